@@ -1,0 +1,72 @@
+"""The `casemanager` program. A command's module loads only when it is called, so each pays for its own imports."""
+
+import os
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import click
+
+from ml.errors import InputError
+
+
+class Entry(NamedTuple):
+    summary: str
+    needs_django: bool = True
+
+
+COMMANDS = {
+    "serve": Entry("Run the site, its workers and its scheduler."),
+    "adduser": Entry("Create a user with a role."),
+    "token": Entry("Print a new API token for a user."),
+    "read": Entry("Print the transactions in statement files.", needs_django=False),
+    "classify": Entry("Classify statement files with the live model, storing nothing."),
+    "ingest": Entry("Store, enrich and classify statement files."),
+    "analyse": Entry("Print the loan-case figures of one customer's statement files."),
+    "evaluate": Entry("Measure a classifier on labelled rows.", needs_django=False),
+    "scorecard": Entry("Fit and test a scorecard on loan outcomes.", needs_django=False),
+    "rules": Entry("Search a table for readable fraud rules.", needs_django=False),
+    "erase": Entry("Remove every trace of a customer."),
+    "verify": Entry("Check the audit trail, and the checksums of uploads and models."),
+    "backup": Entry("Write the database, uploads and models to one file."),
+    "restore": Entry("Replace the database, uploads and models with a backup."),
+}
+
+
+class Program(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            return django_command
+        if COMMANDS[cmd_name].needs_django:
+            import django
+
+            django.setup()
+        command: click.Command = import_module(f"casemanager.commands.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casemanager.settings")
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except click.BadParameter as error:
+            raise click.ClickException(error.format_message()) from None  # Bad input exits 1, where click gives 2.
+
+
+@click.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+@click.pass_context
+def django_command(ctx: click.Context, /, arguments: tuple[str, ...]) -> None:
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["casemanager", str(ctx.info_name), *arguments])
+
+
+@click.group(cls=Program, epilog="Django's own commands work too: `casemanager help` lists them.")
+@click.version_option(package_name="casemanager")
+def main() -> None:
+    """Classify bank transactions with exact evidence, and decide loans from them."""

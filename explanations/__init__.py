@@ -1,0 +1,1 @@
+"""Why a transaction got its category, and the evidence dashboard."""

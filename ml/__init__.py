@@ -1,0 +1,1 @@
+"""Features, models, metrics and the simulator. Nothing here imports Django."""

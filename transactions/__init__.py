@@ -1,0 +1,1 @@
+"""The way a transaction travels: read, stored, enriched, classified and reviewed."""
