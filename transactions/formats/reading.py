@@ -1,0 +1,153 @@
+"""What every reader gives back, and the errors that it may raise."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from ml.errors import InputError
+
+DateOrder = Literal["dmy", "mdy"]
+
+# Amounts and balances are hundredths of the currency unit, money in positive.
+ROW_SCHEMA = pl.Schema(
+    {
+        "line": pl.Int64(),
+        "customer": pl.String(),
+        "industry": pl.String(),
+        "bank": pl.String(),
+        "account": pl.String(),
+        "date": pl.Date(),
+        "amount": pl.Int64(),
+        "currency": pl.String(),
+        "description": pl.String(),
+        "balance": pl.Int64(),
+        "external_id": pl.String(),
+        "bank_id": pl.String(),
+        "category": pl.String(),
+    }
+)
+ACCOUNT_KEY = ("customer", "account", "currency")
+
+# What a person may map a table's columns to.
+FIELDS = {
+    "date": "Date",
+    "description": "Description",
+    "amount": "Amount",
+    "debit": "Money out",
+    "credit": "Money in",
+    "direction": "Debit or credit mark",
+    "balance": "Balance",
+    "account": "Account",
+    "currency": "Currency",
+    "status": "Pending or posted",
+    "customer": "Customer",
+    "industry": "Industry",
+    "bank": "Bank",
+    "category": "Category",
+    "external_id": "Stable row id",
+}
+
+
+class Skip(NamedTuple):
+    line: int
+    reason: str
+
+
+class Break(NamedTuple):
+    """A place where the stated balance (`found`) is not what the rows before it add up to (`expected`)."""
+
+    account: str | None
+    line: int
+    expected: int
+    found: int
+    customer: str | None = None
+
+
+@dataclass(frozen=True)
+class AccountSummary:
+    """What a file itself states about one account."""
+
+    customer: str | None = None
+    account: str | None = None
+    name: str | None = None
+    bank: str | None = None
+    currency: str | None = None
+    start: date | None = None
+    end: date | None = None
+    opening: int | None = None
+    closing: int | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's shape. `signature` is the same for every export in that layout, so a mapping can be remembered."""
+
+    signature: str
+    headers: list[str]
+    sample: list[list[str]]
+    mapping: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Application:
+    """The loan application that came with the rows. `loan_amount` is in cents, and `rate` is as the sender wrote it."""
+
+    id: str
+    industry: str | None = None
+    abn: str | None = None
+    business_name: str | None = None
+    loan_amount: int | None = None
+    term_months: int | None = None
+    rate: Decimal | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the caller knows that a file may not say."""
+
+    date_order: DateOrder | None = None
+    usual_order: DateOrder = "dmy"
+    currency: str = "AUD"
+    mapping: dict[str, int] | None = None
+
+
+@dataclass
+class Reading:
+    """One file's transactions, oldest first within each account, and all else that was learnt from it."""
+
+    format: str
+    rows: pl.DataFrame
+    skipped: list[Skip] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    in_doubt: bool = False
+    date_order: DateOrder | None = None
+    accounts: list[AccountSummary] = field(default_factory=list)
+    breaks: list[Break] = field(default_factory=list)
+    reconciled: bool | None = None
+    edited: bool = False
+    layout: Layout | None = None
+    application: Application | None = None
+
+    def doubt(self, warning: str) -> None:
+        """Ask for a person to confirm this reading, and say why."""
+        self.in_doubt = True
+        self.warnings.append(warning)
+
+
+class ReadError(InputError):
+    """A file cannot be read without guessing."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause if line is None else f"Line {line}: {cause}")
+        self.line = line
+
+
+class ColumnsInDoubt(ReadError):  # noqa: N818
+    """A table that can be read once a person maps its columns."""
+
+    def __init__(self, cause: str, layout: Layout) -> None:
+        super().__init__(cause)
+        self.layout = layout
