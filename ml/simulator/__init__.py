@@ -1,0 +1,1 @@
+"""Seeded statements of invented Australian small businesses, with their true categories."""
