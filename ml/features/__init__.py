@@ -1,0 +1,1 @@
+"""What the classifier sees of a transaction: named groups of hashed features."""

@@ -1,0 +1,40 @@
+"""The names of the features, and the groups that they come in."""
+
+# Raise this whenever the same row would get other features: stored models of another version are then refused.
+FEATURE_VERSION = 1
+
+# The columns of an enriched row that each group reads.
+GROUP_COLUMNS = {
+    "description": ("text",),
+    "enrichment": ("counterparty", "kind", "channel", "tag", "recurrence"),
+    "amount": ("amount",),
+    "date": ("date",),
+    "bank": ("bank",),
+    "industry": ("industry",),
+    "customer": ("customer",),
+}
+GROUPS = tuple(GROUP_COLUMNS)
+
+# Every feature that can move an answer, with its group.
+FEATURES = {
+    "words": "description",
+    "word_pairs": "description",
+    "similar_wording": "description",  # Other customers' examples that read alike.
+    "counterparty": "enrichment",
+    "same_counterparty": "enrichment",  # Other customers' examples with this counterparty.
+    "kind": "enrichment",
+    "channel": "enrichment",
+    "tag": "enrichment",
+    "recurrence": "enrichment",
+    "size": "amount",
+    "roundness": "amount",
+    "usual_amount": "amount",  # This amount, or one like it, with this counterparty.
+    "calendar": "date",
+    "bank": "bank",
+    "industry": "industry",
+    "industry_counterparty": "industry",  # What this counterparty means in this industry.
+    "customer": "customer",
+    "profile": "customer",  # Whom the customer deals with, and so which other customers it resembles.
+    "habits": "customer",  # How often the customer's own labels name each category.
+    "own_labels": "customer",  # The customer's own examples.
+}

@@ -1,0 +1,1 @@
+"""The probabilistic neural network. Only `results` can be imported without loading PyTorch."""

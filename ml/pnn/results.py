@@ -1,0 +1,91 @@
+"""What a classifier answers."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Bank = Literal["own", "shared", "background"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One answer per row. `categories` are the model's, then any that only the customers' own labels name."""
+
+    categories: tuple[str, ...]
+    probabilities: NDArray[np.float32]
+    unfamiliar: NDArray[np.bool_]
+
+    @property
+    def category(self) -> pl.Series:
+        return self._named("category", self.probabilities.argmax(axis=1))
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        return self._probability_of(self.probabilities.argmax(axis=1))
+
+    @property
+    def runner_up(self) -> pl.Series:
+        """The second most probable category, or null where no other is possible."""
+        second = self._second()
+        impossible = np.flatnonzero(self.runner_up_confidence == 0)
+        return self._named("runner_up", second).scatter(impossible, None)
+
+    @property
+    def runner_up_confidence(self) -> NDArray[np.float64]:
+        return self._probability_of(self._second()) * (len(self.categories) > 1)
+
+    def _second(self) -> NDArray[np.intp]:
+        others = self.probabilities.copy()
+        others[np.arange(len(others)), others.argmax(axis=1)] = -1
+        second: NDArray[np.intp] = others.argmax(axis=1)
+        return second
+
+    def _named(self, name: str, columns: NDArray[np.intp]) -> pl.Series:
+        return pl.Series(name, self.categories, dtype=pl.String).gather(columns)
+
+    def _probability_of(self, columns: NDArray[np.intp]) -> NDArray[np.float64]:
+        return self.probabilities[np.arange(len(columns)), columns].astype(np.float64)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One pattern's share of the vote.
+
+    A pattern stands for `count` labels that one customer gave to one wording; `label_ids` are the latest of them.
+    Simulated labels have negative ids. A background pattern has none: it is the vote of the learned scores alone.
+    """
+
+    bank: Bank
+    category: str
+    weight: float
+    label_ids: tuple[int, ...] = ()
+    count: int = 0
+    same_counterparty: bool = False
+
+
+class WordEffect(NamedTuple):
+    word: str
+    effect: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why one row got its category.
+
+    `base` plus the `groups` (exact Shapley values) is the `confidence`. The weights of a category's `evidence`,
+    heaviest first, sum to its probability. `features` and `words` hold how far the log-odds of `category` would fall
+    without that one feature or word. `probabilities` has the categories that the row's direction allows.
+    """
+
+    category: str
+    confidence: float
+    probabilities: dict[str, float]
+    unfamiliar: bool
+    base: float
+    groups: dict[str, float]
+    features: dict[str, float]
+    evidence: list[Evidence]
+    words: list[WordEffect]
