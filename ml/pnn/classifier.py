@@ -1,0 +1,163 @@
+"""The classifier that the rest of the program uses."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+import torch
+
+from ml.errors import InputError
+from ml.features.groups import GROUPS
+from ml.features.hashing import Floats, Indices, keys_of
+from ml.features.inputs import Inputs
+from ml.pnn import kernel, storage
+from ml.pnn.ballot import Ballot, ballots
+from ml.pnn.banks import Bank
+from ml.pnn.explaining import explanations
+from ml.pnn.game import Game
+from ml.pnn.memory import Memory, Scheme
+from ml.pnn.patterns import Labelled, Patterns
+from ml.pnn.profiles import Dealings
+from ml.pnn.results import Explanation, Prediction
+from ml.pnn.training import Progress, allowed_categories, train
+
+MOST_CATEGORIES = 1000
+EXPLAINED_AT_ONCE = 64
+
+Own = pl.DataFrame | Bank | None
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A probabilistic neural network over enriched rows.
+
+    Wherever rows are classified, `own` is those customers' reviewed rows as they stand now (or an `own_bank` of them);
+    left out, it is their labels as they were in training. `history` is any of their rows, labelled or not, from which
+    their profiles are drawn. Nothing else in a batch affects a row's answer.
+    """
+
+    memory: Memory
+    widths: kernel.Widths
+
+    @classmethod
+    def fit(
+        cls,
+        rows: pl.DataFrame,
+        *,
+        directions: Mapping[str, str] | None = None,
+        groups: Collection[str] = GROUPS,
+        seed: int = 0,
+        device: str = "cpu",
+        progress: Progress | None = None,
+    ) -> Self:
+        """Learn from the rows that have a `category`. `progress` is told the share done and the step under way.
+
+        `directions` gives categories as "in", "out" or "either", and labels that go against it are left out.
+        Any other category has the directions of its labels.
+        """
+        directions = directions or {}
+        if not groups or not {*groups} <= {*GROUPS}:
+            raise InputError(f"Choose one or more of these feature groups: {', '.join(GROUPS)}.")
+        rows = _labelled(rows)
+        categories = tuple(sorted({*rows["category"].unique(), *directions}))
+        if len(categories) > MOST_CATEGORIES:
+            raise InputError(f"The labels name {len(categories):,} categories. A model can have {MOST_CATEGORIES:,}.")
+        groups = tuple(group for group in GROUPS if group in groups)
+        labelled = Labelled.of(rows, categories, groups)
+        direction = labelled.inputs.sign[labelled.inputs.subject] + 1
+        seen = np.zeros((3, len(categories)), bool)
+        seen[direction, labelled.category] = True
+        allowed = allowed_categories(seen, [directions.get(name) for name in categories])
+        usable = np.flatnonzero(allowed[direction, labelled.category])
+        if not len(usable):
+            raise InputError("There are no labelled rows to learn from.")
+        scheme = Scheme(categories, allowed, groups, seed, _device(device))
+        return cls(*train(labelled.take(usable), scheme, progress or (lambda *_: None)))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, *, device: str = "cpu") -> Self:
+        return cls(*storage.load(data, _device(device)))
+
+    def to_bytes(self) -> bytes:
+        return storage.dump(self.memory, self.widths)
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return self.memory.scheme.categories
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return self.memory.scheme.groups
+
+    @property
+    def label_ids(self) -> Indices:
+        """Every label that the patterns stand for."""
+        return self.memory.patterns.label_ids
+
+    def own_bank(self, own: Own) -> Bank:
+        """Index reviewed rows once, for callers that pass the same ones as `own` many times."""
+        if not isinstance(own, pl.DataFrame):
+            return self.memory.own_bank if own is None else own
+        rows = _labelled(own)
+        categories = (*self.categories, *sorted({*rows["category"].unique()} - {*self.categories}))
+        patterns = Patterns.of(Labelled.of(rows, categories, self.groups), self.memory.vocabularies)
+        return Bank(patterns, categories, shares=self.memory.shares, private=True)
+
+    def predict(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> Prediction:
+        bank = self.own_bank(own)
+        probabilities = np.empty((len(rows), len(bank.categories)), np.float32)
+        unfamiliar = np.empty(len(rows), bool)
+        for block, ballot in self._ballots(rows, bank, history):
+            probabilities[block] = kernel.logits(ballot, self.widths).softmax(1).cpu().numpy()
+            unfamiliar[block] = ballot.unfamiliar
+        return Prediction(bank.categories, probabilities, unfamiliar)
+
+    def explain(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> list[Explanation]:
+        found: dict[int, Explanation] = {}
+        for block, ballot in self._ballots(rows, self.own_bank(own), history):
+            for part in np.array_split(np.arange(len(block)), -(-len(block) // EXPLAINED_AT_ONCE)):
+                found.update(
+                    zip(block[part].tolist(), explanations(self.memory, self.widths, ballot, part), strict=True)
+                )
+        return [found[row] for row in range(len(rows))]
+
+    def games(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> list[Game]:
+        """For each row, the game that its explanation is read from."""
+        found = {
+            row: Game.of(ballot, np.array([place]), self.widths, self.memory.scheme)
+            for block, ballot in self._ballots(rows, self.own_bank(own), history)
+            for place, row in enumerate(block.tolist())
+        }
+        return [found[row] for row in range(len(rows))]
+
+    def embed(self, rows: pl.DataFrame) -> Floats:
+        """The learned scores, one per category: the space in which a row is compared with the background patterns."""
+        scores = np.empty((len(rows), len(self.categories)), np.float32)
+        for block, ballot in self._ballots(rows, self.memory.own_bank, None):
+            scores[block] = kernel.scores(ballot, self.widths).cpu().numpy()
+        return scores
+
+    def without(self, *, label_ids: Collection[int] = (), customers: Collection[str] = ()) -> Self:
+        """This model with those labels and customers erased from its patterns, and what only they taught it removed."""
+        keys = keys_of(pl.Series(list(customers), dtype=pl.String))
+        return replace(self, memory=self.memory.without(np.fromiter(label_ids, np.int64), keys))
+
+    def _ballots(self, rows: pl.DataFrame, own: Bank, history: pl.DataFrame | None) -> Iterator[tuple[Indices, Ballot]]:
+        inputs = Inputs.of(rows, self.groups)
+        if history is None:
+            return ballots(self.memory, inputs, own, None)
+        past = inputs if history is rows else Inputs.of(history, self.groups)
+        return ballots(self.memory, inputs, own, Dealings.of_rows(past))
+
+
+def _labelled(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(pl.col("category").cast(pl.String)).filter(pl.col("category") != "")
+
+
+def _device(name: str) -> torch.device:
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError) as error:  # A build without CUDA raises the second.
+        raise InputError(f"The device “{name}” cannot be used: {error}") from None

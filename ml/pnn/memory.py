@@ -1,0 +1,146 @@
+"""What a classifier keeps of its training rows: the learned scores and the patterns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ml.features.encoding import Feature, encode
+from ml.features.hashing import NOTHING, Floats, Indices, Keys, positions
+from ml.features.vocabulary import Vocabulary
+from ml.pnn.banks import Bank
+from ml.pnn.linear import Weights, fit_weights
+from ml.pnn.patterns import Labelled, Patterns
+from ml.pnn.profiles import Dealings, Population
+
+# The scores learn from a few rows of each pattern, and from a sample of those past a limit. Every label is in a pattern.
+ROWS_PER_PATTERN, MOST_ROWS = 12, 400_000
+REPEAT_DISCOUNT, HALF_LIFE_DAYS = 0.25, 365
+# Beside simulated rows, a person's label counts this many times.
+REAL_IMPORTANCE = 4.0
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The choices that a model is trained under. `allowed[sign + 1]` marks the categories of that direction."""
+
+    categories: tuple[str, ...]
+    allowed: NDArray[np.bool_]
+    groups: tuple[str, ...]
+    seed: int
+    device: torch.device
+
+
+@dataclass(frozen=True)
+class Memory:
+    scheme: Scheme
+    vocabularies: dict[str, Vocabulary]
+    weights: Weights
+    patterns: Patterns
+    largest_cents: float
+    # For each vocabulary, the one customer whose rows had each key, or `NOTHING` where several had it.
+    sources: dict[str, Keys]
+
+    @classmethod
+    def fit(cls, labelled: Labelled, scheme: Scheme, start: "Memory | None" = None) -> Self:
+        """`start` is a memory of some of the same rows, whose scores save steps."""
+        rows, importance = _lessons(labelled, scheme.seed)
+        lessons = labelled.take(rows)
+        encoded = encode(lessons.inputs, scheme.groups)
+        vocabularies, features = encoded.vocabularies, encoded.features
+        patterns = Patterns.of(labelled, vocabularies)
+        vocabularies["profile"] = Dealings.of_patterns(patterns).vocabulary()
+        if "customer" in scheme.groups:
+            population = Population(patterns, vocabularies["profile"], _shares(patterns, scheme))
+            customer = positions(population.customers, lessons.inputs.keys("customer"))[lessons.inputs.subject]
+            features["profile"] = Feature(customer, (population.profiles(population.customers, None).vectors,))
+        weights = fit_weights(
+            features,
+            category=lessons.category,
+            allowed=scheme.allowed[lessons.inputs.sign[lessons.inputs.subject] + 1],
+            importance=importance,
+            start={name: _starting_weights(name, vocabularies[name], scheme, start) for name in features},
+        )
+        customers = lessons.inputs.keys("customer")[lessons.inputs.subject]
+        sources = {name: _sole_customers(feature, customers) for name, feature in features.items()}
+        return cls(scheme, vocabularies, weights, patterns, float(np.abs(labelled.inputs.cents / 1).max()), sources)
+
+    def without(self, label_ids: Indices, customers: Keys) -> Self:
+        patterns = self.patterns.without(label_ids=label_ids, customers=customers)
+        gone = np.setdiff1d(self.patterns.customer, [*np.unique(patterns.customer), np.uint64(NOTHING)])
+        kept = {name: ~np.isin(source, gone) for name, source in self.sources.items()}
+        vocabularies = {name: self.vocabularies[name].keeping(mask) for name, mask in kept.items()}
+        return replace(
+            self,
+            patterns=patterns,
+            vocabularies=self.vocabularies | vocabularies,
+            weights={name: self.weights[name][mask] for name, mask in kept.items()},
+            sources={name: self.sources[name][mask] for name, mask in kept.items()},
+        )
+
+    @cached_property
+    def shares(self) -> Floats:
+        return _shares(self.patterns, self.scheme)
+
+    @cached_property
+    def population(self) -> Population:
+        return Population(self.patterns, self.vocabularies["profile"], self.shares)
+
+    @cached_property
+    def shared_bank(self) -> Bank:
+        return Bank(self.patterns, self.scheme.categories, shares=self.shares, private=False)
+
+    @cached_property
+    def own_bank(self) -> Bank:
+        return Bank(self.patterns, self.scheme.categories, shares=self.shares, private=True)
+
+
+def _lessons(labelled: Labelled, seed: int) -> tuple[Indices, Floats]:
+    """The rows that the scores learn from, and how much each counts: repeated and old rows count less."""
+    order, count = labelled.by_pattern()
+    repeats = np.repeat(count, count)
+    rank = np.arange(len(order)) - np.repeat(count.cumsum() - count, count)
+    stride = -(-repeats // ROWS_PER_PATTERN)
+    kept = np.flatnonzero(rank % stride == 0)
+    if len(kept) > MOST_ROWS:
+        luck = rank[kept] / stride[kept] + np.random.default_rng(seed).random(len(kept))
+        kept = np.sort(kept[np.argpartition(luck, MOST_ROWS)[:MOST_ROWS]])
+    rows = order[kept]
+    pattern = np.repeat(np.arange(len(count)), count)[kept]
+    importance = repeats[kept] ** (1 - REPEAT_DISCOUNT) / np.bincount(pattern)[pattern]
+
+    real, day = labelled.label_id[rows] >= 0, labelled.inputs.day[rows]
+    if real.any():
+        recency = 0.375 + 1.125 * 0.5 ** ((day[real].max() - day[real]) / HALF_LIFE_DAYS)
+        importance[real] *= recency * (1 if real.all() else REAL_IMPORTANCE)
+    return rows, importance.astype(np.float32)
+
+
+def _sole_customers(feature: Feature, customers: Keys) -> Keys:
+    # A key has one source when the least and the greatest of its rows' customers are the same.
+    least, greatest = customers, customers
+    first = feature.factors[0]
+    steps = [(np.arange(len(customers)), feature.unit, first.shape[0])]
+    for factor in feature.factors:
+        steps.append((np.repeat(np.arange(factor.shape[0]), np.diff(factor.indptr)), factor.indices, factor.shape[1]))
+    for origin, target, size in steps:
+        lows, highs = np.full(size, np.iinfo(np.uint64).max, np.uint64), np.zeros(size, np.uint64)
+        np.minimum.at(lows, target, least[origin])
+        np.maximum.at(highs, target, greatest[origin])
+        least, greatest = lows, highs
+    least[0] = NOTHING
+    return np.where(least == greatest, least, np.uint64(NOTHING))
+
+
+def _shares(patterns: Patterns, scheme: Scheme) -> Floats:
+    counts = np.bincount(patterns.category, np.sqrt(patterns.count), len(scheme.categories)) + 1
+    return (counts / counts.sum()).astype(np.float32)
+
+
+def _starting_weights(name: str, vocabulary: Vocabulary, scheme: Scheme, start: Memory | None) -> torch.Tensor:
+    if start is None:
+        return torch.zeros(len(vocabulary), len(scheme.categories), device=scheme.device)
+    return start.weights[name][start.vocabularies[name].columns(vocabulary.keys)]

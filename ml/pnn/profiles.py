@@ -1,0 +1,89 @@
+"""Label-free profiles of customers: whom they deal with, and the mix of categories that this suggests."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ml.features.hashing import Distinct, Floats, Indices, Keys, combine, positions
+from ml.features.inputs import Inputs
+from ml.features.vocabulary import Bags, Vocabulary
+from ml.pnn.patterns import Patterns
+
+# Added to a profile's squared length, so that one drawn from a few rows says little.
+THIN_PROFILE = 30.0
+PROFILE_WEIGHT = 0.7
+
+
+class Dealings(NamedTuple):
+    """How many rows each customer has with each counterparty, in each direction."""
+
+    customer: Keys
+    party: Keys
+    count: Indices
+
+    @classmethod
+    def of_rows(cls, inputs: Inputs) -> Self:
+        count = np.bincount(inputs.subject, minlength=len(inputs.subjects))
+        return cls(inputs.keys("customer"), combine(inputs.keys("party"), inputs.sign), count)
+
+    @classmethod
+    def of_patterns(cls, patterns: Patterns) -> Self:
+        return cls(patterns.customer, combine(patterns.party, patterns.sign), patterns.count)
+
+    def vocabulary(self) -> Vocabulary:
+        """The counterparties that several customers have."""
+        party = self.party[Distinct(combine(self.party, self.customer)).place]
+        customers = len(np.unique(self.customer))
+        return Vocabulary.of(Bags.even(party[:, None], 1), np.ones(len(party), np.int64), documents=customers, least=2)
+
+    def counts(self, customers: Keys, parties: Vocabulary) -> csr_array:
+        row, column = positions(customers, self.customer), parties.columns(self.party)
+        kept = (row >= 0) & (column > 0)
+        shape = len(customers), len(parties)
+        return csr_array((self.count[kept].astype(np.float64), (row[kept], column[kept])), shape=shape)
+
+
+@dataclass(frozen=True)
+class Profiles:
+    vectors: csr_array
+    mix: Floats
+
+
+class Population:
+    """The customers that a model has learned from."""
+
+    def __init__(self, patterns: Patterns, parties: Vocabulary, shares: Floats) -> None:
+        dealings, customers = Dealings.of_patterns(patterns), Distinct(patterns.customer)
+        self.parties, self.shares = parties, shares
+        self.customers, self.pattern_customer = customers.keys, customers.number
+        self.labels = np.append(np.bincount(customers.number, patterns.count), 0)
+        # The extra, empty row is the one that a new customer's position of -1 picks.
+        self.counts = dealings.counts(self.customers, parties)
+        self.counts.resize(len(self.customers) + 1, len(parties))
+
+        cell = parties.columns(dealings.party) * len(shares) + patterns.category
+        votes = np.bincount(cell, np.sqrt(patterns.count), len(parties) * len(shares)).reshape(len(parties), -1)
+        self.suggested = votes / votes.sum(axis=1, keepdims=True).clip(min=1)
+        stored = self._profiles(self.counts)
+        self._vectors, self._mixes = csr_array(stored.vectors.T), np.sqrt(stored.mix.astype(np.float64)).T
+
+    def profiles(self, customers: Keys, history: Dealings | None) -> Profiles:
+        counts = self.counts[positions(self.customers, customers)]
+        return self._profiles(counts if history is None else counts + history.counts(customers, self.parties))
+
+    def unlikeness(self, profiles: Profiles) -> tuple[Floats, Floats]:
+        """How far each profile is from each stored customer's: in counterparties, and in the mix of categories."""
+        parties = (profiles.vectors @ self._vectors).toarray() / PROFILE_WEIGHT**2
+        mixes = np.sqrt(profiles.mix.astype(np.float64)) @ self._mixes
+        return (1 - parties).astype(np.float32), (1 - mixes).astype(np.float32)
+
+    def _profiles(self, counts: csr_array) -> Profiles:
+        counts.sum_duplicates()
+        row = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        values = np.sqrt(counts.data) * self.parties.rarity[counts.indices]
+        values *= PROFILE_WEIGHT * (np.bincount(row, values**2) + THIN_PROFILE)[row] ** -0.5
+        mix = counts @ self.suggested + 3 * self.shares
+        vectors = csr_array((values.astype(np.float32), counts.indices, counts.indptr), shape=counts.shape)
+        return Profiles(vectors, (mix / mix.sum(axis=1, keepdims=True)).astype(np.float32))

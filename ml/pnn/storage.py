@@ -1,0 +1,86 @@
+"""A model as bytes: a safetensors file of hashes, label ids and numbers, whose JSON header holds its checksum."""
+
+import hashlib
+import json
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+from numpy.typing import NDArray
+
+from ml.errors import InputError
+from ml.features.groups import FEATURE_VERSION
+from ml.features.vocabulary import Vocabulary
+from ml.pnn.kernel import Widths
+from ml.pnn.memory import Memory, Scheme
+from ml.pnn.patterns import Patterns
+
+# The checksum covers the whole file, with these zeros standing in its own place.
+UNSEALED = b"0" * 64
+SEAL_LABEL = b'"sha256":"'
+
+
+def dump(memory: Memory, widths: Widths) -> bytes:
+    scheme = memory.scheme
+    settings = {
+        "feature_version": FEATURE_VERSION,
+        "categories": scheme.categories,
+        "allowed": scheme.allowed.tolist(),
+        "groups": scheme.groups,
+        "seed": scheme.seed,
+        "largest_cents": memory.largest_cents,
+        "scored": list(memory.weights),
+        "vocabularies": list(memory.vocabularies),
+    }
+    arrays = _arrays("patterns", memory.patterns) | _arrays("widths", widths)
+    arrays["settings"] = np.frombuffer(json.dumps(settings).encode(), np.uint8)
+    for name, vocabulary in memory.vocabularies.items():
+        arrays |= _arrays(f"vocabulary.{name}", vocabulary)
+    arrays |= {f"weights.{name}": weights.cpu().numpy() for name, weights in memory.weights.items()}
+    arrays |= {f"sources.{name}": sources for name, sources in memory.sources.items()}
+    data = safetensors.numpy.save(arrays, metadata={"sha256": UNSEALED.decode()})
+    return data.replace(SEAL_LABEL + UNSEALED, SEAL_LABEL + _checksum(data), 1)
+
+
+def load(data: bytes, device: torch.device) -> tuple[Memory, Widths]:
+    if SEAL_LABEL not in data or _seal(data) != _checksum(data):
+        raise InputError(
+            "The model file is damaged: its checksum does not match. Restore it, or train the model again."
+        )
+    arrays = safetensors.numpy.load(data)
+    settings = json.loads(arrays["settings"].tobytes())
+    if settings["feature_version"] != FEATURE_VERSION:
+        raise InputError(
+            f"The model was trained on version {settings['feature_version']} of the features, "
+            f"and this program computes version {FEATURE_VERSION}. Train it again."
+        )
+
+    def parts(prefix: str, kind: Any) -> list[NDArray[Any]]:
+        return [arrays[f"{prefix}.{field.name}"] for field in fields(kind)]
+
+    allowed = np.array(settings["allowed"])
+    memory = Memory(
+        scheme=Scheme(tuple(settings["categories"]), allowed, tuple(settings["groups"]), settings["seed"], device),
+        vocabularies={name: Vocabulary(*parts(f"vocabulary.{name}", Vocabulary)) for name in settings["vocabularies"]},
+        weights={name: torch.tensor(arrays[f"weights.{name}"], device=device) for name in settings["scored"]},
+        patterns=Patterns(*parts("patterns", Patterns)),
+        largest_cents=settings["largest_cents"],
+        sources={name: arrays[f"sources.{name}"] for name in settings["scored"]},
+    )
+    return memory, Widths(*(torch.tensor(part, device=device) for part in parts("widths", Widths)))
+
+
+def _arrays(prefix: str, record: Any) -> dict[str, NDArray[Any]]:
+    values = {f"{prefix}.{field.name}": getattr(record, field.name) for field in fields(record)}
+    return {name: np.ascontiguousarray(v.cpu() if torch.is_tensor(v) else v) for name, v in values.items()}
+
+
+def _seal(data: bytes) -> bytes:
+    start = data.index(SEAL_LABEL) + len(SEAL_LABEL)
+    return data[start : start + len(UNSEALED)]
+
+
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data.replace(SEAL_LABEL + _seal(data), SEAL_LABEL + UNSEALED, 1)).hexdigest().encode()
