@@ -1,0 +1,83 @@
+"""Fits the constants inside a term: weights, offsets, and the frequency and phase of a wave."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ml.symbolic.evaluator import Floats
+from ml.symbolic.sample import Context, Sample
+from ml.symbolic.tree import WAVES, Node, apply, constant, replace, walk
+
+UNFITTED = constant(math.inf)
+BINS = 4096
+OVERSAMPLING = 16
+
+
+def start(sample: Sample, term: Node) -> Node:
+    """Replace each unfitted constant with a value on the scale of the data."""
+    if not term.args:
+        return term
+    if term.op in WAVES:
+        return waves(sample, start(sample, term.args[0].args[1]), sample.everything)[WAVES.index(term.op)]
+    first, last = term.args[0], term.args[-1]
+    if last == UNFITTED:
+        first = start(sample, first)
+        return apply(term.op, first, constant(_quartiles(sample.values(first)[: sample.positives])[1]))
+    if last.args[:1] == (UNFITTED,):
+        others = [start(sample, operand) for operand in term.args[:-1]]
+        return apply(
+            term.op, *others, weighted(sample, start(sample, last.args[1]), like=others[0] if others else None)
+        )
+    return apply(term.op, *(start(sample, operand) for operand in term.args))
+
+
+def weighted(sample: Sample, term: Node, *, like: Node | None) -> Node:
+    """`term` times the constant that gives it the spread of `like`, or a spread of 1."""
+    ratio = (_spread(sample, like) if like else 1) / _spread(sample, term)
+    return apply("*", constant(ratio if math.isfinite(ratio) else 1), term)
+
+
+def waves(sample: Sample, term: Node, context: Context) -> list[Node]:
+    """The sine, the cosine and the shifted sine of `term` that best follow the labels.
+
+    F1 has a narrow peak at the right frequency and no slope towards it, so the frequency comes from a periodogram.
+    """
+    values = sample.values(term)
+    classes = [each[np.abs(each) < 1e100] for each in (values.take(context.positives), values.take(context.negatives))]
+    known = np.concatenate(classes)
+    if not all(map(len, classes)) or np.ptp(known) < 1e-100:
+        return [apply(op, apply("*", constant(1), term)) for op in (*WAVES, "sin")]
+    low, span = known.min(), np.ptp(known)
+    step = 1.0 if span <= BINS and np.array_equal(known, known.round()) else span / BINS
+    size = 2 ** math.ceil(math.log2(span / step + 1)) * OVERSAMPLING
+    sample.charge(len(known) * 2 + size * 4)
+    positive, negative = (
+        np.bincount(np.rint((each - low) / step).astype(int), minlength=size) / len(each) for each in classes
+    )
+    frequencies = 2 * np.pi * np.fft.rfftfreq(size, step)
+    spectrum = np.fft.rfft(positive - negative) * np.exp(-1j * frequencies * low)
+    # Less than one and a half cycles is a trend or a band, which plain cuts say more simply.
+    spectrum[frequencies * span < 3 * np.pi] = 0
+    sine, cosine, shifted = (int(np.abs(part).argmax()) for part in (spectrum.imag, spectrum.real, spectrum))
+    angles = [apply("*", constant(frequencies[peak]), term) for peak in (sine, cosine, shifted)]
+    phase = constant((np.angle(spectrum[shifted]) + np.pi / 2) % np.pi)
+    return [apply("sin", angles[0]), apply("cos", angles[1]), apply("sin", apply("+", angles[2], phase))]
+
+
+def nudged(term: Node, random: np.random.Generator, *, count: int) -> Iterator[Node]:
+    """Copies of `term` with one constant moved, by steps from a ten-thousandth of its size to all of it."""
+    constants = [(path, node) for path, node in walk(term) if node.op == "constant"]
+    for _ in range(count if constants else 0):
+        path, node = constants[random.integers(len(constants))]
+        yield replace(term, path, constant(node.value * (1 + random.normal() * 10 ** random.uniform(-4, 0.3))))
+
+
+def _quartiles(values: Floats) -> list[float]:
+    known = np.sort(values[np.isfinite(values)])
+    return [float(known[len(known) * quarter // 4]) if len(known) else 0.0 for quarter in (1, 2, 3)]
+
+
+def _spread(sample: Sample, term: Node) -> float:
+    lower, _, upper = _quartiles(sample.values(term)[:: 1 + sample.size // 1000])
+    return upper - lower or 1.0

@@ -1,0 +1,59 @@
+"""The best rules found so far at each complexity."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.symbolic.sample import Sample
+from ml.symbolic.tree import Node, complexity
+
+PLACES = 4
+CAUTION = 0.12
+
+
+class Member(NamedTuple):
+    f1: float
+    complexity: int
+    rule: Node
+
+
+def fitness(sample: Sample, f1: float, size: int) -> float:
+    """F1 less a price for complexity. The price follows F1's sampling error, which an idle condition can gain."""
+    return f1 - size * CAUTION * math.sqrt(max(f1 * (1 - f1), 1 / sample.positives) / sample.positives)
+
+
+class Population:
+    def __init__(self, sample: Sample, *, most: int) -> None:
+        self.sample, self.most = sample, most
+        self.levels: dict[int, list[Member]] = defaultdict(list)
+
+    def admit(self, rule: Node) -> None:
+        size = complexity(rule)
+        if size > self.most:
+            return
+        member, level = Member(self.sample.score(rule), size, rule), self.levels[size]
+        # Rules with the very same F1 nearly always flag the same rows, and would crowd out real alternatives.
+        if all(member.f1 != other.f1 for other in level):
+            level[:] = sorted([*level, member], reverse=True)[:PLACES]
+
+    def members(self) -> list[Member]:
+        return [member for size in sorted(self.levels) for member in self.levels[size]]
+
+    def fitness(self, member: Member) -> float:
+        return fitness(self.sample, member.f1, member.complexity)
+
+    def front(self) -> list[Member]:
+        """The rules that are fitter than every simpler one."""
+        front: list[Member] = []
+        for member in self.members():
+            if not front or self.fitness(member) > self.fitness(front[-1]):
+                front.append(member)
+        return front
+
+    def choose(self, random: np.random.Generator) -> Node:
+        """A parent: one of the front, or the winner of a small tournament among all."""
+        pool, entrants = (self.front(), 2) if random.random() < 0.5 else (self.members(), 3)
+        drawn: list[Member] = [pool[index] for index in random.integers(len(pool), size=entrants)]
+        return max(drawn, key=self.fitness).rule

@@ -1,0 +1,48 @@
+"""How a rule is measured, and how many labels it takes to find one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ml.errors import InputError
+from ml.symbolic.evaluator import Flags
+from ml.symbolic.tree import Rule
+from ml.symbolic.wording import formula, in_words
+
+# A quarter of the labels are held out, and fewer than five cannot rank the rules.
+LEAST_LABELS = 20
+
+
+class Figures(NamedTuple):
+    f1: float
+    precision: float
+    recall: float
+
+    def rounded(self) -> dict[str, float]:
+        return {name: round(value, 4) for name, value in self._asdict().items()}
+
+
+class Found(NamedTuple):
+    rule: Rule
+    validation: Figures
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "rule": formula(self.rule.condition),
+            "words": in_words(self.rule.condition),
+            "complexity": self.rule.complexity,
+            **self.validation.rounded(),
+        }
+
+
+def measure(flags: Flags, labels: Flags) -> Figures:
+    hits, flagged, positives = (int(np.count_nonzero(rows)) for rows in (flags & labels, flags, labels))
+    return Figures(2 * hits / max(flagged + positives, 1), hits / max(flagged, 1), hits / max(positives, 1))
+
+
+def require_labels(*, positives: int, negatives: int) -> None:
+    for count, kind in ((positives, "marked as fraud"), (negatives, "that are not fraud")):
+        if count < LEAST_LABELS:
+            raise InputError(
+                f"A search needs at least {LEAST_LABELS} rows {kind}, and has {count}. Add {LEAST_LABELS - count} more."
+            )
