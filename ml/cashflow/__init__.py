@@ -1,0 +1,1 @@
+"""A business's cash flow, worked out from its enriched and classified transactions."""

@@ -1,0 +1,99 @@
+"""What the statements lack, and what to ask the customer for."""
+
+from collections.abc import Iterator
+from datetime import date
+from enum import StrEnum
+from typing import NamedTuple
+
+import polars as pl
+
+from ml.cashflow.books import CREDIT, DEBIT, Books
+from ml.cashflow.coverage import Coverage
+from ml.cashflow.flows import FLOW, Flow
+from ml.cashflow.loans import Request, Standards
+
+DAYS_A_MONTH = 365 / 12
+# A file that states no period starts at its first row, so six months of statements can come up a few days short.
+DAYS_OF_GRACE = 7
+
+
+class Lack(StrEnum):
+    NO_ROWS = "no_rows"
+    CURRENCIES = "currencies"
+    NO_DEBITS = "no_debits"
+    NO_REVENUE = "no_revenue"
+    SHORT = "short"
+    GAP = "gap"
+    STALE = "stale"
+    NO_BALANCES = "no_balances"
+
+
+class Shortfall(NamedTuple):
+    lack: Lack
+    reason: str
+    ask_for: str
+
+
+def spoken(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def find_shortfalls(
+    books: Books, rows: pl.DataFrame, coverage: Coverage, request: Request, standards: Standards
+) -> list[Shortfall]:
+    """The gravest first, since a figure shows only the first reason that it is not known."""
+    recent = f"Statements of every business account for the last {standards.least_months} months or more"
+    if rows.is_empty():
+        return [Shortfall(Lack.NO_ROWS, "There are no transactions.", recent)]
+    return [*_in_rows(books, rows), *_in_coverage(books, coverage, request, standards, recent)]
+
+
+def _in_rows(books: Books, rows: pl.DataFrame) -> Iterator[Shortfall]:
+    used = set(rows["account"].unique())
+    currencies = sorted({account.currency for account in books.accounts if account.key in used})
+    if len(currencies) > 1:
+        yield Shortfall(
+            Lack.CURRENCIES,
+            f"The accounts are in {' and '.join(currencies)}, and different currencies are never added.",
+            "Which currency the business trades in, so that the case can use those accounts alone",
+        )
+    spends, earns = rows.select(
+        (DEBIT & ~FLOW.is_in([Flow.TRANSFER_OUT, Flow.OTHER_DEBIT])).any(),
+        (CREDIT & FLOW.eq(Flow.REVENUE)).any().alias("earns"),
+    ).row(0)
+    if not spends:
+        yield Shortfall(
+            Lack.NO_DEBITS,
+            "The statements show money coming in and no spending.",
+            "Full statements with money out as well as in, for every account that pays the bills",
+        )
+    if not earns:
+        yield Shortfall(
+            Lack.NO_REVENUE,
+            "No credit counts as revenue.",
+            "Statements of the account that the business's customers pay into",
+        )
+
+
+def _in_coverage(
+    books: Books, coverage: Coverage, request: Request, standards: Standards, recent: str
+) -> Iterator[Shortfall]:
+    names = {account.key: account.name for account in books.accounts}
+    if coverage.length + DAYS_OF_GRACE < standards.least_months * DAYS_A_MONTH:
+        reason = f"The statements cover {coverage.length} days, which is under {standards.least_months} months."
+        yield Shortfall(Lack.SHORT, reason, recent)
+    for gap in coverage.gaps:
+        days = f"{names[gap.account]} from {spoken(gap.start)} to {spoken(gap.end)}"
+        yield Shortfall(Lack.GAP, f"No statement covers {days}.", f"Statements of {days}")
+    if request.applied_on and (age := (request.applied_on - coverage.end).days) > standards.most_days_old:
+        yield Shortfall(
+            Lack.STALE,
+            f"The statements end {age} days before the application.",
+            f"Statements from {spoken(coverage.end)} to {spoken(request.applied_on)}",
+        )
+    for key in coverage.without_balances:
+        yield Shortfall(
+            Lack.NO_BALANCES,
+            f"The statements of {names[key]} show no balances.",
+            f"Statements of {names[key]} with a running balance",
+        )

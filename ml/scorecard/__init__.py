@@ -1,0 +1,1 @@
+"""Points, policy and recommendations from a business's cash flow."""

@@ -1,0 +1,161 @@
+"""Scores a case, and says what the policy recommends and why."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.cashflow.analysis import Analysis
+from ml.scorecard.features import FEATURES, History, measure
+from ml.scorecard.points import Scorecard, default_probability
+from ml.scorecard.policy import Policy, Recommendation
+
+MOST_WEAKNESSES = 4
+# A feature that costs fewer points than this is not worth giving as a reason.
+LEAST_LOSS = 1.0
+
+
+class Hold(NamedTuple):
+    """Refers a case, whatever its points, until an analyst clears it. It is never told to an applicant."""
+
+    key: str
+    reason: str
+
+
+class Line(NamedTuple):
+    """One feature's value and points, with the most points that it can earn."""
+
+    feature: str
+    value: float | None
+    points: float
+    best: float
+
+    @property
+    def title(self) -> str:
+        return FEATURES[self.feature].title
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A case that lacks something is not scored. `on_the_numbers` is the recommendation with every hold cleared."""
+
+    history: History
+    scorecard: Scorecard
+    policy: Policy
+    lines: list[Line]
+    score: float | None
+    holds: list[Hold]
+    on_the_numbers: Recommendation
+    reasons: list[str]
+    weaknesses: list[str]
+
+    @property
+    def recommendation(self) -> Recommendation:
+        return Recommendation.REFER if self.holds else self.on_the_numbers
+
+    @property
+    def grade(self) -> str:
+        return "" if self.score is None else self.policy.grade(self.score)
+
+    @property
+    def default_probability(self) -> float | None:
+        if self.score is None or not self.scorecard.fitted:
+            return None
+        return round(float(default_probability(np.array(self.score))), 4)
+
+    def recommend(self, history: History) -> NDArray[np.str_]:
+        """What the numbers would say of other histories."""
+        features = measure(history)
+        score = self.scorecard.score(features)
+        return self.policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
+
+
+def assess(
+    analysis: Analysis,
+    *,
+    scorecard: Scorecard,
+    policy: Policy,
+    holds: Sequence[Hold] = (),
+    cleared: Collection[str] = (),
+) -> Assessment:
+    """`holds` come from outside the rows, such as a fraud alert. Those whose keys are `cleared` no longer count."""
+    history = History.of(analysis)
+    standing = [hold for hold in [*holds, *_missing_accounts(analysis, policy)] if hold.key not in cleared]
+    held = [hold.reason for hold in standing]
+    if analysis.shortfalls:
+        lacks = [shortfall.reason for shortfall in analysis.shortfalls]
+        return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, held + lacks, lacks)
+
+    features = measure(history)
+    lines = [
+        Line(
+            feature=name,
+            value=None if isnan(features[name]) else round(float(features[name]), 4),
+            points=round(float(points), 2),
+            best=max(scorecard.curves[name].points),
+        )
+        for name, points in scorecard.points(features).items()
+    ]
+    score = scorecard.score(features)
+    verdict = policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"]).item()
+    shown = float(score.round(1))
+    failed = _failed_rules(analysis, policy)
+    return Assessment(
+        history=history,
+        scorecard=scorecard,
+        policy=policy,
+        lines=lines,
+        score=shown,
+        holds=standing,
+        on_the_numbers=Recommendation(verdict),
+        reasons=held + _reasons(analysis, policy, shown, failed),
+        weaknesses=_weaknesses(lines, first=list(failed)),
+    )
+
+
+def _missing_accounts(analysis: Analysis, policy: Policy) -> list[Hold]:
+    revenue = analysis.value("true_revenue")
+    return [
+        Hold(
+            f"account:{account.number}",
+            f"No statement covers the account ending {account.number}. Transfers with it are {share:.0%} of revenue.",
+        )
+        for account in analysis.transfers.missing_accounts
+        if revenue and (share := (account.money_in + account.money_out) / revenue) >= policy.material_share
+    ]
+
+
+def _failed_rules(analysis: Analysis, policy: Policy) -> dict[str, str]:
+    """The reason for each feature that declines the case by itself."""
+    failed = {}
+    cover = analysis.value("debt_service_cover")
+    if cover is not None and cover < policy.cover_floor:
+        failed["cover"] = f"Cover of {cover:.2f} is below the floor of {policy.cover_floor:.2f}."
+    if (lenders := float(History.of(analysis).lenders)) > policy.most_lenders:
+        failed["lenders"] = f"{lenders:.0f} lenders are being repaid, and the policy allows {policy.most_lenders}."
+    return failed
+
+
+def _reasons(analysis: Analysis, policy: Policy, score: float, failed: dict[str, str]) -> list[str]:
+    reasons = list(failed.values())
+    cover = analysis.value("debt_service_cover")
+    if cover is None:
+        reasons.append("No loan is proposed, so there is no cover to test.")
+    elif "cover" not in failed:
+        reasons.append(f"Cover of {cover:.2f} meets the floor of {policy.cover_floor:.2f}.")
+    if score < policy.decline_below:
+        reasons.append(f"The score of {score:g} is below {policy.decline_below:g}, where the policy declines.")
+    else:
+        standing = "meets" if score >= policy.approve_from else "is short of"
+        reasons.append(f"The score of {score:g} {standing} the {policy.approve_from:g} needed to approve.")
+    return reasons
+
+
+def _weaknesses(lines: list[Line], *, first: list[str]) -> list[str]:
+    """In an applicant's words: the rules that were failed, then the features that cost the most points."""
+    costly = sorted(lines, key=lambda line: line.points - line.best)
+    lost = [line.feature for line in costly if line.best - line.points >= LEAST_LOSS and line.value is not None]
+    return [FEATURES[name].weakness for name in dict.fromkeys(first + lost)][:MOST_WEAKNESSES]
