@@ -35,6 +35,7 @@ ACCOUNT_KEY = ("customer", "account", "currency")
 FIELDS = {
     "date": "Date",
     "description": "Description",
+    "description_2": "More description",
     "amount": "Amount",
     "debit": "Money out",
     "credit": "Money in",

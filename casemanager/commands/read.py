@@ -1,0 +1,62 @@
+"""`casemanager read`: a JSON line for each statement file."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+import click
+import polars as pl
+
+from casemanager.commands.files import date_order_option, files_argument, read_path_in_parts
+from ml.errors import InputError
+from transactions.formats.limits import MB
+from transactions.formats.money import text_column
+from transactions.formats.reading import DateOrder
+
+
+@click.command()
+@files_argument
+@date_order_option
+def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
+    """Print the transactions in statement files, as one JSON line for each file."""
+    output = click.get_binary_stream("stdout")
+    failed = False
+    for path in files:
+        # A large file can fail in its last part, so nothing is printed until all of it has been read.
+        with SpooledTemporaryFile(max_size=256 * MB) as line:
+            try:
+                _write_line(path, date_order, line)
+            except InputError as error:
+                failed = True
+                click.echo(str(error), err=True)
+                cause = str(error).removeprefix(f"{path}: ")
+                output.write(json.dumps({"file": str(path), "error": cause}).encode() + b"\n")
+            else:
+                line.seek(0)
+                shutil.copyfileobj(line, output, MB)
+        output.flush()
+    sys.exit(int(failed))
+
+
+def _write_line(path: Path, date_order: DateOrder | None, line: IO[bytes]) -> None:
+    skipped, warnings, separator = [], [], b""
+    for number, part in enumerate(read_path_in_parts(path, date_order=date_order)):
+        if number == 0:
+            line.write(json.dumps({"file": str(path), "format": part.format})[:-1].encode() + b', "transactions": [')
+        for rows in _printed(part.rows).iter_slices(200_000):
+            line.write(separator + rows.write_json()[1:-1].encode())
+            separator = b","
+        skipped += part.skipped
+        warnings += part.warnings
+    rest = {"skipped": [skip._asdict() for skip in sorted(skipped)], "warnings": list(dict.fromkeys(warnings))}
+    line.write(b"], " + json.dumps(rest)[1:].encode() + b"\n")
+
+
+def _printed(rows: pl.DataFrame) -> pl.DataFrame:
+    customer = ["customer"] if rows["customer"].null_count() < rows.height else []
+    return rows.select(
+        "line", *customer, "account", "date", "amount", "currency", "description", "balance"
+    ).with_columns(text_column(pl.col("amount", "balance")))

@@ -1,0 +1,102 @@
+"""The last step of every reader: the same frame, in time order, checked against the balances that the file states."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import polars as pl
+
+from transactions.formats.balances import can_be_checked, find_breaks, in_time_order
+from transactions.formats.money import to_text
+from transactions.formats.reading import ACCOUNT_KEY, ROW_SCHEMA, AccountSummary, Break, Options, Reading
+
+_CONTROL = r"[\x00-\x1f\x7f]"
+
+
+@dataclass
+class Statement:
+    """One account over one period, with the total of its rows and the lines that state its balances."""
+
+    summary: AccountSummary = field(default_factory=AccountSummary)
+    total: int = 0
+    opening_line: int = 1
+    closing_line: int = 1
+
+
+def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
+    """`rows` with every column of the schema, and no control characters in its text."""
+    absent = {name: pl.lit(None, kind) for name, kind in ROW_SCHEMA.items() if name not in rows.columns}
+    texts = [name for name, kind in rows.schema.items() if kind == pl.String and name in ROW_SCHEMA]
+    soiled = rows.select(pl.col(texts).str.contains(_CONTROL).any()).row(0) if texts else ()
+    cleaned = [
+        pl.col(name).str.replace_all(_CONTROL + "+", " ") for name, bad in zip(texts, soiled, strict=True) if bad
+    ]
+    return (
+        rows.with_columns(cleaned, **absent)
+        .select(pl.col(name).cast(kind) for name, kind in ROW_SCHEMA.items())
+        .with_columns(pl.col("currency").fill_null(options.currency), pl.col("description").fill_null(""))
+    )
+
+
+def complete(reading: Reading, statements: list[Statement], options: Options) -> Reading:
+    """Order the reading's rows, list its accounts and reconcile it."""
+    rows = reading.rows = in_time_order(standard_rows(reading.rows, options))
+    periods: dict[tuple[str | None, ...], list[Statement]] = {}
+    for statement in statements:
+        summary = statement.summary = replace(
+            statement.summary, currency=statement.summary.currency or options.currency
+        )
+        periods.setdefault((summary.customer, summary.account, summary.currency), []).append(statement)
+    for run in periods.values():
+        if all(statement.summary.end for statement in run):
+            run.sort(key=lambda statement: str(statement.summary.end))
+
+    accounts = {key: _whole_period(run) for key, run in periods.items()}
+    for customer, account, currency, bank in _accounts_in(rows):
+        accounts.setdefault((customer, account, currency), AccountSummary(customer, account, None, bank, currency))
+    reading.accounts = list(accounts.values())
+
+    checks = [check for run in periods.values() for check in _stated_checks(run)]
+    reading.breaks = find_breaks(rows)
+    already_broken = {(found.customer, found.account) for found in reading.breaks}
+    reading.breaks += [c for c in checks if c.expected != c.found and (c.customer, c.account) not in already_broken]
+    reading.reconciled = not reading.breaks if checks or can_be_checked(rows) else None
+    if reading.breaks:
+        reading.warnings.append(_describe(reading.breaks))
+    reading.skipped.sort()
+    return reading
+
+
+def _accounts_in(rows: pl.DataFrame) -> list[tuple[str | None, ...]]:
+    changes = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in ACCOUNT_KEY)
+    return (
+        rows.select(*ACCOUNT_KEY, "bank").filter(changes).unique(ACCOUNT_KEY, keep="first", maintain_order=True).rows()
+    )
+
+
+def _whole_period(run: list[Statement]) -> AccountSummary:
+    return replace(run[0].summary, end=run[-1].summary.end, closing=run[-1].summary.closing)
+
+
+def _stated_checks(run: list[Statement]) -> list[Break]:
+    """Each stated balance beside what it should be, whether or not the two agree."""
+    checks = []
+    for statement in run:
+        stated = statement.summary
+        if stated.opening is not None and stated.closing is not None:
+            expected = stated.opening + statement.total
+            checks.append(Break(stated.account, statement.closing_line, expected, stated.closing, stated.customer))
+    for earlier, later in pairwise(run):
+        stated = later.summary
+        if earlier.summary.closing is not None and stated.opening is not None:
+            expected = earlier.summary.closing
+            checks.append(Break(stated.account, later.opening_line, expected, stated.opening, stated.customer))
+    return checks
+
+
+def _describe(breaks: list[Break]) -> str:
+    first = min(breaks, key=lambda found: found.line)
+    others = f" It breaks in {len(breaks):,} places in all." if len(breaks) > 1 else ""
+    return (
+        f"The balance on line {first.line} is {to_text(first.found)}, "
+        f"where the rows give {to_text(first.expected)}.{others}"
+    )

@@ -1,0 +1,149 @@
+"""BAI2 cash-management files: groups of accounts, each with its balances and transactions."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+
+from transactions.formats import limits
+from transactions.formats.amounts import parse_amount
+from transactions.formats.currencies import DECIMAL_PLACES, currency_code
+from transactions.formats.dates import meanings
+from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.records import Records
+from transactions.formats.text import decode, join_distinct, quote
+
+_CODES = r"(?:01|02|03|16|49|88|98|99),"
+_CREDITS = (range(100, 400), range(720, 760), range(920, 960))
+_DEBITS = (range(400, 700), range(760, 800), range(960, 1000))
+_INFORMATION = "890"
+_UNREAL_GROUPS = {"2": "in a group that is marked as deleted", "4": "in a group that is marked as a test"}
+
+
+class _Record:
+    """A record with its continuations, whose fields are taken from the front."""
+
+    def __init__(self, line: int, text: str) -> None:
+        self.line, self.code = line, text[:2]
+        self.fields: deque[str] = deque()
+        self.extend(text[3:])
+
+    def extend(self, text: str) -> None:
+        *fields, last = text.removesuffix("/").split(",")
+        self.fields += [*fields, last + "\n"]
+
+    def take(self, count: int = 1) -> str:
+        """Take `count` fields, and give the last. Fields left off the end are empty."""
+        taken = [self.fields.popleft() for _ in range(min(count, len(self.fields)))]
+        return taken[-1].strip() if taken and len(taken) == count else ""
+
+    def take_number(self) -> int | None:
+        text = self.take()
+        if text and not re.fullmatch(r"[-+]?[0-9]{1,18}", text):
+            raise ReadError(f"{quote(text)} is not a number.", self.line)
+        return int(text) if text else None
+
+    def pass_funds_type(self) -> None:
+        kind = self.take().upper()
+        self.take(2 * (self.take_number() or 0) if kind == "D" else {"S": 3, "V": 2}.get(kind, 0))
+
+    def text(self) -> str:
+        return ",".join(self.fields).replace("\n,", " ").strip(", \n")
+
+
+def _records(text: str) -> Iterator[_Record]:
+    record: _Record | None = None
+    for line, physical in enumerate(text.split("\n"), start=1):
+        for piece in filter(None, map(str.strip, re.split(rf"(?<=/)\s+(?={_CODES})|(?<=,/)(?={_CODES})", physical))):
+            if record and (piece.startswith("88,") or not re.match(_CODES, piece)):
+                record.extend(piece.removeprefix("88,"))
+                continue
+            if record:
+                yield record
+            record = _Record(line, piece)
+    if record:
+        yield record
+
+
+class _Reader:
+    def __init__(self, options: Options) -> None:
+        self.records = Records("bai2", options)
+        self.day: date | None = None
+        self.status = ""
+        self.group_currency = self.currency = "USD"
+        self.control_total: int | None = None
+        self.unbalanced: list[int] = []
+
+    def _amount(self, units: int) -> str:
+        return f"{Decimal(units).scaleb(-DECIMAL_PLACES.get(self.currency, 2)):f}"
+
+    def group(self, record: _Record) -> None:
+        self.status, day = record.take(3), record.take()
+        self.day = meanings(day).ymd
+        if not self.day:
+            raise ReadError(f"{quote(day)} is not a date.", record.line)
+        self.group_currency = currency_code(record.take(2)) or "USD"
+
+    def account(self, record: _Record) -> None:
+        number = record.take()
+        self.currency = currency_code(record.take()) or self.group_currency
+        self.control_total = 0
+        balances = {}
+        while record.fields:
+            code, units = record.take(), record.take_number()
+            record.take()
+            record.pass_funds_type()
+            if units is not None:
+                balances[code] = parse_amount(self._amount(units), ".")
+                self.control_total += units
+        if self.status in _UNREAL_GROUPS:
+            return
+        statement = self.records.begin(account=number, currency=self.currency, start=self.day, end=self.day)
+        self.records.state(opening=balances.get("010"), closing=balances.get("015"))
+        statement.opening_line = statement.closing_line = record.line
+
+    def transaction(self, record: _Record) -> None:
+        if self.control_total is None or not self.day:
+            raise ReadError("the transaction is outside any account.", record.line)
+        code, units = record.take(), record.take_number()
+        self.control_total += units or 0
+        if code == _INFORMATION or self.status in _UNREAL_GROUPS:
+            return self.records.skip(record.line, _UNREAL_GROUPS.get(self.status, "for information only"))
+        number = int(code) if re.fullmatch(r"[0-9]{3}", code) else 0
+        if not any(number in codes for codes in (*_CREDITS, *_DEBITS)):
+            raise ReadError(f"the type code {quote(code)} does not say whether the money went in or out.", record.line)
+        sign = 1 if any(number in codes for codes in _CREDITS) else -1
+        record.pass_funds_type()
+        bank_reference, own_reference = record.take(), record.take()
+        self.records.add(
+            record.line,
+            date=self.day.isoformat(),
+            amount=None if units is None else self._amount(sign * units),
+            description=join_distinct([record.text() or own_reference]),
+            bank_id=bank_reference or None,
+        )
+
+    def account_end(self, record: _Record) -> None:
+        if record.take_number() not in (None, self.control_total):
+            self.unbalanced.append(record.line)
+        self.control_total = None
+
+
+def read(data: bytes, options: Options) -> Reading:
+    limits.check_document(data, marks=b"\n\r,")
+    reader = _Reader(options)
+    steps = {"02": reader.group, "03": reader.account, "16": reader.transaction, "49": reader.account_end}
+    last = ""
+    for record in _records(decode(data)):
+        last = record.code
+        if last in steps:
+            steps[last](record)
+    reading = reader.records.finish(mark=".")
+    if reader.unbalanced:
+        reading.warnings.append(
+            f"The control total on line {reader.unbalanced[0]} is not the sum of its account's amounts."
+        )
+    if last != "99":
+        reading.doubt("The file has no trailer, so it may be cut short.")
+    return reading

@@ -1,0 +1,45 @@
+"""Labelled tables, for training and measuring: every row in the file's order, with its signs as written."""
+
+import polars as pl
+
+from transactions.formats import limits
+from transactions.formats.amounts import unreadable_amount
+from transactions.formats.assembly import standard_rows
+from transactions.formats.dates import unreadable_date
+from transactions.formats.reading import DateOrder, Options
+from transactions.formats.tables import any_grid
+from transactions.formats.tabular.cells import Cells, Decisions, read_cells
+from transactions.formats.tabular.columns import ColumnFinder
+from transactions.formats.tabular.grid import is_empty_line
+from transactions.formats.tabular.table import Table, find_table
+
+
+def read_labelled(data: bytes, *, date_order: DateOrder | None = None) -> pl.DataFrame:
+    """The columns of `Reading.rows`. `customer` is "" where the file has none; other absent columns are null.
+
+    Predictions are matched to these rows by position, so only empty lines are left out.
+    """
+    options = Options(date_order=date_order)
+    table = find_table(any_grid(data, max_lines=limits.EXTRACT_LINES, max_bytes=limits.EXTRACT_BYTES))
+    mapping = ColumnFinder(table).find()
+    cells = read_cells(table, mapping, options, Decisions(), rounded=True)
+    rows = _without_empty_lines(cells, table, mapping)
+    if "amount" not in rows.columns:
+        sides = (pl.col(name).abs() * (-1 if name == "debit" else 1) for name in cells.money)
+        rows = rows.with_columns(amount=pl.sum_horizontal(sides))
+    return standard_rows(rows, options).with_columns(pl.col("customer").fill_null(""))
+
+
+def _without_empty_lines(cells: Cells, table: Table, mapping: dict[str, int]) -> pl.DataFrame:
+    no_amount = pl.all_horizontal(pl.col(cells.money).is_null())
+    unreadable = pl.any_horizontal(f"{name}_unreadable" for name in cells.money)
+    faulty = cells.frame.select(pl.col("date").is_null() | no_amount | unreadable).to_series()
+    if not faulty.any():
+        return cells.frame
+    for line, *texts in table.body.filter(faulty).filter(~is_empty_line()).head(1).iter_rows():
+        if cells.frame.filter(line=line)["date"][0] is None:
+            raise unreadable_date(texts[mapping["date"]], cells.dates.order, line)
+        raise unreadable_amount(
+            next(filter(None, (texts[mapping[name]] for name in cells.money)), None), cells.mark, line
+        )
+    return cells.frame.filter(~faulty)

@@ -1,0 +1,137 @@
+"""Reading a lender's extract of any size in bounded memory, a group of whole customers at a time."""
+
+import gzip
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import polars as pl
+
+from transactions.formats import limits
+from transactions.formats.dates import distinct_dates
+from transactions.formats.readers import TABLE_READER, read, recognise
+from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.tabular.cells import Decisions
+from transactions.formats.tabular.columns import ColumnFinder, check_mapping
+from transactions.formats.tabular.grid import cell, check_lines, find_separator, split
+from transactions.formats.tabular.statement import read_statement
+from transactions.formats.tabular.table import Table, find_table
+from transactions.formats.text import GZIP_MAGIC, as_text, gzip_errors
+
+PART_BYTES = 64 * limits.MB
+_BUCKETS = 128
+
+
+def read_in_parts(file: IO[bytes], *, part_bytes: int = PART_BYTES, **choices: Any) -> Iterator[Reading]:
+    """Like `read`, for a seekable file: one Reading, or several for a table of many customers above `part_bytes`.
+
+    Each customer's rows are all in one part. Columns, date order, decimal mark and signs are the same in every part.
+    A later part may still raise `ReadError`. The rows wait in a temporary folder of about the file's size.
+    """
+    size = file.seek(0, io.SEEK_END)
+    limits.at_most_bytes(size, limits.EXTRACT_BYTES)
+    with gzip_errors():
+        head = _unpacked(file).read(min(part_bytes + 1, limits.MB))
+        is_large = len(_unpacked(file).read(part_bytes + 1)) > part_bytes
+        if is_large and recognise(head) == TABLE_READER:
+            extract = _Extract(file, head, size, part_bytes, Options(**choices))
+            if extract.owner is not None:
+                yield from extract.parts()
+                return
+    limits.at_most_bytes(size, limits.FILE_BYTES)
+    file.seek(0)
+    yield read(file.read(), **choices)
+
+
+def _unpacked(file: IO[bytes]) -> Any:
+    file.seek(0)
+    packed = file.read(2) == GZIP_MAGIC
+    file.seek(0)
+    return gzip.GzipFile(fileobj=file, mode="rb") if packed else file
+
+
+class _Extract:
+    def __init__(self, file: IO[bytes], head: bytes, size: int, part_bytes: int, options: Options) -> None:
+        self.file, self.part_bytes, self.options = file, part_bytes, options
+        self.limit = limits.unpacked_limit(size, limits.EXTRACT_BYTES)
+        # Cut at a line's end, and to an even length, so that no character is cut in two.
+        top = as_text(head[: (head.rfind(b"\n") + 2) // 2 * 2] or head)
+        self.encoding = "utf_8_sig" if top.encoding == "utf_8" else top.encoding
+        self.separator = find_separator(str(top))
+        check_lines(head + b" ", limits.EXTRACT_LINES)
+        self.table = find_table(split(str(top).replace("\r\n", "\n").rpartition("\n")[0], self.separator))
+        self.mapping = (
+            check_mapping(options.mapping, self.table) if options.mapping else ColumnFinder(self.table).find()
+        )
+        self.owner = self.mapping.get("customer", self.mapping.get("account"))
+
+    def parts(self) -> Iterator[Reading]:
+        with TemporaryDirectory() as name:
+            folder = Path(name)
+            dates, sizes = self._spill(folder)
+            decisions = Decisions(self.mapping, tuple(dates))
+            table = self.table
+            for buckets in _packed_together(sizes, self.part_bytes):
+                files = [path for bucket in buckets for path in folder.glob(f"{bucket}-*")]
+                body = pl.concat(map(pl.read_ipc, files), how="diagonal", rechunk=True).sort("line")
+                yield read_statement(_with_body(table, body), "csv", self.options, decisions)
+                table = replace(table, titles=table.titles.clear())
+
+    def _spill(self, folder: Path) -> tuple[set[str], dict[int, int]]:
+        """Sort the rows into buckets by customer. Gives every spelling of a date, and each bucket's size."""
+        dates: set[str] = set()
+        sizes: dict[int, int] = {}
+        start = self.table.header_line or self.table.titles.height
+        bucket = cell(self.owner or 0).forward_fill().hash() % _BUCKETS
+        for number, grid in enumerate(self._grids()):
+            body = _with_body(self.table, grid.filter(pl.col("line") > start)).body
+            dates.update(distinct_dates(body[str(self.mapping["date"])])[1])
+            for (key,), rows in (
+                body.with_columns(bucket=bucket).partition_by("bucket", as_dict=True, include_key=False).items()
+            ):
+                rows.write_ipc(folder / f"{key}-{number}", compression="lz4")
+                sizes[key] = sizes.get(key, 0) + int(rows.estimated_size())
+        return dates, sizes
+
+    def _grids(self) -> Iterator[pl.DataFrame]:
+        stream = io.TextIOWrapper(_unpacked(self.file), self.encoding)
+        line, size = 1, 0
+        try:
+            while block := stream.read(self.part_bytes // 2):
+                block += stream.readline(limits.LINE_BYTES)
+                open_quote = block.count('"') % 2
+                for _ in range(100):
+                    if open_quote:
+                        block += (more := stream.readline(limits.LINE_BYTES))
+                        open_quote ^= more.count('"') % 2
+                size += len(block)
+                limits.at_most_bytes(size, self.limit, "once unpacked")
+                check_lines(block.encode(), limits.FILE_LINES)
+                yield split(block, self.separator, first_line=line)
+                line += block.count("\n")
+                limits.at_most(line, limits.EXTRACT_LINES, "lines")
+        except UnicodeError:
+            raise ReadError("the text changes its encoding after this line. Save the file as UTF-8.", line) from None
+        finally:
+            stream.detach()
+
+
+def _with_body(table: Table, body: pl.DataFrame) -> Table:
+    """The table around other rows, which may be wider or narrower than its first ones."""
+    body = pl.concat([table.body.clear(), body], how="diagonal")
+    return replace(table, headers=table.headers + [""] * (body.width - 1 - len(table.headers)), body=body)
+
+
+def _packed_together(sizes: dict[int, int], part_bytes: int) -> list[list[int]]:
+    parts: list[list[int]] = []
+    room = 0
+    for bucket, size in sorted(sizes.items()):
+        if size > room:
+            parts.append([])
+            room = part_bytes
+        parts[-1].append(bucket)
+        room -= size
+    return parts

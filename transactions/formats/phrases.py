@@ -1,0 +1,86 @@
+"""The words with which statements mark balances, totals, pending rows and the direction of money."""
+
+import re
+from typing import Literal
+
+from transactions.formats.text import fold
+
+Summary = Literal["opening balance", "closing balance", "total"]
+
+_OPENING = (
+    r"(opening|beginning|starting|start|previous|initial|prior|old|last month s|last statement)( statement| ledger)? "
+    r"balance|balance (b f|bf|(brought )?forward|brought fwd|at (the )?(start|beginning)( of( the)? period)?"
+    r"|from (last|previous) statement)|brought forward|anfangs(saldo|bestand)|alter (kontostand|saldo)|startsaldo"
+    r"|saldo ?vortrag|(begin|vorig |oud )saldo|solde (initial|precedent|d ouverture|(de |en )?debut( de periode)?)"
+    r"|ancien solde|saldo (anterior|inicial|iniziale|precedente|poczatkowe)|ingaende saldo|pocatecni zustatek"
+)
+_CLOSING = (
+    r"(closing|ending|end|new|final)( statement| ledger)? balance|balance (c f|cf|carried (forward|fwd)"
+    r"|at (the )?end( of( the)? period)?)|carried forward|(end|schluss)(saldo|bestand)|neuer (kontostand|saldo)"
+    r"|(eind|nieuw )saldo|solde (final|de cloture|(de |en )?fin( de periode)?)|nouveau solde"
+    r"|saldo (finale?|koncowe)|utgaende saldo|konecny zustatek"
+)
+_TURNOVER = (
+    r"(sub ?|grand |transaction |page )?totals? (of )?(debits?|credits?|withdrawals?|deposits?|payments?|amount.*"
+    r"|for .*|at end .*|money (in|out)|des .*)|sub ?total|grand total|transaction totals?|turnover"
+    r"|(daily|available|current|day end|end of day) balance|balance|kontostand|tagessaldo|solde|saldo( do dia| del dia)?"
+    r"|s a l d o"
+)
+_WHEN = (
+    r"( (as|at|of|on|per|am|vom|zum|au|al|em|op|for|from|in|cr|dr|eur|aud|gbp|usd|chf|[a-z]{3,9}(?= \d)|\d+[a-z]*))*"
+)
+_SUMMARIES: dict[Summary, re.Pattern[str]] = {
+    "opening balance": re.compile(rf"(\d+ )*(your |statement )?({_OPENING}){_WHEN}"),
+    "closing balance": re.compile(rf"(\d+ )*(your |statement )?({_CLOSING}){_WHEN}"),
+    "total": re.compile(rf"({_TURNOVER})( (as|at|of|on|per|am|vom|au|al|em|\d+|[a-z]{{3}}(?= \d)))*"),
+}
+# Every summary holds one of these, so a whole column can be searched for them at once.
+SUMMARY_CLUES = r"(?i)balance|forward|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o"
+_LOOSE_TOTAL = re.compile(
+    r"\b((sub|grand)?total\w*|totaal|sum|summe|suma|somme|gesamt\w*|turnover|\w*saldo|balance|solde|kontostand|razem"
+    r"|celkem|osszesen|umsatze|net movement|count|limit)\b"
+)
+
+_PENDING = re.compile(
+    r"pending|pend|pdng|authori[sz](ed|ation)( only)?|processing|on hold|held|reserved|scheduled|offen"
+    r"|(umsatz )?vorgemerkt|en attente|en cours|pendiente|in attesa|in behandeling|reserv(ert|eret|erat)|blokada"
+)
+_VOID = re.compile(r"declined|denied|failed|rejected|reverted|cancell?ed|void(ed)?|abgelehnt|annule|rechazado")
+PENDING_DESCRIPTION = r"(?i)^(authori[sz]ation only|pos authori[sz]ation|pending\s*[-:]|\[pending\]|\(pending\))"
+
+CARD_PAYMENT = (
+    r"(?i)(payment|pymt|autopay).{0,20}thank|thank you.{0,12}payment|^payment received\b.{0,3}$|^pagamento recebido"
+)
+
+_DIRECTIONS = {
+    -1: "d dr db dbit debit debet debito s soll af out outflow outgoing withdrawal wdl expense belastung lastschrift "
+    "ausgang cargo debe addebito uscita kiadas purchase sale fee charge atm",
+    1: "c cr crdt credit kredit k credito h haben bij in inflow incoming deposit dep income gutschrift eingang abono "
+    "haber accredito entrata bevetel refund return",
+}
+_DIRECTION_OF = {word: sign for sign, words in _DIRECTIONS.items() for word in words.split()}
+
+
+def summary_kind(text: str) -> Summary | None:
+    """What kind of summary a whole cell names. "Balance transfer" and "TOTAL FITNESS" name none."""
+    words = fold(text[:120])
+    return next((kind for kind, pattern in _SUMMARIES.items() if pattern.fullmatch(words)), None)
+
+
+def mentions_total(text: str) -> bool:
+    """A looser test, for lines that have no date and so are not transactions on their face."""
+    return _LOOSE_TOTAL.search(fold(text[:200])) is not None
+
+
+def unposted_reason(status: str) -> str | None:
+    """Why a row with this status has not moved any money; None where it has."""
+    words = fold(status[:60])
+    return "pending" if _PENDING.fullmatch(words) else "declined or cancelled" if _VOID.fullmatch(words) else None
+
+
+def direction_of(mark: str) -> int | None:
+    """1 for a mark of money in, -1 for money out."""
+    if mark.strip() in ("+", "-"):
+        return int(mark.strip() + "1")
+    words = fold(mark[:30]).removeprefix("money ").removeprefix("paid ")
+    return _DIRECTION_OF.get(words)

@@ -1,0 +1,64 @@
+"""Reading a statement in any format, which is recognised by its content and never by its name.
+
+A reader is a module with `read(data: bytes, options: Options) -> Reading`. It is imported only when it is needed.
+"""
+
+import re
+from importlib import import_module
+
+from transactions.formats.reading import DateOrder, Options, Reading, ReadError
+from transactions.formats.text import decode, unpack
+
+TABLE_READER = "tabular.statement"
+_HEAD_BYTES = 8192
+
+_BY_MAGIC = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "tabular.workbook",
+    rb"(?s).{0,1024}%PDF-\d": "pdf.statement",
+}
+_BY_TEXT = {
+    r"""\A\s*(\{\s*["'}/]|\{\s*\w+\s*:\s*["'\[{\d]*[\s"'\[{]|\{\s*\Z|\[\s*[\[{\]]|//.*\n\s*[{/])""": "json_files",
+    r"\A\s*OFXHEADER|<OFX[\s>]|<\?OFX|<OFC>": "ofx",
+    r"\A\s*<(?s:.*)(BkToCstmr|camt\.05)": "camt",
+    r"\A\s*<(?s:.*)<(html|table|body)\b|\A\s*<(html|table)\b": "tabular.html",
+    r"\A\s*<[?!a-z]": "camt",
+    r"^\s*!(type|account|option|clear)\b|\AD\d.*\n([A-Z$].*\n)+\^": "qif",
+    r"^\s*:(60[FM]?|61|28C?|25):|\{4:\s*:20:|\A\s*:20:": "swift",
+    r"\A\s*01,.*\n\s*(88,.*\n\s*)*(02|99),|\A\s*01,[^\n]*/\s*02,": "bai",
+}
+_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\x00|MM\x00\*|(?s:....)ftyp"
+
+
+def read(
+    data: bytes,
+    *,
+    date_order: DateOrder | None = None,
+    usual_order: DateOrder = "dmy",
+    currency: str = "AUD",
+    mapping: dict[str, int] | None = None,
+) -> Reading:
+    """Read a file's transactions, or raise `ReadError`.
+
+    `date_order` is a person's answer, and `usual_order` the guess to make when neither they nor the file tells.
+    `currency` is for files that name none. `mapping` says which of a table's columns holds each field.
+    """
+    data = unpack(data)
+    reader = import_module(f"transactions.formats.{recognise(data)}")
+    reading: Reading = reader.read(data, Options(date_order, usual_order, currency, mapping))
+    return reading
+
+
+def recognise(data: bytes) -> str:
+    """The name of the reader for a file that starts with these bytes."""
+    head = data[:_HEAD_BYTES]
+    for magic, reader in _BY_MAGIC.items():
+        if re.match(magic, head):
+            return reader
+    if re.match(_PICTURE, head):
+        raise ReadError(
+            "The file is a picture. Ask the customer for the statement from their online banking, as CSV or PDF."
+        )
+    text = decode(head).strip()
+    if text.count("\0") > len(text) // 10:
+        raise ReadError("The file is not text, a workbook or a PDF. If it is a table, save it again as CSV UTF-8.")
+    return next((reader for sign, reader in _BY_TEXT.items() if re.search(sign, text, re.I | re.M)), TABLE_READER)

@@ -1,0 +1,1 @@
+"""Statements laid out in rows and columns: delimited text and spreadsheets."""

@@ -1,0 +1,165 @@
+"""A mapped table's cells, typed column by column under the decisions that hold for the whole file."""
+
+import re
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
+from transactions.formats.currencies import currency_code
+from transactions.formats.dates import DateColumn, is_date, read_dates
+from transactions.formats.reading import Options, ReadError
+from transactions.formats.tabular.grid import cell, cells_of
+from transactions.formats.tabular.headings import MONEY_FIELDS, understand
+from transactions.formats.tabular.table import Table
+
+_FIGURES = (*MONEY_FIELDS, "fee", "balance")
+_TEXTS = ("customer", "industry", "bank", "account", "category", "external_id", "bank_id", "status", "direction")
+
+
+@dataclass
+class Decisions:
+    """What is decided once per file. A file read in parts carries these from each part to the next."""
+
+    mapping: dict[str, int] | None = None
+    dates: tuple[str, ...] = ()
+    mark: Mark | None = None
+    signs: dict[str, bool] = field(default_factory=dict)
+
+    def once(self, question: str, answer: bool) -> bool:
+        return self.signs.setdefault(question, answer)
+
+
+@dataclass
+class Cells:
+    """`frame` has a row for each line of the body: its texts, its `date`, and cents for each money column.
+
+    A money column NAME comes with NAME_marker and NAME_unreadable.
+    """
+
+    frame: pl.DataFrame
+    dates: DateColumn
+    mark: Mark
+    doubts: list[str]
+
+    @property
+    def money(self) -> list[str]:
+        return [name for name in MONEY_FIELDS if name in self.frame.columns]
+
+
+def read_cells(
+    table: Table, mapping: dict[str, int], options: Options, decisions: Decisions, *, rounded: bool
+) -> Cells:
+    body = _without_overflow(table, mapping)
+    figures = {name: body[str(mapping[name])] for name in _FIGURES if name in mapping}
+    doubts: list[str] = []
+    decisions.mark = decisions.mark or proven_mark(figures.values())
+    mark = decisions.mark or _guess_mark(list(figures.values()), doubts)
+    dates = read_dates(body[str(mapping["date"])], options, witnesses=decisions.dates or _other_dates(table, mapping))
+
+    frame = body.select(
+        "line",
+        *(cell(mapping[name]).alias(name) for name in _TEXTS if name in mapping),
+        description=_description(mapping),
+    ).with_columns(date=dates.dates)
+    symbols = []
+    for name, texts in figures.items():
+        read = read_amounts(texts, mark, rounded=rounded or name == "balance")
+        frame = frame.with_columns(
+            read["cents"].alias(name),
+            read["marker"].alias(f"{name}_marker"),
+            read["unreadable"].alias(f"{name}_unreadable"),
+        )
+        symbols += [read["currency"]] if name in MONEY_FIELDS else []
+    return Cells(frame.with_columns(currency=_currency(table, body, mapping, symbols)), dates, mark, doubts)
+
+
+def _guess_mark(columns: list[pl.Series], doubts: list[str]) -> Mark:
+    """No amount proves the decimal mark. Money rarely has three decimals, so any mark present groups thousands."""
+    texts = pl.concat(columns).drop_nulls()
+    pointed = texts.filter(texts.str.contains(r"[0-9]\.[0-9]{3}"))
+    if pointed.is_empty():
+        return "."
+    padded = (
+        len(pointed) == len(texts)
+        and pointed.str.contains(r"\.[0-9]{2}0").all()
+        and not pointed.str.contains(r"\.000").all()
+    )
+    meaning = "has three decimals" if padded else "groups thousands"
+    doubts.append(f"No amount shows the decimal mark. Reading took it that {pointed[0].strip()} {meaning}.")
+    return "." if padded else ","
+
+
+def _other_dates(table: Table, mapping: dict[str, int]) -> tuple[str, ...]:
+    """Dates in the titles and in other columns, which are spelt in the same order."""
+    shape = r"\b\d{1,2}[-/.]\d{1,2}[-/.]\d{2}(?:\d\d)?\b"
+    titles = " ".join(text for _, cells in cells_of(table.titles.head(100)) for text in cells)
+    others = {text for cells in table.sample for at, text in enumerate(cells) if at not in mapping.values()}
+    found = [*re.findall(shape, titles), *(text for text in others if re.fullmatch(shape, text))]
+    own = {re.sub(r"\d", "", cells[mapping["date"]])[:2] for cells in table.sample}
+    return tuple(text for text in found if is_date(text) and re.sub(r"\d", "", text) in own)
+
+
+def _description(mapping: dict[str, int]) -> pl.Expr:
+    names = ["type"] * ("type" in mapping) + [name for name in mapping if name.startswith("description")]
+    if not names:
+        return pl.lit(None, pl.String)
+    joined, *others = (cell(mapping[name]) for name in names)
+    if not others:
+        return joined
+    # A field that only repeats its neighbour adds nothing.
+    parts = [joined, *others]
+    distinct = [
+        pl.when(~following.str.contains(part, literal=True).fill_null(False)).then(part)
+        for part, following in zip(parts, others, strict=False)
+    ]
+    text = pl.concat_str(*distinct, parts[-1], separator=" ", ignore_nulls=True)
+    return pl.when(text != "").then(text)
+
+
+def _currency(table: Table, body: pl.DataFrame, mapping: dict[str, int], symbols: list[pl.Series]) -> pl.Expr:
+    """The amount heading's currency, else the currency column's, else that of a sign beside the amount."""
+    headings = (understand(table.headers[mapping[name]]) for name in MONEY_FIELDS if name in mapping)
+    if named := next((heading.currency for heading in headings if heading.currency), None):
+        return pl.lit(named)
+    if "currency" in mapping:
+        texts = body[str(mapping["currency"])]
+        codes = {text: currency_code(text) for text in texts.drop_nulls().unique()}
+        symbols = [texts.replace_strict(codes, default=None, return_dtype=pl.String), *symbols]
+    stated = [column for column in symbols if column.null_count() < len(column)]
+    if not stated:
+        return pl.lit(None, pl.String)
+    currency = pl.select(pl.coalesce(stated)).to_series()
+    only = currency.drop_nulls().unique()
+    return pl.lit(only[0]) if len(only) == 1 and "currency" in mapping else pl.lit(currency)
+
+
+def _without_overflow(table: Table, mapping: dict[str, int]) -> pl.DataFrame:
+    """The body, once no row spills past the header because of a separator left unquoted in one of its cells."""
+    body = table.body
+    if table.header_line:
+        width = max(at + 1 for at, name in enumerate(table.headers) if name or at in mapping.values())
+    else:
+        width = max(mapping.values()) + 1
+    spare = range(width, len(table.headers))
+    if not spare:
+        return body
+    last = width - 1
+    if any(name.startswith("description") and at == last for name, at in mapping.items()) and table.header_line:
+        return body.with_columns(
+            pl.concat_str(*map(cell, [last, *spare]), separator=", ", ignore_nulls=True).alias(str(last))
+        )
+    dated = pl.col(str(mapping["date"])).str.contains("[0-9]")
+    for line, cells in cells_of(body.filter(cell(width).is_not_null(), dated).head(1000)):
+        figure = any(mapping.get(name) == last for name in _FIGURES)
+        # "1,200.00" and "20,50" fall apart into two numbers, each of which reads well by itself.
+        if (
+            figure
+            and re.fullmatch(r"\D*\d+", cells[last])
+            and re.fullmatch(r"\d{2,3}(\.\d+)?", cells[width])
+            and is_amount(cells[last])
+        ):
+            raise ReadError(
+                f"the row has more cells than the header. Put quotes around {cells[last]},{cells[width]}.", line
+            )
+    return body

@@ -1,0 +1,322 @@
+"""Which column holds what: by heading where the headings are known, and by content where they are not."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, permutations
+
+import polars as pl
+
+from transactions.formats.amounts import is_amount, is_blank, proven_mark, read_amounts
+from transactions.formats.balances import count_ties
+from transactions.formats.currencies import currency_code
+from transactions.formats.dates import is_date
+from transactions.formats.phrases import direction_of
+from transactions.formats.reading import FIELDS, ColumnsInDoubt
+from transactions.formats.tabular.headings import MONEY_FIELDS, understand
+from transactions.formats.tabular.table import Table
+
+_MAPPABLE = re.compile("|".join([*FIELDS, r"description_\d+", "type", "fee", "bank_id"]))
+
+
+@dataclass
+class Column:
+    """One column of the sample."""
+
+    index: int
+    name: str
+    cells: list[str]
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        return understand(self.name).ranks
+
+    @cached_property
+    def values(self) -> list[str]:
+        return [text for text in self.cells if text and not is_blank(text)]
+
+    def share(self, test: Callable[[str], object]) -> float:
+        return sum(bool(test(text)) for text in self.values) / max(len(self.values), 1)
+
+    @cached_property
+    def holds_dates(self) -> bool:
+        return self.share(is_date) >= 0.5 and 2 * len(self.values) >= len(self.cells)
+
+    @cached_property
+    def holds_numbers(self) -> bool:
+        return self.share(is_amount) >= 0.5
+
+    @cached_property
+    def holds_money(self) -> bool:
+        """Numbers with cents or signs, which ids and counters lack."""
+        return self.holds_numbers and self.share(lambda text: not text.strip("'").isdigit()) > 0
+
+    @cached_property
+    def holds_words(self) -> bool:
+        return (
+            self.share(lambda text: re.search(r"[^\W\d_]{2}", text) and not is_amount(text) and not is_date(text)) > 0.3
+        )
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.values) == len(self.cells)
+
+    @cached_property
+    def cents(self) -> pl.Series:
+        texts = pl.Series(self.cells, dtype=pl.String)
+        return read_amounts(texts, proven_mark([texts]) or ".", rounded=True)["cents"]
+
+
+class ColumnFinder:
+    """Builds `mapping` (field name to column index). `doubts` says what was a guess."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.free = [Column(at, name, [row[at] for row in table.sample]) for at, name in enumerate(table.headers)]
+        self.chosen: dict[str, Column] = {}
+        self.doubts: list[str] = []
+
+    @property
+    def mapping(self) -> dict[str, int]:
+        return {field: column.index for field, column in self.chosen.items()}
+
+    def find(self) -> dict[str, int]:
+        self._find_date()
+        self._find_money()
+        self._find_direction()
+        self._find_labels()
+        self._find_description()
+        self._find_account()
+        return self.mapping
+
+    def _named(self, field: str) -> list[Column]:
+        """Free columns whose heading fits the field: surest first, and empty ones last."""
+        fitting = [column for column in self.free if field in column.ranks]
+        return sorted(fitting, key=lambda column: (not column.values, column.ranks[field]))
+
+    def _take(self, field: str, candidates: list[Column]) -> bool:
+        if candidates:
+            self.chosen[field] = candidates[0]
+            self.free.remove(candidates[0])
+        return bool(candidates)
+
+    def _give_up(self, cause: str) -> ColumnsInDoubt:
+        return ColumnsInDoubt(f"{cause} Upload the file to map its columns by hand.", self.table.layout(self.mapping))
+
+    def _find_date(self) -> None:
+        named = self._named("date")
+        dated = [column for column in named if column.holds_dates]
+        fullest = max((len(column.values) for column in dated), default=0)
+        dated = [column for column in dated if len(column.values) >= 0.9 * fullest]
+        unnamed = [c for c in self.free if c.holds_dates and not c.holds_money and not c.ranks.keys() & {*MONEY_FIELDS}]
+        spelt = [column for column in unnamed if not column.holds_numbers]
+        compact = [column for column in unnamed if all(len(text) == 8 for text in column.values)]
+        sure = [column for column in named if column.ranks["date"] < 3]
+        if not self._take("date", dated or sure or spelt or compact):
+            raise self._give_up("No column holds dates.")
+        self.free = [column for column in self.free if column not in spelt]
+
+    def _find_money(self) -> None:
+        def named(field: str) -> list[Column]:
+            return [column for column in self._named(field) if column.holds_numbers or not column.values]
+
+        amounts = sorted(named("amount"), key=_amount_preference) or [
+            column for column in self._named("amount") if column.ranks["amount"] < 2
+        ]
+        debits, credits = named("debit"), named("credit")
+        self._take("balance", named("balance"))
+        unsigned = amounts and not (amounts[0].cents < 0).any()
+        split = debits and credits and (debits[0].values or credits[0].values or not amounts)
+        if split and (not amounts or unsigned or not amounts[0].is_full or amounts[0].ranks["amount"] > 1):
+            self._take("debit", debits)
+            self._take("credit", credits)
+        elif amounts:
+            self._take_amount(amounts, credits)
+        elif debits or credits:
+            self._take_half_named(debits, credits)
+        else:
+            self._find_money_by_content()
+        self.free = [column for column in self.free if column not in (*amounts, *debits, *credits)]
+
+    def _take_amount(self, amounts: list[Column], credits: list[Column]) -> None:
+        if balance := self.chosen.get("balance"):
+            amounts = sorted(amounts, key=lambda column: -_ties(column.cents, balance))
+        amount = amounts[0]
+        if credits and credits[0].values and not amount.is_full and _alternate(amount, credits[0]):
+            self._take("debit", [amount])
+            self._take("credit", credits)
+            return
+        self._take("amount", [amount])
+        for fee in self._named("fee")[:1]:
+            if balance and _ties(amount.cents - fee.cents.abs().fill_null(0), balance) > _ties(amount.cents, balance):
+                self._take("fee", [fee])
+        if not balance:
+            unnamed = [column for column in self.free if column.holds_money and not column.ranks]
+            self._take("balance", [column for column in unnamed if _proves(amount.cents, column)])
+
+    def _take_half_named(self, debits: list[Column], credits: list[Column]) -> None:
+        field, other = ("debit", "credit") if debits else ("credit", "debit")
+        self._take(field, debits or credits)
+        partners = self._named(other) or [c for c in self.free if c.holds_money and _alternate(self.chosen[field], c)]
+        self._take(other, partners)
+
+    def _find_money_by_content(self) -> None:
+        unnamed = [column for column in self.free if column.holds_numbers and not column.ranks]
+        numbers = sorted(unnamed, key=lambda column: not column.holds_money)[:8]
+        money = [column for column in numbers if column.holds_money] or numbers
+        balances = [self.chosen["balance"]] if "balance" in self.chosen else numbers
+        readings = [{"amount": column} for column in numbers if 10 * len(column.values) >= 8 * len(column.cells)]
+        readings += [{"debit": a, "credit": b} for a, b in permutations(numbers, 2) if _alternate(a, b)]
+        proven = [
+            (_ties(_net(reading), balance, either_sign="amount" in reading), {**reading, "balance": balance})
+            for reading in readings
+            for balance in balances
+            if balance not in reading.values() and _proves(_net(reading), balance)
+        ]
+        if proven:
+            for field, column in max(proven, key=lambda found: found[0])[1].items():
+                if field not in self.chosen:
+                    self._take(field, [column])
+        else:
+            self._guess_money(money)
+
+    def _guess_money(self, money: list[Column]) -> None:
+        """With no balance to prove anything, follow the commonest layouts, and ask for confirmation."""
+        pairs = [(a, b) for a, b in combinations(money, 2) if _alternate(a, b)]
+        if pairs:
+            first, second = pairs[0]
+            debit, credit = (second, first) if (second.cents < 0).any() and not (first.cents < 0).any() else pairs[0]
+            self._take("debit", [debit])
+            self._take("credit", [credit])
+        elif not self._take(
+            "amount", sorted(money, key=lambda column: (not column.is_full, not (column.cents < 0).any()))
+        ):
+            raise self._give_up("No column holds amounts.")
+        if len(money) > 1 or not money[0].holds_money:
+            taken = " and ".join(
+                f"column {self.chosen[f].index + 1} as {FIELDS[f].lower()}" for f in MONEY_FIELDS if f in self.chosen
+            )
+            self.doubts.append(f"No heading names the amounts, and no balance proves them. Reading took {taken}.")
+
+    def _find_direction(self) -> None:
+        amount = self.chosen.get("amount")
+        if not amount:
+            return
+        signed = (amount.cents < 0).any()
+
+        def marks(column: Column) -> bool:
+            known = [direction_of(text) for text in column.cells if text]
+            if not any(known):
+                return False
+            if "direction" in column.ranks:
+                return True
+            # Under another heading, "D" or "Sale" may be a mere type, so it must account for most rows.
+            both = {1, -1} <= set(known)
+            if signed:
+                return all(known) and both and column.is_full
+            return all(known) or (2 * sum(map(bool, known)) > len(known) and not column.ranks.keys() - {"type"})
+
+        candidates = [c for c in self.free if "status" not in c.ranks and "category" not in c.ranks and marks(c)]
+        self._take("direction", sorted(candidates, key=lambda column: "direction" not in column.ranks))
+
+    def _find_labels(self) -> None:
+        for field in ("status", "customer", "industry", "category", "external_id", "bank_id"):
+            self._take(field, self._named(field))
+        if "customer" in self.chosen:
+            self._take("bank", self._named("bank"))
+        # Beside a foreign amount, a currency column names what was paid abroad and not the account's currency.
+        abroad = any("foreign" in column.ranks and column.holds_numbers for column in self.free)
+        codes = [c for c in self.free if c.share(currency_code) > 0.9 and "foreign" not in c.ranks]
+        named = [column for column in codes if "currency" in column.ranks]
+        own_currency = any("foreign" in column.ranks and column.share(currency_code) for column in self.free)
+        if not abroad or own_currency:
+            self._take("currency", named or [column for column in codes if column.is_full])
+        self.free = [column for column in self.free if column not in codes]
+
+    def _find_description(self) -> None:
+        def wordy(field: str) -> list[Column]:
+            return [column for column in self.free if field in column.ranks and not column.holds_money]
+
+        described = wordy("description")
+        main = [column for column in described if column.ranks["description"] == 0]
+        notes = [column for column in described if column not in main and (column.holds_words or not column.values)]
+        # A "Merchant" after the description is the bank's tidied copy of it, not more of it.
+        payees = [
+            column
+            for column in wordy("payee")
+            if not (main and "merchant" in column.name.lower() and column.index > main[0].index)
+        ]
+        parts = sorted([*payees, *main, *notes], key=lambda column: column.index)
+        if not any(column.values for column in parts):
+            texts = [c for c in self.free if c.holds_words and not c.ranks.keys() & {"account", "bank", "date"}]
+            parts = sorted(texts, key=_richness, reverse=True)[:1] or parts
+            parts += [
+                column for column in texts if column not in parts and column.share(lambda text: " " in text) > 0.5
+            ]
+        for number, column in enumerate(parts, start=1):
+            self._take("description" if number == 1 else f"description_{number}", [column])
+        self._take(
+            "type", [c for c in self._named("type") if c.share(lambda text: len(text) > 3 and text.isupper()) > 0.5]
+        )
+
+    def _find_account(self) -> None:
+        """Only the statement's own account: the same headings are used for the other party's."""
+
+        def is_own(column: Column) -> bool:
+            accounts = len(set(column.values))
+            if not column.values or len(column.values) < 0.95 * len(column.cells):
+                return False
+            payee_before = any("payee" in c.ranks and c.index == column.index - 1 for c in self.chosen.values())
+            if "customer" in self.chosen or column.ranks["account"] != 1:
+                return True
+            return not payee_before and (accounts == 1 or accounts <= 20)
+
+        self._take("account", [column for column in self._named("account") if is_own(column)])
+
+
+def _amount_preference(column: Column) -> tuple[bool, bool, int]:
+    """The amount that names its currency is the account's own, where a plain "Amount" may be foreign."""
+    return not column.values, understand(column.name).currency is None, column.ranks["amount"]
+
+
+def _richness(column: Column) -> int:
+    return sum(len(text) * (1 + (" " in text)) for text in set(column.values))
+
+
+def _alternate(first: Column, second: Column) -> bool:
+    """Whether nearly every row has an amount in just one of the two columns."""
+    one_each = (first.cents.fill_null(0) != 0) ^ (second.cents.fill_null(0) != 0)
+    return one_each.sum() >= 0.9 * len(one_each) and bool(first.cents.abs().sum() and second.cents.abs().sum())
+
+
+def _net(reading: dict[str, Column]) -> pl.Series:
+    if "amount" in reading:
+        return reading["amount"].cents
+    return reading["credit"].cents.abs().fill_null(0) - reading["debit"].cents.abs().fill_null(0)
+
+
+def _ties(amounts: pl.Series, balance: Column, *, either_sign: bool = True) -> int:
+    rows = pl.DataFrame({"amount": amounts.fill_null(0), "balance": balance.cents})
+    if not either_sign or rows["balance"].has_nulls():
+        return count_ties(rows)
+    moved, size = rows["balance"].diff().abs(), rows["amount"].abs()
+    return int(max(((moved == size) & (size > 0)).sum(), ((moved == size.shift()) & (moved > 0)).sum()))
+
+
+def _proves(amounts: pl.Series, balance: Column) -> bool:
+    # A sample of a large file is consecutive only at its top.
+    return len(set(balance.values)) > 1 and _ties(amounts, balance) >= max(min(len(balance.values) - 1, 80) / 2, 1)
+
+
+def check_mapping(mapping: dict[str, int], table: Table) -> dict[str, int]:
+    """A person's mapping, refused unless it can be followed."""
+    if unknown := [
+        field for field, at in mapping.items() if not _MAPPABLE.fullmatch(field) or not 0 <= at < len(table.headers)
+    ]:
+        raise ColumnsInDoubt(f"The mapping of {unknown[0]} does not fit this table.", table.layout({}))
+    if "date" not in mapping or not mapping.keys() & {*MONEY_FIELDS}:
+        raise ColumnsInDoubt("Map a date column, and a column of amounts.", table.layout(mapping))
+    if "amount" in mapping and mapping.keys() & {"debit", "credit"}:
+        raise ColumnsInDoubt("Map either one amount column, or money out and money in.", table.layout(mapping))
+    return mapping

@@ -1,0 +1,195 @@
+"""Telling a table's transactions from its other lines. Each line is a row, a skip with a reason, or an error."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import Any
+
+import polars as pl
+
+from transactions.formats import limits
+from transactions.formats.amounts import Mark, is_amount, parse_amount, unreadable_amount
+from transactions.formats.dates import unreadable_date
+from transactions.formats.phrases import (
+    PENDING_DESCRIPTION,
+    SUMMARY_CLUES,
+    Summary,
+    mentions_total,
+    summary_kind,
+    unposted_reason,
+)
+from transactions.formats.reading import ReadError, Skip
+from transactions.formats.tabular.cells import Cells
+from transactions.formats.tabular.grid import cells_of, is_empty_line
+from transactions.formats.tabular.headings import is_header
+from transactions.formats.tabular.table import Table, is_transaction
+from transactions.formats.text import fold
+
+_ACCOUNT_TITLE = re.compile(
+    r"(?i)\b(?:account|acct|konto|iban|compte|rekening|cuenta)(?:[a-z #.°]{0,24})[:#]?[^\d|]{0,40}\|?[^\d|]{0,40}?"
+    r"\b((?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?\d[\d -]{4,30}\d)\b(?![./,]\d)"
+)
+
+
+@dataclass
+class Lines:
+    """What the sifting found. `unproven` holds errors that stand unless the running balance shows nothing is amiss."""
+
+    rows: pl.DataFrame
+    skipped: list[Skip] = field(default_factory=list)
+    stated: dict[Summary, list[tuple[int, int]]] = field(default_factory=dict)
+    accounts: dict[int, str] = field(default_factory=dict)
+    unproven: list[ReadError] = field(default_factory=list)
+
+
+class Sifter:
+    """Ordinary rows are passed column-wise. Only the odd lines are looked at one by one."""
+
+    def __init__(self, table: Table, mapping: dict[str, int], cells: Cells) -> None:
+        self.table, self.mapping, self.cells = table, mapping, cells
+        self.lines = Lines(cells.frame)
+        self.continued: dict[int, list[str]] = {}
+        self.previous = (-2, -1)  # The last line that continued a description, and the row that it continued.
+        self.dropped: set[int] = set()
+
+    def sift(self) -> Lines:
+        frame, table = self.cells.frame, self.table
+        odd = frame.select(self._is_odd()).to_series().arg_true()
+        limits.at_most(len(odd) + table.titles.height, limits.SKIPPED_LINES, "lines that are not transactions")
+        for line, texts in cells_of(table.titles):
+            self._note(line, texts, "title" if any(texts) else "empty")
+        if odd.is_empty():
+            return self.lines
+
+        empty = table.body[odd].select(is_empty_line()).to_series()
+        self.lines.skipped += map(Skip, frame["line"].gather(odd.filter(empty)), repeat("empty"))
+        self.dropped.update(odd.filter(empty))
+        self.last_dated = frame["date"].is_not_null().arg_true().last()
+        odd = odd.filter(~empty)
+        for at, (line, texts), row in zip(
+            odd, cells_of(table.body[odd]), frame[odd].iter_rows(named=True), strict=True
+        ):
+            if reason := self._reason(at, texts, row):
+                self.dropped.add(at)
+                self._note(line, texts, reason)
+        self.lines.rows = self._kept()
+        return self.lines
+
+    def _is_odd(self) -> pl.Expr:
+        frame, money, description = self.cells.frame, self.cells.money, pl.col("description")
+        suspects = frame["description"].filter(frame["description"].str.contains(SUMMARY_CLUES)).unique()
+        tests = [
+            pl.col("date").is_null(),
+            pl.all_horizontal(pl.col(money).is_null()),
+            pl.any_horizontal(pl.col("^.*_unreadable$")),
+            description.str.contains(PENDING_DESCRIPTION),
+        ]
+        if summaries := [text for text in suspects if summary_kind(text)]:
+            tests.append(description.is_in(summaries))
+        if "status" in frame.columns:
+            tests.append(
+                pl.col("status").is_in([s for s in frame["status"].drop_nulls().unique() if self._unposted(s)])
+            )
+        return pl.any_horizontal(tests).fill_null(False)
+
+    def _unposted(self, status: str) -> str | None:
+        if fold(self.table.headers[self.mapping["status"]]) == "pending":
+            return "pending" if fold(status) in ("true", "yes", "y", "1", "pending") else None
+        return unposted_reason(status)
+
+    def _reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
+        """Why an odd line is skipped; None where it is a transaction after all."""
+        line, date_text, description = row["line"], texts[self.mapping["date"]], row["description"] or ""
+        if reason := unposted_reason(date_text) or (row.get("status") and self._unposted(row["status"])):
+            return reason
+        if row["date"] is None:
+            return self._undated_reason(at, texts, row)
+        if re.search(PENDING_DESCRIPTION, description) and row.get("balance") is None:
+            return "pending"
+        if kind := summary_kind(description):
+            return kind
+        for name in (*self.cells.money, "fee", "balance"):
+            if row.get(f"{name}_unreadable"):
+                what = name if name in ("fee", "balance") else "amount"
+                raise unreadable_amount(texts[self.mapping[name]], self.cells.mark, line, what=what)
+        if any(row[name] is not None for name in self.cells.money):
+            return None
+        if sum(map(bool, texts)) == 1:
+            return "date heading"
+        if kind := next(filter(None, map(summary_kind, texts)), None):
+            return kind
+        self.lines.unproven.append(unreadable_amount(None, self.cells.mark, line))
+        return "no amount"
+
+    def _undated_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
+        line, date_text = row["line"], texts[self.mapping["date"]]
+        after_rows = self.last_dated is None or at > self.last_dated
+        if is_header(texts):
+            if not after_rows and list(map(fold, texts)) != list(map(fold, self.table.headers)):
+                raise ReadError("a second table starts here, with other columns. Save each in its own file.", line)
+            return "header"
+        if kind := next(filter(None, map(summary_kind, texts)), None):
+            return kind
+        amounts = [row[name] for name in self.cells.money if row[name] is not None]
+        looks_dated = re.match(r"\W*\d{1,4}\W{1,2}\w{1,9}\W{1,2}\d", date_text) is not None
+        if (
+            looks_dated
+            and (amounts or re.search(r"\d[.,]\d\d\b(?![./])", " ".join(texts)))
+            or is_transaction(texts)
+            and amounts
+        ):
+            raise unreadable_date(date_text, self.cells.dates.order, line)
+        if not amounts:
+            if not date_text and row["description"] and not any(row.get(f"{n}_unreadable") for n in self.cells.money):
+                if row.get("balance") is None and self._continues(at, row["description"]):
+                    return "continues the description above"
+            return "total" if any(map(mentions_total, texts)) else "note"
+        if mentions_total(date_text) or (not date_text and self._is_total(texts, row, after_rows)):
+            return "total"
+        if date_text:
+            raise unreadable_date(date_text, self.cells.dates.order, line)
+        self.lines.unproven.append(unreadable_date(None, None, line))
+        return None
+
+    def _is_total(self, texts: list[str], row: dict[str, Any], after_rows: bool) -> bool:
+        if any(fold(text) in ("total", "totals") or (after_rows and mentions_total(text)) for text in texts):
+            return True
+        if not after_rows:
+            return False
+        dated = self.cells.frame.filter(pl.col("date").is_not_null())
+        return dated.height > 1 and all(row[name] in (None, dated[name].sum()) for name in self.cells.money)
+
+    def _continues(self, at: int, text: str) -> bool:
+        parent = self.previous[1] if self.previous[0] == at - 1 else at - 1
+        if parent < 0 or parent in self.dropped:
+            return False
+        self.continued.setdefault(parent, []).append(text)
+        self.previous = (at, parent)
+        return True
+
+    def _note(self, line: int, texts: list[str], reason: str) -> None:
+        """Record a skip, and any balance or account number that the line states."""
+        kind = next(filter(None, map(summary_kind, texts)), None) if reason != "empty" else None
+        if kind and kind != "total" and (cents := self._stated_balance(texts, self.cells.mark)) is not None:
+            self.lines.stated.setdefault(kind, []).append((line, cents))
+        elif reason in ("title", "note") and not kind and (account := _ACCOUNT_TITLE.search("|".join(texts)[:300])):
+            self.lines.accounts[line] = account[1]
+        self.lines.skipped.append(Skip(line, kind if kind and kind != "total" else reason))
+
+    def _stated_balance(self, texts: list[str], mark: Mark) -> int | None:
+        figures = [text for text in texts if is_amount(text)]
+        if "balance" in self.mapping and is_amount(texts[self.mapping["balance"]]):
+            figures = [texts[self.mapping["balance"]]]
+        return parse_amount(figures[-1], mark) if figures else None
+
+    def _kept(self) -> pl.DataFrame:
+        frame = self.cells.frame
+        if self.continued:
+            descriptions = frame["description"]
+            longer = [" ".join(filter(None, [descriptions[at], *more])) for at, more in self.continued.items()]
+            frame = frame.with_columns(descriptions.scatter(list(self.continued), longer))
+        kept = frame.filter(~pl.int_range(pl.len()).is_in(list(self.dropped)))
+        kept = kept.with_columns(pl.col("date").forward_fill())
+        if kept["date"].has_nulls():
+            raise unreadable_date(None, None, kept["line"][0])
+        return kept

@@ -1,0 +1,88 @@
+"""Workbooks (XLSX, XLS, ODS) to grids of cells, after a check that they will fit in memory."""
+
+import io
+import re
+import zipfile
+import zlib
+from datetime import date, datetime
+
+import polars as pl
+
+from transactions.formats import limits
+from transactions.formats.reading import ReadError
+from transactions.formats.tabular.grid import from_records
+
+ZIP_MAGIC = b"PK\x03\x04"
+XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+_DAMAGED = "The workbook is damaged, locked with a password, or not a spreadsheet. Save it again as XLSX or CSV."
+_CELL_PLACE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,3})([0-9]+)["']""")
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((ZIP_MAGIC, XLS_MAGIC))
+
+
+def workbook_format(data: bytes) -> str:
+    return "xls" if data.startswith(XLS_MAGIC) else "ods" if b"opendocument" in data[:200] else "xlsx"
+
+
+def read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
+    """The grid of each visible sheet. `line` is the row number that the spreadsheet shows."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    limits.at_most_bytes(len(data), limits.DOCUMENT_BYTES, "for a workbook")
+    if data.startswith(ZIP_MAGIC):
+        _check_archive(data)
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = {
+            sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            for sheet in workbook.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        }
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # The library's panics are not Exceptions.
+        raise ReadError(_DAMAGED) from None
+    if not any(sheets.values()):
+        raise ReadError("The file is empty.")
+    return {name: _grid(rows) for name, rows in sheets.items() if rows}
+
+
+def _grid(rows: list[list[object]]) -> pl.DataFrame:
+    return from_records((line, [_text(value) for value in row]) for line, row in enumerate(rows, start=1))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        # Fifteen digits are all that a spreadsheet keeps. A fourth decimal stops 1.125 being read as thousands.
+        text = f"{value:.15g}" if abs(value) >= 1e-4 else "0"
+        return text + "0" if re.search(r"\.\d{3}$", text) else text
+    if isinstance(value, datetime):
+        return value.date().isoformat()
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _check_archive(data: bytes) -> None:
+    """A sheet is held as a full rectangle, so one far cell costs as much as a sheet filled up to it."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+            limit = limits.unpacked_limit(len(data), limits.FILE_BYTES)
+            limits.at_most_bytes(sum(member.file_size for member in members), limit, "once unpacked")
+            if not any(member.filename.lower().startswith(("xl/", "content.xml")) for member in members):
+                raise ReadError("The file is a zip archive. Unzip it, and send the statements that it holds.")
+            for member in members:
+                if member.filename.lower().endswith(".xml"):
+                    limits.at_most(_area(archive.read(member)), limits.SHEET_CELLS, "cells in a sheet")
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
+        raise ReadError(_DAMAGED) from None
+
+
+def _area(sheet: bytes) -> int:
+    rows = columns = 0
+    for letters, number in set(_CELL_PLACE.findall(sheet)) if b"sheetData" in sheet else ():
+        if letters:
+            rows = max(rows, int(number[:12]))
+            columns = max(columns, sum(26**power * (letter & 31) for power, letter in enumerate(reversed(letters))))
+    return rows * columns

@@ -1,0 +1,105 @@
+"""A statement from a grid of cells, whatever file the grid came from."""
+
+from itertools import product
+
+import polars as pl
+
+from transactions.formats.assembly import Statement, complete
+from transactions.formats.balances import count_misfits, in_time_order
+from transactions.formats.dates import DateColumn
+from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Options, Reading
+from transactions.formats.tabular.cells import Decisions, read_cells
+from transactions.formats.tabular.columns import ColumnFinder, check_mapping
+from transactions.formats.tabular.grid import read_grid
+from transactions.formats.tabular.lines import Lines, Sifter
+from transactions.formats.tabular.signs import sign_amounts
+from transactions.formats.tabular.table import Table, find_table
+
+
+def read(data: bytes, options: Options) -> Reading:
+    return read_statement(find_table(read_grid(data)), "csv", options, Decisions())
+
+
+def read_statement(table: Table, format_name: str, options: Options, decisions: Decisions) -> Reading:
+    reading = Reading(format_name, pl.DataFrame())
+    mapping = decisions.mapping = decisions.mapping or _mapping(table, options, reading)
+    reading.layout = table.layout(mapping)
+    cells = read_cells(table, mapping, options, decisions, rounded=False)
+    lines = Sifter(table, mapping, cells).sift()
+    reading.skipped = lines.skipped
+    for doubt in cells.doubts:
+        reading.doubt(doubt)
+
+    rows = sign_amounts(_with_titled_accounts(lines), reading, decisions)
+    rows = _without_repeated_balances(rows)
+    reading.rows = _settle_date_order(rows, cells.frame["line"], cells.dates, reading, by_balance=not decisions.dates)
+    complete(reading, _stated_balances(reading.rows, lines), options)
+    if lines.unproven and not reading.reconciled:
+        raise lines.unproven[0]
+    return reading
+
+
+def _mapping(table: Table, options: Options, reading: Reading) -> dict[str, int]:
+    if options.mapping:
+        return check_mapping(options.mapping, table)
+    finder = ColumnFinder(table)
+    mapping = finder.find()
+    for doubt in finder.doubts:
+        reading.doubt(doubt)
+    return mapping
+
+
+def _with_titled_accounts(lines: Lines) -> pl.DataFrame:
+    """Rows take the account number from the nearest title above them, where no column gives it."""
+    if "account" in lines.rows.columns or not lines.accounts:
+        return lines.rows
+    titles = pl.DataFrame({"line": list(lines.accounts), "account": list(lines.accounts.values())})
+    return lines.rows.join_asof(titles, on="line")
+
+
+def _without_repeated_balances(rows: pl.DataFrame) -> pl.DataFrame:
+    """Some banks print the day's closing balance on each of its rows. It is then kept on one row of the day."""
+    balance, date = pl.col("balance"), pl.col("date")
+    same_day = date == date.shift()
+    repeats = rows.select((balance == balance.shift()).filter(same_day & (pl.col("amount") != 0))).to_series()
+    if repeats.count() < 2 or not repeats.all():
+        return rows
+    newest_first = rows["date"][0] > rows["date"][-1]
+    return rows.with_columns(pl.when(date.ne_missing(date.shift(1 if newest_first else -1))).then(balance))
+
+
+def _settle_date_order(
+    rows: pl.DataFrame, lines: pl.Series, dates: DateColumn, reading: Reading, *, by_balance: bool
+) -> pl.DataFrame:
+    """Where two orders fit every date, the right one is that under which the balances run on in time."""
+    reading.date_order = dates.day_month_order
+    if not dates.rivals:
+        return rows
+    places = lines.search_sorted(rows["line"])
+    readings = {dates.order: rows} | {
+        order: rows.with_columns(date=rival.gather(places).forward_fill()) for order, rival in dates.rivals.items()
+    }
+    tying = [order for order, dated in readings.items() if by_balance and not count_misfits(in_time_order(dated))]
+    if len(tying) != 1:
+        reading.doubt(dates.doubt)
+        return rows
+    reading.date_order = None if tying[0] == "ymd" else tying[0]
+    return readings[tying[0]]
+
+
+def _stated_balances(rows: pl.DataFrame, lines: Lines) -> list[Statement]:
+    """The opening and closing lines of a table that holds one account."""
+    keys = [key for key in ACCOUNT_KEY if key in rows.columns]
+    if not lines.stated or rows.select(keys).n_unique() > 1:
+        return []
+    total = int(rows["amount"].sum())
+    openings = lines.stated.get("opening balance", [])[:50] or [(1, None)]
+    closings = lines.stated.get("closing balance", [])[::-1][:50] or [(1, None)]
+    (opening_line, opening), (closing_line, closing) = openings[0], closings[0]
+    # Each page may carry its own pair, and a card states what is owed.
+    for (first_line, first), (last_line, last), sign in product(openings, closings, (1, -1)):
+        if first is not None and last is not None and sign * (last - first) == total:
+            opening_line, opening, closing_line, closing = first_line, sign * first, last_line, sign * last
+            break
+    owner = rows.select(keys).row(0, named=True) if rows.height else {}
+    return [Statement(AccountSummary(**owner, opening=opening, closing=closing), total, opening_line, closing_line)]

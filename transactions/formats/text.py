@@ -1,0 +1,76 @@
+"""From a file's bytes to its text, and from text to the plain words that names are matched by."""
+
+import gzip
+import io
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import charset_normalizer
+
+from transactions.formats import limits
+from transactions.formats.reading import ReadError
+
+GZIP_MAGIC = b"\x1f\x8b"
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"})
+
+
+@contextmanager
+def gzip_errors() -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise ReadError("The gzip file is damaged or cut short.") from None
+
+
+def unpack(data: bytes, *, ceiling: int = limits.FILE_BYTES) -> bytes:
+    """The file's own bytes, gunzipped where they need it."""
+    limits.at_most_bytes(len(data), ceiling)
+    if not data.startswith(GZIP_MAGIC):
+        return data
+    limit = limits.unpacked_limit(len(data), ceiling)
+    unpacked = io.BytesIO()
+    with gzip_errors(), gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+        while block := packed.read(limits.MB):
+            unpacked.write(block)
+            limits.at_most_bytes(unpacked.tell(), limit, "once unpacked")
+    return unpacked.getvalue()
+
+
+def as_text(data: bytes) -> charset_normalizer.CharsetMatch:
+    # Statements are mostly digits and codes, which the default threshold rejects as noise.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise ReadError("The file is not text.")
+    return match
+
+
+def decode(data: bytes) -> str:
+    """The text, with "\\n" ending every line."""
+    text = str(as_text(data))
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def fold(text: str) -> str:
+    """Lower-case words with no accents or punctuation: "Libellé/Détails" is "libelle details"."""
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN_LETTERS))
+    return " ".join(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
+
+
+def join_distinct(pieces: Iterable[str | None]) -> str:
+    """One description from several fields, leaving out any that only repeats part of another."""
+    kept: list[str] = []
+    for piece in filter(None, (" ".join(piece.split()) for piece in pieces if piece)):
+        if not any(piece in other for other in kept):
+            kept = [*(other for other in kept if other not in piece), piece]
+    return " ".join(kept)
+
+
+def quote(value: object) -> str:
+    """A value from a file, short enough for a message."""
+    text = str(value).strip()
+    return repr(text if len(text) <= 40 else text[:40] + "…")
