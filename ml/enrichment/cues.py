@@ -1,0 +1,101 @@
+"""A row's channel and tag, from the phrases in its description."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+import polars as pl
+
+from ml.enrichment.datafiles import read_data
+from ml.enrichment.phrases import find_phrases, phrase_table
+from ml.enrichment.vocabulary import Channel, Kind, Tag, Term
+
+CREDIT = pl.col("credit")
+DEBIT = ~CREDIT
+
+
+@cache
+def _bits() -> dict[str, int]:
+    return {cue: 1 << position for position, cue in enumerate(read_data("wording")["cues"])}
+
+
+@cache
+def _cue_table() -> pl.DataFrame:
+    bits: dict[str, int] = defaultdict(int)
+    for cue, phrases in read_data("wording")["cues"].items():
+        for phrase in phrases:
+            bits[phrase] |= _bits()[cue]
+    return phrase_table(pl.DataFrame({"phrase": list(bits), "cues": list(bits.values())}))
+
+
+def find_cues(texts: pl.DataFrame, *, words: pl.Series) -> pl.DataFrame:
+    """Add `cues`, with one bit for each cue that the text holds."""
+    found = find_phrases(texts["spaced"], _cue_table(), words=words, overlapping=True)
+    cues = found.group_by("id").agg(pl.col("cues").bitwise_or())
+    return texts.join(cues, on="id", how="left", maintain_order="left").with_columns(pl.col("cues").fill_null(0))
+
+
+def says(*cues: str) -> pl.Expr:
+    """Whether the text holds any of these cues."""
+    return (pl.col("cues") & sum(_bits()[cue] for cue in cues)) != 0
+
+
+def is_any(column: str, *terms: Term | str) -> pl.Expr:
+    return pl.col(column).is_in([str(term) for term in terms])
+
+
+def first_of(rules: Iterable[tuple[pl.Expr, Term | str]]) -> pl.Expr:
+    """Return the value of the first rule that holds, or else an empty string."""
+    return pl.coalesce(*(pl.when(holds).then(pl.lit(str(value))) for holds, value in rules), pl.lit(""))
+
+
+def channel() -> pl.Expr:
+    return first_of(
+        [
+            (says("cheque") & ~says("cheque_account", "osko"), Channel.CHEQUE),
+            (says("atm"), Channel.ATM),
+            (says("bpay"), Channel.BPAY),
+            (DEBIT & says("direct_debit"), Channel.DIRECT_DEBIT),
+            (CREDIT & says("settlement") & ~says("loan", "claim", "invoice"), Channel.SETTLEMENT),
+            (says("osko"), Channel.OSKO),
+            (says("direct_credit") & CREDIT, Channel.DIRECT_CREDIT),
+            (says("cash"), Channel.CASH),
+            (says("international"), Channel.INTERNATIONAL),
+            (says("card") & ~says("own_account", "bank_fee") | says("fee_included"), Channel.CARD),
+            (says("transfer"), Channel.TRANSFER),
+            (pl.col("country") != "", Channel.CARD),
+        ]
+    )
+
+
+def tag() -> pl.Expr:
+    nameless = pl.col("name") == ""
+    unlisted = pl.col("listed").is_null()
+    payee_named = is_any("channel", Channel.OSKO, Channel.BPAY, Channel.DIRECT_DEBIT) & ~nameless
+    charges_fees = is_any("kind", Kind.PROCESSOR, Kind.BANK, Kind.INVOICING)
+    from_bank = nameless & unlisted | says("bank_fee") & ~payee_named & (unlisted | ~says("fee_included"))
+    between_accounts = pl.col("names_account") | says("own_account") & unlisted & (
+        nameless | (pl.col("form") == "other")
+    )
+    return first_of(
+        [
+            (DEBIT & says("returned") & says("fee"), Tag.DISHONOUR_FEE),
+            (DEBIT & says("overdrawn") & ~says("interest"), Tag.OVERDRAWN_FEE),
+            (says("returned") & ~says("fee", "card") & (CREDIT | says("cheque") | nameless), Tag.RETURNED_PAYMENT),
+            (CREDIT & is_any("kind", Kind.TAX_OFFICE), Tag.TAX_REFUND),
+            (DEBIT & is_any("kind", Kind.TAX_OFFICE) & says("arrears"), Tag.TAX_ARREARS),
+            (CREDIT & is_any("kind", Kind.BOOKMAKER), Tag.WINNINGS),
+            (CREDIT & says("refund") & is_any("kind", Kind.LENDER, Kind.PAYDAY_LENDER), Tag.RETURNED_PAYMENT),
+            (says("refund") & CREDIT, Tag.REFUND),
+            (says("interest") & unlisted & ~payee_named, Tag.INTEREST),
+            (DEBIT & says("fee", "bank_fee") & ~says("fee_included") & (from_bank | charges_fees), Tag.BANK_FEE),
+            (CREDIT & says("grant"), Tag.GRANT),
+            (CREDIT & says("claim") & is_any("kind", Kind.INSURER), Tag.INSURANCE_CLAIM),
+            (says("owner"), Tag.OWNER),
+            (says("loan"), Tag.LOAN),
+            (DEBIT & says("wages"), Tag.WAGES),
+            (says("invoice"), Tag.INVOICE),
+            (between_accounts & ~is_any("channel", Channel.CARD, Channel.CASH, Channel.ATM), Tag.OWN_TRANSFER),
+            (DEBIT & says("refund"), Tag.REFUND),
+        ]
+    )

@@ -1,0 +1,53 @@
+"""The named counterparties that enrichment recognises. A site's admin edits them."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ml.enrichment.datafiles import read_data
+from ml.enrichment.vocabulary import Kind
+
+ORDINARY_MARK = "="
+
+
+class Entry(NamedTuple):
+    """One spelling of a counterparty.
+
+    `same_as` is the counterparty's main name, where this is another spelling of it. An `ordinary` spelling is also
+    an everyday word or name, such as "Shift", and is not looked for inside other names.
+    """
+
+    name: str
+    kind: Kind
+    same_as: str = ""
+    ordinary: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """Entries to match. Their search tables are built once for each instance, so keep it between calls."""
+
+    entries: tuple[Entry, ...]
+
+
+def spellings(line: str, *, kind: Kind) -> list[Entry]:
+    """Return the entries of one line of the names file, the main name first."""
+    written = line.split("|")
+    main = written[0].removeprefix(ORDINARY_MARK)
+    return [
+        Entry(name.removeprefix(ORDINARY_MARK), kind, main if position else "", name.startswith(ORDINARY_MARK))
+        for position, name in enumerate(written)
+    ]
+
+
+@cache
+def default_lists() -> Lists:
+    return Lists(
+        tuple(
+            entry
+            for kind, sectors in read_data("names").items()
+            for lines in sectors.values()
+            for line in lines
+            for entry in spellings(line, kind=Kind(kind))
+        )
+    )

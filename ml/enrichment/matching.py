@@ -1,0 +1,106 @@
+"""Recognising listed counterparties, also where a bank has cut their names short."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import polars as pl
+
+from ml.enrichment.cues import DEBIT, is_any
+from ml.enrichment.lists import Lists
+from ml.enrichment.names import word_table
+from ml.enrichment.phrases import find_phrases, phrase_table
+from ml.enrichment.text import fold, mask_digits, normalise_name, plain_text
+from ml.enrichment.vocabulary import Kind
+
+# The narrowest name field in common use holds 16 characters, and some banks spend a few of them on a prefix.
+SHORTEST_CUT = 12
+SHORTEST_CUT_BETWEEN_WORDS = 15
+# Masked, "Credit24" would match every "Direct Credit 123456".
+NUMBERED = re.compile("[A-Za-z]+ [0-9]+|(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9]+")
+FLAGGED_KINDS = (
+    Kind.LENDER,
+    Kind.PAYDAY_LENDER,
+    Kind.BOOKMAKER,
+    Kind.TAX_OFFICE,
+    Kind.DEBT_COLLECTOR,
+    Kind.CRYPTO,
+    Kind.WATCH_LIST,
+)
+
+
+class SearchTables(NamedTuple):
+    distinctive: pl.DataFrame
+    ordinary: pl.DataFrame
+    numbered: tuple[str, ...]
+
+
+@lru_cache(maxsize=4)
+def search_tables(lists: Lists) -> SearchTables:
+    schema = {"name": pl.String, "listed_kind": pl.String, "same_as": pl.String, "ordinary": pl.Boolean}
+    rows = [(entry.name, str(entry.kind), entry.same_as or entry.name, entry.ordinary) for entry in lists.entries]
+    numbered = tuple(sorted({entry.name.lower() for entry in lists.entries if NUMBERED.fullmatch(entry.name)}))
+    name = pl.col("name").str.replace(r"(?i)\W+(pty|p/l)\b.*$", " pty")
+    entries = (
+        pl.DataFrame(rows, schema=schema, orient="row")
+        .select(
+            "listed_kind",
+            "ordinary",
+            listed=normalise_name(pl.col("same_as")),
+            phrase=plain_text(fold(mask_digits(name, keep=numbered))),
+        )
+        .filter(pl.col("phrase").str.contains(r"\p{L}"))
+        .sort(pl.col("listed_kind") != Kind.WATCH_LIST.value, maintain_order=True)
+    )
+    whole = entries.filter(~pl.col("ordinary"))
+    bare = whole.with_columns(pl.col("phrase").str.strip_suffix(" pty").str.strip_prefix("the "))
+    distinctive = pl.concat([whole, bare.filter(pl.col("phrase").str.contains(" ")), _cut_short(whole)])
+    ordinary = entries.filter("ordinary").unique("phrase", keep="first")
+    return SearchTables(phrase_table(distinctive.drop("ordinary")), ordinary.drop("ordinary"), numbered)
+
+
+def _cut_short(entries: pl.DataFrame) -> pl.DataFrame:
+    """Return the cuts of each phrase that can only be that counterparty."""
+    phrase, length = pl.col("phrase"), pl.col("length")
+    between_words = phrase.str.slice(length, 1) == " "
+    last_word = phrase.str.split(" ").list.last()
+    known_words = word_table().filter(pl.col("letter") != "i")["word"].implode()
+    return (
+        entries.with_columns(length=pl.int_ranges(SHORTEST_CUT, phrase.str.len_chars()))
+        .explode("length")
+        .with_columns(between_words=between_words, phrase=phrase.str.slice(0, length))
+        .filter(~phrase.str.ends_with(" "))
+        .filter((length >= SHORTEST_CUT_BETWEEN_WORDS) | ~pl.col("between_words") & ~last_word.is_in(known_words))
+        .filter(pl.col("listed").n_unique().over("phrase") == 1)
+        .select(entries.columns)
+    )
+
+
+def find_listed(texts: pl.DataFrame, *, lists: Lists, words: pl.Series) -> pl.DataFrame:
+    """Add the `listed` counterparty's key and its `listed_kind`, or nulls."""
+    tables = search_tables(lists)
+    name, kind = pl.col("name"), pl.col("listed_kind")
+    flagged = is_any("listed_kind", *FLAGGED_KINDS)
+    first_word = name.str.split(" ").list.first()
+    facts = texts.select("id", "name", "form", "credit")
+
+    # A brand in the payer's message ("J Smith Bunnings receipts") is not the counterparty.
+    is_the_name = (name == "") | pl.col("pattern").str.contains(" " + first_word + " ", literal=True)
+    moves_money = is_any("listed_kind", Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING)
+    is_behind_name = (pl.col("form") != "person") & (DEBIT | flagged | moves_money)
+    # "PAYPAL *SPORTSBET" is a payment to the bookmaker.
+    passes_on = DEBIT & (kind == Kind.PROCESSOR.value)
+    distinctive = (
+        find_phrases(texts["spaced"], tables.distinctive, words=words)
+        .join(facts, on="id", maintain_order="left")
+        .filter(is_the_name | is_behind_name)
+        .sort(passes_on, maintain_order=True)
+    )
+
+    whole = facts.join(tables.ordinary, left_on="name", right_on="phrase")
+    leading = facts.filter(DEBIT, pl.col("form") == "other").join(
+        tables.ordinary.filter(~flagged), left_on=first_word, right_on="phrase"
+    )
+    columns = ("id", "listed", "listed_kind")
+    found = pl.concat(frame.select(columns) for frame in (distinctive, whole, leading)).unique("id", keep="first")
+    return texts.join(found, on="id", how="left", maintain_order="left")

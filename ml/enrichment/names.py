@@ -1,0 +1,105 @@
+"""Picking the counterparty's name out of a description.
+
+Banks put their own wording, the name and the payer's message in any order. So each word is given a letter for its
+class, and one pattern over those letters finds the name, whichever bank wrote it.
+"""
+
+from functools import cache
+
+import polars as pl
+
+from ml.enrichment.datafiles import read_data
+from ml.enrichment.phrases import spaced
+from ml.enrichment.vocabulary import Kind
+
+GIVEN, SURNAME, INITIAL, TRADE, WORD = "g", "n", "i", "t", "w"
+WORDING_CLASSES = {"channel": "c", "memo": "m", "date": "d", "legal": "l", "title": "h", "joining": "j"}
+STATE, COUNTRY, BREAK = "s", "y", "|"
+
+# The first form that fits wins. A memo word may sit inside a name only before a trade word: "Smith Tax Agents".
+NAME_PATTERN = (
+    "^(?P<lead>[^gnitw]*?)(?:"
+    "(?P<company>[sym]?[gnitw][gnitwjsm]{0,5}?)y?l"
+    "|(?P<trader>(?:[sy]?[gniw][gniwjs]{0,2}m?|[sym])t+|t+j?[gniw]{1,2}t*|t+)"
+    "|(?P<person>gi{0,2}g?n|gi{0,2}[gw]|i{1,3}[gnw]|n[gi]|gi)"
+    "|(?P<other>[sy]?[gniw](?:j?[gniw]){0,2}))"
+)
+# A given name and a known surname are a person's whole name, whatever the payer typed after them.
+FULL_NAME_PATTERN = "^[^gnitw]*(gi{0,2}g?n)"
+FORMS = ("company", "trader", "person", "other")
+
+
+@cache
+def word_table() -> pl.DataFrame:
+    """Return each known word with its class letter and, for a trade word, the kind that it suggests."""
+    people, places = read_data("people"), read_data("places")
+    rows: dict[str, tuple[str, str | None]] = dict.fromkeys("abcdefghijklmnopqrstuvwxyz", (INITIAL, None))
+    rows |= dict.fromkeys(people["surnames"], (SURNAME, None))
+    rows |= dict.fromkeys(people["given"], (GIVEN, None))
+    for kind, sectors in read_data("trades").items():
+        rows |= {word: (TRADE, None if kind == Kind.BUSINESS else kind) for words in sectors.values() for word in words}
+    for letter, codes in ((STATE, places["states"]), (COUNTRY, places["countries"])):
+        rows |= {word: (letter, None) for words in codes.values() for word in words}
+    for name, words in read_data("wording")["words"].items():
+        rows |= dict.fromkeys(words, (WORDING_CLASSES[name], None))
+    rows |= {"#": ("#", None), BREAK: (BREAK, None)}
+    return pl.DataFrame(
+        [(word, *row) for word, row in rows.items()],
+        schema={"word": pl.String, "letter": pl.String, "trade_kind": pl.String},
+        orient="row",
+    )
+
+
+@cache
+def _boilerplate() -> dict[str, str]:
+    phrases = sorted(read_data("wording")["boilerplate"], key=len, reverse=True)
+    patterns = pl.select(spaced(pl.lit(pl.Series(phrases)))).to_series()
+    return {pattern: " pl " if pattern == " p  l " else f" {BREAK} " for pattern in patterns}
+
+
+def split_words(texts: pl.DataFrame) -> pl.DataFrame:
+    """Return one row for each word of each text, outside boilerplate, with its `letter` and `position`."""
+    words = pl.col("spaced").str.replace_many(_boilerplate(), leftmost=True).str.strip_chars(" ").str.split("  ")
+    return (
+        texts.select("id", word=words)
+        .with_columns(position=pl.int_ranges(pl.col("word").list.len(), dtype=pl.UInt32))
+        .explode("word", "position")
+        .join(word_table(), on="word", how="left", maintain_order="left")
+        .with_columns(
+            pl.col("letter").fill_null(pl.when(pl.col("word") == "").then(pl.lit(BREAK)).otherwise(pl.lit(WORD)))
+        )
+    )
+
+
+def find_names(texts: pl.DataFrame) -> pl.DataFrame:
+    """Add each text's `name`, its `form`, `trade_kind` and any `full_name` in it, and the `memo` words."""
+    words = split_words(texts)
+    shapes = words.group_by("id", maintain_order=True).agg("letter").select(shape=pl.col("letter").list.join(""))
+    parts = pl.col("shape").str.extract_groups(NAME_PATTERN)
+    spans = (
+        shapes.with_columns(parts=parts)
+        .unnest("parts")
+        .select(
+            start=pl.col("lead").str.len_bytes(),
+            length=pl.coalesce(FORMS).str.len_bytes(),
+            full_name=pl.col("shape").str.extract(FULL_NAME_PATTERN).str.len_bytes(),
+            titled=pl.col("lead").str.ends_with(WORDING_CLASSES["title"]).fill_null(False),
+            form=pl.coalesce(*(pl.when(pl.col(form).is_not_null()).then(pl.lit(form)) for form in FORMS), pl.lit("")),
+        )
+    )
+    start, length = (pl.lit(spans[column]).gather(pl.col("id")) for column in ("start", "length"))
+    letter = pl.col("letter")
+    in_name = words.filter(pl.col("position").is_between(start, start + length, closed="left"), letter != "j")
+    names = in_name.group_by("id").agg(name="word", trade_kind=pl.col("trade_kind").drop_nulls().last())
+    memos = words.filter(letter == WORDING_CLASSES["memo"]).group_by("id").agg(memo="word")
+    last = pl.col("full_name").cast(pl.Int64) - 1
+    return (
+        texts.hstack(spans.select("full_name", "titled", "form"))
+        .join(names, on="id", how="left", maintain_order="left")
+        .join(memos, on="id", how="left", maintain_order="left")
+        .with_columns(
+            pl.col("name", "memo").list.join(" ").fill_null(""),
+            full_name=pl.col("name").list.first() + " " + pl.col("name").list.get(last, null_on_oob=True),
+            form=pl.when(pl.col("titled") & (pl.col("form") == "other")).then(pl.lit("person")).otherwise("form"),
+        )
+    )

@@ -1,0 +1,73 @@
+"""Descriptions and names brought to forms that can be compared."""
+
+import polars as pl
+
+from ml.enrichment.datafiles import read_data
+
+KEY_LENGTH = 100
+# No bank writes this much. The cut bounds the work that a damaged file can cause.
+DESCRIPTION_LENGTH = 400
+
+
+def mask_digits(description: pl.Expr, *, keep: tuple[str, ...] = ()) -> pl.Expr:
+    """Replace each number with "#", except in the names to `keep`. Only this is done for every row."""
+    masked = description.str.replace_all("[0-9]+", "#")
+    if not keep:
+        return masked
+    names = rf"(?i-u:\b({'|'.join(keep)})\b)"
+    # Replacing with a capture is slow, so the rows without such a name are blanked first.
+    with_name = pl.when(description.str.contains(names)).then(description)
+    kept = with_name.str.replace_all(f"{names}|[0-9]+", "${1}#").str.replace_all(f"{names}#", "${1}")
+    return pl.coalesce(kept, masked)
+
+
+def fold(masked: pl.Expr) -> pl.Expr:
+    """Lower the case, and mask references that mix letters and digits."""
+    lowered = masked.str.slice(0, DESCRIPTION_LENGTH).str.to_lowercase()
+    return lowered.str.replace_all(r"(?:(?-u:\b)[a-z]{1,2})?#[a-z]+#[a-z#]*", "#")
+
+
+def cleaned(description: pl.Expr) -> pl.Expr:
+    """Return the `text` that models read. It is the same for a description and for its masked or folded form."""
+    return fold(mask_digits(description)).str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def clean_text(descriptions: pl.Series) -> pl.Series:
+    return pl.select(text=cleaned(pl.lit(descriptions, dtype=pl.String).fill_null(""))).to_series()
+
+
+def plain_text(folded: pl.Expr) -> pl.Expr:
+    """Keep only words, "#" for each number, and "|" where the bank's columns or dashes part two fields."""
+    return (
+        _without_marks(folded)
+        .str.replace_all(r" {3,}| - |[\t;|]", " | ")
+        .str.replace_all(r"(?:x{2,}|\*{2,})#", " xx #")
+        .str.replace_all(r"(?:(?-u:\b)[a-z]{1,2})?#(?:[a-z]{1,2}(?-u:\b))?(?:[-/.:, ]*#)*", " # ")
+        .str.replace_all(r"(?:[^\p{L}0-9#|]+(?:and )?)+", " ")
+        .str.strip_chars(" |")
+    )
+
+
+def normalise_name(name: pl.Expr) -> pl.Expr:
+    """Return the counterparty key of a bare name, such as one from a register.
+
+    "The Trustee for O'Hara & Sons Pty. Ltd." and "OHARA AND SONS P/L" both give "ohara sons".
+    """
+    words = read_data("wording")["words"]
+    return (
+        _without_marks(name.str.to_lowercase())
+        .str.replace_all(r"(?:[^\p{L}0-9]+(?:and )?)+", " ")
+        .str.strip_chars()
+        .str.replace(f"^(?:(?:the )?trustee for )?(?:(?:the|{'|'.join(words['title'])}) )?", "")
+        .str.replace(f" (?:p l|{'|'.join(words['legal'])})(?: .*)?$", "")
+        .str.replace_all(f" (?:{'|'.join(words['joining'])}) ", " ")
+        .str.slice(0, KEY_LENGTH)
+    )
+
+
+def normalise_names(names: list[str]) -> list[str]:
+    return pl.select(normalise_name(pl.lit(pl.Series(names, dtype=pl.String)))).to_series().to_list()
+
+
+def _without_marks(lowered: pl.Expr) -> pl.Expr:
+    return lowered.str.normalize("NFKD").str.replace_all("[\u0300-\u036f'\u2019`]", "")

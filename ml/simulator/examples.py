@@ -1,0 +1,55 @@
+"""Labelled rows with as much variety as possible, for a model to learn from."""
+
+from datetime import date, timedelta
+from random import Random
+
+import polars as pl
+
+from ml.simulator.business import Business, Scenario, invent_business
+from ml.simulator.trading import draw_cents
+from ml.simulator.vocabulary import Flow, flows
+from ml.simulator.wording import relate
+
+SCHEMA = pl.Schema(
+    {
+        "customer": pl.String(),
+        "industry": pl.String(),
+        "bank": pl.String(),
+        "date": pl.Date(),
+        "amount": pl.Int64(),
+        "description": pl.String(),
+        "category": pl.String(),
+        "party": pl.String(),
+        "flow": pl.String(),
+        "own_names": pl.List(pl.String()),
+    }
+)
+SHARE_FLOW_DOLLARS = {"in": (60, 9000), "out": (30, 6000)}
+
+
+def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
+    """Return a few dozen unrelated rows for each business, every one with a new party and new wording.
+
+    A real statement repeats a few relationships hundreds of times, which teaches a model little for its size.
+    """
+    rng = Random(seed)
+    every_flow = list(flows().values())
+    weights = [flow.examples for flow in every_flow]
+    rows = []
+    for number in range(customers):
+        business = invent_business(rng, scenario=Scenario.HEALTHY)
+        for flow in rng.choices(every_flow, weights, k=round(sum(weights))):
+            day = end - timedelta(days=rng.randrange(365))
+            relationship = relate(rng, business, flow, common_chance=0.35)
+            description = relationship.describe(rng, day)
+            identity = (f"simulated {number}", business.industry, business.bank)
+            facts = (day, _amount(rng, business, flow), description, flow.category, relationship.party, flow.name)
+            rows.append((*identity, *facts, business.own_names))
+    return pl.DataFrame(rows, schema=SCHEMA, orient="row")
+
+
+def _amount(rng: Random, business: Business, flow: Flow) -> int:
+    low, high = flow.dollars or SHARE_FLOW_DOLLARS["in" if flow.sign > 0 else "out"]
+    # Real amounts stray well outside the usual range, and must not outweigh the words when they do.
+    spread = rng.lognormvariate(0, 0.6) * business.size**0.5
+    return flow.sign * draw_cents(rng, flow, low * spread, high * spread)

@@ -1,0 +1,71 @@
+"""Rows planted to mislead a lender. Each carries the name of its scheme."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from random import Random
+
+from ml.simulator.business import Business
+from ml.simulator.schedule import Period
+from ml.simulator.trading import Entry, entry
+from ml.simulator.vocabulary import flows
+from ml.simulator.wording import relate
+
+
+def plant_fraud(rng: Random, business: Business, period: Period) -> list[Entry]:
+    entries = []
+    for scheme in rng.sample(list(SCHEMES), rng.randint(2, 3)):
+        entries += [
+            replace(row, fraud=scheme) for row in SCHEMES[scheme](rng, business, period) if row.day <= period.end
+        ]
+    return entries
+
+
+def _round_trips(rng: Random, business: Business, period: Period) -> list[Entry]:
+    """An associate pays invented invoices, and gets the money back within days."""
+    paying = relate(rng, business, flows()["regular_clients"])
+    repaid = relate(rng, business, flows()["other_suppliers"], party=paying.party)
+    entries = []
+    for _ in range(rng.randint(3, 6)):
+        day, cents = period.at(rng.uniform(0.6, 0.95)), round(business.size * rng.randint(6, 18)) * 100_000
+        entries.append(replace(entry(rng, paying, day, cents), category="OTHER"))
+        entries.append(replace(entry(rng, repaid, day + timedelta(rng.randint(1, 3)), cents), category="OTHER_DEBIT"))
+    return entries
+
+
+def _structuring(rng: Random, business: Business, period: Period) -> list[Entry]:
+    """Cash is banked over a few days in amounts just under the $10,000 that banks must report."""
+    banking = relate(rng, business, flows()["cash"])
+    first = period.at(rng.uniform(0.3, 0.9))
+    days = [first + timedelta(days=offset) for offset in sorted(rng.sample(range(9), rng.randint(3, 6)))]
+    return [entry(rng, banking, day, rng.randrange(9000, 9951, 50) * 100) for day in days]
+
+
+def _window_dressing(rng: Random, business: Business, period: Period) -> list[Entry]:
+    """Large round credits from new payers lift the balance just before the application."""
+    days = [max(period.end - timedelta(days=rng.randint(1, 20)), period.start) for _ in range(rng.randint(2, 3))]
+    payers = [relate(rng, business, flows()["private_clients"]) for _ in days]
+    return [
+        replace(entry(rng, payer, day, round(business.size * rng.randint(12, 30)) * 100_000), category="OTHER")
+        for payer, day in zip(payers, days, strict=True)
+    ]
+
+
+def _cash_out(rng: Random, business: Business, period: Period) -> list[Entry]:
+    """A stranger's money passes through, and leaves as cash on the same day."""
+    entries = []
+    for _ in range(rng.randint(2, 4)):
+        day, cents = period.at(rng.uniform(0.1, 0.95)), rng.randrange(4000, 9000, 100) * 100
+        entries.append(
+            replace(entry(rng, relate(rng, business, flows()["private_clients"]), day, cents), category="OTHER")
+        )
+        entries.append(entry(rng, relate(rng, business, flows()["counter"]), day, cents - rng.randint(1, 3) * 10_000))
+    return entries
+
+
+SCHEMES: dict[str, Callable[[Random, Business, Period], list[Entry]]] = {
+    "round_trip": _round_trips,
+    "structuring": _structuring,
+    "window_dressing": _window_dressing,
+    "cash_out": _cash_out,
+}

@@ -1,0 +1,29 @@
+"""The simulated rows that the starter model learns from, before an install has labels of its own."""
+
+from datetime import date
+from functools import cache
+
+import polars as pl
+
+from ml.enrichment.enrich import enrich
+from ml.enrichment.lists import Lists, default_lists
+from ml.simulator.examples import examples
+
+CUSTOMERS = 240
+SEED = 1
+END = date(2026, 6, 30)
+
+
+@cache
+def starter_rows(*, customers: int = CUSTOMERS) -> pl.DataFrame:
+    """Return enriched rows with `category` and a negative `label_id`. They are the same on every call and machine."""
+    rows = examples(customers=customers, seed=SEED, end=END).drop("party", "flow")
+    # The model must also cope where a customer's own names are not known, or a brand is on no list.
+    number = pl.col("customer").rle_id()
+    rows = rows.with_columns(own_names=pl.when(number % 2 == 0).then("own_names"), short_lists=number % 5 == 0)
+    short_lists = Lists(default_lists().entries[::3])
+    parts = [
+        enrich(rows.filter(~pl.col("short_lists"))),
+        enrich(rows.filter("short_lists"), lists=short_lists),
+    ]
+    return pl.concat(parts).drop("own_names", "short_lists").with_columns(label_id=-1 - pl.int_range(pl.len()))
