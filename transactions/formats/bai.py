@@ -10,7 +10,7 @@ from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import DECIMAL_PLACES, currency_code
 from transactions.formats.dates import meanings
-from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import decode, join_distinct, quote
 
@@ -109,7 +109,8 @@ class _Reader:
         code, units = record.take(), record.take_number()
         self.control_total += units or 0
         if code == _INFORMATION or self.status in _UNREAL_GROUPS:
-            return self.records.skip(record.line, _UNREAL_GROUPS.get(self.status, "for information only"))
+            self.records.skip(record.line, _UNREAL_GROUPS.get(self.status, "for information only"))
+            return
         number = int(code) if re.fullmatch(r"[0-9]{3}", code) else 0
         if not any(number in codes for codes in (*_CREDITS, *_DEBITS)):
             raise ReadError(f"the type code {quote(code)} does not say whether the money went in or out.", record.line)

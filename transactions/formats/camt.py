@@ -12,7 +12,7 @@ from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import meanings
-from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import decode, join_distinct
 
@@ -87,7 +87,8 @@ class _Handler(ContentHandler):
 
     def _entry(self, entry: _Block) -> None:
         if reason := _UNBOOKED.get((entry.first("Sts", "Sts/Cd") or "").upper()):
-            return self.records.skip(entry.line, reason)
+            self.records.skip(entry.line, reason)
+            return
         amount = entry.signed_amount()
         party = "Cdtr" if (amount or "").startswith("-") else "Dbtr"
         paths = (

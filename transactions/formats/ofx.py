@@ -9,7 +9,7 @@ from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import meanings
-from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import decode, join_distinct
 
@@ -93,9 +93,11 @@ class _Reader:
         if row is None:
             return
         if row[""] == "STMTTRNP":
-            return self.records.skip(self.row_line, "pending")
+            self.records.skip(self.row_line, "pending")
+            return
         if not any(value for tag, value in row.items() if tag):
-            return self.records.skip(self.row_line, "empty")
+            self.records.skip(self.row_line, "empty")
+            return
         amount = row.get("TRNAMT", "")
         self.negatives += "-" in amount
         self.positive_debits += row.get("TRNTYPE", "").upper() == "DEBIT" and "-" not in amount

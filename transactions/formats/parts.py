@@ -13,7 +13,7 @@ import polars as pl
 from transactions.formats import limits
 from transactions.formats.dates import distinct_dates
 from transactions.formats.readers import TABLE_READER, read, recognise
-from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.tabular.columns import ColumnFinder, check_mapping
 from transactions.formats.tabular.grid import cell, check_lines, find_separator, split

@@ -23,7 +23,8 @@ _CLOSING = (
 _TURNOVER = (
     r"(sub ?|grand |transaction |page )?totals? (of )?(debits?|credits?|withdrawals?|deposits?|payments?|amount.*"
     r"|for .*|at end .*|money (in|out)|des .*)|sub ?total|grand total|transaction totals?|turnover"
-    r"|(daily|available|current|day end|end of day) balance|balance|kontostand|tagessaldo|solde|saldo( do dia| del dia)?"
+    r"|(daily|available|current|day end|end of day) balance|balance|kontostand|tagessaldo|solde"
+    r"|saldo( do dia| del dia)?"
     r"|s a l d o"
 )
 _WHEN = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
-from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import decode, fold, join_distinct
 

@@ -6,7 +6,7 @@ A reader is a module with `read(data: bytes, options: Options) -> Reading`. It i
 import re
 from importlib import import_module
 
-from transactions.formats.reading import DateOrder, Options, Reading, ReadError
+from transactions.formats.reading import DateOrder, Options, ReadError, Reading
 from transactions.formats.text import decode, unpack
 
 TABLE_READER = "tabular.statement"

@@ -7,7 +7,7 @@ from datetime import date
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.dates import make_date
-from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import decode, join_distinct, quote
 

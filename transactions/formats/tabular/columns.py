@@ -124,28 +124,28 @@ class ColumnFinder:
         amounts = sorted(named("amount"), key=_amount_preference) or [
             column for column in self._named("amount") if column.ranks["amount"] < 2
         ]
-        debits, credits = named("debit"), named("credit")
+        outs, ins = named("debit"), named("credit")
         self._take("balance", named("balance"))
         unsigned = amounts and not (amounts[0].cents < 0).any()
-        split = debits and credits and (debits[0].values or credits[0].values or not amounts)
+        split = outs and ins and (outs[0].values or ins[0].values or not amounts)
         if split and (not amounts or unsigned or not amounts[0].is_full or amounts[0].ranks["amount"] > 1):
-            self._take("debit", debits)
-            self._take("credit", credits)
+            self._take("debit", outs)
+            self._take("credit", ins)
         elif amounts:
-            self._take_amount(amounts, credits)
-        elif debits or credits:
-            self._take_half_named(debits, credits)
+            self._take_amount(amounts, ins)
+        elif outs or ins:
+            self._take_half_named(outs, ins)
         else:
             self._find_money_by_content()
-        self.free = [column for column in self.free if column not in (*amounts, *debits, *credits)]
+        self.free = [column for column in self.free if column not in (*amounts, *outs, *ins)]
 
-    def _take_amount(self, amounts: list[Column], credits: list[Column]) -> None:
+    def _take_amount(self, amounts: list[Column], ins: list[Column]) -> None:
         if balance := self.chosen.get("balance"):
             amounts = sorted(amounts, key=lambda column: -_ties(column.cents, balance))
         amount = amounts[0]
-        if credits and credits[0].values and not amount.is_full and _alternate(amount, credits[0]):
+        if ins and ins[0].values and not amount.is_full and _alternate(amount, ins[0]):
             self._take("debit", [amount])
-            self._take("credit", credits)
+            self._take("credit", ins)
             return
         self._take("amount", [amount])
         for fee in self._named("fee")[:1]:
@@ -155,9 +155,9 @@ class ColumnFinder:
             unnamed = [column for column in self.free if column.holds_money and not column.ranks]
             self._take("balance", [column for column in unnamed if _proves(amount.cents, column)])
 
-    def _take_half_named(self, debits: list[Column], credits: list[Column]) -> None:
-        field, other = ("debit", "credit") if debits else ("credit", "debit")
-        self._take(field, debits or credits)
+    def _take_half_named(self, outs: list[Column], ins: list[Column]) -> None:
+        field, other = ("debit", "credit") if outs else ("credit", "debit")
+        self._take(field, outs or ins)
         partners = self._named(other) or [c for c in self.free if c.holds_money and _alternate(self.chosen[field], c)]
         self._take(other, partners)
 

@@ -41,9 +41,11 @@ _PATTERNS = {
     "date": [
         rf"{_TRANSACTION} ?date( time)?|date of (transaction|purchase)|(purchase|operation) date|belegdatum|umsatztag"
         rf"|transa[ck]ti\w*(datum|dato|dag)|datum (verrichting|transakce|proveden\w*)|tranzakcio datuma"
-        rf"|(date|fecha|f|data) (d|de|de l|de la|da|di)? ?(operation|operacion|operazione|operacji|transakcji|transaction)",
+        rf"|(date|fecha|f|data) (d|de|de l|de la|da|di)? ?(operation|operacion|operazione|operacji|transakcji"
+        r"|transaction)",
         rf"{_DATE}( time)?|datetime|timestamp|day|when|started date|date started",
-        r"buchung(stag|sdatum)?|boek(ings?)?datum|bokf\w+|bogf\w+|kirjauspaiva|booked|posted( on| at)?|created( at| on)?"
+        r"buchung(stag|sdatum)?|boek(ings?)?datum|bokf\w+|bogf\w+|kirjauspaiva|booked|posted( on| at)?"
+        r"|created( at| on)?"
         r"|(post(ing|ed)?|book(ing|ed)?|entry|processed|completed?) date|date (posted|processed|completed)",
         rf"(?!.*(valu|valeur|valor|waluty|rente|due|birth|settle|effective))(.* )?\w*{_DATE}( .*)?",
         rf"(.* )?\w*{_DATE}( .*)?|wert(stellung)?|valuta|erteknap|f valor|processed on|time",
@@ -80,7 +82,8 @@ _PATTERNS = {
     "category": [r"category|final classification", r"categories|[ck]ategori[ea]?|classification|class"],
     "type": [r"transaction type|umsatzart|transaktionstyp|vorgang"],
     "payee": [
-        r"(payee|merchant|counter ?party|partner|beneficiary|recipient|other party)( name)?|payer payee|payee payer|name"
+        r"(payee|merchant|counter ?party|partner|beneficiary|recipient|other party)( name)?|payer payee"
+        r"|payee payer|name"
         r"|(name )?(auftraggeber|\w*empfa?e?nger|begue?nstigter|zahlungs(pflicht|beteilig)\w+)(?!.*(konto|iban|bic)).*"
         r"|naam (tegenpartij|omschrijving)|handelaar|tiers|beneficiaire|beneficiario|partner neve|kontrahent"
         r"|(nadawca )?odbiorca|nazev protiuctu|mottagare|saaja maksaja",
@@ -88,8 +91,10 @@ _PATTERNS = {
     "description": [
         rf"({_TRANSACTION} ?)?(description|desc|details?|narrative|narration|text|remarks?)|transaction|label"
         r"|verwendungszweck|vwz|buchungstext|\w*beschreibung|omschrijving|libelle( .*)?|concepto|descripcion"
-        r"|descrizione( .*)?|causale|descricao|descritivo|historico|lancamento|beskrivning|beskrivelse|tekst|transaktion"
-        r"|forklaring|opis( .*)?|tytul( .*)?|popis( .*)?|kozlemeny|selite|aciklama|описание|назначение платежа|περιγραφη",
+        r"|descrizione( .*)?|causale|descricao|descritivo|historico|lancamento|beskrivning|beskrivelse|tekst"
+        r"|transaktion"
+        r"|forklaring|opis( .*)?|tytul( .*)?|popis( .*)?|kozlemeny|selite|aciklama|описание"
+        r"|назначение платежа|περιγραφη",
         r"memo|particulars|reason|purpose|message|title|(payment )?reference( text)?|mededeling(en)?|vrije mededeling"
         rf"|communications?|mitteilung|zprava( .*)?|viesti|meddelande|reszletek|{_TRANSACTION} ref",
     ],

@@ -3,7 +3,7 @@
 from html.parser import HTMLParser
 
 from transactions.formats import limits
-from transactions.formats.reading import Options, Reading, ReadError
+from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.tabular.grid import Record, from_records
 from transactions.formats.tabular.statement import read_statement

@@ -131,25 +131,28 @@ class Sifter:
         if kind := next(filter(None, map(summary_kind, texts)), None):
             return kind
         amounts = [row[name] for name in self.cells.money if row[name] is not None]
-        looks_dated = re.match(r"\W*\d{1,4}\W{1,2}\w{1,9}\W{1,2}\d", date_text) is not None
-        if (
-            looks_dated
-            and (amounts or re.search(r"\d[.,]\d\d\b(?![./])", " ".join(texts)))
-            or is_transaction(texts)
-            and amounts
-        ):
+        looks_dated = re.match(r"\W*\d{1,4}\W{1,2}\w{1,9}\W{1,2}\d", date_text)
+        if looks_dated and (amounts or re.search(r"\d[.,]\d\d\b(?![./])", " ".join(texts))):
             raise unreadable_date(date_text, self.cells.dates.order, line)
         if not amounts:
-            if not date_text and row["description"] and not any(row.get(f"{n}_unreadable") for n in self.cells.money):
-                if row.get("balance") is None and self._continues(at, row["description"]):
-                    return "continues the description above"
-            return "total" if any(map(mentions_total, texts)) else "note"
+            return self._wordy_reason(at, texts, row)
         if mentions_total(date_text) or (not date_text and self._is_total(texts, row, after_rows)):
             return "total"
         if date_text:
             raise unreadable_date(date_text, self.cells.dates.order, line)
         self.lines.unproven.append(unreadable_date(None, None, line))
         return None
+
+    def _wordy_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str:
+        """For a line with neither a date nor an amount where they belong."""
+        if is_transaction(texts) and sum(map(bool, texts)) > 2 and not any(map(mentions_total, texts)):
+            self.lines.unproven.append(ReadError("the row's cells are not in the header's columns.", row["line"]))
+        has_figures = any(
+            texts[self.mapping[name]] for name in ("date", "balance", *self.cells.money) if name in self.mapping
+        )
+        if row["description"] and not has_figures and self._continues(at, row["description"]):
+            return "continues the description above"
+        return "total" if any(map(mentions_total, texts)) else "note"
 
     def _is_total(self, texts: list[str], row: dict[str, Any], after_rows: bool) -> bool:
         if any(fold(text) in ("total", "totals") or (after_rows and mentions_total(text)) for text in texts):

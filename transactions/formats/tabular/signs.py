@@ -4,7 +4,7 @@ import polars as pl
 
 from transactions.formats.balances import count_ties
 from transactions.formats.phrases import CARD_PAYMENT, direction_of
-from transactions.formats.reading import Reading, ReadError
+from transactions.formats.reading import ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.text import quote
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from transactions.formats.assembly import complete
-from transactions.formats.reading import ColumnsInDoubt, Options, Reading, ReadError
+from transactions.formats.reading import ColumnsInDoubt, Options, ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.tabular.grid import is_empty_line
 from transactions.formats.tabular.sheets import read_sheets, workbook_format

@@ -1,0 +1,1 @@
+"""Statements in PDFs that have a text layer."""

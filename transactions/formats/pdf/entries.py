@@ -1,0 +1,168 @@
+"""Walking a PDF's lines to gather its transactions, which may span lines and pages and share a date."""
+
+import re
+from dataclasses import dataclass, field
+
+from transactions.formats.pdf.layout import Cells, Column, columns_by_alignment, find_header, split_line
+from transactions.formats.pdf.pages import Line
+from transactions.formats.phrases import mentions_total, summary_kind
+from transactions.formats.reading import Skip
+from transactions.formats.tabular.headings import MONEY_FIELDS
+from transactions.formats.text import fold
+
+_MONEY_IN = re.compile(r"\b(deposits?|credits?|additions|money in|paid in|incoming|refunds)\b")
+_MONEY_OUT = re.compile(
+    r"\b(withdrawals?|debits?|subtractions|money out|paid out|outgoing|purchases|checks|cheques|fees"
+    r"|charges|payments)\b"
+)
+_NOT_TRANSACTIONS = re.compile(r"\b(daily (ending |ledger )?balances?|pending|upcoming|scheduled)\b")
+
+
+@dataclass
+class Entry:
+    """`table` counts the headers and totals passed so far. `section` is the direction that the heading above gives."""
+
+    line: int
+    date: str
+    description: str
+    figures: dict[str, str]
+    table: int
+    section: int | None
+
+
+@dataclass
+class Walk:
+    entries: list[Entry] = field(default_factory=list)
+    skipped: list[Skip] = field(default_factory=list)
+    unread: list[int] = field(default_factory=list)
+
+
+def gather(lines: list[Line]) -> Walk:
+    headers = {line.number: find_header(line, below) for line, below in zip(lines, [*lines[1:], None], strict=True)}
+    has_header = any(header and header.columns for header in headers.values())
+    walker = _Walker(None if has_header else columns_by_alignment(lines))
+    next_line = 0
+    for line in lines:
+        if line.number < next_line:
+            continue
+        if has_header and (header := headers[line.number]):
+            walker.start_table(header.columns, line)
+            next_line = line.number + header.line_count
+        else:
+            walker.take(line)
+    walker.finish()
+    return walker.walk
+
+
+class _Walker:
+    def __init__(self, columns: list[Column] | None) -> None:
+        self.walk = Walk()
+        self.columns = columns
+        self.table = 0
+        self.section: int | None = None
+        self.set_aside = 0  # The line of a heading, such as "Daily balances", under which no money moves.
+        self.date: str | None = None
+        self.opened: Line | None = None  # A dated line whose amount has not come yet.
+        self.waiting: list[str] = []
+        self.previous: Line | None = None
+        self.margin: float | None = None  # Where descriptions start.
+        # Wrapped text between two amounts, with the entry below it: it belongs to one or the other.
+        self.between: list[tuple[int, str]] = []
+        self.amount_comes_last = 0
+
+    def start_table(self, columns: list[Column], line: Line) -> None:
+        if self.set_aside and line.number > self.set_aside + 3:
+            self.set_aside = 0
+        if columns != self.columns:
+            self.margin = None
+        self.columns = columns
+        self.table += 1
+
+    def take(self, line: Line) -> None:
+        cells = split_line(line, self.columns) if self.columns else Cells(words=line.words)
+        has_amount = any(name in cells.figures for name in MONEY_FIELDS)
+        aligned = (
+            bool(cells.words) and self.margin is not None and abs(cells.words[0].left - self.margin) < 2 * line.height
+        )
+        kind = summary_kind(cells.text) or (
+            cells.figures and fold(cells.text) in ("total", "totals") and not cells.date and "total"
+        )
+        if cells.figures and (kind or (not cells.date and not aligned and mentions_total(cells.text))):
+            self._close()
+            self.date = cells.date or self.date
+            self.table += kind != "opening balance"
+            self.walk.skipped.append(Skip(line.number, kind or "total"))
+        elif cells.date and not self.set_aside:
+            self._close()
+            self.date = cells.date
+            self.margin = cells.words[0].left if cells.words else self.margin
+            if has_amount:
+                self._add(line, cells)
+            else:
+                self.opened, self.waiting, self.previous = line, [cells.text], line
+        elif (
+            has_amount
+            and self.date
+            and not self.set_aside
+            and (aligned or self.opened or (not cells.words and self.waiting))
+        ):
+            self._add(line, cells)
+        elif has_amount:
+            if self.columns and self.walk.entries:
+                self.walk.skipped.append(Skip(line.number, "not in the table of transactions"))
+        elif aligned and self._follows(line):
+            self.waiting.append(cells.text)
+            self.previous = line
+            if "balance" in cells.figures and self.walk.entries and not self.opened:
+                self.walk.entries[-1].figures.setdefault("balance", cells.figures["balance"])
+        else:
+            self._heading(line)
+
+    def _follows(self, line: Line) -> bool:
+        last = self.previous
+        if last and line.page != last.page:
+            return self.opened is not None
+        return last is not None and line.top - last.top < 2.6 * line.height
+
+    def _heading(self, line: Line) -> None:
+        words = fold(line.text)
+        if len(words.split()) > 7:
+            return
+        money_in, money_out = _MONEY_IN.search(words), _MONEY_OUT.search(words.replace("payments and", ""))
+        if _NOT_TRANSACTIONS.match(words):
+            self.set_aside = line.number
+        elif money_in or money_out or "transactions" in words:
+            self.set_aside = 0
+            self.section = None if bool(money_in) == bool(money_out) else 1 if money_in else -1
+
+    def _add(self, line: Line, cells: Cells) -> None:
+        description = cells.text
+        if self.opened:
+            self.amount_comes_last += 1
+            description = " ".join([*self.waiting, description])
+        elif self.waiting:
+            self.between.append((len(self.walk.entries), " ".join(self.waiting)))
+        number = (self.opened or line).number
+        self.walk.entries.append(
+            Entry(number, self.date or "", description.strip(), cells.figures, self.table, self.section)
+        )
+        self.opened, self.waiting, self.previous = None, [], line
+
+    def _close(self) -> None:
+        """No amount is coming for the text so far, so it ends the last description or is a notice."""
+        if self.opened:
+            if any(self.waiting):
+                self.walk.skipped.append(Skip(self.opened.number, "no amount"))
+                self.walk.unread.append(self.opened.number)
+        elif self.waiting and self.walk.entries:
+            self.walk.entries[-1].description += " " + " ".join(self.waiting)
+        self.opened, self.waiting, self.previous = None, [], None
+
+    def finish(self) -> None:
+        self._close()
+        entries = self.walk.entries
+        for at, text in self.between:
+            if self.amount_comes_last or not at:
+                entries[at].description = f"{text} {entries[at].description}"
+            else:
+                entries[at - 1].description += f" {text}"

@@ -1,0 +1,105 @@
+"""What a PDF statement says around its table: the account, the period, and the opening and closing balances."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from transactions.formats.currencies import currency_code
+from transactions.formats.dates import Order, is_date, meanings
+from transactions.formats.pdf.layout import figures_in, with_year
+from transactions.formats.pdf.pages import Line, Word
+from transactions.formats.phrases import Summary, summary_kind
+from transactions.formats.reading import ReadError
+from transactions.formats.text import fold
+
+_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
+_MONTH = r"[^\W\d]{3,12}\.?"
+_DATE = (
+    rf"\d{{4}}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|{_DAY}[ -]?{_MONTH},?[ -]?\d\d(?:\d\d)?"
+    rf"|{_MONTH} {_DAY}(?:, ?| )\d{{4}}"
+)
+_PERIOD = re.compile(
+    rf"\b({_DATE}|{_DAY} {_MONTH}|{_MONTH} {_DAY}) ?(?:to|through|thru|until|bis|au|t/m|al"
+    rf"|[-\u2013\u2014]) ?({_DATE})\b",
+    re.I,
+)
+_ACCOUNT = re.compile(
+    r"(?i)\b(?:(?:account|acct|a/c|konto) ?(?:number|no\.?|nr\.?|#|nummer)"
+    r"|iban):? ?((?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?\d[\d -]{3,28}\d)\b(?![.,/]\d)"
+)
+_CARD = re.compile(
+    r"(?i)minimum (monthly )?(payment|repayment|amount|due)|payment due date|credit limit.*available credit"
+)
+_AMOUNT_DUE = re.compile(r"total( amount| balance| outstanding)?( due)?|(total )?outstanding balance|current balance")
+
+
+@dataclass(frozen=True)
+class Stated:
+    line: int
+    text: str
+
+
+class Facts:
+    def __init__(self, lines: list[Line]) -> None:
+        self.lines = lines
+        self.text = "\n".join(line.text for line in lines)
+        self.is_card = _CARD.search(self.text) is not None
+        self.dates = [found for found in re.findall(rf"\b(?:{_DATE})\b", self.text) if is_date(found)]
+        self.accounts = list(dict.fromkeys(re.sub(r"\s", "", number) for number in _ACCOUNT.findall(self.text)))
+
+    def currency(self) -> str | None:
+        """The currency that a heading or label names, or else the sign that most amounts carry."""
+        named = re.findall(
+            r"(?:\(|(?i:currency|amount|balance|betrag|montant) ?:? ?(?:in |en )?)([A-Z]{3}|[£€])(?!\w| ?\d)", self.text
+        )
+        signs = re.findall(r"(?:\b[A-Z]{1,2})?\$|[£€]", self.text)
+        found = Counter(filter(None, map(currency_code, named))) or Counter(map(currency_code, signs))
+        return found.most_common(1)[0][0] if found else None
+
+    def balances(self, kind: Summary) -> list[Stated]:
+        """Every figure labelled as this kind of balance, whether the label is beside it or above it."""
+        found = []
+        for line, below in zip(self.lines, [*self.lines[1:], None], strict=True):
+            figures = figures_in(line)
+            for label in (label for label in _labels(line, figures) if self._kind(label.text) == kind):
+                beside = [word for word in figures if word.left >= label.right - 1][:1]
+                under = (
+                    [w for w in figures_in(below) if w.left < label.right and label.left < w.right]
+                    if below and not beside
+                    else []
+                )
+                found += [Stated(line.number, word.text) for word in beside or under[:1]]
+                # On a line of the table, the figure that counts is in the last column.
+                found += [Stated(line.number, word.text) for word in figures[-1:] if beside and word != beside[0]]
+        return found
+
+    def _kind(self, label: str) -> Summary | None:
+        return "closing balance" if self.is_card and _AMOUNT_DUE.fullmatch(fold(label)) else summary_kind(label)
+
+    def period(self, order: Order) -> tuple[date, date] | None:
+        for first, last in _PERIOD.findall(self.text):
+            if end := meanings(last).under(order):
+                starts = [first, with_year(first, end.year), with_year(first, end.year - 1)]
+                start = next((day for text in starts if (day := meanings(text).under(order)) and day <= end), None)
+                if start:
+                    return start, end
+        return None
+
+    def middle(self, order: Order) -> date:
+        """A day within six months of every row, for dates that are printed without their year."""
+        if period := self.period(order):
+            return period[0] + (period[1] - period[0]) / 2
+        days = sorted(day for text in self.dates if (day := meanings(text).under(order)))
+        months = (meanings(f"28 {text}").dmy for text in re.findall(rf"\b{_MONTH},? \d{{4}}\b", self.text))
+        days = days or sorted(filter(None, months))
+        if not days:
+            raise ReadError("The statement's dates have no year, and it states no period.")
+        # A statement is dated at its period's end.
+        return days[len(days) // 2] - timedelta(100)
+
+
+def _labels(line: Line, figures: list[Word]) -> list[Word]:
+    """The line's phrases, less any figures in them."""
+    words = [word for word in line.words if not any(f.left <= word.left and word.right <= f.right for f in figures)]
+    return Line(line.number, line.page, line.top, line.height, words).phrases()
