@@ -1,5 +1,6 @@
 """How a rule is measured, and how many labels it takes to find one."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,10 +27,10 @@ class Found(NamedTuple):
     rule: Rule
     validation: Figures
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, labels: Mapping[str, str] | None = None) -> dict[str, Any]:
         return {
             "rule": formula(self.rule.condition),
-            "words": in_words(self.rule.condition),
+            "words": in_words(self.rule.condition, labels),
             "complexity": self.rule.complexity,
             **self.validation.rounded(),
         }

@@ -9,6 +9,9 @@ from ml.symbolic.evaluator import as_text
 
 YES = ("1", "1.0", "true", "t", "yes", "y", "fraud", "fraudulent")
 NO = ("0", "0.0", "-1", "false", "f", "no", "n", "not fraud", "genuine", "legit", "legitimate", "normal")
+STRAY_SHARE = 0.05
+# A column with this few different numbers may well hold codes, which are rightly text.
+MOST_CODES = 30
 
 
 def find_column(table: pl.DataFrame, name: str) -> str | None:
@@ -28,6 +31,17 @@ def verdicts(table: pl.DataFrame, column: str, *, positive: str | None = None) -
         line, value = table["line"].filter(unclear)[0], table[column].filter(unclear)[0]
         raise InputError(f"Line {line}: “{value}” in the column {column} is not 1 or 0, yes or no, or true or false.")
     return text.is_in(YES)
+
+
+def spoilt_numbers(table: pl.DataFrame) -> dict[str, int]:
+    """The columns of quantities that a few stray words have turned into text, each with the line of its first."""
+    spoilt = {}
+    for column in table.select(pl.col(pl.String)).iter_columns():
+        numbers = column.cast(pl.Float64, strict=False)
+        stray = table["line"].filter(column.is_not_null() & numbers.is_null())
+        if 0 < len(stray) <= numbers.count() * STRAY_SHARE and numbers.n_unique() > MOST_CODES:
+            spoilt[column.name] = stray[0]
+    return spoilt
 
 
 def features_of(table: pl.DataFrame) -> pl.DataFrame:

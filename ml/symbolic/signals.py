@@ -1,0 +1,118 @@
+"""The features of a bank transaction that fraud rules may use. None looks past the transaction's own date."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from ml.enrichment.vocabulary import Channel, Kind, Tag
+
+HABIT_ROWS = 100
+LEAST_HABIT_ROWS = 5
+
+
+class Signal(NamedTuple):
+    """`values` are those that a text feature can take. A numeric one has none."""
+
+    words: str
+    meaning: str
+    values: tuple[str, ...] = ()
+
+
+SIGNALS = {
+    "amount": Signal("the amount", "The size of the transaction in its own currency, without a sign."),
+    "direction": Signal("the direction", "Whether money came in or went out.", ("in", "out")),
+    "times_usual": Signal(
+        "the multiple of the usual amount",
+        f"The amount over the median of the account's previous {HABIT_ROWS} in the same direction.",
+    ),
+    "times_largest": Signal(
+        "the multiple of the largest amount so far", "The amount over the account's largest earlier one that way."
+    ),
+    "balance_before": Signal("the balance before", "The account's balance just before the transaction."),
+    "share_of_balance": Signal("the share of the balance", "Money out over the balance before, if that was in credit."),
+    "count_today": Signal("the day's count", "The account's transactions in this direction on this date."),
+    "count_week": Signal("the week's count", "The same over the last 7 days."),
+    "pace": Signal("the pace against a usual week", "The week's count over the account's weekly average so far."),
+    "new_counterparty": Signal(
+        "new counterparty", "Whether the customer first dealt with this counterparty on this date.", ("yes", "no")
+    ),
+    "counterparty_days": Signal("the days since first dealing", "Days since the customer first dealt with them."),
+    "counterparty_today": Signal("the day's count with this counterparty", "Transactions with them on this date."),
+    "times_counterparty_usual": Signal(
+        "the multiple of this counterparty's usual", "The amount over the mean of earlier ones with them, that way."
+    ),
+    "round_to": Signal("the round unit", "The largest of 1, 10, 100 and 1000 that divides the amount, or else 0."),
+    "share_of_recent_deposit": Signal(
+        "the share of a recent deposit",
+        "Money out over the largest deposit of the last 3 days. Near 1, money came in and went straight out.",
+    ),
+    "quiet_days": Signal("the quiet days before", "Days since the account's previous transaction."),
+    "history_days": Signal("the days of history", "Days since the account's first stored transaction."),
+    "weekday": Signal("the weekday", "Monday is 1 and Sunday is 7."),
+    "day_of_month": Signal("the day of the month", "From 1 to 31."),
+    "overseas": Signal("overseas", "Whether the description names a country other than Australia.", ("yes", "no")),
+    "channel": Signal("the channel", "How the money moved.", tuple(map(str, Channel))),
+    "kind": Signal("the kind of counterparty", "What sort of party is on the other side.", tuple(map(str, Kind))),
+    "nature": Signal("the nature", "What the row is, where it is not trade.", tuple(map(str, Tag))),
+}
+NUMBERS = [name for name, signal in SIGNALS.items() if not signal.values]
+TEXTS = [name for name, signal in SIGNALS.items() if signal.values]
+WORDS = {name: signal.words for name, signal in SIGNALS.items()}
+
+SOURCE_COLUMNS = (
+    *("id", "customer_id", "account_id", "counterparty_id"),
+    *("date", "amount", "balance", "channel", "kind", "tag", "country"),
+)
+
+
+def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
+    """`id` and every signal, in time order, for `rows` that hold the whole history of their customers."""
+    size, day, out = pl.col("size"), pl.col("day"), pl.col("out")
+    account, flow = "account_id", ["account_id", "out"]
+    party = ["customer_id", "counterparty_id"]
+    has_party = pl.col("counterparty_id").is_not_null()
+
+    earlier = size.shift()
+    usual = earlier.rolling_median(HABIT_ROWS, min_samples=LEAST_HABIT_ROWS).over(flow)
+    usual_with_party = (earlier.cum_sum() / earlier.cum_count()).over(*party, "account_id", "out")
+    balance_before = (pl.col("balance") - pl.col("amount")) / 100
+    deposit = pl.when(out).then(0.0).otherwise(size).rolling_max_by("date", "3d").over(account)
+    count_week = pl.col("one").rolling_sum_by("date", "7d").over(flow)
+    history_days = day - day.min().over(account)
+    party_days = pl.when(has_party).then(day - day.min().over(party))
+    round_to = (pl.when(pl.col("amount") % (unit * 100) == 0).then(unit) for unit in (1000, 100, 10, 1))
+
+    signals = {
+        "amount": size,
+        "direction": pl.when(out).then(pl.lit("out")).otherwise(pl.lit("in")),
+        "times_usual": _ratio(size, usual),
+        "times_largest": _ratio(size, earlier.cum_max().over(flow)),
+        "balance_before": balance_before,
+        "share_of_balance": pl.when(out).then(_ratio(size, balance_before)),
+        "count_today": pl.len().over(*flow, "day"),
+        "count_week": count_week,
+        "pace": pl.when(history_days >= 28).then(count_week * (history_days + 1) / 7 / size.cum_count().over(flow)),
+        "new_counterparty": party_days == 0,
+        "counterparty_days": party_days,
+        "counterparty_today": pl.when(has_party).then(pl.len().over(*party, "day")),
+        "times_counterparty_usual": pl.when(has_party).then(_ratio(size, usual_with_party)),
+        "round_to": pl.coalesce(*round_to, 0),
+        "share_of_recent_deposit": pl.when(out).then(_ratio(size, deposit)),
+        "quiet_days": day.diff().over(account),
+        "history_days": history_days,
+        "weekday": pl.col("date").dt.weekday(),
+        "day_of_month": pl.col("date").dt.day(),
+        "overseas": ~pl.col("country").is_in(["", "AU"]),
+        "channel": pl.col("channel"),
+        "kind": pl.col("kind"),
+        "nature": pl.col("tag"),
+    }
+    return (
+        rows.sort("date", "id")
+        .with_columns(size=pl.col("amount").abs() / 100, day=pl.col("date").dt.epoch("d"), out=pl.col("amount") < 0, one=1)
+        .select("id", **signals)
+    )
+
+
+def _ratio(amount: pl.Expr, base: pl.Expr) -> pl.Expr:
+    return pl.when(base > 0).then(amount / base)
