@@ -41,6 +41,9 @@ SIGNALS = {
     "times_counterparty_usual": Signal(
         "the multiple of this counterparty's usual", "The amount over the mean of earlier ones with them, that way."
     ),
+    "days_since_other_way": Signal(
+        "the days since money went the other way", "Days since money last moved the other way with this counterparty."
+    ),
     "round_to": Signal("the round unit", "The largest of 1, 10, 100 and 1000 that divides the amount, or else 0."),
     "share_of_recent_deposit": Signal(
         "the share of a recent deposit",
@@ -80,6 +83,7 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
     count_week = pl.col("one").rolling_sum_by("date", "7d").over(flow)
     history_days = day - day.min().over(account)
     party_days = pl.when(has_party).then(day - day.min().over(party))
+    last_in, last_out = (pl.when(way).then(day).forward_fill().over(party) for way in (~out, out))
     round_to = (pl.when(pl.col("amount") % (unit * 100) == 0).then(unit) for unit in (1000, 100, 10, 1))
 
     signals = {
@@ -96,6 +100,7 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
         "counterparty_days": party_days,
         "counterparty_today": pl.when(has_party).then(pl.len().over(*party, "day")),
         "times_counterparty_usual": pl.when(has_party).then(_ratio(size, usual_with_party)),
+        "days_since_other_way": pl.when(has_party).then(day - pl.when(out).then(last_in).otherwise(last_out)),
         "round_to": pl.coalesce(*round_to, 0),
         "share_of_recent_deposit": pl.when(out).then(_ratio(size, deposit)),
         "quiet_days": day.diff().over(account),
@@ -109,7 +114,9 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
     }
     return (
         rows.sort("date", "id")
-        .with_columns(size=pl.col("amount").abs() / 100, day=pl.col("date").dt.epoch("d"), out=pl.col("amount") < 0, one=1)
+        .with_columns(
+            size=pl.col("amount").abs() / 100, day=pl.col("date").dt.epoch("d"), out=pl.col("amount") < 0, one=1
+        )
         .select("id", **signals)
     )
 
