@@ -25,7 +25,7 @@ FIELD_WEIGHTS = {
     "recurrence": 0.3,
     "bank": 0.2,
     "industry": 0.5,
-    "customer": 0.5,
+    "customer": 0.35,
 }
 CROSS_WEIGHT, AMOUNT_WEIGHT, ROUNDNESS_WEIGHT, CALENDAR_WEIGHT = 0.4, 0.5, 0.3, 0.15
 CROSSES = ("usual_amount", "industry_counterparty")

@@ -11,7 +11,7 @@ from ml.pnn.patterns import Patterns
 
 # The most patterns filed under one wording, one counterparty and direction, and one stem of a word.
 OWN_LIMITS = (8, 16, 8)
-SHARED_LIMITS = (96, 32, 12)
+SHARED_LIMITS = (48, 24, 6)
 
 HABIT_DOUBT, HABIT_HALF_LIFE_DAYS = 1.0, 365
 

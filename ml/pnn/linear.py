@@ -13,8 +13,8 @@ from ml.pnn.lbfgs import minimise
 
 Weights = dict[str, torch.Tensor]
 
-PENALTY = 1.5
-ENTROPY_WEIGHT, ENTROPY_SHARPNESS = 0.5, 3.0
+PENALTY = 5.0
+ENTROPY_WEIGHT, ENTROPY_SHARPNESS = 1.5, 3.0
 STEPS, MEMORY, TOLERANCE = 50, 4, 3e-4
 
 

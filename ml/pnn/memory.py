@@ -18,7 +18,7 @@ from ml.pnn.profiles import Dealings, Population
 
 # The scores learn from a few rows of each pattern, and from a sample of those past a limit. Every label is in a pattern.
 ROWS_PER_PATTERN, MOST_ROWS = 12, 400_000
-REPEAT_DISCOUNT, HALF_LIFE_DAYS = 0.25, 365
+REPEAT_DISCOUNT, HALF_LIFE_DAYS = 0.4, 365
 # Beside simulated rows, a person's label counts this many times.
 REAL_IMPORTANCE = 4.0
 

@@ -26,7 +26,8 @@ SIGNS: Mapping[str, tuple[bool, bool, bool]] = {
 HELD_ROWS, LATER_SHARE = 12_000, 0.15
 # How many held-out rows' worth of evidence it takes to move each kind of width from its usual value.
 PULL = {"sharpness": 4.0, "term_sharpness": 20.0, "own": 4.0, "shared": 4.0, "margin": 1.0}
-STEPS = 60
+STEPS, TOLERANCE = 100, 1e-5
+VARIETY, VARIETY2 = 0.5, 0.5
 
 
 def train(labelled: Labelled, scheme: Scheme, progress: Progress) -> tuple[Memory, Widths]:
@@ -37,7 +38,7 @@ def train(labelled: Labelled, scheme: Scheme, progress: Progress) -> tuple[Memor
         progress(done / (len(folds) + 2), "Rehearsing on held-out rows")
         memory = Memory.fit(labelled.take(fitted), scheme)
         history = Dealings.of_rows(labelled.inputs.take(held))
-        tested = labelled.take(random.permutation(held)[: HELD_ROWS // len(folds)])
+        tested = _varied_sample(labelled.take(held), HELD_ROWS // len(folds), random)
         for rows, ballot in ballots(memory, tested.inputs, memory.own_bank, history):
             rehearsals.append((ballot, torch.as_tensor(tested.category[rows], device=scheme.device)))
     progress(len(folds) / (len(folds) + 2), "Fitting the kernel's widths")
@@ -75,6 +76,13 @@ def _folds(labelled: Labelled, random: np.random.Generator) -> Iterator[tuple[In
         yield np.flatnonzero(earlier & ~away), np.flatnonzero(~earlier & (position <= end) | away)
 
 
+def _varied_sample(held: Labelled, size: int, random: np.random.Generator) -> Labelled:
+    """Rows of one customer, and above all of one wording, repeat each other. A few such would decide every width."""
+    subject = held.inputs.subject
+    crowding = np.bincount(subject)[subject] ** VARIETY * Distinct(held.inputs.keys("customer")[subject]).totals() ** VARIETY2
+    return held.take(np.argsort(random.exponential(crowding))[:size])
+
+
 def _fit_widths(rehearsals: list[Rehearsal], usual: Widths) -> Widths:
     """Maximum likelihood on the held-out rows, pulled towards the usual widths."""
     starts = {field.name: getattr(usual, field.name) for field in fields(usual)}
@@ -94,4 +102,4 @@ def _fit_widths(rehearsals: list[Rehearsal], usual: Widths) -> Widths:
             loss = loss + torch.nn.functional.cross_entropy(logits(ballot, widths), truth, reduction="sum")
         return float(loss.detach()), torch.autograd.grad(loss, shift)[0]
 
-    return widths_at(minimise(objective, torch.zeros_like(pull), steps=STEPS, memory=20, tolerance=1e-4))
+    return widths_at(minimise(objective, torch.zeros_like(pull), steps=STEPS, memory=30, tolerance=TOLERANCE))
