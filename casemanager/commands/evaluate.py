@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+from typing import IO
+
+import click
+import polars as pl
+from ml.enrichment.enrich import enrich
+from transactions.formats.labelled import read_labelled
+
+from casemanager.commands.files import FILE, naming
+from ml import metrics
+from ml.errors import InputError
+from ml.pnn.classifier import Classifier
+
+
+@click.command()
+@click.option("--train", type=FILE, help="Labelled rows to fit a model on. Without it, the live model is used.")
+@click.option(
+    "--test", type=FILE, required=True, help="Rows to classify. Where they have categories, metrics are printed."
+)
+@click.option("--predictions", type=click.File("wb"), help="Write a category and a confidence for each test row here.")
+@click.option("--device", default="cpu", show_default=True, help="Where to fit and run the model of --train.")
+def command(train: Path | None, test: Path, predictions: IO[bytes] | None, device: str) -> None:
+    """Measure a classifier on labelled rows.
+
+    Both files are tables of customer, industry, bank, date, amount, description and category, with any category names.
+    """
+    rows = _read(test)
+    classifier = _live() if train is None else _fit(train, device)
+    prediction = classifier.predict(rows, history=rows)
+    answers = pl.DataFrame({"category": prediction.category, "confidence": prediction.confidence})
+    if predictions:
+        answers.write_csv(predictions, float_precision=7)
+    judged = answers.with_columns(truth=rows["category"]).filter(pl.col("truth") != "")
+    if len(judged):
+        click.echo(json.dumps(metrics.summary(judged["truth"], judged["category"], judged["confidence"])))
+    elif not predictions:
+        raise InputError(f"{test}: no row has a category to measure against. Give --predictions to keep the answers.")
+
+
+def _read(path: Path) -> pl.DataFrame:
+    with naming(path):
+        return enrich(read_labelled(path.read_bytes()))
+
+
+def _fit(path: Path, device: str) -> Classifier:
+    rows = _read(path)
+    with naming(path):
+        return Classifier.fit(rows, device=device)
+
+
+def _live() -> Classifier:
+    import django
+
+    django.setup()
+    from transactions.learning.live import live_classifier
+
+    from casemanager.install import prepare
+
+    prepare()
+    return live_classifier()
