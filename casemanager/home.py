@@ -1,0 +1,43 @@
+"""The home page: what is waiting for this user."""
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from casemanager import samples
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.jobs.models import Job
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Customer, Statement
+from transactions.ledger.progress import progress_of
+
+SHOWN = 8
+
+
+@Requires(read=Can.USE)
+def my_work(request: UserRequest) -> HttpResponse:
+    user = request.user
+    visible = Customer.objects.visible_to(user).order_by("-pk")
+    mine = list(visible.filter(Q(created_by=user) | Q(pk__in=user.assigned_customers.all()))[:SHOWN])
+    customers = mine or list(visible[:SHOWN])
+    progress = progress_of(customers)
+    stopped = [Statement.Status.WAITING, Statement.Status.HELD]
+    context = {
+        "customers": [(customer, progress.get(customer.pk)) for customer in customers],
+        "are_mine": bool(mine),
+        "stopped_statements": Statement.objects.visible_to(user).filter(status__in=stopped).order_by("-pk")[:SHOWN],
+        "failed_jobs": Job.objects.retriable_by(user).filter(status=Job.Status.FAILED).order_by("-pk")[:SHOWN],
+        "model": live_version(ModelVersion.Kind.CLASSIFIER),
+        "samples": visible.filter(is_sample=True).count(),
+    }
+    return render(request, "home.html", context)
+
+
+@Requires(write=Can.ADMINISTER)
+def remove_samples(request: UserRequest) -> HttpResponse:
+    samples.remove_samples(by=request.user)
+    messages.success(request, "The samples are gone, and will not come back.")
+    return redirect("home")

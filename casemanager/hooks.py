@@ -1,0 +1,17 @@
+"""What lower apps set off in higher ones. It is listed here by name, so that no import points upward."""
+
+from datetime import timedelta
+
+FOLLOW_UPS: dict[str, list[str]] = {
+    # Given `statement`, the id of a statement that has become ready.
+    "import": [],
+    # Given `version`, the id of a model version that has become live.
+    "promotion": [],
+    # Given `customers`, the ids of customers whose names, industry or accounts were changed.
+    "customer": [],
+    # Given `customers`, the ids of customers whose rows were enriched again.
+    "enrichment": [],
+}
+SCHEDULE: dict[str, timedelta] = {}
+# Each is given the list of `SampleCustomer`s once their statements are in, to show its own app's features on them.
+SAMPLE_STEPS: list[str] = []

@@ -1,0 +1,29 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from casemanager import home
+
+APPS = [
+    "transactions.jobs",
+    "transactions.ledger",
+    "transactions.enrichment",
+    "transactions.learning",
+    "transactions.review",
+    "transactions.alerts",
+    "transactions.statements",
+    "explanations",
+    "casemanager.users",
+    "casemanager.cases",
+    "casemanager.governance",
+]
+
+urlpatterns = [
+    path("", home.my_work, name="home"),
+    path("samples/remove/", home.remove_samples, name="remove_samples"),
+    path("", include("casemanager.operations.urls")),
+    path("accounts/", include("casemanager.users.login_urls")),
+    *(path("", include(f"{app}.urls")) for app in APPS),
+    path("api/v1/", include(([path("", include(f"{app}.api")) for app in APPS], "api"))),
+    path("api/schema/", SpectacularAPIView.as_view(), name="api_schema"),
+    path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="api_schema"), name="api_docs"),
+]

@@ -1,0 +1,60 @@
+// What every page needs: CSRF for htmx, and a notice whenever a request fails. A failed request swaps nothing, so
+// whatever the user typed is still there.
+
+function notify(text, tone = "bad", link = null) {
+  const notice = document.getElementById("notice-template").content.firstElementChild.cloneNode(true);
+  notice.classList.add(`tone-${tone}`);
+  notice.querySelector("span").textContent = text;
+  const anchor = notice.querySelector("a");
+  if (link) Object.assign(anchor, { href: link.href, textContent: link.text });
+  else anchor.remove();
+  notice.querySelector("button").addEventListener("click", () => notice.remove());
+  document.getElementById("notices").replaceChildren(notice);
+  if (tone === "good") setTimeout(() => notice.remove(), 6000);
+}
+
+// A view sends this event with `trigger_client_event(response, "notify", {"text": ..., "tone": ...})`.
+document.addEventListener("notify", (event) => notify(event.detail.text, event.detail.tone ?? "good"));
+
+// Logging in again in another tab changes the token, so it is read afresh for each request.
+document.addEventListener("htmx:configRequest", (event) => {
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+  if (!token) return;
+  event.detail.headers["X-CSRFToken"] = token;
+  event.detail.formData.delete("csrfmiddlewaretoken");
+});
+
+document.addEventListener("htmx:responseError", (event) => {
+  const request = event.detail.xhr;
+  if (request.status === 401) {
+    const link = { href: document.body.dataset.loginUrl, text: "Log in again" };
+    notify("Your login has expired, so that was not saved. What you typed is still here.", "warn", link);
+  } else if (request.getResponseHeader("Content-Type")?.startsWith("text/plain")) {
+    notify(request.responseText);
+  } else {
+    const causes = { 403: "You may not do that.", 404: "That is no longer there." };
+    notify(causes[request.status] ?? "The server failed, and that was not saved. Please try again.");
+  }
+});
+
+document.addEventListener("htmx:sendError", () => notify("The server could not be reached, so that was not saved."));
+
+// Filters live in the URL, which stays short without the empty ones.
+document.addEventListener("formdata", (event) => {
+  if (!event.target.matches("form[data-filters]")) return;
+  for (const [name, value] of [...event.formData]) if (value === "") event.formData.delete(name);
+});
+
+document.addEventListener("change", (event) => {
+  if (event.target.matches("[data-submit-on-change] select")) event.target.form.requestSubmit();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("click", (event) => {
+  if (event.target.closest("[data-print]")) print();
+  if (event.target.closest("[data-back]")) history.back();
+});

@@ -1,0 +1,1 @@
+"""The four roles, and the guards that deny everything else."""

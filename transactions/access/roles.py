@@ -1,0 +1,62 @@
+"""What each role may do. A role is a Django group, and this table gives the group its permissions."""
+
+from enum import StrEnum
+
+from django.contrib.auth.backends import BaseBackend
+from django.contrib.auth.models import AnonymousUser, Group, User
+from django.db import models
+
+
+class Role(models.TextChoices):
+    BOOKKEEPER = "bookkeeper"
+    ANALYST = "analyst"
+    ADMIN = "admin"
+    AUDITOR = "auditor"
+
+
+class Can(StrEnum):
+    """In a template, `Can.REVIEW` is `perms.can.review`."""
+
+    USE = "can.use"  # See the customers that one created or was assigned, and manage one's own login.
+    VIEW_ALL = "can.view_all"  # Every customer, and cases, alerts, evidence, models and governance.
+    VIEW_ADMIN = "can.view_admin"  # Users, the audit trail and the install's settings.
+    CHANGE = "can.change"  # Acts that every role but the auditor shares, such as retrying one's job.
+    REVIEW = "can.review"  # Upload, label, annotate, and make rules for one customer.
+    SUPERVISE = "can.supervise"  # Make rules for all customers, and settle disagreements.
+    ASSIGN = "can.assign"
+    DECIDE = "can.decide"  # Run cases, appeals and alerts.
+    TRAIN = "can.train"  # Freeze datasets, train candidates, and run analyses of models.
+    PROMOTE = "can.promote"
+    ADMINISTER = "can.administer"  # Users, categories, policy and registers.
+    ERASE = "can.erase"
+
+
+_OVERSEE = {Can.USE, Can.CHANGE, Can.VIEW_ALL, Can.ASSIGN, Can.TRAIN}
+GRANTS: dict[str, set[Can]] = {
+    Role.BOOKKEEPER: {Can.USE, Can.CHANGE, Can.REVIEW},
+    Role.ANALYST: {*_OVERSEE, Can.REVIEW, Can.SUPERVISE, Can.DECIDE},
+    Role.ADMIN: {*_OVERSEE, Can.VIEW_ADMIN, Can.PROMOTE, Can.ADMINISTER, Can.ERASE},
+    Role.AUDITOR: {Can.USE, Can.VIEW_ALL, Can.VIEW_ADMIN},
+}
+
+
+class RoleBackend(BaseBackend):
+    def get_group_permissions(self, user_obj: User | AnonymousUser, obj: models.Model | None = None) -> set[str]:
+        if not user_obj.is_active:
+            return set()
+        models.prefetch_related_objects([user_obj], "groups")  # type: ignore[type-var]
+        return {permission for group in user_obj.groups.all() for permission in GRANTS.get(group.name, ())}
+
+
+def give_role(user: User, role: Role) -> None:
+    user.groups.set([Group.objects.get_or_create(name=role)[0]])
+
+
+def role_of(user: User) -> Role | None:
+    return next((Role(group.name) for group in user.groups.all() if group.name in GRANTS), None)
+
+
+def users_who(permission: Can) -> models.QuerySet[User]:
+    """The active users whose role has `permission`."""
+    roles = [role for role, permissions in GRANTS.items() if permission in permissions]
+    return User.objects.filter(is_active=True, groups__name__in=roles).distinct().order_by("username")

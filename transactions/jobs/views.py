@@ -1,0 +1,55 @@
+from django.db.models import Count, Min, Q
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.jobs import queueing
+from transactions.jobs.filters import JobFilter
+from transactions.jobs.models import Job
+from transactions.jobs.tables import JobTable
+from transactions.web.lists import list_page
+
+
+@Requires(read=Can.USE)
+def job_list(request: UserRequest) -> HttpResponseBase:
+    jobs = Job.objects.visible_to(request.user).select_related("created_by")
+    waiting = Q(status=Job.Status.QUEUED)
+    depths = (
+        Job.objects.unfinished()
+        .values("queue")
+        .annotate(
+            waiting=Count("pk", filter=waiting),
+            running=Count("pk", filter=~waiting),
+            oldest=Min("created_at", filter=waiting),
+        )
+    )
+    filters = JobFilter(request.GET, jobs)
+    return list_page(request, "jobs/list.html", filters=filters, table=JobTable, context={"depths": depths})
+
+
+@Requires(read=Can.USE)
+def job_detail(request: UserRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
+    return render(request, "jobs/detail.html", {"job": job})
+
+
+@Requires(read=Can.USE)
+def job_progress(request: UserRequest, pk: int) -> HttpResponse:
+    """The polled progress bar. Once the job is done, `?then=refresh` reloads its page, and `?then=open` goes on."""
+    job = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
+    then = request.GET.get("then", "")
+    if job.status == Job.Status.DONE and then == "open" and job.result_url:
+        return HttpResponseClientRedirect(job.result_url)
+    if job.status == Job.Status.DONE and then == "refresh":
+        return HttpResponseClientRefresh()
+    return render(request, "jobs/progress.html", {"job": job, "then": then})
+
+
+@Requires(write=Can.CHANGE)
+def job_retry(request: UserRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job.objects.retriable_by(request.user), pk=pk)
+    queueing.retry(job, by=request.user)
+    return redirect(job)

@@ -1,0 +1,1 @@
+"""What every app's pages and API share: lists, exports, forms, errors and template tags."""

@@ -1,0 +1,73 @@
+"""The page that lists a resource: filtered and sorted through its URL, and exportable."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django_filters import FilterSet
+from django_tables2 import LazyPaginator, RequestConfig, Table
+
+from transactions.access.guards import UserRequest
+from transactions.audit.trail import record
+from transactions.web.exports import Export
+from transactions.web.forms import cleaned
+
+PAGE_ROWS = 50
+
+
+def filtered(filters: FilterSet) -> QuerySet[Any]:
+    """The rows of a filter that something is about to act on. django-filter would ignore a bad value, and so act on
+    more rows than were meant."""
+    if filters.is_bound:
+        cleaned(filters.form)
+    rows: QuerySet[Any] = filters.qs
+    return rows
+
+
+def paginated(request: UserRequest, table: Table) -> Table:
+    """`table`, sorted and cut to the page that the URL asks for."""
+    RequestConfig(request, paginate=False).configure(table)
+    if isinstance(rows := table.data.data, QuerySet) and rows.query.order_by:
+        # Ties need an order of their own, or a row can show on two pages, or on none.
+        table.data.data = rows.order_by(*rows.query.order_by, "-pk" if str(rows.query.order_by[0])[0] == "-" else "pk")
+    asked = request.GET.get(table.prefixed_page_field, "")
+    page = int(asked) if asked.isdecimal() and len(asked) < 6 and int(asked) else 1
+    if page > 1 and not table.rows.data[(page - 1) * PAGE_ROWS : (page - 1) * PAGE_ROWS + 1]:
+        page = 1
+    return table.paginate(LazyPaginator, per_page=PAGE_ROWS, page=page)
+
+
+def list_page(
+    request: UserRequest,
+    template: str,
+    *,
+    filters: FilterSet,
+    table: type[Table],
+    export: Export | None = None,
+    context: dict[str, Any] | None = None,
+) -> HttpResponseBase:
+    """`template` extends list.html."""
+    if export and (extension := request.GET.get("export")):
+        response = export.response(filtered(filters), extension)
+        used = sorted(name for name in filters.filters if request.GET.get(name))
+        record("export", by=request.user, what=export.name, format=extension, filters=used)
+        return response
+    rows = filters.qs if filters.is_valid() else filters.queryset.none()
+    page = {"table": paginated(request, table(rows)), "export_formats": ("csv", "xlsx") if export else ()}
+    return render(request, template, filter_context(filters) | page | (context or {}))
+
+
+def filter_context(filters: FilterSet) -> dict[str, Any]:
+    """What partials/filters.html needs. The filters named in the FilterSet's `prominent` show first."""
+    shown = filters.form.visible_fields()
+    prominent = getattr(filters, "prominent", [field.name for field in shown])
+    others = [field for field in shown if field.name not in prominent]
+    return {
+        "filters": filters,
+        "prominent_filters": [filters.form[name] for name in prominent],
+        "other_filters": others,
+        "other_filters_used": any(field.data for field in others),
+        "linked_filters": [field.name.replace("_", " ") for field in filters.form.hidden_fields() if field.data],
+        "is_filtered": any(field.data not in (None, "", [], False) for field in filters.form),
+    }
