@@ -1,0 +1,69 @@
+"""Adding, changing and deactivating users. Nobody is deleted, since labels and decisions name them."""
+
+import secrets
+
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.models import Group, User
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from knox.models import AuthToken
+
+from ml.errors import InputError
+from transactions.access.roles import Can, Role, give_role, users_who
+from transactions.audit.trail import record
+
+
+def random_password() -> str:
+    return secrets.token_hex(10)
+
+
+@transaction.atomic
+def add_user(username: str, *, role: Role, password: str, email: str = "", by: User | None) -> User:
+    if User.objects.filter(username__iexact=username).exists():
+        raise InputError(f"There is already a user called {username}.")
+    user = User(username=username, email=email)
+    user.set_password(password)
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise InputError(" ".join(error.messages)) from None
+    user.save()
+    give_role(user, role)
+    record("user.add", user, by=by, role=role)
+    return user
+
+
+@transaction.atomic
+def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User) -> None:
+    """Deactivating a user ends their logins and tokens for good."""
+    Group.objects.select_for_update().filter(name=Role.ADMIN).first()  # Two admins may not remove each other at once.
+    user.email, user.is_active = email, is_active
+    user.save(update_fields=["email", "is_active"])
+    give_role(user, role)
+    if not users_who(Can.ADMINISTER).exists():
+        raise InputError("This is the last admin. Make somebody else an admin first.")
+    if not is_active:
+        _end_access(user)
+    record("user.change", user, by=by, role=role, is_active=is_active)
+
+
+@transaction.atomic
+def reset_password(user: User, *, by: User) -> str:
+    """Give the user a random password, which is returned. Their logins and tokens end."""
+    password = random_password()
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    _end_access(user)
+    record("user.reset_password", user, by=by)
+    return password
+
+
+def _end_access(user: User) -> None:
+    AuthToken.objects.filter(user=user).delete()
+    theirs = [session.pk for session in Session.objects.iterator() if _user_id(session) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
+
+
+def _user_id(session: Session) -> object:
+    return session.get_decoded().get(SESSION_KEY)

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from casemanager.users import accounts
+from casemanager.users.filters import UserFilter
+from transactions.access.guards import Requires, api_user
+from transactions.access.roles import Can, Role, role_of
+from transactions.web.api import validated
+
+
+class RoleField(serializers.ChoiceField):
+    def get_attribute(self, instance: User) -> Role | None:
+        return role_of(instance)
+
+
+class UserSerializer(serializers.ModelSerializer[User]):
+    role = RoleField(Role.choices)
+
+    class Meta:
+        model = User
+        read_only_fields = ["username", "last_login"]
+        fields = ["id", "email", "role", "is_active", *read_only_fields]
+
+
+class NewUserSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField(max_length=150)
+    email = serializers.EmailField(default="")
+    role = serializers.ChoiceField(Role.choices)
+
+
+PASSWORD = inline_serializer("Password", {"id": serializers.IntegerField(), "password": serializers.CharField()})
+
+
+class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
+    requires = Requires(read=Can.VIEW_ADMIN, write=Can.ADMINISTER)
+    queryset = User.objects.prefetch_related("groups")
+    serializer_class = UserSerializer
+    filterset_class = UserFilter
+
+    @extend_schema(request=NewUserSerializer, responses={201: PASSWORD})
+    def create(self, request: Request) -> Response:
+        password = accounts.random_password()
+        user = accounts.add_user(**validated(NewUserSerializer, request), password=password, by=api_user(request))
+        return Response({"id": user.pk, "password": password}, status=201)
+
+    def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        user: Any = serializer.instance
+        current = {"role": role_of(user), "email": user.email, "is_active": user.is_active}
+        accounts.change_user(user, **current | serializer.validated_data, by=api_user(self.request))
+
+    @extend_schema(request=None, responses=PASSWORD)
+    @action(detail=True, methods=["post"], url_path="reset-password")
+    def reset_password(self, request: Request, pk: str) -> Response:
+        user = self.get_object()
+        return Response({"id": user.pk, "password": accounts.reset_password(user, by=api_user(request))})
+
+
+router = SimpleRouter()
+router.register("users", UserViewSet)
+urlpatterns = router.urls

@@ -1,0 +1,10 @@
+import django_filters as filters
+
+from transactions.access.roles import Role
+from transactions.web.filters import YesNoFilter
+
+
+class UserFilter(filters.FilterSet):
+    q = filters.CharFilter("username", "icontains", label="Search")
+    role = filters.ChoiceFilter("groups__name", label="Role", choices=Role.choices)
+    active = YesNoFilter("is_active", label="Active")

@@ -1,0 +1,23 @@
+from django import forms
+
+from transactions.access.roles import Role
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(
+        choices=Role.choices,
+        coerce=Role,
+        help_text="Bookkeepers review their own customers. Analysts decide cases. Admins govern. Auditors only read.",
+    )
+    email = forms.EmailField(required=False, help_text="For notices of incidents.")
+
+
+class NewUserForm(RoleForm):
+    username = forms.CharField(max_length=150)
+    field_order = ["username"]
+
+
+class ChangeUserForm(RoleForm):
+    is_active = forms.BooleanField(
+        label="Active", required=False, help_text="Unticking this ends their logins and API tokens."
+    )

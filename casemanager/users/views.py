@@ -1,0 +1,67 @@
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from knox.models import AuthToken
+
+from casemanager.users import accounts, tokens
+from casemanager.users.filters import UserFilter
+from casemanager.users.forms import ChangeUserForm, NewUserForm
+from casemanager.users.tables import UserTable
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can, role_of
+from transactions.web.forms import form_page, posted, showing_errors
+from transactions.web.lists import list_page
+
+
+@Requires(read=Can.VIEW_ADMIN)
+def user_list(request: UserRequest) -> HttpResponseBase:
+    filters = UserFilter(request.GET, User.objects.prefetch_related("groups"))
+    return list_page(request, "users/list.html", filters=filters, table=UserTable)
+
+
+@Requires(read=Can.ADMINISTER, write=Can.ADMINISTER)
+def user_new(request: UserRequest) -> HttpResponse:
+    form = NewUserForm(posted(request))
+    if form.is_valid():
+        with showing_errors(form):
+            password = accounts.random_password()
+            person = accounts.add_user(**form.cleaned_data, password=password, by=request.user)
+            return render(request, "users/password.html", {"person": person, "password": password})
+    return form_page(request, form, title="New user", submit="Add user")
+
+
+@Requires(read=Can.VIEW_ADMIN, write=Can.ADMINISTER)
+def user_detail(request: UserRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    initial = {"role": role_of(person), "email": person.email, "is_active": person.is_active}
+    form = ChangeUserForm(posted(request), initial=initial)
+    if form.is_valid():
+        with showing_errors(form):
+            accounts.change_user(person, **form.cleaned_data, by=request.user)
+            messages.success(request, f"{person} is saved.")
+            return redirect("home" if person == request.user else "users:list")
+    context = {"person": person, "form": form, "customers": person.assigned_customers.order_by("name")[:200]}
+    return render(request, "users/detail.html", context, status=400 if form.errors else 200)
+
+
+@Requires(write=Can.ADMINISTER)
+def user_reset_password(request: UserRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    if person == request.user:
+        return redirect("account_change_password")
+    password = accounts.reset_password(person, by=request.user)
+    return render(request, "users/password.html", {"person": person, "password": password})
+
+
+@Requires(read=Can.USE, write=Can.USE)
+def my_tokens(request: UserRequest) -> HttpResponse:
+    new_token = None
+    if key := request.POST.get("revoke"):
+        tokens.revoke_token(request.user, key, by=request.user)
+        return redirect("users:tokens")
+    if request.method == "POST":
+        new_token = tokens.create_token(request.user, by=request.user)
+    mine = AuthToken.objects.filter(user=request.user).order_by("-created")
+    return render(request, "users/tokens.html", {"tokens": mine, "new_token": new_token})

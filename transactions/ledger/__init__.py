@@ -1,0 +1,1 @@
+"""Customers, accounts, statements, transactions, categories and labels."""

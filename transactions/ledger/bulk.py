@@ -1,0 +1,141 @@
+"""Frames into and out of the database, without model instances. What differs by database is here and in `search`."""
+
+# ruff: noqa: S608  # Only quoted table and column names are written into SQL.
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+from django.core.exceptions import EmptyResultSet
+from django.db import connection, models, transaction
+
+COLUMN_TYPES: dict[str, pl.DataType] = {
+    "BooleanField": pl.Boolean(),
+    "CharField": pl.String(),
+    "DateField": pl.Date(),
+    "DateTimeField": pl.Datetime("us", "UTC"),
+    "FloatField": pl.Float64(),
+    "JSONField": pl.String(),
+    "SlugField": pl.String(),
+    "TextField": pl.String(),
+}
+MOST_PARAMETERS = 30_000
+
+
+def load(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> pl.DataFrame:
+    """`fields`, and `renamed` ones under their keywords, as a frame. A JSON field arrives as its text."""
+    query = queryset.values_list(*fields, *renamed.values()).query
+    compiler = query.get_compiler(connection=connection)
+    compiler.setup_query()
+    types = [_column_type(expression.output_field) for expression, _, _ in compiler.select]
+    schema = dict(zip([*fields, *renamed], types, strict=True))
+    try:
+        sql, parameters = compiler.as_sql()
+    except EmptyResultSet:
+        return pl.DataFrame(schema=schema)
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            return _copy_out(cursor, sql, parameters, schema)
+        cursor.execute(sql, parameters)
+        batches = iter(lambda: cursor.fetchmany(50_000), [])
+        return pl.concat([pl.DataFrame(schema=schema), *(_typed(batch, schema) for batch in batches)])
+
+
+def load_where_in(
+    queryset: models.QuerySet[Any, Any], field: str, values: Sequence[Any], /, *fields: str, **renamed: str
+) -> pl.DataFrame:
+    """`load`, for more `values` of `field` than one query may name."""
+    parts = list(chunks(values)) or [[]]
+    return pl.concat(load(queryset.filter(**{f"{field}__in": part}), *fields, **renamed) for part in parts)
+
+
+def chunks(values: Sequence[Any], size: int = MOST_PARAMETERS) -> Iterator[Sequence[Any]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def insert(model: type[models.Model], rows: pl.DataFrame, *, skip_existing: bool = False) -> None:
+    """Insert `rows`, whose columns are named as the table's are. Fields that they lack take their defaults."""
+    if rows.is_empty():
+        return
+    absent = (field for field in model._meta.concrete_fields if field.attname not in rows and not field.primary_key)
+    rows = rows.with_columns(_default(field) for field in absent)
+    names = _names(rows.columns)
+    into = f"INSERT INTO {_names([model._meta.db_table])} ({names})"
+    conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"{into} VALUES ({', '.join(['%s'] * rows.width)}) {conflict}", _tuples(rows))
+        elif skip_existing:
+            _stage(cursor, model, rows)
+            cursor.execute(f"{into} SELECT {names} FROM staged {conflict}; DROP TABLE staged")
+        else:
+            _copy_in(cursor, model._meta.db_table, rows)
+
+
+def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true") -> None:
+    """Write the other columns of `rows` to the row that each `id` names. `where` is SQL on the stored row, which it
+    calls `stored`. It is tested at the moment of writing, so a person's change since the read is not overwritten."""
+    if rows.is_empty():
+        return
+    names = [_names([name]) for name in rows.columns if name != "id"]
+    start = f"UPDATE {_names([model._meta.db_table])} AS stored SET"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            values = ", ".join(f"{name} = %s" for name in names)
+            id_last = rows.select(pl.exclude("id"), "id")
+            cursor.executemany(f"{start} {values} WHERE id = %s AND ({where})", _tuples(id_last))
+        else:
+            _stage(cursor, model, rows)
+            values = ", ".join(f"{name} = staged.{name}" for name in names)
+            cursor.execute(f"{start} {values} FROM staged WHERE stored.id = staged.id AND ({where}); DROP TABLE staged")
+
+
+def _column_type(field: "models.Field[Any, Any]") -> pl.DataType:
+    field = field.target_field if isinstance(field, models.ForeignKey) else field
+    return COLUMN_TYPES.get(field.get_internal_type(), pl.Int64())
+
+
+def _default(field: "models.Field[Any, Any]") -> pl.Expr:
+    value = json.dumps(field.get_default()) if isinstance(field, models.JSONField) else field.get_default()
+    return pl.lit(str(value) if isinstance(value, str) else value, _column_type(field)).alias(field.attname)
+
+
+def _names(names: Sequence[str]) -> str:
+    return ", ".join(map(connection.ops.quote_name, names))
+
+
+def _typed(batch: list[tuple[Any, ...]], schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    columns = zip(schema.items(), zip(*batch, strict=True), strict=True)
+    return pl.DataFrame([pl.Series(name, values, strict=False).cast(dtype) for (name, dtype), values in columns])
+
+
+def _tuples(rows: pl.DataFrame) -> list[tuple[Any, ...]]:
+    as_stored = pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f")
+    return rows.with_columns(as_stored).rows()
+
+
+def _copy_in(cursor: Any, table: str, rows: pl.DataFrame) -> None:
+    text = io.BytesIO()
+    rows.write_csv(text, include_header=False, quote_style="non_numeric")
+    statement = f"COPY {_names([table])} ({_names(rows.columns)}) FROM STDIN (FORMAT csv)"
+    with connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.write(text.getbuffer())
+
+
+def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy:
+        text = b"".join(copy)
+    flags = [name for name, dtype in schema.items() if dtype == pl.Boolean]
+    rows = pl.read_csv(
+        text, has_header=False, skip_rows=1, raise_if_empty=False, schema=schema | dict.fromkeys(flags, pl.String())
+    )
+    return rows.with_columns(pl.col(name) == "t" for name in flags)
+
+
+def _stage(cursor: Any, model: type[models.Model], rows: pl.DataFrame) -> None:
+    columns, table = _names(rows.columns), _names([model._meta.db_table])
+    cursor.execute(f"CREATE TEMPORARY TABLE staged AS SELECT {columns} FROM {table} WITH NO DATA")
+    _copy_in(cursor, "staged", rows)
+    cursor.execute("ANALYZE staged")

@@ -1,0 +1,27 @@
+"""From the names that enrichment finds to stored counterparties."""
+
+import polars as pl
+
+from transactions.ledger import bulk
+from transactions.ledger.models import Counterparty
+from transactions.ledger.pacing import write_in_batches
+
+
+def follow_merges(rows: pl.DataFrame) -> pl.DataFrame:
+    """Give rows whose `counterparty` was merged away the one that it was merged into."""
+    merges = bulk.load(Counterparty.objects.filter(merged_into__isnull=False), "key", into="merged_into__key")
+    return rows.with_columns(pl.col("counterparty").replace(merges["key"], merges["into"])) if len(merges) else rows
+
+
+def store_counterparties(keys: pl.Series) -> pl.Series:
+    """The id of each key's counterparty, and null for an empty key. New ones are stored."""
+    distinct = keys.filter(keys != "").unique().rename("key").to_frame()
+    stored = _stored(distinct)
+    new = distinct.join(stored, on="key", how="anti").sort("key").with_columns(name=pl.col("key").str.to_titlecase())
+    write_in_batches(new, lambda batch: bulk.insert(Counterparty, batch, skip_existing=True))
+    stored = pl.concat([stored, _stored(new)])
+    return keys.replace_strict(stored["key"], stored["id"], default=None, return_dtype=pl.Int64)
+
+
+def _stored(wanted: pl.DataFrame) -> pl.DataFrame:
+    return bulk.load_where_in(Counterparty.objects.all(), "key", wanted["key"].to_list(), "key", "id")

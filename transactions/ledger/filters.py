@@ -1,0 +1,114 @@
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.db.models import F, Q, QuerySet
+
+from transactions.access.roles import Can, users_who
+from transactions.ledger import search
+from transactions.ledger.models import Account, Category, Customer, Transaction
+from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
+
+NEAR_TIE = 0.15
+Rows = QuerySet[Transaction]
+
+
+class CustomerFilter(filters.FilterSet):
+    q = filters.CharFilter(label="Search", method="search")
+    industry = filters.CharFilter(lookup_expr="icontains", label="Industry")
+    assignee = filters.ModelChoiceFilter("assignees", label="Assigned to", queryset=users_who(Can.REVIEW))
+    sample = YesNoFilter("is_sample", label="Sample")
+
+    class Meta:
+        model = Customer
+        fields = ["q", "industry", "state", "assignee", "sample"]
+
+    def search(self, customers: QuerySet[Customer], _: str, text: str) -> QuerySet[Customer]:
+        return customers.filter(
+            Q(name__icontains=text) | Q(trading_name__icontains=text) | Q(abn=text.replace(" ", ""))
+        )
+
+
+class AccountFilter(filters.FilterSet):
+    customer = IdFilter()
+
+    class Meta:
+        model = Account
+        fields = ["customer"]
+
+
+def category_choices() -> list[tuple[str, str]]:
+    return list(Category.objects.values_list("code", "name"))
+
+
+class TransactionFilter(filters.FilterSet):
+    q = filters.CharFilter(label="Description contains", method="search", max_length=300)
+    customer_name = filters.CharFilter(label="Customer", method="of_customers_named")
+    category = filters.ChoiceFilter(label="Category", choices=category_choices)
+    status = filters.ChoiceFilter(
+        label="Set by",
+        method="with_status",
+        choices=[
+            ("pending", "Model, to review"),
+            ("accepted", "Model, accepted"),
+            ("rule", "Rule"),
+            ("person", "Person"),
+        ],
+    )
+    direction = filters.ChoiceFilter(
+        label="Direction", method="in_direction", choices=[("in", "Money in"), ("out", "Money out")]
+    )
+    prominent = ("q", "customer_name", "category", "status", "direction")
+
+    exact = filters.CharFilter(label="Description is exactly", method="search_exactly", max_length=1000)
+    date_from = filters.DateFilter("date", "gte", label="From")
+    date_to = filters.DateFilter("date", "lte", label="To")
+    amount_min = MoneyFilter("amount", "gte", label="Amount at least", help_text="Money out is negative.")
+    amount_max = MoneyFilter("amount", "lte", label="Amount at most")
+    confidence_min = filters.NumberFilter("confidence", "gte", label="Confidence from (0 to 1)")
+    confidence_max = filters.NumberFilter("confidence", "lte", label="Confidence up to")
+    predicted = filters.ChoiceFilter(label="The model said", choices=category_choices)
+    role = filters.ChoiceFilter("category__role", label="Cash-flow role", choices=Category.Role.choices)
+    counterparty_name = filters.CharFilter("counterparty__name", "icontains", label="Counterparty")
+    bank = filters.CharFilter("account__bank", "iexact", label="Bank")
+    industry = filters.CharFilter("customer__industry", "iexact", label="Industry")
+    suburb = filters.CharFilter(lookup_expr="iexact", label="Suburb")
+    state = filters.CharFilter(lookup_expr="iexact", label="State")
+    country = filters.CharFilter(lookup_expr="iexact", label="Country")
+    reference = filters.CharFilter(lookup_expr="icontains", label="Reference")
+    unfamiliar = YesNoFilter(label="Unfamiliar")
+    near_tie = TickFilter(label="Near ties only", method="near_ties")
+
+    # Links from other pages set these.
+    customer = IdFilter()
+    account = IdFilter()
+    statement = IdFilter()
+    counterparty = IdFilter()
+    model_version = IdFilter("model_version_id")
+    rule = IdFilter("rule_id")
+    ids = IdListFilter("pk")
+    source = filters.ChoiceFilter(choices=Transaction.Source.choices, widget=forms.HiddenInput)
+
+    class Meta:
+        model = Transaction
+        fields = ["kind", "channel", "tag", "recurrence", "abn"]
+
+    def search(self, rows: Rows, _: str, text: str) -> Rows:
+        return rows.filter(search.containing(text))
+
+    def search_exactly(self, rows: Rows, _: str, text: str) -> Rows:
+        return rows.filter(search.equal_to(text))
+
+    def of_customers_named(self, rows: Rows, _: str, text: str) -> Rows:
+        return rows.filter(customer__in=CustomerFilter({"q": text}).qs)
+
+    def with_status(self, rows: Any, _: str, status: str) -> Any:
+        if status == "pending":
+            return rows.pending()
+        return rows.filter(auto_accepted=True) if status == "accepted" else rows.filter(source=status)
+
+    def in_direction(self, rows: Rows, _: str, direction: str) -> Rows:
+        return rows.filter(amount__gte=0) if direction == "in" else rows.filter(amount__lt=0)
+
+    def near_ties(self, rows: Rows, _: str, wanted: bool) -> Rows:
+        return rows.filter(confidence__lt=F("runner_up_confidence") + NEAR_TIE) if wanted else rows

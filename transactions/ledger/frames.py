@@ -1,0 +1,34 @@
+"""Stored transactions as the frames that `ml` works on."""
+
+import polars as pl
+from django.db.models import QuerySet
+
+from transactions.ledger import bulk
+from transactions.ledger.models import Transaction
+
+ENRICHMENT_COLUMNS = ("kind", "channel", "tag", "recurrence", "reference", "suburb", "state", "country", "abn")
+
+
+def load_rows(rows: QuerySet[Transaction], *fields: str, **renamed: str) -> pl.DataFrame:
+    """Enriched rows, ready to classify, explain or learn from, with any further `fields` as `bulk.load` takes them.
+
+    `customer` is the customer's id as text, `counterparty` is its key, and `category` is the code in force.
+    """
+    from ml.enrichment.text import clean_text
+
+    loaded = bulk.load(
+        rows,
+        *("id", "customer_id", "account_id", "date", "amount", "description", "label_id"),
+        *ENRICHMENT_COLUMNS,
+        *fields,
+        industry="customer__industry",
+        bank="account__bank",
+        counterparty="counterparty__key",
+        category="category_id",
+        **renamed,
+    )
+    return loaded.with_columns(
+        pl.col("counterparty").fill_null(""),
+        customer=pl.col("customer_id").cast(pl.String),
+        text=clean_text(loaded["description"]),
+    )

@@ -1,0 +1,21 @@
+from transactions.ledger.models.categories import Category
+from transactions.ledger.models.customers import Account, Customer
+from transactions.ledger.models.labels import Action, FirstReview, Label, Split
+from transactions.ledger.models.statements import Coverage, Sighting, Statement
+from transactions.ledger.models.transactions import Counterparty, Transaction, Wording
+
+__all__ = [
+    "Account",
+    "Action",
+    "Category",
+    "Counterparty",
+    "Coverage",
+    "Customer",
+    "FirstReview",
+    "Label",
+    "Sighting",
+    "Split",
+    "Statement",
+    "Transaction",
+    "Wording",
+]

@@ -1,0 +1,84 @@
+from typing import Self
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from stdnum.au import abn
+
+from transactions.access.roles import Can
+
+
+def validate_abn(number: str) -> None:
+    if not abn.is_valid(number):
+        raise ValidationError("This is not a valid ABN. It has 11 digits, the first two of which check the rest.")
+
+
+class CustomerQuerySet(models.QuerySet["Customer"]):
+    def visible_to(self, user: User) -> Self:
+        if user.has_perm(Can.VIEW_ALL):
+            return self
+        assigned = Customer.assignees.through.objects.filter(user=user).values("customer")
+        return self.filter(models.Q(created_by=user) | models.Q(pk__in=assigned))
+
+
+def of_visible_customers(user: User, field: str = "customer") -> models.Q:
+    """The condition behind every `visible_to` of something that belongs to a customer."""
+    if user.has_perm(Can.VIEW_ALL):
+        return models.Q()
+    return models.Q(**{f"{field}__in": Customer.objects.visible_to(user)})
+
+
+class Customer(models.Model):
+    class State(models.TextChoices):
+        ACT = "ACT", "Australian Capital Territory"
+        NSW = "NSW", "New South Wales"
+        NT = "NT", "Northern Territory"
+        QLD = "QLD", "Queensland"
+        SA = "SA", "South Australia"
+        TAS = "TAS", "Tasmania"
+        VIC = "VIC", "Victoria"
+        WA = "WA", "Western Australia"
+
+    name = models.CharField("legal name", max_length=200, db_index=True)
+    trading_name = models.CharField(max_length=200, blank=True)
+    abn = models.CharField("ABN", max_length=14, blank=True, db_index=True, validators=[validate_abn])
+    industry = models.CharField(max_length=100, blank=True)
+    state = models.CharField(max_length=3, blank=True, choices=State)
+    owners = models.TextField(blank=True, max_length=2000, help_text="One name on each line.")
+    is_sample = models.BooleanField(default=False)
+    assignees = models.ManyToManyField(User, blank=True, related_name="assigned_customers")
+    created_by = models.ForeignKey(User, null=True, blank=True, on_delete=models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = CustomerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("ledger:customer", args=[self.pk])
+
+    @property
+    def owner_names(self) -> list[str]:
+        return [line.strip() for line in self.owners.splitlines() if line.strip()]
+
+
+class AccountQuerySet(models.QuerySet["Account"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(of_visible_customers(user))
+
+
+class Account(models.Model):
+    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="accounts")
+    bank = models.CharField(max_length=100, blank=True)
+    name = models.CharField(max_length=100, blank=True)
+    number = models.CharField(max_length=100, blank=True)
+    currency = models.CharField(max_length=3)
+    revision = models.PositiveIntegerField(default=0, help_text="Counts the imports that have changed its rows.")
+
+    objects = AccountQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.bank, self.name, self.number])) or "Main account"

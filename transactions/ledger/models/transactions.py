@@ -1,0 +1,121 @@
+from typing import Any, Self
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+
+from ml.enrichment import vocabulary
+from transactions.ledger.models.categories import Category
+from transactions.ledger.models.customers import Account, Customer, of_visible_customers
+from transactions.ledger.models.statements import Statement
+
+# Checking and indexing a foreign key costs more than the insert itself, so only those that must hold are constrained.
+UNCHECKED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
+
+
+class Wording(models.Model):
+    """A description in lower case with its digits masked. Search indexes these, of which there are far fewer."""
+
+    id = models.BigIntegerField(primary_key=True, help_text="A hash of the text.")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Counterparty(models.Model):
+    """Whoever is on the other side of a transaction. One is shared by all the customers who deal with them."""
+
+    key = models.CharField(max_length=100, unique=True, help_text="The name as enrichment finds it.")
+    name = models.CharField(max_length=100)
+    merged_into = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="aliases")
+
+    class Meta:
+        verbose_name_plural = "counterparties"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class TransactionQuerySet(models.QuerySet["Transaction"]):
+    def ready(self) -> Self:
+        """Without the rows of imports that are under way."""
+        return self.exclude(statement__in=Statement.objects.unready())
+
+    def visible_to(self, user: User) -> Self:
+        return self.ready().filter(of_visible_customers(user))
+
+    def reviewed(self) -> Self:
+        return self.filter(source=Transaction.Source.PERSON)
+
+    def unreviewed(self) -> Self:
+        return self.exclude(source=Transaction.Source.PERSON)
+
+    def pending(self) -> Self:
+        """The rows that still need a person's look."""
+        return self.filter(source=Transaction.Source.MODEL, auto_accepted=False)
+
+
+class Transaction(models.Model):
+    class Source(models.TextChoices):
+        MODEL = "model"
+        RULE = "rule"
+        PERSON = "person"
+
+    # What the bank wrote. Within an account, date and then id is the order in time.
+    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, db_index=False, related_name="transactions")
+    account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="transactions")
+    statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="transactions")
+    line = models.PositiveIntegerField()
+    date = models.DateField()
+    amount = models.BigIntegerField(help_text="In cents, with money in positive.")
+    currency = models.CharField(max_length=3)
+    description = models.TextField(blank=True)
+    balance = models.BigIntegerField(null=True)
+    external_id = models.TextField(blank=True, help_text="The sender's stable id for the row.")
+    wording = models.ForeignKey(Wording, on_delete=models.DO_NOTHING, db_constraint=False, related_name="transactions")
+
+    # What enrichment found.
+    counterparty = models.ForeignKey(Counterparty, null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
+    kind = models.CharField("counterparty kind", max_length=20, blank=True, choices=vocabulary.Kind.choices)
+    channel = models.CharField(max_length=20, blank=True, choices=vocabulary.Channel.choices)
+    tag = models.CharField("nature", max_length=20, blank=True, choices=vocabulary.Tag.choices)
+    recurrence = models.CharField(max_length=20, blank=True, choices=vocabulary.Recurrence.choices)
+    reference = models.TextField(blank=True)
+    suburb = models.TextField(blank=True)
+    state = models.TextField(blank=True)
+    country = models.TextField(blank=True)
+    abn = models.TextField("ABN", blank=True)
+
+    # What the model said. It is not asked again once a person has labelled the row.
+    predicted = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    confidence = models.FloatField()
+    runner_up = models.ForeignKey(Category, null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
+    runner_up_confidence = models.FloatField(default=0)
+    probabilities = models.JSONField(default=dict, help_text="Of the likeliest few categories, by code.")
+    unfamiliar = models.BooleanField(default=False)
+    model_version_id = models.IntegerField()
+
+    # The category in force, and what set it.
+    category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    source = models.CharField(max_length=6, choices=Source, default=Source.MODEL)
+    auto_accepted = models.BooleanField(default=False)
+    rule_id = models.IntegerField(null=True)
+    label = models.ForeignKey("Label", null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
+    revision = models.PositiveIntegerField(default=0, help_text="Counts people's changes, to notice a conflict.")
+
+    objects = TransactionQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["customer", "date"], name="transaction_customer_date"),
+            models.Index(fields=["counterparty", "customer"], name="transaction_counterparty"),
+            models.Index(fields=["date", "id"], name="transaction_date"),
+            models.Index(fields=["customer"], condition=models.Q(source="person"), name="transaction_reviewed"),
+        ]
+
+    def __str__(self) -> str:
+        return self.description
+
+    def get_absolute_url(self) -> str:
+        return reverse("ledger:transaction", args=[self.pk])

@@ -1,0 +1,81 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.ledger import customers
+from transactions.ledger.filters import CustomerFilter, TransactionFilter
+from transactions.ledger.forms import AccountForm, AssignForm, CustomerForm
+from transactions.ledger.models import Account, Customer, Transaction
+from transactions.ledger.progress import progress_of
+from transactions.ledger.tables import CUSTOMER_EXPORT, TRANSACTION_EXPORT, CustomerTable, TransactionTable
+from transactions.web.forms import form_page, posted
+from transactions.web.lists import list_page
+
+
+def visible_customer(request: UserRequest, pk: int) -> Customer:
+    return get_object_or_404(Customer.objects.visible_to(request.user), pk=pk)
+
+
+@Requires(read=Can.USE)
+def customer_list(request: UserRequest) -> HttpResponseBase:
+    filters = CustomerFilter(request.GET, Customer.objects.visible_to(request.user).prefetch_related("assignees"))
+    return list_page(request, "ledger/customers.html", filters=filters, table=CustomerTable, export=CUSTOMER_EXPORT)
+
+
+@Requires(read=Can.USE)
+def customer_detail(request: UserRequest, pk: int) -> HttpResponse:
+    customer = visible_customer(request, pk)
+    return render(request, "ledger/customer.html", {"customer": customer, "progress": progress_of([customer]).get(pk)})
+
+
+@Requires(read=Can.REVIEW, write=Can.REVIEW)
+def customer_edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
+    form = CustomerForm(posted(request), instance=None if pk is None else visible_customer(request, pk))
+    if form.is_valid():
+        return redirect(customers.save_customer(form.instance, by=request.user))
+    return form_page(request, form, title="New customer" if pk is None else "Edit customer", submit="Save customer")
+
+
+@Requires(read=Can.ASSIGN, write=Can.ASSIGN)
+def customer_assign(request: UserRequest, pk: int) -> HttpResponse:
+    customer = visible_customer(request, pk)
+    form = AssignForm(posted(request), initial={"assignees": customer.assignees.all()})
+    if form.is_valid():
+        customers.assign(customer, form.cleaned_data["assignees"], by=request.user)
+        messages.success(request, "The assignment is saved.")
+        return redirect(customer)
+    return form_page(request, form, title=f"Assign {customer}", submit="Assign")
+
+
+@Requires(read=Can.REVIEW, write=Can.REVIEW)
+def account_edit(request: UserRequest, pk: int) -> HttpResponse:
+    account = get_object_or_404(Account.objects.visible_to(request.user), pk=pk)
+    form = AccountForm(posted(request), instance=account)
+    if form.is_valid():
+        return redirect(customers.save_account(account, by=request.user).customer)
+    return form_page(request, form, title="Edit account", submit="Save account")
+
+
+@Requires(read=Can.USE)
+def transaction_list(request: UserRequest) -> HttpResponseBase:
+    rows = Transaction.objects.visible_to(request.user).prefetch_related("customer", "category")
+    filters = TransactionFilter(request.GET, rows)
+    chosen = filters.form.cleaned_data["customer"] if filters.is_valid() else None
+    context = {"customer": chosen and Customer.objects.visible_to(request.user).filter(pk=chosen).first()}
+    return list_page(
+        request,
+        "ledger/transactions.html",
+        filters=filters,
+        table=TransactionTable,
+        export=TRANSACTION_EXPORT,
+        context=context,
+    )
+
+
+@Requires(read=Can.USE)
+def transaction_detail(request: UserRequest, pk: int) -> HttpResponse:
+    rows = Transaction.objects.visible_to(request.user).select_related("customer", "account", "statement")
+    return render(request, "ledger/transaction.html", {"row": get_object_or_404(rows, pk=pk)})
