@@ -1,0 +1,1 @@
+"""Loan cases: cash flow, scores, decisions and appeals."""

@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+
+import click
+
+from casemanager.commands.files import date_order_option, files_argument, naming
+from casemanager.install import prepare
+from ml.errors import InputError
+from transactions.statements import owners
+from transactions.statements.conflicts import Keep
+from transactions.statements.ingesting import ingest
+
+
+@click.command()
+@files_argument
+@click.option("--customer", metavar="NAME", help="Whose files these are, unless they say so themselves.")
+@click.option("--account", metavar="NAME", help="The account's name or number, for files that name none.")
+@click.option("--keep", type=click.Choice(["stored", "file", "both"]), help="What to keep where rows disagree.")
+@date_order_option
+def command(
+    files: tuple[Path, ...], customer: str | None, account: str | None, keep: Keep | None, date_order: str | None
+) -> None:
+    """Store, enrich and classify each FILE, and print a JSON line for it. New customers and accounts are created."""
+    if account and not customer:
+        raise InputError("--account needs --customer.")
+    prepare()
+    failed = False
+    for path in files:
+        try:
+            with naming(path), path.open("rb") as file:
+                owner = owners.customer_named(customer, by=None) if customer else None
+                place = owners.account_named(owner, account) if owner and account else None
+                done = ingest(file, path.name, customer=owner, account=place, keep=keep, date_order=date_order)
+        except InputError as error:
+            failed = True
+            click.echo(f"Error: {error}", err=True)
+            click.echo(json.dumps({"file": str(path), "error": str(error).removeprefix(f"{path}: ")}))
+        else:
+            for warning in done.statement.warnings:
+                click.echo(f"{path}: {warning}", err=True)
+            click.echo(json.dumps({"file": str(path), "added": done.added, "already_there": done.already_there}))
+    if failed:
+        raise SystemExit(1)

@@ -1,0 +1,1 @@
+"""Promotion of models, fairness, drift, incidents, the audit trail's pages, and erasure."""

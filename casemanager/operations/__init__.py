@@ -1,0 +1,1 @@
+"""Running an install: its processes, backups, health and metrics."""

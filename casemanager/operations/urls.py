@@ -1,0 +1,6 @@
+from django.urls import path
+
+from casemanager.operations import views
+
+app_name = "operations"
+urlpatterns = [path("healthz", views.health, name="health")]

@@ -1,0 +1,28 @@
+"""Steps that several journeys share."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.factories import PASSWORD
+
+
+def log_in(page, user, password=PASSWORD):
+    page.goto("/accounts/login/")
+    page.locator("[name=login]").fill(user)
+    page.locator("[name=password]").fill(password)
+    page.get_by_role("button", name="Log in").click()
+    expect(page.get_by_role("heading", name="My work")).to_be_visible()
+
+
+def serious_faults(page):
+    """What axe finds serious or critical on the page, in the light theme and the dark."""
+    expect(page.locator(".panel-loading")).to_have_count(0)
+    page.emulate_media(reduced_motion="reduce")
+    faults = []
+    for theme in ("dark", "light"):
+        page.evaluate("theme => document.documentElement.dataset.bsTheme = theme", theme)
+        page.evaluate("Promise.allSettled(document.getAnimations().map(animation => animation.finish()))")
+        for fault in Axe().run(page).response["violations"]:
+            if fault["impact"] in ("serious", "critical"):
+                faults += [(theme, fault["id"], node["html"][:160]) for node in fault["nodes"][:3]]
+    return faults

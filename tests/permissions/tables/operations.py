@@ -1,0 +1,3 @@
+from tests.permissions.roles import NOBODY, PUBLIC
+
+TABLE = {"operations:health": (PUBLIC, NOBODY)}

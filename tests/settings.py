@@ -1,0 +1,19 @@
+"""The real settings, in a throwaway data folder. Tests run jobs with `factories.run_jobs`, or on a real `site`."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["CASEMANAGER_DATA_DIR"] = tempfile.mkdtemp(prefix="casemanager-test-")
+atexit.register(shutil.rmtree, os.environ["CASEMANAGER_DATA_DIR"], ignore_errors=True)
+
+from casemanager.settings import *  # noqa: F403
+from casemanager.settings import DATA_DIR, DATABASES
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+ALLOWED_HOSTS = ["testserver"]
+CELERY_BROKER_URL = "memory://localhost"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Otherwise each test client lists every static file.

@@ -1,0 +1,109 @@
+"""A real install: `casemanager serve` with its workers, on the database and broker that the environment names."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+import httpx
+import psycopg
+
+from tests.factories import PASSWORD
+from transactions.access.roles import Role
+
+SET_UP = """
+import sys
+from casemanager.install import prepare_database
+from casemanager.users.accounts import add_user
+from casemanager.users.tokens import create_token
+from transactions.access.roles import Role
+from transactions.learning.starter import store_starter
+
+prepare_database()
+store_starter(open(sys.argv[1], "rb").read())
+for name, role in [*zip(Role.values, Role), ("analyst2", Role.ANALYST), ("bookkeeper2", Role.BOOKKEEPER)]:
+    print(name, create_token(add_user(name, role=role, password=sys.argv[2], by=None), by=None))
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, *, seconds=120):
+    """The first true value that `condition` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "Waited in vain."
+        time.sleep(0.1)
+    return value
+
+
+class Site:
+    """Its users are named for their roles, and there are also analyst2 and bookkeeper2."""
+
+    def __init__(self, folder, starter, environment):
+        self.folder, self.port = folder, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = os.environ | {"CASEMANAGER_DATA_DIR": str(folder / "data")} | environment
+        self.environment["DJANGO_SETTINGS_MODULE"] = "casemanager.settings"
+        (folder / "starter").write_bytes(starter)
+        self.tokens = dict(line.split() for line in self.python(SET_UP, folder / "starter", PASSWORD).splitlines())
+
+    def python(self, code, *arguments):
+        """Run `code` inside the install, and return what it prints."""
+        program = [sys.executable, "-c", f"import django; django.setup()\n{code}", *map(str, arguments)]
+        return subprocess.run(program, env=self.environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def command(self, *arguments):
+        program = [sys.executable, "-m", "casemanager", *map(str, arguments)]
+        return subprocess.run(program, env=self.environment, capture_output=True, text=True)
+
+    def start(self, *options):
+        program = [sys.executable, "-m", "casemanager", "serve", "--port", str(self.port), *options]
+        self.process = subprocess.Popen(program, env=self.environment)
+        wait_until(self._is_up, seconds=300)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    def api(self, user=Role.ANALYST):
+        headers = {"Authorization": f"Token {self.tokens[user]}"}
+        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60, trust_env=False)
+
+    def import_file(self, file, *, name, user=Role.BOOKKEEPER, **details):
+        """Create a customer called `name`, import `file` for it through the API, and return the customer's id."""
+        with self.api(user) as api:
+            customer = api.post("customers/", json={"name": name, **details}).raise_for_status().json()["id"]
+            sent = api.post(
+                "statements/", data={"customer": customer, "confirmed": True}, files={"file": ("a.csv", file)}
+            )
+            statement = sent.raise_for_status().json()["id"]
+            wait_until(lambda: api.get(f"statements/{statement}/").json()["status"] == "ready")
+        return customer
+
+    def _is_up(self):
+        assert self.process.poll() is None, "`casemanager serve` stopped."
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/healthz", timeout=30, trust_env=False).is_success
+
+
+@contextmanager
+def own_database():
+    """The environment for an empty database: a new one on the PostgreSQL server in DATABASE_URL, or else SQLite."""
+    server = os.environ.get("DATABASE_URL")
+    if not server:
+        yield {}
+        return
+    name = f"site_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    yield {"DATABASE_URL": urlsplit(server)._replace(path=f"/{name}").geturl()}
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

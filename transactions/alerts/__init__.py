@@ -1,0 +1,1 @@
+"""Readable fraud rules, and the alerts that they raise."""

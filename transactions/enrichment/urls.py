@@ -1,0 +1,4 @@
+from django.urls import URLPattern
+
+app_name = "enrichment"
+urlpatterns: list[URLPattern] = []

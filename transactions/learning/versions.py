@@ -1,0 +1,33 @@
+"""Storing a model's file with its checksum, and reading it back."""
+
+import hashlib
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from ml.errors import InputError
+from transactions.audit.trail import record
+from transactions.learning.models import ModelVersion
+
+
+def store_version(kind: ModelVersion.Kind, data: bytes, *, by: User | None, **fields: Any) -> ModelVersion:
+    """Store a candidate. `fields` are any others of `ModelVersion`."""
+    version = ModelVersion(kind=kind, sha256=hashlib.sha256(data).hexdigest(), size=len(data), created_by=by, **fields)
+    version.file.save("model", ContentFile(data), save=False)
+    with transaction.atomic():
+        version.save()
+        record("model.create", version, by=by, kind=kind, sha256=version.sha256)
+    return version
+
+
+def read_version(version: ModelVersion) -> bytes:
+    try:
+        with version.file.storage.open(str(version.file.name)) as file:
+            data: bytes = file.read()
+    except FileNotFoundError:
+        data = b""
+    if hashlib.sha256(data).hexdigest() != version.sha256:
+        raise InputError(f"The file of {version} is missing or damaged. Restore it, or make another version live.")
+    return data

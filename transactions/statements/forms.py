@@ -1,0 +1,120 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from transactions.formats.reading import FIELDS, Layout
+from transactions.ledger.models import Account, Customer
+
+DATE_ORDERS = [
+    ("", "As the file shows"),
+    ("dmy", "Day first: 03/04 is 3 April"),
+    ("mdy", "Month first: 03/04 is 4 March"),
+]
+CUSTOMERS_OFFERED = 200
+
+
+class CustomerField(forms.ModelChoiceField[Customer]):
+    """Offers the latest customers. An older one is chosen by uploading from its own page."""
+
+    def offer(self, user: User) -> None:
+        self.queryset = Customer.objects.visible_to(user)
+        latest = self.queryset.order_by("-pk").values_list("pk", "name")[:CUSTOMERS_OFFERED]
+        self.widget.choices = [("", self.empty_label), *sorted(latest, key=lambda choice: choice[1].casefold())]
+
+
+class OwnerForm(forms.Form):
+    """Whose file this is. It has an `account` field only once the customer is known."""
+
+    customer = CustomerField(None, required=False, empty_label="As the files say")
+    account = forms.ModelChoiceField(None, required=False)
+
+    def __init__(self, *args: Any, user: User, customer: Customer | None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.customer = customer
+        fields: dict[str, Any] = self.fields
+        if customer:
+            del fields["customer"]
+        else:
+            fields["customer"].offer(user)
+        if customer and customer.accounts.exists():
+            fields["account"].queryset = customer.accounts.all()
+            fields["account"].empty_label = self.no_account
+        else:
+            del fields["account"]
+
+    no_account = "As the files say"
+
+    def owner(self) -> dict[str, Any]:
+        return {"customer": self.customer or self.cleaned_data["customer"], "account": self.cleaned_data.get("account")}
+
+
+class ConfirmForm(OwnerForm):
+    no_account = "A new account"
+
+    bank = forms.CharField(max_length=100, required=False, help_text="For a new account, such as CommBank.")
+    name = forms.CharField(label="Account name", max_length=100, required=False)
+    number = forms.CharField(
+        label="Account number", max_length=100, required=False, help_text="Its last four digits are enough."
+    )
+
+    def __init__(self, *args: Any, ask_account: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.ask_account = ask_account
+        for name in () if ask_account else ("account", "bank", "name", "number"):
+            self.fields.pop(name, None)
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if self.ask_account and not given.get("account") and not (given.get("name") or given.get("number")):
+            raise forms.ValidationError("Choose the account, or give a new one's name or number.")
+
+    def owner(self) -> dict[str, Any]:
+        owner = super().owner()
+        if self.ask_account and owner["customer"] and not owner["account"]:
+            details = {name: self.cleaned_data[name] for name in ("bank", "name", "number")}
+            known = owner["customer"].accounts.filter(**details).first()
+            owner["account"] = known or Account(customer=owner["customer"], currency=settings.CURRENCY, **details)
+        return owner
+
+
+class ReadingForm(forms.Form):
+    """The date order, and which field each of a table's columns holds."""
+
+    date_order = forms.ChoiceField(label="Dates", choices=DATE_ORDERS, required=False)
+
+    def __init__(self, *args: Any, layout: Layout | None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.layout = layout
+        found = {column: name for name, column in layout.mapping.items()} if layout else {}
+        for column, header in enumerate(layout.headers if layout else ()):
+            self.fields[f"column_{column}"] = forms.ChoiceField(
+                label=header or f"Column {column + 1}",
+                choices=[("", "Not used"), *FIELDS.items()],
+                initial=found.get(column),
+                required=False,
+            )
+
+    def columns(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name != "date_order"]
+
+    def clean(self) -> None:
+        chosen = [self.cleaned_data.get(field.name) for field in self.columns()]
+        if twice := next((name for name in chosen if name and chosen.count(name) > 1), None):
+            raise forms.ValidationError(f"Only one column can be “{FIELDS[twice]}”.")
+
+    def options(self) -> dict[str, Any]:
+        chosen = (self.cleaned_data[field.name] for field in self.columns())
+        mapping = {name: column for column, name in enumerate(chosen) if name}
+        is_changed = self.layout is not None and mapping != self.layout.mapping
+        return {"date_order": self.cleaned_data["date_order"] or None, "mapping": mapping if is_changed else None}
+
+
+class ReleaseForm(forms.Form):
+    keep = forms.ChoiceField(choices=[(keep, keep) for keep in ("stored", "file", "both")], required=False)
+    account = forms.ModelChoiceField(None, required=False)
+
+    def __init__(self, *args: Any, user: User) -> None:
+        super().__init__(*args)
+        self.fields["account"].queryset = Account.objects.visible_to(user)  # type: ignore[attr-defined]

@@ -1,0 +1,59 @@
+"""Importing a file in this process, start to finish, for commands and samples."""
+
+import time
+from typing import IO, Any, NamedTuple
+
+from ml.errors import InputError
+from transactions.jobs.models import Job
+from transactions.jobs.running import run_here
+from transactions.jobs.sweeping import recover
+from transactions.ledger.models import Statement
+from transactions.statements import uploading
+from transactions.statements.conflicts import Keep
+from transactions.statements.tasks import jobs_of
+
+
+class Ingested(NamedTuple):
+    statement: Statement
+    added: int
+    already_there: int
+
+
+def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> Ingested:
+    """`details` are those of `uploading.receive`. An import of the same file that was interrupted is taken over."""
+    by = details.setdefault("by", None)
+    statement, is_new = uploading.receive(file, filename, confirmed=True, default_account=True, keep=keep, **details)
+    if statement.status == Statement.Status.HELD and keep:
+        uploading.release(statement, by=by, keep=keep)
+    was_ready, jobs = statement.status == Statement.Status.READY, jobs_of(statement.pk)
+    run_here(jobs, take_over=not is_new)
+    while jobs.unfinished().exists():  # A running site's workers have taken some.
+        time.sleep(0.1)
+        recover()
+        run_here(jobs)
+    ended = Statement.objects.filter(pk=statement.pk).first()
+    if ended is None or ended.status == Statement.Status.IMPORTING:
+        raise InputError(
+            jobs.filter(status=Job.Status.FAILED).values_list("message", flat=True).last() or "It was undone."
+        )
+    if ended.status == Statement.Status.WAITING:
+        raise InputError(f"It needs a customer or its columns. It waits on the site, at {ended.get_absolute_url()}.")
+    if ended.status == Statement.Status.HELD:
+        raise InputError(_why_held(ended))
+    return (
+        Ingested(ended, 0, ended.added + ended.already_there)
+        if was_ready
+        else Ingested(ended, ended.added, ended.already_there)
+    )
+
+
+def _why_held(statement: Statement) -> str:
+    hold = statement.holds[0]
+    if "other_account" in hold:
+        cause = f"{hold['matches']:,} of its rows are already in another of this customer's accounts"
+    else:
+        cause = f"on days that are already stored, it lacks {hold['lacking']:,} rows and has {hold['extra']:,} others"
+    return (
+        f"It is held, and nothing was added: {cause}. If it belongs to another account, name that with --account. "
+        f"Otherwise choose with --keep, or see the differences on the site at {statement.get_absolute_url()}."
+    )

@@ -1,0 +1,40 @@
+import uuid
+
+from django.db import models
+
+from transactions.jobs.models import Job
+from transactions.ledger.models import Statement
+
+
+def part_path(part: "Part", filename: str) -> str:
+    return f"parts/{part.statement_id}/{uuid.uuid4().hex}"
+
+
+class Part(models.Model):
+    """Some whole customers' rows of a statement that is being imported. Workers take a part each."""
+
+    statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="parts")
+    file = models.FileField(upload_to=part_path)
+    accounts = models.JSONField(help_text="The file's customer, account and currency, and the account that they mean.")
+    job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
+    is_done = models.BooleanField(default=False)
+    holds = models.JSONField(default=list)
+    replaces = models.JSONField(default=list, help_text="Stored rows that a person chose to give up for the file's.")
+
+    def __str__(self) -> str:
+        return f"Part of {self.statement}"
+
+    @property
+    def account_ids(self) -> list[int]:
+        return [account for *_, account in self.accounts]
+
+
+class RememberedLayout(models.Model):
+    """How a person said that tables of one shape are to be read."""
+
+    signature = models.CharField(max_length=200, unique=True)
+    mapping = models.JSONField(null=True)
+    date_order = models.CharField(max_length=3, blank=True)
+
+    def __str__(self) -> str:
+        return self.signature

@@ -1,0 +1,101 @@
+"""Whose rows a file holds: from the names and numbers in it to stored customers and accounts."""
+
+import re
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from stdnum.au import abn
+
+from transactions.formats.reading import AccountSummary, Application
+from transactions.ledger.customers import save_account, save_customer
+from transactions.ledger.models import Account, Customer
+
+FEWEST_DIGITS = 4
+
+
+def customer_named(name: str, *, by: User | None, **details: str) -> Customer:
+    """The customer of that name that `by` may see, or else a new one with `details`, not yet saved."""
+    name = name.strip()[:200]
+    known = _joinable(by).filter(name=name).first() or _joinable(by).filter(name__iexact=name).first()
+    return known or Customer(name=name, **details)
+
+
+def customer_of(application: Application, *, by: User | None) -> Customer:
+    """A known ABN joins its customer. One name with two different ABNs is two businesses."""
+    number = abn.compact(application.abn or "")[:14]
+    name = (application.business_name or f"Application {application.id}")[:200]
+    named = _joinable(by).filter(name__iexact=name)
+    known = (_joinable(by).filter(abn=number).first() or named.filter(abn="").first()) if number else named.first()
+    return known or save_customer(Customer(name=name, abn=number, industry=(application.industry or "")[:100]), by=by)
+
+
+def account_named(customer: Customer, name: str) -> Account:
+    """The account with that name or number, or else a new one, not yet saved."""
+    for account in customer.accounts.order_by("pk") if customer.pk else ():
+        if name.casefold() in (account.name.casefold(), str(account).casefold()) or _same_number(name, account.number):
+            return account
+    field = "number" if len(_digits(name)) >= FEWEST_DIGITS and not re.search("[a-z]{3}", name, re.I) else "name"
+    return Account(customer=customer, currency=settings.CURRENCY, **{field: name[:100]})
+
+
+def accounts_for(customer: Customer, summaries: Sequence[AccountSummary], *, chosen: Account | None) -> list[Account]:
+    """An account for each of one customer's `summaries`. A number in the file outweighs a different one that a person
+    chose, since the file knows."""
+    free = list(customer.accounts.order_by("pk"))
+    is_sole = len({summary.account for summary in summaries}) == 1
+    stated = {_compact(summary.account or "") for summary in summaries}
+    accounts = []
+    for summary in summaries:
+        number, currency = summary.account or "", summary.currency or settings.CURRENCY
+        if chosen and (not number or (is_sole and not _digits(chosen.number))):
+            account = _in_currency(chosen, currency, free, taken=chosen in accounts)
+        else:
+            fitting = [account for account in free if account.currency == currency]
+            exact = [account for account in fitting if _compact(account.number or account.name) == _compact(number)]
+            partial = [a for a in fitting if _compact(a.number) not in stated and _same_number(number, a.number)]
+            account = next(iter(exact + partial), Account(customer=customer, currency=currency))
+        account.number = account.number or number[:100]
+        account.bank = account.bank or (summary.bank or "")[:100]
+        account.name = account.name or ((summary.name or "")[:100] if number else "")
+        account.save(update_fields=["number", "bank", "name", "currency"] if account.pk else None)
+        free = [other for other in free if other != account]
+        accounts.append(account)
+    return accounts
+
+
+def save_if_new(customer: Customer | None, account: Account | None = None, *, by: User | None) -> None:
+    if customer and customer.pk is None:
+        save_customer(customer, by=by)
+    if account and account.pk is None:
+        save_account(account, by=by)
+
+
+def _joinable(by: User | None) -> QuerySet[Customer]:
+    customers = Customer.objects.filter(is_sample=False).order_by("pk")
+    return customers.visible_to(by) if by else customers
+
+
+def _in_currency(chosen: Account, currency: str, accounts: list[Account], *, taken: bool) -> Account:
+    """An account holds one currency, so rows in another go to a twin of it."""
+    if not taken and (chosen.currency == currency or not chosen.coverages.exists()):
+        chosen.currency = currency
+        return chosen
+    same = {"bank": chosen.bank, "name": chosen.name, "number": chosen.number, "currency": currency}
+    twins = (account for account in accounts if all(getattr(account, key) == value for key, value in same.items()))
+    return next(twins, Account(customer_id=chosen.customer_id, **same))
+
+
+def _same_number(one: str, other: str) -> bool:
+    """Banks write a number with or without its BSB, or show only its last digits."""
+    shorter, longer = sorted((_digits(one), _digits(other)), key=len)
+    return len(shorter) >= FEWEST_DIGITS and longer.endswith(shorter)
+
+
+def _digits(number: str) -> str:
+    return re.sub(r"\D", "", re.split("[xX*]{2,}", number)[-1])
+
+
+def _compact(number: str) -> str:
+    return re.sub(r"[\W_]", "", number).casefold()

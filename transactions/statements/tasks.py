@@ -1,0 +1,82 @@
+from typing import Any
+
+from django.db.models import QuerySet
+
+from transactions.formats.reading import ColumnsInDoubt, ReadError
+from transactions.jobs.models import Job, Queue
+from transactions.jobs.queueing import task
+from transactions.jobs.running import Run
+from transactions.ledger.models import Statement
+from transactions.ledger.removal import delete_rows
+from transactions.statements import finishing, pipeline, splitting
+from transactions.statements.models import Part
+from transactions.statements.removal import delete_statement
+
+
+def jobs_of(statement_id: int) -> QuerySet[Job]:
+    """The jobs that import a statement, and those that follow."""
+    return Job.objects.filter(arguments__statement=statement_id)
+
+
+@task("Importing a statement")
+def import_statement(run: Run, statement: int) -> dict[str, Any]:
+    importing = Statement.objects.filter(pk=statement, status=Statement.Status.IMPORTING)
+    if (pending := importing.first()) and not pending.parts.exists():
+        delete_rows(pending.transactions.all(), atomic=run.atomic)
+        try:
+            splitting.split(run, pending)
+        except (splitting.QuestionsOpenError, ColumnsInDoubt):
+            with run.atomic():
+                importing.update(status=Statement.Status.WAITING)
+        except ReadError:
+            delete_statement(pending, atomic=run.atomic)
+            raise
+    parts = list(Part.objects.filter(statement__in=importing, job=None))
+    if len(parts) > 1:
+        with run.atomic():
+            _share_out(run, parts)
+    else:
+        _import(run, statement, parts)
+    return _outcome(statement)
+
+
+@task("Importing part of a large statement", queue=Queue.BULK)
+def import_part(run: Run, statement: int, part: int) -> dict[str, Any]:
+    _import(run, statement, list(Part.objects.filter(pk=part, statement__status=Statement.Status.IMPORTING)))
+    return _outcome(statement)
+
+
+@task("Removing a statement", queue=Queue.BULK)
+def remove_statement(run: Run, statement: int) -> dict[str, Any]:
+    for doomed in Statement.objects.filter(pk=statement, status=Statement.Status.REMOVING):
+        delete_statement(doomed, atomic=run.atomic)
+    return {"message": "The statement and its rows are gone."}
+
+
+def _import(run: Run, statement_id: int, parts: list[Part]) -> None:
+    while True:
+        for part in parts:
+            pipeline.import_part(run, part)
+        with run.atomic():
+            stale = finishing.finish(run, statement_id)
+            if not stale or stale != parts:
+                _share_out(run, stale)
+                return
+
+
+def _share_out(run: Run, parts: list[Part]) -> None:
+    for part in parts:
+        part.job = import_part.enqueue(by=run.user, statement=part.statement_id, part=part.pk)
+        part.save(update_fields=["job"])
+
+
+def _outcome(statement_id: int) -> dict[str, Any]:
+    statement = Statement.objects.filter(pk=statement_id).first()
+    if statement is None:
+        return {}
+    messages = {
+        Statement.Status.READY: f"Added {statement.added:,} rows. {statement.already_there:,} were already there.",
+        Statement.Status.HELD: "The file disagrees with stored rows, so it is held for a person to choose.",
+        Statement.Status.WAITING: "The file needs an answer before it can be imported.",
+    }
+    return {"message": messages.get(Statement.Status(statement.status), ""), "url": statement.get_absolute_url()}
