@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# On Linux, PyPI's torch brings several gigabytes of CUDA. Name another of PyTorch's indexes to use a GPU.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
+.PHONY: run test lint install
+
+run: .venv/installed
+	$(BIN)/casemanager serve --samples $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django makemigrations --check --dry-run
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --no-deps --no-index torch 2>/dev/null || $(PIP) --no-deps --index-url $(TORCH_INDEX) torch
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) --editable '.[dev]'
+	touch $@

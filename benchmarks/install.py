@@ -1,0 +1,94 @@
+"""An install of simulated rows for benchmarks to work on. Import this module before anything that needs Django.
+
+Its data folder is CASEMANAGER_DATA_DIR where that is set, so that one large install can serve several benchmarks, and
+otherwise a temporary one. DATABASE_URL chooses PostgreSQL. Never point either at real data.
+
+    python -m benchmarks.install 2000000
+"""
+
+import atexit
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from datetime import date
+from pathlib import Path
+
+import django
+import polars as pl
+
+if "CASEMANAGER_DATA_DIR" not in os.environ:
+    os.environ["CASEMANAGER_DATA_DIR"] = tempfile.mkdtemp(prefix="casemanager-benchmark-")
+    atexit.register(shutil.rmtree, os.environ["CASEMANAGER_DATA_DIR"], ignore_errors=True)
+os.environ["DJANGO_SETTINGS_MODULE"] = "casemanager.settings"
+django.setup()
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.test import Client
+
+from casemanager.install import prepare
+from casemanager.users.accounts import add_user, random_password
+from ml.simulator.bulk import many_rows
+from transactions.access.roles import Role
+from transactions.formats.money import text_column
+from transactions.ledger.models import Transaction
+from transactions.statements.ingesting import ingest
+
+END = date(2026, 12, 31)
+ROWS_AT_ONCE = 1_000_000
+
+
+def write_extract(path, rows, *, seed=1):
+    """A lender's extract of many customers, in which each row has its own reference number."""
+    with Path(path).open("wb") as file:
+        for done in range(0, rows, ROWS_AT_ONCE):
+            batch = many_rows(min(ROWS_AT_ONCE, rows - done), seed=seed + done, end=END)
+            batch.select(
+                pl.format("{} {}-{}", "customer", pl.lit(seed), pl.lit(done // ROWS_AT_ONCE)),
+                *("industry", "bank", "account", "date"),
+                text_column(pl.col("amount")),
+                "description",
+                text_column(pl.col("balance")),
+            ).write_csv(file, include_header=not done)
+
+
+def build(rows):
+    """Import simulated rows until the install holds at least `rows`."""
+    prepare()
+    if (stored := Transaction.objects.count()) >= rows:
+        return
+    with tempfile.NamedTemporaryFile() as file:
+        write_extract(file.name, rows - stored, seed=stored + 1)
+        ingest(file, "extract.csv")
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+
+
+def user(role, number=1):
+    name = f"benchmark-{role}-{number}"
+    return User.objects.filter(username=name).first() or add_user(name, role=Role(role), password=random_password(), by=None)
+
+
+def client(role):
+    """A logged-in client that calls the site in this process."""
+    logged_in = Client(SERVER_NAME="localhost")
+    logged_in.force_login(user(role))
+    return logged_in
+
+
+def milliseconds(call, *, times=20):
+    """The median and the 95th percentile of `call`, after one run to warm up."""
+    call()
+    taken = []
+    for _ in range(times):
+        began = time.perf_counter()
+        call()
+        taken.append((time.perf_counter() - began) * 1000)
+    return statistics.median(taken), statistics.quantiles(taken, n=20, method="inclusive")[-1]
+
+
+if __name__ == "__main__":
+    build(int(sys.argv[1]))
