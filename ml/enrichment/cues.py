@@ -72,6 +72,7 @@ def tag() -> pl.Expr:
     nameless = pl.col("name") == ""
     unlisted = pl.col("listed").is_null()
     payee_named = is_any("channel", Channel.OSKO, Channel.BPAY, Channel.DIRECT_DEBIT) & ~nameless
+    payee_named |= is_any("channel", Channel.TRANSFER) & is_any("form", "company", "trader", "person")
     charges_fees = is_any("kind", Kind.PROCESSOR, Kind.BANK, Kind.INVOICING)
     from_bank = nameless & unlisted | says("bank_fee") & ~payee_named & (unlisted | ~says("fee_included"))
     between_accounts = pl.col("names_account") | says("own_account") & unlisted & (

@@ -9,16 +9,18 @@ from ml.enrichment.matching import find_listed
 from ml.enrichment.names import find_names
 from ml.enrichment.phrases import spaced
 from ml.enrichment.places import find_places, settle_places
+from ml.enrichment.references import STRATA_PLAN_WORDING
 from ml.enrichment.text import KEY_LENGTH, cleaned, plain_text
 from ml.enrichment.vocabulary import Channel, Kind, Tag
 
 COLUMNS = ("text", "channel", "counterparty", "kind", "tag", "suburb", "state", "country")
+ACCOUNT, STRATA_PLAN = "account", "strata plan"
 # "Transfer to xx1234", "TFER 552817 FROM 012345678"
 ACCOUNT_WORDING = r"(?:to|from) (?:acc |acct |account |a c )?(?:xx )?#|(?:acc|acct|account|a c) xx #"
 
 
 def describe(texts: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
-    """Return `COLUMNS` and `names_account` for each row of `folded` text and `credit`, in the same order."""
+    """Return `COLUMNS` for each row of `folded` text and `credit`, and the `numbered` party that it names, if any."""
     folded = pl.col("folded")
     texts = texts.with_row_index("id").with_columns(text=cleaned(folded), plain=plain_text(folded))
     texts = texts.with_columns(spaced=spaced(pl.col("plain")))
@@ -34,11 +36,17 @@ def describe(texts: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     texts = find_listed(texts, lists=lists, words=words)
     texts = texts.with_columns(kind=_kind(), names_account=_names_account()).with_columns(tag=cues.tag())
     texts = texts.with_columns(banks_own=_banks_own())
+    is_strata = pl.col("name").is_in(["", "corp", "corporation", "strata", "strata plan", "cts", "body corporate"])
     return texts.select(
         *(column for column in COLUMNS if column not in ("counterparty", "kind")),
         counterparty=_counterparty().str.slice(0, KEY_LENGTH),
         kind=pl.when(pl.col("banks_own") == "", ~pl.col("names_account")).then("kind").otherwise(pl.lit("")),
-        names_account=pl.col("names_account") & (pl.col("banks_own") == ""),
+        numbered=first_of(
+            [
+                (pl.col("names_account") & (pl.col("banks_own") == ""), ACCOUNT),
+                (pl.col("text").str.contains(f"(?-u){STRATA_PLAN_WORDING}#") & is_strata, STRATA_PLAN),
+            ]
+        ),
     )
 
 

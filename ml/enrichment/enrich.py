@@ -3,14 +3,14 @@
 import polars as pl
 
 from ml.enrichment import references
-from ml.enrichment.describe import COLUMNS, describe
+from ml.enrichment.describe import ACCOUNT, COLUMNS, STRATA_PLAN, describe
 from ml.enrichment.lists import Lists, default_lists
 from ml.enrichment.matching import search_tables
 from ml.enrichment.ownership import tag_own_rows
 from ml.enrichment.recurrence import SERIES, recurrences
-from ml.enrichment.text import fold, mask_digits
+from ml.enrichment.text import fold, mask_digits, part_at_case_changes
 
-ACCOUNT_PREFIX = "account "
+NUMBERED_PARTIES = {ACCOUNT: references.account_digits, STRATA_PLAN: references.strata_plan_digits}
 EXTRAS = ("reference", "abn", "recurrence")
 DESCRIPTION = pl.col("description").fill_null("")
 CREDIT = (pl.col("amount") > 0).fill_null(False)
@@ -45,14 +45,15 @@ def _describe_rows(rows: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     """Do the text work once for each distinct text, and spread the result over the rows."""
     numbered = search_tables(lists).numbered
     masked, masked_of_row = _distinct(rows.select(masked=mask_digits(DESCRIPTION, keep=numbered), credit=CREDIT))
-    folded, folded_of_masked = _distinct(masked.select("credit", folded=fold(pl.col("masked"))))
+    folded, folded_of_masked = _distinct(masked.select("credit", folded=fold(part_at_case_changes(pl.col("masked")))))
     described = describe(folded, lists=lists)[folded_of_masked.gather(masked_of_row)]
 
-    # An account's digits are its only name, and masking has hidden them.
-    positions = described["names_account"].arg_true()
-    digits = rows.select("description")[positions].select(ACCOUNT_PREFIX + references.account_digits(DESCRIPTION))
-    keys = digits.to_series().fill_null(described["counterparty"].gather(positions))
-    counterparty = described["counterparty"].scatter(positions, keys) if len(positions) else described["counterparty"]
+    # Masking has hidden the only name that an account or a strata plan has.
+    counterparty = described["counterparty"]
+    for prefix, digits in NUMBERED_PARTIES.items():
+        if len(positions := (described["numbered"] == prefix).arg_true()):
+            keys = rows.select("description")[positions].select(f"{prefix} " + digits(DESCRIPTION)).to_series()
+            counterparty = counterparty.scatter(positions, keys.fill_null(counterparty.gather(positions)))
     return described.with_columns(counterparty).select(COLUMNS)
 
 

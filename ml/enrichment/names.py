@@ -8,6 +8,7 @@ from functools import cache
 
 import polars as pl
 
+from ml.enrichment.cues import says
 from ml.enrichment.datafiles import read_data
 from ml.enrichment.phrases import spaced
 from ml.enrichment.vocabulary import Kind
@@ -26,6 +27,14 @@ NAME_PATTERN = (
 )
 # A given name and a known surname are a person's whole name, whatever the payer typed after them.
 FULL_NAME_PATTERN = "^[^gnitw]*(gi{0,2}g?n)"
+# Where the message comes first, the name is the first that is clearly one, or else the last run of words.
+MESSAGE_PATTERNS = (
+    "^(.*?)(?:h[gniw]|gi{0,2}g?n|i{1,2}n|[gniw]{1,2}t|[gniwt]{1,3}l)",
+    "^(.*[^gniwtjh])h?[gniwtj]+[^gniwt]*$",
+)
+# Anywhere, trade words that stand alone before a fuller name are a message: "Plumbing 1043 J Smith".
+TRADE_MESSAGE = "^([^gniwt]*t+[^gniwtjl]+)[gniw][gniwt]"
+SHORTEST_CUT_WORD, NARROWEST_NAME_FIELD = 4, 14
 FORMS = ("company", "trader", "person", "other")
 
 
@@ -71,34 +80,65 @@ def split_words(texts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def find_names(texts: pl.DataFrame) -> pl.DataFrame:
-    """Add each text's `name`, its `form`, `trade_kind` and any `full_name` in it, and the `memo` words."""
-    words = split_words(texts)
-    shapes = words.group_by("id", maintain_order=True).agg("letter").select(shape=pl.col("letter").list.join(""))
-    parts = pl.col("shape").str.extract_groups(NAME_PATTERN)
-    spans = (
-        shapes.with_columns(parts=parts)
+@cache
+def _kinds_of_cut_words() -> dict[str, str]:
+    """Return the kind that each beginning of a trade word suggests, where all its completions agree."""
+    word = pl.col("word")
+    cuts = (
+        word_table()
+        .filter(pl.col("letter") == TRADE)
+        .select("trade_kind", "word", length=pl.int_ranges(SHORTEST_CUT_WORD, word.str.len_chars()))
+        .explode("length")
+        .group_by(cut=word.str.slice(0, pl.col("length")))
+        .agg(pl.col("trade_kind").unique())
+        .filter(pl.col("trade_kind").list.len() == 1, ~pl.col("cut").is_in(word_table()["word"].implode()))
+    )
+    return dict(cuts.explode("trade_kind").drop_nulls().iter_rows())
+
+
+def _spans(shapes: pl.DataFrame) -> pl.DataFrame:
+    """Return where the name lies in each `shape`, and its form."""
+    shape = pl.col("shape")
+    late = pl.when("message_first").then(shape)
+    message = pl.coalesce(
+        *(late.str.extract(pattern) for pattern in MESSAGE_PATTERNS), shape.str.extract(TRADE_MESSAGE)
+    )
+    return (
+        shapes.with_columns(skip=message.str.len_bytes().fill_null(0))
+        .with_columns(shape.str.slice("skip"))
+        .with_columns(parts=shape.str.extract_groups(NAME_PATTERN))
         .unnest("parts")
         .select(
-            start=pl.col("lead").str.len_bytes(),
+            start=pl.col("skip") + pl.col("lead").str.len_bytes(),
             length=pl.coalesce(FORMS).str.len_bytes(),
-            full_name=pl.col("shape").str.extract(FULL_NAME_PATTERN).str.len_bytes(),
+            full_name=shape.str.extract(FULL_NAME_PATTERN).str.len_bytes(),
             titled=pl.col("lead").str.ends_with(WORDING_CLASSES["title"]).fill_null(False),
             form=pl.coalesce(*(pl.when(pl.col(form).is_not_null()).then(pl.lit(form)) for form in FORMS), pl.lit("")),
         )
     )
+
+
+def find_names(texts: pl.DataFrame) -> pl.DataFrame:
+    """Add each text's `name`, its `form`, `trade_kind` and any `full_name` in it, and the `memo` words."""
+    words = split_words(texts)
+    shapes = words.group_by("id", maintain_order=True).agg("letter").select(shape=pl.col("letter").list.join(""))
+    spans = _spans(shapes.hstack(texts.select(message_first=says("message_first"))))
     start, length = (pl.lit(spans[column]).gather(pl.col("id")) for column in ("start", "length"))
     letter = pl.col("letter")
     in_name = words.filter(pl.col("position").is_between(start, start + length, closed="left"), letter != "j")
     names = in_name.group_by("id").agg(name="word", trade_kind=pl.col("trade_kind").drop_nulls().last())
     memos = words.filter(letter == WORDING_CLASSES["memo"]).group_by("id").agg(memo="word")
     last = pl.col("full_name").cast(pl.Int64) - 1
+    was_cut = pl.col("name").list.join(" ").str.len_chars() >= NARROWEST_NAME_FIELD
+    cut_word = pl.when(was_cut).then(pl.col("name").list.last())
+    cut_kind = cut_word.replace_strict(_kinds_of_cut_words(), default=None, return_dtype=pl.String)
     return (
         texts.hstack(spans.select("full_name", "titled", "form"))
         .join(names, on="id", how="left", maintain_order="left")
         .join(memos, on="id", how="left", maintain_order="left")
         .with_columns(
             pl.col("name", "memo").list.join(" ").fill_null(""),
+            trade_kind=pl.coalesce(cut_kind, "trade_kind"),
             full_name=pl.col("name").list.first() + " " + pl.col("name").list.get(last, null_on_oob=True),
             form=pl.when(pl.col("titled") & (pl.col("form") == "other")).then(pl.lit("person")).otherwise("form"),
         )

@@ -21,6 +21,13 @@ def mask_digits(description: pl.Expr, *, keep: tuple[str, ...] = ()) -> pl.Expr:
     return pl.coalesce(kept, masked)
 
 
+def part_at_case_changes(masked: pl.Expr) -> pl.Expr:
+    """Put a tab where a name in the bank's capitals meets the payer's own typing."""
+    capitals = "[A-Z]{2,} [A-Z]{2,}|[A-Z]{5,}"
+    after = masked.str.replace_all(f"({capitals}) ([A-Z]?[a-z]{{3}})", "$1\t$2")
+    return after.str.replace_all(f"([a-z]{{3}}) ({capitals})", "$1\t$2")
+
+
 def fold(masked: pl.Expr) -> pl.Expr:
     """Lower the case, and mask references that mix letters and digits."""
     lowered = masked.str.slice(0, DESCRIPTION_LENGTH).str.to_lowercase()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from random import Random
+from string import ascii_uppercase
 
 from ml.simulator import naming
 from ml.simulator.business import Account, Business
@@ -81,7 +82,7 @@ def _as_written(rng: Random, party: str, *, source: str, method: str) -> str:
     if method.startswith("card"):
         if source.startswith("brand"):
             return f"{party} {naming.digits(rng, 4)}" if draw < 0.3 else party
-        return f"{rng.choice(parts['facilitators'])}{party}" if draw < 0.2 else party
+        return f"{rng.choice(parts['facilitators'])}{party}" if draw < 0.2 and source != "app" else party
     is_company = source not in ("none", "self", "owner", "person", "council") and "tax_office" not in source
     return f"{party} {rng.choice(parts['suffixes'])}" if is_company and draw < 0.25 else party
 
@@ -121,6 +122,8 @@ class _Fields:
                 return f"{rng.randrange(6, 22):02}:{rng.randrange(60):02}"
             case "ref":
                 return f"{naming.letters(rng)[0]}{naming.digits(rng, 10)}"
+            case "code":
+                return "".join(rng.choices(ascii_uppercase + "0123456789" * 2, k=rng.randint(7, 12)))
             case "job":
                 return rng.choice(industries()[self.relationship.business.industry].jobs)
         return None
