@@ -9,7 +9,7 @@ from ml.enrichment.enrich import enrich
 from ml.enrichment.lists import Lists, default_lists
 from ml.simulator.examples import examples
 
-CUSTOMERS = 240
+CUSTOMERS = 320
 SEED = 1
 END = date(2026, 6, 30)
 
@@ -20,7 +20,7 @@ def starter_rows(*, customers: int = CUSTOMERS) -> pl.DataFrame:
     rows = examples(customers=customers, seed=SEED, end=END).drop("party", "flow")
     # The model must also cope where a customer's own names are not known, or a brand is on no list.
     number = pl.col("customer").rle_id()
-    rows = rows.with_columns(own_names=pl.when(number % 2 == 0).then("own_names"), short_lists=number % 5 == 0)
+    rows = rows.with_columns(own_names=pl.when(number % 3 > 0).then("own_names"), short_lists=number % 5 == 0)
     short_lists = Lists(default_lists().entries[::3])
     parts = [
         enrich(rows.filter(~pl.col("short_lists"))),

@@ -49,6 +49,7 @@ def first_of(rules: Iterable[tuple[pl.Expr, Term | str]]) -> pl.Expr:
     return pl.coalesce(*(pl.when(holds).then(pl.lit(str(value))) for holds, value in rules), pl.lit(""))
 
 
+@cache
 def channel() -> pl.Expr:
     return first_of(
         [
@@ -68,6 +69,7 @@ def channel() -> pl.Expr:
     )
 
 
+@cache
 def tag() -> pl.Expr:
     nameless = pl.col("name") == ""
     unlisted = pl.col("listed").is_null()

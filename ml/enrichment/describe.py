@@ -1,5 +1,7 @@
 """Everything that follows from a description's words and the row's direction alone."""
 
+from functools import cache
+
 import polars as pl
 
 from ml.enrichment import cues
@@ -36,7 +38,7 @@ def describe(texts: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     texts = find_listed(texts, lists=lists, words=words)
     texts = texts.with_columns(kind=_kind(), names_account=_names_account()).with_columns(tag=cues.tag())
     texts = texts.with_columns(banks_own=_banks_own())
-    is_strata = pl.col("name").is_in(["", "corp", "corporation", "strata", "strata plan", "cts", "body corporate"])
+    is_strata = pl.col("name").is_in(["", "owners corp", "owners corporation", "strata", "strata plan", "cts", "body corporate"])
     return texts.select(
         *(column for column in COLUMNS if column not in ("counterparty", "kind")),
         counterparty=_counterparty().str.slice(0, KEY_LENGTH),
@@ -50,6 +52,7 @@ def describe(texts: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     )
 
 
+@cache
 def _kind() -> pl.Expr:
     # A plumber who is paid is a supplier, but a plumber who pays is just a business.
     holds_both_ways = is_any("trade_kind", Kind.COUNCIL, Kind.INSURER, Kind.BOOKMAKER)
@@ -58,6 +61,7 @@ def _kind() -> pl.Expr:
     return pl.coalesce("listed_kind", by_trade, by_form)
 
 
+@cache
 def _names_account() -> pl.Expr:
     return (
         is_any("channel", Channel.TRANSFER, Channel.OSKO, "")
@@ -67,6 +71,7 @@ def _names_account() -> pl.Expr:
     )
 
 
+@cache
 def _banks_own() -> pl.Expr:
     """Name the rows that have no other party, so that every branch's and month's wording falls into one group."""
     unlisted = pl.col("listed").is_null()
@@ -90,6 +95,7 @@ def _banks_own() -> pl.Expr:
     )
 
 
+@cache
 def _counterparty() -> pl.Expr:
     wording = pl.col("plain").str.replace_all(r"[#|] ?", "").str.strip_chars()
     person = pl.when(~is_any("channel", Channel.CARD), pl.col("suburb") == "").then("full_name")

@@ -8,7 +8,7 @@ from ml.enrichment.lists import Lists, default_lists
 from ml.enrichment.matching import search_tables
 from ml.enrichment.ownership import tag_own_rows
 from ml.enrichment.recurrence import SERIES, recurrences
-from ml.enrichment.text import fold, mask_digits, part_at_case_changes
+from ml.enrichment.text import fold, mask_digits, mask_digits_except, may_hold, part_at_case_changes
 
 NUMBERED_PARTIES = {ACCOUNT: references.account_digits, STRATA_PLAN: references.strata_plan_digits}
 EXTRAS = ("reference", "abn", "recurrence")
@@ -29,9 +29,8 @@ def enrich(
     rows = tag_own_rows(rows.hstack(_describe_rows(rows, lists=lists or default_lists())))
     if not extras:
         return rows
-    rows = rows.with_columns(
-        reference=references.reference(DESCRIPTION), abn=references.abn(DESCRIPTION), credit=CREDIT
-    )
+    abn = references.abns(rows["description"].fill_null(""))
+    rows = rows.with_columns(reference=references.reference(DESCRIPTION), abn=abn, credit=CREDIT)
     known = [rows] if history is None or history.is_empty() else [rows, history.with_columns(credit=CREDIT)]
     cadences = recurrences(pl.concat([frame.select(*SERIES, "date") for frame in known], how="vertical_relaxed"))
     return (
@@ -43,8 +42,7 @@ def enrich(
 
 def _describe_rows(rows: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     """Do the text work once for each distinct text, and spread the result over the rows."""
-    numbered = search_tables(lists).numbered
-    masked, masked_of_row = _distinct(rows.select(masked=mask_digits(DESCRIPTION, keep=numbered), credit=CREDIT))
+    masked, masked_of_row = _distinct_masked(rows, keep=search_tables(lists).numbered)
     folded, folded_of_masked = _distinct(masked.select("credit", folded=fold(part_at_case_changes(pl.col("masked")))))
     described = describe(folded, lists=lists)[folded_of_masked.gather(masked_of_row)]
 
@@ -55,6 +53,19 @@ def _describe_rows(rows: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
             keys = rows.select("description")[positions].select(f"{prefix} " + digits(DESCRIPTION)).to_series()
             counterparty = counterparty.scatter(positions, keys.fill_null(counterparty.gather(positions)))
     return described.with_columns(counterparty).select(COLUMNS)
+
+
+def _distinct_masked(rows: pl.DataFrame, *, keep: tuple[str, ...]) -> tuple[pl.DataFrame, pl.Series]:
+    """Like `_distinct`, on the masked descriptions. The few rows that may hold a name to `keep` are masked again."""
+    masked = rows.select(masked=mask_digits(DESCRIPTION), credit=CREDIT)
+    distinct, of_row = _distinct(masked)
+    suspect = distinct.with_columns(suspect=may_hold(pl.col("masked"), names=keep))["suspect"]
+    if not suspect.any():
+        return distinct, of_row
+    positions = suspect.gather(of_row).arg_true()
+    again = rows.select("description", "amount")[positions]
+    added, of_again = _distinct(again.select(masked=mask_digits_except(DESCRIPTION, names=keep), credit=CREDIT))
+    return pl.concat([distinct, added]), of_row.scatter(positions, of_again + distinct.height)
 
 
 def _distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ml.enrichment.cues import DEBIT, is_any
+from ml.enrichment.cues import DEBIT, is_any, says
 from ml.enrichment.lists import Lists
 from ml.enrichment.names import word_table
 from ml.enrichment.phrases import find_phrases, phrase_table
-from ml.enrichment.text import fold, mask_digits, normalise_name, plain_text
+from ml.enrichment.text import fold, mask_digits_except, normalise_name, plain_text
 from ml.enrichment.vocabulary import Kind
 
 # The narrowest name field in common use holds 16 characters, and some banks spend a few of them on a prefix.
@@ -47,7 +47,7 @@ def search_tables(lists: Lists) -> SearchTables:
             "listed_kind",
             "ordinary",
             listed=normalise_name(pl.col("same_as")),
-            phrase=plain_text(fold(mask_digits(name, keep=numbered))),
+            phrase=plain_text(fold(mask_digits_except(name, names=numbered))),
         )
         .filter(pl.col("phrase").str.contains(r"\p{L}"))
         .sort(pl.col("listed_kind") != Kind.WATCH_LIST.value, maintain_order=True)
@@ -82,18 +82,18 @@ def find_listed(texts: pl.DataFrame, *, lists: Lists, words: pl.Series) -> pl.Da
     name, kind = pl.col("name"), pl.col("listed_kind")
     flagged = is_any("listed_kind", *FLAGGED_KINDS)
     first_word = name.str.split(" ").list.first()
-    facts = texts.select("id", "name", "form", "credit")
+    facts = texts.select("id", "name", "form", "credit", "cues")
 
     # A brand in the payer's message ("J Smith Bunnings receipts") is not the counterparty.
     is_the_name = (name == "") | pl.col("pattern").str.contains(" " + first_word + " ", literal=True)
     moves_money = is_any("listed_kind", Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING)
-    is_behind_name = (pl.col("form") != "person") & (DEBIT | flagged | moves_money)
-    # "PAYPAL *SPORTSBET" is a payment to the bookmaker.
+    is_behind_name = (pl.col("form") != "person") & (DEBIT | flagged | moves_money | says("message_first"))
+    # "PAYPAL *ACME" is a payment to Acme.
     passes_on = DEBIT & (kind == Kind.PROCESSOR.value)
     distinctive = (
         find_phrases(texts["spaced"], tables.distinctive, words=words)
         .join(facts, on="id", maintain_order="left")
-        .filter(is_the_name | is_behind_name)
+        .filter(is_the_name | is_behind_name & ~(passes_on & (name != "australia") & ~says("fee")))
         .sort(passes_on, maintain_order=True)
     )
 

@@ -20,7 +20,7 @@ STATE, COUNTRY, BREAK = "s", "y", "|"
 # The first form that fits wins. A memo word may sit inside a name only before a trade word: "Smith Tax Agents".
 NAME_PATTERN = (
     "^(?P<lead>[^gnitw]*?)(?:"
-    "(?P<company>[sym]?[gnitw][gnitwjsm]{0,5}?)y?l"
+    "(?P<company>(?:[sy]?[gnitw]|mt)[gnitwjsm]{0,5}?)y?l"
     "|(?P<trader>(?:[sy]?[gniw][gniwjs]{0,2}m?|[sym])t+|t+j?[gniw]{1,2}t*|t+)"
     "|(?P<person>gi{0,2}g?n|gi{0,2}[gw]|i{1,3}[gnw]|n[gi]|gi)"
     "|(?P<other>[sy]?[gniw](?:j?[gniw]){0,2}))"

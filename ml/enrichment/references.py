@@ -30,12 +30,12 @@ def strata_plan_digits(description: pl.Expr) -> pl.Expr:
     return description.str.extract(f"(?i-u){STRATA_PLAN_WORDING}([0-9]{{3,6}})\\b")
 
 
-def abn(description: pl.Expr) -> pl.Expr:
-    """Return an ABN that is labelled or spaced as one, and passes its checksum.
+def abns(descriptions: pl.Series) -> pl.Series:
+    """Return each description's ABN, if it is labelled or spaced as one, and passes its checksum.
 
     One in 89 of all eleven-digit references passes too, so a bare number is not enough.
     """
-    written = description.str.extract(ABN, 0).str.replace_all("[^0-9]", "")
+    written = descriptions.str.extract(ABN, 0).str.replace_all("[^0-9]", "")
     number = written.cast(pl.Int64) - 10**10
-    total = pl.sum_horizontal(number // 10 ** (10 - place) % 10 * weight for place, weight in enumerate(ABN_WEIGHTS))
-    return pl.when((number >= 0) & (total % 89 == 0)).then(written).otherwise(pl.lit(""))
+    total = sum(number // 10 ** (10 - place) % 10 * weight for place, weight in enumerate(ABN_WEIGHTS))
+    return pl.select(pl.when((number >= 0) & (total % 89 == 0)).then(written).otherwise(pl.lit(""))).to_series()

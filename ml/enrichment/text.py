@@ -1,5 +1,7 @@
 """Descriptions and names brought to forms that can be compared."""
 
+import re
+
 import polars as pl
 
 from ml.enrichment.datafiles import read_data
@@ -9,16 +11,23 @@ KEY_LENGTH = 100
 DESCRIPTION_LENGTH = 400
 
 
-def mask_digits(description: pl.Expr, *, keep: tuple[str, ...] = ()) -> pl.Expr:
-    """Replace each number with "#", except in the names to `keep`. Only this is done for every row."""
-    masked = description.str.replace_all("[0-9]+", "#")
-    if not keep:
-        return masked
-    names = rf"(?i-u:\b({'|'.join(keep)})\b)"
-    # Replacing with a capture is slow, so the rows without such a name are blanked first.
-    with_name = pl.when(description.str.contains(names)).then(description)
-    kept = with_name.str.replace_all(f"{names}|[0-9]+", "${1}#").str.replace_all(f"{names}#", "${1}")
-    return pl.coalesce(kept, masked)
+def mask_digits(description: pl.Expr) -> pl.Expr:
+    """Replace each number with "#". This is the only text work that has to be done for every row."""
+    return description.str.replace_all("[0-9]+", "#")
+
+
+def mask_digits_except(description: pl.Expr, *, names: tuple[str, ...]) -> pl.Expr:
+    """Mask as `mask_digits` does, but much more slowly, and leave these names whole."""
+    if not names:
+        return mask_digits(description)
+    name = rf"(?i-u:\b({'|'.join(names)})\b)"
+    return description.str.replace_all(f"{name}|[0-9]+", "${1}#").str.replace_all(f"{name}#", "${1}")
+
+
+def may_hold(masked: pl.Expr, *, names: tuple[str, ...]) -> pl.Expr:
+    """Whether masking may have hidden one of these names, which have digits in them."""
+    forms = sorted({re.sub("[0-9]+", "#", name) for name in names})
+    return masked.str.to_lowercase().str.contains(f"(?:^|[^a-z])(?:{'|'.join(forms)})") if forms else pl.lit(False)
 
 
 def part_at_case_changes(masked: pl.Expr) -> pl.Expr:

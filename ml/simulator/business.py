@@ -98,7 +98,7 @@ def invent_business(
     name = f"{naming.stem(rng, suburbs=nearby[:1])} {rng.choice(trade.names)}"
     return Business(
         customer=name,
-        legal_name=f"{name} Pty Ltd" if rng.random() < 0.7 else f"{naming.made_up_word(rng)} Holdings Pty Ltd",
+        legal_name=f"{name} Pty Ltd" if rng.random() < 0.7 else f"{naming.made_up_word(rng)} Pty Ltd",
         trading_name=name,
         abn=_invent_abn(rng),
         industry=trade.name,
@@ -127,4 +127,4 @@ def _open_accounts(rng: Random, *, bank: str) -> list[Account]:
 def _invent_abn(rng: Random) -> str:
     body = naming.digits(rng, 9)
     total = sum(int(digit) * weight for digit, weight in zip(body, ABN_WEIGHTS[2:], strict=True))
-    return f"{10 + -total % 89}{body}"
+    return f"{11 + (-total - 1) % 89}{body}"

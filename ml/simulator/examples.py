@@ -7,7 +7,7 @@ import polars as pl
 
 from ml.simulator.business import Business, Scenario, invent_business
 from ml.simulator.trading import draw_cents
-from ml.simulator.vocabulary import Flow, flows
+from ml.simulator.vocabulary import Flow, flows, industries
 from ml.simulator.wording import relate
 
 SCHEMA = pl.Schema(
@@ -33,16 +33,19 @@ def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
     A real statement repeats a few relationships hundreds of times, which teaches a model little for its size.
     """
     rng = Random(seed)
-    every_flow = list(flows().values())
-    weights = [flow.examples for flow in every_flow]
     rows = []
     for number in range(customers):
         business = invent_business(rng, scenario=Scenario.HEALTHY)
-        for flow in rng.choices(every_flow, weights, k=round(sum(weights))):
+        trade = industries()[business.industry]
+        # Lenders record an industry finely, broadly or not at all.
+        industry = rng.choice((trade.name, trade.name, trade.sector, None))
+        suited = [flow for flow in flows().values() if flow.suits(trade)]
+        weights = [flow.examples for flow in suited]
+        for flow in rng.choices(suited, weights, k=round(sum(weights))):
             day = end - timedelta(days=rng.randrange(365))
             relationship = relate(rng, business, flow, common_chance=0.35)
             description = relationship.describe(rng, day)
-            identity = (f"simulated {number}", business.industry, business.bank)
+            identity = (f"simulated {number}", industry, business.bank)
             facts = (day, _amount(rng, business, flow), description, flow.category, relationship.party, flow.name)
             rows.append((*identity, *facts, business.own_names))
     return pl.DataFrame(rows, schema=SCHEMA, orient="row")

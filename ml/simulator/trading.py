@@ -47,7 +47,8 @@ def draw_cents(rng: Random, flow: Flow, low: float, high: float) -> int:
 
 def trade(rng: Random, business: Business, period: Period, *, growth: float) -> list[Entry]:
     """Return the rows of every everyday flow. Revenue changes by the share `growth` over a year."""
-    streams = industries()[business.industry].streams
+    industry = industries()[business.industry]
+    streams = industry.streams
     peak = rng.uniform(0, 365)
     swing = rng.uniform(0.03, 0.18)
     uses_alternatives = rng.random() < 0.35
@@ -58,7 +59,8 @@ def trade(rng: Random, business: Business, period: Period, *, growth: float) -> 
 
     entries = []
     for flow in flows().values():
-        if flow.every is None or rng.random() > flow.chance or (flow.share and flow.share[0] not in streams):
+        applies = flow.every and flow.suits(industry) and (not flow.share or flow.share[0] in streams)
+        if not applies or rng.random() > flow.chance:
             continue
         worded_as = flows()[ALTERNATIVES.get(flow.name, flow.name)] if uses_alternatives else flow
         for _ in range(flow.count):

@@ -25,6 +25,11 @@ class Flow:
     share: tuple[str, float] | None = None
     chance: float = 1.0
     count: int = 1
+    only: str | None = None
+    unless: str | None = None
+
+    def suits(self, industry: "Industry") -> bool:
+        return self.unless not in industry.supplies and self.only in (None, *industry.supplies)
 
     @property
     def sign(self) -> int:
@@ -34,6 +39,7 @@ class Flow:
 @dataclass(frozen=True)
 class Industry:
     name: str
+    sector: str
     names: list[str]
     supplies: list[str]
     jobs: list[str]
@@ -53,7 +59,9 @@ def flows() -> dict[str, Flow]:
 def industries() -> dict[str, Industry]:
     data = simulator_data("industries")
     return {
-        name: Industry(name, trade["names"], trade["supplies"], trade["jobs"], data["selling"][trade["sells"]])
+        name: Industry(
+            name, trade["sector"], trade["names"], trade["supplies"], trade["jobs"], data["selling"][trade["sells"]]
+        )
         for name, trade in data["industries"].items()
     }
 

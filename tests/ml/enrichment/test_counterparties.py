@@ -1,0 +1,106 @@
+from datetime import date
+
+import polars as pl
+import pytest
+
+from ml.enrichment.enrich import enrich
+from ml.enrichment.lists import Entry, Lists, default_lists
+from ml.enrichment.text import normalise_names
+from ml.enrichment.vocabulary import Kind
+from ml.simulator.simulate import simulate
+
+SAME_PARTY = {
+    "quill fitouts": [
+        "+PAYMENT FROM QUILL FITOUTS INV 2210",
+        "+Fast Transfer From Quill Fitouts Pty Ltd bathroom",
+        "+INTER-BANK CREDIT INV 884 QUILL FITOUTS",
+        "+DEPOSIT-OSKO PAYMENT 2048812 QUILL FITOUTS second half",
+        "+Osko Deposit 14MAR 10:22 Inv 9 Quill Fitouts P/L",
+    ],
+    "john smith": ["+Transfer from MR JOHN ANDREW SMITH kitchen", "+Osko Payment - Receipt 9921 John A Smith"],
+    "bunnings": [
+        "-BUNNINGS 314000 ALEXANDRIA AUS Card xx4410 Value Date: 01/07/2026",
+        "-V1180 24/09 BUNNINGS WAREHOUSE DUBBO",
+    ],
+    "ondeck": ["-Direct Debit 123456 ON DECK CAPITA 12331", "-PAYMENT BY AUTHORITY TO OnDeck 77"],
+    "zorro lane": ["-SQ *ZORRO LANE Bondi Junction NS AUS", "-EFTPOS ZORRO LANE         NEWTOWN      AU"],
+    "account 9054": ["-Transfer to xx9054 CommBank app Bills", "-FUNDS TFER TRANSFER 123456 TO 012345679054"],
+    "strata plan 48213": ["+DIRECT CREDIT STRATA PLAN 48213 WO 5521", "+Transfer from Owners Corp SP48213"],
+    "cash deposits": ["+CASH DEPOSIT BRANCH NEWTOWN", "+ATM DEPOSIT NORWOOD SA"],
+    "muller backerei": ["-Müller Bäckerei GmbH Rechnung 17", "-MULLER BACKEREI 0412"],
+    "東京電力": ["-東京電力 1234", "-東京電力 99"],
+    "bet365": ["-BET365 DARWIN", "-PAYPAL *BET365 4029357733"],
+}
+
+
+@pytest.mark.parametrize("key", SAME_PARTY)
+def test_one_party_has_one_key_in_any_banks_wording(enriched, key):
+    assert set(enriched(*SAME_PARTY[key])["counterparty"]) == {key}
+
+
+def test_different_parties_do_not_collide(enriched):
+    rows = enriched(
+        "-PAYPAL *BAG BOOKS",
+        "-PAYPAL *TOYMAKER",
+        "-Transfer to xx9054",
+        "-Transfer to xx1111",
+        "-Transfer to Smith Plumbing",
+        "-Transfer to Smith Electrical",
+        "-Transfer to Ann Smith Bunnings receipts",
+        "-BUNNINGS 12",
+    )
+    assert rows["counterparty"].n_unique() == len(rows)
+
+
+def test_keys_follow_the_true_parties_of_simulated_statements():
+    rows = enrich(simulate(customers=12, months=4, seed=3, end=date(2026, 6, 30)).rows)
+    rows = rows.filter(pl.col("party") != "", ~pl.col("category").is_in(["BANK_FEES", "INCOME_CHEQUE"]))
+    usual_key = pl.col("counterparty").mode().first().over("customer", "party")
+    usual_party = pl.col("party").mode().first().over("customer", "counterparty")
+    assert rows.select((pl.col("counterparty") == usual_key).mean()).item() > 0.96
+    assert rows.select((pl.col("party") == usual_party).mean()).item() > 0.96
+
+
+def test_kinds_come_from_lists_and_trade_words_but_a_name_alone_makes_no_lender(enriched):
+    expected = {
+        "+Transfer from CAPITAL CITY BUILDERS": "business",
+        "+Direct Credit 12 NORTHCOTE FINANCE": "business",
+        "-Direct Debit 123 SHIFT 9918": "lender",
+        "-Direct Debit 123 SHIFT ELECTRICAL 9918": "supplier",
+        "+Direct Credit 361882 TYRO SETTLEMENT": "processor",
+        "+PAYPAL WORKING CAPIT 10229": "lender",
+        "+PAYPAL AUSTRALIA 10229": "processor",
+        "-Direct Debit 1 CREDIT24 88": "payday_lender",
+        "-DEPUTY COMMISSIONER OF TAX": "tax_office",
+        "-Direct Debit 1 HIGHLAND SUPERANN 88": "super_fund",
+        "+Osko Payment R DALY": "person",
+    }
+    assert dict(zip(expected, enriched(*expected)["kind"], strict=True)) == expected
+
+
+def test_an_admins_entries_are_matched_as_text_and_the_watch_list_wins(enriched):
+    added = (
+        Entry("Zed (Aust) Funding Pty Ltd", Kind.LENDER),
+        Entry("Bunnings", Kind.WATCH_LIST),
+        Entry("*", Kind.LENDER),
+    )
+    lists = Lists(default_lists().entries + added)
+    rows = enriched("-DD ZED AUST FUNDING 12", "-BUNNINGS 12", "-SQ *CORNER CAFE", lists=lists)
+    assert rows["kind"].to_list() == ["lender", "watch_list", "consumer"]
+
+
+def test_empty_lists_leave_only_what_the_words_say(enriched):
+    assert enriched("-PROSPA 12", lists=Lists(()))["kind"].to_list() == ["business"]
+
+
+def test_every_default_name_is_recognised_in_a_direct_debit(enriched):
+    entries = default_lists().entries
+    rows = enriched(*(f"-Direct Debit 123456 {entry.name.upper()} 9912001" for entry in entries))
+    keys = normalise_names([entry.same_as or entry.name for entry in entries])
+    missed = [entry.name for entry, key, found in zip(entries, keys, rows["counterparty"], strict=True) if key != found]
+    assert missed == []
+
+
+def test_a_registers_name_gives_the_key_of_the_statements_wording(enriched):
+    names = ["The Trustee for O'Hara & Sons Pty. Ltd.", "OHARA AND SONS P/L"]
+    assert {*normalise_names(names), *enriched("+Transfer from O'HARA & SONS inv 4")["counterparty"]} == {"ohara sons"}

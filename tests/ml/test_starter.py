@@ -1,0 +1,20 @@
+from datetime import date
+
+from ml.categories import DEFAULT_CATEGORIES
+from ml.enrichment.enrich import enrich
+from ml.pnn.classifier import Classifier
+from ml.simulator.simulate import simulate
+from ml.starter import starter_rows
+
+
+def test_starter_rows_cover_every_category_under_ids_that_no_label_has():
+    rows = starter_rows()
+    assert set(rows["category"]) == {category.code for category in DEFAULT_CATEGORIES}
+    assert rows["label_id"].max() < 0
+    assert rows["label_id"].is_unique().all()
+
+
+def test_a_small_starter_model_classifies_businesses_that_it_has_not_seen():
+    model = Classifier.fit(starter_rows(customers=25))
+    rows = enrich(simulate(customers=6, months=3, seed=99, end=date(2026, 9, 30)).rows)
+    assert (model.predict(rows, history=rows).category == rows["category"]).mean() > 0.85
