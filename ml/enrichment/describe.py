@@ -38,7 +38,9 @@ def describe(texts: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     texts = find_listed(texts, lists=lists, words=words)
     texts = texts.with_columns(kind=_kind(), names_account=_names_account()).with_columns(tag=cues.tag())
     texts = texts.with_columns(banks_own=_banks_own())
-    is_strata = pl.col("name").is_in(["", "owners corp", "owners corporation", "strata", "strata plan", "cts", "body corporate"])
+    is_strata = pl.col("name").is_in(
+        ["", "owners corp", "owners corporation", "strata", "strata plan", "cts", "body corporate"]
+    )
     return texts.select(
         *(column for column in COLUMNS if column not in ("counterparty", "kind")),
         counterparty=_counterparty().str.slice(0, KEY_LENGTH),

@@ -17,7 +17,7 @@ from ml.enrichment.vocabulary import Kind
 SHORTEST_CUT = 12
 SHORTEST_CUT_BETWEEN_WORDS = 15
 # Masked, "Credit24" would match every "Direct Credit 123456".
-NUMBERED = re.compile("[A-Za-z]+ [0-9]+|(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9]+")
+NUMBERED = re.compile(r"^[a-z]+ [0-9]+$|^[0-9]+ [a-z]+$|\b(?:[a-z]+[0-9]|[0-9]+[a-z])[a-z0-9]*", re.ASCII)
 FLAGGED_KINDS = (
     Kind.LENDER,
     Kind.PAYDAY_LENDER,
@@ -39,7 +39,7 @@ class SearchTables(NamedTuple):
 def search_tables(lists: Lists) -> SearchTables:
     schema = {"name": pl.String, "listed_kind": pl.String, "same_as": pl.String, "ordinary": pl.Boolean}
     rows = [(entry.name, str(entry.kind), entry.same_as or entry.name, entry.ordinary) for entry in lists.entries]
-    numbered = tuple(sorted({entry.name.lower() for entry in lists.entries if NUMBERED.fullmatch(entry.name)}))
+    numbered = tuple(sorted({part for entry in lists.entries for part in NUMBERED.findall(entry.name.lower())}))
     name = pl.col("name").str.replace(r"(?i)\W+(pty|p/l)\b.*$", " pty")
     entries = (
         pl.DataFrame(rows, schema=schema, orient="row")
