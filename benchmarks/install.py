@@ -69,7 +69,9 @@ def build(rows):
 
 def user(role, number=1):
     name = f"benchmark-{role}-{number}"
-    return User.objects.filter(username=name).first() or add_user(name, role=Role(role), password=random_password(), by=None)
+    return User.objects.filter(username=name).first() or add_user(
+        name, role=Role(role), password=random_password(), by=None
+    )
 
 
 def client(role):

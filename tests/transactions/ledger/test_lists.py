@@ -1,0 +1,99 @@
+import csv
+import io
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from python_calamine import CalamineWorkbook
+
+from tests.factories import import_rows, make_customer
+
+DESCRIPTIONS = [
+    "CAFÉ MÜLLER 0412",
+    'SAY "HI" 100% OFF',
+    "INV 5521 RIVERSIDE",
+    "INV 5529 RIVERSIDE",
+    "=1+1",
+    "<b>A_B</b>",
+]
+
+
+@pytest.fixture
+def rows(customer):
+    return import_rows(
+        customer, [(f"2026-05-{day:02}", f"-{day}.05", text) for day, text in enumerate(DESCRIPTIONS, 1)]
+    )
+
+
+def found(api, **filters):
+    return [
+        DESCRIPTIONS.index(row["description"]) for row in api.get("/api/v1/transactions/", filters).json()["results"]
+    ]
+
+
+def test_search_matches_any_part_in_any_case_and_takes_symbols_as_text(rows, bookkeeper, api_of):
+    api = api_of(bookkeeper)
+    expected = {
+        "café mü": [0],
+        '"hi" 100%': [1],
+        "inv 5521": [2],
+        "552": [2, 3],
+        "%": [1],
+        "a_b": [5],
+        "a%b": [],
+        "OR": [],
+    }
+    assert {text: found(api, q=text) for text in expected} == expected
+    assert found(api, exact="inv 5529 riverside") == [3]
+
+
+def test_a_bookkeeper_sees_only_their_own_customers_rows(rows, make_user, api_of):
+    assert found(api_of(make_user("bookkeeper", "other"))) == []
+
+
+def test_exports_keep_formulas_as_text_and_amounts_exact(rows, bookkeeper, client_of):
+    def download(extension):
+        return client_of(bookkeeper).get("/transactions/", {"q": "=1", "export": extension}).getvalue()
+
+    [row] = csv.DictReader(io.StringIO(download("csv").decode("utf-8-sig")))
+    assert (row["description"], row["amount"]) == ("'=1+1", "-5.05")
+    headings, cells = (
+        CalamineWorkbook.from_filelike(io.BytesIO(download("xlsx")), load_merged_cells=False)
+        .get_sheet_by_index(0)
+        .to_python()
+    )
+    assert (cells[headings.index("description")], cells[headings.index("amount")]) == ("=1+1", -5.05)
+
+
+def test_a_bad_filter_shows_no_rows_and_exports_none(rows, bookkeeper, client_of):
+    client = client_of(bookkeeper)
+    page = client.get("/transactions/", {"date_from": "soon"}).text
+    assert "Enter a valid date" in page
+    assert "RIVERSIDE" not in page
+    assert client.get("/transactions/", {"date_from": "soon", "export": "csv"}).status_code == 400
+
+
+def test_descriptions_are_shown_as_text(rows, bookkeeper, client_of):
+    assert "&lt;b&gt;A_B" in client_of(bookkeeper).get("/transactions/").text
+
+
+def test_pages_of_tied_rows_show_each_row_once(customer, bookkeeper, client_of):
+    stored = import_rows(customer, [("2026-05-01", "-1.00", f"FEE {n}") for n in range(120)])
+    client = client_of(bookkeeper)
+    pages = [client.get("/transactions/", {"sort": "amount", "page": page}).context["table"] for page in (1, 2, 3)]
+    assert [row.record for table in pages for row in table.paginated_rows] == stored
+
+
+@pytest.mark.parametrize("url", ["/", "/customers/", "/transactions/", "/statements/", "/api/v1/transactions/"])
+def test_the_number_of_queries_does_not_grow_with_the_rows_shown(rows, analyst, client_of, url):
+    client = client_of(analyst)
+
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            assert client.get(url).status_code == 200
+        return len(captured)
+
+    few = queries()
+    for name in "AB":
+        import_rows(make_customer(name), [("2026-06-01", "5.00", f"FROM {name} TRADING")])
+    assert queries() == few

@@ -1,0 +1,74 @@
+import io
+from datetime import date
+from functools import partial
+
+from django.core.files.storage import default_storage
+
+from tests.factories import import_rows, run_jobs, statement_file
+from transactions.formats.parts import read_in_parts
+from transactions.jobs.models import Job
+from transactions.jobs.running import claim
+from transactions.ledger.labelling import label
+from transactions.ledger.models import Account, Category, Coverage, Statement, Transaction
+from transactions.statements import layouts, pipeline, splitting, undoing, uploading
+from transactions.statements.ingesting import ingest
+from transactions.statements.periods import covered_periods, gaps_between
+
+ROWS = [(f"2026-03-{day:02}", f"-{day}.00", f"SHOP {chr(64 + day)}") for day in range(1, 7)]
+
+
+def half_imported(customer, rows):
+    """A statement whose rows are stored, but whose worker has yet to make it ready."""
+    statement, _ = uploading.receive(statement_file(rows), "a.csv", by=None, customer=customer, default_account=True)
+    run = claim(statement.job_id)
+    splitting.split(run, statement)
+    pipeline.import_part(run, statement.parts.get())
+    return statement, run
+
+
+def test_rows_stay_invisible_until_the_import_ends_and_a_rerun_stores_each_once(customer):
+    half_imported(customer, ROWS)
+    assert (Transaction.objects.count(), Transaction.objects.ready().count()) == (6, 0)
+    assert ingest(statement_file(ROWS), "a.csv", customer=customer).added == 6
+    assert Transaction.objects.count() == Transaction.objects.ready().count() == 6
+
+
+def test_of_two_imports_at_once_the_later_is_compared_again(customer):
+    slow, run = half_imported(customer, ROWS[:4])
+    ingest(statement_file(ROWS[2:]), "b.csv", customer=customer)
+    run.execute()
+    slow.refresh_from_db()
+    assert (slow.added, slow.already_there, Transaction.objects.count()) == (2, 2, 6)
+
+
+def test_a_large_file_is_shared_out_by_customer(installed, monkeypatch, django_capture_on_commit_callbacks):
+    monkeypatch.setattr(layouts, "read_in_parts", partial(read_in_parts, part_bytes=2000))
+    lines = [f"Firm {chr(65 + n % 6)},2026-03-{n // 6 + 1:02},-{n}.00,PAYMENT TO SHOP" for n in range(120)]
+    with django_capture_on_commit_callbacks(execute=True):
+        done = ingest(io.BytesIO("\n".join(["Customer,Date,Amount,Description", *lines]).encode()), "extract.csv")
+    assert (done.added, Account.objects.count()) == (120, 6)
+    assert Job.objects.filter(name__endswith="import_part").count() > 1
+    assert not default_storage.exists(f"parts/{done.statement.pk}")
+
+
+def test_undoing_keeps_the_rows_that_another_file_also_holds(customer, bookkeeper):
+    first = import_rows(customer, ROWS[:4])
+    import_rows(customer, ROWS[2:])
+    label(Transaction.objects.filter(pk__in=[first[0].pk, first[3].pk]), Category.objects.get(pk="RENT"), by=bookkeeper)
+    statement = first[0].statement
+    assert undoing.loss_from_undoing(statement) == (2, 1, 2)
+
+    undoing.undo_import(statement, by=bookkeeper)
+    kept = Transaction.objects.ready().order_by("date")
+    assert [(row.line, row.source) for row in kept] == [(2, "model"), (3, "person"), (4, "model"), (5, "model")]
+    run_jobs()
+    assert (Transaction.objects.count(), Statement.objects.count()) == (4, 1)
+    assert not default_storage.exists(statement.file.name)
+
+
+def test_a_gap_is_a_stretch_that_no_statement_or_balance_vouches_for():
+    def march(start, end, opening=None, closing=None):
+        return Coverage(start=date(2026, 3, start), end=date(2026, 3, end), opening=opening, closing=closing)
+
+    periods = covered_periods([march(1, 5), march(6, 9, closing=70), march(14, 18, opening=70), march(25, 30)])
+    assert gaps_between(periods) == [(date(2026, 3, 19), date(2026, 3, 24))]
