@@ -86,7 +86,8 @@ def load(path: Path, target: str) -> pl.DataFrame:
     table = read_table(path.read_bytes(), optional=[target])
     for name, line in spoilt_numbers(table).items():
         click.echo(f"{path}: line {line}: {name} is not a number. Such cells count as missing.", err=True)
-        table = table.with_columns(pl.col(name).cast(pl.Float64, strict=False))
+        numbers = pl.col(name).cast(pl.Float64, strict=False)
+        table = table.with_columns(pl.when(numbers.is_finite()).then(numbers))
     return features_of(table)
 
 

@@ -48,7 +48,7 @@ def as_text(column: pl.Series) -> pl.Series:
         return column.replace_strict({True: "yes", False: "no"}, default=None, return_dtype=pl.String)
     text = column.cast(pl.String)
     spellings = text.unique().drop_nulls()
-    plain = spellings.str.strip_chars().str.to_lowercase().replace("", None)
+    plain = spellings.str.strip_chars().str.to_lowercase().str.normalize("NFC").replace("", None)
     return text if plain.equals(spellings) else text.replace(spellings, plain)
 
 

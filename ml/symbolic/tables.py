@@ -38,7 +38,7 @@ def spoilt_numbers(table: pl.DataFrame) -> dict[str, int]:
     spoilt = {}
     for column in table.select(pl.col(pl.String)).iter_columns():
         numbers = column.cast(pl.Float64, strict=False)
-        stray = table["line"].filter(column.is_not_null() & numbers.is_null())
+        stray = table["line"].filter(column.is_not_null() & ~numbers.is_finite().fill_null(False))
         if 0 < len(stray) <= numbers.count() * STRAY_SHARE and numbers.n_unique() > MOST_CODES:
             spoilt[column.name] = stray[0]
     return spoilt

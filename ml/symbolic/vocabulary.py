@@ -20,7 +20,8 @@ class Vocabulary(NamedTuple):
 
 def vocabulary_of(table: pl.DataFrame, labels: Flags) -> Vocabulary:
     features, indicators = [], []
-    for column in table.iter_columns():
+    # In order of name, so that moving a column does not change what a seed finds.
+    for column in map(table.get_column, sorted(table.columns, key=str.casefold)):
         if column.dtype.is_numeric():
             column = column.cast(pl.Float64).fill_nan(None)
             if column.drop_nulls().n_unique() > 1:
