@@ -1,6 +1,5 @@
 """A rule as a formula that `parse` reads back, as a sentence, and with one row's values in it."""
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ml.symbolic.evaluator import Evaluator, as_text
-from ml.symbolic.tree import COMPARISONS, FUNCTIONS, INDICATORS, JOINS, Node, clauses
+from ml.symbolic.tree import COMPARISONS, FUNCTIONS, INDICATORS, JOINS, Node, clauses, columns_of
 
 KEYWORDS = frozenset({*JOINS, *FUNCTIONS, "is", "not", "missing"})
 PRECEDENCE = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5}
@@ -53,20 +52,22 @@ def in_words(node: Node, labels: Mapping[str, str] | None = None) -> str:
 
 def with_values(node: Node, row: pl.DataFrame) -> str:
     """The formula with the values of a one-row table beside their names."""
-
-    def named_value(name: str) -> str:
-        column = row[name]
-        value = column.item() if column.dtype.is_numeric() else as_text(column).item()
-        if value is None or (isinstance(value, float) and math.isnan(value)):
-            return f"{_quoted_name(name)} [missing]"
-        return f"{_quoted_name(name)} [{value if isinstance(value, str) else _grouped(round(value, 4))}]"
-
-    return _spell(node, name=named_value, number=_grouped, words={})
+    return _spell(node, name=lambda name: f"{_quoted_name(name)} [{_value(row[name])}]", number=_grouped, words={})
 
 
 def checks(node: Node, row: pl.DataFrame, labels: Mapping[str, str] | None = None) -> list[Check]:
     truth = Evaluator(row).truth
-    return [Check(in_words(part, labels), with_values(part, row), bool(truth(part)[0])) for _, part in clauses(node)]
+    return [
+        Check(
+            in_words(part, labels), " and ".join(_value(row[name]) for name in columns_of(part)), bool(truth(part)[0])
+        )
+        for _, part in clauses(node)
+    ]
+
+
+def _value(cell: pl.Series) -> str:
+    value = cell.cast(pl.Float64).fill_nan(None).item() if cell.dtype.is_numeric() else as_text(cell).item()
+    return _grouped(round(value, 2 if abs(value) > 10 else 4)) if isinstance(value, float) else value or "missing"
 
 
 def _spell(node: Node, *, name: Callable[[str], str], number: Callable[[float], str], words: Mapping[str, str]) -> str:
@@ -88,6 +89,8 @@ def _spell(node: Node, *, name: Callable[[str], str], number: Callable[[float], 
             return f"{words[part.op]} {operand(inner, below=9)}" if words else f"{part.op}({spell(inner)})"
         rank = PRECEDENCE[part.op]
         operands = [operand(each, below=rank + (position > 0)) for position, each in enumerate(part.args)]
+        if words and len(operands) > 2:
+            return f"{', '.join(operands[:-1])}, {part.op} {operands[-1]}"
         return f" {words.get(part.op, part.op)} ".join(operands)
 
     return spell(node)

@@ -1,0 +1,31 @@
+import django_filters as filters
+from django.db.models import QuerySet
+
+from transactions.alerts.models import Alert, Mark
+from transactions.ledger.filters import CustomerFilter
+from transactions.web.filters import IdFilter
+
+
+class AlertFilter(filters.FilterSet):
+    status = filters.ChoiceFilter(
+        label="Status", method="with_status", choices=[*Alert.Status.choices, ("any", "Any")], empty_label=None
+    )
+    customer_name = filters.CharFilter(label="Customer", method="of_customers_named")
+    rule = filters.CharFilter("rule_names", "icontains", label="Rule")
+    date_from = filters.DateFilter("transaction__date", "gte", label="From")
+    date_to = filters.DateFilter("transaction__date", "lte", label="To")
+    customer = IdFilter("transaction__customer")
+    version = IdFilter()
+
+    def with_status(self, alerts: QuerySet[Alert], _: str, status: str) -> QuerySet[Alert]:
+        return alerts if status == "any" else alerts.filter(status=status)
+
+    def of_customers_named(self, alerts: QuerySet[Alert], _: str, text: str) -> QuerySet[Alert]:
+        return alerts.filter(transaction__customer__in=CustomerFilter({"q": text}).qs)
+
+
+class MarkFilter(filters.FilterSet):
+    verdict = filters.ChoiceFilter(label="Verdict", choices=Mark.Verdict.choices[:2])
+    source = filters.ChoiceFilter(label="Source", choices=Mark.Source.choices)
+    customer = IdFilter("transaction__customer")
+    transaction = IdFilter()

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django import forms
+
+from ml.symbolic.tree import AS_WRITTEN
+from transactions.alerts.models import Mark, Search
+from transactions.alerts.rulesets import read_rule
+from transactions.web.forms import showing_errors
+
+MOST_NOTE = 2000
+MOST_FORMULA = 2000
+MOST_NAME = 60
+COMPLEXITY_RANGE: dict[str, Any] = {"min_value": 3, "max_value": 60}
+SEED_RANGE: dict[str, Any] = {"min_value": 0, "max_value": 2**31 - 1}
+DECISIONS = [(Mark.Verdict.FRAUD.value, "Confirm as fraud"), (Mark.Verdict.GENUINE.value, "Dismiss as not fraud")]
+
+
+class DecisionForm(forms.Form):
+    verdict = forms.ChoiceField(choices=DECISIONS, widget=forms.RadioSelect)
+    note = forms.CharField(required=False, max_length=MOST_NOTE, widget=forms.Textarea(attrs={"rows": 2}))
+
+
+class BulkDecisionForm(DecisionForm):
+    expected = forms.IntegerField(min_value=1, widget=forms.HiddenInput)
+
+
+class MarkForm(DecisionForm):
+    verdict = forms.ChoiceField(choices=Mark.Verdict.choices)
+    seen = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(help_text="CSV or a spreadsheet.")
+
+
+class SearchForm(forms.Form):
+    effort = forms.ChoiceField(
+        choices=Search.Effort.choices,
+        initial=Search.Effort.NORMAL,
+        help_text="A quick search does a tenth of the work of a normal one, and a thorough one five times as much.",
+    )
+    max_complexity = forms.IntegerField(
+        label="Most complexity",
+        initial=30,
+        help_text="A comparison such as amount > 5000 counts 3, and joining two counts 1.",
+        **COMPLEXITY_RANGE,
+    )
+    seed = forms.IntegerField(initial=0, help_text="Another seed gives the search another start.", **SEED_RANGE)
+
+
+class RuleForm(forms.Form):
+    """Cleans to a `rule` too. A name is needed only to propose it."""
+
+    formula = forms.CharField(
+        max_length=MOST_FORMULA,
+        widget=forms.Textarea(attrs={"rows": 3, "spellcheck": "false"}),
+        help_text='For example: direction is "out" and new_counterparty is "yes" and times_usual > 10',
+    )
+    threshold = forms.FloatField(required=False)
+    name = forms.CharField(required=False, max_length=MOST_NAME, help_text="It replaces any rule of the same name.")
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if "formula" in values:
+            with showing_errors(self):
+                threshold = values.get("threshold")
+                values["rule"] = read_rule(values["formula"], AS_WRITTEN if threshold is None else threshold)
+        return values
+
+
+class ProposalForm(RuleForm):
+    def clean_name(self) -> str:
+        if not (name := str(self.cleaned_data["name"])):
+            raise forms.ValidationError("Give the rule a name. Its alerts will show it.")
+        return name

@@ -1,0 +1,125 @@
+from collections.abc import Collection
+from typing import Self
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from transactions.access.roles import Can
+from transactions.jobs.models import Job
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Statement, Transaction
+
+
+class AlertQuerySet(models.QuerySet["Alert"]):
+    def ready(self) -> Self:
+        return self.filter(transaction__statement__status=Statement.Status.READY)
+
+    def visible_to(self, user: User) -> Self:
+        return self.ready() if user.has_perm(Can.VIEW_ALL) else self.none()
+
+    def open(self) -> Self:
+        return self.filter(status=Alert.Status.OPEN)
+
+    def of_customers(self, customers: Collection[int]) -> Self:
+        return self.ready().filter(transaction__customer__in=customers)
+
+
+class Alert(models.Model):
+    """A transaction that met one or more live rules. It keeps the rules and the row's features as they were then."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        CONFIRMED = "confirmed"
+        DISMISSED = "dismissed"
+
+    transaction = models.OneToOneField(Transaction, on_delete=models.CASCADE, related_name="alert")
+    version = models.ForeignKey(ModelVersion, on_delete=models.RESTRICT, related_name="+")
+    rule_names = models.TextField()
+    rules = models.JSONField(help_text="The rules that it met, by name.")
+    features = models.JSONField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN, db_index=True)
+    raised_at = models.DateTimeField(default=timezone.now)
+
+    objects = AlertQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Alert {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("alerts:detail", args=[self.pk])
+
+
+class MarkQuerySet(models.QuerySet["Mark"]):
+    def visible_to(self, user: User) -> Self:
+        return self if user.has_perm(Can.VIEW_ALL) else self.none()
+
+    def in_force(self) -> Self:
+        """Each transaction's latest mark, unless that withdrew the one before."""
+        later = Mark.objects.filter(transaction=models.OuterRef("transaction"), pk__gt=models.OuterRef("pk"))
+        ready = self.filter(transaction__statement__status=Statement.Status.READY)
+        return ready.filter(~models.Exists(later)).exclude(verdict=Mark.Verdict.WITHDRAWN)
+
+
+class Mark(models.Model):
+    """A fraud label. Marks are only ever added: a change of mind adds another."""
+
+    class Verdict(models.TextChoices):
+        FRAUD = "fraud"
+        GENUINE = "genuine", "Not fraud"
+        WITHDRAWN = "withdrawn"
+
+    class Source(models.TextChoices):
+        PERSON = "person", "Marked"
+        ALERT = "alert", "From an alert"
+        IMPORT = "import", "Imported"
+        SIMULATED = "simulated"
+
+    transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, related_name="fraud_marks")
+    verdict = models.CharField(max_length=10, choices=Verdict)
+    source = models.CharField(max_length=10, choices=Source)
+    note = models.TextField(blank=True)
+    by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    objects = MarkQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.get_verdict_display()
+
+
+class SearchQuerySet(models.QuerySet["Search"]):
+    def visible_to(self, user: User) -> Self:
+        return self if user.has_perm(Can.VIEW_ALL) else self.none()
+
+
+class Search(models.Model):
+    """One search for rules, and the front of complexity against validation F1 that it found."""
+
+    class Effort(models.TextChoices):
+        QUICK = "quick"
+        NORMAL = "normal"
+        THOROUGH = "thorough"
+
+    is_sample = models.BooleanField(default=False, help_text="It learns from sample customers alone.")
+    effort = models.CharField(max_length=10, choices=Effort, default=Effort.NORMAL)
+    seed = models.PositiveIntegerField(default=0)
+    max_complexity = models.PositiveSmallIntegerField(default=30)
+    rows = models.PositiveIntegerField(default=0)
+    frauds = models.PositiveIntegerField(default=0)
+    front = models.JSONField(default=list, help_text="Simplest first. The last did best on the validation rows.")
+    job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = SearchQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "searches"
+
+    def __str__(self) -> str:
+        return f"Search {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("alerts:search", args=[self.pk])

@@ -1,0 +1,138 @@
+"""Finding, writing, trying and proposing fraud rules."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from ml.symbolic.results import LEAST_LABELS
+from ml.symbolic.signals import SIGNALS
+from ml.symbolic.tree import AS_WRITTEN, Rule
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.alerts import charts, rulesets, tasks
+from transactions.alerts.forms import ProposalForm, RuleForm, SearchForm
+from transactions.alerts.history import label_counts
+from transactions.alerts.models import Search
+from transactions.alerts.trying import try_rule
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Customer, Transaction
+from transactions.web.forms import form_page, posted, showing_errors
+
+SHOWN = 10
+
+
+def is_about_samples(request: UserRequest) -> bool:
+    """Sample customers have rules of their own. They are shown first while there are no other customers."""
+    if "sample" in request.GET:
+        return request.GET["sample"] == "true"
+    return set(Customer.objects.values_list("is_sample", flat=True).distinct()) == {True}
+
+
+def scoped(page: str, *, sample: bool, **query: object) -> str:
+    return f"{reverse(page)}?{urlencode({'sample': str(sample).lower(), **query})}"
+
+
+def listed(version: ModelVersion | None, *, sample: bool) -> list[dict[str, Any]]:
+    rules = rulesets.described(rulesets.rules_of(version))
+    asked = ({key: rule[key] for key in ("formula", "threshold", "name")} for rule in rules)
+    return [
+        rule | {"url": scoped("alerts:try", sample=sample, **query)} for rule, query in zip(rules, asked, strict=True)
+    ]
+
+
+@Requires(read=Can.VIEW_ALL)
+def overview(request: UserRequest) -> HttpResponse:
+    sample = is_about_samples(request)
+    live, proposed = rulesets.live_rules(sample=sample), rulesets.proposed_rules(sample=sample)
+    labels = label_counts(sample=sample)
+    context = {
+        "sample": sample,
+        "scope": f"?sample={str(sample).lower()}",
+        "has_samples": Customer.objects.filter(is_sample=True).exists(),
+        "live": live,
+        "live_rules": listed(live, sample=sample),
+        "proposed": proposed,
+        "proposed_rules": listed(proposed, sample=sample),
+        "labels": labels,
+        "least_labels": LEAST_LABELS,
+        "labels_needed": max(LEAST_LABELS - labels.fraud, 0),
+        "searches": Search.objects.filter(is_sample=sample).select_related("job").order_by("-pk")[:SHOWN],
+        "versions": ModelVersion.objects.filter(kind=rulesets.KIND, is_sample=sample).order_by("-pk")[:SHOWN],
+    }
+    return render(request, "alerts/rules.html", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def version_panel(request: UserRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, kind=rulesets.KIND, pk=pk)
+    return render(request, "alerts/version_panel.html", {"rules": listed(version, sample=version.is_sample)})
+
+
+@Requires(read=Can.TRAIN, write=Can.TRAIN)
+def new_search(request: UserRequest) -> HttpResponse:
+    form = SearchForm(posted(request))
+    if form.is_valid():
+        with showing_errors(form):
+            return redirect(tasks.start_search(sample=is_about_samples(request), by=request.user, **form.cleaned_data))
+    intro = "The search learns from the rows marked as fraud. You then choose among its rules."
+    return form_page(request, form, title="Search for fraud rules", submit="Start search", intro=intro)
+
+
+@Requires(read=Can.VIEW_ALL)
+def search_detail(request: UserRequest, pk: int) -> HttpResponse:
+    search = get_object_or_404(Search.objects.visible_to(request.user), pk=pk)
+    front = [
+        found | {"url": scoped("alerts:try", sample=search.is_sample, formula=found["rule"], threshold=AS_WRITTEN)}
+        for found in search.front
+    ]
+    return render(request, "alerts/search.html", {"search": search, "front": front, "plot": charts.front_chart(front)})
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def workbench(request: UserRequest) -> HttpResponse:
+    sample, proposing = is_about_samples(request), request.method == "POST"
+    form = ProposalForm(request.POST) if proposing else RuleForm(request.GET if "formula" in request.GET else None)
+    context: dict[str, Any] = {"form": form, "sample": sample, "signals": SIGNALS}
+    if form.is_valid():
+        rule = form.cleaned_data["rule"]
+        with showing_errors(form):
+            if proposing:
+                return _proposed(request, {form.cleaned_data["name"]: rule}, sample=sample)
+            context |= _trial(rule, name=form.cleaned_data["name"], sample=sample)
+    template = "alerts/trial.html" if request.htmx else "alerts/try.html"
+    return render(request, template, context, status=400 if proposing else 200)
+
+
+@Requires(write=Can.TRAIN)
+def remove_rule(request: UserRequest) -> HttpResponse:
+    return _proposed(request, {request.POST.get("name", ""): None}, sample=is_about_samples(request))
+
+
+@Requires(write=Can.DECIDE)
+def check_stored(request: UserRequest) -> HttpResponse:
+    return redirect(tasks.start_check(by=request.user))
+
+
+def _proposed(request: UserRequest, changes: dict[str, Rule | None], *, sample: bool) -> HttpResponse:
+    version = rulesets.propose(changes, sample=sample, by=request.user)
+    messages.success(request, f"The change is in version {version.pk}, which takes effect once an admin makes it live.")
+    return redirect(scoped("alerts:rules", sample=sample))
+
+
+def _trial(rule: Rule, *, name: str, sample: bool) -> dict[str, Any]:
+    trial, described = try_rule(rule, sample=sample), rulesets.describe(rule)
+    rows = Transaction.objects.select_related("customer").in_bulk(trial.examples)
+
+    def url_at(threshold: float) -> str:
+        return scoped("alerts:try", sample=sample, formula=described["formula"], threshold=threshold, name=name)
+
+    return {
+        "rule": described,
+        "trial": trial,
+        "examples": [(rows[pk], verdict) for pk, verdict in trial.examples.items() if pk in rows],
+        "plot": charts.threshold_chart(trial, threshold=rule.threshold, url_at=url_at),
+    }

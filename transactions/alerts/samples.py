@@ -1,0 +1,32 @@
+"""Fraud labels, rules and alerts for the sample customers."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from django.db import transaction
+
+from transactions.alerts import history, rulesets
+from transactions.alerts.marking import mark_rows
+from transactions.alerts.models import Mark
+from transactions.alerts.raising import raise_alerts
+from transactions.ledger.samples import SampleCustomer
+
+RULES = {
+    "Money in and straight out": "amount >= 4000 and round_to >= 100 and share_of_recent_deposit > 0.9"
+    ' and share_of_recent_deposit <= 1 and nature is not "own_transfer"',
+    "Cash just under the reporting limit": 'direction is "in" and (channel is "cash" or channel is "atm")'
+    " and amount >= 9000 and amount < 10000",
+    "Large round sum from a stranger": 'direction is "in" and new_counterparty is "yes" and round_to = 1000'
+    ' and times_usual > 10 and kind is not "lender" and nature is not "own_transfer"',
+}
+UNMARKED_ONE_IN = 5
+
+
+def add_samples(samples: Sequence[SampleCustomer]) -> None:
+    """Mark the simulated fraud, but for some that is left for alerts to find."""
+    frauds = pl.concat(sample.rows.filter("fraud").select("date", "id") for sample in samples).sort("date", "id")
+    marked = frauds.filter(pl.int_range(pl.len()) % UNMARKED_ONE_IN > 0)["id"]
+    mark_rows(marked.to_list(), Mark.Verdict.FRAUD, source=Mark.Source.SIMULATED, by=None)
+    version = rulesets.propose({name: rulesets.read_rule(text) for name, text in RULES.items()}, sample=True, by=None)
+    for rows in history.features([sample.customer.pk for sample in samples]):
+        raise_alerts(rows, version, atomic=transaction.atomic)

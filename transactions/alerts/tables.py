@@ -1,0 +1,61 @@
+import django_tables2 as tables
+
+from transactions.alerts.models import Alert, Mark
+from transactions.web.exports import Export
+from transactions.web.tables import BadgeColumn, DateColumn, MoneyColumn
+
+TRANSACTION_COLUMNS = {
+    "id": "transaction_id",
+    "customer": "transaction__customer__name",
+    **{name: f"transaction__{name}" for name in ("date", "amount", "currency", "description")},
+}
+ALERT_EXPORT = Export(
+    "alerts",
+    TRANSACTION_COLUMNS | {"rules": "rule_names", "version": "version_id", "status": "status", "raised": "raised_at"},
+    amounts={"amount"},
+)
+MARK_EXPORT = Export(
+    "fraud-labels",
+    TRANSACTION_COLUMNS | {"fraud": "verdict", "source": "source", "by": "by__username", "at": "at", "note": "note"},
+    amounts={"amount"},
+)
+
+
+class TransactionColumns(tables.Table):
+    date = DateColumn(accessor="transaction__date")
+    customer = tables.Column(
+        accessor="transaction__customer",
+        order_by="transaction__customer__name",
+        linkify=True,
+        attrs={"td": {"class": "clipped"}},
+    )
+    description = tables.Column(
+        accessor="transaction__description",
+        empty_values=(),
+        linkify=lambda record: (record if isinstance(record, Alert) else record.transaction).get_absolute_url(),
+        attrs={"td": {"class": "description"}},
+    )
+    amount = MoneyColumn(accessor="transaction__amount")
+
+    def render_description(self, value: str) -> str:
+        return value or "(no description)"
+
+
+class AlertTable(TransactionColumns):
+    rule_names = tables.Column("Rule", attrs={"td": {"class": "description"}})
+    status = BadgeColumn({Alert.Status.OPEN.label: "warn", Alert.Status.CONFIRMED.label: "bad"})
+
+    class Meta:
+        order_by = "-date"
+        empty_text = "No alerts are open. The live fraud rules check each statement as it is imported."
+
+
+class MarkTable(TransactionColumns):
+    verdict = BadgeColumn({Mark.Verdict.FRAUD.label: "bad"})
+    source = tables.Column()
+    by = tables.Column()
+    at = DateColumn(verbose_name="When")
+
+    class Meta:
+        order_by = "-at"
+        empty_text = "No fraud labels. Mark a transaction on its page, decide an alert, or import labels."

@@ -1,0 +1,61 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+
+from ml.errors import InputError
+from ml.symbolic.results import LEAST_LABELS, require_labels
+from transactions.alerts import rulesets
+from transactions.alerts.history import label_counts
+from transactions.alerts.models import Search
+from transactions.alerts.raising import run_live_rules
+from transactions.alerts.searching import find_rules
+from transactions.audit.trail import record
+from transactions.jobs.models import Job, Queue
+from transactions.jobs.queueing import task
+from transactions.jobs.running import Run
+from transactions.ledger.models import Customer, Transaction
+
+
+@task("Check new transactions")
+def check_statement(run: Run, *, statement: int) -> None:
+    """It reports nothing, since the bookkeeper who sent the statement can read this job."""
+    customers = Transaction.objects.filter(statement=statement).values("customer")
+    run_live_rules(Customer.objects.filter(pk__in=customers), statement=statement, atomic=run.atomic)
+
+
+@task("Check stored transactions for fraud", queue=Queue.BULK)
+def check_stored(run: Run) -> dict[str, Any]:
+    raised = run_live_rules(Customer.objects.all(), atomic=run.atomic, progress=run.progress)
+    return {"message": f"New alerts: {raised:,}.", "url": reverse("alerts:list"), "raised": raised}
+
+
+@task("Search for fraud rules", queue=Queue.BULK)
+def run_search(run: Run, *, search: int) -> dict[str, Any]:
+    wanted = Search.objects.get(pk=search)
+    find_rules(wanted, progress=lambda done: run.progress(done, "Writing rules" if done < 0.5 else "Refining the best"))
+    with run.atomic():
+        wanted.save(update_fields=["rows", "frauds", "front"])
+    return {"message": f"The best rule has an F1 of {wanted.front[-1]['f1']:.2f}.", "url": wanted.get_absolute_url()}
+
+
+@transaction.atomic
+def start_search(*, sample: bool, effort: str, max_complexity: int, seed: int, by: User) -> Search:
+    require_labels(positives=label_counts(sample=sample).fraud, negatives=LEAST_LABELS)
+    search = Search.objects.create(
+        is_sample=sample, effort=effort, max_complexity=max_complexity, seed=seed, created_by=by
+    )
+    search.job = run_search.enqueue(by=by, search=search.pk)
+    search.save(update_fields=["job"])
+    record("fraud.search", search, by=by)
+    return search
+
+
+@transaction.atomic
+def start_check(*, by: User) -> Job:
+    if not rulesets.live_rules(sample=True):
+        raise InputError("No fraud rules are live yet, so there is nothing to check with.")
+    job = check_stored.enqueue(by=by)
+    record("fraud.check", job, by=by)
+    return job

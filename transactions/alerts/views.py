@@ -1,0 +1,134 @@
+"""The queue of alerts, and the fraud labels that deciding them gives."""
+
+from django.contrib import messages
+from django.db.models import Count, F
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.alerts import marking
+from transactions.alerts.filters import AlertFilter, MarkFilter
+from transactions.alerts.forms import BulkDecisionForm, DecisionForm, ImportForm, MarkForm
+from transactions.alerts.importing import import_marks
+from transactions.alerts.models import Alert, Mark
+from transactions.alerts.raising import open_alerts
+from transactions.alerts.reasons import reasons
+from transactions.alerts.tables import ALERT_EXPORT, MARK_EXPORT, AlertTable, MarkTable
+from transactions.ledger.models import Transaction
+from transactions.ledger.views import visible_customer
+from transactions.web.forms import cleaned, form_page, posted, showing_errors
+from transactions.web.lists import filtered, list_page
+
+PANEL_ROWS = 8
+IMPORT_HELP = """The file needs a fraud column of 1 or 0, or yes or no. Rows where it is blank are passed over.
+
+Name each transaction by the id that an export of transactions gives, by its external_id, or by its date and amount, \
+with its customer and description where those are needed to tell rows apart."""
+
+
+@Requires(read=Can.VIEW_ALL)
+def alert_list(request: UserRequest) -> HttpResponseBase:
+    query = request.GET.copy()
+    query.setdefault("status", Alert.Status.OPEN)
+    filters = AlertFilter(query, Alert.objects.visible_to(request.user).select_related("transaction__customer"))
+    context = {"open": filters.qs.open().count() if filters.is_valid() else 0}
+    if not request.GET:
+        context["is_filtered"] = False
+    return list_page(
+        request, "alerts/list.html", filters=filters, table=AlertTable, export=ALERT_EXPORT, context=context
+    )
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
+def alert_detail(request: UserRequest, pk: int) -> HttpResponse:
+    alerts = Alert.objects.visible_to(request.user)
+    alert = get_object_or_404(alerts.select_related("transaction__customer", "transaction__account"), pk=pk)
+    row, form = alert.transaction, DecisionForm(posted(request))
+    if form.is_valid():
+        with showing_errors(form):
+            marking.decide(alerts.filter(pk=pk), by=request.user, **form.cleaned_data)
+            messages.success(request, f"{alert} is {marking.ALERT_STATUS[form.cleaned_data['verdict']]}.")
+            following = open_alerts(row.customer).order_by("pk").first() or alerts.open().order_by("pk").first()
+            return redirect(following or "alerts:list")
+    same_account = Transaction.objects.ready().filter(account=row.account_id)
+    before = same_account.filter(date__lte=row.date).exclude(date=row.date, pk__gte=row.pk).order_by("-date", "-pk")
+    after = same_account.filter(date__gte=row.date).exclude(date=row.date, pk__lte=row.pk).order_by("date", "pk")
+    context = {
+        "alert": alert,
+        "row": row,
+        "reasons": reasons(alert),
+        "nearby": [*reversed(before[:5]), row, *after[:5]],
+        "form": form,
+    }
+    return render(request, "alerts/detail.html", context, status=400 if form.errors else 200)
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def decide_many(request: UserRequest) -> HttpResponse:
+    alerts = filtered(AlertFilter(request.GET, Alert.objects.visible_to(request.user).open()))
+    count = alerts.count()
+    form = BulkDecisionForm(posted(request), initial={"expected": count})
+    if form.is_valid():
+        marking.decide(alerts, by=request.user, **form.cleaned_data)
+        messages.success(request, f"Alerts {marking.ALERT_STATUS[form.cleaned_data['verdict']]}: {count:,}.")
+        return redirect("alerts:list")
+    title = f"Decide {count:,} open alert{pluralize(count)}"
+    return form_page(request, form, title=title, submit=title, intro="Each becomes a label for the next search.")
+
+
+@Requires(read=Can.VIEW_ALL)
+def mark_list(request: UserRequest) -> HttpResponseBase:
+    marks = Mark.objects.visible_to(request.user).in_force().select_related("transaction__customer", "by")
+    filters = MarkFilter(request.GET, marks)
+    return list_page(request, "alerts/marks.html", filters=filters, table=MarkTable, export=MARK_EXPORT)
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def mark_import(request: UserRequest) -> HttpResponse:
+    form = ImportForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with showing_errors(form):
+            new = import_marks(form.cleaned_data["file"], by=request.user)
+            messages.success(request, f"New labels: {new.fraud:,} fraud and {new.genuine:,} not fraud.")
+            return redirect("alerts:marks")
+    return form_page(request, form, title="Import fraud labels", submit="Import labels", intro=IMPORT_HELP)
+
+
+@Requires(read=Can.DECIDE)
+def home_panel(request: UserRequest) -> HttpResponse:
+    alerts = Alert.objects.visible_to(request.user).open()
+    counts = alerts.values("transaction__customer", name=F("transaction__customer__name")).annotate(open=Count("pk"))
+    context = {"customers": counts.order_by("-open", "name")[:PANEL_ROWS], "open": alerts.count()}
+    return render(request, "alerts/home_panel.html", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
+    customer = visible_customer(request, pk)
+    alerts = open_alerts(customer)
+    context = {
+        "alerts": alerts.select_related("transaction").order_by("-transaction__date", "-pk")[:PANEL_ROWS],
+        "open": alerts.count(),
+        "frauds": Mark.objects.in_force().filter(transaction__customer=customer, verdict=Mark.Verdict.FRAUD).count(),
+        "customer": customer,
+    }
+    return render(request, "alerts/customer_panel.html", context)
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
+def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
+    row = get_object_or_404(Transaction.objects.visible_to(request.user), pk=pk)
+    if request.method == "POST":
+        marking.mark(row, by=request.user, **cleaned(MarkForm(request.POST)))
+    marks = list(row.fraud_marks.select_related("by").order_by("-pk"))
+    context = {
+        "row": row,
+        "marks": marks,
+        "verdict": marks[0].verdict if marks else Mark.Verdict.WITHDRAWN,
+        "alert": Alert.objects.filter(transaction=row).first(),
+        "form": MarkForm(initial={"seen": len(marks)}),
+    }
+    return render(request, "alerts/transaction_panel.html", context)
