@@ -25,7 +25,8 @@ def command(train: Path | None, test: Path, predictions: IO[bytes] | None, devic
 
     Both files are tables of customer, industry, bank, date, amount, description and category, with any category names.
     """
-    rows = _read(test)
+    # Recurrence costs work for every row and adds no accuracy to a model of real labels, but the live model reads it.
+    rows = _read(test, extras=train is None)
     classifier = _live() if train is None else _fit(train, device)
     prediction = classifier.predict(rows, history=rows)
     answers = pl.DataFrame({"category": prediction.category, "confidence": prediction.confidence})
@@ -38,9 +39,9 @@ def command(train: Path | None, test: Path, predictions: IO[bytes] | None, devic
         raise InputError(f"{test}: no row has a category to measure against. Give --predictions to keep the answers.")
 
 
-def _read(path: Path) -> pl.DataFrame:
+def _read(path: Path, *, extras: bool = False) -> pl.DataFrame:
     with naming(path):
-        return enrich(read_labelled(path.read_bytes()))
+        return enrich(read_labelled(path.read_bytes()), extras=extras)
 
 
 def _fit(path: Path, device: str) -> Classifier:
