@@ -19,10 +19,10 @@ PRIOR = "prior"
 # How loudly each field speaks beside a text, whose vector has length one. Quieter features are regularised harder.
 FIELD_WEIGHTS = {
     "counterparty": 0.3,
-    "kind": 0.7,
+    "kind": 0.4,
     "channel": 0.5,
-    "tag": 0.7,
-    "recurrence": 0.3,
+    "tag": 0.5,
+    "recurrence": 0.15,
     "bank": 0.2,
     "industry": 0.5,
     "customer": 0.35,

@@ -17,6 +17,7 @@ from ml.pnn.banks import DISTANCES, TRAITS
 
 VOTES = ("own_labels", "same_counterparty", "similar_wording")
 SCORE_TERMS = (PRIOR, "mix", *(name for name in FEATURES if name not in VOTES))
+USUAL_TERM_WEIGHTS = {"words": 1.3, "mix": 0.2, "habits": 0.2}
 LARGEST_CLOSENESS = 30.0
 # A settled category beats the next by at least this much in log-odds, whatever the fitted margin.
 LEAST_MARGIN = 0.05
@@ -41,17 +42,17 @@ class Widths:
         sharpness = torch.zeros(2, len(CONTEXT))
         sharpness[:, 0] = torch.tensor(1.6).log()
         term_sharpness = torch.zeros(2, len(SCORE_TERMS), len(CONTEXT))
-        for name in ("mix", "habits"):
-            term_sharpness[:, SCORE_TERMS.index(name), 0] = torch.tensor(0.2).log()
-        own = torch.cat([torch.tensor([3, 0.3, 0.5, 1]).log(), torch.tensor([2.0, 0.6, -0.3, -0.5, -0.3, -0.25, 0, 0])])
+        for name, weight in USUAL_TERM_WEIGHTS.items():
+            term_sharpness[:, SCORE_TERMS.index(name), 0] = torch.tensor(weight).log()
+        own = torch.cat([torch.tensor([3, 0.3, 0.5, 1]).log(), torch.tensor([2.0, 0.4, -0.2, -0.5, -0.2, -0.25, 0, 0])])
         shared = torch.cat(
             [
-                torch.tensor([5, 0.3, 0.4, 1]).log(),
-                torch.tensor([2.0, 0.2, -0.6, -0.1, 0, -0.25, 0, -0.2]),
-                torch.tensor([2, 4, 0.3]).log(),
+                torch.tensor([4, 0.3, 0.4, 1]).log(),
+                torch.tensor([2.5, -0.1, -0.5, -0.1, 0, -0.25, -1.5, -0.4]),
+                torch.tensor([2, 3, 0.3]).log(),
             ]
         )
-        parts = sharpness, term_sharpness, own, shared.repeat(2, 1), torch.tensor([1.0])
+        parts = sharpness, term_sharpness, own, shared.repeat(2, 1), torch.tensor([3.5]).log()
         return cls(*(part.to(device) for part in parts))
 
     def of_scores(self, ballot: Ballot) -> torch.Tensor:

@@ -19,8 +19,9 @@ from ml.pnn.profiles import Dealings, Population
 # The scores learn from a few rows of each pattern, and from a sample of those past a limit. Every label is in a pattern.
 ROWS_PER_PATTERN, MOST_ROWS = 12, 400_000
 REPEAT_DISCOUNT, HALF_LIFE_DAYS = 0.4, 365
-# Beside simulated rows, a person's label counts this many times.
-REAL_IMPORTANCE = 4.0
+# Simulated labels are clean, so they need less regularising than people's. The first few hundred of people's labels
+# count for far more, so that they are heard among thousands of simulated ones.
+SIMULATED_IMPORTANCE, FIRST_LABELS, FIRST_IMPORTANCE = 3.0, 300, 6.0
 
 
 @dataclass(frozen=True)
@@ -112,10 +113,11 @@ def _lessons(labelled: Labelled, seed: int) -> tuple[Indices, Floats]:
     pattern = np.repeat(np.arange(len(count)), count)[kept]
     importance = repeats[kept] ** (1 - REPEAT_DISCOUNT) / np.bincount(pattern)[pattern]
 
-    real, day = labelled.label_id[rows] >= 0, labelled.inputs.day[rows]
+    real, day = ~labelled.simulated[rows], labelled.inputs.day[rows]
+    importance[~real] *= SIMULATED_IMPORTANCE
     if real.any():
-        recency = 0.375 + 1.125 * 0.5 ** ((day[real].max() - day[real]) / HALF_LIFE_DAYS)
-        importance[real] *= recency * (1 if real.all() else REAL_IMPORTANCE)
+        boost = 1 if real.all() else 1 + FIRST_IMPORTANCE * FIRST_LABELS / (FIRST_LABELS + real.sum())
+        importance[real] *= boost * (0.375 + 1.125 * 0.5 ** ((day[real].max() - day[real]) / HALF_LIFE_DAYS))
     return rows, importance.astype(np.float32)
 
 

@@ -31,6 +31,10 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.category)
 
+    @property
+    def simulated(self) -> NDArray[np.bool_]:
+        return self.label_id < 0
+
     def take(self, rows: Indices) -> Self:
         return type(self)(self.inputs.take(rows), self.category[rows], self.label_id[rows])
 
