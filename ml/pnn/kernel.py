@@ -17,7 +17,9 @@ from ml.pnn.banks import DISTANCES, TRAITS
 
 VOTES = ("own_labels", "same_counterparty", "similar_wording")
 SCORE_TERMS = (PRIOR, "mix", *(name for name in FEATURES if name not in VOTES))
-USUAL_TERM_WEIGHTS = {"words": 1.3, "mix": 0.2, "habits": 0.2}
+# These terms are log-odds already, so they do not share the sharpness that turns the learned scores into log-odds.
+LIFTS = ("mix", "habits")
+USUAL_TERM_WEIGHTS = {"words": 1.4, "mix": 0.3, "habits": 0.3}
 LARGEST_CLOSENESS = 30.0
 # A settled category beats the next by at least this much in log-odds, whatever the fitted margin.
 LEAST_MARGIN = 0.05
@@ -58,7 +60,8 @@ class Widths:
     def of_scores(self, ballot: Ballot) -> torch.Tensor:
         """The weight of each of the ballot's score terms, per subject."""
         kind, terms = int(ballot.known), [SCORE_TERMS.index(name) for name in ballot.terms]
-        slopes = (self.sharpness[kind] + self.term_sharpness[kind, terms]).double()
+        learned = self.tensor([name not in LIFTS for name in ballot.terms])
+        slopes = (learned[:, None] * self.sharpness[kind] + self.term_sharpness[kind, terms]).double()
         return (self.tensor(ballot.context).double() @ slopes.T).exp().float()
 
     def of_voters(self, ballot: Ballot, voters: Voters) -> torch.Tensor:

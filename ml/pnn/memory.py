@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from ml.features.encoding import Feature, encode
-from ml.features.hashing import NOTHING, Floats, Indices, Keys, positions
+from ml.features.hashing import NOTHING, Distinct, Floats, Indices, Keys, combine, positions
 from ml.features.vocabulary import Vocabulary
 from ml.pnn.banks import Bank
 from ml.pnn.linear import Weights, fit_weights
@@ -20,8 +20,8 @@ from ml.pnn.profiles import Dealings, Population
 ROWS_PER_PATTERN, MOST_ROWS = 12, 400_000
 REPEAT_DISCOUNT, HALF_LIFE_DAYS = 0.4, 365
 # Simulated labels are clean, so they need less regularising than people's. The first few hundred of people's labels
-# count for far more, so that they are heard among thousands of simulated ones.
-SIMULATED_IMPORTANCE, FIRST_LABELS, FIRST_IMPORTANCE = 3.0, 300, 6.0
+# count for more, to be heard among thousands of simulated ones; but not a lone label, which may be a slip.
+SIMULATED_IMPORTANCE, FIRST_LABELS, FIRST_IMPORTANCE = 3.0, 300, 4.0
 
 
 @dataclass(frozen=True)
@@ -116,8 +116,11 @@ def _lessons(labelled: Labelled, seed: int) -> tuple[Indices, Floats]:
     real, day = ~labelled.simulated[rows], labelled.inputs.day[rows]
     importance[~real] *= SIMULATED_IMPORTANCE
     if real.any():
-        boost = 1 if real.all() else 1 + FIRST_IMPORTANCE * FIRST_LABELS / (FIRST_LABELS + real.sum())
-        importance[real] *= boost * (0.375 + 1.125 * 0.5 ** ((day[real].max() - day[real]) / HALF_LIFE_DAYS))
+        importance[real] *= 0.375 + 1.125 * 0.5 ** ((day[real].max() - day[real]) / HALF_LIFE_DAYS)
+    if real.any() and not real.all():
+        party = labelled.inputs.keys("party")[labelled.inputs.subject[rows[real]]]
+        repeated = Distinct(combine(party, labelled.category[rows[real]])).totals() > 1
+        importance[real] *= 1 + repeated * FIRST_IMPORTANCE * FIRST_LABELS / (FIRST_LABELS + real.sum())
     return rows, importance.astype(np.float32)
 
 

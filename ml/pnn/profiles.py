@@ -30,7 +30,8 @@ class Dealings(NamedTuple):
 
     @classmethod
     def of_patterns(cls, patterns: Patterns) -> Self:
-        return cls(patterns.customer, combine(patterns.party, patterns.sign), patterns.count)
+        """Simulated businesses resemble no real one, so their counterparties are left blank."""
+        return cls(patterns.customer, combine(patterns.party, patterns.sign) * ~patterns.simulated, patterns.count)
 
     def vocabulary(self) -> Vocabulary:
         """The counterparties that several customers have."""
@@ -40,7 +41,7 @@ class Dealings(NamedTuple):
 
     def counts(self, customers: Keys, parties: Vocabulary) -> csr_array:
         row, column = positions(customers, self.customer), parties.columns(self.party)
-        kept = (row >= 0) & (column > 0)
+        kept = row >= 0
         shape = len(customers), len(parties)
         return csr_array((self.count[kept].astype(np.float64), (row[kept], column[kept])), shape=shape)
 
@@ -66,6 +67,7 @@ class Population:
         cell = parties.columns(dealings.party) * len(shares) + patterns.category
         votes = np.bincount(cell, np.sqrt(patterns.count), len(parties) * len(shares)).reshape(len(parties), -1)
         self.suggested = votes / votes.sum(axis=1, keepdims=True).clip(min=1)
+        self.suggested[0] = shares
         stored = self._profiles(self.counts)
         self._vectors, self._mixes = csr_array(stored.vectors.T), np.sqrt(stored.mix.astype(np.float64)).T
 
@@ -82,8 +84,9 @@ class Population:
     def _profiles(self, counts: csr_array) -> Profiles:
         counts.sum_duplicates()
         row = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        values = np.sqrt(counts.data) * self.parties.rarity[counts.indices]
+        values = np.sqrt(counts.data) * self.parties.rarity[counts.indices] * (counts.indices > 0)
         values *= PROFILE_WEIGHT * (np.bincount(row, values**2) + THIN_PROFILE)[row] ** -0.5
         mix = counts @ self.suggested + 3 * self.shares
-        vectors = csr_array((values.astype(np.float32), counts.indices, counts.indptr), shape=counts.shape)
+        vectors = csr_array((values.astype(np.float32), counts.indices, counts.indptr), counts.shape, copy=True)
+        vectors.eliminate_zeros()
         return Profiles(vectors, (mix / mix.sum(axis=1, keepdims=True)).astype(np.float32))
