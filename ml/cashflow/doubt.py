@@ -37,8 +37,9 @@ class Range(NamedTuple):
 class Doubt:
     """Changes from the figures as they stand, with `EFFECTS` along the last axis.
 
-    `payers` has `payer`, `money_in`, `ids` and `amount` for those drawn. `outcomes[payer, step]` is a payer's change
-    at each of `STEPS` equally likely steps. `draws` are whole cases.
+    `payers` has `payer`, `money_in`, `rows`, `example` (its largest row) and `amount` for those drawn.
+    `outcomes[payer, step]` is a payer's change at each of `STEPS` equally likely steps.
+    `draws` are whole cases.
     """
 
     payers: pl.DataFrame
@@ -72,7 +73,12 @@ def weigh_doubt(analysis: Analysis) -> Doubt:
         rows.with_columns(place=place[group])
         .filter(pl.col("place") >= 0)
         .group_by("place")
-        .agg(pl.col("payer", "money_in").first(), ids="id", amount=pl.col("amount").sum())
+        .agg(
+            pl.col("payer", "money_in").first(),
+            rows=pl.len(),
+            example=pl.col("id").get(pl.col("amount").abs().arg_max()),
+            amount=pl.col("amount").sum(),
+        )
         .sort("place")
         .drop("place")
     )

@@ -40,7 +40,9 @@ _COUNTED_DEBITS = [Flow.OPERATING, Flow.TAX, Flow.DEBT_SERVICE, Flow.DRAWINGS]
 PAYER = (
     pl.when(pl.col("counterparty") != "")
     .then("counterparty")
-    .otherwise(pl.col("description").str.to_lowercase().str.replace_all(r"[^\p{L}]+", " ").str.strip_chars())
+    .otherwise(
+        pl.col("description").str.to_lowercase().str.replace_all(r"[^\p{L}]+", " ").str.strip_chars().str.head(100)
+    )
 )
 # Roles cannot tell a bet from other drawings, so this is the one place that reads a category's code.
 GAMBLING = FLOW.eq(Flow.DRAWINGS) & (

@@ -1,5 +1,6 @@
 """The loan that is asked for, and what it costs."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
 
@@ -51,6 +52,16 @@ class Standards:
     most_days_old: int = 30
     usual_term_months: int = 24
     usual_rate: float = 15.0
+
+
+def implied_rate(amount: int, term_months: int, monthly_repayment: int) -> float:
+    """The rate, from 0 to 200 per cent and to three places, that gives this repayment."""
+    return (
+        bisect_left(
+            range(200_000), monthly_repayment, key=lambda rate: Loan(amount, term_months, rate / 1000).monthly_repayment
+        )
+        / 1000
+    )
 
 
 def largest_affordable(*, yearly_surplus: int, yearly_debt_cost: int, floor: float, terms: Loan) -> int:

@@ -14,6 +14,7 @@ from ml.enrichment.vocabulary import Channel, Kind, Tag
 MOST_BUSINESS_DAYS = 3
 # Many equal rows on one day would otherwise give a number of candidates that grows with their square.
 MOST_RIVALS = 4
+CONFIRMED = "confirmed"
 
 _NEUTRAL = pl.col("role") == "neutral"
 # A person's label on a debit says as much as the bank's own wording does.
@@ -75,6 +76,12 @@ def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
         if leg.id not in paired and leg.id not in overruled and (leg.worded_as_own or (leg.neutral and leg.amount < 0))
     ]
     return Transfers(pairs, _missing_accounts(unpaired, numbers), [leg.id for leg in unpaired])
+
+
+def unexplained_matches(rows: pl.DataFrame) -> list[Pair]:
+    """Equal and opposite rows, largest first, for a person who may know them to be transfers."""
+    matches = _equal_and_opposite(rows).join(rows.select("id", "amount"), on="id").sort("amount", "id", "id_credit")
+    return [Pair(debit, credit, "") for debit, credit in matches.select("id", "id_credit").iter_rows()]
 
 
 def _equal_and_opposite(rows: pl.DataFrame) -> pl.DataFrame:
@@ -170,7 +177,7 @@ def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate]
             ranked.append(((days < 0, -strength, abs(days)), Pair(debit.id, credit.id, cue)))
 
     confirmed = [
-        Pair(ruling.debit, ruling.credit, "confirmed by an analyst")
+        Pair(ruling.debit, ruling.credit, CONFIRMED)
         for ruling in books.rulings
         if ruling.is_transfer and ruling.debit in rows["id"] and ruling.credit in rows["id"]
     ]
@@ -180,7 +187,7 @@ def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate]
         if taken.isdisjoint(pair[:2]):
             taken.update(pair[:2])
             pairs.append(pair)
-    return pairs
+    return sorted(pairs, reverse=True)
 
 
 def _missing_accounts(unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAccount]:

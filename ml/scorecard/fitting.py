@@ -11,8 +11,6 @@ from math import log
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from ml.cashflow.trends import Floats
 from ml.errors import InputError
@@ -59,6 +57,13 @@ def fit_scorecard(features: Mapping[str, Floats], defaulted: Outcomes, *, seed: 
     return Fit(scorecard, SHRINKAGES[best], held_out[best, 0])
 
 
+def auc(defaulted: Outcomes, scores: Floats) -> float:
+    """The chance that a loan that was repaid scores above one that defaulted. A tie counts as half."""
+    bad, good = np.sort(scores[defaulted]), scores[~defaulted]
+    beaten = np.searchsorted(bad, good, side="left") + np.searchsorted(bad, good, side="right")
+    return round(float(beaten.mean() / 2 / len(bad)), 4)
+
+
 def _folds(defaulted: Outcomes, seed: int) -> Iterator[Outcomes]:
     order = np.lexsort((np.random.default_rng(seed).random(len(defaulted)), defaulted))
     fold = np.argsort(order) % FOLDS
@@ -97,11 +102,12 @@ def _fit_each(
 
 def _regress(ramps: Floats, repaid: Outcomes, shrinkage: float, *, start: Floats) -> Floats:
     """An intercept, then a weight of zero or more for each ramp."""
+    from scipy.optimize import minimize  # Slow to import, and pages that only read a scorecard never need it.
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         slopes = weights[1:]
         log_odds = weights[0] + ramps @ slopes
-        error = expit(log_odds) - repaid
+        error = np.exp(-np.logaddexp(0, -log_odds)) - repaid
         cost = (np.logaddexp(0, log_odds) - repaid * log_odds).sum() + shrinkage * (slopes @ slopes) / 2
         return float(cost), np.concatenate([[error.sum()], error @ ramps + shrinkage * slopes])
 

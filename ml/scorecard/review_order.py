@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from ml.cashflow.analysis import Analysis
-from ml.cashflow.doubt import STEPS, Doubt
+from ml.cashflow.doubt import Doubt
 from ml.scorecard.assessment import Assessment
 
 SAFE_CHANCE = 0.05
@@ -22,7 +23,8 @@ class Question(NamedTuple):
 
     payer: str
     money_in: bool
-    rows: list[int]
+    rows: int
+    example: int
     amount: int
     chance_wrong: float
     chance_of_change: float
@@ -61,11 +63,8 @@ def order_questions(analysis: Analysis, assessment: Assessment, doubt: Doubt) ->
         changes[wrong] = (assessment.recommend(assessment.history.shifted(distinct)) != assessment.on_the_numbers)[
             where
         ]
-    questions = [
-        Question(payer, money_in, rows, amount, wrong[place].sum() / STEPS, changes[place].sum() / STEPS, round(stake))
-        for place, ((payer, money_in, rows, amount), stake) in enumerate(
-            zip(doubt.payers.iter_rows(), at_stake, strict=True)
-        )
-        if wrong[place].any()
-    ]
-    return sorted(questions, key=lambda question: (-question.chance_of_change, -question.at_stake, question.payer))
+    questions = doubt.payers.with_columns(
+        chance_wrong=wrong.mean(1), chance_of_change=changes.mean(1), at_stake=at_stake.round().astype(np.int64)
+    ).filter(pl.col("chance_wrong") > 0)
+    ranked = questions.sort("chance_of_change", "at_stake", "payer", descending=[True, True, False])
+    return [Question(**question) for question in ranked.iter_rows(named=True)]

@@ -1,0 +1,67 @@
+"""`casemanager scorecard`: fit a scorecard to one book of loans, and score another."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+import polars as pl
+
+from casemanager.cases.loan_tables import read_columns, refuse
+from casemanager.commands.files import FILE, naming
+from ml.cashflow.loans import Loan
+from ml.cashflow.trends import Floats
+from ml.errors import InputError
+from ml.scorecard.features import measure
+from ml.scorecard.fitting import auc, fit_scorecard
+from ml.scorecard.past_loans import histories
+from ml.scorecard.points import default_probability
+
+
+@click.command()
+@click.option("--train", required=True, type=(FILE, FILE), metavar="LOANS ROWS", help="Loans with known outcomes.")
+@click.option("--test", required=True, type=(FILE, FILE), metavar="LOANS ROWS", help="Loans to score.")
+@click.option("--predictions", type=FILE, help="Where to write a CSV of them.")
+def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path | None) -> None:
+    """Fit and test a scorecard on loan outcomes.
+
+    LOANS has customer, date, amount, term_months, defaulted, and monthly_repayment or rate. ROWS has customer, date,
+    amount, description and balance. Only rows from before a loan's date are used, and no other column reaches the model.
+    """
+    known, known_features = _book(*train, outcomes=["defaulted"])
+    unseen, unseen_features = _book(*test, outcomes=[])
+    defaulted = known["defaulted"].to_numpy()
+    fit = fit_scorecard(known_features, defaulted)
+    scores = fit.scorecard.score(unseen_features)
+    if predictions:
+        with naming(predictions):
+            unseen.select("customer", default_probability=default_probability(scores)).write_csv(predictions)
+
+    report: dict[str, Any] = {"loans": len(known), "defaults": int(defaulted.sum()), "test_loans": len(unseen)}
+    report["held_out_auc"] = auc(defaulted, fit.held_out)
+    outcomes = unseen["defaulted"]
+    if outcomes.drop_nulls().n_unique() == 2:
+        report["auc"] = auc(outcomes.drop_nulls().to_numpy(), scores[outcomes.is_not_null().to_numpy()])
+    click.echo(json.dumps(report | {"scorecard": fit.scorecard.to_dict()}))
+
+
+def _book(loans_path: Path, rows_path: Path, *, outcomes: list[str]) -> tuple[pl.DataFrame, dict[str, Floats]]:
+    with naming(loans_path):
+        loans = read_columns(loans_path.read_bytes(), needed=["customer", "date", "amount", *outcomes])
+        refuse(loans, pl.col("amount") <= 0, "amount should be above zero")
+        unpriced = pl.col("monthly_repayment").is_null() & pl.col("term_months").is_null()
+        refuse(loans, unpriced, "a loan needs a monthly_repayment or a term_months")
+    with naming(rows_path):
+        rows = read_columns(rows_path.read_bytes(), needed=["customer", "date", "amount"])
+        rows = rows.select("customer", "date", "amount", "balance", pl.col("description").fill_null(""))
+        repayments = [
+            stated or Loan(amount, term, rate or 0).monthly_repayment
+            for amount, term, rate, stated in loans.select("amount", "term_months", "rate", "monthly_repayment").rows()
+        ]
+        history = histories(loans.with_columns(repayment=pl.Series(repayments, dtype=pl.Int64)), rows)
+        unmeasured = int((history.months["days"].sum(-1) == 0).sum())
+        if unmeasured == len(loans):
+            raise InputError(f"No row is dated before a loan of its customer in {loans_path}.")
+    if unmeasured:
+        click.echo(f"{loans_path}: {unmeasured:,} loans have no earlier rows, and score as a typical loan.", err=True)
+    return loans, measure(history)
