@@ -111,7 +111,7 @@ def read_amounts(texts: pl.Series, mark: Mark, *, rounded: bool = False) -> pl.D
     text = pl.col("text")
     plain = text if mark == "." else text.str.replace(",", ".", literal=True)
     read = texts.to_frame("text").select(
-        cents=pl.when(~text.str.contains_any(["e", "E"] if mark == "." else ["e", "E", "."])).then(
+        cents=pl.when(~text.str.contains(r"[eE][0-9]" if mark == "." else r"[eE][0-9]|\.")).then(
             _whole_cents(plain.cast(pl.Float64, strict=False), rounded)
         ),
         marker=pl.when(text.str.starts_with("+")).then(pl.lit("+")),

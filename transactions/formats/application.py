@@ -7,14 +7,17 @@ from ml.errors import InputError
 from transactions.formats.dates import is_date
 from transactions.formats.documents import Fields, lines_of, parse
 from transactions.formats.money import to_cents, to_text
-from transactions.formats.reading import Application, Options, Reading
+from transactions.formats.reading import Application, Options, Reading, ReadError
 from transactions.formats.records import Records
 from transactions.formats.text import quote, unpack
 
 
 def read_application(data: bytes, *, currency: str = "AUD") -> Reading:
     """Read a document posted to the API. Unlike `read`, this refuses every other format."""
-    return from_document(*parse(unpack(data)), Options(currency=currency))
+    reading = from_document(*parse(unpack(data)), Options(currency=currency))
+    if reading.in_doubt:
+        raise ReadError("Every Date could be day first or month first. Write them as YYYY-MM-DD.")
+    return reading
 
 
 def from_document(document: Any, text: str, options: Options) -> Reading:

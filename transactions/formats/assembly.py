@@ -28,7 +28,9 @@ def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
     texts = [name for name, kind in rows.schema.items() if kind == pl.String and name in ROW_SCHEMA]
     soiled = rows.select(pl.col(texts).str.contains(_CONTROL).any()).row(0) if texts else ()
     cleaned = [
-        pl.col(name).str.replace_all(_CONTROL + "+", " ") for name, bad in zip(texts, soiled, strict=True) if bad
+        pl.col(name).str.replace_all(_CONTROL + "+", " ").str.strip_chars()
+        for name, bad in zip(texts, soiled, strict=True)
+        if bad
     ]
     return (
         rows.with_columns(cleaned, **absent)
@@ -56,6 +58,8 @@ def complete(reading: Reading, statements: list[Statement], options: Options) ->
     reading.accounts = list(accounts.values())
 
     checks = [check for run in periods.values() for check in _stated_checks(run)]
+    if len(accounts) == len(statements) == 1:
+        checks += _opening_check(rows, statements[0].summary)
     reading.breaks = find_breaks(rows)
     already_broken = {(found.customer, found.account) for found in reading.breaks}
     reading.breaks += [c for c in checks if c.expected != c.found and (c.customer, c.account) not in already_broken]
@@ -91,6 +95,18 @@ def _stated_checks(run: list[Statement]) -> list[Break]:
             expected = earlier.summary.closing
             checks.append(Break(stated.account, later.opening_line, expected, stated.opening, stated.customer))
     return checks
+
+
+def _opening_check(rows: pl.DataFrame, stated: AccountSummary) -> list[Break]:
+    """With no closing balance to reach, the opening one must at least lead to the first row's."""
+    if (
+        stated.opening is None
+        or stated.closing is not None
+        or ((rows["balance"] - rows["amount"]) == stated.opening).any()
+    ):
+        return []
+    first = rows.select("line", pl.col("amount").cum_sum() + stated.opening, "balance").drop_nulls().head(1)
+    return [Break(stated.account, *figures, stated.customer) for figures in first.iter_rows()]
 
 
 def _describe(breaks: list[Break]) -> str:

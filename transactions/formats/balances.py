@@ -6,6 +6,8 @@ import polars as pl
 
 from transactions.formats.reading import ACCOUNT_KEY, Break
 
+_POSTING_DAYS = 14
+
 
 def find_breaks(rows: pl.DataFrame) -> list[Break]:
     """Where a stated balance does not follow from the one before it. Each account's rows must be in time order.
@@ -52,7 +54,7 @@ def _links(rows: pl.DataFrame) -> pl.DataFrame:
     if rows["balance"].null_count() == rows.height:
         rows = rows.clear()
     owner, total = pl.col("owner"), pl.col("total")
-    slim = rows.select("amount", "balance").with_columns(owner=_owners(rows)).with_row_index("at")
+    slim = rows.select(pl.col("^(date|amount|balance)$")).with_columns(owner=_owners(rows)).with_row_index("at")
     if not slim["owner"].is_sorted():
         slim = slim.sort("owner", maintain_order=True)
     follows = owner == owner.shift()
@@ -63,6 +65,7 @@ def _links(rows: pl.DataFrame) -> pl.DataFrame:
             "at",
             "owner",
             "balance",
+            *([pl.col("date"), pl.col("date").shift().alias("previous_date")] if "date" in rows.columns else []),
             before=pl.col("balance") - pl.when(follows).then(total.diff()).otherwise("amount"),
             previous=pl.when(follows).then(pl.col("balance").shift()),
         )
@@ -70,17 +73,27 @@ def _links(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _unexplained(loose: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
-    """The loose links that cannot be joined to a balance left dangling elsewhere in their account."""
+    """The loose links that cannot be joined to a balance left dangling nearby in their account."""
 
     def numbered(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.with_columns(nth=pl.int_range(pl.len()).over("owner", "before"))
 
+    is_first = pl.col("previous").is_null()
     last = links.filter(pl.col("owner").ne_missing(pl.col("owner").shift(-1)))
-    ends = pl.concat([loose.select("owner", before="previous"), last.select("owner", before="balance")])
-    starts = pl.concat([loose, links.filter(pl.col("previous").is_null())])
-    unjoined = numbered(starts).join(numbered(ends), on=["owner", "before", "nth"], how="anti").sort("at")
+    ends = pl.concat(
+        [
+            loose.select("owner", before="previous", end_date="previous_date", is_last=False),
+            last.select("owner", before="balance", end_date="date", is_last=True),
+        ]
+    )
+    starts = numbered(pl.concat([loose, links.filter(is_first)]))
+    # An account that closes on its opening balance would otherwise form a ring, which explains any one break.
+    joins = ((pl.col("date") - pl.col("end_date")).dt.total_days().abs() <= _POSTING_DAYS) & ~(
+        is_first & pl.col("is_last")
+    )
+    unjoined = starts.join(numbered(ends), on=["owner", "before", "nth"], how="left").filter(~joins.fill_null(False))
     # One start in each account is its opening balance, which follows from nothing.
-    return unjoined.filter(~pl.col("owner").is_first_distinct(), pl.col("previous").is_not_null())
+    return unjoined.sort("at").filter(~pl.col("owner").is_first_distinct(), ~is_first)
 
 
 def in_time_order(rows: pl.DataFrame) -> pl.DataFrame:

@@ -68,6 +68,11 @@ def summary_kind(text: str) -> Summary | None:
     return next((kind for kind, pattern in _SUMMARIES.items() if pattern.fullmatch(words)), None)
 
 
+def may_be_merchant(text: str) -> bool:
+    """Whether a summary's words are a shop's name as well."""
+    return fold(text).startswith(("new balance", "turnover"))
+
+
 def mentions_total(text: str) -> bool:
     """A looser test, for lines that have no date and so are not transactions on their face."""
     return _LOOSE_TOTAL.search(fold(text[:200])) is not None

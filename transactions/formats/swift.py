@@ -17,7 +17,8 @@ _FIELD = re.compile(
 )
 _MESSAGE_END = re.compile(r"-[\s\x03]*$|-?\}|-XXX|\{[1-5]:|\$\s*$")
 _ENTRY = re.compile(
-    r"\s*(?P<value>\d{6})\s*(?P<entry>\d{4})?\s*(?P<mark>[RE]?[CD])[A-Z]?\s*(?P<amount>\d[\d,.]*|,\d+)(?P<rest>[A-Z\s].*)?",
+    r"\s*(?P<value>\d{6})\s*(?P<entry>\d{4})?\s*(?P<mark>[RE]?[CD])[A-Z]?\s*"
+    r"(?P<amount>\d*[,.][\d,.]*|\d+(?![^NSF\s]))(?P<rest>[A-Z\s].*)?",
     re.I | re.S,
 )
 _BALANCE = re.compile(r"(?P<mark>[CD])(?P<date>\d{6})(?P<currency>[A-Z]{3})?(?P<amount>[\d,.]+)", re.I)

@@ -14,6 +14,7 @@ from transactions.formats import limits
 from transactions.formats.reading import ReadError
 
 GZIP_MAGIC = b"\x1f\x8b"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"})
 
 
@@ -40,13 +41,9 @@ def unpack(data: bytes, *, ceiling: int = limits.FILE_BYTES) -> bytes:
 
 
 def as_text(data: bytes) -> charset_normalizer.CharsetMatch:
-    # Statements are mostly digits and codes, which the default threshold rejects as noise.
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise ReadError("The file is not text.")
-    return match
+    # Statements are mostly digits and codes, so the library's scores for prose are set aside.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    return min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
 
 
 def decode(data: bytes) -> str:

@@ -83,6 +83,7 @@ def find_header(line: Line, below: Line | None) -> Header | None:
         and below.page == line.page
         and 0 < below.top - line.top < 1.7 * line.height
         and not re.search(r"\d", below.text)
+        and not find_header(below, None)
     ):
         choices.append(Header(_columns(_stack(line.phrases(), below.phrases())), 2))
     header = max(choices, key=lambda choice: len(choice.fields - {"other"}))

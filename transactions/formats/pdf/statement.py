@@ -78,7 +78,8 @@ def read(data: bytes, options: Options) -> Reading:
         reading.doubt("The PDF's balances do not prove that every row was read. Check the rows against it.")
     if signing.count < len(walk.entries):
         reading.doubt(
-            f"More rows follow the closing balance, from line {walk.entries[signing.count].line}, and were not read. They may be another account's."
+            f"Rows from line {walk.entries[signing.count].line} follow the closing balance, and were not read. "
+            "They may be another account's."
         )
     if edits:
         reading.warnings.append(f"The PDF may have been edited: {'; '.join(edits)}.")

@@ -53,7 +53,10 @@ def read_cells(
     body = _without_overflow(table, mapping)
     figures = {name: body[str(mapping[name])] for name in _FIGURES if name in mapping}
     doubts: list[str] = []
-    decisions.mark = decisions.mark or proven_mark(figures.values())
+    decisions.mark = decisions.mark or proven_mark(texts for name, texts in figures.items() if name != "balance")
+    # Some banks write their balances with another mark than their amounts.
+    balance_mark = proven_mark(texts for name, texts in figures.items() if name == "balance")
+    decisions.mark = decisions.mark or balance_mark
     mark = decisions.mark or _guess_mark(list(figures.values()), doubts)
     dates = read_dates(body[str(mapping["date"])], options, witnesses=decisions.dates or _other_dates(table, mapping))
 
@@ -64,7 +67,8 @@ def read_cells(
     ).with_columns(date=dates.dates)
     symbols = []
     for name, texts in figures.items():
-        read = read_amounts(texts, mark, rounded=rounded or name == "balance")
+        is_balance = name == "balance"
+        read = read_amounts(texts, (is_balance and balance_mark) or mark, rounded=rounded or is_balance)
         frame = frame.with_columns(
             read["cents"].alias(name),
             read["marker"].alias(f"{name}_marker"),

@@ -169,7 +169,7 @@ class ColumnFinder:
         readings = [{"amount": column} for column in numbers if 10 * len(column.values) >= 8 * len(column.cells)]
         readings += [{"debit": a, "credit": b} for a, b in permutations(numbers, 2) if _alternate(a, b)]
         proven = [
-            (_ties(_net(reading), balance, either_sign="amount" in reading), {**reading, "balance": balance})
+            (_ties(_net(reading), balance), {**reading, "balance": balance})
             for reading in readings
             for balance in balances
             if balance not in reading.values() and _proves(_net(reading), balance)
@@ -238,7 +238,9 @@ class ColumnFinder:
         def wordy(field: str) -> list[Column]:
             return [column for column in self.free if field in column.ranks and not column.holds_money]
 
-        described = wordy("description")
+        # A column of remarks is often the user's own, so it serves only where the bank gives nothing else.
+        described = [column for column in wordy("description") if column.ranks["description"] < 2]
+        described = described or wordy("description")[:1]
         main = [column for column in described if column.ranks["description"] == 0]
         notes = [column for column in described if column not in main and (column.holds_words or not column.values)]
         # A "Merchant" after the description is the bank's tidied copy of it, not more of it.
@@ -270,7 +272,7 @@ class ColumnFinder:
             payee_before = any("payee" in c.ranks and c.index == column.index - 1 for c in self.chosen.values())
             if "customer" in self.chosen or column.ranks["account"] != 1:
                 return True
-            return not payee_before and (accounts == 1 or accounts <= 20)
+            return not payee_before and accounts <= 20
 
         self._take("account", [column for column in self._named("account") if is_own(column)])
 
@@ -281,7 +283,7 @@ def _amount_preference(column: Column) -> tuple[bool, bool, int]:
 
 
 def _richness(column: Column) -> int:
-    return sum(len(text) * (1 + (" " in text)) for text in set(column.values))
+    return sum(len(word) for text in set(column.values) for word in re.findall(r"\b[^\W\d]{2,}\b", text))
 
 
 def _alternate(first: Column, second: Column) -> bool:
@@ -296,17 +298,18 @@ def _net(reading: dict[str, Column]) -> pl.Series:
     return reading["credit"].cents.abs().fill_null(0) - reading["debit"].cents.abs().fill_null(0)
 
 
-def _ties(amounts: pl.Series, balance: Column, *, either_sign: bool = True) -> int:
+def _ties(amounts: pl.Series, balance: Column) -> float:
+    """How many rows move the balance by their amount. One that does so with the wrong sign counts for a little less."""
     rows = pl.DataFrame({"amount": amounts.fill_null(0), "balance": balance.cents})
-    if not either_sign or rows["balance"].has_nulls():
-        return count_ties(rows)
-    moved, size = rows["balance"].diff().abs(), rows["amount"].abs()
-    return int(max(((moved == size) & (size > 0)).sum(), ((moved == size.shift()) & (moved > 0)).sum()))
+    stated = rows.drop_nulls()
+    moved, size = stated["balance"].diff().abs(), stated["amount"].abs()
+    unsigned = max(int(((moved == sizes) & (moved > 0)).sum()) for sizes in (size, size.shift()))
+    return max(count_ties(rows), count_ties(stated), unsigned - 0.5)
 
 
 def _proves(amounts: pl.Series, balance: Column) -> bool:
     # A sample of a large file is consecutive only at its top.
-    return len(set(balance.values)) > 1 and _ties(amounts, balance) >= max(min(len(balance.values) - 1, 80) / 2, 1)
+    return len(set(balance.values)) > 1 and _ties(amounts, balance) >= max(min(len(balance.values) - 1, 80), 1) / 2
 
 
 def check_mapping(mapping: dict[str, int], table: Table) -> dict[str, int]:

@@ -89,7 +89,7 @@ _PATTERNS = {
         r"|(nadawca )?odbiorca|nazev protiuctu|mottagare|saaja maksaja",
     ],
     "description": [
-        rf"({_TRANSACTION} ?)?(description|desc|details?|narrative|narration|text|remarks?)|transaction|label"
+        rf"({_TRANSACTION} ?)?(description|desc|details?|narrative|narration|text)|transaction|label"
         r"|verwendungszweck|vwz|buchungstext|\w*beschreibung|omschrijving|libelle( .*)?|concepto|descripcion"
         r"|descrizione( .*)?|causale|descricao|descritivo|historico|lancamento|beskrivning|beskrivelse|tekst"
         r"|transaktion"
@@ -97,6 +97,7 @@ _PATTERNS = {
         r"|назначение платежа|περιγραφη",
         r"memo|particulars|reason|purpose|message|title|(payment )?reference( text)?|mededeling(en)?|vrije mededeling"
         rf"|communications?|mitteilung|zprava( .*)?|viesti|meddelande|reszletek|{_TRANSACTION} ref",
+        rf"({_TRANSACTION} )?(remarks?|notes?|comments?)",
     ],
 }
 _COMPILED = {field: [re.compile(pattern) for pattern in patterns] for field, patterns in _PATTERNS.items()}

@@ -14,6 +14,7 @@ from transactions.formats.phrases import (
     PENDING_DESCRIPTION,
     SUMMARY_CLUES,
     Summary,
+    may_be_merchant,
     mentions_total,
     summary_kind,
     unposted_reason,
@@ -106,7 +107,10 @@ class Sifter:
             return self._undated_reason(at, texts, row)
         if re.search(PENDING_DESCRIPTION, description) and row.get("balance") is None:
             return "pending"
-        if kind := summary_kind(description):
+        has_amount = any(row[name] for name in self.cells.money)
+        if (kind := summary_kind(description)) and not (
+            has_amount and may_be_merchant(description) and at != self.last_dated
+        ):
             return kind
         for name in (*self.cells.money, "fee", "balance"):
             if row.get(f"{name}_unreadable"):
@@ -132,7 +136,8 @@ class Sifter:
             return kind
         amounts = [row[name] for name in self.cells.money if row[name] is not None]
         looks_dated = re.match(r"\W*\d{1,4}\W{1,2}\w{1,9}\W{1,2}\d", date_text)
-        if looks_dated and (amounts or re.search(r"\d[.,]\d\d\b(?![./])", " ".join(texts))):
+        has_money = amounts or any(row[f"{name}_unreadable"] for name in self.cells.money)
+        if looks_dated and (has_money or re.search(r"\d[.,]\d\d\b(?![./])", " ".join(texts))):
             raise unreadable_date(date_text, self.cells.dates.order, line)
         if not amounts:
             return self._wordy_reason(at, texts, row)

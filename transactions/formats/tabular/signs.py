@@ -9,19 +9,22 @@ from transactions.formats.tabular.cells import Decisions
 from transactions.formats.text import quote
 
 _AMOUNT, _BALANCE = pl.col("amount"), pl.col("balance")
+_WITNESS_ROWS = 20_000
 
 
-def sign_amounts(rows: pl.DataFrame, reading: Reading, decisions: Decisions) -> pl.DataFrame:
+def sign_amounts(rows: pl.DataFrame, opening: int | None, reading: Reading, decisions: Decisions) -> pl.DataFrame:
     """The rows with `amount` as money in, and `balance` as money held. Guesses are noted on the reading."""
     if "balance" not in rows.columns:
         rows = rows.with_columns(balance=pl.lit(None, pl.Int64))
     if "amount" not in rows.columns:
-        rows = _from_pair(rows, decisions)
-    elif "direction" in rows.columns:
-        rows = _from_marks(rows, decisions)
+        rows = _less_fees(_from_pair(rows, decisions))
+    elif "direction" in rows.columns and (marked := _from_marks(rows, decisions)) is not None:
+        rows = _less_fees(marked)
+    elif (by_balance := _from_balances(rows, opening, reading)) is not None:
+        rows = by_balance
     else:
-        return _from_one_column(_less_fees(rows), reading, decisions)
-    return _with_balance_held(_less_fees(rows), decisions)
+        rows = _from_one_column(_less_fees(rows), reading, decisions)
+    return _with_balance_held(rows, decisions)
 
 
 def _less_fees(rows: pl.DataFrame) -> pl.DataFrame:
@@ -53,7 +56,8 @@ def _from_pair(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
     )
 
 
-def _from_marks(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
+def _from_marks(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame | None:
+    """None where some marks mean nothing, and the balances can tell instead."""
     known = {mark: direction_of(mark) for mark in rows["direction"].drop_nulls().unique()}
     direction = rows["direction"].replace_strict(known, default=None, return_dtype=pl.Int8)
     signed = decisions.once("amounts are signed", bool((rows["amount"].filter(direction.ne_missing(1)) < 0).any()))
@@ -62,8 +66,8 @@ def _from_marks(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
         direction = direction.fill_null(-1 if only == 1 else 1)
     unknown = rows.filter(direction.is_null() & (rows["amount"] != 0))
     if not signed and unknown.height:
-        if by_balance := _signed_by_balance(rows):
-            return by_balance[0]
+        if _balance_moves(rows) is not None:
+            return None
         line, mark = unknown.select("line", "direction").row(0)
         raise ReadError(f"{quote(mark or '')} does not say whether the money went in or out.", line)
     paired = rows.with_columns(
@@ -74,54 +78,61 @@ def _from_marks(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
     )
 
 
-def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions) -> pl.DataFrame:
-    markers = set(rows["amount_marker"].drop_nulls().unique())
-    unmarked = pl.col("amount_marker").is_null()
-    unsigned = not (rows["amount"] < 0).any()
-    if decisions.once("only payments are marked", unsigned and bool(markers & {"CR", "+"})):
-        return _with_balance_held(rows.with_columns(pl.when(unmarked).then(-_AMOUNT).otherwise(_AMOUNT)), decisions)
-    if "CR" in markers or "DR" in markers:
-        return _with_balance_held(rows, decisions)
-
-    ties = count_ties(rows)
-    if unsigned and ties < rows["balance"].count() - 1 and (by_balance := _signed_by_balance(rows)):
-        signed, guessed = by_balance
-        if count_ties(signed) > ties:
-            reading.doubt(
-                f"The amounts have no signs, so the balances gave them. Line {guessed} has no earlier balance to go by."
-            )
-            return signed
-
-    payments = (
-        rows["amount"].filter(rows["description"].str.contains(CARD_PAYMENT))
-        if "customer" not in rows.columns
-        else rows["amount"].clear()
-    )
-    turned = rows.with_columns(-_AMOUNT)
-    against = count_ties(turned) > ties
-    is_card = len(payments) > 0 and (payments < 0).all() and not _mostly_negative(rows["amount"])
-    owed = len(payments) > 0 and (payments > 0).all()
-    if decisions.once("spending is positive", bool(is_card or (against and not owed))):
-        witness = "its card payments are negative" if is_card else "its balances move against its amounts"
-        reading.doubt(f"This file seems to show spending as positive, since {witness}. Every sign was turned.")
-        rows = turned
-    return _with_balance_held(rows, decisions)
-
-
-def _signed_by_balance(rows: pl.DataFrame) -> tuple[pl.DataFrame, int] | None:
-    """Unsigned amounts, signed by how each moved the balance, and the line of the oldest, which nothing shows."""
+def _balance_moves(rows: pl.DataFrame) -> pl.Series | None:
+    """How far each row moved the balance, if that is always its amount but for the sign. Null for the oldest."""
     if rows.height < 2 or rows["balance"].has_nulls():
         return None
-    for moved, oldest in ((_BALANCE.diff(), 0), (_BALANCE.diff(-1), -1)):
-        if rows.select((moved.abs() == _AMOUNT.abs()).all()).item():
-            return rows.with_columns(amount=moved.fill_null(_AMOUNT)), rows["line"][oldest]
-    return None
+    moves = (rows["balance"].diff(), rows["balance"].diff(-1))
+    return next((moved for moved in moves if (moved.abs() == rows["amount"].abs()).all()), None)
+
+
+def _from_balances(rows: pl.DataFrame, opening: int | None, reading: Reading) -> pl.DataFrame | None:
+    """Amounts that have no signs or marks, signed by how each moved the balance."""
+    if (rows["amount"] < 0).any() or rows["amount_marker"].is_not_null().any():
+        return None
+    moves = _balance_moves(rows)
+    if moves is None or not (moves < 0).any():
+        return None
+    line, amount, balance = rows.filter(moves.is_null()).select("line", "amount", "balance").row(0)
+    if opening is not None and abs(balance - opening) == amount:
+        return rows.with_columns(amount=moves.fill_null(balance - opening))
+    guess = -amount if _mostly_negative(moves) and balance != amount else amount
+    reading.doubt(f"The amounts have no signs, so the balances gave them. That on line {line} is a guess.")
+    return rows.with_columns(amount=moves.fill_null(guess))
+
+
+def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions) -> pl.DataFrame:
+    markers = set(rows["amount_marker"].drop_nulls().unique())
+    unsigned = not (rows["amount"] < 0).any()
+    if decisions.once("only payments are marked", unsigned and bool(markers & {"CR", "+"})):
+        return rows.with_columns(amount=pl.when(pl.col("amount_marker").is_null()).then(-_AMOUNT).otherwise(_AMOUNT))
+    if markers & {"CR", "DR"}:
+        return rows
+
+    # A lender's extract holds everyday accounts, whose rows may mention cards too.
+    own = rows.clear() if "customer" in rows.columns else rows
+    payments = own["amount"].filter(own["description"].str.contains(CARD_PAYMENT))
+    is_card = len(payments) > 0 and (payments < 0).all() and not _mostly_negative(rows["amount"])
+    turned = rows.with_columns(-_AMOUNT)
+    against = not (payments > 0).any() and _ties_better(turned, rows)
+    if not decisions.once("spending is positive", is_card or against):
+        if unsigned and own.height > 1 and not count_ties(own.head(_WITNESS_ROWS)):
+            reading.doubt(
+                "Every amount was read as money in, since none has a sign or a mark. Check that none is spending."
+            )
+        return rows
+    witness = "its card payments are negative" if is_card else "its balances move against its amounts"
+    reading.doubt(f"This file seems to show spending as positive, since {witness}. Every sign was turned.")
+    return turned
+
+
+def _ties_better(turned: pl.DataFrame, rows: pl.DataFrame) -> bool:
+    if rows["balance"].null_count() == rows.height:
+        return False
+    return count_ties(turned.head(_WITNESS_ROWS)) > count_ties(rows.head(_WITNESS_ROWS))
 
 
 def _with_balance_held(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
     """A card or loan states what is owed, which rises with spending. That is a negative balance here."""
-    if rows["balance"].null_count() == rows.height:
-        return rows
     turned = rows.with_columns(-_BALANCE)
-    sample, turned_sample = rows.head(5000), turned.head(5000)
-    return turned if decisions.once("balance is owed", count_ties(turned_sample) > count_ties(sample)) else rows
+    return turned if decisions.once("balance is owed", _ties_better(turned, rows)) else rows

@@ -7,6 +7,7 @@ import polars as pl
 from transactions.formats.assembly import Statement, complete
 from transactions.formats.balances import count_misfits, in_time_order
 from transactions.formats.dates import DateColumn
+from transactions.formats.phrases import Summary
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Options, Reading
 from transactions.formats.tabular.cells import Decisions, read_cells
 from transactions.formats.tabular.columns import ColumnFinder, check_mapping
@@ -30,10 +31,11 @@ def read_statement(table: Table, format_name: str, options: Options, decisions: 
     for doubt in cells.doubts:
         reading.doubt(doubt)
 
-    rows = sign_amounts(_with_titled_accounts(lines), reading, decisions)
+    opening = next((cents for _, cents in lines.stated.get("opening balance", [])), None)
+    rows = sign_amounts(_with_titled_accounts(lines), opening, reading, decisions)
     rows = _without_repeated_balances(rows)
     reading.rows = _settle_date_order(rows, cells.frame["line"], cells.dates, reading, by_balance=not decisions.dates)
-    complete(reading, _stated_balances(reading.rows, lines), options)
+    complete(reading, _stated_balances(reading.rows, lines, decisions), options)
     if lines.unproven and not reading.reconciled:
         raise lines.unproven[0]
     return reading
@@ -58,7 +60,9 @@ def _with_titled_accounts(lines: Lines) -> pl.DataFrame:
 
 
 def _without_repeated_balances(rows: pl.DataFrame) -> pl.DataFrame:
-    """Some banks print the day's closing balance on each of its rows. It is then kept on one row of the day."""
+    """Some banks print today's balance on every row, and some the day's closing balance on each of its rows."""
+    if rows.height > 1 and rows["balance"].eq_missing(rows["balance"][0]).all() and rows["amount"].ne(0).all():
+        return rows.with_columns(balance=pl.lit(None, pl.Int64))
     balance, date = pl.col("balance"), pl.col("date")
     same_day = date == date.shift()
     repeats = rows.select((balance == balance.shift()).filter(same_day & (pl.col("amount") != 0))).to_series()
@@ -87,19 +91,24 @@ def _settle_date_order(
     return readings[tying[0]]
 
 
-def _stated_balances(rows: pl.DataFrame, lines: Lines) -> list[Statement]:
+def _stated_balances(rows: pl.DataFrame, lines: Lines, decisions: Decisions) -> list[Statement]:
     """The opening and closing lines of a table that holds one account."""
     keys = [key for key in ACCOUNT_KEY if key in rows.columns]
     if not lines.stated or rows.select(keys).n_unique() > 1:
         return []
     total = int(rows["amount"].sum())
-    openings = lines.stated.get("opening balance", [])[:50] or [(1, None)]
-    closings = lines.stated.get("closing balance", [])[::-1][:50] or [(1, None)]
-    (opening_line, opening), (closing_line, closing) = openings[0], closings[0]
-    # Each page may carry its own pair, and a card states what is owed.
-    for (first_line, first), (last_line, last), sign in product(openings, closings, (1, -1)):
-        if first is not None and last is not None and sign * (last - first) == total:
-            opening_line, opening, closing_line, closing = first_line, sign * first, last_line, sign * last
-            break
+    owed = decisions.signs.get("balance is owed", False)
+
+    def stated(kind: Summary, sign: int) -> list[tuple[int, int | None]]:
+        return [(line, sign * cents) for line, cents in lines.stated.get(kind, [])][:100] or [(1, None)]
+
+    # Each page may carry its own pair of balances, and a card states what is owed.
+    pairs = [
+        pair
+        for sign in ((-1, 1) if owed else (1, -1))
+        for pair in product(stated("opening balance", sign), stated("closing balance", sign)[::-1])
+    ]
+    tying = ((a, b) for a, b in pairs if a[1] is not None and a[1] + total == b[1])
+    (opening_line, opening), (closing_line, closing) = next(tying, pairs[0])
     owner = rows.select(keys).row(0, named=True) if rows.height else {}
     return [Statement(AccountSummary(**owner, opening=opening, closing=closing), total, opening_line, closing_line)]

@@ -110,7 +110,12 @@ def _first_transaction(top: list[Record]) -> int | None:
             return at
         # A first row whose date is mistyped or pending is still a row, and must not pass for a title.
         alike = all(is_amount(text) == is_amount(other) for text, other in zip(cells, model, strict=True) if other)
-        is_row = _DATE_SHAPE.fullmatch(cells[dated]) or (alike and usual > 2 and sum(map(bool, cells)) >= usual - 1)
-        if is_row and any(map(is_amount, cells)) and not any(map(mentions_total, cells)):
+        is_row = (
+            _DATE_SHAPE.fullmatch(cells[dated])
+            or is_date(cells[dated])
+            or (alike and any(map(is_amount, cells)) and usual > 2 and sum(map(bool, cells)) >= usual - 1)
+        )
+        has_figure = any(map(is_amount, cells)) or sum(map(bool, cells)) >= max(usual, 3)
+        if is_row and has_figure and not any(map(mentions_total, cells)):
             return at
     return next(iter(filled))
