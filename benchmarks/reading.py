@@ -125,9 +125,8 @@ def report_bombs(folder: Path) -> None:
     for name, data in bombs():
         (folder / "bomb").write_bytes(data)
         run = run_command(folder / "bomb")
-        print(
-            f"  {name:18} {run.seconds:6.2f} s  {run.megabytes:4.0f} MB  {'refused' if run.status == 1 else 'NOT REFUSED'}"
-        )
+        verdict = "refused" if run.status == 1 else "NOT REFUSED"
+        print(f"  {name:18} {run.seconds:6.2f} s  {run.megabytes:4.0f} MB  {verdict}")
 
 
 def main() -> None:

@@ -109,11 +109,11 @@ def proven_mark(columns: Iterable[pl.Series]) -> Mark | None:
 def read_amounts(texts: pl.Series, mark: Mark, *, rounded: bool = False) -> pl.DataFrame:
     """`cents`, `marker` and `currency` for a column. `cents` is null where a cell is blank, or else `unreadable`."""
     text = pl.col("text")
-    plain = text if mark == "." else text.str.replace(",", ".", literal=True)
-    read = texts.to_frame("text").select(
-        cents=pl.when(~text.str.contains(r"[eE][0-9]" if mark == "." else r"[eE][0-9]|\.")).then(
-            _whole_cents(plain.cast(pl.Float64, strict=False), rounded)
-        ),
+    plain = texts if mark == "." else texts.str.replace(",", ".", literal=True)
+    # A cast would take the reference "1e3" for a number, and a grouping point for a decimal one.
+    is_plain = ~text.str.contains("[eE][0-9]" if mark == "." else r"[eE][0-9]|\.")
+    read = pl.DataFrame({"text": texts, "number": plain.cast(pl.Float64, strict=False) * 100}).select(
+        cents=pl.when(is_plain).then(_whole_cents(pl.col("number"), rounded)),
         marker=pl.when(text.str.starts_with("+")).then(pl.lit("+")),
         currency=pl.lit(None, pl.String),
         unreadable=pl.lit(False),
@@ -125,10 +125,10 @@ def read_amounts(texts: pl.Series, mark: Mark, *, rounded: bool = False) -> pl.D
     return pl.DataFrame([column.scatter(dressed, rest[column.name]) for column in read])
 
 
-def _whole_cents(number: pl.Expr, rounded: bool) -> pl.Expr:
+def _whole_cents(hundredths: pl.Expr, rounded: bool) -> pl.Expr:
     """Exact, since a float holds every number of up to 15 digits."""
-    cents = (number * 100).round()
-    whole = pl.lit(rounded) | ((number * 100 - cents).abs() <= _NOISE + cents.abs() * 3e-16)
+    cents = hundredths.round()
+    whole = pl.lit(True) if rounded else (hundredths - cents).abs() <= _NOISE + cents.abs() * 3e-16
     return pl.when(whole & (cents.abs() < _LARGEST)).then(cents).cast(pl.Int64, strict=False)
 
 
@@ -144,9 +144,10 @@ def _read_dressed(texts: pl.Series, mark: Mark, rounded: bool) -> pl.DataFrame:
         orient="row",
     )
     number = digits.str.replace_all(rf"[^0-9{mark}]", "").str.replace(",", ".", literal=True)
-    cents = _whole_cents(number.cast(pl.Float64, strict=False), rounded) * pl.col("sign")
+    cents = _whole_cents(pl.col("number"), rounded) * pl.col("sign")
     return (
         split.join(known, on="around", how="left", maintain_order="left")
+        .with_columns(number=number.cast(pl.Float64, strict=False) * 100)
         .with_columns(cents=pl.when(digits.str.contains(_NUMBER[mark])).then(cents))
         .select(
             "cents",

@@ -7,7 +7,7 @@ from ml.errors import InputError
 from transactions.formats.dates import is_date
 from transactions.formats.documents import Fields, lines_of, parse
 from transactions.formats.money import to_cents, to_text
-from transactions.formats.reading import Application, Options, Reading, ReadError
+from transactions.formats.reading import Application, Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import quote, unpack
 

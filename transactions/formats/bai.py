@@ -15,6 +15,8 @@ from transactions.formats.records import Records
 from transactions.formats.text import decode, join_distinct, quote
 
 _CODES = r"(?:01|02|03|16|49|88|98|99),"
+# Some banks run their records together on one line, and a slash may be part of a text too.
+_NEXT_RECORD = re.compile(rf"(?<=/)\s+(?={_CODES})|(?<=,/)(?={_CODES})|(?<=/)(?=16,\d{{3}},|(?:49|98|99),[-+]?\d+,\d)")
 _CREDITS = (range(100, 400), range(720, 760), range(920, 960))
 _DEBITS = (range(400, 700), range(760, 800), range(960, 1000))
 _INFORMATION = "890"
@@ -55,7 +57,7 @@ class _Record:
 def _records(text: str) -> Iterator[_Record]:
     record: _Record | None = None
     for line, physical in enumerate(text.split("\n"), start=1):
-        for piece in filter(None, map(str.strip, re.split(rf"(?<=/)\s+(?={_CODES})|(?<=,/)(?={_CODES})", physical))):
+        for piece in filter(None, map(str.strip, re.split(_NEXT_RECORD, physical))):
             if record and (piece.startswith("88,") or not re.match(_CODES, piece)):
                 record.extend(piece.removeprefix("88,"))
                 continue

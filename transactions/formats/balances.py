@@ -127,7 +127,8 @@ def _sorted(rows: pl.DataFrame, place: pl.Series, backwards: bool) -> pl.DataFra
     if not backwards and place.is_sorted():
         return rows
     order = place.to_frame("place").with_row_index("at")
-    return rows[(order.reverse() if backwards else order).sort("place", maintain_order=True)["at"]]
+    # Gathering from many chunks is twenty times slower.
+    return rows.rechunk()[(order.reverse() if backwards else order).sort("place", maintain_order=True)["at"]]
 
 
 def _chained(rows: pl.DataFrame) -> pl.DataFrame:

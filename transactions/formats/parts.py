@@ -1,6 +1,5 @@
 """Reading a lender's extract of any size in bounded memory, a group of whole customers at a time."""
 
-import gzip
 import io
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,50 +18,53 @@ from transactions.formats.tabular.columns import ColumnFinder, check_mapping
 from transactions.formats.tabular.grid import cell, check_lines, find_separator, split
 from transactions.formats.tabular.statement import read_statement
 from transactions.formats.tabular.table import Table, find_table
-from transactions.formats.text import GZIP_MAGIC, as_text, gzip_errors
+from transactions.formats.text import as_text, decode, gzip_errors, unpacked, unpacked_blocks
 
 PART_BYTES = 64 * limits.MB
+_WHOLE_UP_TO = 2.5
 _BUCKETS = 128
+_CELL_LINES = 100
 
 
 def read_in_parts(file: IO[bytes], *, part_bytes: int = PART_BYTES, **choices: Any) -> Iterator[Reading]:
-    """Like `read`, for a seekable file: one Reading, or several for a table of many customers above `part_bytes`.
+    """Like `read`, for a seekable file: one Reading, or several for a large table of many customers or accounts.
 
     Each customer's rows are all in one part. Columns, date order, decimal mark and signs are the same in every part.
-    A later part may still raise `ReadError`. The rows wait in a temporary folder of about the file's size.
+    A later part may still raise `ReadError`. The rows wait in a temporary folder of at most the file's size.
     """
     size = file.seek(0, io.SEEK_END)
     limits.at_most_bytes(size, limits.EXTRACT_BYTES)
-    with gzip_errors():
-        head = _unpacked(file).read(min(part_bytes + 1, limits.MB))
-        is_large = len(_unpacked(file).read(part_bytes + 1)) > part_bytes
-        if is_large and recognise(head) == TABLE_READER:
-            extract = _Extract(file, head, size, part_bytes, Options(**choices))
-            if extract.owner is not None:
-                yield from extract.parts()
-                return
+    head = next(unpacked_blocks(file, ceiling=limits.EXTRACT_BYTES), b"")
+    if _is_large(file, part_bytes) and recognise(head) == TABLE_READER:
+        extract = _Extract(file, head, part_bytes, Options(**choices))
+        if extract.owner is not None:
+            yield from extract.parts()
+            return
     limits.at_most_bytes(size, limits.FILE_BYTES)
     file.seek(0)
     yield read(file.read(), **choices)
 
 
-def _unpacked(file: IO[bytes]) -> Any:
-    file.seek(0)
-    packed = file.read(2) == GZIP_MAGIC
-    file.seek(0)
-    return gzip.GzipFile(fileobj=file, mode="rb") if packed else file
+def _is_large(file: IO[bytes], part_bytes: int) -> bool:
+    """Measuring goes far enough to meet a bomb, before any time is spent on its rows."""
+    size = lines = 0
+    for block in unpacked_blocks(file, ceiling=limits.EXTRACT_BYTES):
+        size, lines = size + len(block), lines + block.count(b"\n")
+        if size > limits.UNPACKED_BYTES:
+            break
+    return size > _WHOLE_UP_TO * part_bytes or lines > limits.FILE_LINES
 
 
 class _Extract:
-    def __init__(self, file: IO[bytes], head: bytes, size: int, part_bytes: int, options: Options) -> None:
+    def __init__(self, file: IO[bytes], head: bytes, part_bytes: int, options: Options) -> None:
         self.file, self.part_bytes, self.options = file, part_bytes, options
-        self.limit = limits.unpacked_limit(size, limits.EXTRACT_BYTES)
-        # Cut at a line's end, and to an even length, so that no character is cut in two.
-        top = as_text(head[: (head.rfind(b"\n") + 2) // 2 * 2] or head)
-        self.encoding = "utf_8_sig" if top.encoding == "utf_8" else top.encoding
-        self.separator = find_separator(str(top))
         check_lines(head + b" ", limits.EXTRACT_LINES)
-        self.table = find_table(split(str(top).replace("\r\n", "\n").rpartition("\n")[0], self.separator))
+        # Cut after a line's end, which in UTF-16 takes two bytes, so that no character is cut in two.
+        top = head[: head.rfind(b"\n") + 1 + head.startswith(b"\xff\xfe")] or head
+        self.encoding = as_text(top).encoding.replace("utf_8", "utf_8_sig")
+        text = decode(top)
+        self.separator = find_separator(text)
+        self.table = find_table(split(text, self.separator))
         self.mapping = (
             check_mapping(options.mapping, self.table) if options.mapping else ColumnFinder(self.table).find()
         )
@@ -97,19 +99,15 @@ class _Extract:
         return dates, sizes
 
     def _grids(self) -> Iterator[pl.DataFrame]:
-        stream = io.TextIOWrapper(_unpacked(self.file), self.encoding)
+        stream = io.TextIOWrapper(unpacked(self.file), self.encoding)
         line, size = 1, 0
         try:
-            while block := stream.read(self.part_bytes // 2):
-                block += stream.readline(limits.LINE_BYTES)
-                open_quote = block.count('"') % 2
-                for _ in range(100):
-                    if open_quote:
-                        block += (more := stream.readline(limits.LINE_BYTES))
-                        open_quote ^= more.count('"') % 2
+            while block := _next_block(stream, self.part_bytes // 2):
                 size += len(block)
-                limits.at_most_bytes(size, self.limit, "once unpacked")
-                check_lines(block.encode(), limits.FILE_LINES)
+                limits.at_most_bytes(
+                    size, limits.unpacked_limit(self.file.tell(), limits.EXTRACT_BYTES), "once unpacked"
+                )
+                check_lines(block.encode(), limits.EXTRACT_LINES)
                 yield split(block, self.separator, first_line=line)
                 line += block.count("\n")
                 limits.at_most(line, limits.EXTRACT_LINES, "lines")
@@ -117,6 +115,17 @@ class _Extract:
             raise ReadError("the text changes its encoding after this line. Save the file as UTF-8.", line) from None
         finally:
             stream.detach()
+
+
+def _next_block(stream: IO[str], size: int) -> str:
+    """About `size` characters, ending at a line's end that is not inside a quoted cell."""
+    with gzip_errors():
+        pieces = [stream.read(size), stream.readline(limits.LINE_BYTES)]
+        quotes = sum(piece.count('"') for piece in pieces)
+        while quotes % 2 and len(pieces) < _CELL_LINES:
+            pieces.append(stream.readline(limits.LINE_BYTES))
+            quotes += pieces[-1].count('"')
+    return "".join(pieces)
 
 
 def _with_body(table: Table, body: pl.DataFrame) -> Table:

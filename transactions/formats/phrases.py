@@ -1,6 +1,7 @@
 """The words with which statements mark balances, totals, pending rows and the direction of money."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from transactions.formats.text import fold
@@ -49,6 +50,7 @@ _PENDING = re.compile(
 _VOID = re.compile(r"declined|denied|failed|rejected|reverted|cancell?ed|void(ed)?|abgelehnt|annule|rechazado")
 PENDING_DESCRIPTION = r"(?i)^(authori[sz]ation only|pos authori[sz]ation|pending\s*[-:]|\[pending\]|\(pending\))"
 
+CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b"
 CARD_PAYMENT = (
     r"(?i)(payment|pymt|autopay).{0,20}thank|thank you.{0,12}payment|^payment received\b.{0,3}$|^pagamento recebido"
 )
@@ -84,6 +86,7 @@ def unposted_reason(status: str) -> str | None:
     return "pending" if _PENDING.fullmatch(words) else "declined or cancelled" if _VOID.fullmatch(words) else None
 
 
+@lru_cache(maxsize=1024)
 def direction_of(mark: str) -> int | None:
     """1 for a mark of money in, -1 for money out."""
     if mark.strip() in ("+", "-"):

@@ -26,6 +26,7 @@ _BY_TEXT = {
     r"^\s*:(60[FM]?|61|28C?|25):|\{4:\s*:20:|\A\s*:20:": "swift",
     r"\A\s*01,.*\n\s*(88,.*\n\s*)*(02|99),|\A\s*01,[^\n]*/\s*02,": "bai",
 }
+READERS = sorted({TABLE_READER, *_BY_MAGIC.values(), *_BY_TEXT.values()})
 _PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\x00|MM\x00\*|(?s:....)ftyp"
 
 

@@ -7,6 +7,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import IO, cast
 
 import charset_normalizer
 
@@ -26,18 +27,31 @@ def gzip_errors() -> Iterator[None]:
         raise ReadError("The gzip file is damaged or cut short.") from None
 
 
+def unpacked(file: IO[bytes]) -> IO[bytes]:
+    """The file from its start, gunzipped where it needs it."""
+    file.seek(0)
+    is_packed = file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
+    file.seek(0)
+    return cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb")) if is_packed else file
+
+
+def unpacked_blocks(file: IO[bytes], *, ceiling: int) -> Iterator[bytes]:
+    """The file's own bytes, refused as soon as they outgrow the packed bytes that they came from."""
+    stream, size = unpacked(file), 0
+    with gzip_errors():
+        while block := stream.read(limits.MB):
+            size += len(block)
+            limits.at_most_bytes(size, limits.unpacked_limit(file.tell(), ceiling), "once unpacked")
+            yield block
+
+
 def unpack(data: bytes, *, ceiling: int = limits.FILE_BYTES) -> bytes:
-    """The file's own bytes, gunzipped where they need it."""
     limits.at_most_bytes(len(data), ceiling)
     if not data.startswith(GZIP_MAGIC):
         return data
-    limit = limits.unpacked_limit(len(data), ceiling)
-    unpacked = io.BytesIO()
-    with gzip_errors(), gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
-        while block := packed.read(limits.MB):
-            unpacked.write(block)
-            limits.at_most_bytes(unpacked.tell(), limit, "once unpacked")
-    return unpacked.getvalue()
+    whole = io.BytesIO()
+    whole.writelines(unpacked_blocks(io.BytesIO(data), ceiling=ceiling))
+    return whole.getvalue()
 
 
 def as_text(data: bytes) -> charset_normalizer.CharsetMatch:

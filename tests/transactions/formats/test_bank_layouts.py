@@ -37,7 +37,8 @@ LAYOUTS = {
     "local amount too": "id,created,amount,currency,local_amount,local_currency,category,description\n"
     "tx_1,2026-01-14 23:30:00 +0000,1234.50,GBP,1234.50,GBP,general,ACME\n"
     "tx_2,2026-01-15 00:10:00 +0000,-20.00,GBP,-23.00,EUR,eating_out,CAFE",
-    "currency columns": "Account Type,Account Number,Transaction Date,Cheque Number,Description 1,Description 2,CAD$,USD$\n"
+    "currency columns": "Account Type,Account Number,Transaction Date,Cheque Number,"
+    "Description 1,Description 2,CAD$,USD$\n"
     "Chequing,01234-5678,1/14/2026,,ACME,,1234.50,,\nChequing,01234-5678,1/15/2026,,CAFE,,-20.00,,",
     "camel case": "postedDate,transactionDate,transactionAmount,payeeName\n"
     "2026-01-16,2026-01-14,1234.5,ACME\n2026-01-17,2026-01-15,-20,CAFE",
@@ -50,17 +51,20 @@ LAYOUTS = {
     '"Buchungstag";"Wertstellung";"Auftraggeber / Begünstigter";"Kontonummer";"Betrag (EUR)";\n'
     '"15.01.2026";"16.01.2026";"CAFE";"DE11";"-20,00";\n"14.01.2026";"14.01.2026";"ACME";"DE22";"1.234,50";',
     "german with unnamed mark": '"Buchungstag";"Valuta";"Vorgang/Verwendungszweck";"Währung";"Umsatz";" "\n'
-    '"14.01.2026";"14.01.2026";"ACME\nRechnung 7";"EUR";"1.234,50";"H"\n"15.01.2026";"15.01.2026";"CAFE";"EUR";"20,00";"S"\n\n'
+    '"14.01.2026";"14.01.2026";"ACME\n'
+    'Rechnung 7";"EUR";"1.234,50";"H"\n"15.01.2026";"15.01.2026";"CAFE";"EUR";"20,00";"S"\n\n'
     '"13.01.2026";;"Anfangssaldo";"EUR";"100,00";"H"\n"15.01.2026";;"Endsaldo";"EUR";"1.314,50";"H"',
     "german with open rows": '"Buchungstag";"Wertstellung (Valuta)";"Vorgang";"Buchungstext";"Umsatz in EUR";\n'
     '"offen";"--";"Kartenverfügung";"SHOP";"-5,00";\n"15.01.2026";"15.01.2026";"Lastschrift";"CAFE";"-20,00";\n'
     '"14.01.2026";"14.01.2026";"Gutschrift";"ACME";"1.234,50";\n\n"Alter Kontostand";"100,00 EUR";',
     "dutch": '"Datum","Naam / Omschrijving","Rekening","Tegenrekening","Code","Af Bij","Bedrag (EUR)","Mededelingen"\n'
-    '"20260115","CAFE","NL01BANK01","","BA","Af","20,00",""\n"20260114","ACME","NL01BANK01","NL02","OV","Bij","1234,50",""',
+    '"20260115","CAFE","NL01BANK01","","BA","Af","20,00",""\n'
+    '"20260114","ACME","NL01BANK01","NL02","OV","Bij","1234,50",""',
     "french": "Date opération;Date de valeur;Libellé;Débit euros;Crédit euros\n"
     "14/01/2026;13/01/2026;ACME;;1\u202f234,50\n15/01/2026;16/01/2026;CAFE;20,00;",
     "french compact": "dateOp;dateVal;label;category;amount;accountNum;accountbalance\n"
-    '2026-01-14;2026-01-13;"ACME";"Virements";"1 234,50";00040;1314.5\n2026-01-15;2026-01-15;"CAFE";"Vie";-20,00;00040;1314.5',
+    '2026-01-14;2026-01-13;"ACME";"Virements";"1 234,50";00040;1314.5\n'
+    '2026-01-15;2026-01-15;"CAFE";"Vie";-20,00;00040;1314.5',
     "spanish": "F. Valor;F. Operación;Concepto;Importe (€);Saldo (€)\n"
     "13/01/2026;14/01/2026;ACME;1.234,50;1.334,50\n16/01/2026;15/01/2026;CAFE;-20,00;1.314,50",
     "italian": "Data contabile;Data valuta;Entrate;Uscite;Descrizione\n14/01/2026;13/01/2026;1.234,50;;ACME\n"
@@ -85,7 +89,8 @@ LAYOUTS = {
     "aligned text": "Date         Description      Amount\n14/01/2026   ACME PTY LTD     1,234.50\n"
     "15/01/2026   CAFE               -20.00",
     "trailing minus": "Date|Details|Amount\n14JAN2026|ACME|1234.50\n15JAN2026|CAFE|20.00-",
-    "accounting format": 'Date,Details,Amount\n"Wednesday, January 14, 2026",ACME," $1,234.50 "\n"Jan 15th, 2026",CAFE, $(20.00)',
+    "accounting format": "Date,Details,Amount\n"
+    '"Wednesday, January 14, 2026",ACME," $1,234.50 "\n"Jan 15th, 2026",CAFE, $(20.00)',
     "kept as text": 'Date,Details,Amount\n\'14/01/2026,ACME,\'1234.50\n="15/01/2026",CAFE,="-20.00"',
     "spreadsheet day numbers": "Date,Details,Amount\n46036,ACME,1234.5\n46037,CAFE,-20",
     "year first, two digits": "Datum;Text;Belopp\n26-01-14;ACME;1234,50\n26-01-15;CAFE;-20,00",

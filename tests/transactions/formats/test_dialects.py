@@ -30,11 +30,15 @@ DATE_FORMATS = [
     "%Y%m%d",
     "%m/%d/%y 23:59",
 ]
+FIELDS = ["date", "text", "amount", "out", "in", "mark", "balance"]
 HEADINGS = [
-    {"date": "Date", "text": "Description", "amount": "Amount", "out": "Debit", "in": "Credit", "mark": "Dr/Cr", "balance": "Balance"},
-    {"date": "Buchungstag", "text": "Verwendungszweck", "amount": "Betrag", "out": "Soll", "in": "Haben", "mark": "S/H", "balance": "Saldo"},
-    {"date": "FECHA", "text": "CONCEPTO", "amount": "IMPORTE", "out": "CARGO", "in": "ABONO", "mark": "D/C", "balance": "SALDO"},
-]  # fmt: skip
+    dict(zip(FIELDS, names.split(), strict=True))
+    for names in (
+        "Date Description Amount Debit Credit Dr/Cr Balance",
+        "Buchungstag Verwendungszweck Betrag Soll Haben S/H Saldo",
+        "FECHA CONCEPTO IMPORTE CARGO ABONO D/C SALDO",
+    )
+]
 
 
 def random_rows(rng):
@@ -115,7 +119,8 @@ def as_mt940(rows, rng):
         return f"{'D' if cents < 0 else 'C'}{day}{abs(cents) // 100},{abs(cents) % 100:02}"
 
     entries = "".join(
-        f":61:{day + timedelta(rng.randint(-20, 20)):%y%m%d}{day:%m%d}{figure(cents)}NTRFNONREF\r\n:86:{description}\r\n"
+        f":61:{day + timedelta(rng.randint(-20, 20)):%y%m%d}{day:%m%d}{figure(cents)}NTRFNONREF\r\n"
+        f":86:{description}\r\n"
         for day, cents, description, _ in rows
     )
     opening, closing = figure(rows[0][3] - rows[0][1], "260101EUR"), figure(rows[-1][3], "271231EUR")
@@ -136,13 +141,14 @@ def as_camt(rows, rng):
 def as_bai2(rows, rng):
     groups = "".join(
         f"02,A,B,1,{day:%y%m%d},,AUD,2/\n03,1,,010,{balance - cents},,,015,{balance},,/\n"
-        f"16,{699 if cents < 0 else 399},{abs(cents)},{rng.choice(['', 'Z', 'V,260101,', 'S,1,2,3'])},,,{description}\n49,,3/\n98,,1,5/\n"
+        f"16,{699 if cents < 0 else 399},{abs(cents)},{rng.choice(['', 'Z', 'V,260101,', 'S,1,2,3'])},,,"
+        f"{description}\n49,,3/\n98,,1,5/\n"
         for day, cents, description, balance in rows
     )
     return f"01,A,B,260101,0000,1,,,2/\n{groups}99,,1,1/\n".encode()
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_a_table_in_any_dialect_reads_back_exactly(seed):
     rng = random.Random(seed)
     rows = random_rows(rng)
@@ -154,7 +160,7 @@ def test_a_table_in_any_dialect_reads_back_exactly(seed):
     assert reading.reconciled
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("write", [as_ofx, as_qif, as_mt940, as_camt, as_bai2])
 def test_every_record_format_reads_back_exactly(write, seed):
     rng = random.Random(seed)

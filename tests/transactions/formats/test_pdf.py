@@ -149,7 +149,10 @@ def test_a_table_with_no_header_is_found_by_its_alignment():
 
 
 def test_newest_first_with_balances():
-    rows = "Date|Details||Amount|Balance\n16 Jan 2026|Tea||-$1.00|$14.00\n15 Jan 2026|Sale||$9.00|$15.00\n15 Jan 2026|Tea||-$4.00|$6.00"
+    rows = (
+        "Date|Details||Amount|Balance\n16 Jan 2026|Tea||-$1.00|$14.00\n15 Jan 2026|Sale||$9.00|$15.00\n"
+        "15 Jan 2026|Tea||-$4.00|$6.00"
+    )
     reading = read(pdf(rows))
 
     assert (amounts(reading), reading.in_doubt) == (["-4.00", "9.00", "-1.00"], False)

@@ -31,7 +31,10 @@ def test_a_bad_labelled_row_is_refused_at_its_line(good, bad):
 
 
 def test_a_table_is_typed_however_it_was_saved():
-    data = "Loans\n\nCUSTOMER;Start Date;Term Months;Rate;Postcode;Note\n12;14.01.2026;24;1.200,5;0800;NA\n;;;;;\n13;1.2.26;NA;0,125;2000;é\n"
+    data = (
+        "Loans\n\nCUSTOMER;Start Date;Term Months;Rate;Postcode;Note\n12;14.01.2026;24;1.200,5;0800;NA\n"
+        ";;;;;\n13;1.2.26;NA;0,125;2000;é\n"
+    )
 
     table = read_table(data.encode("cp1252"), required=["term_months"], text=["customer"])
 

@@ -52,7 +52,7 @@ def test_typed_cells_need_no_guess_and_keep_their_row_numbers():
 
 
 def test_a_number_with_three_decimals_is_not_taken_for_thousands():
-    with pytest.raises(ReadError, match="Line 4: .*whole cents"):
+    with pytest.raises(ReadError, match=r"Line 4: .*whole cents"):
         read(workbook(Rows=[HEADER, ["2026-02-03", "Tea", 1.125]]))
 
 
@@ -64,7 +64,10 @@ def test_sheets_of_one_layout_share_a_date_order():
 
 
 def test_an_open_document_sheet():
-    padding = '<table:table-row table:number-rows-repeated="1048000"><table:table-cell table:number-columns-repeated="1024"/></table:table-row>'
+    padding = (
+        '<table:table-row table:number-rows-repeated="1048000">'
+        '<table:table-cell table:number-columns-repeated="1024"/></table:table-row>'
+    )
 
     reading = read(ods(ods_row(*HEADER) + ods_row("14/01/2026", "Tea", "-4,50") + padding))
 
@@ -72,7 +75,7 @@ def test_an_open_document_sheet():
 
 
 def test_a_row_repeated_without_end_is_refused():
-    with pytest.raises(ReadError, match="limit of .* cells"):
+    with pytest.raises(ReadError, match=r"limit of .* cells"):
         read(ods(ods_row(*HEADER * 10, attributes='table:number-rows-repeated="1000000"')))
 
 
@@ -83,7 +86,7 @@ def test_one_far_cell_is_refused_before_the_sheet_is_laid_out():
         sheet.write("A1", "Date")
         sheet.write("XFD1048576", 1)
 
-    with pytest.raises(ReadError, match="limit of .* cells"):
+    with pytest.raises(ReadError, match=r"limit of .* cells"):
         read(file.getvalue())
 
 

@@ -206,7 +206,7 @@ class ColumnFinder:
         signed = (amount.cents < 0).any()
 
         def marks(column: Column) -> bool:
-            known = [direction_of(text) for text in column.cells if text]
+            known = [direction_of(text) if len(text) < 12 else None for text in column.cells if text]
             if not any(known):
                 return False
             if "direction" in column.ranks:

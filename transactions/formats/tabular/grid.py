@@ -91,7 +91,7 @@ def _split_quickly(text: str, separator: str, first_line: int) -> pl.DataFrame |
         return None
     if grid.height != lines:
         return None
-    return grid.select(pl.int_range(first_line, first_line + lines).alias("line"), pl.all())
+    return grid.rechunk().select(pl.int_range(first_line, first_line + lines).alias("line"), pl.all())
 
 
 def _check_size(lines: int, width: int, size: int) -> None:

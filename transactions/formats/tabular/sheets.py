@@ -16,6 +16,7 @@ ZIP_MAGIC = b"PK\x03\x04"
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _DAMAGED = "The workbook is damaged, locked with a password, or not a spreadsheet. Save it again as XLSX or CSV."
 _CELL_PLACE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,3})([0-9]+)["']""")
+_ODS_PART = re.compile(rb"<table:(?:covered-)?table(?:-(row|cell))?((?:\s[^<>]*)?)/?>")
 
 
 def is_workbook(data: bytes) -> bool:
@@ -80,9 +81,28 @@ def _check_archive(data: bytes) -> None:
 
 
 def _area(sheet: bytes) -> int:
+    if b"table:table-row" in sheet:
+        return _repeated_area(sheet)
     rows = columns = 0
     for letters, number in set(_CELL_PLACE.findall(sheet)) if b"sheetData" in sheet else ():
         if letters:
             rows = max(rows, int(number[:12]))
             columns = max(columns, sum(26**power * (letter & 31) for power, letter in enumerate(reversed(letters))))
     return rows * columns
+
+
+def _repeated_area(sheet: bytes) -> int:
+    """ODS may repeat any row or cell. Repeats of empty ones after the last value cost nothing."""
+    rows = columns = height = width = 0
+    for kind, attributes in _ODS_PART.findall(sheet):
+        found = re.search(rb"-repeated\s*=\s*.(\d{1,12})", attributes)
+        count = int(found[1]) if found else 1
+        if kind == b"row":
+            rows, columns = rows + count, 0
+        elif kind == b"cell":
+            columns += count
+            if b"value" in attributes:
+                height, width = max(height, rows), max(width, columns)
+        else:
+            rows = 0
+    return height * width

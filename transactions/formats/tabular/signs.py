@@ -1,9 +1,11 @@
 """Which way the money went. Banks say it with a sign, a pair of columns, a mark, or only through the balance."""
 
+import re
+
 import polars as pl
 
 from transactions.formats.balances import count_ties
-from transactions.formats.phrases import CARD_PAYMENT, direction_of
+from transactions.formats.phrases import CARD_HEADING, CARD_PAYMENT, direction_of
 from transactions.formats.reading import ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.text import quote
@@ -112,16 +114,18 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions)
     # A lender's extract holds everyday accounts, whose rows may mention cards too.
     own = rows.clear() if "customer" in rows.columns else rows
     payments = own["amount"].filter(own["description"].str.contains(CARD_PAYMENT))
-    is_card = len(payments) > 0 and (payments < 0).all() and not _mostly_negative(rows["amount"])
+    headers = " ".join(reading.layout.headers if reading.layout and own.height else [])
+    looks_like_card = (payments < 0).all() if len(payments) else re.search(CARD_HEADING, headers) is not None
+    is_card = looks_like_card and (rows["amount"] > 0).sum() >= max((rows["amount"] < 0).sum(), 1)
     turned = rows.with_columns(-_AMOUNT)
     against = not (payments > 0).any() and _ties_better(turned, rows)
     if not decisions.once("spending is positive", is_card or against):
-        if unsigned and own.height > 1 and not count_ties(own.head(_WITNESS_ROWS)):
+        if unsigned and own.height and not count_ties(own.head(_WITNESS_ROWS)):
             reading.doubt(
                 "Every amount was read as money in, since none has a sign or a mark. Check that none is spending."
             )
         return rows
-    witness = "its card payments are negative" if is_card else "its balances move against its amounts"
+    witness = "it is a card's" if is_card else "its balances move against its amounts"
     reading.doubt(f"This file seems to show spending as positive, since {witness}. Every sign was turned.")
     return turned
 
