@@ -1,6 +1,7 @@
 """Simulated customers, so that a new install has something on every page."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -48,4 +49,5 @@ def _delete_samples() -> None:
     files += [version.file for version in versions]
     customers.delete()
     versions.delete()
-    transaction.on_commit(lambda: [file.delete(save=False) for file in files])
+    for file in files:
+        transaction.on_commit(partial(file.delete, save=False))

@@ -44,7 +44,7 @@ class RoleBackend(BaseBackend):
     def get_group_permissions(self, user_obj: User | AnonymousUser, obj: models.Model | None = None) -> set[str]:
         if not user_obj.is_active:
             return set()
-        models.prefetch_related_objects([user_obj], "groups")  # type: ignore[type-var]
+        models.prefetch_related_objects([user_obj], "groups")
         return {permission for group in user_obj.groups.all() for permission in GRANTS.get(group.name, ())}
 
 

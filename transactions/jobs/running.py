@@ -104,7 +104,7 @@ def claim(job_id: int, *, take_over: bool = False) -> Run | None:
     lease, now = uuid.uuid4(), timezone.now()
     free.update(status=Job.Status.RUNNING, lease=lease, due_at=now + LEASE, started_at=now, attempts=F("attempts") + 1)
     job = jobs.filter(lease=lease).select_related("created_by").first()
-    return job and Run(job)
+    return Run(job) if job else None
 
 
 def run_here(jobs: QuerySet[Job], *, take_over: bool = False) -> None:

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import F, Sum
 
 from transactions.audit.trail import record
+from transactions.jobs.models import Queue
 from transactions.jobs.queueing import follow_up
 from transactions.jobs.running import Run
 from transactions.ledger import bulk
@@ -44,7 +45,7 @@ def finish(run: Run, statement_id: int) -> list[Part]:
         statement.status = Statement.Status.READY
         record("statement.import", statement, by=run.user, added=statement.added, already_there=statement.already_there)
         if statement.added:
-            follow_up("import", by=run.user, queue=run.job.queue if len(parts) > 1 else None, statement=statement.pk)
+            follow_up("import", by=run.user, queue=Queue.BULK if len(parts) > 1 else None, statement=statement.pk)
     statement.save()
     statement.parts.all().delete()
     transaction.on_commit(partial(delete_part_files, statement.pk))

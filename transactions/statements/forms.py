@@ -27,12 +27,14 @@ class CustomerField(forms.ModelChoiceField[Customer]):
 class OwnerForm(forms.Form):
     """Whose file this is. It has an `account` field only once the customer is known."""
 
+    no_account = "As the files say"
+
     customer = CustomerField(None, required=False, empty_label="As the files say")
-    account = forms.ModelChoiceField(None, required=False)
+    account = forms.ModelChoiceField(Account.objects.none(), required=False)
 
     def __init__(self, *args: Any, user: User, customer: Customer | None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.customer = customer
+        self.known_customer = customer
         fields: dict[str, Any] = self.fields
         if customer:
             del fields["customer"]
@@ -44,10 +46,8 @@ class OwnerForm(forms.Form):
         else:
             del fields["account"]
 
-    no_account = "As the files say"
-
     def owner(self) -> dict[str, Any]:
-        return {"customer": self.customer or self.cleaned_data["customer"], "account": self.cleaned_data.get("account")}
+        return {"customer": self.known_customer or self.cleaned_data["customer"], "account": self.cleaned_data.get("account")}
 
 
 class ConfirmForm(OwnerForm):
@@ -113,7 +113,7 @@ class ReadingForm(forms.Form):
 
 class ReleaseForm(forms.Form):
     keep = forms.ChoiceField(choices=[(keep, keep) for keep in ("stored", "file", "both")], required=False)
-    account = forms.ModelChoiceField(None, required=False)
+    account = forms.ModelChoiceField(Account.objects.none(), required=False)
 
     def __init__(self, *args: Any, user: User) -> None:
         super().__init__(*args)

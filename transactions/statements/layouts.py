@@ -13,7 +13,7 @@ from transactions.statements.models import RememberedLayout
 
 def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
     """The file in parts of whole customers. `options` are a statement's."""
-    choices = {
+    choices: dict[str, Any] = {
         "date_order": options.get("date_order"),
         "mapping": options.get("mapping"),
         "usual_order": settings.DATE_ORDER,
@@ -32,7 +32,7 @@ def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
             yield from chain([first], parts)
             return
     file.seek(0)
-    answers = {"mapping": remembered.mapping, "usual_order": remembered.date_order or settings.DATE_ORDER}
+    answers: dict[str, Any] = {"mapping": remembered.mapping, "usual_order": remembered.date_order or settings.DATE_ORDER}
     for reading in read_in_parts(file, **choices | answers):
         reading.in_doubt = False
         yield reading

@@ -1,9 +1,7 @@
 from typing import Any
 
-from django.db.models import QuerySet
-
 from transactions.formats.reading import ColumnsInDoubt, ReadError
-from transactions.jobs.models import Job, Queue
+from transactions.jobs.models import Job, JobQuerySet, Queue
 from transactions.jobs.queueing import task
 from transactions.jobs.running import Run
 from transactions.ledger.models import Statement
@@ -13,7 +11,7 @@ from transactions.statements.models import Part
 from transactions.statements.removal import delete_statement
 
 
-def jobs_of(statement_id: int) -> QuerySet[Job]:
+def jobs_of(statement_id: int) -> JobQuerySet:
     """The jobs that import a statement, and those that follow."""
     return Job.objects.filter(arguments__statement=statement_id)
 

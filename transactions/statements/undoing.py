@@ -60,7 +60,7 @@ def _elsewhere(statement: Statement) -> models.QuerySet[Sighting]:
 def _is_relied_on(statement: Statement) -> bool:
     """A higher app says that it relies on a statement with a restricting foreign key."""
     return any(
-        link.related_model._default_manager.filter(**{link.field.name: statement}).exists()  # type: ignore[union-attr]
+        link.related_model._default_manager.filter(**{link.field.name: statement}).exists()
         for link in Statement._meta.get_fields(include_hidden=True)
         if isinstance(link, models.ManyToOneRel) and link.on_delete in (models.RESTRICT, models.PROTECT)
     )

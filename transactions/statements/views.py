@@ -1,3 +1,4 @@
+from statistics import fmean
 from typing import Any
 
 from django import forms
@@ -24,7 +25,7 @@ from transactions.statements.forms import ConfirmForm, OwnerForm, ReadingForm, R
 from transactions.statements.splitting import open_questions
 from transactions.statements.tables import STATEMENT_EXPORT, StatementTable
 from transactions.statements.timeline import timeline
-from transactions.web.forms import cleaned, form_page, posted, showing_errors
+from transactions.web.forms import cleaned, form_page, id_in_query, posted, showing_errors
 from transactions.web.lists import list_page
 
 PREVIEW_ROWS = 8
@@ -43,8 +44,8 @@ def statement_list(request: UserRequest) -> HttpResponseBase:
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def upload(request: UserRequest) -> HttpResponse:
-    chosen = request.GET.get("customer", "")
-    customer = visible_customer(request, int(chosen[:18])) if chosen.isdecimal() else None
+    chosen = id_in_query(request, "customer")
+    customer = visible_customer(request, chosen) if chosen else None
     form = OwnerForm(posted(request), user=request.user, customer=customer)
     outcomes = []
     if form.is_valid():
@@ -58,7 +59,7 @@ def upload(request: UserRequest) -> HttpResponse:
     return render(request, "statements/upload.html", {"form": form, "customer": customer, "outcomes": outcomes})
 
 
-def _receive(request: UserRequest, file: UploadedFile, owner: dict[str, Any]) -> dict[str, Any]:
+def _receive(request: UserRequest, file: UploadedFile[bytes], owner: dict[str, Any]) -> dict[str, Any]:
     try:
         statement, is_new = uploading.receive(file, str(file.name), by=request.user, **owner)
     except InputError as error:
@@ -93,17 +94,16 @@ def statement_status(request: UserRequest, pk: int) -> HttpResponse:
     statement = Statement.objects.visible_to(request.user).filter(pk=pk).first()
     if statement and statement.status != Statement.Status.IMPORTING and "refresh" in request.GET:
         return HttpResponseClientRefresh()
-    parts = list(statement.parts.select_related("job")) if statement else []
-    job_id = request.GET.get("job", "")
-    own = Job.objects.visible_to(request.user).filter(pk=job_id[:18]) if job_id.isdecimal() else Job.objects.none()
-    jobs = [part.job for part in parts if part.job] or [statement.job if statement else own.first()]
+    # A large file that proves unreadable leaves no statement, so the link also names the job that says why.
+    own = Job.objects.visible_to(request.user).filter(pk=id_in_query(request, "job"))
+    parts = list(Job.objects.filter(pk__in=statement.parts.values("job"))) if statement else []
+    jobs = parts or list(Job.objects.filter(pk=statement.job_id or 0) if statement else own)
+    done = sum(job.status == Job.Status.DONE for job in parts)
     context = {
         "statement": statement,
-        "failed": next((job for job in jobs if job and job.status == Job.Status.FAILED), None),
-        "progress": sum(job.progress for job in jobs if job) / len(jobs),
-        "message": f"{sum(part.is_done for part in parts)} of {len(parts)} parts are done."
-        if len(jobs) > 1
-        else jobs[0] and jobs[0].message,
+        "failed": next((job for job in jobs if job.status == Job.Status.FAILED), None),
+        "progress": fmean([job.progress for job in jobs] or [0]),
+        "message": f"{done} of {len(parts)} parts are done." if parts else "".join(job.message for job in jobs),
     }
     return render(request, "statements/status.html", context)
 

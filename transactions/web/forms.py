@@ -59,6 +59,12 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
+def id_in_query(request: HttpRequest, name: str) -> int:
+    """The id that the URL's query gives for `name`, or else 0, which names nothing."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) <= 18 else 0
+
+
 def form_page(
     request: HttpRequest, form: forms.BaseForm, *, title: str, submit: str, intro: str = "", danger: bool = False
 ) -> HttpResponse:

@@ -1,5 +1,5 @@
 from datetime import date, timedelta
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import pytest
 from django.db import transaction
@@ -114,7 +114,7 @@ def overlapping_exports(draw):
         for day, amount, balance in zip(days, amounts, accumulate(amounts), strict=True)
     ]
     cuts = [0, *sorted(draw(st.sets(st.integers(2, count - 2), max_size=2))), count]
-    spans = [(max(0, start - draw(st.integers(1, 3))), end) for start, end in zip(cuts, cuts[1:], strict=False)]
+    spans = [(max(0, start - draw(st.integers(1, 3))), end) for start, end in pairwise(cuts)]
     return rows, [rows[start:end] for start, end in draw(st.permutations(spans))]
 
 
