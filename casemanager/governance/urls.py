@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from casemanager.governance import views
 
 app_name = "governance"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("governance/versions/<int:pk>/promotion/", views.promotion_panel, name="promotion_panel")]

@@ -1,6 +1,7 @@
 """Classifying enriched rows, in the columns that a stored transaction has."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from ml.pnn.results import Prediction
 from transactions.learning.live import classifier_of
 from transactions.learning.models import ModelVersion
+from transactions.learning.successors import in_current_categories
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Transaction
 
@@ -17,13 +19,27 @@ LEAST_PROBABILITY = 0.005
 
 def own_labels(customers: Sequence[int]) -> pl.DataFrame:
     """The customers' reviewed rows, which vote beside the model's own patterns."""
-    return load_rows(Transaction.objects.ready().reviewed().filter(customer__in=customers))
+    return in_current_categories(load_rows(Transaction.objects.ready().reviewed().filter(customer__in=customers)))
+
+
+class Context(NamedTuple):
+    """All that an answer depends on, beside the row and the model. `history` is every row of the customers."""
+
+    own: pl.DataFrame
+    history: pl.DataFrame
+
+
+def context_of(customers: Sequence[int], *fields: str) -> Context:
+    """As the customers stand now. The frames also have any further `fields` of a transaction."""
+    history = load_rows(Transaction.objects.ready().filter(customer__in=customers), *fields)
+    return Context(in_current_categories(history.drop_nulls("label_id")), history)
 
 
 def classify(
     rows: pl.DataFrame, version: ModelVersion, *, own: pl.DataFrame | None = None, history: pl.DataFrame | None = None
 ) -> pl.DataFrame:
     """What `version` says of each of `rows`, in order."""
+    own = None if own is None else in_current_categories(own)
     prediction = classifier_of(version).predict(rows, own=own, history=history)
     said = pl.DataFrame(
         {

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from ml.errors import InputError
 from transactions.learning.models import ModelVersion
+from transactions.learning.successors import successors
 from transactions.learning.versions import read_version
 
 if TYPE_CHECKING:
@@ -31,11 +32,13 @@ def live_classifier() -> "Classifier":
 
 
 def classifier_of(version: ModelVersion) -> "Classifier":
-    return _load(version, version.sha256)
+    """The version's model, which never gives a category that has since been merged or retired."""
+    return _load(version, version.sha256, tuple(successors().items()))
 
 
 @lru_cache(maxsize=3)
-def _load(version: ModelVersion, sha256: str) -> "Classifier":
+def _load(version: ModelVersion, sha256: str, gone: tuple[tuple[str, str | None], ...]) -> "Classifier":
     from ml.pnn.classifier import Classifier  # This imports torch, which lists and forms never need.
+    from ml.pnn.regrouping import regrouped
 
-    return Classifier.from_bytes(read_version(version), device=settings.DEVICE)
+    return regrouped(Classifier.from_bytes(read_version(version), device=settings.DEVICE), dict(gone))

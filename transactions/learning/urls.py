@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from transactions.learning import views
 
 app_name = "learning"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("models/<int:pk>/", views.version_detail, name="version")]

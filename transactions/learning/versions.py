@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.db.models import Max
 
 from ml.errors import InputError
 from transactions.audit.trail import record
@@ -16,10 +17,18 @@ def store_version(kind: ModelVersion.Kind, data: bytes, *, by: User | None, **fi
     """Store a candidate. `fields` are any others of `ModelVersion`."""
     version = ModelVersion(kind=kind, sha256=hashlib.sha256(data).hexdigest(), size=len(data), created_by=by, **fields)
     version.file.save("model", ContentFile(data), save=False)
+    version.owner = version.owner or by
     with transaction.atomic():
+        take_turn()
+        version.number = ModelVersion.objects.filter(kind=kind).aggregate(last=Max("number", default=0))["last"] + 1
         version.save()
         record("model.create", version, by=by, kind=kind, sha256=version.sha256)
     return version
+
+
+def take_turn() -> None:
+    """Wait for any other transaction that is numbering a version or changing which is live."""
+    list(ModelVersion.objects.select_for_update(no_key=True).order_by("pk")[:1])
 
 
 def read_version(version: ModelVersion) -> bytes:

@@ -1,0 +1,3 @@
+from tests.permissions.roles import ADMIN, OVERSEERS
+
+TABLE = {"governance:promotion_panel": (OVERSEERS, ADMIN)}

@@ -1,0 +1,3 @@
+from tests.permissions.roles import NOBODY, OVERSEERS
+
+TABLE = {"learning:version": (OVERSEERS, NOBODY)}

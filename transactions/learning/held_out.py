@@ -1,0 +1,15 @@
+"""What a version said of rows that it had not learned from."""
+
+import polars as pl
+
+from transactions.learning.models import ModelVersion
+from transactions.learning.successors import in_current_categories, successors
+from transactions.ledger import bulk
+
+COLUMNS = ("customer_id", "fingerprint", "new_customer", "category", "predicted", "confidence", "unfamiliar")
+
+
+def held_out_predictions(version: ModelVersion) -> pl.DataFrame:
+    """A row for each judgement, with the person's `category`. A starter model has none: it had no real labels."""
+    rows = in_current_categories(bulk.load(version.held_out.order_by("pk"), *COLUMNS))
+    return rows.with_columns(pl.col("predicted").replace({old: new for old, new in successors().items() if new}))

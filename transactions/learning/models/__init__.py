@@ -1,0 +1,4 @@
+from transactions.learning.models.datasets import Dataset, DatasetPart
+from transactions.learning.models.versions import Comparison, HeldOut, ModelVersion, ShadowPrediction
+
+__all__ = ["Comparison", "Dataset", "DatasetPart", "HeldOut", "ModelVersion", "ShadowPrediction"]
