@@ -132,7 +132,7 @@ class FraudRuleSetSerializer(serializers.ModelSerializer[ModelVersion]):
 
     class Meta:
         model = ModelVersion
-        fields = ["id", "status", "is_sample", "rules", "created_by", "created_at"]
+        fields = ["id", "number", "status", "is_sample", "rules", "created_by", "created_at"]
 
     def get_rules(self, version: ModelVersion) -> list[dict[str, Any]]:
         return rulesets.described(rulesets.rules_of(version))

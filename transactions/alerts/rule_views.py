@@ -119,7 +119,9 @@ def check_stored(request: UserRequest) -> HttpResponse:
 
 def _proposed(request: UserRequest, changes: dict[str, Rule | None], *, sample: bool) -> HttpResponse:
     version = rulesets.propose(changes, sample=sample, by=request.user)
-    messages.success(request, f"The change is in version {version.pk}, which takes effect once an admin makes it live.")
+    messages.success(
+        request, f"The change is in version {version.number}, which takes effect once an admin makes it live."
+    )
     return redirect(scoped("alerts:rules", sample=sample))
 
 

@@ -13,7 +13,7 @@ from ml.symbolic.tree import AS_WRITTEN, Rule, walk
 from ml.symbolic.wording import formula, in_words
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
-from transactions.learning.versions import read_version, store_version
+from transactions.learning.versions import read_version, store_version, take_turn
 
 KIND = ModelVersion.Kind.FRAUD_RULES
 MOST_RULES = 100
@@ -69,8 +69,7 @@ def proposed_rules(*, sample: bool) -> ModelVersion | None:
 @transaction.atomic
 def propose(changes: dict[str, Rule | None], *, sample: bool, by: User | None) -> ModelVersion:
     """A candidate that sets each named rule, or drops it for None. It builds on any candidate that is still waiting."""
-    # Two people proposing at once take turns, so that the second builds on the first.
-    list(ModelVersion.objects.filter(kind=KIND).select_for_update().order_by("pk")[:1])
+    take_turn()  # So that the second of two proposals made at once builds on the first.
     before = rules_of(proposed_rules(sample=sample) or live_rules(sample=sample))
     rules = {name: rule for name, rule in (before | changes).items() if rule is not None}
     if rules == before:

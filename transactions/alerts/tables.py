@@ -11,7 +11,8 @@ TRANSACTION_COLUMNS = {
 }
 ALERT_EXPORT = Export(
     "alerts",
-    TRANSACTION_COLUMNS | {"rules": "rule_names", "version": "version_id", "status": "status", "raised": "raised_at"},
+    TRANSACTION_COLUMNS
+    | {"rules": "rule_names", "version": "version__number", "status": "status", "raised": "raised_at"},
     amounts={"amount"},
 )
 MARK_EXPORT = Export(

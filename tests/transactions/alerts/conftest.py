@@ -2,23 +2,21 @@ from datetime import date, timedelta
 
 import pytest
 
+from casemanager.governance.promotion import promote
 from tests import factories
 from transactions.alerts import rulesets
-from transactions.learning.models import ModelVersion
 
 USUAL = [(date(2026, 3, 1) + timedelta(days=day), f"-{100 + day}.50", "BIDFOOD PTY LTD") for day in range(8)]
 LARGE = [("2026-03-20", "-9000.00", "TRANSFER TO Q ZEBEDEE <b>"), ("2026-03-21", "-7000.00", "TRANSFER TO J MORROW")]
 
 
 @pytest.fixture
-def make_live(installed):
+def make_live(installed, admin):
     def make(rules, *, sample=False):
         version = rulesets.propose(
             {name: rulesets.read_rule(text) for name, text in rules.items()}, sample=sample, by=None
         )
-        versions = ModelVersion.objects.filter(kind=version.kind, is_sample=sample)
-        versions.update(status=ModelVersion.Status.RETIRED)
-        versions.filter(pk=version.pk).update(status=ModelVersion.Status.LIVE)
+        promote(version, by=admin, reason="Tried on stored rows.")
         return version
 
     return make
