@@ -1,0 +1,60 @@
+"""`casemanager classify`: the live model's answer for each row of some statement files."""
+
+import sys
+from pathlib import Path
+
+import click
+import polars as pl
+from django.conf import settings
+
+from casemanager.commands.files import date_order_option, echo_warnings, files_argument, read_path
+from casemanager.install import prepare
+from explanations.answers import Answer
+from ml.errors import InputError
+from transactions.formats.money import text_column
+from transactions.formats.reading import DateOrder
+from transactions.web.exports import FORMULA_STARTS
+
+
+@click.command()
+@files_argument
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["csv", "json"], case_sensitive=False),
+    default="csv",
+    show_default=True,
+    help="One table for all the files, or a line of JSON for each.",
+)
+@click.option("--explain", is_flag=True, help="Give each row's reason, and in JSON its contributions and evidence.")
+@date_order_option
+def command(files: tuple[Path, ...], output_format: str, explain: bool, date_order: DateOrder | None) -> None:
+    """Classify each FILE with the live model. Nothing is stored, and one bad file does not stop the others."""
+    prepare()
+    output, printed = click.get_binary_stream("stdout"), 0
+    for path in files:
+        try:
+            reading = read_path(
+                path, date_order=date_order, usual_order=settings.DATE_ORDER, currency=settings.CURRENCY
+            )
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            continue
+        echo_warnings(path, reading)
+        answer = Answer.to(reading)
+        if output_format == "json":
+            output.write(answer.document(explain=explain, user=None).encode() + b"\n")
+        else:
+            table = _printable(answer.table(explain=explain), path)
+            output.write(table.write_csv(include_header=not printed).encode())
+        output.flush()
+        printed += 1
+    sys.exit(int(printed < len(files)))
+
+
+def _printable(table: pl.DataFrame, path: Path) -> pl.DataFrame:
+    description = pl.col("description")
+    # Whoever pays a customer writes the description, and a spreadsheet would run one that starts like a formula.
+    as_text = pl.when(description.str.head(1).is_in(FORMULA_STARTS)).then("'" + description).otherwise(description)
+    table = table.with_columns(text_column(pl.col("amount")), description=as_text)
+    return table.select(pl.repeat(click.format_filename(path), len(table)).alias("file"), pl.all())

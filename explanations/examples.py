@@ -1,0 +1,136 @@
+"""The labels behind the patterns that voted. Their text is fetched when shown, and masked where it must be."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+
+import polars as pl
+from django.contrib.auth.models import User
+
+from ml.pnn.results import Evidence
+from transactions.ledger import bulk
+from transactions.ledger.models import Customer, Label
+
+BANDS = (100, 1_000, 10_000, 100_000)
+MOST_VOTERS = 6
+
+
+class Origin(StrEnum):
+    OWN = "own"
+    SHARED = "shared"
+    SIMULATED = "simulated"
+    GENERAL = "general"
+
+    @classmethod
+    def of(cls, voter: Evidence) -> "Origin":
+        if voter.bank == "background":
+            return cls.GENERAL
+        return cls.SIMULATED if voter.label_ids[0] < 0 else cls(voter.bank)
+
+    @property
+    def label(self) -> str:
+        return {
+            "own": "This customer's labels",
+            "shared": "Other customers' labels",
+            "simulated": "Simulated examples",
+            "general": "What it learned in general",
+        }[self.value]
+
+
+@dataclass(frozen=True)
+class Example:
+    """One label and its row. Where it is `masked`, it holds nothing of the row but a band for its amount."""
+
+    description: str
+    amount_band: str = ""
+    masked: bool = False
+    amount: int | None = None
+    day: date | None = None
+    transaction: int | None = None
+    customer: str = ""
+    labelled_by: str = ""
+    labelled_at: datetime | None = None
+    category_now: str = ""
+
+
+@dataclass(frozen=True)
+class Vote:
+    """A pattern's share of the vote, shown through one of the `count` labels that it stands for."""
+
+    category: str
+    weight: float
+    origin: Origin
+    count: int
+    label_ids: tuple[int, ...]
+    example: Example
+
+
+GENERAL = Example("What the model learned of this category in general, from words, amounts and other features")
+GONE = Example("A label that has since been removed", masked=True)
+
+
+def heaviest(evidence: Sequence[Evidence], count: int = MOST_VOTERS) -> list[Evidence]:
+    """The weightiest voters, leaving out background patterns that hardly count."""
+    return [voter for voter in evidence if voter.label_ids or voter.weight >= 0.005][:count]
+
+
+def votes_of(ballots: Sequence[Sequence[Evidence]], *, user: User | None) -> list[list[Vote]]:
+    """Each row's voters with their examples. Without a `user`, as on the command line, nothing is masked."""
+    found = examples_of({voter.label_ids[0] for voters in ballots for voter in voters if voter.label_ids}, user=user)
+
+    def vote(voter: Evidence) -> Vote:
+        example = found.get(voter.label_ids[0], GONE) if voter.label_ids else GENERAL
+        ids = () if example.masked else tuple(label for label in voter.label_ids if label > 0)
+        return Vote(voter.category, voter.weight, Origin.of(voter), voter.count, ids, example)
+
+    return [[vote(voter) for voter in voters] for voters in ballots]
+
+
+def examples_of(label_ids: Iterable[int], *, user: User | None) -> dict[int, Example]:
+    ids = list(label_ids)
+    return _simulated([label for label in ids if label < 0]) | _stored([label for label in ids if label > 0], user)
+
+
+def amount_band(cents: int) -> str:
+    above = [edge for edge in BANDS if abs(cents) >= edge * 100]
+    if not above:
+        return f"under {BANDS[0]:,}"
+    return f"{above[-1]:,} or more" if len(above) == len(BANDS) else f"{above[-1]:,} to {BANDS[len(above)]:,}"
+
+
+def _simulated(ids: list[int]) -> dict[int, Example]:
+    if not ids:
+        return {}
+    from ml.starter import starter_rows
+
+    rows = starter_rows().filter(pl.col("label_id").is_in(ids)).select("label_id", "description", "amount")
+    return {label: Example(text, amount_band(amount), amount=amount) for label, text, amount in rows.iter_rows()}
+
+
+def _stored(ids: list[int], user: User | None) -> dict[int, Example]:
+    if not ids:
+        return {}
+    rows = bulk.load_where_in(
+        Label.objects.all(),
+        "pk",
+        ids,
+        "id",
+        description="transaction__description",
+        amount="transaction__amount",
+        day="transaction__date",
+        transaction="transaction_id",
+        customer="transaction__customer__name",
+        owner="transaction__customer_id",
+        labelled_by="action__by__username",
+        labelled_at="action__at",
+        category_now="transaction__category_id",
+    )
+    owners = Customer.objects.visible_to(user) if user else Customer.objects.all()
+    visible = set(bulk.load_where_in(owners, "pk", rows["owner"].unique().to_list(), "id")["id"])
+    return {
+        label: Example(amount_band=amount_band(row["amount"]), **row)
+        if owner in visible
+        else Example("Another customer's transaction", amount_band(row["amount"]), masked=True)
+        for label, owner, row in zip(rows["id"], rows["owner"], rows.drop("id", "owner").to_dicts(), strict=True)
+    }

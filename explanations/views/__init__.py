@@ -1,0 +1,1 @@
+"""Pages: those about one row, the dashboard, and studies of the model as a whole."""

@@ -1,0 +1,75 @@
+"""The panel that says why a row got its category, and the labels behind its evidence."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django_htmx.http import trigger_client_event
+
+from explanations import bars
+from explanations.examples import examples_of
+from explanations.fixing import fix_labels
+from explanations.forms import FixForm, LabelsForm
+from explanations.reasons import plain_reasons, reason_in_force
+from explanations.report import Report
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.ledger.categories import category_names
+from transactions.ledger.models import Category, Transaction
+from transactions.web.forms import cleaned
+
+MOST_PROBABILITIES, LEAST_PROBABILITY = 5, 0.005
+
+
+def visible_row(request: UserRequest, pk: int) -> Transaction:
+    return get_object_or_404(Transaction.objects.visible_to(request.user).select_related("customer", "account"), pk=pk)
+
+
+@Requires(read=Can.USE)
+def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
+    row = visible_row(request, pk)
+    report = Report.of(row, user=request.user, every_vote="every_vote" in request.GET)
+    said, names = report.explanation, category_names()
+    listed = sum(bool(vote.count) for vote in report.supporters + report.opponents)
+    ranked = sorted(said.probabilities.items(), key=lambda item: -item[1])
+    likely = min(max(sum(share >= LEAST_PROBABILITY for _, share in ranked), 2), MOST_PROBABILITIES)
+    start, *steps, total = bars.waterfall(said.base, said.groups)
+    context = {
+        "row": row,
+        "report": report,
+        "said": said,
+        "names": names,
+        "in_force": reason_in_force(row.source, names[row.category_id], report.reason),
+        "likely": ranked[:likely],
+        "unlikely": ranked[likely:],
+        "start": start,
+        "steps": steps,
+        "total": total,
+        "origins": bars.stacked({**report.origins}),
+        "unlisted": sum(bool(voter.count) for voter in said.evidence) - listed,
+    }
+    return render(request, "explanations/panel.html", context)
+
+
+@Requires(read=Can.USE)
+def reason(request: UserRequest, pk: int) -> HttpResponse:
+    found = plain_reasons(Transaction.objects.filter(pk=visible_row(request, pk).pk))
+    return render(request, "explanations/reason.html", {"reason": found[pk].bookkeeper})
+
+
+@Requires(read=Can.USE, write=Can.REVIEW)
+def labels(request: UserRequest) -> HttpResponse:
+    """The labels that one example stands for, and a form that changes them."""
+    if request.method == "POST":
+        asked = cleaned(FixForm(request.POST))
+        action = fix_labels(asked["labels"], asked["category"], by=request.user, note=asked["note"])
+        told = {"text": f"{action.rows:,} changed to {asked['category']}."}
+        return trigger_client_event(trigger_client_event(HttpResponse(status=204), "notify", told), "evidence-changed")
+    ids = cleaned(LabelsForm(request.GET))["labels"]
+    found = examples_of(ids, user=request.user)
+    examples = [found[label] for label in ids if label in found and not found[label].masked]
+    context = {
+        "examples": examples,
+        "labels": request.GET["labels"],
+        "names": category_names(),
+        "categories": Category.objects.fitting(examples[0].amount or 0) if examples else (),
+    }
+    return render(request, "explanations/labels.html", context)
