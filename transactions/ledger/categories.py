@@ -11,3 +11,8 @@ def install_default_categories() -> None:
 
 def category_names() -> dict[str, str]:
     return dict(Category.objects.values_list("code", "name"))
+
+
+def successors() -> dict[str, str | None]:
+    """Each code that may no longer be given, with the code that it was merged into, or None if it was only retired."""
+    return dict(Category.objects.filter(is_retired=True).values_list("code", "merged_into"))

@@ -6,7 +6,7 @@ from django.db.models import F, Q, QuerySet
 
 from transactions.access.roles import Can, users_who
 from transactions.ledger import search
-from transactions.ledger.models import Account, Category, Customer, Transaction
+from transactions.ledger.models import Account, Category, Customer, Split, Tagging, Transaction
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
 
 NEAR_TIE = 0.15
@@ -76,6 +76,8 @@ class TransactionFilter(filters.FilterSet):
     state = filters.CharFilter(lookup_expr="iexact", label="State")
     country = filters.CharFilter(lookup_expr="iexact", label="Country")
     reference = filters.CharFilter(lookup_expr="icontains", label="Reference")
+    tagged = filters.CharFilter(label="Tag", method="with_tag")
+    is_split = TickFilter(label="Split rows only", method="split_rows")
     unfamiliar = YesNoFilter(label="Unfamiliar")
     near_tie = TickFilter(label="Near ties only", method="near_ties")
 
@@ -112,3 +114,9 @@ class TransactionFilter(filters.FilterSet):
 
     def near_ties(self, rows: Rows, _: str, wanted: bool) -> Rows:
         return rows.filter(confidence__lt=F("runner_up_confidence") + NEAR_TIE) if wanted else rows
+
+    def with_tag(self, rows: Rows, _: str, name: str) -> Rows:
+        return rows.filter(pk__in=Tagging.in_force().filter(name=Tagging.spelled(name)).values("transaction"))
+
+    def split_rows(self, rows: Rows, _: str, wanted: bool) -> Rows:
+        return rows.filter(pk__in=Split.in_force().values("transaction")) if wanted else rows

@@ -1,6 +1,6 @@
 from transactions.ledger.models.categories import Category
 from transactions.ledger.models.customers import Account, Customer
-from transactions.ledger.models.labels import Action, FirstReview, Label, Split
+from transactions.ledger.models.labels import Action, FirstReview, Label, Split, Tagging
 from transactions.ledger.models.statements import Coverage, Sighting, Statement
 from transactions.ledger.models.transactions import Counterparty, Transaction, Wording
 
@@ -16,6 +16,7 @@ __all__ = [
     "Sighting",
     "Split",
     "Statement",
+    "Tagging",
     "Transaction",
     "Wording",
 ]

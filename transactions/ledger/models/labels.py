@@ -1,13 +1,28 @@
+from typing import Self
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
+from transactions.access.roles import Can
 from transactions.ledger.models.categories import Category
+from transactions.ledger.models.customers import Customer, of_visible_customers
 from transactions.ledger.models.transactions import UNCHECKED, Transaction
 
 
+class ActionQuerySet(models.QuerySet["Action"]):
+    def visible_to(self, user: User) -> Self:
+        """One that spans customers is seen by whoever did it, and by those who see every customer."""
+        if user.has_perm(Can.VIEW_ALL):
+            return self
+        return self.filter(of_visible_customers(user) | models.Q(customer=None, by=user))
+
+    def undoable(self) -> Self:
+        return self.filter(undone_by=None).exclude(kind=Action.Kind.UNDO)
+
+
 class Action(models.Model):
-    """One thing that a person did to one row or to many, and can undo as a whole."""
+    """One thing that a person did to one row or to many, and can undo as a whole. It holds no customer's text."""
 
     class Kind(models.TextChoices):
         SINGLE = "single", "One row"
@@ -15,14 +30,26 @@ class Action(models.Model):
         BULK = "bulk", "Bulk edit"
         IMPORT = "import", "Imported labels"
         SPLIT = "split"
+        SETTLE = "settle", "Disagreement settled"
         UNDO = "undo"
+        NOTE = "note"
+        TAG = "tag"
+        UNTAG = "untag", "Tag removed"
+        RULE = "rule", "New rule"
 
     kind = models.CharField(max_length=12, choices=Kind)
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
-    note = models.TextField(blank=True)
     rows = models.PositiveIntegerField(default=0)
+    customer = models.ForeignKey(
+        Customer, null=True, on_delete=models.CASCADE, related_name="+", help_text="Where all its rows are one's."
+    )
+    category = models.ForeignKey(
+        Category, null=True, on_delete=models.PROTECT, related_name="+", help_text="Where all its rows got one."
+    )
     undoes = models.OneToOneField("self", null=True, on_delete=models.CASCADE, related_name="undone_by")
+
+    objects = ActionQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} by {self.by}"
@@ -37,6 +64,10 @@ class Label(models.Model):
     from_source = models.CharField(max_length=6, choices=Transaction.Source)
     previous = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
     category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(from_source="person"), name="label_overruling")]
 
     def __str__(self) -> str:
         return f"{self.from_category_id} to {self.category_id}"
@@ -74,3 +105,25 @@ class Split(models.Model):
     def in_force(cls) -> models.QuerySet["Split"]:
         """Parts belong to a label, so a later label, or an undo, retires or restores them."""
         return cls.objects.filter(transaction__label=models.F("label"))
+
+
+class Tagging(models.Model):
+    """A word that a person put on a row, to find it by. One that was taken off is kept, so that undo can restore it."""
+
+    transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="taggings")
+    name = models.CharField(max_length=40, db_index=True)
+    action = models.ForeignKey(Action, on_delete=models.CASCADE, db_constraint=False, related_name="taggings")
+    removed_by = models.ForeignKey(
+        Action, null=True, on_delete=models.DO_NOTHING, db_constraint=False, related_name="removed_taggings"
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def in_force(cls) -> models.QuerySet["Tagging"]:
+        return cls.objects.filter(removed_by=None)
+
+    @staticmethod
+    def spelled(typed: str) -> str:
+        return " ".join(typed.lower().lstrip("# ").split())[:40]

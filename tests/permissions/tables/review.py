@@ -1,0 +1,26 @@
+from tests.permissions.roles import EVERYONE, NOBODY, REVIEWERS
+
+TABLE = {
+    "review:transaction_panel": (EVERYONE, NOBODY),
+    "review:label": (NOBODY, REVIEWERS),
+    "review:split": (NOBODY, REVIEWERS),
+    "review:note": (NOBODY, REVIEWERS),
+    "review:tag": (NOBODY, REVIEWERS),
+    "review:transaction_undo": (NOBODY, REVIEWERS),
+    "review:actions": (EVERYONE, NOBODY),
+    "review:undo": (NOBODY, REVIEWERS),
+    "review:teaching": (EVERYONE, NOBODY),
+    "review:rules": (EVERYONE, NOBODY),
+    "review:rule_new": (REVIEWERS, REVIEWERS),
+    "review:rule": (EVERYONE, REVIEWERS),
+    "review:rule_control": (NOBODY, REVIEWERS),
+    "api:transaction-labels": (EVERYONE, REVIEWERS),
+    "api:transaction-split": (EVERYONE, REVIEWERS),
+    "api:transaction-notes": (NOBODY, REVIEWERS),
+    "api:transaction-tags": (EVERYONE, REVIEWERS),
+    "api:action-list": (EVERYONE, NOBODY),
+    "api:action-detail": (EVERYONE, NOBODY),
+    "api:action-undo": (NOBODY, REVIEWERS),
+    "api:note-list": (EVERYONE, NOBODY),
+    "api:note-detail": (EVERYONE, NOBODY),
+}

@@ -1,0 +1,108 @@
+import pytest
+
+from ml.errors import InputError
+from tests.factories import import_rows, make_customer, run_jobs
+from tests.transactions.review.rows import among, category, states, weekly
+from transactions.ledger.models import FirstReview, Split, Transaction
+from transactions.review.correcting import Part, correct, split
+from transactions.review.undoing import undo
+from transactions.web.errors import ConflictError
+
+IN_PANEL = {"HX-Request": "true", "HX-Target": "review-panel"}
+
+
+def test_one_correction_carries_that_customers_other_rows_and_undo_takes_it_back(payments, bookkeeper):
+    elsewhere = import_rows(make_customer("Another"), weekly(3, "-240.00", payments[0].description))
+    before = states(payments)
+    done = correct(among(payments[0]), category("GAMBLING"), by=bookkeeper)
+    run_jobs()
+    done.teaching.refresh_from_db()
+    assert done.teaching.result["moved"] == 5
+    assert states(payments) == {("GAMBLING", "person"), ("GAMBLING", "model")}
+    assert states(elsewhere) == before
+
+    undo(done.action, by=bookkeeper)
+    run_jobs()
+    assert states(payments) == before
+    assert payments[0].labels.count() == 2
+    assert not FirstReview.objects.exists()
+
+
+def test_undo_leaves_rows_that_were_changed_since(payments, bookkeeper, analyst):
+    first = correct(among(*payments), category("RENT"), by=bookkeeper)
+    second = correct(among(payments[0]), category("WAGES"), by=analyst)
+    assert "1 had been changed since" in undo(first.action, by=bookkeeper).message
+    assert states(payments[:1]) == {("WAGES", "person")}
+    assert Transaction.objects.reviewed().count() == 1
+    with pytest.raises(ConflictError, match="already been undone"):
+        undo(first.action, by=bookkeeper)
+    with pytest.raises(InputError, match="Only analyst or an analyst"):
+        undo(second.action, by=bookkeeper)
+
+
+def test_undoing_a_label_does_not_bring_back_one_that_was_itself_undone(payments, bookkeeper, analyst):
+    before = states(payments[:1])
+    first = correct(among(*payments), category("RENT"), by=bookkeeper)
+    second = correct(among(payments[0]), category("WAGES"), by=analyst)
+    undo(first.action, by=bookkeeper)
+    undo(second.action, by=analyst)
+    assert states(payments[:1]) == before
+
+
+def test_the_api_corrects_a_row_and_refuses_what_cannot_be(payments, bookkeeper, make_user, api_of):
+    api, url = api_of(bookkeeper), f"/api/v1/transactions/{payments[0].pk}/"
+    assert api.post(f"{url}labels/", {"category": "RENT", "note": "The shed"}, format="json").status_code == 201
+    assert (api.get(url).json()["category"], api.get(url).json()["source"]) == ("RENT", "person")
+    assert [(label["by"], label["note"]) for label in api.get(f"{url}labels/").json()] == [("bookkeeper", "The shed")]
+
+    wrong_way = api.post(f"{url}labels/", {"category": "FUNDING"}, format="json")
+    assert (wrong_way.status_code, "is for money in" in wrong_way.json()["detail"]) == (400, True)
+    for body in ({"category": "NONE"}, {"category": ["RENT"]}, {}, []):
+        assert api.post(f"{url}labels/", body, format="json").status_code == 400
+    assert api.post(f"{url}labels/", {"category": "WAGES", "revision": 0}, format="json").status_code == 409
+    stranger = api_of(make_user("bookkeeper", "stranger"))
+    assert stranger.post(f"{url}labels/", {"category": "WAGES"}, format="json").status_code == 404
+    assert states(payments[:1]) == {("RENT", "person")}
+
+
+def test_the_second_of_two_editors_is_told_and_keeps_what_they_typed(payments, bookkeeper, analyst, client_of):
+    correct(among(payments[0]), category("RENT"), by=analyst)
+    client, url = client_of(bookkeeper), f"/review/transactions/{payments[0].pk}/label/"
+    page = client.post(url, {"category": "WAGES", "note": "<b>Casual</b>", "revision": 0}, headers=IN_PANEL).text
+    assert "analyst set this row to" in page
+    assert "&lt;b&gt;Casual" in page
+    assert states(payments[:1]) == {("RENT", "person")}
+
+    page = client.post(url, {"category": "WAGES", "revision": 1}, headers=IN_PANEL).text
+    assert "changed it from" in page
+    assert states(payments[:1]) == {("WAGES", "person")}
+
+
+def test_a_split_must_add_up_and_comes_back_with_an_undo(payments, bookkeeper):
+    row, rent, wages = payments[0], category("RENT"), category("WAGES")
+    for parts, message in [
+        ([Part(rent, 10000), Part(wages, 13999)], "0.01 short"),
+        ([Part(rent, -25000), Part(wages, 1000)], "same direction"),
+        ([Part(rent, 23000), Part(category("FUNDING"), 1000)], "is for money in"),
+        ([Part(rent, 24000)], "from 2 to"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            split(row, parts, by=bookkeeper)
+    assert not row.labels.exists()
+
+    split(row, [Part(rent, 4000), Part(wages, 20000)], by=bookkeeper)
+    assert states([row]) == {("WAGES", "person")}
+    correct(among(*payments), None, by=bookkeeper)
+    assert Split.in_force().count() == 2
+    later = correct(among(row), rent, by=bookkeeper)
+    assert not Split.in_force().exists()
+    undo(later.action, by=bookkeeper)
+    assert set(Split.in_force().values_list("category", "amount")) == {("RENT", -4000), ("WAGES", -20000)}
+
+
+def test_the_panel_splits_a_row_as_people_type_amounts(payments, bookkeeper, client_of):
+    typed = {"form-TOTAL_FORMS": 3, "form-INITIAL_FORMS": 0, "form-0-category": "RENT", "form-0-amount": "$200"}
+    typed |= {"form-1-category": "UTILITIES", "form-1-amount": "40.00"}
+    page = client_of(bookkeeper).post(f"/review/transactions/{payments[0].pk}/split/", typed, headers=IN_PANEL)
+    assert "split it into" in page.text
+    assert sorted(Split.in_force().values_list("amount", flat=True)) == [-20000, -4000]

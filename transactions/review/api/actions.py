@@ -1,0 +1,72 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from transactions.access.guards import Requires, api_user
+from transactions.access.roles import Can
+from transactions.ledger.models import Action
+from transactions.review import undoing
+from transactions.review.correcting import Done
+from transactions.review.filters import ActionFilter, NoteFilter
+from transactions.review.history import describe
+from transactions.review.models import Note
+from transactions.web.api import VisibleViewSet
+
+
+class DoneSerializer(serializers.Serializer[Any]):
+    action = serializers.IntegerField(source="action.pk", help_text="Undo it at actions/ID/undo/.")
+    rows = serializers.IntegerField(source="action.rows")
+    category = serializers.CharField(source="action.category_id", allow_null=True)
+    message = serializers.CharField()
+    job = serializers.IntegerField(
+        source="teaching.pk", allow_null=True, help_text="Its result says how many other rows `moved`."
+    )
+
+
+def created(done: Done) -> Response:
+    return Response(DoneSerializer(done).data, status=201)
+
+
+class ActionSerializer(serializers.ModelSerializer[Action]):
+    by = serializers.CharField(source="by.username")
+    message = serializers.SerializerMethodField()
+    undone_by = serializers.IntegerField(source="undone_by.pk", allow_null=True)
+
+    class Meta:
+        model = Action
+        fields = ["id", "kind", "by", "at", "customer", "rows", "category", "message", "undoes", "undone_by"]
+
+    def get_message(self, done: Action) -> str:
+        return describe(done)
+
+
+class ActionViewSet(VisibleViewSet[Action]):
+    requires = Requires(read=Can.USE)
+    queryset = Action.objects.select_related("by", "category", "undone_by", "undoes__category")
+    serializer_class = ActionSerializer
+    filterset_class = ActionFilter
+
+    @extend_schema(request=None, responses={201: DoneSerializer})
+    @action(detail=True, methods=["post"], requires=Requires(write=Can.REVIEW))
+    def undo(self, request: Request, pk: str) -> Response:
+        return created(undoing.undo(self.get_object(), by=api_user(request)))
+
+
+class NoteSerializer(serializers.ModelSerializer[Note]):
+    by = serializers.CharField(source="action.by.username")
+    at = serializers.DateTimeField(source="action.at")
+
+    class Meta:
+        model = Note
+        fields = ["id", "transaction", "text", "by", "at", "asked_of", "answered_by", "action"]
+
+
+class NoteViewSet(VisibleViewSet[Note]):
+    requires = Requires(read=Can.USE)
+    queryset = Note.objects.select_related("action__by")
+    serializer_class = NoteSerializer
+    filterset_class = NoteFilter

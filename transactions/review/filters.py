@@ -1,0 +1,47 @@
+import django_filters as filters
+from django.db.models import QuerySet
+
+from transactions.access.roles import Can, users_who
+from transactions.ledger.filters import category_choices
+from transactions.ledger.models import Action
+from transactions.review.models import Note, Rule
+from transactions.web.filters import IdFilter, YesNoFilter
+
+
+class ActionFilter(filters.FilterSet):
+    by = filters.ModelChoiceFilter(label="By", queryset=users_who(Can.REVIEW))
+    date_from = filters.DateFilter("at", "date__gte", label="From")
+    date_to = filters.DateFilter("at", "date__lte", label="To")
+    customer = IdFilter()
+
+    class Meta:
+        model = Action
+        fields = ["by", "kind"]
+
+
+class RuleFilter(filters.FilterSet):
+    q = filters.CharFilter(label="Text or counterparty", method="search")
+    customer_name = filters.CharFilter("customer__name", "icontains", label="Customer")
+    category = filters.ChoiceFilter(label="Category", choices=category_choices)
+    is_active = YesNoFilter(label="Switched on")
+    customer = IdFilter(method="applying_to")
+
+    class Meta:
+        model = Rule
+        fields = ["q", "customer_name", "category", "is_active"]
+
+    def search(self, rules: QuerySet[Rule], _: str, text: str) -> QuerySet[Rule]:
+        return rules.filter(text__icontains=text) | rules.filter(counterparty__name__icontains=text)
+
+    def applying_to(self, rules: QuerySet[Rule], _: str, customer: int) -> QuerySet[Rule]:
+        return rules.filter(customer=customer) | rules.filter(customer=None)
+
+
+class NoteFilter(filters.FilterSet):
+    transaction = IdFilter()
+    asked_of = IdFilter()
+    unanswered = YesNoFilter("answered_by", lookup_expr="isnull")
+
+    class Meta:
+        model = Note
+        fields = ["transaction", "asked_of"]

@@ -1,0 +1,167 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+
+from transactions.access.roles import Can
+from transactions.ledger.models import Category, Counterparty, Customer, Transaction
+from transactions.review.annotating import colleagues
+from transactions.review.correcting import MOST_PARTS
+from transactions.review.models import Rule
+from transactions.web.forms import MoneyField
+
+LONGEST_NOTE = 2000
+
+
+class NoteField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=LONGEST_NOTE, widget=forms.Textarea({"rows": 2}), **options)
+
+
+class CategoryField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """The active categories, under the heading of their direction. `amount` narrows them to those that fit it."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(Category.objects.active(), empty_label="Choose…", **options)
+
+    def offer(self, amount: int | None = None) -> None:
+        offered = Category.objects.active() if amount is None else Category.objects.fitting(amount)
+        headings: dict[str, list[tuple[str, str]]] = {}
+        for category in offered:
+            headings.setdefault(category.get_direction_display(), []).append((category.code, category.name))
+        self.widget.choices = [("", "Choose…"), *headings.items()]
+
+
+class CategoryForm(forms.Form):
+    """Any active category passes here, so that one of the wrong direction gets the message that explains it."""
+
+    category = CategoryField()
+
+    def __init__(self, *args: Any, amount: int | None = None, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["category"].offer(amount)  # type: ignore[attr-defined]
+
+
+class LabelForm(CategoryForm):
+    note = NoteField(required=False)
+    revision = forms.IntegerField(required=False, min_value=0, max_value=2**31, widget=forms.HiddenInput)
+
+
+class GroupForm(forms.Form):
+    category = CategoryField()
+    ids = forms.RegexField(r"^[0-9]{1,18}(,[0-9]{1,18})*$", max_length=400_000, label="Rows")
+    note = NoteField(required=False)
+
+
+class PartForm(CategoryForm):
+    amount = MoneyField()
+
+
+PartFormSet = forms.formset_factory(PartForm, extra=3, max_num=MOST_PARTS, absolute_max=MOST_PARTS + 1)
+
+
+class NoteForm(forms.Form):
+    text = NoteField(label="Note or question")
+    asked_of = forms.ModelChoiceField(User.objects.none(), required=False, label="Ask", empty_label="Nobody: just a note")
+
+    def __init__(self, *args: Any, row: Transaction, user: User, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["asked_of"].queryset = colleagues(row.customer, of=user)  # type: ignore[attr-defined]
+
+
+class TagForm(forms.Form):
+    name = forms.CharField(max_length=40, label="Tag")
+    remove = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+
+class BulkForm(CategoryForm):
+    change = forms.ChoiceField(
+        label="Change",
+        widget=forms.RadioSelect,
+        initial="category",
+        choices=[
+            ("category", "Set the category"),
+            ("confirm", "Confirm the categories that they have"),
+            ("tag", "Add a tag"),
+            ("untag", "Remove a tag"),
+            ("note", "Add a note"),
+        ],
+    )
+    category = CategoryField(required=False)
+    tag = forms.CharField(max_length=40, required=False)
+    note = NoteField(required=False)
+    keep_reviewed = forms.BooleanField(required=False, label="Leave the categories that people have set")
+    stamp = forms.CharField(widget=forms.HiddenInput)
+    field_order = ["change"]
+
+
+class RuleForm(forms.ModelForm[Rule]):
+    amount_min = MoneyField(label="Amount at least", required=False, help_text="Without its sign.")
+    amount_max = MoneyField(label="Amount at most", required=False)
+    category = CategoryField(label="Give them the category")
+    direction = forms.ChoiceField(choices=[("", "The category's"), *Category.Direction.choices], required=False)
+    counterparty = forms.CharField(required=False, max_length=100, help_text="Its name, as a transaction shows it.")
+
+    class Meta:
+        model = Rule
+        fields = ["customer", "text", "counterparty", "amount_min", "amount_max", "direction", "category"]
+
+    def __init__(self, *args: Any, user: User, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.user = user
+        self.fields["category"].offer()  # type: ignore[attr-defined]
+        self.initial["counterparty"] = self.initial.get("counterparty_name") or self.instance.counterparty or ""
+        self._offer_customers()
+
+    def _offer_customers(self) -> None:
+        """Not thousands in one list: those at hand, and any other by starting from its own pages."""
+        field: Any = self.fields["customer"]
+        field.label, field.disabled = "For", self.instance.pk is not None
+        field.queryset, field.required = Customer.objects.visible_to(self.user), not self.user.has_perm(Can.SUPERVISE)
+        chosen = str(self["customer"].value())
+        shown = {*field.queryset.order_by("-pk")[:200], *field.queryset.filter(pk=chosen if chosen.isdecimal() else None)}
+        everyone = [] if field.required else [("", "All customers")]
+        field.widget.choices = everyone + [(customer.pk, customer.name) for customer in sorted(shown, key=str)]
+
+    def clean_counterparty(self) -> Counterparty | None:
+        name = self.cleaned_data["counterparty"]
+        if not name or name == str(self.instance.counterparty):
+            return self.instance.counterparty if name else None
+        rows = Transaction.objects.visible_to(self.user)
+        if customer := self.cleaned_data.get("customer"):
+            rows = rows.filter(customer=customer)
+        named = Counterparty.objects.filter(name__iexact=name) | Counterparty.objects.filter(key=name.lower())
+        for counterparty in named:
+            if rows.filter(counterparty=counterparty).exists():
+                return counterparty
+        raise forms.ValidationError("No transaction has a counterparty of this name. Use the description instead.")
+
+
+class CategoryEditForm(forms.ModelForm[Category]):
+    class Meta:
+        model = Category
+        fields = ["name", "code", "direction", "role", "description"]
+        help_texts = {
+            "code": "For files and the API. It never changes.",
+            "role": "The figures of a loan case read this, not the name.",
+        }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for name in ("code", "direction"):
+            self.fields[name].disabled = not self.instance._state.adding
+
+
+class PolicyForm(forms.Form):
+    precision = forms.FloatField(
+        label="Precision wanted, in per cent",
+        min_value=80,
+        max_value=99.9,
+        required=False,
+        help_text="Of the rows that nobody reviews, this share must be right. Leave it empty to review every row.",
+    )
+
+
+class SavedViewForm(forms.Form):
+    name = forms.CharField(max_length=60)
+    query = forms.CharField(max_length=4000, required=False)

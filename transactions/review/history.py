@@ -1,0 +1,82 @@
+"""Who did what, in words."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.template.defaultfilters import pluralize
+
+from transactions.ledger.models import Action, Label, Tagging, Transaction
+from transactions.review.models import Note
+from transactions.web.templatetags.web import money
+
+Kind = Action.Kind
+
+
+@dataclass(frozen=True)
+class Event:
+    """One action, as it touched one row."""
+
+    action: Action
+    what: str
+    note: str = ""
+
+    @property
+    def by(self) -> User:
+        return self.action.by
+
+    @property
+    def at(self) -> datetime:
+        return self.action.at
+
+    @property
+    def is_undone(self) -> bool:
+        return hasattr(self.action, "undone_by")
+
+
+def describe(action: Action) -> str:
+    rows = f"{action.rows:,} row{pluralize(action.rows)}"
+    match action.kind:
+        case Kind.UNDO if action.undoes:
+            left = action.undoes.rows - action.rows
+            kept = f" {left:,} had been changed since, and stay{pluralize(left, 's,')}." if left > 0 else ""
+            return f"Undid: {describe(action.undoes)}{kept}"
+        case Kind.RULE:
+            return f"Made a rule for {action.category}."
+        case Kind.SPLIT:
+            return "Split a row."
+        case Kind.NOTE:
+            return f"Added a note to {rows}."
+        case Kind.TAG:
+            return f"Tagged {rows}."
+        case Kind.UNTAG:
+            return f"Took a tag off {rows}."
+        case Kind.IMPORT:
+            return f"Imported labels for {rows}."
+    return f"Set {rows} to {action.category}." if action.category else f"Confirmed {rows}."
+
+
+def history_of(row: Transaction) -> list[Event]:
+    """Newest first."""
+    related = ("action__by", "action__undone_by")
+    labels = row.labels.select_related(*related, "category", "from_category").prefetch_related("splits__category")
+    events = [Event(label.action, _change(label), label.note) for label in labels]
+    for note in Note.objects.filter(transaction=row, action__undone_by=None).select_related(*related, "asked_of"):
+        events.append(Event(note.action, f"asked {note.asked_of}" if note.asked_of else "added a note", note.text))
+    for tagging in Tagging.objects.filter(transaction=row).select_related(*related, "removed_by__by"):
+        events.append(Event(tagging.action, f"tagged it “{tagging.name}”"))
+        if tagging.removed_by and tagging.removed_by.kind == Kind.UNTAG:
+            events.append(Event(tagging.removed_by, f"took off the tag “{tagging.name}”"))
+    return sorted(events, key=lambda event: event.action.pk, reverse=True)
+
+
+def _change(label: Label) -> str:
+    if parts := label.splits.all():
+        return "split it into " + ", ".join(f"{part.category} {money(abs(part.amount))}" for part in parts)
+    if label.action.kind == Kind.UNDO:
+        return f"undid {label.from_category}, back to {label.category}"
+    others = label.action.rows - 1
+    company = f", with {others:,} other row{pluralize(others)}" if others else ""
+    if label.category_id == label.from_category_id:
+        return f"confirmed {label.category}{company}"
+    return f"changed it from {label.from_category} ({label.from_source}) to {label.category}{company}"

@@ -1,0 +1,65 @@
+"""Which rule, if any, each row falls under."""
+
+from collections.abc import Iterable
+
+import polars as pl
+from django.db.models import Q, QuerySet
+
+from transactions.ledger import search
+from transactions.ledger.models import Category, Transaction
+from transactions.review.models import Rule
+
+MATCHED_ON = ("customer_id", "counterparty_id", "amount", "description")
+
+
+def rules_of(customers: Iterable[int]) -> list[Rule]:
+    """The rules that apply to any of these customers, in order."""
+    active = Rule.objects.filter(Q(customer=None) | Q(customer__in=customers), is_active=True)
+    return list(active.filter(category__is_retired=False).select_related("counterparty").in_order())
+
+
+def first_match(rows: pl.DataFrame, rules: list[Rule]) -> pl.Series:
+    """For each row, the place in `rules` of the first that it matches, or null."""
+    numbered = rows.select(*MATCHED_ON).with_row_index("row")
+    if any(rule.text for rule in rules):
+        numbered = numbered.with_columns(_plain(pl.col("description")))
+    of_customer = numbered.partition_by("customer_id", as_dict=True) if any(r.customer_id for r in rules) else {}
+    places = pl.Series("place", dtype=pl.Int64).extend_constant(None, len(rows))
+    for place, rule in reversed(list(enumerate(rules))):
+        scope = of_customer.get((rule.customer_id,), numbered.clear()) if rule.customer_id else numbered
+        places.scatter(scope.filter(_condition(rule))["row"], place)
+    return places
+
+
+def within_reach(rule: Rule) -> QuerySet[Transaction]:
+    """Stored rows among which are all that `rule` matches, found through the indexes."""
+    rows = Transaction.objects.ready()
+    if rule.customer_id:
+        rows = rows.filter(customer=rule.customer_id)
+    if counterparty := _counterparty(rule):
+        return rows.filter(counterparty=counterparty)
+    return rows.filter(search.containing(rule.text)) if rule.text and not rule.customer_id else rows
+
+
+def _condition(rule: Rule) -> pl.Expr:
+    amount = pl.col("amount")
+    conditions = [pl.lit(True)]
+    if rule.direction != Category.Direction.EITHER:
+        conditions.append(amount < 0 if rule.direction == Category.Direction.OUT else amount >= 0)
+    if counterparty := _counterparty(rule):
+        conditions.append(pl.col("counterparty_id") == counterparty)
+    if rule.text:
+        conditions.append(pl.col("description").str.contains(_plain(pl.lit(rule.text)), literal=True))
+    if rule.amount_min is not None:
+        conditions.append(amount.abs() >= rule.amount_min)
+    if rule.amount_max is not None:
+        conditions.append(amount.abs() <= rule.amount_max)
+    return pl.all_horizontal(conditions)
+
+
+def _counterparty(rule: Rule) -> int | None:
+    return (rule.counterparty.merged_into_id or rule.counterparty.pk) if rule.counterparty else None
+
+
+def _plain(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().str.replace_all(r"\s+", " ")

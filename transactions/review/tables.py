@@ -1,0 +1,50 @@
+import django_tables2 as tables
+from django.urls import reverse
+
+from transactions.ledger.models import Action, Customer
+from transactions.review.history import describe
+from transactions.web.tables import DateColumn, MoneyColumn, NumberColumn
+
+
+class ActionTable(tables.Table):
+    at = DateColumn(verbose_name="When", with_time=True, order_by="pk")
+    by = tables.Column("Who", orderable=False)
+    customer = tables.Column(linkify=True, orderable=False, default="Several")
+    what = tables.Column(accessor="pk", verbose_name="What", orderable=False, attrs={"td": {"class": "description"}})
+    undo = tables.TemplateColumn(template_name="review/cells/undo.html", verbose_name="Undo", orderable=False)
+
+    class Meta:
+        order_by = "-at"
+        empty_text = "Nobody has reviewed anything yet."
+
+    def render_what(self, record: Action) -> str:
+        return describe(record)
+
+
+class RuleTable(tables.Table):
+    customer = tables.Column("For", linkify=True, default="All customers")
+    rule = tables.TemplateColumn(template_name="review/cells/rule.html", verbose_name="When a row is")
+    category = tables.Column("Give it")
+    controls = tables.TemplateColumn(template_name="review/cells/rule_controls.html", verbose_name="Order")
+
+    class Meta:
+        orderable = False
+        empty_text = "No rules yet. Corrections teach the model by themselves, so a rule is for what must never vary."
+
+
+class ProgressTable(tables.Table):
+    name = tables.Column("Customer", linkify=True)
+    assignees = tables.TemplateColumn(
+        template_name="review/cells/assignees.html", verbose_name="Assigned to", orderable=False
+    )
+    progress = tables.TemplateColumn(template_name="review/cells/progress.html", orderable=False)
+    pending = NumberColumn("To review", accessor="backlog__pending", linkify=lambda record: queue_url(record))
+    doubt = MoneyColumn("Likely to be wrong", accessor="backlog__doubt")
+
+    class Meta:
+        order_by = "-doubt"
+        empty_text = "No customer has transactions yet. Upload a statement."
+
+
+def queue_url(customer: Customer) -> str:
+    return f"{reverse('review:queue')}?customer={customer.pk}"

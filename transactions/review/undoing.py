@@ -1,0 +1,52 @@
+"""Undoing an action, however long ago it was done. What somebody has changed since is left as it is."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from ml.errors import InputError
+from transactions.access.roles import Can
+from transactions.audit.trail import record
+from transactions.ledger.labelling import take_back
+from transactions.ledger.models import Action, Transaction
+from transactions.review import automation, rules
+from transactions.review.correcting import Done, taught
+from transactions.web.errors import ConflictError
+
+Kind = Action.Kind
+
+
+def may_undo(user: User, action: Action) -> bool:
+    return user.has_perm(Can.SUPERVISE) or (user.has_perm(Can.REVIEW) and action.by_id == user.pk)
+
+
+@transaction.atomic
+def undo(action: Action, *, by: User) -> Done:
+    if not may_undo(by, action):
+        raise InputError(f"Only {action.by} or an analyst can undo this.")
+    action = Action.objects.select_for_update().get(pk=action.pk)
+    if not Action.objects.undoable().contains(action):
+        raise ConflictError("An undo cannot be undone." if action.undoes_id else "That has already been undone.")
+    undoing = Action.objects.create(kind=Kind.UNDO, by=by, undoes=action, customer_id=action.customer_id)
+    undoing.rows = _reverse(action, undoing, by=by)
+    undoing.save(update_fields=["rows"])
+    record("action.undo", action, by=by, rows=undoing.rows)
+    return taught(undoing) if undoing.labels.exists() else Done(undoing)
+
+
+def _reverse(action: Action, undoing: Action, *, by: User) -> int:
+    visible = Transaction.objects.visible_to(by)
+    match action.kind:
+        case Kind.NOTE:  # Its notes are hidden from now on.
+            action.answered_questions.update(answered_by=None)
+            return action.rows
+        case Kind.TAG:
+            return action.taggings.filter(transaction__in=visible).update(removed_by=undoing)
+        case Kind.UNTAG:
+            return action.removed_taggings.filter(transaction__in=visible).update(removed_by=None)
+        case Kind.RULE:
+            rules.switch(action.rule, on=False, by=by)
+            return 0
+    if not (restored := take_back(action, visible, undo=undoing)):
+        raise ConflictError("Its rows have all been changed or removed since, so there is nothing to undo.")
+    automation.recategorise(Transaction.objects.filter(pk__in=undoing.labels.values("transaction")))
+    return restored

@@ -1,0 +1,37 @@
+"""What people have done, undoing it, and what it taught the model."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django_htmx.http import trigger_client_event
+
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.jobs.models import Job
+from transactions.ledger.models import Action
+from transactions.review import undoing
+from transactions.review.filters import ActionFilter
+from transactions.review.tables import ActionTable
+from transactions.web.lists import list_page
+
+
+@Requires(read=Can.USE)
+def action_list(request: UserRequest) -> HttpResponseBase:
+    related = ("by", "customer", "category", "undone_by", "undoes__category")
+    filters = ActionFilter(request.GET, Action.objects.visible_to(request.user).select_related(*related))
+    return list_page(request, "review/actions.html", filters=filters, table=ActionTable)
+
+
+@Requires(write=Can.REVIEW)
+def undo(request: UserRequest, pk: int) -> HttpResponse:
+    done = undoing.undo(get_object_or_404(Action.objects.visible_to(request.user), pk=pk), by=request.user)
+    messages.success(request, done.message)
+    return redirect("review:actions")
+
+
+@Requires(read=Can.USE)
+def teaching(request: UserRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
+    response = render(request, "review/teaching.html", {"job": job})
+    return trigger_client_event(response, "taught", {"moved": job.result.get("moved", 0)}) if job.is_finished else response

@@ -1,0 +1,117 @@
+"""The panel on a transaction's page. Each change answers with the panel drawn again."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django_htmx.http import trigger_client_event
+
+from ml.errors import InputError
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.ledger.models import Action, Split, Tagging, Transaction
+from transactions.review import annotating, correcting, undoing
+from transactions.review.correcting import Done, Part
+from transactions.review.forms import LabelForm, NoteForm, PartFormSet, TagForm
+from transactions.review.history import history_of
+from transactions.review.models import Rule
+from transactions.web.forms import cleaned
+
+PANEL = "review-panel"
+
+
+@Requires(read=Can.USE)
+def panel(request: UserRequest, pk: int) -> HttpResponse:
+    return _draw(request, pk)
+
+
+@Requires(write=Can.REVIEW)
+def label(request: UserRequest, pk: int) -> HttpResponse:
+    def change(row: Transaction) -> Done:
+        return correcting.correct(_alone(row), by=request.user, **cleaned(LabelForm(request.POST)))
+
+    return _change(request, pk, change, typed="label")
+
+
+@Requires(write=Can.REVIEW)
+def split(request: UserRequest, pk: int) -> HttpResponse:
+    def change(row: Transaction) -> Done:
+        filled = [form for form in PartFormSet(request.POST) if any(field.data for field in form)]
+        revision = request.POST.get("revision", "")
+        parts = [Part(**cleaned(form)) for form in filled]
+        return correcting.split(row, parts, by=request.user, revision=int(revision[:9]) if revision.isdecimal() else None)
+
+    return _change(request, pk, change, typed="split")
+
+
+@Requires(write=Can.REVIEW)
+def note(request: UserRequest, pk: int) -> HttpResponse:
+    def change(row: Transaction) -> Done:
+        asked = cleaned(NoteForm(request.POST, row=row, user=request.user))
+        if asked["asked_of"]:
+            return Done(annotating.ask(row, asked["text"], of=asked["asked_of"], by=request.user))
+        return Done(annotating.add_note(_alone(row), asked["text"], by=request.user))
+
+    return _change(request, pk, change, typed="note")
+
+
+@Requires(write=Can.REVIEW)
+def tag(request: UserRequest, pk: int) -> HttpResponse:
+    def change(row: Transaction) -> Done:
+        asked = cleaned(TagForm(request.POST))
+        edit = annotating.remove_tag if asked["remove"] else annotating.add_tag
+        return Done(edit(_alone(row), asked["name"], by=request.user))
+
+    return _change(request, pk, change, typed="tag")
+
+
+@Requires(write=Can.REVIEW)
+def undo(request: UserRequest, pk: int, action: int) -> HttpResponse:
+    undone = get_object_or_404(Action.objects.visible_to(request.user), pk=action)
+    return _change(request, pk, lambda row: undoing.undo(undone, by=request.user), typed="")
+
+
+def _change(request: UserRequest, pk: int, change: Callable[[Transaction], Done], *, typed: str) -> HttpResponse:
+    """A refusal shows in the panel, over the row as it now stands and with what was typed. Other pages get notices."""
+    in_panel = request.htmx.target == PANEL
+    try:
+        done = change(_row(request, pk))
+    except InputError as error:
+        if not in_panel:
+            raise
+        return _draw(request, pk, typed=typed, refusal=str(error))
+    response = _draw(request, pk, done=done)
+    if not in_panel:
+        trigger_client_event(response, "notify", {"text": done.message})
+    return trigger_client_event(response, "labelled", {"transaction": pk}) if done.teaching else response
+
+
+def _draw(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> HttpResponse:
+    row, user = _row(request, pk), request.user
+    data = {typed: request.POST}
+    parts = list(Split.in_force().filter(transaction=row).select_related("category").order_by("pk"))
+    label = {"category": row.category_id} | (request.POST.dict() if typed == "label" else {})
+    part_initial = [{"category": part.category_id, "amount": abs(part.amount)} for part in parts]
+    context = {
+        "row": row,
+        "parts": parts,
+        "typed": typed,
+        "rule": Rule.objects.filter(pk=row.rule_id).first(),
+        "tags": Tagging.in_force().filter(transaction=row).values_list("name", flat=True).distinct(),
+        "history": [(event, undoing.may_undo(user, event.action)) for event in history_of(row)],
+        "label_form": LabelForm(initial=label | {"revision": row.revision}, amount=row.amount),
+        "part_forms": PartFormSet(data.get("split"), initial=part_initial, form_kwargs={"amount": row.amount}),
+        "note_form": NoteForm(data.get("note"), row=row, user=user),
+    }
+    return render(request, "review/transaction_panel.html", context | shown)
+
+
+def _row(request: UserRequest, pk: int) -> Transaction:
+    rows = Transaction.objects.visible_to(request.user)
+    return get_object_or_404(rows.select_related("customer", "category", "predicted", "label__action__by"), pk=pk)
+
+
+def _alone(row: Transaction) -> QuerySet[Transaction]:
+    return Transaction.objects.filter(pk=row.pk)
