@@ -49,14 +49,18 @@ def take_back(action: Action, rows: QuerySet[Transaction], *, undo: Action) -> i
 
     A row that no person had labelled goes back to the model.
     """
-    labels = bulk.load(action.labels.all(), "from_category_id", "previous_id", label_id="id")
+    labels = _past_undone(bulk.load(action.labels.all(), "from_category_id", "previous_id", label_id="id"))
     held = lock(rows.filter(pk__in=action.labels.values("transaction"))).join(labels, on="label_id")
     by_person = pl.col("previous_id").is_not_null()
     merges = {code: into for code, into in successors().items() if into}
     held = held.with_columns(given=pl.when(by_person).then("from_category_id").otherwise("predicted_id"))
     held = held.with_columns(pl.col("given").replace(merges) if merges else "given")
     _append(undo, held, "")
-    source = pl.when(by_person).then(pl.lit(Transaction.Source.PERSON.value)).otherwise(pl.lit("model"))
+    source = (
+        pl.when(by_person)
+        .then(pl.lit(Transaction.Source.PERSON.value))
+        .otherwise(pl.lit(Transaction.Source.MODEL.value))
+    )
     _put_in_force(held.select("id", category_id="given", label_id="previous_id", source=source), held)
     unreviewed = undo.labels.filter(transaction__label=None).values("transaction")
     FirstReview.objects.filter(transaction__in=unreviewed).delete()
@@ -84,6 +88,18 @@ def check_categories(rows: pl.DataFrame) -> None:
             raise InputError(f"“{category}” is for money in, but {_these(money_out, len(rows))} money out.")
         if category.direction == Category.Direction.OUT and money_in:
             raise InputError(f"“{category}” is for money out, but {_these(money_in, len(rows))} money in.")
+
+
+def _past_undone(labels: pl.DataFrame) -> pl.DataFrame:
+    """A label that was undone while a later one covered it must not come back, so go on to the one before it."""
+    undone = Label.objects.filter(action__undone_by__isnull=False)
+    while True:
+        previous = labels["previous_id"].drop_nulls().to_list()
+        steps = bulk.load_where_in(undone, "pk", previous, "from_category_id", "previous_id", via="id")
+        if steps.is_empty():
+            return labels
+        further = labels.select("label_id", via="previous_id").join(steps, on="via")
+        labels = labels.update(further.drop("via"), on="label_id", include_nulls=True)
 
 
 def _these(count: int, chosen: int) -> str:

@@ -62,7 +62,9 @@ PartFormSet = forms.formset_factory(PartForm, extra=3, max_num=MOST_PARTS, absol
 
 class NoteForm(forms.Form):
     text = NoteField(label="Note or question")
-    asked_of = forms.ModelChoiceField(User.objects.none(), required=False, label="Ask", empty_label="Nobody: just a note")
+    asked_of = forms.ModelChoiceField(
+        User.objects.none(), required=False, label="Ask", empty_label="Nobody: just a note"
+    )
 
     def __init__(self, *args: Any, row: Transaction, user: User, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -119,7 +121,10 @@ class RuleForm(forms.ModelForm[Rule]):
         field.label, field.disabled = "For", self.instance.pk is not None
         field.queryset, field.required = Customer.objects.visible_to(self.user), not self.user.has_perm(Can.SUPERVISE)
         chosen = str(self["customer"].value())
-        shown = {*field.queryset.order_by("-pk")[:200], *field.queryset.filter(pk=chosen if chosen.isdecimal() else None)}
+        shown = {
+            *field.queryset.order_by("-pk")[:200],
+            *field.queryset.filter(pk=chosen if chosen.isdecimal() else None),
+        }
         everyone = [] if field.required else [("", "All customers")]
         field.widget.choices = everyone + [(customer.pk, customer.name) for customer in sorted(shown, key=str)]
 

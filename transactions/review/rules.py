@@ -72,8 +72,12 @@ def save_rule(rule: Rule, *, by: User) -> Job | None:
     _require(by, rule)
     _check(rule)
     if is_new := rule.pk is None:
-        rule.position = Rule.objects.filter(customer=rule.customer).aggregate(last=Max("position", default=0))["last"] + 1
-        rule.action = Action.objects.create(kind=Action.Kind.RULE, by=by, customer=rule.customer, category=rule.category)
+        rule.position = (
+            Rule.objects.filter(customer=rule.customer).aggregate(last=Max("position", default=0))["last"] + 1
+        )
+        rule.action = Action.objects.create(
+            kind=Action.Kind.RULE, by=by, customer=rule.customer, category=rule.category
+        )
     rule.save()
     record("rule.create" if is_new else "rule.change", rule, by=by, category=rule.category_id)
     return _apply(rule, by=by, was_changed=not is_new)

@@ -51,7 +51,9 @@ def _ask(row: Transaction, *, by: User) -> None:
 
 def _make_rule(sample: SampleCustomer, *, by: User) -> None:
     """For the counterparty with most rows, among those whose rows all truly have one category."""
-    stored = bulk.load(sample.customer.transactions.exclude(counterparty=None).filter(amount__lt=0), "id", "counterparty_id")
+    stored = bulk.load(
+        sample.customer.transactions.exclude(counterparty=None).filter(amount__lt=0), "id", "counterparty_id"
+    )
     truth = stored.join(sample.rows.select("id", "category"), on="id").group_by("counterparty_id")
     steady = truth.agg(pl.len(), pl.col("category").first(), kinds=pl.col("category").n_unique()).filter(kinds=1)
     for counterparty, _, category, _ in steady.sort("len", "counterparty_id").tail(1).iter_rows():

@@ -68,7 +68,9 @@ def _steady_corrections(user: User, customer: int | None) -> pl.DataFrame:
         **{name: f"transaction__{name}" for name in ("customer_id", "counterparty_id", "amount", "category_id")},
         is_sample="transaction__customer__is_sample",
     )
-    corrected = (pl.col("from_category_id") != pl.col("category_id")) & (pl.col("from_source") != Transaction.Source.RULE.value)
+    corrected = (pl.col("from_category_id") != pl.col("category_id")) & (
+        pl.col("from_source") != Transaction.Source.RULE.value
+    )
     steady = (
         latest.with_columns(direction=pl.when(pl.col("amount") < 0).then(pl.lit("out")).otherwise(pl.lit("in")))
         .group_by(DEALING)

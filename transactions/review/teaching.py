@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from transactions.learning.reclassifying import reclassify
 from transactions.ledger import bulk
-from transactions.ledger.models import Action, Label, Transaction
+from transactions.ledger.models import Action, Transaction
 from transactions.ledger.pacing import Atomic
 from transactions.review.backlog import refresh_backlogs
 
@@ -17,12 +17,7 @@ def teach(action: Action, *, atomic: Atomic) -> int:
     """Returns how many rows moved to another category. After an undo, this is what makes the model forget."""
     moved = 0
     for customer, related in _related_rows(action):
-        latest = Label.objects.filter(transaction__in=related)
-        # A label given meanwhile has a job of its own, whose answer this slower one must not be left on top of.
-        seen: object = object()
-        while seen != (seen := latest.aggregate(Max("pk"))):
-            if related.unreviewed().exists():
-                moved += reclassify(related.unreviewed(), atomic=atomic)
+        moved += reclassify(related, atomic=atomic)
         with atomic():
             refresh_backlogs([customer])
     return moved

@@ -80,6 +80,7 @@ class TagSerializer(serializers.Serializer[Any]):
 
 
 class RowViewSet(viewsets.GenericViewSet[Transaction]):
+    requires = Requires()
     queryset = Transaction.objects.none()
     lookup_value_regex = VisibleViewSet.lookup_value_regex
     pagination_class = None

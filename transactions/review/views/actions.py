@@ -34,4 +34,6 @@ def undo(request: UserRequest, pk: int) -> HttpResponse:
 def teaching(request: UserRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
     response = render(request, "review/teaching.html", {"job": job})
-    return trigger_client_event(response, "taught", {"moved": job.result.get("moved", 0)}) if job.is_finished else response
+    return (
+        trigger_client_event(response, "taught", {"moved": job.result.get("moved", 0)}) if job.is_finished else response
+    )

@@ -60,7 +60,9 @@ def _edit(request: UserRequest, form: RuleForm) -> HttpResponse:
     if form.is_valid():
         with showing_errors(form):
             return _applied(request, form.instance, rules.save_rule(form.instance, by=request.user))
-    return render(request, "review/rule.html", {"form": form, "rule": form.instance}, status=400 if form.errors else 200)
+    return render(
+        request, "review/rule.html", {"form": form, "rule": form.instance}, status=400 if form.errors else 200
+    )
 
 
 def _preview(request: UserRequest, form: RuleForm) -> HttpResponse:

@@ -41,7 +41,9 @@ def split(request: UserRequest, pk: int) -> HttpResponse:
         filled = [form for form in PartFormSet(request.POST) if any(field.data for field in form)]
         revision = request.POST.get("revision", "")
         parts = [Part(**cleaned(form)) for form in filled]
-        return correcting.split(row, parts, by=request.user, revision=int(revision[:9]) if revision.isdecimal() else None)
+        return correcting.split(
+            row, parts, by=request.user, revision=int(revision[:9]) if revision.isdecimal() else None
+        )
 
     return _change(request, pk, change, typed="split")
 
