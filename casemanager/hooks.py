@@ -14,4 +14,4 @@ FOLLOW_UPS: dict[str, list[str]] = {
 }
 SCHEDULE: dict[str, timedelta] = {}
 # Each is given the list of `SampleCustomer`s once their statements are in, to show its own app's features on them.
-SAMPLE_STEPS: list[str] = ["transactions.alerts.samples.add_samples"]
+SAMPLE_STEPS: list[str] = ["transactions.review.samples.add_samples", "transactions.alerts.samples.add_samples"]
