@@ -10,7 +10,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
     # Given `customers`, the ids of customers whose names, industry or accounts were changed.
     "customer": [],
     # Given `customers`, the ids of customers whose rows were enriched again.
-    "enrichment": [],
+    "enrichment": ["transactions.review.tasks.after_enrichment"],
 }
 SCHEDULE: dict[str, timedelta] = {}
 # Each is given the list of `SampleCustomer`s once their statements are in, to show its own app's features on them.
