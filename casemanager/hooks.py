@@ -12,6 +12,8 @@ FOLLOW_UPS: dict[str, list[str]] = {
     # Given `customers`, the ids of customers whose rows were enriched again.
     "enrichment": ["transactions.review.tasks.after_enrichment"],
 }
-SCHEDULE: dict[str, timedelta] = {}
+SCHEDULE: dict[str, timedelta] = {
+    "transactions.review.tasks.count_backlogs": timedelta(days=1),
+}
 # Each is given the list of `SampleCustomer`s once their statements are in, to show its own app's features on them.
 SAMPLE_STEPS: list[str] = ["transactions.review.samples.add_samples", "transactions.alerts.samples.add_samples"]
