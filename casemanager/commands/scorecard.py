@@ -26,7 +26,7 @@ def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path
     """Fit and test a scorecard on loan outcomes.
 
     LOANS has customer, date, amount, term_months, defaulted, and monthly_repayment or rate. ROWS has customer, date,
-    amount, description and balance. Only rows from before a loan's date are used, and no other column reaches the model.
+    amount, description and balance. Only rows from before a loan's date are used. No other column reaches the model.
     """
     known, known_features = _book(*train, outcomes=["defaulted"])
     unseen, unseen_features = _book(*test, outcomes=[])

@@ -186,7 +186,7 @@ def _affordability(
     yearly_surplus = surplus * 365 // coverage.length
     debts = sum(position.yearly_cost for position in positions if position.lender not in request.adjustments.refinanced)
     terms = request.loan or Loan(0, standards.usual_term_months, standards.usual_rate)
-    cost = debts + 12 * terms.monthly_repayment
+    cost = debts + terms.yearly_cost
     return {
         "yearly_surplus": yearly_surplus,
         "yearly_debt_cost": debts,

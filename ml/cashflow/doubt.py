@@ -143,7 +143,7 @@ def find_ranges(analysis: Analysis, doubt: Doubt) -> dict[str, Range]:
     }
     if analysis.value("debt_service_cover") is not None:
         loan = analysis.request.loan
-        cost = (analysis.value("yearly_debt_cost") or 0) + (12 * loan.monthly_repayment if loan else 0) + debt_cost
+        cost = (analysis.value("yearly_debt_cost") or 0) + (loan.yearly_cost if loan else 0) + debt_cost
         yearly_surplus = (analysis.value("yearly_surplus") or 0) + surplus * 365 / analysis.coverage.length
         drawn["debt_service_cover"] = np.floor(100 * yearly_surplus / np.maximum(cost, 100)) / 100
     ranges = {}

@@ -24,6 +24,10 @@ class Loan:
     def monthly_repayment(self) -> int:
         return round(self.amount * self.monthly_cost_of_a_cent)
 
+    @property
+    def yearly_cost(self) -> int:
+        return 12 * self.monthly_repayment
+
 
 @dataclass(frozen=True)
 class Adjustments:

@@ -49,8 +49,12 @@ class Assessment:
     score: float | None
     holds: list[Hold]
     on_the_numbers: Recommendation
-    reasons: list[str]
+    findings: list[str]
     weaknesses: list[str]
+
+    @property
+    def reasons(self) -> list[str]:
+        return [hold.reason for hold in self.holds] + self.findings
 
     @property
     def recommendation(self) -> Recommendation:
@@ -84,10 +88,9 @@ def assess(
     """`holds` come from outside the rows, such as a fraud alert. Those whose keys are `cleared` no longer count."""
     history = History.of(analysis)
     standing = [hold for hold in [*holds, *_missing_accounts(analysis, policy)] if hold.key not in cleared]
-    held = [hold.reason for hold in standing]
     if analysis.shortfalls:
         lacks = [shortfall.reason for shortfall in analysis.shortfalls]
-        return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, held + lacks, lacks)
+        return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, lacks, lacks)
 
     features = measure(history)
     lines = [
@@ -111,7 +114,7 @@ def assess(
         score=shown,
         holds=standing,
         on_the_numbers=Recommendation(verdict),
-        reasons=held + _reasons(analysis, policy, shown, failed),
+        findings=_findings(analysis, policy, shown, failed),
         weaknesses=_weaknesses(lines, first=list(failed)),
     )
 
@@ -139,7 +142,7 @@ def _failed_rules(analysis: Analysis, policy: Policy) -> dict[str, str]:
     return failed
 
 
-def _reasons(analysis: Analysis, policy: Policy, score: float, failed: dict[str, str]) -> list[str]:
+def _findings(analysis: Analysis, policy: Policy, score: float, failed: dict[str, str]) -> list[str]:
     reasons = list(failed.values())
     cover = analysis.value("debt_service_cover")
     if cover is None:

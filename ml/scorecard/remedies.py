@@ -21,6 +21,16 @@ class Remedy(NamedTuple):
     value: int
     size: float
 
+    @property
+    def words(self) -> str:
+        whole = f"{self.value // 100:,}"
+        return {
+            "amount": f"a loan of up to {whole} on the same terms",
+            "term": f"the same loan over {self.value} months",
+            "profit": f"about {whole} more profit a month",
+            "debts": f"about {whole} less a month in repayments to other lenders",
+        }[self.change]
+
 
 def find_remedies(analysis: Analysis, assessment: Assessment) -> list[Remedy]:
     """Each single change that would pass on the numbers, smallest first. There may be none."""

@@ -1,0 +1,103 @@
+"""An analyst's corrections and adjustments within a case."""
+
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from casemanager.cases.assessing import rows_of, work_out
+from casemanager.cases.models import Adjustment, Case, TransferRuling
+from casemanager.cases.timeline import lock, log
+from ml.errors import InputError
+from transactions.formats.money import to_decimal
+from transactions.ledger.labelling import label
+from transactions.ledger.models import Action, Category, Transaction
+from transactions.web.errors import ConflictError
+
+Kind = Adjustment.Kind
+TITLES: dict[str, str] = {
+    Kind.DRAWINGS: "Add back drawings",
+    Kind.ONE_OFF: "Leave a one-off out of cover",
+    Kind.REFINANCE: "Mark a position as being refinanced",
+    Kind.HOLD: "Clear a hold",
+}
+
+
+def adjust(case: Case, kind: Adjustment.Kind, target: str, *, reason: str, by: User) -> Adjustment:
+    if not reason.strip():
+        raise InputError("An adjustment needs a reason.")
+    subject = describe(case, kind, target)
+    with transaction.atomic():
+        lock(case)
+        earlier = case.adjustments.filter(kind=kind)
+        (earlier if kind == Kind.DRAWINGS else earlier.filter(target=target)).delete()
+        adjustment = case.adjustments.create(kind=kind, target=target, subject=subject, reason=reason, by=by)
+        log(case, "adjust", str(adjustment), by=by, text=reason, kind=kind, adjustment=adjustment.pk)
+    return adjustment
+
+
+def describe(case: Case, kind: str, target: str) -> str:
+    """What `target` is, in words. One that is not in the case is refused."""
+    if kind not in TITLES:
+        raise InputError("There is no such kind of adjustment.")
+    number = int(target) if target.isdecimal() and len(target) < 19 else 0
+    if kind == Kind.DRAWINGS:
+        if not 1 <= number <= 100:
+            raise InputError("Add back a whole percentage of drawings, from 1 to 100.")
+        return f"{number}%"
+    if kind == Kind.ONE_OFF:
+        row = _row(case, number)
+        return f"{to_decimal(row.amount):,} on {row.date:%d %b %Y}, {row.description}"
+    workings = work_out(case)
+    if kind == Kind.REFINANCE:
+        subjects = {
+            position.lender: position.lender.title() for position in workings.analysis.positions if position.active
+        }
+    else:
+        subjects = dict(workings.assessment.holds)
+    if target not in subjects:
+        raise InputError(f"This case has no such {'active position' if kind == Kind.REFINANCE else 'hold'}.")
+    return subjects[target]
+
+
+def _row(case: Case, pk: int) -> Transaction:
+    if row := rows_of(case).filter(pk=pk).first():
+        return row
+    raise InputError("That transaction is not in this case.")
+
+
+@transaction.atomic
+def undo_adjustment(adjustment: Adjustment, *, by: User) -> None:
+    lock(adjustment.case)
+    log(adjustment.case, "unadjust", f"Undid this: {adjustment}", by=by, adjustment=adjustment.pk)
+    adjustment.delete()
+
+
+@transaction.atomic
+def rule_on_pair(case: Case, *, debit: int, credit: int, is_transfer: bool, by: User) -> None:
+    """Confirm or undo a pair, or make one that the wording gave no sign of."""
+    lock(case)
+    sent, received = _row(case, debit), _row(case, credit)
+    if not sent.amount == -received.amount < 0 or sent.account_id == received.account_id:
+        raise InputError("A transfer is a debit and an equal credit in two different accounts.")
+    TransferRuling.objects.filter(debit=sent, credit=received).delete()
+    TransferRuling.objects.create(customer=case.customer, debit=sent, credit=received, is_transfer=is_transfer, by=by)
+    summary = f"{'Confirmed' if is_transfer else 'Undid'} a transfer of {to_decimal(received.amount):,}"
+    log(case, "pair", summary, by=by, debit=debit, credit=credit, is_transfer=is_transfer)
+
+
+@transaction.atomic
+def correct_row(case: Case, pk: int, category: Category, *, revision: int, by: User) -> None:
+    """`revision` is the row's as the analyst saw it."""
+    if not (rows := rows_of(case).filter(pk=pk, revision=revision)).select_for_update(of=["self"]).exists():
+        raise ConflictError("Somebody changed that transaction after this page was loaded. Reload to see it.")
+    action = label(rows, category, by=by, note=f"From {case}")
+    log(case, "correct", f"Labelled a transaction as {category}", by=by, rows=1, labelling=action.pk)
+
+
+@transaction.atomic
+def correct_unreviewed(case: Case, ids: Sequence[int], category: Category, *, by: User) -> None:
+    """Label one payer's rows together. Any that a person or a rule has labelled meanwhile keep their label."""
+    rows = rows_of(case).filter(pk__in=ids, source=Transaction.Source.MODEL)
+    action = label(rows, category, by=by, kind=Action.Kind.GROUP, note=f"From {case}")
+    log(case, "correct", f"Labelled {action.rows:,} of one payer's rows as {category}", by=by, labelling=action.pk)

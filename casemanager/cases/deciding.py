@@ -1,0 +1,189 @@
+"""Decisions, second opinions, appeals and replays."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from casemanager.cases.assessing import coverages_of, live_scorecard, loan_of, rows_of, summarise, work_out_under
+from casemanager.cases.models import Appeal, Case, Decision, PolicyVersion, Reliance, SecondOpinion
+from casemanager.cases.reports import cash_flow_report, full_report
+from casemanager.cases.timeline import lock, log
+from ml.cashflow.analysis import Analysis
+from ml.cashflow.flows import trace_flows
+from ml.errors import InputError
+from ml.scorecard.workings import Workings
+from transactions.access.roles import Can, users_who
+from transactions.web.errors import ConflictError
+
+Status = Case.Status
+
+
+def fingerprint(workings: Workings) -> str:
+    """Changes whenever a figure or the recommendation does."""
+    shown = [cash_flow_report(workings.analysis, {}), workings.assessment.reasons]
+    return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
+
+
+def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
+    """Freeze the case into `decision`, which comes with its case, verdict and reason, and the terms of an approval.
+
+    An approval is assessed on its own terms. `seen` is the `fingerprint` of the case that the analyst was shown.
+    """
+    case = decision.case
+    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
+    workings = work_out_under(case, policy, scorecard)
+    if seen and seen != fingerprint(workings):
+        raise ConflictError("The figures changed after this page was loaded. Look at them again, then decide.")
+    _settle_terms(decision)
+    if loan := loan_of(decision):
+        workings = workings.for_loan(loan)
+
+    decision.by = by
+    decision.recommendation, decision.score = workings.assessment.recommendation.value, workings.assessment.score
+    if decision.is_override and not decision.reason.strip():
+        raise InputError(
+            f"On these terms the recommendation is to {decision.recommendation}. Write down why you differ."
+        )
+    over_limit = (
+        decision.verdict == Decision.Verdict.APPROVE and (decision.amount or 0) > workings.policy.second_analyst_above
+    )
+    decision.policy, decision.scorecard = policy if policy.pk else None, scorecard
+    decision.classifiers = sorted(rows_of(case).values_list("model_version_id", flat=True).distinct())
+    decision.adjustments = case.adjustments_in_words()
+    decision.inputs, decision.rows = workings.freeze()
+    decision.result = full_report(workings)
+
+    with transaction.atomic():
+        lock(case)
+        decision.appeal = open_appeal_of(case)
+        _check_independent(decision, by)
+        decision.needs_second = (decision.is_override or over_limit) and _second_analysts(decision).exists()
+        decision.save()
+        statements = {coverage.statement_id for coverage in coverages_of(case)}
+        Reliance.objects.bulk_create(Reliance(decision=decision, statement_id=pk) for pk in statements)
+        summarise(case, workings)
+        summary = f"Decided to {decision.verdict}" + (", against the recommendation" if decision.is_override else "")
+        log(case, "decide", summary, by=by, text=decision.reason, decision=decision.pk, checksum=decision.checksum)
+        if decision.needs_second:
+            _set_status(case, Status.AWAITING)
+        else:
+            _put_in_force(case, decision)
+    return decision
+
+
+def _settle_terms(decision: Decision) -> None:
+    case = decision.case
+    if decision.verdict == Decision.Verdict.DECLINE:
+        decision.amount, decision.term_months, decision.rate = case.amount, case.term_months, case.rate
+        decision.fees, decision.frequency, decision.conditions = 0, "", ""
+        return
+    for term in ("amount", "term_months", "rate"):
+        if getattr(decision, term) is None:
+            setattr(decision, term, getattr(case, term))
+    decision.frequency = decision.frequency or Decision.Frequency.MONTHLY
+    if (decision.amount or 0) <= 0 or decision.fees < 0:
+        raise InputError("An approval needs an amount above zero, and its fees cannot be negative.")
+
+
+def open_appeal_of(case: Case) -> Appeal | None:
+    return case.appeals.filter(decision=case.decision_id).select_related("decision__by").first()
+
+
+def _first_deciders(decision: Decision) -> list[int]:
+    return [decision.appeal.decision.by_id] if decision.appeal else []
+
+
+def _check_independent(decision: Decision, analyst: User) -> None:
+    if analyst.pk in _first_deciders(decision):
+        raise InputError("You made the decision that is being appealed, so another analyst must decide the appeal.")
+
+
+def _second_analysts(decision: Decision) -> QuerySet[User]:
+    return users_who(Can.DECIDE).exclude(pk__in=[decision.by_id, *_first_deciders(decision)])
+
+
+def _set_status(case: Case, status: Case.Status) -> None:
+    case.status = status
+    case.save(update_fields=["status", "decision"])
+
+
+def _put_in_force(case: Case, decision: Decision) -> None:
+    case.decision = decision
+    _set_status(case, Status.APPROVED if decision.verdict == Decision.Verdict.APPROVE else Status.DECLINED)
+
+
+@transaction.atomic
+def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: User) -> SecondOpinion:
+    """Agreeing puts the waiting decision in force. Disagreeing hands the case back, as the first analyst also may."""
+    case = decision.case
+    lock(case, expecting=[Status.AWAITING])
+    if case.decisions.filter(pk__gt=decision.pk).exists():
+        raise ConflictError("A later decision has taken the place of this one.")
+    if agrees and by == decision.by:
+        raise InputError("A different analyst must agree to your decision.")
+    _check_independent(decision, by)
+    if not agrees and not reason.strip():
+        raise InputError("Say why the decision should not stand.")
+    opinion = SecondOpinion.objects.create(decision=decision, agrees=agrees, reason=reason, by=by)
+    summary = "Agreed with the decision" if agrees else "Sent the decision back"
+    log(case, "second", summary, by=by, text=reason, decision=decision.pk, agrees=agrees)
+    if agrees:
+        _put_in_force(case, decision)
+    else:
+        _set_status(case, Status.APPEALED if decision.appeal else Status.IN_REVIEW)
+    return opinion
+
+
+@transaction.atomic
+def appeal(case: Case, *, grounds: str, by: User) -> Appeal:
+    lock(case, expecting=[Status.DECLINED])
+    lodged = Appeal.objects.create(case=case, decision_id=case.decision_id, grounds=grounds, by=by)
+    _set_status(case, Status.APPEALED)
+    log(case, "appeal", "Lodged the applicant's appeal", by=by, text=grounds, appeal=lodged.pk)
+    return lodged
+
+
+def relabelled_since(decision: Decision, analysis: Analysis) -> pl.DataFrame:
+    """The rows of `analysis` that count differently from how they did in `decision`."""
+    then = trace_flows(decision.thaw().books).rows.select("id", "flow")
+    return analysis.rows.join(then, on="id", how="semi").join(then, on=["id", "flow"], how="anti")
+
+
+class Difference(NamedTuple):
+    path: str
+    stored: Any
+    replayed: Any
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`intact` is whether the stored decision still matches its checksum."""
+
+    intact: bool
+    differences: list[Difference]
+
+    @property
+    def matches(self) -> bool:
+        return self.intact and not self.differences
+
+
+def replay(decision: Decision) -> Replay:
+    """Work the decision through again from its frozen rows, policy and scorecard. Nothing that is live is read."""
+    if decision.digest() != decision.checksum:
+        return Replay(intact=False, differences=[])
+    return Replay(intact=True, differences=list(_differences("", decision.result, full_report(decision.thaw()))))
+
+
+def _differences(path: str, stored: Any, replayed: Any) -> Iterator[Difference]:
+    if isinstance(stored, dict) and isinstance(replayed, dict):
+        for key, value in stored.items():
+            yield from _differences(f"{path}.{key}".lstrip("."), value, replayed.get(key))
+    elif stored != replayed:
+        yield Difference(path, stored, replayed)

@@ -1,0 +1,78 @@
+"""The rows behind a number, chosen by the parameters of its link."""
+
+from datetime import date
+from typing import Any, NamedTuple
+
+import polars as pl
+from django import forms
+
+from ml.cashflow.analysis import Analysis
+from ml.cashflow.books import CREDIT
+from ml.cashflow.figures import DEFINITIONS, FLOW_NAMES
+from ml.cashflow.flags import FLAGS
+from ml.cashflow.flows import FLOW, Flow, among
+from ml.cashflow.months import MONTH
+from ml.cashflow.shortfalls import spoken
+from transactions.web.forms import cleaned
+
+NOT_COUNTED = CREDIT & FLOW.ne(Flow.REVENUE)
+
+
+class SelectionForm(forms.Form):
+    figure = forms.ChoiceField(required=False, choices=[(key, one.title) for key, one in DEFINITIONS.items()])
+    flow = forms.ChoiceField(required=False, choices=[(flow.value, name) for flow, name in FLOW_NAMES.items()])
+    flag = forms.ChoiceField(required=False, choices=[(key, rule.title) for key, rule in FLAGS.items()])
+    month = forms.DateField(required=False, input_formats=["%Y-%m"])
+    day = forms.DateField(required=False, input_formats=["%Y-%m-%d"])
+    account = forms.CharField(required=False)
+    overdrawn = forms.CharField(required=False)
+    lender = forms.CharField(required=False)
+    payer = forms.CharField(required=False)
+    missing = forms.CharField(required=False)
+
+
+class Selection(NamedTuple):
+    title: str
+    rows: pl.DataFrame
+
+
+def select(analysis: Analysis, parameters: Any) -> Selection:
+    """The rows that meet every parameter, largest first."""
+    chosen = [_condition(analysis, name, value) for name, value in cleaned(SelectionForm(parameters)).items() if value]
+    rows = analysis.rows.filter(pl.lit(True), *(condition for _, condition in chosen))
+    return Selection(" · ".join(title for title, _ in chosen) or "All transactions", largest_first(rows))
+
+
+def largest_first(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.sort(pl.col("amount").abs(), "id", descending=[True, False])
+
+
+def _condition(analysis: Analysis, name: str, value: Any) -> tuple[str, pl.Expr]:
+    accounts = {account.key: account.name for account in analysis.books.accounts}
+    match name:
+        case "figure":
+            return DEFINITIONS[value].title, DEFINITIONS[value].rows
+        case "flow":
+            return FLOW_NAMES[value], FLOW.eq(value)
+        case "flag":
+            return FLAGS[value]
+        case "month":
+            return f"{value:%B %Y}", MONTH.eq(value)
+        case "day":
+            return spoken(value), pl.col("date").eq(value)
+        case "account":
+            return accounts.get(value, "Another account"), pl.col("account").eq(value)
+        case "overdrawn":
+            return "Days overdrawn", pl.col("date").is_in(_overdrawn_days(analysis, value))
+        case "lender":
+            return value.title(), among([row for one in analysis.positions if one.lender == value for row in one.rows])
+        case "missing":
+            missing = analysis.transfers.missing_accounts
+            return f"Account ending {value}", among([row for one in missing if one.number == value for row in one.rows])
+        case _:
+            return value.title(), pl.col("payer").eq(value)
+
+
+def _overdrawn_days(analysis: Analysis, account: str) -> list[date]:
+    balances = analysis.coverage.by_account
+    return analysis.coverage.days["date"].filter(balances[account] < 0).to_list() if account in balances else []

@@ -1,0 +1,70 @@
+"""How a case's numbers are shown, and linked to their rows."""
+
+from datetime import date
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.utils.html import format_html
+
+from casemanager.cases.charts import rows_url
+from casemanager.cases.models import Case
+from ml.scorecard.features import FEATURES, Feature
+from transactions.formats.money import to_cents
+from transactions.web.templatetags.web import badge, money, percent
+
+register = template.Library()
+
+TONES = {
+    "good": ("approve", "approved", "repaid"),
+    "warn": ("refer", "awaiting", "appealed"),
+    "bad": ("decline", "declined", "defaulted"),
+    "info": ("new", "in_review", "ready"),
+}
+
+
+@register.filter
+def tone(state: str) -> str:
+    return next((name for name, states in TONES.items() if state in states), "plain")
+
+
+@register.filter
+def state_badge(state: str) -> str:
+    """A status, recommendation, verdict or outcome."""
+    label = Case.Status(state).label if state in Case.Status.values else state.capitalize()
+    return badge(label, tone(state)) if state else ""
+
+
+@register.filter
+def shown(value: float | str | None, unit: str) -> str:
+    """Money is in cents, or is a report's decimal string, which keeps its cents."""
+    if value is None:
+        return "not known"
+    if isinstance(value, str):
+        return money(to_cents(value))
+    if unit == "money":
+        return money(round(value), 0)
+    if unit == "share":
+        return percent(value, 1) if abs(value) < 0.1 else percent(value)
+    return f"{value:,.2f}" if unit == "ratio" else f"{value:,.1f}".removesuffix(".0")
+
+
+@register.filter
+def signed(points: float) -> str:
+    return f"{points:+.2f}".replace("-", "\N{MINUS SIGN}") if round(points, 2) else "0.00"
+
+
+@register.filter
+def feature(name: str) -> Feature:
+    return FEATURES[name]
+
+
+@register.filter
+def iso_date(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+@register.simple_tag
+def behind(case: Case, text: Any, **parameters: object) -> str:
+    """`text`, as a link to the rows that `parameters` select."""
+    return format_html('<a class="behind" href="{}?{}">{}</a>', rows_url(case), urlencode(parameters), text)

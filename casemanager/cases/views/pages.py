@@ -1,0 +1,67 @@
+"""What the pages of one case share."""
+
+from typing import Any
+
+import polars as pl
+from django.core.paginator import Page, Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from casemanager.cases.listing import listed
+from casemanager.cases.models import Case
+from ml.cashflow.analysis import Analysis
+from ml.cashflow.doubt import Range
+from ml.cashflow.figures import Figure
+from ml.scorecard.workings import Workings
+from transactions.access.guards import UserRequest
+from transactions.access.roles import Can
+from transactions.web.lists import PAGE_ROWS
+
+HEADLINES = ("true_revenue", "profit", "debt_service_cover", "largest_affordable_loan")
+TABS = {
+    "detail": "Overview",
+    "review": "Review",
+    "rows": "Transactions",
+    "transfers": "Transfers",
+    "score": "Score",
+    "timeline": "Timeline",
+    "memo": "Memo",
+}
+
+
+def visible_case(request: UserRequest, pk: int) -> Case:
+    return get_object_or_404(Case.objects.visible_to(request.user).select_related("customer", "assignee"), pk=pk)
+
+
+def case_page(
+    request: UserRequest, case: Case, tab: str, context: dict[str, Any], *, status: int = 200
+) -> HttpResponse:
+    tabs = TABS | ({"appeal": "Appeal"} if case.appeals.exists() else {})
+    shared = {
+        "case": case,
+        "tab": tab,
+        "may_work": case.is_workable and request.user.has_perm(Can.DECIDE),
+        "tabs": [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in tabs.items()],
+    }
+    return render(request, f"cases/{tab}.html", shared | context, status=status)
+
+
+def headlines(workings: Workings) -> list[tuple[Figure, Range | None]]:
+    return [(workings.analysis.figures[key], workings.ranges.get(key)) for key in HEADLINES]
+
+
+def page_of_rows(request: UserRequest, analysis: Analysis, rows: pl.DataFrame) -> dict[str, Any]:
+    page = page_of(request, range(len(rows)))
+    return {"page": page, "rows": listed(analysis, rows[list(page)])}
+
+
+def page_of(request: UserRequest, items: Any) -> "Page[Any]":
+    return Paginator(items, PAGE_ROWS).get_page(request.GET.get("page"))
+
+
+def back(request: UserRequest, case: Case) -> HttpResponse:
+    """To the page that the act was done on."""
+    came_from = request.headers.get("Referer", "")
+    return redirect(came_from if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else case)

@@ -1,0 +1,66 @@
+"""Why a case scored as it did, and how it stands among the others."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from casemanager.cases import charts, comparing, forms
+from casemanager.cases.assessing import assess_now, live_scorecard
+from casemanager.cases.listing import fetch
+from casemanager.cases.views.pages import case_page, visible_case
+from ml.scorecard.over_time import month_effects, row_effects
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.web.forms import cleaned
+
+LATEST_OFFERED = 200
+
+
+@Requires(read=Can.VIEW_ALL)
+def score(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    workings = assess_now(case)
+    analysis, assessment = workings.analysis, workings.assessment
+    if assessment.score is None:
+        return case_page(request, case, "score", {"workings": workings})
+    peers_form = forms.PeersForm(request.GET)
+    peers, contrasts = comparing.against_peers(case, assessment, peers_form.group())
+    months, rows = month_effects(analysis, assessment), row_effects(analysis, assessment)
+    transactions = fetch([effect.row for effect in rows])
+    others = comparing.scored_cases(sample=case.customer.is_sample).exclude(pk=pk).select_related("customer")
+    context = {
+        "workings": workings,
+        "version": live_scorecard(sample=case.customer.is_sample),
+        "peers_form": peers_form,
+        "peers": peers,
+        "lines": zip(assessment.lines, contrasts or [None] * len(assessment.lines), strict=True),
+        "peers_chart": charts.differences(case, contrasts, axis="Points above or below the peers' mean"),
+        "months": months,
+        "months_chart": charts.month_points(case, months),
+        "rows": [(transactions[effect.row], effect.points) for effect in rows],
+        "similar": comparing.similar_cases(case, assessment),
+        "others": others.order_by("-pk")[:LATEST_OFFERED],
+    }
+    return case_page(request, case, "score", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def compare(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    other = visible_case(request, cleaned(forms.OtherCaseForm(request.GET))["other"])
+    mine, theirs, contrasts = comparing.side_by_side(case, other)
+    context = {
+        "other": other,
+        "sides": [(case, mine.assessment), (other, theirs.assessment)],
+        "contrasts": contrasts,
+        "gap": sum(contrast.difference for contrast in contrasts),
+        "chart": charts.differences(case, contrasts, axis=f"Points above or below {other}"),
+        "figures": zip(mine.analysis.figures.values(), theirs.analysis.figures.values(), strict=True),
+    }
+    return case_page(request, case, "compare", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def portfolio(request: UserRequest) -> HttpResponse:
+    groups, is_sample = comparing.group_portfolio()
+    context = {"groups": groups, "chart": charts.portfolio(groups), "is_sample": is_sample}
+    return render(request, "cases/portfolio.html", context)

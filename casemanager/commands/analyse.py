@@ -1,0 +1,35 @@
+import json
+from pathlib import Path
+
+import click
+from django.conf import settings
+
+from casemanager.cases.models import PolicyVersion
+from casemanager.cases.reports import balances_report, cash_flow_report
+from casemanager.cases.unstored import books_from_files
+from casemanager.commands.files import date_order_option, echo_warnings, files_argument, read_path
+from casemanager.install import prepare
+from ml.scorecard.workings import Workings
+from transactions.formats.reading import DateOrder
+
+
+@click.command()
+@files_argument
+@date_order_option
+def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
+    """Print the loan-case figures of one customer's statement files, storing nothing.
+
+    There is no proposed loan, so cover is that of the existing debts.
+    """
+    choices = {"date_order": date_order, "usual_order": settings.DATE_ORDER, "currency": settings.CURRENCY}
+    readings = {path: read_path(path, **choices) for path in files}
+    for path, reading in readings.items():
+        echo_warnings(path, reading)
+    prepare()
+    workings = Workings(books_from_files(readings), policy=PolicyVersion.objects.in_force().policy)
+    balances = balances_report(
+        (reading.reconciled for reading in readings.values() if len(reading.rows)),
+        ((str(path), place.line) for path, reading in readings.items() for place in reading.breaks),
+    )
+    balances["edited"] = [str(path) for path, reading in readings.items() if reading.edited]
+    click.echo(json.dumps(cash_flow_report(workings.analysis, workings.ranges) | balances))
