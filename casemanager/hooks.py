@@ -4,7 +4,11 @@ from datetime import timedelta
 
 FOLLOW_UPS: dict[str, list[str]] = {
     # Given `statement`, the id of a statement that has become ready.
-    "import": ["transactions.review.tasks.after_import", "transactions.alerts.tasks.check_statement"],
+    "import": [
+        "transactions.review.tasks.after_import",
+        "transactions.alerts.tasks.check_statement",
+        "casemanager.cases.tasks.assess_open_cases",
+    ],
     # Given `version`, the id of a model version that has become live.
     "promotion": [],
     # Given `customers`, the ids of customers whose names, industry or accounts were changed.
