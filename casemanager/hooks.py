@@ -10,7 +10,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
         "casemanager.cases.tasks.assess_open_cases",
     ],
     # Given `version`, the id of a model version that has become live.
-    "promotion": [],
+    "promotion": ["casemanager.cases.tasks.follow_promotion"],
     # Given `customers`, the ids of customers whose names, industry or accounts were changed.
     "customer": [],
     # Given `customers`, the ids of customers whose rows were enriched again.
