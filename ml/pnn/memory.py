@@ -46,8 +46,8 @@ class Memory:
     sources: dict[str, Keys]
 
     @classmethod
-    def fit(cls, labelled: Labelled, scheme: Scheme, start: "Memory | None" = None) -> Self:
-        """`start` is a memory of some of the same rows, whose scores save steps."""
+    def fit(cls, labelled: Labelled, scheme: Scheme, *, emphasis: float = 1, start: "Memory | None" = None) -> Self:
+        """Learn with each row counted `emphasis` times. `start`, a memory of some of the same rows, saves steps."""
         rows, importance = _lessons(labelled, scheme.seed)
         lessons = labelled.take(rows)
         encoded = encode(lessons.inputs, scheme.groups)
@@ -62,7 +62,7 @@ class Memory:
             features,
             category=lessons.category,
             allowed=scheme.allowed[lessons.inputs.sign[lessons.inputs.subject] + 1],
-            importance=importance,
+            importance=importance * emphasis,
             start={name: _starting_weights(name, vocabularies[name], scheme, start) for name in features},
         )
         customers = lessons.inputs.keys("customer")[lessons.inputs.subject]

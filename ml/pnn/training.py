@@ -21,7 +21,7 @@ SIGNS: Mapping[str, tuple[bool, bool, bool]] = {
     "either": (True, True, True),
 }
 # How many held-out rows' worth of evidence it takes to move each kind of width from its usual value.
-PULL = {"sharpness": 4.0, "term_sharpness": 20.0, "own": 12.0, "shared": 12.0, "margin": 1.0}
+PULL = {"sharpness": 8.0, "term_sharpness": 20.0, "own": 12.0, "shared": 12.0, "margin": 1.0}
 STEPS, TOLERANCE = 100, 1e-5
 
 
@@ -32,7 +32,8 @@ def train(labelled: Labelled, scheme: Scheme, progress: Progress) -> tuple[Memor
     memory, rehearsals = None, list[Rehearsal]()
     for done, (fitted, held) in enumerate(splits):
         progress(done / stages, "Rehearsing on held-out rows")
-        memory = Memory.fit(labelled.take(fitted), scheme)
+        # Fewer rows give smaller scores, and widths fitted to those would make the final model too sure.
+        memory = Memory.fit(labelled.take(fitted), scheme, emphasis=len(labelled) / len(fitted))
         rehearsals.extend(rehearse(memory, labelled.take(held), 1 / len(splits), random))
     progress((stages - 2) / stages, "Fitting the kernel's widths")
     widths = _fit_widths(rehearsals, Widths.usual(scheme.device))
