@@ -20,6 +20,7 @@ WORD = r"[\p{L}\p{M}\p{N}#]+"
 GRAM_LENGTHS = (3, 4, 5)
 WHOLE_WORD_WEIGHT = 1.5
 PAIR_WEIGHT = 1.5
+UNKNOWN_SHARE = 1.0
 STEMS, STEM_LENGTH = 4, 5
 SKETCH_BITS, SKETCH_ROWS = 256, 4096
 
@@ -79,7 +80,7 @@ class Texts:
             return np.bincount(words.text, per_word[words.word], len(words.sizes)).astype(np.float32)
 
         weight, known_weight = per_text(values**2).clip(min=1), per_text(known**2)
-        scale = weight**-0.5
+        scale = (known_weight + UNKNOWN_SHARE * (weight - known_weight)).clip(min=1) ** -0.5
         text_words = sparse_rows(scale[words.text], words.word, words.sizes, len(words.spellings))
         text_pairs = pairs.matrix(words.pairs)
         text_pairs.data *= pairs.rarity[text_pairs.indices] * scale[words.text[words.pair_start]]

@@ -98,7 +98,7 @@ class Game:
 
     def shapley(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The empty coalition's value (rows x categories), and the Shapley values (rows x groups x categories)."""
-        coalitions, shares = _coalitions(len(self.groups))
+        coalitions, shares = coalitions_of(len(self.groups))
         values = self.value(coalitions)
         return values[:, 0], shares @ values
 
@@ -172,7 +172,7 @@ def _voters(
 
 
 @cache
-def _coalitions(players: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def coalitions_of(players: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Every coalition, empty one first, and the weight of its value in each player's Shapley value."""
     coalitions = np.arange(2**players)[:, None] >> np.arange(players) & 1
     others = coalitions.sum(axis=1, keepdims=True) - coalitions
