@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ml.enrichment.datafiles import read_data
+from ml.enrichment.text import normalise_names
 from ml.enrichment.vocabulary import Kind
 
 ORDINARY_MARK = "="
@@ -51,3 +52,10 @@ def default_lists() -> Lists:
             for entry in spellings(line, kind=Kind(kind))
         )
     )
+
+
+@cache
+def main_names() -> dict[str, str]:
+    """Return how each counterparty on the default lists writes its name, by its key."""
+    names = [entry.name for entry in default_lists().entries if not entry.same_as]
+    return dict(zip(normalise_names(names), names, strict=True))

@@ -59,6 +59,14 @@ def search_tables(lists: Lists) -> SearchTables:
     return SearchTables(phrase_table(distinctive.drop("ordinary")), ordinary.drop("ordinary"), numbered)
 
 
+@lru_cache(maxsize=4)
+def listed_kinds(lists: Lists) -> pl.DataFrame:
+    """Return each `listed` counterparty's key, with its `listed_kind`."""
+    tables = search_tables(lists)
+    both = (table.select("listed", "listed_kind") for table in (tables.distinctive, tables.ordinary))
+    return pl.concat(both).unique("listed", keep="first")
+
+
 def _cut_short(entries: pl.DataFrame) -> pl.DataFrame:
     """Return the cuts of each phrase that can only be that counterparty."""
     phrase, length = pl.col("phrase"), pl.col("length")

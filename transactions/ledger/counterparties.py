@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ml.enrichment.lists import main_names
 from transactions.ledger import bulk
 from transactions.ledger.models import Counterparty
 from transactions.ledger.pacing import write_in_batches
@@ -17,7 +18,8 @@ def store_counterparties(keys: pl.Series) -> pl.Series:
     """The id of each key's counterparty, and null for an empty key. New ones are stored."""
     distinct = keys.filter(keys != "").unique().rename("key").to_frame()
     stored = _stored(distinct)
-    new = distinct.join(stored, on="key", how="anti").sort("key").with_columns(name=pl.col("key").str.to_titlecase())
+    name = pl.col("key").replace_strict(main_names(), default=pl.col("key").str.to_titlecase())
+    new = distinct.join(stored, on="key", how="anti").sort("key").with_columns(name=name)
     write_in_batches(new, lambda batch: bulk.insert(Counterparty, batch, skip_existing=True))
     stored = pl.concat([stored, _stored(new)])
     return keys.replace_strict(stored["key"], stored["id"], default=None, return_dtype=pl.Int64)

@@ -1,0 +1,112 @@
+"""Checks of a customer against registers. Each is stored with its source, time and answer."""
+
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from ml.errors import InputError
+from transactions.audit.trail import record
+from transactions.enrichment import sources
+from transactions.enrichment.keys import key_of
+from transactions.enrichment.models import Check, CheckDocument, Register, Source
+from transactions.enrichment.queueing import enqueue, jobs_of
+from transactions.enrichment.services import places
+from transactions.enrichment.services.http import UnavailableError
+from transactions.jobs.models import Job
+from transactions.ledger.models import Customer
+
+# The stored checks are the cache, so that erasing a customer leaves no copy of an answer elsewhere.
+FRESH_FOR = timedelta(hours=1)
+LARGEST_DOCUMENT_BYTES = 20 * 2**20
+
+
+def abn_is_cancelled(customer: Customer) -> bool:
+    """By the most current stored answer about its present ABN. Nothing is asked of any service."""
+    latest = Check.objects.filter(customer=customer, abn=customer.abn).exclude(abn="").order_by("as_at", "pk").last()
+    return latest is not None and latest.outcome == Check.Outcome.CANCELLED
+
+
+def has_sources(customer: Customer) -> bool:
+    keys = (_key_for(customer, source) for source in (Source.ABR, Source.PLACES))
+    return any(keys) or Register.objects.filter(status=Register.Status.READY).exists()
+
+
+def running_job(customer: Customer) -> Job | None:
+    return jobs_of("check_customer").unfinished().filter(arguments__customer=customer.pk).first()
+
+
+def start_checks(customer: Customer, *, by: User | None) -> Job:
+    if not has_sources(customer):
+        raise InputError("There is nothing to check against. An admin can import a register or set a service's key.")
+    return running_job(customer) or enqueue("check_customer", by=by, customer=customer.pk)
+
+
+def ask_every_source(customer: Customer) -> list[Check]:
+    """New answers, from every imported register and from each web service whose last answer is not fresh."""
+    registers = Register.objects.filter(status=Register.Status.READY).order_by("name")
+    answers = [sources.ask_register(customer, register) for register in registers]
+    place = " ".join(filter(None, [customer.trading_name or customer.name, customer.state, "Australia"]))
+    questions = {Source.ABR: (sources.ask_abn_lookup, customer.abn or customer.name), Source.PLACES: (sources.ask_places, place)}
+    for source, (ask, query) in questions.items():
+        if (key := _key_for(customer, source)) and not _fresh(customer, source, query):
+            answers.append(ask(customer, query, key=key))
+    return answers
+
+
+def look_up(customer: Customer, query: str, *, by: User | None) -> Check:
+    """Ask ABN Lookup about any ABN, ACN or name that bears on the customer, such as an owner's other company."""
+    if not (key := _key_for(customer, Source.ABR)):
+        raise InputError("ABN Lookup needs a key, which an admin sets. It is never asked about sample customers.")
+    return _fresh(customer, Source.ABR, query) or store([sources.ask_abn_lookup(customer, query, key=key)], by=by)[0]
+
+
+@transaction.atomic
+def store(checks: list[Check], *, by: User | None) -> list[Check]:
+    for check in checks:
+        check.checked_by = by
+        check.save()
+        record("customer.check", check.customer, by=by, source=str(check.source), check=check.pk)
+    return checks
+
+
+@transaction.atomic
+def record_result(check: Check, *, document: UploadedFile | None = None, by: User | None) -> Check:
+    """Store what a service under contract said, as an analyst or the lender's own integration reports it."""
+    if document and (document.size or 0) > LARGEST_DOCUMENT_BYTES:
+        raise InputError(f"The document is larger than the limit of {LARGEST_DOCUMENT_BYTES // 2**20} MB.")
+    check.document_name = (document.name or "document") if document else ""
+    store([check], by=by)
+    if document:
+        CheckDocument.objects.create(of_check=check, content=document.read())
+    return check
+
+
+def live_place(check: Check) -> dict[str, Any]:
+    """What Google says now of the place that `check` found."""
+    if not (key := _key_for(check.customer, Source.PLACES)):
+        raise InputError("Google Places needs a key, which an admin sets.")
+    try:
+        return places.describe_place(check.answer["place_id"], key=key)
+    except UnavailableError as error:
+        raise InputError(f"Google Places is unavailable. {error}") from None
+
+
+def linkedin_url(customer: Customer) -> str:
+    """LinkedIn's terms forbid its use in credit decisions, so this link is all that there is of it."""
+    keywords = urlencode({"keywords": customer.trading_name or customer.name})
+    return f"https://www.linkedin.com/search/results/companies/?{keywords}"
+
+
+def _key_for(customer: Customer, source: Source) -> str | None:
+    # A sample's invented ABN could be a real business's.
+    return None if customer.is_sample else key_of(source)
+
+
+def _fresh(customer: Customer, source: Source, query: str) -> Check | None:
+    earlier = Check.objects.filter(customer=customer, source=source, query=query).answered()
+    return earlier.filter(checked_at__gte=timezone.now() - FRESH_FOR).order_by("pk").last()

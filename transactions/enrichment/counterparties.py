@@ -1,0 +1,78 @@
+"""Renaming and merging counterparties, and what is known of one."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+
+from ml.errors import InputError
+from transactions.audit.trail import record
+from transactions.enrichment.queueing import enrich_again
+from transactions.jobs.models import Job
+from transactions.ledger.models import Counterparty, Customer, Transaction
+from transactions.web.errors import ConflictError
+
+SHARED_START = 8
+MOST_SIMILAR = 8
+
+
+def rows_of_population(*, samples: bool) -> QuerySet[Transaction]:
+    rows, sample_customers = Transaction.objects.ready(), Customer.objects.filter(is_sample=True)
+    return rows.filter(customer__in=sample_customers) if samples else rows.exclude(customer__in=sample_customers)
+
+
+def only_samples_have_rows() -> bool:
+    return not Customer.objects.filter(Exists(Transaction.objects.filter(customer=OuterRef("pk"))), is_sample=False).exists()
+
+
+def dealt_with(*, samples: bool) -> QuerySet[Counterparty]:
+    """The counterparties that have rows, each with the number of its `rows` and one row's `kind`."""
+    theirs = rows_of_population(samples=samples).filter(counterparty=OuterRef("pk"))
+    count = theirs.values("counterparty").annotate(count=Count("pk")).values("count")
+    return Counterparty.objects.filter(Exists(theirs)).annotate(rows=Subquery(count), kind=Subquery(theirs.values("kind")[:1]))
+
+
+def similar_to(counterparty: Counterparty, *, samples: bool) -> QuerySet[Counterparty]:
+    """Those that may be the same party under a name that was cut short or ran on."""
+    start = counterparty.key[: max(SHARED_START, len(counterparty.key) * 2 // 3)]
+    shorter = [counterparty.key[:length] for length in range(SHARED_START, len(counterparty.key))]
+    alike = dealt_with(samples=samples).filter(Q(key__startswith=start) | Q(key__in=shorter), merged_into=None)
+    return alike.exclude(pk=counterparty.pk).order_by("key")[:MOST_SIMILAR]
+
+
+def reviewed_as(rows: QuerySet[Transaction]) -> list[dict[str, Any]]:
+    """How people have labelled these rows: each category with its counts of rows and customers, commonest first."""
+    counts = rows.reviewed().values("category", "category__name")
+    return list(counts.annotate(rows=Count("pk"), customers=Count("customer", distinct=True)).order_by("-rows", "category"))
+
+
+@transaction.atomic
+def rename(counterparty: Counterparty, name: str, *, by: User | None) -> None:
+    counterparty.name = name
+    counterparty.save(update_fields=["name"])
+    record("counterparty.rename", counterparty, by=by)
+
+
+@transaction.atomic
+def merge(counterparty: Counterparty, *, into: Counterparty, by: User | None) -> Job:
+    """Treat `counterparty` as `into` from now on, in the rows already stored too."""
+    if counterparty == into:
+        raise InputError("A counterparty cannot be merged into itself.")
+    pair = Counterparty.objects.filter(pk__in=[counterparty.pk, into.pk]).select_for_update().order_by("pk")
+    if merged := next((party for party in pair if party.merged_into_id), None):
+        raise ConflictError(f"“{merged}” has already been merged into “{merged.merged_into}”.")
+    Counterparty.objects.filter(Q(pk=counterparty.pk) | Q(merged_into=counterparty)).update(merged_into=into)
+    record("counterparty.merge", counterparty, by=by, into=into.pk)
+    return enrich_again(by=by, counterparty=counterparty.pk)
+
+
+@transaction.atomic
+def separate(counterparty: Counterparty, *, by: User | None) -> Job:
+    """Undo a merge."""
+    into = Counterparty.objects.select_for_update().get(pk=counterparty.pk).merged_into_id
+    if into is None:
+        raise InputError(f"“{counterparty}” is not merged into another counterparty.")
+    Counterparty.objects.filter(pk=counterparty.pk).update(merged_into=None)
+    record("counterparty.separate", counterparty, by=by, was_in=into)
+    return enrich_again(by=by, counterparty=into)

@@ -1,0 +1,29 @@
+import django_filters as filters
+from django.db.models import Q, QuerySet
+
+from ml.enrichment.vocabulary import Kind
+from transactions.enrichment.models import Check, ListEntry
+from transactions.web.filters import IdFilter, YesNoFilter
+
+
+class CounterpartyFilter(filters.FilterSet):
+    q = filters.CharFilter("name", "icontains", label="Search")
+    kind = filters.ChoiceFilter(label="Kind", choices=Kind.choices)
+
+
+class EntryFilter(filters.FilterSet):
+    q = filters.CharFilter(label="Search", method="search")
+    kind = filters.ChoiceFilter(label="Kind", choices=Kind.choices)
+    changed = YesNoFilter("changed_at", lookup_expr="isnull", exclude=True, label="Changed here")
+    active = YesNoFilter("is_active", label="In use")
+
+    def search(self, entries: QuerySet[ListEntry], _: str, text: str) -> QuerySet[ListEntry]:
+        return entries.filter(Q(name__icontains=text) | Q(same_as__icontains=text))
+
+
+class CheckFilter(filters.FilterSet):
+    customer = IdFilter()
+
+    class Meta:
+        model = Check
+        fields = ["source", "outcome"]

@@ -1,0 +1,76 @@
+"""Enriching stored rows again. Categories and labels are left as they are."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from django.db.models import Count, QuerySet
+
+from transactions.enrichment.enriching import enrich_rows
+from transactions.enrichment.lists import current_lists
+from transactions.enrichment.models import Register
+from transactions.jobs.queueing import follow_up
+from transactions.jobs.running import Run
+from transactions.ledger import bulk
+from transactions.ledger.counterparties import store_counterparties
+from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
+from transactions.ledger.models import Counterparty, Customer, Transaction
+from transactions.ledger.pacing import write_in_batches
+
+ROWS_AT_ONCE = 200_000
+CUSTOMERS_AT_ONCE = 5000
+COMPARED = ("counterparty", *ENRICHMENT_COLUMNS)
+
+
+def refresh(run: Run, customers: QuerySet[Customer]) -> int:
+    """Returns how many rows changed."""
+    rows = Transaction.objects.filter(customer__in=customers)
+    counts = dict(rows.values_list("customer").annotate(Count("pk")).order_by("customer"))
+    total, done, changed = sum(counts.values()), 0, 0
+    for ids in _batches(counts):
+        run.progress(done / total, f"Enriched {done:,} of {total:,} rows…")
+        # A later pass may overtake this one, and must not have its work overwritten with what was known before it.
+        known = None
+        while known != (known := _knowledge()):
+            changed += _refresh_customers(run, ids)
+        done += sum(counts[customer] for customer in ids)
+    return changed
+
+
+def _batches(counts: dict[int, int]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    rows = 0
+    for customer, count in counts.items():
+        batch.append(customer)
+        rows += count
+        if rows >= ROWS_AT_ONCE or len(batch) == CUSTOMERS_AT_ONCE:
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch
+
+
+def _knowledge() -> tuple[object, ...]:
+    merges = Counterparty.objects.filter(merged_into__isnull=False).values_list("pk", "merged_into")
+    registers = Register.objects.filter(status=Register.Status.READY).values_list("pk")
+    return current_lists(), set(merges), set(registers)
+
+
+def _refresh_customers(run: Run, ids: list[int]) -> int:
+    stored = load_rows(Transaction.objects.filter(customer__in=ids))
+    fresh = enrich_rows(stored, list(Customer.objects.filter(pk__in=ids).prefetch_related("accounts")))
+    changed = fresh.filter(pl.any_horizontal(pl.col(name) != stored[name] for name in COMPARED))
+    if changed.is_empty():
+        return 0
+    columns = changed.select("id", *ENRICHMENT_COLUMNS, counterparty_id=store_counterparties(changed["counterparty"]))
+    remaining = len(columns)
+
+    def write(batch: pl.DataFrame) -> None:
+        nonlocal remaining
+        bulk.update(Transaction, batch)
+        remaining -= len(batch)
+        # With the last rows, so that a second run either finds rows left to change or finds this already queued.
+        if not remaining:
+            follow_up("enrichment", by=run.user, customers=changed["customer_id"].unique().sort().to_list())
+
+    write_in_batches(columns, write, atomic=run.atomic)
+    return len(changed)

@@ -1,0 +1,1 @@
+"""Clients of the web services that customers are checked against."""

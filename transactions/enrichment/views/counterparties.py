@@ -1,0 +1,103 @@
+from django.contrib import messages
+from django.db.models import Count, Max, Min, Q, Sum
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.enrichment import counterparties
+from transactions.enrichment.filters import CounterpartyFilter
+from transactions.enrichment.forms import MergeForm, RenameForm
+from transactions.enrichment.queueing import jobs_of
+from transactions.enrichment.registers import ready_entries
+from transactions.enrichment.tables import COUNTERPARTY_EXPORT, CounterpartyTable
+from transactions.ledger.models import Counterparty, Transaction
+from transactions.web.forms import cleaned, form_page, posted
+from transactions.web.lists import list_page
+
+MOST_ENTRIES = 10
+
+
+@Requires(read=Can.VIEW_ALL)
+def counterparty_list(request: UserRequest) -> HttpResponseBase:
+    samples = counterparties.only_samples_have_rows()
+    return list_page(
+        request,
+        "enrichment/counterparties.html",
+        filters=CounterpartyFilter(request.GET, counterparties.dealt_with(samples=samples)),
+        table=CounterpartyTable,
+        export=COUNTERPARTY_EXPORT,
+        context={"samples": samples, "job": jobs_of("enrich_stored").unfinished().first()},
+    )
+
+
+@Requires(read=Can.VIEW_ALL)
+def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
+    counterparty = get_object_or_404(Counterparty, pk=pk)
+    samples = counterparties.only_samples_have_rows()
+    rows = counterparties.rows_of_population(samples=samples).filter(counterparty=counterparty)
+    candidates = counterparties.similar_to(counterparty, samples=samples)
+    if search := request.GET.get("q", ""):
+        others = counterparties.dealt_with(samples=samples).filter(merged_into=None).exclude(pk=pk)
+        candidates = CounterpartyFilter({"q": search}, others).qs.order_by("key")[: counterparties.MOST_SIMILAR]
+    context = {
+        "counterparty": counterparty,
+        "samples": samples,
+        "seen": rows.aggregate(
+            rows=Count("pk"), customers=Count("customer", distinct=True), first=Min("date"), last=Max("date")
+        ),
+        "totals": rows.values("currency")
+        .annotate(received=Sum("amount", filter=Q(amount__gt=0), default=0), paid=Sum("amount", filter=Q(amount__lt=0), default=0))
+        .order_by("currency"),
+        "latest": rows.order_by("-date", "-pk")[:5],
+        "reviewed": counterparties.reviewed_as(rows),
+        "entries": ready_entries().filter(key=counterparty.key).select_related("register")[:MOST_ENTRIES],
+        "candidates": candidates,
+        "search": search,
+        "job": jobs_of("enrich_stored").unfinished().first(),
+    }
+    return render(request, "enrichment/counterparty.html", context)
+
+
+@Requires(read=Can.SUPERVISE, write=Can.SUPERVISE)
+def counterparty_rename(request: UserRequest, pk: int) -> HttpResponse:
+    counterparty = get_object_or_404(Counterparty, pk=pk)
+    form = RenameForm(posted(request), initial={"name": counterparty.name})
+    if form.is_valid():
+        counterparties.rename(counterparty, form.cleaned_data["name"], by=request.user)
+        return redirect("enrichment:counterparty", pk)
+    intro = "The new name shows for every customer who deals with this counterparty."
+    return form_page(request, form, title=f"Rename {counterparty}", submit="Rename", intro=intro)
+
+
+@Requires(read=Can.SUPERVISE, write=Can.SUPERVISE)
+def counterparty_merge(request: UserRequest, pk: int) -> HttpResponse:
+    counterparty = get_object_or_404(Counterparty, pk=pk)
+    form = MergeForm(posted(request) or request.GET)
+    into = cleaned(form)["into"]
+    if request.method == "POST":
+        counterparties.merge(counterparty, into=into, by=request.user)
+        messages.success(request, f"“{counterparty}” is now part of “{into}”.")
+        return redirect("enrichment:counterparty", into.pk)
+    count = Transaction.objects.filter(counterparty=counterparty).count()
+    intro = f"Its {count:,} transactions, and any later ones, will belong to “{into}”. People's labels stay as they are."
+    return form_page(request, form, title=f"Merge {counterparty} into {into}", submit="Merge", intro=intro)
+
+
+@Requires(write=Can.SUPERVISE)
+def counterparty_separate(request: UserRequest, pk: int) -> HttpResponse:
+    counterparties.separate(get_object_or_404(Counterparty, pk=pk), by=request.user)
+    return redirect("enrichment:counterparty", pk)
+
+
+@Requires(read=Can.USE)
+def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
+    """What other customers' reviewed rows say of this counterparty. It shows counts, and no customer's name or text."""
+    row = get_object_or_404(Transaction.objects.visible_to(request.user).select_related("customer"), pk=pk)
+    if row.counterparty_id is None:
+        return HttpResponse()
+    direction = Q(amount__gt=0) if row.amount > 0 else Q(amount__lte=0)
+    theirs = counterparties.rows_of_population(samples=row.customer.is_sample).filter(direction, counterparty=row.counterparty_id)
+    context = {"row": row, "reviewed": counterparties.reviewed_as(theirs.exclude(customer=row.customer))}
+    return render(request, "enrichment/transaction_panel.html", context)
