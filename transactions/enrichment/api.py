@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import Http404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.parsers import JSONParser, MultiPartParser
@@ -47,7 +47,9 @@ class CounterpartyViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet
 
     def get_queryset(self) -> QuerySet[Counterparty]:
         if self.action == "list":
-            return counterparties.dealt_with(samples=not getattr(self, "swagger_fake_view", False) and counterparties.only_samples_have_rows())
+            return counterparties.dealt_with(
+                samples=not getattr(self, "swagger_fake_view", False) and counterparties.only_samples_have_rows()
+            )
         return super().get_queryset()
 
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
@@ -57,7 +59,9 @@ class CounterpartyViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet
     @extend_schema(request=MergeSerializer, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def merge(self, request: Request, pk: str) -> Response:
-        return accepted(counterparties.merge(self.get_object(), **validated(MergeSerializer, request), by=api_user(request)))
+        return accepted(
+            counterparties.merge(self.get_object(), **validated(MergeSerializer, request), by=api_user(request))
+        )
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
@@ -119,8 +123,9 @@ class ServiceSerializer(serializers.Serializer[Any]):
     is_on = serializers.BooleanField(read_only=True)
 
 
+@extend_schema(parameters=[OpenApiParameter("source", str, "path", enum=[source.value for source in WEB_SOURCES])])
 class ServiceViewSet(viewsets.GenericViewSet[Any]):
-    """The web services, by `source`: abr or places."""
+    """The web services that customers are checked against."""
 
     requires = Requires(read=Can.VIEW_ALL, write=Can.ADMINISTER)
     serializer_class = ServiceSerializer
@@ -188,7 +193,9 @@ class CheckViewSet(VisibleViewSet[Check]):
     @action(detail=False, methods=["post"], url_path="look-up")
     def look_up(self, request: Request) -> Response:
         """Ask ABN Lookup about an entity that bears on the customer."""
-        return Response(CheckSerializer(checks.look_up(**validated(LookUpSerializer, request), by=api_user(request))).data)
+        return Response(
+            CheckSerializer(checks.look_up(**validated(LookUpSerializer, request), by=api_user(request))).data
+        )
 
 
 router = SimpleRouter()

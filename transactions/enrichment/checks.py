@@ -51,7 +51,10 @@ def ask_every_source(customer: Customer) -> list[Check]:
     registers = Register.objects.filter(status=Register.Status.READY).order_by("name")
     answers = [sources.ask_register(customer, register) for register in registers]
     place = " ".join(filter(None, [customer.trading_name or customer.name, customer.state, "Australia"]))
-    questions = {Source.ABR: (sources.ask_abn_lookup, customer.abn or customer.name), Source.PLACES: (sources.ask_places, place)}
+    questions = {
+        Source.ABR: (sources.ask_abn_lookup, customer.abn or customer.name),
+        Source.PLACES: (sources.ask_places, place),
+    }
     for source, (ask, query) in questions.items():
         if (key := _key_for(customer, source)) and not _fresh(customer, source, query):
             answers.append(ask(customer, query, key=key))

@@ -23,14 +23,18 @@ def rows_of_population(*, samples: bool) -> QuerySet[Transaction]:
 
 
 def only_samples_have_rows() -> bool:
-    return not Customer.objects.filter(Exists(Transaction.objects.filter(customer=OuterRef("pk"))), is_sample=False).exists()
+    return not Customer.objects.filter(
+        Exists(Transaction.objects.filter(customer=OuterRef("pk"))), is_sample=False
+    ).exists()
 
 
 def dealt_with(*, samples: bool) -> QuerySet[Counterparty]:
     """The counterparties that have rows, each with the number of its `rows` and one row's `kind`."""
     theirs = rows_of_population(samples=samples).filter(counterparty=OuterRef("pk"))
     count = theirs.values("counterparty").annotate(count=Count("pk")).values("count")
-    return Counterparty.objects.filter(Exists(theirs)).annotate(rows=Subquery(count), kind=Subquery(theirs.values("kind")[:1]))
+    return Counterparty.objects.filter(Exists(theirs)).annotate(
+        rows=Subquery(count), kind=Subquery(theirs.values("kind")[:1])
+    )
 
 
 def similar_to(counterparty: Counterparty, *, samples: bool) -> QuerySet[Counterparty]:
@@ -44,7 +48,9 @@ def similar_to(counterparty: Counterparty, *, samples: bool) -> QuerySet[Counter
 def reviewed_as(rows: QuerySet[Transaction]) -> list[dict[str, Any]]:
     """How people have labelled these rows: each category with its counts of rows and customers, commonest first."""
     counts = rows.reviewed().values("category", "category__name")
-    return list(counts.annotate(rows=Count("pk"), customers=Count("customer", distinct=True)).order_by("-rows", "category"))
+    return list(
+        counts.annotate(rows=Count("pk"), customers=Count("customer", distinct=True)).order_by("-rows", "category")
+    )
 
 
 @transaction.atomic

@@ -38,13 +38,17 @@ def _lists_with(changed: tuple[tuple[str, str, str, bool, bool], ...]) -> Lists:
 def install_default_lists() -> None:
     """Bring the entries that nobody has changed into line with this release's defaults."""
     entries = default_lists().entries
-    defaults = pl.DataFrame([(*entry, _folded(entry.name)) for entry in entries], [*FIELDS, "folded_name"], orient="row")
+    defaults = pl.DataFrame(
+        [(*entry, _folded(entry.name)) for entry in entries], [*FIELDS, "folded_name"], orient="row"
+    )
     defaults = defaults.unique("folded_name", keep="first", maintain_order=True)
     untouched = ListEntry.objects.filter(changed_at=None)
     stale = bulk.load(untouched, "id", *FIELDS).join(defaults, on=FIELDS, how="anti")
     untouched.filter(pk__in=stale["id"].to_list()).delete()
     stored = bulk.load(ListEntry.objects.all(), "folded_name")
-    bulk.insert(ListEntry, defaults.join(stored, on="folded_name", how="anti", maintain_order="left"), skip_existing=True)
+    bulk.insert(
+        ListEntry, defaults.join(stored, on="folded_name", how="anti", maintain_order="left"), skip_existing=True
+    )
 
 
 @transaction.atomic

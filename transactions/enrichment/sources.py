@@ -54,7 +54,10 @@ def _judge_names(query: str, matches: list[dict[str, Any]]) -> Finding:
     same = {str(match.get("Abn")) for match, key in zip(matches, keys, strict=True) if key == wanted}
     if not same:
         return Outcome.NOT_FOUND, f"No entity has exactly this name. {len(matches)} have similar names."
-    return Outcome.FOUND, f"A name does not identify an entity. Confirm the ABN, and check it: {', '.join(sorted(same))}."
+    return (
+        Outcome.FOUND,
+        f"A name does not identify an entity. Confirm the ABN, and check it: {', '.join(sorted(same))}.",
+    )
 
 
 def _goes_by(customer: Customer, names: list[str]) -> bool:

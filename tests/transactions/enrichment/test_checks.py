@@ -116,7 +116,10 @@ def test_an_analyst_looks_up_an_acn_or_a_name(applicant, service, analyst, clien
         client_of(analyst).post(f"/customers/{applicant.pk}/checks/look-up/", {"query": query}, follow=True).text
         for query in ("914 571 673", "Lee and Co")
     ]
-    assert [urlsplit(request["path"]).path for request in service.requests] == ["/AcnDetails.aspx", "/MatchingNames.aspx"]
+    assert [urlsplit(request["path"]).path for request in service.requests] == [
+        "/AcnDetails.aspx",
+        "/MatchingNames.aspx",
+    ]
     assert "ABN cancelled" in pages[0]
     assert "Confirm the ABN, and check it: 83914571673" in pages[1]
     assert not checks.abn_is_cancelled(applicant)
@@ -154,7 +157,12 @@ def test_other_replies_of_google_places(customer, service, reply, outcome):
 
 def test_a_recorded_result_keeps_its_document_until_the_customer_goes(customer, analyst, client_of):
     client = client_of(analyst)
-    form = {"source": "illion", "outcome": "concern", "summary": "One default", "document": ContentFile(b"<p>", "r.html")}
+    form = {
+        "source": "illion",
+        "outcome": "concern",
+        "summary": "One default",
+        "document": ContentFile(b"<p>", "r.html"),
+    }
     client.post(f"/customers/{customer.pk}/checks/record/", form)
     assert "One default" in client.get(f"/customers/{customer.pk}/checks/").text
     assert "One default" in client.get(f"/enrichment/checks/?customer={customer.pk}").text
@@ -166,7 +174,13 @@ def test_a_recorded_result_keeps_its_document_until_the_customer_goes(customer, 
 
 def test_an_integration_posts_results_but_cannot_speak_for_abn_lookup(customer, analyst, api_of):
     def post(source):
-        body = {"customer": customer.pk, "source": source, "outcome": "clear", "summary": "Fine", "answer": {"score": 7}}
+        body = {
+            "customer": customer.pk,
+            "source": source,
+            "outcome": "clear",
+            "summary": "Fine",
+            "answer": {"score": 7},
+        }
         return api_of(analyst).post("/api/v1/checks/", body, format="json")
 
     assert post("creditorwatch").json()["answer"] == {"score": 7}

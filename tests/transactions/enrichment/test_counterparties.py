@@ -43,7 +43,9 @@ def test_merges_form_no_chain_and_no_loop(parties, analyst, api_of):
 def test_a_new_name_shows_and_later_rows_still_join_it(customer, parties, analyst, api_of):
     api_of(analyst).patch(f"/api/v1/counterparties/{parties[0].pk}/", {"name": "Our lender"})
     assert import_rows(customer, [("2026-04-02", "-90.00", "PRSPA 78")])[0].counterparty.name == "Our lender"
-    assert [found["name"] for found in api_of(analyst).get("/api/v1/counterparties/?q=our").json()["results"]] == ["Our lender"]
+    assert [found["name"] for found in api_of(analyst).get("/api/v1/counterparties/?q=our").json()["results"]] == [
+        "Our lender"
+    ]
 
 
 def test_the_list_filters_by_kind_and_a_page_suggests_the_name_that_was_cut(parties, analyst, client_of):

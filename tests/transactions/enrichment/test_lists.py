@@ -52,7 +52,10 @@ def test_an_unusable_name_is_refused(admin, api_of, name, cause):
 
 def test_a_run_of_edits_shares_one_pass(admin, api_of):
     for name in ("Quillon", "Varnesh"):
-        assert api_of(admin).post("/api/v1/list-entries/", {"name": name, "kind": "lender"}, format="json").status_code == 201
+        assert (
+            api_of(admin).post("/api/v1/list-entries/", {"name": name, "kind": "lender"}, format="json").status_code
+            == 201
+        )
     assert jobs_of("enrich_stored").count() == 1
 
 

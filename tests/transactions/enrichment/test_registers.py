@@ -108,7 +108,10 @@ def test_customers_are_checked_offline_by_abn_and_then_by_name(import_register):
         customer = make_customer(name, **details)
         checks.start_checks(customer, by=None)
         run_jobs()
-        return [*customer.checks.order_by("register_name").values_list("outcome", flat=True), checks.abn_is_cancelled(customer)]
+        return [
+            *customer.checks.order_by("register_name").values_list("outcome", flat=True),
+            checks.abn_is_cancelled(customer),
+        ]
 
     assert outcomes("Ann Lee", abn="51824753556") == ["cancelled", "not_found", True]
     assert outcomes("Varnesh Pty Ltd", abn="83914571673") == ["clear", "concern", False]

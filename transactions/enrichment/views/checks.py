@@ -43,7 +43,9 @@ def check_document(request: UserRequest, pk: int) -> FileResponse:
     check = get_object_or_404(Check.objects.visible_to(request.user), pk=pk)
     content = io.BytesIO(get_object_or_404(CheckDocument, of_check=check).content)
     record("check.download", check, by=request.user)
-    return FileResponse(content, as_attachment=True, filename=check.document_name, content_type="application/octet-stream")
+    return FileResponse(
+        content, as_attachment=True, filename=check.document_name, content_type="application/octet-stream"
+    )
 
 
 @Requires(write=Can.DECIDE)
@@ -90,6 +92,10 @@ def look_up(request: UserRequest, pk: int) -> HttpResponse:
     customer, form = _customer(request, pk), LookUpForm(posted(request))
     if form.is_valid():
         with showing_errors(form):
-            return redirect("enrichment:check", checks.look_up(customer, form.cleaned_data["query"], by=request.user).pk)
-    intro = f"Ask ABN Lookup about a related entity, such as an owner's other company. The answer is kept with {customer}."
+            return redirect(
+                "enrichment:check", checks.look_up(customer, form.cleaned_data["query"], by=request.user).pk
+            )
+    intro = (
+        f"Ask ABN Lookup about a related entity, such as an owner's other company. The answer is kept with {customer}."
+    )
     return form_page(request, form, title="Look up an entity", submit="Look up", intro=intro)

@@ -3,6 +3,7 @@ from django.db.models import Count, Max, Min, Q, Sum
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
@@ -48,7 +49,10 @@ def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
             rows=Count("pk"), customers=Count("customer", distinct=True), first=Min("date"), last=Max("date")
         ),
         "totals": rows.values("currency")
-        .annotate(received=Sum("amount", filter=Q(amount__gt=0), default=0), paid=Sum("amount", filter=Q(amount__lt=0), default=0))
+        .annotate(
+            received=Sum("amount", filter=Q(amount__gt=0), default=0),
+            paid=Sum("amount", filter=Q(amount__lt=0), default=0),
+        )
         .order_by("currency"),
         "latest": rows.order_by("-date", "-pk")[:5],
         "reviewed": counterparties.reviewed_as(rows),
@@ -81,7 +85,7 @@ def counterparty_merge(request: UserRequest, pk: int) -> HttpResponse:
         messages.success(request, f"“{counterparty}” is now part of “{into}”.")
         return redirect("enrichment:counterparty", into.pk)
     count = Transaction.objects.filter(counterparty=counterparty).count()
-    intro = f"Its {count:,} transactions, and any later ones, will belong to “{into}”. People's labels stay as they are."
+    intro = f"Its {count:,} transaction{pluralize(count)}, and any later ones, will belong to “{into}”."
     return form_page(request, form, title=f"Merge {counterparty} into {into}", submit="Merge", intro=intro)
 
 
@@ -98,6 +102,8 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     if row.counterparty_id is None:
         return HttpResponse()
     direction = Q(amount__gt=0) if row.amount > 0 else Q(amount__lte=0)
-    theirs = counterparties.rows_of_population(samples=row.customer.is_sample).filter(direction, counterparty=row.counterparty_id)
+    theirs = counterparties.rows_of_population(samples=row.customer.is_sample).filter(
+        direction, counterparty=row.counterparty_id
+    )
     context = {"row": row, "reviewed": counterparties.reviewed_as(theirs.exclude(customer=row.customer))}
     return render(request, "enrichment/transaction_panel.html", context)
