@@ -12,7 +12,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
     # Given `version`, the id of a model version that has become live.
     "promotion": ["casemanager.cases.tasks.follow_promotion"],
     # Given `customers`, the ids of customers whose names, industry or accounts were changed.
-    "customer": [],
+    "customer": ["transactions.enrichment.tasks.enrich_stored"],
     # Given `customers`, the ids of customers whose rows were enriched again.
     "enrichment": ["transactions.review.tasks.after_enrichment", "casemanager.cases.tasks.assess_open_cases"],
 }
