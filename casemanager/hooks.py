@@ -20,4 +20,8 @@ SCHEDULE: dict[str, timedelta] = {
     "transactions.review.tasks.count_backlogs": timedelta(days=1),
 }
 # Each is given the list of `SampleCustomer`s once their statements are in, to show its own app's features on them.
-SAMPLE_STEPS: list[str] = ["transactions.review.samples.add_samples", "transactions.alerts.samples.add_samples"]
+SAMPLE_STEPS: list[str] = [
+    "transactions.enrichment.samples.add_samples",
+    "transactions.review.samples.add_samples",
+    "transactions.alerts.samples.add_samples",
+]
