@@ -22,7 +22,7 @@ from transactions.formats.reading import DateOrder
 @date_order_option
 def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
     """Print the transactions in statement files, as one JSON line for each file."""
-    output = click.get_binary_stream("stdout")
+    output = sys.stdout.buffer
     failed = False
     for path in files:
         # A large file can fail in its last part, so nothing is printed until all of it has been read.

@@ -106,7 +106,7 @@ def _opening_check(rows: pl.DataFrame, stated: AccountSummary) -> list[Break]:
     ):
         return []
     first = rows.select("line", pl.col("amount").cum_sum() + stated.opening, "balance").drop_nulls().head(1)
-    return [Break(stated.account, *figures, stated.customer) for figures in first.iter_rows()]
+    return [Break(stated.account, line, expected, found, stated.customer) for line, expected, found in first.rows()]
 
 
 def _describe(breaks: list[Break]) -> str:

@@ -143,7 +143,7 @@ def _chained(rows: pl.DataFrame) -> pl.DataFrame:
     reached: dict[int, int] = {}
     for owner, _, places, befores, afters in days.iter_rows():
         after_of = dict(zip(places, afters, strict=True))
-        leaving: dict[int, list[int]] = defaultdict(list)
+        leaving: dict[int | None, list[int]] = defaultdict(list)
         for place, before in zip(reversed(places), reversed(befores), strict=True):
             leaving[before].append(place)
         arrivals = set(afters)

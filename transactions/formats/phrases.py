@@ -44,10 +44,11 @@ _LOOSE_TOTAL = re.compile(
 )
 
 _PENDING = re.compile(
-    r"pending|pend|pdng|authori[sz](ed|ation)( only)?|processing|on hold|held|reserved|scheduled|offen"
+    r"pending|pend|pdng|authori[sz]ation( only)?|processing|on hold|held|reserved|scheduled|offen"
     r"|(umsatz )?vorgemerkt|en attente|en cours|pendiente|in attesa|in behandeling|reserv(ert|eret|erat)|blokada"
 )
 _VOID = re.compile(r"declined|denied|failed|rejected|reverted|cancell?ed|void(ed)?|abgelehnt|annule|rechazado")
+PENDING_HEADING = re.compile(r"(?i)\W*(pending|uncleared|vorgemerkte)( (transactions?|items|payments|ums.tze))\W*")
 PENDING_DESCRIPTION = r"(?i)^(authori[sz]ation only|pos authori[sz]ation|pending\s*[-:]|\[pending\]|\(pending\))"
 
 CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b"
@@ -57,9 +58,9 @@ CARD_PAYMENT = (
 
 _DIRECTIONS = {
     -1: "d dr db dbit debit debet debito s soll af out outflow outgoing withdrawal wdl expense belastung lastschrift "
-    "ausgang cargo debe addebito uscita kiadas purchase sale fee charge atm",
+    "ausgang cargo debe addebito uscita kiadas purchase fee atm",
     1: "c cr crdt credit kredit k credito h haben bij in inflow incoming deposit dep income gutschrift eingang abono "
-    "haber accredito entrata bevetel refund return",
+    "haber accredito entrata bevetel refund",
 }
 _DIRECTION_OF = {word: sign for sign, words in _DIRECTIONS.items() for word in words.split()}
 
@@ -71,8 +72,8 @@ def summary_kind(text: str) -> Summary | None:
 
 
 def may_be_merchant(text: str) -> bool:
-    """Whether a summary's words are a shop's name as well."""
-    return fold(text).startswith(("new balance", "turnover"))
+    """Whether a summary's words are a shop's name or a payer's reference as well."""
+    return fold(text) in ("new balance", "balance", "turnover", "solde", "total", "totals")
 
 
 def mentions_total(text: str) -> bool:

@@ -74,5 +74,5 @@ class Records:
         return complete(self.reading, stated, self.options)
 
 
-def _printable(value: object) -> object:
+def _printable(value: Any) -> Any:
     return ("".join(filter(str.isprintable, value)).strip() or None) if isinstance(value, str) else value

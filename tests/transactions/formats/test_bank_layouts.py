@@ -88,6 +88,11 @@ LAYOUTS = {
     "15.01.2026;CAFE;1002;1314,50;-20,00",
     "aligned text": "Date         Description      Amount\n14/01/2026   ACME PTY LTD     1,234.50\n"
     "15/01/2026   CAFE               -20.00",
+    "saved from one column": '"Date,Details,Amount"\n"14/01/2026,""ACME, INC"",1234.50"\n"15/01/2026,CAFE,-20.00"',
+    "pending section": "Pending transactions\nDate,Details,Amount\n16/01/2026,SHOP,-5.00\n\nPosted transactions\n"
+    "Date,Details,Amount\n14/01/2026,ACME,1234.50\n15/01/2026,CAFE,-20.00",
+    "dated total": "Date,Details,Debit/Credit\n14/01/2026,ACME,1234.50\n15/01/2026,CAFE,-20.00\n"
+    "31/01/2026,Total,1214.50",
     "trailing minus": "Date|Details|Amount\n14JAN2026|ACME|1234.50\n15JAN2026|CAFE|20.00-",
     "accounting format": "Date,Details,Amount\n"
     '"Wednesday, January 14, 2026",ACME," $1,234.50 "\n"Jan 15th, 2026",CAFE, $(20.00)',

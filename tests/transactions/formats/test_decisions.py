@@ -109,6 +109,12 @@ def test_what_a_card_owes_is_a_negative_balance():
     assert (reading.rows["balance"].to_list(), reading.reconciled) == ([-400, -900], True)
 
 
+def test_amounts_with_nothing_to_show_their_direction_are_questioned():
+    reading = read_text("Date,Details,Type,Amount\n14/01/2026,Tea,Sale,4.00\n15/01/2026,Cake,Sale,5.00")
+
+    assert (amounts(reading), reading.in_doubt) == (["4.00", "5.00"], True)
+
+
 def test_a_mark_that_gives_no_direction_is_refused():
     with pytest.raises(ReadError, match="Line 4: 'X' does not say"):
         read_text("Date,Details,Amount,D/C\n14/01/2026,A,4.00,D\n15/01/2026,B,5.00,C\n16/01/2026,C,5.00,X")

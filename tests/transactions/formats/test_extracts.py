@@ -32,7 +32,7 @@ def test_parts_hold_whole_customers_and_add_up_to_the_whole(description, pack):
     data = extract(description)
     whole = read(data)
 
-    parts = list(read_in_parts(io.BytesIO(pack(data)), part_bytes=70_000))
+    parts = list(read_in_parts(io.BytesIO(pack(data)), part_bytes=45_000))
 
     assert len(parts) > 1
     assert sum(part.rows["customer"].n_unique() for part in parts) == 30
@@ -47,7 +47,7 @@ def test_a_large_file_names_the_line_of_a_bad_row():
     with pytest.raises(ReadError, match="Line 4005"):
         read(data)
     with pytest.raises(ReadError, match="Line 4005"):
-        list(read_in_parts(io.BytesIO(data), part_bytes=70_000))
+        list(read_in_parts(io.BytesIO(data), part_bytes=45_000))
 
 
 def test_a_small_file_is_one_part():

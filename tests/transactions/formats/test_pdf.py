@@ -165,6 +165,25 @@ def test_a_later_table_that_is_not_the_accounts_is_left_out_and_questioned():
     assert reading.skipped[-1].reason == "after the closing balance"
 
 
+def test_each_account_is_read_against_its_own_balances():
+    saver = """
+        Account number: 777888
+        Statement period 1 Jan 2025 - 31 Mar 2025
+        Date|Transaction|Debit|Credit|Balance
+        |Opening balance|||5,000.00
+        30 Mar|Interest||1,000
+        |Closing balance|||6,000.00
+    """
+    reading = read(pdf(f"{EVERYDAY}---{saver}"))
+
+    assert [(account.account, account.closing) for account in reading.accounts] == [
+        ("06200012345678", -450),
+        ("777888", 600000),
+    ]
+    assert dated_amounts(reading)[-1] == "2025-03-30 1000.00"
+    assert (reading.reconciled, reading.in_doubt) == (True, False)
+
+
 def test_a_pdf_that_was_saved_again_is_marked_as_edited():
     data = pdf(EVERYDAY)
 

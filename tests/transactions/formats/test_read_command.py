@@ -13,7 +13,7 @@ finally:
 
 
 def test_one_bad_file_does_not_stop_the_others(tmp_path):
-    (tmp_path / "bad.csv").write_text("Date,Description,Amount\n14/01/2026,Tea,four\n")
+    (tmp_path / "bad.csv").write_text("Date,Description,Amount\n01/14/2026,Tea,four\n")
     (tmp_path / "good.csv").write_bytes("Title\nDate,Description,Amount,Balance\n01/02/2026,Café,-4.5,10\n".encode())
     arguments = ["read", "bad.csv", "absent.csv", "good.csv", "--date-order", "mdy"]
 

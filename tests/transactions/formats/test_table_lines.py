@@ -40,7 +40,9 @@ def test_every_line_is_a_row_or_a_skip_with_a_reason():
     assert (reading.accounts[0].opening, reading.accounts[0].closing, reading.reconciled) == (10000, 6000, True)
 
 
-@pytest.mark.parametrize("name", ["TOTAL", "Total Tools", "Balance transfer", "NEW BALANCE SYDNEY", "Pending Pty Ltd"])
+@pytest.mark.parametrize(
+    "name", ["TOTAL", "balance", "Total Tools", "Balance transfer", "NEW BALANCE SYDNEY", "Pending Pty Ltd"]
+)
 def test_a_merchant_named_like_a_summary_is_a_transaction(name):
     assert amounts(read_text(f"{HEADER}14/01/2026,{name},-5.00\n15/01/2026,Fuel,0.00")) == ["-5.00", "0.00"]
 

@@ -1,17 +1,22 @@
 """What a PDF statement says around its table: the account, the period, and the opening and closing balances."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
+from operator import itemgetter
+from typing import TypeVar
 
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import Order, is_date, meanings
-from transactions.formats.pdf.layout import figures_in, with_year
+from transactions.formats.pdf.layout import figures_in, leading_date, with_year
 from transactions.formats.pdf.pages import Line, Word
 from transactions.formats.phrases import Summary, summary_kind
 from transactions.formats.reading import ReadError
 from transactions.formats.text import fold
+
+T = TypeVar("T")
 
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _MONTH = r"[^\W\d]{3,12}\.?"
@@ -36,17 +41,31 @@ _AMOUNT_DUE = re.compile(r"total( amount| balance| outstanding)?( due)?|(total )
 
 @dataclass(frozen=True)
 class Stated:
+    """`is_carried` marks a balance that only passes from one page to the next."""
+
     line: int
     text: str
+    is_carried: bool
 
 
 class Facts:
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
         self.text = "\n".join(line.text for line in lines)
+        self.middles: dict[Order, date] = {}
         self.is_card = _CARD.search(self.text) is not None
         self.dates = [found for found in re.findall(rf"\b(?:{_DATE})\b", self.text) if is_date(found)]
-        self.accounts = list(dict.fromkeys(re.sub(r"\s", "", number) for number in _ACCOUNT.findall(self.text)))
+        self.openings, self.closings = self._balances("opening balance"), self._balances("closing balance")
+        self.accounts = [(line.number, found[1]) for line in lines if (found := _find_account(line))]
+        self.periods = [
+            (line.number, found.groups())
+            for line in lines
+            if (found := _PERIOD.search(line.text[:300])) and is_date(found[2]) and not _is_about_a_row(line)
+        ]
+
+    def account(self, line: int) -> str | None:
+        number = _nearest_above(self.accounts, line)
+        return number and number.replace(" ", "")
 
     def currency(self) -> str | None:
         """The currency that a heading or label names, or else the sign that most amounts carry."""
@@ -54,10 +73,10 @@ class Facts:
             r"(?:\(|(?i:currency|amount|balance|betrag|montant) ?:? ?(?:in |en )?)([A-Z]{3}|[£€])(?!\w| ?\d)", self.text
         )
         signs = re.findall(r"(?:\b[A-Z]{1,2})?\$|[£€]", self.text)
-        found = Counter(filter(None, map(currency_code, named))) or Counter(map(currency_code, signs))
+        found = Counter([code for name in named if (code := currency_code(name))] or map(currency_code, signs))
         return found.most_common(1)[0][0] if found else None
 
-    def balances(self, kind: Summary) -> list[Stated]:
+    def _balances(self, kind: Summary) -> list[Stated]:
         """Every figure labelled as this kind of balance, whether the label is beside it or above it."""
         found = []
         for line, below in zip(self.lines, [*self.lines[1:], None], strict=True):
@@ -69,27 +88,36 @@ class Facts:
                     if below and not beside
                     else []
                 )
-                found += [Stated(line.number, word.text) for word in beside or under[:1]]
+                is_carried = re.search(r"forward|fwd|c/f", label.text.lower()) is not None
+                found += [Stated(line.number, word.text, is_carried) for word in beside or under[:1]]
                 # On a line of the table, the figure that counts is in the last column.
-                found += [Stated(line.number, word.text) for word in figures[-1:] if beside and word != beside[0]]
+                found += [
+                    Stated(line.number, word.text, is_carried) for word in figures[-1:] if beside and word != beside[0]
+                ]
         return found
 
     def _kind(self, label: str) -> Summary | None:
         return "closing balance" if self.is_card and _AMOUNT_DUE.fullmatch(fold(label)) else summary_kind(label)
 
-    def period(self, order: Order) -> tuple[date, date] | None:
-        for first, last in _PERIOD.findall(self.text):
-            if end := meanings(last).under(order):
-                starts = [first, with_year(first, end.year), with_year(first, end.year - 1)]
-                start = next((day for text in starts if (day := meanings(text).under(order)) and day <= end), None)
-                if start:
-                    return start, end
-        return None
+    def period(self, line: int, order: Order) -> tuple[date, date] | None:
+        """The period of the statement that a line is in. One file may hold several statements."""
+        first, last = _nearest_above(self.periods, line) or ("", "")
+        if not (end := meanings(last).under(order)):
+            return None
+        starts = (
+            meanings(text).under(order) for text in (first, with_year(first, end.year), with_year(first, end.year - 1))
+        )
+        return next(((start, end) for start in starts if start and start <= end), None)
 
-    def middle(self, order: Order) -> date:
-        """A day within six months of every row, for dates that are printed without their year."""
-        if period := self.period(order):
+    def middle(self, line: int, order: Order) -> date:
+        """A day within six months of the row on this line, for dates that are printed without their year."""
+        if period := self.period(line, order):
             return period[0] + (period[1] - period[0]) / 2
+        if order not in self.middles:
+            self.middles[order] = self._middle_of_all(order)
+        return self.middles[order]
+
+    def _middle_of_all(self, order: Order) -> date:
         days = sorted(day for text in self.dates if (day := meanings(text).under(order)))
         months = (meanings(f"28 {text}").dmy for text in re.findall(rf"\b{_MONTH},? \d{{4}}\b", self.text))
         days = days or sorted(filter(None, months))
@@ -97,6 +125,25 @@ class Facts:
             raise ReadError("The statement's dates have no year, and it states no period.")
         # A statement is dated at its period's end.
         return days[len(days) // 2] - timedelta(100)
+
+
+def _nearest_above(found: list[tuple[int, T]], line: int) -> T | None:
+    """The last thing found above a line, or else the first below it."""
+    return found[max(bisect(found, line, key=itemgetter(0)) - 1, 0)][1] if found else None
+
+
+def _find_account(line: Line) -> re.Match[str] | None:
+    """The account that a label names. A description, such as "Transfer to account no 12345", names another."""
+    found = _ACCOUNT.search(line.text)
+    return (
+        None
+        if not found or _is_about_a_row(line) or re.search(r"(?i)\b(to|from|linked) $", line.text[: found.start()])
+        else found
+    )
+
+
+def _is_about_a_row(line: Line) -> bool:
+    return bool(figures_in(line) and leading_date(line.words, line.height)) or "interest" in line.text.lower()
 
 
 def _labels(line: Line, figures: list[Word]) -> list[Word]:

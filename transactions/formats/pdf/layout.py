@@ -231,10 +231,16 @@ def split_line(line: Line, columns: list[Column]) -> Cells:
     date, words = _take_dates(line, columns)
     cells = Cells(date)
     words = _joined(words, line.height)
+    is_bare = date is not None and not any(_is_figure(word.text) for word in words)
     for word in words:
-        name = _column_of(word, columns).field
+        name, left, right = _column_of(word, columns)
         amount = split_amount(word.text)
-        marked = amount and (amount[1].marker in ("CR", "DR") or re.search(r"[$£€]", word.text))
+        # A figure with no cents could be a reference, unless it is dressed as money or is all that a dated line has.
+        marked = amount and (
+            amount[1].marker in ("CR", "DR")
+            or re.search(r"[$£€]|\d[,.]\d{3}", word.text)
+            or (is_bare and word.left < right and left < word.right)
+        )
         if name in FIGURES and (_is_figure(word.text) or marked) and not word.text.endswith("%"):
             if name in cells.figures:
                 cells.words.append(word._replace(text=cells.figures[name]))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdftypes import resolve1
+from pdfplumber.utils.text import extract_words
 
 from transactions.formats import limits
 from transactions.formats.reading import ReadError
@@ -106,9 +107,7 @@ def _page_lines(page: Any, *, first: int) -> list[Line]:
         return is_new
 
     chars = list(filter(is_new_and_level, page.chars))
-    words = sorted(
-        pdfplumber.utils.extract_words(chars, x_tolerance_ratio=0.18), key=lambda word: word["top"] + word["bottom"]
-    )
+    words = sorted(extract_words(chars, x_tolerance_ratio=0.18), key=lambda word: word["top"] + word["bottom"])
     rows: list[list[dict[str, Any]]] = []
     for word in words:
         lead = rows[-1][0] if rows else None
@@ -140,7 +139,8 @@ def _check_streams(data: bytes) -> None:
             if stream.rstrip().endswith(b"~>"):
                 stream = base64.a85decode(stream.strip(), adobe=True)
             for _ in range(4):
-                unpacker, kept = zlib.decompressobj(), []
+                unpacker = zlib.decompressobj()
+                kept: list[bytes] = []
                 while stream and (block := unpacker.decompress(stream, limits.MB)):
                     total += len(block)
                     limits.at_most_bytes(total, limit, "once unpacked")

@@ -162,7 +162,7 @@ class ColumnFinder:
         self._take(other, partners)
 
     def _find_money_by_content(self) -> None:
-        unnamed = [column for column in self.free if column.holds_numbers and not column.ranks]
+        unnamed = [column for column in self.free if column.holds_numbers and column.ranks.keys() <= {"direction"}]
         numbers = sorted(unnamed, key=lambda column: not column.holds_money)[:8]
         money = [column for column in numbers if column.holds_money] or numbers
         balances = [self.chosen["balance"]] if "balance" in self.chosen else numbers
@@ -242,7 +242,11 @@ class ColumnFinder:
         described = [column for column in wordy("description") if column.ranks["description"] < 2]
         described = described or wordy("description")[:1]
         main = [column for column in described if column.ranks["description"] == 0]
-        notes = [column for column in described if column not in main and (column.holds_words or not column.values)]
+        # Beside a real description, "Details" may hold only DEBIT or CREDIT, and "Transaction" only a number.
+        main = [column for column in main if not column.holds_numbers and column.share(direction_of) < 0.3] or main
+        notes = [
+            column for column in described if column.ranks["description"] and (column.holds_words or not column.values)
+        ]
         # A "Merchant" after the description is the bank's tidied copy of it, not more of it.
         payees = [
             column

@@ -19,6 +19,7 @@ Record = tuple[int, list[str]]
 
 ALIGNED = "  "
 _SEPARATORS = ("\t", ";", ",", "|", "~", "^", ALIGNED)
+_WHOLLY_QUOTED = re.compile(r'(?=(?:[^,;\t]*+[,;\t]){2})"(?:[^"]|"")*+"')
 _SAMPLE_LINES = 200
 _QUICK_FROM = 100_000
 
@@ -26,6 +27,9 @@ _QUICK_FROM = 100_000
 def read_grid(data: bytes, *, max_lines: int = limits.FILE_LINES) -> pl.DataFrame:
     check_lines(data, max_lines)
     text = decode(data)
+    if text.startswith('"') and all(_WHOLLY_QUOTED.fullmatch(line) for line in _sample(text) if line):
+        # A spreadsheet that opened the file as one column saves each line as one quoted cell.
+        text = re.sub(r'(?m)^"(.*)"$', lambda line: line[1].replace('""', '"'), text)
     return split(text, find_separator(text))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any
 
 import polars as pl
@@ -12,6 +12,7 @@ from transactions.formats.amounts import Mark, is_amount, parse_amount, unreadab
 from transactions.formats.dates import unreadable_date
 from transactions.formats.phrases import (
     PENDING_DESCRIPTION,
+    PENDING_HEADING,
     SUMMARY_CLUES,
     Summary,
     may_be_merchant,
@@ -52,6 +53,8 @@ class Sifter:
         self.continued: dict[int, list[str]] = {}
         self.previous = (-2, -1)  # The last line that continued a description, and the row that it continued.
         self.dropped: set[int] = set()
+        self.last_dated: int = max(cells.frame["date"].is_not_null().arg_true().tail(1), default=-1)
+        self.headings: list[tuple[int, str]] = []
 
     def sift(self) -> Lines:
         frame, table = self.cells.frame, self.table
@@ -59,13 +62,9 @@ class Sifter:
         limits.at_most(len(odd) + table.titles.height, limits.SKIPPED_LINES, "lines that are not transactions")
         for line, texts in cells_of(table.titles):
             self._note(line, texts, "title" if any(texts) else "empty")
-        if odd.is_empty():
-            return self.lines
-
         empty = table.body[odd].select(is_empty_line()).to_series()
         self.lines.skipped += map(Skip, frame["line"].gather(odd.filter(empty)), repeat("empty"))
         self.dropped.update(odd.filter(empty))
-        self.last_dated = frame["date"].is_not_null().arg_true().last()
         odd = odd.filter(~empty)
         for at, (line, texts), row in zip(
             odd, cells_of(table.body[odd]), frame[odd].iter_rows(named=True), strict=True
@@ -73,8 +72,17 @@ class Sifter:
             if reason := self._reason(at, texts, row):
                 self.dropped.add(at)
                 self._note(line, texts, reason)
-        self.lines.rows = self._kept()
+        self.lines.rows = self._kept() if len(odd) or self.dropped else frame
+        self._drop_pending_sections()
         return self.lines
+
+    def _drop_pending_sections(self) -> None:
+        """Rows under a heading such as "Pending transactions" are pending, up to the next heading."""
+        for (start, heading), (end, _) in pairwise([*self.headings, (limits.EXTRACT_LINES, "")]):
+            if PENDING_HEADING.fullmatch(heading):
+                is_pending = pl.col("line").is_between(start, end)
+                self.lines.skipped += map(Skip, self.lines.rows.filter(is_pending)["line"], repeat("pending"))
+                self.lines.rows = self.lines.rows.filter(~is_pending)
 
     def _is_odd(self) -> pl.Expr:
         frame, money, description = self.cells.frame, self.cells.money, pl.col("description")
@@ -85,7 +93,7 @@ class Sifter:
             pl.any_horizontal(pl.col("^.*_unreadable$")),
             description.str.contains(PENDING_DESCRIPTION),
         ]
-        if summaries := [text for text in suspects if summary_kind(text)]:
+        if summaries := [text for text in suspects if len(text) < 80 and (summary_kind(text) or may_be_merchant(text))]:
             tests.append(description.is_in(summaries))
         if "status" in frame.columns:
             tests.append(
@@ -107,10 +115,7 @@ class Sifter:
             return self._undated_reason(at, texts, row)
         if re.search(PENDING_DESCRIPTION, description) and row.get("balance") is None:
             return "pending"
-        has_amount = any(row[name] for name in self.cells.money)
-        if (kind := summary_kind(description)) and not (
-            has_amount and may_be_merchant(description) and at != self.last_dated
-        ):
+        if kind := self._dated_summary(at, description, row):
             return kind
         for name in (*self.cells.money, "fee", "balance"):
             if row.get(f"{name}_unreadable"):
@@ -125,9 +130,22 @@ class Sifter:
         self.lines.unproven.append(unreadable_amount(None, self.cells.mark, line))
         return "no amount"
 
+    def _dated_summary(self, at: int, description: str, row: dict[str, Any]) -> Summary | None:
+        if not may_be_merchant(description) or not any(row[name] for name in self.cells.money):
+            return summary_kind(description)
+        if at != self.last_dated or at < 2 or "customer" in row:
+            return None
+        if self._sums_up(row, self.cells.frame[:at]):
+            return "total"
+        return "closing balance" if fold(description) == "new balance" and row.get("balance") is None else None
+
+    def _sums_up(self, row: dict[str, Any], above: pl.DataFrame) -> bool:
+        dated = above.filter(pl.col("date").is_not_null())
+        return dated.height > 1 and all(row[name] in (None, dated[name].sum()) for name in self.cells.money)
+
     def _undated_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
         line, date_text = row["line"], texts[self.mapping["date"]]
-        after_rows = self.last_dated is None or at > self.last_dated
+        after_rows = at > self.last_dated
         if is_header(texts):
             if not after_rows and list(map(fold, texts)) != list(map(fold, self.table.headers)):
                 raise ReadError("a second table starts here, with other columns. Save each in its own file.", line)
@@ -162,10 +180,7 @@ class Sifter:
     def _is_total(self, texts: list[str], row: dict[str, Any], after_rows: bool) -> bool:
         if any(fold(text) in ("total", "totals") or (after_rows and mentions_total(text)) for text in texts):
             return True
-        if not after_rows:
-            return False
-        dated = self.cells.frame.filter(pl.col("date").is_not_null())
-        return dated.height > 1 and all(row[name] in (None, dated[name].sum()) for name in self.cells.money)
+        return after_rows and self._sums_up(row, self.cells.frame)
 
     def _continues(self, at: int, text: str) -> bool:
         parent = self.previous[1] if self.previous[0] == at - 1 else at - 1
@@ -182,6 +197,8 @@ class Sifter:
             self.lines.stated.setdefault(kind, []).append((line, cents))
         elif reason in ("title", "note") and not kind and (account := _ACCOUNT_TITLE.search("|".join(texts)[:300])):
             self.lines.accounts[line] = account[1]
+        if reason in ("title", "note"):
+            self.headings.append((line, " ".join(texts)[:100]))
         self.lines.skipped.append(Skip(line, kind if kind and kind != "total" else reason))
 
     def _stated_balance(self, texts: list[str], mark: Mark) -> int | None:

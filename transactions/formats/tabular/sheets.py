@@ -7,6 +7,7 @@ import zlib
 from datetime import date, datetime
 
 import polars as pl
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from transactions.formats import limits
 from transactions.formats.reading import ReadError
@@ -29,28 +30,29 @@ def workbook_format(data: bytes) -> str:
 
 def read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
     """The grid of each visible sheet. `line` is the row number that the spreadsheet shows."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     limits.at_most_bytes(len(data), limits.DOCUMENT_BYTES, "for a workbook")
     if data.startswith(ZIP_MAGIC):
         _check_archive(data)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+        grids = {
+            sheet.name: _grid(workbook.get_sheet_by_name(sheet.name, load_merged_cells=False))
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
-    except (KeyboardInterrupt, SystemExit):
+    except (ReadError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # The library's panics are not Exceptions.
         raise ReadError(_DAMAGED) from None
-    if not any(sheets.values()):
+    if not any(grid.height for grid in grids.values()):
         raise ReadError("The file is empty.")
-    return {name: _grid(rows) for name, rows in sheets.items() if rows}
+    return grids
 
 
-def _grid(rows: list[list[object]]) -> pl.DataFrame:
+def _grid(sheet: CalamineSheet) -> pl.DataFrame:
+    last_row, last_column = sheet.end or (0, 0)
+    limits.at_most((last_row + 1) * (last_column + 1), limits.SHEET_CELLS, "cells in a sheet")
+    rows = sheet.to_python(skip_empty_area=False)
     return from_records((line, [_text(value) for value in row]) for line, row in enumerate(rows, start=1))
 
 

@@ -106,7 +106,8 @@ def _from_balances(rows: pl.DataFrame, opening: int | None, reading: Reading) ->
 def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions) -> pl.DataFrame:
     markers = set(rows["amount_marker"].drop_nulls().unique())
     unsigned = not (rows["amount"] < 0).any()
-    if decisions.once("only payments are marked", unsigned and bool(markers & {"CR", "+"})):
+    marks_of_payment = {"CR"} if "customer" in rows.columns else {"CR", "+"}
+    if decisions.once("only payments are marked", unsigned and bool(markers & marks_of_payment)):
         return rows.with_columns(amount=pl.when(pl.col("amount_marker").is_null()).then(-_AMOUNT).otherwise(_AMOUNT))
     if markers & {"CR", "DR"}:
         return rows

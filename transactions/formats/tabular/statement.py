@@ -1,5 +1,6 @@
 """A statement from a grid of cells, whatever file the grid came from."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import polars as pl
@@ -99,7 +100,7 @@ def _stated_balances(rows: pl.DataFrame, lines: Lines, decisions: Decisions) -> 
     total = int(rows["amount"].sum())
     owed = decisions.signs.get("balance is owed", False)
 
-    def stated(kind: Summary, sign: int) -> list[tuple[int, int | None]]:
+    def stated(kind: Summary, sign: int) -> Sequence[tuple[int, int | None]]:
         return [(line, sign * cents) for line, cents in lines.stated.get(kind, [])][:100] or [(1, None)]
 
     # Each page may carry its own pair of balances, and a card states what is owed.
