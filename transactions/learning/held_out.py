@@ -6,7 +6,7 @@ from transactions.learning.models import ModelVersion
 from transactions.learning.successors import in_current_categories, successors
 from transactions.ledger import bulk
 
-COLUMNS = ("customer_id", "fingerprint", "new_customer", "category", "predicted", "confidence", "unfamiliar")
+COLUMNS = ("customer_id", "transaction_id", "fingerprint", "new_customer", "category", "predicted", "confidence", "unfamiliar")
 
 
 def held_out_predictions(version: ModelVersion) -> pl.DataFrame:

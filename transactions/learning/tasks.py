@@ -1,15 +1,87 @@
+from collections.abc import Collection
 from typing import Any
 
-from transactions.jobs.models import Queue
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from ml.errors import InputError
+from ml.features.groups import GROUPS
+from transactions.audit.trail import record
+from transactions.jobs.models import Job, Queue
 from transactions.jobs.queueing import task
 from transactions.jobs.running import Run
+from transactions.learning import comparing, datasets
+from transactions.learning.models import Dataset, ModelVersion
 from transactions.learning.reclassifying import reclassify
+from transactions.learning.shadow import run_shadows
 from transactions.ledger.models import Transaction
 
 
 @task("Classifying unreviewed rows again", queue=Queue.BULK)
-def reclassify_customers(run: Run, customers: list[int] | None = None) -> dict[str, Any]:
-    """Those of `customers`, or else everybody's."""
+def reclassify_customers(run: Run, customers: list[int] | None = None, sample: bool | None = None) -> dict[str, Any]:
+    """Those of `customers`, or of one population, or else everybody's."""
     rows = Transaction.objects.all() if customers is None else Transaction.objects.filter(customer__in=customers)
+    rows = rows if sample is None else rows.filter(customer__is_sample=sample)
     moved = reclassify(rows, atomic=run.atomic, progress=run.progress)
     return {"message": f"Rows that changed category: {moved:,}.", "moved": moved}
+
+
+@task("Freezing a dataset", queue=Queue.BULK)
+def freeze_dataset(run: Run, **choices: Any) -> dict[str, Any]:
+    dataset = datasets.freeze(by=run.user, atomic=run.atomic, **choices)
+    is_new = dataset.created_at >= run.job.created_at
+    message = f"{dataset} has {dataset.rows:,} labels." if is_new else f"No label has changed since {dataset}."
+    return {"message": message, "url": dataset.get_absolute_url(), "dataset": dataset.pk}
+
+
+@task("Training a classifier", queue=Queue.BULK)
+def train_classifier(run: Run, dataset: int | None, sample: bool, groups: list[str], seed: int) -> dict[str, Any]:
+    from transactions.learning.training import train
+
+    chosen = Dataset.objects.filter(pk=dataset).first()
+    if dataset is None:
+        chosen = datasets.freeze(by=run.user, sample=sample, atomic=run.atomic)
+    if chosen is None:
+        raise InputError(f"Dataset {dataset} has been discarded.")
+    # An attempt that was cut off after storing its version has already done the work.
+    done = chosen.versions.filter(created_at__gte=run.job.created_at, settings__groups=groups, settings__seed=seed)
+    version = done.first() or train(
+        chosen, by=run.user, groups=groups, seed=seed, progress=run.progress, atomic=run.atomic
+    )
+    return {"message": f"{version} is a candidate.", "url": version.get_absolute_url(), "version": version.pk}
+
+
+@transaction.atomic
+def start_training(
+    *,
+    by: User | None,
+    dataset: Dataset | None = None,
+    sample: bool = False,
+    groups: Collection[str] = GROUPS,
+    seed: int = 0,
+) -> Job:
+    """Without a `dataset`, the job first freezes the population's labels as they then stand."""
+    if not groups or not {*groups} <= {*GROUPS}:
+        raise InputError(f"Choose one or more of these feature groups: {', '.join(GROUPS)}.")
+    in_order = [group for group in GROUPS if group in groups]
+    job = train_classifier.enqueue(by=by, dataset=dataset and dataset.pk, sample=sample, groups=in_order, seed=seed)
+    record("model.train", job, by=by, dataset=dataset and dataset.pk)
+    return job
+
+
+@task("Comparing two classifiers", queue=Queue.BULK)
+def compare_versions(run: Run, old: int, new: int) -> dict[str, Any]:
+    comparison = comparing.compare(ModelVersion.objects.get(pk=old), ModelVersion.objects.get(pk=new))
+    with run.atomic():
+        comparison.save()
+    return {"message": f"{comparison}.", "url": comparison.get_absolute_url(), "comparison": comparison.pk}
+
+
+def start_comparison(old: ModelVersion, new: ModelVersion, *, by: User) -> Job:
+    comparing.check_comparable(old, new)
+    return compare_versions.enqueue(by=by, old=old.pk, new=new.pk)
+
+
+@task("Running the model in shadow")
+def classify_in_shadow(run: Run, statement: int) -> None:
+    run_shadows(statement, atomic=run.atomic)

@@ -40,3 +40,10 @@ def read_version(version: ModelVersion) -> bytes:
     if hashlib.sha256(data).hexdigest() != version.sha256:
         raise InputError(f"The file of {version} is missing or damaged. Restore it, or make another version live.")
     return data
+
+
+@transaction.atomic
+def describe_version(version: ModelVersion, *, owner: User | None, purpose: str, by: User) -> None:
+    version.owner, version.purpose = owner, purpose
+    version.save(update_fields=["owner", "purpose"])
+    record("model.describe", version, by=by, owner=version.owner_id)

@@ -1,3 +1,28 @@
-from tests.permissions.roles import NOBODY, OVERSEERS
+from tests.permissions.roles import ADMIN, MANAGERS, NOBODY, OVERSEERS
 
-TABLE = {"learning:version": (OVERSEERS, NOBODY)}
+TABLE = {
+    "learning:versions": (OVERSEERS, NOBODY),
+    "learning:train": (MANAGERS, MANAGERS),
+    "learning:version": (OVERSEERS, NOBODY),
+    "learning:held_out_rows": (OVERSEERS, NOBODY),
+    "learning:shadow": (OVERSEERS, MANAGERS),
+    "learning:describe": (MANAGERS, MANAGERS),
+    "learning:reclassify": (NOBODY, ADMIN),
+    "learning:compare": (NOBODY, MANAGERS),
+    "learning:comparison": (OVERSEERS, NOBODY),
+    "learning:datasets": (OVERSEERS, NOBODY),
+    "learning:freeze": (MANAGERS, MANAGERS),
+    "learning:import_dataset": (MANAGERS, MANAGERS),
+    "learning:dataset": (OVERSEERS, NOBODY),
+    "learning:export_dataset": (OVERSEERS, NOBODY),
+    "learning:discard_dataset": (MANAGERS, MANAGERS),
+    "api:model-list": (OVERSEERS, MANAGERS),
+    "api:model-detail": (OVERSEERS, MANAGERS),
+    "api:model-shadow": (OVERSEERS, MANAGERS),
+    "api:dataset-list": (OVERSEERS, MANAGERS),
+    "api:dataset-detail": (OVERSEERS, MANAGERS),
+    "api:dataset-import": (NOBODY, MANAGERS),
+    "api:dataset-export": (OVERSEERS, NOBODY),
+    "api:comparison-list": (OVERSEERS, MANAGERS),
+    "api:comparison-detail": (OVERSEERS, NOBODY),
+}

@@ -62,7 +62,7 @@ def test_merged_and_retired_categories_are_never_given(installed):
     Category.objects.filter(pk=merged).update(is_retired=True, merged_into=kept)
     Category.objects.filter(pk=retired).update(is_retired=True)
     reclassify(Transaction.objects.all())
-    after = pl.Series(Transaction.objects.order_by("pk").values_list("category", flat=True))
+    after = pl.Series(list(Transaction.objects.order_by("pk").values_list("category", flat=True)))
     assert not {merged, retired} & {*after, *Transaction.objects.values_list("runner_up", flat=True)}
     expected = before["category"].replace(merged, kept)
     assert (after == expected).filter(expected == kept).mean() > 0.9

@@ -30,7 +30,7 @@ class Dataset(models.Model):
     previous = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="+")
     rows = models.PositiveIntegerField(default=0)
     summary = models.JSONField(default=dict, help_text="Counts by category and source, and the changes since the last.")
-    sha256 = models.CharField("SHA-256", max_length=64, blank=True, help_text="Blank until it is frozen.")
+    sha256 = models.CharField("SHA-256", max_length=64)
     last_label = models.BigIntegerField(default=0, help_text="The id of the newest label when it was frozen.")
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,27 @@
+import django_filters as filters
+
+from transactions.learning.models import Dataset, HeldOut, ModelVersion
+from transactions.web.filters import IdFilter, YesNoFilter
+
+
+class VersionFilter(filters.FilterSet):
+    sample = YesNoFilter("is_sample", label="Sample")
+    dataset = IdFilter()
+
+    class Meta:
+        model = ModelVersion
+        fields = ["kind", "status", "sample", "dataset"]
+
+
+class DatasetFilter(filters.FilterSet):
+    sample = YesNoFilter("is_sample", label="Sample")
+
+    class Meta:
+        model = Dataset
+        fields = ["origin", "sample"]
+
+
+class HeldOutFilter(filters.FilterSet):
+    class Meta:
+        model = HeldOut
+        fields = {"category": ["exact"], "predicted": ["exact"], "confidence": ["gte", "lte"]}

@@ -1,0 +1,53 @@
+"""People's labels, in the columns that a dataset keeps."""
+
+from typing import Any
+
+import polars as pl
+
+from ml.features.hashing import keys_of
+from transactions.learning.successors import in_current_categories
+from transactions.ledger.frames import load_rows
+from transactions.ledger.models import Action, Customer, Transaction
+
+SCHEMA = pl.Schema(
+    {
+        "id": pl.Int64(),
+        "customer_id": pl.Int64(),
+        **dict.fromkeys(("customer", "industry", "bank", "region"), pl.String()),
+        "date": pl.Date(),
+        "amount": pl.Int64(),
+        **dict.fromkeys(("currency", "description", "text", "counterparty"), pl.String()),
+        **dict.fromkeys(("kind", "channel", "tag", "recurrence", "category", "source"), pl.String()),
+        "label_id": pl.Int64(),
+        "judgement": pl.Int64(),
+        "fingerprint": pl.Int64(),
+    }
+)
+# A stored customer is known to a model by its id, and no name in a file may pass for one.
+IMPORTED = "imported:"
+FROM_FILE = "file"
+LIMITS = {"date_from": "date__gte", "date_to": "date__lte", "industry": "customer__industry__iexact"}
+
+
+def labelled_rows(*, sample: bool, **limits: Any) -> pl.DataFrame:
+    """Every row of the population that a person has labelled, within any of the `LIMITS`."""
+    chosen = Transaction.objects.ready().reviewed().filter(customer__is_sample=sample)
+    chosen = chosen.filter(**{LIMITS[name]: value for name, value in limits.items()})
+    rows = load_rows(chosen, "currency", region="customer__state", source="label__action__kind", act="label__action_id")
+    together = pl.col("source").is_in([Action.Kind.GROUP.value, Action.Kind.BULK.value])
+    first_of_group = pl.col("id").min().over("act", "customer_id", "counterparty")
+    rows = rows.with_columns(judgement=pl.when(together).then(first_of_group).otherwise("id"))
+    return in_current_categories(as_kept(rows.sort("id")))
+
+
+def as_kept(rows: pl.DataFrame) -> pl.DataFrame:
+    """With a `fingerprint`, by which a row is known again after it has been exported and imported."""
+    written = rows.select(pl.concat_str("date", "amount", "description", separator="|")).to_series()
+    return rows.with_columns(fingerprint=keys_of(written).view("int64")).select(SCHEMA.names()).cast(SCHEMA)
+
+
+def only_samples_are_labelled() -> bool:
+    """Pages then offer the samples first."""
+    reviewed = Transaction.objects.reviewed()
+    real, samples = (reviewed.filter(customer__in=Customer.objects.filter(is_sample=flag)) for flag in (False, True))
+    return samples.exists() and not real.exists()

@@ -1,0 +1,57 @@
+"""A candidate in shadow classifies new imports beside the live model, and changes nothing."""
+
+from typing import Any
+
+import polars as pl
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count, F, Q
+
+from ml.errors import InputError
+from transactions.audit.trail import record
+from transactions.learning.classifying import context_of
+from transactions.learning.live import classifier_of
+from transactions.learning.models import ModelVersion, ShadowPrediction
+from transactions.learning.reclassifying import by_customers
+from transactions.learning.versions import take_turn
+from transactions.ledger import bulk
+from transactions.ledger.models import Transaction
+from transactions.ledger.pacing import Atomic, write_in_batches
+
+
+@transaction.atomic
+def set_shadow(version: ModelVersion, *, on: bool, by: User) -> None:
+    """One version at a time runs in shadow, since each costs as much as the live model does."""
+    take_turn()
+    version.refresh_from_db()
+    if on and (version.is_live or not version.is_classifier):
+        raise InputError("Only a classifier that is not live can run in shadow.")
+    if on:
+        ModelVersion.objects.filter(is_sample=version.is_sample, in_shadow=True).update(in_shadow=False)
+    version.in_shadow = on
+    version.save(update_fields=["in_shadow"])
+    record("model.shadow", version, by=by, on=on)
+
+
+def run_shadows(statement: int, *, atomic: Atomic) -> None:
+    for version in ModelVersion.objects.filter(in_shadow=True):
+        new = Transaction.objects.ready().unreviewed().filter(statement=statement, customer__is_sample=version.is_sample)
+        for batch in by_customers(bulk.load(new, "id", "customer_id", is_sample="customer__is_sample")):
+            own, history = context_of(batch["customer_id"].unique().to_list(), "predicted_id")
+            rows = history.join(batch, on="id", how="semi").filter(pl.col("label_id").is_null())
+            said = classifier_of(version).predict(rows, own=own, history=history)
+            answers = rows.select(transaction_id="id", live_predicted="predicted_id").with_columns(
+                version_id=version.pk, predicted=said.category, confidence=said.confidence
+            )
+            write_in_batches(answers, lambda part: bulk.insert(ShadowPrediction, part, skip_existing=True), atomic=atomic)
+
+
+def shadow_figures(version: ModelVersion) -> dict[str, Any]:
+    """How often it agreed with the live model, and which was right where a person has since labelled the row."""
+    reviewed, label = Q(transaction__source=Transaction.Source.PERSON), F("transaction__category")
+    counts = version.shadow.aggregate(rows=Count("pk"), agreed=Count("pk", filter=Q(predicted=F("live_predicted"))))
+    return counts | version.shadow.filter(reviewed).aggregate(
+        reviewed=Count("pk"),
+        right=Count("pk", filter=Q(predicted=label)),
+        live_right=Count("pk", filter=Q(live_predicted=label)),
+    )

@@ -1,0 +1,92 @@
+"""Training a candidate classifier on a dataset, and measuring it on rows that a rehearsal of it never saw."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+import polars as pl
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from ml import metrics, validation
+from ml.errors import InputError
+from ml.features.groups import FEATURE_VERSION, GROUPS
+from ml.pnn.classifier import Classifier
+from ml.starter import starter_rows
+from transactions.learning.datasets import rows_of
+from transactions.learning.models import Dataset, HeldOut, ModelVersion
+from transactions.learning.successors import in_current_categories
+from transactions.learning.versions import store_version
+from transactions.ledger import bulk
+from transactions.ledger.models import Category
+from transactions.ledger.pacing import Atomic
+
+Progress = Callable[[float, str], object]
+MOST_TESTED = 20_000
+LEAST_REHEARSED = 10
+
+
+def with_starter_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """What a model learns from. The starter's rows keep it from forgetting whatever people have not yet labelled."""
+    simulated = in_current_categories(starter_rows())
+    shared = [name for name in simulated.columns if name in rows.columns]
+    return pl.concat([simulated.select(shared), rows.select(shared)], how="vertical_relaxed")
+
+
+def train(
+    dataset: Dataset,
+    *,
+    by: User | None,
+    groups: Collection[str] = GROUPS,
+    seed: int = 0,
+    progress: Progress = lambda share, step: None,
+    atomic: Atomic = transaction.atomic,
+) -> ModelVersion:
+    """A candidate that has learned from all of `dataset`. It does not go live."""
+    progress(0, "Reading the dataset")
+    rows = in_current_categories(rows_of(dataset))
+    if rows.is_empty():
+        raise InputError(f"{dataset} has no labels left in the categories that are in use.")
+    directions = dict(Category.objects.active().values_list("code", "direction"))
+    fit = partial(Classifier.fit, directions=directions, groups=groups, seed=seed, device=settings.DEVICE)
+
+    training, tested = validation.split(rows)
+    held_out = None
+    if len(tested) >= LEAST_REHEARSED:
+        rehearsal = fit(with_starter_rows(training), progress=lambda done, _: progress(done / 2, "Validating"))
+        held_out = _held_out(rehearsal, tested.sample(min(len(tested), MOST_TESTED), seed=seed), training, rows)
+        del rehearsal
+    classifier = fit(with_starter_rows(rows), progress=lambda done, _: progress(0.5 + done / 2, "Learning from every row"))
+
+    data = classifier.to_bytes()
+    fields = {
+        "settings": {"groups": list(classifier.groups), "seed": seed, "feature_version": FEATURE_VERSION},
+        "metrics": {} if held_out is None else _figures(held_out),
+    }
+    with atomic():
+        if not Dataset.objects.select_for_update().filter(pk=dataset.pk, sha256=dataset.sha256):
+            raise InputError(f"{dataset} was discarded, or a customer was erased from it, during training. Try again.")
+        version = store_version(
+            ModelVersion.Kind.CLASSIFIER, data, by=by, dataset=dataset, is_sample=dataset.is_sample, **fields
+        )
+        if held_out is not None:
+            bulk.insert(HeldOut, held_out.with_columns(version_id=version.pk))
+    return version
+
+
+def _held_out(rehearsal: Classifier, tested: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+    said = rehearsal.predict(tested, own=own, history=history)
+    return tested.select("customer_id", "fingerprint", "new_customer", "category", transaction_id="id").with_columns(
+        predicted=said.category, confidence=said.confidence, unfamiliar=said.unfamiliar
+    )
+
+
+def _figures(held_out: pl.DataFrame) -> dict[str, Any]:
+    def of(rows: pl.DataFrame) -> dict[str, Any]:
+        return {"rows": len(rows), "accuracy": metrics.accuracy(rows["category"], rows["predicted"])}
+
+    return metrics.summary(held_out["category"], held_out["predicted"], held_out["confidence"]) | {
+        "new_customers": of(held_out.filter("new_customer")),
+        "later_rows": of(held_out.filter(~pl.col("new_customer"))),
+    }
