@@ -38,7 +38,7 @@ def one_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _customers_to_hold(judgements: pl.DataFrame) -> list[str]:
-    """They are chosen by a hash, so that successive datasets hold out the same ones and their models can be compared."""
+    """They are chosen by a hash, so that successive datasets hold out the same ones and can be compared on them."""
     sizes = dict(judgements.group_by("customer").len().iter_rows())
     room, held = MOST_HELD_SHARE * len(judgements), list[str]()
     for customer in sorted(sizes, key=lambda name: (zlib.crc32(name.encode()), name)):

@@ -34,10 +34,13 @@ def dataset_detail(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "dataset": dataset,
         "balance": [
-            (code, names.get(code, code), counts.get(code, 0), counts.get(code, 0) - before.get(code, 0)) for code in codes
+            (code, names.get(code, code), counts.get(code, 0), counts.get(code, 0) - before.get(code, 0))
+            for code in codes
         ],
         "largest": max(counts.values(), default=1),
-        "sources": [(sources.get(source, source), count) for source, count in sorted(dataset.summary["sources"].items())],
+        "sources": [
+            (sources.get(source, source), count) for source, count in sorted(dataset.summary["sources"].items())
+        ],
     }
     return render(request, "learning/dataset.html", context)
 

@@ -3,10 +3,20 @@
 import polars as pl
 
 from transactions.learning.models import ModelVersion
-from transactions.learning.successors import in_current_categories, successors
+from transactions.learning.successors import in_current_categories
 from transactions.ledger import bulk
+from transactions.ledger.categories import successors
 
-COLUMNS = ("customer_id", "transaction_id", "fingerprint", "new_customer", "category", "predicted", "confidence", "unfamiliar")
+COLUMNS = (
+    "customer_id",
+    "transaction_id",
+    "fingerprint",
+    "new_customer",
+    "category",
+    "predicted",
+    "confidence",
+    "unfamiliar",
+)
 
 
 def held_out_predictions(version: ModelVersion) -> pl.DataFrame:

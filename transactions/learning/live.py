@@ -7,8 +7,8 @@ from django.conf import settings
 
 from ml.errors import InputError
 from transactions.learning.models import ModelVersion
-from transactions.learning.successors import successors
 from transactions.learning.versions import read_version
+from transactions.ledger.categories import successors
 
 if TYPE_CHECKING:
     from ml.pnn.classifier import Classifier

@@ -35,7 +35,9 @@ def set_shadow(version: ModelVersion, *, on: bool, by: User) -> None:
 
 def run_shadows(statement: int, *, atomic: Atomic) -> None:
     for version in ModelVersion.objects.filter(in_shadow=True):
-        new = Transaction.objects.ready().unreviewed().filter(statement=statement, customer__is_sample=version.is_sample)
+        new = (
+            Transaction.objects.ready().unreviewed().filter(statement=statement, customer__is_sample=version.is_sample)
+        )
         for batch in by_customers(bulk.load(new, "id", "customer_id", is_sample="customer__is_sample")):
             own, history = context_of(batch["customer_id"].unique().to_list(), "predicted_id")
             rows = history.join(batch, on="id", how="semi").filter(pl.col("label_id").is_null())
@@ -43,7 +45,9 @@ def run_shadows(statement: int, *, atomic: Atomic) -> None:
             answers = rows.select(transaction_id="id", live_predicted="predicted_id").with_columns(
                 version_id=version.pk, predicted=said.category, confidence=said.confidence
             )
-            write_in_batches(answers, lambda part: bulk.insert(ShadowPrediction, part, skip_existing=True), atomic=atomic)
+            write_in_batches(
+                answers, lambda part: bulk.insert(ShadowPrediction, part, skip_existing=True), atomic=atomic
+            )
 
 
 def shadow_figures(version: ModelVersion) -> dict[str, Any]:

@@ -57,7 +57,9 @@ def train(
         rehearsal = fit(with_starter_rows(training), progress=lambda done, _: progress(done / 2, "Validating"))
         held_out = _held_out(rehearsal, tested.sample(min(len(tested), MOST_TESTED), seed=seed), training, rows)
         del rehearsal
-    classifier = fit(with_starter_rows(rows), progress=lambda done, _: progress(0.5 + done / 2, "Learning from every row"))
+    classifier = fit(
+        with_starter_rows(rows), progress=lambda done, _: progress(0.5 + done / 2, "Learning from every row")
+    )
 
     data = classifier.to_bytes()
     fields = {

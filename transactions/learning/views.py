@@ -70,7 +70,9 @@ def version_detail(request: UserRequest, pk: int) -> HttpResponse:
         context |= held_out_context(version) | {
             "others": others.order_by("-pk").only("kind", "number", "status"),
             "usual_other": live,
-            "comparisons": version.comparisons.select_related("old", "new").defer("fixed", "broken").order_by("-pk")[:5],
+            "comparisons": version.comparisons.select_related("old", "new")
+            .defer("fixed", "broken")
+            .order_by("-pk")[:5],
             "shadow": shadow_figures(version),
         }
     return render(request, "learning/version.html", context)
@@ -155,7 +157,10 @@ def comparison_detail(request: UserRequest, pk: int) -> HttpResponse:
         for one in new["per_category"]
         if (code := one["category"]) and one["support"]
     ]
-    bands = {f"Version {comparison.old.number}": old["calibration"], f"Version {comparison.new.number}": new["calibration"]}
+    bands = {
+        f"Version {comparison.old.number}": old["calibration"],
+        f"Version {comparison.new.number}": new["calibration"],
+    }
     context = {
         "comparison": comparison,
         "figures": comparison.figures,

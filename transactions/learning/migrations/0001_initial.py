@@ -41,9 +41,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "sha256",
-                    models.CharField(
-                        blank=True, help_text="Blank until it is frozen.", max_length=64, verbose_name="SHA-256"
-                    ),
+                    models.CharField(max_length=64, verbose_name="SHA-256"),
                 ),
                 (
                     "last_label",
@@ -165,6 +163,7 @@ class Migration(migrations.Migration):
             name="HeldOut",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("transaction_id", models.BigIntegerField(help_text="An imported row has none.", null=True)),
                 ("fingerprint", models.BigIntegerField(help_text="Of the row's date, amount and description.")),
                 ("new_customer", models.BooleanField(help_text="The rehearsal had none of this customer's labels.")),
                 ("category", models.CharField(max_length=40)),
