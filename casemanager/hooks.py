@@ -7,6 +7,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
     "import": [
         "transactions.review.tasks.after_import",
         "transactions.alerts.tasks.check_statement",
+        "transactions.learning.tasks.classify_in_shadow",
         "casemanager.cases.tasks.assess_open_cases",
     ],
     # Given `version`, the id of a model version that has become live.
