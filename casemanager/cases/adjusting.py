@@ -1,17 +1,17 @@
 """An analyst's corrections and adjustments within a case."""
 
-from collections.abc import Sequence
-
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from casemanager.cases.assessing import rows_of, work_out
+from casemanager.cases.assessing import any_of, rows_of, work_out
 from casemanager.cases.models import Adjustment, Case, TransferRuling
 from casemanager.cases.timeline import lock, log
+from ml.cashflow.books import CREDIT
+from ml.cashflow.doubt import IN_DOUBT
 from ml.errors import InputError
 from transactions.formats.money import to_decimal
-from transactions.ledger.labelling import label
 from transactions.ledger.models import Action, Category, Transaction
+from transactions.review.correcting import Done, correct
 from transactions.web.errors import ConflictError
 
 Kind = Adjustment.Kind
@@ -89,15 +89,18 @@ def rule_on_pair(case: Case, *, debit: int, credit: int, is_transfer: bool, by: 
 @transaction.atomic
 def correct_row(case: Case, pk: int, category: Category, *, revision: int, by: User) -> None:
     """`revision` is the row's as the analyst saw it."""
-    if not (rows := rows_of(case).filter(pk=pk, revision=revision)).select_for_update(of=["self"]).exists():
-        raise ConflictError("Somebody changed that transaction after this page was loaded. Reload to see it.")
-    action = label(rows, category, by=by, note=f"From {case}")
-    log(case, "correct", f"Labelled a transaction as {category}", by=by, rows=1, labelling=action.pk)
+    _log_labels(case, correct(rows_of(case).filter(pk=pk), category, by=by, note=f"From {case}", revision=revision))
 
 
 @transaction.atomic
-def correct_unreviewed(case: Case, ids: Sequence[int], category: Category, *, by: User) -> None:
-    """Label one payer's rows together. Any that a person or a rule has labelled meanwhile keep their label."""
-    rows = rows_of(case).filter(pk__in=ids, source=Transaction.Source.MODEL)
-    action = label(rows, category, by=by, kind=Action.Kind.GROUP, note=f"From {case}")
-    log(case, "correct", f"Labelled {action.rows:,} of one payer's rows as {category}", by=by, labelling=action.pk)
+def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool, by: User) -> None:
+    """Label together the rows that the case's queue showed for one payer."""
+    rows = work_out(case).analysis.rows.filter(IN_DOUBT, CREDIT.eq(money_in), payer=payer)
+    if rows.is_empty():
+        raise ConflictError("Somebody has reviewed these rows since this page was loaded.")
+    unreviewed = rows_of(case).filter(pk__in=any_of(rows["id"]), source=Transaction.Source.MODEL)
+    _log_labels(case, correct(unreviewed, category, by=by, note=f"From {case}", kind=Action.Kind.GROUP))
+
+
+def _log_labels(case: Case, done: Done) -> None:
+    log(case, "correct", done.message, by=done.action.by, labelling=done.action.pk)

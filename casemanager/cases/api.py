@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db.models import Model, QuerySet
-from django.db.models.expressions import RawSQL
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -15,7 +14,7 @@ from rest_framework.routers import SimpleRouter
 from casemanager.cases import adjusting, comparing, deciding, forms, memos, outcomes, reports, tasks, workflow
 from casemanager.cases import serializers as shapes
 from casemanager.cases.applications import receive_application
-from casemanager.cases.assessing import assess_now, balance_checks
+from casemanager.cases.assessing import any_of, assess_now, balance_checks
 from casemanager.cases.filters import CaseFilter, DecisionFilter
 from casemanager.cases.models import Case, Decision, PolicyVersion
 from casemanager.cases.policies import set_policy
@@ -41,11 +40,6 @@ Serializer = type[serializers.BaseSerializer[Any]]
 
 def created(serializer: Serializer, instance: Model) -> Response:
     return Response(serializer(instance).data, status=status.HTTP_201_CREATED)
-
-
-def _listed(ids: list[int]) -> RawSQL:
-    """Written into the query, since there may be more of these integers than a database takes parameters."""
-    return RawSQL(", ".join(map("{:d}".format, ids)) or "NULL", [])  # noqa: S611
 
 
 def listing(serializer: Serializer) -> Any:
@@ -151,8 +145,8 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     def rows(self, request: Request, pk: str) -> Response:
         """The transactions behind a figure, flow, flag, month, day, lender or payer."""
         case = self.get_object()
-        ids = select(assess_now(case).analysis, request.query_params).rows["id"].to_list()
-        chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=_listed(ids))
+        ids = select(assess_now(case).analysis, request.query_params).rows["id"]
+        chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=any_of(ids))
         return self._page(chosen.prefetch_related("counterparty"), TransactionSerializer)
 
     @REPORT

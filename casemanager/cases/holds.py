@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.db.models import Count, Max
+from transactions.enrichment.checks import abn_is_cancelled
 
 from casemanager.cases.models import Case
 from ml.scorecard.assessment import Hold
@@ -24,6 +25,8 @@ def find_holds(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
         yield Hold(f"edited:{statement.pk}", f"{statement} shows signs of editing.")
     for statement in case.customer.statements.unready().order_by("pk"):
         yield Hold(f"unready:{statement.pk}", f"{statement} is not in the figures: its import has not finished.")
+    if abn_is_cancelled(case.customer):
+        yield Hold(f"abn:{case.customer.abn}", "The business register shows this ABN as cancelled.")
     yield from _fraud(case.customer)
 
 

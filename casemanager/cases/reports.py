@@ -43,7 +43,7 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
         "ranges": {key: [as_json(end, DEFINITIONS[key].unit) for end in ends] for key, ends in ranges.items()},
         "not_known": {figure.key: figure.reason for figure in figures if figure.value is None},
         "ask_for": list(dict.fromkeys(shortfall.ask_for for shortfall in analysis.shortfalls))
-        + [f"Statements of the account ending {account.number}" for account in analysis.transfers.missing_accounts],
+        + [f"Statements of {account.name}" for account in analysis.transfers.missing_accounts],
         "gaps": [{"account": names[key], "start": str(start), "end": str(end)} for key, start, end in coverage.gaps],
         "bridge": [{"step": flow.value, "amount": to_text(amount)} for flow, amount in analysis.bridge],
         "positions": [_position(position) for position in analysis.positions],

@@ -10,9 +10,9 @@ from casemanager.cases.assessing import assess_now
 from casemanager.cases.models import Case, Decision
 from ml.simulator.simulate import simulate
 from transactions.access.roles import Role
-from transactions.ledger.labelling import label
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.ledger.samples import SampleCustomer, sample_user
+from transactions.review.correcting import correct
 from transactions.statements.samples import import_business
 
 FORGED_BY = 3000_00
@@ -58,11 +58,11 @@ def _decline_then_uphold_appeal(sample: SampleCustomer, *, first: User, second: 
     invoices = sample.rows.filter(category="INCOME_INVOICE").group_by("party").agg("id", pl.col("amount").sum())
     payer, ids, _ = invoices.sort("amount", "party").row(-1)
     payments, categories = Transaction.objects.filter(pk__in=ids), Category.objects.in_bulk()
-    label(payments, categories["FUNDING"], by=sample_user(Role.BOOKKEEPER), kind=Action.Kind.GROUP)
+    correct(payments, categories["FUNDING"], by=sample_user(Role.BOOKKEEPER), kind=Action.Kind.GROUP)
     _decide(case, Decision.Verdict.DECLINE, "Too little is left after costs.", by=first, second=second)
 
     deciding.appeal(case, grounds=f"{payer} is our largest customer, not a lender. Those are paid invoices.", by=first)
-    label(payments, categories["INCOME_INVOICE"], by=second, kind=Action.Kind.GROUP, note="Invoices sighted.")
+    correct(payments, categories["INCOME_INVOICE"], by=second, kind=Action.Kind.GROUP, note="Invoices sighted.")
     reason = f"The payments from {payer} match the invoices supplied, so they are revenue."
     _decide(case, Decision.Verdict.APPROVE, reason, by=second, second=sample_user(Role.ANALYST, 3))
 

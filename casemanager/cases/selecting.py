@@ -15,6 +15,7 @@ from ml.cashflow.months import MONTH
 from ml.cashflow.shortfalls import spoken
 from transactions.web.forms import cleaned
 
+UNNUMBERED = "unnumbered"
 NOT_COUNTED = CREDIT & FLOW.ne(Flow.REVENUE)
 
 
@@ -68,7 +69,9 @@ def _condition(analysis: Analysis, name: str, value: Any) -> tuple[str, pl.Expr]
             return value.title(), among([row for one in analysis.positions if one.lender == value for row in one.rows])
         case "missing":
             missing = analysis.transfers.missing_accounts
-            return f"Account ending {value}", among([row for one in missing if one.number == value for row in one.rows])
+            return "Transfers with a missing account", among(
+                [row for one in missing if (one.number or UNNUMBERED) == value for row in one.rows]
+            )
         case _:
             return value.title(), pl.col("payer").eq(value)
 

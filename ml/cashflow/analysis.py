@@ -89,8 +89,8 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
     values |= {
         "transactions": len(books.rows),
         "own_transfer_pairs": len(flows.transfers.pairs),
-        "missing_accounts": len(flows.transfers.missing_accounts),
-        "active_lenders": sum(position.active for position in positions),
+        "missing_accounts": len(flows.transfers.numbered_accounts),
+        "active_lenders": sum(position.is_active_lender for position in positions),
     }
     return Analysis(
         books=books,
@@ -130,14 +130,15 @@ def _mark(
     def on_days(condition: pl.Expr) -> pl.Expr:
         return pl.col("date").is_in(coverage.days.filter(condition)["date"].implode())
 
-    active = [position for position in positions if position.active]
+    active = [position for position in positions if position.is_active_lender]
     ranks = {payer: rank for rank, payer in enumerate(payers["payer"], start=1)}
     rank = pl.col("payer").replace_strict(ranks, default=None, return_dtype=pl.Int8)
     return rows.with_columns(
         paired=among([leg for pair in flows.transfers.pairs for leg in pair[:2]]),
-        names_missing_account=among([row for account in flows.transfers.missing_accounts for row in account.rows]),
+        names_missing_account=among([row for account in flows.transfers.numbered_accounts for row in account.rows]),
         in_dishonour=among([row for event in flows.dishonours for row in event.rows]),
         active_lender=among([row for position in active for row in position.rows]),
+        active_debt=among([row for position in positions if position.active for row in position.rows]),
         stacked=pl.lit(len(active) > 1),
         payment_plan=among(payment_plan_rows(rows)),
         payer_rank=pl.when(_ONE_PAYER).then(rank),

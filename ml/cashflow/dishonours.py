@@ -15,7 +15,11 @@ MOST_DAYS_TO_RETURN = 10
 MOST_DAYS_TO_FEE = 5
 
 # A payment also comes back when it was misdirected or cancelled, which says nothing about the customer's funds.
-_NOT_FOR_WANT_OF_FUNDS = r"(?i)invalid|incorrect|no (?:such )?acc|not found|closed|duplicate|in error|\bfee\b"
+_INNOCENT = pl.col("description").str.contains(
+    r"(?i)invalid|incorrect|no (?:such )?acc|not found|closed|duplicate|in error|\bfee\b"
+)
+# With no debit or fee beside it, a credit must say this itself: a supplier's refund also speaks of returns.
+_UNPAID = pl.col("description").str.contains(r"(?i)dishon|unpaid|insufficient|\bnsf\b|refer to|direct d|drawing")
 
 
 @dataclass
@@ -38,7 +42,7 @@ def find_returns(rows: pl.DataFrame) -> list[Return]:
     """`rows` need their roles. A credit that a person called revenue or funding is never taken for a re-credit."""
     re_credits = rows.filter(
         CREDIT & (pl.col("tag") == Tag.RETURNED_PAYMENT) & (UNREVIEWED | (pl.col("role") == "neutral"))
-    ).with_columns(innocent=pl.col("description").str.contains(_NOT_FOR_WANT_OF_FUNDS))
+    ).with_columns(innocent=_INNOCENT, unpaid=_UNPAID & ~_INNOCENT)
     debits: dict[tuple[str, int], list[dict[str, Any]]] = defaultdict(list)
     same_size = rows.filter(pl.col("amount").is_in((-re_credits["amount"]).implode()))
     for debit in same_size.select("id", "account", "amount", "date", "description", "channel").iter_rows(named=True):
@@ -49,19 +53,20 @@ def find_returns(rows: pl.DataFrame) -> list[Return]:
     ]
     fees = rows.filter(DEBIT & (pl.col("tag") == Tag.DISHONOUR_FEE)).select("id", "account", "date")
     _add_fees(returns, fees)
+    returns = [event for event in returns if event.is_dishonour or event.debit is not None]
     return sorted(returns, key=lambda event: (event.date, event.rows))
 
 
 def _match(credit: dict[str, Any], debits: list[dict[str, Any]]) -> Return:
     """Takes the debit that `credit` returns out of `debits`: the one that reads most alike, then the latest."""
-    event = Return(credit["date"], credit["account"], re_credit=credit["id"], is_dishonour=not credit["innocent"])
+    event = Return(credit["date"], credit["account"], re_credit=credit["id"], is_dishonour=credit["unpaid"])
     words = set(read_wording(credit["description"]).words)
     recent = [debit for debit in debits if 0 <= (credit["date"] - debit["date"]).days <= MOST_DAYS_TO_RETURN]
     if recent:
         debit = max(recent, key=lambda row: (len(words & set(read_wording(row["description"]).words)), row["date"]))
         debits.remove(debit)
         event.debit = debit["id"]
-        event.is_dishonour &= debit["channel"] not in (Channel.CARD, Channel.ATM)
+        event.is_dishonour |= not credit["innocent"] and debit["channel"] not in (Channel.CARD, Channel.ATM)
     return event
 
 

@@ -22,6 +22,8 @@ MOST_PAYERS_DRAWN = 300
 STEPS = 200
 HELD = 0.9
 
+IN_DOUBT = UNREVIEWED & ~pl.col("settled") & (pl.col("amount") != 0)
+
 # The figures that a row can move: totals over the period, and the yearly cost of debts.
 EFFECTS = ("revenue", "profit", "surplus", "debt_cost")
 # What a row may turn out to be. A debit of no known role counts as operating, and a credit of none as neutral.
@@ -49,7 +51,7 @@ class Doubt:
 
 
 def weigh_doubt(analysis: Analysis) -> Doubt:
-    rows = analysis.rows.filter(UNREVIEWED & ~pl.col("settled") & (pl.col("amount") != 0))
+    rows = analysis.rows.filter(IN_DOUBT)
     rows = rows.with_columns(money_in=CREDIT).sort("money_in", "payer", "id")
     group = rows.select(pl.struct("money_in", "payer").rle_id()).to_series().to_numpy().astype(np.int64)
     standing = np.select([rows["flow"].eq(flow).to_numpy() for flow in _OUTCOMES], range(len(_OUTCOMES)), -1)

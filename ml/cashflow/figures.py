@@ -40,7 +40,7 @@ _ALL = pl.lit(True)
 _REVENUE = FLOW.eq(Flow.REVENUE)
 _PROFIT = FLOW.is_in([Flow.REVENUE, Flow.OPERATING])
 _SURPLUS = pl.col("surplus") != 0
-_DEBTS = pl.col("active_lender")
+_DEBTS = pl.col("active_debt")
 
 DEFINITIONS = {
     "transactions": Definition("Transactions", "count", _ALL),
@@ -64,7 +64,7 @@ DEFINITIONS = {
     "average_daily_balance": Definition("Average daily balance", "money", _ALL, _BALANCES),
     "lowest_balance": Definition("Lowest balance", "money", pl.col("on_lowest_day"), _BALANCES),
     "negative_days": Definition("Days overdrawn", "count", pl.col("on_negative_day"), _BALANCES),
-    "active_lenders": Definition("Active lenders", "count", _DEBTS, _ANY | {Lack.NO_DEBITS}),
+    "active_lenders": Definition("Active lenders", "count", pl.col("active_lender"), _ANY | {Lack.NO_DEBITS}),
     "yearly_surplus": Definition("Left for lenders, a year", "money", _SURPLUS, _AFFORDING),
     "yearly_debt_cost": Definition("Existing debts, a year", "money", _DEBTS, _SPENDING),
     "debt_service_cover": Definition("Debt service cover", "ratio", _SURPLUS | _DEBTS, _AFFORDING),

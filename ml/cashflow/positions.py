@@ -51,10 +51,16 @@ class Position:
     last_repaid_on: date | None
     instalments: list[Instalment]
     rows: list[int]
+    is_collector: bool
 
     @property
     def active(self) -> bool:
         return bool(self.instalments)
+
+    @property
+    def is_active_lender(self) -> bool:
+        """A debt collector's instalments count against cover, but it has lent nothing."""
+        return self.active and not self.is_collector
 
     @property
     def yearly_cost(self) -> int:
@@ -70,6 +76,7 @@ class _Payment(NamedTuple):
     date: date
     amount: int
     flow: str
+    kind: str
     surely_a_loan: bool
 
 
@@ -81,7 +88,7 @@ def find_positions(rows: pl.DataFrame, *, end: date) -> list[Position]:
     sure &= pl.col("tag") != Tag.OWNER
     lenders = _one_name_each(lent["payer"].unique().to_list())
     payments: dict[str, list[_Payment]] = defaultdict(list)
-    for payer, *payment in lent.select("payer", "id", "date", pl.col("amount").abs(), "flow", sure).iter_rows():
+    for payer, *payment in lent.select("payer", "id", "date", pl.col("amount").abs(), "flow", "kind", sure).iter_rows():
         payments[lenders[payer]].append(_Payment(*payment))
 
     # A payee that the model takes for a lender only now and then is a supplier.
@@ -122,6 +129,7 @@ def _position(lender: str, payments: list[_Payment], end: date) -> Position:
         last_repaid_on=attempts[-1].date if attempts else None,
         instalments=[instalment for instalment in instalments if instalment],
         rows=[payment.id for payment in payments],
+        is_collector=payments[-1].kind == Kind.DEBT_COLLECTOR,
     )
 
 

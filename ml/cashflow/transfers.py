@@ -29,12 +29,16 @@ class Pair(NamedTuple):
 
 
 class MissingAccount(NamedTuple):
-    """An account of the customer's, known by its last digits, that no statement covers."""
+    """An account of the customer's that no statement covers. `number` is its last digits, where transfers give them."""
 
     number: str
     rows: list[int]
     money_in: int
     money_out: int
+
+    @property
+    def name(self) -> str:
+        return f"the account ending {self.number}" if self.number else "the other side of some own transfers"
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,10 @@ class Transfers:
     pairs: list[Pair]
     missing_accounts: list[MissingAccount]
     unpaired: list[int]
+
+    @property
+    def numbered_accounts(self) -> list[MissingAccount]:
+        return [account for account in self.missing_accounts if account.number]
 
 
 class _Leg(NamedTuple):
@@ -193,8 +201,9 @@ def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate]
 def _missing_accounts(unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAccount]:
     by_ending: dict[str, list[_Leg]] = defaultdict(list)
     for leg in unpaired:
-        if leg.worded_as_own and leg.wording.named_account:
+        if leg.worded_as_own or (leg.wording.named_account and not leg.name):
             by_ending[leg.wording.named_account[-4:]].append(leg)
+    by_ending[""] = [leg for leg in by_ending[""] if not leg.wording.is_card]
     return [
         MissingAccount(
             number=ending,
@@ -202,6 +211,6 @@ def _missing_accounts(unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAc
             money_in=sum(leg.amount for leg in legs if leg.amount > 0),
             money_out=-sum(leg.amount for leg in legs if leg.amount < 0),
         )
-        for ending, legs in sorted(by_ending.items())
-        if not _owner(ending, numbers) and not any(leg.wording.is_card for leg in legs)
+        for ending, legs in sorted(by_ending.items(), reverse=True)
+        if legs and not _owner(ending, numbers) and not any(leg.wording.is_card for leg in legs)
     ]

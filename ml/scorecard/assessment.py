@@ -124,7 +124,7 @@ def _missing_accounts(analysis: Analysis, policy: Policy) -> list[Hold]:
     return [
         Hold(
             f"account:{account.number}",
-            f"No statement covers the account ending {account.number}. Transfers with it are {share:.0%} of revenue.",
+            f"No statement covers {account.name}. Those transfers are {share:.0%} of revenue.",
         )
         for account in analysis.transfers.missing_accounts
         if revenue and (share := (account.money_in + account.money_out) / revenue) >= policy.material_share

@@ -104,7 +104,7 @@ class History:
             return np.array(analysis.value(key), dtype=float)
 
         loan, refinanced = analysis.request.loan, analysis.request.adjustments.refinanced
-        paid_out = sum(position.active and position.lender in refinanced for position in analysis.positions)
+        paid_out = sum(position.is_active_lender and position.lender in refinanced for position in analysis.positions)
         return cls(
             months={name: analysis.months[name].to_numpy().astype(float) for name in TOTALS},
             loan_amount=np.array(loan.amount if loan else 0.0),

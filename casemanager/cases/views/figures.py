@@ -9,7 +9,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from casemanager.cases import adjusting, charts, forms
-from casemanager.cases.assessing import assess_now, coverages_of, work_out
+from casemanager.cases.assessing import assess_now, coverages_of
 from casemanager.cases.listing import categories_by_direction, fetch
 from casemanager.cases.memos import month_table
 from casemanager.cases.models import Adjustment, Case
@@ -17,7 +17,6 @@ from casemanager.cases.reports import cash_flow_report
 from casemanager.cases.selecting import select
 from casemanager.cases.views.pages import HEADLINES, back, case_page, headlines, page_of, page_of_rows, visible_case
 from ml.cashflow.analysis import Analysis
-from ml.cashflow.books import CREDIT, UNREVIEWED
 from ml.cashflow.figures import FLOW_NAMES
 from ml.cashflow.transfers import unexplained_matches
 from transactions.access.guards import Requires, UserRequest
@@ -159,10 +158,8 @@ def correct_row(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(write=Can.DECIDE)
 def correct_payer(request: UserRequest, pk: int) -> HttpResponse:
-    case, asked = visible_case(request, pk), cleaned(forms.PayerCorrectionForm(request.POST))
-    theirs = pl.col("payer").eq(asked["payer"]) & CREDIT.eq(asked["money_in"])
-    ids = work_out(case).analysis.rows.filter(theirs, UNREVIEWED, ~pl.col("settled"))["id"].to_list()
-    adjusting.correct_unreviewed(case, ids, asked["category"], by=request.user)
+    case = visible_case(request, pk)
+    adjusting.correct_payer(case, **cleaned(forms.PayerCorrectionForm(request.POST)), by=request.user)
     return back(request, case)
 
 

@@ -47,10 +47,10 @@ def test_an_application_becomes_a_case_and_posting_it_again_changes_nothing(api)
     assert (first.status_code, first.json()["amount"], first.json()["rate"]) == (201, "20000.00", "12.500")
     before = stored()
     again = post(api, application())
-    assert (again.status_code, again.json()["id"], again.json()["recommendation"]) == (
+    assert (again.status_code, again.json()["id"], again.json()["grade"]) == (
         200,
         first.json()["id"],
-        "approve",
+        "A",
     )
     assert stored() == before
     assert before[:5] == [1, 1, 1, 156, 1]

@@ -121,9 +121,7 @@ def test_the_memo_exports_the_frozen_figures_with_text_as_text(make_case, client
     assert client.post(f"/cases/{case.pk}/decide/", terms).url == Decision.objects.get().get_absolute_url()
     relabel(case.customer, "HARBOUR", "FUNDING")
     assert "260,000.00" in client.get(f"/cases/{case.pk}/memo/").text
-    workbook = CalamineWorkbook.from_filelike(
-        io.BytesIO(client.get(f"/cases/{case.pk}/memo/?export=xlsx").getvalue()), load_merged_cells=False
-    )
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(client.get(f"/cases/{case.pk}/memo/?export=xlsx").getvalue()))
     assert ["Purpose", "=1+1"] in workbook.get_sheet_by_name("Summary").to_python()
     assert workbook.get_sheet_by_name("Figures").to_python()[3][:2] == ["True revenue", 260_000]
 
