@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from django.db.models import Count, Max
-from transactions.enrichment.checks import abn_is_cancelled
 
 from casemanager.cases.models import Case
 from ml.scorecard.assessment import Hold
 from transactions.alerts.models import Mark
 from transactions.alerts.raising import open_alerts
+from transactions.enrichment.checks import abn_is_cancelled
 from transactions.ledger.models import Coverage, Customer
 
 LINES_NAMED = 5

@@ -21,6 +21,9 @@ DRAWS = 1000
 MOST_PAYERS_DRAWN = 300
 STEPS = 200
 HELD = 0.9
+# A model is surer than it should be about a business that it has not met. This much softening brought the ranges to
+# nine in ten on simulated businesses kept for the purpose.
+SOFTENING = 1.4
 
 IN_DOUBT = UNREVIEWED & ~pl.col("settled") & (pl.col("amount") != 0)
 
@@ -96,6 +99,7 @@ def _chances(rows: pl.DataFrame, analysis: Analysis, standing: NDArray[np.int64]
     chances = by_category @ np.eye(len(_OUTCOMES) + 1)[outcome]
     # Only the likeliest few categories are stored. What is left over goes to the row's standing outcome.
     chances[np.arange(len(rows)), standing] += np.maximum(1 - chances.sum(1), 0)
+    chances **= 1 / SOFTENING
     return np.asarray(chances / chances.sum(1, keepdims=True))
 
 

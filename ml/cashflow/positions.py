@@ -88,7 +88,9 @@ def find_positions(rows: pl.DataFrame, *, end: date) -> list[Position]:
     sure &= pl.col("tag") != Tag.OWNER
     lenders = _one_name_each(lent["payer"].unique().to_list())
     payments: dict[str, list[_Payment]] = defaultdict(list)
-    for payer, *payment in lent.select("payer", "id", "date", pl.col("amount").abs(), "flow", "kind", sure).iter_rows():
+    for payer, *payment in lent.select(
+        "payer", "id", "date", pl.col("amount").abs(), "flow", "kind", sure=sure
+    ).iter_rows():
         payments[lenders[payer]].append(_Payment(*payment))
 
     # A payee that the model takes for a lender only now and then is a supplier.

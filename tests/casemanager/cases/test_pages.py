@@ -122,8 +122,11 @@ def test_the_memo_exports_the_frozen_figures_with_text_as_text(make_case, client
     relabel(case.customer, "HARBOUR", "FUNDING")
     assert "260,000.00" in client.get(f"/cases/{case.pk}/memo/").text
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(client.get(f"/cases/{case.pk}/memo/?export=xlsx").getvalue()))
-    assert ["Purpose", "=1+1"] in workbook.get_sheet_by_name("Summary").to_python()
-    assert workbook.get_sheet_by_name("Figures").to_python()[3][:2] == ["True revenue", 260_000]
+    assert ["Purpose", "=1+1"] in workbook.get_sheet_by_name("Summary", load_merged_cells=False).to_python()
+    assert workbook.get_sheet_by_name("Figures", load_merged_cells=False).to_python()[3][:2] == [
+        "True revenue",
+        260_000,
+    ]
 
 
 def test_a_new_policy_is_a_version_that_open_cases_follow(case, client_of, admin):
