@@ -6,10 +6,10 @@ from transactions.formats import limits
 from transactions.formats.amounts import unreadable_amount
 from transactions.formats.assembly import standard_rows
 from transactions.formats.dates import unreadable_date
-from transactions.formats.reading import DateOrder, Options
+from transactions.formats.reading import DateOrder, Options, ReadError
 from transactions.formats.tables import any_grid
 from transactions.formats.tabular.cells import Cells, Decisions, read_cells
-from transactions.formats.tabular.columns import ColumnFinder
+from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import is_empty_line
 from transactions.formats.tabular.table import Table, find_table
 
@@ -21,7 +21,9 @@ def read_labelled(data: bytes, *, date_order: DateOrder | None = None) -> pl.Dat
     """
     options = Options(date_order=date_order)
     table = find_table(any_grid(data, max_lines=limits.EXTRACT_LINES, max_bytes=limits.EXTRACT_BYTES))
-    mapping = ColumnFinder(table).find()
+    mapping, doubts = choose_columns(table)
+    if doubts:
+        raise ReadError("No heading names the amounts. Call their column amount.")
     cells = read_cells(table, mapping, options, Decisions(), rounded=True)
     rows = _without_empty_lines(cells, table, mapping)
     if "amount" not in rows.columns:

@@ -14,7 +14,7 @@ from transactions.formats.dates import distinct_dates
 from transactions.formats.readers import TABLE_READER, read, recognise
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
-from transactions.formats.tabular.columns import ColumnFinder, check_mapping
+from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import cell, check_lines, find_separator, split
 from transactions.formats.tabular.statement import read_statement
 from transactions.formats.tabular.table import Table, find_table
@@ -65,9 +65,7 @@ class _Extract:
         text = decode(top)
         self.separator = find_separator(text)
         self.table = find_table(split(text, self.separator))
-        self.mapping = (
-            check_mapping(options.mapping, self.table) if options.mapping else ColumnFinder(self.table).find()
-        )
+        self.mapping, self.doubts = choose_columns(self.table, options.mapping)
         self.owner = self.mapping.get("customer", self.mapping.get("account"))
 
     def parts(self) -> Iterator[Reading]:
@@ -79,7 +77,9 @@ class _Extract:
             for buckets in _packed_together(sizes, self.part_bytes):
                 files = [path for bucket in buckets for path in folder.glob(f"{bucket}-*")]
                 body = pl.concat(map(pl.read_ipc, files), how="diagonal", rechunk=True).sort("line")
-                yield read_statement(_with_body(table, body), "csv", self.options, decisions)
+                reading = read_statement(_with_body(table, body), "csv", self.options, decisions)
+                reading.doubt(*self.doubts)
+                yield reading
                 table = replace(table, titles=table.titles.clear())
 
     def _spill(self, folder: Path) -> tuple[set[str], dict[int, int]]:

@@ -132,10 +132,10 @@ class Reading:
     layout: Layout | None = None
     application: Application | None = None
 
-    def doubt(self, warning: str) -> None:
-        """Ask for a person to confirm this reading, and say why."""
-        self.in_doubt = True
-        self.warnings.append(warning)
+    def doubt(self, *reasons: str) -> None:
+        """Ask for a person to confirm this reading, if there is any reason to."""
+        self.in_doubt |= bool(reasons)
+        self.warnings += reasons
 
 
 class ReadError(InputError):

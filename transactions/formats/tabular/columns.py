@@ -68,7 +68,7 @@ class Column:
         return read_amounts(texts, proven_mark([texts]) or ".", rounded=True)["cents"]
 
 
-class ColumnFinder:
+class _Finder:
     """Builds `mapping` (field name to column index). `doubts` says what was a guess."""
 
     def __init__(self, table: Table) -> None:
@@ -316,7 +316,15 @@ def _proves(amounts: pl.Series, balance: Column) -> bool:
     return len(set(balance.values)) > 1 and _ties(amounts, balance) >= max(min(len(balance.values) - 1, 80), 1) / 2
 
 
-def check_mapping(mapping: dict[str, int], table: Table) -> dict[str, int]:
+def choose_columns(table: Table, mapping: dict[str, int] | None = None) -> tuple[dict[str, int], list[str]]:
+    """A person's mapping if there is one, else the one that can be found, with whatever in it was a guess."""
+    if mapping:
+        return _checked(mapping, table), []
+    finder = _Finder(table)
+    return finder.find(), finder.doubts
+
+
+def _checked(mapping: dict[str, int], table: Table) -> dict[str, int]:
     """A person's mapping, refused unless it can be followed."""
     if unknown := [
         field for field, at in mapping.items() if not _MAPPABLE.fullmatch(field) or not 0 <= at < len(table.headers)

@@ -11,7 +11,7 @@ from transactions.formats.dates import DateColumn
 from transactions.formats.phrases import Summary
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Options, Reading
 from transactions.formats.tabular.cells import Decisions, read_cells
-from transactions.formats.tabular.columns import ColumnFinder, check_mapping
+from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import read_grid
 from transactions.formats.tabular.lines import Lines, Sifter
 from transactions.formats.tabular.signs import sign_amounts
@@ -24,13 +24,13 @@ def read(data: bytes, options: Options) -> Reading:
 
 def read_statement(table: Table, format_name: str, options: Options, decisions: Decisions) -> Reading:
     reading = Reading(format_name, pl.DataFrame())
-    mapping = decisions.mapping = decisions.mapping or _mapping(table, options, reading)
+    mapping, doubts = (decisions.mapping, []) if decisions.mapping else choose_columns(table, options.mapping)
+    decisions.mapping = mapping
     reading.layout = table.layout(mapping)
     cells = read_cells(table, mapping, options, decisions, rounded=False)
     lines = Sifter(table, mapping, cells).sift()
     reading.skipped = lines.skipped
-    for doubt in cells.doubts:
-        reading.doubt(doubt)
+    reading.doubt(*doubts, *cells.doubts)
 
     opening = next((cents for _, cents in lines.stated.get("opening balance", [])), None)
     rows = sign_amounts(_with_titled_accounts(lines), opening, reading, decisions)
@@ -40,16 +40,6 @@ def read_statement(table: Table, format_name: str, options: Options, decisions: 
     if lines.unproven and not reading.reconciled:
         raise lines.unproven[0]
     return reading
-
-
-def _mapping(table: Table, options: Options, reading: Reading) -> dict[str, int]:
-    if options.mapping:
-        return check_mapping(options.mapping, table)
-    finder = ColumnFinder(table)
-    mapping = finder.find()
-    for doubt in finder.doubts:
-        reading.doubt(doubt)
-    return mapping
 
 
 def _with_titled_accounts(lines: Lines) -> pl.DataFrame:
