@@ -121,7 +121,13 @@ def evaluate(train: pl.DataFrame, test: pl.DataFrame) -> tuple[float, float]:
         files = {name: f"{folder}/{name}.csv" for name in ("train", "test", "predictions")}
         for name, rows in (("train", train.select(COLUMNS)), ("test", test.select(COLUMNS[:-1]))):
             rows.with_columns(amount=text_column(pl.col("amount"))).write_csv(files[name])
-        command = [sys.executable, "-m", "casemanager", "evaluate", *(f"--{name}={path}" for name, path in files.items())]
+        command = [
+            sys.executable,
+            "-m",
+            "casemanager",
+            "evaluate",
+            *(f"--{name}={path}" for name, path in files.items()),
+        ]
         (_, status, usage), seconds = timed(os.wait4, os.posix_spawn(sys.executable, command, os.environ), 0)
     if status:
         sys.exit("evaluate failed")

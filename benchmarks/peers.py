@@ -1,4 +1,4 @@
-"""The usual transaction classifiers. Each is fitted on raw labelled rows, and returns a function that labels raw rows."""
+"""The usual transaction classifiers. Each is fitted on raw rows, and returns a function that labels raw rows."""
 
 import tempfile
 from collections.abc import Callable
@@ -59,7 +59,10 @@ def textbook_pnn(train: pl.DataFrame) -> Labeller:
 
     patterns = train.sample(min(len(train), 30_000), shuffle=True, seed=0)
     held = patterns.head(min(500, len(patterns) // 4))
-    hits = {s: (vote(patterns[len(held) :], held, s).category == held["category"].to_numpy()).sum() for s in (3, 10, 30, 100)}
+    hits = {
+        s: (vote(patterns[len(held) :], held, s).category == held["category"].to_numpy()).sum()
+        for s in (3, 10, 30, 100)
+    }
     return lambda rows: vote(patterns, rows, max(hits, key=hits.get))
 
 
@@ -85,10 +88,14 @@ def fasttext(train: pl.DataFrame) -> Labeller:
     train = train.sample(fraction=1, shuffle=True, seed=0)
     names, category = np.unique(train["category"], return_inverse=True)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        file.writelines(f"__label__{n} {text}\n" for n, text in zip(category, train.select(line).to_series(), strict=True))
+        file.writelines(
+            f"__label__{n} {text}\n" for n, text in zip(category, train.select(line).to_series(), strict=True)
+        )
         file.flush()
         epochs = 15 if len(train) > 50_000 else 40
-        model = train_supervised(file.name, dim=64, wordNgrams=2, bucket=500_000, lr=0.5, epoch=epochs, thread=2, verbose=0)
+        model = train_supervised(
+            file.name, dim=64, wordNgrams=2, bucket=500_000, lr=0.5, epoch=epochs, thread=2, verbose=0
+        )
 
     def label(rows):
         labels, shares = model.predict(rows.select(line).to_series().to_list())

@@ -71,7 +71,7 @@ class CalibrationBin:
 
 
 class Coverage(NamedTuple):
-    """For each confidence, highest first: the share of rows at least that sure, and the share of those that are right."""
+    """For each confidence, highest first: the share of rows at least that sure, and their precision."""
 
     threshold: Floats
     coverage: Floats

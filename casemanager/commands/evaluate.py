@@ -4,13 +4,13 @@ from typing import IO
 
 import click
 import polars as pl
-from ml.enrichment.enrich import enrich
-from transactions.formats.labelled import read_labelled
 
 from casemanager.commands.files import FILE, naming
 from ml import metrics
+from ml.enrichment.enrich import enrich
 from ml.errors import InputError
 from ml.pnn.classifier import Classifier
+from transactions.formats.labelled import read_labelled
 
 
 @click.command()
@@ -54,9 +54,8 @@ def _live() -> Classifier:
     import django
 
     django.setup()
-    from transactions.learning.live import live_classifier
-
     from casemanager.install import prepare
+    from transactions.learning.live import live_classifier
 
     prepare()
     return live_classifier()

@@ -18,9 +18,9 @@ PRIOR = "prior"
 
 # How loudly each field speaks beside a text, whose vector has length one. Quieter features are regularised harder.
 FIELD_WEIGHTS = {
-    "counterparty": 0.3,
-    "kind": 0.4,
-    "channel": 0.5,
+    "counterparty": 0.2,
+    "kind": 0.25,
+    "channel": 0.35,
     "tag": 0.5,
     "recurrence": 0.15,
     "bank": 0.2,
@@ -111,7 +111,9 @@ def _usual_amount(party: Keys, cents: Indices, size: Indices) -> tuple[Indices, 
     exact = Distinct(combine(party, cents))
     party, size = combine(party[exact.place], 0), size[exact.place]
     bands = [combine(party, 2 * ((size + shift) // 10) + bool(shift)) for shift in (0, 5)]
-    return exact.number, Bags.even(np.column_stack([exact.keys, *bands]), CROSS_WEIGHT * np.float32([1, 0.6, 0.6]))
+    return exact.number, Bags.even(
+        np.column_stack([exact.keys, *bands]), CROSS_WEIGHT * np.array([1, 0.6, 0.6], np.float32)
+    )
 
 
 def _calendar(day: Indices) -> tuple[Indices, Bags]:

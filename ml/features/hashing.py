@@ -20,7 +20,7 @@ class Strings:
 
     def __init__(self, strings: pl.Series) -> None:
         self.lengths: Indices = strings.str.len_bytes().to_numpy().astype(np.int64)
-        self.starts: Indices = self.lengths.cumsum() - self.lengths
+        self.starts: Indices = starts_of(self.lengths)
         data = np.frombuffer(strings.str.join("").item().encode(), np.uint8)
         self._sums = np.zeros(len(data) + 1, np.uint64)
         np.cumsum(data * _powers(_BASE, len(data)), out=self._sums[1:])
@@ -57,10 +57,16 @@ def positions(known: Keys, keys: Keys) -> Indices:
     return np.where(known[found] == keys, found, -1)
 
 
+def starts_of(sizes: Indices) -> Indices:
+    """Where each of some runs starts, when they are laid end to end."""
+    starts: Indices = sizes.cumsum() - sizes
+    return starts
+
+
 def spread(starts: Indices, counts: Indices) -> tuple[Indices, Indices]:
     """List the ranges `starts[i] : starts[i] + counts[i]` end to end, as (i, position) pairs."""
     owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) + np.repeat(starts - (counts.cumsum() - counts), counts)
+    return owner, np.arange(len(owner)) + np.repeat(starts - starts_of(counts), counts)
 
 
 class Distinct:

@@ -1,6 +1,6 @@
 """Texts as tf-idf vectors of hashed character n-grams.
 
-A text's vector is the sum of its words' vectors. So each distinct word is cut up once, and its part in a score is exact.
+A text's vector is the sum of its words', so each distinct word is cut up once, and its part in a score is exact.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ import polars as pl
 import torch
 from scipy.sparse import csr_array
 
-from ml.features.hashing import Distinct, Floats, Indices, Keys, Strings, combine, keys_of, scramble, spread
+from ml.features.hashing import Distinct, Floats, Indices, Keys, Strings, combine, keys_of, scramble, spread, starts_of
 from ml.features.sparse import Matrix
 from ml.features.vocabulary import Bags, Vocabulary, sparse_rows
 
@@ -20,7 +20,8 @@ WORD = r"[\p{L}\p{M}\p{N}#]+"
 GRAM_LENGTHS = (3, 4, 5)
 WHOLE_WORD_WEIGHT = 1.5
 PAIR_WEIGHT = 1.5
-UNKNOWN_SHARE = 1.0
+# Unknown n-grams count this much in a text's length: a little, so that one chance match does not speak for it all.
+UNKNOWN_SHARE = 0.2
 STEMS, STEM_LENGTH = 4, 5
 SKETCH_BITS, SKETCH_ROWS = 256, 4096
 
@@ -102,7 +103,9 @@ def distance(first: Keys, second: Keys) -> Floats:
     """One less the cosine between texts, row by row, from their sketches."""
     bits = np.bitwise_count(first ^ second)
     differing = sum(bits[:, part].astype(np.int16) for part in range(SKETCH_BITS // 64))
-    return (1 - np.cos(np.linspace(0, np.pi, SKETCH_BITS + 1, dtype=np.float32))).clip(max=1)[differing]
+    by_bits = 1 - np.cos(np.linspace(0, np.pi, SKETCH_BITS + 1)).clip(min=0)
+    distances: Floats = by_bits.astype(np.float32)[differing]
+    return distances
 
 
 def _grams(padded: Strings, whole_words: Keys) -> Bags:
@@ -110,7 +113,7 @@ def _grams(padded: Strings, whole_words: Keys) -> Bags:
     counts = [(padded.lengths - length + 1).clip(min=0) for length in GRAM_LENGTHS]
     sizes = np.sum(counts, axis=0) + 1
     keys, values = np.empty(sizes.sum(), np.uint64), np.ones(sizes.sum(), np.float32)
-    filled = sizes.cumsum() - sizes
+    filled = starts_of(sizes)
     for length, count in zip(GRAM_LENGTHS, counts, strict=True):
         word, start = spread(padded.starts, count)
         keys[start + (filled - padded.starts)[word]] = padded.keys(start, length)
@@ -134,7 +137,7 @@ def _hyperplanes() -> torch.Tensor:
 
 def _rarest_stems(words: Words, rarity: Floats) -> Keys:
     order = np.argsort(words.text * 64.0 - (rarity * words.telling)[words.word], kind="stable")
-    rank = np.arange(len(order)) - np.repeat(words.sizes.cumsum() - words.sizes, words.sizes)
+    rank = np.arange(len(order)) - np.repeat(starts_of(words.sizes), words.sizes)
     kept = rank < STEMS
     stems = np.zeros((len(words.sizes), STEMS), np.uint64)
     stems[words.text[kept], rank[kept]] = (words.stems * words.telling)[words.word[order[kept]]]

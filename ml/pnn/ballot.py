@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from ml.features.encoding import Encoded, Feature, encode
-from ml.features.hashing import Distinct, Floats, Indices, combine, positions, spread
+from ml.features.hashing import Distinct, Floats, Indices, combine, positions, spread, starts_of
 from ml.features.inputs import Inputs
 from ml.pnn.banks import Bank, Links, Queries
 from ml.pnn.linear import unit_scores
@@ -70,6 +70,7 @@ def ballots(memory: Memory, inputs: Inputs, own: Bank, history: Dealings | None)
     population = memory.population
     customers = Distinct(inputs.keys("customer"))
     known = population.labels[positions(population.customers, customers.keys)] >= KNOWN_LABELS
+    known &= "customer" in memory.scheme.groups
     order = np.argsort(customers.number + len(customers) * known[customers.number], kind="stable")
     rank = np.empty(len(order), np.int64)
     rank[order] = np.arange(len(order))
@@ -105,8 +106,8 @@ def _ballot(memory: Memory, inputs: Inputs, own_bank: Bank, history: Dealings | 
         np.add(unit, firsts[place], out=units[place], casting="unsafe")
 
     texts, text = encoded.texts, encoded.text
-    keys = map(inputs.keys, ("customer", "wording", "party"))
-    queries = Queries(*keys, inputs.sign, texts.sketches[text], texts.stems[text])  # type: ignore[call-arg]
+    customer, wording, party = map(inputs.keys, ("customer", "wording", "party"))
+    queries = Queries(customer, wording, party, inputs.sign, texts.sketches[text], texts.stems[text])
     own = _own_voters(memory, own_bank, queries)
     shared = _shared_voters(memory, queries, inputs, profiles, customers)
     settled = own.links.same_counterparty & own_bank.settles[own.links.pattern]
@@ -158,7 +159,7 @@ def _shared_voters(memory: Memory, queries: Queries, inputs: Inputs, profiles: P
     links = bank.near(distinct)
     eligible = np.flatnonzero(_eligible(memory, bank, links, distinct))
     sizes = np.bincount(links.query[eligible], minlength=len(wordings))
-    subject, place = spread((sizes.cumsum() - sizes)[wordings.number], sizes[wordings.number])
+    subject, place = spread(starts_of(sizes)[wordings.number], sizes[wordings.number])
     link = eligible[place]
     author = population.pattern_customer[links.pattern][link]
     personal = "customer" in memory.scheme.groups
@@ -178,6 +179,6 @@ def _eligible(memory: Memory, bank: Bank, links: Links, queries: Queries) -> NDA
     """Whether each pattern's category may be given to its query. One that is new to the model keeps its direction."""
     allowed, category = memory.scheme.allowed, bank.patterns.category[links.pattern]
     sign, last = queries.sign[links.query], allowed.shape[1] - 1
-    return np.where(
-        category <= last, allowed[sign + 1, category.clip(max=last)], sign == bank.patterns.sign[links.pattern]
-    )
+    same_direction = sign == bank.patterns.sign[links.pattern]
+    eligible: NDArray[np.bool_] = np.where(category <= last, allowed[sign + 1, category.clip(max=last)], same_direction)
+    return eligible

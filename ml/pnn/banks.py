@@ -41,7 +41,7 @@ class Links(NamedTuple):
 
 
 class Bank:
-    """Patterns filed under their wording, counterparty and word stems; in a `private` bank, under their customer too."""
+    """Patterns filed under their wording, counterparty and word stems; in a `private` bank, by customer too."""
 
     def __init__(self, patterns: Patterns, categories: tuple[str, ...], *, shares: Floats, private: bool) -> None:
         """`shares` is how common each of the model's categories is. `categories` may name more after those."""

@@ -23,7 +23,7 @@ from ml.pnn.profiles import Dealings
 from ml.pnn.results import Explanation, Prediction
 from ml.pnn.training import Progress, allowed_categories, train
 
-MOST_CATEGORIES = 1000
+MOST_CATEGORIES = 500
 EXPLAINED_AT_ONCE = 64
 
 Own = pl.DataFrame | Bank | None

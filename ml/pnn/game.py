@@ -7,7 +7,7 @@ With every feature out, only the prior of the row's direction is left.
 from dataclasses import dataclass, replace
 from functools import cache
 from math import comb
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -78,7 +78,7 @@ class Game:
         return game._carrying(carriers, widths)
 
     def value(self, coalitions: ArrayLike) -> NDArray[np.float64]:
-        """Probabilities (rows x coalitions x categories) with only the groups that each 0/1 row of `coalitions` marks."""
+        """Probabilities (rows x coalitions x categories) with only the groups that each row of 0s and 1s marks."""
         present = np.asarray(coalitions, dtype=np.float64).reshape(-1, len(self.groups))
         members = np.array([[FEATURES[feature] == group for feature in self.features] for group in self.groups])
         gates = present @ members + ~members.any(axis=0)
@@ -148,7 +148,7 @@ class Game:
 
 def _voters(
     ballot: Ballot, voters: Voters, subject: Indices, widths: Widths, features: tuple[str, ...]
-) -> dict[str, NDArray[np.generic]]:
+) -> dict[str, NDArray[Any]]:
     starts = np.searchsorted(voters.subject, subject)
     row, voter = spread(starts, np.searchsorted(voters.subject, subject, side="right") - starts)
     link, own = voters.link[voter], voters is ballot.own

@@ -1,5 +1,7 @@
 """The learned scores: a regularised linear model that gives a row one score per category, feature by feature."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -56,7 +58,7 @@ def fit_weights(
         return float(value), design.backward(slope).add_(weights, alpha=PENALTY).mul_(scale).view(-1)
 
     best = minimise(objective, (initial / scale).view(-1), steps=STEPS, memory=MEMORY, tolerance=TOLERANCE)
-    return dict(zip(features, (best.view_as(initial) * scale).split(design.widths), strict=True))
+    return dict(zip(features, (best.view_as(initial) * scale).split_with_sizes(design.widths), strict=True))
 
 
 class _Design:
@@ -74,10 +76,10 @@ class _Design:
         self.down = [[Matrix(csr_array(factor.T), device) for factor in feature.factors] for feature in features]
 
     def forward(self, weights: torch.Tensor) -> torch.Tensor:
-        return self.picks @ _through(self.up, weights.split(self.widths))
+        return self.picks @ _through(self.up, weights.split_with_sizes(self.widths))
 
     def backward(self, slope: torch.Tensor) -> torch.Tensor:
-        return _through(self.down, (self.unpicks @ slope).split(self.heights))
+        return _through(self.down, (self.unpicks @ slope).split_with_sizes(self.heights))
 
     def curvature(self, importance: Floats) -> NDArray[np.float64]:
         columns = []
@@ -89,7 +91,7 @@ class _Design:
         return np.concatenate(columns)
 
 
-def _through(chains: list[list[Matrix]], parts: tuple[torch.Tensor, ...]) -> torch.Tensor:
+def _through(chains: list[list[Matrix]], parts: Sequence[torch.Tensor]) -> torch.Tensor:
     results = []
     for chain, part in zip(chains, parts, strict=True):
         for matrix in chain:

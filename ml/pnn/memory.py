@@ -9,15 +9,15 @@ import torch
 from numpy.typing import NDArray
 
 from ml.features.encoding import Feature, encode
-from ml.features.hashing import NOTHING, Distinct, Floats, Indices, Keys, combine, positions
+from ml.features.hashing import NOTHING, Distinct, Floats, Indices, Keys, combine, positions, starts_of
 from ml.features.vocabulary import Vocabulary
 from ml.pnn.banks import Bank
 from ml.pnn.linear import Weights, fit_weights
 from ml.pnn.patterns import Labelled, Patterns
 from ml.pnn.profiles import Dealings, Population
 
-# The scores learn from a few rows of each pattern, and from a sample of those past a limit. Every label is in a pattern.
-ROWS_PER_PATTERN, MOST_ROWS = 12, 400_000
+# The scores learn from a few rows of each pattern, and past these limits from a sample. Every label is in a pattern.
+ROWS_PER_PATTERN, MOST_ROWS, MOST_SCORES = 12, 400_000, 40_000_000
 REPEAT_DISCOUNT, HALF_LIFE_DAYS = 0.4, 365
 # Simulated labels are clean, so they need less regularising than people's. The first few hundred of people's labels
 # count for more, to be heard among thousands of simulated ones; but not a lone label, which may be a slip.
@@ -48,7 +48,7 @@ class Memory:
     @classmethod
     def fit(cls, labelled: Labelled, scheme: Scheme, *, emphasis: float = 1, start: "Memory | None" = None) -> Self:
         """Learn with each row counted `emphasis` times. `start`, a memory of some of the same rows, saves steps."""
-        rows, importance = _lessons(labelled, scheme.seed)
+        rows, importance = _lessons(labelled, scheme)
         lessons = labelled.take(rows)
         encoded = encode(lessons.inputs, scheme.groups)
         vocabularies, features = encoded.vocabularies, encoded.features
@@ -78,7 +78,7 @@ class Memory:
             self,
             patterns=patterns,
             vocabularies=self.vocabularies | vocabularies,
-            weights={name: self.weights[name][mask] for name, mask in kept.items()},
+            weights={name: self.weights[name][torch.from_numpy(mask)] for name, mask in kept.items()},
             sources={name: self.sources[name][mask] for name, mask in kept.items()},
         )
 
@@ -99,16 +99,16 @@ class Memory:
         return Bank(self.patterns, self.scheme.categories, shares=self.shares, private=True)
 
 
-def _lessons(labelled: Labelled, seed: int) -> tuple[Indices, Floats]:
+def _lessons(labelled: Labelled, scheme: Scheme) -> tuple[Indices, Floats]:
     """The rows that the scores learn from, and how much each counts: repeated and old rows count less."""
     order, count = labelled.by_pattern()
     repeats = np.repeat(count, count)
-    rank = np.arange(len(order)) - np.repeat(count.cumsum() - count, count)
+    rank = np.arange(len(order)) - np.repeat(starts_of(count), count)
     stride = -(-repeats // ROWS_PER_PATTERN)
     kept = np.flatnonzero(rank % stride == 0)
-    if len(kept) > MOST_ROWS:
-        luck = rank[kept] / stride[kept] + np.random.default_rng(seed).random(len(kept))
-        kept = np.sort(kept[np.argpartition(luck, MOST_ROWS)[:MOST_ROWS]])
+    if len(kept) > (most := min(MOST_ROWS, MOST_SCORES // len(scheme.categories))):
+        luck = rank[kept] / stride[kept] + np.random.default_rng(scheme.seed).random(len(kept))
+        kept = np.sort(kept[np.argpartition(luck, most)[:most]])
     rows = order[kept]
     pattern = np.repeat(np.arange(len(count)), count)[kept]
     importance = repeats[kept] ** (1 - REPEAT_DISCOUNT) / np.bincount(pattern)[pattern]
@@ -142,7 +142,7 @@ def _sole_customers(feature: Feature, customers: Keys) -> Keys:
 
 def _shares(patterns: Patterns, scheme: Scheme) -> Floats:
     counts = np.bincount(patterns.category, np.sqrt(patterns.count), len(scheme.categories)) + 1
-    return (counts / counts.sum()).astype(np.float32)
+    return np.asarray(counts / counts.sum(), np.float32)
 
 
 def _starting_weights(name: str, vocabulary: Vocabulary, scheme: Scheme, start: Memory | None) -> torch.Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ml.features.hashing import Distinct, Indices, Keys, combine, spread
+from ml.features.hashing import Distinct, Indices, Keys, combine, spread, starts_of
 from ml.features.inputs import Inputs
 from ml.features.text import Texts, Words
 from ml.features.vocabulary import Vocabulary
@@ -66,7 +66,7 @@ class Patterns:
     @classmethod
     def of(cls, labelled: Labelled, vocabularies: dict[str, Vocabulary]) -> Self:
         order, count = labelled.by_pattern()
-        inputs, latest = labelled.inputs, order[count.cumsum() - count]
+        inputs, latest = labelled.inputs, order[starts_of(count)]
         subject = inputs.subject[latest]
         wordings = Distinct(inputs.keys("wording")[subject])
         distinct = inputs.subjects["text"].gather(subject[wordings.place])
@@ -91,7 +91,7 @@ class Patterns:
 
     @property
     def first_label(self) -> Indices:
-        return self.count.cumsum() - self.count
+        return starts_of(self.count)
 
     @property
     def simulated(self) -> NDArray[np.bool_]:
@@ -102,4 +102,4 @@ class Patterns:
         stays = ~np.isin(self.label_ids, label_ids) & ~np.isin(self.customer, customers)[pattern]
         count = np.bincount(pattern[stays], minlength=len(self))
         kept = {field.name: getattr(self, field.name)[count > 0] for field in fields(self) if field.name != "label_ids"}
-        return replace(self, **kept | {"count": count[count > 0], "label_ids": self.label_ids[stays]})
+        return replace(type(self)(**kept, label_ids=self.label_ids[stays]), count=count[count > 0])

@@ -21,7 +21,7 @@ class Dealings(NamedTuple):
 
     customer: Keys
     party: Keys
-    count: Indices
+    rows: Indices
 
     @classmethod
     def of_rows(cls, inputs: Inputs) -> Self:
@@ -43,7 +43,7 @@ class Dealings(NamedTuple):
         row, column = positions(customers, self.customer), parties.columns(self.party)
         kept = row >= 0
         shape = len(customers), len(parties)
-        return csr_array((self.count[kept].astype(np.float64), (row[kept], column[kept])), shape=shape)
+        return csr_array((self.rows[kept].astype(np.float64), (row[kept], column[kept])), shape=shape)
 
 
 @dataclass(frozen=True)

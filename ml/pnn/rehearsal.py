@@ -19,7 +19,7 @@ REAL_ROWS, SIMULATED_ROWS = 12_000, 1_500
 LATER_SHARE = 0.15
 # A customer with more of the rows than this is never held out whole.
 LARGEST_SPARE_SHARE = 0.3
-# How often a simulated row has a word swapped for another, a counterparty never met, and a field that enrichment missed.
+# How often a simulated row has a word swapped for another, a new counterparty, and a field that enrichment missed.
 SWAPPED_WORDS, STRANGERS, MISSED_FIELDS = 0.25, 0.5, 0.25
 
 
@@ -67,14 +67,18 @@ def _varied_sample(held: Labelled, size: int, random: np.random.Generator) -> La
 
 
 def _disguised(sample: Labelled, random: np.random.Generator) -> Labelled:
-    """A simulator repeats its own wording and real statements do not, so its rows as they are would teach overconfidence."""
+    """A simulator repeats its own wording, so its rows as they are would teach overconfidence on real statements."""
     inputs, count = sample.inputs, len(sample.inputs.subjects)
     texts = inputs.subjects["text"].str.extract_all(WORD).to_list()
     pool = [word for words in texts for word in words]
     swaps = iter(random.permutation(pool).tolist())
-    text = pl.Series([" ".join(next(swaps) if random.random() < SWAPPED_WORDS else w for w in words) for words in texts])
+    text = pl.Series(
+        [" ".join(next(swaps) if random.random() < SWAPPED_WORDS else w for w in words) for words in texts]
+    )
     stranger = random.random(count) < STRANGERS
-    keys = {name: np.where(stranger, combine(inputs.keys(name), 0), inputs.keys(name)) for name in ("party", "counterparty")}
+    keys = {
+        name: np.where(stranger, combine(inputs.keys(name), 0), inputs.keys(name)) for name in ("party", "counterparty")
+    }
     for name in ("kind", "channel", "tag"):
         keys[name] = np.where(random.random(count) < MISSED_FIELDS, np.uint64(NOTHING), inputs.keys(name))
     keys["wording"] = keys_of(text)

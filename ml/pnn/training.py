@@ -47,8 +47,8 @@ def allowed_categories(seen: NDArray[np.bool_], stated: list[str | None]) -> NDA
     A category with no `stated` direction has those that it was `seen` in. If that leaves a direction without any
     category, all of those are allowed there, and its rows are unfamiliar.
     """
-    allowed = np.array([SIGNS[direction or "either"] for direction in stated]).T
-    inferred = np.array([direction is None for direction in stated])
+    allowed = np.array([SIGNS[direction or "either"] for direction in stated], bool).reshape(-1, 3).T
+    inferred = np.array([direction is None for direction in stated], bool)
     for sign in (0, 2):
         narrowed = allowed[sign] & (seen[sign] | ~inferred)
         allowed[sign] = narrowed if narrowed.any() else allowed[sign] | ~allowed[sign].any()
@@ -63,7 +63,10 @@ def _fit_widths(rehearsals: list[Rehearsal], usual: Widths) -> Widths:
 
     def widths_at(shift: torch.Tensor) -> Widths:
         return Widths(
-            *(start + part.view_as(start) for start, part in zip(starts.values(), shift.split(sizes), strict=True))
+            *(
+                start + part.view_as(start)
+                for start, part in zip(starts.values(), shift.split_with_sizes(sizes), strict=True)
+            )
         )
 
     @torch.enable_grad()
