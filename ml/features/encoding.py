@@ -27,7 +27,7 @@ FIELD_WEIGHTS = {
     "industry": 0.5,
     "customer": 0.35,
 }
-CROSS_WEIGHT, AMOUNT_WEIGHT, ROUNDNESS_WEIGHT, CALENDAR_WEIGHT = 0.4, 0.5, 0.3, 0.15
+CROSS_WEIGHT, AMOUNT_WEIGHT, ROUNDNESS_WEIGHT, CALENDAR_WEIGHT = 0.4, 0.5, 0.2, 0.08
 CROSSES = ("usual_amount", "industry_counterparty")
 
 # Amounts are placed on a signed log scale, in steps of a tenth, out to about 65 million.

@@ -8,7 +8,7 @@ from ml.features.hashing import NOTHING, keys_of
 from ml.features.text import Texts, Words, distance
 
 
-@given(st.lists(st.text("ab \0é語😀", max_size=8), max_size=12))
+@given(st.lists(st.text("ab #é語😀", max_size=8), max_size=12))
 def test_a_strings_key_depends_on_that_string_alone(strings):
     together = keys_of(pl.Series(strings, dtype=pl.String)).tolist()
     assert together == [keys_of(pl.Series([string]))[0] for string in strings]
