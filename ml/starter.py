@@ -7,6 +7,7 @@ import polars as pl
 
 from ml.enrichment.enrich import enrich
 from ml.enrichment.lists import Lists, default_lists
+from ml.enrichment.vocabulary import Tag
 from ml.simulator.examples import examples
 
 CUSTOMERS = 320
@@ -17,7 +18,7 @@ END = date(2026, 6, 30)
 @cache
 def starter_rows(*, customers: int = CUSTOMERS) -> pl.DataFrame:
     """Return enriched rows with `category` and a negative `label_id`. They are the same on every call and machine."""
-    rows = examples(customers=customers, seed=SEED, end=END).drop("party", "flow")
+    rows = examples(customers=customers, seed=SEED, end=END).drop("party")
     # The model must also cope where a customer's own names are not known, or a brand is on no list.
     number = pl.col("customer").rle_id()
     rows = rows.with_columns(own_names=pl.when(number % 3 > 0).then("own_names"), short_lists=number % 5 == 0)
@@ -26,4 +27,7 @@ def starter_rows(*, customers: int = CUSTOMERS) -> pl.DataFrame:
         enrich(rows.filter(~pl.col("short_lists"))),
         enrich(rows.filter("short_lists"), lists=short_lists),
     ]
-    return pl.concat(parts).drop("own_names", "short_lists").with_columns(label_id=-1 - pl.int_range(pl.len()))
+    # Where nothing marks a payment as going to the business itself, a model should take it for a cost.
+    unmarked = (pl.col("flow") == "own_out_by_name") & (pl.col("tag") != Tag.OWN_TRANSFER.value)
+    kept = pl.concat(parts).filter(~unmarked)
+    return kept.drop("own_names", "short_lists", "flow").with_columns(label_id=-1 - pl.int_range(pl.len()))

@@ -80,8 +80,11 @@ def tag() -> pl.Expr:
     between_accounts = pl.col("names_account") | says("own_account") & unlisted & (
         nameless | (pl.col("form") == "other")
     )
+    between_accounts |= says("internal")
+    refund = says("refund") & ~says("other_return")
     return first_of(
         [
+            (CREDIT & says("goods_back"), Tag.REFUND),
             (DEBIT & says("returned") & says("fee"), Tag.DISHONOUR_FEE),
             (DEBIT & says("overdrawn") & ~says("interest"), Tag.OVERDRAWN_FEE),
             (says("returned") & ~says("fee", "card") & (CREDIT | says("cheque") | nameless), Tag.RETURNED_PAYMENT),
@@ -89,16 +92,16 @@ def tag() -> pl.Expr:
             (DEBIT & is_any("kind", Kind.TAX_OFFICE) & says("arrears"), Tag.TAX_ARREARS),
             (CREDIT & is_any("kind", Kind.BOOKMAKER), Tag.WINNINGS),
             (CREDIT & says("refund") & is_any("kind", Kind.LENDER, Kind.PAYDAY_LENDER), Tag.RETURNED_PAYMENT),
-            (says("refund") & CREDIT, Tag.REFUND),
+            (CREDIT & refund, Tag.REFUND),
             (says("interest") & unlisted & ~payee_named, Tag.INTEREST),
             (DEBIT & says("fee", "bank_fee") & ~says("fee_included") & (from_bank | charges_fees), Tag.BANK_FEE),
             (CREDIT & says("grant"), Tag.GRANT),
-            (CREDIT & says("claim") & is_any("kind", Kind.INSURER), Tag.INSURANCE_CLAIM),
+            (CREDIT & says("claim") & ~says("invoice") & is_any("kind", Kind.INSURER), Tag.INSURANCE_CLAIM),
             (says("owner"), Tag.OWNER),
             (says("loan"), Tag.LOAN),
             (DEBIT & says("wages"), Tag.WAGES),
             (says("invoice"), Tag.INVOICE),
             (between_accounts & ~is_any("channel", Channel.CARD, Channel.CASH, Channel.ATM), Tag.OWN_TRANSFER),
-            (DEBIT & says("refund"), Tag.REFUND),
+            (DEBIT & refund, Tag.REFUND),
         ]
     )

@@ -11,7 +11,7 @@ from ml.enrichment.lists import Lists
 from ml.enrichment.names import word_table
 from ml.enrichment.phrases import find_phrases, phrase_table
 from ml.enrichment.text import fold, mask_digits_except, normalise_name, plain_text
-from ml.enrichment.vocabulary import Kind
+from ml.enrichment.vocabulary import Channel, Kind
 
 # The narrowest name field in common use holds 16 characters, and some banks spend a few of them on a prefix.
 SHORTEST_CUT = 12
@@ -90,12 +90,15 @@ def find_listed(texts: pl.DataFrame, *, lists: Lists, words: pl.Series) -> pl.Da
     name, kind = pl.col("name"), pl.col("listed_kind")
     flagged = is_any("listed_kind", *FLAGGED_KINDS)
     first_word = name.str.split(" ").list.first()
-    facts = texts.select("id", "name", "form", "credit", "cues")
+    facts = texts.select("id", "name", "form", "credit", "cues", "channel")
 
     # A brand in the payer's message ("J Smith Bunnings receipts") is not the counterparty.
     is_the_name = (name == "") | pl.col("pattern").str.contains(" " + first_word + " ", literal=True)
     moves_money = is_any("listed_kind", Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING)
-    is_behind_name = (pl.col("form") != "person") & (DEBIT | flagged | moves_money | says("message_first"))
+    # A shop's address is not either ("SUSHI BAR WESTFIELD BONDI").
+    is_address = is_any("channel", Channel.CARD) & (is_any("form", "trader", "company") | (kind == Kind.PROPERTY.value))
+    may_follow = (DEBIT | moves_money | says("message_first")) & ~is_address
+    is_behind_name = (pl.col("form") != "person") & (flagged | may_follow)
     # "PAYPAL *ACME" is a payment to Acme.
     passes_on = DEBIT & (kind == Kind.PROCESSOR.value)
     distinctive = (

@@ -34,6 +34,8 @@ MESSAGE_PATTERNS = (
 )
 # Anywhere, trade words that stand alone before a fuller name are a message: "Plumbing 1043 J Smith".
 TRADE_MESSAGE = "^([^gniwt]*t+[^gniwtjl]+)[gniw][gniwt]"
+# A few letters before the bank's wording are its code for the type of row: "XQ CARD PAYMENT TO ACME".
+TYPE_CODE = "^([gniw]c+)[gnitw]"
 SHORTEST_CUT_WORD, NARROWEST_NAME_FIELD = 4, 14
 FORMS = ("company", "trader", "person", "other")
 
@@ -101,7 +103,9 @@ def _spans(shapes: pl.DataFrame) -> pl.DataFrame:
     shape = pl.col("shape")
     late = pl.when("message_first").then(shape)
     message = pl.coalesce(
-        *(late.str.extract(pattern) for pattern in MESSAGE_PATTERNS), shape.str.extract(TRADE_MESSAGE)
+        *(late.str.extract(pattern) for pattern in MESSAGE_PATTERNS),
+        shape.str.extract(TRADE_MESSAGE),
+        pl.when("starts_short").then(shape).str.extract(TYPE_CODE),
     )
     return (
         shapes.with_columns(skip=message.str.len_bytes().fill_null(0))
@@ -122,7 +126,8 @@ def find_names(texts: pl.DataFrame) -> pl.DataFrame:
     """Add each text's `name`, its `form`, `trade_kind` and any `full_name` in it, and the `memo` words."""
     words = split_words(texts)
     shapes = words.group_by("id", maintain_order=True).agg("letter").select(shape=pl.col("letter").list.join(""))
-    spans = _spans(shapes.hstack(texts.select(message_first=says("message_first"))))
+    starts_short = pl.col("plain").str.contains("^[a-z]{1,3} ")
+    spans = _spans(shapes.hstack(texts.select(message_first=says("message_first"), starts_short=starts_short)))
     start, length = (pl.lit(spans[column]).gather(pl.col("id")) for column in ("start", "length"))
     letter = pl.col("letter")
     in_name = words.filter(pl.col("position").is_between(start, start + length, closed="left"), letter != "j")

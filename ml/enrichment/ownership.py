@@ -14,7 +14,8 @@ TRANSFERS = (Channel.TRANSFER, Channel.OSKO, Channel.DIRECT_CREDIT, Channel.DIRE
 def tag_own_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """Tag the transfers that name one of the customer's `own_names` or `own_accounts`."""
     tag = pl.col("tag")
-    open_to_it = is_any("channel", *TRANSFERS) & is_any("tag", "", Tag.OWN_TRANSFER)
+    is_transfer = is_any("channel", *TRANSFERS)
+    open_to_it = is_transfer & is_any("tag", "", Tag.OWN_TRANSFER)
     if "own_names" in rows.columns:
         rows = rows.join(_own_parties(rows), on=["customer", "counterparty"], how="left", maintain_order="left")
         rows = rows.with_columns(tag=pl.coalesce(pl.when(open_to_it).then("own_tag"), tag)).drop("own_tag")
@@ -22,7 +23,7 @@ def tag_own_rows(rows: pl.DataFrame) -> pl.DataFrame:
         numbers = pl.col("description").str.extract_all("[0-9]{6,}|[xX*][0-9]{4}")
         named = (
             rows.with_row_index("row")
-            .filter(open_to_it, is_any("kind", "", Kind.BUSINESS))
+            .filter(is_transfer, is_any("tag", "", Tag.OWN_TRANSFER, Tag.WAGES), is_any("kind", "", Kind.BUSINESS))
             .select("row", "customer", number=numbers)
             .explode("number")
             .join(_per_customer(rows, "own_accounts"), on="customer")

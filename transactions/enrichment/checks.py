@@ -78,7 +78,7 @@ def store(checks: list[Check], *, by: User | None) -> list[Check]:
 
 
 @transaction.atomic
-def record_result(check: Check, *, document: UploadedFile | None = None, by: User | None) -> Check:
+def record_result(check: Check, *, document: UploadedFile[bytes] | None = None, by: User | None) -> Check:
     """Store what a service under contract said, as an analyst or the lender's own integration reports it."""
     if document and (document.size or 0) > LARGEST_DOCUMENT_BYTES:
         raise InputError(f"The document is larger than the limit of {LARGEST_DOCUMENT_BYTES // 2**20} MB.")

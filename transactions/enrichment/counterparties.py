@@ -11,13 +11,14 @@ from transactions.audit.trail import record
 from transactions.enrichment.queueing import enrich_again
 from transactions.jobs.models import Job
 from transactions.ledger.models import Counterparty, Customer, Transaction
+from transactions.ledger.models.transactions import TransactionQuerySet
 from transactions.web.errors import ConflictError
 
 SHARED_START = 8
 MOST_SIMILAR = 8
 
 
-def rows_of_population(*, samples: bool) -> QuerySet[Transaction]:
+def rows_of_population(*, samples: bool) -> TransactionQuerySet:
     rows, sample_customers = Transaction.objects.ready(), Customer.objects.filter(is_sample=True)
     return rows.filter(customer__in=sample_customers) if samples else rows.exclude(customer__in=sample_customers)
 
@@ -45,7 +46,7 @@ def similar_to(counterparty: Counterparty, *, samples: bool) -> QuerySet[Counter
     return alike.exclude(pk=counterparty.pk).order_by("key")[:MOST_SIMILAR]
 
 
-def reviewed_as(rows: QuerySet[Transaction]) -> list[dict[str, Any]]:
+def reviewed_as(rows: TransactionQuerySet) -> list[dict[str, Any]]:
     """How people have labelled these rows: each category with its counts of rows and customers, commonest first."""
     counts = rows.reviewed().values("category", "category__name")
     return list(

@@ -3,10 +3,9 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
-from transactions.jobs.models import Job
+from transactions.jobs.models import Job, JobQuerySet
 
 TASKS = "transactions.enrichment.tasks"
 
@@ -16,7 +15,7 @@ def enqueue(task: str, *, by: User | None, **arguments: Any) -> Job:
     return job
 
 
-def jobs_of(task: str) -> QuerySet[Job]:
+def jobs_of(task: str) -> JobQuerySet:
     return Job.objects.filter(name=f"{TASKS}.{task}")
 
 

@@ -48,6 +48,11 @@ def test_different_parties_do_not_collide(enriched):
         "-Transfer to Smith Electrical",
         "-Transfer to Ann Smith Bunnings receipts",
         "-BUNNINGS 12",
+        "-DEB SQ *FLOOR DECOR",
+        "-XQ CARD PAYMENT TO DOUGHNOTTS",
+        "-XQ CARD PAYMENT TO ZORRO",
+        "-EFTPOS SUSHI BAR WESTFIELD BONDI",
+        "-BPAY WESTFIELD rent",
     )
     assert rows["counterparty"].n_unique() == len(rows)
 

@@ -36,7 +36,7 @@ def _ask(method: str, path: str, *, key: str, fields: str, **options: Any) -> di
         reply = None
     match status, reply:
         case 200, dict():
-            return reply  # type: ignore[no-any-return]
+            return reply
         case _, {"error": {"message": str(message)}}:
             raise UnavailableError(f"It said: {message.replace(key, '…')[:300]}")
     raise UnavailableError("Its reply could not be read." if status == 200 else f"It answered with HTTP {status}.")
