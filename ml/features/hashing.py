@@ -1,5 +1,7 @@
 """64-bit keys for text that are the same on every machine and library version, so that a model can store them."""
 
+from typing import TypeVar
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -7,6 +9,7 @@ from numpy.typing import NDArray
 Keys = NDArray[np.uint64]
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Whole = TypeVar("Whole", bound=np.integer)
 
 # The key of the empty string, and of anything combined with it.
 NOTHING = 0
@@ -31,8 +34,9 @@ class Strings:
 
 
 def keys_of(strings: pl.Series) -> Keys:
-    laid = Strings(strings)
-    return laid.keys(laid.starts, laid.lengths)
+    distinct = Distinct(strings.hash().to_numpy())  # Polars' hash is quick, but may change between its versions.
+    laid = Strings(strings.gather(distinct.place))
+    return laid.keys(laid.starts, laid.lengths)[distinct.number]
 
 
 def combine(first: Keys, second: NDArray[np.integer] | int) -> Keys:
@@ -49,12 +53,33 @@ def scramble(keys: Keys) -> Keys:
     return keys ^ (keys >> np.uint64(31))
 
 
+class Lookup:
+    """Finds keys among sorted, distinct ones. Hashes are spread evenly, so their top bits say nearly where each is."""
+
+    def __init__(self, known: Keys) -> None:
+        self._known, self._size = np.append(known, np.uint64(2**64 - 1)), len(known)
+        bits = len(known).bit_length() + 2
+        self._shift = np.uint64(64 - bits)
+        sizes = np.bincount((known >> self._shift).view(np.int64), minlength=2**bits)
+        self._guesses = starts_of(sizes).astype(np.int32)
+
+    def nearest(self, keys: Keys) -> Indices:
+        """The position of the first known key that is not less than each of `keys`."""
+        found: Indices = self._guesses.take((keys >> self._shift).view(np.int64)).astype(np.int64)
+        short = np.flatnonzero(self._known.take(found) < keys)
+        found[short] += 1
+        short = short[self._known.take(found[short]) < keys[short]]
+        found[short] = np.searchsorted(self._known, keys[short])
+        return found
+
+    def positions(self, keys: Keys) -> Indices:
+        """Where each key is, or -1."""
+        found = self.nearest(keys)
+        return np.where((self._known.take(found) == keys) & (found < self._size), found, -1)
+
+
 def positions(known: Keys, keys: Keys) -> Indices:
-    """Where each key is in the sorted array `known`, or -1."""
-    if not len(known):
-        return np.full(keys.shape, -1)
-    found = np.searchsorted(known, keys).clip(max=len(known) - 1)
-    return np.where(known[found] == keys, found, -1)
+    return Lookup(known).positions(keys)
 
 
 def starts_of(sizes: Indices) -> Indices:
@@ -69,18 +94,22 @@ def spread(starts: Indices, counts: Indices) -> tuple[Indices, Indices]:
     return owner, np.arange(len(owner)) + np.repeat(starts - starts_of(counts), counts)
 
 
+def sorted_distinct(values: NDArray[Whole]) -> NDArray[Whole]:
+    """As `np.unique`, which is many times slower on whole numbers."""
+    ordered = np.sort(values)
+    opens = np.ones(len(ordered), bool)
+    opens[1:] = ordered[1:] != ordered[:-1]
+    return ordered[opens]
+
+
 class Distinct:
     """The distinct keys of an array, in order, with one place of each and each place's number among them."""
 
     def __init__(self, keys: Keys) -> None:
-        order = np.argsort(keys)
-        ordered = keys[order]
-        opens = np.ones(len(keys), bool)
-        opens[1:] = ordered[1:] != ordered[:-1]
-        self.keys: Keys = ordered[opens]
-        self.place: Indices = order[opens]
-        self.number: Indices = np.empty(len(keys), np.int64)
-        self.number[order] = opens.cumsum() - 1
+        self.keys: Keys = sorted_distinct(keys)
+        self.number: Indices = Lookup(self.keys).nearest(keys)
+        self.place: Indices = np.empty(len(self.keys), np.int64)
+        self.place[self.number] = np.arange(len(keys))
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -1,13 +1,14 @@
 """The keys that a model has met, and sparse matrices over them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ml.features.hashing import NOTHING, Floats, Indices, Keys, positions
+from ml.features.hashing import NOTHING, Distinct, Floats, Indices, Keys, Lookup
 
 
 class Bags(NamedTuple):
@@ -38,7 +39,8 @@ class Vocabulary:
     @classmethod
     def of(cls, bags: Bags, uses: Indices, *, documents: int, least: int = 1) -> Self:
         """The keys of `bags` that occur at least `least` times, where bag `i` is used `uses[i]` times."""
-        keys, number = np.unique(np.append(bags.keys, np.uint64(NOTHING)), return_inverse=True)
+        distinct = Distinct(np.append(bags.keys, np.uint64(NOTHING)))
+        keys, number = distinct.keys, distinct.number
         counts = np.bincount(number[:-1], np.repeat(uses, bags.sizes), len(keys))
         counts[0] = 0
         kept = (counts >= least) | (keys == NOTHING)
@@ -53,11 +55,15 @@ class Vocabulary:
 
     def columns(self, keys: Keys) -> Indices:
         """Each key's column. Unknown keys get column 0, whose rarity is that of a key never met."""
-        return positions(self.keys, keys).clip(min=0)
+        return self._lookup.positions(keys).clip(min=0)
 
     def matrix(self, bags: Bags) -> csr_array:
         columns = self.columns(bags.keys)
         return sparse_rows(bags.values * (columns > 0), columns, bags.sizes, len(self))
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup(self.keys)
 
 
 def sparse_rows(values: Floats, columns: Indices, sizes: Indices, width: int) -> csr_array:

@@ -6,7 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.features import text
-from ml.features.hashing import NOTHING, Distinct, Floats, Indices, Keys, combine, positions, spread
+from ml.features.hashing import (
+    NOTHING,
+    Distinct,
+    Floats,
+    Indices,
+    Keys,
+    Lookup,
+    combine,
+    positions,
+    sorted_distinct,
+    spread,
+)
 from ml.pnn.patterns import Patterns
 
 # The most patterns filed under one wording, one counterparty and direction, and one stem of a word.
@@ -78,10 +89,9 @@ class Bank:
         return lift
 
     def near(self, queries: Queries) -> Links:
-        shelf = positions(self._keys, self._keys_of(queries).ravel())
+        shelf = self._shelves.positions(self._keys_of(queries).ravel())
         slot, place = spread(self._starts[shelf], self._sizes[shelf])
-        pairs = np.sort((slot // (2 + text.STEMS)) << 32 | self._filed[place])
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        pairs = sorted_distinct((slot // (2 + text.STEMS)) << 32 | self._filed[place])
         query, pattern = pairs >> 32, pairs & 0xFFFFFFFF
 
         patterns = self.patterns
@@ -104,7 +114,8 @@ class Bank:
         keys = self._keys_of(entries)[best_first].ravel()
         order = np.argsort(keys, kind="stable")
         order = order[keys[order] != NOTHING]
-        self._keys, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+        shelves, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+        self._shelves = Lookup(shelves)
         pattern, kind = np.divmod(order, 2 + text.STEMS)
         limits = np.array(OWN_LIMITS if self.private else SHARED_LIMITS)[kind[starts].clip(max=2)]
         # The extra, empty shelf is the one that an unknown key's position of -1 picks.

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from ml.features.hashing import Distinct, Floats, Indices, Keys, combine, positions
+from ml.features.hashing import Distinct, Floats, Indices, Keys, combine, positions, spread
 from ml.features.inputs import Inputs
 from ml.features.vocabulary import Bags, Vocabulary
 from ml.pnn.patterns import Patterns
@@ -25,13 +25,19 @@ class Dealings(NamedTuple):
 
     @classmethod
     def of_rows(cls, inputs: Inputs) -> Self:
-        count = np.bincount(inputs.subject, minlength=len(inputs.subjects))
-        return cls(inputs.keys("customer"), combine(inputs.keys("party"), inputs.sign), count)
+        """In the order of the customers' keys, as `among` needs."""
+        rows, order = np.bincount(inputs.subject, minlength=len(inputs.subjects)), np.argsort(inputs.keys("customer"))
+        return cls(inputs.keys("customer")[order], combine(inputs.keys("party"), inputs.sign)[order], rows[order])
 
     @classmethod
     def of_patterns(cls, patterns: Patterns) -> Self:
         """Simulated businesses resemble no real one, so their counterparties are left blank."""
         return cls(patterns.customer, combine(patterns.party, patterns.sign) * ~patterns.simulated, patterns.count)
+
+    def among(self, customers: Keys) -> Self:
+        starts = np.searchsorted(self.customer, customers)
+        _, places = spread(starts, np.searchsorted(self.customer, customers, side="right") - starts)
+        return self._make(column[places] for column in self)
 
     def vocabulary(self) -> Vocabulary:
         """The counterparties that several customers have."""
@@ -40,10 +46,9 @@ class Dealings(NamedTuple):
         return Vocabulary.of(Bags.even(party[:, None], 1), np.ones(len(party), np.int64), documents=customers, least=2)
 
     def counts(self, customers: Keys, parties: Vocabulary) -> csr_array:
-        row, column = positions(customers, self.customer), parties.columns(self.party)
-        kept = row >= 0
-        shape = len(customers), len(parties)
-        return csr_array((self.rows[kept].astype(np.float64), (row[kept], column[kept])), shape=shape)
+        """Counterparties that are not in `parties` all count in column 0."""
+        cells = positions(customers, self.customer), parties.columns(self.party)
+        return csr_array((self.rows.astype(np.float64), cells), shape=(len(customers), len(parties)))
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,9 @@ class Population:
 
     def profiles(self, customers: Keys, history: Dealings | None) -> Profiles:
         counts = self.counts[positions(self.customers, customers)]
-        return self._profiles(counts if history is None else counts + history.counts(customers, self.parties))
+        if history is not None:
+            counts = counts + history.among(customers).counts(customers, self.parties)
+        return self._profiles(counts)
 
     def unlikeness(self, profiles: Profiles) -> tuple[Floats, Floats]:
         """How far each profile is from each stored customer's: in counterparties, and in the mix of categories."""

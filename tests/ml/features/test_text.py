@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.features.hashing import NOTHING, keys_of
+from ml.features.hashing import NOTHING, keys_of, positions
 from ml.features.text import Texts, Words, distance
 
 
@@ -14,6 +14,16 @@ def test_a_strings_key_depends_on_that_string_alone(strings):
     assert together == [keys_of(pl.Series([string]))[0] for string in strings]
     assert len(set(together)) == len(set(strings))
     assert [key == NOTHING for key in together] == [not string for string in strings]
+
+
+SOME_KEYS = st.lists(st.integers(0, 9) | st.integers(0, 2**64 - 1) | st.just(2**64 - 1), max_size=30)
+
+
+@given(SOME_KEYS, SOME_KEYS)
+def test_keys_are_found_however_unevenly_they_are_spread(stored, others):
+    known, asked = sorted(set(stored)), stored + others
+    found = positions(np.array(known, np.uint64), np.array(asked, np.uint64))
+    assert found.tolist() == [known.index(key) if key in known else -1 for key in asked]
 
 
 def test_keys_are_those_that_stored_models_hold():
