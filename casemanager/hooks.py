@@ -15,7 +15,11 @@ FOLLOW_UPS: dict[str, list[str]] = {
     # Given `customers`, the ids of customers whose names, industry or accounts were changed.
     "customer": ["transactions.enrichment.tasks.enrich_stored"],
     # Given `customers`, the ids of customers whose rows were enriched again.
-    "enrichment": ["transactions.review.tasks.after_enrichment", "casemanager.cases.tasks.assess_open_cases"],
+    "enrichment": [
+        "transactions.review.tasks.after_enrichment",
+        "transactions.learning.tasks.reclassify_customers",
+        "casemanager.cases.tasks.assess_open_cases",
+    ],
 }
 SCHEDULE: dict[str, timedelta] = {
     "transactions.review.tasks.count_backlogs": timedelta(days=1),
