@@ -6,6 +6,7 @@ import polars as pl
 
 from ml.enrichment import cues
 from ml.enrichment.cues import CREDIT, DEBIT, first_of, is_any
+from ml.enrichment.datafiles import read_data
 from ml.enrichment.lists import Lists
 from ml.enrichment.matching import find_listed
 from ml.enrichment.names import find_names
@@ -78,6 +79,7 @@ def _banks_own() -> pl.Expr:
     """Name the rows that have no other party, so that every branch's and month's wording falls into one group."""
     unlisted = pl.col("listed").is_null()
     no_payer = unlisted & ((pl.col("name") == "") | (pl.col("suburb") != "") | (pl.col("form") == "other"))
+    settled = is_any("channel", Channel.SETTLEMENT) | CREDIT & is_any("channel", Channel.CARD) & (pl.col("name") == "")
     in_cash = is_any("channel", Channel.ATM, Channel.CASH)
     return first_of(
         [
@@ -92,14 +94,15 @@ def _banks_own() -> pl.Expr:
             (CREDIT & in_cash & no_payer, "cash deposits"),
             (DEBIT & (is_any("channel", Channel.ATM) | in_cash & no_payer), "cash withdrawals"),
             (is_any("channel", Channel.CHEQUE) & no_payer & (pl.col("tag") == ""), "cheques"),
-            (is_any("channel", Channel.SETTLEMENT) & unlisted & (pl.col("tag") == ""), "card settlements"),
+            (settled & unlisted & (pl.col("tag") == ""), "card settlements"),
         ]
     )
 
 
 @cache
 def _counterparty() -> pl.Expr:
-    wording = pl.col("plain").str.replace_all(r"[#|] ?", "").str.strip_chars()
+    dates = "|".join(read_data("wording")["words"]["date"])
+    wording = (pl.col("plain") + " ").str.replace_all(rf"(?:[#|]|(?-u:\b)(?:{dates})) ", "").str.strip_chars()
     person = pl.when(~is_any("channel", Channel.CARD), pl.col("suburb") == "").then("full_name")
     choices = (pl.col("banks_own"), pl.col("listed"), person, pl.col("name"), pl.col("memo"), wording)
     return pl.coalesce(*(pl.when(choice != "").then(choice) for choice in choices), pl.lit(""))

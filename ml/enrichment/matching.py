@@ -1,7 +1,7 @@
 """Recognising listed counterparties, also where a bank has cut their names short."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -18,6 +18,7 @@ SHORTEST_CUT = 12
 SHORTEST_CUT_BETWEEN_WORDS = 15
 # Masked, "Credit24" would match every "Direct Credit 123456".
 NUMBERED = re.compile(r"^[a-z]+ [0-9]+$|^[0-9]+ [a-z]+$|\b(?:[a-z]+[0-9]|[0-9]+[a-z])[a-z0-9]*", re.ASCII)
+LENDING_WORD = " (?:advance|funding|lending)$"
 FLAGGED_KINDS = (
     Kind.LENDER,
     Kind.PAYDAY_LENDER,
@@ -27,6 +28,11 @@ FLAGGED_KINDS = (
     Kind.CRYPTO,
     Kind.WATCH_LIST,
 )
+FLAGGED = is_any("listed_kind", *FLAGGED_KINDS)
+# "PAYPAL *ACME" is a payment to Acme.
+PASSES_ON = DEBIT & is_any("listed_kind", Kind.PROCESSOR)
+NAME = pl.col("name")
+FIRST_WORD = NAME.str.split(" ").list.first()
 
 
 class SearchTables(NamedTuple):
@@ -87,31 +93,40 @@ def _cut_short(entries: pl.DataFrame) -> pl.DataFrame:
 def find_listed(texts: pl.DataFrame, *, lists: Lists, words: pl.Series) -> pl.DataFrame:
     """Add the `listed` counterparty's key and its `listed_kind`, or nulls."""
     tables = search_tables(lists)
-    name, kind = pl.col("name"), pl.col("listed_kind")
-    flagged = is_any("listed_kind", *FLAGGED_KINDS)
-    first_word = name.str.split(" ").list.first()
-    facts = texts.select("id", "name", "form", "credit", "cues", "channel")
-
-    # A brand in the payer's message ("J Smith Bunnings receipts") is not the counterparty.
-    is_the_name = (name == "") | pl.col("pattern").str.contains(" " + first_word + " ", literal=True)
-    moves_money = is_any("listed_kind", Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING)
-    # A shop's address is not either ("SUSHI BAR WESTFIELD BONDI").
-    is_address = is_any("channel", Channel.CARD) & (is_any("form", "trader", "company") | (kind == Kind.PROPERTY.value))
-    may_follow = (DEBIT | moves_money | says("message_first")) & ~is_address
-    is_behind_name = (pl.col("form") != "person") & (flagged | may_follow)
-    # "PAYPAL *ACME" is a payment to Acme.
-    passes_on = DEBIT & (kind == Kind.PROCESSOR.value)
-    distinctive = (
-        find_phrases(texts["spaced"], tables.distinctive, words=words)
-        .join(facts, on="id", maintain_order="left")
-        .filter(is_the_name | is_behind_name & ~(passes_on & (name != "australia") & ~says("fee")))
-        .sort(passes_on, maintain_order=True)
-    )
-
-    whole = facts.join(tables.ordinary, left_on="name", right_on="phrase")
-    leading = facts.filter(DEBIT, pl.col("form") == "other").join(
-        tables.ordinary.filter(~flagged), left_on=first_word, right_on="phrase"
-    )
-    columns = ("id", "listed", "listed_kind")
-    found = pl.concat(frame.select(columns) for frame in (distinctive, whole, leading)).unique("id", keep="first")
+    facts = texts.select("id", "name", "form", "credit", "cues", "channel", "trade_kind")
+    phrases = find_phrases(texts["spaced"], tables.distinctive, words=words).join(facts, on="id", maintain_order="left")
+    matches = [
+        phrases.filter(_is_the_counterparty()).sort(PASSES_ON, maintain_order=True),
+        *_ordinary_matches(facts, tables.ordinary),
+    ]
+    found = pl.concat(frame.select("id", "listed", "listed_kind") for frame in matches).unique("id", keep="first")
     return texts.join(found, on="id", how="left", maintain_order="left")
+
+
+@cache
+def _is_the_counterparty() -> pl.Expr:
+    """Whether a listed name in the text is the other party, and not in its message or address."""
+    pattern = pl.col("pattern")
+    is_the_name = (NAME == "") | pattern.str.contains(" " + FIRST_WORD + " ", literal=True)
+    # "J SMITH Bunnings receipts", "SUSHI BAR WESTFIELD BONDI", "WOOLWORTHS INSURANCE"
+    in_message = is_any("form", "person")
+    in_address = is_any("channel", Channel.CARD) & (
+        is_any("form", "trader", "company") | is_any("listed_kind", Kind.PROPERTY)
+    )
+    lends_its_brand = pl.col("trade_kind").eq_missing(Kind.INSURER.value) & ~(
+        FLAGGED | is_any("listed_kind", Kind.INSURER) | pattern.str.contains(" ins")
+    )
+    moves_money = is_any("listed_kind", Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING)
+    may_follow = FLAGGED | (DEBIT | moves_money | says("message_first")) & ~in_address
+    for_another = PASSES_ON & (NAME != "australia") & ~says("fee")
+    return (is_the_name | may_follow & ~in_message & ~for_another) & ~lends_its_brand
+
+
+def _ordinary_matches(facts: pl.DataFrame, entries: pl.DataFrame) -> list[pl.DataFrame]:
+    """An ordinary word is the whole name, a lender's name before a word for lending, or a shop's before its place."""
+    shops = facts.filter(DEBIT, is_any("form", "other"))
+    return [
+        facts.join(entries, left_on=NAME, right_on="phrase"),
+        facts.join(entries.filter(FLAGGED), left_on=NAME.str.replace(LENDING_WORD, ""), right_on="phrase"),
+        shops.join(entries.filter(~FLAGGED), left_on=FIRST_WORD, right_on="phrase"),
+    ]

@@ -38,10 +38,12 @@ def entry(rng: Random, relationship: Relationship, day: date, cents: int) -> Ent
 def draw_cents(rng: Random, flow: Flow, low: float, high: float) -> int:
     """Draw an amount between two in dollars, evenly on a log scale, and round where people choose the amount."""
     dollars = math.exp(rng.uniform(math.log(low), math.log(high)))
-    if flow.category in ROUND_CATEGORIES or flow.name in ("own_in", "own_in_by_name", "drawings"):
-        return max(int(float(f"{dollars:.2g}")) // 10 * 10, 10) * 100
-    if flow.sign > 0 and flow.name != "interest" and rng.random() < 0.25:
-        return max(round(dollars / 5), 1) * 500
+    is_chosen = flow.category in ROUND_CATEGORIES or flow.name in ("own_in", "own_in_by_name", "drawings")
+    draw = rng.random()
+    if draw < (0.85 if is_chosen else 0.12) and dollars >= 10:
+        return int(float(f"{dollars:.2g}")) // 10 * 1000
+    if draw < 0.35 or flow.category == "CASH_WITHDRAWAL":
+        return max(round(dollars / 5), 1) * 500 if dollars >= 10 else max(round(dollars), 1) * 100
     return max(round(dollars * 100), 1)
 
 

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from ml.enrichment.text import normalise_name
@@ -70,7 +71,7 @@ def import_entries(run: Run, register: int) -> dict[str, str]:
     if not is_wanted:
         delete_register(run, register)
         return {"message": "The register was removed while it was being imported."}
-    return {"message": f"Imported {size:,} names."}
+    return {"message": f"Imported {size:,} name{pluralize(size)}."}
 
 
 def _store_entries(run: Run, register: Register) -> int:

@@ -10,7 +10,7 @@ def enrich_stored(run: Run, customers: list[int] | None = None, counterparty: in
     chosen = Customer.objects.all() if customers is None else Customer.objects.filter(pk__in=customers)
     if counterparty:
         chosen = chosen.filter(pk__in=Transaction.objects.filter(counterparty=counterparty).values("customer"))
-    return {"message": f"{refreshing.refresh(run, chosen):,} rows changed."}
+    return {"message": f"Rows changed: {refreshing.refresh(run, chosen):,}."}
 
 
 @task("Importing a register", queue=Queue.BULK)
@@ -31,5 +31,5 @@ def check_customer(run: Run, customer: int) -> dict[str, str]:
         answers = checks.ask_every_source(found)
         with run.atomic():
             checks.store(answers, by=run.user)
-        return {"message": f"Stored {len(answers)} new answers.", "url": found.get_absolute_url()}
+        return {"message": f"New answers: {len(answers)}.", "url": found.get_absolute_url()}
     return {}

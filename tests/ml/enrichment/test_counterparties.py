@@ -26,6 +26,8 @@ SAME_PARTY = {
     "zorro lane": ["-SQ *ZORRO LANE Bondi Junction NS AUS", "-EFTPOS ZORRO LANE         NEWTOWN      AU"],
     "account 9054": ["-Transfer to xx9054 CommBank app Bills", "-FUNDS TFER TRANSFER 123456 TO 012345679054"],
     "strata plan 48213": ["+DIRECT CREDIT STRATA PLAN 48213 WO 5521", "+Transfer from Owners Corp SP48213"],
+    "card settlements": ["+POS 123456 14 JUN", "+MERCHANT SETTLEMENT 12 WREN BAKERY"],
+    "lumi": ["+Direct Credit 943988 LUMI Facility 44529", "+LUMI FUNDING 12", "-Lumi Finance Pty Ltd"],
     "cash deposits": ["+CASH DEPOSIT BRANCH NEWTOWN", "+ATM DEPOSIT NORWOOD SA"],
     "muller backerei": ["-Müller Bäckerei GmbH Rechnung 17", "-MULLER BACKEREI 0412"],
     "東京電力": ["-東京電力 1234", "-東京電力 99"],
@@ -78,6 +80,7 @@ def test_kinds_come_from_lists_and_trade_words_but_a_name_alone_makes_no_lender(
         "-Direct Debit 1 CREDIT24 88": "payday_lender",
         "-DEPUTY COMMISSIONER OF TAX": "tax_office",
         "-Direct Debit 1 HIGHLAND SUPERANN 88": "super_fund",
+        "-WOOLWORTHS INSURANCE 12": "insurer",
         "+Osko Payment R DALY": "person",
     }
     assert dict(zip(expected, enriched(*expected)["kind"], strict=True)) == expected
