@@ -16,3 +16,8 @@ def category_names() -> dict[str, str]:
 def successors() -> dict[str, str | None]:
     """Each code that may no longer be given, with the code that it was merged into, or None if it was only retired."""
     return dict(Category.objects.filter(is_retired=True).values_list("code", "merged_into"))
+
+
+def spelling(code_or_name: str) -> str:
+    """What is left when letter case, spaces and punctuation are set aside."""
+    return "".join(filter(str.isalnum, code_or_name.casefold()))

@@ -44,8 +44,7 @@ def recategorise(
     for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_AT_ONCE)):
         changes = _changes(rows.filter(customer__in=some))
         write_in_batches(changes, _write, atomic=atomic)
-        with atomic():
-            refresh_backlogs(changes["customer_id"].unique().to_list())
+        refresh_backlogs(changes["customer_id"].unique().to_list(), atomic=atomic)
         changed += len(changes)
         progress((number + 1) * CUSTOMERS_AT_ONCE / (len(customers) + CUSTOMERS_AT_ONCE))
     return changed

@@ -3,27 +3,30 @@
 from collections.abc import Sequence
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Count, Exists, F, FloatField, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Abs
 
 from transactions.ledger import bulk
 from transactions.ledger.models import Customer, Transaction
+from transactions.ledger.pacing import Atomic
 from transactions.review.models import Backlog
 
 PENDING = Q(source=Transaction.Source.MODEL, auto_accepted=False)
 COUNTED_AT_ONCE = 200
 
 
-def refresh_backlogs(customers: Sequence[int]) -> None:
+def refresh_backlogs(customers: Sequence[int], *, atomic: Atomic = transaction.atomic) -> None:
     doubt = Sum(Abs("amount") * (1 - F("confidence")), filter=PENDING, default=0, output_field=FloatField())
     for some in bulk.chunks(sorted(customers), COUNTED_AT_ONCE):
         rows = Transaction.objects.ready().filter(customer__in=some).order_by("customer")
         counts = rows.values_list("customer").annotate(Count("pk"), pending=Count("pk", filter=PENDING), doubt=doubt)
         backlogs = [Backlog(customer, count, pending, round(cents)) for customer, count, pending, cents in counts]
-        Backlog.objects.bulk_create(
-            backlogs, update_conflicts=True, unique_fields=["customer"], update_fields=["rows", "pending", "doubt"]
-        )
-        Backlog.objects.filter(customer__in={*some} - {backlog.pk for backlog in backlogs}).delete()
+        with atomic():
+            Backlog.objects.bulk_create(
+                backlogs, update_conflicts=True, unique_fields=["customer"], update_fields=["rows", "pending", "doubt"]
+            )
+            Backlog.objects.filter(customer__in={*some} - {backlog.pk for backlog in backlogs}).delete()
 
 
 def customers_to_review(user: User) -> QuerySet[Customer]:

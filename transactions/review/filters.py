@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 
 from transactions.access.roles import Can, users_who
 from transactions.ledger.filters import category_choices
-from transactions.ledger.models import Action
+from transactions.ledger.models import Action, Label
 from transactions.review.models import Note, Rule
 from transactions.web.filters import IdFilter, YesNoFilter
 
@@ -45,3 +45,13 @@ class NoteFilter(filters.FilterSet):
     class Meta:
         model = Note
         fields = ["transaction", "asked_of"]
+
+
+class DisagreementFilter(filters.FilterSet):
+    customer_name = filters.CharFilter("transaction__customer__name", "icontains", label="Customer")
+    by = filters.ModelChoiceFilter("action__by", label="Changed by", queryset=users_who(Can.REVIEW))
+    customer = IdFilter("transaction__customer")
+
+    class Meta:
+        model = Label
+        fields = ["customer_name", "by"]

@@ -6,7 +6,9 @@ from django.contrib.auth.models import User
 from transactions.access.roles import Can
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
 from transactions.review.annotating import colleagues
+from transactions.review.bulk_editing import CHANGES
 from transactions.review.correcting import MOST_PARTS
+from transactions.review.grouping import LARGEST_GROUP
 from transactions.review.models import Rule
 from transactions.web.forms import MoneyField
 
@@ -47,9 +49,24 @@ class LabelForm(CategoryForm):
     revision = forms.IntegerField(required=False, min_value=0, max_value=2**31, widget=forms.HiddenInput)
 
 
+class IdsField(forms.RegexField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(r"^[0-9]{1,18}(,[0-9]{1,18})*$", label="Rows", **options)
+
+    def clean(self, value: Any) -> list[int]:
+        ids = [int(pk) for pk in super().clean(value).split(",") if pk]
+        if len(ids) > LARGEST_GROUP:
+            raise forms.ValidationError(f"A group holds at most {LARGEST_GROUP:,} rows.")
+        return ids
+
+
+class RowsForm(forms.Form):
+    ids = IdsField(required=False)
+
+
 class GroupForm(forms.Form):
     category = CategoryField()
-    ids = forms.RegexField(r"^[0-9]{1,18}(,[0-9]{1,18})*$", max_length=400_000, label="Rows")
+    ids = IdsField()
     note = NoteField(required=False)
 
 
@@ -81,13 +98,7 @@ class BulkForm(CategoryForm):
         label="Change",
         widget=forms.RadioSelect,
         initial="category",
-        choices=[
-            ("category", "Set the category"),
-            ("confirm", "Confirm the categories that they have"),
-            ("tag", "Add a tag"),
-            ("untag", "Remove a tag"),
-            ("note", "Add a note"),
-        ],
+        choices=CHANGES.items(),
     )
     category = CategoryField(required=False)
     tag = forms.CharField(max_length=40, required=False)
@@ -157,11 +168,13 @@ class CategoryEditForm(forms.ModelForm[Category]):
             self.fields[name].disabled = not self.instance._state.adding
 
 
+class MergeForm(forms.Form):
+    into = CategoryField(label="Merge it into")
+
+
 class PolicyForm(forms.Form):
     precision = forms.FloatField(
         label="Precision wanted, in per cent",
-        min_value=80,
-        max_value=99.9,
         required=False,
         help_text="Of the rows that nobody reviews, this share must be right. Leave it empty to review every row.",
     )

@@ -101,7 +101,7 @@ class AcceptPolicy(models.Model):
 
 class SpotCheckQuerySet(models.QuerySet["SpotCheck"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(transaction__in=Transaction.objects.visible_to(user))
+        return self.filter(of_visible_customers(user, "transaction__customer"))
 
     def open(self) -> Self:
         return self.filter(transaction__label=None)
@@ -136,7 +136,7 @@ class SavedView(models.Model):
 
     owner = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
     name = models.CharField(max_length=60)
-    query = models.CharField(max_length=4000)
+    query = models.TextField(blank=True)
     customer = models.ForeignKey(Customer, null=True, on_delete=models.CASCADE, related_name="+")
 
     objects = SavedViewQuerySet.as_manager()

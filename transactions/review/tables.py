@@ -39,12 +39,21 @@ class ProgressTable(tables.Table):
     )
     progress = tables.TemplateColumn(template_name="review/cells/progress.html", orderable=False)
     pending = NumberColumn("To review", accessor="backlog__pending", linkify=lambda record: queue_url(record))
-    doubt = MoneyColumn("Likely to be wrong", accessor="backlog__doubt")
 
     class Meta:
-        order_by = "-doubt"
         empty_text = "No customer has transactions yet. Upload a statement."
 
 
 def queue_url(customer: Customer) -> str:
     return f"{reverse('review:queue')}?customer={customer.pk}"
+
+
+class DisagreementTable(tables.Table):
+    row = tables.TemplateColumn(template_name="review/cells/disputed_row.html", verbose_name="Transaction")
+    amount = MoneyColumn(accessor="transaction__amount")
+    first = tables.TemplateColumn(template_name="review/cells/opinion.html", accessor="previous", verbose_name="First")
+    then = tables.TemplateColumn(template_name="review/cells/opinion.html", verbose_name="Then", empty_values=())
+
+    class Meta:
+        orderable = False
+        empty_text = "Nobody disagrees. A row comes here when one reviewer changes the category that another gave it."

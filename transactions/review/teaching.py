@@ -18,8 +18,7 @@ def teach(action: Action, *, atomic: Atomic) -> int:
     moved = 0
     for customer, related in _related_rows(action):
         moved += reclassify(related, atomic=atomic)
-        with atomic():
-            refresh_backlogs([customer])
+        refresh_backlogs([customer], atomic=atomic)
     return moved
 
 

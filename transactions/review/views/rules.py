@@ -17,7 +17,7 @@ from transactions.review.forms import RuleForm
 from transactions.review.models import Rule
 from transactions.review.suggestions import suggest_rules
 from transactions.review.tables import RuleTable
-from transactions.web.forms import cleaned, posted, showing_errors
+from transactions.web.forms import cleaned, id_in_query, posted, showing_errors
 from transactions.web.lists import list_page
 
 
@@ -84,10 +84,9 @@ def _applied(request: UserRequest, rule: Rule, job: Job | None) -> HttpResponse:
 
 def _started_from(request: UserRequest) -> dict[str, Any]:
     """Links fill in a new rule, from a transaction or from a suggestion."""
-    pk = request.GET.get("transaction", "")
-    if not pk.isdecimal():
+    if not (pk := id_in_query(request, "transaction")):
         return request.GET.dict()
-    row = get_object_or_404(Transaction.objects.visible_to(request.user), pk=pk[:18])
+    row = get_object_or_404(Transaction.objects.visible_to(request.user), pk=pk)
     return {
         "customer": row.customer_id,
         "counterparty_name": row.counterparty,

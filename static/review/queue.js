@@ -1,0 +1,202 @@
+// The review screen. A keystroke hides its group and moves on at once, while requests follow one by one in order.
+// If one fails, its group comes back with whatever was typed.
+
+document.addEventListener("DOMContentLoaded", () => {
+  const ROWS_OPENED = 200;
+  const REASON_DELAY_MS = 150;
+  const DOUBLE_TAKE_MS = 500;
+
+  const queue = document.getElementById("queue");
+  const list = queue.querySelector(".groups");
+  const [outcome, fresh, keys] = ["outcome", "fresh", "keys"].map((id) => document.getElementById(id));
+  const picker = new CategoryPicker(document.getElementById("picker"), { onPick: settle, onLeave: () => current.focus() });
+
+  let current = null;
+  let requests = Promise.resolve();
+  let changedAt = -Infinity;
+
+  const groups = () => [...list.children].filter((group) => !group.hidden);
+  const idsOf = (group) => group.dataset.ids.split(",");
+  const holding = (candidates, id) => candidates.find((group) => idsOf(group).includes(id));
+  const rowBoxes = () => [...(current?.querySelectorAll(".group-rows:not([hidden]) input") ?? [])];
+
+  // Resolves to the HTTP status, which is 0 if the server was not reached. site.js shows the notice for a failure.
+  function request(method, url, target, values = {}) {
+    return new Promise((resolve) => {
+      const source = document.body.appendChild(document.createElement("div"));
+      source.addEventListener("htmx:afterRequest", (event) => {
+        resolve(event.detail.xhr.status);
+        source.remove();
+      });
+      htmx.ajax(method, url, { source, target, values, swap: "innerHTML settle:0ms" }).catch(() => {});
+    });
+  }
+
+  function inTurn(step) {
+    requests = requests.then(step).catch(reportError);
+  }
+
+  function select(group, { focus = true } = {}) {
+    current?.removeAttribute("aria-current");
+    current?.setAttribute("tabindex", -1);
+    current = group ?? null;
+    if (!current) return focus && queue.querySelector(".queue-empty a")?.focus();
+    current.setAttribute("aria-current", "true");
+    current.setAttribute("tabindex", 0);
+    const place = current.querySelector(".picker-place");
+    if (place) picker.moveTo(place, current.dataset.direction);
+    if (focus) current.focus({ preventScroll: true });
+    if (focus) current.scrollIntoView({ block: "nearest" });
+    setTimeout(() => current === group && loadReason(group), REASON_DELAY_MS);
+  }
+
+  function loadReason(group) {
+    const reason = group.querySelector(".group-reason");
+    if (reason.dataset.asked) return;
+    reason.dataset.asked = true;
+    request("GET", group.dataset.reason, reason);
+  }
+
+  function move(step) {
+    const boxes = rowBoxes();
+    const box = boxes[boxes.indexOf(document.activeElement) + step];
+    if (box) box.focus();
+    else if (step < 0 && boxes[0] === document.activeElement) current.focus();
+    else select(groups()[groups().indexOf(current) + step] ?? current);
+  }
+
+  function toggleRows() {
+    const button = current?.querySelector("[data-do=open]");
+    if (!button) return;
+    const rows = current.querySelector(".group-rows");
+    rows.hidden = !rows.hidden;
+    button.ariaExpanded = !rows.hidden;
+    current.focus();
+    if (!rows.children.length) request("GET", queue.dataset.rows, rows, { ids: idsOf(current).slice(0, ROWS_OPENED).join() });
+  }
+
+  function settle(category) {
+    // A group that has just changed under the reviewer's hands is not the one that they meant to accept.
+    if (!current || !category || !queue.dataset.settle || performance.now() < changedAt + DOUBLE_TAKE_MS) return;
+    const group = current;
+    const takenOut = [...group.querySelectorAll(".group-rows input:not(:checked)")].map((box) => box.value);
+    const ids = idsOf(group).filter((id) => !takenOut.includes(id));
+    if (!ids.length) return notify("Every row is taken out, so there is nothing to label.", "warn");
+    const [typed, note] = [picker.input.value, group.querySelector(".group-note").value];
+    const place = groups().indexOf(group);
+    group.hidden = true;
+    select(groups()[place] ?? groups().at(-1));
+    inTurn(async () => {
+      const status = await request("POST", queue.dataset.settle, outcome, { ids: ids.join(), category, note });
+      if (status === 200 || status === 409) {
+        group.remove();
+        const left = status === 409 ? idsOf(group) : takenOut;
+        if (left.length) await refresh({ goTo: left, note: status === 409 ? note : "" });
+        else if (groups().length < 5) await refresh();
+      } else {
+        group.hidden = false;
+        select(group);
+        if (typed) picker.start(typed);
+      }
+    });
+  }
+
+  function undo() {
+    if (!queue.dataset.undo) return;
+    inTurn(async () => {
+      let restored;
+      const hear = (event) => (restored = String(event.detail.row));
+      document.addEventListener("restored", hear);
+      await request("POST", queue.dataset.undo, outcome);
+      document.removeEventListener("restored", hear);
+      if (restored) await refresh({ goTo: [restored] });
+    });
+  }
+
+  // Take the server's latest groups. Those up to the one after the focus keep their order, since the eye is on them.
+  async function refresh({ goTo = [], note = "" } = {}) {
+    const steady = () => groups().slice(0, groups().indexOf(current) + 2);
+    const wanted = [...goTo, ...steady().slice(-2).map((group) => idsOf(group)[0])].slice(0, ROWS_OPENED);
+    if ((await request("GET", queue.dataset.groups, fresh, { ids: wanted.join() })) !== 200) return;
+    for (const part of [".queue-progress", ".queue-empty"]) queue.querySelector(part).replaceWith(fresh.querySelector(part));
+
+    const unsent = [...list.children].filter((group) => group.hidden);
+    const spokenFor = new Set(unsent.flatMap(idsOf));
+    const latest = [...fresh.querySelectorAll(".group")].filter((group) => !idsOf(group).some((id) => spokenFor.has(id)));
+    const successor = (group) => holding(latest, idsOf(group)[0]);
+    const asked = goTo.map((id) => holding(latest, id)).filter(Boolean);
+    const before = steady().slice(0, groups().indexOf(current)).map(successor);
+    const order = [...new Set([...before, ...asked, ...steady().map(successor), ...latest])].filter(Boolean);
+
+    const [old, heir] = [current, current && successor(current)];
+    if (old && !asked.length && (isBeingWorkedOn(old) || isSame(old, heir) || (!heir && !wanted.includes(idsOf(old)[0])))) {
+      if (heir) old.querySelector(".group-guess").replaceWith(heir.querySelector(".group-guess"));
+      return surround(old, order.filter((group) => group !== heir), heir ? order.indexOf(heir) : 0);
+    }
+    const hadFocus = queue.contains(document.activeElement) || document.activeElement === document.body;
+    list.replaceChildren(...unsent, ...order);
+    select(asked[0] ?? heir ?? order[0], { focus: hadFocus || asked.length > 0 });
+    if (asked.length && note) current.querySelector(".group-note").value = note;
+    if (old && !asked.length) changedAt = performance.now();
+  }
+
+  // Moving an element would drop its focus, so the group in hand stays put and the others are placed around it.
+  function surround(group, others, place) {
+    const top = group.getBoundingClientRect().top;
+    for (const other of groups()) if (other !== group) other.remove();
+    group.before(...others.slice(0, place));
+    group.after(...others.slice(place));
+    scrollBy({ top: group.getBoundingClientRect().top - top, behavior: "instant" });
+  }
+
+  function isSame(one, other) {
+    const content = (group) => `${group.dataset.category} ${idsOf(group).sort()}`;
+    return other && content(one) === content(other);
+  }
+
+  function isBeingWorkedOn(group) {
+    return group.querySelector(".group-rows").children.length || [...group.querySelectorAll(".form-control")].some((input) => input.value);
+  }
+
+  const commands = {
+    j: () => move(1),
+    k: () => move(-1),
+    ArrowDown: () => move(1),
+    ArrowUp: () => move(-1),
+    Enter: () => settle(current?.dataset.category),
+    " ": toggleRows,
+    x: () => rowBoxes().includes(document.activeElement) && document.activeElement.click(),
+    u: undo,
+    "+": () => current?.querySelector(".group-note")?.focus(),
+    "/": () => picker.start(""),
+    "?": () => keys.showModal(),
+    Escape: () => (rowBoxes().length ? toggleRows() : current?.focus()),
+  };
+
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog, .dropdown")) return;
+    if (target.matches(".group-note") && (key === "Enter" || key === "Escape")) return current.focus();
+    if (target.matches(".form-control")) return;
+    if (key === "Enter" && (event.repeat || target.matches("a, button"))) return;
+    if (key === " " && target.matches("button, input")) return;
+    if (commands[key]) commands[key]();
+    else if (/^[1-3]$/.test(key)) settle(current?.querySelectorAll("[data-give]")[key - 1]?.dataset.give);
+    else if (/^\p{L}$/u.test(key)) picker.start(key);
+    else return;
+    event.preventDefault();
+  });
+
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest("[data-give], [data-do]");
+    const group = event.target.closest(".group");
+    // The second click of a double click would land on the next group's button.
+    if (button?.dataset.give) event.detail < 2 && settle(button.dataset.give);
+    else if (button) ({ open: toggleRows, undo, help: commands["?"] })[button.dataset.do]();
+    else if (group && !group.hidden && group !== current) select(group);
+  });
+
+  document.addEventListener("taught", () => inTurn(refresh));
+  addEventListener("beforeunload", (event) => list.querySelector(":scope > [hidden]") && event.preventDefault());
+  select(groups()[0]);
+});

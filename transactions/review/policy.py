@@ -1,0 +1,21 @@
+"""An admin chooses how precise auto-accept must be."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from ml.errors import InputError
+from transactions.audit.trail import record
+from transactions.jobs.models import Job
+from transactions.review import tasks
+from transactions.review.models import AcceptPolicy
+
+LEAST_PRECISION, MOST_PRECISION = 0.8, 0.999
+
+
+@transaction.atomic
+def set_precision(precision: float | None, *, by: User) -> Job:
+    """None turns auto-accept off. The job finds the thresholds, and applies them to every unreviewed row."""
+    if precision is not None and not LEAST_PRECISION <= precision <= MOST_PRECISION:
+        raise InputError(f"The precision must be from {LEAST_PRECISION:.0%} to {MOST_PRECISION:.1%}.")
+    record("accept.policy", AcceptPolicy.objects.create(precision=precision, by=by), by=by, precision=precision)
+    return tasks.apply_accept_policy.enqueue(by=by)

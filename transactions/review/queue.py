@@ -1,0 +1,96 @@
+"""What the review screen shows. It reads one customer's rows, so its cost does not grow with the install."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
+
+import polars as pl
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from transactions.ledger import bulk
+from transactions.ledger.models import Category, Customer, Transaction
+from transactions.ledger.progress import Progress
+from transactions.review import grouping
+from transactions.review.backlog import customers_to_review
+
+SHOWN, SUGGESTIONS, CUSTOMERS_TRIED = 25, 3, 20
+
+
+class Suggestion(NamedTuple):
+    category: Category
+    probability: float
+
+
+@dataclass(frozen=True)
+class Group:
+    """`example` is the row with the most at stake, and the suggestions are the model's for it."""
+
+    ids: list[int]
+    example: Transaction
+    suggestions: list[Suggestion]
+    total: int
+    smallest: int
+    largest: int
+    start: date
+    end: date
+    doubt: int = 0
+    unusual: int = 0
+
+    @property
+    def name(self) -> str:
+        return str(self.example.counterparty or self.example.description or "(no description)")
+
+    @property
+    def joined_ids(self) -> str:
+        return ",".join(map(str, self.ids))
+
+
+class Queue(NamedTuple):
+    groups: list[Group]
+    group_count: int
+    progress: Progress
+
+
+def next_customer(user: User) -> Customer | None:
+    """The counts that order customers can lag a moment behind, so the rows have the last word."""
+    waiting = Transaction.objects.ready().pending()
+    tried = customers_to_review(user)[:CUSTOMERS_TRIED]
+    return next((customer for customer in tried if waiting.filter(customer=customer).exists()), None)
+
+
+def queue_of(customer: Customer, *, first: Sequence[int] = (), shown: int = SHOWN) -> Queue:
+    """The groups that hold the `first` rows lead, even where the model has since become sure enough to accept them."""
+    rows = bulk.load(Transaction.objects.ready().filter(customer=customer), *grouping.COLUMNS, "source", "auto_accepted")
+    wanted = ~pl.col("auto_accepted") | pl.col("id").is_in(first)
+    rows = rows.with_columns(pending=(pl.col("source") == Transaction.Source.MODEL.value) & wanted)
+    groups = grouping.holding_first(grouping.group_rows(rows), [*first])
+    top = groups.head(shown).with_columns(pl.col("doubt").round().cast(pl.Int64))
+    examples = Transaction.objects.select_related("counterparty").in_bulk(top["ids"].list.first().to_list())
+    categories = Category.objects.active().in_bulk()
+    described = [
+        Group(example=row, suggestions=_suggestions(row, categories, group["predicted_id"]), **_figures(group))
+        for group in top.iter_rows(named=True)
+        if (row := examples.get(group["ids"][0]))
+    ]
+    return Queue(described, len(groups), Progress(len(rows), int(rows["pending"].sum())))
+
+
+def singly(rows: QuerySet[Transaction]) -> list[Group]:
+    """Each row as a group of its own."""
+    categories = Category.objects.active().in_bulk()
+    return [
+        Group([row.pk], row, _suggestions(row, categories, row.category_id), row.amount, 0, 0, row.date, row.date)
+        for row in rows.select_related("counterparty", "customer")[:SHOWN]
+    ]
+
+
+def _figures(group: dict[str, Any]) -> dict[str, Any]:
+    return {name: group[name] for name in ("ids", "total", "smallest", "largest", "start", "end", "doubt", "unusual")}
+
+
+def _suggestions(row: Transaction, categories: dict[str, Category], first: str) -> list[Suggestion]:
+    probabilities = {first: 0} | row.probabilities | {row.predicted_id: row.confidence}
+    codes = sorted(probabilities.keys() & categories, key=lambda code: (code != first, -probabilities[code], code))
+    return [Suggestion(categories[code], probabilities[code]) for code in codes[:SUGGESTIONS]]

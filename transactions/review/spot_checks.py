@@ -1,0 +1,61 @@
+"""Checking a random sample of accepted rows. Rows chosen for being hard say nothing about the rest."""
+
+import random
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from ml import metrics
+from transactions.ledger.models import Transaction
+from transactions.review.models import SpotCheck, SpotCheckQuerySet
+
+KEPT_OPEN = 25
+REPORTED_PERIOD = timedelta(days=365)
+GUESSES = 20_000
+
+
+class Measured(NamedTuple):
+    right: int
+    checked: int
+    interval: metrics.Interval
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.right / self.checked if self.checked else None
+
+
+def measured_accuracy(*, sample: bool = False) -> Measured:
+    """How often people agreed with an accepted row, over the checks drawn in the last year."""
+    checks = _of(sample).checked().filter(drawn_at__gte=timezone.now() - REPORTED_PERIOD)
+    found = checks.aggregate(right=Count("pk", filter=Q(accepted=F("transaction__category"))), checked=Count("pk"))
+    return Measured(**found, interval=metrics.interval(found["right"], found["checked"]))
+
+
+def draw_checks() -> int:
+    """Top up the open checks of real customers, and those of samples. Returns how many were drawn."""
+    drawn = []
+    for sample in (False, True):
+        accepted = Transaction.objects.ready().filter(auto_accepted=True, customer__is_sample=sample, spot_check=None)
+        ids = _at_random(accepted, KEPT_OPEN - _of(sample).open().count())
+        drawn += [
+            SpotCheck(transaction_id=pk, accepted_id=category, model_version_id=version)
+            for pk, category, version in accepted.filter(pk__in=ids).values_list("pk", "category", "model_version_id")
+        ]
+    SpotCheck.objects.bulk_create(drawn, ignore_conflicts=True)
+    return len(drawn)
+
+
+def _of(sample: bool) -> SpotCheckQuerySet:
+    return SpotCheck.objects.filter(transaction__customer__is_sample=sample)
+
+
+def _at_random(rows: QuerySet[Transaction], count: int) -> list[int]:
+    """Guessing ids is as fair as shuffling every row, and far cheaper. It falls short only where `rows` are few."""
+    if count <= 0:
+        return []
+    every_id = range(1, (Transaction.objects.order_by("pk").values_list("pk", flat=True).last() or 0) + 1)
+    ids = rows.values_list("pk", flat=True)
+    found = list(ids.filter(pk__in=random.sample(every_id, min(GUESSES, len(every_id)))))
+    return random.sample(found, count) if len(found) >= count else list(ids.order_by("?")[:count])

@@ -1,0 +1,69 @@
+"""What the transactions list offers for many rows at once."""
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.ledger.filters import TransactionFilter
+from transactions.ledger.models import Transaction
+from transactions.review.bulk_editing import edit_in_bulk, tally
+from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
+from transactions.review.models import SavedView
+from transactions.review.saved_views import save_view
+from transactions.web.forms import cleaned, posted, showing_errors
+from transactions.web.lists import filtered
+
+EXAMPLES = 8
+
+
+@Requires(read=Can.USE)
+def list_toolbar(request: UserRequest) -> HttpResponse:
+    query = _list_query(request)
+    context = {"query": query.urlencode(), "parameters": query.lists(), "views": SavedView.objects.visible_to(request.user)}
+    return render(request, "review/list_toolbar.html", context)
+
+
+@Requires(read=Can.REVIEW, write=Can.REVIEW)
+def bulk_edit(request: UserRequest) -> HttpResponse:
+    rows, form = _chosen(request), BulkForm(posted(request))
+    back = f"{reverse('ledger:transactions')}?{_list_query(request).urlencode()}"
+    if form.is_valid():
+        with showing_errors(form):
+            done = edit_in_bulk(rows, by=request.user, **form.cleaned_data)
+            return render(request, "review/bulk_done.html", {"done": done, "back": back})
+    counted = tally(rows)
+    form.initial = {"keep_reviewed": 0 < counted.reviewed < counted.rows, "change": request.GET.get("change", "category")}
+    context = {"form": form, "tally": counted, "back": back, "examples": rows.select_related("category")[:EXAMPLES]}
+    return render(request, "review/bulk.html", context, status=400 if form.errors else 200)
+
+
+@Requires(write=Can.CHANGE)
+def view_save(request: UserRequest) -> HttpResponse:
+    view = save_view(owner=request.user, **cleaned(SavedViewForm(request.POST)))
+    messages.success(request, f"The view “{view}” is saved.")
+    return redirect(view)
+
+
+@Requires(write=Can.CHANGE)
+def view_delete(request: UserRequest, pk: int) -> HttpResponse:
+    get_object_or_404(SavedView.objects.visible_to(request.user), pk=pk).delete()
+    return redirect("ledger:transactions")
+
+
+def _chosen(request: UserRequest) -> QuerySet[Transaction]:
+    """The ticked rows, or else the whole filter."""
+    visible = Transaction.objects.visible_to(request.user)
+    if ticked := cleaned(RowsForm({"ids": ",".join(request.GET.getlist("row"))}))["ids"]:
+        return visible.filter(pk__in=ticked)
+    return filtered(TransactionFilter(request.GET, visible))
+
+
+def _list_query(request: UserRequest) -> QueryDict:
+    query = request.GET.copy()
+    for name in ("row", "page", "change"):
+        query.pop(name, None)
+    return query

@@ -1,0 +1,77 @@
+"""The review screen. Its script acts at once, and tells these views afterwards."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django_htmx.http import trigger_client_event
+
+from ml.errors import InputError
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.ledger.models import Action, Category, Customer, Transaction
+from transactions.review import correcting, spot_checks, undoing
+from transactions.review.backlog import customers_to_review
+from transactions.review.forms import GroupForm, RowsForm
+from transactions.review.models import SpotCheck
+from transactions.review.queue import next_customer, queue_of, singly
+from transactions.web.forms import cleaned, id_in_query
+
+OTHER_CUSTOMERS, OPENED_ROWS = 6, 200
+
+
+@Requires(read=Can.USE)
+def queue(request: UserRequest) -> HttpResponse:
+    user = request.user
+    if request.GET.get("customer"):
+        customer = get_object_or_404(Customer.objects.visible_to(user), pk=id_in_query(request, "customer"))
+    elif (waiting := next_customer(user)) is not None:
+        customer = waiting
+    else:
+        return render(request, "review/nothing_waiting.html")
+    context = {
+        "customer": customer,
+        "others": customers_to_review(user).exclude(pk=customer.pk)[:OTHER_CUSTOMERS],
+        **queue_of(customer, first=cleaned(RowsForm(request.GET))["ids"])._asdict(),
+    }
+    return _screen(request, "review/queue.html", context)
+
+
+@Requires(read=Can.USE)
+def spot_check_queue(request: UserRequest) -> HttpResponse:
+    checks = SpotCheck.objects.open().values("transaction")
+    rows = Transaction.objects.visible_to(request.user).filter(pk__in=checks).order_by("spot_check")
+    measured = {"real": spot_checks.measured_accuracy(), "sample": spot_checks.measured_accuracy(sample=True)}
+    return _screen(request, "review/spot_checks.html", {"groups": singly(rows), "measured": measured})
+
+
+@Requires(read=Can.USE)
+def group_rows(request: UserRequest) -> HttpResponse:
+    ids = cleaned(RowsForm(request.GET))["ids"][:OPENED_ROWS]
+    rows = Transaction.objects.visible_to(request.user).filter(pk__in=ids).order_by("-date", "-pk")
+    return render(request, "review/group_rows.html", {"rows": rows})
+
+
+@Requires(write=Can.REVIEW)
+def settle(request: UserRequest) -> HttpResponse:
+    asked = cleaned(GroupForm(request.POST))
+    done = correcting.settle_group(by=request.user, **asked)
+    return render(request, "review/outcome.html", {"done": done, "example": asked["ids"][0]})
+
+
+@Requires(write=Can.REVIEW)
+def undo_latest(request: UserRequest) -> HttpResponse:
+    mine = Action.objects.undoable().filter(by=request.user, kind__in=[Action.Kind.SINGLE, Action.Kind.GROUP])
+    if customer := id_in_query(request, "customer"):
+        mine = mine.filter(customer=customer)
+    if (latest := mine.order_by("pk").last()) is None:
+        raise InputError("You have nothing to undo here.")
+    done = undoing.undo(latest, by=request.user)
+    response = render(request, "review/outcome.html", {"done": done})
+    return trigger_client_event(response, "restored", {"row": done.action.labels.values_list("transaction")[0][0]})
+
+
+def _screen(request: UserRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    if request.htmx:
+        return render(request, "review/groups.html", context)
+    return render(request, template, context | {"categories": Category.objects.active()})

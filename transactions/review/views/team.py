@@ -1,0 +1,62 @@
+"""Who is reviewing what, and where they need each other."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.ledger.filters import CustomerFilter
+from transactions.ledger.models import Customer, Label
+from transactions.ledger.models.customers import of_visible_customers
+from transactions.review.backlog import customers_to_review
+from transactions.review.disagreements import disagreements, settle
+from transactions.review.filters import DisagreementFilter
+from transactions.review.forms import LabelForm
+from transactions.review.models import Note, SavedView, SpotCheck
+from transactions.review.tables import DisagreementTable, ProgressTable
+from transactions.web.forms import cleaned
+from transactions.web.lists import list_page
+
+SHOWN = 5
+ANSWERS_SHOWN_FOR = timedelta(days=7)
+
+
+@Requires(read=Can.USE)
+def home_panel(request: UserRequest) -> HttpResponse:
+    user = request.user
+    notes = Note.objects.visible_to(user).select_related("transaction", "action__by", "answered_by__by")
+    context = {
+        "customers": customers_to_review(user).count(),
+        "questions": notes.open_questions().filter(asked_of=user).order_by("pk")[: 4 * SHOWN],
+        "answered": notes.filter(action__by=user, answered_by__at__gte=timezone.now() - ANSWERS_SHOWN_FOR)[:SHOWN],
+        "spot_checks": SpotCheck.objects.visible_to(user).open().count(),
+        "disagreements": disagreements(user).count() if user.has_perm(Can.SUPERVISE) else 0,
+        "views": SavedView.objects.visible_to(user),
+    }
+    return render(request, "review/home_panel.html", context)
+
+
+@Requires(read=Can.USE)
+def progress(request: UserRequest) -> HttpResponseBase:
+    customers = Customer.objects.visible_to(request.user).filter(backlog__isnull=False).order_by("-backlog__doubt")
+    filters = CustomerFilter(request.GET, customers.select_related("backlog").prefetch_related("assignees"))
+    return list_page(request, "review/progress.html", filters=filters, table=ProgressTable)
+
+
+@Requires(read=Can.USE)
+def disagreement_list(request: UserRequest) -> HttpResponseBase:
+    related = ("transaction__customer", "action__by", "category", "previous__action__by", "previous__category")
+    filters = DisagreementFilter(request.GET, disagreements(request.user).select_related(*related).order_by("-pk"))
+    return list_page(request, "review/disagreements.html", filters=filters, table=DisagreementTable)
+
+
+@Requires(write=Can.SUPERVISE)
+def disagreement_settle(request: UserRequest, pk: int) -> HttpResponse:
+    label = get_object_or_404(Label.objects.filter(of_visible_customers(request.user, "transaction__customer")), pk=pk)
+    messages.success(request, settle(label, by=request.user, **cleaned(LabelForm(request.POST))).message)
+    return redirect("review:disagreements")
