@@ -1,16 +1,44 @@
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
 import django_tables2 as tables
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils.html import format_html
 
-from transactions.ledger.models import Customer, Transaction
+from transactions.access.roles import Can
+from transactions.formats.money import to_text
+from transactions.ledger.models import Customer, Split, Tagging, Transaction
 from transactions.ledger.progress import progress_of
 from transactions.web.exports import Export
 from transactions.web.tables import NUMBER, DateColumn, MoneyColumn, NumberColumn
 from transactions.web.templatetags.web import badge, percent
 
+LOOKED_UP_AT_ONCE = 5000
+
+
+class TransactionExport(Export):
+    """Its last two columns are read as the row's id, which is then replaced by the row's parts and by its tags."""
+
+    def rows(self, queryset: QuerySet[Any]) -> Iterator[list[Any]]:
+        rows = super().rows(queryset)
+        while batch := list(islice(rows, LOOKED_UP_AT_ONCE)):
+            ids = [row[-1] for row in batch]
+            parts: dict[int, list[str]] = {}
+            tags: dict[int, list[str]] = {}
+            for part in Split.in_force().filter(transaction__in=ids).order_by("pk"):
+                parts.setdefault(part.transaction_id, []).append(f"{part.category_id} {to_text(part.amount)}")
+            for pk, name in Tagging.in_force().filter(transaction__in=ids).values_list("transaction", "name"):
+                tags.setdefault(pk, []).append(name)
+            for *cells, _, pk in batch:
+                yield [*cells, "; ".join(parts.get(pk, ())), "; ".join(tags.get(pk, ()))]
+
+
 CUSTOMER_EXPORT = Export(
     "customers", {name: name for name in ("id", "name", "trading_name", "abn", "industry", "state", "is_sample")}
 )
-TRANSACTION_EXPORT = Export(
+TRANSACTION_EXPORT = TransactionExport(
     "transactions",
     {
         "id": "id",
@@ -21,6 +49,8 @@ TRANSACTION_EXPORT = Export(
         **{name: name for name in ("date", "amount", "currency", "description", "balance", "category", "source")},
         "confidence": "confidence",
         "counterparty": "counterparty__name",
+        "parts": "pk",
+        "tags": "id",
     },
     amounts={"amount", "balance"},
 )
@@ -51,6 +81,15 @@ class CustomerTable(tables.Table):
 
 
 class TransactionTable(tables.Table):
+    """Its boxes belong to the form that review's toolbar brings."""
+
+    tick = tables.CheckBoxColumn(
+        accessor="pk",
+        attrs={
+            "th__input": {"class": "form-check-input", "aria-label": "Tick every row", "data-tick-all": ""},
+            "td__input": {"class": "form-check-input", "aria-label": "Tick this row", "name": "row", "form": "bulk"},
+        },
+    )
     date = DateColumn()
     customer = tables.Column(linkify=True, order_by="customer__name", attrs={"td": {"class": "clipped"}})
     description = tables.Column(linkify=True, empty_values=(), attrs={"td": {"class": "description"}})
@@ -62,6 +101,15 @@ class TransactionTable(tables.Table):
     class Meta:
         order_by = "-date"
         empty_text = "No transactions here. Upload a statement from a customer's page."
+
+    def before_render(self, request: HttpRequest) -> None:
+        if not request.user.has_perm(Can.REVIEW):
+            self.columns.hide("tick")
+        shown = [row.record.pk for row in self.paginated_rows]
+        self.split_rows = set(Split.in_force().filter(transaction__in=shown).values_list("transaction", flat=True))
+
+    def render_category(self, record: Transaction, value: object) -> str:
+        return format_html("{} {}", value, badge("Split", "info") if record.pk in self.split_rows else "")
 
     def render_description(self, value: str) -> str:
         return value or "(no description)"

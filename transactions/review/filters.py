@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from transactions.access.roles import Can, users_who
 from transactions.ledger.filters import category_choices
 from transactions.ledger.models import Action, Label
-from transactions.review.models import Note, Rule
+from transactions.review.models import Note, Rule, SpotCheck
 from transactions.web.filters import IdFilter, YesNoFilter
 
 
@@ -55,3 +55,11 @@ class DisagreementFilter(filters.FilterSet):
     class Meta:
         model = Label
         fields = ["customer_name", "by"]
+
+
+class SpotCheckFilter(filters.FilterSet):
+    is_open = YesNoFilter("transaction__label", lookup_expr="isnull")
+
+    class Meta:
+        model = SpotCheck
+        fields = ["is_open"]

@@ -1,0 +1,117 @@
+"""Reviewing many transactions at once."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ml.errors import InputError
+from transactions.access.guards import api_user
+from transactions.ledger.filters import TransactionFilter
+from transactions.ledger.models import Customer, Transaction
+from transactions.review import bulk_editing, correcting
+from transactions.review.api.actions import DoneSerializer, created
+from transactions.review.api.rows import READ_OR_REVIEW, CategoryCode, NoteText
+from transactions.review.grouping import LARGEST_GROUP
+from transactions.review.queue import SHOWN, next_customer, queue_of
+from transactions.web.api import MoneyField, VisibleIdField, validated
+from transactions.web.filters import LARGEST_ID
+
+
+class QueueQuerySerializer(serializers.Serializer[Any]):
+    customer = VisibleIdField(queryset=Customer.objects.all(), required=False, help_text="Or else the next in need.")
+    page_size = serializers.IntegerField(min_value=1, max_value=1000, default=SHOWN)
+
+
+class SuggestionSerializer(serializers.Serializer[Any]):
+    category = serializers.CharField(source="category.code")
+    probability = serializers.FloatField()
+
+
+class GroupSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    ids = serializers.ListField(child=serializers.IntegerField())
+    description = serializers.CharField(source="example.description")
+    currency = serializers.CharField(source="example.currency")
+    total = MoneyField()
+    doubt = MoneyField(help_text="The money that is likely to be in the wrong category.")
+    unusual = serializers.IntegerField(help_text="1 for amounts far above the usual, and -1 for far below.")
+    start = serializers.DateField()
+    end = serializers.DateField()
+    suggestions = SuggestionSerializer(many=True)
+
+
+class QueueSerializer(serializers.Serializer[Any]):
+    customer = serializers.IntegerField(allow_null=True)
+    count = serializers.IntegerField()
+    results = GroupSerializer(many=True)
+
+
+class SettleGroupSerializer(serializers.Serializer[Any]):
+    ids = serializers.ListField(child=serializers.IntegerField(min_value=0, max_value=LARGEST_ID), max_length=LARGEST_GROUP)
+    category = CategoryCode()
+    note = NoteText()
+
+
+class GroupViewSet(viewsets.ViewSet):
+    requires = READ_OR_REVIEW
+
+    @extend_schema(parameters=[QueueQuerySerializer], responses=QueueSerializer)
+    def list(self, request: Request) -> Response:
+        """One customer's unreviewed rows in groups, with the most money in doubt first."""
+        asked = QueueQuerySerializer(data=request.query_params, context={"request": request})
+        asked.is_valid(raise_exception=True)
+        customer = asked.validated_data.get("customer") or next_customer(api_user(request))
+        if customer is None:
+            return Response({"customer": None, "count": 0, "results": []})
+        queue = queue_of(customer, shown=asked.validated_data["page_size"])
+        return Response(QueueSerializer({"customer": customer.pk, "count": queue.group_count, "results": queue.groups}).data)
+
+    @extend_schema(request=SettleGroupSerializer, responses={201: DoneSerializer})
+    def create(self, request: Request) -> Response:
+        """Label a group, or some of its rows. If somebody has reviewed any of them meanwhile: 409."""
+        return created(correcting.settle_group(by=api_user(request), **validated(SettleGroupSerializer, request)))
+
+
+class TallySerializer(serializers.Serializer[Any]):
+    rows = serializers.IntegerField()
+    money_in = serializers.IntegerField()
+    money_out = serializers.IntegerField()
+    reviewed = serializers.IntegerField()
+    customers = serializers.IntegerField()
+    stamp = serializers.CharField()
+
+
+class BulkEditSerializer(serializers.Serializer[Any]):
+    stamp = serializers.CharField(help_text="From a GET with the same filter. If the rows have changed since: 409.")
+    change = serializers.ChoiceField(list(bulk_editing.CHANGES), default="category")
+    category = CategoryCode(required=False)
+    tag = serializers.CharField(max_length=40, default="")
+    note = NoteText()
+    keep_reviewed = serializers.BooleanField(default=False)
+
+
+class BulkViewSet(viewsets.GenericViewSet[Transaction]):
+    """Its query string is a filter of transactions/."""
+
+    requires = READ_OR_REVIEW
+    queryset = Transaction.objects.none()
+    filterset_class = TransactionFilter
+    pagination_class = None
+
+    @extend_schema(responses=TallySerializer, filters=True)
+    def list(self, request: Request) -> Response:
+        return Response(TallySerializer(bulk_editing.tally(self._chosen(request))).data)
+
+    @extend_schema(request=BulkEditSerializer, responses={201: DoneSerializer}, filters=True)
+    def create(self, request: Request) -> Response:
+        asked = validated(BulkEditSerializer, request)
+        return created(bulk_editing.edit_in_bulk(self._chosen(request), by=api_user(request), **asked))
+
+    def _chosen(self, request: Request) -> QuerySet[Transaction]:
+        if unknown := request.query_params.keys() - TransactionFilter.base_filters.keys():
+            raise InputError(f"“{min(unknown)}” is not a filter. Ignoring it would edit more rows than you meant.")
+        return self.filter_queryset(Transaction.objects.visible_to(api_user(request)))

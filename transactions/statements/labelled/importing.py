@@ -1,0 +1,131 @@
+"""Importing history that was labelled elsewhere, such as in an accounting package."""
+
+from typing import IO, Any, NamedTuple
+
+import polars as pl
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.db import transaction
+from django.template.defaultfilters import pluralize
+
+from ml.errors import InputError
+from transactions.formats.reading import ReadError
+from transactions.formats.text import quote
+from transactions.ledger import bulk
+from transactions.ledger.categories import spelling
+from transactions.ledger.labelling import check_categories, label_locked, lock
+from transactions.ledger.models import Action, Category, Customer, Statement, Transaction
+from transactions.review.correcting import Done, taught
+from transactions.statements import layouts, uploading
+from transactions.statements.dedupe import comparable
+
+LARGEST_BYTES, MOST_ROWS = 32 * 2**20, 200_000
+SAME_ROW = ["customer_id", "date", "amount", "wording"]
+
+
+class Imported(NamedTuple):
+    """`missing` rows were not stored. They come in as `statement`, and get their labels when that is ready."""
+
+    done: Done | None
+    kept: int
+    missing: int
+    statement: Statement | None = None
+
+    @property
+    def message(self) -> str:
+        said = [self.done.message if self.done else "No stored row needed a label."]
+        if self.kept:
+            said.append(f"{self.kept:,} that people had already labelled {pluralize(self.kept, 'was,were')} left alone.")
+        if self.missing and self.statement:
+            said.append(f"{self.missing:,} not yet stored will get their labels once the file is imported.")
+        elif self.missing:
+            said.append(f"{self.missing:,} matched no stored row.")
+        return " ".join(said)
+
+
+def import_labels(
+    file: IO[bytes], filename: str, *, by: User, customer: Customer | None, overwrite: bool = False, **options: Any
+) -> Imported:
+    """Label the stored rows that the file holds, and import it as a statement if it holds others too.
+
+    `options` are those of `uploading.receive`. A fault anywhere in the file changes nothing.
+    """
+    if File(file).size > LARGEST_BYTES:
+        raise InputError(f"A file of labels can be {LARGEST_BYTES // 2**20} MB. Divide it by customer or by year.")
+    labels = read_labels(file, options)
+    with transaction.atomic():
+        imported = apply_labels(labels, by=by, customer=customer, overwrite=overwrite)
+        if not imported.missing:
+            return imported
+        statement, _ = uploading.receive(file, filename, by=by, customer=customer, labelled=True, **options)
+        if statement.status == Statement.Status.READY:
+            return imported
+        Statement.objects.filter(pk=statement.pk).update(options=statement.options | {"labelled": True})
+        return imported._replace(statement=statement)
+
+
+def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
+    """The file's rows, with the code of each one's category as `given`. That is null where the file gives none."""
+    rows = pl.concat(reading.rows for reading in layouts.readings(file, options)).sort("line", maintain_order=True)
+    if len(rows) > MOST_ROWS:
+        raise InputError(f"A file of labels can have {MOST_ROWS:,} rows. Divide it by customer or by year.")
+    rows = rows.with_columns(pl.col("category").str.strip_chars().replace("", None))
+    firsts = rows.drop_nulls("category").unique("category", keep="first", maintain_order=True)
+    if firsts.is_empty():
+        raise ReadError("No row has a category. The file needs a column headed Category.")
+    known = {spelling(name): each for each in Category.objects.all() for name in (each.name, each.code)}
+    if unknown := [(line, name) for line, name in firsts.select("line", "category").rows() if spelling(name) not in known]:
+        others = f" Nor are: {', '.join(quote(name) for _, name in unknown[1:6])}." if unknown[1:] else ""
+        raise ReadError(
+            f"Line {unknown[0][0]}: {quote(unknown[0][1])} is not the name or code of a category.{others} "
+            "Correct the file, or ask an admin to add the category."
+        )
+    categories = {name: known[spelling(name)].merged_into or known[spelling(name)] for name in firsts["category"]}
+    _check_fit(rows, categories)
+    codes = {name: category.code for name, category in categories.items()}
+    return rows.with_columns(given=pl.col("category").replace_strict(codes, default=None))
+
+
+@transaction.atomic
+def apply_labels(labels: pl.DataFrame, *, by: User, customer: Customer | None, overwrite: bool = False) -> Imported:
+    """A row of the file is a stored one when their customer, date, amount and description agree."""
+    labels = _with_customers(labels, by=by, customer=customer)
+    period = Transaction.objects.ready().filter(date__range=(labels["date"].min(), labels["date"].max()))
+    customers = labels["customer_id"].drop_nulls().unique().to_list()
+    stored = bulk.load_where_in(period, "customer", customers, "id", "customer_id", "date", "amount", "description")
+    found = _numbered(labels).join(_numbered(stored.sort("id")), on=[*SAME_ROW, "nth"], how="left").drop_nulls("given")
+    matched = found.drop_nulls("id").select("id", "given")
+    parts = list(bulk.chunks(matched["id"].sort().to_list())) or [[]]
+    rows = pl.concat(lock(Transaction.objects.filter(pk__in=ids)) for ids in parts).join(matched, on="id").sort("id")
+    changes = rows.filter(pl.col("label_id").is_null() | (overwrite & (pl.col("given") != pl.col("category_id"))))
+    done = taught(label_locked(changes, by=by, kind=Action.Kind.IMPORT)) if len(changes) else None
+    return Imported(done, kept=len(rows) - len(changes), missing=len(found) - len(matched))
+
+
+def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.with_columns(wording=comparable(pl.col("description")))
+    return rows.with_columns(nth=pl.int_range(pl.len()).over(SAME_ROW))
+
+
+def _with_customers(labels: pl.DataFrame, *, by: User, customer: Customer | None) -> pl.DataFrame:
+    names = labels["customer"].drop_nulls().unique().to_list()
+    if customer:
+        if len(names) > 1:
+            raise InputError(f"The file names {len(names):,} customers, so do not choose one.")
+        return labels.with_columns(customer_id=pl.lit(customer.pk, pl.Int64))
+    if not names:
+        raise InputError("The file names no customer. Choose whose it is.")
+    known = bulk.load_where_in(Customer.objects.visible_to(by).filter(is_sample=False), "name", names, "name", "id")
+    if (twins := known.filter(pl.col("name").is_duplicated())).height:
+        raise InputError(f"Several customers are called {quote(twins['name'][0])}. Import from the right one's page.")
+    ids = pl.col("customer").replace_strict(known["name"], known["id"], default=None, return_dtype=pl.Int64)
+    return labels.with_columns(customer_id=ids)
+
+
+def _check_fit(rows: pl.DataFrame, categories: dict[str, Category]) -> None:
+    signs = rows.drop_nulls("category").select("line", "category", pl.col("amount").sign())
+    for line, name, sign in signs.unique(["category", "amount"], keep="first", maintain_order=True).iter_rows():
+        try:
+            check_categories(pl.DataFrame({"given": [categories[name].code], "amount": [sign]}))
+        except InputError as error:
+            raise ReadError(f"Line {line}: {error}") from None

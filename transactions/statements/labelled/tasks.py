@@ -1,0 +1,18 @@
+from typing import Any
+
+from transactions.jobs.queueing import task
+from transactions.jobs.running import Run
+from transactions.ledger.models import Statement
+from transactions.statements.labelled.importing import apply_labels, read_labels
+
+
+@task("Applying a statement's own labels")
+def label_statement(run: Run, statement: int) -> dict[str, Any] | None:
+    """Only for a file that was sent as labelled history. A bank's own categories are never taken for labels."""
+    history = Statement.objects.ready().filter(pk=statement, options__labelled=True).first()
+    if history is None or history.uploaded_by is None:
+        return None
+    with history.file.open("rb") as file:
+        labels = read_labels(file, history.options)
+    with run.atomic():
+        return {"message": apply_labels(labels, by=history.uploaded_by, customer=history.customer).message}
