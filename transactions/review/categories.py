@@ -70,7 +70,9 @@ def restore(category: Category, *, by: User) -> None:
 
 def history_of(category: Category) -> QuerySet[Entry]:
     acts = [f"category.{verb}" for verb in ("add", "change", "merge", "retire", "restore")]
-    return Entry.objects.filter(action__in=acts, subject=f"category:{category.pk}").select_related("user").order_by("-pk")
+    return (
+        Entry.objects.filter(action__in=acts, subject=f"category:{category.pk}").select_related("user").order_by("-pk")
+    )
 
 
 def _in_use(category: Category) -> Category:

@@ -62,7 +62,9 @@ def next_customer(user: User) -> Customer | None:
 
 def queue_of(customer: Customer, *, first: Sequence[int] = (), shown: int = SHOWN) -> Queue:
     """The groups that hold the `first` rows lead, even where the model has since become sure enough to accept them."""
-    rows = bulk.load(Transaction.objects.ready().filter(customer=customer), *grouping.COLUMNS, "source", "auto_accepted")
+    rows = bulk.load(
+        Transaction.objects.ready().filter(customer=customer), *grouping.COLUMNS, "source", "auto_accepted"
+    )
     wanted = ~pl.col("auto_accepted") | pl.col("id").is_in(first)
     rows = rows.with_columns(pending=(pl.col("source") == Transaction.Source.MODEL.value) & wanted)
     groups = grouping.holding_first(grouping.group_rows(rows), [*first])

@@ -23,7 +23,9 @@ def vacate(category: Category, *, atomic: Atomic, progress: Callable[[float], No
     for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_AT_ONCE)):
         rows = Transaction.objects.filter(customer__in=some)
         if into:
-            write_in_batches(bulk.load(rows.reviewed().filter(category=category), "id"), _mover(category), atomic=atomic)
+            write_in_batches(
+                bulk.load(rows.reviewed().filter(category=category), "id"), _mover(category), atomic=atomic
+            )
         recategorise(rows.filter(category=category), atomic=atomic)
         reclassify(rows.filter(Q(predicted=category) | Q(runner_up=category)), atomic=atomic)
         progress(number * CUSTOMERS_AT_ONCE / len(customers))

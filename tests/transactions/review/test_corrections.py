@@ -14,11 +14,11 @@ IN_PANEL = {"HX-Request": "true", "HX-Target": "review-panel"}
 def test_one_correction_carries_that_customers_other_rows_and_undo_takes_it_back(payments, bookkeeper):
     elsewhere = import_rows(make_customer("Another"), weekly(3, "-240.00", payments[0].description))
     before = states(payments)
-    done = correct(among(payments[0]), category("PERSONAL"), by=bookkeeper)
+    done = correct(among(payments[0]), category("CASH_WITHDRAWAL"), by=bookkeeper)
     run_jobs()
     done.teaching.refresh_from_db()
     assert done.teaching.result["moved"] == 5
-    assert states(payments) == {("PERSONAL", "person"), ("PERSONAL", "model")}
+    assert states(payments) == {("CASH_WITHDRAWAL", "person"), ("CASH_WITHDRAWAL", "model")}
     assert states(elsewhere) == before
 
     undo(done.action, by=bookkeeper)

@@ -47,7 +47,9 @@ class PolicyViewSet(viewsets.ViewSet):
 
     @extend_schema(request=PrecisionSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
-        return accepted(policy.set_precision(validated(PrecisionSerializer, request)["precision"], by=api_user(request)))
+        return accepted(
+            policy.set_precision(validated(PrecisionSerializer, request)["precision"], by=api_user(request))
+        )
 
 
 class SpotCheckSerializer(serializers.ModelSerializer[SpotCheck]):

@@ -51,7 +51,9 @@ class QueueSerializer(serializers.Serializer[Any]):
 
 
 class SettleGroupSerializer(serializers.Serializer[Any]):
-    ids = serializers.ListField(child=serializers.IntegerField(min_value=0, max_value=LARGEST_ID), max_length=LARGEST_GROUP)
+    ids = serializers.ListField(
+        child=serializers.IntegerField(min_value=0, max_value=LARGEST_ID), max_length=LARGEST_GROUP
+    )
     category = CategoryCode()
     note = NoteText()
 
@@ -68,7 +70,9 @@ class GroupViewSet(viewsets.ViewSet):
         if customer is None:
             return Response({"customer": None, "count": 0, "results": []})
         queue = queue_of(customer, shown=asked.validated_data["page_size"])
-        return Response(QueueSerializer({"customer": customer.pk, "count": queue.group_count, "results": queue.groups}).data)
+        return Response(
+            QueueSerializer({"customer": customer.pk, "count": queue.group_count, "results": queue.groups}).data
+        )
 
     @extend_schema(request=SettleGroupSerializer, responses={201: DoneSerializer})
     def create(self, request: Request) -> Response:

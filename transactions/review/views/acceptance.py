@@ -39,5 +39,7 @@ def auto_accept(request: UserRequest) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def draw_checks(request: UserRequest) -> HttpResponse:
     drawn = spot_checks.draw_checks()
-    messages.info(request, f"Drew {drawn} more at random, from all customers." if drawn else "There are no more to draw.")
+    messages.info(
+        request, f"Drew {drawn} more at random, from all customers." if drawn else "There are no more to draw."
+    )
     return redirect("review:spot_checks")

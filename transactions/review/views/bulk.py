@@ -23,7 +23,11 @@ EXAMPLES = 8
 @Requires(read=Can.USE)
 def list_toolbar(request: UserRequest) -> HttpResponse:
     query = _list_query(request)
-    context = {"query": query.urlencode(), "parameters": query.lists(), "views": SavedView.objects.visible_to(request.user)}
+    context = {
+        "query": query.urlencode(),
+        "parameters": query.lists(),
+        "views": SavedView.objects.visible_to(request.user),
+    }
     return render(request, "review/list_toolbar.html", context)
 
 
@@ -36,7 +40,10 @@ def bulk_edit(request: UserRequest) -> HttpResponse:
             done = edit_in_bulk(rows, by=request.user, **form.cleaned_data)
             return render(request, "review/bulk_done.html", {"done": done, "back": back})
     counted = tally(rows)
-    form.initial = {"keep_reviewed": 0 < counted.reviewed < counted.rows, "change": request.GET.get("change", "category")}
+    form.initial = {
+        "keep_reviewed": 0 < counted.reviewed < counted.rows,
+        "change": request.GET.get("change", "category"),
+    }
     context = {"form": form, "tally": counted, "back": back, "examples": rows.select_related("category")[:EXAMPLES]}
     return render(request, "review/bulk.html", context, status=400 if form.errors else 200)
 

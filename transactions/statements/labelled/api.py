@@ -51,7 +51,9 @@ class LabelsViewSet(viewsets.GenericViewSet[Transaction]):
     def import_labels(self, request: Request) -> Response:
         """Import a file with a Category column. Rows that are not yet stored come in as a statement."""
         asked = validated(LabelsFileSerializer, request)
-        imported = importing.import_labels(filename=asked["file"].name, by=api_user(request), default_account=True, **asked)
+        imported = importing.import_labels(
+            filename=asked["file"].name, by=api_user(request), default_account=True, **asked
+        )
         return Response(LabelsImportedSerializer(imported).data, status=201)
 
     @extend_schema(parameters=[ExportQuerySerializer], responses=OpenApiTypes.BINARY, filters=True)

@@ -35,7 +35,9 @@ class Imported(NamedTuple):
     def message(self) -> str:
         said = [self.done.message if self.done else "No stored row needed a label."]
         if self.kept:
-            said.append(f"{self.kept:,} that people had already labelled {pluralize(self.kept, 'was,were')} left alone.")
+            said.append(
+                f"{self.kept:,} that people had already labelled {pluralize(self.kept, 'was,were')} left alone."
+            )
         if self.missing and self.statement:
             said.append(f"{self.missing:,} not yet stored will get their labels once the file is imported.")
         elif self.missing:
@@ -74,11 +76,14 @@ def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
     if firsts.is_empty():
         raise ReadError("No row has a category. The file needs a column headed Category.")
     known = {spelling(name): each for each in Category.objects.all() for name in (each.name, each.code)}
-    if unknown := [(line, name) for line, name in firsts.select("line", "category").rows() if spelling(name) not in known]:
+    if unknown := [
+        (line, name) for line, name in firsts.select("line", "category").rows() if spelling(name) not in known
+    ]:
         others = f" Nor are: {', '.join(quote(name) for _, name in unknown[1:6])}." if unknown[1:] else ""
         raise ReadError(
-            f"Line {unknown[0][0]}: {quote(unknown[0][1])} is not the name or code of a category.{others} "
-            "Correct the file, or ask an admin to add the category."
+            f"{quote(unknown[0][1])} is not the name or code of a category.{others} "
+            "Correct the file, or ask an admin to add the category.",
+            unknown[0][0],
         )
     categories = {name: known[spelling(name)].merged_into or known[spelling(name)] for name in firsts["category"]}
     _check_fit(rows, categories)
@@ -103,7 +108,8 @@ def apply_labels(labels: pl.DataFrame, *, by: User, customer: Customer | None, o
 
 
 def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.with_columns(wording=comparable(pl.col("description")))
+    # An export puts an apostrophe before text that starts like a formula.
+    rows = rows.with_columns(wording=comparable(pl.col("description").str.strip_chars_start("'")))
     return rows.with_columns(nth=pl.int_range(pl.len()).over(SAME_ROW))
 
 
@@ -128,4 +134,4 @@ def _check_fit(rows: pl.DataFrame, categories: dict[str, Category]) -> None:
         try:
             check_categories(pl.DataFrame({"given": [categories[name].code], "amount": [sign]}))
         except InputError as error:
-            raise ReadError(f"Line {line}: {error}") from None
+            raise ReadError(str(error), line) from None

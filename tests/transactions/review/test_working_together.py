@@ -1,0 +1,89 @@
+import csv
+import io
+
+from tests.factories import import_rows
+from tests.transactions.review.rows import among, category, states
+from transactions.ledger.models import Action, Transaction
+from transactions.review.annotating import add_note, add_tag, ask, remove_tag
+from transactions.review.correcting import Part, correct, split
+from transactions.review.disagreements import disagreements
+from transactions.review.undoing import undo
+
+
+def test_a_bulk_edit_needs_the_count_that_was_shown(payments, customer, bookkeeper, analyst, client_of):
+    [other] = import_rows(customer, [("2026-09-01", "-5.00", "Coffee")])
+    client, url = client_of(bookkeeper), "/transactions/edit/?q=quorvex"
+    counted = client.get(url).context["tally"]
+    assert counted.rows == 6
+    correct(among(payments[0]), category("TAX"), by=analyst)
+    asked = {"change": "category", "category": "RENT", "stamp": counted.stamp, "keep_reviewed": "on"}
+    refused = client.post(url, asked)
+    assert "have changed since they were counted" in refused.text
+
+    assert "Set 5 rows to" in client.post(url, asked | {"stamp": refused.context["tally"].stamp}).text
+    assert (states(payments[:1]), states(payments[1:])) == ({("TAX", "person")}, {("RENT", "person")})
+    assert not among(other).reviewed().exists()
+    client.post(f"/review/history/{Action.objects.last().pk}/undo/")
+    assert Transaction.objects.reviewed().count() == 1
+
+
+def test_a_mistyped_filter_never_widens_a_bulk_edit(payments, bookkeeper, api_of, client_of):
+    api = api_of(bookkeeper)
+    assert api.get("/api/v1/review/bulk/?descripton=rent").status_code == 400
+    assert client_of(bookkeeper).get("/transactions/edit/?amount_min=lots").status_code == 400
+    url = f"/api/v1/review/bulk/?ids={payments[0].pk}"
+    assert api.post(url, {"stamp": api.get(url).json()["stamp"], "category": "RENT"}, format="json").json()["rows"] == 1
+
+
+def test_a_question_waits_on_the_home_page_until_it_is_answered(payments, bookkeeper, analyst, client_of):
+    def home(user):
+        return client_of(user).get("/review/mine/").text
+
+    ask(payments[0], "Is this the shed?", of=analyst, by=bookkeeper)
+    add_note(among(payments[0]), "Still wondering", by=bookkeeper)
+    assert "Is this the shed?" in home(analyst)
+    answer = add_note(among(payments[0]), "Yes", by=analyst)
+    assert "Is this the shed?" not in home(analyst)
+    assert "analyst replied" in home(bookkeeper)
+    undo(answer, by=analyst)
+    assert "Is this the shed?" in home(analyst)
+
+
+def test_tags_find_rows_and_can_be_undone(payments, bookkeeper, api_of):
+    def tagged():
+        return len(api_of(bookkeeper).get("/api/v1/transactions/?tagged=Fit out").json()["results"])
+
+    added = add_tag(among(*payments[:3]), "#fit  OUT", by=bookkeeper)
+    removed = remove_tag(among(payments[0]), "fit out", by=bookkeeper)
+    assert tagged() == 2
+    undo(removed, by=bookkeeper)
+    assert tagged() == 3
+    undo(added, by=bookkeeper)
+    assert tagged() == 0
+
+
+def test_an_export_has_parts_and_tags_and_keeps_formulas_as_text(payments, bookkeeper, client_of):
+    split(payments[0], [Part(category("RENT"), 4000), Part(category("WAGES"), 20000)], by=bookkeeper)
+    add_tag(among(payments[0]), "=1+1", by=bookkeeper)
+    download = client_of(bookkeeper).get("/transactions/?export=csv&is_split=on")
+    [row] = csv.DictReader(io.StringIO(download.getvalue().decode("utf-8-sig")))
+    assert (row["parts"], row["tags"]) == ("RENT -40.00; WAGES -200.00", "'=1+1")
+
+
+def test_overruling_a_colleague_is_a_disagreement_until_an_analyst_settles_it(payments, bookkeeper, analyst, api_of):
+    correct(among(*payments[:3]), category("RENT"), by=bookkeeper)
+    correct(among(payments[0]), category("TAX"), by=bookkeeper)
+    correct(among(payments[1]), category("RENT"), by=analyst)
+    correct(among(payments[2]), category("WAGES"), by=analyst)
+    [found] = api_of(analyst).get("/api/v1/review/disagreements/").json()["results"]
+    assert (found["transaction"], found["previous"]["category"], found["category"]) == (payments[2].pk, "RENT", "WAGES")
+    api_of(analyst).post(f"/api/v1/review/disagreements/{found['id']}/settle/", {"category": "RENT"}, format="json")
+    assert states(payments[2:3]) == {("RENT", "person")}
+    assert not disagreements(analyst).exists()
+
+
+def test_a_saved_view_is_its_owners_alone(customer, bookkeeper, analyst, client_of):
+    saved = client_of(bookkeeper).post("/transactions/views/", {"name": "Shed", "query": "q=shed&page=3&export=csv"})
+    assert saved.url == "/transactions/?q=shed"
+    assert "Shed" in client_of(bookkeeper).get("/transactions/toolbar/").text
+    assert "Shed" not in client_of(analyst).get("/transactions/toolbar/").text
