@@ -9,6 +9,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
         "transactions.alerts.tasks.check_statement",
         "transactions.learning.tasks.classify_in_shadow",
         "casemanager.cases.tasks.assess_open_cases",
+        "transactions.statements.labelled.tasks.label_statement",
     ],
     # Given `version`, the id of a model version that has become live.
     "promotion": ["casemanager.cases.tasks.follow_promotion"],
