@@ -12,7 +12,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
         "transactions.statements.labelled.tasks.label_statement",
     ],
     # Given `version`, the id of a model version that has become live.
-    "promotion": ["casemanager.cases.tasks.follow_promotion"],
+    "promotion": ["transactions.review.tasks.apply_accept_policy", "casemanager.cases.tasks.follow_promotion"],
     # Given `customers`, the ids of customers whose names, industry or accounts were changed.
     "customer": ["transactions.enrichment.tasks.enrich_stored"],
     # Given `customers`, the ids of customers whose rows were enriched again.
