@@ -26,7 +26,7 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
     failed = False
     for path in files:
         # A large file can fail in its last part, so nothing is printed until all of it has been read.
-        with SpooledTemporaryFile(max_size=256 * MB) as line:
+        with SpooledTemporaryFile(max_size=16 * MB) as line:
             try:
                 _write_line(path, date_order, line)
             except InputError as error:

@@ -1,5 +1,7 @@
 """The last step of every reader: the same frame, in time order, checked against the balances that the file states."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -9,7 +11,8 @@ from transactions.formats.balances import can_be_checked, find_breaks, in_time_o
 from transactions.formats.money import to_text
 from transactions.formats.reading import ACCOUNT_KEY, ROW_SCHEMA, AccountSummary, Break, Options, Reading
 
-_CONTROL = r"[\x00-\x1f\x7f]"
+_INVISIBLE = r"\x00-\x1f\x7f\xa0"
+_ACCENTS = r"\u0300-\u036f"
 
 
 @dataclass
@@ -22,13 +25,18 @@ class Statement:
     closing_line: int = 1
 
 
+def standard_text(text: str) -> str:
+    """One value, spelt as `standard_rows` spells it."""
+    return unicodedata.normalize("NFC", re.sub(f"[{_INVISIBLE}]+", " ", text).strip())
+
+
 def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
-    """`rows` with every column of the schema, and no control characters in its text."""
+    """`rows` with every column of the schema, and its text spelt one way, with no control characters."""
     absent = {name: pl.lit(None, kind) for name, kind in ROW_SCHEMA.items() if name not in rows.columns}
     texts = [name for name, kind in rows.schema.items() if kind == pl.String and name in ROW_SCHEMA]
-    soiled = rows.select(pl.col(texts).str.contains(_CONTROL).any()).row(0) if texts else ()
+    soiled = rows.select(pl.col(texts).str.contains(f"[{_INVISIBLE}{_ACCENTS}]").any()).row(0) if texts else ()
     cleaned = [
-        pl.col(name).str.replace_all(_CONTROL + "+", " ").str.strip_chars()
+        pl.col(name).str.replace_all(f"[{_INVISIBLE}]+", " ").str.strip_chars().str.normalize("NFC")
         for name, bad in zip(texts, soiled, strict=True)
         if bad
     ]

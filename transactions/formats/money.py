@@ -1,4 +1,4 @@
-"""Cents to decimal strings and back, for one value and for a column."""
+"""Cents to decimal strings and back."""
 
 from decimal import Decimal, InvalidOperation
 
@@ -37,8 +37,3 @@ def to_cents(amount: str | int | float | Decimal) -> int:
 def text_column(cents: pl.Expr) -> pl.Expr:
     """`to_text` for a column. Nulls stay null."""
     return (cents.cast(pl.Decimal(38, 2)) / 100).cast(pl.String)
-
-
-def cents_column(text: pl.Expr) -> pl.Expr:
-    """Cents from a column of plain decimal strings, null where a value is not one."""
-    return (text.cast(pl.Decimal(18, 2), strict=False).to_physical()).cast(pl.Int64)

@@ -7,7 +7,7 @@ import polars as pl
 
 from transactions.formats import limits
 from transactions.formats.amounts import Mark, proven_mark, read_amounts, unreadable_amount
-from transactions.formats.assembly import Statement, complete
+from transactions.formats.assembly import Statement, complete, standard_text
 from transactions.formats.dates import read_dates, unreadable_date
 from transactions.formats.reading import AccountSummary, Options, Reading, Skip
 
@@ -75,4 +75,4 @@ class Records:
 
 
 def _printable(value: Any) -> Any:
-    return ("".join(filter(str.isprintable, value)).strip() or None) if isinstance(value, str) else value
+    return (standard_text(value) or None) if isinstance(value, str) else value

@@ -105,6 +105,10 @@ def test_an_unquoted_comma_in_the_last_column_stays_in_the_description():
     assert reading.rows["description"].to_list() == ["Smith, John", "Tea"]
 
 
+def test_text_that_looks_the_same_reads_the_same():
+    assert read_text(f"{HEADER}14/01/2026,Cafe\u0301\u00a0Zoe\u0308,-1.00").rows["description"][0] == "Café Zoë"
+
+
 def test_a_header_alone_is_a_statement_with_no_rows():
     assert read_text(HEADER).rows.is_empty()
 

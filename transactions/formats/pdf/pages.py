@@ -16,8 +16,9 @@ from pdfplumber.utils.text import extract_words
 from transactions.formats import limits
 from transactions.formats.reading import ReadError
 
-# The library logs each oddity of a font or colour, and none of them touches the text.
-logging.getLogger("pdfminer").setLevel(logging.ERROR)
+# The libraries log each oddity of a font or colour, and none of them touches the text.
+for _name in ("pdfminer", "pdfplumber"):
+    logging.getLogger(_name).setLevel(logging.ERROR)
 
 _EDITORS = re.compile(
     r"(?i)sejda|ilovepdf|smallpdf|pdfescape|pdffiller|photoshop|illustrator|inkscape|canva\b|phantompdf"
