@@ -1,17 +1,20 @@
 """An analyst's corrections and adjustments within a case."""
 
+import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from casemanager.cases.assessing import any_of, rows_of, work_out
+from casemanager.cases.listing import ALIKE
 from casemanager.cases.models import Adjustment, Case, TransferRuling
 from casemanager.cases.timeline import lock, log
 from ml.cashflow.books import CREDIT
 from ml.cashflow.doubt import IN_DOUBT
 from ml.errors import InputError
 from transactions.formats.money import to_decimal
+from transactions.ledger.labelling import lock as lock_rows
 from transactions.ledger.models import Action, Category, Transaction
-from transactions.review.correcting import Done, correct
+from transactions.review.correcting import Done, correct, refuse_if_changed
 from transactions.web.errors import ConflictError
 
 Kind = Adjustment.Kind
@@ -87,9 +90,16 @@ def rule_on_pair(case: Case, *, debit: int, credit: int, is_transfer: bool, by: 
 
 
 @transaction.atomic
-def correct_row(case: Case, pk: int, category: Category, *, revision: int, by: User) -> None:
-    """`revision` is the row's as the analyst saw it."""
-    _log_labels(case, correct(rows_of(case).filter(pk=pk), category, by=by, note=f"From {case}", revision=revision))
+def correct_row(case: Case, row: int, category: Category, *, revision: int, with_alike: bool, by: User) -> None:
+    """`revision` is the row's as the analyst saw it. `with_alike` also labels the rows that are `ALIKE` it."""
+    rows, note = rows_of(case), f"From {case}"
+    if not with_alike:
+        return _log_labels(case, correct(rows.filter(pk=row), category, by=by, note=note, revision=revision))
+    refuse_if_changed(lock_rows(rows.filter(pk=row)).filter(pl.col("revision") != revision))
+    ids = work_out(case).analysis.rows.filter(pl.col("id").eq(row).any().over(ALIKE))["id"]
+    return _log_labels(
+        case, correct(rows.filter(pk__in=any_of(ids)), category, by=by, note=note, kind=Action.Kind.GROUP)
+    )
 
 
 @transaction.atomic

@@ -99,7 +99,7 @@ def bridge(case: Case, analysis: Analysis) -> Option:
         "tooltip": {"show": False},
         "data": [step[1] / 100 for step in steps],
     }
-    label = {"show": True, "position": "right", "color": "inherit", "fontWeight": 600}
+    label = {"show": True, "position": "right", "fontWeight": 600}
     return {
         "grid": {"left": 8, "right": 64, "top": 4, "bottom": 8},
         "xAxis": _value_axis(analysis.currency, splitNumber=3) | _below(analysis.currency),

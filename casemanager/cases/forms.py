@@ -94,6 +94,7 @@ class CategoryForm(forms.Form):
 class RowCorrectionForm(CategoryForm):
     row = id_field("Transaction")
     revision = forms.IntegerField(min_value=0, max_value=2**31 - 1)
+    with_alike = forms.BooleanField(required=False)
 
 
 class PayerCorrectionForm(CategoryForm):

@@ -26,6 +26,7 @@ Values = dict[str, int | float | None]
 _ONE_PAYER = (
     FLOW.eq(Flow.REVENUE)
     & (pl.col("counterparty") != "")
+    & (pl.col("category") != "INCOME_CASH")
     & ~pl.col("kind").is_in([Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING, Kind.BANK])
     & ~pl.col("channel").is_in([Channel.SETTLEMENT, Channel.CASH, Channel.ATM])
 )

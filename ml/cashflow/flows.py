@@ -44,7 +44,7 @@ PAYER = (
         pl.col("description").str.to_lowercase().str.replace_all(r"[^\p{L}]+", " ").str.strip_chars().str.head(100)
     )
 )
-# Roles cannot tell a bet from other drawings, so this is the one place that reads a category's code.
+# Roles cannot tell a bet from other drawings, so this reads a category's code.
 GAMBLING = FLOW.eq(Flow.DRAWINGS) & (
     (pl.col("category") == "GAMBLING") | ((pl.col("kind") == Kind.BOOKMAKER) & UNREVIEWED)
 )

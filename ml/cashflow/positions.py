@@ -107,7 +107,7 @@ def _one_name_each(names: list[str]) -> dict[str, str]:
     chosen: dict[str, str] = {}
     stem = None
     for name in sorted(names):
-        if stem is None or len(stem) < 5 or not name.startswith(stem):
+        if stem is None or not name.startswith(stem if len(stem) >= 5 else f"{stem} "):
             stem = name
         chosen[name] = stem
     return chosen

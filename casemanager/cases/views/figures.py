@@ -23,6 +23,7 @@ from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.audit.trail import record
 from transactions.formats.money import to_decimal
+from transactions.jobs.models import Job
 from transactions.web.exports import csv_response
 from transactions.web.forms import cleaned, form_page, posted, showing_errors
 
@@ -53,6 +54,7 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
         "others": [figure for key, figure in analysis.figures.items() if key not in HEADLINES],
         "cover_steps": list(_cover_steps(analysis)),
         "accounts": _accounts(case, analysis),
+        "importing": Job.objects.unfinished().filter(pk__in=case.customer.statements.unready().values("job")).first(),
         "adjustments": case.adjustments.select_related("by"),
         "earlier": case.customer.cases.exclude(pk=pk).order_by("-applied_on"),
         "latest_decision": case.decisions.select_related("by").defer("rows", "inputs", "result").last(),
@@ -151,8 +153,8 @@ def pair(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(write=Can.DECIDE)
 def correct_row(request: UserRequest, pk: int) -> HttpResponse:
-    case, asked = visible_case(request, pk), cleaned(forms.RowCorrectionForm(request.POST))
-    adjusting.correct_row(case, asked["row"], asked["category"], revision=asked["revision"], by=request.user)
+    case = visible_case(request, pk)
+    adjusting.correct_row(case, **cleaned(forms.RowCorrectionForm(request.POST)), by=request.user)
     return back(request, case)
 
 

@@ -1,4 +1,7 @@
+import json
 from datetime import timedelta
+
+from django.utils import timezone
 
 WEEK = (
     (0, 4500, "EFTPOS SETTLEMENT"),
@@ -15,3 +18,20 @@ def bakery_rows(end, *, weeks=52, week=WEEK, opening=10_000):
             balance += amount
             rows.append((str(end - timedelta(days=7 * (weeks - number) - 1 - day)), amount, description, balance))
     return rows
+
+
+def application(**more):
+    rows = bakery_rows(timezone.localdate() - timedelta(days=1))
+    transactions = [
+        {"Sha": f"S{number}", "Date": day, "Amount": amount, "Description": text, "Balance": balance}
+        for number, (day, amount, text, balance) in enumerate(rows)
+    ]
+    account = {"Bank": "Suncorp", "AccountName": "Everyday", "AccountNumber": "555010", "Transactions": transactions}
+    terms = {
+        "ApplicationId": "A-7",
+        "BusinessName": "Wren Bakery",
+        "LoanAmount": 20000,
+        "TermMonths": 12,
+        "Rate": 0.125,
+    }
+    return json.dumps(terms | {"IndustryCategory": "Bakery", "BankAccounts": [account]} | more)

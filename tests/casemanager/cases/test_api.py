@@ -1,11 +1,7 @@
-import json
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from casemanager.cases.models import Case
-from tests.casemanager.cases.bakery import bakery_rows
+from tests.casemanager.cases.bakery import application
 from tests.factories import run_jobs
 from transactions.audit.models import Entry
 from transactions.ledger.models import Account, Customer, Statement, Transaction
@@ -14,23 +10,6 @@ from transactions.ledger.models import Account, Customer, Statement, Transaction
 @pytest.fixture
 def api(api_of, analyst, installed):
     return api_of(analyst)
-
-
-def application(**more):
-    rows = bakery_rows(timezone.localdate() - timedelta(days=1))
-    transactions = [
-        {"Sha": f"S{number}", "Date": day, "Amount": amount, "Description": text, "Balance": balance}
-        for number, (day, amount, text, balance) in enumerate(rows)
-    ]
-    account = {"Bank": "Suncorp", "AccountName": "Everyday", "AccountNumber": "555010", "Transactions": transactions}
-    terms = {
-        "ApplicationId": "A-7",
-        "BusinessName": "Wren Bakery",
-        "LoanAmount": 20000,
-        "TermMonths": 12,
-        "Rate": 0.125,
-    }
-    return json.dumps(terms | {"IndustryCategory": "Bakery", "BankAccounts": [account]} | more)
 
 
 def post(api, document):
