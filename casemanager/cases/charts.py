@@ -32,7 +32,14 @@ def _item(value: Any, url: str, **parameters: object) -> Option:
 
 
 def _value_axis(name: str, **more: Any) -> Option:
-    return {"type": "value", "name": name, "axisLabel": {"hideOverlap": True}, **more}
+    return {
+        "type": "value",
+        "name": name,
+        "axisLabel": {"hideOverlap": True},
+        "axisLine": {"show": False},
+        "axisTick": {"show": False},
+        **more,
+    }
 
 
 def _below(name: str) -> Option:
@@ -142,7 +149,7 @@ def portfolio(groups: Sequence[Group]) -> Option:
         "legend": {},
         "tooltip": {"formatter": "{b}"},
         "xAxis": _value_axis("") | _below("Points along the main way in which cases differ"),
-        "yAxis": _value_axis("Points along the second", nameTextStyle={"align": "left"}),
+        "yAxis": _value_axis("Points along the second way", nameLocation="middle", nameGap=32),
         "series": [
             {
                 "type": "scatter",
@@ -166,7 +173,8 @@ def curve(name: str, shape: Curve) -> Option:
         [round(value * scale, 2), round(points, 2)] for value, points in zip(shape.values, shape.points, strict=True)
     ]
     return {
+        "grid": {"left": 8, "right": 16, "top": 12, "bottom": 8},
         "xAxis": _value_axis(axis, scale=True) | _below(axis),
-        "yAxis": _value_axis("Points", splitNumber=3),
+        "yAxis": _value_axis("Points", splitNumber=3, nameLocation="middle", nameGap=26),
         "series": [{"type": "line", "data": data}],
     }

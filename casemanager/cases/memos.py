@@ -41,6 +41,7 @@ class Month(NamedTuple):
 class Letter(NamedTuple):
     reasons: list[str]
     smallest_change: str
+    smaller_loan: str
     ask_for: list[str]
 
 
@@ -54,6 +55,7 @@ def letter(decision: Decision) -> Letter:
     return Letter(
         reasons=(failed and assessment["weaknesses"]) or [UNSPECIFIC_REASON],
         smallest_change=remedies[0]["words"] if remedies else "",
+        smaller_loan=next((remedy["words"] for remedy in remedies[1:] if remedy["change"] == "amount"), ""),
         ask_for=decision.result["figures"]["ask_for"],
     )
 

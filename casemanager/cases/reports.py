@@ -36,6 +36,7 @@ def as_json(value: float | None, unit: Unit) -> Any:
 def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
     """Each figure under its own key. One that is not known is null, with its reason under `not_known`."""
     figures, coverage = analysis.figures.values(), analysis.coverage
+    adds_up = analysis.value("gross_credits") is not None
     names = {account.key: account.name for account in analysis.books.accounts}
     return {figure.key: as_json(figure.value, figure.unit) for figure in figures} | {
         "currency": analysis.currency,
@@ -43,12 +44,18 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
         "ranges": {key: [as_json(end, DEFINITIONS[key].unit) for end in ends] for key, ends in ranges.items()},
         "not_known": {figure.key: figure.reason for figure in figures if figure.value is None},
         "ask_for": list(dict.fromkeys(shortfall.ask_for for shortfall in analysis.shortfalls))
-        + [f"Statements of {account.name}" for account in analysis.transfers.missing_accounts],
+        + [f"Statements of {account.name}" for account in analysis.transfers.missing_accounts]
+        + [f"The contract for the loan from {position.lender.title()}" for position in analysis.unpriced_positions],
         "gaps": [{"account": names[key], "start": str(start), "end": str(end)} for key, start, end in coverage.gaps],
         "bridge": [{"step": flow.value, "amount": to_text(amount)} for flow, amount in analysis.bridge],
-        "positions": [_position(position) for position in analysis.positions],
+        "positions": [_position(position) for position in analysis.positions if adds_up],
         "flags": [
-            {"flag": flag.key, "title": flag.title, "rows": flag.count, "money_out": to_text(flag.money_out)}
+            {
+                "flag": flag.key,
+                "title": flag.title,
+                "rows": flag.count,
+                "money_out": to_text(flag.money_out) if adds_up else None,
+            }
             for flag in analysis.flags
         ],
         "negative_days_by_account": {names[key]: days for key, days in analysis.negative_days_by_account.items()},

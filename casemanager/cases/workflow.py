@@ -14,6 +14,7 @@ from casemanager.cases.models import Case, Document, Event
 from casemanager.cases.timeline import lock, log
 from ml.errors import InputError
 from transactions.ledger.models import Account
+from transactions.web.templatetags.web import money
 
 LARGEST_DOCUMENT = 25 * 2**20
 REQUEST_FIELDS = ["applied_on", "amount", "term_months", "rate", "purpose", "period_start", "period_end"]
@@ -36,17 +37,24 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
         else:
             stored = Case(pk=case.pk)
             lock(stored)
-            changes = [
-                str(Case._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
-                for name in REQUEST_FIELDS
-                if getattr(stored, name) != getattr(case, name)
-            ]
             case.save(update_fields=REQUEST_FIELDS)
-            log(case, "change", "Changed the request", by=by, text="; ".join(changes).capitalize(), amount=case.amount)
+            log(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
         if accounts_left_out is not None:
             case.accounts_left_out.set(account for account in accounts_left_out if account.customer == case.customer)
     assess_now(case)
     return case
+
+
+def _changes(before: Case, after: Case) -> str:
+    def shown(case: Case, name: str) -> object:
+        value = getattr(case, name)
+        return "none" if value in (None, "") else money(value) if name == "amount" else value
+
+    return "\n".join(
+        f"{name.replace('_', ' ').capitalize()}: from {shown(before, name)} to {shown(after, name)}"
+        for name in REQUEST_FIELDS
+        if getattr(before, name) != getattr(after, name)
+    )
 
 
 def _check_request(case: Case) -> None:

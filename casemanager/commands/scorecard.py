@@ -28,8 +28,8 @@ def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path
     LOANS has customer, date, amount, term_months, defaulted, and monthly_repayment or rate. ROWS has customer, date,
     amount, description and balance. Only rows from before a loan's date are used. No other column reaches the model.
     """
-    known, known_features = _book(*train, outcomes=["defaulted"])
-    unseen, unseen_features = _book(*test, outcomes=[])
+    known, known_features = read_book(*train, outcomes=["defaulted"])
+    unseen, unseen_features = read_book(*test, outcomes=[])
     defaulted = known["defaulted"].to_numpy()
     fit = fit_scorecard(known_features, defaulted)
     scores = fit.scorecard.score(unseen_features)
@@ -45,7 +45,7 @@ def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path
     click.echo(json.dumps(report | {"scorecard": fit.scorecard.to_dict()}))
 
 
-def _book(loans_path: Path, rows_path: Path, *, outcomes: list[str]) -> tuple[pl.DataFrame, dict[str, Floats]]:
+def read_book(loans_path: Path, rows_path: Path, *, outcomes: list[str]) -> tuple[pl.DataFrame, dict[str, Floats]]:
     with naming(loans_path):
         loans = read_columns(loans_path.read_bytes(), needed=["customer", "date", "amount", *outcomes])
         refuse(loans, pl.col("amount") <= 0, "amount should be above zero")

@@ -22,6 +22,8 @@ from ml.enrichment.vocabulary import Channel, Kind
 
 Values = dict[str, int | float | None]
 
+DAYS_TO_FIRST_REPAYMENT = 45
+
 # One settlement, or one bag of cash, stands for many payers.
 _ONE_PAYER = (
     FLOW.eq(Flow.REVENUE)
@@ -69,6 +71,17 @@ class Analysis:
             return []
         totals = dict(self.rows.filter(CREDIT).group_by("flow").agg(pl.col("amount").sum()).iter_rows())
         return [(flow, totals[flow]) for flow in BRIDGE if flow in totals]
+
+    @property
+    def unpriced_positions(self) -> list[Position]:
+        """Loans so new that no repayment has shown what they cost."""
+        return [
+            position
+            for position in self.positions
+            if position.advanced_on
+            and not position.active
+            and (self.coverage.end - position.advanced_on).days <= DAYS_TO_FIRST_REPAYMENT
+        ]
 
     @property
     def negative_days_by_account(self) -> dict[str, int]:

@@ -42,7 +42,7 @@ class Range(NamedTuple):
 class Doubt:
     """Changes from the figures as they stand, with `EFFECTS` along the last axis.
 
-    `payers` has `payer`, `money_in`, `rows`, `example` (its largest row) and `amount` for those drawn.
+    `payers` has `payer`, `money_in`, `rows`, `is_mixed`, `example` (its largest row) and `amount` for those drawn.
     `outcomes[payer, step]` is a payer's change at each of `STEPS` equally likely steps.
     `draws` are whole cases.
     """
@@ -81,6 +81,7 @@ def weigh_doubt(analysis: Analysis) -> Doubt:
         .agg(
             pl.col("payer", "money_in").first(),
             rows=pl.len(),
+            is_mixed=pl.col("category").n_unique() > 1,
             example=pl.col("id").get(pl.col("amount").abs().arg_max()),
             amount=pl.col("amount").sum(),
         )

@@ -195,7 +195,7 @@ def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate]
         if taken.isdisjoint(pair[:2]):
             taken.update(pair[:2])
             pairs.append(pair)
-    return sorted(pairs, reverse=True)
+    return pairs
 
 
 def _missing_accounts(unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAccount]:

@@ -87,7 +87,11 @@ def assess(
 ) -> Assessment:
     """`holds` come from outside the rows, such as a fraud alert. Those whose keys are `cleared` no longer count."""
     history = History.of(analysis)
-    standing = [hold for hold in [*holds, *_missing_accounts(analysis, policy)] if hold.key not in cleared]
+    standing = [
+        hold
+        for hold in [*holds, *_missing_accounts(analysis, policy), *_new_advances(analysis)]
+        if hold.key not in cleared
+    ]
     if analysis.shortfalls:
         lacks = [shortfall.reason for shortfall in analysis.shortfalls]
         return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, lacks, lacks)
@@ -115,7 +119,7 @@ def assess(
         holds=standing,
         on_the_numbers=Recommendation(verdict),
         findings=_findings(analysis, policy, shown, failed),
-        weaknesses=_weaknesses(lines, first=list(failed)),
+        weaknesses=_weaknesses(lines if shown < policy.approve_from else [], first=list(failed)),
     )
 
 
@@ -128,6 +132,16 @@ def _missing_accounts(analysis: Analysis, policy: Policy) -> list[Hold]:
         )
         for account in analysis.transfers.missing_accounts
         if revenue and (share := (account.money_in + account.money_out) / revenue) >= policy.material_share
+    ]
+
+
+def _new_advances(analysis: Analysis) -> list[Hold]:
+    return [
+        Hold(
+            f"advance:{position.rows[-1]}",
+            f"{position.lender.title()} has just lent money, and cover lacks its repayments.",
+        )
+        for position in analysis.unpriced_positions
     ]
 
 
@@ -158,7 +172,7 @@ def _findings(analysis: Analysis, policy: Policy, score: float, failed: dict[str
 
 
 def _weaknesses(lines: list[Line], *, first: list[str]) -> list[str]:
-    """In an applicant's words: the rules that were failed, then the features that cost the most points."""
+    """In an applicant's words: the rules that were failed, then what cost a short score the most points."""
     costly = sorted(lines, key=lambda line: line.points - line.best)
     lost = [line.feature for line in costly if line.best - line.points >= LEAST_LOSS and line.value is not None]
     return [FEATURES[name].weakness for name in dict.fromkeys(first + lost)][:MOST_WEAKNESSES]

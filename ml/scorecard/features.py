@@ -31,7 +31,7 @@ class Feature(NamedTuple):
 FEATURES = {
     "cover": Feature(
         "Debt service cover", 1, "ratio", "debt_service_cover",
-        "What the business has left after costs, tax and drawings is too little for its repayments and this loan.",
+        "Costs, tax and drawings leave too little room for repayments.",
     ),
     "margin": Feature("Profit margin", 1, "share", "profit", "Costs take up most or all of the revenue."),
     "trend": Feature("Revenue trend", 1, "share", "revenue_trend", "Revenue has not been growing."),

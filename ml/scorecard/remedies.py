@@ -20,10 +20,11 @@ class Remedy(NamedTuple):
     change: Literal["amount", "term", "profit", "debts"]
     value: int
     size: float
+    currency: str = ""
 
     @property
     def words(self) -> str:
-        whole = f"{self.value // 100:,}"
+        whole = f"{self.currency} {self.value // 100:,}"
         return {
             "amount": f"a loan of up to {whole} on the same terms",
             "term": f"the same loan over {self.value} months",
@@ -64,7 +65,7 @@ def find_remedies(analysis: Analysis, assessment: Assessment) -> list[Remedy]:
     relief = share * history.debt_cost
     if (step := first_to_pass(replace(history, debt_cost=history.debt_cost - relief))) is not None:
         remedies.append(Remedy("debts", _up_to_tens(relief[step] / 12), share[step]))
-    return sorted((remedy._replace(size=round(float(remedy.size), 4)) for remedy in remedies), key=lambda one: one.size)
+    return sorted((remedy._replace(currency=analysis.currency) for remedy in remedies), key=lambda one: one.size)
 
 
 def _up_to_tens(cents: float) -> int:

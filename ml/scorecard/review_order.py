@@ -11,8 +11,8 @@ from ml.cashflow.doubt import Doubt
 from ml.scorecard.assessment import Assessment
 
 SAFE_CHANCE = 0.05
-# Revenue that leaves the surplus alone still moves the margin, the trend and every figure that a memo quotes.
-REVENUE_WEIGHT = 0.1
+# An error that leaves the surplus alone still moves the margin, the trend and every figure that a memo quotes.
+OTHER_WEIGHT = 0.1
 
 
 class Question(NamedTuple):
@@ -25,6 +25,7 @@ class Question(NamedTuple):
     money_in: bool
     rows: int
     example: int
+    is_mixed: bool
     amount: int
     chance_wrong: float
     chance_of_change: float
@@ -53,9 +54,9 @@ def judge_certainty(assessment: Assessment, doubt: Doubt) -> Certainty:
 def order_questions(analysis: Analysis, assessment: Assessment, doubt: Doubt) -> list[Question]:
     """Those likeliest to change the recommendation first, and then those with the most money at stake."""
     outcomes = doubt.outcomes.round()
-    revenue, _, surplus, debt_cost = np.moveaxis(outcomes, -1, 0)
+    revenue, profit, surplus, debt_cost = np.moveaxis(outcomes, -1, 0)
     room = surplus - assessment.policy.cover_floor * debt_cost * analysis.coverage.length / 365
-    at_stake = (np.abs(room) + REVENUE_WEIGHT * np.abs(revenue)).mean(-1)
+    at_stake = (np.abs(room) + OTHER_WEIGHT * np.maximum(np.abs(revenue), np.abs(profit))).mean(-1)
     wrong = outcomes.any(-1)
     changes = np.zeros(wrong.shape, dtype=bool)
     if assessment.score is not None and wrong.any():

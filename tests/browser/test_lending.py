@@ -35,7 +35,7 @@ def test_from_application_to_decline_appeal_correction_and_approval(page_of):
     expect(page.locator(".verdict-word")).to_contain_text("Decline")
     decide(page, "Decline")
     page.get_by_role("link", name="Decline letter").click()
-    expect(page.get_by_text("too little for its repayments")).to_be_visible()
+    expect(page.get_by_text("too little room for repayments")).to_be_visible()
 
     page.get_by_role("link", name="Lodge an appeal").click()
     page.get_by_label("What the applicant says is wrong").fill("Harbour Capital buys our bread.")

@@ -1,6 +1,7 @@
 """How a case's numbers are shown, and linked to their rows."""
 
 from datetime import date
+from math import floor
 from typing import Any
 from urllib.parse import urlencode
 
@@ -46,7 +47,9 @@ def shown(value: float | str | None, unit: str) -> str:
         return money(round(value), 0)
     if unit == "share":
         return percent(value, 1) if abs(value) < 0.1 else percent(value)
-    return f"{value:,.2f}" if unit == "ratio" else f"{value:,.1f}".removesuffix(".0")
+    if unit == "ratio":  # Rounded down, as cover is.
+        return f"{floor(round(value * 100, 6)) / 100:,.2f}"
+    return f"{value:,.1f}".removesuffix(".0")
 
 
 @register.filter

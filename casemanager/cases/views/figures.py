@@ -18,7 +18,7 @@ from casemanager.cases.selecting import select
 from casemanager.cases.views.pages import HEADLINES, back, case_page, headlines, page_of, page_of_rows, visible_case
 from ml.cashflow.analysis import Analysis
 from ml.cashflow.figures import FLOW_NAMES
-from ml.cashflow.transfers import unexplained_matches
+from ml.cashflow.transfers import Pair, unexplained_matches
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.audit.trail import record
@@ -132,7 +132,7 @@ def review(request: UserRequest, pk: int) -> HttpResponse:
 def transfers(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     analysis = assess_now(case).analysis
-    page = page_of(request, analysis.transfers.pairs)
+    page = page_of(request, _latest_first(analysis))
     matches = unexplained_matches(analysis.rows.filter(~pl.col("paired") & ~pl.col("in_dishonour")))[:MATCHES_SHOWN]
     legs = fetch([leg for pair in (*page, *matches) for leg in pair[:2]])
     context = {
@@ -142,6 +142,11 @@ def transfers(request: UserRequest, pk: int) -> HttpResponse:
         "matches": [(legs[debit], legs[credit], cue) for debit, credit, cue in matches],
     }
     return case_page(request, case, "transfers", context)
+
+
+def _latest_first(analysis: Analysis) -> list[Pair]:
+    sent_on = dict(analysis.rows.filter("paired").select("id", "date").iter_rows())
+    return sorted(analysis.transfers.pairs, key=lambda pair: (sent_on[pair.debit], pair.debit), reverse=True)
 
 
 @Requires(write=Can.DECIDE)

@@ -117,8 +117,8 @@ def test_an_appeal_is_decided_by_another_analyst(case, analyst, colleague, relab
 
 def test_the_letter_gives_reasons_and_the_smallest_change(make_case, analyst):
     letter = memos.letter(decide(make_case(140_000), "decline", analyst))
-    assert "too little for its repayments" in letter.reasons[0]
-    assert letter.smallest_change == "a loan of up to 124,600 on the same terms"
+    assert "too little room for repayments" in letter.reasons[0]
+    assert letter.smallest_change == "a loan of up to AUD 124,600 on the same terms"
 
 
 def test_the_letter_never_speaks_of_fraud(case, analyst, client_of):

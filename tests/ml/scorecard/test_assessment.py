@@ -59,6 +59,13 @@ def test_only_a_material_missing_account_refers(dollars, recommendation):
     assert assessed([sent])[1].recommendation == recommendation
 
 
+def test_a_loan_too_new_to_show_its_repayments_refers():
+    def after_advance(day):
+        return assessed([guess(day, 20_000, "FUNDING", counterparty="quick cash", kind="lender")])[1].recommendation
+
+    assert (after_advance(355), after_advance(100)) == ("refer", "approve")
+
+
 def test_a_case_that_lacks_something_is_referred_unscored():
     analysis, assessment = assessed(base=trading_year(weeks=10))
     assert (assessment.recommendation, assessment.score) == ("refer", None)
