@@ -8,6 +8,7 @@ from benchmarks import install  # isort: skip
 import argparse
 import io
 from decimal import Decimal
+from functools import partial
 
 import polars as pl
 
@@ -45,10 +46,8 @@ def main():
         case = build_case(size)
         assert case.score is not None, "A case that is not scored skips some of the work."
         for page in PAGES:
-
-            def visit(url=f"{case.get_absolute_url()}{page}"):
-                assert client.get(url).status_code == 200
-
+            visit = partial(client.get, case.get_absolute_url() + page)
+            assert visit().status_code == 200
             median, slow = install.milliseconds(visit, times=10 if size < 50_000 else 4)
             target = f"(target {TARGETS[size]} ms)" if size in TARGETS and not page else ""
             print(f"{size:8,} rows  {page or 'the case page':28} median {median:6.0f} ms  p95 {slow:6.0f} ms  {target}")

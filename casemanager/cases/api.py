@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import Model, QuerySet
@@ -23,7 +24,7 @@ from casemanager.cases.selecting import SelectionForm, select
 from casemanager.cases.views.cases import download
 from ml.errors import InputError
 from ml.scorecard.over_time import month_effects, row_effects
-from transactions.access.guards import Requires, api_user
+from transactions.access.guards import Requires, View, api_user
 from transactions.access.roles import Can
 from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.api import TransactionSerializer
@@ -42,11 +43,11 @@ def created(serializer: Serializer, instance: Model) -> Response:
     return Response(serializer(instance).data, status=status.HTTP_201_CREATED)
 
 
-def listing(serializer: Serializer) -> Any:
+def listing(serializer: Serializer) -> Callable[[View], View]:
     return extend_schema(responses=serializer(many=True), filters=False)
 
 
-def posting(serializer: Serializer, answer: Serializer | None = None) -> Any:
+def posting(serializer: Serializer, answer: Serializer | None = None) -> Callable[[View], View]:
     return extend_schema(request=serializer, responses={201: answer or serializer})
 
 

@@ -89,7 +89,7 @@ def daily_balance(case: Case, analysis: Analysis) -> Option:
 
 
 def bridge(case: Case, analysis: Analysis) -> Option:
-    url, left = rows_url(case), analysis.value("gross_credits") or 0
+    url, left = rows_url(case), int(analysis.value("gross_credits") or 0)
     steps = [("Gross credits", 0, left, GREY, {"figure": "gross_credits"})]
     for flow, amount in analysis.bridge:
         left -= amount

@@ -144,7 +144,9 @@ def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: Us
 @transaction.atomic
 def appeal(case: Case, *, grounds: str, by: User) -> Appeal:
     lock(case, expecting=[Status.DECLINED])
-    lodged = Appeal.objects.create(case=case, decision_id=case.decision_id, grounds=grounds, by=by)
+    lodged = Appeal.objects.create(
+        case=case, decision=case.decisions.in_force().only("pk").get(), grounds=grounds, by=by
+    )
     _set_status(case, Status.APPEALED)
     log(case, "appeal", "Lodged the applicant's appeal", by=by, text=grounds, appeal=lodged.pk)
     return lodged

@@ -8,7 +8,7 @@ from transactions.ledger.filters import CustomerFilter
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, YesNoFilter
 
 
-class CaseFilter(filters.FilterSet):  # type: ignore[misc]
+class CaseFilter(filters.FilterSet):
     q = filters.CharFilter(label="Customer or application", method="search")
     status = filters.ChoiceFilter(
         label="Status", method="with_status", choices=[("open", "Open"), *Case.Status.choices]
@@ -38,7 +38,7 @@ class CaseFilter(filters.FilterSet):  # type: ignore[misc]
         return cases.filter(status__in=Case.OPEN if status == "open" else [status])
 
 
-class DecisionFilter(filters.FilterSet):  # type: ignore[misc]
+class DecisionFilter(filters.FilterSet):
     case = IdFilter()
 
     class Meta:

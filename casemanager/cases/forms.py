@@ -2,6 +2,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from casemanager.cases.comparing import PEER_GROUPS, PeerGroup
 from casemanager.cases.models import Adjustment, Case, Decision, ProtectedAttribute
@@ -34,8 +35,8 @@ class CaseForm(forms.ModelForm[Case]):
         widgets = {"accounts_left_out": forms.CheckboxSelectMultiple}
         help_texts = {"period_start": "Leave both dates empty to use every statement."}
 
-    def __init__(self, *args: Any, instance: Case, **kwargs: Any) -> None:
-        super().__init__(*args, instance=instance, **kwargs)
+    def __init__(self, data: QueryDict | None, *, instance: Case) -> None:
+        super().__init__(data, instance=instance)
         accounts = instance.customer.accounts.order_by("pk")
         self.fields["accounts_left_out"].queryset = accounts  # type: ignore[attr-defined]
         if len(accounts) < 2:

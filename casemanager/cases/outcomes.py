@@ -40,7 +40,9 @@ def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> Imported:
     refuse(table, ~identity.is_first_distinct(), "this loan is also on an earlier line")
     with transaction.atomic():
         book = _Book(by)
-        added, updated, attributes = [], [], {}
+        added: list[Case] = []
+        updated: list[Case] = []
+        attributes = {}
         for loan in table.iter_rows(named=True):
             case = book.find(loan)
             outcome = Case.Outcome.DEFAULTED if loan["defaulted"] else Case.Outcome.REPAID

@@ -53,7 +53,7 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
             {
                 "flag": flag.key,
                 "title": flag.title,
-                "rows": flag.count,
+                "rows": flag.rows,
                 "money_out": to_text(flag.money_out) if adds_up else None,
             }
             for flag in analysis.flags

@@ -16,7 +16,7 @@ CASE_EXPORT = Export(
 )
 
 
-class CaseTable(tables.Table):  # type: ignore[misc]
+class CaseTable(tables.Table):
     id = tables.Column("Case", linkify=True, attrs={"td": {"class": "text-nowrap"}})
     customer = tables.Column(order_by="customer__name", linkify=lambda record: record.get_absolute_url())
     applied_on = DateColumn(verbose_name="Applied")

@@ -23,7 +23,7 @@ class FlagRule(NamedTuple):
 class Flag(NamedTuple):
     key: str
     title: str
-    count: int
+    rows: int
     money_out: int
 
 

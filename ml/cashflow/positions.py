@@ -32,7 +32,7 @@ CADENCES = (
     Cadence("monthly", 30.4, 12, 38),
     Cadence("quarterly", 91.3, 4, 100),
 )
-_MONTHLY = CADENCES[3]
+MONTHLY = CADENCES[3]
 
 
 class Instalment(NamedTuple):
@@ -154,7 +154,7 @@ def _instalment(stream: list[_Payment], advanced_on: date | None, end: date) -> 
     elif advanced_on and advanced_on < days[0]:
         cadence = _cadence([(days[0] - advanced_on).days])
     else:
-        cadence = _MONTHLY
+        cadence = MONTHLY
     if (end - days[-1]).days > cadence.longest_wait:
         return None
     amounts = [payment.amount for payment in recent]

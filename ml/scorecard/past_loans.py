@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from ml.cashflow.books import CREDIT
-from ml.cashflow.flows import PAYER, Flow
+from ml.cashflow.flows import FLOW, PAYER, Flow
 from ml.cashflow.loans import Adjustments
 from ml.cashflow.months import total_by_month, with_surplus
-from ml.cashflow.positions import LENDER_KINDS
+from ml.cashflow.positions import LENDER_KINDS, MONTHLY
 from ml.enrichment.enrich import enrich
 from ml.enrichment.vocabulary import Kind, Tag
 from ml.scorecard.features import TOTALS, History
@@ -33,12 +33,13 @@ def histories(loans: pl.DataFrame, rows: pl.DataFrame) -> History:
     for name in TOTALS:
         arrays[name] = np.full((len(loans), back.max(initial=0) + 1), np.nan if name == "lowest_balance" else 0.0)
         arrays[name][months["loan"].to_numpy(), -1 - back] = months[name].to_numpy()
+    repaying = rows.filter(FLOW.eq(Flow.DEBT_SERVICE), age <= MONTHLY.longest_wait).unique(["loan", "payer"])
     return History(
         months=arrays,
         loan_amount=loans["amount"].to_numpy().astype(float),
         repayment=loans["repayment"].to_numpy().astype(float),
         debt_cost=arrays["debt_service"][:, -4:].sum(-1) * 365 / np.maximum(arrays["days"][:, -4:].sum(-1), 1),
-        lenders=np.full(len(loans), np.nan),
+        lenders=np.bincount(repaying["loan"].to_numpy(), minlength=len(loans)).astype(float),
         largest_payer=np.full(len(loans), np.nan),
     )
 

@@ -1,5 +1,7 @@
 """Why a case scored as it did, and how it stands among the others."""
 
+from itertools import zip_longest
+
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -32,7 +34,7 @@ def score(request: UserRequest, pk: int) -> HttpResponse:
         "version": live_scorecard(sample=case.customer.is_sample),
         "peers_form": peers_form,
         "peers": peers,
-        "lines": zip(assessment.lines, contrasts or [None] * len(assessment.lines), strict=True),
+        "lines": zip_longest(assessment.lines, contrasts),
         "peers_chart": charts.differences(case, contrasts, axis="Points above or below the peers' mean"),
         "months": months,
         "months_chart": charts.month_points(case, months),
