@@ -30,4 +30,5 @@ SAMPLE_STEPS: list[str] = [
     "transactions.enrichment.samples.add_samples",
     "transactions.review.samples.add_samples",
     "transactions.alerts.samples.add_samples",
+    "casemanager.cases.samples.add_samples",
 ]
