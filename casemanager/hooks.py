@@ -23,6 +23,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
     ],
 }
 SCHEDULE: dict[str, timedelta] = {
+    "casemanager.cases.tasks.assess_open_cases": timedelta(hours=1),
     "transactions.review.tasks.count_backlogs": timedelta(days=1),
 }
 # Each is given the list of `SampleCustomer`s once their statements are in, to show its own app's features on them.
