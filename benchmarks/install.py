@@ -34,11 +34,12 @@ from casemanager.users.accounts import add_user, random_password
 from ml.simulator.bulk import many_rows
 from transactions.access.roles import Role
 from transactions.formats.money import text_column
-from transactions.ledger.models import Transaction
+from transactions.ledger.models import Customer, Transaction
 from transactions.statements.ingesting import ingest
 
 END = date(2026, 12, 31)
 ROWS_AT_ONCE = 1_000_000
+ASSIGNED_CUSTOMERS = 30
 
 
 def write_extract(path, rows, *, seed=1):
@@ -76,6 +77,8 @@ def user(role, number=1):
 
 def client(role):
     """A logged-in client that calls the site in this process."""
+    if role == Role.BOOKKEEPER:
+        user(role).assigned_customers.set(Customer.objects.order_by("pk")[:ASSIGNED_CUSTOMERS])
     logged_in = Client(SERVER_NAME="localhost")
     logged_in.force_login(user(role))
     return logged_in

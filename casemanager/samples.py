@@ -12,7 +12,7 @@ from django.utils.module_loading import import_string
 from transactions.access.roles import Can, Role, users_who
 from transactions.audit.models import Entry
 from transactions.audit.trail import record
-from transactions.learning.models import ModelVersion
+from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Customer
 
 SCENARIOS = ("healthy", "stacked", "gambler", "fraud", "fraud", "fraud")
@@ -49,5 +49,6 @@ def _delete_samples() -> None:
     files += [version.file for version in versions]
     customers.delete()
     versions.delete()
+    Dataset.objects.filter(is_sample=True).delete()
     for file in files:
         transaction.on_commit(partial(file.delete, save=False))
