@@ -17,8 +17,8 @@ FOLLOW_UPS: dict[str, list[str]] = {
     "customer": ["transactions.enrichment.tasks.enrich_stored"],
     # Given `customers`, the ids of customers whose rows were enriched again.
     "enrichment": [
-        "transactions.review.tasks.after_enrichment",
         "transactions.learning.tasks.reclassify_customers",
+        "transactions.review.tasks.after_enrichment",
         "casemanager.cases.tasks.assess_open_cases",
     ],
 }

@@ -26,6 +26,8 @@ MENU = {
         ("Categories", "category", "review:categories"),
         ("Enrichment", "database", "enrichment:overview"),
         ("Users", "users", "users:list"),
+        ("Audit trail", "history", "privacy:audit"),
+        ("Retention", "shield-check", "privacy:retention"),
         ("Jobs", "clock", "jobs:list"),
     ],
 }

@@ -14,6 +14,7 @@ from transactions.formats.reading import FIELDS
 from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.models import Account, Coverage, Customer, Statement
 from transactions.statements import undoing, uploading
+from transactions.statements.labelled.api import LabelsViewSet
 from transactions.statements.filters import StatementFilter
 from transactions.web.api import MoneyField, VisibleIdField, VisibleViewSet, validated
 
@@ -137,4 +138,5 @@ class StatementViewSet(VisibleViewSet[Statement]):
 
 router = SimpleRouter()
 router.register("statements", StatementViewSet)
+router.register("labels", LabelsViewSet, basename="labels")
 urlpatterns = router.urls

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from transactions.statements import views
+from transactions.statements.labelled import views as labelled
 
 app_name = "statements"
 urlpatterns = [
@@ -13,4 +14,6 @@ urlpatterns = [
     path("statements/<int:pk>/undo/", views.undo, name="undo"),
     path("statements/<int:pk>/file/", views.download, name="download"),
     path("customers/<int:pk>/statements/", views.customer_panel, name="customer_panel"),
+    path("transactions/import-labels/", labelled.import_labels, name="import_labels"),
+    path("transactions/document/", labelled.export_document, name="export_document"),
 ]
