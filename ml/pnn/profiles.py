@@ -37,7 +37,7 @@ class Dealings(NamedTuple):
     def among(self, customers: Keys) -> Self:
         starts = np.searchsorted(self.customer, customers)
         _, places = spread(starts, np.searchsorted(self.customer, customers, side="right") - starts)
-        return self._make(column[places] for column in self)
+        return type(self)(self.customer[places], self.party[places], self.rows[places])
 
     def vocabulary(self) -> Vocabulary:
         """The counterparties that several customers have."""
