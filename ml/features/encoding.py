@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,8 +54,8 @@ class Encoded:
 def encode(inputs: Inputs, groups: Collection[str], vocabularies: dict[str, Vocabulary] | None = None) -> Encoded:
     """The features of `groups`, over a model's `vocabularies`. Without them, they are drawn from these rows."""
     plain = {name: found for name, found in _plain(inputs).items() if name == PRIOR or FEATURES[name] in groups}
-    distinct = Distinct(inputs.keys("wording"))
-    words = Words(inputs.subjects["text"].gather(distinct.place))
+    distinct = Distinct(inputs.keys["text"])
+    words = Words(inputs.text.gather(distinct.place))
     if vocabularies is None:
         vocabularies = words.vocabularies()
         for name, (unit, bags) in plain.items():
@@ -74,14 +75,14 @@ def _plain(inputs: Inputs) -> dict[str, tuple[Indices, Bags]]:
         distinct = Distinct(keys)
         return distinct.number[inputs.subject], Bags.even(distinct.keys[:, None], weight)
 
-    party = inputs.keys("party")
+    party = inputs.keys["party"]
     size = np.rint(np.sign(inputs.cents) * np.log1p(np.abs(inputs.cents / 100)) / SIZE_STEP).astype(np.int64)
     size = size.clip(-LARGEST_SIZE, LARGEST_SIZE) + LARGEST_SIZE
     return {
         PRIOR: field((inputs.sign + 2).astype(np.uint64), 1.0),
-        **{name: field(inputs.keys(name), weight) for name, weight in FIELD_WEIGHTS.items()},
+        **{name: field(inputs.keys[name], weight) for name, weight in FIELD_WEIGHTS.items()},
         "industry_counterparty": field(
-            combine(party, inputs.keys("industry")) * (inputs.keys("industry") > 0), CROSS_WEIGHT
+            combine(party, inputs.keys["industry"]) * (inputs.keys["industry"] > 0), CROSS_WEIGHT
         ),
         "size": (size, _size_bumps()),
         "roundness": _roundness(inputs.cents),
@@ -90,6 +91,7 @@ def _plain(inputs: Inputs) -> dict[str, tuple[Indices, Bags]]:
     }
 
 
+@cache
 def _size_bumps() -> Bags:
     """For every size, the three nearest of a row of narrow Gaussian bumps, and of a row of wide ones."""
     size = np.arange(2 * LARGEST_SIZE + 1)[:, None]

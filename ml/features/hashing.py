@@ -1,5 +1,6 @@
 """64-bit keys for text that are the same on every machine and library version, so that a model can store them."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -21,10 +22,11 @@ _INVERSE = pow(_BASE, -1, 2**64)
 class Strings:
     """Strings laid end to end with a running polynomial sum, which gives the key of any slice in constant time."""
 
-    def __init__(self, strings: pl.Series) -> None:
-        self.lengths: Indices = strings.str.len_bytes().to_numpy().astype(np.int64)
+    def __init__(self, strings: Iterable[str]) -> None:
+        encoded = [string.encode() for string in strings]
+        self.lengths: Indices = np.fromiter(map(len, encoded), np.int64, len(encoded))
         self.starts: Indices = starts_of(self.lengths)
-        data = np.frombuffer(strings.str.join("").item().encode(), np.uint8)
+        data = np.frombuffer(b"".join(encoded), np.uint8)
         self._sums = np.zeros(len(data) + 1, np.uint64)
         np.cumsum(data * _powers(_BASE, len(data)), out=self._sums[1:])
         self._shifts = _powers(_INVERSE, len(data) + 1)
@@ -35,7 +37,7 @@ class Strings:
 
 def keys_of(strings: pl.Series) -> Keys:
     distinct = Distinct(strings.hash().to_numpy())  # Polars' hash is quick, but may change between its versions.
-    laid = Strings(strings.gather(distinct.place))
+    laid = Strings(strings.gather(distinct.place).to_list())
     return laid.keys(laid.starts, laid.lengths)[distinct.number]
 
 

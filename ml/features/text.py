@@ -3,6 +3,7 @@
 A text's vector is the sum of its words', so each distinct word is cut up once, and its part in a score is exact.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -17,6 +18,7 @@ from ml.features.sparse import Matrix
 from ml.features.vocabulary import Bags, Vocabulary, sparse_rows
 
 WORD = r"[\p{L}\p{M}\p{N}#]+"
+TELLING = re.compile(r"[^\d#]{2}")
 GRAM_LENGTHS = (3, 4, 5)
 WHOLE_WORD_WEIGHT = 1.5
 PAIR_WEIGHT = 1.5
@@ -37,12 +39,12 @@ class Words:
         keys = keys_of(flat)
         distinct = Distinct(keys)
         self.word: Indices = distinct.number
-        self.spellings: pl.Series = flat.gather(distinct.place)
+        self.spellings: list[str] = flat.gather(distinct.place).to_list()
 
-        padded = Strings(" " + self.spellings + " ")
+        padded = Strings(f" {spelling} " for spelling in self.spellings)
         self.grams = _grams(padded, distinct.keys)
         self.stems: Keys = padded.keys(padded.starts, (padded.lengths - 1).clip(max=STEM_LENGTH + 1))
-        self.telling = self.spellings.str.contains(r"\p{L}{2}").to_numpy()
+        self.telling = np.fromiter((TELLING.search(word) is not None for word in self.spellings), bool)
 
         self.pair_start: Indices = np.flatnonzero(self.text[1:] == self.text[:-1])
         pair_keys = combine(keys[self.pair_start], keys[self.pair_start + 1])

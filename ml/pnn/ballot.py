@@ -68,7 +68,7 @@ class Ballot:
 def ballots(memory: Memory, inputs: Inputs, own: Bank, history: Dealings | None) -> Iterator[tuple[Indices, Ballot]]:
     """A ballot for each bounded block of `inputs`, with the block's row numbers."""
     population = memory.population
-    customers = Distinct(inputs.keys("customer"))
+    customers = Distinct(inputs.keys["customer"])
     known = population.labels[positions(population.customers, customers.keys)] >= KNOWN_LABELS
     known &= "customer" in memory.scheme.groups
     order = np.argsort(customers.number + len(customers) * known[customers.number], kind="stable")
@@ -96,7 +96,7 @@ def ballots(memory: Memory, inputs: Inputs, own: Bank, history: Dealings | None)
 def _ballot(memory: Memory, inputs: Inputs, own_bank: Bank, history: Dealings | None, *, known: bool) -> Ballot:
     scheme = memory.scheme
     encoded = encode(inputs, scheme.groups, memory.vocabularies)
-    customers = Distinct(inputs.keys("customer"))
+    customers = Distinct(inputs.keys["customer"])
     profiles = memory.population.profiles(customers.keys, history)
     scores = _scores(memory, encoded, own_bank, profiles, customers, inputs.subject)
     table = torch.cat([table for _, table in scores.values()])
@@ -106,13 +106,13 @@ def _ballot(memory: Memory, inputs: Inputs, own_bank: Bank, history: Dealings | 
         np.add(unit, firsts[place], out=units[place], casting="unsafe")
 
     texts, text = encoded.texts, encoded.text
-    customer, wording, party = map(inputs.keys, ("customer", "wording", "party"))
+    customer, wording, party = (inputs.keys[name] for name in ("customer", "text", "party"))
     queries = Queries(customer, wording, party, inputs.sign, texts.sketches[text], texts.stems[text])
     own = _own_voters(memory, own_bank, queries)
     shared = _shared_voters(memory, queries, inputs, profiles, customers)
     settled = own.links.same_counterparty & own_bank.settles[own.links.pattern]
 
-    subjects, novel = len(inputs.subjects), len(own_bank.categories) - len(scheme.categories)
+    subjects, novel = inputs.subjects, len(own_bank.categories) - len(scheme.categories)
     own_match, shared_match = own.matched(subjects), shared.matched(subjects)
     strange = (texts.known_words[text] == 0) & ("description" in scheme.groups) & ~own_match & ~shared_match
     strange &= (texts.novelty[text] > UNFAMILIAR_NOVELTY) | (texts.stems[text, 0] == 0)
@@ -171,7 +171,7 @@ def _shared_voters(memory: Memory, queries: Queries, inputs: Inputs, profiles: P
     if personal:
         pair = (customers.number * (len(population.customers) + 1))[subject] + author
         terms[0], terms[1] = (unlike.take(pair) for unlike in population.unlikeness(profiles))
-    terms[2] = inputs.keys("industry")[subject] != bank.patterns.industry[links.pattern][link]
+    terms[2] = inputs.keys["industry"][subject] != bank.patterns.industry[links.pattern][link]
     return Voters(bank, links, subject, link, terms)
 
 

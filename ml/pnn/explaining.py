@@ -97,5 +97,7 @@ def _word_effects(
 
     parts = torch.nn.functional.pad(parts.double().cpu(), (0, logits.shape[1] - parts.shape[1]))
     odds = _log_odds(torch.stack([logits[row], logits[row] - parts], dim=1), logits.argmax(1)[row])
-    effects = list(map(WordEffect, words.spellings.gather(singles.indices), (odds[:, 0] - odds[:, 1]).tolist()))
+    effects = list(
+        map(WordEffect, [words.spellings[word] for word in singles.indices], (odds[:, 0] - odds[:, 1]).tolist())
+    )
     return [effects[end - size : end] for end, size in zip(sizes.cumsum(), sizes, strict=True)]

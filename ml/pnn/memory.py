@@ -56,7 +56,7 @@ class Memory:
         vocabularies["profile"] = Dealings.of_patterns(patterns).vocabulary()
         if "customer" in scheme.groups:
             population = Population(patterns, vocabularies["profile"], _shares(patterns, scheme))
-            customer = positions(population.customers, lessons.inputs.keys("customer"))[lessons.inputs.subject]
+            customer = positions(population.customers, lessons.inputs.keys["customer"])[lessons.inputs.subject]
             features["profile"] = Feature(customer, (population.profiles(population.customers, None).vectors,))
         weights = fit_weights(
             features,
@@ -65,7 +65,7 @@ class Memory:
             importance=importance * emphasis,
             start={name: _starting_weights(name, vocabularies[name], scheme, start) for name in features},
         )
-        customers = lessons.inputs.keys("customer")[lessons.inputs.subject]
+        customers = lessons.inputs.keys["customer"][lessons.inputs.subject]
         sources = {name: _sole_customers(feature, customers) for name, feature in features.items()}
         return cls(scheme, vocabularies, weights, patterns, float(np.abs(labelled.inputs.cents / 1).max()), sources)
 
@@ -118,7 +118,7 @@ def _lessons(labelled: Labelled, scheme: Scheme) -> tuple[Indices, Floats]:
     if real.any():
         importance[real] *= 0.375 + 1.125 * 0.5 ** ((day[real].max() - day[real]) / HALF_LIFE_DAYS)
     if real.any() and not real.all():
-        party = labelled.inputs.keys("party")[labelled.inputs.subject[rows[real]]]
+        party = labelled.inputs.keys["party"][labelled.inputs.subject[rows[real]]]
         repeated = Distinct(combine(party, labelled.category[rows[real]])).totals() > 1
         importance[real] *= 1 + repeated * FIRST_IMPORTANCE * FIRST_LABELS / (FIRST_LABELS + real.sum())
     return rows, importance.astype(np.float32)

@@ -41,8 +41,8 @@ class Labelled:
     def by_pattern(self) -> tuple[Indices, Indices]:
         """The rows, pattern by pattern and latest first, and how many each pattern has."""
         inputs = self.inputs
-        key = combine(inputs.keys("customer") | np.uint64(1), inputs.sign)
-        key = combine(combine(key, inputs.keys("wording")), inputs.keys("party"))
+        key = combine(inputs.keys["customer"] | np.uint64(1), inputs.sign)
+        key = combine(combine(key, inputs.keys["text"]), inputs.keys["party"])
         pattern = Distinct(combine(key[inputs.subject], self.category)).number
         return np.lexsort((-self.label_id, -inputs.day, pattern)), np.bincount(pattern)
 
@@ -68,15 +68,16 @@ class Patterns:
         order, count = labelled.by_pattern()
         inputs, latest = labelled.inputs, order[starts_of(count)]
         subject = inputs.subject[latest]
-        wordings = Distinct(inputs.keys("wording")[subject])
-        distinct = inputs.subjects["text"].gather(subject[wordings.place])
+        wordings = Distinct(inputs.keys["text"][subject])
+        distinct = inputs.text.gather(subject[wordings.place])
         sketches, stems = [], []
         for start in range(0, max(len(distinct), 1), TEXTS_AT_ONCE):
             texts = Texts.of(Words(distinct.slice(start, TEXTS_AT_ONCE)), vocabularies)
             sketches.append(texts.sketches)
             stems.append(texts.stems)
         return cls(
-            **{name: inputs.keys(name)[subject] for name in ("customer", "industry", "wording", "party")},
+            **{name: inputs.keys[name][subject] for name in ("customer", "industry", "party")},
+            wording=inputs.keys["text"][subject],
             sign=inputs.sign[subject],
             category=labelled.category[latest],
             day=inputs.day[latest],

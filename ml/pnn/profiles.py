@@ -26,8 +26,8 @@ class Dealings(NamedTuple):
     @classmethod
     def of_rows(cls, inputs: Inputs) -> Self:
         """In the order of the customers' keys, as `among` needs."""
-        rows, order = np.bincount(inputs.subject, minlength=len(inputs.subjects)), np.argsort(inputs.keys("customer"))
-        return cls(inputs.keys("customer")[order], combine(inputs.keys("party"), inputs.sign)[order], rows[order])
+        rows, order = np.bincount(inputs.subject, minlength=inputs.subjects), np.argsort(inputs.keys["customer"])
+        return cls(inputs.keys["customer"][order], combine(inputs.keys["party"], inputs.sign)[order], rows[order])
 
     @classmethod
     def of_patterns(cls, patterns: Patterns) -> Self:

@@ -36,7 +36,7 @@ def folds(labelled: Labelled, random: np.random.Generator) -> Iterator[tuple[Ind
     position = np.empty(size)
     for rows in (np.flatnonzero(labelled.simulated), np.flatnonzero(~labelled.simulated)):
         position[rows[np.argsort(inputs.day[rows], kind="stable")]] = np.arange(1, len(rows) + 1) / max(len(rows), 1)
-    customers = Distinct(inputs.keys("customer"))
+    customers = Distinct(inputs.keys["customer"])
     customer = customers.number[inputs.subject]
     part = random.permutation(len(customers))[customer] % parts
     spare = np.bincount(customer)[customer] < LARGEST_SPARE_SHARE * size
@@ -62,14 +62,14 @@ def rehearse(memory: Memory, held: Labelled, share: float, random: np.random.Gen
 def _varied_sample(held: Labelled, size: int, random: np.random.Generator) -> Labelled:
     """Rows of one customer, and above all of one wording, repeat each other. A few such would decide every width."""
     subject = held.inputs.subject
-    crowding = np.sqrt(np.bincount(subject)[subject] * Distinct(held.inputs.keys("customer")[subject]).totals())
+    crowding = np.sqrt(np.bincount(subject)[subject] * Distinct(held.inputs.keys["customer"][subject]).totals())
     return held.take(np.argsort(random.exponential(crowding))[:size])
 
 
 def _disguised(sample: Labelled, random: np.random.Generator) -> Labelled:
     """A simulator repeats its own wording, so its rows as they are would teach overconfidence on real statements."""
-    inputs, count = sample.inputs, len(sample.inputs.subjects)
-    texts = inputs.subjects["text"].str.extract_all(WORD).to_list()
+    inputs, count = sample.inputs, sample.inputs.subjects
+    texts = inputs.text.str.extract_all(WORD).to_list()
     pool = [word for words in texts for word in words]
     swaps = iter(random.permutation(pool).tolist())
     text = pl.Series(
@@ -77,10 +77,9 @@ def _disguised(sample: Labelled, random: np.random.Generator) -> Labelled:
     )
     stranger = random.random(count) < STRANGERS
     keys = {
-        name: np.where(stranger, combine(inputs.keys(name), 0), inputs.keys(name)) for name in ("party", "counterparty")
+        name: np.where(stranger, combine(inputs.keys[name], 0), inputs.keys[name]) for name in ("party", "counterparty")
     }
     for name in ("kind", "channel", "tag"):
-        keys[name] = np.where(random.random(count) < MISSED_FIELDS, np.uint64(NOTHING), inputs.keys(name))
-    keys["wording"] = keys_of(text)
-    subjects = inputs.subjects.with_columns(text.alias("text"), *(pl.Series(*column) for column in keys.items()))
-    return replace(sample, inputs=replace(inputs, subjects=subjects))
+        keys[name] = np.where(random.random(count) < MISSED_FIELDS, np.uint64(NOTHING), inputs.keys[name])
+    keys["text"] = keys_of(text)
+    return replace(sample, inputs=replace(inputs, text=text, keys=inputs.keys | keys))
