@@ -2,46 +2,116 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from casemanager.governance.models import Promotion
+from casemanager.governance.checking import baseline_of, check_change, current_check
+from casemanager.governance.models import ChangeCheck, Promotion
+from casemanager.governance.subjects import SUBJECTS
 from ml.errors import InputError
+from transactions.access.roles import Can, users_who
 from transactions.audit.trail import record
 from transactions.jobs.queueing import follow_up
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import read_version, take_turn
 from transactions.web.errors import ConflictError
 
+Action, Status = Promotion.Action, Promotion.Status
 
-@transaction.atomic
+
+def second_people(first: User) -> QuerySet[User]:
+    return users_who(Can.PROMOTE).exclude(pk=first.pk)
+
+
 def promote(version: ModelVersion, *, by: User, reason: str = "") -> Promotion:
-    """Make `version` the live model. Rows that a person reviewed keep their labels."""
-    take_turn()
-    live = ModelVersion.objects.filter(kind=version.kind, is_sample=version.is_sample, status="live").first()
-    if live == version:
-        raise ConflictError(f"{version} is already live.")
-    return _switch(Promotion(action=Promotion.Action.PROMOTE, version=version, previous=live, by=by, reason=reason))
+    """Make `version` the live model, or, where the change is material, ask a second person to. Rows that a person
+    reviewed keep their labels."""
+    _check_usable(version)
+    check = current_check(version) or check_change(version)
+    if check.verdict == ChangeCheck.Verdict.WORSE and not reason.strip():
+        raise InputError(f"It did worse than the live model. {check.finding} Write down why it should go live.")
+    with transaction.atomic():
+        take_turn()
+        if baseline_of(version) != check.baseline:
+            raise ConflictError("Somebody has just changed which version is live. Look again before you promote.")
+        if version.promotions.filter(status=Status.WAITING).exists():
+            raise ConflictError(f"{version} is already awaiting approval.")
+        previous = check.baseline if check.baseline and check.baseline.is_sample == version.is_sample else None
+        change = _change(Action.PROMOTE, version, version=version, previous=previous, by=by, reason=reason.strip())
+        change.change_check = check
+        if check.is_material and second_people(by).exists():
+            change.save()
+            record("model.request", version, by=by, promotion=change.pk, changed=len(check.changed))
+        else:
+            _switch(change, by=by)
+    return change
 
 
-@transaction.atomic
+def give_approval(change: Promotion, *, approves: bool, by: User, reason: str = "") -> Promotion:
+    """A second person's word on a waiting promotion. Whoever asked for it may only withdraw it."""
+    if approves and by == change.by:
+        raise InputError("A different admin must approve your promotion.")
+    if approves:
+        _check_usable(change.version)
+    elif by != change.by and not reason.strip():
+        raise InputError("Say why it should not go live.")
+    with transaction.atomic():
+        take_turn()
+        change.refresh_from_db()
+        if change.status != Status.WAITING:
+            raise ConflictError("This promotion is no longer awaiting approval.")
+        change.second, change.second_reason = by, reason.strip()
+        if approves:
+            _switch(change, by=by)
+        else:
+            change.status, change.settled_at = Status.REFUSED, timezone.now()
+            change.save()
+            record("model.refuse", change.version, by=by, promotion=change.pk)
+    return change
+
+
+def promotion_of(version: ModelVersion) -> Promotion | None:
+    """The one that last made it live, which a rollback undoes."""
+    return version.promotions.filter(action=Action.PROMOTE, status=Status.DONE).order_by("settled_at").last()
+
+
 def roll_back(version: ModelVersion, *, by: User, reason: str = "") -> Promotion:
-    """Replace the live `version` with whatever it replaced."""
-    take_turn()
-    version.refresh_from_db()
-    promotion = version.promotions.filter(action=Promotion.Action.PROMOTE).order_by("pk").last()
-    if not version.is_live or promotion is None:
-        raise InputError(f"{version} is not live in place of another, so there is nothing to go back to.")
-    action = Promotion.Action.ROLL_BACK
-    return _switch(Promotion(action=action, version=promotion.previous, previous=version, by=by, reason=reason))
+    """Replace the live `version` with whatever it replaced. It needs no check and no approval."""
+    if (promotion := promotion_of(version)) is None:
+        raise InputError(f"{version} replaced nothing, so there is nothing to go back to.")
+    _check_usable(promotion.previous)
+    with transaction.atomic():
+        take_turn()
+        version.refresh_from_db()
+        if not version.is_live or promotion_of(version) != promotion:
+            raise ConflictError(f"{version} is not live, so it cannot be rolled back.")
+        change = _change(
+            Action.ROLL_BACK, version, version=promotion.previous, previous=version, by=by, reason=reason.strip()
+        )
+        _switch(change, by=by)
+    return change
 
 
-def _switch(change: Promotion) -> Promotion:
+def _change(action: Promotion.Action, like: ModelVersion, **fields: object) -> Promotion:
+    return Promotion(action=action, kind=like.kind, is_sample=like.is_sample, **fields)
+
+
+def _check_usable(version: ModelVersion | None) -> None:
+    if version:
+        read_version(version)  # This process may have the model in memory, but others will need its file.
+        SUBJECTS[version.kind](version, sample=version.is_sample)
+
+
+def _switch(change: Promotion, *, by: User) -> None:
     for version, status in ((change.previous, ModelVersion.Status.RETIRED), (change.version, ModelVersion.Status.LIVE)):
         if version:
-            version.status = status
-            version.save(update_fields=["status"])
-    if change.version:
-        read_version(change.version)
+            version.status, version.in_shadow = status, False
+            version.save(update_fields=["status", "in_shadow"])
+    change.status, change.settled_at = Status.DONE, timezone.now()
     change.save()
-    record(f"model.{change.action}", change.version, by=change.by, previous=change.previous_id)
-    follow_up("promotion", by=change.by, version=change.version_id or change.previous_id)
-    return change
+    # They were checked against a model that is no longer live.
+    waiting = Promotion.objects.filter(kind=change.kind, is_sample=change.is_sample, status=Status.WAITING)
+    waiting.update(status=Status.LAPSED, settled_at=change.settled_at)
+    subject = change.version or change.previous
+    record(f"model.{change.action}", subject, by=by, promotion=change.pk, live=change.version_id, was=change.previous_id)
+    follow_up("promotion", by=by, version=change.version_id or change.previous_id)

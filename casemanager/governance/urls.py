@@ -1,6 +1,21 @@
 from django.urls import path
 
-from casemanager.governance import views
+from casemanager.governance.views import monitoring, overview, promotions, reports
 
 app_name = "governance"
-urlpatterns = [path("governance/versions/<int:pk>/promotion/", views.promotion_panel, name="promotion_panel")]
+urlpatterns = [
+    path("governance/", overview.overview, name="overview"),
+    path("governance/panel/", overview.home_panel, name="home_panel"),
+    path("governance/history/", overview.history, name="history"),
+    path("governance/limits/", overview.limits, name="limits"),
+    path("governance/fairness/", reports.fairness, name="fairness"),
+    path("governance/choose/", reports.choose, name="choose"),
+    path("governance/default-points/report/", reports.report, name="default_report"),
+    path("governance/versions/<int:pk>/report/", reports.report, name="report"),
+    path("governance/versions/<int:pk>/promotion/", promotions.promotion_panel, name="promotion_panel"),
+    path("governance/versions/<int:pk>/check/", promotions.check, name="check"),
+    path("governance/promotions/<int:pk>/approval/", promotions.approval, name="approval"),
+    path("governance/drift/", monitoring.drift, name="drift"),
+    path("governance/incidents/", monitoring.incident_list, name="incidents"),
+    path("governance/incidents/<int:pk>/", monitoring.incident_detail, name="incident"),
+]

@@ -1,3 +1,36 @@
-from tests.permissions.roles import ADMIN, OVERSEERS
+from tests.permissions.roles import ADMIN, MANAGERS, NOBODY, OVERSEERS
 
-TABLE = {"governance:promotion_panel": (OVERSEERS, ADMIN)}
+TABLE = {
+    "governance:overview": (OVERSEERS, NOBODY),
+    "governance:home_panel": (OVERSEERS, NOBODY),
+    "governance:history": (OVERSEERS, NOBODY),
+    "governance:limits": (OVERSEERS, ADMIN),
+    "governance:fairness": (OVERSEERS, MANAGERS),
+    "governance:choose": (OVERSEERS, MANAGERS),
+    "governance:default_report": (OVERSEERS, MANAGERS),
+    "governance:report": (OVERSEERS, MANAGERS),
+    "governance:promotion_panel": (OVERSEERS, ADMIN),
+    "governance:check": (NOBODY, MANAGERS),
+    "governance:approval": (NOBODY, ADMIN),
+    "governance:drift": (OVERSEERS, MANAGERS),
+    "governance:incidents": (OVERSEERS, NOBODY),
+    "governance:incident": (OVERSEERS, MANAGERS),
+    "api:model-promote": (NOBODY, ADMIN),
+    "api:model-roll-back": (NOBODY, ADMIN),
+    "api:model-check": (OVERSEERS, MANAGERS),
+    "api:model-validate": (NOBODY, MANAGERS),
+    "api:promotion-list": (OVERSEERS, NOBODY),
+    "api:promotion-detail": (OVERSEERS, NOBODY),
+    "api:promotion-approval": (NOBODY, ADMIN),
+    "api:validation-list": (OVERSEERS, NOBODY),
+    "api:validation-detail": (OVERSEERS, NOBODY),
+    "api:drift-list": (OVERSEERS, MANAGERS),
+    "api:drift-detail": (OVERSEERS, NOBODY),
+    "api:incident-list": (OVERSEERS, NOBODY),
+    "api:incident-detail": (OVERSEERS, NOBODY),
+    "api:incident-assign": (NOBODY, MANAGERS),
+    "api:incident-resolve": (NOBODY, MANAGERS),
+    "api:governance-limits": (OVERSEERS, ADMIN),
+    "api:governance-live": (OVERSEERS, NOBODY),
+    "api:governance-front": (OVERSEERS, NOBODY),
+}

@@ -1,0 +1,58 @@
+"""ECharts options for the governance pages."""
+
+from typing import Any
+
+from casemanager.governance.choosing import GOALS, Choice
+from casemanager.governance.subjects.interface import Words
+from transactions.learning.charts import Option, axis
+
+
+def cutoffs(found: list[dict[str, Any]], words: Words) -> Option:
+    lines = {
+        "selected": (words.selected, "circle"),
+        "right": ("Right", "rect"),
+        "parity": ("Parity gap", "triangle"),
+        "odds": ("Odds gap", "diamond"),
+    }
+    return {
+        "xAxis": axis(words.cutoff, type="category", data=[f"{one['cutoff']:g}" for one in found]),
+        "yAxis": axis("%", 34, min=0),
+        "legend": {},
+        "tooltip": {"trigger": "axis"},
+        "series": [
+            {
+                "type": "line",
+                "name": title,
+                "symbol": symbol,
+                "symbolSize": 8,
+                "data": [one[name] and round(100 * one[name], 1) for one in found],
+            }
+            for name, (title, symbol) in lines.items()
+        ],
+    }
+
+
+def parallel(choices: list[Choice], titles: dict[str, str]) -> Option | None:
+    """Better is higher on every axis."""
+    lines = [
+        {
+            "type": "parallel",
+            "name": f"Version {version.number}",
+            "lineStyle": {"width": 3 if on_front else 1.5, "type": "solid" if on_front else "dashed", "opacity": 0.9},
+            "data": [{"value": [goals[name] for name in titles], "url": version.get_absolute_url()}],
+        }
+        for version, goals, on_front in choices
+        if goals
+    ]
+    axes = [
+        {
+            "dim": at,
+            "name": title.replace(" ", "\n", 1),
+            "inverse": not GOALS[name].more_is_better,
+            "nameLocation": "end" if GOALS[name].more_is_better else "start",
+            "scale": True,
+        }
+        for at, (name, title) in enumerate(titles.items())
+    ]
+    frame = {"left": 44, "right": 52, "top": 84, "bottom": 16}
+    return {"legend": {}, "parallel": frame, "parallelAxis": axes, "series": lines} if lines else None

@@ -1,0 +1,65 @@
+"""Before a promotion: whether the candidate is worse, and which past decisions it would have changed."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from casemanager.cases.models import Decision
+from casemanager.governance.models import ChangeCheck, Limits
+from casemanager.governance.subjects import SUBJECTS
+from casemanager.governance.subjects.interface import Finding
+from ml.errors import InputError
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+
+MOST_DECISIONS = 500
+GOOD_FOR = timedelta(days=1)
+
+
+def baseline_of(version: ModelVersion) -> ModelVersion | None:
+    return live_version(ModelVersion.Kind(version.kind), sample=version.is_sample)
+
+
+def current_check(version: ModelVersion) -> ChangeCheck | None:
+    """A recent one against what is live now."""
+    checks = version.change_checks.filter(baseline=baseline_of(version), created_at__gte=timezone.now() - GOOD_FOR)
+    return checks.order_by("pk").last()
+
+
+def check_change(version: ModelVersion, *, progress: Callable[[float], object] = lambda done: None) -> ChangeCheck:
+    baseline, sample = baseline_of(version), version.is_sample
+    if baseline == version:
+        raise InputError(f"{version} is already live.")
+    candidate = SUBJECTS[version.kind](version, sample=sample)
+    try:
+        live = SUBJECTS[version.kind](baseline, sample=sample)
+    except InputError as error:  # A damaged live model must not stand in the way of its replacement.
+        live, finding = None, Finding("unknown", f"The live model could not be compared. {error}")
+    else:
+        finding = candidate.against(live)
+
+    decisions = Decision.objects.in_force().filter(case__customer__is_sample=sample).select_related("case")
+    latest = decisions.order_by("-pk")[:MOST_DECISIONS]
+    total, changed = latest.count(), []
+    for done, decision in enumerate(latest.iterator(chunk_size=20)):
+        progress(done / total)
+        workings, customer = decision.thaw(), decision.case.customer_id
+        before = live.recommend(workings, customer) if live else workings.assessment.on_the_numbers.value
+        if (after := candidate.recommend(workings, customer)) != before:
+            changed.append([decision.pk, before, after])
+
+    with transaction.atomic():
+        if finding.comparison:
+            finding.comparison.save()
+        return ChangeCheck.objects.create(
+            version=version,
+            baseline=baseline,
+            verdict=finding.verdict,
+            finding=finding.text,
+            comparison=finding.comparison,
+            decisions=total,
+            changed=changed,
+            is_material=len(changed) > Limits.in_force().share("material") * total,
+        )

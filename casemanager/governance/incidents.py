@@ -1,0 +1,145 @@
+"""Opening an incident for each breach, once, and seeing it through."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from django.conf import global_settings, settings
+from django.contrib.auth.models import User
+from django.core.mail import send_mail
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import urlencode
+
+from casemanager.cases.models import Case
+from casemanager.governance.drifting import findings_of
+from casemanager.governance.indicators import SIGNALS
+from casemanager.governance.models import DriftRun, Incident, Validation
+from casemanager.governance.models.monitoring import limited_gaps
+from ml.errors import InputError
+from transactions.access.roles import Can, users_who
+from transactions.audit.trail import record
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+from transactions.learning.versions import take_turn
+from transactions.web.errors import ConflictError
+
+LOOKUPS = {"bank": "customer__accounts__bank__iexact", "industry": "customer__industry__iexact"}
+GAPS = {"odds": "Equalised odds", "parity": "Demographic parity", "calibration": "Calibration"}
+
+
+class Breach(NamedTuple):
+    key: str
+    kind: str
+    title: str
+    findings: list[str]
+    url: str
+    cases: QuerySet[Case]
+
+
+def rows_url(group: dict[str, Any], run: DriftRun) -> str:
+    limits = {group["by"]: group["name"]} if group["by"] in LOOKUPS else {}
+    return f"{reverse('ledger:transactions')}?{urlencode(limits | {'date_from': run.recent_start})}"
+
+
+def report_drift(run: DriftRun) -> list[Incident]:
+    """One incident covers all of a group's signals, since one cause usually moves several. Returns the new ones."""
+    affected = Case.objects.filter(
+        Q(status__in=Case.OPEN) | Q(decision__at__date__gte=run.recent_start), customer__is_sample=run.is_sample
+    )
+    breaches, ended = [], []
+    for group in run.groups:
+        key, name = f"drift:{group['by']}:{group['name'].lower()}", group["name"] or f"An unnamed {group['by']}"
+        if group["verdict"] == "within":
+            ended.append(key)
+        if group["verdict"] == "breach":
+            first = next(one for one in SIGNALS if group["readings"].get(one, {}).get("verdict") == "breach")
+            title = f"{name} has changed its wording" if first == "wording" else f"Drift in {SIGNALS[first].title.lower()}: {name}"
+            cases = affected.filter(**{LOOKUPS[group["by"]]: group["name"]}) if group["by"] in LOOKUPS else affected
+            breaches.append(Breach(key, SIGNALS[first].kind, title, findings_of(group), rows_url(group, run), cases))
+    return _report(breaches, ended, sample=run.is_sample)
+
+
+def report_fairness(validation: Validation) -> list[Incident]:
+    kind, sample = validation.kind, validation.is_sample
+    affected = Case.objects.open().filter(customer__is_sample=sample)
+    breaches, ended = [], []
+    for one in validation.fairness:
+        key = f"fairness:{kind}:{one['name']}"
+        gaps = {name: gap for name, gap in limited_gaps(one).items() if gap}
+        findings = [
+            f"{GAPS[name]}: a gap of {gap['value']:.0%} between groups, and at least {gap['low']:.0%}."
+            for name, gap in gaps.items()
+            if gap["verdict"] == "breach"
+        ]
+        if findings:
+            title = f"{ModelVersion.Kind(kind).label}: groups are not treated alike by {one['title'].lower()}"
+            url = f"{reverse('governance:fairness')}?{urlencode({'kind': kind, 'by': one['name'], 'sample': int(sample)})}"
+            breaches.append(Breach(key, kind, title, findings, url, affected))
+        elif gaps and all(gap["value"] <= validation.limits["fairness"] / 100 for gap in gaps.values()):
+            ended.append(key)
+    return _report(breaches, ended, sample=sample)
+
+
+@transaction.atomic
+def _report(breaches: list[Breach], ended: Collection[str], *, sample: bool) -> list[Incident]:
+    take_turn()
+    incidents, opened = Incident.objects.filter(is_sample=sample), []
+    incidents.filter(key__in=ended, ended_at=None).update(ended_at=timezone.now())
+    for breach in breaches:
+        version = live_version(ModelVersion.Kind(breach.kind), sample=sample)
+        # A resolution accepts a breach by one model, and not by those that follow it.
+        known = incidents.filter(Q(resolved_at=None) | Q(ended_at=None, version=version), key=breach.key)
+        incident = known.order_by("pk").last()
+        if incident is None:
+            incident = Incident(key=breach.key, is_sample=sample, version=version, owner=_owner(version))
+            incident.title, incident.url = breach.title, breach.url
+            incident.save()
+            record("incident.open", incident, by=None, version=incident.version_id)
+            opened.append(incident)
+        if not incident.resolved_at:
+            incident.findings, incident.ended_at = breach.findings, None
+            incident.save(update_fields=["findings", "ended_at"])
+            incident.cases.add(*breach.cases.values_list("pk", flat=True))
+    return opened
+
+
+def _owner(version: ModelVersion | None) -> User | None:
+    owner = users_who(Can.TRAIN).filter(pk=version.owner_id).first() if version and version.owner_id else None
+    return owner or users_who(Can.PROMOTE).order_by("pk").first()
+
+
+@transaction.atomic
+def assign(incident: Incident, owner: User, *, by: User) -> None:
+    incident.owner = owner
+    incident.save(update_fields=["owner"])
+    record("incident.assign", incident, by=by, owner=owner.pk)
+
+
+@transaction.atomic
+def resolve(incident: Incident, resolution: str, *, by: User) -> None:
+    if not resolution.strip():
+        raise InputError("Say what was found, and what was done about it.")
+    unresolved = Incident.objects.filter(pk=incident.pk, resolved_at=None)
+    if not unresolved.update(resolution=resolution.strip(), resolved_by=by, resolved_at=timezone.now()):
+        raise ConflictError(f"{incident} has already been resolved.")
+    record("incident.resolve", incident, by=by)
+    incident.refresh_from_db()
+
+
+def email_is_set_up() -> bool:
+    return bool(settings.DEFAULT_FROM_EMAIL != global_settings.DEFAULT_FROM_EMAIL)
+
+
+def send_email(incident: Incident) -> int:
+    """To its owner and the admins, whose number is returned. It holds no findings, since words may name a payee."""
+    people = [*users_who(Can.PROMOTE), *users_who(Can.TRAIN).filter(pk=incident.owner_id or 0)]
+    addresses = sorted({person.email for person in people if person.email})
+    link = next(iter(settings.CSRF_TRUSTED_ORIGINS), "") + incident.get_absolute_url()
+    body = f"{incident.title}.\n\nOwner: {incident.owner or 'nobody'}\nCases affected: {incident.cases.count()}\n\n{link}\n"
+    try:
+        send_mail(f"casemanager: model incident {incident.pk}", body, None, addresses)
+    except OSError as error:
+        raise InputError(f"The mail server did not take the email about {str(incident).lower()}: {error}") from error
+    return len(addresses)

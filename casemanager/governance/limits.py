@@ -1,0 +1,12 @@
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.forms import model_to_dict
+
+from casemanager.governance.models import Limits
+from transactions.audit.trail import record
+
+
+@transaction.atomic
+def save_limits(limits: Limits, *, by: User) -> None:
+    limits.save()
+    record("limits.change", limits, by=by, **model_to_dict(limits, exclude=["id"]))

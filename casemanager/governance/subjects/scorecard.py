@@ -1,0 +1,115 @@
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import timedelta
+from typing import Self
+
+import numpy as np
+import polars as pl
+from django.db.models import QuerySet
+
+from casemanager.cases.assessing import scorecard_of
+from casemanager.cases.models import Case, PolicyVersion
+from casemanager.governance.subjects.interface import Finding, Measured, Subject, Words
+from ml.cashflow.loans import Loan
+from ml.metrics import Floats
+from ml.scorecard.features import FEATURES, measure
+from ml.scorecard.fitting import LEAST_OF_EACH_OUTCOME, auc
+from ml.scorecard.points import default_probability
+from ml.scorecard.workings import Workings
+from ml.validation import LEAST_TO_JUDGE
+from transactions.learning.models import ModelVersion
+from transactions.ledger import bulk
+
+CUTOFF_STEPS = (-20, -15, -10, -5, 0, 5, 10, 15, 20)
+# With the few defaults that a book has, a smaller gain than this is noise.
+CLEAR_GAIN = 0.02
+STRESS_TERM_MONTHS, STRESS_RATE = 24, 15.0
+
+
+def scored_cases(cases: QuerySet[Case], *fields: str) -> pl.DataFrame:
+    """With a column for each of the features that the case was last assessed on."""
+    rows = bulk.load(cases.exclude(score=None), "id", "customer_id", "features", *fields)
+    features = pl.col("features").str.json_decode(pl.Struct(dict.fromkeys(FEATURES, pl.Float64)))
+    return rows.with_columns(features).unnest("features")
+
+
+class ScorecardSubject(Subject):
+    words = Words(
+        default="The default points",
+        purpose="It scores a case from its cash flow. The policy turns the score into a recommendation, and a person decides.",
+        accuracy="AUC",
+        units="scored cases",
+        selected="Score passes",
+        deserved="Repaid loans that pass",
+        undeserved="Defaulted loans that pass",
+        cutoff="Score needed to pass",
+        stress_figure="Businesses that pass",
+        caveats=(
+            "Only approved loans have outcomes, so nothing shows how declined applicants would have done.",
+            "Fairness is measured on the score alone, before the policy's other rules and the analyst's decision.",
+            "Error rates by group include any loans that it was fitted to, which flatters them.",
+        ),
+    )
+
+    def __init__(self, version: ModelVersion | None, *, sample: bool) -> None:
+        super().__init__(version, sample=sample)
+        self.scorecard = scorecard_of(version)
+        self.fitted_to: list[int] = version.settings.get("cases", []) if version else []
+        self.passes_from = PolicyVersion.objects.in_force().policy.approve_from
+
+    def _cases(self) -> pl.DataFrame:
+        return scored_cases(Case.objects.filter(customer__is_sample=self.sample), "outcome")
+
+    def _scores(self, cases: pl.DataFrame) -> Floats:
+        return self.scorecard.score({name: cases[name].to_numpy() for name in FEATURES})
+
+    def _auc(self, cases: pl.DataFrame, *, without: Collection[int]) -> float | None:
+        loans = cases.filter(pl.col("outcome") != "", ~pl.col("id").is_in(list(without)))
+        defaulted = (loans["outcome"] == Case.Outcome.DEFAULTED).to_numpy()
+        enough = len(loans) >= LEAST_TO_JUDGE and min(defaulted.sum(), (~defaulted).sum()) >= LEAST_OF_EACH_OUTCOME
+        return auc(defaulted, self._scores(loans)) if enough else None
+
+    def measure(self) -> Measured:
+        cases = self._cases()
+        scores = self._scores(cases)
+        repaid = pl.when(pl.col("outcome") != "").then(pl.col("outcome") == Case.Outcome.REPAID)
+        outcomes = cases.select("customer_id", customer="customer_id", deserved=repaid, came_true=repaid).with_columns(
+            score=scores.round(1),
+            selected=scores.round(1) >= self.passes_from,
+            confidence=1 - default_probability(scores) if self.scorecard.fitted else pl.lit(None, pl.Float64),
+        )
+        features = cases.select(pl.col(name).alias(FEATURES[name].title) for name in self.scorecard.curves)
+        accuracy = self._auc(cases, without=self.fitted_to) or (self.version.metrics.get("auc") if self.version else None)
+        return Measured(outcomes, features, [self.passes_from + step for step in CUTOFF_STEPS], accuracy)
+
+    def against(self, live: Self) -> Finding:
+        cases, seen = self._cases(), [*self.fitted_to, *live.fitted_to]
+        new, old, basis = self._auc(cases, without=seen), live._auc(cases, without=seen), "loans that neither was fitted to"
+        if new is None and self.version:
+            new, basis = self.version.metrics.get("auc"), "loans held out of their fits"
+            fitted = cases.filter(pl.col("id").is_in(self.fitted_to))
+            old = live.version.metrics.get("auc") if live.version else live._auc(fitted, without=())
+        if new is None or old is None:
+            return Finding("unknown", "Too few loans have outcomes to compare the two.")
+        verdict = "worse" if new < old else "better" if new > old + CLEAR_GAIN else "level"
+        return Finding(verdict, f"On {basis}, its AUC is {new:.3f} and the live one's is {old:.3f}.")
+
+    def recommend(self, workings: Workings, customer: int) -> str:
+        return replace(workings, scorecard=self.scorecard).assessment.on_the_numbers.value
+
+    def answer(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Each business asks for what it took in a month before any fall in revenue."""
+        from ml.scorecard.past_loans import histories
+
+        months = (pl.col("date").max() - pl.col("date").min()).dt.total_days() / 30 + 1
+        loans = rows.group_by("scenario", "business", "customer").agg(
+            amount=(pl.col("amount").clip(0).sum() / months).clip(1).cast(pl.Int64),
+            date=pl.col("date").max() + timedelta(days=1),
+        )
+        unaltered = pl.col("amount").filter(pl.col("scenario") == "as_is").first().over("business")
+        loans = loans.with_columns(amount=pl.max_horizontal("amount", unaltered))
+        repayments = np.array([Loan(asked, STRESS_TERM_MONTHS, STRESS_RATE).monthly_repayment for asked in loans["amount"]])
+        plain = rows.select("customer", "date", "amount", "description", "balance")
+        scores = self.scorecard.score(measure(histories(loans.with_columns(repayment=repayments), plain)))
+        passes = pl.Series(scores >= self.passes_from)
+        return loans.select("scenario", key="business", answer=passes, wanted=True, may_follow=~passes)

@@ -1,0 +1,119 @@
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from casemanager.governance import incidents
+from casemanager.governance.checking import check_change
+from casemanager.governance.drifting import find_drift
+from casemanager.governance.models import DriftRun, Incident, Limits
+from casemanager.governance.validating import latest_validation, validate
+from ml.features.groups import GROUPS
+from transactions.jobs.models import Job, Queue
+from transactions.jobs.queueing import Task, task
+from transactions.jobs.running import Run
+from transactions.learning.datasets import new_corrections
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+from transactions.learning.tasks import start_training, train_classifier
+from transactions.ledger.models import Transaction
+
+Kind = ModelVersion.Kind
+VALIDATE_EVERY, KEEP_RUNS_FOR = timedelta(days=7), timedelta(days=400)
+
+
+def last_job(of: Task, **arguments: Any) -> Job | None:
+    named = {f"arguments__{name}": value for name, value in arguments.items()}
+    return Job.objects.filter(name=of.name, **named).order_by("pk").last()
+
+
+@transaction.atomic
+def start_once(of: Task, *, by: User | None, **arguments: Any) -> Job:
+    """The job that is already doing this, or else a new one."""
+    job = last_job(of, **arguments)
+    return job if job and not job.is_finished else of.enqueue(by=by, **arguments)
+
+
+@task("Checking a candidate against the live model", queue=Queue.BULK)
+def check_candidate(run: Run, version: int) -> dict[str, Any]:
+    candidate = ModelVersion.objects.get(pk=version)
+    run.progress(0, "Comparing it with the live model")
+    check = check_change(candidate, progress=lambda done: run.progress(done, "Working through past decisions"))
+    return {"message": check.finding, "url": candidate.get_absolute_url()}
+
+
+@task("Validating a model", queue=Queue.BULK)
+def validate_model(run: Run, kind: str, version: int, sample: bool) -> dict[str, Any]:
+    """A `version` of 0 is the default for its kind."""
+    chosen = ModelVersion.objects.filter(pk=version).first()
+    if (version and not chosen) or (sample and not _has_rows(sample=True)):
+        return {"message": "The samples were removed before it could run."}
+    validation = validate(kind, chosen, sample=sample, progress=run.progress)
+    with run.atomic():
+        validation.save()
+        if chosen == live_version(Kind(kind), sample=sample):
+            _announce(incidents.report_fairness(validation))
+    url = reverse("governance:report", args=[version]) if version else reverse("governance:default_report")
+    return {"message": "The report is ready.", "url": f"{url}?sample={int(sample)}", "validation": validation.pk}
+
+
+def start_validation(kind: str, version: ModelVersion | None, *, sample: bool, by: User | None) -> Job:
+    return start_once(validate_model, by=by, kind=kind, version=version.pk if version else 0, sample=sample)
+
+
+@task("Looking for drift", queue=Queue.BULK)
+def watch_drift(run: Run, sample: bool) -> dict[str, Any]:
+    found = find_drift(sample=sample, progress=run.progress)
+    if found is None:
+        return {"message": "There are no transactions to look at."}
+    with run.atomic():
+        found.save()
+        DriftRun.objects.filter(created_at__lt=timezone.now() - KEEP_RUNS_FOR).delete()
+        _announce(opened := incidents.report_drift(found))
+    return {"message": f"New incidents: {len(opened)}.", "url": f"{reverse('governance:drift')}?sample={int(sample)}"}
+
+
+@task("Monitoring the live models", queue=Queue.BULK)
+def monitor(run: Run) -> None:
+    """Drift every time, and a validation of each live model that lacks a recent one. Samples never change."""
+    if _has_rows(sample=False):
+        start_monitoring(sample=False)
+
+
+def start_monitoring(*, sample: bool) -> None:
+    start_once(watch_drift, by=None, sample=sample)
+    for kind in Kind:
+        version = live_version(kind, sample=sample)
+        last = latest_validation(kind, version, sample=sample)
+        if (version or kind == Kind.SCORECARD) and not (last and last.created_at > timezone.now() - VALIDATE_EVERY):
+            start_validation(kind, version, sample=sample, by=None)
+
+
+@task("Seeing whether a new candidate is due", queue=Queue.BULK)
+def train_if_due(run: Run) -> dict[str, Any]:
+    wanted, corrections = Limits.in_force().train_after, new_corrections(sample=False)
+    if wanted and corrections >= wanted and not Job.objects.unfinished().filter(name=train_classifier.name).exists():
+        live = live_version(Kind.CLASSIFIER)
+        with run.atomic():
+            job = start_training(by=None, groups=live.settings.get("groups", GROUPS) if live else GROUPS)
+        return {"message": f"Training a candidate, after {corrections:,} corrections.", "url": job.get_absolute_url()}
+    return {"message": f"Corrections that are in no dataset: {corrections:,}."}
+
+
+@task("Emailing about an incident")
+def email_incident(run: Run, incident: int) -> dict[str, Any]:
+    sent = sum(map(incidents.send_email, Incident.objects.filter(pk=incident)))
+    return {"message": f"Addresses sent to: {sent}."}
+
+
+def _announce(opened: list[Incident]) -> None:
+    for incident in opened:
+        if incidents.email_is_set_up() and not incident.is_sample:
+            email_incident.enqueue(by=None, incident=incident.pk)
+
+
+def _has_rows(*, sample: bool) -> bool:
+    return Transaction.objects.ready().filter(customer__is_sample=sample).exists()

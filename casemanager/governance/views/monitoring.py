@@ -1,0 +1,77 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from casemanager.governance import incidents, tasks
+from casemanager.governance.drifting import describe_move, findings_of
+from casemanager.governance.filters import IncidentFilter
+from casemanager.governance.forms import AssignForm, ResolveForm
+from casemanager.governance.indicators import SIGNALS
+from casemanager.governance.models import DriftRun, Incident
+from casemanager.governance.tables import IncidentTable
+from casemanager.governance.views.population import population
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.jobs.models import Job
+from transactions.web.exports import Export
+from transactions.web.forms import cleaned
+from transactions.web.lists import list_page
+
+SECTIONS = {"bank": "By bank", "industry": "By industry", "all": "All together"}
+MOST_CASES = 200
+EXPORT = Export(
+    "incidents",
+    {name: name for name in ("id", "title", "opened_at", "resolved_at", "resolution")} | {"owner": "owner__username"},
+)
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def drift(request: UserRequest) -> HttpResponse:
+    context = population(request)
+    if request.method == "POST":
+        tasks.start_once(tasks.watch_drift, by=request.user, sample=context["sample"])
+        return redirect(request.get_full_path())
+    run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
+    job = tasks.last_job(tasks.watch_drift, sample=context["sample"])
+    context |= {"run": run, "job": job if job and job.status != Job.Status.DONE else None, "signals": SIGNALS.values()}
+    if run:
+        rows = [_row(group, run) for group in run.groups]
+        context["breaches"] = [row for row in rows if row["findings"]]
+        context["sections"] = {title: [row for row in rows if row["by"] == by] for by, title in SECTIONS.items()}
+    return render(request, "governance/drift.html", context)
+
+
+def _row(group: dict[str, Any], run: DriftRun) -> dict[str, Any]:
+    def cell(name: str) -> dict[str, Any]:
+        reading = group["readings"].get(name, {"verdict": "unknown", "size": None, "moves": []})
+        return {**reading, "detail": "; ".join(describe_move(name, *move) for move in reading["moves"][:3])}
+
+    return group | {"cells": list(map(cell, SIGNALS)), "findings": findings_of(group), "url": incidents.rows_url(group, run)}
+
+
+@Requires(read=Can.VIEW_ALL)
+def incident_list(request: UserRequest) -> HttpResponseBase:
+    filters = IncidentFilter(request.GET, Incident.objects.select_related("owner"))
+    return list_page(request, "governance/incidents.html", filters=filters, table=IncidentTable, export=EXPORT)
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def incident_detail(request: UserRequest, pk: int) -> HttpResponse:
+    incident = get_object_or_404(Incident, pk=pk)
+    if request.method == "POST":
+        if "owner" in request.POST:
+            incidents.assign(incident, by=request.user, **cleaned(AssignForm(request.POST)))
+        else:
+            incidents.resolve(incident, by=request.user, **cleaned(ResolveForm(request.POST)))
+        messages.success(request, f"{incident} is saved.")
+        return redirect(incident)
+    context = {
+        "incident": incident,
+        "cases": incident.cases.select_related("customer").order_by("-pk")[:MOST_CASES],
+        "assign": AssignForm(initial={"owner": incident.owner}),
+        "resolve": ResolveForm(),
+    }
+    return render(request, "governance/incident.html", context)

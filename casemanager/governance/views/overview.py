@@ -1,0 +1,77 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from casemanager.cases.models import Decision
+from casemanager.governance.forms import DayForm, LimitsForm
+from casemanager.governance.history import live_on
+from casemanager.governance.limits import save_limits
+from casemanager.governance.models import DriftRun, Incident, Limits, Promotion
+from casemanager.governance.subjects import SUBJECTS
+from casemanager.governance.validating import latest_validation
+from casemanager.governance.views.population import population
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+from transactions.web.forms import cleaned, posted
+
+Kind = ModelVersion.Kind
+MOST_SHOWN = 100
+
+
+def _attention() -> dict[str, Any]:
+    return {
+        "incidents": Incident.objects.filter(resolved_at=None).select_related("owner").order_by("-pk")[:10],
+        "waiting": Promotion.objects.filter(status=Promotion.Status.WAITING).select_related("version", "by"),
+    }
+
+
+@Requires(read=Can.VIEW_ALL)
+def overview(request: UserRequest) -> HttpResponse:
+    context = population(request)
+    models = []
+    for kind in Kind:
+        version = live_version(kind, sample=context["sample"])
+        validation = latest_validation(kind, version, sample=context["sample"])
+        models.append({"kind": kind, "version": version, "words": SUBJECTS[kind].words, "validation": validation})
+    run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
+    verdicts = [group["verdict"] for group in run.groups] if run else []
+    drift = {verdict: verdicts.count(verdict) for verdict in ("breach", "within", "unknown")}
+    return render(request, "governance/overview.html", context | _attention() | {"models": models, "run": run, "drift": drift})
+
+
+@Requires(read=Can.VIEW_ALL)
+def home_panel(request: UserRequest) -> HttpResponse:
+    context = _attention()
+    return render(request, "governance/attention.html", context) if any(context.values()) else HttpResponse()
+
+
+@Requires(read=Can.VIEW_ALL)
+def history(request: UserRequest) -> HttpResponse:
+    context = population(request)
+    sample, day = context["sample"], cleaned(DayForm(request.GET))["date"] or timezone.localdate()
+    decisions = Decision.objects.filter(at__date=day, case__customer__is_sample=sample).order_by("-pk")
+    shown = list(decisions.select_related("case__customer", "scorecard", "by").defer("rows", "inputs", "result")[:MOST_SHOWN])
+    classifiers = ModelVersion.objects.in_bulk({pk for decision in shown for pk in decision.classifiers})
+    changes = Promotion.objects.filter(is_sample__in={False, sample}).order_by("-pk")
+    context |= {
+        "day": day,
+        "live": [(kind.label, live_on(day, kind, sample=sample), SUBJECTS[kind].words.default) for kind in Kind],
+        "decisions": [(one, [classifiers[pk] for pk in one.classifiers if pk in classifiers]) for one in shown],
+        "changes": changes.select_related("version", "previous", "by", "second")[:MOST_SHOWN],
+    }
+    return render(request, "governance/history.html", context)
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.ADMINISTER)
+def limits(request: UserRequest) -> HttpResponse:
+    form = LimitsForm(posted(request), instance=Limits.in_force())
+    if form.is_valid():
+        save_limits(form.instance, by=request.user)
+        messages.success(request, "The limits are saved. They apply from the next check.")
+        return redirect("governance:limits")
+    return render(request, "governance/limits.html", {"form": form}, status=400 if form.errors else 200)

@@ -1,0 +1,73 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from casemanager.cases.models import Decision
+from casemanager.governance import promotion, tasks
+from casemanager.governance.checking import current_check
+from casemanager.governance.forms import ReasonForm
+from casemanager.governance.models import ChangeCheck, Promotion
+from casemanager.governance.subjects import SUBJECTS
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.jobs.models import Job
+from transactions.learning.models import ModelVersion
+from transactions.web.forms import cleaned
+
+MOST_SHOWN = 20
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.PROMOTE)
+def promotion_panel(request: UserRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, pk=pk)
+    if request.method == "POST":
+        act = promotion.roll_back if "roll_back" in request.POST else promotion.promote
+        return _done(request, act(version, by=request.user, **cleaned(ReasonForm(request.POST))))
+    waiting = version.promotions.filter(status=Promotion.Status.WAITING).first()
+    check = waiting.change_check if waiting else None if version.is_live else current_check(version)
+    job = tasks.last_job(tasks.check_candidate, version=pk)
+    context = {
+        "version": version,
+        "default": SUBJECTS[version.kind].words.default,
+        "waiting": waiting,
+        "promoted": version.is_live and promotion.promotion_of(version),
+        "refused": version.promotions.filter(status=Promotion.Status.REFUSED).order_by("pk").last(),
+        "job": job if job and job.status != Job.Status.DONE else None,
+        "has_second": promotion.second_people(request.user).exists(),
+    }
+    return render(request, "governance/promotion_panel.html", context | check_context(check))
+
+
+def check_context(check: ChangeCheck | None) -> dict[str, Any]:
+    """What governance/check.html needs."""
+    shown = check.changed[:MOST_SHOWN] if check else []
+    decisions = Decision.objects.select_related("case__customer").defer("rows", "inputs", "result")
+    found = decisions.in_bulk(pk for pk, _, _ in shown)
+    return {"check": check, "changed": [(found[pk], before, after) for pk, before, after in shown if pk in found]}
+
+
+@Requires(write=Can.TRAIN)
+def check(request: UserRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, pk=pk)
+    job = tasks.start_once(tasks.check_candidate, by=request.user, version=version.pk)
+    return render(request, "jobs/progress.html", {"job": job, "then": "refresh"}) if request.htmx else redirect(job)
+
+
+@Requires(write=Can.PROMOTE)
+def approval(request: UserRequest, pk: int) -> HttpResponse:
+    change, reason = get_object_or_404(Promotion, pk=pk), cleaned(ReasonForm(request.POST))["reason"]
+    approves = "approve" in request.POST
+    return _done(request, promotion.give_approval(change, approves=approves, reason=reason, by=request.user))
+
+
+def _done(request: UserRequest, change: Promotion) -> HttpResponse:
+    outcomes = {
+        Promotion.Status.DONE: f"{change.version} is live." if change.version else f"{change.previous} is withdrawn.",
+        Promotion.Status.WAITING: "The change is material, so it goes live once another admin approves it.",
+        Promotion.Status.REFUSED: f"{change.version} will not go live.",
+    }
+    messages.success(request, outcomes[Promotion.Status(change.status)])
+    return HttpResponseClientRefresh() if request.htmx else redirect(change.version or "learning:versions")

@@ -1,0 +1,91 @@
+from typing import Any
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from casemanager.governance import charts, tasks
+from casemanager.governance.choosing import GOALS, choices, recent_versions
+from casemanager.governance.models import Promotion
+from casemanager.governance.subjects import SUBJECTS
+from casemanager.governance.validating import latest_validation
+from casemanager.governance.views.population import kind_of, population
+from casemanager.governance.views.promotions import check_context
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.jobs.models import Job
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+from transactions.learning.views import held_out_context
+
+Kind = ModelVersion.Kind
+
+
+def _validation_context(kind: str, version: ModelVersion | None, *, sample: bool) -> dict[str, Any]:
+    job = tasks.last_job(tasks.validate_model, kind=kind, version=version.pk if version else 0, sample=sample)
+    words = SUBJECTS[kind].words
+    return {
+        "kind": kind,
+        "version": version,
+        "name": version or words.default,
+        "words": words,
+        "validation": latest_validation(kind, version, sample=sample),
+        "job": job if job and job.status != Job.Status.DONE else None,
+    }
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def report(request: UserRequest, pk: int | None = None) -> HttpResponse:
+    """Without a version, it is the report of the scorecard's default points."""
+    version = None if pk is None else get_object_or_404(ModelVersion, pk=pk)
+    kind, context = version.kind if version else Kind.SCORECARD, population(request)
+    if version and version.is_sample:
+        context = {"sample": True}
+    if request.method == "POST":
+        tasks.start_validation(kind, version, sample=context["sample"], by=request.user)
+        return redirect(request.get_full_path())
+    context |= _validation_context(kind, version, sample=context["sample"])
+    if version:
+        changes = Promotion.objects.filter(Q(version=version) | Q(previous=version)).order_by("pk")
+        context |= {"changes": changes.select_related("version", "previous", "by", "second")}
+        context |= check_context(version.change_checks.order_by("pk").last())
+        context |= held_out_context(version) if version.is_classifier else {}
+    return render(request, "governance/report.html", context)
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def fairness(request: UserRequest) -> HttpResponse:
+    kind, context = kind_of(request), population(request)
+    version = live_version(kind, sample=context["sample"])
+    is_measurable = bool(version) or kind == Kind.SCORECARD
+    if request.method == "POST" and is_measurable:
+        tasks.start_validation(kind, version, sample=context["sample"], by=request.user)
+        return redirect(request.get_full_path())
+    context |= _validation_context(kind, version, sample=context["sample"])
+    attributes = context["validation"].fairness if context["validation"] else []
+    chosen = next((one for one in attributes if one["name"] == request.GET.get("by")), next(iter(attributes), None))
+    context |= {"kinds": Kind.choices, "is_measurable": is_measurable, "attribute": chosen}
+    if chosen and chosen["cutoffs"]:
+        context["cutoff_chart"] = charts.cutoffs(chosen["cutoffs"], context["words"])
+    return render(request, "governance/fairness.html", context)
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def choose(request: UserRequest) -> HttpResponse:
+    kind, context = kind_of(request), population(request)
+    if request.method == "POST":
+        for version in recent_versions(kind, sample=context["sample"]):
+            tasks.start_validation(kind, version, sample=context["sample"], by=request.user)
+        return redirect(request.get_full_path())
+    found, goals = choices(kind, sample=context["sample"])
+    titles = {name: goal.title or SUBJECTS[kind].words.accuracy for name, goal in GOALS.items()}
+    context |= {
+        "kind": kind,
+        "kinds": Kind.choices,
+        "choices": found,
+        "titles": titles,
+        "left_out": [title for name, title in titles.items() if name not in goals],
+        "chart": charts.parallel(found, {name: titles[name] for name in goals}),
+        "job": Job.objects.unfinished().filter(name=tasks.validate_model.name).order_by("pk").last(),
+    }
+    return render(request, "governance/choose.html", context)

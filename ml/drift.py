@@ -1,0 +1,127 @@
+"""Whether recent rows differ from those of a reference period.
+
+Counts are a frame of `customer`, `recent`, `bin` and `count`, in which the bin `ALL` counts every row. The customer is
+the unit throughout, since one customer's rows move together. Each is compared with its own past where it has one, so a
+change in who the customers are is not taken for a change in what they do.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ml.fairness import Verdict
+from ml.metrics import Floats
+
+ALL = "*"
+LEAST_CUSTOMERS, LEAST_ROWS = 3, 30
+# Hundreds of shares are tested every day, so each must be very unlikely to move so far by chance.
+CHANCE = 1e-4
+WORD_FACTOR, WORD_ROWS, RARE_WORD = 4, 3, 0.01
+MOST_MOVES = 6
+CALENDAR = (
+    r"^(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
+    r"|dec(ember)?)$"
+)
+
+
+class Move(NamedTuple):
+    bin: str
+    before: float
+    now: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`size` is the largest change in any bin's share of a customer's rows."""
+
+    verdict: Verdict
+    size: float | None = None
+    moves: tuple[Move, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Shares:
+    """One row for each recent customer, and one column for each bin."""
+
+    bins: list[str]
+    rows: Floats
+    now: Floats
+    expected: Floats
+    reference_variance: Floats
+
+    @property
+    def change(self) -> Floats:
+        return np.asarray(self.now.mean(0) - self.expected.mean(0))
+
+    def reading(self, verdict: Verdict, shown: np.ndarray) -> Reading:
+        order = [at for at in np.argsort(-np.abs(self.change), kind="stable") if shown[at]][:MOST_MOVES]
+        moves = [Move(self.bins[at], float(self.expected[:, at].mean()), float(self.now[:, at].mean())) for at in order]
+        return Reading(verdict, abs(moves[0].now - moves[0].before) if moves else 0.0, tuple(moves))
+
+
+def shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> Reading:
+    """A breach is a change past `limit` that chance does not explain. One that chance may explain is not a pass."""
+    from scipy.special import stdtrit
+
+    if (shares := _shares(counts)) is None:
+        return Reading("unknown")
+    customers = len(shares.rows)
+    pooled = (shares.now.mean(0) + shares.expected.mean(0)) / 2
+    least_variance = pooled * (1 - pooled) * (1 / shares.rows).mean()
+    variance = np.maximum((shares.now - shares.expected).var(0, ddof=1), least_variance) / customers
+    margin = stdtrit(customers - 1, 1 - CHANCE) * np.sqrt(variance + shares.reference_variance)
+    size = shares.change if only_rises else np.abs(shares.change)
+    if (breached := (size > limit) & (size > margin)).any():
+        return shares.reading("breach", breached)
+    return shares.reading("unknown" if (size > limit).any() else "within", size > 0)
+
+
+def rewording(counts: pl.DataFrame, *, limit: float) -> Reading:
+    """The words that came or went for most customers at once. A customer's new payee is theirs alone, but a bank's new
+    wording is everybody's."""
+    if (shares := _shares(counts, least_share=limit / 2)) is None:
+        return Reading("unknown")
+    most = max(LEAST_CUSTOMERS, len(shares.rows) / 2)
+
+    def grew(before: Floats, after: Floats) -> np.ndarray:
+        for_customer = (after >= WORD_FACTOR * before) & (after * shares.rows[:, None] >= WORD_ROWS)
+        return np.asarray((for_customer.sum(0) >= most) & (after.mean(0) >= WORD_FACTOR * before.mean(0)))
+
+    moved = grew(shares.expected, shares.now) | grew(shares.now, shares.expected)
+    return shares.reading("breach" if (moved & (np.abs(shares.change) > limit)).any() else "within", moved)
+
+
+def count_words(texts: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+    """Counts of words, from the `count` of rows that each unit of `by` has with each lower-case `text`."""
+    word = pl.col("text").str.extract_all(r"\p{L}{2,}").list.unique()
+    words = texts.select(pl.col("text").unique()).with_columns(bin=word).explode("bin").drop_nulls()
+    counted = texts.join(words.filter(~pl.col("bin").str.contains(CALENDAR)), on="text")
+    totals = texts.group_by(by).agg(total=pl.col("count").sum())
+    common = counted.group_by(*by, "bin").agg(pl.col("count").sum()).join(totals, on=by)
+    common = common.filter(pl.col("count") >= RARE_WORD * pl.col("total")).drop("total")
+    return pl.concat([common, totals.select(*by, bin=pl.lit(ALL), count="total")])
+
+
+def _shares(counts: pl.DataFrame, *, least_share: float = 0) -> _Shares | None:
+    """None where either period has too little to judge by."""
+    counts = counts.group_by("customer", "recent", "bin").agg(pl.col("count").sum())
+    totals = counts.filter(bin=ALL).sort("recent", "customer").with_row_index("unit")
+    recent, rows = totals["recent"].to_numpy(), totals["count"].to_numpy().astype(float)
+    if any(period.sum() < LEAST_CUSTOMERS or rows[period].sum() < LEAST_ROWS for period in (recent, ~recent)):
+        return None
+    cells = counts.filter(pl.col("bin") != ALL).join(totals, on=["customer", "recent"])
+    cells = cells.with_columns(share=pl.col("count") / pl.col("count_right"))
+    weight = pl.when("recent").then(1 / recent.sum()).otherwise(1 / (~recent).sum())
+    cells = cells.filter((pl.col("share") * weight).sum().over("bin") >= least_share)
+    bins = sorted(cells["bin"].unique())
+    table = np.zeros((len(totals), len(bins)))
+    table[cells["unit"].to_numpy(), cells["bin"].rank("dense").to_numpy().astype(int) - 1] = cells["share"].to_numpy()
+
+    past = {customer: at for at, customer in enumerate(totals["customer"].filter(~recent))}
+    own = np.array([past.get(customer, -1) for customer in totals["customer"].filter(recent)])
+    reference = table[~recent]
+    expected = np.where(own[:, None] >= 0, reference[own], reference.mean(0))
+    variance = reference.var(0, ddof=1) / len(reference) * (own < 0).mean() ** 2
+    return _Shares(bins, rows[recent], table[recent], expected, variance)

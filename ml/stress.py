@@ -1,0 +1,112 @@
+"""Statements altered in ways that real ones may be, and how much a model's answers change on them.
+
+Rows have `customer`, `account`, `bank`, `date`, `amount`, `description` and `balance`, in time order within each account,
+and `is_revenue`.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from ml.validation import LEAST_TO_JUDGE
+
+AS_IS = "as_is"
+TRUNCATED_TO, INFLATION, REVENUE_LEFT = 24, 1.25, 0.7
+OTHER_WORDS = {
+    "direct debit": "auto pay",
+    "direct credit": "incoming",
+    "transfer": "xfer",
+    "payment": "pymt",
+    "purchase": "prch",
+    "deposit": "lodgement",
+    "withdrawal": "wdrwl",
+    "eftpos": "terminal",
+    "invoice": "bill",
+    "card": "crd",
+    "from": "ex",
+    "fee": "chg",
+}
+DESCRIPTION, AMOUNT = pl.col("description"), pl.col("amount")
+
+
+def truncate(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(DESCRIPTION.str.slice(0, TRUNCATED_TO))
+
+
+def reword(rows: pl.DataFrame) -> pl.DataFrame:
+    text = DESCRIPTION
+    for usual, other in OTHER_WORDS.items():
+        text = text.str.replace_all(rf"(?i)\b{usual}\b", other.upper())
+    return rows.with_columns(text)
+
+
+def move_bank(rows: pl.DataFrame) -> pl.DataFrame:
+    way = pl.when(AMOUNT > 0).then(pl.lit("INWD")).otherwise(pl.lit("OUTWD"))
+    laid_out = pl.format("{} TXN/{}/BATCH {}", way, DESCRIPTION.str.to_uppercase(), pl.col("date").dt.ordinal_day())
+    return rows.with_columns(bank=pl.lit("An unseen bank"), description=laid_out)
+
+
+def inflate(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(amount=_scaled(INFLATION), balance=(pl.col("balance") * INFLATION).cast(pl.Int64))
+
+
+def cut_revenue(rows: pl.DataFrame) -> pl.DataFrame:
+    amount = pl.when(pl.col("is_revenue") & (AMOUNT > 0)).then(_scaled(REVENUE_LEFT)).otherwise(AMOUNT)
+    lost = (amount - AMOUNT).cum_sum().over("customer", "account")
+    return rows.with_columns(amount=amount, balance=pl.col("balance") + lost)
+
+
+def _scaled(factor: float) -> pl.Expr:
+    """A round amount stays round, as it would in life."""
+    unit = pl.coalesce(*(pl.when(AMOUNT % cents == 0).then(cents) for cents in (1000_00, 100_00, 10_00, 1_00)), 1)
+    return ((AMOUNT * factor / unit).round() * unit).cast(pl.Int64)
+
+
+class Scenario(NamedTuple):
+    """Where the business itself is `worse_off`, a score ought to fall."""
+
+    title: str
+    alter: Callable[[pl.DataFrame], pl.DataFrame]
+    worse_off: bool = False
+
+
+SCENARIOS = {
+    AS_IS: Scenario("Unaltered", lambda rows: rows),
+    "truncated": Scenario(f"Descriptions cut to {TRUNCATED_TO} characters", truncate),
+    "reworded": Scenario("Banking terms reworded", reword),
+    "unseen_bank": Scenario("An unseen bank, with its own layout", move_bank),
+    "inflation": Scenario(f"Every amount up {INFLATION - 1:.0%}", inflate),
+    "revenue_down": Scenario(f"Revenue down {1 - REVENUE_LEFT:.0%}", cut_revenue, worse_off=True),
+}
+
+
+def in_every_scenario(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy of `rows` for each `scenario`, as customers of its own. `row` and `business` say what each was."""
+    rows = rows.with_row_index("row").with_columns(business="customer")
+    copies = [scenario.alter(rows).with_columns(scenario=pl.lit(name)) for name, scenario in SCENARIOS.items()]
+    own = (pl.concat_str("scenario", name, separator=":").alias(name) for name in ("customer", "account"))
+    return pl.concat(copies).with_columns(own)
+
+
+def results(answers: pl.DataFrame, *, limit: float) -> list[dict[str, Any]]:
+    """`answers` has `scenario`, `key`, `answer`, the `wanted` answer, and whether a change to it `may_follow` a fall in
+    revenue. An answer of null is no answer, such as a row that was not flagged."""
+    before = answers.filter(scenario=AS_IS).select("key", before="answer")
+    found = []
+    for name, scenario in SCENARIOS.items():
+        theirs = answers.filter(scenario=name).join(before, on="key")
+        judged = theirs.drop_nulls("wanted")
+        given = theirs.filter(pl.col("answer").is_not_null() | pl.col("before").is_not_null())
+        changed = given["answer"].ne_missing(given["before"])
+        unexpected = changed & ~given["may_follow"] if scenario.worse_off else changed
+        verdict = "breach" if unexpected.sum() > limit * len(given) else "within"
+        found.append(
+            {
+                "scenario": scenario.title,
+                "figure": judged["answer"].eq_missing(judged["wanted"]).mean(),
+                "changed": changed.mean(),
+                "verdict": None if name == AS_IS else verdict if len(given) >= LEAST_TO_JUDGE else "unknown",
+            }
+        )
+    return found
