@@ -51,7 +51,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Fairness:
-    """Each gap is between the two groups furthest apart, of those large enough to judge. None where fewer than two are."""
+    """Each gap is between the two groups furthest apart, of those large enough to judge. It needs two of them."""
 
     groups: list[Group]
     parity: Estimate | None
@@ -60,7 +60,9 @@ class Fairness:
     calibration: Estimate | None
 
 
-def measure(outcomes: pl.DataFrame, *, least_rows: int = LEAST_ROWS, least_customers: int = LEAST_CUSTOMERS) -> Fairness:
+def measure(
+    outcomes: pl.DataFrame, *, least_rows: int = LEAST_ROWS, least_customers: int = LEAST_CUSTOMERS
+) -> Fairness:
     groups = [_group(rows, least_rows, least_customers) for rows in outcomes.drop_nulls("group").partition_by("group")]
     groups.sort(key=lambda group: (-group.rows, group.name))
     judged = [group for group in groups if not group.too_small]

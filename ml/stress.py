@@ -1,7 +1,7 @@
 """Statements altered in ways that real ones may be, and how much a model's answers change on them.
 
-Rows have `customer`, `account`, `bank`, `date`, `amount`, `description` and `balance`, in time order within each account,
-and `is_revenue`.
+Rows have `customer`, `account`, `bank`, `date`, `amount`, `description` and `balance`, and `is_revenue`. They are in
+time order within each account.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from ml.validation import LEAST_TO_JUDGE
 
 AS_IS = "as_is"
 TRUNCATED_TO, INFLATION, REVENUE_LEFT = 24, 1.25, 0.7
+ROUND_UNITS = (1000_00, 100_00, 10_00, 1_00)
 OTHER_WORDS = {
     "direct debit": "auto pay",
     "direct credit": "incoming",
@@ -58,8 +59,9 @@ def cut_revenue(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _scaled(factor: float) -> pl.Expr:
-    """A round amount stays round, as it would in life."""
-    unit = pl.coalesce(*(pl.when(AMOUNT % cents == 0).then(cents) for cents in (1000_00, 100_00, 10_00, 1_00)), 1)
+    """A round amount stays round, as it would in life, though not so round that the change is lost."""
+    keeps = [(AMOUNT % cents == 0) & (AMOUNT.abs() >= 10 * cents) for cents in ROUND_UNITS]
+    unit = pl.coalesce(*(pl.when(kept).then(cents) for kept, cents in zip(keeps, ROUND_UNITS, strict=True)), 1)
     return ((AMOUNT * factor / unit).round() * unit).cast(pl.Int64)
 
 

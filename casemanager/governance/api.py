@@ -81,7 +81,9 @@ class VersionActionsViewSet(viewsets.GenericViewSet[ModelVersion]):
         version = self.get_object()
         if request.method == "POST":
             return accepted(tasks.start_once(tasks.check_candidate, by=api_user(request), version=version.pk))
-        return Response(ChangeCheckSerializer(generics.get_object_or_404(version.change_checks.order_by("-pk")[:1])).data)
+        return Response(
+            ChangeCheckSerializer(generics.get_object_or_404(version.change_checks.order_by("-pk")[:1])).data
+        )
 
     @extend_schema(request=PopulationSerializer, responses={202: JobSerializer})
     @action(detail=True, methods=["post"], requires=ANALYSTS)
@@ -100,7 +102,9 @@ class PromotionViewSet(VisibleViewSet[Promotion]):
     @extend_schema(request=ApprovalSerializer)
     @action(detail=True, methods=["post"])
     def approval(self, request: Request, pk: str) -> Response:
-        change = promotion.give_approval(self.get_object(), by=api_user(request), **validated(ApprovalSerializer, request))
+        change = promotion.give_approval(
+            self.get_object(), by=api_user(request), **validated(ApprovalSerializer, request)
+        )
         return Response(PromotionSerializer(change).data)
 
 
@@ -130,7 +134,9 @@ class DriftRunViewSet(VisibleViewSet[DriftRun]):
 
     @extend_schema(request=PopulationSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
-        return accepted(tasks.start_once(tasks.watch_drift, by=api_user(request), **validated(PopulationSerializer, request)))
+        return accepted(
+            tasks.start_once(tasks.watch_drift, by=api_user(request), **validated(PopulationSerializer, request))
+        )
 
 
 class IncidentSerializer(serializers.ModelSerializer[Incident]):

@@ -41,7 +41,7 @@ def recent_versions(kind: ModelVersion.Kind, *, sample: bool) -> list[ModelVersi
 
 
 def choices(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[Choice], list[str]]:
-    """Each recent version, and the goals that the front is drawn on, which are those known for all that are validated."""
+    """Each recent version, and the goals that the front is drawn on: those known for all that are validated."""
     versions = recent_versions(kind, sample=sample)
     measured = {
         version: {name: _rounded(validation.goals[name], goal) for name, goal in GOALS.items()}
@@ -49,7 +49,10 @@ def choices(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[Choice], lis
         if (validation := latest_validation(kind, version, sample=sample))
     }
     known = [name for name in GOALS if all(goals[name] is not None for goals in measured.values())]
-    costs = [[(goals[name] or 0) * (-1 if GOALS[name].more_is_better else 1) for name in known] for goals in measured.values()]
+    costs = [
+        [(goals[name] or 0) * (-1 if GOALS[name].more_is_better else 1) for name in known]
+        for goals in measured.values()
+    ]
     front = dict(zip(measured, on_the_front(costs).tolist(), strict=True)) if measured else {}
     return [Choice(version, measured.get(version, {}), front.get(version, False)) for version in versions], known
 

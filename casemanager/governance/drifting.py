@@ -35,7 +35,9 @@ def find_drift(
     rest = counts.filter(~pl.col("bank").is_in(drifting), pl.col("signal") != "wording")
     groups = [*banks, *_groups(rest, "industry", limits), *_groups(rest.with_columns(all=pl.lit("All")), "all", limits)]
     counted = int(counts.filter(signal="amounts", bin=drift.ALL)["count"].sum())
-    return DriftRun(is_sample=sample, **periods._asdict(), follows_training=follows_training, rows=counted, groups=groups)
+    return DriftRun(
+        is_sample=sample, **periods._asdict(), follows_training=follows_training, rows=counted, groups=groups
+    )
 
 
 def _periods(end: date, *, sample: bool) -> tuple[Periods, bool]:
@@ -58,7 +60,9 @@ def _periods(end: date, *, sample: bool) -> tuple[Periods, bool]:
 def _groups(counts: pl.DataFrame, by: str, limits: Limits) -> Iterator[dict[str, Any]]:
     parts = counts.filter(pl.col("recent").any().over(by)).partition_by(by)
     sizes = [part.filter("recent")["customer"].n_unique() for part in parts]
-    for customers, part in sorted(zip(sizes, parts, strict=True), key=lambda pair: (-pair[0], pair[1][by][0]))[:MOST_GROUPS]:
+    for customers, part in sorted(zip(sizes, parts, strict=True), key=lambda pair: (-pair[0], pair[1][by][0]))[
+        :MOST_GROUPS
+    ]:
         readings = {}
         for (name,), theirs in part.partition_by("signal", as_dict=True).items():
             signal = SIGNALS[str(name)]

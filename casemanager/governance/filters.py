@@ -7,7 +7,9 @@ from transactions.web.filters import IdFilter, YesNoFilter
 
 
 class IncidentFilter(filters.FilterSet):
-    status = filters.ChoiceFilter(label="Status", method="with_status", choices=[("open", "Open"), ("resolved", "Resolved")])
+    status = filters.ChoiceFilter(
+        label="Status", method="with_status", choices=[("open", "Open"), ("resolved", "Resolved")]
+    )
     owner = filters.ModelChoiceFilter(label="Owner", queryset=users_who(Can.TRAIN))
     sample = YesNoFilter("is_sample", label="Sample")
     case = IdFilter("cases")

@@ -14,7 +14,9 @@ AGE_BANDS = {25: "under 25", 40: "25 to 39", 60: "40 to 59", 130: "60 or over"}
 def customers_in_groups(*, sample: bool) -> pl.DataFrame:
     """`customer_id` and the `ORDINARY` groups. A customer's bank is that of their first account."""
     customers = bulk.load(Customer.objects.filter(is_sample=sample), "industry", customer_id="id", region="state")
-    accounts = bulk.load(Account.objects.filter(customer__is_sample=sample).exclude(bank=""), "id", "customer_id", "bank")
+    accounts = bulk.load(
+        Account.objects.filter(customer__is_sample=sample).exclude(bank=""), "id", "customer_id", "bank"
+    )
     banks = accounts.sort("id").unique("customer_id", keep="first").drop("id")
     return customers.join(banks, on="customer_id", how="left").with_columns(pl.col("bank").fill_null(""))
 

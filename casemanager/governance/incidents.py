@@ -55,9 +55,11 @@ def report_drift(run: DriftRun) -> list[Incident]:
             ended.append(key)
         if group["verdict"] == "breach":
             first = next(one for one in SIGNALS if group["readings"].get(one, {}).get("verdict") == "breach")
-            title = f"{name} has changed its wording" if first == "wording" else f"Drift in {SIGNALS[first].title.lower()}: {name}"
+            change = "its wording has changed" if first == "wording" else f"drift in {SIGNALS[first].title.lower()}"
             cases = affected.filter(**{LOOKUPS[group["by"]]: group["name"]}) if group["by"] in LOOKUPS else affected
-            breaches.append(Breach(key, SIGNALS[first].kind, title, findings_of(group), rows_url(group, run), cases))
+            breaches.append(
+                Breach(key, SIGNALS[first].kind, f"{name}: {change}", findings_of(group), rows_url(group, run), cases)
+            )
     return _report(breaches, ended, sample=run.is_sample)
 
 
@@ -137,7 +139,8 @@ def send_email(incident: Incident) -> int:
     people = [*users_who(Can.PROMOTE), *users_who(Can.TRAIN).filter(pk=incident.owner_id or 0)]
     addresses = sorted({person.email for person in people if person.email})
     link = next(iter(settings.CSRF_TRUSTED_ORIGINS), "") + incident.get_absolute_url()
-    body = f"{incident.title}.\n\nOwner: {incident.owner or 'nobody'}\nCases affected: {incident.cases.count()}\n\n{link}\n"
+    facts = f"Owner: {incident.owner or 'nobody'}\nCases affected: {incident.cases.count()}"
+    body = f"{incident.title}.\n\n{facts}\n\n{link}\n"
     try:
         send_mail(f"casemanager: model incident {incident.pk}", body, None, addresses)
     except OSError as error:

@@ -20,7 +20,11 @@ from transactions.ledger.models import Account, Transaction, Wording
 Kind = ModelVersion.Kind
 CUSTOMERS_AT_ONCE, MOST_CUSTOMERS = 200, 2000
 UNSURE_BELOW = 0.8
-AMOUNT_BANDS = {100_00: "amounts under 100", 1000_00: "amounts from 100 to 1,000", 10_000_00: "amounts from 1,000 to 10,000"}
+AMOUNT_BANDS = {
+    100_00: "amounts under 100",
+    1000_00: "amounts from 100 to 1,000",
+    10_000_00: "amounts from 1,000 to 10,000",
+}
 UNIT = ["customer", "bank", "recent"]
 COUNTS = pl.Schema(
     {"customer": pl.Int64(), "bank": pl.String(), "recent": pl.Boolean(), "bin": pl.String(), "count": pl.Int64()}
@@ -91,13 +95,17 @@ def _of_transactions(periods: Periods, customers: list[int]) -> Iterator[tuple[s
     stored = Transaction.objects.ready().filter(customer__in=customers)
     in_periods = stored.filter(date__range=(periods.reference_start, periods.recent_end))
     fields = ("id", "account_id", "date", "amount", "wording_id", "channel", "predicted_id", "confidence", "unfamiliar")
-    accounts = bulk.load(Account.objects.filter(customer__in=customers), "bank", account_id="id", customer="customer_id")
+    accounts = bulk.load(
+        Account.objects.filter(customer__in=customers), "bank", account_id="id", customer="customer_id"
+    )
     labels = bulk.load(in_periods.reviewed(), "id", "category_id")
     alerts = bulk.load(Alert.objects.of_customers(customers), id="transaction_id")["id"]
     rows = periods.marked(bulk.load(in_periods, *fields)).join(accounts, on="account_id")
 
     wordings = rows.group_by(*UNIT, "wording_id").len("count")
-    texts = bulk.load_where_in(Wording.objects.all(), "pk", wordings["wording_id"].unique().to_list(), "text", wording_id="id")
+    texts = bulk.load_where_in(
+        Wording.objects.all(), "pk", wordings["wording_id"].unique().to_list(), "text", wording_id="id"
+    )
     yield "wording", count_words(wordings.join(texts, on="wording_id"), UNIT)
 
     size = pl.col("amount").abs()

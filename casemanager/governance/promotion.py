@@ -113,5 +113,7 @@ def _switch(change: Promotion, *, by: User) -> None:
     waiting = Promotion.objects.filter(kind=change.kind, is_sample=change.is_sample, status=Status.WAITING)
     waiting.update(status=Status.LAPSED, settled_at=change.settled_at)
     subject = change.version or change.previous
-    record(f"model.{change.action}", subject, by=by, promotion=change.pk, live=change.version_id, was=change.previous_id)
+    record(
+        f"model.{change.action}", subject, by=by, promotion=change.pk, live=change.version_id, was=change.previous_id
+    )
     follow_up("promotion", by=by, version=change.version_id or change.previous_id)

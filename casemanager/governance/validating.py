@@ -136,7 +136,12 @@ def _stored(*, sample: bool) -> pl.DataFrame:
         theirs = Transaction.objects.ready().filter(customer=customer)
         if last := theirs.aggregate(last=Max("date"))["last"]:
             latest = theirs.filter(date__gt=last - timedelta(days=31 * STRESSED_MONTHS)).order_by("-date", "-pk")
-            names = {"customer": "customer_id", "account": "account_id", "bank": "account__bank", "category": "category_id"}
+            names = {
+                "customer": "customer_id",
+                "account": "account_id",
+                "bank": "account__bank",
+                "category": "category_id",
+            }
             rows = bulk.load(latest[:MOST_STRESSED_ROWS], "date", "amount", "description", "balance", **names)
             frames.append(rows.reverse().with_columns(industry=pl.lit(customer.industry)))
     if not frames:

@@ -78,7 +78,9 @@ class Validation(models.Model):
 
     @property
     def fairness_verdict(self) -> str:
-        return worst(gap["verdict"] if gap else "unknown" for one in self.fairness for gap in limited_gaps(one).values())
+        return worst(
+            gap["verdict"] if gap else "unknown" for one in self.fairness for gap in limited_gaps(one).values()
+        )
 
     @property
     def stress_verdict(self) -> str:

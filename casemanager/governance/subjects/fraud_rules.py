@@ -28,7 +28,7 @@ CLEAR_GAIN = 0.02
 class FraudRulesSubject(Subject):
     words = Words(
         default="No fraud rules",
-        purpose="They raise an alert on a suspicious transaction. An open alert refers the customer's case to an analyst.",
+        purpose="They raise an alert on a suspicious transaction. An open alert refers the customer's case.",
         accuracy="F1",
         units="transactions",
         selected="Flagged",
@@ -66,7 +66,9 @@ class FraudRulesSubject(Subject):
 
     def measure(self) -> Measured:
         rows = self._stored
-        owners = bulk.load_where_in(Transaction.objects.all(), "pk", rows["id"].to_list(), "id", "customer_id", bank="account__bank")
+        owners = bulk.load_where_in(
+            Transaction.objects.all(), "pk", rows["id"].to_list(), "id", "customer_id", bank="account__bank"
+        )
         rows, flags = rows.join(owners, on="id", how="left", maintain_order="left"), self._flags(rows)
         # A row that is exactly at a threshold falls on the side that the rule itself puts it.
         score = np.where(flags, self._margins(rows).clip(min=0), self._margins(rows).clip(max=-1e-9))
@@ -75,7 +77,9 @@ class FraudRulesSubject(Subject):
             "bank",
             customer="customer_id",
             deserved=pl.when(pl.col("fraud").any()).then("fraud"),
-        ).with_columns(selected=flags, score=score, confidence=pl.lit(None, pl.Float64), came_true=pl.lit(None, pl.Boolean))
+        ).with_columns(
+            selected=flags, score=score, confidence=pl.lit(None, pl.Float64), came_true=pl.lit(None, pl.Boolean)
+        )
         used = {node.name for rule in self.rules for _, node in walk(rule.condition)}
         features = rows.select(name for name in SIGNALS if name in used)
         return Measured(outcomes, features, CUTOFFS, self._f1(rows) if rows["fraud"].sum() >= LEAST_TO_JUDGE else None)
@@ -87,7 +91,9 @@ class FraudRulesSubject(Subject):
         new, old = self._f1(rows), live._f1(rows)
         verdict = "better" if new > old + CLEAR_GAIN else "level"
         verdict = "worse" if new < old else verdict if frauds >= LEAST_TO_JUDGE else "unknown"
-        return Finding(verdict, f"Against {frauds:,} rows marked as fraud, its F1 is {new:.2f} and the live rules' is {old:.2f}.")
+        return Finding(
+            verdict, f"Against {frauds:,} rows marked as fraud, its F1 is {new:.2f} and the live rules' is {old:.2f}."
+        )
 
     def recommend(self, workings: Workings, customer: int) -> str:
         rows = next(history.features([customer])).join(workings.books.rows, on="id", how="semi")
@@ -101,5 +107,9 @@ class FraudRulesSubject(Subject):
         )
         flagged = pl.Series(self._flags(signals_of(sources).sort("id")))
         return rows.select(
-            "scenario", key="row", answer=pl.when(flagged).then(True), wanted=pl.when("fraud").then(True), may_follow=False
+            "scenario",
+            key="row",
+            answer=pl.when(flagged).then(True),
+            wanted=pl.when("fraud").then(True),
+            may_follow=False,
         )

@@ -36,7 +36,7 @@ def scored_cases(cases: QuerySet[Case], *fields: str) -> pl.DataFrame:
 class ScorecardSubject(Subject):
     words = Words(
         default="The default points",
-        purpose="It scores a case from its cash flow. The policy turns the score into a recommendation, and a person decides.",
+        purpose="It scores a case from its cash flow. The policy then recommends, and a person decides.",
         accuracy="AUC",
         units="scored cases",
         selected="Score passes",
@@ -79,12 +79,18 @@ class ScorecardSubject(Subject):
             confidence=1 - default_probability(scores) if self.scorecard.fitted else pl.lit(None, pl.Float64),
         )
         features = cases.select(pl.col(name).alias(FEATURES[name].title) for name in self.scorecard.curves)
-        accuracy = self._auc(cases, without=self.fitted_to) or (self.version.metrics.get("auc") if self.version else None)
+        accuracy = self._auc(cases, without=self.fitted_to) or (
+            self.version.metrics.get("auc") if self.version else None
+        )
         return Measured(outcomes, features, [self.passes_from + step for step in CUTOFF_STEPS], accuracy)
 
     def against(self, live: Self) -> Finding:
         cases, seen = self._cases(), [*self.fitted_to, *live.fitted_to]
-        new, old, basis = self._auc(cases, without=seen), live._auc(cases, without=seen), "loans that neither was fitted to"
+        new, old, basis = (
+            self._auc(cases, without=seen),
+            live._auc(cases, without=seen),
+            "loans that neither was fitted to",
+        )
         if new is None and self.version:
             new, basis = self.version.metrics.get("auc"), "loans held out of their fits"
             fitted = cases.filter(pl.col("id").is_in(self.fitted_to))
@@ -108,7 +114,9 @@ class ScorecardSubject(Subject):
         )
         unaltered = pl.col("amount").filter(pl.col("scenario") == "as_is").first().over("business")
         loans = loans.with_columns(amount=pl.max_horizontal("amount", unaltered))
-        repayments = np.array([Loan(asked, STRESS_TERM_MONTHS, STRESS_RATE).monthly_repayment for asked in loans["amount"]])
+        repayments = np.array(
+            [Loan(asked, STRESS_TERM_MONTHS, STRESS_RATE).monthly_repayment for asked in loans["amount"]]
+        )
         plain = rows.select("customer", "date", "amount", "description", "balance")
         scores = self.scorecard.score(measure(histories(loans.with_columns(repayment=repayments), plain)))
         passes = pl.Series(scores >= self.passes_from)

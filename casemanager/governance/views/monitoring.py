@@ -49,7 +49,11 @@ def _row(group: dict[str, Any], run: DriftRun) -> dict[str, Any]:
         reading = group["readings"].get(name, {"verdict": "unknown", "size": None, "moves": []})
         return {**reading, "detail": "; ".join(describe_move(name, *move) for move in reading["moves"][:3])}
 
-    return group | {"cells": list(map(cell, SIGNALS)), "findings": findings_of(group), "url": incidents.rows_url(group, run)}
+    return group | {
+        "cells": list(map(cell, SIGNALS)),
+        "findings": findings_of(group),
+        "url": incidents.rows_url(group, run),
+    }
 
 
 @Requires(read=Can.VIEW_ALL)

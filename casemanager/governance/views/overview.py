@@ -41,7 +41,9 @@ def overview(request: UserRequest) -> HttpResponse:
     run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
     verdicts = [group["verdict"] for group in run.groups] if run else []
     drift = {verdict: verdicts.count(verdict) for verdict in ("breach", "within", "unknown")}
-    return render(request, "governance/overview.html", context | _attention() | {"models": models, "run": run, "drift": drift})
+    return render(
+        request, "governance/overview.html", context | _attention() | {"models": models, "run": run, "drift": drift}
+    )
 
 
 @Requires(read=Can.VIEW_ALL)
@@ -55,7 +57,9 @@ def history(request: UserRequest) -> HttpResponse:
     context = population(request)
     sample, day = context["sample"], cleaned(DayForm(request.GET))["date"] or timezone.localdate()
     decisions = Decision.objects.filter(at__date=day, case__customer__is_sample=sample).order_by("-pk")
-    shown = list(decisions.select_related("case__customer", "scorecard", "by").defer("rows", "inputs", "result")[:MOST_SHOWN])
+    shown = list(
+        decisions.select_related("case__customer", "scorecard", "by").defer("rows", "inputs", "result")[:MOST_SHOWN]
+    )
     classifiers = ModelVersion.objects.in_bulk({pk for decision in shown for pk in decision.classifiers})
     changes = Promotion.objects.filter(is_sample__in={False, sample}).order_by("-pk")
     context |= {
