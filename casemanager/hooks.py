@@ -23,6 +23,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
     ],
 }
 SCHEDULE: dict[str, timedelta] = {
+    "casemanager.governance.tasks.train_if_due": timedelta(hours=1),
     "casemanager.governance.tasks.monitor": timedelta(days=1),
     "casemanager.cases.tasks.assess_open_cases": timedelta(hours=1),
     "transactions.review.tasks.count_backlogs": timedelta(days=1),
