@@ -59,7 +59,9 @@ def brand(rng: Random, sector: str) -> str:
     """Return a spelling of a real brand. The files list the best known first, and those are drawn more often."""
     kind, name = sector.split(".")
     sectors = read_data("names")[kind]
-    lines = rng.choices(list(sectors.values()), list(map(len, sectors.values())))[0] if name == "*" else sectors[name]
+    lines: list[str] = (
+        rng.choices(list(sectors.values()), list(map(len, sectors.values())))[0] if name == "*" else sectors[name]
+    )
     spellings = lines[int(len(lines) * rng.random() ** 1.6)].split("|")
     return rng.choice([spellings[0], *spellings]).removeprefix(ORDINARY_MARK)
 

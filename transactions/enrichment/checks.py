@@ -1,5 +1,6 @@
 """Checks of a customer against registers. Each is stored with its source, time and answer."""
 
+import json
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
@@ -82,6 +83,8 @@ def record_result(check: Check, *, document: UploadedFile[bytes] | None = None, 
     """Store what a service under contract said, as an analyst or the lender's own integration reports it."""
     if document and (document.size or 0) > LARGEST_DOCUMENT_BYTES:
         raise InputError(f"The document is larger than the limit of {LARGEST_DOCUMENT_BYTES // 2**20} MB.")
+    if "\\u0000" in json.dumps(check.answer):
+        raise InputError("The answer holds a NUL character, which cannot be stored.")
     check.document_name = (document.name or "document") if document else ""
     store([check], by=by)
     if document:

@@ -49,9 +49,8 @@ def similar_to(counterparty: Counterparty, *, samples: bool) -> QuerySet[Counter
 def reviewed_as(rows: TransactionQuerySet) -> list[dict[str, Any]]:
     """How people have labelled these rows: each category with its counts of rows and customers, commonest first."""
     counts = rows.reviewed().values("category", "category__name")
-    return list(
-        counts.annotate(rows=Count("pk"), customers=Count("customer", distinct=True)).order_by("-rows", "category")
-    )
+    counted = counts.annotate(rows=Count("pk"), customers=Count("customer", distinct=True))
+    return [dict(line) for line in counted.order_by("-rows", "category")]
 
 
 @transaction.atomic

@@ -51,7 +51,8 @@ def read_name_table(data: bytes) -> pl.DataFrame:
         "is_current": ~column("status").str.contains(LAPSED),
     }
     rows = pl.concat(table.with_columns(name=heading, **rest).select(*SCHEMA) for heading in names)
-    return rows.drop_nulls("name").unique(maintain_order=True)
+    tidied = pl.col(pl.String).str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
+    return rows.with_columns(tidied).drop_nulls("name").unique(maintain_order=True)
 
 
 def read_abn_extract(file: IO[bytes], *, size: int) -> Iterator[pl.DataFrame]:

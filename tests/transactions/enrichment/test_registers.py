@@ -73,7 +73,7 @@ def test_a_name_that_two_abns_share_identifies_neither(customer, import_register
 
 def test_a_register_of_the_same_name_replaces_the_earlier_one(import_register):
     import_register(b"Name,Status\nOld,Current\n")
-    import_register(b"Name,Status\nNew,Suspended\n")
+    import_register(b"Name,Status\nNew\0,Suspended\n")
     assert list(RegisterEntry.objects.values_list("name", "is_current")) == [("New", False)]
     assert Register.objects.count() == 1
 
