@@ -34,4 +34,5 @@ SAMPLE_STEPS: list[str] = [
     "transactions.review.samples.add_samples",
     "transactions.alerts.samples.add_samples",
     "casemanager.cases.samples.add_samples",
+    "casemanager.governance.samples.add_samples",
 ]
