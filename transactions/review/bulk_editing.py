@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 
 from ml.errors import InputError
+from transactions.ledger import bulk
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review import annotating
 from transactions.review.correcting import Done, correct
@@ -64,6 +65,7 @@ def edit_in_bulk(
     keep_reviewed: bool = False,
 ) -> Done:
     """`change` is one of `CHANGES`, and `stamp` is that of the tally which the person saw."""
+    bulk.load(rows.select_for_update(of=["self"]).order_by("pk")[:MOST_ROWS], "id")  # So that the stamp stays true.
     if (now := tally(rows)).stamp != stamp:
         raise ConflictError(f"These rows have changed since they were counted, and are now {now.rows:,}. Check again.")
     match change:

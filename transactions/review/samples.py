@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from transactions.access.roles import Can, Role, users_who
+from transactions.learning.reclassifying import reclassify
 from transactions.ledger import bulk
 from transactions.ledger.labelling import label, label_locked, lock
 from transactions.ledger.models import Action, Category, Transaction
@@ -22,6 +23,7 @@ def add_samples(samples: list[SampleCustomer]) -> None:
     bookkeeper, colleague = sample_user(Role.BOOKKEEPER), sample_user(Role.BOOKKEEPER, 2)
     for sample in samples[1:]:
         _review(sample, by=bookkeeper)
+    reclassify(Transaction.objects.filter(customer__in=[sample.customer for sample in samples[1:]]))
     rows = Transaction.objects.filter(customer=samples[-1].customer)
     _disagree(rows.reviewed().filter(amount__lt=0).order_by("amount")[0], by=colleague)
     _ask(rows.pending().order_by("confidence")[0], by=bookkeeper)

@@ -2,12 +2,13 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Exists, F, OuterRef
 
 from ml.errors import InputError
 from transactions.access.roles import Can
 from transactions.audit.trail import record
 from transactions.ledger.labelling import take_back
-from transactions.ledger.models import Action, Transaction
+from transactions.ledger.models import Action, Label, Transaction
 from transactions.review import automation, rules
 from transactions.review.correcting import Done, taught
 from transactions.web.errors import ConflictError
@@ -31,6 +32,16 @@ def undo(action: Action, *, by: User) -> Done:
     undoing.save(update_fields=["rows"])
     record("action.undo", action, by=by, rows=undoing.rows)
     return taught(undoing) if undoing.labels.exists() else Done(undoing)
+
+
+def undo_latest(*, by: User, customer: int = 0) -> Done:
+    """The user's last label of a row or a group that still stands, for one customer or for any."""
+    standing = Label.objects.filter(action=OuterRef("pk"), transaction__label=F("pk"))
+    mine = Action.objects.undoable().filter(Exists(standing), by=by, kind__in=[Kind.SINGLE, Kind.GROUP])
+    latest = (mine.filter(customer=customer) if customer else mine).order_by("pk").last()
+    if latest is None:
+        raise InputError("You have nothing to undo here.")
+    return undo(latest, by=by)
 
 
 def _reverse(action: Action, undoing: Action, *, by: User) -> int:

@@ -5,7 +5,7 @@ from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import FirstReview, Split, Transaction
 from transactions.review.correcting import Part, correct, split
-from transactions.review.undoing import undo
+from transactions.review.undoing import undo, undo_latest
 from transactions.web.errors import ConflictError
 
 IN_PANEL = {"HX-Request": "true", "HX-Target": "review-panel"}
@@ -106,3 +106,12 @@ def test_the_panel_splits_a_row_as_people_type_amounts(payments, bookkeeper, cli
     page = client_of(bookkeeper).post(f"/review/transactions/{payments[0].pk}/split/", typed, headers=IN_PANEL)
     assert "split it into" in page.text
     assert sorted(Split.in_force().values_list("amount", flat=True)) == [-20000, -4000]
+
+
+def test_undo_latest_steps_back_past_labels_that_others_have_replaced(payments, bookkeeper, analyst):
+    first = correct(among(payments[0]), category("RENT"), by=bookkeeper)
+    correct(among(payments[1]), category("RENT"), by=bookkeeper)
+    correct(among(payments[1]), category("TAX"), by=analyst)
+    assert undo_latest(by=bookkeeper).action.undoes == first.action
+    with pytest.raises(InputError, match="nothing to undo"):
+        undo_latest(by=bookkeeper)

@@ -6,10 +6,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import trigger_client_event
 
-from ml.errors import InputError
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
-from transactions.ledger.models import Action, Category, Customer, Transaction
+from transactions.ledger.models import Category, Customer, Transaction
 from transactions.review import correcting, spot_checks, undoing
 from transactions.review.backlog import customers_to_review
 from transactions.review.forms import GroupForm, RowsForm
@@ -61,12 +60,7 @@ def settle(request: UserRequest) -> HttpResponse:
 
 @Requires(write=Can.REVIEW)
 def undo_latest(request: UserRequest) -> HttpResponse:
-    mine = Action.objects.undoable().filter(by=request.user, kind__in=[Action.Kind.SINGLE, Action.Kind.GROUP])
-    if customer := id_in_query(request, "customer"):
-        mine = mine.filter(customer=customer)
-    if (latest := mine.order_by("pk").last()) is None:
-        raise InputError("You have nothing to undo here.")
-    done = undoing.undo(latest, by=request.user)
+    done = undoing.undo_latest(by=request.user, customer=id_in_query(request, "customer"))
     response = render(request, "review/outcome.html", {"done": done})
     return trigger_client_event(response, "restored", {"row": done.action.labels.values_list("transaction")[0][0]})
 
