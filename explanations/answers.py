@@ -9,7 +9,6 @@ import polars as pl
 from django.contrib.auth.models import User
 
 from explanations.examples import heaviest, votes_of
-from explanations.fingerprints import shas_of
 from ml.errors import InputError
 from ml.explainers.inquiry import Inquiry
 from ml.explainers.wording import reason_for
@@ -18,6 +17,7 @@ from transactions.formats.reading import Reading
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.categories import category_names
+from transactions.statements.fingerprints import shas_of
 from transactions.statements.unstored import enrich_unstored
 
 PLACES = 6

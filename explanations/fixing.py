@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 
-from ml.errors import InputError
-from transactions.ledger.labelling import label
-from transactions.ledger.models import Action, Category, Transaction
-
-
-def rows_labelled(label_ids: Sequence[int], *, user: User) -> QuerySet[Transaction]:
-    """The rows on which these labels are still in force."""
-    rows = Transaction.objects.visible_to(user).reviewed()
-    return rows.filter(labels__in=label_ids, label__in=label_ids)
+from transactions.ledger.models import Action, Category, Label, Transaction
+from transactions.review.correcting import Done, correct
+from transactions.web.errors import ConflictError
 
 
-def fix_labels(label_ids: Sequence[int], category: Category, *, by: User, note: str = "") -> Action:
-    ids = list(rows_labelled(label_ids, user=by).values_list("pk", flat=True).distinct())
-    if not ids:
-        raise InputError("Those labels have been changed already.")
-    kind = Action.Kind.SINGLE if len(ids) == 1 else Action.Kind.GROUP
-    return label(Transaction.objects.filter(pk__in=ids), category, by=by, kind=kind, note=note)
+def fix_labels(label_ids: Sequence[int], category: Category, *, by: User, note: str = "") -> Done:
+    """Correct the rows on which these labels are still in force, so that nobody's later change is overwritten."""
+    theirs = Label.objects.filter(pk__in=label_ids).values("transaction")
+    rows = Transaction.objects.visible_to(by).filter(pk__in=theirs, label__in=label_ids)
+    if not (count := rows.count()):
+        raise ConflictError("Those labels have been changed already, or are not yours to change.")
+    return correct(rows, category, by=by, note=note, kind=Action.Kind.GROUP if count > 1 else None)

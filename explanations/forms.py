@@ -1,6 +1,16 @@
+"""What the pages ask for. The API reads its query strings with the same forms."""
+
+from typing import Any
+
 from django import forms
 
+from explanations.comparing import FEATURES, PEERS
+from explanations.models import SecondOpinion
 from transactions.ledger.models import Category
+from transactions.web.filters import LARGEST_ID
+from transactions.web.forms import MoneyField, cleaned
+
+YEARS = range(1900, 2200)
 
 
 class LabelsForm(forms.Form):
@@ -13,3 +23,59 @@ class LabelsForm(forms.Form):
 class FixForm(LabelsForm):
     category = forms.ModelChoiceField(Category.objects.active())
     note = forms.CharField(max_length=2000, required=False)
+
+
+class WhatIfForm(forms.Form):
+    description = forms.CharField(max_length=2000, required=False, widget=forms.Textarea(attrs={"rows": 3}))
+    amount = MoneyField(required=False, help_text="Money out is negative.")
+    date = forms.DateField(required=False)
+    bank = forms.CharField(max_length=100, required=False)
+    industry = forms.CharField(max_length=100, required=False)
+
+    def clean_date(self) -> Any:
+        if (day := self.cleaned_data["date"]) and day.year not in YEARS:
+            raise forms.ValidationError(f"Choose a year from {YEARS[0]} to {YEARS[-1]}.")
+        return day
+
+    def changes(self) -> dict[str, Any]:
+        """A text that is given but empty is a change. An empty amount or date is not."""
+        return {name: value for name, value in cleaned(self).items() if name in self.data and value is not None}
+
+
+class TargetForm(forms.Form):
+    target = forms.ModelChoiceField(
+        Category.objects.active(), required=False, label="Make it", empty_label="Any other category"
+    )
+
+
+class BaselineForm(forms.Form):
+    baseline = forms.ChoiceField(choices=SecondOpinion.Baseline.choices, required=False)
+
+    def clean_baseline(self) -> str:
+        return str(self.cleaned_data["baseline"] or SecondOpinion.Baseline.EVERYONE)
+
+
+class OtherRowForm(forms.Form):
+    other = forms.IntegerField(min_value=0, max_value=LARGEST_ID, help_text="The id of the second transaction.")
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Search descriptions", max_length=300, required=False)
+
+
+class StandingForm(forms.Form):
+    feature = forms.ChoiceField(label="By", choices=list(FEATURES.items()), required=False)
+    among = forms.ChoiceField(label="Among rows with", choices=list(PEERS.items()), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        asked = self.cleaned_data
+        return {"feature": asked.get("feature") or "amount", "among": asked.get("among") or "category"}
+
+
+class SystemForm(forms.Form):
+    name = forms.CharField(max_length=80, help_text="What to call it on the dashboard.")
+    file = forms.FileField(
+        label="Predictions",
+        help_text="A table of Sha and FinalClassification, with Confidence and ApplicationId if you have them. "
+        "Or JSON in the shape of our own answer.",
+    )

@@ -19,7 +19,7 @@ from transactions.ledger.models import Transaction
 # In log-odds: the effects at which a word's highlight starts, and then deepens.
 STRENGTHS = (0.1, 0.5, 1.5)
 MOST_FOR, MOST_AGAINST = 5, 3
-WORD = r"[\p{L}\p{M}\p{N}#]"
+LETTERS = r"\p{L}\p{M}\p{N}#"
 
 
 class Span(NamedTuple):
@@ -70,7 +70,7 @@ class Report:
 
 def spans_of(description: str, words: list[WordEffect]) -> list[Span]:
     """`description` as the bank wrote it, cut at the words that the model read."""
-    pieces = pl.Series([description]).str.extract_all(f"{WORD}+|[^{WORD[1:]}+")[0]
+    pieces = pl.Series([description]).str.extract_all(f"[{LETTERS}]+|[^{LETTERS}]+")[0]
     waiting, spans = deque(words), []
     for piece, cleaned in zip(pieces, clean_text(pieces), strict=True):
         is_read = waiting and waiting[0].word == cleaned

@@ -1,10 +1,27 @@
 from django.urls import path
 
-from explanations.views import panel
+from explanations.views import dashboard, panel, probes, studies
 
 app_name = "explanations"
 urlpatterns = [
     path("transactions/<int:pk>/why/", panel.transaction_panel, name="transaction_panel"),
     path("transactions/<int:pk>/reason/", panel.reason, name="reason"),
-    path("evidence/labels/", panel.labels, name="labels"),
+    path("transactions/voting-labels/", panel.labels, name="labels"),
+    path("transactions/<int:pk>/what-if/", probes.try_changes, name="what_if"),
+    path("transactions/<int:pk>/counterfactuals/", probes.counterfactuals, name="counterfactuals"),
+    path("transactions/<int:pk>/methods/", probes.opinion, name="opinion"),
+    path("transactions/<int:pk>/compare/", probes.compare, name="compare"),
+    path("transactions/<int:pk>/standing/", probes.standing, name="standing"),
+    path("customers/<int:pk>/explanations/", probes.bulk, name="bulk"),
+    path("evidence/", dashboard.dashboard, name="dashboard"),
+    path("evidence/rows/", dashboard.rows, name="rows"),
+    path("evidence/map/", dashboard.embedding, name="embedding"),
+    path("evidence/map/drawn/", dashboard.drawn_map, name="map"),
+    path("evidence/weak-spots/", dashboard.weak_spots, name="weak_spots"),
+    path("evidence/suspect-labels/", dashboard.suspects, name="suspects"),
+    path("evidence/features/", studies.study, {"kind": "features"}, name="features"),
+    path("evidence/methods/", studies.study, {"kind": "methods"}, name="methods"),
+    path("evidence/studies/<int:pk>/train/", studies.train_proposal, name="train_proposal"),
+    path("evidence/systems/", studies.systems, name="systems"),
+    path("evidence/systems/<int:pk>/remove/", studies.remove, name="remove_system"),
 ]

@@ -31,7 +31,7 @@ from transactions.web.exports import FORMULA_STARTS
 def command(files: tuple[Path, ...], output_format: str, explain: bool, date_order: DateOrder | None) -> None:
     """Classify each FILE with the live model. Nothing is stored, and one bad file does not stop the others."""
     prepare()
-    output, printed = click.get_binary_stream("stdout"), 0
+    output, printed = sys.stdout.buffer, 0
     for path in files:
         try:
             reading = read_path(

@@ -1,5 +1,12 @@
 from django.urls import path
+from rest_framework.routers import SimpleRouter
 
-from explanations.api import classify
+from explanations.api import classify, evidence, rows, stored
 
-urlpatterns = [path("classify/", classify.ClassifyView.as_view(), name="classify")]
+router = SimpleRouter()
+router.register("transactions", rows.RowViewSet, basename="why")
+router.register("evidence", evidence.EvidenceViewSet, basename="evidence")
+router.register("explanations", stored.StoredExplanationViewSet, basename="explanation")
+router.register("studies", stored.StudyViewSet)
+router.register("systems", stored.SystemViewSet)
+urlpatterns = [path("classify/", classify.ClassifyView.as_view(), name="classify"), *router.urls]

@@ -1,6 +1,9 @@
 from collections.abc import Mapping
+from urllib.parse import urlencode
 
 from django import template
+from django.urls import reverse
+from django.utils.html import format_html
 
 from explanations import bars
 
@@ -16,3 +19,26 @@ def named(code: str, names: Mapping[str, str]) -> str:
 @register.filter
 def group_name(group: str) -> str:
     return bars.GROUP_NAMES[group]
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.Context, name: str, title: str, *args: object, query: str = "") -> str:
+    path = reverse(name, args=args)
+    url = f"{path}?{query}" if query else path
+    if path == context["request"].path:
+        return format_html('<a class="nav-link active" aria-current="page" href="{}">{}</a>', url, title)
+    return format_html('<a class="nav-link" href="{}">{}</a>', url, title)
+
+
+@register.simple_tag
+def count_link(count: int, url: str) -> str:
+    return format_html('<a href="{}">{}</a>', url, f"{count:,}") if count else "0"
+
+
+@register.simple_tag(takes_context=True)
+def sortable(context: template.Context, column: str, title: str, style: str = "") -> str:
+    """A column heading that sorts by the column, and then reverses."""
+    query = context["request"].GET.dict()
+    order = {column: "asc", f"-{column}": "desc"}.get(query.get("sort", ""), "")
+    link = urlencode(query | {"sort": f"-{column}" if order == "asc" else column, "page": 1})
+    return format_html('<th scope="col" class="{} {}"><a href="?{}">{}</a></th>', style, order, link, title)

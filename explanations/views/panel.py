@@ -60,8 +60,8 @@ def labels(request: UserRequest) -> HttpResponse:
     """The labels that one example stands for, and a form that changes them."""
     if request.method == "POST":
         asked = cleaned(FixForm(request.POST))
-        action = fix_labels(asked["labels"], asked["category"], by=request.user, note=asked["note"])
-        told = {"text": f"{action.rows:,} changed to {asked['category']}."}
+        done = fix_labels(asked["labels"], asked["category"], by=request.user, note=asked["note"])
+        told = {"text": done.message}
         return trigger_client_event(trigger_client_event(HttpResponse(status=204), "notify", told), "evidence-changed")
     ids = cleaned(LabelsForm(request.GET))["labels"]
     found = examples_of(ids, user=request.user)

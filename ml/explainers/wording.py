@@ -115,8 +115,11 @@ def reason_for(explanation: Explanation, row: Mapping[str, Any], names: Mapping[
         other, share = names.get(rival, rival), explanation.probabilities[rival]
         cautions.append(f"It is a near tie with {other}: {explanation.confidence:.0%} against {share:.0%}.")
         applicant += f" It was a close call, and it could be “{other}”."
-    in_doubt = explanation.confidence < BEYOND_DOUBT and effects[strongest[-1]] <= -LEAST_DOUBT
-    if in_doubt and (doubt := _doubt(strongest[-1], explanation)):
+    # Words for and against can cancel out, so the one that is most against stands for them all.
+    against = effects | {"words": min((effect for _, effect in explanation.words), default=0)}
+    weakest = min(against, key=against.__getitem__)
+    in_doubt = explanation.confidence < BEYOND_DOUBT and against[weakest] <= -LEAST_DOUBT
+    if in_doubt and (doubt := _doubt(weakest, explanation)):
         cautions.append(f"{doubt} the other way.")
     if explanation.unfamiliar:
         cautions.append("The model has seen nothing like this row, so a person should check it.")
@@ -166,11 +169,11 @@ def _clause(cause: str, explanation: Explanation, row: Mapping[str, Any]) -> Cla
         case "amount":
             return _same(_about_amount(explanation.features, row["amount"]))
         case "calendar":
-            return _same("it falls on a day when these are common")
+            return _same("it falls on a day when that category is common")
         case "bank" if value:
-            return _same(f"these are common in {value} accounts")
+            return _same(f"that category is common in {value} accounts")
         case "industry" if value:
-            return _same(f"these are common in the industry ({value.lower()})")
+            return _same(f"that category is common in the industry ({value.lower()})")
         case "customer":
             return Clause("it fits this customer's other dealings", "it fits your other transactions")
     return None
@@ -178,7 +181,8 @@ def _clause(cause: str, explanation: Explanation, row: Mapping[str, Any]) -> Cla
 
 def _doubt(cause: str, explanation: Explanation) -> str | None:
     if cause == "words":
-        return "The description points" if _telling_words(explanation, sign=-1) else None
+        words = _telling_words(explanation, sign=-1)
+        return f"In the description, {words} point{'' if ' and ' in words else 's'}" if words else None
     return {
         "examples": "Similar examples point",
         "own_labels": "Some of this customer's own labels point",
@@ -222,7 +226,7 @@ def _about_amount(features: Mapping[str, float], cents: int) -> str:
         return "the amount is a usual one with this counterparty"
     if strongest == "roundness" and cents and cents % 1000 == 0:
         return "the amount is a round sum"
-    return "the amount is typical of these"
+    return "the amount is typical of that category"
 
 
 def _a(label: str) -> str:

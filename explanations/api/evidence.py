@@ -1,0 +1,64 @@
+"""The dashboard's figures. Every action takes the same filters."""
+
+import polars as pl
+from django import forms
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from explanations import figures
+from explanations.api.shapes import reading, with_money
+from explanations.mapping import points_of
+from explanations.selecting import SelectionForm, select
+from explanations.tables import listed_rows
+from transactions.access.guards import Requires
+from transactions.access.roles import Can
+from transactions.web.filters import LARGEST_ID
+from transactions.web.forms import cleaned
+from transactions.web.pagination import IdCursorPagination
+
+
+class PageForm(forms.Form):
+    cursor = forms.IntegerField(required=False, min_value=0, max_value=LARGEST_ID, help_text="From `next`.")
+    page_size = forms.IntegerField(required=False, min_value=1)
+
+
+class EvidenceViewSet(viewsets.ViewSet):
+    requires = Requires(read=Can.VIEW_ALL)
+
+    @reading(SelectionForm, operation_id="evidence_figures")
+    def list(self, request: Request) -> Response:
+        """Accuracy and the rest, of what the model said before it was told. A label given to a group counts once."""
+        return Response(figures.figures(select(SelectionForm(request.query_params))))
+
+    @reading(SelectionForm, PageForm)
+    @action(detail=False)
+    def rows(self, request: Request) -> Response:
+        """The reviewed rows behind the figures, each marked `right` or not."""
+        asked = cleaned(PageForm(request.query_params))
+        size = min(asked["page_size"] or IdCursorPagination.page_size, IdCursorPagination.max_page_size)
+        rest = select(SelectionForm(request.query_params)).rows.filter(pl.col("id") > (asked["cursor"] or 0))
+        url = request.build_absolute_uri()
+        following = replace_query_param(url, "cursor", rest["id"][size - 1]) if len(rest) > size else None
+        return Response({"next": following, "results": [with_money(row) for row in listed_rows(rest.head(size))]})
+
+    @reading(SelectionForm)
+    @action(detail=False)
+    def slices(self, request: Request) -> Response:
+        """The slices in which mistakes are more common than chance would explain."""
+        return Response({"results": figures.slices(select(SelectionForm(request.query_params)))})
+
+    @reading(SelectionForm)
+    @action(detail=False)
+    def suspects(self, request: Request) -> Response:
+        """The labels most likely to be wrong."""
+        doubted = listed_rows(figures.suspects(select(SelectionForm(request.query_params))), *figures.DOUBT)
+        return Response({"results": [with_money(row) for row in doubted]})
+
+    @reading(SelectionForm)
+    @action(detail=False)
+    def map(self, request: Request) -> Response:
+        """Two coordinates for each of a sample of the rows."""
+        return Response({"results": points_of(select(SelectionForm(request.query_params))).to_dicts()})

@@ -1,0 +1,108 @@
+"""Questions about one transaction."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from explanations import comparing, forms, requesting
+from explanations.api.shapes import reading, said_json, vote_json, with_money
+from explanations.reasons import reason_in_force
+from explanations.report import Report
+from explanations.what_if import ways_to_change, what_if
+from transactions.access.guards import Requires, api_user
+from transactions.access.roles import Can
+from transactions.formats.money import to_text
+from transactions.jobs.api import JobSerializer, accepted
+from transactions.ledger.models import Transaction
+from transactions.web.forms import cleaned
+
+
+@extend_schema(parameters=[OpenApiParameter("id", int, "path")])
+class RowViewSet(viewsets.ViewSet):
+    requires = Requires(read=Can.USE, write=Can.CHANGE)
+    lookup_value_regex = r"\d{1,18}"
+
+    def row(self, pk: str | int) -> Transaction:
+        return get_object_or_404(Transaction.objects.visible_to(api_user(self.request)), pk=pk)
+
+    @reading()
+    @action(detail=True)
+    def explanation(self, request: Request, pk: str) -> Response:
+        """The exact explanation. The weights of the evidence for each category add up to its probability."""
+        row = self.row(pk)
+        report = Report.of(row, user=api_user(request), every_vote=True)
+        in_force = reason_in_force(row.source, row.category.name, report.reason)
+        votes = sorted(report.supporters + report.opponents, key=lambda vote: -vote.weight)
+        return Response(
+            {
+                "model_version": report.version.number,
+                "reason": report.reason.bookkeeper,
+                "near_tie": report.near_tie,
+                "in_force": {"category": row.category_id, "source": row.source, **in_force._asdict()},
+                **said_json(report.explanation),
+                "evidence": [vote_json(vote) for vote in votes],
+            }
+        )
+
+    @reading(forms.WhatIfForm)
+    @action(detail=True, url_path="what-if")
+    def what_if(self, request: Request, pk: str) -> Response:
+        """The answer with some details changed. Nothing is saved."""
+        found = what_if(self.row(pk), forms.WhatIfForm(request.query_params).changes())
+        answers = {"before": said_json(found.before), "after": said_json(found.after)}
+        return Response(answers | {"reason": found.reason.bookkeeper})
+
+    @reading(forms.TargetForm)
+    @action(detail=True)
+    def counterfactuals(self, request: Request, pk: str) -> Response:
+        """The smallest changes found that give another category. The list is empty where there are none."""
+        row, target = self.row(pk), cleaned(forms.TargetForm(request.query_params))["target"]
+        results = [
+            {"if": words, "changes": with_money(way.changes), "category": way.category, "confidence": way.confidence}
+            for words, way in ways_to_change(row, target=target and target.code)
+        ]
+        return Response({"results": results})
+
+    @reading(forms.BaselineForm)
+    @action(detail=True)
+    def methods(self, request: Request, pk: str) -> Response:
+        """What SHAP, LIME and Integrated Gradients said. `result` is null until they have been asked."""
+        baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
+        stored = requesting.stored_opinion(self.row(pk), baseline)
+        return Response({"baseline": baseline, "result": stored and stored.result, "at": stored and stored.finished_at})
+
+    @reading(forms.BaselineForm, responses={202: JobSerializer})
+    @methods.mapping.post
+    def ask_methods(self, request: Request, pk: str) -> Response:
+        baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
+        return accepted(requesting.seek_opinion(self.row(pk), baseline, by=api_user(request)))
+
+    @reading(forms.OtherRowForm)
+    @action(detail=True)
+    def comparison(self, request: Request, pk: str) -> Response:
+        """Why this transaction and another got different categories."""
+        found = comparing.compare(self.row(pk), self.row(cleaned(forms.OtherRowForm(request.query_params))["other"]))
+        sides = [{"id": side.row.pk, "reason": side.reason.bookkeeper} | said_json(side.said) for side in found.sides]
+        return Response({"summary": found.summary, "transactions": sides} | asdict(found.contrast))
+
+    @reading(forms.StandingForm)
+    @action(detail=True)
+    def standing(self, request: Request, pk: str) -> Response:
+        """Where the transaction stands among similar ones, on one feature."""
+        asked = cleaned(forms.StandingForm(request.query_params))
+        found = comparing.position(self.row(pk), user=api_user(request), **asked)
+        if found is None:
+            return Response(asked | {"rows": 0, "bands": []})
+
+        def shown(value: Any) -> Any:
+            return to_text(round(value)) if asked["feature"] == "amount" else value
+
+        bands = [band._replace(low=shown(band.low), high=shown(band.high))._asdict() for band in found.standing.bands]
+        figures = vars(found.standing) | {"bands": bands, "median": shown(found.standing.median)}
+        return Response(asked | {"value": shown(found.value)} | figures)

@@ -1,0 +1,41 @@
+"""What the explanation endpoints share: their query strings' schema, and the JSON of an explanation."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+
+from explanations.examples import Vote
+from ml.pnn.results import Explanation
+from transactions.formats.money import to_text
+
+TYPES = {forms.BooleanField: bool, forms.FloatField: float, forms.IntegerField: int, forms.DateField: OpenApiTypes.DATE}
+
+
+def reading(*query: type[forms.Form], **schema: Any) -> Callable[[Any], Any]:
+    """Document an action that reads its query string with these forms, and answers with an object."""
+    parameters = [
+        OpenApiParameter(name, TYPES.get(type(field), str), description=str(field.label or field.help_text))
+        for form in query
+        for name, field in form.base_fields.items()
+    ]
+    return extend_schema(parameters=parameters, **{"request": None, "responses": OpenApiTypes.OBJECT} | schema)
+
+
+def said_json(said: Explanation) -> dict[str, Any]:
+    return {name: value for name, value in vars(said).items() if name not in ("evidence", "words")} | {
+        "words": [word._asdict() for word in said.words]
+    }
+
+
+def vote_json(vote: Vote) -> dict[str, Any]:
+    facts = asdict(vote)
+    example = facts.pop("example")
+    return facts | example | {"amount": None if vote.example.amount is None else to_text(vote.example.amount)}
+
+
+def with_money(row: dict[str, Any]) -> dict[str, Any]:
+    return row | {"amount": to_text(row["amount"])} if "amount" in row else row

@@ -1,0 +1,127 @@
+"""Explanations in bulk, studies, and other systems' predictions. Jobs make all three."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from explanations.api.shapes import said_json, vote_json
+from explanations.examples import heaviest, votes_of
+from explanations.filters import StoredExplanationFilter, StudyFilter
+from explanations.models import StoredExplanation, Study, System
+from explanations.requesting import explain_in_bulk
+from explanations.selecting import is_sample
+from explanations.storing import read_back
+from explanations.studies import start_study, try_proposal
+from explanations.systems import import_system, remove_system
+from ml.errors import InputError
+from transactions.access.guards import Requires, api_user
+from transactions.access.roles import Can
+from transactions.jobs.api import JobSerializer, accepted
+from transactions.ledger.models import Customer
+from transactions.web.api import VisibleIdField, VisibleViewSet, validated
+from transactions.web.filters import LARGEST_ID
+
+TOLD = ("id", "version", "explained_at", "reason", "applicant_reason")
+
+
+class BulkSerializer(serializers.Serializer[Any]):
+    customer = VisibleIdField(queryset=Customer.objects.all(), required=False)
+    case = serializers.IntegerField(required=False, min_value=0, max_value=LARGEST_ID)
+
+
+class StoredExplanationViewSet(VisibleViewSet[StoredExplanation]):
+    """The exact explanations that a bulk job stored. Each has the id of its transaction."""
+
+    requires = Requires(read=Can.USE, write=Can.CHANGE)
+    queryset = StoredExplanation.objects.select_related("version")
+    serializer_class = BulkSerializer
+    filterset_class = StoredExplanationFilter
+
+    @extend_schema(responses=OpenApiTypes.OBJECT, operation_id="explanations_list")
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        page = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
+        return self.get_paginated_response(self._shown(page or []))
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return Response(self._shown([self.get_object()])[0])
+
+    @extend_schema(responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        """Explain all the rows of a customer, or of a case's customer."""
+        asked, user = validated(BulkSerializer, request), api_user(request)
+        of_case = Customer.objects.visible_to(user).filter(cases=asked.get("case", 0))
+        if not (customer := asked.get("customer") or of_case.first()):
+            raise InputError("Give the id of a customer or of a case.")
+        return accepted(explain_in_bulk(customer, by=user))
+
+    def _shown(self, stored: Sequence[StoredExplanation]) -> Sequence[dict[str, Any]]:
+        found = list(read_back(stored))
+        ballots = votes_of([heaviest(said.evidence) for _, said in found], user=api_user(self.request))
+        return [
+            {name: row[name] for name in TOLD} | said_json(said) | {"evidence": [vote_json(vote) for vote in votes]}
+            for (row, said), votes in zip(found, ballots, strict=True)
+        ]
+
+
+class StudySerializer(serializers.ModelSerializer[Study]):
+    is_sample = serializers.BooleanField(allow_null=True, default=None, help_text="Left out, as the dashboard chooses.")
+
+    class Meta:
+        model = Study
+        read_only_fields = ["version", "job", "result", "trial", "created_at"]
+        fields = ["id", "kind", "is_sample", *read_only_fields]
+
+
+class StudyViewSet(VisibleViewSet[Study]):
+    requires = Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+    queryset = Study.objects.all()
+    serializer_class = StudySerializer
+    filterset_class = StudyFilter
+
+    @extend_schema(responses={202: StudySerializer})
+    def create(self, request: Request) -> Response:
+        asked = validated(StudySerializer, request)
+        sample = is_sample("") if asked["is_sample"] is None else asked["is_sample"]
+        return Response(StudySerializer(start_study(asked["kind"], sample=sample, by=api_user(request))).data, 202)
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def train(self, request: Request, pk: str) -> Response:
+        """Train the proposed feature set as a candidate, and compare it with the live model."""
+        return accepted(try_proposal(self.get_object(), by=api_user(request)))
+
+
+class SystemSerializer(serializers.ModelSerializer[System]):
+    file = serializers.FileField(write_only=True)
+    unknown = serializers.IntegerField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = System
+        read_only_fields = ["rows", "matched", "ambiguous", "job", "created_at"]
+        fields = ["id", "name", "file", "unknown", *read_only_fields]
+
+
+class SystemViewSet(VisibleViewSet[System]):
+    """Other systems' predictions. Give one's id to `evidence/` as `system`."""
+
+    requires = Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+    queryset = System.objects.defer("waiting")
+    serializer_class = SystemSerializer
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses={202: SystemSerializer})
+    def create(self, request: Request) -> Response:
+        system = import_system(**validated(SystemSerializer, request), by=api_user(request))
+        return Response(SystemSerializer(system).data, 202)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        remove_system(self.get_object(), by=api_user(request))
+        return Response(status=204)

@@ -1,0 +1,21 @@
+import django_filters as filters
+
+from explanations.models import StoredExplanation, Study
+from transactions.web.filters import IdFilter, YesNoFilter
+
+
+class StoredExplanationFilter(filters.FilterSet):
+    customer = IdFilter("transaction__customer")
+    case = IdFilter("transaction__customer__cases")
+
+    class Meta:
+        model = StoredExplanation
+        fields = ["customer", "case"]
+
+
+class StudyFilter(filters.FilterSet):
+    sample = YesNoFilter("is_sample")
+
+    class Meta:
+        model = Study
+        fields = ["kind", "sample"]

@@ -1,0 +1,33 @@
+"""Rows drawn as if at random, but the same ones every time."""
+
+import polars as pl
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from transactions.ledger.frames import load_rows
+from transactions.ledger.models import Customer, Transaction
+
+MOST_CUSTOMERS = 40
+# Knuth's multiplicative hash, which either database can work out.
+SCATTERED = F("pk") * 2_654_435_761 % 2**32
+
+
+def scattered(rows: QuerySet[Transaction], customers: QuerySet[Customer], *, count: int) -> list[int]:
+    """The ids of up to `count` of `rows`. Only some of the `customers` are drawn from, to keep the sort small."""
+    having = customers.filter(Exists(rows.filter(customer=OuterRef("pk"))))
+    some = list(having.order_by(SCATTERED).values_list("pk", flat=True)[:MOST_CUSTOMERS])
+    return list(rows.filter(customer__in=some).order_by(SCATTERED).values_list("pk", flat=True)[:count])
+
+
+def baseline_rows(row: Transaction, baseline: str, *, count: int) -> pl.DataFrame:
+    """Other rows of the same direction and population, from one of `SecondOpinion.Baseline`."""
+    customers = Customer.objects.filter(is_sample=row.customer.is_sample)
+    rows = Transaction.objects.ready().exclude(pk=row.pk)
+    rows = rows.filter(amount__lt=0) if row.amount < 0 else rows.filter(amount__gte=0)
+    match baseline:
+        case "industry":
+            customers = customers.filter(industry__iexact=row.customer.industry)
+        case "bank":
+            rows = rows.filter(account__bank__iexact=row.account.bank)
+        case "customer":
+            customers = customers.filter(pk=row.customer_id)
+    return load_rows(Transaction.objects.filter(pk__in=scattered(rows, customers, count=count)).order_by("pk"))

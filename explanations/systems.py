@@ -1,0 +1,37 @@
+"""Importing and removing another system's predictions."""
+
+import io
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from explanations import tasks
+from explanations.models import System
+from explanations.predictions import read_predictions
+from ml.errors import InputError
+from transactions.audit.trail import record
+from transactions.formats import limits
+from transactions.ledger.categories import category_names
+
+
+def import_system(name: str, file: UploadedFile, *, by: User) -> System:
+    """The file is checked at once, and a job then matches its predictions to stored rows."""
+    limits.at_most_bytes(file.size or 0, limits.DOCUMENT_BYTES, "for predictions")
+    predictions, packed = read_predictions(file.read(), category_names()), io.BytesIO()
+    predictions.write_parquet(packed)
+    fields = {"waiting": packed.getvalue(), "rows": len(predictions), "created_by": by}
+    with transaction.atomic():
+        system, is_new = System.objects.get_or_create(name=name, defaults=fields)
+        if not is_new:
+            raise InputError(f"There is already a system called “{name}”. Remove it, or choose another name.")
+        system.job = tasks.match_predictions.enqueue(by=by, system=system.pk)
+        system.save(update_fields=["job"])
+        record("predictions.import", system, by=by, rows=system.rows)
+    return system
+
+
+@transaction.atomic
+def remove_system(system: System, *, by: User) -> None:
+    record("predictions.remove", system, by=by)
+    system.delete()

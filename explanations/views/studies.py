@@ -1,0 +1,72 @@
+"""Studies of the live model as a whole, and other systems' predictions."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from explanations import bars
+from explanations.forms import SystemForm
+from explanations.models import Study, System
+from explanations.requesting import METHOD_NAMES
+from explanations.selecting import PopulationForm, is_sample
+from explanations.studies import latest_study, start_study, try_proposal
+from explanations.systems import import_system, remove_system
+from transactions.access.guards import Requires, UserRequest
+from transactions.access.roles import Can
+from transactions.ledger.models import Customer
+from transactions.web.forms import cleaned, showing_errors
+
+MEASURES = ("shapley", "permutation", "ablation")
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def study(request: UserRequest, kind: str) -> HttpResponse:
+    sample = is_sample(cleaned(PopulationForm(request.GET))["population"])
+    if request.method == "POST":
+        return redirect(start_study(kind, sample=sample, by=request.user))
+    found = latest_study(kind, sample=sample)
+    context = {"study": found, "is_sample": sample, "method_names": METHOD_NAMES}
+    context["has_samples"] = Customer.objects.filter(is_sample=True).exists()
+    if found and found.result and kind == Study.Kind.FEATURES:
+        context["groups"] = _importance_bars(found.result["groups"])
+    return render(request, f"explanations/{kind}.html", context)
+
+
+def _importance_bars(groups: list[dict[str, Any]]) -> dict[str, list[bars.Bar]]:
+    """A fall is drawn from the left edge. A rise, where the model did better without a group, is too, in red."""
+    largest = {measure: max(abs(row[measure] or 0) for row in groups) or 1 for measure in MEASURES}
+    return {
+        row["group"]: [
+            bars.Bar(name, row[name] or 0, 0, 100 * abs(row[name] or 0) / largest[name]) for name in MEASURES
+        ]
+        for row in groups
+    }
+
+
+@Requires(write=Can.TRAIN)
+def train_proposal(request: UserRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Study.objects.visible_to(request.user), pk=pk)
+    try_proposal(found, by=request.user)
+    return redirect(found)
+
+
+@Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
+def systems(request: UserRequest) -> HttpResponse:
+    form = SystemForm(request.POST, request.FILES) if request.method == "POST" else SystemForm()
+    if form.is_valid():
+        with showing_errors(form):
+            import_system(**form.cleaned_data, by=request.user)
+            return redirect("explanations:systems")
+    imported = System.objects.visible_to(request.user).defer("waiting").select_related("job", "created_by")
+    context = {"form": form, "systems": imported.order_by("-pk")}
+    return render(request, "explanations/systems.html", context, status=400 if form.errors else 200)
+
+
+@Requires(write=Can.TRAIN)
+def remove(request: UserRequest, pk: int) -> HttpResponse:
+    system = get_object_or_404(System.objects.visible_to(request.user), pk=pk)
+    remove_system(system, by=request.user)
+    messages.success(request, f"Removed the predictions of {system}.")
+    return redirect("explanations:systems")
