@@ -161,10 +161,10 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         adjusting.rule_on_pair(self.get_object(), **validated(shapes.PairSerializer, request), by=api_user(request))
         return self.transfers(request, pk)
 
-    @extend_schema(request=shapes.MoveSerializer)
+    @extend_schema(request=shapes.CaseMoveSerializer)
     @action(detail=True, methods=["post"])
     def move(self, request: Request, pk: str) -> Response:
-        wanted = Case.Status(validated(shapes.MoveSerializer, request)["status"])
+        wanted = Case.Status(validated(shapes.CaseMoveSerializer, request)["status"])
         workflow.move(self.get_object(), wanted, by=api_user(request))
         return self._answer()
 

@@ -49,6 +49,8 @@ def read_columns(data: bytes, *, needed: Sequence[str], also: Sequence[str] = ()
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in COLUMNS if name not in table)
     for name, (reading, kind) in COLUMNS.items():
         refuse(table, pl.col(name).is_not_null() & reading.is_null(), f"{name} should be {kind}")
+    three_places = pl.col("amount").cast(pl.String).str.contains(r"^-?\d{1,3}\.\d{3}$")
+    refuse(table, three_places, "amount has three digits after its point, which may mark thousands. Write it without")
     table = table.with_columns(reading.alias(name) for name, (reading, _) in COLUMNS.items())
     for name in needed:
         refuse(table, pl.col(name).is_null(), f"{name} is empty")

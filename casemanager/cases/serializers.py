@@ -41,7 +41,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         return attrs
 
 
-class MoveSerializer(serializers.Serializer[Any]):
+class CaseMoveSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField([status.value for status in MOVES])
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ml.cashflow.analysis import Analysis
 from ml.cashflow.months import MONTH, PARTS, with_regular_bills
@@ -17,7 +18,7 @@ from ml.scorecard.features import History, measure
 # Every subset of the players is scored, so months before the latest twelve play as one.
 MOST_PLAYERS = 13
 ROWS_TRIED = 200
-_FIXED = ("days", "balance_days")
+_FIXED = {"days", "balance_days"}
 
 
 class MonthEffect(NamedTuple):
@@ -47,11 +48,16 @@ def month_effects(analysis: Analysis, assessment: Assessment) -> MonthEffects:
     player_of = np.maximum(np.arange(len(starts)) - (len(starts) - players), 0)
     subsets = np.arange(2**players)
     playing = (subsets[:, None] >> np.arange(players)) & 1 == 1
-    months = {
-        name: values if name in _FIXED else np.where(playing[:, player_of], values, _typical(history, name))
-        for name, values in history.months.items()
-    }
-    scores = assessment.scorecard.score(measure(replace(history, months=months)))
+    typical = {name: _typical(history, name) for name in history.months.keys() - _FIXED}
+
+    def score(in_play: NDArray[np.bool_]) -> Floats:
+        mixed = {
+            name: np.where(in_play[:, player_of], history.months[name], values) for name, values in typical.items()
+        }
+        return assessment.scorecard.score(measure(replace(history, months=history.months | mixed)))
+
+    # In batches, so that memory does not grow with the years of history.
+    scores = np.concatenate([score(batch) for batch in np.array_split(playing, 1 + len(starts) // 12)])
 
     weights = np.array([1 / (players * comb(players - 1, size)) for size in range(players)])
     effects = []

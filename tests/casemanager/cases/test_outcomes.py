@@ -43,6 +43,7 @@ def test_an_outcome_finds_its_case_by_application(make_case, analyst):
         ("Nobody Pty Ltd,2021-02-04,100,12,10,0,", "no customer has this name"),
         ("{},2021-02-04,100,12,10,maybe,", "defaulted should be yes or no"),
         ("{},2021-02-04,lots,12,10,0,", "amount should be an amount"),
+        ("{},2021-02-04,96.396,12,10,0,", "amount has three digits after its point"),
         ("{},2021-02-03,100,12,10,0,", "this loan is also on an earlier line"),
     ],
 )
