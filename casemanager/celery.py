@@ -1,15 +1,30 @@
-"""What `celery --app casemanager` loads."""
+"""What a worker loads, through `casemanager worker` or `celery --app casemanager`."""
 
-from celery.signals import worker_ready
+import logging
+from typing import Any
 
+from celery.signals import setup_logging, worker_ready
+
+from ml.errors import InputError
 from transactions.jobs.celery import app
 
 __all__ = ["app"]
+logger = logging.getLogger(__name__)
+
+
+@setup_logging.connect
+def keep_djangos_logging(**_: object) -> None:
+    """Celery sets up logging of its own unless something receives this signal."""
 
 
 @worker_ready.connect
-def warm_up(**_: object) -> None:
-    """Load the live model before the first upload needs it."""
+def warm_up(sender: Any, **_: object) -> None:
+    """Load the live model before the first upload needs it. Nobody is waiting for a bulk worker."""
+    from transactions.jobs.models import Queue
     from transactions.learning.live import live_classifier
 
-    live_classifier()
+    if Queue.QUICK in sender.app.amqp.queues.consume_from:
+        try:
+            live_classifier()
+        except InputError as error:
+            logger.warning("%s", error)

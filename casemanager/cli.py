@@ -17,6 +17,7 @@ class Entry(NamedTuple):
 COMMANDS = {
     "serve": Entry("Run the site, its workers and its scheduler."),
     "adduser": Entry("Create a user with a role."),
+    "resetlogin": Entry("Give a user a new password, and remove their two-step login."),
     "token": Entry("Print a new API token for a user."),
     "read": Entry("Print the transactions in statement files.", needs_django=False),
     "classify": Entry("Classify statement files with the live model, storing nothing."),
@@ -29,6 +30,10 @@ COMMANDS = {
     "verify": Entry("Check the audit trail, and the checksums of uploads and models."),
     "backup": Entry("Write the database, uploads and models to one file."),
     "restore": Entry("Replace the database, uploads and models with a backup."),
+    "setup": Entry("Create or upgrade the database, and build a first model."),
+    "web": Entry("Run the web server alone.", needs_django=False),
+    "worker": Entry("Run one worker alone."),
+    "scheduler": Entry("Run the scheduler alone."),
 }
 
 

@@ -3,11 +3,13 @@
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 from django.contrib.messages import constants as messages
+from django.http.request import split_domain_port
 
 from casemanager import hooks
 from casemanager.data_folder import open_data_folder, stored_secret_key
@@ -20,12 +22,30 @@ env = environ.Env()
 DATA_DIR = open_data_folder()
 SECRET_KEY = env.str("CASEMANAGER_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
 DEBUG = env.bool("CASEMANAGER_DEBUG", False)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CASEMANAGER_HOSTS", default=[])]
 TIME_ZONE = env.str("CASEMANAGER_TIME_ZONE", "Australia/Sydney")
 LANGUAGE_CODE = "en-au"
 CURRENCY = env.str("CASEMANAGER_CURRENCY", "AUD")
 DATE_ORDER = env.str("CASEMANAGER_DATE_ORDER", "dmy")
 DEVICE = env.str("CASEMANAGER_DEVICE", "cpu")
+
+# Its address. One that starts with https turns on everything that a site behind a TLS proxy needs.
+
+SITE_URL = env.str("CASEMANAGER_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CASEMANAGER_HOSTS", default=[])]
+if SITE_URL:
+    if not SITE_URL.startswith(("http://", "https://")) or urlsplit(SITE_URL).path:
+        raise SystemExit("CASEMANAGER_URL must be an address with no path, such as https://cases.example.com.")
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+USES_TLS = SITE_URL.startswith("https://")
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("CASEMANAGER_PROXIES", 1 if USES_TLS else 0)
+if USES_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SESSION_COOKIE_NAME = "__Host-sessionid"
 
 # The site
 
@@ -53,6 +73,9 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_filters",
     "django_htmx",
     "django_tables2",
@@ -62,18 +85,23 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "casemanager.operations.middleware.ObservingMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "casemanager.operations.middleware.StorageErrorMiddleware",
+    "casemanager.users.middleware.LoginRulesMiddleware",
+    # These two come before the CSRF check, which reads the whole body, so that a stranger cannot fill the disk.
     "transactions.access.guards.DenyByDefaultMiddleware",
+    "casemanager.operations.limits.LimitsMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "transactions.web.errors.InputErrorMiddleware",
 ]
 ROOT_URLCONF = "casemanager.urls"
@@ -110,20 +138,57 @@ WHITENOISE_MAX_AGE = 600
 
 # Storage
 
-DATABASES = {"default": env.db_url("DATABASE_URL", default="sqlite://")}
+DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")}
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
-    DATABASES["default"]["NAME"] = DATA_DIR / "casemanager.sqlite3"
+    if DATABASES["default"]["NAME"] == ":memory:":
+        DATABASES["default"]["NAME"] = DATA_DIR / "casemanager.sqlite3"
     DATABASES["default"]["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-65536",
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {
+    # Login limits count here, so they hold across hosts, and while Redis is down.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "casemanager_cache",
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
 MEDIA_ROOT = DATA_DIR / "files"
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": DATA_DIR / "cache"}}
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "casemanager.operations.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if bucket := env.str("CASEMANAGER_S3_BUCKET", ""):
+    # boto3 reads its own variables for the keys and the region.
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "bucket_name": bucket,
+            "location": env.str("CASEMANAGER_S3_PREFIX", ""),
+            "endpoint_url": env.str("CASEMANAGER_S3_ENDPOINT", "") or None,
+            "max_memory_size": 16 * 2**20,
+        },
+    }
+FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20
-LARGEST_UPLOAD_BYTES = 4 * 2**30
+LARGEST_UPLOAD_BYTES = env.int("CASEMANAGER_UPLOAD_MB", 4096) * 2**20
+
+# Mail. Without a server, none is sent.
+
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+if mail_url := env.str("CASEMANAGER_EMAIL_URL", ""):
+    globals().update(env.email_url_config(mail_url))
+DEFAULT_FROM_EMAIL = (
+    env.str("CASEMANAGER_EMAIL_FROM", "") or f"casemanager@{ALLOWED_HOSTS[-1] if SITE_URL else 'localhost'}"
+)
+EMAIL_TIMEOUT = 10
 
 # Logins
 
@@ -141,6 +206,28 @@ LOGIN_REDIRECT_URL = "home"
 ACCOUNT_ADAPTER = "casemanager.users.adapters.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = False
+# A whole office may share one address, so only failures count.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "60/m/ip,5/5m/key"}
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+SESSION_COOKIE_AGE = env.int("CASEMANAGER_IDLE_MINUTES", 30) * 60
+LONGEST_LOGIN = timedelta(hours=env.int("CASEMANAGER_LOGIN_HOURS", 12))
+MFA_TOTP_ISSUER = "casemanager"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "casemanager.users.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if issuer := env.str("CASEMANAGER_OIDC_ISSUER", ""):
+    provider = {
+        "provider_id": "sso",
+        "name": env.str("CASEMANAGER_OIDC_NAME", "") or "single sign-on",
+        "client_id": env.str("CASEMANAGER_OIDC_CLIENT_ID"),
+        "secret": env.str("CASEMANAGER_OIDC_CLIENT_SECRET"),
+        "settings": {
+            "server_url": issuer.rstrip("/"),
+            "oauth_pkce_enabled": True,
+            "verified_email": env.bool("CASEMANAGER_OIDC_TRUST_EMAIL", False),
+        },
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [provider]}}
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -148,6 +235,8 @@ CONTENT_SECURITY_POLICY = {
         "base-uri": [NONE],
         "object-src": [NONE],
         "frame-ancestors": [NONE],
+        # Browsers hold a form's redirects to this too, and an identity provider's may lead to any of its hosts.
+        "form-action": None if issuer else [SELF],
     }
 }
 
@@ -155,10 +244,18 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "knox.auth.TokenAuthentication",
+        "casemanager.users.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["transactions.access.guards.DenyByDefault"],
+    "DEFAULT_THROTTLE_CLASSES": ["casemanager.operations.limits.ApiThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": f"{env.int('CASEMANAGER_API_REQUESTS_A_MINUTE', 6000)}/minute"},
+    "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
+    "DEFAULT_PARSER_CLASSES": [
+        "casemanager.operations.limits.StorableJSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_PAGINATION_CLASS": "transactions.web.pagination.IdCursorPagination",
@@ -181,28 +278,42 @@ SPECTACULAR_SETTINGS = {
 
 FOLLOW_UPS, SCHEDULE, SAMPLE_STEPS = hooks.FOLLOW_UPS, hooks.SCHEDULE, hooks.SAMPLE_STEPS
 BROKER_DIR = DATA_DIR / "broker"
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "filesystem://localhost")
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_timeout": 2, "socket_connect_timeout": 2}
-if CELERY_BROKER_URL.startswith("filesystem:"):
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(BROKER_DIR / "messages"),
-        "data_folder_out": str(BROKER_DIR / "messages"),
-        "control_folder": str(BROKER_DIR / "control"),
-        "polling_interval": 0.05,
-    }
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
+if not CELERY_BROKER_URL:
+    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = "folder://localhost", "transactions.jobs.folder_broker:Transport"
+# An upload must not wait for a broker that is down. Workers, on the other hand, wait for it for ever.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "quick"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_POOL = "solo"  # A child that is forked after torch or polars has computed can hang.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "transactions.jobs.tasks.sweep", "schedule": 10, "options": {"expires": 10}}}
 
+# Logs and metrics
+
+METRICS_TOKEN = env.str("CASEMANAGER_METRICS_TOKEN", "")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
-    "root": {"handlers": ["console"], "level": env.str("CASEMANAGER_LOG_LEVEL", "WARNING")},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "formatters": {
+        "discreet": {
+            "()": "casemanager.operations.logs.DiscreetFormatter",
+            "as_json": env.str("CASEMANAGER_LOG_FORMAT", "text").lower() == "json",
+        },
+        "whole": {},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "whole" if DEBUG else "discreet"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "pdfminer": {"level": "ERROR"},
+        "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
+        **{
+            package: {"level": env.str("CASEMANAGER_LOG_LEVEL", "WARNING").upper()}
+            for package in ("casemanager", "explanations", "ml", "transactions")
+        },
+    },
 }

@@ -17,6 +17,7 @@ APPS = [
     "casemanager.governance",
 ]
 
+handler400 = "casemanager.operations.views.bad_request"
 urlpatterns = [
     path("", home.my_work, name="home"),
     path("samples/remove/", home.remove_samples, name="remove_samples"),

@@ -14,6 +14,5 @@ from casemanager.settings import DATA_DIR, DATABASES
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 ALLOWED_HOSTS = ["testserver"]
-CELERY_BROKER_URL = "memory://localhost"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # Otherwise each test client lists every static file.

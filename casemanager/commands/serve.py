@@ -1,38 +1,43 @@
+import os
 import socket
-import threading
-import time
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 
 import click
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
+from casemanager.commands.web import bracketed, host_option, port_option
 from casemanager.install import prepare
-from casemanager.operations.supervisor import children, supervise
+from casemanager.operations.supervisor import supervise
 from casemanager.samples import add_samples
 from casemanager.users.accounts import add_user, random_password
 from ml.errors import InputError
 from transactions.access.roles import Role
 
+LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
+
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@host_option
+@port_option
 @click.option("--samples", is_flag=True, help="Add simulated customers, unless they were added before.")
 def command(host: str, port: int, samples: bool) -> None:
     """Set up the database and a first model, then run the site, its workers and its scheduler until stopped."""
-    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        raise InputError(f"Cannot listen on {address}: {error.strerror}. Choose another --port.") from None
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
+        raise InputError(f"Cannot listen on {bracketed(host)}:{port}: {cause}. Try another --host or --port.") from None
     click.echo("Preparing the database and the model…", err=True)
     prepare()
     _add_first_users()
     if samples:
         add_samples()
     connection.close()
-    threading.Thread(target=_announce, args=[host, port, f"http://{address}/"], daemon=True).start()
-    supervise(children(address))
+    _answer_to(host)
+    supervise(host=host, port=port, announce_if_up=lambda: _announce_if_up(LOOPBACK_OF.get(host, host), port))
 
 
 @transaction.atomic
@@ -46,12 +51,21 @@ def _add_first_users() -> None:
         click.echo(f"  {role.value:<10}  {password}")
 
 
-def _announce(host: str, port: int, url: str) -> None:
-    while True:
-        try:
-            socket.create_connection((host, port)).close()
-        except OSError:
-            time.sleep(0.1)
-        else:
-            click.echo(f"casemanager is at {url} (Ctrl-C stops it)")
-            return
+def _answer_to(host: str) -> None:
+    """Let the web server answer to the address that it listens on, and to this machine's name."""
+    if bracketed(host) in settings.ALLOWED_HOSTS:
+        return
+    names = ",".join(dict.fromkeys([*settings.ALLOWED_HOSTS, bracketed(host), socket.gethostname()]))
+    os.environ["CASEMANAGER_HOSTS"] = names
+    click.echo(f"It answers to {names}. List any other names or IP addresses in CASEMANAGER_HOSTS.", err=True)
+    if not settings.USES_TLS:
+        click.echo("Traffic is not encrypted. Put a TLS proxy in front of it, and set CASEMANAGER_URL.", err=True)
+
+
+def _announce_if_up(host: str, port: int) -> bool:
+    with suppress(OSError, HTTPException), closing(HTTPConnection(host, port, timeout=1)) as web:
+        web.request("GET", "/healthz")
+        web.getresponse().read()
+        click.echo(f"casemanager is at {settings.SITE_URL or f'http://{bracketed(host)}:{port}'}/ (Ctrl-C stops it)")
+        return True
+    return False

@@ -1,77 +1,87 @@
-"""Running the web server, the workers and the scheduler as child processes, and restarting any that dies."""
+"""Running the web server and the workers as child processes, restarting any that dies, and sweeping for them."""
 
 import logging
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import suppress
 
 from django.conf import settings
 
+from transactions.jobs.failures import STORAGE_ERRORS
 from transactions.jobs.models import Queue
+from transactions.jobs.sweeping import recover, sweep_until
 
-GRACE_S = 8
+GRACE_S = 3
 logger = logging.getLogger(__name__)
 
 
-@dataclass
 class Child:
-    name: str
-    arguments: list[str]
-    process: subprocess.Popen[bytes] = field(init=False)
+    def __init__(self, *arguments: str) -> None:
+        self.arguments = arguments
+        self.start()
 
     def start(self) -> None:
         # A new process, since one that is forked after torch or polars has computed can hang.
-        self.process = subprocess.Popen([sys.executable, "-P", "-m", *self.arguments])  # noqa: S603
+        program = [sys.executable, "-P", "-m", "casemanager.operations.tethered", *self.arguments]
+        self.process = subprocess.Popen(program, stdin=subprocess.PIPE, start_new_session=True)  # noqa: S603
+
+    def restart_if_dead(self) -> None:
+        if (status := self.process.poll()) is not None:
+            logger.warning("`%s` stopped with status %s. Starting it again.", " ".join(self.arguments), status)
+            self.kill()
+            self.start()
+
+    def kill(self) -> None:
+        """End it, and any processes of its own."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.communicate()
 
 
-def children(address: str) -> list[Child]:
-    celery = ["celery", "--app", "casemanager.celery", "--quiet"]
-    web = ["gunicorn", "casemanager.wsgi", "--bind", address, "--worker-class", "gthread", "--threads", "8"]
-    return [
-        Child("web", [*web, "--log-level", "warning", "--graceful-timeout", "5", "--no-control-socket"]),
-        *(Child(f"{queue} worker", [*celery, "worker", "--pool", "solo", "--queues", queue]) for queue in Queue.values),
-        Child("scheduler", [*celery, "beat", "--scheduler", "celery.beat.Scheduler"]),
-    ]
+def stop_signal() -> threading.Event:
+    """An event that SIGINT or SIGTERM sets."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # The handler interrupts the main thread, which may be holding the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
+    return stopping
 
 
 def reset_broker() -> None:
-    """A half-written message would kill each worker that read it. The sweeper rings again for any job in there."""
+    """Drop the last run's rings. The sweeper rings afresh for whatever is waiting."""
     shutil.rmtree(settings.BROKER_DIR, ignore_errors=True)
-    for folder in ("messages", "control"):
-        (settings.BROKER_DIR / folder).mkdir(parents=True, exist_ok=True)
 
 
-def supervise(running: list[Child]) -> None:
+def supervise(*, host: str, port: int, announce_if_up: Callable[[], bool]) -> None:
     """Run until SIGINT or SIGTERM."""
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_signal()
     reset_broker()
-    for child in running:
-        child.start()
-    while not stopping.wait(0.5):
-        for child in running:
-            if child.process.poll() is not None:
-                logger.warning(
-                    "The %s stopped with status %s. Starting it again.", child.name, child.process.returncode
-                )
-                if child.name.endswith("worker"):
-                    reset_broker()
-                child.start()
-    _stop(running)
+    children = [Child("web", "--host", host, "--port", str(port))]
+    children += [Child("worker", queue) for queue in Queue.values]
+    threading.Thread(target=sweep_until, args=[stopping], daemon=True).start()
+    is_up = False
+    try:
+        while not stopping.wait(0.5 if is_up else 0.1):
+            is_up = is_up or announce_if_up()
+            for child in children:
+                child.restart_if_dead()
+    finally:
+        _stop(children)
 
 
-def _stop(running: list[Child]) -> None:
-    for child in running:
+def _stop(children: list[Child]) -> None:
+    for child in children:
         child.process.terminate()
     deadline = time.monotonic() + GRACE_S
-    for child in running:
-        try:
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
             child.process.wait(max(0, deadline - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            child.process.kill()  # Its job runs again at the next start.
-            child.process.wait()
+        child.kill()
+    with suppress(*STORAGE_ERRORS):
+        recover(stopped_on_purpose=True)

@@ -1,10 +1,43 @@
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from casemanager.operations.health import is_ready
+from casemanager.operations.metrics import exposition
+from casemanager.operations.refusals import refusal
 from transactions.access.guards import public
+
+UNKNOWN_HOST = (
+    "casemanager does not answer to this address. Its operator can allow it: "
+    "add the name or IP address to CASEMANAGER_HOSTS, and start casemanager again."
+)
 
 
 @public
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok", content_type="text/plain")
+
+
+@public
+@require_safe
+def readiness(request: HttpRequest) -> HttpResponse:
+    text, status = ("ready", 200) if is_ready() else ("not ready", 503)
+    return HttpResponse(text, status=status, content_type="text/plain")
+
+
+@public
+@require_safe
+def metrics(request: HttpRequest) -> HttpResponse:
+    given = request.headers.get("Authorization", "")
+    if not settings.METRICS_TOKEN or not constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}"):
+        return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(exposition(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    unreadable = "The request is malformed, or has too many fields or files."
+    return refusal(request, UNKNOWN_HOST if isinstance(exception, DisallowedHost) else unreadable, status=400)

@@ -2,13 +2,17 @@
 
 import secrets
 
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group, User
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from knox.models import AuthToken
 
+from casemanager.users.two_step import HAS_TWO_STEP
 from ml.errors import InputError
 from transactions.access.roles import Can, Role, give_role, users_who
 from transactions.audit.trail import record
@@ -16,6 +20,16 @@ from transactions.audit.trail import record
 
 def random_password() -> str:
     return secrets.token_hex(10)
+
+
+def listed_users() -> QuerySet[User]:
+    return User.objects.annotate(has_two_step=HAS_TWO_STEP).prefetch_related("groups")
+
+
+def user_named(name: str) -> User:
+    if user := User.objects.filter(username__iexact=name).first():
+        return user
+    raise InputError(f"There is no user called {name}.")
 
 
 @transaction.atomic
@@ -38,6 +52,8 @@ def add_user(username: str, *, role: Role, password: str, email: str = "", by: U
 def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User) -> None:
     """Deactivating a user ends their logins and tokens for good."""
     Group.objects.select_for_update().filter(name=Role.ADMIN).first()  # Two admins may not remove each other at once.
+    if email.lower() != user.email.lower():
+        SocialAccount.objects.filter(user=user).delete()  # Single sign-on finds the new address's owner afresh.
     user.email, user.is_active = email, is_active
     user.save(update_fields=["email", "is_active"])
     give_role(user, role)
@@ -49,7 +65,7 @@ def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User
 
 
 @transaction.atomic
-def reset_password(user: User, *, by: User) -> str:
+def reset_password(user: User, *, by: User | None) -> str:
     """Give the user a random password, which is returned. Their logins and tokens end."""
     password = random_password()
     user.set_password(password)
@@ -57,6 +73,20 @@ def reset_password(user: User, *, by: User) -> str:
     _end_access(user)
     record("user.reset_password", user, by=by)
     return password
+
+
+@transaction.atomic
+def remove_two_step(user: User, *, by: User | None) -> None:
+    """For somebody who has lost their authenticator app and their recovery codes."""
+    if Authenticator.objects.filter(user=user).delete()[0]:
+        record("two_step.remove", user, by=by)
+
+
+@transaction.atomic
+def end_access(user: User, *, by: User) -> None:
+    """End the user's logins and API tokens. They can log in again."""
+    _end_access(user)
+    record("user.end_access", user, by=by)
 
 
 def _end_access(user: User) -> None:

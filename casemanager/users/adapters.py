@@ -1,7 +1,55 @@
+"""How allauth behaves here. Admins create users, so neither a password nor single sign-on can make one."""
+
+import time
+from typing import Any, NoReturn
+
+from allauth.account import app_settings
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialAccount, SocialLogin
+from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpRequest
+from django.shortcuts import redirect
+
+from casemanager.users.logins import BEGAN
+from transactions.audit.trail import record
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
+        # What was typed is not kept: people type their passwords into the wrong box.
+        user = User.objects.filter(username__iexact=credentials.get("username", "")).first()
+        record("user.login_fail", user, by=None, address=self.get_client_ip(request))
+
+    def is_reauthentication_required(self, *, app: str, **options: Any) -> bool:
+        """Not just after logging in, which is also how a user of single sign-on proves who they are."""
+        is_fresh = time.time() - self.request.session.get(BEGAN, 0) < app_settings.REAUTHENTICATION_TIMEOUT
+        return not is_fresh and bool(super().is_reauthentication_required(app=app, **options))
+
+
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        """The first time, a verified email address finds the user. After that only the provider's own id does."""
+        if sociallogin.is_existing:
+            return
+        emails = [address.email for address in sociallogin.email_addresses if address.verified]
+        users = list(User.objects.filter(is_active=True, email__iexact=emails[0])) if emails else []
+        if len(users) != 1 or SocialAccount.objects.filter(user=users[0]).exists():
+            _refuse(request, "No user here matches that login. Ask an admin to put your email address on your user.")
+        sociallogin.connect(request, users[0])
+        record("user.link", users[0], by=users[0])
+
+    def on_authentication_error(self, request: HttpRequest, *_: object, **__: object) -> None:
+        _refuse(request, "Single sign-on did not finish. Please try again.", is_failure=False)
+
+
+def _refuse(request: HttpRequest, message: str, *, is_failure: bool = True) -> NoReturn:
+    if is_failure:
+        record("user.login_fail", by=None, address=AccountAdapter().get_client_ip(request), single_sign_on=True)
+    messages.error(request, message)
+    raise ImmediateHttpResponse(redirect("account_login"))

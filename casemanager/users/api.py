@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from casemanager.users import accounts
+from casemanager.users import accounts, two_step
 from casemanager.users.filters import UserFilter
 from transactions.access.guards import Requires, api_user
 from transactions.access.roles import Can, Role, role_of
@@ -22,11 +22,12 @@ class RoleField(serializers.ChoiceField):
 
 class UserSerializer(serializers.ModelSerializer[User]):
     role = RoleField(Role.choices)
+    has_two_step = serializers.BooleanField(read_only=True)
 
     class Meta:
         model = User
         read_only_fields = ["username", "last_login"]
-        fields = ["id", "email", "role", "is_active", *read_only_fields]
+        fields = ["id", "email", "role", "is_active", "has_two_step", *read_only_fields]
 
 
 class NewUserSerializer(serializers.Serializer[Any]):
@@ -35,12 +36,17 @@ class NewUserSerializer(serializers.Serializer[Any]):
     role = serializers.ChoiceField(Role.choices)
 
 
+class TwoStepRuleSerializer(serializers.Serializer[Any]):
+    roles = serializers.ListField(child=serializers.ChoiceField(Role.choices), max_length=len(Role))
+
+
 PASSWORD = inline_serializer("Password", {"id": serializers.IntegerField(), "password": serializers.CharField()})
 
 
 class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
     requires = Requires(read=Can.VIEW_ADMIN, write=Can.ADMINISTER)
-    queryset = User.objects.prefetch_related("groups")
+    queryset = accounts.listed_users()
+    lookup_value_regex = r"\d{1,18}"
     serializer_class = UserSerializer
     filterset_class = UserFilter
 
@@ -60,6 +66,27 @@ class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
     def reset_password(self, request: Request, pk: str) -> Response:
         user = self.get_object()
         return Response({"id": user.pk, "password": accounts.reset_password(user, by=api_user(request))})
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"], url_path="end-access")
+    def end_access(self, request: Request, pk: str) -> Response:
+        """End the user's logins and API tokens."""
+        accounts.end_access(self.get_object(), by=api_user(request))
+        return Response(status=204)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"], url_path="remove-two-step")
+    def remove_two_step(self, request: Request, pk: str) -> Response:
+        accounts.remove_two_step(self.get_object(), by=api_user(request))
+        return Response(status=204)
+
+    @extend_schema(request=TwoStepRuleSerializer, responses=TwoStepRuleSerializer)
+    @action(detail=False, methods=["get", "put"], url_path="two-step")
+    def two_step_rule(self, request: Request) -> Response:
+        """The roles that must log in with an authenticator app."""
+        if request.method == "PUT":
+            two_step.require_of(validated(TwoStepRuleSerializer, request)["roles"], by=api_user(request))
+        return Response({"roles": two_step.required_roles()})
 
 
 router = SimpleRouter()

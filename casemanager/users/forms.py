@@ -9,7 +9,7 @@ class RoleForm(forms.Form):
         coerce=Role,
         help_text="Bookkeepers review their own customers. Analysts decide cases. Admins govern. Auditors only read.",
     )
-    email = forms.EmailField(required=False, help_text="For notices of incidents.")
+    email = forms.EmailField(required=False, help_text="For notices of incidents, and for single sign-on.")
 
 
 class NewUserForm(RoleForm):
@@ -21,3 +21,7 @@ class ChangeUserForm(RoleForm):
     is_active = forms.BooleanField(
         label="Active", required=False, help_text="Unticking this ends their logins and API tokens."
     )
+
+
+class TwoStepForm(forms.Form):
+    roles = forms.MultipleChoiceField(choices=Role.choices, required=False, widget=forms.CheckboxSelectMultiple)

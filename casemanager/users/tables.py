@@ -11,6 +11,7 @@ class UserTable(tables.Table):
     role = tables.Column(empty_values=(), order_by="groups__name")
     email = tables.Column()
     is_active = tables.Column("Status")
+    has_two_step = tables.Column("Two-step login")
     last_login = DateColumn(with_time=True, default="Never")
 
     class Meta:
@@ -20,6 +21,9 @@ class UserTable(tables.Table):
     def render_role(self, record: User) -> str:
         role = role_of(record)
         return role.label if role else "None"
+
+    def render_has_two_step(self, value: bool) -> str:
+        return badge("On", "good") if value else badge("Off")
 
     def render_is_active(self, value: bool) -> str:
         return badge("Active", "good") if value else badge("Deactivated")

@@ -2,10 +2,17 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 from knox.models import AuthToken
 
 from ml.errors import InputError
 from transactions.audit.trail import record
+
+
+def tokens_of(user: User) -> QuerySet[AuthToken]:
+    tokens: QuerySet[AuthToken] = AuthToken.objects.filter(user=user, expiry__gt=timezone.now())
+    return tokens.order_by("-created")
 
 
 @transaction.atomic

@@ -3,11 +3,10 @@ from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from knox.models import AuthToken
 
-from casemanager.users import accounts, tokens
+from casemanager.users import accounts, tokens, two_step
 from casemanager.users.filters import UserFilter
-from casemanager.users.forms import ChangeUserForm, NewUserForm
+from casemanager.users.forms import ChangeUserForm, NewUserForm, TwoStepForm
 from casemanager.users.tables import UserTable
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can, role_of
@@ -17,7 +16,7 @@ from transactions.web.lists import list_page
 
 @Requires(read=Can.VIEW_ADMIN)
 def user_list(request: UserRequest) -> HttpResponseBase:
-    filters = UserFilter(request.GET, User.objects.prefetch_related("groups"))
+    filters = UserFilter(request.GET, accounts.listed_users())
     return list_page(request, "users/list.html", filters=filters, table=UserTable)
 
 
@@ -34,7 +33,7 @@ def user_new(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ADMIN, write=Can.ADMINISTER)
 def user_detail(request: UserRequest, pk: int) -> HttpResponse:
-    person = get_object_or_404(User, pk=pk)
+    person = get_object_or_404(accounts.listed_users(), pk=pk)
     initial = {"role": role_of(person), "email": person.email, "is_active": person.is_active}
     form = ChangeUserForm(posted(request), initial=initial)
     if form.is_valid():
@@ -42,7 +41,8 @@ def user_detail(request: UserRequest, pk: int) -> HttpResponse:
             accounts.change_user(person, **form.cleaned_data, by=request.user)
             messages.success(request, f"{person} is saved.")
             return redirect("home" if person == request.user else "users:list")
-    context = {"person": person, "form": form, "customers": person.assigned_customers.order_by("name")[:200]}
+    customers = person.assigned_customers.order_by("name")[:200]
+    context = {"person": person, "form": form, "customers": customers, "tokens": tokens.tokens_of(person)}
     return render(request, "users/detail.html", context, status=400 if form.errors else 200)
 
 
@@ -55,6 +55,45 @@ def user_reset_password(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "users/password.html", {"person": person, "password": password})
 
 
+@Requires(write=Can.ADMINISTER)
+def user_revoke_token(request: UserRequest, pk: int) -> HttpResponse:
+    tokens.revoke_token(get_object_or_404(User, pk=pk), request.POST.get("revoke", ""), by=request.user)
+    messages.success(request, "The token is revoked.")
+    return redirect("users:detail", pk)
+
+
+@Requires(write=Can.ADMINISTER)
+def user_end_access(request: UserRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    accounts.end_access(person, by=request.user)
+    if person != request.user:
+        messages.success(request, f"{person} is logged out everywhere, and their tokens are revoked.")
+    return redirect("users:detail", pk)
+
+
+@Requires(write=Can.ADMINISTER)
+def user_remove_two_step(request: UserRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    if person == request.user:
+        return redirect("mfa_index")
+    accounts.remove_two_step(person, by=request.user)
+    messages.success(request, f"{person} can now log in without an authenticator app, and set one up again.")
+    return redirect("users:detail", pk)
+
+
+@Requires(read=Can.ADMINISTER, write=Can.ADMINISTER)
+def require_two_step(request: UserRequest) -> HttpResponse:
+    form = TwoStepForm(posted(request), initial={"roles": two_step.required_roles()})
+    if form.is_valid():
+        two_step.require_of(form.cleaned_data["roles"], by=request.user)
+        messages.success(request, "The two-step rule is saved.")
+        return redirect("users:list")
+    intro = (
+        "Users with these roles must set up an authenticator app before they go on. API tokens still work."
+    )
+    return form_page(request, form, title="Require two-step login", submit="Save", intro=intro)
+
+
 @Requires(read=Can.USE, write=Can.USE)
 def my_tokens(request: UserRequest) -> HttpResponse:
     new_token = None
@@ -63,5 +102,4 @@ def my_tokens(request: UserRequest) -> HttpResponse:
         return redirect("users:tokens")
     if request.method == "POST":
         new_token = tokens.create_token(request.user, by=request.user)
-    mine = AuthToken.objects.filter(user=request.user).order_by("-created")
-    return render(request, "users/tokens.html", {"tokens": mine, "new_token": new_token})
+    return render(request, "users/tokens.html", {"tokens": tokens.tokens_of(request.user), "new_token": new_token})

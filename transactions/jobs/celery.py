@@ -1,4 +1,4 @@
-"""The Celery application. Its messages carry only a job's id: the `Job` row says what to do."""
+"""The Celery application. Its messages carry only a queue's name: the `Job` row says what to do."""
 
 import os
 

@@ -1,4 +1,5 @@
-from typing import Self
+from datetime import datetime
+from typing import NamedTuple, Self
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -15,6 +16,13 @@ class Queue(models.TextChoices):
     BULK = "bulk"
 
 
+class Depth(NamedTuple):
+    queue: Queue
+    waiting: int
+    running: int
+    oldest: datetime | None
+
+
 class JobQuerySet(models.QuerySet["Job"]):
     def visible_to(self, user: User) -> Self:
         return self if user.has_perm(Can.VIEW_ALL) else self.filter(created_by=user)
@@ -24,6 +32,25 @@ class JobQuerySet(models.QuerySet["Job"]):
 
     def unfinished(self) -> Self:
         return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+
+    def waiting(self) -> Self:
+        """Those that a worker may take now."""
+        return self.filter(status=Job.Status.QUEUED, due_at__lte=timezone.now())
+
+    def depths(self) -> list[Depth]:
+        queued, depths = models.Q(status=Job.Status.QUEUED), []
+        for queue in Queue:
+            figures = (
+                self.unfinished()
+                .filter(queue=queue)
+                .aggregate(
+                    waiting=models.Count("pk", filter=queued),
+                    running=models.Count("pk", filter=~queued),
+                    oldest=models.Min("created_at", filter=queued),
+                )
+            )
+            depths.append(Depth(queue, **figures))
+        return depths
 
 
 class Job(models.Model):
@@ -44,7 +71,7 @@ class Job(models.Model):
     result_url = models.CharField(max_length=500, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     lease = models.UUIDField(null=True)
-    due_at = models.DateTimeField(default=timezone.now, help_text="When the sweeper should ring for it again.")
+    due_at = models.DateTimeField(default=timezone.now, help_text="When it may start, or its lease ends.")
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)

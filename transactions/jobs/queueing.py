@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -15,10 +14,9 @@ from django.utils.module_loading import import_string
 
 from ml.errors import InputError
 from transactions.audit.trail import record
-from transactions.jobs.celery import app
 from transactions.jobs.models import Job, Queue
+from transactions.jobs.ringing import ring
 
-RING_AGAIN_AFTER = timedelta(seconds=20)
 logger = logging.getLogger(__name__)
 
 
@@ -40,9 +38,9 @@ class Task:
             arguments=arguments,
             queue=queue or self.queue,
             created_by=by,
-            due_at=timezone.now() + RING_AGAIN_AFTER,
         )
-        transaction.on_commit(partial(ring, job))
+        logger.info("Queued job %s, %s.", job.pk, self.name)
+        transaction.on_commit(partial(ring, job.queue))
         return job
 
 
@@ -57,17 +55,11 @@ def follow_up(event: str, *, by: User | None, queue: Queue | None = None, **argu
     return [import_string(name).enqueue(by=by, queue=queue, **arguments) for name in settings.FOLLOW_UPS[event]]
 
 
-def ring(job: Job) -> None:
-    try:
-        app.send_task("transactions.jobs.tasks.run_job", args=[job.pk], queue=str(job.queue), ignore_result=True)
-    except Exception as error:  # Each transport has errors of its own, and none may undo work that is committed.
-        logger.info("The broker did not take job %s (%s). The sweeper will ring again.", job.pk, type(error).__name__)
-
-
 @transaction.atomic
 def retry(job: Job, *, by: User | None) -> None:
     failed = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED)
-    if not failed.update(status=Job.Status.QUEUED, attempts=0, progress=0, message="", finished_at=None):
+    afresh = {"attempts": 0, "progress": 0, "message": "", "finished_at": None, "due_at": timezone.now()}
+    if not failed.update(status=Job.Status.QUEUED, **afresh):
         raise InputError("Only a job that has failed can be retried.")
     record("job.retry", job, by=by)
-    transaction.on_commit(partial(ring, job))
+    transaction.on_commit(partial(ring, job.queue))

@@ -5,19 +5,22 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
-from typing import Any
+from typing import IO, Any
 
-from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from ml.errors import InputError
+from transactions.jobs import leases
+from transactions.jobs.context import current_job
+from transactions.jobs.failures import STORAGE_ERRORS, describe_storage_error
+from transactions.jobs.leases import LEASE
 from transactions.jobs.models import Job
 
-LEASE = timedelta(seconds=40)
 MOST_ATTEMPTS = 5
 logger = logging.getLogger(__name__)
 
@@ -29,9 +32,10 @@ class LeaseLostError(Exception):
 class Run:
     """One attempt at a job. A task reports progress through it, and commits inside its `atomic`."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, lease: uuid.UUID, lock: IO[bytes] | None) -> None:
         self.job = job
         self.user = job.created_by
+        self._lease, self._lock = lease, lock
         self._reported = 0.0
 
     def progress(self, share: float, message: str = "") -> None:
@@ -45,9 +49,42 @@ class Run:
         with transaction.atomic():
             self._update()
             yield
+            self._update()  # The heartbeat could not renew the lease while this transaction held the row.
+
+    def execute(self) -> None:
+        outer = current_job.set(self.job.pk)
+        try:
+            with self._lock or nullcontext():
+                self._attempt()
+                leases.forget(self._lease)
+        finally:
+            current_job.reset(outer)
+
+    def _attempt(self) -> None:
+        job = self.job
+        logger.info("Attempt %s at %s began.", job.attempts, job.name)
+        try:
+            with self._heartbeat():
+                result = import_string(job.name).function(self, **job.arguments) or {}
+        except LeaseLostError:
+            logger.info("Job %s was taken over by another worker.", job.pk)
+        except InputError as error:
+            self._end(Job.Status.FAILED, str(error))
+        except STORAGE_ERRORS as error:
+            logger.exception("Job %s could not reach its storage.", job.pk)
+            if not connection.in_atomic_block:
+                connection.close()
+            status = Job.Status.QUEUED if job.attempts < MOST_ATTEMPTS else Job.Status.FAILED
+            self._end(status, describe_storage_error(error), due_at=timezone.now() + timedelta(seconds=3**job.attempts))
+        except Exception as error:
+            logger.exception("Job %s failed.", job.pk)
+            self._end(Job.Status.FAILED, f"An unexpected {type(error).__name__} stopped it. The log has the details.")
+        else:
+            message, url = result.pop("message", ""), result.pop("url", "")
+            self._end(Job.Status.DONE, message, progress=1, result=result, result_url=url)
 
     def _update(self, **fields: Any) -> None:
-        held = Job.objects.filter(pk=self.job.pk, lease=self.job.lease)
+        held = Job.objects.filter(pk=self.job.pk, lease=self._lease)
         if not held.update(**{"due_at": timezone.now() + LEASE} | fields):
             raise LeaseLostError
 
@@ -55,6 +92,7 @@ class Run:
         finished_at = None if status == Job.Status.QUEUED else timezone.now()
         with suppress(LeaseLostError):
             self._update(status=status, message=message, lease=None, finished_at=finished_at, **fields)
+            logger.info("Job %s is %s.", self.job.pk, status)
 
     @contextmanager
     def _heartbeat(self) -> Iterator[None]:
@@ -72,29 +110,6 @@ class Run:
         finally:
             finished.set()
 
-    def execute(self) -> None:
-        job = self.job
-        try:
-            with self._heartbeat():
-                result = import_string(job.name).function(self, **job.arguments) or {}
-        except LeaseLostError:
-            logger.info("Job %s was taken over by another worker.", job.pk)
-        except InputError as error:
-            self._end(Job.Status.FAILED, str(error))
-        except (OperationalError, InterfaceError, OSError) as error:
-            logger.exception("Job %s could not reach its storage.", job.pk)
-            connection.close_if_unusable_or_obsolete()
-            cause = error.strerror if isinstance(error, OSError) else str(error).partition("\n")[0]
-            status = Job.Status.QUEUED if job.attempts < MOST_ATTEMPTS else Job.Status.FAILED
-            wait = timedelta(seconds=2**job.attempts)
-            self._end(status, f"The database or file store failed: {cause}.", due_at=timezone.now() + wait)
-        except Exception as error:
-            logger.exception("Job %s failed.", job.pk)
-            self._end(Job.Status.FAILED, f"An unexpected {type(error).__name__} stopped it. The log has the details.")
-        else:
-            message, url = result.pop("message", ""), result.pop("url", "")
-            self._end(Job.Status.DONE, message, progress=1, result=result, result_url=url)
-
 
 def claim(job_id: int, *, take_over: bool = False) -> Run | None:
     """Take a queued job, if nobody else has. `take_over` also takes a running or failed one, whose worker, if it is
@@ -102,9 +117,24 @@ def claim(job_id: int, *, take_over: bool = False) -> Run | None:
     jobs = Job.objects.filter(pk=job_id)
     free = jobs.exclude(status=Job.Status.DONE) if take_over else jobs.filter(status=Job.Status.QUEUED)
     lease, now = uuid.uuid4(), timezone.now()
-    free.update(status=Job.Status.RUNNING, lease=lease, due_at=now + LEASE, started_at=now, attempts=F("attempts") + 1)
-    job = jobs.filter(lease=lease).select_related("created_by").first()
-    return Run(job) if job else None
+    lock = leases.hold(lease)
+    running = {"status": Job.Status.RUNNING, "lease": lease, "due_at": now + LEASE, "started_at": now, "message": ""}
+    job = None
+    try:
+        free.update(**running, attempts=F("attempts") + 1)
+        job = jobs.filter(lease=lease).select_related("created_by").first()
+    finally:
+        if lock and not job:
+            leases.forget(lease)
+            lock.close()
+    return Run(job, lease, lock) if job else None
+
+
+def claim_next(queue: str) -> Run | None:
+    while job := Job.objects.waiting().filter(queue=queue).order_by("pk").only("pk").first():
+        if run := claim(job.pk):
+            return run
+    return None
 
 
 def run_here(jobs: QuerySet[Job], *, take_over: bool = False) -> None:

@@ -1,16 +1,12 @@
-"""The only two messages that travel through the broker."""
+"""The only message that travels through the broker."""
 
-from transactions.jobs import running, sweeping
 from transactions.jobs.celery import app
+from transactions.jobs.ringing import ring_for_waiting
+from transactions.jobs.running import claim_next
 
 
 @app.task
-def run_job(job_id: int) -> None:
-    if run := running.claim(job_id):
+def run_next(queue: str) -> None:
+    if run := claim_next(queue):
         run.execute()
-
-
-@app.task
-def sweep() -> None:
-    sweeping.recover()
-    sweeping.start_scheduled()
+        ring_for_waiting(queue)

@@ -1,4 +1,3 @@
-from django.db.models import Count, Min, Q
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,16 +15,7 @@ from transactions.web.lists import list_page
 @Requires(read=Can.USE)
 def job_list(request: UserRequest) -> HttpResponseBase:
     jobs = Job.objects.visible_to(request.user).select_related("created_by")
-    waiting = Q(status=Job.Status.QUEUED)
-    depths = (
-        Job.objects.unfinished()
-        .values("queue")
-        .annotate(
-            waiting=Count("pk", filter=waiting),
-            running=Count("pk", filter=~waiting),
-            oldest=Min("created_at", filter=waiting),
-        )
-    )
+    depths = Job.objects.depths() if request.user.has_perm(Can.VIEW_ALL) else []
     filters = JobFilter(request.GET, jobs)
     return list_page(request, "jobs/list.html", filters=filters, table=JobTable, context={"depths": depths})
 

@@ -1,10 +1,13 @@
+import errno
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from kombu import Connection
 
 from ml.errors import InputError
-from transactions.jobs import queueing, running, sweeping, tasks
+from transactions.jobs import queueing, ringing, running, sweeping, tasks
+from transactions.jobs.folder_broker import Transport
 from transactions.jobs.models import Job
 from transactions.ledger.models import Customer
 
@@ -23,15 +26,25 @@ def fail(run, known):
     raise InputError("Line 3 has no date.") if known else KeyError("a customer's text")
 
 
+@queueing.task("Filling the disk")
+def fill_disk(run):
+    raise OSError(errno.ENOSPC, "No space left on device", "a path")
+
+
+@pytest.fixture(autouse=True)
+def own_broker(settings, tmp_path):
+    settings.BROKER_DIR, settings.SCHEDULE = tmp_path, {}
+
+
 @pytest.fixture(autouse=True)
 def importable(monkeypatch):
-    by_name = {task.name: task for task in (add_customer, fail)}
+    by_name = {task.name: task for task in (add_customer, fail, fill_disk)}
     for module in (running, sweeping):
         monkeypatch.setattr(module, "import_string", by_name.__getitem__)
 
 
 def finished(job):
-    tasks.run_job(job.pk)
+    tasks.run_next(job.queue)
     return Job.objects.get(pk=job.pk)
 
 
@@ -96,3 +109,49 @@ def test_a_scheduled_task_is_queued_once_in_its_interval(settings):
     Job.objects.update(created_at=timezone.now() - timedelta(hours=2))
     sweeping.start_scheduled()
     assert Job.objects.count() == 2
+
+
+def test_a_dead_workers_job_is_freed_before_its_lease_ends_and_a_live_ones_is_not():
+    job = add_customer.enqueue(by=None, name="Once")
+    run = running.claim(job.pk)
+    sweeping.recover()
+    assert Job.objects.get().status == "running"
+    del run  # Its files close, as a dead process's do.
+    sweeping.recover()
+    assert finished(job).status == "done"
+
+
+def test_stopping_the_site_costs_a_job_no_attempt():
+    job = add_customer.enqueue(by=None, name="Long")
+    for _ in range(running.MOST_ATTEMPTS + 1):
+        running.claim(job.pk)
+        sweeping.recover(stopped_on_purpose=True)
+    assert finished(job).status == "done"
+
+
+def test_a_storage_failure_is_tried_again_later_and_then_given_up_in_words():
+    job = fill_disk.enqueue(by=None)
+    finished(job)
+    assert (finished(job).status, finished(job).attempts) == ("queued", 1)
+    for _ in range(running.MOST_ATTEMPTS):
+        expire_leases()
+        job = finished(job)
+    assert (job.status, job.message) == ("failed", "The file store failed: No space left on device.")
+
+
+def test_sweeps_make_up_lost_rings_and_pile_up_none(settings):
+    if not settings.CELERY_BROKER_URL.startswith("folder:"):
+        pytest.skip("Other tests ring the same Redis.")
+    for number in range(3):
+        add_customer.enqueue(by=None, name=f"Waiting {number}")
+    for _ in range(5):
+        sweeping.sweep()
+    assert ringing.unheard_rings("quick") == 3
+
+
+def test_a_torn_message_is_passed_over(settings):
+    (settings.BROKER_DIR / "quick").mkdir(exist_ok=True)
+    (settings.BROKER_DIR / "quick" / "0.json").write_text('{"bo')
+    with Connection(transport=Transport) as broker:
+        broker.Producer().publish("whole", routing_key="quick")
+        assert broker.default_channel.basic_get("quick", no_ack=True).body == b"whole"

@@ -43,7 +43,7 @@ class Migration(migrations.Migration):
                 (
                     "due_at",
                     models.DateTimeField(
-                        default=django.utils.timezone.now, help_text="When the sweeper should ring for it again."
+                        default=django.utils.timezone.now, help_text="When it may start, or its lease ends."
                     ),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

@@ -1,0 +1,112 @@
+"""What setting up, backing up and restoring need of a database, in the words of SQLite and of PostgreSQL."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
+from filelock import FileLock
+
+from ml.errors import InputError
+
+INSTALL_LOCK = 0x63617365  # Any number that nothing else in the database uses.
+FOREIGN_KEYS = """
+    SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid) FROM pg_constraint
+    WHERE contype = 'f' AND connamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+"""
+Migration = tuple[str, str]
+
+
+def connect() -> None:
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"The database cannot be opened: {cause}") from None
+
+
+@contextmanager
+def install_lock() -> Iterator[None]:
+    """Wait for any other process, on any host, that is setting up or restoring this database."""
+    with FileLock(settings.DATA_DIR / "install.lock"):
+        connect()
+        if connection.vendor == "sqlite":
+            yield
+            return
+        _execute("SELECT pg_advisory_lock(%s)", INSTALL_LOCK)
+        try:
+            yield
+        finally:
+            _execute("SELECT pg_advisory_unlock(%s)", INSTALL_LOCK)
+
+
+def refuse_unknown(migrations: Iterable[Migration], loader: MigrationLoader, *, holder: str) -> None:
+    known = set(loader.disk_migrations).union(*(squashed.replaces for squashed in loader.replacements.values()))
+    if unknown := sorted(set(migrations) - known):
+        raise InputError(f"{holder} comes from a later release ({'.'.join(unknown[0])}). Upgrade casemanager first.")
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Read the database as it was at one moment, without holding up writers."""
+    _execute("BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    try:
+        yield
+    finally:
+        _execute("ROLLBACK")
+
+
+@contextmanager
+def rebuilding() -> Iterator[None]:
+    """One transaction that starts by dropping every table. If it fails, the database is as it was."""
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        for table in sorted(connection.introspection.table_names()):
+            cascade = "CASCADE" if connection.vendor == "postgresql" else ""
+            _execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} {cascade}")
+        yield
+    _execute("ANALYZE")
+
+
+@contextmanager
+def foreign_keys_checked_afterwards() -> Iterator[None]:
+    """Inside `rebuilding`, load tables in any order. One join checks a key faster than a look-up for each row."""
+    keys = _execute(FOREIGN_KEYS) if connection.vendor == "postgresql" else []
+    connection.check_constraints()
+    for table, name, _ in keys:
+        _execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
+    yield
+    for table, name, definition in keys:
+        _execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
+    connection.check_constraints()
+
+
+def last_id(model: type[Model]) -> int | None:
+    """The highest id that the table has ever given out. The audit trail names rows that have since been deleted."""
+    if not model._meta.auto_field:
+        return None
+    if connection.vendor == "sqlite":
+        rows = _execute("SELECT seq FROM sqlite_sequence WHERE name = %s", model._meta.db_table)
+    else:
+        rows = _execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", *_id_column(model))
+    return rows[0][0] if rows else None
+
+
+def set_last_id(model: type[Model], last: int) -> None:
+    if connection.vendor == "sqlite":
+        _execute("DELETE FROM sqlite_sequence WHERE name = %s", model._meta.db_table)
+        _execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", model._meta.db_table, last)
+    else:
+        _execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", *_id_column(model), last)
+
+
+def _id_column(model: type[Model]) -> tuple[str, str]:
+    return connection.ops.quote_name(model._meta.db_table), str(model._meta.pk.column)
+
+
+def _execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters or None)
+        return cursor.fetchall() if cursor.description else []

@@ -1,0 +1,37 @@
+"""Whether a process can do its work."""
+
+import threading
+import time
+from pathlib import Path
+
+from django.core.files.storage import default_storage
+from django.db import DatabaseError, connection
+
+from transactions.jobs.failures import STORAGE_ERRORS
+from transactions.jobs.ringing import broker_is_reachable
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+
+REPORT_EVERY_S = 10
+
+
+def is_ready() -> bool:
+    """The database is set up and answers, and the file store has the live model. Pages can do without the broker."""
+    try:
+        version = live_version(ModelVersion.Kind.CLASSIFIER)
+        return version is not None and default_storage.exists(str(version.file.name))
+    except (DatabaseError, *STORAGE_ERRORS):
+        return False
+
+
+def report_health(file: Path) -> None:
+    """Keep touching `file` while this process can reach everything. It is the check for one that serves no pages."""
+
+    def report() -> None:
+        while True:
+            if is_ready() and broker_is_reachable():
+                file.touch()
+            connection.close()
+            time.sleep(REPORT_EVERY_S)
+
+    threading.Thread(target=report, daemon=True).start()

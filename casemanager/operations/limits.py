@@ -1,0 +1,66 @@
+"""What a request may hold, and how often the API may be called."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.cache import caches
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+from rest_framework.exceptions import ParseError
+from rest_framework.parsers import JSONParser
+from rest_framework.throttling import UserRateThrottle
+
+from casemanager.operations.refusals import refusal
+
+FORM_BYTES = 2**20
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+NOT_TEXT_MESSAGE = "The request holds a NUL or another character that is not text."
+
+
+class LimitsMiddleware(MiddlewareMixin):
+    """Refuses a body that is too large before reading it, and characters that PostgreSQL cannot be asked about."""
+
+    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        size, limit = request.META.get("CONTENT_LENGTH") or "", _largest_body(request)
+        if str(size).isdecimal() and int(size) > limit + FORM_BYTES:
+            return refusal(
+                request, f"The request is larger than the limit of {max(1, limit // 2**20):,} MB.", status=413
+            )
+        forms = [request.GET]
+        if request.content_type == "application/x-www-form-urlencoded" and not request.path.startswith("/api/"):
+            forms.append(request.POST)
+        values = (value for form in forms for _, values in form.lists() for value in values)
+        if any(map(NOT_TEXT.search, [request.path, *values])):
+            return refusal(request, NOT_TEXT_MESSAGE, status=400)
+        return None
+
+
+def _largest_body(request: HttpRequest) -> int:
+    # The API knows who is calling before it reads the body.
+    if not request.path.startswith("/api/") and not request.user.is_authenticated:
+        return 0
+    is_upload = request.content_type == "multipart/form-data"
+    return int(settings.LARGEST_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+
+
+class StorableJSONParser(JSONParser):
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        try:
+            body = super().parse(stream, media_type, parser_context)
+            text = json.dumps(body, ensure_ascii=False)
+        except RecursionError:
+            raise ParseError("The JSON is nested too deeply.") from None
+        if NOT_TEXT.search(text) or "\\u0000" in text.replace("\\\\", ""):
+            raise ParseError(NOT_TEXT_MESSAGE)
+        return body
+
+
+class ApiThrottle(UserRateThrottle):
+    """Each web process counts for itself, so that reading from the API never writes to the database."""
+
+    cache = caches["process"]

@@ -1,0 +1,61 @@
+"""Log lines that carry their request or job, and no customer's text or secret.
+
+Such text turns up in exceptions' messages and in what libraries log. So an exception is shown by its type and its
+frames, and a library's message without the values that it would fill in.
+"""
+
+import json
+import logging
+import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any
+
+from transactions.jobs.context import current_job
+from transactions.jobs.failures import STORAGE_ERRORS, describe_storage_error
+
+# Celery's consumer says why the broker is out of reach, with the password masked.
+TRUSTED = ("casemanager.", "explanations.", "ml.", "transactions.", "celery.worker.consumer.")
+current_request: ContextVar[str | None] = ContextVar("current_request", default=None)
+
+
+class DiscreetFormatter(logging.Formatter):
+    def __init__(self, *, as_json: bool) -> None:
+        super().__init__()
+        self.as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        line: dict[str, Any] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": _message(record),
+        }
+        facts = {"request_id": current_request.get(), "job_id": current_job.get(), **getattr(record, "facts", {})}
+        facts = {name: value for name, value in facts.items() if value is not None}
+        trace = {"exception": _trace(record.exc_info[1])} if record.exc_info and record.exc_info[1] else {}
+        if self.as_json:
+            return json.dumps(line | facts | trace)
+        words = [*line.values(), *(f"{name}={value}" for name, value in facts.items())]
+        return "\n".join([" ".join(words), *trace.values()])
+
+
+def _message(record: logging.LogRecord) -> str:
+    if f"{record.name}.".startswith(TRUSTED):
+        return record.getMessage()
+    if record.name == "django.request":
+        return "The request failed."
+    template = f"{record.msg} " if record.args else ""
+    return f"{template}(from {record.filename}:{record.lineno}, values withheld)"
+
+
+def _trace(error: BaseException) -> str:
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return "\nwhich led to\n".join(
+        "".join(traceback.format_tb(link.__traceback__))
+        + f"{type(link).__module__}.{type(link).__qualname__}"
+        + (f": {describe_storage_error(link)}" if isinstance(link, STORAGE_ERRORS) else "")
+        for link in reversed(chain)
+    )

@@ -1,0 +1,71 @@
+import logging
+import time
+import uuid
+from collections.abc import Callable
+from http import HTTPMethod
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from casemanager.operations.logs import current_request
+from casemanager.operations.metrics import REQUEST_SECONDS, REQUESTS
+from casemanager.operations.refusals import refusal
+from transactions.jobs.failures import STORAGE_ERRORS, describe_storage_error
+
+logger = logging.getLogger(__name__)
+
+
+class ObservingMiddleware:
+    """Gives each request an id, and logs and counts it by its view's name, since a URL can hold what was searched."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        request_id, began = uuid.uuid4().hex, time.monotonic()
+        outer = current_request.set(request_id)
+        try:
+            response = self.get_response(request)
+            response["X-Request-ID"] = request_id
+            _observe(request, response, seconds=time.monotonic() - began)
+            return response
+        finally:
+            current_request.reset(outer)
+
+
+def _observe(request: HttpRequest, response: HttpResponse, *, seconds: float) -> None:
+    view = request.resolver_match.view_name if request.resolver_match else "none"
+    method = request.method if request.method in HTTPMethod.__members__ else "OTHER"
+    REQUESTS.labels(view, method, response.status_code).inc()
+    REQUEST_SECONDS.labels(view).observe(seconds)
+    if response.status_code >= 400 or not (view == "none" or view.startswith("operations:")):
+        facts = {"view": view, "method": method, "status": response.status_code, "ms": round(seconds * 1000)}
+        level = logging.ERROR if response.status_code >= 500 else logging.INFO
+        logger.log(level, "Answered a request.", extra={"facts": facts | {"user_id": _user_id(request)}})
+
+
+def _user_id(request: HttpRequest) -> int | None:
+    """Of a user who is already loaded. Loading one here could fail, with nothing left to catch it."""
+    user = getattr(request, "user", None)
+    loaded = getattr(user, "_wrapped", user)
+    return getattr(loaded, "pk", None)
+
+
+class StorageErrorMiddleware(MiddlewareMixin):
+    """A full disk or a database that is down answers 503, in words."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        try:
+            request.session.keys()  # Middleware is the first to read the session, out of `process_exception`'s reach.
+        except (OperationalError, InterfaceError) as error:
+            return self.process_exception(request, error)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, STORAGE_ERRORS):
+            return None
+        logger.error("A request could not reach its storage.", exc_info=error)
+        response = refusal(request, f"{describe_storage_error(error)} Please try again later.", status=503)
+        response["Retry-After"] = "10"
+        return response

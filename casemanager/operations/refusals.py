@@ -1,0 +1,11 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+
+def refusal(request: HttpRequest, message: str, *, status: int) -> HttpResponse:
+    """`message` as the API, htmx or a browser expects it. It needs no database."""
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": message}, status=status)
+    if "HX-Request" in request.headers:
+        return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
+    return HttpResponse(render_to_string("operations/refusal.html", {"message": message}), status=status)

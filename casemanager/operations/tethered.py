@@ -1,0 +1,20 @@
+"""Runs a `casemanager` command that dies with its supervisor, however that ends, and so never keeps the port.
+
+Only the supervisor holds the other end of its standard input, which the kernel closes even after `kill -9`.
+"""
+
+import os
+import signal
+import threading
+
+from casemanager.cli import main
+
+
+def die_with_supervisor() -> None:
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=die_with_supervisor, daemon=True).start()
+    main(prog_name="casemanager")

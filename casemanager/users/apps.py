@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+
+class UsersConfig(AppConfig):
+    name = "casemanager.users"
+
+    def ready(self) -> None:
+        from casemanager.users import logins
+
+        logins.listen()

@@ -1,0 +1,39 @@
+"""What Django and allauth tell of logins only by signal: when one began, and what belongs in the audit trail."""
+
+import time
+
+from allauth.account import signals as account
+from allauth.account.adapter import get_adapter
+from allauth.mfa import signals as mfa
+from django.contrib.auth import user_logged_in
+from django.contrib.auth.models import User
+from django.dispatch import Signal
+from django.http import HttpRequest
+
+from transactions.audit.trail import record
+
+BEGAN = "login_began"
+ACTIONS = {
+    account.user_logged_in: "user.login",
+    account.user_logged_out: "user.logout",
+    account.password_changed: "user.change_password",
+    mfa.authenticator_added: "two_step.add",
+    mfa.authenticator_removed: "two_step.remove",
+    mfa.authenticator_reset: "two_step.new_codes",
+    mfa.authentication_failed: "two_step.fail",
+}
+
+
+def listen() -> None:
+    user_logged_in.connect(_note_beginning)
+    for signal in ACTIONS:
+        signal.connect(_record)
+
+
+def _note_beginning(request: HttpRequest, **_: object) -> None:
+    request.session[BEGAN] = time.time()
+
+
+def _record(signal: Signal, request: HttpRequest, user: User, **_: object) -> None:
+    by = None if signal is mfa.authentication_failed else user
+    record(ACTIONS[signal], user, by=by, address=get_adapter().get_client_ip(request))

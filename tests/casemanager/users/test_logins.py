@@ -1,0 +1,139 @@
+import re
+import time
+from datetime import timedelta
+
+import pytest
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.contrib.sessions.models import Session
+from django.test import Client
+from django.utils import timezone
+from knox.models import AuthToken
+
+from casemanager.users import tasks
+from tests.factories import PASSWORD, run_jobs
+from transactions.audit.models import Entry
+
+
+def log_in(client, name, password=PASSWORD):
+    return client.post("/accounts/login/", {"login": name, "password": password}, follow=True)
+
+
+def is_in(client):
+    return client.get("/customers/").status_code == 200
+
+
+def code_of(secret, *, step=0):
+    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + step))
+
+
+def set_up_two_step(client):
+    secret = re.search(r'class="secret[^>]*>(\w+)', client.get("/accounts/two-step/totp/activate/").text)[1]
+    shown = client.post("/accounts/two-step/totp/activate/", {"code": code_of(secret)}, follow=True)
+    return secret, re.findall(r"\b\d{8}\b", shown.text)
+
+
+@pytest.fixture
+def later(monkeypatch):
+    def move(**span):
+        passed, now, seconds = timedelta(**span), timezone.now(), time.time()
+        monkeypatch.setattr(timezone, "now", lambda: now + passed)
+        monkeypatch.setattr(time, "time", lambda: seconds + passed.total_seconds())
+
+    return move
+
+
+def test_five_wrong_passwords_lock_that_user_out_from_anywhere_for_a_while(analyst, auditor, later):
+    for number in range(5):
+        log_in(Client(REMOTE_ADDR=f"127.0.0.{number + 2}"), "Analyst", "a guess")
+    assert "Too many failed login attempts" in log_in(client := Client(), "analyst").text
+    assert not is_in(client)
+    assert "My work" in log_in(Client(), "auditor").text
+    later(minutes=6)
+    assert "My work" in log_in(client, "analyst").text
+
+
+def test_logins_and_failures_are_audited_without_what_was_typed(analyst, client):
+    log_in(client, "my secret phrase", "x")
+    log_in(client, "analyst", "a guess")
+    log_in(client, "analyst")
+    client.post("/accounts/logout/")
+    subject = f"user:{analyst.pk}"
+    assert list(Entry.objects.order_by("pk").values_list("action", "subject", "details")) == [
+        (action, about, {"address": "127.0.0.1"})
+        for action, about in [
+            ("user.login_fail", ""),
+            ("user.login_fail", subject),
+            ("user.login", subject),
+            ("user.logout", subject),
+        ]
+    ]
+
+
+def test_a_login_ends_when_idle(analyst, client, later):
+    log_in(client, "analyst")
+    later(minutes=31)
+    assert not is_in(client)
+
+
+def test_a_login_in_use_lasts_twelve_hours_and_no_more(analyst, client, later, settings):
+    log_in(client, "analyst")
+    settings.LONGEST_LOGIN = timedelta(hours=1)
+    for expected in (True, True, False):
+        later(minutes=25)
+        assert is_in(client) == expected
+
+
+def test_a_token_expires_and_is_then_cleared(analyst, api_of, client_of, later):
+    api, _ = api_of(analyst), client_of(analyst)
+    api_of(analyst)
+    later(days=91)
+    assert api.get("/api/v1/customers/").status_code == 401
+    tasks.clear_expired.enqueue(by=None)
+    run_jobs()
+    assert not AuthToken.objects.exists()
+    assert not Session.objects.exists()
+
+
+def test_an_admin_revokes_one_token_or_all_access(admin, analyst, client_of, api_of):
+    first, key = api_of(analyst), AuthToken.objects.get().token_key
+    second, page = api_of(analyst), client_of(analyst)
+    client_of(admin).post(f"/users/{analyst.pk}/revoke-token/", {"revoke": key})
+    assert [api.get("/api/v1/customers/").status_code for api in (first, second)] == [401, 200]
+    client_of(admin).post(f"/users/{analyst.pk}/end-access/")
+    assert second.get("/api/v1/customers/").status_code == 401
+    assert not is_in(page)
+
+
+def test_a_required_two_step_login_holds_back_that_role_until_it_is_set_up(admin, analyst, client_of):
+    client = client_of(analyst)
+    client_of(admin).post("/users/two-step/", {"roles": ["analyst"]})
+    assert client.get("/customers/").url == "/accounts/two-step/totp/activate/"
+    assert client.get("/api/v1/customers/").status_code == 403
+    client.post("/accounts/tokens/")
+    assert not AuthToken.objects.exists()
+    assert is_in(client_of(admin))
+    set_up_two_step(client)
+    assert is_in(client)
+
+
+def test_with_two_step_login_a_password_is_not_enough_and_a_recovery_code_works_once(analyst, client_of):
+    secret, recovery_codes = set_up_two_step(client_of(analyst))
+    tries = {"000000x": False, code_of(secret, step=1): True, recovery_codes[0]: True, f" {recovery_codes[0]}": False}
+    for code, lets_in in tries.items():
+        log_in(client := Client(), "analyst")
+        assert not is_in(client)
+        client.post("/accounts/two-step/authenticate/", {"code": code})
+        assert is_in(client) == lets_in
+    assert Entry.objects.filter(action="two_step.fail").count() == 2
+
+
+def test_turning_two_step_login_off_later_asks_who_you_are(analyst, client_of, later):
+    set_up_two_step(client := client_of(analyst))
+    later(minutes=10)
+    assert "reauthenticate" in client.post("/accounts/two-step/totp/deactivate/").url
+
+
+def test_an_admin_removes_a_lost_authenticator(admin, analyst, client_of):
+    set_up_two_step(client_of(analyst))
+    client_of(admin).post(f"/users/{analyst.pk}/remove-two-step/")
+    assert "My work" in log_in(Client(), "analyst").text
