@@ -185,9 +185,8 @@ LARGEST_UPLOAD_BYTES = env.int("CASEMANAGER_UPLOAD_MB", 4096) * 2**20
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 if mail_url := env.str("CASEMANAGER_EMAIL_URL", ""):
     globals().update(env.email_url_config(mail_url))
-DEFAULT_FROM_EMAIL = (
-    env.str("CASEMANAGER_EMAIL_FROM", "") or f"casemanager@{ALLOWED_HOSTS[-1] if SITE_URL else 'localhost'}"
-)
+    sender = f"casemanager@{urlsplit(SITE_URL).hostname or 'localhost'}"
+    DEFAULT_FROM_EMAIL = env.str("CASEMANAGER_EMAIL_FROM", "") or sender
 EMAIL_TIMEOUT = 10
 
 # Logins

@@ -88,9 +88,7 @@ def require_two_step(request: UserRequest) -> HttpResponse:
         two_step.require_of(form.cleaned_data["roles"], by=request.user)
         messages.success(request, "The two-step rule is saved.")
         return redirect("users:list")
-    intro = (
-        "Users with these roles must set up an authenticator app before they go on. API tokens still work."
-    )
+    intro = "Users with these roles must set up an authenticator app before they go on. API tokens still work."
     return form_page(request, form, title="Require two-step login", submit="Save", intro=intro)
 
 

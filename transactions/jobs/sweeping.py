@@ -66,9 +66,7 @@ def recover(*, stopped_on_purpose: bool = False) -> None:
             finished_at=now,
             message=f"Its worker stopped {MOST_ATTEMPTS} times while running it. The machine may be short of memory.",
         )
-        jobs.update(
-            status=Job.Status.QUEUED, lease=None, due_at=now, message="Its worker stopped, so it runs again."
-        )
+        jobs.update(status=Job.Status.QUEUED, lease=None, due_at=now, message="Its worker stopped, so it runs again.")
     for lease in filter(None, held.values()):
         leases.forget(lease)
 

@@ -28,7 +28,9 @@ def log(caplog):
     logging.root.removeHandler(handler)
 
 
-def test_a_crash_is_logged_under_its_request_without_the_search_or_the_errors_text(analyst, client_of, log, monkeypatch):
+def test_a_crash_is_logged_under_its_request_without_the_search_or_the_errors_text(
+    analyst, client_of, log, monkeypatch
+):
     monkeypatch.setattr(TransactionFilter, "__init__", lambda self, data, *_, **__: int(data["q"]))
     client = client_of(analyst)
     client.raise_request_exception = False

@@ -13,7 +13,7 @@ TABLE = {
     "mfa_deactivate_totp": (EVERYONE, EVERYONE),
     "mfa_view_recovery_codes": (EVERYONE, NOBODY),
     "mfa_generate_recovery_codes": (EVERYONE, EVERYONE),
-    "mfa_download_recovery_codes": (EVERYONE, NOBODY),
+    "mfa_download_recovery_codes": (EVERYONE, EVERYONE),
     "openid_connect_login": (PUBLIC, PUBLIC),
     "openid_connect_callback": (PUBLIC, PUBLIC),
     "users:revoke_token": (NOBODY, ADMIN),
