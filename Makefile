@@ -4,13 +4,17 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 # On Linux, PyPI's torch brings several gigabytes of CUDA. Name another of PyTorch's indexes to use a GPU.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run test lint install
+.PHONY: run test test-faults lint install
 
 run: .venv/installed
 	$(BIN)/casemanager serve --samples $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+# Faults and deployment, on servers that the tests start for themselves. docs/operations.md lists what they need.
+test-faults: .venv/installed-faults
+	$(BIN)/pytest tests/faults $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -29,4 +33,8 @@ install: .venv/installed
 
 .venv/installed-dev: .venv/installed
 	$(PIP) --editable '.[dev]'
+	touch $@
+
+.venv/installed-faults: .venv/installed-dev
+	$(PIP) --editable '.[faults]'
 	touch $@

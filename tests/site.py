@@ -1,7 +1,6 @@
 """A real install: `casemanager serve` with its workers, on the database and broker that the environment names."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ import httpx
 import psycopg
 
 from tests.factories import PASSWORD
+from tests.servers import free_port
 from transactions.access.roles import Role
 
 SET_UP = """
@@ -30,11 +30,6 @@ for name, role in [*zip(Role.values, Role), ("analyst2", Role.ANALYST), ("bookke
 """
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 def wait_until(condition, *, seconds=120):
     """The first true value that `condition` gives."""
     deadline = time.monotonic() + seconds
@@ -46,6 +41,8 @@ def wait_until(condition, *, seconds=120):
 
 class Site:
     """Its users are named for their roles, and there are also analyst2 and bookkeeper2."""
+
+    client_options = {"trust_env": False}
 
     def __init__(self, folder, starter, environment):
         self.folder, self.port = folder, free_port()
@@ -75,23 +72,32 @@ class Site:
 
     def api(self, user=Role.ANALYST):
         headers = {"Authorization": f"Token {self.tokens[user]}"}
-        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60, trust_env=False)
+        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60, **self.client_options)
 
     def import_file(self, file, *, name, user=Role.BOOKKEEPER, **details):
         """Create a customer called `name`, import `file` for it through the API, and return the customer's id."""
         with self.api(user) as api:
             customer = api.post("customers/", json={"name": name, **details}).raise_for_status().json()["id"]
-            sent = api.post(
-                "statements/", data={"customer": customer, "confirmed": True}, files={"file": ("a.csv", file)}
-            )
-            statement = sent.raise_for_status().json()["id"]
-            wait_until(lambda: api.get(f"statements/{statement}/").json()["status"] == "ready")
+        self.wait_for(self.upload(file, user=user, customer=customer).raise_for_status().json()["id"])
         return customer
+
+    def upload(self, file, *, user=Role.ANALYST, **fields):
+        with self.api(user) as api:
+            return api.post("statements/", data={"confirmed": True, **fields}, files={"file": ("a.csv", file)})
+
+    def read(self, path, **query):
+        """What the API answers to an analyst, or None while the site is down."""
+        with self.api() as api, suppress(httpx.TransportError):
+            answer = api.get(path, params=query)
+            return None if answer.status_code in (502, 503) else answer.raise_for_status().json()
+
+    def wait_for(self, statement):
+        wait_until(lambda: (self.read(f"statements/{statement}/") or {}).get("status") == "ready", seconds=300)
 
     def _is_up(self):
         assert self.process.poll() is None, "`casemanager serve` stopped."
         with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/healthz", timeout=30, trust_env=False).is_success
+            return httpx.get(f"{self.url}/healthz", timeout=30, **self.client_options).is_success
 
 
 @contextmanager

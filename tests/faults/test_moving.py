@@ -1,0 +1,77 @@
+"""Backups of a whole install, between SQLite and PostgreSQL and back."""
+
+import pytest
+
+from tests import servers
+from tests.faults import work
+from tests.site import Site
+
+ADD_SAMPLES = """
+from casemanager.samples import add_samples
+from tests.factories import import_rows, make_customer, run_jobs
+from transactions.ledger.models import Customer
+add_samples()
+import_rows(make_customer("Caf\\u00e9 'N'"), [("2026-01-05", "1.00", text) for text in ('"a", b', "\\\\.", "\\\\N", "NULL", "")])
+run_jobs()
+make_customer("Deleted").delete()
+"""
+# Each table's digest, by way of the ORM rather than of the backup's own code.
+DIGESTS = """
+import hashlib, json
+from django.apps import apps
+from transactions.ledger.models import Transaction
+from transactions.ledger.search import containing
+text = lambda value: bytes(value).hex() if isinstance(value, bytes | memoryview) else str(value)
+for table in apps.get_models(include_auto_created=True):
+    rows = table._base_manager.all()
+    rows = rows.exclude(action="backup.restore") if table._meta.label == "audit.Entry" else rows
+    values = sorted(json.dumps(row, default=text, sort_keys=True) for row in rows.values_list())
+    print(table._meta.label, len(values), hashlib.sha256(str(values).encode()).hexdigest())
+print("found", Transaction.objects.filter(containing("transfer")).count())
+"""
+NEXT_CUSTOMER = """
+from transactions.ledger.models import Customer
+print(Customer.objects.create(name="Next").pk - Customer.objects.exclude(name="Next").latest("pk").pk)
+"""
+
+
+def moved(site, folder, **environment):
+    """Back `site` up, and make it the install that is restored from that, in a new data folder."""
+    for command in ("backup", "restore"):
+        done = site.command(command, site.folder / "backup.zip")
+        assert done.returncode == 0, done.stderr
+        site.environment |= {"CASEMANAGER_DATA_DIR": str(folder), "DATABASE_URL": ""} | environment
+    return site
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with servers.Postgres() as server:
+        yield server
+
+
+def test_an_install_moves_to_postgresql_and_back_unchanged(tmp_path, small_model, postgres):
+    site = Site(tmp_path, small_model, {})
+    site.python(ADD_SAMPLES)
+    before = site.python(DIGESTS).splitlines()
+    assert moved(site, tmp_path / "second", DATABASE_URL=postgres.url).python(DIGESTS).splitlines() == before
+    assert moved(site, tmp_path / "third").python(DIGESTS).splitlines() == before
+    assert site.command("verify").returncode == 0
+    assert int(site.python(NEXT_CUSTOMER)) == 2
+
+
+def test_a_backup_taken_during_an_import_restores_to_a_site_that_finishes_it(tmp_path, small_model):
+    site = Site(tmp_path, small_model, {})
+    site.start()
+    try:
+        work.wait_until_running(site, statement := work.send(site, 3 * work.LARGE))
+        assert site.command("backup", tmp_path / "backup.zip").returncode == 0
+    finally:
+        site.stop()
+    site.environment["CASEMANAGER_DATA_DIR"] = str(tmp_path / "restored")
+    assert site.command("restore", tmp_path / "backup.zip").returncode == 0
+    site.start()
+    try:
+        work.assert_whole(site, statement, 3 * work.LARGE)
+    finally:
+        site.stop()
