@@ -38,13 +38,14 @@ def finish(run: Run, statement_id: int) -> list[Part]:
     if statement.holds:
         statement.status = Statement.Status.HELD
     else:
-        _give_up([row for part in parts for row in part.replaces], statement)
+        replaced = [row for part in parts for row in part.replaces]
+        _give_up(replaced, statement)
         accounts.update(revision=F("revision") + 1)
         totals = statement.coverages.aggregate(new=Sum("added", default=0), old=Sum("already_there", default=0))
         statement.added, statement.already_there = totals["new"], totals["old"]
         statement.status = Statement.Status.READY
         record("statement.import", statement, by=run.user, added=statement.added, already_there=statement.already_there)
-        if statement.added:
+        if statement.added or replaced:
             follow_up("import", by=run.user, queue=Queue.BULK if len(parts) > 1 else None, statement=statement.pk)
     statement.save()
     statement.parts.all().delete()

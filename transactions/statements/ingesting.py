@@ -40,11 +40,8 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
         raise InputError(f"It needs a customer or its columns. It waits on the site, at {ended.get_absolute_url()}.")
     if ended.status == Statement.Status.HELD:
         raise InputError(_why_held(ended))
-    return (
-        Ingested(ended, 0, ended.added + ended.already_there)
-        if was_ready
-        else Ingested(ended, ended.added, ended.already_there)
-    )
+    added = 0 if was_ready else ended.added
+    return Ingested(ended, added, ended.added + ended.already_there - added)
 
 
 def _why_held(statement: Statement) -> str:

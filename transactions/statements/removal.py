@@ -8,6 +8,7 @@ from django.db import transaction
 from transactions.ledger.models import Account, Statement
 from transactions.ledger.pacing import Atomic
 from transactions.ledger.removal import delete_rows
+from transactions.review.backlog import refresh_backlogs
 
 
 def delete_statement(statement: Statement, *, atomic: Atomic = transaction.atomic) -> None:
@@ -15,6 +16,7 @@ def delete_statement(statement: Statement, *, atomic: Atomic = transaction.atomi
     delete_rows(statement.transactions.all(), atomic=atomic)
     delete_part_files(statement.pk)
     statement.file.delete(save=False)
+    refresh_backlogs(list(statement.coverages.values_list("account__customer", flat=True).distinct()), atomic=atomic)
     with atomic():
         accounts = list(statement.coverages.values_list("account", flat=True))
         statement.delete()
