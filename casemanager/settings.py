@@ -51,6 +51,7 @@ if USES_TLS:
 
 INSTALLED_APPS = [
     "casemanager.operations",
+    "casemanager.privacy",
     "casemanager.governance",
     "casemanager.cases",
     "casemanager.users",

@@ -15,6 +15,7 @@ APPS = [
     "casemanager.users",
     "casemanager.cases",
     "casemanager.governance",
+    "casemanager.privacy",
 ]
 
 handler400 = "casemanager.operations.views.bad_request"

@@ -4,12 +4,12 @@ import logging
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from django.conf import settings
 
@@ -29,7 +29,8 @@ class Child:
     def start(self) -> None:
         # A new process, since one that is forked after torch or polars has computed can hang.
         program = [sys.executable, "-P", "-m", "casemanager.operations.tethered", *self.arguments]
-        self.process = subprocess.Popen(program, stdin=subprocess.PIPE, start_new_session=True)  # noqa: S603
+        # Logs go to standard error. All that a child prints besides is Celery's chatter as it stops.
+        self.process = Popen(program, stdin=PIPE, stdout=DEVNULL, start_new_session=True)  # noqa: S603
 
     def restart_if_dead(self) -> None:
         if (status := self.process.poll()) is not None:
@@ -80,7 +81,7 @@ def _stop(children: list[Child]) -> None:
         child.process.terminate()
     deadline = time.monotonic() + GRACE_S
     for child in children:
-        with suppress(subprocess.TimeoutExpired):
+        with suppress(TimeoutExpired):
             child.process.wait(max(0, deadline - time.monotonic()))
         child.kill()
     with suppress(*STORAGE_ERRORS):

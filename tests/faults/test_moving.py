@@ -11,7 +11,8 @@ from casemanager.samples import add_samples
 from tests.factories import import_rows, make_customer, run_jobs
 from transactions.ledger.models import Customer
 add_samples()
-import_rows(make_customer("Caf\\u00e9 'N'"), [("2026-01-05", "1.00", text) for text in ('"a", b', "\\\\.", "\\\\N", "NULL", "")])
+awkward = ('"a", b', "\\\\.", "\\\\N", "NULL", "")
+import_rows(make_customer("Café 'N'"), [("2026-01-05", "1.00", text) for text in awkward])
 run_jobs()
 make_customer("Deleted").delete()
 """

@@ -1,6 +1,8 @@
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple, Self
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
@@ -91,3 +93,9 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.status in (self.Status.DONE, self.Status.FAILED)
+
+
+def is_routine() -> models.Q:
+    """A job that went well, and that nobody asked for: a schedule, a follow-up, or a quick one with nothing to open."""
+    unasked = {*settings.SCHEDULE, *chain.from_iterable(settings.FOLLOW_UPS.values())}
+    return models.Q(status=Job.Status.DONE) & (models.Q(name__in=unasked) | models.Q(queue=Queue.QUICK, result_url=""))

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -16,7 +15,6 @@ from transactions.jobs.ringing import ring_for_waiting
 from transactions.jobs.running import MOST_ATTEMPTS
 
 SWEEP_EVERY_S = 2
-KEEP_SCHEDULED_JOBS = timedelta(days=2)
 NO_BROKER = "The message broker cannot be reached. This will start by itself when it is back."
 logger = logging.getLogger(__name__)
 
@@ -77,5 +75,4 @@ def start_scheduled() -> None:
     for name, interval in settings.SCHEDULE.items():
         runs = Job.objects.filter(name=name, created_by=None)
         if not runs.filter(created_at__gt=now - interval).exists() and not runs.unfinished().exists():
-            runs.filter(status=Job.Status.DONE, created_at__lt=now - KEEP_SCHEDULED_JOBS).delete()
             import_string(name).enqueue(by=None)

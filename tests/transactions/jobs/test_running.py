@@ -6,7 +6,7 @@ from django.utils import timezone
 from kombu import Connection
 
 from ml.errors import InputError
-from transactions.jobs import queueing, ringing, running, sweeping, tasks
+from transactions.jobs import pruning, queueing, ringing, running, sweeping, tasks
 from transactions.jobs.folder_broker import Transport
 from transactions.jobs.models import Job
 from transactions.ledger.models import Customer
@@ -38,7 +38,7 @@ def own_broker(settings, tmp_path):
 
 @pytest.fixture(autouse=True)
 def importable(monkeypatch):
-    by_name = {task.name: task for task in (add_customer, fail, fill_disk)}
+    by_name = {task.name: task for task in (add_customer, fail, fill_disk, pruning.prune)}
     for module in (running, sweeping):
         monkeypatch.setattr(module, "import_string", by_name.__getitem__)
 
@@ -155,3 +155,12 @@ def test_a_torn_message_is_passed_over(settings):
     with Connection(transport=Transport) as broker:
         broker.Producer().publish("whole", routing_key="quick")
         assert broker.default_channel.basic_get("quick", no_ack=True).body == b"whole"
+
+
+def test_routine_jobs_are_hidden_and_soon_forgotten_but_failures_are_neither(analyst, client_of):
+    days_ago = timezone.now() - timedelta(days=3)
+    for title, status, url in [("Routine", "done", ""), ("Asked for", "done", "/customers/"), ("Broken", "failed", "")]:
+        Job.objects.create(title=title, queue="quick", status=status, result_url=url, finished_at=days_ago)
+    assert {job.title for job in client_of(analyst).get("/jobs/").context["table"].data} == {"Asked for", "Broken"}
+    finished(pruning.prune.enqueue(by=None))
+    assert {job.title for job in Job.objects.filter(queue="quick")} == {"Asked for", "Broken"}
