@@ -1,0 +1,7 @@
+import os
+
+from django.core.management import call_command
+
+
+def test_the_schema_is_valid_and_is_generated_without_a_warning(db):
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", os.devnull)

@@ -1,0 +1,71 @@
+import os
+import subprocess
+import sys
+import tarfile
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+HERE = Path(__file__).parent
+OPEN_IT_WHOLE = """
+import django; django.setup()
+import hashlib
+from django.apps import apps
+from django.test import Client
+from casemanager.install import prepare
+from tests import factories, labelling
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Customer, Statement
+
+prepare()
+for table in apps.get_models():
+    list(table._base_manager.all())
+client = Client(SERVER_NAME="localhost")
+assert client.post("/accounts/login/", {"login": "analyst", "password": factories.PASSWORD}).status_code == 302
+rows = client.get("/api/v1/transactions/", {"q": "zorblat"}).json()["results"]
+assert len(rows) == 8 and [row["category"] for row in rows if row["source"] == "person"] == ["RENT", "RENT"]
+for page in ("/", "/review/", "/cases/1/", "/models/", f"/transactions/{rows[-1]['id']}/why/"):
+    assert client.get(page).status_code == 200, page
+upload = client.get("/statements/1/file/").getvalue()
+assert hashlib.sha256(upload).hexdigest() == Statement.objects.get().sha256
+(row,) = factories.import_rows(Customer.objects.get(), [("2026-12-15", "-81.00", labelling.ODD_PAYEE)])
+assert (row.category_id, row.model_version_id) == ("RENT", ModelVersion.objects.get().pk)
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    install = {"CASEMANAGER_DATA_DIR": str(tmp_path / "data"), "DJANGO_SETTINGS_MODULE": "casemanager.settings"}
+
+    def python(*arguments, status=0):
+        options = {"env": os.environ | install, "stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+        done = subprocess.run([sys.executable, *arguments], **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stderr
+
+    return python
+
+
+@pytest.mark.parametrize("recorded", [*HERE.glob("*.tar.xz"), *HERE.glob("*.zip")], ids=lambda path: path.name)
+def test_a_recorded_data_folder_or_backup_opens_whole(recorded, run, tmp_path):
+    if recorded.suffix == ".zip":
+        run("-m", "casemanager", "restore", recorded)
+    else:
+        with tarfile.open(recorded) as archive:
+            archive.extractall(tmp_path / "data")
+    run("-c", OPEN_IT_WHOLE)
+    run("-m", "casemanager", "verify")
+
+
+def test_a_restore_that_is_not_confirmed_or_fails_half_way_changes_nothing(run, tmp_path):
+    backup = HERE / f"{version('casemanager')}.zip"
+    run("-m", "casemanager", "restore", backup)
+    assert "will be replaced" in run("-m", "casemanager", "restore", backup, status=1)
+    with ZipFile(backup) as whole, ZipFile(tmp_path / "short.zip", "w") as short:
+        for name in whole.namelist():
+            if "ledger.transaction/" not in name:
+                short.writestr(name, whole.read(name))
+    assert "nothing was changed" in run("-m", "casemanager", "restore", "--yes", tmp_path / "short.zip", status=1)
+    run("-c", OPEN_IT_WHOLE)
