@@ -12,7 +12,9 @@ from tests.permissions import stranger
 from tests.permissions.stranger import HOSTILE, MARK, read, urls_of
 from transactions.learning.labelled import labelled_rows
 from transactions.learning.models import ModelVersion
+from transactions.learning.reclassifying import reclassify
 from transactions.learning.starter import store_starter
+from transactions.ledger.models import Transaction
 
 CHANGES_BY_ITSELF = re.compile(r'csrfmiddlewaretoken" value="\w+|\bnow\b|\w+\s(second|minute)s? ago')
 
@@ -63,6 +65,7 @@ def test_its_labels_vote_without_showing_its_text(own_row, bookkeeper, other, an
     stranger.add_customer(api_of(other), HOSTILE)
     ModelVersion.objects.update(status=ModelVersion.Status.RETIRED)
     store_starter(Classifier.fit(labelled_rows(sample=False)).to_bytes())
+    reclassify(Transaction.objects.all())
     row, client = own_row + 2, client_of(bookkeeper)
     assert MARK in read(client_of(analyst), f"/transactions/{row}/why/", {"every_vote": 1}).body
     for _, url, _ in urls_of("bookkeeper", writing=False, named=row):
@@ -70,16 +73,12 @@ def test_its_labels_vote_without_showing_its_text(own_row, bookkeeper, other, an
 
 
 @pytest.mark.parametrize("role", ["analyst", "admin"])
-def test_users_text_stays_text_in_every_page_and_export(installed, role, make_user, other, client_of, api_of):
+def test_users_text_stays_text_in_every_page_and_export(installed, role, make_user, client_of, api_of):
     client, theirs, shown = client_of(make_user(role)), api_of(make_user("analyst", "opener")), 0
     stranger.give_next_rows(named := stranger.unused_id())
     stranger.add_customer(theirs, HOSTILE)
-    assert (
-        theirs.post(
-            "/api/v1/cases/", {"customer": named, "purpose": HOSTILE, "amount": "9000"}, format="json"
-        ).status_code
-        == 201
-    )
+    case = {"customer": named, "purpose": HOSTILE, "amount": "9000", "term_months": 12, "rate": "9"}
+    assert theirs.post("/api/v1/cases/", case, format="json").status_code == 201
     run_jobs()
     for name, url, _ in urls_of(role, writing=False, named=named):
         for query in [] if name.startswith("api") else [{}, {"export": "csv"}]:
