@@ -39,8 +39,8 @@ def recategorise(
     progress: Callable[[float], None] = lambda share: None,
 ) -> int:
     """Hold stored rows to the rules and auto-accept thresholds of now, and count those that changed."""
-    rows, changed = rows.unreviewed(), 0
-    customers = list(rows.order_by("customer").values_list("customer", flat=True).distinct())
+    rows, changed = rows.exclude(source=Transaction.Source.PERSON), 0
+    customers = sorted(rows.order_by().values_list("customer", flat=True).distinct())
     for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_AT_ONCE)):
         changes = _changes(rows.filter(customer__in=some))
         write_in_batches(changes, _write, atomic=atomic)

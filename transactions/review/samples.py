@@ -8,13 +8,13 @@ from transactions.access.roles import Can, Role, users_who
 from transactions.learning.reclassifying import reclassify
 from transactions.ledger import bulk
 from transactions.ledger.labelling import label, label_locked, lock
-from transactions.ledger.models import Action, Category, Transaction
+from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.ledger.samples import SampleCustomer, sample_user
 from transactions.review import annotating, rules
 from transactions.review.backlog import refresh_backlogs
 from transactions.review.models import Rule
 
-LEAST_SURE, AT_RANDOM = 25, 75
+LEAST_SURE, AT_RANDOM, QUESTIONS = 25, 75, 4
 
 
 @transaction.atomic
@@ -26,7 +26,7 @@ def add_samples(samples: list[SampleCustomer]) -> None:
     reclassify(Transaction.objects.filter(customer__in=[sample.customer for sample in samples[1:]]))
     rows = Transaction.objects.filter(customer=samples[-1].customer)
     _disagree(rows.reviewed().filter(amount__lt=0).order_by("amount")[0], by=colleague)
-    _ask(rows.pending().order_by("confidence")[0], by=bookkeeper)
+    _ask(samples[-1].customer, by=bookkeeper)
     _make_rule(samples[-1], by=bookkeeper)
     refresh_backlogs([sample.customer.pk for sample in samples])
 
@@ -45,9 +45,11 @@ def _disagree(row: Transaction, *, by: User) -> None:
     label(Transaction.objects.filter(pk=row.pk), second_opinion, by=by, note="The description does not make it clear.")
 
 
-def _ask(row: Transaction, *, by: User) -> None:
-    row.customer.assignees.add(*users_who(Can.REVIEW).filter(groups__name=Role.BOOKKEEPER))
-    for colleague in annotating.colleagues(row.customer, of=by)[:4]:
+def _ask(customer: Customer, *, by: User) -> None:
+    """A question for each of the first few colleagues, about the rows that the model is least sure of."""
+    customer.assignees.add(*users_who(Can.REVIEW).filter(groups__name=Role.BOOKKEEPER))
+    doubtful = Transaction.objects.filter(customer=customer).pending().order_by("confidence")[:QUESTIONS]
+    for row, colleague in zip(doubtful, annotating.colleagues(customer, of=by), strict=False):
         annotating.ask(row, "Do you know what this one was for?", of=colleague, by=by)
 
 

@@ -26,7 +26,7 @@ class CategorySerializer(serializers.ModelSerializer[Category]):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         for name in ("code", "direction"):
             if self.instance and name in attrs and attrs[name] != getattr(self.instance, name):
-                raise serializers.ValidationError({name: "This never changes. Add a category, and merge into it."})
+                raise serializers.ValidationError(f"The {name} never changes. Add a category, and merge into it.")
         return attrs
 
 

@@ -94,13 +94,13 @@ def _draw(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> Ht
     row, user = _row(request, pk), request.user
     data = {typed: request.POST}
     parts = list(Split.in_force().filter(transaction=row).select_related("category").order_by("pk"))
-    label = {"category": row.category_id} | (request.POST.dict() if typed == "label" else {})
+    label = {"category": None if parts else row.category_id} | (request.POST.dict() if typed == "label" else {})
     part_initial = [{"category": part.category_id, "amount": abs(part.amount)} for part in parts]
     context = {
         "row": row,
         "parts": parts,
         "typed": typed,
-        "rule": Rule.objects.filter(pk=row.rule_id).first(),
+        "rule": row.rule_id and Rule.objects.filter(pk=row.rule_id).first(),
         "tags": Tagging.in_force().filter(transaction=row).values_list("name", flat=True).distinct(),
         "history": [(event, undoing.may_undo(user, event.action)) for event in history_of(row)],
         "label_form": LabelForm(initial=label | {"revision": row.revision}, amount=row.amount),
