@@ -4,12 +4,12 @@ import django_filters as filters
 from django import forms
 from django.db.models import F, Q, QuerySet
 
+from ml.explainers.wording import NEAR_TIE
 from transactions.access.roles import Can, users_who
 from transactions.ledger import search
 from transactions.ledger.models import Account, Category, Customer, Split, Tagging, Transaction
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
 
-NEAR_TIE = 0.15
 Rows = QuerySet[Transaction]
 
 

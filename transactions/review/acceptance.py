@@ -84,8 +84,9 @@ def set_thresholds(*, by: User | None) -> bool:
 
 def _first_reviews(version: ModelVersion) -> pl.DataFrame:
     reviews = FirstReview.objects.filter(model_version_id=version.pk, transaction__customer__is_sample=False)
+    latest = FirstReview.objects.order_by("-pk").values("pk")[:LATEST_REVIEWS]
     rows = bulk.load(
-        reviews.order_by("-pk")[:LATEST_REVIEWS],
+        reviews.filter(pk__in=latest).order_by("-pk"),
         *("transaction_id", "action_id", "confidence"),
         predicted="predicted_id",
         kind="action__kind",

@@ -10,7 +10,8 @@ from transactions.review.correcting import Done, correct
 
 def disagreements(user: User) -> QuerySet[Label]:
     """The overruling labels that are in force. Each one's `previous` is the label that it overruled."""
-    overruling = Label.objects.filter(from_source=Transaction.Source.PERSON, transaction__label=F("pk"))
+    over_people = Label.objects.filter(from_source=Transaction.Source.PERSON).values("pk")
+    overruling = Label.objects.filter(pk__in=over_people, transaction__label=F("pk"))
     return (
         overruling.filter(of_visible_customers(user, "transaction__customer"), previous__action__undone_by=None)
         .exclude(category=F("from_category"))

@@ -104,10 +104,14 @@ class SpotCheckQuerySet(models.QuerySet["SpotCheck"]):
         return self.filter(of_visible_customers(user, "transaction__customer"))
 
     def open(self) -> Self:
-        return self.filter(transaction__label=None)
+        return self._starting_here().filter(transaction__label=None)
 
     def checked(self) -> Self:
-        return self.filter(transaction__label__isnull=False)
+        return self._starting_here().filter(transaction__label__isnull=False)
+
+    def _starting_here(self) -> Self:
+        """SQLite takes a table that it has not analysed for a large one, and would scan the transactions instead."""
+        return self.filter(pk__in=SpotCheck.objects.values("pk"))
 
 
 class SpotCheck(models.Model):

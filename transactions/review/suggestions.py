@@ -61,6 +61,8 @@ def _steady_corrections(user: User, customer: int | None) -> pl.DataFrame:
     labels = Label.objects.filter(of_visible_customers(user, "transaction__customer"), transaction__label=F("pk"))
     if customer is not None:
         labels = labels.filter(transaction__customer=customer)
+    elif user.has_perm(Can.VIEW_ALL):
+        labels = labels.filter(pk__in=Label.objects.order_by("-pk").values("pk")[:LATEST_LABELS])
     latest = bulk.load(
         labels.filter(transaction__counterparty__isnull=False).order_by("-pk")[:LATEST_LABELS],
         "from_category_id",

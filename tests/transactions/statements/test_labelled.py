@@ -71,3 +71,13 @@ def test_an_export_can_be_read_back(customer, bookkeeper, analyst, client_of):
         sheet = io.BytesIO(client.get(f"/transactions/?export={extension}").getvalue())
         assert import_labels(sheet, f"export.{extension}", by=bookkeeper, customer=None).missing == 0
     assert among(*rows).reviewed().count() == 3
+
+
+def test_the_page_imports_labels_and_shows_a_fault_beside_the_form(customer, bookkeeper, client_of):
+    rows = import_rows(customer, [("2026-01-25", "-9.00", "Shed")])
+    client, url = client_of(bookkeeper), f"/transactions/import-labels/?customer={customer.pk}"
+    assert "is not the name or code" in client.post(url, {"file": history("25/01/2026,-9,Shed,Sheds")}).text
+    assert (
+        "Imported labels for 1 row" in client.post(url, {"file": history("25/01/2026,-9,Shed,Rent")}, follow=True).text
+    )
+    assert states(rows) == {("RENT", "person")}

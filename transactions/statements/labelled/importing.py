@@ -21,6 +21,7 @@ from transactions.statements.dedupe import comparable
 
 LARGEST_BYTES, MOST_ROWS = 32 * 2**20, 200_000
 SAME_ROW = ["customer_id", "date", "amount", "wording"]
+LEAST_SHARED = 4
 
 
 class Imported(NamedTuple):
@@ -98,7 +99,7 @@ def apply_labels(labels: pl.DataFrame, *, by: User, customer: Customer | None, o
     period = Transaction.objects.ready().filter(date__range=(labels["date"].min(), labels["date"].max()))
     customers = labels["customer_id"].drop_nulls().unique().to_list()
     stored = bulk.load_where_in(period, "customer", customers, "id", "customer_id", "date", "amount", "description")
-    found = _numbered(labels).join(_numbered(stored.sort("id")), on=[*SAME_ROW, "nth"], how="left").drop_nulls("given")
+    found = _paired(labels, stored).drop_nulls("given")
     matched = found.drop_nulls("id").select("id", "given")
     parts = list(bulk.chunks(matched["id"].sort().to_list())) or [[]]
     rows = pl.concat(lock(Transaction.objects.filter(pk__in=ids)) for ids in parts).join(matched, on="id").sort("id")
@@ -107,10 +108,25 @@ def apply_labels(labels: pl.DataFrame, *, by: User, customer: Customer | None, o
     return Imported(done, kept=len(rows) - len(changes), missing=len(found) - len(matched))
 
 
-def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
-    # An export puts an apostrophe before text that starts like a formula.
-    rows = rows.with_columns(wording=comparable(pl.col("description").str.strip_chars_start("'")))
-    return rows.with_columns(nth=pl.int_range(pl.len()).over(SAME_ROW))
+def _paired(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """`labels` with the `id` of each one's stored row, if it has one. Identical rows are paired in order."""
+    wording, nth = comparable(pl.col("description")), pl.int_range(pl.len()).over(SAME_ROW)
+    stored = stored.sort("id").with_columns(wording=wording).with_columns(nth=nth).drop("description")
+    labels = _in_stored_wording(labels.with_columns(wording=wording), stored)
+    return labels.with_columns(nth=nth).join(stored, on=[*SAME_ROW, "nth"], how="left")
+
+
+def _in_stored_wording(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """An accounting package adds a payee to the bank's text, or cuts it short. That is followed where it is clear."""
+    theirs, ours = pl.col("wording"), pl.col("stored")
+    reworded = labels.select(SAME_ROW).unique().join(stored, on=SAME_ROW, how="anti")
+    pairs = reworded.join(stored.select(SAME_ROW).unique().rename({"wording": "stored"}), on=SAME_ROW[:-1])
+    clear = pairs.filter(
+        theirs.str.contains(ours, literal=True) | ours.str.contains(theirs, literal=True),
+        pl.min_horizontal(theirs.str.len_chars(), ours.str.len_chars()) >= LEAST_SHARED,
+    ).unique(SAME_ROW, keep="none")
+    labels = labels.join(clear, on=SAME_ROW, how="left", maintain_order="left")
+    return labels.with_columns(wording=pl.coalesce(ours, theirs))
 
 
 def _with_customers(labels: pl.DataFrame, *, by: User, customer: Customer | None) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from transactions.ledger.models import Statement
 from transactions.statements.labelled.importing import apply_labels, read_labels
 
 
-@task("Applying a statement's own labels")
+@task("Looking for labels sent with a statement")
 def label_statement(run: Run, statement: int) -> dict[str, Any] | None:
     """Only for a file that was sent as labelled history. A bank's own categories are never taken for labels."""
     history = Statement.objects.ready().filter(pk=statement, options__labelled=True).first()
