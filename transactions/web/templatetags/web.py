@@ -26,7 +26,7 @@ def percent(share: float | None, places: int = 0) -> str:
     """0.917 is "92%". Rounding never makes a certainty of what is not one."""
     if share is None:
         return "not known"
-    text = f"{share:.{places}%}"
+    text = f"{share:z.{places}%}"
     return f"{1 - 10 ** -(places + 2):.{places}%}" if share < 1 and text.startswith("100") else text
 
 
