@@ -148,17 +148,16 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
+    # Not in the database, where it would wait behind an import for the one writer's lock.
+    SHARED_CACHE = {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": DATA_DIR / "cache"}
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    SHARED_CACHE = {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "casemanager_cache"}
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+# Login limits count in the default cache, so every web process shares it, and it does not need Redis to be up.
 CACHES = {
-    # Login limits count here, so they hold across hosts, and while Redis is down.
-    "default": {
-        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
-        "LOCATION": "casemanager_cache",
-        "OPTIONS": {"MAX_ENTRIES": 20_000},
-    },
+    "default": SHARED_CACHE | {"OPTIONS": {"MAX_ENTRIES": 20_000}},
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 MEDIA_ROOT = DATA_DIR / "files"

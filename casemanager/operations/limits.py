@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.cache import caches
@@ -15,6 +15,11 @@ from rest_framework.throttling import UserRateThrottle
 
 from casemanager.operations.refusals import refusal
 
+if TYPE_CHECKING:
+    from rest_framework.request import Request
+    from rest_framework.views import APIView
+
+STRANGERS_REQUESTS_A_MINUTE = 60
 FORM_BYTES = 2**20
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 NOT_TEXT_MESSAGE = "The request holds a NUL or another character that is not text."
@@ -64,3 +69,8 @@ class ApiThrottle(UserRateThrottle):
     """Each web process counts for itself, so that reading from the API never writes to the database."""
 
     cache = caches["process"]
+
+    def allow_request(self, request: "Request", view: "APIView") -> bool:
+        if not request.user.is_authenticated:  # A stranger can ask only for the schema, which is slow to make.
+            self.num_requests = STRANGERS_REQUESTS_A_MINUTE
+        return super().allow_request(request, view)

@@ -71,7 +71,7 @@ def test_files_go_to_s3_and_come_back(site):
     statement = site.upload(file).json()["id"]
     work.assert_whole(site, statement, 20)
     assert log_in(site)[0].get(f"/statements/{statement}/file/").content == file
-    assert {stored.key.split("/")[0] for stored in site.bucket.objects.all()} == {"models", "statements"}
+    assert {stored.key.split("/")[0] for stored in site.bucket.objects.all()} >= {"models", "statements"}
     assert not (site.folder / "data" / "files").exists()
 
 

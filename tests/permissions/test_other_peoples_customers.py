@@ -78,7 +78,7 @@ def test_users_text_stays_text_in_every_page_and_export(installed, role, make_us
     stranger.give_next_rows(named := stranger.unused_id())
     stranger.add_customer(theirs, HOSTILE)
     case = {"customer": named, "purpose": HOSTILE, "amount": "9000", "term_months": 12, "rate": "9"}
-    assert theirs.post("/api/v1/cases/", case, format="json").status_code == 201
+    assert theirs.post("/api/v1/cases/open/", case, format="json").status_code == 201
     run_jobs()
     for name, url, _ in urls_of(role, writing=False, named=named):
         for query in [] if name.startswith("api") else [{}, {"export": "csv"}]:

@@ -17,4 +17,8 @@ def describe_storage_error(error: BaseException) -> str:
         return f"The database failed with error {code}." if code else "The database cannot be reached."
     if isinstance(error, ClientError):
         return f"The file store refused the request: {error.response['Error'].get('Code')}."
-    return f"The file store failed: {getattr(error, 'strerror', None) or type(error).__name__}."
+    if isinstance(error, BotoCoreError):
+        return f"The file store failed: {type(error).__name__}."
+    if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError | TimeoutError):
+        return f"The file store failed: {error.strerror}."
+    return f"A connection or a file failed: {type(error).__name__}."

@@ -7,7 +7,7 @@ from transactions.web.filters import TickFilter
 
 class JobFilter(filters.FilterSet):
     q = filters.CharFilter("title", "icontains", label="Search")
-    routine = TickFilter(label="Include routine jobs", method="include_routine")
+    routine = TickFilter(label="Routine jobs", method="include_routine")
 
     class Meta:
         model = Job

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.contrib.sessions.models import Session
+from django.core.cache import cache
 from django.test import Client
 from django.utils import timezone
 from knox.models import AuthToken
@@ -30,6 +31,12 @@ def set_up_two_step(client):
     secret = re.search(r'class="secret[^>]*>(\w+)', client.get("/accounts/two-step/totp/activate/").text)[1]
     shown = client.post("/accounts/two-step/totp/activate/", {"code": code_of(secret)}, follow=True)
     return secret, re.findall(r"\b\d{8}\b", shown.text)
+
+
+@pytest.fixture(autouse=True)
+def forgotten_failures(db):
+    yield
+    cache.clear()
 
 
 @pytest.fixture
