@@ -60,6 +60,14 @@ class Program(click.Group):
             raise click.ClickException(str(error)) from None
         except click.BadParameter as error:
             raise click.ClickException(error.format_message()) from None  # Bad input exits 1, where click gives 2.
+        except Exception as error:
+            from transactions.jobs.failures import STORAGE_ERRORS, describe_storage_error
+
+            if isinstance(error, BrokenPipeError) or not isinstance(error, STORAGE_ERRORS):
+                raise
+            if isinstance(error, OSError) and error.filename:
+                raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+            raise click.ClickException(describe_storage_error(error)) from None
 
 
 @click.command(add_help_option=False, context_settings={"ignore_unknown_options": True})

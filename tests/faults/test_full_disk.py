@@ -35,6 +35,9 @@ def test_a_full_disk_refuses_in_words_and_work_goes_on_once_there_is_room(capfd,
     assert refused.status_code == 503
     assert "No space left" in refused.json()["detail"]
     assert is_corrected()
+    failed = site.command("backup", site.folder / "data" / "backup.zip")
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+    assert not list((site.folder / "data").glob("*backup*"))
     wait_until(lambda: log.append(capfd.readouterr().err) or f"Job {job} could not reach its storage" in "".join(log))
 
     ballast.unlink()
