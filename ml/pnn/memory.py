@@ -18,10 +18,10 @@ from ml.pnn.profiles import Dealings, Population
 
 # The scores learn from a few rows of each pattern, and past these limits from a sample. Every label is in a pattern.
 ROWS_PER_PATTERN, MOST_ROWS, MOST_SCORES = 12, 400_000, 40_000_000
-REPEAT_DISCOUNT, HALF_LIFE_DAYS = 0.4, 365
+REPEAT_DISCOUNT, HALF_LIFE_DAYS, OLDEST_IMPORTANCE = 0.4, 300, 0.15
 # Simulated labels are clean, so they need less regularising than people's. The first few hundred of people's labels
 # count for more, to be heard among thousands of simulated ones; but not a lone label, which may be a slip.
-SIMULATED_IMPORTANCE, FIRST_LABELS, FIRST_IMPORTANCE = 3.0, 300, 4.0
+SIMULATED_IMPORTANCE, FIRST_LABELS, FIRST_IMPORTANCE = 3.0, 300, 5.0
 
 
 @dataclass(frozen=True)
@@ -113,14 +113,16 @@ def _lessons(labelled: Labelled, scheme: Scheme) -> tuple[Indices, Floats]:
     pattern = np.repeat(np.arange(len(count)), count)[kept]
     importance = repeats[kept] ** (1 - REPEAT_DISCOUNT) / np.bincount(pattern)[pattern]
 
-    real, day = ~labelled.simulated[rows], labelled.inputs.day[rows]
+    real = ~labelled.simulated[rows]
     importance[~real] *= SIMULATED_IMPORTANCE
     if real.any():
-        importance[real] *= 0.375 + 1.125 * 0.5 ** ((day[real].max() - day[real]) / HALF_LIFE_DAYS)
-    if real.any() and not real.all():
+        day = labelled.inputs.day[rows[real]]
+        age = (np.quantile(day, 0.98) - day).clip(min=0)  # Not from the very latest, which may be a mistyped date.
+        recency = OLDEST_IMPORTANCE + 0.5 ** (age / HALF_LIFE_DAYS)
         party = labelled.inputs.keys["party"][labelled.inputs.subject[rows[real]]]
         repeated = Distinct(combine(party, labelled.category[rows[real]])).totals() > 1
-        importance[real] *= 1 + repeated * FIRST_IMPORTANCE * FIRST_LABELS / (FIRST_LABELS + real.sum())
+        boost = 0 if real.all() else FIRST_IMPORTANCE * FIRST_LABELS / (FIRST_LABELS + real.sum())
+        importance[real] *= recency / recency.mean() + boost * repeated
     return rows, importance.astype(np.float32)
 
 
