@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ml.features.groups import FEATURES
-from ml.features.hashing import Distinct, Indices, Keys, combine
+from ml.features.hashing import NOTHING, Distinct, Indices, Keys, combine
 from ml.features.inputs import Inputs
 from ml.features.text import Texts, Words
 from ml.features.vocabulary import Bags, Vocabulary
@@ -81,14 +81,22 @@ def _plain(inputs: Inputs) -> dict[str, tuple[Indices, Bags]]:
     return {
         PRIOR: field((inputs.sign + 2).astype(np.uint64), 1.0),
         **{name: field(inputs.keys[name], weight) for name, weight in FIELD_WEIGHTS.items()},
-        "industry_counterparty": field(
-            combine(party, inputs.keys["industry"]) * (inputs.keys["industry"] > 0), CROSS_WEIGHT
-        ),
+        "industry_counterparty": _in_industry(inputs),
         "size": (size, _size_bumps()),
         "roundness": _roundness(inputs.cents),
         "usual_amount": _usual_amount(party[inputs.subject], inputs.cents, size),
         "calendar": _calendar(inputs.day),
     }
+
+
+def _in_industry(inputs: Inputs) -> tuple[Indices, Bags]:
+    """The counterparty, and its kind, in this industry: a grocer supplies a café, but feeds a plumber's family."""
+    industry = inputs.keys["industry"]
+    keys = np.column_stack([combine(inputs.keys[name], industry) * (industry != NOTHING) for name in ("party", "kind")])
+    distinct = Distinct(keys[:, 0] ^ keys[:, 1])
+    return distinct.number[inputs.subject], Bags.even(
+        keys[distinct.place], CROSS_WEIGHT * np.array([1, 0.5], np.float32)
+    )
 
 
 @cache

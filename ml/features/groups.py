@@ -32,7 +32,7 @@ FEATURES = {
     "calendar": "date",
     "bank": "bank",
     "industry": "industry",
-    "industry_counterparty": "industry",  # What this counterparty means in this industry.
+    "industry_counterparty": "industry",  # What this counterparty, or its kind, means in this industry.
     "customer": "customer",
     "profile": "customer",  # Whom the customer deals with, and so which other customers it resembles.
     "habits": "customer",  # How often the customer's own labels name each category.

@@ -17,7 +17,9 @@ Weights = dict[str, torch.Tensor]
 
 PENALTY = 5.0
 ENTROPY_WEIGHT, ENTROPY_SHARPNESS = 1.5, 3.0
-STEPS, MEMORY, TOLERANCE = 50, 4, 3e-4
+STEPS, MEMORY, TOLERANCE = 50, 6, 3e-4
+# Roughly how much one row curves the loss, and how many n-grams move together because they are of one word.
+CURVATURE, GRAMS_TOGETHER = 0.07, 15
 
 
 def unit_scores(feature: Feature, weights: torch.Tensor) -> torch.Tensor:
@@ -35,7 +37,9 @@ def fit_weights(
     device = initial.device
     design = _Design(list(features.values()), device)
     # Common features curve the loss far more than rare ones. Scaling each by its curvature saves most of the steps.
-    scale = torch.as_tensor((PENALTY + 0.3 * design.curvature(importance)) ** -0.5, device=device).float()[:, None]
+    scale = torch.as_tensor((PENALTY + CURVATURE * design.curvature(importance)) ** -0.5, device=device).float()[
+        :, None
+    ]
     truth = torch.as_tensor(category, device=device)[:, None]
     weight = torch.as_tensor(importance, device=device)[:, None]
     possible = torch.as_tensor(allowed, device=device).float()
@@ -87,7 +91,7 @@ class _Design:
             mass = np.bincount(feature.unit, importance, height)
             for factor in feature.factors:
                 mass = mass @ csr_array((factor.data**2, factor.indices, factor.indptr), shape=factor.shape)
-            columns.append(mass)
+            columns.append(mass * (GRAMS_TOGETHER if len(feature.factors) > 1 else 1))
         return np.concatenate(columns)
 
 
