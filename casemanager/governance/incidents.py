@@ -40,7 +40,7 @@ class Breach(NamedTuple):
 
 def rows_url(group: dict[str, Any], run: DriftRun) -> str:
     limits = {group["by"]: group["name"]} if group["by"] in LOOKUPS else {}
-    return f"{reverse('ledger:transactions')}?{urlencode(limits | {'date_from': run.recent_start})}"
+    return reverse("ledger:transactions", query=limits | {"date_from": run.recent_start})
 
 
 def report_drift(run: DriftRun) -> list[Incident]:
@@ -77,7 +77,7 @@ def report_fairness(validation: Validation) -> list[Incident]:
         ]
         if findings:
             title = f"{ModelVersion.Kind(kind).label}: groups are not treated alike by {one['title'].lower()}"
-            url = f"{reverse('governance:fairness')}?{urlencode({'kind': kind, 'by': one['name'], 'sample': int(sample)})}"
+            url = reverse("governance:fairness", query={"kind": kind, "by": one["name"], "sample": int(sample)})
             breaches.append(Breach(key, kind, title, findings, url, affected))
         elif gaps and all(gap["value"] <= validation.limits["fairness"] / 100 for gap in gaps.values()):
             ended.append(key)

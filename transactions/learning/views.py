@@ -114,7 +114,7 @@ def _open_rows(answers: Any) -> HttpResponse:
     ids = answers.exclude(transaction_id=None).order_by("-pk").values_list("transaction_id", flat=True)[:MOST_LINKED]
     if not ids:
         raise InputError("None of these rows is a stored transaction. Those of an imported dataset are in its export.")
-    return redirect(f"{reverse('ledger:transactions')}?ids={','.join(map(str, ids))}")
+    return redirect(reverse("ledger:transactions") + "?ids=" + ",".join(map(str, ids)))
 
 
 @Requires(read=Can.TRAIN, write=Can.TRAIN)
