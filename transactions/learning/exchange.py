@@ -46,6 +46,8 @@ def import_dataset(file: IO[bytes], *, by: User, note: str = "", date_order: Dat
     table = read_labelled(data, date_order=date_order)
     limits.at_most(len(table), MOST_ROWS, "rows for a dataset")
     rows = table.with_columns(_as_written(name) for name in ("customer", "industry", "bank", "description", "category"))
+    if (rows["description"] == "").all():
+        raise InputError("No row of the file has a description. It needs a column headed “description”.")
     rows = _with_stored_customers(rows).with_columns(customer=IMPORTED + pl.col("customer"))
     labelled = _with_codes(enrich_rows(rows).filter(pl.col("category") != ""))
     if labelled["is_sample"].any() and not labelled["is_sample"].all():

@@ -70,6 +70,7 @@ def test_an_import_takes_names_of_categories_and_joins_the_next_dataset(codes, a
     ("rows", "message"),
     [
         ("A,2026-03-01,-5,PENS,Stationery things", "ine 2.*not one of this install's categories"),
+        ("A,2026-03-01,-5,,TAX", "No row of the file has a description"),
         ("A,2026-03-01,-5,PENS,", "No row of the file has a category"),
         ("A,2026-03-01,-5,PENS,INCOME_CASH", "Money out must be negative"),
     ],
