@@ -18,7 +18,7 @@ ALL = "*"
 LEAST_CUSTOMERS, LEAST_ROWS = 3, 30
 # Hundreds of shares are tested every day, so each must be very unlikely to move so far by chance.
 CHANCE = 1e-4
-WORD_FACTOR, WORD_ROWS, RARE_WORD = 4, 3, 0.01
+WORD_FACTOR, WORD_ROWS, RARE_WORD = 2, 3, 0.01
 MOST_MOVES = 6
 CALENDAR = (
     r"^(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"

@@ -135,7 +135,7 @@ def at_cutoffs(outcomes: pl.DataFrame, cutoffs: Iterable[float]) -> list[dict[st
         fairness, right = measure(moved), moved["selected"] == moved["deserved"]
         figures = {"selected": _rate(moved["selected"]), "right": _rate(right)}
         figures |= {"parity": fairness.parity, "odds": fairness.odds}
-        found.append({"cutoff": cutoff} | {name: figure and figure.value for name, figure in figures.items()})
+        found.append({"cutoff": cutoff} | {name: figure.value if figure else None for name, figure in figures.items()})
     return found
 
 

@@ -111,12 +111,12 @@ class PromotionViewSet(VisibleViewSet[Promotion]):
 class ValidationSerializer(serializers.ModelSerializer[Validation]):
     class Meta:
         model = Validation
-        fields = "__all__"
+        exclude = ["among"]
 
 
 class ValidationViewSet(VisibleViewSet[Validation]):
     requires = Requires(read=Can.VIEW_ALL)
-    queryset = Validation.objects.all()
+    queryset = Validation.objects.filter(among="")
     serializer_class = ValidationSerializer
     filterset_class = ValidationFilter
 
@@ -214,7 +214,13 @@ class FrontSerializer(PopulationSerializer):
 
 
 class FrontView(APIView):
-    requires = Requires(read=Can.VIEW_ALL)
+    requires = ANALYSTS
+
+    @extend_schema(request=FrontSerializer, responses={202: JobSerializer})
+    def post(self, request: Request) -> Response:
+        """Measure the recent versions on the same rows."""
+        asked = validated(FrontSerializer, request)
+        return accepted(tasks.start_once(tasks.weigh_versions, by=api_user(request), **asked))
 
     @extend_schema(parameters=[FrontSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:

@@ -50,6 +50,7 @@ def parallel(choices: list[Choice], titles: dict[str, str]) -> Option | None:
             "name": title.replace(" ", "\n", 1),
             "inverse": not GOALS[name].more_is_better,
             "nameLocation": "end" if GOALS[name].more_is_better else "start",
+            "nameTextStyle": {"verticalAlign": "bottom"},
             "scale": True,
         }
         for at, (name, title) in enumerate(titles.items())

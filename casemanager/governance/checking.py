@@ -9,7 +9,7 @@ from django.utils import timezone
 from casemanager.cases.models import Decision
 from casemanager.governance.models import ChangeCheck, Limits
 from casemanager.governance.subjects import SUBJECTS
-from casemanager.governance.subjects.interface import Finding
+from casemanager.governance.subjects.interface import Finding, Subject
 from ml.errors import InputError
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
@@ -33,10 +33,11 @@ def check_change(version: ModelVersion, *, progress: Callable[[float], object] =
     if baseline == version:
         raise InputError(f"{version} is already live.")
     candidate = SUBJECTS[version.kind](version, sample=sample)
+    live: Subject | None = None
     try:
         live = SUBJECTS[version.kind](baseline, sample=sample)
     except InputError as error:  # A damaged live model must not stand in the way of its replacement.
-        live, finding = None, Finding("unknown", f"The live model could not be compared. {error}")
+        finding = Finding("unknown", f"The live model could not be compared. {error}")
     else:
         finding = candidate.against(live)
 

@@ -41,12 +41,12 @@ def recent_versions(kind: ModelVersion.Kind, *, sample: bool) -> list[ModelVersi
 
 
 def choices(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[Choice], list[str]]:
-    """Each recent version, and the goals that the front is drawn on: those known for all that are validated."""
+    """The recent versions as they were last measured together, and the goals that are known for all of them."""
     versions = recent_versions(kind, sample=sample)
     measured = {
         version: {name: _rounded(validation.goals[name], goal) for name, goal in GOALS.items()}
         for version in versions
-        if (validation := latest_validation(kind, version, sample=sample))
+        if (validation := latest_validation(kind, version, sample=sample, among=versions))
     }
     known = [name for name in GOALS if all(goals[name] is not None for goals in measured.values())]
     costs = [

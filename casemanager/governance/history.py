@@ -10,7 +10,7 @@ from transactions.learning.models import ModelVersion
 
 def live_at(moment: datetime, kind: str, *, sample: bool = False) -> ModelVersion | None:
     changes = Promotion.objects.filter(kind=kind, is_sample=sample, status=Promotion.Status.DONE)
-    last = changes.filter(settled_at__lte=moment).order_by("settled_at").last()
+    last: Promotion | None = changes.filter(settled_at__lte=moment).order_by("settled_at").last()
     if last and last.version:
         return last.version
     if sample:

@@ -10,7 +10,6 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import urlencode
 
 from casemanager.cases.models import Case
 from casemanager.governance.drifting import findings_of
@@ -96,13 +95,13 @@ def _report(breaches: list[Breach], ended: Collection[str], *, sample: bool) -> 
         incident = known.order_by("pk").last()
         if incident is None:
             incident = Incident(key=breach.key, is_sample=sample, version=version, owner=_owner(version))
-            incident.title, incident.url = breach.title, breach.url
+            incident.url = breach.url
             incident.save()
             record("incident.open", incident, by=None, version=incident.version_id)
             opened.append(incident)
         if not incident.resolved_at:
-            incident.findings, incident.ended_at = breach.findings, None
-            incident.save(update_fields=["findings", "ended_at"])
+            incident.title, incident.findings, incident.ended_at = breach.title, breach.findings, None
+            incident.save(update_fields=["title", "findings", "ended_at"])
             incident.cases.add(*breach.cases.values_list("pk", flat=True))
     return opened
 
@@ -138,7 +137,7 @@ def send_email(incident: Incident) -> int:
     """To its owner and the admins, whose number is returned. It holds no findings, since words may name a payee."""
     people = [*users_who(Can.PROMOTE), *users_who(Can.TRAIN).filter(pk=incident.owner_id or 0)]
     addresses = sorted({person.email for person in people if person.email})
-    link = next(iter(settings.CSRF_TRUSTED_ORIGINS), "") + incident.get_absolute_url()
+    link = settings.SITE_URL + incident.get_absolute_url()
     facts = f"Owner: {incident.owner or 'nobody'}\nCases affected: {incident.cases.count()}"
     body = f"{incident.title}.\n\n{facts}\n\n{link}\n"
     try:

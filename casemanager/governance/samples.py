@@ -7,10 +7,11 @@ import polars as pl
 from casemanager.governance.drifting import RECENT
 from casemanager.governance.models import DriftRun, Incident, Validation
 from casemanager.governance.promotion import give_approval, promote
-from casemanager.governance.tasks import start_monitoring
+from casemanager.governance.tasks import start_monitoring, weigh_versions
 from transactions.access.roles import Role
 from transactions.alerts.rulesets import proposed_rules
 from transactions.learning.datasets import freeze
+from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Account, Transaction
 from transactions.ledger.samples import SampleCustomer, sample_user
 
@@ -26,6 +27,7 @@ def add_samples(samples: list[SampleCustomer]) -> None:
     if Transaction.objects.reviewed().filter(customer__is_sample=True).exists():
         freeze(by=sample_user(Role.ANALYST), sample=True, note="The sample customers' simulated labels")
     start_monitoring(sample=True)
+    weigh_versions.enqueue(by=None, kind=ModelVersion.Kind.CLASSIFIER, sample=True)
 
 
 def _change_a_banks_wording(samples: list[SampleCustomer]) -> None:

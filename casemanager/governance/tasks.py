@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from casemanager.governance import incidents
 from casemanager.governance.checking import check_change
+from casemanager.governance.choosing import recent_versions
 from casemanager.governance.drifting import find_drift
-from casemanager.governance.models import DriftRun, Incident, Limits
+from casemanager.governance.models import DriftRun, Incident, Limits, Validation
 from casemanager.governance.validating import latest_validation, validate
 from ml.features.groups import GROUPS
 from transactions.jobs.models import Job, Queue
@@ -28,6 +29,12 @@ VALIDATE_EVERY, KEEP_RUNS_FOR = timedelta(days=7), timedelta(days=400)
 def last_job(of: Task, **arguments: Any) -> Job | None:
     named = {f"arguments__{name}": value for name, value in arguments.items()}
     return Job.objects.filter(name=of.name, **named).order_by("pk").last()
+
+
+def job_to_show(of: Task, **arguments: Any) -> Job | None:
+    """The last one, if it is under way or has failed."""
+    job = last_job(of, **arguments)
+    return job if job and job.status != Job.Status.DONE else None
 
 
 @transaction.atomic
@@ -62,6 +69,18 @@ def validate_model(run: Run, kind: str, version: int, sample: bool) -> dict[str,
 
 def start_validation(kind: str, version: ModelVersion | None, *, sample: bool, by: User | None) -> Job:
     return start_once(validate_model, by=by, kind=kind, version=version.pk if version else 0, sample=sample)
+
+
+@task("Measuring recent versions on the same rows", queue=Queue.BULK)
+def weigh_versions(run: Run, kind: str, sample: bool) -> dict[str, Any]:
+    versions, validations = recent_versions(Kind(kind), sample=sample), []
+    for done, version in enumerate(versions):
+        run.progress(done / len(versions), f"Measuring version {version.number}")
+        validations.append(validate(kind, version, sample=sample, among=versions))
+    with run.atomic():
+        Validation.objects.filter(kind=kind, is_sample=sample).exclude(among="").delete()
+        Validation.objects.bulk_create(validations)
+    return {"url": reverse("governance:choose", query={"kind": kind, "sample": int(sample)})}
 
 
 @task("Looking for drift", queue=Queue.BULK)

@@ -1,7 +1,7 @@
 """Validating a model of any kind: its figures, its fairness, and how it stands up to stress."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import date, timedelta
 from functools import cache
@@ -30,17 +30,29 @@ STRESS_OUTLOOKS = ("healthy", "fraud", "struggling", "fraud", "stacked")
 MOST_GROUPS, MOST_PROXIES, LEAST_PROXY = 60, 5, 0.1
 
 
-def latest_validation(kind: str, version: ModelVersion | None, *, sample: bool) -> Validation | None:
-    return Validation.objects.filter(kind=kind, version=version, is_sample=sample).order_by("pk").last()
+def latest_validation(
+    kind: str, version: ModelVersion | None, *, sample: bool, among: Sequence[ModelVersion] = ()
+) -> Validation | None:
+    validations = Validation.objects.filter(kind=kind, version=version, is_sample=sample, among=_listed(among))
+    return validations.order_by("pk").last()
+
+
+def _listed(versions: Sequence[ModelVersion]) -> str:
+    return ",".join(map(str, sorted(version.pk for version in versions)))
 
 
 def validate(
-    kind: str, version: ModelVersion | None, *, sample: bool, progress: Callable[[float, str], object] = lambda *_: None
+    kind: str,
+    version: ModelVersion | None,
+    *,
+    sample: bool,
+    among: Sequence[ModelVersion] = (),
+    progress: Callable[[float, str], object] = lambda *_: None,
 ) -> Validation:
     """The validation is not yet saved."""
     subject, limits = SUBJECTS[kind](version, sample=sample), Limits.in_force()
     progress(0.1, "Measuring fairness")
-    measured = subject.measure()
+    measured = subject.measure(among)
     by_group = _fairness(measured, sample=sample, limit=limits.share("fairness"))
     progress(0.5, "Running stress tests")
     stressed, speed = _stress(subject, limit=limits.share("stress"))
@@ -58,6 +70,7 @@ def validate(
         kind=kind,
         version=version,
         is_sample=sample,
+        among=_listed(among),
         goals=goals,
         rows=len(measured.outcomes),
         fairness=by_group,

@@ -31,7 +31,7 @@ def regrouped(classifier: Classifier, successors: Mapping[str, str | None]) -> C
             target = names.index(new)
             category[category == source] = target
             # A score sets one category against the rest, so a union scores the sum, less what the rest score.
-            rest = (allowed[[0, 2]] & allowed[[0, 2]][:, [target]]).any(axis=0)
+            rest = np.asarray((allowed[[0, 2]] & allowed[[0, 2]][:, [target]]).any(axis=0))
             rest[[source, target]] = False
             for table in weights.values():
                 table[:, target] += (

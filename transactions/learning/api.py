@@ -67,6 +67,12 @@ class VersionViewSet(mixins.UpdateModelMixin, VisibleViewSet[ModelVersion]):
         values = {"owner": version.owner, "purpose": version.purpose} | serializer.validated_data
         describe_version(version, by=api_user(self.request), **values)
 
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"], requires=Requires(write=Can.PROMOTE))
+    def reclassify(self, request: Request, pk: str) -> Response:
+        """Classify every unreviewed row again with the live classifier."""
+        return accepted(tasks.start_reclassifying(self.get_object(), by=api_user(request)))
+
     @extend_schema(request=ShadowSerializer, responses=OpenApiTypes.OBJECT)
     @action(detail=True, methods=["get", "post"])
     def shadow(self, request: Request, pk: str) -> Response:

@@ -47,8 +47,14 @@ def calibration(bands_by_name: dict[str, list[dict[str, Any]]], rows_url: str = 
             "url": rows_url and f"{rows_url}?confidence__gte={band['low']}&confidence__lte={band['high']}",
         }
 
-    ideal = {"name": "Ideal", "data": [[0, 0], [100, 100]], "symbol": "none", "color": "#8a94a3", "silent": True}
-    lines = [
+    ideal: Option = {
+        "name": "Ideal",
+        "data": [[0, 0], [100, 100]],
+        "symbol": "none",
+        "color": "#8a94a3",
+        "silent": True,
+    }
+    lines: list[Option] = [
         {"name": name, "data": list(map(point, bands)), "symbol": symbol}
         for (name, bands), symbol in zip(bands_by_name.items(), ("circle", "diamond"), strict=False)
     ]

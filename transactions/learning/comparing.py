@@ -1,5 +1,6 @@
 """Measuring classifiers on labelled rows that none of them learned from."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -9,7 +10,7 @@ from ml.errors import InputError
 from ml.validation import LEAST_TO_JUDGE, one_per_judgement
 from transactions.learning.datasets import rows_of, with_rows_of
 from transactions.learning.held_out import held_out_predictions
-from transactions.learning.labelled import labelled_rows, only_samples_are_labelled
+from transactions.learning.labelled import labelled_rows
 from transactions.learning.live import classifier_of
 from transactions.learning.models import Comparison, ModelVersion
 
@@ -24,12 +25,16 @@ class Unseen(NamedTuple):
     answers: list[pl.DataFrame]
 
 
-def unseen_answers(*versions: ModelVersion, sample: bool) -> Unseen:
-    """A row counts if, for every version, it is outside the dataset or was held out of that version's rehearsal."""
-    datasets = [version.dataset for version in versions if version.dataset and version.dataset.is_sample == sample]
+def unseen_answers(*versions: ModelVersion, sample: bool, among: Sequence[ModelVersion] = ()) -> Unseen:
+    """A row counts if, for every version, it is outside the dataset or was held out of that version's rehearsal.
+
+    The versions in `among` narrow the rows in the same way, but give no answers.
+    """
+    every = [*versions, *(other for other in among if other not in versions)]
+    datasets = {version.dataset for version in every if version.dataset and version.dataset.is_sample == sample}
     labelled = with_rows_of(datasets, labelled_rows(sample=sample))
     rows, rehearsals = one_per_judgement(labelled), []
-    for version in versions:
+    for version in every:
         rehearsals.append(held_out_predictions(version).unique(KEY, keep="first"))
         if version.dataset:
             learned = pl.col("fingerprint").is_in(rows_of(version.dataset)["fingerprint"].implode())
@@ -39,7 +44,7 @@ def unseen_answers(*versions: ModelVersion, sample: bool) -> Unseen:
     own = _known_beforehand(labelled, rows, pl.concat(rehearsals))
     rows = rows.sort("judgement").sample(min(len(rows), MOST_ROWS), seed=0)
     history = labelled.join(rows, on="customer", how="semi")
-    pairs = zip(versions, rehearsals, strict=True)
+    pairs = zip(versions, rehearsals, strict=False)
     return Unseen(rows, [_answers(version, rehearsal, rows, own, history) for version, rehearsal in pairs])
 
 
@@ -64,10 +69,6 @@ def _answers(
     )
 
 
-def measured_on_samples(*versions: ModelVersion) -> bool:
-    return any(version.is_sample for version in versions) or only_samples_are_labelled()
-
-
 def check_comparable(old: ModelVersion, new: ModelVersion) -> None:
     if old == new or not (old.is_classifier and new.is_classifier):
         raise InputError("Choose two different versions of the classifier.")
@@ -76,7 +77,7 @@ def check_comparable(old: ModelVersion, new: ModelVersion) -> None:
 def compare(old: ModelVersion, new: ModelVersion) -> Comparison:
     """The comparison is not yet saved."""
     check_comparable(old, new)
-    sample = measured_on_samples(old, new)
+    sample = old.is_sample or new.is_sample
     rows, (before, after) = unseen_answers(old, new, sample=sample)
     both = rows.select("id", "category").with_columns(old=before["predicted"], new=after["predicted"])
     was_right, is_right = pl.col("old") == pl.col("category"), pl.col("new") == pl.col("category")

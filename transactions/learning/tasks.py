@@ -8,22 +8,43 @@ from ml.errors import InputError
 from ml.features.groups import GROUPS
 from transactions.audit.trail import record
 from transactions.jobs.models import Job, Queue
-from transactions.jobs.queueing import task
+from transactions.jobs.queueing import follow_up, task
 from transactions.jobs.running import Run
 from transactions.learning import comparing, datasets
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.learning.reclassifying import reclassify
 from transactions.learning.shadow import run_shadows
+from transactions.ledger import bulk
 from transactions.ledger.models import Transaction
 
 
 @task("Classifying unreviewed rows again", queue=Queue.BULK)
-def reclassify_customers(run: Run, customers: list[int] | None = None, sample: bool | None = None) -> dict[str, Any]:
-    """Those of `customers`, or of one population, or else everybody's."""
-    rows = Transaction.objects.all() if customers is None else Transaction.objects.filter(customer__in=customers)
-    rows = rows if sample is None else rows.filter(customer__is_sample=sample)
+def reclassify_customers(run: Run, customers: list[int]) -> dict[str, Any]:
+    theirs = (Transaction.objects.filter(customer__in=some) for some in bulk.chunks(customers))
+    return _moved(sum(reclassify(rows, atomic=run.atomic, progress=run.progress) for rows in theirs))
+
+
+@task("Classifying every unreviewed row again", queue=Queue.BULK)
+def reclassify_all(run: Run, version: int) -> dict[str, Any]:
+    """Those that the live `version` serves. What follows a promotion then brings backlogs and cases up to date."""
+    for_samples = ModelVersion.objects.filter(pk=version, is_sample=True).exists()
+    rows = Transaction.objects.filter(customer__is_sample=True) if for_samples else Transaction.objects.all()
     moved = reclassify(rows, atomic=run.atomic, progress=run.progress)
-    return {"message": f"Rows that changed category: {moved:,}.", "moved": moved}
+    with run.atomic():
+        follow_up("promotion", by=run.user, version=version)
+    return _moved(moved)
+
+
+@transaction.atomic
+def start_reclassifying(version: ModelVersion, *, by: User) -> Job:
+    if not (version.is_live and version.is_classifier):
+        raise InputError("Only the live classifier can classify the stored rows again.")
+    record("model.reclassify", version, by=by)
+    return reclassify_all.enqueue(by=by, version=version.pk)
+
+
+def _moved(rows: int) -> dict[str, Any]:
+    return {"message": f"Rows that changed category: {rows:,}.", "moved": rows}
 
 
 @task("Freezing a dataset", queue=Queue.BULK)
@@ -38,10 +59,8 @@ def freeze_dataset(run: Run, **choices: Any) -> dict[str, Any]:
 def train_classifier(run: Run, dataset: int | None, sample: bool, groups: list[str], seed: int) -> dict[str, Any]:
     from transactions.learning.training import train
 
-    chosen = Dataset.objects.filter(pk=dataset).first()
-    if dataset is None:
-        chosen = datasets.freeze(by=run.user, sample=sample, atomic=run.atomic)
-    if chosen is None:
+    dataset = dataset or datasets.freeze(by=run.user, sample=sample, atomic=run.atomic).pk
+    if (chosen := Dataset.objects.filter(pk=dataset).first()) is None:
         raise InputError(f"Dataset {dataset} has been discarded.")
     # An attempt that was cut off after storing its version has already done the work.
     done = chosen.versions.filter(created_at__gte=run.job.created_at, settings__groups=groups, settings__seed=seed)

@@ -130,8 +130,7 @@ def describe(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(write=Can.PROMOTE)
 def reclassify(request: UserRequest, pk: int) -> HttpResponse:
-    version = get_object_or_404(ModelVersion.objects.classifiers(), pk=pk, status=ModelVersion.Status.LIVE)
-    return redirect(tasks.reclassify_customers.enqueue(by=request.user, sample=version.is_sample or None))
+    return redirect(tasks.start_reclassifying(get_object_or_404(ModelVersion, pk=pk), by=request.user))
 
 
 @Requires(write=Can.TRAIN)

@@ -64,6 +64,7 @@ class Validation(models.Model):
     kind = models.CharField(max_length=12, choices=ModelVersion.Kind)
     version = models.ForeignKey(ModelVersion, null=True, on_delete=models.CASCADE, related_name="validations")
     is_sample = models.BooleanField(help_text="It was measured on the sample customers.")
+    among = models.TextField(blank=True, help_text="The ids of any versions that were measured on the same rows.")
     goals = models.JSONField(help_text="Accuracy, calibration, fairness, speed and size. Null is not enough to judge.")
     rows = models.PositiveIntegerField()
     fairness = models.JSONField()

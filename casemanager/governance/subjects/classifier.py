@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Self
 
 import polars as pl
@@ -48,8 +49,8 @@ class ClassifierSubject(Subject):
         super().__init__(version, sample=sample)
         self.classifier = classifier_of(version)
 
-    def measure(self) -> Measured:
-        rows, (answers,) = unseen_answers(self.version, sample=self.sample)
+    def measure(self, among: Sequence[ModelVersion]) -> Measured:
+        rows, (answers,) = unseen_answers(self.version, sample=self.sample, among=among)
         rows, credit, revenue = rows.hstack(answers), pl.col("amount") > 0, revenue_codes()
         counted = pl.when(credit).then(pl.col("predicted").is_in(revenue))
         outcomes = rows.select(

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
@@ -64,7 +65,7 @@ class FraudRulesSubject(Subject):
     def _f1(self, rows: pl.DataFrame) -> float:
         return measure(self._flags(rows), rows["fraud"].to_numpy()).f1
 
-    def measure(self) -> Measured:
+    def measure(self, among: Sequence[ModelVersion]) -> Measured:
         rows = self._stored
         owners = bulk.load_where_in(
             Transaction.objects.all(), "pk", rows["id"].to_list(), "id", "customer_id", bank="account__bank"

@@ -47,8 +47,9 @@ class Subject(ABC):
         self.version, self.sample = version, sample
 
     @abstractmethod
-    def measure(self) -> Measured:
-        """What it says of the stored rows or cases, beside what turned out to be so."""
+    def measure(self, among: Sequence[ModelVersion]) -> Measured:
+        """What it says of stored rows or cases, beside what turned out to be so. Where it can, it keeps to those that
+        none of the versions in `among` learned from."""
 
     @abstractmethod
     def against(self, live: Self) -> Finding:

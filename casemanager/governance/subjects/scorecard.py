@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Self
@@ -69,7 +69,7 @@ class ScorecardSubject(Subject):
         enough = len(loans) >= LEAST_TO_JUDGE and min(defaulted.sum(), (~defaulted).sum()) >= LEAST_OF_EACH_OUTCOME
         return auc(defaulted, self._scores(loans)) if enough else None
 
-    def measure(self) -> Measured:
+    def measure(self, among: Sequence[ModelVersion]) -> Measured:
         cases = self._cases()
         scores = self._scores(cases)
         repaid = pl.when(pl.col("outcome") != "").then(pl.col("outcome") == Case.Outcome.REPAID)
@@ -79,9 +79,8 @@ class ScorecardSubject(Subject):
             confidence=1 - default_probability(scores) if self.scorecard.fitted else pl.lit(None, pl.Float64),
         )
         features = cases.select(pl.col(name).alias(FEATURES[name].title) for name in self.scorecard.curves)
-        accuracy = self._auc(cases, without=self.fitted_to) or (
-            self.version.metrics.get("auc") if self.version else None
-        )
+        seen = [*self.fitted_to, *(case for other in among for case in other.settings.get("cases", []))]
+        accuracy = self._auc(cases, without=seen) or (self.version.metrics.get("auc") if self.version else None)
         return Measured(outcomes, features, [self.passes_from + step for step in CUTOFF_STEPS], accuracy)
 
     def against(self, live: Self) -> Finding:

@@ -15,7 +15,6 @@ from casemanager.governance.tables import IncidentTable
 from casemanager.governance.views.population import population
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
-from transactions.jobs.models import Job
 from transactions.web.exports import Export
 from transactions.web.forms import cleaned
 from transactions.web.lists import list_page
@@ -35,8 +34,8 @@ def drift(request: UserRequest) -> HttpResponse:
         tasks.start_once(tasks.watch_drift, by=request.user, sample=context["sample"])
         return redirect(request.get_full_path())
     run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
-    job = tasks.last_job(tasks.watch_drift, sample=context["sample"])
-    context |= {"run": run, "job": job if job and job.status != Job.Status.DONE else None, "signals": SIGNALS.values()}
+    job = tasks.job_to_show(tasks.watch_drift, sample=context["sample"])
+    context |= {"run": run, "job": job, "signals": SIGNALS.values()}
     if run:
         rows = [_row(group, run) for group in run.groups]
         context["breaches"] = [row for row in rows if row["findings"]]

@@ -13,7 +13,6 @@ from casemanager.governance.models import ChangeCheck, Promotion
 from casemanager.governance.subjects import SUBJECTS
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
-from transactions.jobs.models import Job
 from transactions.learning.models import ModelVersion
 from transactions.web.forms import cleaned
 
@@ -28,14 +27,14 @@ def promotion_panel(request: UserRequest, pk: int) -> HttpResponse:
         return _done(request, act(version, by=request.user, **cleaned(ReasonForm(request.POST))))
     waiting = version.promotions.filter(status=Promotion.Status.WAITING).first()
     check = waiting.change_check if waiting else None if version.is_live else current_check(version)
-    job = tasks.last_job(tasks.check_candidate, version=pk)
+    job = tasks.job_to_show(tasks.check_candidate, version=pk)
     context = {
         "version": version,
         "default": SUBJECTS[version.kind].words.default,
         "waiting": waiting,
         "promoted": version.is_live and promotion.promotion_of(version),
         "refused": version.promotions.filter(status=Promotion.Status.REFUSED).order_by("pk").last(),
-        "job": job if job and job.status != Job.Status.DONE else None,
+        "job": job,
         "has_second": promotion.second_people(request.user).exists(),
     }
     return render(request, "governance/promotion_panel.html", context | check_context(check))

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casemanager.governance import charts, tasks
-from casemanager.governance.choosing import GOALS, choices, recent_versions
+from casemanager.governance.choosing import GOALS, choices
 from casemanager.governance.models import Promotion
 from casemanager.governance.subjects import SUBJECTS
 from casemanager.governance.validating import latest_validation
@@ -13,7 +13,6 @@ from casemanager.governance.views.population import kind_of, population
 from casemanager.governance.views.promotions import check_context
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
-from transactions.jobs.models import Job
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.views import held_out_context
@@ -22,7 +21,7 @@ Kind = ModelVersion.Kind
 
 
 def _validation_context(kind: str, version: ModelVersion | None, *, sample: bool) -> dict[str, Any]:
-    job = tasks.last_job(tasks.validate_model, kind=kind, version=version.pk if version else 0, sample=sample)
+    job = tasks.job_to_show(tasks.validate_model, kind=kind, version=version.pk if version else 0, sample=sample)
     words = SUBJECTS[kind].words
     return {
         "kind": kind,
@@ -30,7 +29,7 @@ def _validation_context(kind: str, version: ModelVersion | None, *, sample: bool
         "name": version or words.default,
         "words": words,
         "validation": latest_validation(kind, version, sample=sample),
-        "job": job if job and job.status != Job.Status.DONE else None,
+        "job": job,
     }
 
 
@@ -74,8 +73,7 @@ def fairness(request: UserRequest) -> HttpResponse:
 def choose(request: UserRequest) -> HttpResponse:
     kind, context = kind_of(request), population(request)
     if request.method == "POST":
-        for version in recent_versions(kind, sample=context["sample"]):
-            tasks.start_validation(kind, version, sample=context["sample"], by=request.user)
+        tasks.start_once(tasks.weigh_versions, by=request.user, kind=kind, sample=context["sample"])
         return redirect(request.get_full_path())
     found, goals = choices(kind, sample=context["sample"])
     titles = {name: goal.title or SUBJECTS[kind].words.accuracy for name, goal in GOALS.items()}
@@ -86,6 +84,6 @@ def choose(request: UserRequest) -> HttpResponse:
         "titles": titles,
         "left_out": [title for name, title in titles.items() if name not in goals],
         "chart": charts.parallel(found, {name: titles[name] for name in goals}),
-        "job": Job.objects.unfinished().filter(name=tasks.validate_model.name).order_by("pk").last(),
+        "job": tasks.job_to_show(tasks.weigh_versions, kind=kind, sample=context["sample"]),
     }
     return render(request, "governance/choose.html", context)

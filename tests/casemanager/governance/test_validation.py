@@ -73,10 +73,13 @@ def test_the_schedule_validates_every_kind_of_live_model(installed, analyst, adm
 
 
 def test_a_version_that_is_beaten_on_every_goal_is_off_the_front(make_scorecard, admin, client_of):
-    for accuracy, speed in ((0.9, 1000), (0.8, 9000), (0.7, 1000)):
+    client, url = client_of(admin), reverse("governance:choose", query={"kind": "scorecard"})
+    versions = [make_scorecard() for _ in range(3)]
+    client.post(url)
+    run_jobs()
+    for version, (accuracy, speed) in zip(versions, ((0.9, 1000), (0.8, 9000), (0.7, 1000)), strict=True):
         goals = {"accuracy": accuracy, "calibration": None, "fairness": 0.1, "speed": speed, "size": 0}
-        fields = {"is_sample": False, "rows": 0, "fairness": [], "stress": [], "limits": {}}
-        Validation.objects.create(kind="scorecard", version=make_scorecard(), goals=goals, **fields)
+        version.validations.update(goals=goals)
     found, goals = choices("scorecard", sample=False)
     assert ([choice.on_front for choice in found], "calibration" in goals) == ([False, True, True], False)
-    assert "Beaten" in client_of(admin).get(reverse("governance:choose"), {"kind": "scorecard"}).text
+    assert "Beaten" in client.get(url).text

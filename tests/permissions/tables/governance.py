@@ -32,5 +32,5 @@ TABLE = {
     "api:incident-resolve": (NOBODY, MANAGERS),
     "api:governance-limits": (OVERSEERS, ADMIN),
     "api:governance-live": (OVERSEERS, NOBODY),
-    "api:governance-front": (OVERSEERS, NOBODY),
+    "api:governance-front": (OVERSEERS, MANAGERS),
 }

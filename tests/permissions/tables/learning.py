@@ -18,6 +18,7 @@ TABLE = {
     "learning:discard_dataset": (MANAGERS, MANAGERS),
     "api:model-list": (OVERSEERS, MANAGERS),
     "api:model-detail": (OVERSEERS, MANAGERS),
+    "api:model-reclassify": (NOBODY, ADMIN),
     "api:model-shadow": (OVERSEERS, MANAGERS),
     "api:dataset-list": (OVERSEERS, MANAGERS),
     "api:dataset-detail": (OVERSEERS, MANAGERS),
