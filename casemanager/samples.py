@@ -1,17 +1,26 @@
 """Simulated customers, so that a new install has something on every page."""
 
 from datetime import timedelta
-from functools import partial
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from casemanager.governance import samples as governance
+from casemanager.governance.models import Promotion
+from casemanager.privacy import erasing
+from casemanager.privacy.models import Erasure
+from casemanager.privacy.sweeping import delete_jobs
+from casemanager.privacy.tasks import queue_erasures
+from explanations.models import Study
 from transactions.access.roles import Can, Role, users_who
+from transactions.alerts.models import Search
 from transactions.audit.models import Entry
 from transactions.audit.trail import record
+from transactions.jobs.models import Job
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Customer
 
@@ -25,7 +34,7 @@ def add_samples() -> None:
 
     if Entry.objects.filter(action="samples.add").exists():
         return
-    _delete_samples()  # Whatever an interrupted attempt left.
+    _erase_samples(by=None)  # Whatever an interrupted attempt left.
     end = timezone.localdate() - timedelta(days=3)
     simulation = simulate(customers=len(SCENARIOS), seed=2718, end=end, scenarios=SCENARIOS)
     samples = [import_business(business, simulation.rows) for business in simulation.businesses]
@@ -36,19 +45,32 @@ def add_samples() -> None:
     record("samples.add", by=None)
 
 
-@transaction.atomic
 def remove_samples(*, by: User) -> None:
+    """They are gone when this returns. A job then clears their wordings, and the database's free pages."""
     record("samples.remove", by=by, customers=Customer.objects.filter(is_sample=True).count())
-    _delete_samples()
+    _erase_samples(by=by)
 
 
-@transaction.atomic
-def _delete_samples() -> None:
-    customers, versions = Customer.objects.filter(is_sample=True), ModelVersion.objects.filter(is_sample=True)
-    files = [statement.file for customer in customers for statement in customer.statements.all()]
-    files += [version.file for version in versions]
-    customers.delete()
-    versions.delete()
-    Dataset.objects.filter(is_sample=True).delete()
-    for file in files:
-        transaction.on_commit(partial(file.delete, save=False))
+def _erase_samples(*, by: User | None) -> None:
+    with transaction.atomic():
+        for customer in Customer.objects.filter(is_sample=True):
+            erasing.begin(customer, by=by)
+    erasures = Erasure.objects.unfinished().filter(reason=Erasure.Reason.SAMPLE, job=None)
+    if not erasures.exists():
+        return
+    searches, studies = Search.objects.filter(is_sample=True), Study.objects.filter(is_sample=True)
+    on_samples = Q(arguments__sample=True) | Q(pk__in=searches.values("job")) | Q(pk__in=studies.values("job"))
+    by_sample_users = Q(created_by__username__startswith="sample-", created_by__is_active=False)
+    delete_jobs(Job.objects.filter(on_samples | by_sample_users), atomic=transaction.atomic)
+    for erasure in erasures:
+        erasing.delete_customer(erasure)
+
+    versions = ModelVersion.objects.filter(is_sample=True)
+    with transaction.atomic():
+        last = erasures.latest("pk")
+        last.journal["files"] += versions.values_list("file", flat=True)
+        last.note()
+        governance.delete_samples()
+        for table in (Search, Study, Promotion, ModelVersion, Dataset):
+            table.objects.filter(is_sample=True).delete()
+        queue_erasures(erasures, by=by)

@@ -1,0 +1,73 @@
+"""`casemanager erase`: remove every trace of a customer."""
+
+import json
+import re
+
+import click
+from django.db import transaction
+
+from casemanager.install import prepare_database
+from casemanager.privacy import erasing
+from casemanager.privacy.models import Erasure
+from casemanager.privacy.retention import why_not_erasable
+from casemanager.privacy.tasks import queue_erasures
+from ml.errors import InputError
+from transactions.jobs.models import Job
+from transactions.jobs.running import claim
+from transactions.ledger.models import Customer
+
+
+@click.command()
+@click.argument("name", metavar="CUSTOMER")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def command(name: str, yes: bool) -> None:
+    """Remove every trace of CUSTOMER, which is a name, or an id written as id:12. This cannot be undone.
+
+    It also finishes any erasure that was interrupted, and prints a JSON line for each.
+    """
+    prepare_database()
+    customer, unfinished = _find(name), Erasure.objects.unfinished()
+    if customer is None:
+        if not unfinished.exists():
+            raise InputError(f"There is no customer called “{name}”. To give an id, write it as id:12.")
+        # An erasure's last steps come after the name has gone, so nothing can tell whether it was this one.
+        click.echo(f"There is no customer called “{name}” now. Finishing what was interrupted.", err=True)
+    elif not unfinished.filter(customer_id=customer.pk).exists():
+        _confirm(customer, yes=yes)
+
+    with transaction.atomic():  # So that a running site's workers cannot take the job first.
+        if customer:
+            erasing.begin(customer, by=None)
+        ids = list(unfinished.values_list("pk", flat=True))
+        job = queue_erasures(unfinished, by=None)
+        run = claim(job.pk)
+    if run:
+        run.execute()
+    if unfinished.filter(pk__in=ids).exists():
+        cause = Job.objects.filter(pk=job.pk).values_list("message", flat=True).first()
+        raise InputError(f"The erasure has not finished. {cause or 'Another process has taken it over.'}")
+    for erasure in Erasure.objects.filter(pk__in=ids).order_by("pk"):
+        click.echo(json.dumps({"customer": erasure.customer_id} | erasure.counts))
+        if erasure.counts.get("retraining"):
+            click.echo("Their labels trained the live model, so a candidate without them is queued.", err=True)
+    click.echo("Erased. Backups taken before now still hold the customer.", err=True)
+
+
+def _find(name: str) -> Customer | None:
+    customers = Customer.objects.order_by("pk")
+    if given := re.fullmatch(r"id:([0-9]{1,18})", name):
+        return customers.filter(pk=int(given[1])).first()
+    found = list(customers.filter(name=name.strip()) or customers.filter(name__iexact=name.strip()))
+    if len(found) > 1:
+        raise InputError(
+            f"Several customers have that name. Give one of: {', '.join(f'id:{one.pk}' for one in found)}."
+        )
+    return found[0] if found else None
+
+
+def _confirm(customer: Customer, *, yes: bool) -> None:
+    if obstacle := why_not_erasable(customer):
+        raise InputError(obstacle)
+    if not yes:
+        held = ", ".join(f"{name}: {count:,}" for name, count in erasing.holdings(customer).items())
+        click.confirm(f"Erase {customer} ({held})? This cannot be undone.", abort=True, err=True)

@@ -1,0 +1,29 @@
+"""`casemanager verify`: the audit trail, and everything that has a checksum."""
+
+import json
+
+import click
+
+from casemanager.install import prepare_database
+from casemanager.privacy.verifying import check_trail, checksummed, faults_in_checksums
+from ml.errors import InputError
+from transactions.audit.chain import seal_new_entries
+
+
+@click.command()
+@click.option("--head", default="", help="A head that an earlier run printed. The chain must still pass through it.")
+def command(head: str) -> None:
+    """Check the audit trail, and the checksums of uploads, documents, datasets, models and decisions.
+
+    It prints what it checked as JSON, with the trail's head, which is worth keeping somewhere else. It exits 1 on a
+    mismatch.
+    """
+    prepare_database()
+    seal_new_entries()
+    trail = check_trail(head)
+    faults = [*trail.faults, *faults_in_checksums()]
+    checked = {"entries": trail.entries} | {name: things.count() for name, things in checksummed().items()}
+    click.echo(json.dumps({"checked": checked, "head": str(trail.head) if trail.entries else None, "faults": faults}))
+    if faults:
+        raise InputError("\n".join(["This install does not verify.", *faults]))
+    click.echo("The audit trail is whole, and every checksum matches.", err=True)

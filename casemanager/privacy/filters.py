@@ -1,0 +1,45 @@
+import django_filters as filters
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from transactions.audit.models import Entry
+
+KINDS = {
+    "logins": ("Logins", ["user.log", "two_step.fail"]),
+    "exports": ("Exports and downloads", ["export", "statement.download", "case.download", "check.download"]),
+    "labels": ("Labels and rules", ["label", "action.", "rule.", "note.", "tag.", "fraud.mark"]),
+    "cases": ("Cases and decisions", ["case."]),
+    "customers": ("Customers and statements", ["customer.", "account.", "statement."]),
+    "users": ("Users", ["user.", "token.", "two_step."]),
+    "policy": (
+        "Policy and settings",
+        ["policy.", "accept.", "limits.", "retention.", "category.", "list.", "service."],
+    ),
+    "models": ("Models and datasets", ["model.", "dataset.", "incident."]),
+    "erasures": ("Erasures", ["customer.erase", "erasure.", "samples.remove"]),
+    "backups": ("Backups", ["backup."]),
+}
+
+
+class EntryFilter(filters.FilterSet):
+    prominent = ["q", "kind", "user", "date_from", "date_to"]
+
+    q = filters.CharFilter(method="search", label="Search", max_length=200)
+    kind = filters.ChoiceFilter(
+        method="of_kind", label="Kind", choices=[(kind, label) for kind, (label, _) in KINDS.items()]
+    )
+    user = filters.CharFilter("user__username", "iexact", label="User")
+    date_from = filters.DateFilter("at", "date__gte", label="From")
+    date_to = filters.DateFilter("at", "date__lte", label="To")
+    action = filters.CharFilter(label="Action")
+    subject = filters.CharFilter(label="Subject, such as customer:12")
+
+    def search(self, entries: QuerySet[Entry], name: str, text: str) -> QuerySet[Entry]:
+        entries = entries.alias(said=Cast("details", TextField()))
+        fields = ("action", "subject", "said", "user__username")
+        for word in text.split():
+            entries = entries.filter(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
+        return entries
+
+    def of_kind(self, entries: QuerySet[Entry], name: str, kind: str) -> QuerySet[Entry]:
+        return entries.filter(Q(*(("action__startswith", start) for start in KINDS[kind][1]), _connector=Q.OR))

@@ -1,0 +1,28 @@
+from typing import Any
+
+from django import forms
+
+from casemanager.privacy.models import Retention
+from transactions.ledger.models import Customer
+
+
+class RetentionForm(forms.ModelForm[Retention]):
+    class Meta:
+        model = Retention
+        fields = ["decision_years", "idle_years", "is_automatic"]
+
+
+class EraseForm(forms.Form):
+    name = forms.CharField(label="Type the customer's name to confirm", widget=forms.TextInput({"autocomplete": "off"}))
+
+    def __init__(self, *args: Any, customer: Customer) -> None:
+        super().__init__(*args)
+        self.customer = customer
+
+    def clean_name(self) -> None:
+        if self.cleaned_data["name"].casefold().split() != self.customer.name.casefold().split():
+            raise forms.ValidationError("That is not this customer's name.")
+
+
+class DueForm(forms.Form):
+    shown = forms.IntegerField(widget=forms.HiddenInput, help_text="How many customers the admin was shown.")

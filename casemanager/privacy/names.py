@@ -1,0 +1,60 @@
+"""Finding names in free text, however they are spaced, punctuated, accented or capitalised."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+BLANK = "[erased]"
+WORD = re.compile(r"[^\W_]+")
+SHORTEST_NAME, SHORTEST_NUMBER = 4, 6
+
+
+class Names:
+    """A name is found only as whole words. A very short one is not looked for, since it would match too much."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        joined = {"".join(map(_folded, WORD.findall(name))) for name in names}
+        self._names = {name for name in joined if len(name) >= (SHORTEST_NUMBER if name.isdigit() else SHORTEST_NAME)}
+        self._starts = {name[:end] for name in self._names for end in range(1, len(name) + 1)}
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def are_in(self, text: str) -> bool:
+        return any(self._places(text))
+
+    def blanked(self, value: Any) -> Any:
+        """Text, or any JSON value, without the names."""
+        if isinstance(value, dict):
+            return {key: self.blanked(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.blanked(inner) for inner in value]
+        if isinstance(value, str):
+            for start, end in reversed(list(self._places(value))):
+                value = value[:start] + BLANK + value[end:]
+        return value
+
+    def _places(self, text: str) -> Iterator[tuple[int, int]]:
+        words = [(_folded(word[0]), *word.span()) for word in WORD.finditer(text)]
+        end = 0
+        for first, (_, start, _) in enumerate(words):
+            if start >= end and (found := self._end_of_longest(words, first)):
+                end = found
+                yield start, end
+
+    def _end_of_longest(self, words: list[tuple[str, int, int]], first: int) -> int | None:
+        joined, found = "", None
+        for word, _, end in (words[place] for place in range(first, len(words))):
+            if joined + word in self._starts:
+                joined += word
+                found = end if joined in self._names else found
+            elif not (joined and word == "and"):  # It may stand for an "&", which is no word.
+                break
+        return found
+
+
+def _folded(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word.casefold())))

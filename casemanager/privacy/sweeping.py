@@ -1,0 +1,106 @@
+"""The last steps of an erasure, which clear what deleting rows leaves behind in the database."""
+
+import time
+from collections.abc import Iterator
+
+from django.db import OperationalError, connection
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from ml.errors import InputError
+from transactions.enrichment.tasks import enrich_stored
+from transactions.jobs.models import Job, JobQuerySet
+from transactions.ledger.models import Counterparty, Transaction, Wording
+from transactions.ledger.pacing import Atomic
+from transactions.review.models import Rule
+from transactions.statements.tasks import import_part, import_statement
+
+PATIENCE_S = 600
+
+
+def delete_jobs(jobs: JobQuerySet, *, atomic: Atomic) -> None:
+    """One that is running is left to end first, since it may be about to write a file or a wording."""
+    for _ in _patiently("a job on this customer is still running"):
+        with atomic():
+            jobs.exclude(_running()).delete()
+            if not jobs.exists():
+                return
+
+
+def delete_unused_names(*, atomic: Atomic) -> None:
+    """Delete the wordings and counterparties that no row has, including those that an undone import left.
+
+    An import looks them up some time before it inserts its rows, so this waits for a moment when none is running.
+    """
+    names = [import_statement.name, import_part.name, enrich_stored.name]
+    for _ in _patiently("imports are running without a break"):
+        writers = Job.objects.filter(_running(), name__in=names)
+        if writers.exists():
+            continue
+        with atomic():
+            if connection.vendor == "postgresql":
+                _execute("LOCK TABLE ledger_wording, ledger_counterparty")
+            if not writers.exists():
+                Wording.objects.filter(~Exists(Transaction.objects.filter(wording=OuterRef("pk")))).delete()
+                _delete_unused_counterparties()
+                return
+
+
+def compact() -> None:
+    """Rewrite the database's files, which still hold the bytes of deleted rows."""
+    if connection.vendor == "postgresql":
+        _compact_postgresql()
+        return
+    _execute("INSERT INTO ledger_search (ledger_search) VALUES ('optimize')")
+    if _execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'"):  # It holds samples of indexed values.
+        _execute("ANALYZE")
+    _execute("VACUUM")
+    for _ in _patiently("a long read, such as a backup, is using the database's log"):
+        is_blocked, *_counts = _execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+        if not is_blocked:
+            return
+
+
+def _compact_postgresql() -> None:
+    # Whoever wants a table queues behind a VACUUM that is waiting for it, so it never waits for long.
+    _execute("SET lock_timeout = '2s'")
+    try:
+        for table in connection.introspection.django_table_names(only_existing=True):
+            for _ in _patiently("a long read, such as a backup, is using the database"):
+                try:
+                    _execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
+                    break
+                except OperationalError as error:
+                    if getattr(error.__cause__, "sqlstate", None) != "55P03":  # lock_not_available
+                        raise
+    finally:
+        _execute("RESET lock_timeout")
+
+
+def _delete_unused_counterparties() -> None:
+    """One that was merged into another has no rows of its own, and stays as long as that one does."""
+
+    def is_unused(field: str) -> Q:
+        rows, rules = (table.objects.filter(counterparty=OuterRef(field)) for table in (Transaction, Rule))
+        return Q(~Exists(rows), ~Exists(rules))
+
+    Counterparty.objects.filter(is_unused("pk"), is_unused("merged_into")).delete()
+
+
+def _running() -> Q:
+    return Q(status=Job.Status.RUNNING, due_at__gt=timezone.now())
+
+
+def _patiently(obstacle: str) -> Iterator[None]:
+    deadline = time.monotonic() + PATIENCE_S
+    while True:
+        yield
+        if time.monotonic() > deadline:
+            raise InputError(f"The erasure cannot finish yet: {obstacle}. Run it again afterwards.")
+        time.sleep(0.2)
+
+
+def _execute(sql: str) -> list[tuple[object, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
+        return cursor.fetchall() if cursor.description else []

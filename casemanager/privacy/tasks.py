@@ -1,0 +1,70 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from casemanager.privacy import erasing
+from casemanager.privacy.models import Erasure, Retention
+from casemanager.privacy.retention import due_for_erasure
+from transactions.audit.chain import seal_new_entries
+from transactions.jobs.models import Job, Queue
+from transactions.jobs.queueing import task
+from transactions.jobs.running import Run
+from transactions.ledger.models import Customer
+
+
+@task("Sealing the audit trail")
+def seal_audit_trail(run: Run) -> dict[str, Any]:
+    return {"message": f"The head is {seal_new_entries()}."}
+
+
+@task("Erasing", queue=Queue.BULK)
+def erase_customers(run: Run) -> dict[str, Any]:
+    erasures = list(Erasure.objects.unfinished().filter(job=run.job).order_by("pk"))
+    if erasures:
+        erasing.finish(erasures, atomic=run.atomic, progress=run.progress)
+    count = Erasure.objects.filter(job=run.job).count()
+    return {"message": f"Erased {count:,} customer{pluralize(count)}.", "url": reverse("privacy:retention")}
+
+
+@transaction.atomic
+def queue_erasures(erasures: QuerySet[Erasure], *, by: User | None) -> Job:
+    """Give them to one new job. A job that had any of them loses its lease, and hands over its others too."""
+    earlier = Job.objects.filter(pk__in=erasures.unfinished().values("job"))
+    taken = [
+        *erasures.values_list("pk", flat=True),
+        *Erasure.objects.filter(job__in=earlier).values_list("pk", flat=True),
+    ]
+    earlier.delete()
+    job = erase_customers.enqueue(by=by)
+    Erasure.objects.unfinished().filter(pk__in=taken).update(job=job)
+    return job
+
+
+@transaction.atomic
+def start_erasure(customer: Customer, *, by: User | None) -> Erasure:
+    erasure = erasing.begin(customer, by=by)
+    if not Job.objects.unfinished().filter(pk=erasure.job_id).exists():
+        erasure.job = queue_erasures(Erasure.objects.filter(pk=erasure.pk), by=by)
+    return erasure
+
+
+@transaction.atomic
+def erase_those_due(*, by: User | None) -> Job | None:
+    due = due_for_erasure(Retention.in_force())
+    begun = [erasing.begin(customer, by=by, reason=Erasure.Reason.RETENTION).pk for customer in due]
+    return queue_erasures(Erasure.objects.filter(pk__in=begun), by=by) if begun else None
+
+
+@task("Applying the retention periods")
+def apply_retention(run: Run) -> None:
+    """It also takes up any erasure that has stopped, so that none waits for somebody to notice."""
+    with run.atomic():
+        stopped = Erasure.objects.unfinished().exclude(job__in=Job.objects.unfinished())
+        if stopped.exists():
+            queue_erasures(stopped, by=None)
+        if Retention.in_force().is_automatic:
+            erase_those_due(by=None)

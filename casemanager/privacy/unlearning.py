@@ -1,0 +1,75 @@
+"""Erasing a customer from datasets, and from the classifiers that learned from them."""
+
+import hashlib
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from casemanager.privacy.models import Erasure
+from transactions.audit.trail import record
+from transactions.jobs.models import Job
+from transactions.learning import datasets
+from transactions.learning.labelled import IMPORTED
+from transactions.learning.models import Dataset, ModelVersion
+from transactions.learning.tasks import start_training, train_classifier
+from transactions.learning.versions import read_version
+from transactions.ledger.models import Customer
+from transactions.ledger.pacing import Atomic
+
+
+def leave_datasets(erasure: Erasure, customer: Customer) -> None:
+    """Call it in the transaction that deletes the customer. It notes the classifiers that must then forget them."""
+    parts = datasets.parts_of(customer)
+    keys = [str(customer.pk), *{IMPORTED + name for name in parts.exclude(name="").values_list("name", flat=True)}]
+    # A training run that ends from here on finds its dataset changed, and stores nothing.
+    before = list(Dataset.objects.filter(pk__in=parts.values("dataset")).select_for_update().order_by("pk"))
+    intact = {dataset.pk for dataset in before if datasets.is_intact(dataset)}
+    for dataset in datasets.erase_from_datasets(customer):
+        if dataset.pk in intact:  # Otherwise the trail would vouch for earlier damage.
+            record("dataset.reseal", dataset, by=erasure.by, sha256=dataset.sha256)
+    versions = ModelVersion.objects.classifiers().filter(dataset__in=before)
+    erasure.journal |= {"keys": keys, "versions": list(versions.values_list("pk", flat=True))}
+    erasure.note(datasets=len(before))
+
+
+def leave_classifiers(erasure: Erasure, *, atomic: Atomic) -> None:
+    while waiting := erasure.journal.get("versions"):
+        if version := ModelVersion.objects.filter(pk=waiting[-1]).first():
+            _rewrite(version, erasure, atomic=atomic)
+        else:
+            waiting.pop()
+
+
+def _rewrite(version: ModelVersion, erasure: Erasure, *, atomic: Atomic) -> None:
+    """If another erasure rewrites the file meanwhile, the version stays in the journal, to be done again."""
+    from ml.pnn.classifier import Classifier
+
+    old_file = str(version.file.name)
+    if not default_storage.exists(old_file) and ModelVersion.objects.filter(pk=version.pk, file=old_file).exists():
+        erasure.journal["versions"].pop()
+        return
+    data = Classifier.from_bytes(read_version(version)).without(customers=erasure.journal["keys"]).to_bytes()
+    new_file = default_storage.save(version.file.field.generate_filename(version, "model"), ContentFile(data))
+    sha256 = hashlib.sha256(data).hexdigest()
+    with atomic():
+        unchanged = ModelVersion.objects.filter(pk=version.pk, file=old_file)
+        is_ours = unchanged.update(file=new_file, sha256=sha256, size=len(data))
+        erasure.journal["files"].append(old_file if is_ours else new_file)
+        if is_ours:
+            record("model.reseal", version, by=erasure.by, sha256=sha256, was=version.sha256)
+            erasure.journal["versions"].pop()
+            if version.is_live:
+                erasure.journal["retrain"] = version.pk
+        erasure.note(models=is_ours)
+
+
+def retrain(erasure: Erasure) -> None:
+    """The customer's patterns have left the live model, but its widths and weights were tuned with them in it."""
+    version = ModelVersion.objects.filter(pk=erasure.journal.get("retrain"), dataset__rows__gt=0).first()
+    if version is None:
+        return
+    queued = Job.objects.filter(name=train_classifier.name, status=Job.Status.QUEUED)
+    if not queued.filter(arguments__dataset=version.dataset_id).exists():
+        settings = {name: version.settings[name] for name in ("groups", "seed")}
+        start_training(by=erasure.by, dataset=version.dataset, **settings)
+    erasure.counts["retraining"] = 1

@@ -1,0 +1,245 @@
+import gzip
+import io
+from datetime import timedelta
+
+import polars as pl
+import pytest
+import xlsxwriter
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from casemanager.cases import deciding, workflow
+from casemanager.cases.models import Decision
+from casemanager.privacy import erasing, inventory, mentions, sweeping, unlearning, uploads
+from casemanager.privacy.models import Erasure
+from casemanager.privacy.tasks import apply_retention, start_erasure
+from ml.errors import InputError
+from ml.features.hashing import keys_of
+from ml.pnn.classifier import Classifier
+from tests.casemanager.privacy.install import (
+    EXTRACT,
+    GONE,
+    SOLE_PAYER,
+    STAYS,
+    decide,
+    import_extract,
+    keep_decisions,
+    traces,
+)
+from tests.factories import import_rows, make_customer, run_jobs, statement_file
+from tests.labelling import give
+from transactions.audit.models import Entry
+from transactions.formats.readers import read
+from transactions.jobs.models import Job
+from transactions.jobs.running import claim
+from transactions.learning import datasets
+from transactions.learning.models import ModelVersion
+from transactions.learning.tasks import train_classifier
+from transactions.learning.versions import read_version, store_version
+from transactions.ledger.models import Counterparty, Customer, Statement, Transaction, Wording
+from transactions.ledger.search import containing
+from transactions.review import annotating, rules
+from transactions.review.models import Note, Rule, SavedView
+from transactions.statements import uploading
+from transactions.statements.tasks import import_statement
+from transactions.statements.undoing import undo_import
+
+committing = pytest.mark.django_db(transaction=True)
+
+
+def test_every_table_is_reached_by_erasure_or_declared_free_of_customers():
+    assert inventory.unaccounted_tables() == set(), "Say in casemanager/privacy/inventory.py what these tables hold."
+
+
+def test_erasure_knows_every_kind_of_stored_file():
+    with_files = {
+        table._meta.label
+        for table in inventory.owned_tables()
+        if any(field.get_internal_type() == "FileField" for field in table._meta.fields)
+    }
+    assert with_files == {"ledger.Statement", "statements.Part", "cases.Document"}
+
+
+def live_model_of_their_labels(analyst):
+    give(Transaction.objects.filter(amount__gt=0), "INCOME_INVOICE", by=analyst)
+    give(Transaction.objects.filter(amount__lt=0), "SUPPLIERS", by=analyst)
+    dataset = datasets.freeze(by=analyst, note=f"After reviewing {GONE}")
+    ModelVersion.objects.update(status="retired")
+    data = Classifier.fit(datasets.rows_of(dataset)).to_bytes()
+    settings = {"groups": ["description", "amount"], "seed": 3}
+    return store_version("classifier", data, by=analyst, dataset=dataset, status="live", settings=settings)
+
+
+def has_patterns_of(version, customer_id):
+    version.refresh_from_db()
+    key = keys_of(pl.Series([str(customer_id)]))[0]
+    return key in Classifier.from_bytes(read_version(version)).memory.patterns.customer
+
+
+@committing
+def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(installed, analyst, run):
+    _, gone, stays = import_extract()
+    Customer.objects.filter(pk=gone.pk).update(owners="Ondine Marsh")
+    import_rows(gone, [("2026-04-01", "75.00", "Vexmoor Tandems refund")], account="Quokka savings")
+    undone = import_rows(gone, [("2026-05-01", "15.00", "ONDINE PETTY CASH")], account="Tin")
+    undo_import(undone[0].statement, by=analyst)
+    run_jobs()
+    version = live_model_of_their_labels(analyst)
+    theirs, kept = decide(gone, by=analyst), decide(stays, by=analyst)
+    workflow.attach(theirs.case, ContentFile(b"Lease of Quokka", "quokka lease.txt"), by=analyst)
+    row = stays.transactions.first()
+    annotating.add_note(Transaction.objects.filter(pk=row.pk), "Ask ONDINE MARSH about vexmoor-tandems.", by=analyst)
+    payer = Counterparty.objects.get(name=SOLE_PAYER)
+    rules.save_rule(Rule(counterparty=payer, category_id="INCOME_INVOICE"), by=analyst)
+    rules.save_rule(Rule(text="bunnings", category_id="SUPPLIERS"), by=analyst)
+    SavedView.objects.create(owner=analyst, name="Mine", query="q=Vexmoor%20Tandems")
+    run_jobs()
+    Job.objects.filter(pk=Job.objects.last().pk).update(message=f"Checked {GONE}.", result={"names": [SOLE_PAYER]})
+    uploading.receive(statement_file([("2026-06-01", "1.00", "Fee")]), "QuokkaZephyrCyclery.csv", by=analyst)
+    default_storage.save("statements/stray", ContentFile(gzip.compress(EXTRACT.encode())))
+    (session := SessionStore()).update({"_messages": f"Saved {GONE}", "kept": True})
+    session.save()
+    before = list(stays.transactions.order_by("pk").values())
+    keep_decisions(0)
+    assert has_patterns_of(version, gone.pk)
+    assert len(traces()) > 15
+
+    result = run("erase", GONE.lower(), "--yes")
+
+    assert result.exit_code == 0, result.output
+    assert traces() == set()
+    assert not default_storage.exists("statements/stray")
+    assert SessionStore(session.session_key).load() == {"kept": True}
+    assert list(stays.transactions.order_by("pk").values()) == before
+    assert Transaction.objects.filter(containing("bunnings")).count() == 1
+    assert Note.objects.get().text == "Ask [erased] about [erased]."
+    assert [rule.text for rule in Rule.objects.all()] == ["bunnings"]
+    assert deciding.replay(Decision.objects.get(pk=kept.pk)) == deciding.Replay(intact=True, differences=[])
+    assert (has_patterns_of(version, gone.pk), has_patterns_of(version, stays.pk)) == (False, True)
+    assert set(datasets.rows_of(version.dataset)["customer_id"]) == {stays.pk}
+    retraining = Job.objects.get(name=train_classifier.name, status="queued").arguments
+    assert (retraining["dataset"], retraining["seed"]) == (version.dataset_id, 3)
+    assert result.lines[0].items() >= {"customer": gone.pk, "transactions": 4, "models": 1, "shared_files": 1}.items()
+    assert Entry.objects.filter(action__in=["customer.erase", "erasure.finish"]).count() == 2
+    assert run("verify").lines[0]["faults"] == []
+
+
+def as_workbook():
+    with xlsxwriter.Workbook(data := io.BytesIO()) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, ["Extract for March"])
+        for number, row in enumerate(pl.read_csv(EXTRACT.encode()).drop_nulls().iter_rows(), start=3):
+            sheet.write_row(number, 0, row)
+        sheet.write_row(2, 0, EXTRACT.split("\n")[0].split(","))
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        EXTRACT.encode(),
+        gzip.compress(EXTRACT.replace("\n", "\r\n").encode("utf-16")),
+        EXTRACT.replace(",", ";").replace(".", ",").encode(),
+        as_workbook(),
+    ],
+    ids=["csv", "gzipped utf-16", "decimal commas", "xlsx"],
+)
+def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data):
+    statement, gone, stays = import_extract(data)
+    Customer.objects.filter(pk=gone.pk).update(name="Renamed Since")
+    erasing.delete_customer(erasing.begin(gone, by=None))
+    statement.refresh_from_db()
+    rewritten = statement.file.read()
+    stored = stays.transactions.order_by("line").values_list("line", "date", "amount", "description")
+    assert read(rewritten).rows.sort("line").select("line", "date", "amount", "description").rows() == list(stored)
+    assert b"quokka" not in rewritten.lower()
+    assert (rewritten.count(b"South"), statement.added) == (3, 3)
+
+    erasing.delete_customer(erasing.begin(stays, by=None))
+    assert not Statement.objects.exists()
+    assert not default_storage.exists(statement.file.name)
+
+
+class Killed(BaseException):
+    pass
+
+
+@committing
+def test_an_erasure_that_is_cut_off_at_each_step_in_turn_still_finishes(installed, analyst, run, monkeypatch):
+    _, gone, _ = import_extract()
+    import_rows(gone, [("2026-04-01", "75.00", "Vexmoor Tandems refund")], account="Savings")
+    version = live_model_of_their_labels(analyst)
+
+    def kill(*_, **__):
+        raise Killed
+
+    steps = [
+        (uploads, "record"),
+        (erasing, "delete_statement"),
+        (unlearning, "leave_datasets"),
+        (unlearning, "record"),
+        (unlearning, "read_version"),
+        (mentions, "delete_what_seeks"),
+        (sweeping, "delete_unused_names"),
+        (sweeping, "compact"),
+    ]
+    for module, step in steps:
+        with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
+            patch.setattr(module, step, kill)
+            run("erase", GONE, "--yes")
+        assert run("verify").lines[0]["faults"] == [], step
+
+    assert run("erase", GONE, "--yes").exit_code == 0
+    assert traces() == set()
+    assert not has_patterns_of(version, gone.pk)
+    assert Job.objects.filter(name=train_classifier.name).count() == 1
+    assert "no customer called" in run("erase", GONE, "--yes").stderr
+
+
+@committing
+def test_the_schedule_takes_up_an_erasure_that_has_no_job(installed):
+    erasing.begin(import_extract()[1], by=None)
+    apply_retention.enqueue(by=None)
+    run_jobs()
+    assert traces() == set()
+
+
+def test_a_decision_inside_its_retention_period_refuses_and_changes_nothing(installed, analyst, run):
+    _, gone, _ = import_extract()
+    decide(gone, by=analyst)
+    open_case = workflow.save_case(gone.cases.model(customer=gone, term_months=6, rate=5), by=analyst)
+    result = run("erase", GONE, "--yes")
+    assert (result.exit_code, "inside its retention period" in result.stderr) == (1, True)
+    with pytest.raises(InputError, match="retention period"):
+        start_erasure(gone, by=None)
+    open_case.refresh_from_db()
+    assert (open_case.is_workable, Erasure.objects.count(), gone.transactions.ready().count()) == (True, 0, 3)
+
+    Decision.objects.update(at=timezone.now() - timedelta(days=7 * 366))
+    assert start_erasure(gone, by=None) == start_erasure(gone, by=None)
+
+
+def test_a_shared_file_that_is_still_importing_refuses(installed):
+    statement, gone, _ = import_extract()
+    Statement.objects.update(status=Statement.Status.HELD)
+    with pytest.raises(InputError, match=f"Statement {statement.pk} holds this customer among others"):
+        start_erasure(gone, by=None)
+
+
+def test_wordings_are_not_swept_from_under_a_running_import(db, monkeypatch):
+    Wording.objects.create(id=1, text="about to be used")
+    claim(import_statement.enqueue(by=None, statement=1).pk)
+    monkeypatch.setattr(sweeping, "PATIENCE_S", 0)
+    with pytest.raises(InputError, match="imports are running"):
+        sweeping.delete_unused_names(atomic=erasing.transaction.atomic)
+    assert Wording.objects.exists()
+
+
+def test_the_command_asks_first_and_never_guesses_who_is_meant(installed, run):
+    first, second = make_customer(STAYS), make_customer(STAYS)
+    assert f"id:{first.pk}, id:{second.pk}" in run("erase", STAYS, "--yes").stderr
+    assert "no customer called" in run("erase", first.pk, "--yes").stderr
+    assert run("erase", f"id:{first.pk}", input="n\n").exit_code == 1
+    assert not Erasure.objects.exists()
