@@ -311,6 +311,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "pdfminer": {"level": "ERROR"},
+        "py.warnings": {"level": "ERROR"},
         "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
         **{
             package: {"level": env.str("CASEMANAGER_LOG_LEVEL", "WARNING").upper()}

@@ -1,27 +1,30 @@
 """Schemathesis on our own schema. FUZZ_EXAMPLES=100 searches for longer."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
 
+import httpx
 import pytest
 
 from tests import servers
 from tests.site import Site
 
-# One user who may do everything, with an id that the fuzzer will not find and deactivate.
+# One user who may do everything.
 SET_UP = """
 from django.contrib.auth.models import Group, User
 from casemanager.samples import add_samples
 from casemanager.users.tokens import create_token
 add_samples()
-user = User.objects.create(pk=7654321, username="fuzzer")
+user = User.objects.create(username="fuzzer")
 user.groups.set(Group.objects.all())
 print(create_token(user, by=None))
 """
-# With no key set, and no worker, nothing can call an outside service. Listed users would lead it to its own.
-LEFT_OUT = "^/api/v1/(services/|users/.+/(end-access|reset-password))"
+# With no key set, nothing can call an outside service. The rest could end the fuzzer's own access.
+LEFT_OUT = re.compile("^/api/v1/(services/|users/{id}/(end-access/|reset-password/)?$)")
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
@@ -34,12 +37,14 @@ def test_no_request_to_the_api_causes_a_server_error(database, tmp_path, small_m
         site.tokens["fuzzer"] = site.python(SET_UP).strip()
         web = [sys.executable, "-m", "casemanager", "web", "--port", site.port]
         stack.enter_context(servers.Server(site.port, *web, env=site.environment))
+        schema = httpx.get(f"{site.url}/api/schema/?format=json", timeout=120, trust_env=False).json()
+        schema["paths"] = {path: methods for path, methods in schema["paths"].items() if not LEFT_OUT.match(path)}
+        (tmp_path / "schema.json").write_text(json.dumps(schema))
         fuzzed = subprocess.run(
             [
-                *(sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/api/schema/"),
+                *(sys.executable, "-m", "schemathesis.cli", "run", "schema.json", "--url", site.url),
                 *("--header", f"Authorization: Token {site.tokens['fuzzer']}", "--checks", "not_a_server_error"),
                 *("--phases", "coverage,fuzzing", "--max-examples", os.environ.get("FUZZ_EXAMPLES", "8")),
-                *("--exclude-path-regex", LEFT_OUT, "--exclude-operation-id-regex", "^users_(partial_)?update$"),
                 *("--seed", "1", "--no-shrink", "--suppress-health-check", "all", "--warnings", "off"),
                 *("--max-redirects", "0", "--request-timeout", "120", "--generation-database", "none"),
             ],
