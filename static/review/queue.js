@@ -13,6 +13,7 @@ document.addEventListener("DOMContentLoaded", () => {
 
   let current = null;
   let requests = Promise.resolve();
+  let pages = 1;
   let changedAt = -Infinity;
 
   const groups = () => [...list.children].filter((group) => !group.hidden);
@@ -63,16 +64,27 @@ document.addEventListener("DOMContentLoaded", () => {
     if (box) box.focus();
     else if (step < 0 && boxes[0] === document.activeElement) current.focus();
     else select(groups()[groups().indexOf(current) + step] ?? current);
+    if (step > 0 && current === groups().at(-1)) showMore();
   }
 
-  function toggleRows() {
+  function showMore() {
+    const more = queue.querySelector(".queue-more");
+    if (more.hidden) return;
+    more.hidden = true;
+    pages += 1;
+    inTurn(refresh);
+  }
+
+  async function toggleRows() {
     const button = current?.querySelector("[data-do=open]");
     if (!button) return;
     const rows = current.querySelector(".group-rows");
     rows.hidden = !rows.hidden;
     button.ariaExpanded = !rows.hidden;
     current.focus();
-    if (!rows.children.length) request("GET", queue.dataset.rows, rows, { ids: idsOf(current).slice(0, ROWS_OPENED).join() });
+    const ids = idsOf(current).slice(0, ROWS_OPENED).join();
+    if (!rows.children.length) await request("GET", queue.dataset.rows, rows, { ids });
+    current?.scrollIntoView({ block: "nearest" });
   }
 
   function settle(category) {
@@ -117,12 +129,13 @@ document.addEventListener("DOMContentLoaded", () => {
   async function refresh({ goTo = [], note = "" } = {}) {
     const steady = () => groups().slice(0, groups().indexOf(current) + 2);
     const wanted = [...goTo, ...steady().slice(-2).map((group) => idsOf(group)[0])].slice(0, ROWS_OPENED);
-    if ((await request("GET", queue.dataset.groups, fresh, { ids: wanted.join() })) !== 200) return;
-    for (const part of [".queue-progress", ".queue-empty"]) queue.querySelector(part).replaceWith(fresh.querySelector(part));
+    if ((await request("GET", queue.dataset.groups, fresh, { ids: wanted.join(), pages })) !== 200) return;
+    for (const part of [".queue-progress", ".queue-empty", ".queue-more"]) queue.querySelector(part).replaceWith(fresh.querySelector(part));
 
     const unsent = [...list.children].filter((group) => group.hidden);
     const spokenFor = new Set(unsent.flatMap(idsOf));
     const latest = [...fresh.querySelectorAll(".group")].filter((group) => !idsOf(group).some((id) => spokenFor.has(id)));
+    fresh.replaceChildren();
     const successor = (group) => holding(latest, idsOf(group)[0]);
     const asked = goTo.map((id) => holding(latest, id)).filter(Boolean);
     const before = steady().slice(0, groups().indexOf(current)).map(successor);
@@ -192,7 +205,7 @@ document.addEventListener("DOMContentLoaded", () => {
     const group = event.target.closest(".group");
     // The second click of a double click would land on the next group's button.
     if (button?.dataset.give) event.detail < 2 && settle(button.dataset.give);
-    else if (button) ({ open: toggleRows, undo, help: commands["?"] })[button.dataset.do]();
+    else if (button) ({ open: toggleRows, more: showMore, undo, help: commands["?"] })[button.dataset.do]();
     else if (group && !group.hidden && group !== current) select(group);
   });
 

@@ -13,10 +13,10 @@ from transactions.review import correcting, spot_checks, undoing
 from transactions.review.backlog import customers_to_review
 from transactions.review.forms import GroupForm, RowsForm
 from transactions.review.models import SpotCheck
-from transactions.review.queue import next_customer, queue_of, singly
+from transactions.review.queue import SHOWN, next_customer, queue_of, singly
 from transactions.web.forms import cleaned, id_in_query
 
-OTHER_CUSTOMERS, OPENED_ROWS = 6, 200
+OTHER_CUSTOMERS, OPENED_ROWS, MOST_PAGES = 6, 200, 20
 
 
 @Requires(read=Can.USE)
@@ -28,10 +28,13 @@ def queue(request: UserRequest) -> HttpResponse:
         customer = waiting
     else:
         return render(request, "review/nothing_waiting.html")
+    shown = SHOWN * min(id_in_query(request, "pages") or 1, MOST_PAGES)
+    found = queue_of(customer, first=cleaned(RowsForm(request.GET))["ids"], shown=shown)
     context = {
         "customer": customer,
         "others": customers_to_review(user).exclude(pk=customer.pk)[:OTHER_CUSTOMERS],
-        **queue_of(customer, first=cleaned(RowsForm(request.GET))["ids"])._asdict(),
+        "has_more": shown < min(found.group_count, SHOWN * MOST_PAGES),
+        **found._asdict(),
     }
     return _screen(request, "review/queue.html", context)
 
