@@ -145,7 +145,8 @@ def embedding(points: pl.DataFrame, names: Mapping[str, str]) -> Option:
 
     groups = sorted(points.partition_by("category"), key=lambda rows: (-len(rows), rows["category"][0]))
     axis = {"type": "value", "scale": True, "axisLabel": {"show": False}, "splitLine": {"show": False}}
-    axis |= {"axisLine": {"onZero": False}, "axisTick": {"show": False}}
+    axis |= {"min": "dataMin", "max": "dataMax"}
+    axis |= {"axisLine": {"show": False}, "axisTick": {"show": False}}
     return {
         "legend": {},
         "tooltip": NAMED,

@@ -20,6 +20,7 @@ from transactions.access.roles import Can
 from transactions.audit.trail import record
 from transactions.ledger.categories import category_names
 from transactions.ledger.filters import TransactionFilter
+from transactions.review.spot_checks import measured_accuracy
 from transactions.web.lists import PAGE_ROWS, filter_context
 
 SORTABLE = ("date", "amount", "confidence")
@@ -58,6 +59,7 @@ def dashboard(request: UserRequest) -> HttpResponse:
             "labelled_as": {
                 title: found["labelled_as"][kind] for kind, title in LABELLING if kind in found["labelled_as"]
             },
+            "spot_checks": measured_accuracy(sample=selection.is_sample),
             "right_url": link(outcome="right"),
             "wrong_url": link(outcome="wrong"),
             "categories": [row | {"urls": _outcome_links(row["category"], link)} for row in found["per_category"]],
