@@ -103,11 +103,14 @@ def against_kernel_shap(row, times):
     theirs = (time.perf_counter() - began) * 1000 / len(questions)
     report(f"shap.KernelExplainer, {len(baseline)} background rows, for each row", f"{theirs:,.1f} ms")
     together = install.milliseconds(inquiry.about(statement).explain, times=3)[0] / len(statement)
+    given_votes = install.milliseconds(inquiry.games()[0].shapley, times=times)[0]
     alone = install.milliseconds(inquiry.explain, times=times)[0]
     report(f"Exact, for each of {len(statement):,} rows explained together", f"{together:,.2f} ms")
     report("  times faster", f"{theirs / together:,.0f}", "at least 100")
-    report("Exact, one row alone", f"{alone:,.2f} ms")
+    report("Exact, one row alone, from encoding it to its words and evidence", f"{alone:,.2f} ms")
     report("  times faster", f"{theirs / alone:,.0f}", "at least 100")
+    report("  of which classifying it takes", f"{install.milliseconds(inquiry.predict, times=times)[0]:,.2f} ms")
+    report("  and its Shapley values take", f"{given_votes:,.2f} ms")
 
 
 def one_row(client, row, times):
@@ -145,7 +148,7 @@ def suspects(customers):
     labels = rows.with_columns(slipped=slipped, predicted=said.category, confidence=said.confidence).with_columns(
         category=pl.when("slipped").then(other).otherwise("category"), party="counterparty"
     )
-    found, slips = suspect_labels(labels.with_row_index("id")), labels["slipped"].sum()
+    found, slips = labels[suspect_labels(labels.with_row_index("id"))["id"]], labels["slipped"].sum()
     print(f"Suspect labels: {slips:,} slips planted among {len(labels):,} simulated labels")
     report("  share of the slips that are listed", f"{found['slipped'].sum() / slips:.1%}")
     report(f"  share of the {len(found):,} listed that are slips", f"{found['slipped'].mean():.1%}")

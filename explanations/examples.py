@@ -61,12 +61,13 @@ class Vote:
     category: str
     weight: float
     origin: Origin
-    count: int
+    count: int | None
     label_ids: tuple[int, ...]
     example: Example
 
 
 GENERAL = Example("What the model learned of this category in general, from words, amounts and other features")
+IMPORTED = Example("An example from an imported dataset", masked=True)
 GONE = Example("A label that has since been removed", masked=True)
 
 
@@ -77,12 +78,13 @@ def heaviest(evidence: Sequence[Evidence], count: int = MOST_VOTERS) -> list[Evi
 
 def votes_of(ballots: Sequence[Sequence[Evidence]], *, user: User | None) -> list[list[Vote]]:
     """Each row's voters with their examples. Without a `user`, as on the command line, nothing is masked."""
-    found = examples_of({voter.label_ids[0] for voters in ballots for voter in voters if voter.label_ids}, user=user)
+    wanted = {voter.label_ids[0] for voters in ballots for voter in voters if voter.label_ids}
+    found = examples_of(wanted, user=user) | {0: IMPORTED}
 
     def vote(voter: Evidence) -> Vote:
         example = found.get(voter.label_ids[0], GONE) if voter.label_ids else GENERAL
-        ids = () if example.masked else tuple(label for label in voter.label_ids if label > 0)
-        return Vote(voter.category, voter.weight, Origin.of(voter), voter.count, ids, example)
+        count, ids = (None, ()) if example.masked else (voter.count, tuple(pk for pk in voter.label_ids if pk > 0))
+        return Vote(voter.category, voter.weight, Origin.of(voter), count, ids, example)
 
     return [[vote(voter) for voter in voters] for voters in ballots]
 

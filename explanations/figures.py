@@ -80,7 +80,8 @@ def slices(selection: Selection) -> list[dict[str, Any]]:
 def suspects(selection: Selection) -> pl.DataFrame:
     """The selection's most doubtful labels. All of the population's labels have a say, and so has our model."""
     doubted = suspect_labels(once_each(reviewed_rows(sample=selection.is_sample)))
-    return doubted.join(selection.rows, on="id", how="semi", maintain_order="left").head(MOST_SUSPECTS)
+    chosen = doubted.join(selection.rows, on="id", how="semi", maintain_order="left").head(MOST_SUSPECTS)
+    return selection.rows.join(chosen, on="id", maintain_order="right")
 
 
 def _confusion(labels: pl.DataFrame, said: str) -> metrics.Confusion:

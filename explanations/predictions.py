@@ -12,6 +12,7 @@ from transactions.formats.tables import read_table
 from transactions.formats.text import quote, unpack
 
 CATEGORY_HEADINGS = ("FinalClassification", "predicted", "prediction", "category")
+NOT_GIVEN = ["n/a", "na", "nan", "null", "none", "-"]
 COLUMNS = ("Sha", "category", "Confidence", "ApplicationId")
 
 
@@ -28,7 +29,9 @@ def read_predictions(data: bytes, categories: Mapping[str, str]) -> pl.DataFrame
     rows = rows.with_columns(predicted=pl.col("category").replace_strict(known, return_dtype=pl.String))
     _refuse_first(rows.filter(pl.col("predicted").is_null()), "{} is not the code or name of a category.", "category")
 
-    rows = rows.with_columns(confidence=_confidences(rows))
+    # A spreadsheet turns an id such as 41007 into the number 41007.0.
+    ids = pl.col("Sha", "ApplicationId").str.replace(r"^([0-9]+)\.0$", "${1}")
+    rows = rows.with_columns(ids, confidence=_confidences(rows))
     rows = rows.unique(["Sha", "ApplicationId", "predicted", "confidence"], keep="first", maintain_order=True)
     repeated = rows.filter(~pl.struct("Sha", "ApplicationId").is_first_distinct())
     _refuse_first(repeated, "{} already has another prediction. Add an ApplicationId to tell them apart.", "Sha")
@@ -66,6 +69,7 @@ def _from_documents(data: bytes) -> pl.DataFrame:
 
 def _confidences(rows: pl.DataFrame) -> pl.Series:
     """From 0 to 1. They are percentages where they say so, or where most are above 1."""
+    rows = rows.with_columns(pl.col("Confidence").str.to_lowercase().replace(NOT_GIVEN, None))
     text = pl.col("Confidence").str.replace_all(r"\s", "").str.replace(",", ".", literal=True)
     number = text.str.strip_suffix("%").cast(pl.Float64, strict=False)
     in_percent = text.str.ends_with("%") | ((number > 1).mean() > 0.5)

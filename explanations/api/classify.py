@@ -1,10 +1,11 @@
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiExample, extend_schema
 from rest_framework import serializers
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -46,8 +47,18 @@ class ClassifiedSerializer(serializers.Serializer[Any]):
     Transactions = ClassifiedRowSerializer(many=True)
 
 
+class DocumentParser(BaseParser):
+    """Leaves the body as bytes, for the reader that can name the line of a fault."""
+
+    media_type = "*/*"
+
+    def parse(self, stream: IO[Any], *args: Any, **kwargs: Any) -> dict[str, bytes]:
+        return {"document": stream.read(DOCUMENT_BYTES + 1)}
+
+
 class ClassifyView(APIView):
     requires = Requires(write=Can.USE)
+    parser_classes = [DocumentParser]
 
     @extend_schema(
         parameters=[OptionsSerializer],
@@ -60,7 +71,7 @@ class ClassifyView(APIView):
         options = OptionsSerializer(data=request.query_params)
         options.is_valid(raise_exception=True)
         explain = options.validated_data["explain"]
-        reading = read_application(request.read(DOCUMENT_BYTES + 1), currency=settings.CURRENCY)
+        reading = read_application(request.data.get("document", b""), currency=settings.CURRENCY)
         if explain:
             check_explainable(reading)
         document = Answer.to(reading).document(explain=explain, user=api_user(request))

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, render
 from django_htmx.http import trigger_client_event
 
 from explanations import bars
-from explanations.examples import examples_of
+from explanations.examples import Origin, examples_of
 from explanations.fixing import fix_labels
 from explanations.forms import FixForm, LabelsForm
 from explanations.reasons import plain_reasons, reason_in_force
@@ -28,7 +28,7 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     row = visible_row(request, pk)
     report = Report.of(row, user=request.user, every_vote="every_vote" in request.GET)
     said, names = report.explanation, category_names()
-    listed = sum(bool(vote.count) for vote in report.supporters + report.opponents)
+    listed = sum(vote.origin != Origin.GENERAL for vote in report.supporters + report.opponents)
     ranked = sorted(said.probabilities.items(), key=lambda item: -item[1])
     likely = min(max(sum(share >= LEAST_PROBABILITY for _, share in ranked), 2), MOST_PROBABILITIES)
     start, *steps, total = bars.waterfall(said.base, said.groups)

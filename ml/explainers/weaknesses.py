@@ -34,12 +34,13 @@ class Slice(NamedTuple):
 def worst_slices(rows: pl.DataFrame, columns: Sequence[str]) -> list[Slice]:
     """The values, and pairs of values, of `columns` where `right` is false more often than chance would explain.
 
+    The columns hold categories or ids.
     A slice must still be that bad without the rows of the worse ones, or it would only be an echo of them.
     """
     wrong = ~rows["right"].to_numpy()
     if wrong.all() or not wrong.any():
         return []
-    codes = {name: rows[name].rank("dense").fill_null(0).to_numpy().astype(np.int64) for name in columns}
+    codes = {name: (rows[name].to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy() for name in columns}
     keys = [*combinations(columns, 1), *combinations(columns, 2)]
     candidates = sorted((found for key in keys for found in _candidates(key, codes, wrong)), key=lambda each: -each.z)
     chosen, free = [], np.ones(len(rows), bool)
@@ -83,18 +84,20 @@ def _z(size: ArrayLike, mistakes: ArrayLike, wrong: NDArray[np.bool_]) -> NDArra
 
 
 def suspect_labels(rows: pl.DataFrame) -> pl.DataFrame:
-    """The labels that are outvoted, most doubtful first, each with the category `suggested` and its `support`.
+    """Outvoted labels, most doubtful first: each one's `id`, the category `suggested`, and its `support`.
 
     The voters are the other labels for the same `party` and direction, the customer's own above all, and the model as
     it spoke before it was told. Rows also need `id`, `customer`, `category`, `predicted` and `confidence`.
     """
     dealing = ["party", "inward"]
-    rows = rows.with_columns(inward=pl.col("amount") > 0)
+    rows = rows.select("id", "customer", "party", "category", "predicted", "confidence", inward=pl.col("amount") > 0)
     own = rows.group_by("customer", *dealing, suggested="category").len("own")
     customers = own.group_by(*dealing, "suggested").len("customers")
-    doubted = rows.filter(
-        (pl.col("category") != pl.col("predicted")) | (pl.col("category").n_unique().over(dealing) > 1)
-    ).select("id", "customer", *dealing, "category", "predicted", "confidence")
+    # Most labels have too many of the customer's own behind them to be outvoted, whatever anybody else says.
+    lead = 2 * pl.col("own").cast(pl.Int64) - 1 - pl.col("own").sum().over("customer", *dealing)
+    exposed = own.filter(OWN_WEIGHT * lead + BENEFIT_OF_DOUBT < OTHERS_AT_MOST + MODEL_WEIGHT)
+    doubted = rows.join(exposed.rename({"suggested": "category"}), on=["customer", *dealing, "category"], how="semi")
+    doubted = doubted.select("id", "customer", *dealing, "category", "predicted", "confidence")
     options = pl.concat(
         [
             doubted.join(customers.select(*dealing, "suggested"), on=dealing),
@@ -120,5 +123,4 @@ def suspect_labels(rows: pl.DataFrame) -> pl.DataFrame:
         .with_columns(support=pl.col("votes") / pl.col("votes").sum().over("id"))
         .filter(~is_label, pl.col("support") > 0.5)
     )
-    found = rows.drop("inward").join(outvoted.select("id", "suggested", "support", "own", "others"), on="id")
-    return found.sort("support", "id", descending=[True, False])
+    return outvoted.select("id", "suggested", "support", "own", "others").sort("support", "id", descending=[True, False])

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from django.test import Client
 
 from casemanager.cli import main
 from transactions.ledger.models import Customer, Transaction
@@ -71,6 +72,20 @@ def test_a_document_with_no_rows_has_an_empty_answer(post):
 @pytest.mark.parametrize(("document", "query"), [({"BankAccounts": []}, ""), ([], ""), (DOCUMENT, "?explain=maybe")])
 def test_bad_input_answers_400(document, query, post):
     assert post(document, query).status_code == 400
+
+
+@pytest.mark.parametrize("content_type", ["application/json", "application/x-www-form-urlencoded"])
+def test_a_document_is_read_whatever_type_it_is_sent_as(content_type, installed, bookkeeper, api_of):
+    response = api_of(bookkeeper).post("/api/v1/classify/", json.dumps(DOCUMENT), content_type=content_type)
+    assert len(response.json()["Transactions"]) == 4
+
+
+def test_a_logged_in_browser_can_post_a_document(installed, bookkeeper):
+    browser, token = Client(enforce_csrf_checks=True), "t" * 32
+    browser.force_login(bookkeeper)
+    browser.cookies["csrftoken"] = token
+    response = browser.post("/api/v1/classify/", DOCUMENT, "application/json", headers={"X-CSRFToken": token})
+    assert len(response.json()["Transactions"]) == 4
 
 
 def test_the_command_gives_the_apis_answer(post, tmp_path):

@@ -47,7 +47,7 @@ def test_predictions_are_read_as_people_save_them(text):
     [
         ("Sha,category\na,FUNDING\nb,LOANS\n", "Line 3: .*LOANS.* is not the code or name"),
         ("Sha,category\na,FUNDING\na,INCOME_CASH\n", "Line 3: .* already has another prediction"),
-        ("Sha,category,confidence\na,FUNDING,NaN\n", "Line 2: the confidence"),
+        ("Sha,category,confidence\na,FUNDING,inf\n", "Line 2: the confidence"),
         ("Sha,category\n,FUNDING\n", "Line 2: this prediction has no Sha"),
         ("Sha,answer\na,FUNDING\n", "no FinalClassification or Category column"),
         ('{"Transactions": []}', "no predictions"),
