@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from django.contrib.auth.models import User
+from numpy.typing import NDArray
 
 from explanations.examples import heaviest, votes_of
 from ml.errors import InputError
@@ -75,12 +76,13 @@ class Answer:
         head = json.dumps({"ApplicationId": self.application, "ModelVersion": str(self.version.number)})
         return f'{head[:-1]}, "Transactions": [{",".join(entries.to_list())}]}}'
 
-    def _shares(self) -> np.ndarray:
+    def _shares(self) -> NDArray[np.float64]:
         """Rounded probabilities. The largest takes up the rounding of the rest, so that they still sum to 1."""
         probabilities = self.prediction.probabilities
-        units = np.floor(probabilities.astype(np.float64) * 10**PLACES)
+        units: NDArray[np.float64] = np.floor(probabilities.astype(np.float64) * 10**PLACES)
         units[np.arange(len(units)), probabilities.argmax(axis=1)] += 10**PLACES - units.sum(axis=1)
-        return units / 10**PLACES
+        units /= 10**PLACES
+        return units
 
     def _parts(self) -> list[Inquiry]:
         return [self.inquiry.about(rows) for rows in self.inquiry.rows.iter_slices(EXPLAINED_AT_ONCE) if len(rows)]

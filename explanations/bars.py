@@ -1,6 +1,6 @@
 """Bars drawn as inline SVG, which shows at once, prints, and is read out with its table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 GROUP_NAMES = {
@@ -36,16 +36,17 @@ def waterfall(base: float, groups: Mapping[str, float]) -> list[Bar]:
     """A bar for `base`, one for each group that starts where the last ended, and one for the total."""
     steps, reached = [("", base, 0.0, base)], base
     for group in sorted(groups, key=lambda group: -groups[group]):
-        steps.append((GROUP_NAMES[group], groups[group], *sorted((reached, reached + groups[group]))))
+        low, high = sorted((reached, reached + groups[group]))
+        steps.append((GROUP_NAMES[group], groups[group], low, high))
         reached += groups[group]
     steps.append(("", reached, 0.0, reached))
     scale = 100 / max(1, *(end for *_, end in steps))
     return [Bar(name, value, start * scale, max((end - start) * scale, 0.3)) for name, value, start, end in steps]
 
 
-def stacked(shares: Mapping[str, float]) -> list[Bar]:
+def stacked(shares: Iterable[tuple[str, float]]) -> list[Bar]:
     bars, reached = [], 0.0
-    for name, share in shares.items():
+    for name, share in shares:
         bars.append(Bar(name, share, reached * 100, share * 100))
         reached += share
     return bars

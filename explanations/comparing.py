@@ -104,14 +104,15 @@ class Position:
 
 def position(row: Transaction, *, feature: str, among: str, user: User) -> Position | None:
     """Among the latest similar rows that `user` may see, if there are any."""
-    alike = {
+    conditions: dict[str, dict[str, Any]] = {
         "category": {"category": row.category_id},
         "customer": {"category": row.category_id, "customer": row.customer_id},
         "industry": {"category": row.category_id, "customer__industry__iexact": row.customer.industry},
         "counterparty": {"counterparty": row.counterparty_id or 0},
-    }[among]
-    rows = Transaction.objects.visible_to(user).filter(customer__is_sample=row.customer.is_sample, **alike)
-    rows = _in_direction_of(row, rows).filter(currency=row.currency).exclude(pk=row.pk)
+    }
+    alike = conditions[among]
+    kin = Transaction.objects.visible_to(user).filter(customer__is_sample=row.customer.is_sample, **alike)
+    rows = _in_direction_of(row, kin).filter(currency=row.currency).exclude(pk=row.pk)
     peers = _with_features(rows.order_by("-pk")[:MOST_PEERS])
     if peers.is_empty():
         return None

@@ -14,8 +14,8 @@ from django.db.models import QuerySet
 
 from explanations.models import System, Verdict
 from ml.explainers.wording import NEAR_TIE
-from transactions.learning.successors import successors
 from transactions.ledger import bulk
+from transactions.ledger.categories import successors
 from transactions.ledger.models import Account, Action, FirstReview, Label
 
 SEEN = pl.Struct({"counterparty_id": pl.Int64, **dict.fromkeys(("kind", "channel", "tag", "recurrence"), pl.String)})

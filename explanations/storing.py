@@ -72,4 +72,4 @@ def _pooled(voters: list[Evidence]) -> dict[str, Any]:
 
 def _unpacked(packed: dict[str, Any], words: list[str]) -> Explanation:
     evidence = [Evidence(**voter | {"label_ids": tuple(voter["label_ids"])}) for voter in packed["evidence"]]
-    return Explanation(**packed | {"evidence": evidence, "words": list(map(WordEffect, words, packed["words"]))})
+    return replace(Explanation(**packed), evidence=evidence, words=list(map(WordEffect, words, packed["words"])))

@@ -15,7 +15,7 @@ from transactions.formats import limits
 from transactions.ledger.categories import category_names
 
 
-def import_system(name: str, file: UploadedFile, *, by: User) -> System:
+def import_system(name: str, file: "UploadedFile[bytes]", *, by: User) -> System:
     """The file is checked at once, and a job then matches its predictions to stored rows."""
     limits.at_most_bytes(file.size or 0, limits.DOCUMENT_BYTES, "for predictions")
     predictions, packed = read_predictions(file.read(), category_names()), io.BytesIO()

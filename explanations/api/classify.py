@@ -71,7 +71,7 @@ class ClassifyView(APIView):
         options = OptionsSerializer(data=request.query_params)
         options.is_valid(raise_exception=True)
         explain = options.validated_data["explain"]
-        reading = read_application(request.data.get("document", b""), currency=settings.CURRENCY)
+        reading = read_application(dict(request.data).get("document", b""), currency=settings.CURRENCY)
         if explain:
             check_explainable(reading)
         document = Answer.to(reading).document(explain=explain, user=api_user(request))

@@ -10,19 +10,27 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from explanations.examples import Vote
 from ml.pnn.results import Explanation
+from transactions.access.guards import View
 from transactions.formats.money import to_text
 
-TYPES = {forms.BooleanField: bool, forms.FloatField: float, forms.IntegerField: int, forms.DateField: OpenApiTypes.DATE}
+TYPES: dict[type, Any] = {
+    forms.BooleanField: bool,
+    forms.FloatField: float,
+    forms.IntegerField: int,
+    forms.DateField: OpenApiTypes.DATE,
+}
 
 
-def reading(*query: type[forms.Form], **schema: Any) -> Callable[[Any], Any]:
+def reading(
+    *query: type[forms.Form], responses: Any = OpenApiTypes.OBJECT, operation_id: str | None = None
+) -> Callable[[View], View]:
     """Document an action that reads its query string with these forms, and answers with an object."""
     parameters = [
         OpenApiParameter(name, TYPES.get(type(field), str), description=str(field.label or field.help_text))
         for form in query
         for name, field in form.base_fields.items()
     ]
-    return extend_schema(parameters=parameters, **{"request": None, "responses": OpenApiTypes.OBJECT} | schema)
+    return extend_schema(parameters=parameters, request=None, responses=responses, operation_id=operation_id)
 
 
 def said_json(said: Explanation) -> dict[str, Any]:
@@ -33,7 +41,7 @@ def said_json(said: Explanation) -> dict[str, Any]:
 
 def vote_json(vote: Vote) -> dict[str, Any]:
     facts = asdict(vote)
-    example = facts.pop("example")
+    example: dict[str, Any] = facts.pop("example")
     return facts | example | {"amount": None if vote.example.amount is None else to_text(vote.example.amount)}
 
 

@@ -43,7 +43,7 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
         "start": start,
         "steps": steps,
         "total": total,
-        "origins": bars.stacked({**report.origins}),
+        "origins": bars.stacked(report.origins.items()),
         "unlisted": sum(bool(voter.count) for voter in said.evidence) - listed,
     }
     return render(request, "explanations/panel.html", context)

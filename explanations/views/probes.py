@@ -67,7 +67,10 @@ def opinion(request: UserRequest, pk: int) -> HttpResponse:
         requesting.seek_opinion(row, baseline, by=request.user)
         return redirect(request.get_full_path())
     stored = requesting.stored_opinion(row, baseline)
-    context = {"baseline": SecondOpinion.Baseline(baseline), "baselines": SecondOpinion.Baseline.choices}
+    context: dict[str, Any] = {
+        "baseline": SecondOpinion.Baseline(baseline),
+        "baselines": SecondOpinion.Baseline.choices,
+    }
     job = stored and stored.job
     if (
         job

@@ -27,7 +27,7 @@ def study(request: UserRequest, kind: str) -> HttpResponse:
     if request.method == "POST":
         return redirect(start_study(kind, sample=sample, by=request.user))
     found = latest_study(kind, sample=sample)
-    context = {"study": found, "is_sample": sample, "method_names": METHOD_NAMES}
+    context: dict[str, Any] = {"study": found, "is_sample": sample, "method_names": METHOD_NAMES}
     context["has_samples"] = Customer.objects.filter(is_sample=True).exists()
     if found and found.result and kind == Study.Kind.FEATURES:
         context["groups"] = _importance_bars(found.result["groups"])

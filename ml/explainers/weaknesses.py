@@ -123,4 +123,6 @@ def suspect_labels(rows: pl.DataFrame) -> pl.DataFrame:
         .with_columns(support=pl.col("votes") / pl.col("votes").sum().over("id"))
         .filter(~is_label, pl.col("support") > 0.5)
     )
-    return outvoted.select("id", "suggested", "support", "own", "others").sort("support", "id", descending=[True, False])
+    return outvoted.select("id", "suggested", "support", "own", "others").sort(
+        "support", "id", descending=[True, False]
+    )
