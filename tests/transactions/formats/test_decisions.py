@@ -135,3 +135,8 @@ def test_each_currency_is_an_account_of_its_own():
 @pytest.mark.parametrize(("amount", "currency"), [("-£4.00", "GBP"), ("-4.00 usd", "USD"), ("-$4.00", "NZD")])
 def test_a_currency_beside_the_amount_is_kept(amount, currency):
     assert read_text(f"{HEADER}14/01/2026,Tea,{amount}", currency="NZD").rows["currency"][0] == currency
+
+
+def test_descriptions_that_read_like_debit_and_credit_marks_stay_descriptions():
+    rows = read(b"Date,Amount,Description\n2026-04-01,75.00,Refund\n2026-04-02,5.00,Fee\n").rows
+    assert rows["description"].to_list() == ["Refund", "Fee"]

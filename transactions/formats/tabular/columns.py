@@ -211,6 +211,8 @@ class _Finder:
                 return False
             if "direction" in column.ranks:
                 return True
+            if self._named("description") == [column] and not self._named("payee"):
+                return False  # In a short file, the only descriptions may all be words like "Fee" and "Refund".
             # Under another heading, "D" or "Sale" may be a mere type, so it must account for most rows.
             both = {1, -1} <= set(known)
             if signed:
