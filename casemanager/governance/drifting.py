@@ -58,22 +58,20 @@ def _periods(end: date, *, sample: bool) -> tuple[Periods, bool]:
 
 
 def _groups(counts: pl.DataFrame, by: str, limits: Limits) -> Iterator[dict[str, Any]]:
-    parts = counts.filter(pl.col("recent").any().over(by)).partition_by(by)
-    sizes = [part.filter("recent")["customer"].n_unique() for part in parts]
-    for customers, part in sorted(zip(sizes, parts, strict=True), key=lambda pair: (-pair[0], pair[1][by][0]))[
-        :MOST_GROUPS
-    ]:
-        readings = {}
-        for (name,), theirs in part.partition_by("signal", as_dict=True).items():
-            signal = SIGNALS[str(name)]
-            limit = limits.share(signal.limit)
-            if name == "wording":
-                readings[name] = asdict(drift.rewording(theirs, limit=limit))
-            else:
-                readings[name] = asdict(drift.shift(theirs, limit=limit, only_rises=signal.is_rate))
+    sizes = counts.filter("recent").group_by(by).agg(size=pl.col("customer").n_unique())
+    for name, customers in sizes.sort("size", by, descending=[True, False]).head(MOST_GROUPS).iter_rows():
+        parts = counts.filter(pl.col(by) == name).partition_by("signal") if customers >= drift.LEAST_CUSTOMERS else []
+        readings = {part["signal"][0]: asdict(_read(part, limits)) for part in parts}
         verdicts = {reading["verdict"] for reading in readings.values()}
         verdict = next((one for one in ("breach", "within") if one in verdicts), "unknown")
-        yield {"by": by, "name": part[by][0], "customers": customers, "verdict": verdict, "readings": readings}
+        yield {"by": by, "name": name, "customers": customers, "verdict": verdict, "readings": readings}
+
+
+def _read(counts: pl.DataFrame, limits: Limits) -> drift.Reading:
+    signal = SIGNALS[name := counts["signal"][0]]
+    if name == "wording":
+        return drift.rewording(counts, limit=limits.share(signal.limit))
+    return drift.shift(counts, limit=limits.share(signal.limit), only_rises=signal.is_rate)
 
 
 def findings_of(group: dict[str, Any]) -> list[str]:

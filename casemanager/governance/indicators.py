@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date
+from math import ceil
 from typing import NamedTuple
 
 import polars as pl
+from django.db.models import F, Q
 
 from casemanager.cases.models import Case, Decision
 from casemanager.governance.groups import customers_in_groups, one_spelling
@@ -19,6 +21,9 @@ from transactions.ledger.models import Account, Transaction, Wording
 
 Kind = ModelVersion.Kind
 CUSTOMERS_AT_ONCE, MOST_CUSTOMERS = 200, 2000
+MOST_REFERENCE_ROWS = 250_000
+# Stepping by the golden ratio spreads the rows that are drawn evenly, and in step with no weekly pattern.
+LOTS, LOT_STEP = 987, 610
 UNSURE_BELOW = 0.8
 AMOUNT_BANDS = {
     100_00: "amounts under 100",
@@ -73,9 +78,11 @@ def count_signals(periods: Periods, *, sample: bool, progress: Callable[[float],
     customers = customers_in_groups(sample=sample)
     counted = [*_of_cases(periods, customers, sample=sample)]
     watched = _watched(periods, customers["customer_id"])
+    reference = Transaction.objects.filter(date__range=(periods.reference_start, periods.reference_end))
+    share = MOST_REFERENCE_ROWS / max(reference.filter(customer__in=watched).count(), 1)
     for done, some in enumerate(bulk.chunks(watched, CUSTOMERS_AT_ONCE)):
         progress(done * CUSTOMERS_AT_ONCE / len(watched))
-        counted += _of_transactions(periods, list(some))
+        counted += _of_transactions(periods, list(some), reference_share=share)
     counts = pl.concat(
         frame.select(COUNTS.names()).cast(COUNTS).with_columns(signal=pl.lit(name)) for name, frame in counted
     )
@@ -91,16 +98,21 @@ def _watched(periods: Periods, customers: pl.Series) -> list[int]:
     return sorted(customer for ids, most in samples for customer in ids.sort().sample(min(len(ids), most), seed=0))
 
 
-def _of_transactions(periods: Periods, customers: list[int]) -> Iterator[tuple[str, pl.DataFrame]]:
+def _of_transactions(
+    periods: Periods, customers: list[int], *, reference_share: float
+) -> Iterator[tuple[str, pl.DataFrame]]:
     stored = Transaction.objects.ready().filter(customer__in=customers)
     in_periods = stored.filter(date__range=(periods.reference_start, periods.recent_end))
     fields = ("id", "account_id", "date", "amount", "wording_id", "channel", "predicted_id", "confidence", "unfamiliar")
     accounts = bulk.load(
         Account.objects.filter(customer__in=customers), "bank", account_id="id", customer="customer_id"
     )
-    labels = bulk.load(in_periods.reviewed(), "id", "category_id")
+    labels = bulk.load(in_periods.reviewed(), "account_id", "date", "predicted_id", "category_id")
     alerts = bulk.load(Alert.objects.of_customers(customers), id="transaction_id")["id"]
-    rows = periods.marked(bulk.load(in_periods, *fields)).join(accounts, on="account_id")
+    drawn = in_periods.alias(lot=F("pk") * LOT_STEP % LOTS).filter(
+        Q(date__gte=periods.recent_start) | Q(lot__lt=ceil(reference_share * LOTS))
+    )
+    rows = periods.marked(bulk.load(drawn, *fields)).join(accounts, on="account_id")
 
     wordings = rows.group_by(*UNIT, "wording_id").len("count")
     texts = bulk.load_where_in(
@@ -117,7 +129,7 @@ def _of_transactions(periods: Periods, customers: list[int]) -> Iterator[tuple[s
     yield "unfamiliar", _count(rows, _when(pl.col("unfamiliar"), "unfamiliar rows"))
     yield "alerts", _count(rows, _when(pl.col("id").is_in(alerts.implode()), "rows with a fraud alert"))
     corrected = _when(pl.col("category_id") != pl.col("predicted_id"), "reviewed rows that were corrected")
-    yield "corrections", _count(rows.join(labels, on="id"), corrected)
+    yield "corrections", _count(periods.marked(labels).join(accounts, on="account_id"), corrected)
 
 
 def _of_cases(periods: Periods, customers: pl.DataFrame, *, sample: bool) -> Iterator[tuple[str, pl.DataFrame]]:

@@ -6,7 +6,7 @@ import pytest
 from django.urls import reverse
 
 from casemanager.cases.models import Case
-from casemanager.governance import incidents, tasks
+from casemanager.governance import incidents, indicators, tasks
 from casemanager.governance.drifting import find_drift
 from casemanager.governance.models import Incident
 from ml.simulator.simulate import simulate
@@ -20,8 +20,9 @@ CHANGED_ON = END - timedelta(days=20)
 
 
 @pytest.fixture
-def two_banks(installed):
+def two_banks(installed, monkeypatch):
     """Fifteen months of four businesses at each. In the last three weeks, CommBank renames its transfers and cards."""
+    monkeypatch.setattr(indicators, "MOST_REFERENCE_ROWS", 3000)
     rows = pl.concat(
         simulate(customers=4, months=15, seed=seed, end=END, bank=bank).rows
         for seed, bank in enumerate(["CommBank", "Westpac"])
