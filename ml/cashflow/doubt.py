@@ -21,9 +21,9 @@ DRAWS = 1000
 MOST_PAYERS_DRAWN = 300
 STEPS = 200
 HELD = 0.9
-# A model is surer than it should be about a business that it has not met. This much softening brought the ranges to
-# nine in ten on simulated businesses kept for the purpose.
-SOFTENING = 1.4
+# A model is surer than it should be about a business that it has not met. Unsoftened, the range of profit only just
+# held nine times in ten, on businesses from the simulator that the starter model learns from.
+SOFTENING = 1.2
 
 IN_DOUBT = UNREVIEWED & ~pl.col("settled") & (pl.col("amount") != 0)
 

@@ -21,7 +21,7 @@ def test_one_payers_rows_err_together_and_many_payers_average_out():
     together = ranges([row(n, 100, "INCOME_INVOICE", chances=LIKELY, counterparty="one") for n in range(100)])
     apart = ranges([row(n, 100, "INCOME_INVOICE", chances=LIKELY, counterparty=f"payer {n}") for n in range(100)])
     assert together["true_revenue"] == (260_000_00, 270_000_00)
-    assert apart["true_revenue"].low == pytest.approx(265_700_00, abs=200_00)
+    assert apart["true_revenue"].low == pytest.approx(265_900_00, abs=200_00)
 
 
 def test_a_payee_who_may_be_a_lender_moves_profit_and_cover_but_not_revenue():

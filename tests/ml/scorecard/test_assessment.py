@@ -90,8 +90,8 @@ def test_review_starts_with_the_payer_who_could_change_the_answer_and_may_stop_a
     analysis, assessment = assessed([harmless, unsure], dollars=125_000)
     doubt = weigh_doubt(analysis)
     questions = order_questions(analysis, assessment, doubt)
-    assert [(one.payer, one.chance_of_change) for one in questions] == [("maybe", 0.27), ("upside", 0)]
-    assert judge_certainty(assessment, doubt).chance_of_change == pytest.approx(0.135, abs=0.03)
+    assert [(one.payer, one.chance_of_change) for one in questions] == [("maybe", 0.24), ("upside", 0)]
+    assert judge_certainty(assessment, doubt).chance_of_change == pytest.approx(0.12, abs=0.03)
 
     analysis, assessment = assessed([harmless, unsure | {"source": "person"}], dollars=125_000)
     assert judge_certainty(assessment, weigh_doubt(analysis)).safe_to_stop
