@@ -138,5 +138,5 @@ def test_a_currency_beside_the_amount_is_kept(amount, currency):
 
 
 def test_descriptions_that_read_like_debit_and_credit_marks_stay_descriptions():
-    rows = read(b"Date,Amount,Description\n2026-04-01,75.00,Refund\n2026-04-02,5.00,Fee\n").rows
+    rows = read_text("Date,Amount,Description\n2026-04-01,75.00,Refund\n2026-04-02,5.00,Fee\n").rows
     assert rows["description"].to_list() == ["Refund", "Fee"]
