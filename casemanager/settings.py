@@ -250,6 +250,7 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["casemanager.operations.limits.ApiThrottle"],
     "DEFAULT_THROTTLE_RATES": {"user": f"{env.int('CASEMANAGER_API_REQUESTS_A_MINUTE', 6000)}/minute"},
     "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
+    "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS need not.
     "DEFAULT_PARSER_CLASSES": [
         "casemanager.operations.limits.StorableJSONParser",
         "rest_framework.parsers.FormParser",

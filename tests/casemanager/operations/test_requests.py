@@ -114,3 +114,7 @@ def test_an_upload_that_cannot_reach_the_disk_is_refused_in_words(customer, book
     response = api_of(bookkeeper).post("/api/v1/statements/", {"customer": customer.pk, "file": file})
     assert (response.status_code, Statement.objects.count()) == (503, 0)
     assert "No space left" in response.json()["detail"]
+
+
+def test_options_is_refused_rather_than_run_against_a_view(admin, api_of):
+    assert api_of(admin).options("/api/v1/users/two-step/").status_code == 405
