@@ -61,9 +61,9 @@ class Site:
         program = [sys.executable, "-m", "casemanager", *map(str, arguments)]
         return subprocess.run(program, env=self.environment, capture_output=True, text=True)
 
-    def start(self, *options):
+    def start(self, *options, log=None):
         program = [sys.executable, "-m", "casemanager", "serve", "--port", str(self.port), *options]
-        self.process = subprocess.Popen(program, env=self.environment)
+        self.process = subprocess.Popen(program, env=self.environment, stderr=log)
         wait_until(self._is_up, seconds=300)
 
     def stop(self):

@@ -15,15 +15,15 @@ def site(tmp_path, small_model):
         pytest.skip("Only root can mount a small disk.")
     try:
         site = Site(tmp_path, small_model, {})
-        site.start()
+        with (tmp_path / "log").open("w") as log:
+            site.start(log=log)
         yield site
         site.stop()
     finally:
         subprocess.check_call(["umount", "--lazy", disk])
 
 
-def test_a_full_disk_refuses_in_words_and_work_goes_on_once_there_is_room(capfd, site):
-    log = []
+def test_a_full_disk_refuses_in_words_and_work_goes_on_once_there_is_room(site):
     is_corrected = work.correct_a_row(site)
     statement = work.send(site, work.LARGE)
     job = work.wait_until_running(site, statement)
@@ -38,7 +38,7 @@ def test_a_full_disk_refuses_in_words_and_work_goes_on_once_there_is_room(capfd,
     failed = site.command("backup", site.folder / "data" / "backup.zip")
     assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
     assert not list((site.folder / "data").glob("*backup*"))
-    wait_until(lambda: log.append(capfd.readouterr().err) or f"Job {job} could not reach its storage" in "".join(log))
+    wait_until(lambda: f"Job {job} could not reach its storage" in (site.folder / "log").read_text())
 
     ballast.unlink()
     work.assert_whole(site, statement, work.LARGE)
