@@ -9,8 +9,6 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from casemanager.governance import samples as governance
-from casemanager.governance.models import Promotion
 from casemanager.privacy import erasing
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.sweeping import delete_jobs
@@ -21,7 +19,6 @@ from transactions.alerts.models import Search
 from transactions.audit.models import Entry
 from transactions.audit.trail import record
 from transactions.jobs.models import Job
-from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Customer
 
 SCENARIOS = ("healthy", "stacked", "gambler", "fraud", "fraud", "fraud")
@@ -53,10 +50,8 @@ def remove_samples(*, by: User) -> None:
 
 def _erase_samples(*, by: User | None) -> None:
     with transaction.atomic():
-        for customer in Customer.objects.filter(is_sample=True):
-            erasing.begin(customer, by=by)
-    erasures = Erasure.objects.unfinished().filter(reason=Erasure.Reason.SAMPLE, job=None)
-    if not erasures.exists():
+        erasures = [erasing.begin(customer, by=by) for customer in Customer.objects.filter(is_sample=True)]
+    if not erasures:
         return
     searches, studies = Search.objects.filter(is_sample=True), Study.objects.filter(is_sample=True)
     on_samples = Q(arguments__sample=True) | Q(pk__in=searches.values("job")) | Q(pk__in=studies.values("job"))
@@ -64,13 +59,4 @@ def _erase_samples(*, by: User | None) -> None:
     delete_jobs(Job.objects.filter(on_samples | by_sample_users), atomic=transaction.atomic)
     for erasure in erasures:
         erasing.delete_customer(erasure)
-
-    versions = ModelVersion.objects.filter(is_sample=True)
-    with transaction.atomic():
-        last = erasures.latest("pk")
-        last.journal["files"] += versions.values_list("file", flat=True)
-        last.note()
-        governance.delete_samples()
-        for table in (Search, Study, Promotion, ModelVersion, Dataset):
-            table.objects.filter(is_sample=True).delete()
-        queue_erasures(erasures, by=by)
+    queue_erasures(Erasure.objects.filter(reason=Erasure.Reason.SAMPLE), by=by)

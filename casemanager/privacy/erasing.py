@@ -104,6 +104,8 @@ def delete_customer(erasure: Erasure, *, atomic: Atomic = transaction.atomic) ->
         erasure.journal["files"] += Document.objects.filter(case__customer=customer).values_list("file", flat=True)
         unlearning.leave_datasets(erasure, customer)
         customer.delete()
+        if customer.is_sample and not Customer.objects.filter(is_sample=True).exists():
+            unlearning.delete_what_samples_taught(erasure)
 
 
 def _open_journal(erasure: Erasure, customer: Customer, *, atomic: Atomic) -> None:

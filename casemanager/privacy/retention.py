@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from casemanager.cases.models import Case, Decision, Event
@@ -20,8 +21,7 @@ def set_retention(periods: Retention, *, by: User) -> None:
     if periods.is_automatic and not periods.idle_years:
         raise InputError("Automatic erasure needs the number of years that an idle customer is kept.")
     periods.save()
-    years = {"decision_years": periods.decision_years, "idle_years": periods.idle_years}
-    record("retention.change", by=by, is_automatic=periods.is_automatic, **years)
+    record("retention.change", periods, by=by, **model_to_dict(periods, exclude=["id"]))
 
 
 def kept_until(customer: Customer) -> date | None:

@@ -1,19 +1,23 @@
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils import timezone
 
 from casemanager.privacy import erasing
-from casemanager.privacy.models import Erasure, Retention
+from casemanager.privacy.models import Erasure, ErasureQuerySet, Retention
 from casemanager.privacy.retention import due_for_erasure
 from transactions.audit.chain import seal_new_entries
 from transactions.jobs.models import Job, Queue
 from transactions.jobs.queueing import task
 from transactions.jobs.running import Run
 from transactions.ledger.models import Customer
+
+# Removing the samples does its first steps in the request, before there is a job.
+TAKEN_UP_AFTER = timedelta(minutes=15)
 
 
 @task("Sealing the audit trail")
@@ -31,7 +35,7 @@ def erase_customers(run: Run) -> dict[str, Any]:
 
 
 @transaction.atomic
-def queue_erasures(erasures: QuerySet[Erasure], *, by: User | None) -> Job:
+def queue_erasures(erasures: ErasureQuerySet, *, by: User | None) -> Job:
     """Give them to one new job. A job that had any of them loses its lease, and hands over its others too."""
     earlier = Job.objects.filter(pk__in=erasures.unfinished().values("job"))
     taken = [
@@ -47,7 +51,7 @@ def queue_erasures(erasures: QuerySet[Erasure], *, by: User | None) -> Job:
 @transaction.atomic
 def start_erasure(customer: Customer, *, by: User | None) -> Erasure:
     erasure = erasing.begin(customer, by=by)
-    if not Job.objects.unfinished().filter(pk=erasure.job_id).exists():
+    if erasure.job is None or erasure.job.is_finished:
         erasure.job = queue_erasures(Erasure.objects.filter(pk=erasure.pk), by=by)
     return erasure
 
@@ -63,7 +67,8 @@ def erase_those_due(*, by: User | None) -> Job | None:
 def apply_retention(run: Run) -> None:
     """It also takes up any erasure that has stopped, so that none waits for somebody to notice."""
     with run.atomic():
-        stopped = Erasure.objects.unfinished().exclude(job__in=Job.objects.unfinished())
+        overdue = Erasure.objects.unfinished().filter(started_at__lt=timezone.now() - TAKEN_UP_AFTER)
+        stopped = overdue.exclude(job__in=Job.objects.unfinished())
         if stopped.exists():
             queue_erasures(stopped, by=None)
         if Retention.in_force().is_automatic:

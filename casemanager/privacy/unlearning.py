@@ -5,7 +5,12 @@ import hashlib
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from casemanager.governance.models import Promotion
+from casemanager.governance.samples import delete_samples
 from casemanager.privacy.models import Erasure
+from explanations.models import Study
+from ml.errors import InputError
+from transactions.alerts.models import Search
 from transactions.audit.trail import record
 from transactions.jobs.models import Job
 from transactions.learning import datasets
@@ -32,6 +37,15 @@ def leave_datasets(erasure: Erasure, customer: Customer) -> None:
     erasure.note(datasets=len(before))
 
 
+def delete_what_samples_taught(erasure: Erasure) -> None:
+    """Their models, datasets and reports go with the last of them."""
+    erasure.journal["files"] += ModelVersion.objects.filter(is_sample=True).values_list("file", flat=True)
+    erasure.note()
+    delete_samples()
+    for table in (Search, Study, Promotion, ModelVersion, Dataset):
+        table.objects.filter(is_sample=True).delete()
+
+
 def leave_classifiers(erasure: Erasure, *, atomic: Atomic) -> None:
     while waiting := erasure.journal.get("versions"):
         if version := ModelVersion.objects.filter(pk=waiting[-1]).first():
@@ -45,14 +59,18 @@ def _rewrite(version: ModelVersion, erasure: Erasure, *, atomic: Atomic) -> None
     from ml.pnn.classifier import Classifier
 
     old_file = str(version.file.name)
-    if not default_storage.exists(old_file) and ModelVersion.objects.filter(pk=version.pk, file=old_file).exists():
-        erasure.journal["versions"].pop()
+    unchanged = ModelVersion.objects.filter(pk=version.pk, file=old_file)
+    try:
+        stored = read_version(version)
+    except InputError:
+        if unchanged.exists():  # A damaged file can be neither used nor rewritten, and may still hold their patterns.
+            default_storage.delete(old_file)
+            erasure.journal["versions"].pop()
         return
-    data = Classifier.from_bytes(read_version(version)).without(customers=erasure.journal["keys"]).to_bytes()
+    data = Classifier.from_bytes(stored).without(customers=erasure.journal["keys"]).to_bytes()
     new_file = default_storage.save(version.file.field.generate_filename(version, "model"), ContentFile(data))
     sha256 = hashlib.sha256(data).hexdigest()
     with atomic():
-        unchanged = ModelVersion.objects.filter(pk=version.pk, file=old_file)
         is_ours = unchanged.update(file=new_file, sha256=sha256, size=len(data))
         erasure.journal["files"].append(old_file if is_ours else new_file)
         if is_ours:

@@ -13,7 +13,6 @@ from django.db.models import Q, Sum
 from casemanager.cases.models import Document
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.names import Names
-from ml.errors import InputError
 from transactions.audit.trail import record
 from transactions.formats import limits
 from transactions.formats.reading import ReadError
@@ -77,8 +76,7 @@ def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atom
         data = _read(old_file := str(statement.file.name))
     except FileNotFoundError:
         return Statement.objects.filter(pk=statement.pk, file=old_file).exists()
-    if hashlib.sha256(data).hexdigest() != statement.sha256:
-        raise InputError(f"The file of statement {statement.pk} no longer matches its checksum. Restore it first.")
+    was_intact = hashlib.sha256(data).hexdigest() == statement.sha256
     grid = _grid(data)
     theirs = _their_lines(grid, statement, customer)
     if theirs.is_empty():
@@ -98,7 +96,7 @@ def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atom
             warnings=list(dict.fromkeys([*statement.warnings, REWRITTEN])),
             **others.aggregate(added=Sum("added"), already_there=Sum("already_there")),
         )
-        if is_ours:
+        if is_ours and was_intact:  # Otherwise the trail would vouch for earlier damage.
             record("statement.reseal", statement, by=erasure.by, sha256=sha256, was=statement.sha256)
         erasure.journal["files"].append(old_file if is_ours else new_file)
         erasure.note(shared_files=is_ours)

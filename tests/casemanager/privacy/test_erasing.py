@@ -1,6 +1,7 @@
 import gzip
 import io
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -201,9 +202,24 @@ def test_an_erasure_that_is_cut_off_at_each_step_in_turn_still_finishes(installe
 @committing
 def test_the_schedule_takes_up_an_erasure_that_has_no_job(installed):
     erasing.begin(import_extract()[1], by=None)
+    Erasure.objects.update(started_at=timezone.now() - timedelta(hours=1))
     apply_retention.enqueue(by=None)
     run_jobs()
     assert traces() == set()
+
+
+@committing
+def test_earlier_damage_neither_stops_an_erasure_nor_is_hidden_by_it(installed, analyst, run):
+    statement, _, _ = import_extract()
+    version = live_model_of_their_labels(analyst)
+    Path(statement.file.path).write_text(EXTRACT.replace("340.00", "940.00"))
+    Path(version.file.path).write_text("Quokka")
+    assert run("erase", GONE, "--yes").exit_code == 0
+    assert traces() == set()
+    assert run("verify").lines[0]["faults"] == [
+        f"Statement {statement.pk} has another checksum than the audit trail recorded.",
+        f"Model version {version.pk} has lost its file.",
+    ]
 
 
 def test_a_decision_inside_its_retention_period_refuses_and_changes_nothing(installed, analyst, run):
