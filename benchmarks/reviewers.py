@@ -1,7 +1,7 @@
 """Reviewers at work on a real `casemanager serve` while it imports a large extract. All traffic is on the loopback.
 
-    python -m benchmarks.reviewers                      # 10 reviewers on SQLite
-    DATABASE_URL=postgres://... python -m benchmarks.reviewers   # 50 on PostgreSQL; name an empty database
+python -m benchmarks.reviewers                      # 10 reviewers on SQLite
+DATABASE_URL=postgres://... python -m benchmarks.reviewers   # 50 on PostgreSQL; name an empty database
 """
 
 import random
@@ -133,7 +133,9 @@ def main(reviewers, rows, pause, limit):
         taken, imported = time.monotonic() - began, statement.get()
         for work in working:
             work.result()
-    print(f"{reviewers} reviewers on {connection.vendor}. The import is {imported.status} after {taken:,.0f} s,", end=" ")
+    print(
+        f"{reviewers} reviewers on {connection.vendor}. The import is {imported.status} after {taken:,.0f} s,", end=" "
+    )
     print(f"with {imported.added:,} rows added.")
     sys.exit(not (report(team) and imported.status == Statement.Status.READY))
 

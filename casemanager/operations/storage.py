@@ -10,7 +10,7 @@ class DurableStorage(FileSystemStorage):
 
     def _save(self, name: str, content: IO[Any]) -> str:
         try:
-            name = super()._save(name, content)  # type: ignore[misc]
+            name = str(super()._save(name, content))  # type: ignore[misc]
         except OSError:
             self.delete(name)
             raise

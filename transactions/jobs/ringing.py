@@ -1,6 +1,7 @@
 """The bell. A ring names only a queue, and the worker that hears it takes that queue's oldest waiting job."""
 
 import logging
+from typing import Any
 
 from transactions.jobs.celery import app
 from transactions.jobs.models import Job
@@ -29,7 +30,8 @@ def ring_for_waiting(queue: str) -> bool:
 
 def unheard_rings(queue: str) -> int:
     with app.connection_for_write() as broker:
-        return int(app.amqp.queues[queue](broker.default_channel).queue_declare().message_count)
+        declared: Any = app.amqp.queues[queue](broker.default_channel).queue_declare()
+        return int(declared.message_count)
 
 
 def broker_is_reachable() -> bool:
