@@ -1,10 +1,13 @@
 """ECharts options for the governance pages."""
 
+from textwrap import wrap
 from typing import Any
 
 from casemanager.governance.choosing import GOALS, Choice
 from casemanager.governance.subjects.interface import Words
 from transactions.learning.charts import Option, axis
+
+AXIS_NAME_WIDTH = 11
 
 
 def cutoffs(found: list[dict[str, Any]], words: Words) -> Option:
@@ -47,10 +50,11 @@ def parallel(choices: list[Choice], titles: dict[str, str]) -> Option | None:
     axes = [
         {
             "dim": at,
-            "name": title.replace(" ", "\n", 1),
+            "name": "\n".join(wrap(title, AXIS_NAME_WIDTH)),
             "inverse": not GOALS[name].more_is_better,
             "nameLocation": "end" if GOALS[name].more_is_better else "start",
-            "nameTextStyle": {"verticalAlign": "bottom"},
+            "nameTextStyle": {"verticalAlign": "bottom", "fontSize": 11, "lineHeight": 14},
+            "max": 1 if name == "accuracy" else None,
             "scale": True,
         }
         for at, (name, title) in enumerate(titles.items())

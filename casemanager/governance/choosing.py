@@ -23,7 +23,7 @@ GOALS = {
     "accuracy": Goal("", more_is_better=True),
     "calibration": Goal("Calibration error", more_is_better=False),
     "fairness": Goal("Widest odds gap", more_is_better=False),
-    "speed": Goal("Thousand rows a second", more_is_better=True, unit=1000, places=0),
+    "speed": Goal("Rows a millisecond", more_is_better=True, unit=1000, places=0),
     "size": Goal("Size in MB", more_is_better=False, unit=2**20, places=1),
 }
 

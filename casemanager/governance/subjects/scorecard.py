@@ -48,6 +48,7 @@ class ScorecardSubject(Subject):
             "Only approved loans have outcomes, so nothing shows how declined applicants would have done.",
             "Fairness is measured on the score alone, before the policy's other rules and the analyst's decision.",
             "Error rates by group include any loans that it was fitted to, which flatters them.",
+            "Its stress tests sort rows by enrichment alone, with no help from the classifier or a person.",
         ),
     )
 
