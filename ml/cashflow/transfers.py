@@ -171,7 +171,9 @@ def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None]) -> tuple[int,
         return 2 + own, "name on both"
     if all(plausible) and holds_name(credit.wording.words, debit.wording.words[:2]):
         return 1 + own, "name on both"
-    return (1, "both worded as own transfers") if own == 2 else (0, "")
+    if own == 2 or (own and debit.neutral and credit.neutral):
+        return 1, "worded as an own transfer"
+    return 0, ""
 
 
 def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate], numbers: _Numbers) -> list[Pair]:
