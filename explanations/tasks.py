@@ -14,7 +14,7 @@ from transactions.learning.tasks import compare_versions, train_classifier
 from transactions.ledger.models import Transaction
 
 
-@task("Asking the other explanation methods", queue=Queue.BULK)
+@task("Asking the other explanation methods")
 def give_opinion(run: Run, opinion: int) -> dict[str, Any]:
     from explanations.measuring import opinion_of
 
