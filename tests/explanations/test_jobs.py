@@ -82,7 +82,7 @@ def test_a_feature_study_without_labels_says_what_it_needs(rows, analyst, api_of
 def test_a_feature_study_proposes_a_set_that_one_click_trains_and_compares(installed, analyst, client_of, monkeypatch):
     monkeypatch.setattr("transactions.learning.training.starter_rows", lambda: starter_rows().head(100))
     monkeypatch.setattr("explanations.measuring.groups_of", lambda _: ("description", "bank"))
-    (business,) = import_simulated(months=1)
+    (business,) = import_simulated(months=2)
     truth = business.rows.select("id", given=pl.col("category"))
     label_locked(lock(Transaction.objects.all()).join(truth, on="id"), by=analyst, kind=Action.Kind.IMPORT)
     client = client_of(analyst)
