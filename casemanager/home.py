@@ -24,11 +24,11 @@ def my_work(request: UserRequest) -> HttpResponse:
     mine = list(visible.filter(Q(created_by=user) | Q(pk__in=user.assigned_customers.all()))[:SHOWN])
     customers = mine or list(visible[:SHOWN])
     progress = progress_of(customers)
-    stopped = [Statement.Status.WAITING, Statement.Status.HELD]
+    stopped = Statement.objects.visible_to(user).stopped().select_related("customer")
     context = {
         "customers": [(customer, progress.get(customer.pk)) for customer in customers],
         "are_mine": bool(mine),
-        "stopped_statements": Statement.objects.visible_to(user).filter(status__in=stopped).order_by("-pk")[:SHOWN],
+        "stopped_statements": stopped.order_by("-pk")[:SHOWN],
         "failed_jobs": Job.objects.retriable_by(user).filter(status=Job.Status.FAILED).order_by("-pk")[:SHOWN],
         "model": live_version(ModelVersion.Kind.CLASSIFIER),
         "samples": visible.filter(is_sample=True).count(),

@@ -1,11 +1,11 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
-from django.conf import settings
 from django.contrib.auth.models import User
 
 from transactions.formats.reading import FIELDS, Layout
-from transactions.ledger.models import Account, Customer
+from transactions.ledger.models import Account, Customer, Statement
+from transactions.statements import owners
 
 DATE_ORDERS = [
     ("", "As the file shows"),
@@ -34,48 +34,76 @@ class OwnerForm(forms.Form):
 
     def __init__(self, *args: Any, user: User, customer: Customer | None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.known_customer = customer
+        self.user, self.known_customer = user, customer
         fields: dict[str, Any] = self.fields
         if customer:
             del fields["customer"]
         else:
             fields["customer"].offer(user)
-        if customer and customer.accounts.exists():
-            fields["account"].queryset = customer.accounts.all()
+        holder = self.account_holder()
+        if holder and holder.accounts.exists():
+            fields["account"].queryset = holder.accounts.order_by("pk")
             fields["account"].empty_label = self.no_account
         else:
             del fields["account"]
 
+    def account_holder(self) -> Customer | None:
+        return self.known_customer
+
     def owner(self) -> dict[str, Any]:
-        return {"customer": self.known_customer or self.cleaned_data["customer"], "account": self.cleaned_data.get("account")}
+        given = self.cleaned_data
+        return {"customer": self.known_customer or given["customer"], "account": given.get("account")}
 
 
 class ConfirmForm(OwnerForm):
+    """The answers to a waiting statement's `questions`. It offers the accounts of whichever customer is chosen."""
+
     no_account = "A new account"
 
-    bank = forms.CharField(max_length=100, required=False, help_text="For a new account, such as CommBank.")
-    name = forms.CharField(label="Account name", max_length=100, required=False)
+    new_customer = forms.CharField(label="Legal name", max_length=200, required=False)
+    bank = forms.CharField(max_length=100, required=False, help_text="Such as CommBank.")
+    name = forms.CharField(label="Account name", max_length=100, required=False, help_text="Such as Trading.")
     number = forms.CharField(
         label="Account number", max_length=100, required=False, help_text="Its last four digits are enough."
     )
 
-    def __init__(self, *args: Any, ask_account: bool, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.ask_account = ask_account
-        for name in () if ask_account else ("account", "bank", "name", "number"):
-            self.fields.pop(name, None)
+    def __init__(self, *args: Any, statement: Statement, questions: set[str], **kwargs: Any) -> None:
+        super().__init__(*args, customer=statement.customer, **kwargs)
+        self.ask_customer = "customer" in questions and statement.customer is None
+        self.ask_account = "account" in questions and statement.account is None
+        fields: dict[str, Any] = self.fields
+        if self.ask_customer:
+            fields["customer"].empty_label = "A new customer"
+            fields["customer"].offer(self.user)
+        else:
+            del fields["new_customer"]
+        for name in () if self.ask_account else ("account", "bank", "name", "number"):
+            fields.pop(name, None)
+        if "account" in fields:
+            fields["account"].initial = owners.account_in_filename(statement.filename, fields["account"].queryset)
+
+    def account_holder(self) -> Customer | None:
+        if self.known_customer:
+            return self.known_customer
+        try:
+            return cast("Customer | None", self.fields["customer"].clean(self["customer"].value()))
+        except forms.ValidationError:
+            return None
 
     def clean(self) -> None:
         given = self.cleaned_data
-        if self.ask_account and not given.get("account") and not (given.get("name") or given.get("number")):
+        if self.ask_customer and not (given.get("customer") or given.get("new_customer")):
+            raise forms.ValidationError("Choose the customer, or give a new one's name.")
+        if self.ask_account and not (given.get("account") or given.get("name") or given.get("number")):
             raise forms.ValidationError("Choose the account, or give a new one's name or number.")
 
     def owner(self) -> dict[str, Any]:
-        owner = super().owner()
+        owner, given = super().owner(), self.cleaned_data
+        if self.ask_customer and not owner["customer"]:
+            owner["customer"] = owners.customer_named(given["new_customer"], by=self.user)
         if self.ask_account and owner["customer"] and not owner["account"]:
-            details = {name: self.cleaned_data[name] for name in ("bank", "name", "number")}
-            known = owner["customer"].accounts.filter(**details).first()
-            owner["account"] = known or Account(customer=owner["customer"], currency=settings.CURRENCY, **details)
+            details = {name: given[name] for name in ("bank", "name", "number")}
+            owner["account"] = owners.account_described(owner["customer"], **details)
         return owner
 
 

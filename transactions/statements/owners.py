@@ -1,7 +1,7 @@
 """Whose rows a file holds: from the names and numbers in it to stored customers and accounts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -38,6 +38,26 @@ def account_named(customer: Customer, name: str) -> Account:
             return account
     field = "number" if len(_digits(name)) >= FEWEST_DIGITS and not re.search("[a-z]{3}", name, re.I) else "name"
     return Account(customer=customer, currency=settings.CURRENCY, **{field: name[:100]})
+
+
+def account_described(customer: Customer, *, bank: str, name: str, number: str) -> Account:
+    """The account that a person means by these details, however they spell them, or else a new one, not yet saved."""
+    for account in customer.accounts.order_by("pk") if customer.pk else ():
+        same_bank = not (bank and account.bank) or _compact(bank) == _compact(account.bank)
+        if number and account.number:
+            is_meant = _compact(number) == _compact(account.number) or _same_number(number, account.number)
+        else:
+            is_meant = not number and _compact(name) == _compact(account.name)
+        if same_bank and is_meant:
+            return account
+    return Account(customer=customer, currency=settings.CURRENCY, bank=bank, name=name, number=number)
+
+
+def account_in_filename(filename: str, accounts: Iterable[Account]) -> Account | None:
+    """The one account whose number is in a file's name. It is a suggestion, since the digits may be a date."""
+    numbers = re.findall(r"\d+", filename)
+    named = [account for account in accounts if any(_same_number(number, account.number) for number in numbers)]
+    return named[0] if len(named) == 1 else None
 
 
 def accounts_for(customer: Customer, summaries: Sequence[AccountSummary], *, chosen: Account | None) -> list[Account]:

@@ -28,12 +28,16 @@ def loss_from_undoing(statement: Statement) -> Loss:
     return Loss(rows, lost.reviewed().count(), statement.transactions.count() - rows)
 
 
+def check_undoable(statement: Statement) -> None:
+    if _is_relied_on(statement):
+        raise InputError("A loan decision rests on this statement, so it cannot be undone.")
+
+
 @transaction.atomic
 def undo_import(statement: Statement, *, by: User | None) -> Job:
     """Its rows vanish at once, and the job that is returned deletes them."""
     statement = Statement.objects.select_for_update().get(pk=statement.pk)
-    if _is_relied_on(statement):
-        raise InputError("A loan decision rests on this statement, so it cannot be undone.")
+    check_undoable(statement)
     loss = loss_from_undoing(statement)
     if statement.status == Statement.Status.READY:
         Account.objects.filter(coverages__statement=statement).update(revision=F("revision") + 1)

@@ -1,7 +1,7 @@
+from datetime import date
 from statistics import fmean
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Prefetch
@@ -25,10 +25,11 @@ from transactions.statements.forms import ConfirmForm, OwnerForm, ReadingForm, R
 from transactions.statements.splitting import open_questions
 from transactions.statements.tables import STATEMENT_EXPORT, StatementTable
 from transactions.statements.timeline import timeline
-from transactions.web.forms import cleaned, form_page, id_in_query, posted, showing_errors
+from transactions.web.forms import cleaned, id_in_query, posted, showing_errors
 from transactions.web.lists import list_page
 
 PREVIEW_ROWS = 8
+ACCOUNTS_SHOWN = 100
 
 
 def visible_statement(request: UserRequest, pk: int) -> Statement:
@@ -76,16 +77,25 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
     named = accounts.in_bulk(
         {hold[key] for hold in statement.holds[:20] for key in ("account", "other_account") if key in hold}
     )
+    coverages = statement.coverages.filter(account__in=accounts).select_related("account__customer").order_by("pk")
+    stopped = Statement.objects.visible_to(request.user).stopped().filter(uploaded_by=request.user)
     context = {
         "statement": statement,
-        "coverages": statement.coverages.filter(account__in=accounts).select_related("account__customer")[:100],
-        "holds": [
-            hold | {"account": named[hold["account"]], "other_account": named.get(hold.get("other_account"))}
-            for hold in statement.holds[:20]
-            if hold["account"] in named
-        ],
+        "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:PREVIEW_ROWS],
+        "coverages": coverages[:ACCOUNTS_SHOWN],
+        "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),
+        "broken": coverages.filter(reconciled=False)[:PREVIEW_ROWS],
+        "holds": [_shown(hold, named) for hold in statement.holds[:20] if hold["account"] in named],
     }
     return render(request, "statements/detail.html", context)
+
+
+def _shown(hold: dict[str, Any], accounts: dict[int, Account]) -> dict[str, Any]:
+    """A stored hold, with accounts and dates in place of their ids and text."""
+    shown = hold | {side: accounts.get(hold.get(side, 0)) for side in ("account", "other_account")}
+    for side in ("lacking_rows", "extra_rows"):
+        shown[side] = [row | {"date": date.fromisoformat(row["date"])} for row in hold.get(side, ())]
+    return shown
 
 
 @Requires(read=Can.USE)
@@ -101,6 +111,7 @@ def statement_status(request: UserRequest, pk: int) -> HttpResponse:
     done = sum(job.status == Job.Status.DONE for job in parts)
     context = {
         "statement": statement,
+        "is_broken": statement and statement.coverages.filter(reconciled=False).exists(),
         "failed": next((job for job in jobs if job.status == Job.Status.FAILED), None),
         "progress": fmean([job.progress for job in jobs] or [0]),
         "message": f"{done} of {len(parts)} parts are done." if parts else "".join(job.message for job in jobs),
@@ -117,11 +128,13 @@ def confirm(request: UserRequest, pk: int) -> HttpResponse:
     reading, layout, problem = _try_reading(statement, {})
     questions = open_questions(statement, reading) if reading else {"reading", "customer", "account"}
     answers = ReadingForm(posted(request), layout=layout)
+    is_redraw = bool(request.htmx) and request.method == "POST"
     owner = ConfirmForm(
-        None if request.htmx else posted(request),
+        None if is_redraw else posted(request),
         user=request.user,
-        customer=statement.customer,
-        ask_account="account" in questions and statement.account is None,
+        statement=statement,
+        questions=questions,
+        initial={"customer": id_in_query(request, "customer") or None},
     )
     if answers.is_valid():
         reading, _, problem = _try_reading(statement, answers.options())
@@ -139,7 +152,7 @@ def confirm(request: UserRequest, pk: int) -> HttpResponse:
         "answers": answers,
         "owner": owner,
     }
-    return render(request, "statements/preview.html" if request.htmx else "statements/confirm.html", context)
+    return render(request, "statements/preview.html" if is_redraw else "statements/confirm.html", context)
 
 
 def _try_reading(statement: Statement, options: dict[str, Any]) -> tuple[Reading | None, Layout | None, str]:
@@ -164,12 +177,9 @@ def undo(request: UserRequest, pk: int) -> HttpResponse:
         undoing.undo_import(statement, by=request.user)
         messages.success(request, f"{statement} is removed.")
         return redirect(statement.customer or reverse("statements:list"))
-    loss = undoing.loss_from_undoing(statement)
-    intro = f"This removes {loss.rows:,} rows. {loss.reviewed:,} of them are reviewed, and lose their labels."
-    if loss.kept:
-        intro += f"\n\nAnother statement also holds {loss.kept:,} of its rows, and those stay."
-    return form_page(
-        request, forms.Form(), title=f"Undo {statement}", intro=intro, submit="Undo the import", danger=True
+    undoing.check_undoable(statement)
+    return render(
+        request, "statements/undo.html", {"statement": statement, "loss": undoing.loss_from_undoing(statement)}
     )
 
 

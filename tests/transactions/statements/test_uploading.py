@@ -30,6 +30,34 @@ def test_a_file_that_names_no_account_asks_for_one(customer, bookkeeper, client_
     assert {str(row.account) for row in Transaction.objects.ready()} == {"ANZ 2618"}
 
 
+def test_an_account_described_in_other_words_is_not_made_twice(customer, bookkeeper, client_of):
+    account = Account.objects.create(customer=customer, bank="ANZ", name="Trading", number="012-003 40172618")
+    client = client_of(bookkeeper)
+    answer(client, upload(client, None, UNNAMED), customer=customer.pk, bank="anz", number="2618")
+    assert {row.account for row in Transaction.objects.ready()} == {account}
+
+
+def test_choosing_the_customer_offers_its_accounts_and_suggests_the_one_in_the_filename(
+    customer, bookkeeper, client_of
+):
+    _, bills = (Account.objects.create(customer=customer, number=number) for number in ("2618", "9054"))
+    client = client_of(bookkeeper)
+    page = client.post("/statements/upload/", {"files": SimpleUploadedFile("bills-9054.csv", UNNAMED)})
+    offered = client.get(page.url + "confirm/", {"customer": customer.pk}, headers={"HX-Request": "true"})
+    assert offered.context["owner"]["account"].value() == bills.pk
+
+
+def test_a_first_upload_can_make_its_customer_and_leads_on_to_the_next_file(installed, bookkeeper, client_of):
+    client = client_of(bookkeeper)
+    upload(client, None, UNNAMED, UNNAMED.replace(b"/03/", b"/04/"))
+    first, second = Statement.objects.order_by("pk")
+    page = client.get(first.get_absolute_url(), follow=True)
+    assert "Choose the customer" in answer(client, page, number="2618").text
+    answer(client, page, new_customer="Ash Pty Ltd", number="2618")
+    assert {row.customer.name for row in Transaction.objects.visible_to(bookkeeper)} == {"Ash Pty Ltd"}
+    assert second.get_absolute_url() in client.get(first.get_absolute_url()).text
+
+
 def test_an_unreadable_file_names_its_line_stores_nothing_and_spares_the_others(customer, bookkeeper, client_of):
     page = upload(client_of(bookkeeper), customer, UNNAMED + b"15/03/2026,ten,RENT\n", UNNAMED)
     assert "Line 4" in page.text

@@ -26,6 +26,10 @@ class StatementQuerySet(models.QuerySet["Statement"]):
     def ready(self) -> Self:
         return self.filter(status=Statement.Status.READY)
 
+    def stopped(self) -> Self:
+        """Those that go no further until a person answers."""
+        return self.filter(status__in=[Statement.Status.WAITING, Statement.Status.HELD])
+
     def unready(self) -> Self:
         return self.filter(status__in=set(Statement.Status) - {Statement.Status.READY})
 
