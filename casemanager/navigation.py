@@ -22,7 +22,7 @@ MENU = {
         ("Models", "brain", "learning:versions"),
         ("Governance", "scale", "governance:overview"),
     ],
-    "Install": [
+    "System": [
         ("Categories", "category", "review:categories"),
         ("Enrichment", "database", "enrichment:overview"),
         ("Users", "users", "users:list"),

@@ -55,7 +55,9 @@ def upload(request: UserRequest) -> HttpResponse:
             form.add_error(None, "Choose at least one file.")
         elif len(outcomes) == 1 and "statement" in outcomes[0]:
             if not outcomes[0]["is_new"]:
-                messages.info(request, "This file was uploaded before, so nothing was added. This is its first upload.")
+                messages.info(
+                    request, "This file was uploaded before, so nothing was added. Below is the earlier upload."
+                )
             return redirect(outcomes[0]["statement"])
     return render(request, "statements/upload.html", {"form": form, "customer": customer, "outcomes": outcomes})
 
@@ -84,7 +86,6 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
         "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:PREVIEW_ROWS],
         "coverages": coverages[:ACCOUNTS_SHOWN],
         "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),
-        "broken": coverages.filter(reconciled=False)[:PREVIEW_ROWS],
         "holds": [_shown(hold, named) for hold in statement.holds[:20] if hold["account"] in named],
     }
     return render(request, "statements/detail.html", context)

@@ -88,6 +88,19 @@ def test_a_column_mapping_is_remembered_for_the_layout(customer, bookkeeper, cli
     assert [row.amount for row in Transaction.objects.ready().order_by("date")] == [-725, 310, -725, 310]
 
 
+def test_a_held_file_says_that_its_own_balances_do_not_tie(customer, bookkeeper, client_of):
+    lines = [f"12345678,2026-03-0{day},-1.00,FEE {day},{100 - day}.00" for day in range(1, 8)]
+    content = "\n".join(["Account,Date,Amount,Description,Balance", *lines]).encode()
+    client = client_of(bookkeeper)
+    for version in (content, content.replace(b"-1.00,FEE 4", b"30.00,FEE 4")):
+        page = upload(client, customer, version)
+        run_jobs()
+    held = client.get(page.request["PATH_INFO"]).text
+    assert "This file is held" in held
+    assert "The balance on line 5" in held
+    assert "4 Mar 2026" in held
+
+
 def test_a_file_of_many_customers_never_adds_to_one_that_its_sender_may_not_see(installed, bookkeeper, client_of):
     theirs = make_customer("Ash Pty Ltd")
     upload(client_of(bookkeeper), None, MANY)
