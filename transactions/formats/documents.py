@@ -8,6 +8,7 @@ from typing import Any
 import pyjson5
 
 from transactions.formats import limits
+from transactions.formats.assembly import standard_text
 from transactions.formats.reading import ReadError
 from transactions.formats.text import decode, quote
 
@@ -35,7 +36,7 @@ class Fields:
         value = self.get(key)
         if isinstance(value, bool | list | dict):
             raise self.fault(key, f"must be text or a number, not {quote(value)}")
-        return None if value is None else str(value).encode(errors="replace").decode().strip() or None
+        return None if value is None else standard_text(str(value).encode(errors="replace").decode()) or None
 
     def required(self, key: str) -> str:
         if (text := self.text(key)) is None:

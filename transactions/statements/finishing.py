@@ -1,5 +1,6 @@
 """The last step of an import, which makes all of its rows visible at once."""
 
+from collections import Counter
 from functools import partial
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from transactions.jobs.models import Queue
 from transactions.jobs.queueing import follow_up
 from transactions.jobs.running import Run
 from transactions.ledger import bulk
-from transactions.ledger.models import Account, Statement, Transaction
+from transactions.ledger.models import Account, Sighting, Statement, Transaction
 from transactions.statements.models import Part
 from transactions.statements.removal import delete_part_files
 
@@ -53,12 +54,20 @@ def finish(run: Run, statement_id: int) -> list[Part]:
     return []
 
 
+def supersede(statement: Statement, warning: str) -> None:
+    """Note that the ledger lacks some of its rows, so that uploading its file again is no longer a repeat."""
+    statement.options["superseded"] = True
+    statement.warnings.append(warning)
+    statement.save(update_fields=["options", "warnings"])
+
+
 def _give_up(row_ids: list[int], winner: Statement) -> None:
-    """Delete the stored rows that a person chose to replace, and say so on the statements that they came from."""
+    """Delete the stored rows that a person chose to replace, and say so on every statement that held them."""
+    lost: Counter[int] = Counter()
     for ids in bulk.chunks(row_ids):
         rows = Transaction.objects.filter(pk__in=ids)
-        for loser in Statement.objects.filter(pk__in=rows.values("statement")):
-            loser.options["superseded"] = True
-            loser.warnings.append(f"{rows.filter(statement=loser).count():,} of its rows were replaced from {winner}.")
-            loser.save(update_fields=["options", "warnings"])
+        lost.update(rows.values_list("statement", flat=True))
+        lost.update(Sighting.objects.filter(transaction__in=ids).values_list("statement", flat=True))
         rows.delete()
+    for loser in Statement.objects.ready().filter(pk__in=lost):
+        supersede(loser, f"{lost[loser.pk]:,} of its rows were replaced from {winner}.")

@@ -32,14 +32,18 @@ def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
             yield from chain([first], parts)
             return
     file.seek(0)
-    answers: dict[str, Any] = {"mapping": remembered.mapping, "usual_order": remembered.date_order or settings.DATE_ORDER}
+    answers: dict[str, Any] = {
+        "mapping": remembered.mapping,
+        "usual_order": remembered.date_order or settings.DATE_ORDER,
+    }
     for reading in read_in_parts(file, **choices | answers):
         reading.in_doubt = False
         yield reading
 
 
 def remember(layout: Layout, options: dict[str, Any]) -> None:
-    answers = {"mapping": options.get("mapping"), "date_order": options.get("date_order") or ""}
+    """An earlier answer stands until it is given anew, since the preview that the person saw was drawn with it."""
+    answers = {name: options[name] for name in ("mapping", "date_order") if options.get(name)}
     RememberedLayout.objects.update_or_create(signature=layout.signature, defaults=answers)
 
 

@@ -24,6 +24,8 @@ AS_READ = ("customer_id", "account_id", "line", "date", "amount", "currency", "d
 
 def import_part(run: Run, part: Part) -> None:
     """The rows stay invisible until every part is done and the statement is made ready."""
+    if not Part.objects.filter(pk=part.pk, is_done=False).exists():
+        return  # Its job is running again, and another part's worker may be making these very rows visible.
     statement = part.statement
     delete_rows(statement.transactions.filter(account__in=part.account_ids), atomic=run.atomic)
     # Revisions are read before rows, so any import that this comparison misses shows as a changed revision.

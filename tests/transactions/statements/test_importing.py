@@ -6,12 +6,14 @@ from django.core.files.storage import default_storage
 
 from tests.factories import import_rows, run_jobs, statement_file
 from transactions.formats.parts import read_in_parts
+from transactions.formats.reading import Layout
 from transactions.jobs.models import Job
 from transactions.jobs.running import claim
 from transactions.ledger.labelling import label
 from transactions.ledger.models import Account, Category, Coverage, Statement, Transaction
 from transactions.statements import layouts, pipeline, splitting, undoing, uploading
 from transactions.statements.ingesting import ingest
+from transactions.statements.models import RememberedLayout
 from transactions.statements.periods import covered_periods, gaps_between
 
 ROWS = [(f"2026-03-{day:02}", f"-{day}.00", f"SHOP {chr(64 + day)}") for day in range(1, 7)]
@@ -42,7 +44,7 @@ def test_of_two_imports_at_once_the_later_is_compared_again(customer):
 
 
 def test_a_large_file_is_shared_out_by_customer(installed, monkeypatch, django_capture_on_commit_callbacks):
-    monkeypatch.setattr(layouts, "read_in_parts", partial(read_in_parts, part_bytes=2000))
+    monkeypatch.setattr(layouts, "read_in_parts", partial(read_in_parts, part_bytes=1000))
     lines = [f"Firm {chr(65 + n % 6)},2026-03-{n // 6 + 1:02},-{n}.00,PAYMENT TO SHOP" for n in range(120)]
     with django_capture_on_commit_callbacks(execute=True):
         done = ingest(io.BytesIO("\n".join(["Customer,Date,Amount,Description", *lines]).encode()), "extract.csv")
@@ -72,3 +74,26 @@ def test_a_gap_is_a_stretch_that_no_statement_or_balance_vouches_for():
 
     periods = covered_periods([march(1, 5), march(6, 9, closing=70), march(14, 18, opening=70), march(25, 30)])
     assert gaps_between(periods) == [(date(2026, 3, 19), date(2026, 3, 24))]
+
+
+def test_a_finished_part_is_left_alone_when_its_job_runs_again(customer):
+    """Meanwhile, the worker of another part may make the statement ready with these very rows."""
+    statement, run = half_imported(customer, ROWS)
+    stored = set(Transaction.objects.values_list("pk", flat=True))
+    run.execute()
+    assert set(statement.transactions.ready().values_list("pk", flat=True)) == stored
+
+
+def test_every_file_that_held_a_replaced_row_can_bring_it_back(customer):
+    import_rows(customer, ROWS[:5])
+    import_rows(customer, ROWS)
+    [replacement] = import_rows(customer, [*ROWS[:2], ("2026-03-03", "-30.00", "SHOP C"), *ROWS[3:]], keep="file")
+    undoing.undo_import(replacement.statement, by=None)
+    assert [row.amount for row in import_rows(customer, ROWS, keep="file")] == [-300]
+
+
+def test_an_answer_about_dates_keeps_the_remembered_columns(db):
+    layout = Layout("shape", headers=[], sample=[], mapping={})
+    layouts.remember(layout, {"mapping": {"date": 0, "amount": 2}})
+    layouts.remember(layout, {"date_order": "mdy"})
+    assert RememberedLayout.objects.values_list("mapping", "date_order").get() == ({"date": 0, "amount": 2}, "mdy")

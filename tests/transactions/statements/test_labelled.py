@@ -81,3 +81,12 @@ def test_the_page_imports_labels_and_shows_a_fault_beside_the_form(customer, boo
         "Imported labels for 1 row" in client.post(url, {"file": history("25/01/2026,-9,Shed,Rent")}, follow=True).text
     )
     assert states(rows) == {("RENT", "person")}
+
+
+def test_a_customers_name_is_matched_in_any_letter_case(customer, bookkeeper):
+    rows = import_rows(customer, [("2026-01-25", "-9.00", "Shed")])
+    file = io.BytesIO(
+        f"Customer,Date,Amount,Description,Category\n{customer.name.upper()},2026-01-25,-9,Shed,RENT".encode()
+    )
+    import_labels(file, "history.csv", by=bookkeeper, customer=None)
+    assert states(rows) == {("RENT", "person")}

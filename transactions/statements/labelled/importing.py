@@ -137,10 +137,12 @@ def _with_customers(labels: pl.DataFrame, *, by: User, customer: Customer | None
         return labels.with_columns(customer_id=pl.lit(customer.pk, pl.Int64))
     if not names:
         raise InputError("The file names no customer. Choose whose it is.")
-    known = bulk.load_where_in(Customer.objects.visible_to(by).filter(is_sample=False), "name", names, "name", "id")
-    if (twins := known.filter(pl.col("name").is_duplicated())).height:
+    name, in_file = pl.col("name").str.to_lowercase(), pl.col("customer").str.to_lowercase()
+    visible = bulk.load(Customer.objects.visible_to(by).filter(is_sample=False), "name", "id")
+    known = visible.with_columns(key=name).join(labels.select(key=in_file), on="key", how="semi")
+    if (twins := known.filter(pl.col("key").is_duplicated())).height:
         raise InputError(f"Several customers are called {quote(twins['name'][0])}. Import from the right one's page.")
-    ids = pl.col("customer").replace_strict(known["name"], known["id"], default=None, return_dtype=pl.Int64)
+    ids = in_file.replace_strict(known["key"], known["id"], default=None, return_dtype=pl.Int64)
     return labels.with_columns(customer_id=ids)
 
 
