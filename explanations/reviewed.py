@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 from explanations.models import System, Verdict
 from ml.explainers.wording import NEAR_TIE
 from transactions.ledger import bulk
-from transactions.ledger.categories import successors
+from transactions.ledger.categories import merges
 from transactions.ledger.models import Account, Action, FirstReview, Label
 
 SEEN = pl.Struct({"counterparty_id": pl.Int64, **dict.fromkeys(("kind", "channel", "tag", "recurrence"), pl.String)})
@@ -91,7 +91,7 @@ def _verdicts(system: int, created_at: datetime) -> pl.DataFrame:
 
 
 def _merged(rows: pl.DataFrame) -> pl.DataFrame:
-    if merged := {code: into for code, into in successors().items() if into}:
+    if merged := merges():
         rows = rows.with_columns(pl.col("category", "predicted").cast(pl.String).replace(merged).cast(pl.Categorical))
     return rows.with_columns(right=pl.col("category") == pl.col("predicted"))
 

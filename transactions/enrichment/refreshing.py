@@ -29,9 +29,10 @@ def refresh(run: Run, customers: QuerySet[Customer]) -> int:
     for ids in _batches(counts):
         run.progress(done / total, f"Enriched {done:,} of {total:,} rows…")
         # A later pass may overtake this one, and must not have its work overwritten with what was known before it.
-        known = None
-        while known != (known := _knowledge()):
+        used = None
+        while (known := _knowledge()) != used:
             changed += _refresh_customers(run, ids)
+            used = known
         done += sum(counts[customer] for customer in ids)
     return changed
 

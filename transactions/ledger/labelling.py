@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from ml.errors import InputError
 from transactions.audit.trail import record
 from transactions.ledger import bulk
-from transactions.ledger.categories import successors
+from transactions.ledger.categories import merges
 from transactions.ledger.models import Action, Category, FirstReview, Label, Transaction
 
 SAID = ("predicted_id", "confidence", "probabilities", "model_version_id")
@@ -52,9 +52,8 @@ def take_back(action: Action, rows: QuerySet[Transaction], *, undo: Action) -> i
     labels = _past_undone(bulk.load(action.labels.all(), "from_category_id", "previous_id", label_id="id"))
     held = lock(rows.filter(pk__in=action.labels.values("transaction"))).join(labels, on="label_id")
     by_person = pl.col("previous_id").is_not_null()
-    merges = {code: into for code, into in successors().items() if into}
-    held = held.with_columns(given=pl.when(by_person).then("from_category_id").otherwise("predicted_id"))
-    held = held.with_columns(pl.col("given").replace(merges) if merges else "given")
+    earlier = pl.when(by_person).then("from_category_id").otherwise("predicted_id")
+    held = held.with_columns(given=earlier.replace(merges()))
     _append(undo, held, "")
     source = (
         pl.when(by_person)

@@ -12,7 +12,7 @@ from transactions.audit.trail import record
 from transactions.learning.held_out import held_out_predictions
 from transactions.learning.models import ModelVersion
 from transactions.ledger import bulk
-from transactions.ledger.categories import successors
+from transactions.ledger.categories import merges
 from transactions.ledger.models import Action, FirstReview
 from transactions.review.models import AcceptPolicy
 
@@ -94,6 +94,5 @@ def _first_reviews(version: ModelVersion) -> pl.DataFrame:
     )
     # One keystroke on many rows is one judgement, and so is one wording in a file of labels.
     judgement = pl.when(kind=Action.Kind.IMPORT.value).then("wording").otherwise(0)
-    merges = {code: into for code, into in successors().items() if into}
     once = rows.filter(pl.struct("action_id", "customer", judgement).is_first_distinct())
-    return once.with_columns(pl.col("predicted").replace(merges)) if merges else once
+    return once.with_columns(pl.col("predicted").replace(merges()))

@@ -37,7 +37,7 @@ def undo(action: Action, *, by: User) -> Done:
 def undo_latest(*, by: User, customer: int = 0) -> Done:
     """The user's last label of a row or a group that still stands, for one customer or for any."""
     standing = Label.objects.filter(action=OuterRef("pk"), transaction__label=F("pk"))
-    mine = Action.objects.undoable().filter(Exists(standing), by=by, kind__in=[Kind.SINGLE, Kind.GROUP])
+    mine = Action.objects.visible_to(by).undoable().filter(Exists(standing), by=by, kind__in=[Kind.SINGLE, Kind.GROUP])
     latest = (mine.filter(customer=customer) if customer else mine).order_by("pk").last()
     if latest is None:
         raise InputError("You have nothing to undo here.")
