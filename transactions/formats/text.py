@@ -69,7 +69,7 @@ def decode(data: bytes) -> str:
 def fold(text: str) -> str:
     """Lower-case words with no accents or punctuation: "Libellé/Détails" is "libelle details"."""
     letters = unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN_LETTERS))
-    return " ".join(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
+    return " ".join(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters)))
 
 
 def join_distinct(pieces: Iterable[str | None]) -> str:

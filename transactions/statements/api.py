@@ -14,8 +14,8 @@ from transactions.formats.reading import FIELDS
 from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.models import Account, Coverage, Customer, Statement
 from transactions.statements import undoing, uploading
-from transactions.statements.labelled.api import LabelsViewSet
 from transactions.statements.filters import StatementFilter
+from transactions.statements.labelled.api import LabelsViewSet
 from transactions.web.api import MoneyField, VisibleIdField, VisibleViewSet, validated
 
 

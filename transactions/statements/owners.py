@@ -15,11 +15,19 @@ from transactions.ledger.models import Account, Customer
 FEWEST_DIGITS = 4
 
 
-def customer_named(name: str, *, by: User | None, **details: str) -> Customer:
-    """The customer of that name that `by` may see, or else a new one with `details`, not yet saved."""
-    name = name.strip()[:200]
-    known = _joinable(by).filter(name=name).first() or _joinable(by).filter(name__iexact=name).first()
-    return known or Customer(name=name, **details)
+def customers_named(names: Iterable[str], *, by: User | None) -> dict[str, Customer]:
+    """For each name, in any letter case, the customer that `by` may see, or else a new one that is not yet saved."""
+    ids = {name.casefold(): pk for pk, name in _joinable(by).reverse().values_list("pk", "name")}
+    keys = {name: name.strip()[:200].casefold() for name in names}
+    known = Customer.objects.in_bulk({ids[key] for key in keys.values() if key in ids})
+    customers = {key: known[ids[key]] for key in keys.values() if key in ids}
+    return {
+        name: customers.setdefault(key, Customer(name=name.strip()[:200], created_by=by)) for name, key in keys.items()
+    }
+
+
+def customer_named(name: str, *, by: User | None) -> Customer:
+    return customers_named([name], by=by)[name]
 
 
 def customer_of(application: Application, *, by: User | None) -> Customer:
@@ -61,9 +69,9 @@ def account_in_filename(filename: str, accounts: Iterable[Account]) -> Account |
 
 
 def accounts_for(customer: Customer, summaries: Sequence[AccountSummary], *, chosen: Account | None) -> list[Account]:
-    """An account for each of one customer's `summaries`. A number in the file outweighs a different one that a person
-    chose, since the file knows."""
-    free = list(customer.accounts.order_by("pk"))
+    """An account for each of one customer's `summaries`, filled in from it but not saved. A number in the file
+    outweighs a different one that a person chose, since the file knows."""
+    free = sorted(customer.accounts.all(), key=lambda account: account.pk)
     is_sole = len({summary.account for summary in summaries}) == 1
     stated = {_compact(summary.account or "") for summary in summaries}
     accounts = []
@@ -79,7 +87,6 @@ def accounts_for(customer: Customer, summaries: Sequence[AccountSummary], *, cho
         account.number = account.number or number[:100]
         account.bank = account.bank or (summary.bank or "")[:100]
         account.name = account.name or ((summary.name or "")[:100] if number else "")
-        account.save(update_fields=["number", "bank", "name", "currency"] if account.pk else None)
         free = [other for other in free if other != account]
         accounts.append(account)
     return accounts
