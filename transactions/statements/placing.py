@@ -71,7 +71,7 @@ def _by_customer(
         return {statement.customer: summaries}
     named = owners.customers_named(names, by=statement.uploaded_by)
     customers = [named[summary.customer] if summary.customer else statement.customer for summary in summaries]
-    new = {}
+    new: dict[str, Customer] = {}
     for customer, summary in zip(customers, summaries, strict=True):
         if customer and customer.pk is None:
             customer.industry = customer.industry or (outlines.get(_key(summary), {}).get("industry") or "")[:100]
