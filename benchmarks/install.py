@@ -26,7 +26,6 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "casemanager.settings"
 django.setup()
 
 from django.contrib.auth.models import User
-from django.db import connection
 from django.test import Client
 
 from casemanager.install import prepare
@@ -64,8 +63,6 @@ def build(rows):
     with tempfile.NamedTemporaryFile() as file:
         write_extract(file.name, rows - stored, seed=stored + 1)
         ingest(file, "extract.csv")
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")
 
 
 def user(role, number=1):

@@ -10,7 +10,7 @@ from ml.errors import InputError
 from transactions.audit.trail import record
 from transactions.enrichment.queueing import enrich_again
 from transactions.jobs.models import Job
-from transactions.ledger.models import Counterparty, Customer, Transaction
+from transactions.ledger.models import Counterparty, Customer, Statement, Transaction
 from transactions.ledger.models.transactions import TransactionQuerySet
 from transactions.web.errors import ConflictError
 
@@ -19,7 +19,9 @@ MOST_SIMILAR = 8
 
 
 def rows_of_population(*, samples: bool) -> TransactionQuerySet:
-    rows, sample_customers = Transaction.objects.ready(), Customer.objects.filter(is_sample=True)
+    # With no import under way, the counterparty index alone can count rows, without reading each one's statement.
+    rows = Transaction.objects.ready() if Statement.objects.unready().exists() else Transaction.objects.all()
+    sample_customers = Customer.objects.filter(is_sample=True)
     return rows.filter(customer__in=sample_customers) if samples else rows.exclude(customer__in=sample_customers)
 
 
@@ -32,7 +34,7 @@ def only_samples_have_rows() -> bool:
 def dealt_with(*, samples: bool) -> QuerySet[Counterparty]:
     """The counterparties that have rows, each with the number of its `rows` and one row's `kind`."""
     theirs = rows_of_population(samples=samples).filter(counterparty=OuterRef("pk"))
-    count = theirs.values("counterparty").annotate(count=Count("pk")).values("count")
+    count = theirs.values("counterparty").annotate(count=Count("*")).values("count")
     return Counterparty.objects.filter(Exists(theirs)).annotate(
         rows=Subquery(count), kind=Subquery(theirs.values("kind")[:1])
     )

@@ -11,7 +11,7 @@ from rest_framework.routers import SimpleRouter
 from transactions.access.guards import Requires, api_user
 from transactions.access.roles import Can, users_who
 from transactions.ledger import customers
-from transactions.ledger.filters import AccountFilter, CustomerFilter, TransactionFilter
+from transactions.ledger.filters import AccountFilter, CustomerFilter, PagedTransactionFilter
 from transactions.ledger.frames import ENRICHMENT_COLUMNS
 from transactions.ledger.models import Account, Customer, Transaction
 from transactions.web.api import MoneyField, VisibleIdField, VisibleViewSet, edited, validated
@@ -92,7 +92,7 @@ class TransactionViewSet(VisibleViewSet[Transaction]):
     requires = Requires(read=Can.USE)
     queryset = Transaction.objects.prefetch_related("counterparty")
     serializer_class = TransactionSerializer
-    filterset_class = TransactionFilter
+    filterset_class = PagedTransactionFilter
 
 
 router = SimpleRouter()

@@ -120,3 +120,10 @@ class TransactionFilter(filters.FilterSet):
 
     def split_rows(self, rows: Rows, _: str, wanted: bool) -> Rows:
         return rows.filter(pk__in=Split.in_force().values("transaction")) if wanted else rows
+
+
+class PagedTransactionFilter(TransactionFilter):
+    """The same rows, for reading a page at a time in the order of their dates or ids."""
+
+    def search(self, rows: Rows, _: str, text: str) -> Rows:
+        return rows.filter(search.containing(text, one_page=True))

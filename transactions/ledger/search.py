@@ -1,17 +1,23 @@
 """Searching descriptions through the trigram index of their wordings: FTS5 on SQLite, and pg_trgm on PostgreSQL."""
 
 import hashlib
+import math
+from typing import Any, TypeAlias
 
 import polars as pl
 from django.db import connection
-from django.db.models import Q
+from django.db.models import BooleanField, F, Func, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
+from django.db.models.lookups import Contains
 
 from transactions.ledger import bulk
-from transactions.ledger.models import Wording
+from transactions.ledger.models import Transaction, Wording
 from transactions.ledger.pacing import write_in_batches
+from transactions.ledger.sizes import rows_at_most
+from transactions.web.lists import PAGE_ROWS
 
 TRIGRAM = 3
+Wordings: TypeAlias = "RawSQL | QuerySet[Wording, Any]"
 
 
 def wording_of(descriptions: pl.Series) -> pl.Series:
@@ -29,11 +35,15 @@ def store_wordings(descriptions: pl.Series) -> pl.Series:
     return texts.replace_strict(wordings["text"], wordings["id"], return_dtype=pl.Int64)
 
 
-def containing(text: str) -> Q:
-    """The condition that a transaction's description contains `text`, in any letter case."""
+def containing(text: str, *, one_page: bool = False) -> Q:
+    """The condition that a transaction's description contains `text`, in any letter case.
+
+    With `one_page` it holds for the same rows, and is quickest when only the first few by date or id are read.
+    """
     wording = wording_of(pl.Series([text]))[0]
+    worded = _soonest_found if one_page else _wording_contains
     if "0" not in wording:
-        return _wording_contains(wording)
+        return worded(wording)
     # The wording has lost its digits, so each run of them is confirmed on the row.
     confirmed = Q(*(Q(description__icontains=word) for word in text.split() if word.isascii()))
     numbers = Q(*(Q(description__contains=run) for run in pl.Series([text]).str.extract_all("[0-9]+")[0]))
@@ -46,10 +56,36 @@ def equal_to(text: str) -> Q:
 
 
 def _wording_contains(wording: str) -> Q:
+    return Q(wording__in=_wordings_with(wording))
+
+
+def _soonest_found(wording: str) -> Q:
+    """Rows with a rare wording are fetched through the index and sorted. For a common one, rows are tested in order
+    until the page is full. Neither database can tell which it has, so this counts, up to where the two cost the same.
+    """
+    common = math.isqrt(PAGE_ROWS * rows_at_most()) + 1
+    some = Transaction.objects.filter(_through_index(_wordings_with(wording, limit=common)))
+    if some.values("wording")[:common].count() < common:
+        return _through_index(_wordings_with(wording))
+    own_wording = Subquery(Wording.objects.filter(pk=OuterRef("wording")).values("text"))
+    return Q(Contains(own_wording, wording))
+
+
+def _through_index(wordings: Wordings) -> Q:
+    """PostgreSQL may turn an IN into a join that reads every row. It takes an array to be short."""
+    if connection.vendor == "sqlite":
+        return Q(wording__in=wordings)
+    among = Func(
+        F("wording"), wordings, template="%(expressions)s)", arg_joiner=" = ANY(ARRAY", output_field=BooleanField()
+    )
+    return Q(among)
+
+
+def _wordings_with(wording: str, *, limit: int | None = None) -> Wordings:
     if connection.vendor == "sqlite" and len(wording) >= TRIGRAM:
         phrase = '"{}"'.format(wording.replace('"', '""'))
-        return Q(wording__in=RawSQL("SELECT rowid FROM ledger_search WHERE ledger_search MATCH %s", [phrase]))
-    return Q(wording__in=Wording.objects.filter(text__contains=wording))
+        return RawSQL("SELECT rowid FROM ledger_search WHERE ledger_search MATCH %s LIMIT %s", [phrase, limit or -1])
+    return Wording.objects.filter(text__contains=wording).values("pk")[:limit]
 
 
 def _hash(wording: str) -> int:

@@ -1,18 +1,23 @@
+from datetime import date
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
 
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
-from transactions.ledger import customers
-from transactions.ledger.filters import CustomerFilter, TransactionFilter
+from transactions.ledger import customers, sizes
+from transactions.ledger.filters import CustomerFilter, PagedTransactionFilter, TransactionFilter
 from transactions.ledger.forms import AccountForm, AssignForm, CustomerForm
 from transactions.ledger.models import Account, Customer, Transaction
 from transactions.ledger.progress import progress_of
 from transactions.ledger.tables import CUSTOMER_EXPORT, TRANSACTION_EXPORT, CustomerTable, TransactionTable
 from transactions.web.forms import form_page, posted
 from transactions.web.lists import list_page
+
+SORTED_UNFILTERED = 10_000
 
 
 def visible_customer(request: UserRequest, pk: int) -> Customer:
@@ -62,7 +67,16 @@ def account_edit(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.USE)
 def transaction_list(request: UserRequest) -> HttpResponseBase:
     rows = Transaction.objects.visible_to(request.user).prefetch_related("customer", "category")
-    filters = TransactionFilter(request.GET, rows)
+    exporting, by_date = "export" in request.GET, request.GET.get("sort", "") in ("", "date", "-date")
+    filters = (PagedTransactionFilter if by_date and not exporting else TransactionFilter)(request.GET, rows)
+    is_filtered = any(request.GET.get(name) for name in filters.filters)
+    if not (by_date or exporting or is_filtered) and (start := _recent_start(request)):
+        messages.info(
+            request,
+            f"There are many rows, so only those from {start:%d %b %Y} are sorted. "
+            "Set an earlier “From” date to sort more.",
+        )
+        return redirect(f"{request.path}?{urlencode({'sort': request.GET['sort'], 'date_from': start})}")
     chosen = filters.form.cleaned_data["customer"] if filters.is_valid() else None
     context = {"customer": chosen and Customer.objects.visible_to(request.user).filter(pk=chosen).first()}
     return list_page(
@@ -73,6 +87,14 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
         export=TRANSACTION_EXPORT,
         context=context,
     )
+
+
+def _recent_start(request: UserRequest) -> date | None:
+    """Where to start a sort of everybody's rows, if they are so many that it would take seconds."""
+    if not request.user.has_perm(Can.VIEW_ALL) or sizes.rows_at_most() < sizes.LARGE:
+        return None
+    days = Transaction.objects.ready().order_by("-date").values_list("date", flat=True)
+    return days[SORTED_UNFILTERED:].first()
 
 
 @Requires(read=Can.USE)

@@ -4,6 +4,7 @@ from transactions.formats.reading import ColumnsInDoubt, ReadError
 from transactions.jobs.models import Job, JobQuerySet, Queue
 from transactions.jobs.queueing import task
 from transactions.jobs.running import Run
+from transactions.ledger import sizes
 from transactions.ledger.models import Statement
 from transactions.ledger.removal import delete_rows
 from transactions.statements import finishing, pipeline, splitting
@@ -59,7 +60,9 @@ def _import(run: Run, statement_id: int, parts: list[Part]) -> None:
             stale = finishing.finish(run, statement_id)
             if not stale or stale != parts:
                 _share_out(run, stale)
-                return
+                break
+    if Statement.objects.ready().filter(pk=statement_id, added__gte=sizes.LARGE).exists():
+        sizes.refresh_statistics()
 
 
 def _share_out(run: Run, parts: list[Part]) -> None:

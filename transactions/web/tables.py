@@ -1,8 +1,10 @@
 """Columns that several apps' tables use."""
 
+from datetime import date, datetime
 from typing import Any
 
 import django_tables2 as tables
+from django.utils import dateformat, timezone
 
 from transactions.web.templatetags.web import badge, money
 
@@ -21,10 +23,15 @@ class MoneyColumn(NumberColumn):
         return money(value)
 
 
-class DateColumn(tables.DateTimeColumn):
+class DateColumn(tables.Column):
+    """django-tables2's own date column compiles a template for every cell."""
+
     def __init__(self, *, with_time: bool = False, **options: Any) -> None:
-        attrs = {"td": {"class": "text-nowrap"}}
-        super().__init__(format="j M Y, H:i" if with_time else "j M Y", attrs=attrs, **options)
+        super().__init__(attrs={"td": {"class": "text-nowrap"}}, **options)
+        self.format = "j M Y, H:i" if with_time else "j M Y"
+
+    def render(self, value: date) -> str:
+        return dateformat.format(timezone.localtime(value) if isinstance(value, datetime) else value, self.format)
 
 
 class BadgeColumn(tables.Column):

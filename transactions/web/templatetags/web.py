@@ -8,7 +8,8 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.templatetags.static import static
 from django.urls import NoReverseMatch, resolve, reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django_tables2 import Table
 
 from transactions.formats.money import to_decimal
 
@@ -47,6 +48,17 @@ def control(field: forms.BoundField) -> str:
     kinds = {forms.CheckboxInput: "form-check-input", forms.Select: "form-select"}
     style = next((style for kind, style in kinds.items() if isinstance(widget, kind)), "form-control")
     return field.as_widget(attrs={"class": f"{style} is-invalid" if field.errors else style})
+
+
+@register.simple_tag
+def table_rows(table: Table) -> str:
+    """The page's rows. A loop in a template would work out each column's attributes again for every cell."""
+    columns = [(column.name, column.attrs["td"].as_html()) for column in table.columns]
+    cells = (
+        [format_html_join("", "<td {}>{}</td>", ((attrs, row.get_cell(name)) for name, attrs in columns))]
+        for row in table.paginated_rows
+    )
+    return format_html_join("\n", "<tr>{}</tr>", cells)
 
 
 @register.simple_tag

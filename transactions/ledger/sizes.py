@@ -1,0 +1,27 @@
+"""How large the ledger is, for choosing how to read it."""
+
+from django.db import connection
+from django.db.models import Max
+
+from transactions.ledger.models import Counterparty, Customer, Transaction, Wording
+
+# Below this, every plan is quick, and statistics would only mislead once the ledger has grown.
+LARGE = 100_000
+SAMPLED_BY_SQLITE = 100_000
+
+
+def rows_at_most() -> int:
+    """No fewer than the stored transactions, found without counting them."""
+    highest: int = Transaction.objects.aggregate(highest=Max("pk", default=0))["highest"]
+    return highest
+
+
+def refresh_statistics() -> None:
+    """Tell the query planner what the ledger now holds. SQLite never finds out by itself, and PostgreSQL does late."""
+    if rows_at_most() < LARGE:
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute(f"PRAGMA analysis_limit={SAMPLED_BY_SQLITE}")
+        for model in (Transaction, Wording, Counterparty, Customer):
+            cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)}")
