@@ -26,7 +26,7 @@ from django.urls import Resolver404, get_resolver, resolve, reverse
 from casemanager.cases.models import Case
 from casemanager.cases.workflow import save_case
 from transactions.ledger.labelling import label_locked, lock
-from transactions.ledger.models import Action, Customer, Transaction
+from transactions.ledger.models import Action, Counterparty, Customer, Transaction
 
 TARGET_MS, DAILY_TARGET_MS = 150, 200
 ALLOWED_MS = {r"/evidence/": 500, r"/governance/": 500, r"/cases/\d+/": 300}
@@ -52,7 +52,7 @@ def a_case():
 
 
 def daily_pages(case):
-    searches = [f"/transactions/?q={words}" for words in ("transfer", "bunnings", "plumbing", "vet", "no+such+words")]
+    searches = [f"/transactions/?q={words}" for words in ("transfer", "paypal", "plumbing", "vet", "no+such+words")]
     of_customer = [f"{path}?customer={case.customer_id}" for path in ("/review/", "/transactions/")]
     return ["/review/", *of_customer, *searches, case.get_absolute_url()]
 
@@ -62,12 +62,12 @@ def unlinked_pages(case):
     queries = ["q=100004321", "category=GAMBLING", "status=person", "amount_min=90000", "page=200"]
     queries += ["sort=amount", "sort=confidence", "sort=description", "sort=customer"]
     queries += [f"customer={case.customer_id}&q=transfer", f"customer={case.customer_id}&sort=amount"]
-    calls = ["page_size=1000", "q=transfer", "q=bunnings", "category=GAMBLING", f"customer={case.customer_id}"]
-    usual = Transaction.objects.filter(customer=case.customer_id, description__icontains="bunnings").first()
+    calls = ["page_size=1000", "q=transfer", "q=paypal", "category=GAMBLING", f"customer={case.customer_id}"]
+    commonest = Counterparty.objects.filter(key="card settlements").first()
     return [
         *(f"/transactions/?{query}" for query in queries),
         *(f"/api/v1/transactions/?{query}" for query in calls),
-        *([reverse("enrichment:counterparty", args=[usual.counterparty_id])] if usual and usual.counterparty else []),
+        *([reverse("enrichment:counterparty", args=[commonest.pk])] if commonest else []),
         reverse("enrichment:overview", query={"sort": "-rows"}),
         "/customers/?q=pty",
     ]

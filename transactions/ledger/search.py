@@ -17,7 +17,7 @@ from transactions.ledger.sizes import rows_at_most
 from transactions.web.lists import PAGE_ROWS
 
 TRIGRAM = 3
-Wordings: TypeAlias = "RawSQL | QuerySet[Wording, Any]"
+Ids: TypeAlias = "RawSQL | QuerySet[Any, Any]"
 
 
 def wording_of(descriptions: pl.Series) -> pl.Series:
@@ -64,24 +64,21 @@ def _soonest_found(wording: str) -> Q:
     until the page is full. Neither database can tell which it has, so this counts, up to where the two cost the same.
     """
     common = math.isqrt(PAGE_ROWS * rows_at_most()) + 1
-    some = Transaction.objects.filter(_through_index(_wordings_with(wording, limit=common)))
-    if some.values("wording")[:common].count() < common:
-        return _through_index(_wordings_with(wording))
-    own_wording = Subquery(Wording.objects.filter(pk=OuterRef("wording")).values("text"))
-    return Q(Contains(own_wording, wording))
+    some = Transaction.objects.filter(_among("wording", _wordings_with(wording, limit=common)))
+    if some.order_by("wording").values("wording")[:common].count() == common:
+        own_wording = Subquery(Wording.objects.filter(pk=OuterRef("wording")).values("text"))
+        return Q(Contains(own_wording, wording))
+    return _among("pk", Transaction.objects.filter(_among("wording", _wordings_with(wording))).values("pk"))
 
 
-def _through_index(wordings: Wordings) -> Q:
-    """PostgreSQL may turn an IN into a join that reads every row. It takes an array to be short."""
+def _among(field: str, ids: Ids) -> Q:
+    """PostgreSQL may answer an IN by reading every row in order, whereas it takes an array to be short."""
     if connection.vendor == "sqlite":
-        return Q(wording__in=wordings)
-    among = Func(
-        F("wording"), wordings, template="%(expressions)s)", arg_joiner=" = ANY(ARRAY", output_field=BooleanField()
-    )
-    return Q(among)
+        return Q(**{f"{field}__in": ids})
+    return Q(Func(F(field), ids, template="%(expressions)s)", arg_joiner=" = ANY(ARRAY", output_field=BooleanField()))
 
 
-def _wordings_with(wording: str, *, limit: int | None = None) -> Wordings:
+def _wordings_with(wording: str, *, limit: int | None = None) -> Ids:
     if connection.vendor == "sqlite" and len(wording) >= TRIGRAM:
         phrase = '"{}"'.format(wording.replace('"', '""'))
         return RawSQL("SELECT rowid FROM ledger_search WHERE ledger_search MATCH %s LIMIT %s", [phrase, limit or -1])

@@ -17,17 +17,17 @@ def validate_abn(number: str) -> None:
 
 class CustomerQuerySet(models.QuerySet["Customer"]):
     def visible_to(self, user: User) -> Self:
-        if user.has_perm(Can.VIEW_ALL):
-            return self
-        assigned = Customer.assignees.through.objects.filter(user=user).values("customer")
-        return self.filter(models.Q(created_by=user) | models.Q(pk__in=assigned))
+        return self.filter(of_visible_customers(user, "pk"))
 
 
 def of_visible_customers(user: User, field: str = "customer") -> models.Q:
     """The condition behind every `visible_to` of something that belongs to a customer."""
     if user.has_perm(Can.VIEW_ALL):
         return models.Q()
-    return models.Q(**{f"{field}__in": Customer.objects.visible_to(user)})
+    # As an OR, this would read every customer, and PostgreSQL would plan as if half of them were visible.
+    assigned = Customer.assignees.through.objects.filter(user=user).values("customer")
+    created = Customer.objects.filter(created_by=user).values("pk")
+    return models.Q(**{f"{field}__in": created.union(assigned, all=True)})
 
 
 class Customer(models.Model):
