@@ -125,7 +125,8 @@ def _copy_in(cursor: Any, table: str, rows: pl.DataFrame) -> None:
 
 
 def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: dict[str, pl.DataType]) -> pl.DataFrame:
-    with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy:
+    # With DEBUG on, Django's wrapper of `copy` takes no parameters.
+    with cursor.cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy:
         text = b"".join(copy)
     flags = [name for name, dtype in schema.items() if dtype == pl.Boolean]
     rows = pl.read_csv(
