@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 
 import polars as pl
 from django.db import connection
-from django.db.models import BooleanField, F, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
-from django.db.models.lookups import Contains
 
 from transactions.ledger import bulk
 from transactions.ledger.models import Transaction, Wording
@@ -66,8 +65,9 @@ def _soonest_found(wording: str) -> Q:
     common = math.isqrt(PAGE_ROWS * rows_at_most()) + 1
     some = Transaction.objects.filter(_among("wording", _wordings_with(wording, limit=common)))
     if some.order_by("wording").values("wording")[:common].count() == common:
-        own_wording = Subquery(Wording.objects.filter(pk=OuterRef("wording")).values("text"))
-        return Q(Contains(own_wording, wording))
+        found = Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording))
+        # IS TRUE keeps it a test of each row. PostgreSQL would turn a bare EXISTS into a join.
+        return Q(Func(found, template="(%(expressions)s IS TRUE)", output_field=BooleanField()))
     return _among("pk", Transaction.objects.filter(_among("wording", _wordings_with(wording))).values("pk"))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Exists, F, FloatField, OuterRef, Q, QuerySet, Sum
+from django.db.models import BooleanField, Count, ExpressionWrapper, F, FloatField, Q, QuerySet, Sum
 from django.db.models.functions import Abs
 
 from transactions.ledger import bulk
@@ -31,6 +31,7 @@ def refresh_backlogs(customers: Sequence[int], *, atomic: Atomic = transaction.a
 
 def customers_to_review(user: User) -> QuerySet[Customer]:
     """Real ones before samples, then those assigned to `user`, then by the money in doubt."""
-    assigned = Customer.assignees.through.objects.filter(user=user, customer=OuterRef("pk"))
+    assigned = Customer.assignees.through.objects.filter(user=user).values("customer")
     waiting = Customer.objects.visible_to(user).filter(backlog__pending__gt=0).select_related("backlog")
-    return waiting.order_by("is_sample", Exists(assigned).desc(), "-backlog__doubt", "pk")
+    is_assigned = ExpressionWrapper(Q(pk__in=assigned), output_field=BooleanField())
+    return waiting.order_by("is_sample", is_assigned.desc(), "-backlog__doubt", "pk")
