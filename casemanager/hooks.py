@@ -23,6 +23,7 @@ FOLLOW_UPS: dict[str, list[str]] = {
     ],
 }
 SCHEDULE: dict[str, timedelta] = {
+    "transactions.ledger.tasks.refresh_statistics": timedelta(days=1),
     "casemanager.privacy.tasks.apply_retention": timedelta(hours=1),
     "casemanager.privacy.tasks.seal_audit_trail": timedelta(minutes=10),
     "transactions.jobs.pruning.prune": timedelta(days=1),
