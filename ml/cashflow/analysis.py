@@ -62,7 +62,9 @@ class Analysis:
 
     @property
     def currency(self) -> str:
-        return next((account.currency for account in self.books.accounts), "")
+        """That of the rows. An account that has none in the period may be in another."""
+        currencies = {account.key: account.currency for account in self.books.accounts}
+        return next((currencies[key] for key in [*self.rows["account"].head(1), *currencies] if key in currencies), "")
 
     @property
     def bridge(self) -> list[tuple[Flow, int]]:
@@ -96,7 +98,7 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
     payers = _payers(flows.rows)
     rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers)
     months = total_by_month(rows, coverage.days)
-    shortfalls = find_shortfalls(books, rows, coverage, request, standards)
+    shortfalls = find_shortfalls(books, rows, coverage, positions, request, standards)
 
     values = _totals(rows, months, coverage, payers) | _balances(months)
     values |= _affordability(int(months["surplus"].sum()), coverage, positions, request, standards)

@@ -34,6 +34,7 @@ _SPENDING = _MONEY | {Lack.NO_DEBITS}
 _BALANCES = _SPENDING | {Lack.NO_BALANCES}
 _SHARES = _MONEY | {Lack.NO_REVENUE}
 _YEARLY = _SHARES | {Lack.SHORT, Lack.GAP}
+_LENDING = frozenset({Lack.NO_DEBITS, Lack.REPAYMENTS_UNSEEN})
 _AFFORDING = _YEARLY | {Lack.NO_DEBITS, Lack.STALE}
 
 _ALL = pl.lit(True)
@@ -64,9 +65,9 @@ DEFINITIONS = {
     "average_daily_balance": Definition("Average daily balance", "money", _ALL, _BALANCES),
     "lowest_balance": Definition("Lowest balance", "money", pl.col("on_lowest_day"), _BALANCES),
     "negative_days": Definition("Days overdrawn", "count", pl.col("on_negative_day"), _BALANCES),
-    "active_lenders": Definition("Active lenders", "count", pl.col("active_lender"), _ANY | {Lack.NO_DEBITS}),
+    "active_lenders": Definition("Active lenders", "count", pl.col("active_lender"), _ANY | _LENDING),
     "yearly_surplus": Definition("Left for lenders, a year", "money", _SURPLUS, _AFFORDING),
-    "yearly_debt_cost": Definition("Existing debts, a year", "money", _DEBTS, _SPENDING),
+    "yearly_debt_cost": Definition("Existing debts, a year", "money", _DEBTS, _MONEY | _LENDING),
     "debt_service_cover": Definition("Debt service cover", "ratio", _SURPLUS | _DEBTS, _AFFORDING),
     "largest_affordable_loan": Definition("Largest affordable loan", "money", _SURPLUS | _DEBTS, _AFFORDING),
 }

@@ -1,7 +1,7 @@
 """What the statements lack, and what to ask the customer for."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ import polars as pl
 
 from ml.cashflow.books import CREDIT, DEBIT, Books
 from ml.cashflow.coverage import Coverage
-from ml.cashflow.flows import FLOW, Flow
+from ml.cashflow.flows import FLOW, Flow, among
 from ml.cashflow.loans import Request, Standards
+from ml.cashflow.positions import MONTHLY, Position
 
 DAYS_A_MONTH = 365 / 12
 # A file that states no period starts at its first row, so six months of statements can come up a few days short.
@@ -24,6 +25,7 @@ class Lack(StrEnum):
     NO_REVENUE = "no_revenue"
     SHORT = "short"
     GAP = "gap"
+    REPAYMENTS_UNSEEN = "repayments_unseen"
     STALE = "stale"
     NO_BALANCES = "no_balances"
 
@@ -39,17 +41,26 @@ def spoken(day: date) -> str:
 
 
 def find_shortfalls(
-    books: Books, rows: pl.DataFrame, coverage: Coverage, request: Request, standards: Standards
+    books: Books,
+    rows: pl.DataFrame,
+    coverage: Coverage,
+    positions: list[Position],
+    request: Request,
+    standards: Standards,
 ) -> list[Shortfall]:
     """The gravest first, since a figure shows only the first reason that it is not known."""
     recent = f"Statements of every business account for the last {standards.least_months} months or more"
     if rows.is_empty():
         return [Shortfall(Lack.NO_ROWS, "There are no transactions.", recent)]
-    return [*_in_rows(books, rows), *_in_coverage(books, coverage, request, standards, recent)]
+    return [
+        *_in_rows(books, rows, coverage),
+        *_in_coverage(books, coverage, request, standards, recent),
+        *_in_positions(rows, coverage, positions),
+    ]
 
 
-def _in_rows(books: Books, rows: pl.DataFrame) -> Iterator[Shortfall]:
-    used = set(rows["account"].unique())
+def _in_rows(books: Books, rows: pl.DataFrame, coverage: Coverage) -> Iterator[Shortfall]:
+    used = {*rows["account"].unique(), *(balances.name for balances in coverage.by_account if balances.abs().sum())}
     currencies = sorted({account.currency for account in books.accounts if account.key in used})
     if len(currencies) > 1:
         yield Shortfall(
@@ -97,3 +108,20 @@ def _in_coverage(
             f"The statements of {names[key]} show no balances.",
             f"Statements of {names[key]} with a running balance",
         )
+
+
+def _in_positions(rows: pl.DataFrame, coverage: Coverage, positions: list[Position]) -> Iterator[Shortfall]:
+    """Repayments that stop where their account's statements do have not been seen to end."""
+    wait = timedelta(days=MONTHLY.longest_wait)
+    late_gaps = [gap for gap in coverage.gaps if gap.end >= coverage.end - wait]
+    for position in positions:
+        if position.active or (last := position.last_repaid_on) is None:
+            continue
+        hiding = {gap.account for gap in late_gaps if last < gap.start <= last + wait}
+        if hiding and hiding.intersection(rows.filter(among(position.rows))["account"]):
+            lender = position.lender.title()
+            yield Shortfall(
+                Lack.REPAYMENTS_UNSEEN,
+                f"The repayments to {lender} run up to a gap in the statements, and may not have ended.",
+                f"Statements that show the latest repayments to {lender}",
+            )

@@ -8,7 +8,7 @@ from ml.cashflow.analysis import analyse
 from ml.cashflow.books import Account, Part, Span
 from ml.cashflow.figures import DEFINITIONS
 from ml.cashflow.loans import Loan, Request
-from tests.ml.cashflow.sketches import MONDAY, books, guess, row, trading_year
+from tests.ml.cashflow.sketches import MONDAY, books, guess, repayments, row, trading_year
 
 LOAN = Loan(20_000_00, 24, 12)
 
@@ -128,3 +128,20 @@ def test_a_quiet_spell_between_two_files_is_no_gap(opening):
 def test_a_busy_account_that_stops_early_leaves_a_gap():
     saver = [row(number, -10, "RENT", account="saver") for number in range(0, 200, 7)]
     assert analyse(books(trading_year() + saver)).coverage.gaps == [("saver", day(197), day(363))]
+
+
+@pytest.mark.parametrize(("last_repayment", "lenders", "debts"), [(196, None, None), (100, 0, 0)])
+def test_a_loan_repaid_up_to_a_gap_is_not_taken_to_have_ended(last_repayment, lenders, debts):
+    rent = [row(number, -10, "RENT") for number in range(0, 200, 7)]
+    saver = [one | {"account": "saver"} for one in rent + repayments("prospa", 300, range(0, last_repayment + 1, 7))]
+    analysis = analyse(books(trading_year() + saver))
+    assert (analysis.value("active_lenders"), analysis.value("yearly_debt_cost")) == (lenders, debts)
+
+
+@pytest.mark.parametrize("balance", [0, 5000_00])
+def test_an_idle_foreign_account_lends_the_case_neither_its_currency_nor_its_balance(balance):
+    accounts = Account("foreign", "Foreign", currency="USD"), Account("trading", "Trading")
+    spans = [Span("foreign", day(0), day(363), balance, balance)]
+    analysis = analyse(books(trading_year(), accounts=accounts, spans=spans))
+    assert analysis.currency == "AUD"
+    assert (analysis.value("average_daily_balance") is None) == bool(balance)
