@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casemanager.cases.models import Decision
@@ -23,9 +24,17 @@ def baseline_of(version: ModelVersion) -> ModelVersion | None:
 
 
 def current_check(version: ModelVersion) -> ChangeCheck | None:
-    """A recent one against what is live now."""
+    """A recent one against what is live now. One that found nothing material lapses with the next decision."""
     checks = version.change_checks.filter(baseline=baseline_of(version), created_at__gte=timezone.now() - GOOD_FOR)
-    return checks.order_by("pk").last()
+    check = checks.order_by("pk").last()
+    if check is None or check.is_material:
+        return check
+    since = Q(at__gt=check.created_at) | Q(second_opinion__at__gt=check.created_at)
+    return None if _decisions(sample=version.is_sample).filter(since).exists() else check
+
+
+def _decisions(*, sample: bool) -> QuerySet[Decision]:
+    return Decision.objects.in_force().filter(case__customer__is_sample=sample)
 
 
 def check_change(version: ModelVersion, *, progress: Callable[[float], object] = lambda done: None) -> ChangeCheck:
@@ -41,8 +50,7 @@ def check_change(version: ModelVersion, *, progress: Callable[[float], object] =
     else:
         finding = candidate.against(live)
 
-    decisions = Decision.objects.in_force().filter(case__customer__is_sample=sample).select_related("case")
-    latest = decisions.order_by("-pk")[:MOST_DECISIONS]
+    latest = _decisions(sample=sample).select_related("case").order_by("-pk")[:MOST_DECISIONS]
     total, changed = latest.count(), []
     for done, decision in enumerate(latest.iterator(chunk_size=20)):
         progress(done / total)

@@ -125,3 +125,11 @@ def test_enough_corrections_start_training(installed, analyst):
         give([row], "TAX" if row.category_id != "TAX" else "SUPPLIERS", by=analyst)
         run_here(Job.objects.filter(pk=tasks.train_if_due.enqueue(by=None).pk))
         assert Job.objects.filter(name=train_classifier.name).count() == expected
+
+
+def test_a_check_from_before_the_latest_decision_spares_no_second_admin(make_scorecard, admin, make_user, request):
+    make_user("admin", "second")
+    harsh = make_scorecard(base=-80)
+    assert not check_change(harsh).is_material
+    request.getfixturevalue("decision")
+    assert promote(harsh, by=admin).status == "waiting"
