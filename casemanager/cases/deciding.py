@@ -11,7 +11,15 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from casemanager.cases.assessing import coverages_of, live_scorecard, loan_of, rows_of, summarise, work_out_under
+from casemanager.cases.assessing import (
+    coverages_of,
+    live_scorecard,
+    loan_of,
+    rows_of,
+    summarise,
+    work_out,
+    work_out_under,
+)
 from casemanager.cases.models import Appeal, Case, Decision, PolicyVersion, Reliance, SecondOpinion
 from casemanager.cases.reports import cash_flow_report, full_report
 from casemanager.cases.timeline import lock, log
@@ -131,6 +139,8 @@ def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: Us
     _check_independent(decision, by)
     if not agrees and not reason.strip():
         raise InputError("Say why the decision should not stand.")
+    if agrees and decision.verdict == Decision.Verdict.APPROVE:
+        _check_no_new_holds(decision)
     opinion = SecondOpinion.objects.create(decision=decision, agrees=agrees, reason=reason, by=by)
     summary = "Agreed with the decision" if agrees else "Sent the decision back"
     log(case, "second", summary, by=by, text=reason, decision=decision.pk, agrees=agrees)
@@ -139,6 +149,13 @@ def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: Us
     else:
         _set_status(case, Status.APPEALED if decision.appeal else Status.IN_REVIEW)
     return opinion
+
+
+def _check_no_new_holds(decision: Decision) -> None:
+    """Neither analyst has weighed what came to light after the approval was frozen."""
+    weighed = {hold["key"] for hold in decision.result["assessment"]["holds"]}
+    if new := [hold.reason for hold in work_out(decision.case).assessment.holds if hold.key not in weighed]:
+        raise ConflictError(f"This is new since the approval was made, so send it back: {' '.join(new)}")
 
 
 @transaction.atomic

@@ -23,6 +23,8 @@ def _within(value: pl.Expr, low: float, high: float) -> pl.Expr:
 
 
 _ANSWER = pl.col("defaulted").cast(pl.String).str.to_lowercase()
+# A spreadsheet keeps 12% as 0.12, and no business borrows at under 1% a year.
+_RATE = pl.col("rate").cast(pl.Float64, strict=False)
 _TERM = pl.col("term_months").cast(pl.Float64, strict=False)
 
 # How each column is read, and what it should hold. A value that cannot be read comes out null.
@@ -38,7 +40,10 @@ COLUMNS = {name: (pl.col(name), "text") for name in TEXT} | {
     "balance": (_cents("balance"), "an amount"),
     "monthly_repayment": (_within(_cents("monthly_repayment"), 1, LARGEST_AMOUNT), "an amount above zero"),
     "term_months": (_within(_TERM, 1, 360).round().cast(pl.Int64), "from 1 to 360"),
-    "rate": (_within(pl.col("rate").cast(pl.Float64, strict=False), 0, 200), "a percentage from 0 to 200"),
+    "rate": (
+        _within(pl.when(_RATE.max() < 1).then(_RATE * 100).otherwise(_RATE), 0, 200),
+        "a percentage from 0 to 200",
+    ),
     "defaulted": (pl.when(_ANSWER.is_in(YES + NO)).then(_ANSWER.is_in(YES)), "yes or no"),
 }
 

@@ -40,9 +40,16 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
             case.save(update_fields=REQUEST_FIELDS)
             log(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
         if accounts_left_out is not None:
-            case.accounts_left_out.set(account for account in accounts_left_out if account.customer == case.customer)
+            _leave_out(case, {account for account in accounts_left_out if account.customer == case.customer}, by=by)
     assess_now(case)
     return case
+
+
+def _leave_out(case: Case, accounts: set[Account], *, by: User | None) -> None:
+    if accounts != set(case.accounts_left_out.all()):
+        case.accounts_left_out.set(accounts)
+        summary = f"Left out {', '.join(sorted(map(str, accounts)))}" if accounts else "Put every account back"
+        log(case, "accounts", summary, by=by, left_out=sorted(account.pk for account in accounts))
 
 
 def _changes(before: Case, after: Case) -> str:

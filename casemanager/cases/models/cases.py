@@ -95,7 +95,9 @@ class Case(models.Model):
         return self.status in self.WORKABLE
 
     def adjustments_in_words(self) -> list[str]:
-        return [f"{one} ({one.by}: {one.reason})" for one in self.adjustments.select_related("by")]
+        """Leaving an account out counts as one, since its spending, debts and holds go with it."""
+        left_out = [f"Account left out: {account}" for account in self.accounts_left_out.order_by("pk")]
+        return left_out + [f"{one} ({one.by}: {one.reason})" for one in self.adjustments.select_related("by")]
 
 
 class Event(models.Model):

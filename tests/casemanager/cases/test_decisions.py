@@ -8,6 +8,7 @@ from casemanager.cases.adjusting import adjust
 from casemanager.cases.assessing import work_out
 from casemanager.cases.models import Case, Decision
 from casemanager.cases.policies import set_policy
+from casemanager.cases.workflow import save_case
 from ml.errors import InputError
 from ml.scorecard.fitting import fit_scorecard
 from ml.scorecard.policy import Policy
@@ -137,3 +138,19 @@ def test_a_decision_keeps_its_statements_but_goes_with_its_customer(case, analys
         undo_import(case.customer.statements.get(), by=analyst)
     case.customer.delete()
     assert not Decision.objects.exists()
+
+
+def test_a_waiting_approval_cannot_be_agreed_to_once_fraud_has_come_to_light(make_case, analyst, colleague):
+    decision = decide(make_case(140_000), "approve", analyst, reason="A contract is signed.")
+    Mark.objects.create(transaction=Transaction.objects.first(), verdict="fraud", source="person")
+    with pytest.raises(ConflictError, match="marked as fraud"):
+        deciding.give_second_opinion(decision, agrees=True, reason="", by=colleague)
+    deciding.give_second_opinion(decision, agrees=False, reason="Look at the fraud.", by=colleague)
+    assert status(decision.case) == "in_review"
+
+
+def test_an_account_that_was_left_out_is_on_the_timeline_and_in_the_decision(case, analyst):
+    account = case.customer.accounts.create(name="Overdraft", currency="AUD")
+    save_case(case, by=analyst, accounts_left_out=[account])
+    assert case.events.get(action="accounts").summary == f"Left out {account}"
+    assert decide(case, "approve", analyst).adjustments == [f"Account left out: {account}"]

@@ -76,3 +76,9 @@ def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, anal
     assert work_out(case).assessment.default_probability is not None
     for url in (f"/cases/scorecard/{version.pk}/", "/cases/portfolio/", f"/cases/{case.pk}/score/"):
         assert client_of(analyst).get(url).status_code == 200
+
+
+@pytest.mark.parametrize("rate", ["12.5", "0.125"])
+def test_a_rate_may_be_a_percentage_or_a_fraction(rate, customer, analyst):
+    imported(f"customer,date,amount,term_months,rate,defaulted\n{customer.name},2021-02-23,900,12,{rate},no\n", analyst)
+    assert Case.objects.get().rate == 12.5
