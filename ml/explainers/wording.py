@@ -15,6 +15,8 @@ LEAST_EFFECT, LEAST_SHARE = 0.1, 0.12
 # A cause that points elsewhere is named if it is this strong, and the answer is no surer than this.
 LEAST_DOUBT, BEYOND_DOUBT = 0.5, 0.98
 MOST_CAUSES, MOST_WORDS = 3, 2
+# These can count, and the picture of the words shows that, but quoted as a reason they would persuade nobody.
+FILLERS = frozenset({"an", "and", "at", "by", "for", "of", "on", "the", "to"})
 
 # Features that a person would take for one cause.
 CAUSES = {
@@ -201,7 +203,7 @@ def _for_want_of_evidence(row: Mapping[str, Any]) -> Clause:
 def _telling_words(explanation: Explanation, *, sign: int) -> str:
     totals: dict[str, float] = defaultdict(float)
     for word, effect in explanation.words:
-        if "#" not in word and len(word) > 1:
+        if "#" not in word and len(word) > 1 and word not in FILLERS:
             totals[word] += sign * effect
     least = max(LEAST_EFFECT, max(totals.values(), default=0) / 3)
     strongest = sorted(totals, key=lambda word: -totals[word])[:MOST_WORDS]

@@ -30,6 +30,7 @@ class CategoryPicker {
     this.direction = direction;
     if (place.contains(this.element)) return;
     this.input.value = "";
+    this.input.classList.remove("is-invalid");
     place.append(this.element);
   }
 

@@ -3,7 +3,7 @@ from itertools import islice
 from typing import Any
 
 import django_tables2 as tables
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpRequest
 from django.utils.html import format_html
 
@@ -16,6 +16,7 @@ from transactions.web.tables import NUMBER, DateColumn, MoneyColumn, NumberColum
 from transactions.web.templatetags.web import badge, percent
 
 LOOKED_UP_AT_ONCE = 5000
+ON_WIDE_SCREENS = {"cell": {"class": "clipped d-none d-md-table-cell"}}
 
 
 class TransactionExport(Export):
@@ -56,6 +57,10 @@ TRANSACTION_EXPORT = TransactionExport(
 )
 
 
+def marked_if_sample(customer: Customer) -> str:
+    return format_html("{} {}", customer.name, badge("Sample", "info") if customer.is_sample else "")
+
+
 class CustomerTable(tables.Table):
     name = tables.Column("Customer", linkify=True)
     industry = tables.Column()
@@ -70,7 +75,7 @@ class CustomerTable(tables.Table):
         empty_text = "No customers here. Add one, then upload their bank statements."
 
     def render_name(self, record: Customer) -> str:
-        return format_html("{} {}", record.name, badge("Sample", "info") if record.is_sample else "")
+        return marked_if_sample(record)
 
     def before_render(self, request: object) -> None:
         """Count for this page's customers alone: as an annotation, a sort would count every customer's rows."""
@@ -91,7 +96,8 @@ class TransactionTable(tables.Table):
         },
     )
     date = DateColumn()
-    customer = tables.Column(linkify=True, order_by="customer__name", attrs={"td": {"class": "clipped"}})
+    customer = tables.Column(linkify=True, order_by="customer__name", attrs=ON_WIDE_SCREENS)
+    account = tables.Column(orderable=False, attrs=ON_WIDE_SCREENS)
     description = tables.Column(linkify=True, empty_values=(), attrs={"td": {"class": "description"}})
     amount = MoneyColumn()
     category = tables.Column(attrs={"td": {"class": "text-nowrap"}})
@@ -105,7 +111,12 @@ class TransactionTable(tables.Table):
     def before_render(self, request: HttpRequest) -> None:
         if not request.user.has_perm(Can.REVIEW):
             self.columns.hide("tick")
-        shown = [row.record.pk for row in self.paginated_rows]
+        shown = [row.record for row in self.paginated_rows]
+        if request.GET.get("customer"):
+            self.columns.hide("customer")
+            prefetch_related_objects(shown, "account")
+        else:
+            self.columns.hide("account")
         self.split_rows = set(Split.in_force().filter(transaction__in=shown).values_list("transaction", flat=True))
 
     def render_category(self, record: Transaction, value: object) -> str:

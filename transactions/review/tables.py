@@ -2,6 +2,7 @@ import django_tables2 as tables
 from django.urls import reverse
 
 from transactions.ledger.models import Action, Customer
+from transactions.ledger.tables import marked_if_sample
 from transactions.review.history import describe
 from transactions.web.tables import DateColumn, MoneyColumn, NumberColumn
 
@@ -42,6 +43,9 @@ class ProgressTable(tables.Table):
 
     class Meta:
         empty_text = "No customer has transactions yet. Upload a statement."
+
+    def render_name(self, record: Customer) -> str:
+        return marked_if_sample(record)
 
 
 def queue_url(customer: Customer) -> str:

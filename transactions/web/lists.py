@@ -25,12 +25,17 @@ def filtered(filters: FilterSet) -> QuerySet[Any]:
     return rows
 
 
-def paginated(request: UserRequest, table: Table) -> Table:
-    """`table`, sorted and cut to the page that the URL asks for."""
+def _sorted(request: UserRequest, table: Table) -> Table:
     RequestConfig(request, paginate=False).configure(table)
     if isinstance(rows := table.data.data, QuerySet) and rows.query.order_by:
         # Ties need an order of their own, or a row can show on two pages, or on none.
         table.data.data = rows.order_by(*rows.query.order_by, "-pk" if str(rows.query.order_by[0])[0] == "-" else "pk")
+    return table
+
+
+def paginated(request: UserRequest, table: Table) -> Table:
+    """`table`, sorted and cut to the page that the URL asks for."""
+    table = _sorted(request, table)
     asked = request.GET.get(table.prefixed_page_field, "")
     page = int(asked) if asked.isdecimal() and len(asked) < 6 and int(asked) else 1
     if page > 1 and not table.rows.data[(page - 1) * PAGE_ROWS : (page - 1) * PAGE_ROWS + 1]:
@@ -49,12 +54,17 @@ def list_page(
 ) -> HttpResponseBase:
     """`template` extends list.html."""
     if export and (extension := request.GET.get("export")):
-        response = export.response(filtered(filters), extension)
+        rows = filtered(filters)
+        response = export.response(
+            _sorted(request, table(rows)).data.data if "sort" in request.GET else rows, extension
+        )
         used = sorted(name for name in filters.filters if request.GET.get(name))
         record("export", by=request.user, what=export.name, format=extension, filters=used)
         return response
     rows = filters.qs if filters.is_valid() else filters.queryset.none()
-    page = {"table": paginated(request, table(rows)), "export_formats": ("csv", "xlsx") if export else ()}
+    is_searched = any(field.data for field in filters.form.visible_fields())
+    shown = table(rows, empty_text="Nothing matches these filters." if is_searched else None)
+    page = {"table": paginated(request, shown), "export_formats": ("csv", "xlsx") if export else ()}
     return render(request, template, filter_context(filters) | page | (context or {}))
 
 

@@ -4,6 +4,7 @@ import io
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
 from tests.factories import import_rows, make_customer
@@ -63,6 +64,20 @@ def test_exports_keep_formulas_as_text_and_amounts_exact(rows, bookkeeper, clien
         .to_python()
     )
     assert (cells[headings.index("description")], cells[headings.index("amount")]) == ("=1+1", -5.05)
+
+
+def test_an_export_is_in_the_order_of_the_page(rows, bookkeeper, client_of):
+    text = client_of(bookkeeper).get("/transactions/", {"sort": "amount", "export": "csv"}).getvalue().decode()
+    assert [row["amount"] for row in csv.DictReader(io.StringIO(text))] == [f"-{day}.05" for day in range(6, 0, -1)]
+
+
+def test_one_customers_filter_is_added_up(rows, customer, bookkeeper, client_of):
+    toolbar = client_of(bookkeeper).get(reverse("review:list_toolbar"), {"customer": customer.pk, "q": "riverside"})
+    assert "2 rows:</strong> 0.00 in, 7.10 out (AUD)" in toolbar.text
+
+
+def test_a_search_that_finds_nothing_does_not_ask_for_an_upload(rows, bookkeeper, client_of):
+    assert "Nothing matches these filters" in client_of(bookkeeper).get("/transactions/", {"q": "zebra"}).text
 
 
 def test_a_bad_filter_shows_no_rows_and_exports_none(rows, bookkeeper, client_of):

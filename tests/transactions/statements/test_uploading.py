@@ -110,7 +110,7 @@ def test_a_file_of_many_customers_never_adds_to_one_that_its_sender_may_not_see(
 
 
 def test_currencies_go_to_accounts_of_their_own(customer, bookkeeper, api_of):
-    content = b"Date,Amount,Currency,Description\n2026-03-01,5.00,AUD,SALE\n2026-03-01,5.00,USD,SALE\n"
+    content = b"Date,Amount,Currency,Description\n2026-03-01,5.00,AUD,SALE\n2026-03-01,-5.00,USD,FEE\n"
     account = Account.objects.create(customer=customer, name="Wise", currency="AUD")
     sent = {"account": account.pk, "file": SimpleUploadedFile("a.csv", content)}
     assert api_of(bookkeeper).post("/api/v1/statements/", sent).status_code == 201

@@ -1,7 +1,9 @@
 """What the transactions list offers for many rows at once."""
 
+from typing import Any
+
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -26,6 +28,7 @@ def list_toolbar(request: UserRequest) -> HttpResponse:
     context = {
         "query": query.urlencode(),
         "parameters": query.lists(),
+        "totals": _totals(request),
         "views": SavedView.objects.visible_to(request.user),
     }
     return render(request, "review/list_toolbar.html", context)
@@ -67,6 +70,16 @@ def _chosen(request: UserRequest) -> QuerySet[Transaction]:
     if ticked := cleaned(RowsForm({"ids": ",".join(request.GET.getlist("row"))}))["ids"]:
         return visible.filter(pk__in=ticked)
     return filtered(TransactionFilter(request.GET, visible))
+
+
+def _totals(request: UserRequest) -> list[dict[str, Any]]:
+    """The filter's rows and money in each currency. Only one customer's are added up, which is always quick."""
+    filters = TransactionFilter(request.GET, Transaction.objects.visible_to(request.user))
+    if not (filters.is_valid() and filters.form.cleaned_data["customer"]):
+        return []
+    by_currency = filters.qs.order_by("currency").values("currency")
+    money_in, money_out = (Sum("amount", filter=side, default=0) for side in (Q(amount__gt=0), Q(amount__lt=0)))
+    return list(by_currency.annotate(rows=Count("pk"), money_in=money_in, money_out=-money_out))
 
 
 def _list_query(request: UserRequest) -> QueryDict:
