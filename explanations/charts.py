@@ -8,11 +8,9 @@ import polars as pl
 from django.urls import reverse
 
 from ml.explainers.differences import Standing
+from transactions.web.charts import BLUE, GREY, ORANGE, SYMBOLS, Option, axis
 
-Option = dict[str, Any]
 Link = Callable[..., str]
-BLUE, ORANGE, GREY = "#2f7ed8", "#d9641e", "#8a94a3"
-SHAPES = ("circle", "rect", "triangle")
 NAMED = {"formatter": "{b}"}
 
 
@@ -31,12 +29,12 @@ def confusion(found: Mapping[str, Any], names: Mapping[str, str], link: Link) ->
         for j, count in enumerate(row)
         if count
     ]
-    axis = {"type": "category", "data": titles, "splitLine": {"show": True}, "axisTick": {"show": False}}
+    shared = {"type": "category", "data": titles, "splitLine": {"show": True}, "axisTick": {"show": False}}
     labels = {"interval": 0, "fontSize": 11}
     return {
         "tooltip": NAMED,
-        "xAxis": axis | _titled("Prediction") | {"axisLabel": labels | {"rotate": 55}},
-        "yAxis": axis | _titled("Label") | {"axisLabel": labels, "inverse": True},
+        "xAxis": shared | axis("Prediction") | {"axisLabel": labels | {"rotate": 55}},
+        "yAxis": shared | axis("Label") | {"axisLabel": labels, "inverse": True},
         "visualMap": {
             "show": False,
             "dimension": 2,
@@ -107,8 +105,8 @@ def balance(found: Mapping[str, Any], names: Mapping[str, str], link: Link) -> O
         "legend": {},
         "tooltip": {"trigger": "axis"},
         "xAxis": {"type": "category", "data": titles, "axisLabel": {"interval": 0, "rotate": 55, "fontSize": 11}}
-        | _titled("Category"),
-        "yAxis": {"type": "value", "minInterval": 1} | _titled("Labels"),
+        | axis("Category"),
+        "yAxis": {"type": "value", "minInterval": 1} | axis("Labels"),
         "series": series,
     }
 
@@ -127,7 +125,7 @@ def by_amount(found: Mapping[str, Any], link: Link) -> Option:
     return {
         "tooltip": NAMED,
         "xAxis": {"type": "category", "data": titles, "axisLabel": {"interval": 0, "rotate": 55, "fontSize": 11}}
-        | _titled("Size of the amount"),
+        | axis("Size of the amount"),
         "yAxis": _percent("Accuracy"),
         "series": [{"type": "bar", "data": bars, "barMaxWidth": 48}],
     }
@@ -144,19 +142,19 @@ def embedding(points: pl.DataFrame, names: Mapping[str, str]) -> Option:
         } | ({} if point["right"] else ring)
 
     groups = sorted(points.partition_by("category"), key=lambda rows: (-len(rows), rows["category"][0]))
-    axis = {"type": "value", "scale": True, "axisLabel": {"show": False}, "splitLine": {"show": False}}
-    axis |= {"min": "dataMin", "max": "dataMax"}
-    axis |= {"axisLine": {"show": False}, "axisTick": {"show": False}}
+    shared = {"type": "value", "scale": True, "axisLabel": {"show": False}, "splitLine": {"show": False}}
+    shared |= {"min": "dataMin", "max": "dataMax"}
+    shared |= {"axisLine": {"show": False}, "axisTick": {"show": False}}
     return {
         "legend": {},
         "tooltip": NAMED,
-        "xAxis": axis | _titled("First direction of the map"),
-        "yAxis": axis | _titled("Second direction"),
+        "xAxis": shared | axis("First direction of the map"),
+        "yAxis": shared | axis("Second direction"),
         "series": [
             {
                 "type": "scatter",
                 "name": names.get(rows["category"][0], rows["category"][0]),
-                "symbol": SHAPES[place // 9 % len(SHAPES)],
+                "symbol": SYMBOLS[place // 9 % len(SYMBOLS)],
                 "symbolSize": 8,
                 "data": [mark(point) for point in rows.to_dicts()],
             }
@@ -173,18 +171,14 @@ def standing(found: Standing, *, titles: list[str], urls: list[str], feature: st
     ]
     return {
         "tooltip": NAMED,
-        "xAxis": {"type": "category", "data": titles, "axisLabel": {"interval": 0, "rotate": 35}} | _titled(feature),
-        "yAxis": {"type": "value", "minInterval": 1} | _titled("Similar rows"),
+        "xAxis": {"type": "category", "data": titles, "axisLabel": {"interval": 0, "rotate": 35}} | axis(feature),
+        "yAxis": {"type": "value", "minInterval": 1} | axis("Similar rows"),
         "series": [{"type": "bar", "data": bars, "barMinHeight": 2, "barMaxWidth": 80, "label": {"color": "inherit"}}],
     }
 
 
-def _titled(name: str) -> Option:
-    return {"name": name, "nameLocation": "middle", "nameGap": 28}
-
-
 def _percent(name: str) -> Option:
-    return {"type": "value", "min": 0, "max": 100, "axisLabel": {"formatter": "{value}%"}} | _titled(name)
+    return {"type": "value", "min": 0, "max": 100, "axisLabel": {"formatter": "{value}%"}} | axis(name)
 
 
 def _line(points: list[Option]) -> Option:

@@ -15,12 +15,9 @@ from ml.cashflow.shortfalls import spoken
 from ml.scorecard.features import FEATURES
 from ml.scorecard.over_time import MonthEffects
 from ml.scorecard.points import Curve
+from transactions.web.charts import BLUE, GREEN, GREY, ORANGE, RED, SYMBOLS, Option, axis
 
-Option = dict[str, Any]
-
-BLUE, ORANGE, GREEN, RED, GREY = "#2f7ed8", "#e8833a", "#2fa37c", "#d6455d", "#8a94a3"
 OUTGOINGS = {Flow.OPERATING: ORANGE, Flow.TAX: "#8568c9", Flow.DRAWINGS: "#c7a321", Flow.DEBT_SERVICE: RED}
-SYMBOLS = ("circle", "rect", "triangle", "diamond", "roundRect", "pin")
 
 
 def rows_url(case: Case) -> str:
@@ -42,10 +39,6 @@ def _value_axis(name: str, **more: Any) -> Option:
     }
 
 
-def _below(name: str) -> Option:
-    return {"name": name, "nameLocation": "middle", "nameGap": 28}
-
-
 def monthly(case: Case, analysis: Analysis) -> Option:
     url, months = rows_url(case), analysis.months["month"].to_list()
 
@@ -58,7 +51,7 @@ def monthly(case: Case, analysis: Analysis) -> Option:
         "legend": {},
         "grid": {"left": 8, "right": 8, "top": 56, "bottom": 8},
         "tooltip": {"trigger": "axis"},
-        "xAxis": {"type": "category", "data": [f"{month:%b %y}" for month in months], **_below("Month")},
+        "xAxis": {"type": "category", "data": [f"{month:%b %y}" for month in months], **axis("Month")},
         "yAxis": _value_axis(analysis.currency),
         "series": [bars(Flow.REVENUE, BLUE, "in"), *(bars(flow, colour, "out") for flow, colour in OUTGOINGS.items())],
     }
@@ -71,7 +64,7 @@ def daily_balance(case: Case, analysis: Analysis) -> Option:
     return {
         "legend": {},
         "tooltip": {"trigger": "axis"},
-        "xAxis": {"type": "category", "data": [spoken(day) for day, _ in days], **_below("Day")},
+        "xAxis": {"type": "category", "data": [spoken(day) for day, _ in days], **axis("Day")},
         "yAxis": _value_axis(analysis.currency),
         "series": [
             {
@@ -109,7 +102,7 @@ def bridge(case: Case, analysis: Analysis) -> Option:
     label = {"show": True, "position": "right", "fontWeight": 600}
     return {
         "grid": {"left": 8, "right": 64, "top": 4, "bottom": 8},
-        "xAxis": _value_axis(analysis.currency, splitNumber=3) | _below(analysis.currency),
+        "xAxis": _value_axis(analysis.currency, splitNumber=3) | axis(analysis.currency),
         "yAxis": {"type": "category", "inverse": True, "data": [step[0] for step in steps]},
         "series": [
             {"type": "bar", "stack": "bridge", **lift},
@@ -122,12 +115,12 @@ def _signed(item: Option) -> Option:
     return item | {"itemStyle": {"color": GREEN if item["value"] >= 0 else RED}}
 
 
-def differences(case: Case, contrasts: Sequence[Contrast], *, axis: str) -> Option:
+def differences(case: Case, contrasts: Sequence[Contrast], *, title: str) -> Option:
     url, ranked = rows_url(case), sorted(contrasts, key=lambda contrast: contrast.difference)
     data = [_signed(_item(one.difference, url, figure=FEATURES[one.line.feature].figure)) for one in ranked]
     return {
         "grid": {"left": 8, "right": 16, "top": 4, "bottom": 8},
-        "xAxis": _value_axis(axis) | _below(axis),
+        "xAxis": _value_axis(title) | axis(title),
         "yAxis": {"type": "category", "inverse": True, "data": [contrast.line.title for contrast in ranked]},
         "series": [{"type": "bar", "barMaxWidth": 18, "data": data}],
     }
@@ -138,7 +131,7 @@ def month_points(case: Case, effects: MonthEffects) -> Option:
     names = [f"{'To ' if first != last else ''}{last:%b %y}" for first, last, _ in effects.months]
     data = [_signed(_item(round(points, 2), url, month=f"{last:%Y-%m}")) for _, last, points in effects.months]
     return {
-        "xAxis": {"type": "category", "data": names, **_below("Month")},
+        "xAxis": {"type": "category", "data": names, **axis("Month")},
         "yAxis": _value_axis("Points"),
         "series": [{"type": "bar", "data": data}],
     }
@@ -148,7 +141,7 @@ def portfolio(groups: Sequence[Group]) -> Option:
     return {
         "legend": {},
         "tooltip": {"formatter": "{b}"},
-        "xAxis": _value_axis("") | _below("Points along the main way in which cases differ"),
+        "xAxis": _value_axis("") | axis("Points along the main way in which cases differ"),
         "yAxis": _value_axis("Points along the second way", nameLocation="middle", nameGap=32),
         "series": [
             {
@@ -168,13 +161,13 @@ def portfolio(groups: Sequence[Group]) -> Option:
 
 def curve(name: str, shape: Curve) -> Option:
     unit = FEATURES[name].unit
-    scale, axis = {"money": (0.01, "Amount"), "share": (100, "Per cent")}.get(unit, (1, unit.capitalize()))
+    scale, title = {"money": (0.01, "Amount"), "share": (100, "Per cent")}.get(unit, (1, unit.capitalize()))
     data = [
         [round(value * scale, 2), round(points, 2)] for value, points in zip(shape.values, shape.points, strict=True)
     ]
     return {
         "grid": {"left": 8, "right": 16, "top": 12, "bottom": 8},
-        "xAxis": _value_axis(axis, scale=True) | _below(axis),
+        "xAxis": _value_axis(title, scale=True) | axis(title),
         "yAxis": _value_axis("Points", splitNumber=3, nameLocation="middle", nameGap=26),
         "series": [{"type": "line", "data": data}],
     }

@@ -13,7 +13,7 @@ from explanations.answers import Answer
 from ml.errors import InputError
 from transactions.formats.money import text_column
 from transactions.formats.reading import DateOrder
-from transactions.web.exports import FORMULA_STARTS
+from transactions.web.exports import column_as_text
 
 
 @click.command()
@@ -53,8 +53,6 @@ def command(files: tuple[Path, ...], output_format: str, explain: bool, date_ord
 
 
 def _printable(table: pl.DataFrame, path: Path) -> pl.DataFrame:
-    description = pl.col("description")
     # Whoever pays a customer writes the description, and a spreadsheet would run one that starts like a formula.
-    as_text = pl.when(description.str.head(1).is_in(FORMULA_STARTS)).then("'" + description).otherwise(description)
-    table = table.with_columns(text_column(pl.col("amount")), description=as_text)
+    table = table.with_columns(text_column(pl.col("amount")), description=column_as_text(pl.col("description")))
     return table.select(pl.repeat(click.format_filename(path), len(table)).alias("file"), pl.all())

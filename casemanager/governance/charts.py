@@ -5,7 +5,7 @@ from typing import Any
 
 from casemanager.governance.choosing import GOALS, Choice
 from casemanager.governance.subjects.interface import Words
-from transactions.learning.charts import Option, axis
+from transactions.web.charts import Option, axis
 
 AXIS_NAME_WIDTH = 11
 

@@ -20,16 +20,10 @@ from transactions.alerts.models import Search
 from transactions.alerts.trying import try_rule
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Transaction
+from transactions.ledger.populations import is_about_samples
 from transactions.web.forms import form_page, posted, showing_errors
 
 SHOWN = 10
-
-
-def is_about_samples(request: UserRequest) -> bool:
-    """Sample customers have rules of their own. They are shown first while there are no other customers."""
-    if "sample" in request.GET:
-        return request.GET["sample"] == "true"
-    return set(Customer.objects.values_list("is_sample", flat=True).distinct()) == {True}
 
 
 def scoped(page: str, *, sample: bool, **query: object) -> str:

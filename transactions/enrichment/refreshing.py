@@ -1,7 +1,5 @@
 """Enriching stored rows again. Categories and labels are left as they are."""
 
-from collections.abc import Iterator
-
 import polars as pl
 from django.db.models import Count, QuerySet
 
@@ -11,6 +9,7 @@ from transactions.enrichment.models import Register
 from transactions.jobs.queueing import follow_up
 from transactions.jobs.running import Run
 from transactions.ledger import bulk
+from transactions.ledger.batching import whole_customers
 from transactions.ledger.counterparties import store_counterparties
 from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
 from transactions.ledger.models import Counterparty, Customer, Transaction
@@ -24,30 +23,18 @@ COMPARED = ("counterparty", *ENRICHMENT_COLUMNS)
 def refresh(run: Run, customers: QuerySet[Customer]) -> int:
     """Returns how many rows changed."""
     rows = Transaction.objects.filter(customer__in=customers)
-    counts = dict(rows.values_list("customer").annotate(Count("pk")).order_by("customer"))
-    total, done, changed = sum(counts.values()), 0, 0
-    for ids in _batches(counts):
+    counted = rows.values("customer_id", "customer__is_sample").annotate(rows=Count("pk"))
+    sizes = bulk.load(counted, "customer_id", "rows", is_sample="customer__is_sample")
+    total, done, changed = int(sizes["rows"].sum()), 0, 0
+    for batch in whole_customers(sizes, about_rows=ROWS_AT_ONCE, most_customers=CUSTOMERS_AT_ONCE):
         run.progress(done / total, f"Enriched {done:,} of {total:,} rows…")
         # A later pass may overtake this one, and must not have its work overwritten with what was known before it.
         used = None
         while (known := _knowledge()) != used:
-            changed += _refresh_customers(run, ids)
+            changed += _refresh_customers(run, batch["customer_id"].to_list())
             used = known
-        done += sum(counts[customer] for customer in ids)
+        done += int(batch["rows"].sum())
     return changed
-
-
-def _batches(counts: dict[int, int]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    rows = 0
-    for customer, count in counts.items():
-        batch.append(customer)
-        rows += count
-        if rows >= ROWS_AT_ONCE or len(batch) == CUSTOMERS_AT_ONCE:
-            yield batch
-            batch, rows = [], 0
-    if batch:
-        yield batch
 
 
 def _knowledge() -> tuple[object, ...]:

@@ -4,11 +4,7 @@ from typing import Any
 
 from django.utils.http import urlencode
 
-Option = dict[str, Any]
-
-
-def axis(name: str, gap: int = 28, **more: Any) -> Option:
-    return {"name": name, "nameLocation": "middle", "nameGap": gap, **more}
+from transactions.web.charts import GREY, Option, axis
 
 
 def confusion(table: dict[str, Any], names: dict[str, str], rows_url: str) -> Option:
@@ -51,7 +47,7 @@ def calibration(bands_by_name: dict[str, list[dict[str, Any]]], rows_url: str = 
         "name": "Ideal",
         "data": [[0, 0], [100, 100]],
         "symbol": "none",
-        "color": "#8a94a3",
+        "color": GREY,
         "silent": True,
     }
     lines: list[Option] = [

@@ -20,7 +20,7 @@ from transactions.learning.models import Dataset
 from transactions.learning.successors import in_current_categories
 from transactions.ledger import bulk
 from transactions.ledger.models import Category, Customer
-from transactions.web.exports import FORMULA_STARTS, csv_response
+from transactions.web.exports import column_as_written, csv_response
 
 COLUMNS = ("customer", "industry", "bank", "date", "amount", "currency", "description", "category")
 MOST_BYTES, MOST_ROWS = 128 * limits.MB, 1_000_000
@@ -62,10 +62,7 @@ def import_dataset(file: IO[bytes], *, by: User, note: str = "", date_order: Dat
 
 
 def _as_written(column: str) -> pl.Expr:
-    """Without the apostrophe that an export puts before text that looks like a formula."""
-    text = pl.col(column).fill_null("")
-    guarded = text.str.starts_with("'") & text.str.slice(1, 1).is_in(FORMULA_STARTS)
-    return pl.when(guarded).then(text.str.slice(1)).otherwise(text)
+    return column_as_written(pl.col(column).fill_null(""))
 
 
 def _with_stored_customers(rows: pl.DataFrame) -> pl.DataFrame:

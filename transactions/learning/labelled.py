@@ -7,7 +7,8 @@ import polars as pl
 from ml.features.hashing import keys_of
 from transactions.learning.successors import in_current_categories
 from transactions.ledger.frames import load_rows
-from transactions.ledger.models import Action, Customer, Transaction
+from transactions.ledger.models import Action, Transaction
+from transactions.ledger.populations import only_samples_have
 
 SCHEMA = pl.Schema(
     {
@@ -48,6 +49,4 @@ def as_kept(rows: pl.DataFrame) -> pl.DataFrame:
 
 def only_samples_are_labelled() -> bool:
     """Pages then offer the samples first."""
-    reviewed = Transaction.objects.reviewed()
-    real, samples = (reviewed.filter(customer__in=Customer.objects.filter(is_sample=flag)) for flag in (False, True))
-    return samples.exists() and not real.exists()
+    return only_samples_have(Transaction.objects.reviewed())

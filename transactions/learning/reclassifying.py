@@ -9,6 +9,7 @@ from django.db.models import Count, QuerySet, Sum
 from transactions.learning.classifying import classify, context_of
 from transactions.learning.live import live_classifier_version
 from transactions.ledger import bulk
+from transactions.ledger.batching import whole_customers
 from transactions.ledger.models import Transaction
 from transactions.ledger.pacing import Atomic, write_in_batches
 
@@ -48,14 +49,9 @@ def reclassify(
 
 def by_customers(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """`rows` in bounded batches of whole customers, with samples apart."""
-    sizes = rows.group_by("is_sample", "customer_id").len().sort("is_sample", "customer_id")
-    batches = sizes.select(
-        "customer_id",
-        by_size=pl.col("len").cum_sum() // ROWS_AT_ONCE,
-        by_count=pl.int_range(pl.len()) // CUSTOMERS_AT_ONCE,
-    )
-    for batch in rows.join(batches, on="customer_id").partition_by("is_sample", "by_size", "by_count"):
-        yield batch.drop("by_size", "by_count")
+    sizes = rows.group_by("is_sample", "customer_id").len("rows")
+    for batch in whole_customers(sizes, about_rows=ROWS_AT_ONCE, most_customers=CUSTOMERS_AT_ONCE):
+        yield rows.join(batch, on="customer_id", how="semi")
 
 
 def _grounds(batch: pl.DataFrame) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
+import polars as pl
 import xlsxwriter
 from django.db.models import QuerySet
 from django.http import FileResponse, StreamingHttpResponse
@@ -52,6 +53,17 @@ class Export:
 def as_text(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def column_as_text(column: pl.Expr) -> pl.Expr:
+    """`as_text`, for a column."""
+    return pl.when(column.str.head(1).is_in(FORMULA_STARTS)).then("'" + column).otherwise(column)
+
+
+def column_as_written(column: pl.Expr) -> pl.Expr:
+    """An exported column without the apostrophes that `as_text` added."""
+    is_guarded = column.str.starts_with("'") & column.str.slice(1, 1).is_in(FORMULA_STARTS)
+    return pl.when(is_guarded).then(column.str.slice(1)).otherwise(column)
 
 
 def csv_response(name: str, headings: Sequence[str], rows: Rows) -> StreamingHttpResponse:

@@ -35,7 +35,7 @@ def score(request: UserRequest, pk: int) -> HttpResponse:
         "peers_form": peers_form,
         "peers": peers,
         "lines": zip_longest(assessment.lines, contrasts),
-        "peers_chart": charts.differences(case, contrasts, axis="Points above or below the peers' mean"),
+        "peers_chart": charts.differences(case, contrasts, title="Points above or below the peers' mean"),
         "months": months,
         "months_chart": charts.month_points(case, months),
         "rows": [(transactions[effect.row], effect.points) for effect in rows],
@@ -55,7 +55,7 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
         "sides": [(case, mine.assessment), (other, theirs.assessment)],
         "contrasts": contrasts,
         "gap": sum(contrast.difference for contrast in contrasts),
-        "chart": charts.differences(case, contrasts, axis=f"Points above or below {other}"),
+        "chart": charts.differences(case, contrasts, title=f"Points above or below {other}"),
         "figures": zip(mine.analysis.figures.values(), theirs.analysis.figures.values(), strict=True),
     }
     return case_page(request, case, "compare", context)

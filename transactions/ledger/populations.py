@@ -1,0 +1,25 @@
+"""Sample customers never share a statistic with real ones, so a page is about one population or the other."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpRequest
+
+from transactions.ledger.models import Customer, Transaction
+
+
+def only_samples_have(things: QuerySet[Any]) -> bool:
+    """Whether some of `things`, each of which has a `customer`, are the samples', and none is a real customer's."""
+    owners = Customer.objects.filter(Exists(things.filter(customer=OuterRef("pk"))))
+    return owners.filter(is_sample=True).exists() and not owners.filter(is_sample=False).exists()
+
+
+def only_samples_have_rows() -> bool:
+    return only_samples_have(Transaction.objects.all())
+
+
+def is_about_samples(request: HttpRequest) -> bool:
+    """What the URL's `sample` asks for, or else true only until there are real rows."""
+    if "sample" in request.GET:
+        return request.GET["sample"] in ("1", "true")
+    return only_samples_have_rows()
