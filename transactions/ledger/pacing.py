@@ -1,6 +1,7 @@
-"""Long writes that leave room for other writers."""
+"""Sharing the database with other writers: long writes that leave them room, and taking turns."""
 
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -16,6 +17,13 @@ SHARED_SPELL_S = 0.05
 LONE_SPELL_S = 0.5
 PAUSE_S = 0.11
 LONE_AFTER_S = 5
+
+
+def take_turn(work: str) -> None:
+    """Wait for any other transaction that is doing `work`, and hold off the next until this one ends."""
+    if connection.vendor == "postgresql":  # SQLite's transactions always take turns.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(work.encode())])
 
 
 def write_in_batches(

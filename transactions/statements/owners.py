@@ -5,14 +5,18 @@ from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import QuerySet
 from stdnum.au import abn
 
-from transactions.formats.reading import AccountSummary, Application
+from transactions.formats.reading import AccountSummary, Application, ReadError
 from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.models import Account, Customer
+from transactions.ledger.pacing import take_turn
 
 FEWEST_DIGITS = 4
+# Two files that name one new customer or account at the same moment would each create it, and store its rows twice.
+FINDING_OWNERS = "finding owners"
 
 
 def customers_named(names: Iterable[str], *, by: User | None) -> dict[str, Customer]:
@@ -30,13 +34,26 @@ def customer_named(name: str, *, by: User | None) -> Customer:
     return customers_named([name], by=by)[name]
 
 
+@transaction.atomic
 def customer_of(application: Application, *, by: User | None) -> Customer:
     """A known ABN joins its customer. One name with two different ABNs is two businesses."""
-    number = abn.compact(application.abn or "")[:14]
+    take_turn(FINDING_OWNERS)
+    number = _abn_of(application)
     name = (application.business_name or f"Application {application.id}")[:200]
     named = _joinable(by).filter(name__iexact=name)
     known = (_joinable(by).filter(abn=number).first() or named.filter(abn="").first()) if number else named.first()
-    return known or save_customer(Customer(name=name, abn=number, industry=(application.industry or "")[:100]), by=by)
+    customer = known or Customer(name=name, industry=(application.industry or "")[:100])
+    if not known or (number and not known.abn):
+        customer.abn = number
+        save_customer(customer, by=by)
+    return customer
+
+
+def check_belongs(application: Application | None, customer: Customer | None) -> None:
+    """Refuse a document that states another ABN than that of the customer who was chosen for it."""
+    number = _abn_of(application) if application else ""
+    if number and customer and customer.abn not in ("", number):
+        raise ReadError(f"The document is for the ABN {number}, but that of {customer} is {customer.abn}.")
 
 
 def account_named(customer: Customer, name: str) -> Account:
@@ -77,12 +94,13 @@ def accounts_for(customer: Customer, summaries: Sequence[AccountSummary], *, cho
     accounts = []
     for summary in summaries:
         number, currency = summary.account or "", summary.currency or settings.CURRENCY
-        if chosen and (not number or (is_sole and not _digits(chosen.number))):
+        fitting = [account for account in free if account.currency == currency]
+        exact = [account for account in fitting if _compact(account.number or account.name) == _compact(number)]
+        partial = [a for a in fitting if _compact(a.number) not in stated and _same_number(number, a.number)]
+        is_known = bool(_digits(number) and exact + partial)
+        if chosen and (not number or (is_sole and not is_known and not _digits(chosen.number))):
             account = _in_currency(chosen, currency, free, taken=chosen in accounts)
         else:
-            fitting = [account for account in free if account.currency == currency]
-            exact = [account for account in fitting if _compact(account.number or account.name) == _compact(number)]
-            partial = [a for a in fitting if _compact(a.number) not in stated and _same_number(number, a.number)]
             account = next(iter(exact + partial), Account(customer=customer, currency=currency))
         account.number = account.number or number[:100]
         account.bank = account.bank or (summary.bank or "")[:100]
@@ -97,6 +115,10 @@ def save_if_new(customer: Customer | None, account: Account | None = None, *, by
         save_customer(customer, by=by)
     if account and account.pk is None:
         save_account(account, by=by)
+
+
+def _abn_of(application: Application) -> str:
+    return str(abn.compact(application.abn or ""))[:14]
 
 
 def _joinable(by: User | None) -> QuerySet[Customer]:

@@ -84,7 +84,8 @@ def _settle_conflicts(part: Part, found: dedupe.Comparison, stored: pl.DataFrame
     if keep == "file":
         part.replaces = clashes.lacking["id"].to_list()
     else:
-        part.holds = conflicts.find_wrong_accounts(found.new, stored) or conflicts.describe_conflicts(clashes)
+        unconfirmed = found.new.filter(~pl.col("account_id").is_in(part.statement.options.get("rightly_placed", [])))
+        part.holds = conflicts.find_wrong_accounts(unconfirmed, stored) or conflicts.describe_conflicts(clashes)
     return found.new
 
 

@@ -10,6 +10,7 @@ from django.db.models import prefetch_related_objects
 from transactions.audit.trail import record
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Reading
 from transactions.ledger.models import Account, Coverage, Customer, Statement
+from transactions.ledger.pacing import take_turn
 from transactions.statements import owners
 from transactions.statements.models import Part
 
@@ -40,6 +41,7 @@ class ReadPart(NamedTuple):
 
 def place(statement: Statement, read: list[ReadPart]) -> None:
     """Save the parts, with any new customers and accounts. An extract has thousands, so they are saved in bulk."""
+    take_turn(owners.FINDING_OWNERS)
     summaries = [summary for part in read for summary in part.reading.accounts]
     outlines = {key: outline for part in read for key, outline in part.outlines.items()}
     if statement.customer is None and (application := read[0].reading.application):

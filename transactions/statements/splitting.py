@@ -8,7 +8,7 @@ from django.core.files.base import ContentFile
 from transactions.formats.reading import Reading
 from transactions.jobs.running import Run
 from transactions.ledger.models import Statement
-from transactions.statements import layouts
+from transactions.statements import layouts, owners
 from transactions.statements.models import Part
 from transactions.statements.placing import ReadPart, place
 from transactions.statements.removal import delete_part_files
@@ -38,6 +38,7 @@ def split(run: Run, statement: Statement) -> None:
     read: list[ReadPart] = []
     with statement.file.open("rb") as file:
         for reading in layouts.readings(file, statement.options):
+            owners.check_belongs(reading.application, statement.customer)
             if open_questions(statement, reading):
                 raise QuestionsOpenError
             run.progress(0.1, f"Reading the file, part {len(read) + 1}…" if read else "Reading the file…")

@@ -94,17 +94,30 @@ def confirm(
 def release(statement: Statement, *, by: User | None, keep: Keep | None = None, account: Account | None = None) -> None:
     """Import a held statement: keeping the stored rows, the file's or both, or else putting it on another account."""
     statement = _locked(statement, Statement.Status.HELD)
+    misplaced = [hold["account"] for hold in statement.holds if "other_account" in hold]
     if account:
-        if not statement.coverages.filter(account__customer=account.customer).exists():
-            raise InputError("That account belongs to another customer.")
-        moved = {str(hold["account"]): account.pk for hold in statement.holds}
-        statement.options["moved"] = statement.options.get("moved", {}) | moved
+        held = _held_account(statement, moving_to=account)
+        moved = statement.options.get("moved", {})
+        moved_again = {origin: account.pk for origin, place in moved.items() if place == held}
+        statement.options["moved"] = moved | (moved_again or {str(held): account.pk})
+    elif keep == "both" and misplaced:  # That says nothing of conflicts, which the person has not been shown yet.
+        statement.options["rightly_placed"] = statement.options.get("rightly_placed", []) + misplaced
     elif keep:
         statement.options["keep"] = keep
     else:
         raise InputError("Choose which rows to keep, or another account.")
     record("statement.release", statement, by=by, keep=keep, account=account and account.pk)
     _start(statement, by=by)
+
+
+def _held_account(statement: Statement, *, moving_to: Account) -> int:
+    """Which of a file's held accounts a person means to move. The others are held again."""
+    alike = Account.objects.filter(customer=moving_to.customer_id, currency=moving_to.currency)
+    ids = set(alike.values_list("pk", flat=True))
+    holds = [hold for hold in statement.holds if hold["account"] in ids]
+    if not holds:
+        raise InputError("That account belongs to another customer, or is in another currency.")
+    return int(next((hold for hold in holds if hold.get("other_account") == moving_to.pk), holds[0])["account"])
 
 
 def _must_ask(statement: Statement, file: IO[bytes]) -> bool:
@@ -114,6 +127,7 @@ def _must_ask(statement: Statement, file: IO[bytes]) -> bool:
         if statement.options.get("confirmed"):
             raise
         return True
+    owners.check_belongs(reading.application, statement.customer)
     questions = open_questions(statement, reading)
     if "customer" in questions and statement.options.get("confirmed"):
         raise InputError("The file does not name its customer, so say whose it is.")

@@ -97,3 +97,11 @@ def test_an_answer_about_dates_keeps_the_remembered_columns(db):
     layouts.remember(layout, {"mapping": {"date": 0, "amount": 2}})
     layouts.remember(layout, {"date_order": "mdy"})
     assert RememberedLayout.objects.values_list("mapping", "date_order").get() == ({"date": 0, "amount": 2}, "mdy")
+
+
+def test_a_file_that_gave_way_to_an_undone_one_can_be_imported_again(customer):
+    [first, *_] = import_rows(customer, ROWS)
+    resent = [*ROWS[:2], ("2026-03-03", "-30.00", "SHOP C"), *ROWS[3:]]
+    import_rows(customer, resent, keep="stored")
+    undoing.undo_import(first.statement, by=None)
+    assert [row.amount for row in import_rows(customer, resent, keep="file")] == [-3000]

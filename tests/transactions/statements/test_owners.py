@@ -1,0 +1,94 @@
+import io
+import json
+
+import pytest
+
+from ml.errors import InputError
+from tests.factories import import_rows, make_customer, run_jobs, statement_file
+from transactions.ledger.models import Account, Customer, Statement
+from transactions.statements import uploading
+from transactions.statements.ingesting import ingest
+
+ROWS = [(f"2026-03-{day}", f"-{day}.00", f"SHOP {chr(52 + day)}") for day in range(13, 19)]
+ABN, OTHER_ABN = "51824753556", "53004085616"
+
+
+def table(header, lines):
+    return io.BytesIO("\n".join([header, *map(",".join, lines)]).encode())
+
+
+def application(**fields):
+    row = {"Sha": "a", "Date": "2026-03-13", "Amount": 15, "Description": "SALE"}
+    accounts = [{"AccountNumber": "12345678", "Transactions": [row]}]
+    return io.BytesIO(json.dumps({"ApplicationId": 7, "BankAccounts": accounts} | fields).encode())
+
+
+def held(file, **details):
+    statement, _ = uploading.receive(file, "held.csv", by=None, **details)
+    run_jobs()
+    statement.refresh_from_db()
+    assert statement.status == Statement.Status.HELD
+    return statement
+
+
+def test_a_chosen_account_does_not_take_the_number_of_another(customer):
+    import_rows(customer, ROWS[:1], account="12345678")
+    savings = Account.objects.create(customer=customer, name="Savings", currency="AUD")
+    ingest(table("Account,Date,Amount,Description", [("12345678", *row) for row in ROWS]), "a.csv", account=savings)
+    assert list(customer.accounts.filter(number="12345678").values_list("name", flat=True)) == [""]
+    assert (customer.transactions.count(), savings.transactions.count()) == (6, 0)
+
+
+def test_moving_a_held_account_leaves_other_customers_rows_with_them(installed, analyst):
+    ash, birch = make_customer("Ash"), make_customer("Birch")
+    [first, *_], _ = import_rows(ash, ROWS[:5]), import_rows(birch, ROWS[:5])
+    lines = [(name, "99990000", *row) for name in ("Ash", "Birch") for row in ROWS]
+    statement = held(table("Customer,Account,Date,Amount,Description", lines))
+    uploading.release(statement, by=analyst, account=first.account)
+    run_jobs()
+    statement.refresh_from_db()
+    assert [Account.objects.get(pk=hold["account"]).customer for hold in statement.holds] == [birch]
+
+
+def test_a_held_file_can_be_moved_again_but_not_to_another_currency(customer, analyst):
+    [first, *_] = import_rows(customer, ROWS[:5])
+    wrong, also_wrong, dollars = (
+        Account.objects.create(customer=customer, name=name, currency=currency)
+        for name, currency in [("Savings", "AUD"), ("Tax", "AUD"), ("Export", "USD")]
+    )
+    statement = held(statement_file(ROWS), account=wrong)
+    with pytest.raises(InputError, match="currency"):
+        uploading.release(statement, by=analyst, account=dollars)
+    for account in (also_wrong, first.account):
+        uploading.release(statement, by=analyst, account=account)
+        run_jobs()
+    assert first.account.transactions.ready().count() == 6
+
+
+def test_one_name_with_two_abns_is_two_businesses(installed):
+    make_customer("Ash")
+    for abn in (ABN, OTHER_ABN):
+        ingest(application(BusinessName="Ash", Abn=abn), "a.json")
+    assert sorted(Customer.objects.values_list("abn", flat=True)) == [ABN, OTHER_ABN]
+
+
+def test_another_businesss_application_is_refused_for_a_chosen_customer(installed):
+    with pytest.raises(InputError, match=OTHER_ABN):
+        ingest(application(Abn=OTHER_ABN), "a.json", customer=make_customer(abn=ABN))
+    assert not Statement.objects.exists()
+
+
+def test_control_characters_in_a_document_are_not_stored(installed):
+    done = ingest(application(BusinessName="Ash\0Ltd", IndustryCategory="cafe\0"), "a.json")
+    assert (done.statement.customer.name, done.statement.customer.industry) == ("Ash Ltd", "cafe")
+
+
+def test_saying_that_an_account_is_right_does_not_wave_through_anothers_conflicts(customer, analyst):
+    import_rows(customer, ROWS, account="12345678")
+    altered = [*ROWS[:2], (ROWS[2][0], "9000.00", ROWS[2][2]), *ROWS[3:]]
+    lines = [("12345678", *row) for row in altered] + [("99990000", *row) for row in ROWS]
+    statement = held(table("Account,Date,Amount,Description", lines), customer=customer)
+    uploading.release(statement, by=analyst, keep="both")
+    run_jobs()
+    statement.refresh_from_db()
+    assert [(hold["lacking"], hold["extra"]) for hold in statement.holds] == [(1, 1)]
