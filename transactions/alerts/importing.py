@@ -29,7 +29,7 @@ def import_marks(file: "UploadedFile[bytes]", *, by: User) -> LabelCounts:
     if not 0 < len(table) <= MOST_LABELS:
         raise InputError(f"The file has {len(table):,} labels. It needs between 1 and {MOST_LABELS:,}.")
     labels = _matched(table, by=by)
-    for line in labels.filter(pl.col("fraud").n_unique().over("row") > 1)["line"].tail(1):
+    if line := _first_line(labels, pl.col("fraud") != pl.col("fraud").first().over("row")):
         raise InputError(f"Line {line} contradicts an earlier line about the same transaction.")
     verdict = pl.when("fraud").then(pl.lit(Mark.Verdict.FRAUD.value)).otherwise(pl.lit(Mark.Verdict.GENUINE.value))
     return _store(labels.select("row", verdict=verdict).unique(), by=by)
@@ -48,14 +48,16 @@ def _matched(table: pl.DataFrame, *, by: User) -> pl.DataFrame:
     )
     rows = rows.select(*(_folded(key) if key in ("customer", "description") else key for key in keys), row="id")
     matched = lines.join(rows, on=keys, how="left").sort("line")
-    for line in matched.filter(pl.col("row").is_null())["line"].head(1):
+    if line := _first_line(matched, pl.col("row").is_null()):
         raise InputError(f"Line {line}: no stored transaction has this {', '.join(keys)}. Money out is negative.")
     # Identical rows, such as a card charged twice, are fine where the file lists each of them.
-    for line in matched.filter(pl.col("row").n_unique().over(keys) > pl.col("line").n_unique().over(keys))["line"].head(
-        1
-    ):
+    if line := _first_line(matched, pl.col("row").n_unique().over(keys) > pl.col("line").n_unique().over(keys)):
         raise InputError(f"Line {line} fits more than one transaction. Add an id, customer or description column.")
     return matched
+
+
+def _first_line(lines: pl.DataFrame, fault: pl.Expr) -> int | None:
+    return next(iter(lines.filter(fault)["line"]), None)
 
 
 def _keys(table: pl.DataFrame) -> list[str]:

@@ -19,6 +19,7 @@ from transactions.enrichment.lists import save_entry
 from transactions.enrichment.models import WEB_SOURCES, Check, ListEntry, Register
 from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.models import Counterparty, Customer
+from transactions.ledger.populations import only_samples_have_rows
 from transactions.web.api import VisibleIdField, VisibleViewSet, edited, validated
 
 ID = r"\d{1,18}"
@@ -48,7 +49,7 @@ class CounterpartyViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet
     def get_queryset(self) -> QuerySet[Counterparty]:
         if self.action == "list":
             return counterparties.dealt_with(
-                samples=not getattr(self, "swagger_fake_view", False) and counterparties.only_samples_have_rows()
+                samples=not getattr(self, "swagger_fake_view", False) and only_samples_have_rows()
             )
         return super().get_queryset()
 

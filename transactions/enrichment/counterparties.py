@@ -25,12 +25,6 @@ def rows_of_population(*, samples: bool) -> TransactionQuerySet:
     return rows.filter(customer__in=sample_customers) if samples else rows.exclude(customer__in=sample_customers)
 
 
-def only_samples_have_rows() -> bool:
-    return not Customer.objects.filter(
-        Exists(Transaction.objects.filter(customer=OuterRef("pk"))), is_sample=False
-    ).exists()
-
-
 def dealt_with(*, samples: bool) -> QuerySet[Counterparty]:
     """The counterparties that have rows, each with the number of its `rows` and one row's `kind`."""
     theirs = rows_of_population(samples=samples).filter(counterparty=OuterRef("pk"))

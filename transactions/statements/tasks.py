@@ -41,7 +41,9 @@ def import_statement(run: Run, statement: int) -> dict[str, Any]:
 
 @task("Importing part of a large statement", queue=Queue.BULK)
 def import_part(run: Run, statement: int, part: int) -> dict[str, Any]:
-    _import(run, statement, list(Part.objects.filter(pk=part, statement__status=Statement.Status.IMPORTING)))
+    # A part that must be done again gets a new job, and this one may be running again beside it.
+    own = Part.objects.filter(pk=part, job=run.job, statement__status=Statement.Status.IMPORTING)
+    _import(run, statement, list(own))
     return _outcome(statement)
 
 

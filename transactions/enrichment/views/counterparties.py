@@ -14,6 +14,7 @@ from transactions.enrichment.queueing import jobs_of
 from transactions.enrichment.registers import ready_entries
 from transactions.enrichment.tables import COUNTERPARTY_EXPORT, CounterpartyTable
 from transactions.ledger.models import Counterparty, Transaction
+from transactions.ledger.populations import only_samples_have_rows
 from transactions.web.forms import cleaned, form_page, posted
 from transactions.web.lists import list_page
 
@@ -22,7 +23,7 @@ MOST_ENTRIES = 10
 
 @Requires(read=Can.VIEW_ALL)
 def counterparty_list(request: UserRequest) -> HttpResponseBase:
-    samples = counterparties.only_samples_have_rows()
+    samples = only_samples_have_rows()
     return list_page(
         request,
         "enrichment/counterparties.html",
@@ -36,7 +37,7 @@ def counterparty_list(request: UserRequest) -> HttpResponseBase:
 @Requires(read=Can.VIEW_ALL)
 def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
     counterparty = get_object_or_404(Counterparty, pk=pk)
-    samples = counterparties.only_samples_have_rows()
+    samples = only_samples_have_rows()
     rows = counterparties.rows_of_population(samples=samples).filter(counterparty=counterparty)
     candidates = counterparties.similar_to(counterparty, samples=samples)
     if search := request.GET.get("q", ""):
