@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 import django_filters as filters
@@ -6,8 +7,8 @@ from django.db.models import F, Q, QuerySet
 
 from ml.explainers.wording import NEAR_TIE
 from transactions.access.roles import Can, users_who
-from transactions.ledger import search
-from transactions.ledger.models import Account, Category, Customer, Split, Tagging, Transaction
+from transactions.ledger import paging, search
+from transactions.ledger.models import Account, Category, Counterparty, Customer, Split, Tagging, Transaction
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
 
 Rows = QuerySet[Transaction]
@@ -127,3 +128,26 @@ class PagedTransactionFilter(TransactionFilter):
 
     def search(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(search.containing(text, one_page=True))
+
+    def filter_queryset(self, rows: Rows) -> Rows:
+        for index, reached in self._through_indexes():
+            if not paging.are_many(reached, index=index, enough=paging.many()):
+                rows = rows.filter(paging.fetched_first(reached))
+        return super().filter_queryset(rows)  # type: ignore[no-any-return]
+
+    def _through_indexes(self) -> Iterator[tuple[str, Rows]]:
+        """For each chosen filter that an index can serve, the index's field and the rows that it leads to."""
+        chosen = self.form.cleaned_data
+        if Transaction.Source.PERSON in (chosen.get("status"), chosen.get("source")):
+            yield "customer", Transaction.objects.reviewed()
+        for name, index, named in (
+            ("industry", "customer", Customer.objects.filter(industry__iexact=chosen.get("industry", ""))),
+            ("bank", "account", Account.objects.filter(bank__iexact=chosen.get("bank", ""))),
+            (
+                "counterparty_name",
+                "counterparty",
+                Counterparty.objects.filter(name__icontains=chosen.get("counterparty_name", "")),
+            ),
+        ):
+            if chosen.get(name):
+                yield index, Transaction.objects.filter(paging.among(index, named.values("pk")))

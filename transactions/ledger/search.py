@@ -1,22 +1,17 @@
 """Searching descriptions through the trigram index of their wordings: FTS5 on SQLite, and pg_trgm on PostgreSQL."""
 
 import hashlib
-import math
-from typing import Any, TypeAlias
 
 import polars as pl
 from django.db import connection
-from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, Func, OuterRef, Q
 from django.db.models.expressions import RawSQL
 
-from transactions.ledger import bulk
+from transactions.ledger import bulk, paging
 from transactions.ledger.models import Transaction, Wording
 from transactions.ledger.pacing import write_in_batches
-from transactions.ledger.sizes import rows_at_most
-from transactions.web.lists import PAGE_ROWS
 
 TRIGRAM = 3
-Ids: TypeAlias = "RawSQL | QuerySet[Any, Any]"
 
 
 def wording_of(descriptions: pl.Series) -> pl.Series:
@@ -59,26 +54,16 @@ def _wording_contains(wording: str) -> Q:
 
 
 def _soonest_found(wording: str) -> Q:
-    """Rows with a rare wording are fetched through the index and sorted. For a common one, rows are tested in order
-    until the page is full. Neither database can tell which it has, so this counts, up to where the two cost the same.
-    """
-    common = math.isqrt(PAGE_ROWS * rows_at_most()) + 1
-    some = Transaction.objects.filter(_among("wording", _wordings_with(wording, limit=common)))
-    if some.order_by("wording").values("wording")[:common].count() == common:
-        found = Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording))
-        # IS TRUE keeps it a test of each row. PostgreSQL would turn a bare EXISTS into a join.
-        return Q(Func(found, template="(%(expressions)s IS TRUE)", output_field=BooleanField()))
-    return _among("pk", Transaction.objects.filter(_among("wording", _wordings_with(wording))).values("pk"))
+    many = paging.many()
+    some = Transaction.objects.filter(paging.among("wording", _wordings_with(wording, limit=many)))
+    if not paging.are_many(some, index="wording", enough=many):
+        return paging.fetched_first(Transaction.objects.filter(paging.among("wording", _wordings_with(wording))))
+    found = Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording))
+    # IS TRUE keeps it a test of each row. PostgreSQL would turn a bare EXISTS into a join.
+    return Q(Func(found, template="(%(expressions)s IS TRUE)", output_field=BooleanField()))
 
 
-def _among(field: str, ids: Ids) -> Q:
-    """PostgreSQL may answer an IN by reading every row in order, whereas it takes an array to be short."""
-    if connection.vendor == "sqlite":
-        return Q(**{f"{field}__in": ids})
-    return Q(Func(F(field), ids, template="%(expressions)s)", arg_joiner=" = ANY(ARRAY", output_field=BooleanField()))
-
-
-def _wordings_with(wording: str, *, limit: int | None = None) -> Ids:
+def _wordings_with(wording: str, *, limit: int | None = None) -> paging.Ids:
     if connection.vendor == "sqlite" and len(wording) >= TRIGRAM:
         phrase = '"{}"'.format(wording.replace('"', '""'))
         return RawSQL("SELECT rowid FROM ledger_search WHERE ledger_search MATCH %s LIMIT %s", [phrase, limit or -1])

@@ -18,6 +18,8 @@ from transactions.web.forms import form_page, posted
 from transactions.web.lists import list_page
 
 SORTED_UNFILTERED = 10_000
+# These filters leave most of the ledger to be sorted.
+BROAD = {("status", "pending"), ("direction", "in"), ("direction", "out")}
 
 
 def visible_customer(request: UserRequest, pk: int) -> Customer:
@@ -69,14 +71,14 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
     rows = Transaction.objects.visible_to(request.user).prefetch_related("customer", "category")
     exporting, by_date = "export" in request.GET, request.GET.get("sort", "") in ("", "date", "-date")
     filters = (PagedTransactionFilter if by_date and not exporting else TransactionFilter)(request.GET, rows)
-    is_filtered = any(request.GET.get(name) for name in filters.filters)
-    if not (by_date or exporting or is_filtered) and (start := _recent_start(request)):
+    is_narrowed = any((name, value) not in BROAD for name in filters.filters if (value := request.GET.get(name)))
+    if not (by_date or exporting or is_narrowed) and (start := _recent_start(request)):
         messages.info(
             request,
             f"There are many rows, so only those from {start:%d %b %Y} are sorted. "
             "Set an earlier “From” date to sort more.",
         )
-        return redirect(f"{request.path}?{urlencode({'sort': request.GET['sort'], 'date_from': start})}")
+        return redirect(f"{request.path}?{urlencode(request.GET.dict() | {'date_from': start.isoformat()})}")
     chosen = filters.form.cleaned_data["customer"] if filters.is_valid() else None
     context = {"customer": chosen and Customer.objects.visible_to(request.user).filter(pk=chosen).first()}
     return list_page(

@@ -4,7 +4,8 @@ import pytest
 from django.db import connection
 
 from tests.factories import import_rows
-from transactions.ledger import search, sizes, views
+from transactions.ledger import paging, search, sizes, views
+from transactions.ledger.filters import PagedTransactionFilter, TransactionFilter
 from transactions.ledger.models import Transaction
 
 WORDS = ["Bunnings 12", "BUNNINGS 34", "Café 100%", "Rent_a_car"]
@@ -17,10 +18,18 @@ def rows(installed, customer):
 
 @pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
 def test_a_search_for_one_page_finds_the_same_rows(rows, monkeypatch, page_rows):
-    monkeypatch.setattr(search, "PAGE_ROWS", page_rows)
+    monkeypatch.setattr(paging, "PAGE_ROWS", page_rows)
     for text in ("bunnings", "nings 34", "CAFÉ", "%", "t_a", "g_", "re", "nowhere"):
         found = Transaction.objects.filter(search.containing(text, one_page=True))
         assert set(found) == {row for row in rows if text.lower() in row.description.lower()}, text
+
+
+def test_filters_for_one_page_find_the_same_rows(rows):
+    Transaction.objects.filter(pk=rows[0].pk).update(source=Transaction.Source.PERSON)
+    queries = [{"status": "person"}, {"industry": "Bakery"}, {"industry": "mining"}, {"counterparty_name": "bunn"}]
+    found = [set(PagedTransactionFilter(query).qs) for query in queries]
+    assert found == [set(TransactionFilter(query).qs) for query in queries]
+    assert list(map(len, found)) == [1, 20, 0, 10]
 
 
 def test_an_unfiltered_sort_of_very_many_rows_starts_at_a_date_and_says_so(rows, analyst, client_of, monkeypatch):
