@@ -82,7 +82,7 @@ def worth_comparing(row: Transaction, *, user: User, text: str = "") -> list[Tra
     """The latest rows that contain `text`. Without any, the customer's rows that are like this one but for category."""
     others = Transaction.objects.visible_to(user).exclude(pk=row.pk).select_related("category", "customer")
     if text:
-        kin = others.filter(search.containing(text), customer__is_sample=row.customer.is_sample)
+        kin = others.filter(search.containing(text, one_page=True), customer__is_sample=row.customer.is_sample)
         return list(kin.order_by("-pk")[:MOST_SUGGESTED])
     differing = _in_direction_of(row, others).filter(customer=row.customer_id).exclude(predicted=row.predicted_id)
     same_party = Q(counterparty=row.counterparty_id) if row.counterparty_id else Q(wording=row.wording_id)

@@ -10,7 +10,8 @@ from casemanager.cases.models.cases import RATE_LIMITS, TERM_LIMITS
 from casemanager.cases.workflow import MOVES, REQUEST_FIELDS
 from ml.scorecard.policy import Policy
 from transactions.access.roles import Can, users_who
-from transactions.ledger.models import Category, Customer
+from transactions.ledger.models import Category
+from transactions.statements.forms import CustomerField
 from transactions.web.filters import LARGEST_ID
 from transactions.web.forms import MoneyField, cleaned
 
@@ -44,8 +45,8 @@ class CaseForm(forms.ModelForm[Case]):
 
 
 class CustomerChoiceForm(forms.Form):
-    customer = forms.ModelChoiceField(
-        Customer.objects.order_by("name"), help_text="Add a new one under Customers first."
+    customer = CustomerField(
+        None, help_text="These are the latest. For any other, find or add them under Customers, and start from there."
     )
 
 

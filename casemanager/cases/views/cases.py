@@ -46,6 +46,7 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
 def choose_customer(request: UserRequest) -> HttpResponse:
     form = forms.CustomerChoiceForm(posted(request))
+    form.fields["customer"].offer(request.user)  # type: ignore[attr-defined]
     if form.is_valid():
         return redirect("cases:open", form.cleaned_data["customer"].pk)
     return form_page(request, form, title="Who is applying?", submit="Next")
