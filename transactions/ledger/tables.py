@@ -23,7 +23,7 @@ class TransactionExport(Export):
     """Its last two columns are read as the row's id, which is then replaced by the row's parts and by its tags."""
 
     def rows(self, queryset: QuerySet[Any]) -> Iterator[list[Any]]:
-        rows = super().rows(queryset)
+        rows = super().rows(queryset if queryset.ordered else queryset.order_by("pk"))
         while batch := list(islice(rows, LOOKED_UP_AT_ONCE)):
             ids = [row[-1] for row in batch]
             parts: dict[int, list[str]] = {}

@@ -47,7 +47,8 @@ def bulk_edit(request: UserRequest) -> HttpResponse:
         "keep_reviewed": 0 < counted.reviewed < counted.rows,
         "change": request.GET.get("change", "category"),
     }
-    context = {"form": form, "tally": counted, "back": back, "examples": rows.select_related("category")[:EXAMPLES]}
+    examples = rows.select_related("category").order_by("-date", "-pk")[:EXAMPLES]
+    context = {"form": form, "tally": counted, "back": back, "examples": examples}
     return render(request, "review/bulk.html", context, status=400 if form.errors else 200)
 
 
