@@ -85,6 +85,7 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
         "statement": statement,
         "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:PREVIEW_ROWS],
         "coverages": coverages[:ACCOUNTS_SHOWN],
+        "only_adds": not any(hold.get("lacking") for hold in statement.holds),
         "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),
         "holds": [_shown(hold, named) for hold in statement.holds[:20] if hold["account"] in named],
     }

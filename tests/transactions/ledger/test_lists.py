@@ -59,8 +59,8 @@ def test_exports_keep_formulas_as_text_and_amounts_exact(rows, bookkeeper, clien
     [row] = csv.DictReader(io.StringIO(download("csv").decode("utf-8-sig")))
     assert (row["description"], row["amount"]) == ("'=1+1", "-5.05")
     headings, cells = (
-        CalamineWorkbook.from_filelike(io.BytesIO(download("xlsx")), load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_filelike(io.BytesIO(download("xlsx")))
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
     assert (cells[headings.index("description")], cells[headings.index("amount")]) == ("=1+1", -5.05)

@@ -101,6 +101,17 @@ def test_a_held_file_says_that_its_own_balances_do_not_tie(customer, bookkeeper,
     assert "4 Mar 2026" in held
 
 
+def test_a_held_file_that_only_adds_rows_offers_no_replacing(customer, bookkeeper, client_of):
+    lines = ["Account,Date,Amount,Description", *(f"12345678,2026-03-{day},-1.00,FEE {day}" for day in range(10, 30))]
+    client = client_of(bookkeeper)
+    for version in (lines[:4] + lines[5:], lines):
+        page = upload(client, customer, "\n".join(version).encode())
+        run_jobs()
+    held = client.get(page.request["PATH_INFO"]).text
+    assert "Add these rows" in held
+    assert "Replace them" not in held
+
+
 def test_a_file_of_many_customers_never_adds_to_one_that_its_sender_may_not_see(installed, bookkeeper, client_of):
     theirs = make_customer("Ash Pty Ltd")
     upload(client_of(bookkeeper), None, MANY)
