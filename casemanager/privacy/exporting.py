@@ -16,6 +16,7 @@ from django.utils.text import get_valid_filename
 
 from casemanager.cases.models import Document
 from casemanager.privacy.inventory import owned_tables
+from transactions.alerts.models import Alert
 from transactions.audit.models import Entry
 from transactions.audit.trail import name_of, record
 from transactions.enrichment.models import CheckDocument
@@ -25,6 +26,8 @@ from transactions.ledger.models import Counterparty, Customer
 from transactions.web.exports import Export
 
 AMOUNTS = {"amount", "amount_min", "amount_max", "balance", "opening", "closing", "fees", "doubt"}
+# The export may go to the customer, who learns that an alert was raised but not how to avoid the next.
+WITHHELD: dict[type[models.Model], set[str]] = {Alert: {"rule_names", "rules", "features"}}
 NAMED_BY = {User: "username", Counterparty: "name"}
 
 
@@ -51,6 +54,8 @@ def _held_on(customer: Customer) -> list[QuerySet[Any]]:
 def _write_table(archive: ZipFile, rows: QuerySet[Any]) -> None:
     table, columns = rows.model._meta, {}
     for field in table.concrete_fields:
+        if field.name in WITHHELD.get(rows.model, ()):
+            continue
         if isinstance(field, models.BinaryField):
             if rows.model is not CheckDocument:  # Those have names, and are written with the other documents.
                 for pk, parquet in rows.values_list("pk", field.name).iterator(chunk_size=1):

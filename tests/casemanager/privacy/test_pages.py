@@ -18,6 +18,7 @@ from casemanager.privacy.tasks import apply_retention
 from tests.casemanager.privacy.install import GONE, STAYS, decide, import_extract
 from tests.factories import PASSWORD, import_rows, make_customer
 from tests.labelling import give
+from transactions.alerts.models import Alert
 from transactions.audit.chain import seal_new_entries
 from transactions.audit.models import Entry
 from transactions.jobs.running import claim
@@ -148,3 +149,12 @@ def test_an_admin_erases_no_more_than_the_count_that_was_shown(idle, admin, clie
     assert client.post("/retention/due/", {"shown": 0}).status_code == 409
     assert client.post("/retention/due/", {"shown": 1}).status_code == 302
     assert Erasure.objects.get().reason == Erasure.Reason.RETENTION
+
+
+def test_an_export_lists_alerts_without_their_rules(installed, admin, api_of):
+    _, customer, _ = import_extract()
+    secrets = {"rule_names": "Tripwire", "rules": {"Tripwire": "amount > 777"}, "features": {"tripwire": 1}}
+    Alert.objects.create(transaction=customer.transactions.first(), version=installed, **secrets)
+    archive = ZipFile(io.BytesIO(b"".join(api_of(admin).get(f"/api/v1/customers/{customer.pk}/export/"))))
+    assert table(archive.read("tables/alerts_alert.csv"))[0]["status"] == "open"
+    assert not [name for name in archive.namelist() if b"tripwire" in archive.read(name).lower()]
