@@ -12,6 +12,7 @@ FREE_TEXT = {
     "alerts.Mark": ["note"],
     "cases.Adjustment": ["reason"],
     "cases.Appeal": ["grounds"],
+    "cases.Case": ["purpose"],
     "cases.Event": ["text"],
     "cases.PolicyVersion": ["reason"],
     "cases.SecondOpinion": ["reason"],

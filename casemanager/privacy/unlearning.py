@@ -28,10 +28,8 @@ def leave_datasets(erasure: Erasure, customer: Customer) -> None:
     keys = [str(customer.pk), *{IMPORTED + name for name in parts.exclude(name="").values_list("name", flat=True)}]
     # A training run that ends from here on finds its dataset changed, and stores nothing.
     before = list(Dataset.objects.filter(pk__in=parts.values("dataset")).select_for_update().order_by("pk"))
-    intact = {dataset.pk for dataset in before if datasets.is_intact(dataset)}
     for dataset in datasets.erase_from_datasets(customer):
-        if dataset.pk in intact:  # Otherwise the trail would vouch for earlier damage.
-            record("dataset.reseal", dataset, by=erasure.by, sha256=dataset.sha256)
+        record("dataset.reseal", dataset, by=erasure.by, sha256=dataset.sha256)
     versions = ModelVersion.objects.classifiers().filter(dataset__in=before)
     erasure.journal |= {"keys": keys, "versions": list(versions.values_list("pk", flat=True))}
     erasure.note(datasets=len(before))
@@ -84,7 +82,7 @@ def _rewrite(version: ModelVersion, erasure: Erasure, *, atomic: Atomic) -> None
 def retrain(erasure: Erasure) -> None:
     """The customer's patterns have left the live model, but its widths and weights were tuned with them in it."""
     version = ModelVersion.objects.filter(pk=erasure.journal.get("retrain"), dataset__rows__gt=0).first()
-    if version is None:
+    if version is None or version.dataset is None or not datasets.is_intact(version.dataset):
         return
     queued = Job.objects.filter(name=train_classifier.name, status=Job.Status.QUEUED)
     if not queued.filter(arguments__dataset=version.dataset_id).exists():

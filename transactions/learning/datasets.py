@@ -92,8 +92,11 @@ def parts_of(customer: Customer) -> QuerySet[DatasetPart]:
 
 @transaction.atomic
 def erase_from_datasets(customer: Customer) -> list[Dataset]:
-    """Take the customer out of every dataset, and seal those again. Call it before the customer is deleted."""
-    datasets = list(Dataset.objects.filter(pk__in=parts_of(customer).values("dataset")))
+    """Take the customer out of every dataset, before they are deleted. Returns the datasets that were sealed again.
+
+    One that was already damaged keeps its old checksum, so that it is still refused.
+    """
+    datasets = list(filter(is_intact, Dataset.objects.filter(pk__in=parts_of(customer).values("dataset"))))
     parts_of(customer).delete()
     for dataset in datasets:
         rows = _read(dataset)

@@ -259,3 +259,13 @@ def test_the_command_asks_first_and_never_guesses_who_is_meant(installed, run):
     assert "no customer called" in run("erase", first.pk, "--yes").stderr
     assert run("erase", f"id:{first.pk}", input="n\n").exit_code == 1
     assert not Erasure.objects.exists()
+
+
+@committing
+def test_a_damaged_dataset_neither_stops_an_erasure_nor_is_sealed_by_it(installed, analyst, run):
+    _, gone, _ = import_extract()
+    dataset = live_model_of_their_labels(analyst).dataset
+    assert dataset.parts.exclude(customer=gone).update(data=b"edited")
+    result = run("erase", GONE, "--yes")
+    assert result.exit_code == 0, result.stderr
+    assert run("verify").lines[0]["faults"] == [f"Dataset {dataset.pk} does not match its checksum."]
