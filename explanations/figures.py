@@ -90,19 +90,22 @@ def _confusion(labels: pl.DataFrame, said: str) -> metrics.Confusion:
 
 
 def _scores(table: metrics.Confusion) -> dict[str, Any]:
-    """Precision, recall and F1 are means over the categories that the labels name."""
+    """Precision, recall and F1 are means over the categories that the labels name. With no labels, none is known."""
     right, named = int(table.counts.trace()), [each for each in table.per_category if each.support]
     hits = dict(zip(table.categories, table.counts.diagonal().tolist(), strict=True))
-    return {
-        "labels": table.rows,
-        "right": right,
-        "wrong": table.rows - right,
+    shares = {
         "accuracy": table.accuracy,
-        "accuracy_interval": list(metrics.interval(right, table.rows)),
         "precision": sum(each.precision for each in named) / max(len(named), 1),
         "recall": sum(each.recall for each in named) / max(len(named), 1),
         "f1": table.macro_f1,
         "kappa": table.kappa,
+    }
+    return {
+        "labels": table.rows,
+        "right": right,
+        "wrong": table.rows - right,
+        **(shares if table.rows else dict.fromkeys(shares)),
+        "accuracy_interval": list(metrics.interval(right, table.rows)),
         "per_category": [
             asdict(each)
             | {

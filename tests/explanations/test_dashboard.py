@@ -158,7 +158,7 @@ def test_an_empty_or_tiny_selection_is_a_page_and_never_a_nan(labels, rows, give
         response = client_of(analyst).get(f"/evidence/{page}")
         assert response.status_code == 200
         assert not re.search(r"\bnan\b", response.text, re.IGNORECASE)
-    assert figures()["labels"] == labels
+    assert (figures()["labels"], figures()["accuracy"] is None) == (labels, not labels)
     assert [figures(path)["results"] for path in ("slices/", "suspects/", "map/")] == [[], [], []]
 
 

@@ -81,7 +81,9 @@ class ScorecardSubject(Subject):
         )
         features = cases.select(pl.col(name).alias(FEATURES[name].title) for name in self.scorecard.curves)
         seen = [*self.fitted_to, *(case for other in among for case in other.settings.get("cases", []))]
-        accuracy = self._auc(cases, without=seen) or (self.version.metrics.get("auc") if self.version else None)
+        accuracy = self._auc(cases, without=seen)
+        if accuracy is None and self.version and self.version.is_sample == self.sample:
+            accuracy = self.version.metrics.get("auc")
         return Measured(outcomes, features, [self.passes_from + step for step in CUTOFF_STEPS], accuracy)
 
     def against(self, live: Self) -> Finding:
