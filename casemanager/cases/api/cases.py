@@ -1,30 +1,29 @@
-from collections.abc import Callable
+"""A case, from its application to its outcome."""
+
 from typing import Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import mixins, serializers, status
+from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from casemanager.cases import adjusting, comparing, deciding, forms, memos, outcomes, reports, tasks, workflow
 from casemanager.cases import serializers as shapes
+from casemanager.cases.api.schema import OBJECT, REPORT, Serializer, created, listing, posting
 from casemanager.cases.applications import receive_application
 from casemanager.cases.assessing import any_of, assess_now, balance_checks
-from casemanager.cases.filters import CaseFilter, DecisionFilter
-from casemanager.cases.models import Case, Decision, PolicyVersion
-from casemanager.cases.policies import set_policy
+from casemanager.cases.filters import CaseFilter
+from casemanager.cases.models import Case, Decision
 from casemanager.cases.scorecards import only_samples_have_outcomes
 from casemanager.cases.selecting import SelectionForm, select
 from casemanager.cases.views.cases import download
-from ml.errors import InputError
 from ml.scorecard.over_time import month_effects, row_effects
-from transactions.access.guards import Requires, View, api_user
+from transactions.access.guards import Requires, api_user
 from transactions.access.roles import Can
 from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.api import TransactionSerializer
@@ -32,27 +31,11 @@ from transactions.ledger.models import Transaction
 from transactions.web.api import VisibleViewSet, edited, validated
 from transactions.web.forms import cleaned
 
-OBJECT = OpenApiTypes.OBJECT
-REPORT = extend_schema(responses=OBJECT)
-ANALYSTS = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
 TRAINERS = Requires(write=Can.TRAIN)
-Serializer = type[serializers.BaseSerializer[Any]]
-
-
-def created(serializer: Serializer, instance: Model) -> Response:
-    return Response(serializer(instance).data, status=status.HTTP_201_CREATED)
-
-
-def listing(serializer: Serializer) -> Callable[[View], View]:
-    return extend_schema(responses=serializer(many=True), filters=False)
-
-
-def posting(serializer: Serializer, answer: Serializer | None = None) -> Callable[[View], View]:
-    return extend_schema(request=serializer, responses={201: answer or serializer})
 
 
 class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
-    requires = ANALYSTS
+    requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
     queryset = Case.objects.prefetch_related("accounts_left_out")
     serializer_class = shapes.CaseSerializer
     filterset_class = CaseFilter
@@ -287,58 +270,3 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=TRAINERS)
     def fit_scorecard(self, request: Request) -> Response:
         return accepted(tasks.fit_scorecard.enqueue(by=api_user(request), sample=only_samples_have_outcomes()))
-
-
-class DecisionViewSet(VisibleViewSet[Decision]):
-    requires = ANALYSTS
-    queryset = Decision.objects.select_related("second_opinion").defer("rows", "inputs")
-    serializer_class = shapes.DecisionSerializer
-    filterset_class = DecisionFilter
-
-    @REPORT
-    @action(detail=True)
-    def replay(self, request: Request, pk: str) -> Response:
-        replay = deciding.replay(self.get_object())
-        differences = [difference._asdict() for difference in replay.differences]
-        return Response({"matches": replay.matches, "intact": replay.intact, "differences": differences})
-
-    @REPORT
-    @action(detail=True)
-    def letter(self, request: Request, pk: str) -> Response:
-        return Response(memos.letter(self.get_object())._asdict())
-
-    @posting(shapes.SecondOpinionSerializer)
-    @action(detail=True, methods=["post"], url_path="second-opinion")
-    def second_opinion(self, request: Request, pk: str) -> Response:
-        asked = validated(shapes.SecondOpinionSerializer, request)
-        opinion = deciding.give_second_opinion(self.get_object(), **asked, by=api_user(request))
-        return created(shapes.SecondOpinionSerializer, opinion)
-
-
-class PolicyViewSet(VisibleViewSet[PolicyVersion]):
-    requires = Requires(read=Can.VIEW_ALL, write=Can.ADMINISTER)
-    queryset = PolicyVersion.objects.all()
-    serializer_class = shapes.PolicyVersionSerializer
-
-    @action(detail=False, url_path="in-force")
-    def in_force(self, request: Request) -> Response:
-        return Response(shapes.PolicyVersionSerializer(PolicyVersion.objects.in_force()).data)
-
-    @posting(shapes.PolicyChangeSerializer, shapes.PolicyVersionSerializer)
-    def create(self, request: Request) -> Response:
-        change = validated(shapes.PolicyChangeSerializer, request)
-        current = forms.PolicyForm.values_of(PolicyVersion.objects.in_force().policy)
-        if unknown := sorted(change["settings"].keys() - current.keys()):
-            raise InputError(f"The policy has no setting named {unknown[0]}.")
-        typed = {name: str(value) for name, value in change["settings"].items()}
-        form = forms.PolicyForm(current | typed | {"reason": change["reason"]})
-        return created(
-            shapes.PolicyVersionSerializer, set_policy(form.policy(), reason=change["reason"], by=api_user(request))
-        )
-
-
-router = SimpleRouter()
-router.register("cases", CaseViewSet)
-router.register("decisions", DecisionViewSet)
-router.register("policies", PolicyViewSet)
-urlpatterns = router.urls
