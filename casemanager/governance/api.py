@@ -22,7 +22,7 @@ from transactions.access.guards import Requires, api_user
 from transactions.access.roles import Can, users_who
 from transactions.jobs.api import JobSerializer, accepted
 from transactions.learning.models import ModelVersion
-from transactions.web.api import VisibleViewSet, edited, validated
+from transactions.web.api import VisibleViewSet, edited, queried, validated
 
 ANALYSTS, ADMINS = Requires(read=Can.VIEW_ALL, write=Can.TRAIN), Requires(read=Can.VIEW_ALL, write=Can.PROMOTE)
 
@@ -204,7 +204,7 @@ class LiveView(APIView):
     @extend_schema(parameters=[DaySerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """For each kind, the ids of the versions that were live on a date, in turn. Null is the kind's default."""
-        asked = _query(DaySerializer, request)
+        asked = queried(DaySerializer, request)
         live = {kind: live_on(asked["date"], kind, sample=asked["sample"]) for kind in ModelVersion.Kind.values}
         return Response({kind: [version and version.pk for version in versions] for kind, versions in live.items()})
 
@@ -225,14 +225,8 @@ class FrontView(APIView):
     @extend_schema(parameters=[FrontSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """Recent versions with their figure for each goal, and whether they are in the Pareto set."""
-        found, goals = choices(**_query(FrontSerializer, request))
+        found, goals = choices(**queried(FrontSerializer, request))
         return Response({"goals": goals, "versions": [one._asdict() | {"version": one.version.pk} for one in found]})
-
-
-def _query(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    asked = serializer(data=request.query_params)
-    asked.is_valid(raise_exception=True)
-    return dict(asked.validated_data)
 
 
 router = SimpleRouter()

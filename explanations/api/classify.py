@@ -14,6 +14,7 @@ from transactions.access.guards import Requires, api_user
 from transactions.access.roles import Can
 from transactions.formats.application import read_application
 from transactions.formats.limits import DOCUMENT_BYTES
+from transactions.web.api import queried
 
 DOCUMENT = {
     "ApplicationId": "1001",
@@ -68,9 +69,7 @@ class ClassifyView(APIView):
     )
     def post(self, request: Request) -> HttpResponse:
         """Classify an application document with the live model. Nothing is stored."""
-        options = OptionsSerializer(data=request.query_params)
-        options.is_valid(raise_exception=True)
-        explain = options.validated_data["explain"]
+        explain = queried(OptionsSerializer, request)["explain"]
         reading = read_application(dict(request.data).get("document", b""), currency=settings.CURRENCY)
         if explain:
             check_explainable(reading)

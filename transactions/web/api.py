@@ -41,9 +41,17 @@ class MoneyField(serializers.Field[int, str, str, Any]):
 
 def validated(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
     """The request's body as `serializer` reads it. Bad input answers 400."""
-    body = serializer(data=request.data, context={"request": request})
-    body.is_valid(raise_exception=True)
-    return dict(body.validated_data)
+    return _read(serializer(data=request.data, context={"request": request}))
+
+
+def queried(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
+    """The same, for its query string."""
+    return _read(serializer(data=request.query_params, context={"request": request}))
+
+
+def _read(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
 
 
 def edited(serializer: serializers.BaseSerializer[M]) -> M:
