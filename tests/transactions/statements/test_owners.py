@@ -1,12 +1,17 @@
 import io
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 import pytest
+from django.db import connection
 
 from ml.errors import InputError
 from tests.factories import import_rows, make_customer, run_jobs, statement_file
+from transactions.jobs.running import claim
 from transactions.ledger.models import Account, Customer, Statement
-from transactions.statements import uploading
+from transactions.statements import owners, splitting, uploading
 from transactions.statements.ingesting import ingest
 
 ROWS = [(f"2026-03-{day}", f"-{day}.00", f"SHOP {chr(52 + day)}") for day in range(13, 19)]
@@ -92,3 +97,26 @@ def test_saying_that_an_account_is_right_does_not_wave_through_anothers_conflict
     run_jobs()
     statement.refresh_from_db()
     assert [(hold["lacking"], hold["extra"]) for hold in statement.holds] == [(1, 1)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_files_that_name_a_new_account_at_once_share_it(customer, monkeypatch):
+    both_looked, accounts_for = threading.Barrier(2), owners.accounts_for
+
+    def wait_for_the_other(*args, **kwargs):
+        accounts = accounts_for(*args, **kwargs)
+        with suppress(threading.BrokenBarrierError):
+            both_looked.wait(0.5)
+        return accounts
+
+    def split(statement):
+        with closing(connection):
+            splitting.split(claim(statement.job_id), statement)
+
+    monkeypatch.setattr(owners, "accounts_for", wait_for_the_other)
+    for row in ROWS[:2]:
+        file = table("Account,Date,Amount,Description", [("12345678", *row)])
+        uploading.receive(file, "a.csv", by=None, customer=customer)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(split, Statement.objects.all()))
+    assert customer.accounts.count() == 1
