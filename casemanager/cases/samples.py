@@ -38,6 +38,12 @@ def add_samples(samples: list[SampleCustomer]) -> None:
     _decline_then_uphold_appeal(import_business(wronged, rows), first=analyst, second=sample_user(Role.ANALYST, 2))
 
 
+def open_short_history(sample: SampleCustomer) -> None:
+    """A case with too few months of statements to be scored, which lists what to ask the customer for."""
+    analyst = sample_user(Role.ANALYST)
+    _ask_for(_open(sample.customer, "Opening stock", by=analyst), sample.business.loan_amount, by=analyst)
+
+
 def _open(customer: Customer, purpose: str, *, by: User) -> Case:
     return workflow.save_case(Case(customer=customer, term_months=24, rate=Decimal("14.5"), purpose=purpose), by=by)
 

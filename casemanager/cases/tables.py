@@ -41,7 +41,7 @@ class CaseTable(tables.Table):
         return f"{value:.2f}"
 
     def render_score(self, record: Case) -> str:
-        return f"{record.score:.0f} · {record.grade}"
+        return f"{record.score:.1f} · {record.grade}"
 
     def render_recommendation(self, record: Case) -> str:
         return state_badge(record.recommendation)

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 
+from casemanager.cases.samples import open_short_history
 from casemanager.governance.drifting import RECENT
 from casemanager.governance.models import DriftRun, Incident, Validation
 from casemanager.governance.promotion import give_approval, promote
@@ -41,8 +42,8 @@ def _change_a_banks_wording(samples: list[SampleCustomer]) -> None:
     rows = simulation.rows
     changed = (rows["bank"] == bank) & (rows["date"] > end - RECENT + timedelta(days=5))
     rows = rows.with_columns(description=pl.when(changed).then(move_bank(rows)["description"]).otherwise("description"))
-    for business in simulation.businesses:
-        import_business(business, rows)
+    applicant, *_ = [import_business(business, rows) for business in simulation.businesses]
+    open_short_history(applicant)
 
 
 def delete_samples() -> None:

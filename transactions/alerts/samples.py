@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 from django.db import transaction
 
+from transactions.access.roles import Role
 from transactions.alerts import history, rulesets
 from transactions.alerts.marking import mark_rows
 from transactions.alerts.models import Mark
 from transactions.alerts.raising import raise_alerts
-from transactions.ledger.samples import SampleCustomer
+from transactions.ledger.samples import SampleCustomer, sample_user
 
 RULES = {
     "Money in and straight out": "amount >= 4000 and round_to >= 100 and share_of_recent_deposit > 0.9"
@@ -27,6 +28,7 @@ def add_samples(samples: Sequence[SampleCustomer]) -> None:
     frauds = pl.concat(sample.rows.filter("fraud").select("date", "id") for sample in samples).sort("date", "id")
     marked = frauds.filter(pl.int_range(pl.len()) % UNMARKED_ONE_IN > 0)["id"]
     mark_rows(marked.to_list(), Mark.Verdict.FRAUD, source=Mark.Source.SIMULATED, by=None)
-    version = rulesets.propose({name: rulesets.read_rule(text) for name, text in RULES.items()}, sample=True, by=None)
+    rules = {name: rulesets.read_rule(text) for name, text in RULES.items()}
+    version = rulesets.propose(rules, sample=True, by=sample_user(Role.ANALYST))
     for rows in history.features([sample.customer.pk for sample in samples]):
         raise_alerts(rows, version, atomic=transaction.atomic)

@@ -53,6 +53,12 @@ def shown(value: float | str | None, unit: str) -> str:
 
 
 @register.filter
+def chance(share: float) -> str:
+    """A chance that was estimated by sampling is never said to be none."""
+    return "under a 1% chance" if share < 0.01 else f"a {percent(share)} chance"
+
+
+@register.filter
 def signed(points: float) -> str:
     return f"{points:+.2f}".replace("-", "\N{MINUS SIGN}") if round(points, 2) else "0.00"
 

@@ -101,6 +101,7 @@ def appeal(request: UserRequest, pk: int) -> HttpResponse:
     changed = deciding.relabelled_since(lodged.decision, analysis)
     context = {
         "appeal": lodged,
+        "ruling": Decision.objects.in_force().filter(appeal=lodged).defer("rows", "inputs", "result").first(),
         "then": then["assessment"],
         "now": now["assessment"],
         "figures": [(analysis.figures[key], then["figures"][key], now["figures"][key]) for key in APPEAL_FIGURES],

@@ -29,6 +29,7 @@ TABS = {
     "timeline": "Timeline",
     "memo": "Memo",
 }
+UNDER_TAB = {"compare": "score", "letter": "decision"}
 
 
 def visible_case(request: UserRequest, pk: int) -> Case:
@@ -38,12 +39,17 @@ def visible_case(request: UserRequest, pk: int) -> Case:
 def case_page(
     request: UserRequest, case: Case, tab: str, context: dict[str, Any], *, status: int = 200
 ) -> HttpResponse:
-    tabs = TABS | ({"appeal": "Appeal"} if case.appeals.exists() else {})
+    tabs = [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in TABS.items()]
+    if decision := case.decisions.only("case").last():
+        tabs.append(("decision", "Decision", decision.get_absolute_url()))
+    if case.appeals.exists():
+        tabs.append(("appeal", "Appeal", reverse("cases:appeal", args=[case.pk])))
     shared = {
         "case": case,
         "tab": tab,
         "may_work": case.is_workable and request.user.has_perm(Can.DECIDE),
-        "tabs": [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in tabs.items()],
+        "tabs": tabs,
+        "current_tab": UNDER_TAB.get(tab, tab),
     }
     return render(request, f"cases/{tab}.html", shared | context, status=status)
 

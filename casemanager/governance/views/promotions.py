@@ -11,6 +11,7 @@ from casemanager.governance.checking import current_check
 from casemanager.governance.forms import ReasonForm
 from casemanager.governance.models import ChangeCheck, Promotion
 from casemanager.governance.subjects import SUBJECTS
+from casemanager.governance.validating import latest_validation
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.learning.models import ModelVersion
@@ -35,6 +36,7 @@ def promotion_panel(request: UserRequest, pk: int) -> HttpResponse:
         "promoted": version.is_live and promotion.promotion_of(version),
         "refused": version.promotions.filter(status=Promotion.Status.REFUSED).order_by("pk").last(),
         "job": job,
+        "validation": latest_validation(version.kind, version, sample=version.is_sample),
         "has_second": promotion.second_people(request.user).exists(),
     }
     return render(request, "governance/promotion_panel.html", context | check_context(check))

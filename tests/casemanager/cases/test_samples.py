@@ -17,4 +17,7 @@ def test_the_samples_are_healthy_stacked_tampered_and_upheld_on_appeal(installed
     decisions = list(appealed.decisions.all())
     assert ([one.verdict for one in decisions], appealed.status) == (["decline", "approve"], "approved")
     assert all(deciding.replay(decision).matches for decision in decisions)
-    assert "differently since the decision" in client_of(analyst).get(f"/cases/{appealed.pk}/appeal/").text
+    page = client_of(analyst).get(f"/cases/{appealed.pk}/appeal/").text
+    assert "differently since the decision" in page
+    assert "The appeal succeeded" in page
+    assert f'href="{decisions[-1].get_absolute_url()}">Decision</a>' in page
