@@ -1,4 +1,4 @@
-"""Sample cases: a healthy one, a stacked one, a tampered one, and a declined one whose appeal succeeds."""
+"""Sample cases: healthy, stacked, tampered, too short to score, and declined but approved on appeal."""
 
 from decimal import Decimal
 

@@ -55,7 +55,10 @@ def shown(value: float | str | None, unit: str) -> str:
 @register.filter
 def chance(share: float) -> str:
     """A chance that was estimated by sampling is never said to be none."""
-    return "under a 1% chance" if share < 0.01 else f"a {percent(share)} chance"
+    if share < 0.01:
+        return "under a 1% chance"
+    figure = percent(share)
+    return f"{'an' if figure.startswith(('8', '11', '18')) else 'a'} {figure} chance"
 
 
 @register.filter

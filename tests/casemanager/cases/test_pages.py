@@ -136,3 +136,8 @@ def test_a_new_policy_is_a_version_that_open_cases_follow(case, client_of, admin
     run_jobs()
     assert (PolicyVersion.objects.count(), Case.objects.get().recommendation) == (1, "decline")
     assert "Least cover: from 1.25 to 1.75" in client.get("/cases/policy/").text
+
+
+def test_the_list_does_not_round_a_short_score_up_to_the_pass_mark(case, analyst, client_of):
+    Case.objects.update(score=59.6, grade="D")
+    assert "59.6 · D" in client_of(analyst).get("/cases/").text
