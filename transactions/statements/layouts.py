@@ -28,24 +28,18 @@ def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
             raise
     else:
         remembered = None if choices["mapping"] else _remembered(first.layout)
-        if not remembered or not (first.in_doubt or remembered.mapping):
+        if not remembered or (first.layout and first.layout.mapping == remembered and not first.in_doubt):
             yield from chain([first], parts)
             return
     file.seek(0)
-    answers: dict[str, Any] = {
-        "mapping": remembered.mapping,
-        "usual_order": remembered.date_order or settings.DATE_ORDER,
-    }
-    for reading in read_in_parts(file, **choices | answers):
-        reading.in_doubt = False
-        yield reading
+    yield from read_in_parts(file, **choices | {"mapping": remembered})
 
 
-def remember(layout: Layout, options: dict[str, Any]) -> None:
-    """An earlier answer stands until it is given anew, since the preview that the person saw was drawn with it."""
-    answers = {name: options[name] for name in ("mapping", "date_order") if options.get(name)}
-    RememberedLayout.objects.update_or_create(signature=layout.signature, defaults=answers)
+def remember(layout: Layout) -> None:
+    """Only the columns. Banks of two countries may share a layout, so an answer about dates holds for one file."""
+    RememberedLayout.objects.update_or_create(signature=layout.signature, defaults={"mapping": layout.mapping})
 
 
-def _remembered(layout: Layout | None) -> RememberedLayout | None:
-    return RememberedLayout.objects.filter(signature=layout.signature).first() if layout else None
+def _remembered(layout: Layout | None) -> dict[str, int] | None:
+    remembered = RememberedLayout.objects.filter(signature=layout.signature if layout else None)
+    return remembered.values_list("mapping", flat=True).first()

@@ -30,11 +30,10 @@ class Part(models.Model):
 
 
 class RememberedLayout(models.Model):
-    """How a person said that tables of one shape are to be read."""
+    """Which column a person said holds what, in tables of one shape."""
 
     signature = models.CharField(max_length=200, unique=True)
-    mapping = models.JSONField(null=True)
-    date_order = models.CharField(max_length=3, blank=True)
+    mapping = models.JSONField()
 
     def __str__(self) -> str:
         return self.signature

@@ -73,7 +73,7 @@ def preview(statement: Statement, **options: Any) -> Reading:
 def confirm(
     statement: Statement, *, by: User | None, customer: Customer | None, account: Account | None, **options: Any
 ) -> None:
-    """Import a waiting statement with a person's answers, which are remembered for its layout."""
+    """Import a waiting statement with a person's answers. Its columns are remembered for its layout."""
     options = {name: value for name, value in options.items() if value}
     reading = preview(statement, **options)
     with transaction.atomic():
@@ -83,8 +83,8 @@ def confirm(
         statement.options |= options | {"confirmed": True, "default_account": True}
         if open_questions(statement, reading):
             raise InputError("Choose the customer that this file belongs to.")
-        if reading.layout and (reading.in_doubt or options):
-            layouts.remember(reading.layout, options)
+        if reading.layout and (reading.in_doubt or "mapping" in options):
+            layouts.remember(reading.layout)
         owners.save_if_new(statement.customer, statement.account, by=by)
         record("statement.confirm", statement, by=by)
         _start(statement, by=by)

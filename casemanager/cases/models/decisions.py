@@ -85,6 +85,7 @@ class Decision(models.Model):
 
     def digest(self) -> str:
         terms = [self.verdict, self.reason, self.amount, self.term_months, float(self.rate), self.fees, self.conditions]
+        terms += [self.frequency, self.by_id, int(self.at.timestamp())]
         # PostgreSQL hands back an equal JSON value, not the same text, so each number is written in one way.
         result = json.loads(json.dumps(self.result), parse_int=float, parse_float=lambda text: float(text) + 0.0)
         written = json.dumps([terms, self.adjustments, self.inputs, result], sort_keys=True)

@@ -6,14 +6,12 @@ from django.core.files.storage import default_storage
 
 from tests.factories import import_rows, run_jobs, statement_file
 from transactions.formats.parts import read_in_parts
-from transactions.formats.reading import Layout
 from transactions.jobs.models import Job
 from transactions.jobs.running import claim
 from transactions.ledger.labelling import label
 from transactions.ledger.models import Account, Category, Coverage, Statement, Transaction
 from transactions.statements import layouts, pipeline, splitting, undoing, uploading
 from transactions.statements.ingesting import ingest
-from transactions.statements.models import RememberedLayout
 from transactions.statements.periods import covered_periods, gaps_between
 
 ROWS = [(f"2026-03-{day:02}", f"-{day}.00", f"SHOP {chr(64 + day)}") for day in range(1, 7)]
@@ -90,13 +88,6 @@ def test_every_file_that_held_a_replaced_row_can_bring_it_back(customer):
     [replacement] = import_rows(customer, [*ROWS[:2], ("2026-03-03", "-30.00", "SHOP C"), *ROWS[3:]], keep="file")
     undoing.undo_import(replacement.statement, by=None)
     assert [row.amount for row in import_rows(customer, ROWS, keep="file")] == [-300]
-
-
-def test_an_answer_about_dates_keeps_the_remembered_columns(db):
-    layout = Layout("shape", headers=[], sample=[], mapping={})
-    layouts.remember(layout, {"mapping": {"date": 0, "amount": 2}})
-    layouts.remember(layout, {"date_order": "mdy"})
-    assert RememberedLayout.objects.values_list("mapping", "date_order").get() == ({"date": 0, "amount": 2}, "mdy")
 
 
 def test_a_file_that_gave_way_to_an_undone_one_can_be_imported_again(customer):

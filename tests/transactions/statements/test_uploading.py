@@ -64,12 +64,13 @@ def test_an_unreadable_file_names_its_line_stores_nothing_and_spares_the_others(
     assert [statement.filename for statement in Statement.objects.all()] == ["file-1.csv"]
 
 
-def test_an_answer_about_dates_is_remembered_for_the_layout(customer, bookkeeper, client_of):
+def test_an_answer_about_dates_holds_for_its_own_file_only(customer, bookkeeper, client_of):
     client = client_of(bookkeeper)
     answer(client, upload(client, customer, AMBIGUOUS), date_order="mdy")
     upload(client, customer, AMBIGUOUS.replace(b"01/02", b"05/06").replace(b"03/04", b"07/08"))
     run_jobs()
-    assert [row.date.month for row in Transaction.objects.ready().order_by("date")] == [1, 3, 5, 7]
+    assert [row.date.month for row in Transaction.objects.ready().order_by("date")] == [1, 3]
+    assert Statement.objects.latest("pk").status == "waiting"
 
 
 def test_a_column_mapping_is_remembered_for_the_layout(customer, bookkeeper, client_of):
