@@ -87,7 +87,7 @@ def a_years_statement():
 
 
 def an_extract(rows, workers):
-    worker = ["celery", "--app", "casemanager.celery", "--quiet", "worker", "--pool", "solo", "--queues", "quick,bulk"]
+    worker = ["casemanager", "worker", "quick", "bulk"]
     threads = str(max(1, os.cpu_count() // workers))
     os.environ |= {"OMP_NUM_THREADS": threads, "POLARS_MAX_THREADS": threads}
     reset_broker()
