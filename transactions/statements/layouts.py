@@ -10,6 +10,9 @@ from transactions.formats.parts import read_in_parts
 from transactions.formats.reading import ColumnsInDoubt, Layout, Reading
 from transactions.statements.models import RememberedLayout
 
+# Enriching and classifying a part takes about ten times its size in memory.
+PART_BYTES = 32 * 2**20
+
 
 def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
     """The file in parts of whole customers. `options` are a statement's."""
@@ -18,6 +21,7 @@ def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
         "mapping": options.get("mapping"),
         "usual_order": settings.DATE_ORDER,
         "currency": settings.CURRENCY,
+        "part_bytes": PART_BYTES,
     }
     try:
         file.seek(0)

@@ -80,7 +80,7 @@ def _by_customer(
             new[customer.name] = customer
     if new:
         Customer.objects.bulk_create(new.values(), batch_size=BATCH)
-        record("customer.create", statement, by=statement.uploaded_by, customers=len(new))
+        record("customer.create", statement, by=statement.uploaded_by, customers=[one.pk for one in new.values()])
     grouped = defaultdict(list)
     for customer, summary in zip(customers, summaries, strict=True):
         assert customer is not None  # noqa: S101  # Otherwise a question would be open.

@@ -77,7 +77,12 @@ def test_the_trail_has_the_acts_that_matter_and_no_customers_text(installed, ana
     assert actions(q="analyst income_invoice") == ["label"]
     assert "case.decide" in actions(kind="cases")
     assert actions(kind="models") == ["model.create"]
-    assert actions(subject=f"customer:{customer.pk}") == ["customer.create"]
+    statement = customer.transactions.first().statement_id
+    assert sorted(actions(subject=f"statement:{statement}")) == [
+        "customer.create",
+        "statement.import",
+        "statement.upload",
+    ]
     assert set(actions(kind="exports")) == {"export"}
     assert actions(q="vexmoor") == actions(q="quokka") == []
     assert "case.decide" in client.get("/audit/").text

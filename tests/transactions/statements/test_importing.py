@@ -1,11 +1,9 @@
 import io
 from datetime import date
-from functools import partial
 
 from django.core.files.storage import default_storage
 
 from tests.factories import import_rows, run_jobs, statement_file
-from transactions.formats.parts import read_in_parts
 from transactions.jobs.models import Job
 from transactions.jobs.running import claim
 from transactions.ledger.labelling import label
@@ -42,7 +40,7 @@ def test_of_two_imports_at_once_the_later_is_compared_again(customer):
 
 
 def test_a_large_file_is_shared_out_by_customer(installed, monkeypatch, django_capture_on_commit_callbacks):
-    monkeypatch.setattr(layouts, "read_in_parts", partial(read_in_parts, part_bytes=1000))
+    monkeypatch.setattr(layouts, "PART_BYTES", 1000)
     lines = [f"Firm {chr(65 + n % 6)},2026-03-{n // 6 + 1:02},-{n}.00,PAYMENT TO SHOP" for n in range(120)]
     with django_capture_on_commit_callbacks(execute=True):
         done = ingest(io.BytesIO("\n".join(["Customer,Date,Amount,Description", *lines]).encode()), "extract.csv")
