@@ -9,8 +9,9 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 run: .venv/installed
 	$(BIN)/casemanager serve --samples $(ARGS)
 
+# The two test processes have a core each, so torch keeps to one thread.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 # Faults and deployment, on servers that the tests start for themselves. docs/operations.md lists what they need.
 test-faults: .venv/installed-faults

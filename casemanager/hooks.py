@@ -11,6 +11,8 @@ FOLLOW_UPS: dict[str, list[str]] = {
         "casemanager.cases.tasks.assess_open_cases",
         "transactions.statements.labelled.tasks.label_statement",
     ],
+    # Given `customers`, the ids of customers who have lost a statement's rows.
+    "undo": ["casemanager.cases.tasks.assess_open_cases"],
     # Given `version`, the id of a model version that has become live.
     "promotion": ["transactions.review.tasks.apply_accept_policy", "casemanager.cases.tasks.follow_promotion"],
     # Given `customers`, the ids of customers whose names, industry or accounts were changed.

@@ -1,69 +1,14 @@
 """ECharts options. Every mark has the `url` of its rows, which `link` makes from the filters that select them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 from django.urls import reverse
 
 from ml.explainers.differences import Standing
-from transactions.web.charts import BLUE, GREY, ORANGE, SYMBOLS, Option, axis
-
-Link = Callable[..., str]
-NAMED = {"formatter": "{b}"}
-
-
-def confusion(found: Mapping[str, Any], names: Mapping[str, str], link: Link) -> Option:
-    """Cells are shaded by their share of the row, so that a rare category's mistakes show as well as a common one's."""
-    codes, counts = found["confusion"]["categories"], found["confusion"]["counts"]
-    titles = [names.get(code, code) for code in codes]
-    cells = [
-        {
-            "name": f"{count:,} labelled {titles[i]},\npredicted as {titles[j]}",
-            "value": [j, i, (0.15 + 0.85 * count / sum(row)) * (1 if i == j else -1), count],
-            "label": {"color": "#111"},
-            "url": link(category=codes[i], predicted=codes[j]),
-        }
-        for i, row in enumerate(counts)
-        for j, count in enumerate(row)
-        if count
-    ]
-    shared = {"type": "category", "data": titles, "splitLine": {"show": True}, "axisTick": {"show": False}}
-    labels = {"interval": 0, "fontSize": 11}
-    return {
-        "tooltip": NAMED,
-        "xAxis": shared | axis("Prediction") | {"axisLabel": labels | {"rotate": 55}},
-        "yAxis": shared | axis("Label") | {"axisLabel": labels, "inverse": True},
-        "visualMap": {
-            "show": False,
-            "dimension": 2,
-            "min": -1,
-            "max": 1,
-            "inRange": {"color": ["#f08a45", "#f7b58a", "#fff", "#a9cdf5", "#6aa9ee"]},
-        },
-        "series": [{"type": "heatmap", "data": cells, "label": {"show": True, "formatter": "{@[3]}", "fontSize": 10}}],
-    }
-
-
-def calibration(found: Mapping[str, Any], link: Link) -> Option:
-    most = max((band["rows"] for band in found["calibration"]), default=1)
-    points = [
-        {
-            "name": f"{band['rows']:,} labels, {band['confidence']:.0%} sure, {band['accuracy']:.0%} right",
-            "value": [band["confidence"] * 100, band["accuracy"] * 100],
-            "symbolSize": 8 + 16 * math.sqrt(band["rows"] / most),
-            "url": link(confidence_min=band["low"], **({"confidence_below": band["high"]} if band["high"] < 1 else {})),
-        }
-        for band in found["calibration"]
-    ]
-    ideal = {"type": "line", "data": [[0, 0], [100, 100]], "symbol": "none", "silent": True}
-    return {
-        "tooltip": NAMED,
-        "xAxis": _percent("How sure it was"),
-        "yAxis": _percent("How often it was right"),
-        "series": [ideal | {"lineStyle": {"type": "dashed", "color": GREY, "width": 1}}, _line(points)],
-    }
+from transactions.web.charts import BLUE, GREY, NAMED, ORANGE, SYMBOLS, Link, Option, axis, percent_axis
 
 
 def coverage(found: Mapping[str, Any], link: Link) -> Option:
@@ -79,8 +24,8 @@ def coverage(found: Mapping[str, Any], link: Link) -> Option:
     lowest = min((point["precision"] for point in found["coverage"]), default=0)
     return {
         "tooltip": NAMED,
-        "xAxis": _percent("Coverage, surest first"),
-        "yAxis": _percent("Precision") | {"min": min(math.floor(lowest * 10) * 10, 90)},
+        "xAxis": percent_axis("Coverage, surest first"),
+        "yAxis": percent_axis("Precision") | {"min": min(math.floor(lowest * 10) * 10, 90)},
         "series": [_line(points) | {"symbolSize": 5}],
     }
 
@@ -126,7 +71,7 @@ def by_amount(found: Mapping[str, Any], link: Link) -> Option:
         "tooltip": NAMED,
         "xAxis": {"type": "category", "data": titles, "axisLabel": {"interval": 0, "rotate": 55, "fontSize": 11}}
         | axis("Size of the amount"),
-        "yAxis": _percent("Accuracy"),
+        "yAxis": percent_axis("Accuracy"),
         "series": [{"type": "bar", "data": bars, "barMaxWidth": 48}],
     }
 
@@ -175,10 +120,6 @@ def standing(found: Standing, *, titles: list[str], urls: list[str], feature: st
         "yAxis": {"type": "value", "minInterval": 1} | axis("Similar rows"),
         "series": [{"type": "bar", "data": bars, "barMinHeight": 2, "barMaxWidth": 80, "label": {"color": "inherit"}}],
     }
-
-
-def _percent(name: str) -> Option:
-    return {"type": "value", "min": 0, "max": 100, "axisLabel": {"formatter": "{value}%"}} | axis(name)
 
 
 def _line(points: list[Option]) -> Option:

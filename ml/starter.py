@@ -1,5 +1,6 @@
 """The simulated rows that the starter model learns from, before an install has labels of its own."""
 
+import zlib
 from datetime import date
 from functools import cache
 
@@ -30,4 +31,8 @@ def starter_rows(*, customers: int = CUSTOMERS) -> pl.DataFrame:
     # Where nothing marks a payment as going to the business itself, a model should take it for a cost.
     unmarked = (pl.col("flow") == "own_out_by_name") & (pl.col("tag") != Tag.OWN_TRANSFER.value)
     kept = pl.concat(parts).filter(~unmarked)
-    return kept.drop("own_names", "short_lists", "flow").with_columns(label_id=-1 - pl.int_range(pl.len()))
+    # An id holds a check of its text. Should the simulator change, a stored model's examples go missing, and are
+    # never shown with another row's words.
+    check = pl.Series([zlib.crc32(text.encode()) for text in kept["description"]], dtype=pl.Int64)
+    label_id = -1 - (pl.int_range(pl.len()) * 2**32 + check)
+    return kept.drop("own_names", "short_lists", "flow").with_columns(label_id=label_id)

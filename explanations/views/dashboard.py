@@ -18,6 +18,7 @@ from ml.validation import LEAST_TO_JUDGE
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.audit.trail import record
+from transactions.learning.charts import calibration, confusion
 from transactions.ledger.categories import category_names
 from transactions.ledger.filters import TransactionFilter
 from transactions.review.spot_checks import measured_accuracy
@@ -63,8 +64,8 @@ def dashboard(request: UserRequest) -> HttpResponse:
             "right_url": link(outcome="right"),
             "wrong_url": link(outcome="wrong"),
             "categories": [row | {"urls": _outcome_links(row["category"], link)} for row in found["per_category"]],
-            "confusion": charts.confusion(found, names, link),
-            "calibration": charts.calibration(found, link),
+            "confusion": confusion(found["confusion"], names, link),
+            "calibration": calibration({"Model": found["calibration"]}, link),
             "coverage": charts.coverage(found, link),
             "balance": charts.balance(found, names, link),
             "by_amount": charts.by_amount(found, link),

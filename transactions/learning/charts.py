@@ -1,63 +1,65 @@
-"""ECharts options for a version's held-out figures."""
+"""ECharts options for a classifier's figures, on held-out rows or on reviewed ones."""
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
-from django.utils.http import urlencode
-
-from transactions.web.charts import GREY, Option, axis
+from transactions.web.charts import GREY, NAMED, Link, Option, axis, percent_axis
 
 
-def confusion(table: dict[str, Any], names: dict[str, str], rows_url: str) -> Option:
+def confusion(table: Mapping[str, Any], names: Mapping[str, str], link: Link) -> Option:
+    """Cells are shaded by their share of the row, so that a rare category's mistakes show as well as a common one's."""
     codes, counts = table["categories"], table["counts"]
-    labels = [names.get(code, code) for code in codes]
+    titles = [names.get(code, code) for code in codes]
     cells = [
         {
-            "name": f"{labels[row]}, called {labels[column]}",
-            "value": [column, row, round(count / sum(counts[row]), 3), count],
-            "url": f"{rows_url}?{urlencode({'category': codes[row], 'predicted': codes[column]})}",
+            "name": f"{count:,} labelled {titles[i]},\npredicted as {titles[j]}",
+            "value": [j, i, (0.15 + 0.85 * count / sum(row)) * (1 if i == j else -1), count],
+            "label": {"color": "#111"},
+            "url": link(category=codes[i], predicted=codes[j]),
         }
-        for row in range(len(codes))
-        for column, count in enumerate(counts[row])
+        for i, row in enumerate(counts)
+        for j, count in enumerate(row)
         if count
     ]
-    ticks = {"interval": 0, "fontSize": 10, "width": 110, "overflow": "truncate"}
+    shared = {"type": "category", "data": titles, "splitLine": {"show": True}, "axisTick": {"show": False}}
+    labels = {"interval": 0, "fontSize": 11}
     return {
-        "xAxis": axis("The model said", 100, type="category", data=labels, axisLabel=ticks | {"rotate": 55}),
-        "yAxis": axis("A person said", 124, type="category", data=labels, axisLabel=ticks, inverse=True),
-        "visualMap": {"show": False, "min": 0, "max": 1, "dimension": 2, "inRange": {"color": ["#dcebfa", "#5ba3ec"]}},
-        "tooltip": {"formatter": "{b}"},
-        "series": {
-            "type": "heatmap",
-            "data": cells,
-            "label": {"show": True, "formatter": "{@[3]}", "fontSize": 9, "color": "#10233a"},
+        "tooltip": NAMED,
+        "xAxis": shared | axis("Prediction") | {"axisLabel": labels | {"rotate": 55}},
+        "yAxis": shared | axis("Label") | {"axisLabel": labels, "inverse": True},
+        "visualMap": {
+            "show": False,
+            "dimension": 2,
+            "min": -1,
+            "max": 1,
+            "inRange": {"color": ["#f08a45", "#f7b58a", "#fff", "#a9cdf5", "#6aa9ee"]},
         },
+        "series": [{"type": "heatmap", "data": cells, "label": {"show": True, "formatter": "{@[3]}", "fontSize": 10}}],
     }
 
 
-def calibration(bands_by_name: dict[str, list[dict[str, Any]]], rows_url: str = "") -> Option:
+def calibration(bands_by_name: Mapping[str, list[dict[str, Any]]], link: Link | None = None) -> Option:
+    most = max((band["rows"] for bands in bands_by_name.values() for band in bands), default=1)
+
     def point(band: dict[str, Any]) -> Option:
+        below = {"confidence_below": band["high"]} if band["high"] < 1 else {}
         return {
-            "name": f"{band['rows']:,} rows: {band['confidence']:.0%} sure, {band['accuracy']:.0%} right",
-            "value": [round(100 * band["confidence"], 1), round(100 * band["accuracy"], 1)],
-            "symbolSize": min(5 + band["rows"] ** 0.5, 20),
-            "url": rows_url and f"{rows_url}?confidence__gte={band['low']}&confidence__lte={band['high']}",
+            "name": f"{band['rows']:,} labels, {band['confidence']:.0%} sure, {band['accuracy']:.0%} right",
+            "value": [band["confidence"] * 100, band["accuracy"] * 100],
+            "symbolSize": 8 + 16 * math.sqrt(band["rows"] / most),
+            "url": link and link(confidence_min=band["low"], **below),
         }
 
-    ideal: Option = {
-        "name": "Ideal",
-        "data": [[0, 0], [100, 100]],
-        "symbol": "none",
-        "color": GREY,
-        "silent": True,
-    }
-    lines: list[Option] = [
-        {"name": name, "data": list(map(point, bands)), "symbol": symbol}
+    lines = [
+        {"type": "line", "name": name, "data": list(map(point, bands)), "symbol": symbol, "showAllSymbol": True}
         for (name, bands), symbol in zip(bands_by_name.items(), ("circle", "diamond"), strict=False)
     ]
+    ideal = {"type": "line", "data": [[0, 0], [100, 100]], "symbol": "none", "silent": True}
     return {
-        "xAxis": axis("How sure it was, %", min=0, max=100),
-        "yAxis": axis("How often it was right, %", 34, min=0, max=100),
-        "legend": {},
-        "tooltip": {"formatter": "{b}"},
-        "series": [{"type": "line", **line} for line in (*lines, ideal | {"lineStyle": {"type": "dashed"}})],
+        "tooltip": NAMED,
+        "xAxis": percent_axis("How sure it was"),
+        "yAxis": percent_axis("How often it was right"),
+        "series": [*lines, ideal | {"lineStyle": {"type": "dashed", "color": GREY, "width": 1}}],
+        **({"legend": {}} if len(lines) > 1 else {}),
     }

@@ -22,6 +22,9 @@ class DatasetFilter(filters.FilterSet):
 
 
 class HeldOutFilter(filters.FilterSet):
+    confidence_min = filters.NumberFilter("confidence", "gte", label="Confidence from")
+    confidence_below = filters.NumberFilter("confidence", "lt", label="Confidence below")
+
     class Meta:
         model = HeldOut
-        fields = {"category": ["exact"], "predicted": ["exact"], "confidence": ["gte", "lte"]}
+        fields = ["category", "predicted"]

@@ -82,7 +82,11 @@ def held_out_context(version: ModelVersion) -> dict[str, Any]:
     """What learning/held_out.html needs."""
     if not (figures := version.metrics):
         return {}
-    names, rows_url = category_names(), reverse("learning:held_out_rows", args=[version.pk])
+    names = category_names()
+
+    def link(**filters: Any) -> str:
+        return reverse("learning:held_out_rows", args=[version.pk], query=filters)
+
     return {
         "figures": figures,
         "too_few": figures["rows"] < LEAST_TO_JUDGE,
@@ -90,8 +94,8 @@ def held_out_context(version: ModelVersion) -> dict[str, Any]:
             one | {"name": names.get(one["category"], one["category"])}
             for one in sorted(figures["per_category"], key=lambda one: -one["support"])
         ],
-        "confusion": charts.confusion(figures["confusion"], names, rows_url),
-        "calibration": charts.calibration({f"Version {version.number}": figures["calibration"]}, rows_url),
+        "confusion": charts.confusion(figures["confusion"], names, link),
+        "calibration": charts.calibration({f"Version {version.number}": figures["calibration"]}, link),
     }
 
 

@@ -140,6 +140,8 @@ class PagedTransactionFilter(TransactionFilter):
         chosen = self.form.cleaned_data
         if Transaction.Source.PERSON in (chosen.get("status"), chosen.get("source")):
             yield "customer", Transaction.objects.reviewed()
+        if Transaction.Source.RULE in (chosen.get("status"), chosen.get("source")):
+            yield "rule_id", Transaction.objects.filter(rule_id__isnull=False)
         for name, index, named in (
             ("industry", "customer", Customer.objects.filter(industry__iexact=chosen.get("industry", ""))),
             ("bank", "account", Account.objects.filter(bank__iexact=chosen.get("bank", ""))),

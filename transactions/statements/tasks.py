@@ -2,7 +2,7 @@ from typing import Any
 
 from transactions.formats.reading import ColumnsInDoubt, ReadError
 from transactions.jobs.models import Job, JobQuerySet, Queue
-from transactions.jobs.queueing import task
+from transactions.jobs.queueing import follow_up, task
 from transactions.jobs.running import Run
 from transactions.ledger import sizes
 from transactions.ledger.models import Statement
@@ -50,6 +50,9 @@ def import_part(run: Run, statement: int, part: int) -> dict[str, Any]:
 @task("Removing a statement", queue=Queue.BULK)
 def remove_statement(run: Run, statement: int) -> dict[str, Any]:
     for doomed in Statement.objects.filter(pk=statement, status=Statement.Status.REMOVING):
+        customers = list(doomed.coverages.values_list("account__customer", flat=True).distinct())
+        with run.atomic():
+            follow_up("undo", by=run.user, customers=customers)  # Its rows have been invisible since the undo.
         delete_statement(doomed, atomic=run.atomic)
     return {"message": "The statement and its rows are gone."}
 

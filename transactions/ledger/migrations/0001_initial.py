@@ -701,4 +701,10 @@ class Migration(migrations.Migration):
                 condition=models.Q(("source", "person")), fields=["customer"], name="transaction_reviewed"
             ),
         ),
+        migrations.AddIndex(
+            model_name="transaction",
+            index=models.Index(
+                condition=models.Q(("rule_id__isnull", False)), fields=["rule_id"], name="transaction_ruled"
+            ),
+        ),
     ]

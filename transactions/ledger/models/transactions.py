@@ -112,6 +112,7 @@ class Transaction(models.Model):
             models.Index(fields=["counterparty", "customer"], name="transaction_counterparty"),
             models.Index(fields=["date", "id"], name="transaction_date"),
             models.Index(fields=["customer"], condition=models.Q(source="person"), name="transaction_reviewed"),
+            models.Index(fields=["rule_id"], condition=models.Q(rule_id__isnull=False), name="transaction_ruled"),
         ]
 
     def __str__(self) -> str:
