@@ -55,11 +55,11 @@ def calibration(bands_by_name: Mapping[str, list[dict[str, Any]]], link: Link | 
         {"type": "line", "name": name, "data": list(map(point, bands)), "symbol": symbol, "showAllSymbol": True}
         for (name, bands), symbol in zip(bands_by_name.items(), ("circle", "diamond"), strict=False)
     ]
-    ideal = {"type": "line", "data": [[0, 0], [100, 100]], "symbol": "none", "silent": True}
+    ideal = {"type": "line", "data": [[0, 0], [100, 100]], "symbol": "none", "silent": True, "color": GREY}
     return {
         "tooltip": NAMED,
         "xAxis": percent_axis("How sure it was"),
         "yAxis": percent_axis("How often it was right"),
-        "series": [*lines, ideal | {"lineStyle": {"type": "dashed", "color": GREY, "width": 1}}],
+        "series": [ideal | {"lineStyle": {"type": "dashed", "width": 1}}, *lines],
         **({"legend": {}} if len(lines) > 1 else {}),
     }
