@@ -38,7 +38,7 @@ def add_samples() -> None:
     for step in settings.SAMPLE_STEPS:
         import_string(step)(samples)
     for bookkeeper in users_who(Can.REVIEW).filter(groups__name=Role.BOOKKEEPER):
-        bookkeeper.assigned_customers.add(*Customer.objects.filter(is_sample=True))
+        bookkeeper.assigned_customers.add(*(sample.customer for sample in samples))
     record("samples.add", by=None)
 
 

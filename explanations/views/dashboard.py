@@ -22,6 +22,7 @@ from transactions.learning.charts import calibration, confusion
 from transactions.ledger.categories import category_names
 from transactions.ledger.filters import TransactionFilter
 from transactions.review.spot_checks import measured_accuracy
+from transactions.web.charts import Link
 from transactions.web.lists import PAGE_ROWS, filter_context
 
 SORTABLE = ("date", "amount", "confidence")
@@ -31,7 +32,7 @@ def _query(request: UserRequest) -> dict[str, str]:
     return {name: value for name, value in request.GET.dict().items() if value and name in SelectionForm.base_fields}
 
 
-def _linker(request: UserRequest) -> charts.Link:
+def _linker(request: UserRequest) -> Link:
     path, query = reverse("explanations:rows"), _query(request)
     return lambda **narrower: f"{path}?{urlencode(query | narrower)}"
 
@@ -74,7 +75,7 @@ def dashboard(request: UserRequest) -> HttpResponse:
     return _page(request, "dashboard", contents)
 
 
-def _outcome_links(code: str, link: charts.Link) -> dict[str, str]:
+def _outcome_links(code: str, link: Link) -> dict[str, str]:
     return {
         "labelled": link(category=code),
         "true_positives": link(category=code, predicted=code),

@@ -1,6 +1,7 @@
 """Sets of named rules. Each set is a model version, so a change makes a candidate that an admin must make live."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -67,11 +68,11 @@ def proposed_rules(*, sample: bool) -> ModelVersion | None:
 
 
 @transaction.atomic
-def propose(changes: dict[str, Rule | None], *, sample: bool, by: User | None) -> ModelVersion:
+def propose(changes: Mapping[str, Rule | None], *, sample: bool, by: User | None) -> ModelVersion:
     """A candidate that sets each named rule, or drops it for None. It builds on any candidate that is still waiting."""
     take_turn()  # So that the second of two proposals made at once builds on the first.
     before = rules_of(proposed_rules(sample=sample) or live_rules(sample=sample))
-    rules = {name: rule for name, rule in (before | changes).items() if rule is not None}
+    rules = {name: rule for name, rule in {**before, **changes}.items() if rule is not None}
     if rules == before:
         raise InputError("That would leave the rules as they are.")
     if len(rules) > MOST_RULES:

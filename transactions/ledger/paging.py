@@ -25,7 +25,8 @@ def many() -> int:
 
 def are_many(rows: QuerySet[Transaction], *, index: str, enough: int) -> bool:
     """`index` is the field by whose index `rows` are found."""
-    return rows.order_by(index).values(index)[:enough].count() == enough
+    found: int = rows.order_by(index).values(index)[:enough].count()
+    return found == enough
 
 
 def fetched_first(rows: QuerySet[Transaction]) -> Q:

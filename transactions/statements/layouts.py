@@ -36,7 +36,8 @@ def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
             yield from chain([first], parts)
             return
     file.seek(0)
-    yield from read_in_parts(file, **choices | {"mapping": remembered})
+    choices["mapping"] = remembered
+    yield from read_in_parts(file, **choices)
 
 
 def remember(layout: Layout) -> None:
