@@ -4,7 +4,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 # On Linux, PyPI's torch brings several gigabytes of CUDA. Name another of PyTorch's indexes to use a GPU.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run test test-faults lint install
+.PHONY: run test test-faults fuzz-api lint install
 
 run: .venv/installed
 	$(BIN)/casemanager serve --samples $(ARGS)
@@ -15,7 +15,11 @@ test: .venv/installed-dev
 
 # Faults and deployment, on servers that the tests start for themselves. docs/operations.md lists what they need.
 test-faults: .venv/installed-faults
-	$(BIN)/pytest tests/faults $(ARGS)
+	$(BIN)/pytest tests/faults --ignore tests/faults/test_api_fuzzing.py $(ARGS)
+
+# Schemathesis on the whole API, on both databases. It is too slow for CI.
+fuzz-api: .venv/installed-faults
+	$(BIN)/pytest tests/faults/test_api_fuzzing.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
