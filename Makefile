@@ -15,7 +15,7 @@ test: .venv/installed-dev
 
 # Faults and deployment, on servers that the tests start for themselves. docs/operations.md lists what they need.
 test-faults: .venv/installed-faults
-	$(BIN)/pytest tests/faults --ignore tests/faults/test_api_fuzzing.py $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/faults --ignore tests/faults/test_api_fuzzing.py $(ARGS)
 
 # Schemathesis on the whole API, on both databases. It is too slow for CI.
 fuzz-api: .venv/installed-faults
