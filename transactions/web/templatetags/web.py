@@ -7,7 +7,7 @@ from django import forms, template
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 from django.utils.html import format_html, format_html_join
 from django_tables2 import Table
 
@@ -79,10 +79,7 @@ def chart(option: dict[str, Any], label: str, size: str = "medium") -> str:
 
 def readable_url(user: User | AnonymousUser, name: str, *args: object) -> str | None:
     """The named page's URL, if the user may open it."""
-    try:
-        url = reverse(name, args=args)
-    except NoReverseMatch:
-        return None
+    url = reverse(name, args=args)
     return url if resolve(url).func.requires.allows(user) else None  # type: ignore[attr-defined]
 
 
