@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.roles import Can
+from transactions.access.querysets import OverseenQuerySet
 from transactions.jobs.models import Job
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
@@ -58,11 +58,6 @@ class SecondOpinion(models.Model):
         return f"Transaction {self.transaction_id} against {self.get_baseline_display().lower()}"
 
 
-class StudyQuerySet(models.QuerySet["Study"]):
-    def visible_to(self, user: User) -> Self:
-        return self if user.has_perm(Can.VIEW_ALL) else self.none()
-
-
 class Study(models.Model):
     """A measurement of a model as a whole, on either the real customers or the samples."""
 
@@ -80,7 +75,7 @@ class Study(models.Model):
     )
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = StudyQuerySet.as_manager()
+    objects = OverseenQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "studies"
@@ -92,10 +87,7 @@ class Study(models.Model):
         return f"{reverse(f'explanations:{self.kind}')}?population={'samples' if self.is_sample else 'real'}"
 
 
-class SystemQuerySet(models.QuerySet["System"]):
-    def visible_to(self, user: User) -> Self:
-        return self if user.has_perm(Can.VIEW_ALL) else self.none()
-
+class SystemQuerySet(OverseenQuerySet["System"]):
     def ready(self) -> Self:
         return self.filter(matched__isnull=False)
 

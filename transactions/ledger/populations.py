@@ -23,3 +23,9 @@ def is_about_samples(request: HttpRequest) -> bool:
     if "sample" in request.GET:
         return request.GET["sample"] in ("1", "true")
     return only_samples_have_rows()
+
+
+def population(request: HttpRequest) -> dict[str, Any]:
+    """What partials/population.html needs."""
+    has_samples = Customer.objects.filter(is_sample=True).exists()
+    return {"has_samples": has_samples, "sample": has_samples and is_about_samples(request)}

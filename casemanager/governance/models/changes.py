@@ -2,8 +2,8 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
+from transactions.access.querysets import OverseenQuerySet
 from transactions.learning.models import Comparison, ModelVersion
-from transactions.learning.models.datasets import OverseenQuerySet
 
 
 class ChangeCheck(models.Model):

@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from casemanager.cases.models import Case
+from transactions.access.querysets import OverseenQuerySet
 from transactions.learning.models import ModelVersion
-from transactions.learning.models.datasets import OverseenQuerySet
 
 
 def points(title: str, default: float, help_text: str) -> Any:

@@ -12,9 +12,9 @@ from casemanager.governance.forms import AssignForm, ResolveForm
 from casemanager.governance.indicators import SIGNALS
 from casemanager.governance.models import DriftRun, Incident
 from casemanager.governance.tables import IncidentTable
-from casemanager.governance.views.population import population
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
+from transactions.ledger.populations import population
 from transactions.web.exports import Export
 from transactions.web.forms import cleaned
 from transactions.web.lists import list_page

@@ -12,11 +12,11 @@ from casemanager.governance.limits import save_limits
 from casemanager.governance.models import DriftRun, Incident, Limits, Promotion
 from casemanager.governance.subjects import SUBJECTS
 from casemanager.governance.validating import latest_validation
-from casemanager.governance.views.population import population
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
+from transactions.ledger.populations import population
 from transactions.web.forms import cleaned, posted
 
 Kind = ModelVersion.Kind

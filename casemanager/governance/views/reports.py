@@ -9,15 +9,20 @@ from casemanager.governance.choosing import GOALS, choices
 from casemanager.governance.models import Promotion
 from casemanager.governance.subjects import SUBJECTS
 from casemanager.governance.validating import latest_validation
-from casemanager.governance.views.population import kind_of, population
 from casemanager.governance.views.promotions import check_context
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.views import held_out_context
+from transactions.ledger.populations import population
 
 Kind = ModelVersion.Kind
+
+
+def _kind_of(request: UserRequest) -> ModelVersion.Kind:
+    asked = request.GET.get("kind", "")
+    return Kind(asked) if asked in Kind.values else Kind.CLASSIFIER
 
 
 def _validation_context(kind: str, version: ModelVersion | None, *, sample: bool) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def report(request: UserRequest, pk: int | None = None) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def fairness(request: UserRequest) -> HttpResponse:
-    kind, context = kind_of(request), population(request)
+    kind, context = _kind_of(request), population(request)
     version = live_version(kind, sample=context["sample"])
     is_measurable = bool(version) or kind == Kind.SCORECARD
     if request.method == "POST" and is_measurable:
@@ -71,7 +76,7 @@ def fairness(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def choose(request: UserRequest) -> HttpResponse:
-    kind, context = kind_of(request), population(request)
+    kind, context = _kind_of(request), population(request)
     if request.method == "POST":
         tasks.start_once(tasks.weigh_versions, by=request.user, kind=kind, sample=context["sample"])
         return redirect(request.get_full_path())

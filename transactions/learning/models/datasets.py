@@ -1,19 +1,10 @@
-from typing import Self
-
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.roles import Can
+from transactions.access.querysets import OverseenQuerySet
 from transactions.ledger.models import Customer
-
-
-class OverseenQuerySet(models.QuerySet):  # type: ignore[type-arg]
-    """Of things that span customers, and so are for those who may see them all."""
-
-    def visible_to(self, user: User) -> Self:
-        return self if user.has_perm(Can.VIEW_ALL) else self.none()
 
 
 class Dataset(models.Model):

@@ -6,7 +6,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.learning.models.datasets import Dataset, OverseenQuerySet
+from transactions.access.querysets import OverseenQuerySet
+from transactions.learning.models.datasets import Dataset
 from transactions.ledger.models import Customer, Transaction
 
 
