@@ -27,7 +27,8 @@ def save_customer(customer: Customer, *, by: User | None) -> Customer:
 @transaction.atomic
 def save_account(account: Account, *, by: User | None) -> Account:
     is_new = account.pk is None
-    account.save(update_fields=None if is_new else ["bank", "name", "number"])
+    account.is_described = True
+    account.save(update_fields=None if is_new else ["bank", "name", "number", "is_described"])
     record("account.create" if is_new else "account.change", account, by=by)
     if not is_new:
         follow_up("customer", by=by, customers=[account.customer_id])

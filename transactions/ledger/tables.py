@@ -20,7 +20,8 @@ ON_WIDE_SCREENS = {"cell": {"class": "clipped d-none d-md-table-cell"}}
 
 
 class TransactionExport(Export):
-    """Its last two columns are read as the row's id, which is then replaced by the row's parts and by its tags."""
+    """Its last two columns are read as the row's id, which is then replaced by the row's parts and by its tags.
+    Confidence is the model's, so it is left out where a rule or a person set the category."""
 
     def rows(self, queryset: QuerySet[Any]) -> Iterator[list[Any]]:
         rows = super().rows(queryset if queryset.ordered else queryset.order_by("pk"))
@@ -32,8 +33,9 @@ class TransactionExport(Export):
                 parts.setdefault(part.transaction_id, []).append(f"{part.category_id} {to_text(part.amount)}")
             for pk, name in Tagging.in_force().filter(transaction__in=ids).values_list("transaction", "name"):
                 tags.setdefault(pk, []).append(name)
-            for *cells, _, pk in batch:
-                yield [*cells, "; ".join(parts.get(pk, ())), "; ".join(tags.get(pk, ()))]
+            for *cells, source, confidence, counterparty, _, pk in batch:
+                sure = round(confidence, 4) if source == Transaction.Source.MODEL else None
+                yield [*cells, source, sure, counterparty, "; ".join(parts.get(pk, ())), "; ".join(tags.get(pk, ()))]
 
 
 CUSTOMER_EXPORT = Export(

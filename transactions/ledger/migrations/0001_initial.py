@@ -216,6 +216,7 @@ class Migration(migrations.Migration):
                             ("tag", "Tag"),
                             ("untag", "Tag removed"),
                             ("rule", "New rule"),
+                            ("rule_edit", "Rule changed"),
                         ],
                         max_length=12,
                     ),
@@ -268,6 +269,10 @@ class Migration(migrations.Migration):
                 ("number", models.CharField(blank=True, max_length=100)),
                 ("currency", models.CharField(max_length=3)),
                 (
+                    "is_described",
+                    models.BooleanField(default=False, help_text="By a person, so it outlives its statements."),
+                ),
+                (
                     "revision",
                     models.PositiveIntegerField(default=0, help_text="Counts the imports that have changed its rows."),
                 ),
@@ -290,6 +295,12 @@ class Migration(migrations.Migration):
                 ("description", models.TextField(blank=True)),
                 ("balance", models.BigIntegerField(null=True)),
                 ("external_id", models.TextField(blank=True, help_text="The sender's stable id for the row.")),
+                (
+                    "place",
+                    models.FloatField(
+                        null=True, help_text="Stands for its id in the order of its day, if it arrived late."
+                    ),
+                ),
                 (
                     "kind",
                     models.CharField(

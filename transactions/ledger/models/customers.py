@@ -76,6 +76,7 @@ class Account(models.Model):
     name = models.CharField(max_length=100, blank=True)
     number = models.CharField(max_length=100, blank=True)
     currency = models.CharField(max_length=3)
+    is_described = models.BooleanField(default=False, help_text="By a person, so it outlives its statements.")
     revision = models.PositiveIntegerField(default=0, help_text="Counts the imports that have changed its rows.")
 
     objects = AccountQuerySet.as_manager()

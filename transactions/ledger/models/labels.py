@@ -36,6 +36,7 @@ class Action(models.Model):
         TAG = "tag"
         UNTAG = "untag", "Tag removed"
         RULE = "rule", "New rule"
+        RULE_EDIT = "rule_edit", "Rule changed"
 
     kind = models.CharField(max_length=12, choices=Kind)
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")

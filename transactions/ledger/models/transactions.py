@@ -2,6 +2,7 @@ from typing import Any, Self
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from ml.enrichment import vocabulary
@@ -45,6 +46,10 @@ class TransactionQuerySet(models.QuerySet["Transaction"]):
     def visible_to(self, user: User) -> Self:
         return self.ready().filter(of_visible_customers(user))
 
+    def in_order(self) -> Self:
+        """As they happened. Each gets an `order`, by which the rows of one day are sorted."""
+        return self.annotate(order=Coalesce("place", "id", output_field=models.FloatField())).order_by("date", "order")
+
     def reviewed(self) -> Self:
         return self.filter(source=Transaction.Source.PERSON)
 
@@ -62,7 +67,7 @@ class Transaction(models.Model):
         RULE = "rule"
         PERSON = "person"
 
-    # What the bank wrote. Within an account, date and then id is the order in time.
+    # What the bank wrote.
     customer = models.ForeignKey(Customer, on_delete=models.CASCADE, db_index=False, related_name="transactions")
     account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="transactions")
     statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="transactions")
@@ -73,6 +78,7 @@ class Transaction(models.Model):
     description = models.TextField(blank=True)
     balance = models.BigIntegerField(null=True)
     external_id = models.TextField(blank=True, help_text="The sender's stable id for the row.")
+    place = models.FloatField(null=True, help_text="Stands for its id in the order of its day, if it arrived late.")
     wording = models.ForeignKey(Wording, on_delete=models.DO_NOTHING, db_constraint=False, related_name="transactions")
 
     # What enrichment found.
