@@ -45,6 +45,10 @@ class PromotionReasonSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(default="", allow_blank=True, max_length=LONGEST_REASON)
 
 
+class PromoteSerializer(PromotionReasonSerializer):
+    override = serializers.BooleanField(default=False, help_text="With a reason, promote it despite any objection.")
+
+
 class ApprovalSerializer(PromotionReasonSerializer):
     approves = serializers.BooleanField()
 
@@ -58,12 +62,12 @@ class VersionActionsViewSet(viewsets.GenericViewSet[ModelVersion]):
     queryset = ModelVersion.objects.all()
     lookup_value_regex = VisibleViewSet.lookup_value_regex
 
-    @extend_schema(request=PromotionReasonSerializer, responses={200: PromotionSerializer, 202: PromotionSerializer})
+    @extend_schema(request=PromoteSerializer, responses={200: PromotionSerializer, 202: PromotionSerializer})
     @action(detail=True, methods=["post"])
     def promote(self, request: Request, pk: str) -> Response:
         """Answers 202 where the change is material, and so awaits a second admin."""
         version = self.get_object()
-        change = promotion.promote(version, by=api_user(request), **validated(PromotionReasonSerializer, request))
+        change = promotion.promote(version, by=api_user(request), **validated(PromoteSerializer, request))
         return Response(PromotionSerializer(change).data, status=200 if change.settled_at else 202)
 
     @extend_schema(request=PromotionReasonSerializer, responses=PromotionSerializer)
@@ -77,7 +81,7 @@ class VersionActionsViewSet(viewsets.GenericViewSet[ModelVersion]):
     @extend_schema(methods=["post"], request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["get", "post"], url_path="check", url_name="check", requires=ANALYSTS)
     def change_check(self, request: Request, pk: str) -> Response:
-        """What promoting it would change. A promotion that finds no recent check waits while it makes one."""
+        """What promoting it would change. A POST also validates it. A promotion with no recent check makes one."""
         version = self.get_object()
         if request.method == "POST":
             return accepted(tasks.start_once(tasks.check_candidate, by=api_user(request), version=version.pk))

@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casemanager.cases.models import Decision
-from casemanager.governance.models import ChangeCheck, Limits
+from casemanager.governance.models import ChangeCheck, Limits, Promotion
 from casemanager.governance.subjects import SUBJECTS
 from casemanager.governance.subjects.interface import Finding, Subject
+from casemanager.governance.validating import latest_validation
 from ml.errors import InputError
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
@@ -31,6 +32,20 @@ def current_check(version: ModelVersion) -> ChangeCheck | None:
         return check
     since = Q(at__gt=check.created_at) | Q(second_opinion__at__gt=check.created_at)
     return None if _decisions(sample=version.is_sample).filter(since).exists() else check
+
+
+def objections_to(check: ChangeCheck) -> list[Promotion.Objection]:
+    """What stands against its version going live, unless an admin overrides it."""
+    version, objection = check.version, Promotion.Objection
+    validation = latest_validation(version.kind, version, sample=version.is_sample)
+    stands = {
+        objection.WORSE: check.verdict == ChangeCheck.Verdict.WORSE,
+        objection.NOT_COMPARED: check.verdict == ChangeCheck.Verdict.UNKNOWN,
+        objection.NOT_VALIDATED: validation is None,
+        objection.UNFAIR: validation and validation.fairness_verdict == "breach",
+        objection.FRAGILE: validation and validation.stress_verdict == "breach",
+    }
+    return [one for one in stands if stands[one]]
 
 
 def _decisions(*, sample: bool) -> QuerySet[Decision]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from casemanager.governance.indicators import SIGNALS, Periods, count_signals
 from casemanager.governance.models import DriftRun, Limits
+from casemanager.governance.models.monitoring import worst
 from ml import drift
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
@@ -62,9 +63,19 @@ def _groups(counts: pl.DataFrame, by: str, limits: Limits) -> Iterator[dict[str,
     for name, customers in sizes.sort("size", by, descending=[True, False]).head(MOST_GROUPS).iter_rows():
         parts = counts.filter(pl.col(by) == name).partition_by("signal") if customers >= drift.LEAST_CUSTOMERS else []
         readings = {part["signal"][0]: asdict(_read(part, limits)) for part in parts}
-        verdicts = {reading["verdict"] for reading in readings.values()}
-        verdict = next((one for one in ("breach", "within") if one in verdicts), "unknown")
-        yield {"by": by, "name": name, "customers": customers, "verdict": verdict, "readings": readings}
+        if readings:  # With no labels there are no counts, but the correction rate is still unknown.
+            readings.setdefault("corrections", asdict(drift.Reading("unknown")))
+        yield {"by": by, "name": name, "customers": customers, "verdict": _verdict(readings), "readings": readings}
+
+
+def _verdict(readings: dict[str, Any]) -> str:
+    """A group is within the limits only if every signal could be judged. It is `partial` if only some could."""
+    verdicts = {reading["verdict"] for reading in readings.values()}
+    return "partial" if verdicts == {"within", "unknown"} else worst(verdicts)
+
+
+def signals_with(verdict: str, group: dict[str, Any]) -> list[str]:
+    return [name for name in SIGNALS if group["readings"].get(name, {}).get("verdict") == verdict]
 
 
 def _read(counts: pl.DataFrame, limits: Limits) -> drift.Reading:
@@ -78,8 +89,7 @@ def findings_of(group: dict[str, Any]) -> list[str]:
     """The group's breaches, in words."""
     return [
         f"{SIGNALS[name].title}: {describe_move(name, *move)}."
-        for name in SIGNALS
-        if group["readings"].get(name, {}).get("verdict") == "breach"
+        for name in signals_with("breach", group)
         for move in group["readings"][name]["moves"]
     ]
 

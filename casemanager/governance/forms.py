@@ -14,6 +14,10 @@ class ReasonForm(forms.Form):
     reason = forms.CharField(required=False, max_length=LONGEST_REASON)
 
 
+class PromoteForm(ReasonForm):
+    override = forms.BooleanField(required=False)
+
+
 class AssignForm(forms.Form):
     owner = forms.ModelChoiceField(users_who(Can.TRAIN))
 

@@ -1,6 +1,6 @@
 """Opening an incident for each breach, once, and seeing it through."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from django.conf import global_settings, settings
@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from casemanager.cases.models import Case
-from casemanager.governance.drifting import findings_of
+from casemanager.governance.drifting import findings_of, signals_with
 from casemanager.governance.indicators import SIGNALS
 from casemanager.governance.models import DriftRun, Incident, Validation
 from casemanager.governance.models.monitoring import limited_gaps
@@ -30,6 +30,7 @@ GAPS = {"odds": "Equalised odds", "parity": "Demographic parity", "calibration":
 
 class Breach(NamedTuple):
     key: str
+    signals: list[str]
     kind: str
     title: str
     findings: list[str]
@@ -47,47 +48,47 @@ def report_drift(run: DriftRun) -> list[Incident]:
     affected = Case.objects.filter(
         Q(status__in=Case.OPEN) | Q(decision__at__date__gte=run.recent_start), customer__is_sample=run.is_sample
     )
-    breaches, ended = [], []
+    breaches, within = [], {}
     for group in run.groups:
         key, name = f"drift:{group['by']}:{group['name'].lower()}", group["name"] or f"An unnamed {group['by']}"
-        if group["verdict"] == "within":
-            ended.append(key)
-        if group["verdict"] == "breach":
-            first = next(one for one in SIGNALS if group["readings"].get(one, {}).get("verdict") == "breach")
-            change = "its wording has changed" if first == "wording" else f"drift in {SIGNALS[first].title.lower()}"
+        within[key] = signals_with("within", group)
+        if breached := signals_with("breach", group):
+            first = SIGNALS[breached[0]]
+            change = "its wording has changed" if "wording" in breached else f"drift in {first.title.lower()}"
             cases = affected.filter(**{LOOKUPS[group["by"]]: group["name"]}) if group["by"] in LOOKUPS else affected
-            breaches.append(
-                Breach(key, SIGNALS[first].kind, f"{name}: {change}", findings_of(group), rows_url(group, run), cases)
-            )
-    return _report(breaches, ended, sample=run.is_sample)
+            title, url = f"{name}: {change}", rows_url(group, run)
+            breaches.append(Breach(key, breached, first.kind, title, findings_of(group), url, cases))
+    return _report(breaches, within, sample=run.is_sample)
 
 
 def report_fairness(validation: Validation) -> list[Incident]:
     kind, sample = validation.kind, validation.is_sample
     affected = Case.objects.open().filter(customer__is_sample=sample)
-    breaches, ended = [], []
+    breaches, within = [], {}
     for one in validation.fairness:
         key = f"fairness:{kind}:{one['name']}"
         gaps = {name: gap for name, gap in limited_gaps(one).items() if gap}
-        findings = [
-            f"{GAPS[name]}: a gap of {gap['value']:.0%} between groups, and at least {gap['low']:.0%}."
+        within[key] = [name for name, gap in gaps.items() if gap["value"] <= validation.limits["fairness"] / 100]
+        findings = {
+            name: f"{GAPS[name]}: a gap of {gap['value']:.0%} between groups, and at least {gap['low']:.0%}."
             for name, gap in gaps.items()
             if gap["verdict"] == "breach"
-        ]
+        }
         if findings:
             title = f"{ModelVersion.Kind(kind).label}: groups are not treated alike by {one['title'].lower()}"
             url = reverse("governance:fairness", query={"kind": kind, "by": one["name"], "sample": int(sample)})
-            breaches.append(Breach(key, kind, title, findings, url, affected))
-        elif gaps and all(gap["value"] <= validation.limits["fairness"] / 100 for gap in gaps.values()):
-            ended.append(key)
-    return _report(breaches, ended, sample=sample)
+            breaches.append(Breach(key, list(findings), kind, title, list(findings.values()), url, affected))
+    return _report(breaches, within, sample=sample)
 
 
 @transaction.atomic
-def _report(breaches: list[Breach], ended: Collection[str], *, sample: bool) -> list[Incident]:
+def _report(breaches: list[Breach], within: Mapping[str, Collection[str]], *, sample: bool) -> list[Incident]:
+    """`within` has, by key, the signals that were judged and found within their limits."""
     take_turn()
     incidents, opened = Incident.objects.filter(is_sample=sample), []
-    incidents.filter(key__in=ended, ended_at=None).update(ended_at=timezone.now())
+    unended = incidents.filter(ended_at=None).exclude(key__in=[breach.key for breach in breaches])
+    ended = [one.pk for one in unended if one.key in within and {*one.signals} <= {*within[one.key]}]
+    incidents.filter(pk__in=ended).update(ended_at=timezone.now())
     for breach in breaches:
         version = live_version(ModelVersion.Kind(breach.kind), sample=sample)
         # A resolution accepts a breach by one model, and not by those that follow it.
@@ -101,7 +102,8 @@ def _report(breaches: list[Breach], ended: Collection[str], *, sample: bool) -> 
             opened.append(incident)
         if not incident.resolved_at:
             incident.title, incident.findings, incident.ended_at = breach.title, breach.findings, None
-            incident.save(update_fields=["title", "findings", "ended_at"])
+            incident.signals = sorted({*incident.signals, *breach.signals})
+            incident.save(update_fields=["title", "findings", "signals", "ended_at"])
             incident.cases.add(*breach.cases.values_list("pk", flat=True))
     return opened
 

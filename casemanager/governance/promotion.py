@@ -5,8 +5,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from casemanager.governance.checking import baseline_of, check_change, current_check
-from casemanager.governance.models import ChangeCheck, Promotion
+from casemanager.governance.checking import baseline_of, check_change, current_check, objections_to
+from casemanager.governance.models import Promotion
 from casemanager.governance.subjects import SUBJECTS
 from ml.errors import InputError
 from transactions.access.roles import Can, users_who
@@ -23,13 +23,14 @@ def second_people(first: User) -> QuerySet[User]:
     return users_who(Can.PROMOTE).exclude(pk=first.pk)
 
 
-def promote(version: ModelVersion, *, by: User, reason: str = "") -> Promotion:
-    """Make `version` the live model, or, where the change is material, ask a second person to. Rows that a person
-    reviewed keep their labels."""
+def promote(version: ModelVersion, *, by: User, reason: str = "", override: bool = False) -> Promotion:
+    """Make `version` the live model, or, where the change is material, ask a second person to. Any objection to it
+    takes an `override` and a reason. Rows that a person reviewed keep their labels."""
     _check_usable(version)
     check = current_check(version) or check_change(version)
-    if check.verdict == ChangeCheck.Verdict.WORSE and not reason.strip():
-        raise InputError(f"It did worse than the live model. {check.finding} Write down why it should go live.")
+    if (objections := objections_to(check)) and not (override and reason.strip()):
+        against = " ".join(one.label for one in objections)
+        raise InputError(f"{check.finding} {against} To make it live anyway, choose to override, and write down why.")
     with transaction.atomic():
         take_turn()
         if baseline_of(version) != check.baseline:
@@ -38,7 +39,9 @@ def promote(version: ModelVersion, *, by: User, reason: str = "") -> Promotion:
             raise ConflictError(f"{version} is already awaiting approval.")
         previous = check.baseline if check.baseline and check.baseline.is_sample == version.is_sample else None
         change = _change(Action.PROMOTE, version, version=version, previous=previous, by=by, reason=reason.strip())
-        change.change_check = check
+        change.change_check, change.overridden = check, [one.value for one in objections]
+        if objections:
+            record("model.override", version, by=by, objections=change.overridden)
         if check.is_material and second_people(by).exists():
             change.save()
             record("model.request", version, by=by, promotion=change.pk, changed=len(check.changed))

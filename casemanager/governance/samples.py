@@ -22,7 +22,9 @@ BANKS = ("Macquarie", "Bendigo", "Bankwest", "Suncorp", "ING", "BOQ")
 def add_samples(samples: list[SampleCustomer]) -> None:
     _change_a_banks_wording(samples)
     if rules := proposed_rules(sample=True):
-        change = promote(rules, by=sample_user(Role.ADMIN), reason="The first rules for the sample customers.")
+        change = promote(
+            rules, by=sample_user(Role.ADMIN), reason="The first rules for the sample customers.", override=True
+        )
         if change.status == change.Status.WAITING:
             give_approval(change, approves=True, by=sample_user(Role.ADMIN, 2))
     if Transaction.objects.reviewed().filter(customer__is_sample=True).exists():

@@ -44,11 +44,19 @@ def start_once(of: Task, *, by: User | None, **arguments: Any) -> Job:
     return job if job and not job.is_finished else of.enqueue(by=by, **arguments)
 
 
-@task("Checking a candidate against the live model", queue=Queue.BULK)
+@task("Validating a candidate, and checking it against the live model", queue=Queue.BULK)
 def check_candidate(run: Run, version: int) -> dict[str, Any]:
     candidate = ModelVersion.objects.get(pk=version)
-    run.progress(0, "Comparing it with the live model")
-    check = check_change(candidate, progress=lambda done: run.progress(done, "Working through past decisions"))
+    sample = candidate.is_sample
+    validation = validate(
+        candidate.kind, candidate, sample=sample, progress=lambda done, step: run.progress(done / 2, step)
+    )
+    with run.atomic():
+        validation.save()
+    run.progress(0.5, "Comparing it with the live model")
+    check = check_change(
+        candidate, progress=lambda done: run.progress(0.5 + done / 2, "Working through past decisions")
+    )
     return {"message": check.finding, "url": candidate.get_absolute_url()}
 
 

@@ -43,6 +43,7 @@ def test_corrections_become_a_model_that_goes_live_and_is_rolled_back(site, page
 
     admin = page_of("admin")
     admin.goto(candidate)
+    admin.get_by_label("Override").check()
     admin.get_by_label("Reason").fill("It knows the kite makers' payee.")
     assert not serious_faults(admin)
     admin.get_by_role("button", name="Make live").click()

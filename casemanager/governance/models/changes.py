@@ -42,6 +42,13 @@ class Promotion(models.Model):
         REFUSED = "refused"
         LAPSED = "lapsed"
 
+    class Objection(models.TextChoices):
+        WORSE = "worse", "It did worse than the live model."
+        NOT_COMPARED = "not_compared", "There is not enough to tell whether it is as good as the live model."
+        NOT_VALIDATED = "not_validated", "Its fairness and stress tests have not been run."
+        UNFAIR = "unfair", "It is past the fairness limit."
+        FRAGILE = "fragile", "It is past the stress limit."
+
     action = models.CharField(max_length=10, choices=Action)
     status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
     kind = models.CharField(max_length=12, choices=ModelVersion.Kind)
@@ -49,6 +56,7 @@ class Promotion(models.Model):
     version = models.ForeignKey(ModelVersion, null=True, on_delete=models.CASCADE, related_name="promotions")
     previous = models.ForeignKey(ModelVersion, null=True, on_delete=models.CASCADE, related_name="+")
     change_check = models.ForeignKey(ChangeCheck, null=True, on_delete=models.SET_NULL, related_name="+")
+    overridden = models.JSONField(default=list, help_text="The objections that were overridden, by their codes.")
     reason = models.TextField(blank=True)
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
@@ -60,3 +68,7 @@ class Promotion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_action_display()} {self.pk}"
+
+    @property
+    def objections(self) -> list["Promotion.Objection"]:
+        return list(map(self.Objection, self.overridden))

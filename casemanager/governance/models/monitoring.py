@@ -84,9 +84,17 @@ class Validation(models.Model):
         )
 
     @property
+    def stress_verdicts(self) -> list[str]:
+        """Each test's, on simulated and stored statements together."""
+        return [worst([one["verdict"], one.get("stored", one)["verdict"]]) for one in self.stress if one["verdict"]]
+
+    @property
     def stress_verdict(self) -> str:
-        results = [*self.stress, *(one["stored"] for one in self.stress if "stored" in one)]
-        return worst(one["verdict"] for one in results if one["verdict"])
+        return worst(self.stress_verdicts)
+
+    @property
+    def stress_passes(self) -> int:
+        return self.stress_verdicts.count("within")
 
 
 class DriftRun(models.Model):
@@ -114,6 +122,7 @@ class Incident(models.Model):
     version = models.ForeignKey(ModelVersion, null=True, on_delete=models.CASCADE, related_name="incidents")
     title = models.CharField(max_length=300)
     findings = models.JSONField(default=list)
+    signals = models.JSONField(default=list, help_text="Those that were past their limits. It ends when none is.")
     url = models.TextField(help_text="The page with the evidence.")
     cases = models.ManyToManyField(Case, related_name="incidents")
     owner = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")

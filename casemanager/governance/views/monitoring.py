@@ -39,13 +39,22 @@ def drift(request: UserRequest) -> HttpResponse:
     if run:
         rows = [_row(group, run) for group in run.groups]
         context["breaches"] = [row for row in rows if row["findings"]]
-        context["sections"] = {title: [row for row in rows if row["by"] == by] for by, title in SECTIONS.items()}
+        context["sections"] = {title: _section(rows, by) for by, title in SECTIONS.items()}
     return render(request, "governance/drift.html", context)
 
 
+def _section(rows: list[dict[str, Any]], by: str) -> dict[str, list[dict[str, Any]]]:
+    theirs = [row for row in rows if row["by"] == by]
+    return {
+        "judged": [row for row in theirs if row["verdict"] != "unknown"],
+        "too_small": [row for row in theirs if row["verdict"] == "unknown"],
+    }
+
+
 def _row(group: dict[str, Any], run: DriftRun) -> dict[str, Any]:
-    def cell(name: str) -> dict[str, Any]:
-        reading = group["readings"].get(name, {"verdict": "unknown", "size": None, "moves": []})
+    def cell(name: str) -> dict[str, Any] | None:
+        if (reading := group["readings"].get(name)) is None:
+            return None
         return {**reading, "detail": "; ".join(describe_move(name, *move) for move in reading["moves"][:3])}
 
     return group | {

@@ -40,7 +40,7 @@ def overview(request: UserRequest) -> HttpResponse:
         models.append({"kind": kind, "version": version, "words": SUBJECTS[kind].words, "validation": validation})
     run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
     verdicts = [group["verdict"] for group in run.groups] if run else []
-    drift = {verdict: verdicts.count(verdict) for verdict in ("breach", "within", "unknown")}
+    drift = {verdict: verdicts.count(verdict) for verdict in ("breach", "within", "partial", "unknown")}
     return render(
         request, "governance/overview.html", context | _attention() | {"models": models, "run": run, "drift": drift}
     )

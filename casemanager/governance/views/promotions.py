@@ -7,8 +7,8 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from casemanager.cases.models import Decision
 from casemanager.governance import promotion, tasks
-from casemanager.governance.checking import current_check
-from casemanager.governance.forms import ReasonForm
+from casemanager.governance.checking import current_check, objections_to
+from casemanager.governance.forms import PromoteForm, ReasonForm
 from casemanager.governance.models import ChangeCheck, Promotion
 from casemanager.governance.subjects import SUBJECTS
 from casemanager.governance.validating import latest_validation
@@ -23,20 +23,22 @@ MOST_SHOWN = 20
 @Requires(read=Can.VIEW_ALL, write=Can.PROMOTE)
 def promotion_panel(request: UserRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
+    if "roll_back" in request.POST:
+        return _done(request, promotion.roll_back(version, by=request.user, **cleaned(ReasonForm(request.POST))))
     if request.method == "POST":
-        act = promotion.roll_back if "roll_back" in request.POST else promotion.promote
-        return _done(request, act(version, by=request.user, **cleaned(ReasonForm(request.POST))))
+        return _done(request, promotion.promote(version, by=request.user, **cleaned(PromoteForm(request.POST))))
     waiting = version.promotions.filter(status=Promotion.Status.WAITING).first()
     check = waiting.change_check if waiting else None if version.is_live else current_check(version)
     job = tasks.job_to_show(tasks.check_candidate, version=pk)
     context = {
         "version": version,
-        "default": SUBJECTS[version.kind].words.default,
+        "words": SUBJECTS[version.kind].words,
         "waiting": waiting,
         "promoted": version.is_live and promotion.promotion_of(version),
         "refused": version.promotions.filter(status=Promotion.Status.REFUSED).order_by("pk").last(),
         "job": job,
         "validation": latest_validation(version.kind, version, sample=version.is_sample),
+        "objections": objections_to(check) if check else [],
         "has_second": promotion.second_people(request.user).exists(),
     }
     return render(request, "governance/promotion_panel.html", context | check_context(check))

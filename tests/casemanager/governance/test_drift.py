@@ -8,7 +8,7 @@ from django.urls import reverse
 from casemanager.cases.models import Case
 from casemanager.governance import incidents, indicators, tasks
 from casemanager.governance.drifting import find_drift
-from casemanager.governance.models import Incident
+from casemanager.governance.models import DriftRun, Incident
 from ml.simulator.simulate import simulate
 from tests.factories import run_jobs
 from transactions.formats.money import text_column
@@ -71,7 +71,12 @@ def test_a_quiet_year_raises_nothing_and_a_new_wording_one_incident(two_banks, a
     assert "Retrained." in client.post(incident.get_absolute_url(), {"resolution": "Retrained."}, follow=True).text
     watch()
     assert Incident.objects.count() == 1, "the breach has not ended, so it is the same one"
-    incidents.report_drift(find_drift(sample=False, today=CHANGED_ON - timedelta(days=1)))
+    quiet = find_drift(sample=False, today=CHANGED_ON - timedelta(days=1))
+    assert {group["verdict"] for group in quiet.groups if group["by"] == "bank"} == {"partial"}, "nothing is reviewed"
+    unjudged = [group | {"readings": group["readings"] | {"wording": {"verdict": "unknown"}}} for group in quiet.groups]
+    incidents.report_drift(DriftRun(is_sample=False, recent_start=END, groups=unjudged))
+    assert Incident.objects.get().ended_at is None, "what it breached could not be judged"
+    incidents.report_drift(quiet)
     watch()
     assert Incident.objects.count() == 2
 

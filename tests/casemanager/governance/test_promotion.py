@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.urls import reverse
@@ -8,7 +9,7 @@ from casemanager.cases.deciding import replay
 from casemanager.governance import tasks
 from casemanager.governance.checking import check_change
 from casemanager.governance.history import live_at, live_on
-from casemanager.governance.models import Limits, Promotion
+from casemanager.governance.models import ChangeCheck, Limits, Promotion, Validation
 from casemanager.governance.promotion import give_approval, promote, roll_back
 from ml.errors import InputError
 from ml.pnn.classifier import Classifier
@@ -27,16 +28,20 @@ from transactions.ledger.models import Transaction
 from transactions.web.errors import ConflictError
 
 Kind = ModelVersion.Kind
+force = partial(promote, reason="A trial.", override=True)
 
 
-def test_a_worse_classifier_needs_a_reason_and_moves_no_label_or_decision(decision, starter_bytes, analyst, admin):
+def test_a_worse_classifier_needs_an_override_and_moves_no_label_or_decision(decision, starter_bytes, analyst, admin):
     rows = Transaction.objects.order_by("pk")
     give([rows.filter(predicted="INCOME_CASH").first()], "INCOME_CASH", by=analyst)
     blind = regrouped(Classifier.from_bytes(starter_bytes), {"INCOME_CASH": None, "INCOME_INVOICE": None})
     worse = store_version(Kind.CLASSIFIER, blind.to_bytes(), by=analyst)
-    with pytest.raises(InputError, match=r"fixed 0 and broke 1\. Write down why"):
-        promote(worse, by=admin, reason=" ")
-    change = promote(worse, by=admin, reason="A trial.")
+    for half_hearted in ({"reason": "A trial."}, {"reason": " ", "override": True}):
+        with pytest.raises(InputError, match=r"fixed 0 and broke 1\. It did worse .* have not been run"):
+            promote(worse, **half_hearted, by=admin)
+    change = force(worse, by=admin)
+    assert change.overridden == ["worse", "not_validated"]
+    assert Entry.objects.get(action="model.override").details == {"objections": change.overridden}
     assert change.change_check.changed[0][:2] == [decision.pk, "approve"]
     assert Entry.objects.get(action="model.promote").user == admin
 
@@ -45,7 +50,7 @@ def test_a_worse_classifier_needs_a_reason_and_moves_no_label_or_decision(decisi
     decision.case.status = "appealed"
     decision.case.save()
     roll_back(worse, by=admin)
-    promote(worse, by=admin, reason="Again.")
+    force(worse, by=admin)
     run_jobs()
     assert list(rows.filter(category="INCOME_CASH").values_list("source", flat=True)) == ["person"]
     assert replay(decision).matches
@@ -53,8 +58,8 @@ def test_a_worse_classifier_needs_a_reason_and_moves_no_label_or_decision(decisi
 
 def test_a_material_change_waits_for_a_second_admin_but_a_rollback_does_not(decision, make_scorecard, admin, make_user):
     second, same, harsh = make_user("admin", "second"), make_scorecard(), make_scorecard(base=-80)
-    assert promote(same, by=admin).status == "done"
-    request = promote(harsh, by=admin)
+    assert force(same, by=admin).status == "done"
+    request = force(harsh, by=admin)
     assert (request.status, request.change_check.changed) == ("waiting", [[decision.pk, "approve", "decline"]])
     assert live_version(Kind.SCORECARD) == same
     with pytest.raises(InputError, match="different admin"):
@@ -67,7 +72,7 @@ def test_a_material_change_waits_for_a_second_admin_but_a_rollback_does_not(deci
     roll_back(harsh, by=admin)
     with pytest.raises(ConflictError):
         roll_back(harsh, by=second)
-    request = promote(harsh, by=admin)
+    request = force(harsh, by=admin)
     roll_back(same, by=admin)
     with pytest.raises(ConflictError, match="no longer awaiting"):
         give_approval(request, approves=True, by=second)
@@ -84,11 +89,11 @@ def test_fraud_rules_are_material_where_they_would_have_referred_a_case(decision
 def test_a_damaged_file_never_goes_live_and_never_blocks_a_replacement(installed, starter_bytes, admin):
     nonsense, sound = (store_version(Kind.CLASSIFIER, data, by=admin) for data in (b"nonsense", starter_bytes))
     with pytest.raises(InputError):
-        promote(nonsense, by=admin)
+        force(nonsense, by=admin)
     assert live_classifier().categories
 
     ModelVersion.objects.filter(pk=installed.pk).update(sha256="0" * 64)
-    assert "could not be compared" in promote(sound, by=admin).change_check.finding
+    assert "could not be compared" in force(sound, by=admin).change_check.finding
     with pytest.raises(InputError, match="missing or damaged"):
         roll_back(sound, by=admin)
     assert live_version(Kind.CLASSIFIER) == sound
@@ -97,7 +102,7 @@ def test_a_damaged_file_never_goes_live_and_never_blocks_a_replacement(installed
 def test_a_sample_model_serves_only_the_samples(make_scorecard, admin):
     real, sample = make_scorecard(), make_scorecard(is_sample=True)
     for version in (real, sample):
-        promote(version, by=admin)
+        force(version, by=admin)
     assert [live_version(Kind.SCORECARD, sample=flag) for flag in (False, True)] == [real, sample]
     roll_back(sample, by=admin)
     assert live_version(Kind.SCORECARD, sample=True) == real
@@ -110,13 +115,27 @@ def test_the_api_and_the_panel_take_a_change_through(decision, make_scorecard, a
     api.post(f"{url}check/")
     run_jobs()
     assert api.get(f"{url}check/").json()["is_material"]
-    asked = api.post(f"{url}promote/", {"reason": "<b>Safer</b>"}, format="json")
+    refusal = api.post(f"{url}promote/", {"reason": "Safer"}, format="json").text
+    assert ("not enough to tell" in refusal, "have not been run" in refusal) == (True, False)
+    asked = api.post(f"{url}promote/", {"reason": "<b>Safer</b>", "override": True}, format="json")
     assert asked.status_code == 202
     panel = client_of(second).get(reverse("governance:promotion_panel", args=[harsh.pk])).text
-    assert all(words in panel for words in ("&lt;b&gt;Safer", "from approve to decline", "Approve and make live"))
+    assert all(
+        words in panel
+        for words in ("&lt;b&gt;Safer", "from approve to decline", "admin overrode", "Approve and make live")
+    )
     api_of(second).post(f"/api/v1/promotions/{asked.json()['id']}/approval/", {"approves": True}, format="json")
     assert api.get("/api/v1/governance/live/").json()["scorecard"] == [None, harsh.pk]
     assert api.post(f"{url}roll-back/").json()["version"] is None
+
+
+@pytest.mark.parametrize(("stress", "objections"), [("within", []), ("breach", ["fragile"])])
+def test_only_a_validated_model_that_is_no_worse_needs_no_override(stress, objections, make_scorecard, admin):
+    version = make_scorecard()
+    ChangeCheck.objects.create(version=version, verdict="level", decisions=0, changed=[], is_material=False)
+    found = {"goals": {}, "rows": 0, "fairness": [], "stress": [{"verdict": stress}], "limits": {}}
+    Validation.objects.create(kind=version.kind, version=version, is_sample=False, **found)
+    assert promote(version, by=admin, reason="A refit.", override=bool(objections)).overridden == objections
 
 
 def test_enough_corrections_start_training(installed, analyst):
@@ -132,4 +151,4 @@ def test_a_check_from_before_the_latest_decision_spares_no_second_admin(make_sco
     harsh = make_scorecard(base=-80)
     assert not check_change(harsh).is_material
     request.getfixturevalue("decision")
-    assert promote(harsh, by=admin).status == "waiting"
+    assert force(harsh, by=admin).status == "waiting"

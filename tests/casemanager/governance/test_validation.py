@@ -58,7 +58,7 @@ def test_the_schedule_validates_every_kind_of_live_model(installed, analyst, adm
     for (code,), rows in sample.rows.partition_by("category", as_dict=True).items():
         give(Transaction.objects.filter(pk__in=rows["id"].to_list()), code, by=analyst)
     rules = rulesets.propose({"Large": rulesets.read_rule("amount > 1000")}, sample=False, by=analyst)
-    promote(rules, by=admin, reason="The first rules.")
+    promote(rules, by=admin, reason="The first rules.", override=True)
     for _ in range(2):
         tasks.monitor.enqueue(by=None)
         run_jobs()

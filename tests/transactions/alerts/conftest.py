@@ -16,7 +16,7 @@ def make_live(installed, admin):
         version = rulesets.propose(
             {name: rulesets.read_rule(text) for name, text in rules.items()}, sample=sample, by=None
         )
-        promote(version, by=admin, reason="Tried on stored rows.")
+        promote(version, by=admin, reason="Tried on stored rows.", override=True)
         return version
 
     return make
