@@ -1,7 +1,9 @@
 import django_filters as filters
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
+from django.forms import HiddenInput
 
+from casemanager.privacy.wording import action_in_words
 from transactions.audit.models import Entry
 
 KINDS = {
@@ -22,8 +24,6 @@ KINDS = {
 
 
 class EntryFilter(filters.FilterSet):
-    prominent = ["q", "kind", "user", "date_from", "date_to"]
-
     q = filters.CharFilter(method="search", label="Search", max_length=200)
     kind = filters.ChoiceFilter(
         method="of_kind", label="Kind", choices=[(kind, label) for kind, (label, _) in KINDS.items()]
@@ -31,14 +31,16 @@ class EntryFilter(filters.FilterSet):
     user = filters.CharFilter("user__username", "iexact", label="User")
     date_from = filters.DateFilter("at", "date__gte", label="From")
     date_to = filters.DateFilter("at", "date__lte", label="To")
-    action = filters.CharFilter(label="Action")
-    subject = filters.CharFilter(label="Subject, such as customer:12")
+    action = filters.CharFilter(widget=HiddenInput)
+    subject = filters.CharFilter(widget=HiddenInput, help_text="Such as customer:12.")
 
     def search(self, entries: QuerySet[Entry], name: str, text: str) -> QuerySet[Entry]:
         entries = entries.alias(said=Cast("details", TextField()))
         fields = ("action", "subject", "said", "user__username")
+        actions = Entry.objects.values_list("action", flat=True).distinct()
         for word in text.split():
-            entries = entries.filter(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
+            as_shown = Q(action__in=[code for code in actions if word.lower() in action_in_words(code).lower()])
+            entries = entries.filter(Q(as_shown, *((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
         return entries
 
     def of_kind(self, entries: QuerySet[Entry], name: str, kind: str) -> QuerySet[Entry]:

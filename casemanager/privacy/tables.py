@@ -1,16 +1,16 @@
-import json
-from typing import Any
+from functools import cached_property
 
 import django_tables2 as tables
 from django.utils.http import urlencode
 
 from casemanager.privacy.models import Erasure
+from casemanager.privacy.wording import Names, action_in_words
+from transactions.audit.models import Entry
 from transactions.jobs.models import Job
 from transactions.web.exports import Export
 from transactions.web.tables import NUMBER, DateColumn, NumberColumn
 from transactions.web.templatetags.web import badge
 
-LONGEST_VALUE = 40
 ENTRY_EXPORT = Export(
     "audit-trail",
     {
@@ -27,8 +27,10 @@ class EntryTable(tables.Table):
     id = tables.Column("Entry", attrs=NUMBER)
     at = DateColumn(verbose_name="When", with_time=True)
     user = tables.Column(default="The system", order_by="user__username", attrs={"td": {"class": "text-nowrap"}})
-    action = tables.Column(linkify=lambda value: f"?{urlencode({'action': value})}")
-    subject = tables.Column(default="", linkify=lambda value: f"?{urlencode({'subject': value})}" if value else None)
+    action = tables.Column(linkify=lambda record: f"?{urlencode({'action': record.action})}")
+    subject = tables.Column(
+        default="", linkify=lambda record: f"?{urlencode({'subject': record.subject})}" if record.subject else None
+    )
     details = tables.Column(orderable=False, attrs={"td": {"class": "text-secondary"}})
     position = tables.Column("Chain", default="Not yet", attrs=NUMBER)
 
@@ -36,12 +38,18 @@ class EntryTable(tables.Table):
         order_by = "-id"
         empty_text = "Nothing has been recorded yet."
 
-    def render_details(self, value: dict[str, Any]) -> str:
-        shown = {name: one if isinstance(one, str) else json.dumps(one) for name, one in value.items()}
-        return ", ".join(
-            f"{name.replace('_', ' ')}: {text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE // 2] + '…'}"
-            for name, text in shown.items()
-        )
+    @cached_property
+    def names(self) -> Names:
+        return Names(row.record for row in self.paginated_rows)
+
+    def render_action(self, value: str) -> str:
+        return action_in_words(value)
+
+    def render_subject(self, value: str) -> str:
+        return self.names.of(value)
+
+    def render_details(self, record: Entry) -> str:
+        return "; ".join(self.names.details(record))
 
 
 class ErasureTable(tables.Table):
