@@ -52,6 +52,7 @@ def compact() -> None:
         _compact_postgresql()
         return
     _execute("INSERT INTO ledger_search (ledger_search) VALUES ('optimize')")
+    _execute("INSERT INTO ledger_numbers (ledger_numbers) VALUES ('optimize')")
     if _execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'"):  # It holds samples of indexed values.
         _execute("ANALYZE")
     _execute("VACUUM")

@@ -2,9 +2,11 @@
 
 # ruff: noqa: S608  # Only quoted table and column names are written into SQL.
 
+import hashlib
 import io
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -61,17 +63,15 @@ def insert(model: type[models.Model], rows: pl.DataFrame, *, skip_existing: bool
         return
     absent = (field for field in model._meta.concrete_fields if field.attname not in rows and not field.primary_key)
     rows = rows.with_columns(_default(field) for field in absent)
-    names = _names(rows.columns)
-    into = f"INSERT INTO {_names([model._meta.db_table])} ({names})"
+    table, names = _names([model._meta.db_table]), _names(rows.columns)
     conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany(f"{into} VALUES ({', '.join(['%s'] * rows.width)}) {conflict}", _tuples(rows))
-        elif skip_existing:
-            _stage(cursor, model, rows)
-            cursor.execute(f"{into} SELECT {names} FROM staged {conflict}; DROP TABLE staged")
-        else:
-            _copy_in(cursor, model._meta.db_table, rows)
+        if connection.vendor == "postgresql" and not skip_existing:
+            _fill(cursor, table, rows)
+            return
+        # On SQLite too it is one statement, since a search index is written out at the end of each.
+        with _staged(cursor, table, rows) as staged:
+            cursor.execute(f"INSERT INTO {table} ({names}) SELECT {names} FROM {staged} WHERE true {conflict}")
 
 
 def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true") -> None:
@@ -79,17 +79,11 @@ def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true"
     calls `stored`. It is tested at the moment of writing, so a person's change since the read is not overwritten."""
     if rows.is_empty():
         return
-    names = [_names([name]) for name in rows.columns if name != "id"]
-    start = f"UPDATE {_names([model._meta.db_table])} AS stored SET"
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            values = ", ".join(f"{name} = %s" for name in names)
-            id_last = rows.select(pl.exclude("id"), "id")
-            cursor.executemany(f"{start} {values} WHERE id = %s AND ({where})", _tuples(id_last))
-        else:
-            _stage(cursor, model, rows)
-            values = ", ".join(f"{name} = staged.{name}" for name in names)
-            cursor.execute(f"{start} {values} FROM staged WHERE stored.id = staged.id AND ({where}); DROP TABLE staged")
+    table = _names([model._meta.db_table])
+    values = ", ".join(f"{name} = staged.{name}" for name in (_names([name]) for name in rows.columns if name != "id"))
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor, _staged(cursor, table, rows) as staged:
+        changed = f"{staged} AS staged WHERE stored.id = staged.id AND ({where})"
+        cursor.execute(f"UPDATE {table} AS stored SET {values} FROM {changed}")
 
 
 def _column_type(field: "models.Field[Any, Any]") -> pl.DataType:
@@ -111,16 +105,16 @@ def _typed(batch: list[tuple[Any, ...]], schema: dict[str, pl.DataType]) -> pl.D
     return pl.DataFrame([pl.Series(name, values, strict=False).cast(dtype) for (name, dtype), values in columns])
 
 
-def _tuples(rows: pl.DataFrame) -> list[tuple[Any, ...]]:
-    as_stored = pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f")
-    return rows.with_columns(as_stored).rows()
-
-
-def _copy_in(cursor: Any, table: str, rows: pl.DataFrame) -> None:
+def _fill(cursor: Any, table: str, rows: pl.DataFrame) -> None:
+    into = f"{table} ({_names(rows.columns)})"
+    if connection.vendor == "sqlite":
+        as_stored = pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f")
+        marks = ", ".join(["%s"] * rows.width)
+        cursor.executemany(f"INSERT INTO {into} VALUES ({marks})", rows.with_columns(as_stored).rows())
+        return
     text = io.BytesIO()
     rows.write_csv(text, include_header=False, quote_style="non_numeric")
-    statement = f"COPY {_names([table])} ({_names(rows.columns)}) FROM STDIN (FORMAT csv)"
-    with connection.wrap_database_errors, cursor.copy(statement) as copy:
+    with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN (FORMAT csv)") as copy:
         copy.write(text.getbuffer())
 
 
@@ -135,8 +129,20 @@ def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: dict[str
     return rows.with_columns(pl.col(name) == "t" for name in flags)
 
 
-def _stage(cursor: Any, model: type[models.Model], rows: pl.DataFrame) -> None:
-    columns, table = _names(rows.columns), _names([model._meta.db_table])
-    cursor.execute(f"CREATE TEMPORARY TABLE staged AS SELECT {columns} FROM {table} WITH NO DATA")
-    _copy_in(cursor, "staged", rows)
-    cursor.execute("ANALYZE staged")
+@contextmanager
+def _staged(cursor: Any, table: str, rows: pl.DataFrame) -> Iterator[str]:
+    """A temporary table of `rows`. If the block fails, its transaction's rollback removes them."""
+    columns = _names(rows.columns)
+    if connection.vendor == "postgresql":
+        cursor.execute(f"CREATE TEMPORARY TABLE staged AS SELECT {columns} FROM {table} WITH NO DATA")
+        _fill(cursor, "staged", rows)
+        cursor.execute("ANALYZE staged")
+        yield "staged"
+        cursor.execute("DROP TABLE staged")
+        return
+    # SQLite cannot drop a table while any query is being read, so each shape of table is kept, and emptied.
+    name = f"staged_{hashlib.blake2b(columns.encode(), digest_size=8).hexdigest()}"
+    cursor.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS {name} ({columns})")
+    _fill(cursor, name, rows)
+    yield name
+    cursor.execute(f"DELETE FROM {name}")

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import django_filters as filters
@@ -7,7 +7,7 @@ from django.db.models import F, Q, QuerySet
 
 from ml.explainers.wording import NEAR_TIE
 from transactions.access.roles import Can, users_who
-from transactions.ledger import paging, search
+from transactions.ledger import amounts, paging, search
 from transactions.ledger.models import Account, Category, Counterparty, Customer, Split, Tagging, Transaction
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
 
@@ -45,7 +45,7 @@ def category_choices() -> list[tuple[str, str]]:
 class TransactionFilter(filters.FilterSet):
     q = filters.CharFilter(label="Description contains", method="search", max_length=300)
     customer_name = filters.CharFilter(label="Customer", method="of_customers_named")
-    category = filters.ChoiceFilter(label="Category", choices=category_choices)
+    category = filters.ChoiceFilter(label="Category", choices=category_choices, method="in_category")
     status = filters.ChoiceFilter(
         label="Set by",
         method="with_status",
@@ -69,14 +69,14 @@ class TransactionFilter(filters.FilterSet):
     confidence_min = filters.NumberFilter("confidence", "gte", label="Confidence from (0 to 1)")
     confidence_max = filters.NumberFilter("confidence", "lte", label="Confidence up to")
     predicted = filters.ChoiceFilter(label="The model said", choices=category_choices)
-    role = filters.ChoiceFilter("category__role", label="Cash-flow role", choices=Category.Role.choices)
+    role = filters.ChoiceFilter(label="Cash-flow role", choices=Category.Role.choices, method="in_role")
     counterparty_name = filters.CharFilter("counterparty__name", "icontains", label="Counterparty")
     bank = filters.CharFilter("account__bank", "iexact", label="Bank")
     industry = filters.CharFilter("customer__industry", "iexact", label="Industry")
     suburb = filters.CharFilter(lookup_expr="iexact", label="Suburb")
     state = filters.CharFilter(lookup_expr="iexact", label="State")
     country = filters.CharFilter(lookup_expr="iexact", label="Country")
-    reference = filters.CharFilter(lookup_expr="icontains", label="Reference")
+    reference = filters.CharFilter(label="Reference", method="with_reference", max_length=300)
     tagged = filters.CharFilter(label="Tag", method="with_tag")
     is_split = TickFilter(label="Split rows only", method="split_rows")
     unfamiliar = YesNoFilter(label="Unfamiliar")
@@ -101,6 +101,19 @@ class TransactionFilter(filters.FilterSet):
 
     def search_exactly(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(search.equal_to(text))
+
+    def with_reference(self, rows: Rows, name: str, text: str) -> Rows:
+        """A reference is part of its description, which is indexed."""
+        return self.search(rows, name, text).filter(reference__icontains=text)
+
+    def in_category(self, rows: Rows, _: str, code: str) -> Rows:
+        return self.in_categories(rows, [code])
+
+    def in_role(self, rows: Rows, _: str, role: str) -> Rows:
+        return self.in_categories(rows, Category.objects.filter(role=role))
+
+    def in_categories(self, rows: Rows, categories: Iterable[str | Category]) -> Rows:
+        return rows.filter(category__in=categories)
 
     def of_customers_named(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(customer__in=CustomerFilter({"q": text}).qs)
@@ -129,27 +142,31 @@ class PagedTransactionFilter(TransactionFilter):
     def search(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(search.containing(text, one_page=True))
 
+    def in_categories(self, rows: Rows, categories: Iterable[str | Category]) -> Rows:
+        return rows.filter(paging.unindexed(Q(category__in=categories)))
+
     def filter_queryset(self, rows: Rows) -> Rows:
-        for index, reached in self._through_indexes():
-            if not paging.are_many(reached, index=index, enough=paging.many()):
-                rows = rows.filter(paging.fetched_first(reached))
+        if not any(self.form.cleaned_data.get(name) for name in ("customer", "account", "ids")):
+            for index, condition in self._through_indexes():
+                rows = rows.filter(paging.if_few(condition, index=index))
         return super().filter_queryset(rows)  # type: ignore[no-any-return]
 
-    def _through_indexes(self) -> Iterator[tuple[str, Rows]]:
+    def _through_indexes(self) -> Iterator[tuple[str, Q]]:
         """For each chosen filter that an index can serve, the index's field and the rows that it leads to."""
         chosen = self.form.cleaned_data
         if Transaction.Source.PERSON in (chosen.get("status"), chosen.get("source")):
-            yield "customer", Transaction.objects.reviewed()
+            yield "customer", Q(source=Transaction.Source.PERSON)
         if Transaction.Source.RULE in (chosen.get("status"), chosen.get("source")):
-            yield "rule_id", Transaction.objects.filter(rule_id__isnull=False)
-        for name, index, named in (
-            ("industry", "customer", Customer.objects.filter(industry__iexact=chosen.get("industry", ""))),
-            ("bank", "account", Account.objects.filter(bank__iexact=chosen.get("bank", ""))),
-            (
-                "counterparty_name",
-                "counterparty",
-                Counterparty.objects.filter(name__icontains=chosen.get("counterparty_name", "")),
-            ),
+            yield "rule_id", Q(rule_id__isnull=False)
+        if chosen.get("category"):
+            yield "category", Q(category=chosen["category"])
+        if in_range := amounts.roughly_between(chosen.get("amount_min"), chosen.get("amount_max")):
+            yield "rough_amount", in_range
+        for name, index, named, lookup in (
+            ("industry", "customer", Customer.objects, "industry__iexact"),
+            ("bank", "account", Account.objects, "bank__iexact"),
+            ("counterparty_name", "counterparty", Counterparty.objects, "name__icontains"),
+            ("role", "category", Category.objects, "role"),
         ):
             if chosen.get(name):
-                yield index, Transaction.objects.filter(paging.among(index, named.values("pk")))
+                yield index, paging.among(index, named.filter(**{lookup: chosen[name]}).values("pk"))

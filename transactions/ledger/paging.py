@@ -8,7 +8,7 @@ import math
 from typing import Any, TypeAlias
 
 from django.db import connection
-from django.db.models import BooleanField, F, Func, Q, QuerySet
+from django.db.models import BooleanField, Exists, F, Func, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from transactions.ledger.models import Transaction
@@ -23,15 +23,15 @@ def many() -> int:
     return math.isqrt(PAGE_ROWS * rows_at_most()) + 1
 
 
-def are_many(rows: QuerySet[Transaction], *, index: str, enough: int) -> bool:
-    """`index` is the field by whose index `rows` are found."""
-    found: int = rows.order_by(index).values(index)[:enough].count()
-    return found == enough
+def if_few(condition: Q, *, index: str, first_many: Q | None = None) -> Q:
+    """`condition`, put so that the database starts from the rows that meet it. If they are many, no condition.
 
-
-def fetched_first(rows: QuerySet[Transaction]) -> Q:
-    """The condition of being one of `rows`, put so that the database starts from them."""
-    return among("pk", rows.values("pk"))
+    `index` is the field by whose index they are found. `first_many` is a quicker way to as many as need counting.
+    """
+    enough = many()
+    if Transaction.objects.filter(first_many or condition).order_by(index).values(index)[:enough].count() == enough:
+        return Q()
+    return among("pk", Transaction.objects.filter(condition).values("pk"))
 
 
 def among(field: str, ids: Ids) -> Q:
@@ -39,3 +39,8 @@ def among(field: str, ids: Ids) -> Q:
     if connection.vendor == "sqlite":
         return Q(**{f"{field}__in": ids})
     return Q(Func(F(field), ids, template="%(expressions)s)", arg_joiner=" = ANY(ARRAY", output_field=BooleanField()))
+
+
+def unindexed(condition: Q | Exists) -> Q:
+    """`condition` as a test of each row, which neither database turns into a join or a search of an index."""
+    return Q(Func(condition, template="((%(expressions)s) IS TRUE)", output_field=BooleanField()))

@@ -1,10 +1,16 @@
-"""Searching descriptions through the trigram index of their wordings: FTS5 on SQLite, and pg_trgm on PostgreSQL."""
+"""Searching descriptions through two trigram indexes, of their wordings and of their numbers.
+
+They are FTS5 tables on SQLite, and pg_trgm indexes on PostgreSQL.
+"""
 
 import hashlib
+import re
+from collections.abc import Callable
+from functools import partial
 
 import polars as pl
 from django.db import connection
-from django.db.models import BooleanField, Exists, Func, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.expressions import RawSQL
 
 from transactions.ledger import bulk, paging
@@ -12,10 +18,16 @@ from transactions.ledger.models import Transaction, Wording
 from transactions.ledger.pacing import write_in_batches
 
 TRIGRAM = 3
+DIGITS = "[0-9]+"
 
 
 def wording_of(descriptions: pl.Series) -> pl.Series:
-    return descriptions.str.to_lowercase().str.replace_all("[0-9]+", "0").str.replace_all(r"\s+", " ")
+    return descriptions.str.to_lowercase().str.replace_all(DIGITS, "0").str.replace_all(r"\s+", " ")
+
+
+def numbers_in(descriptions: pl.Series) -> pl.Series:
+    """Each description's runs of digits that are long enough to index."""
+    return descriptions.str.extract_all(f"[0-9]{{{TRIGRAM},}}").list.join(" ")
 
 
 def store_wordings(descriptions: pl.Series) -> pl.Series:
@@ -34,40 +46,56 @@ def containing(text: str, *, one_page: bool = False) -> Q:
 
     With `one_page` it holds for the same rows, and is quickest when only the first few by date or id are read.
     """
-    wording = wording_of(pl.Series([text]))[0]
-    worded = _soonest_found if one_page else _wording_contains
-    if "0" not in wording:
-        return worded(wording)
-    # The wording has lost its digits, so each run of them is confirmed on the row.
-    confirmed = Q(*(Q(description__icontains=word) for word in text.split() if word.isascii()))
-    numbers = Q(*(Q(description__contains=run) for run in pl.Series([text]).str.extract_all("[0-9]+")[0]))
-    return (_wording_contains(wording) if len(wording) >= TRIGRAM else Q()) & numbers & confirmed
+    wording, numbers = wording_of(pl.Series([text]))[0], numbers_in(pl.Series([text]))[0].split()
+    confirmed = _confirmed(text)
+    if numbers and (numbered := _if_few("pk", partial(_rows_with, numbers))):
+        return numbered & confirmed & _tested_on_each_row(wording)
+    if confirmed and len(wording) < TRIGRAM:
+        return confirmed
+    if not one_page:
+        return confirmed & Q(wording__in=_wordings_with(wording, None))
+    return confirmed & (_if_few("wording", partial(_wordings_with, wording)) or _tested_on_each_row(wording))
 
 
 def equal_to(text: str) -> Q:
     """The condition that a transaction's whole description is `text`, in any letter case."""
-    return Q(wording=_hash(wording_of(pl.Series([text]))[0])) & containing(text)
+    return Q(wording=_hash(wording_of(pl.Series([text]))[0])) & _confirmed(text)
 
 
-def _wording_contains(wording: str) -> Q:
-    return Q(wording__in=_wordings_with(wording))
+def _confirmed(text: str) -> Q:
+    """A wording has lost its digits, so a text that has any is confirmed on the row."""
+    if not (runs := re.findall(DIGITS, text)):
+        return Q()
+    words = (Q(description__icontains=word) for word in text.split() if word.isascii())
+    return Q(*(Q(description__contains=run) for run in runs), *words)
 
 
-def _soonest_found(wording: str) -> Q:
-    many = paging.many()
-    some = Transaction.objects.filter(paging.among("wording", _wordings_with(wording, limit=many)))
-    if not paging.are_many(some, index="wording", enough=many):
-        return paging.fetched_first(Transaction.objects.filter(paging.among("wording", _wordings_with(wording))))
-    found = Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording))
-    # IS TRUE keeps it a test of each row. PostgreSQL would turn a bare EXISTS into a join.
-    return Q(Func(found, template="(%(expressions)s IS TRUE)", output_field=BooleanField()))
+def _if_few(field: str, found: Callable[[int | None], paging.Ids]) -> Q:
+    """`found` gives values of `field`, up to a limit."""
+    first_many = paging.among(field, found(paging.many()))
+    return paging.if_few(paging.among(field, found(None)), index=field, first_many=first_many)
 
 
-def _wordings_with(wording: str, *, limit: int | None = None) -> paging.Ids:
+def _tested_on_each_row(wording: str) -> Q:
+    return paging.unindexed(Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording)))
+
+
+def _wordings_with(wording: str, limit: int | None) -> paging.Ids:
     if connection.vendor == "sqlite" and len(wording) >= TRIGRAM:
-        phrase = '"{}"'.format(wording.replace('"', '""'))
-        return RawSQL("SELECT rowid FROM ledger_search WHERE ledger_search MATCH %s LIMIT %s", [phrase, limit or -1])
+        return _matching("ledger_search", '"{}"'.format(wording.replace('"', '""')), limit)
     return Wording.objects.filter(text__contains=wording).values("pk")[:limit]
+
+
+def _rows_with(numbers: list[str], limit: int | None) -> paging.Ids:
+    """Every row that has these numbers, and perhaps a few more: SQLite's index keeps no positions."""
+    if connection.vendor == "sqlite":
+        trigrams = {number[at : at + TRIGRAM] for number in numbers for at in range(len(number) - TRIGRAM + 1)}
+        return _matching("ledger_numbers", " AND ".join(sorted(trigrams)), limit)
+    return Transaction.objects.filter(*(Q(numbers__contains=number) for number in numbers)).values("pk")[:limit]
+
+
+def _matching(index: str, query: str, limit: int | None) -> RawSQL:
+    return RawSQL(f"SELECT rowid FROM {index} WHERE {index} MATCH %s LIMIT %s", [query, limit or -1])  # noqa: S608, S611
 
 
 def _hash(wording: str) -> int:

@@ -101,7 +101,7 @@ class TransactionTable(tables.Table):
     customer = tables.Column(linkify=True, order_by="customer__name", attrs=ON_WIDE_SCREENS)
     account = tables.Column(orderable=False, attrs=ON_WIDE_SCREENS)
     description = tables.Column(linkify=True, empty_values=(), attrs={"td": {"class": "description"}})
-    amount = MoneyColumn()
+    amount = MoneyColumn(order_by=("rough_amount", "amount"))  # The same order, and the first has an index.
     category = tables.Column(attrs={"td": {"class": "text-nowrap"}})
     confidence = tables.Column("Sure", attrs=NUMBER)
     source = tables.Column("Set by")

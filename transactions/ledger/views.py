@@ -72,7 +72,8 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
     exporting, by_date = "export" in request.GET, request.GET.get("sort", "") in ("", "date", "-date")
     filters = (PagedTransactionFilter if by_date and not exporting else TransactionFilter)(request.GET, rows)
     is_narrowed = any((name, value) not in BROAD for name in filters.filters if (value := request.GET.get(name)))
-    if not (by_date or exporting or is_narrowed) and (start := _recent_start(request)):
+    is_indexed = by_date or request.GET["sort"] in ("amount", "-amount")
+    if not (is_indexed or exporting or is_narrowed) and (start := _recent_start(request)):
         messages.info(
             request,
             f"There are many rows, so only those from {start:%d %b %Y} are sorted. "

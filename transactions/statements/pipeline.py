@@ -9,12 +9,13 @@ from transactions.jobs.running import Run
 from transactions.learning.classifying import classify
 from transactions.learning.live import live_classifier_version
 from transactions.ledger import bulk
+from transactions.ledger.amounts import roughly
 from transactions.ledger.counterparties import store_counterparties
 from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
 from transactions.ledger.models import Account, Coverage, Customer, Sighting, Transaction
 from transactions.ledger.pacing import write_in_batches
 from transactions.ledger.removal import delete_rows
-from transactions.ledger.search import store_wordings
+from transactions.ledger.search import numbers_in, store_wordings
 from transactions.review.automation import categorise_new
 from transactions.statements import conflicts, dedupe
 from transactions.statements.models import Part
@@ -101,6 +102,8 @@ def _classified(new: pl.DataFrame, customers: list[Customer], stored: pl.DataFra
         *ENRICHMENT_COLUMNS,
         pl.col("external_id").fill_null(""),
         wording_id=store_wordings(rows["description"]),
+        numbers=numbers_in(rows["description"]),
+        rough_amount=roughly(rows["amount"]),
         counterparty_id=store_counterparties(rows["counterparty"]),
     )
     return categorise_new(columns.hstack(said))

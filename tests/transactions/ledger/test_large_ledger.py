@@ -1,14 +1,18 @@
 """What changes once the ledger is large. The limits are lowered, so that a few rows count as many."""
 
+import polars as pl
 import pytest
 from django.db import connection
+from django.http import QueryDict
 
 from tests.factories import import_rows
 from transactions.ledger import paging, search, sizes, views
+from transactions.ledger.amounts import roughly
 from transactions.ledger.filters import PagedTransactionFilter, TransactionFilter
 from transactions.ledger.models import Transaction
+from transactions.ledger.removal import delete_rows
 
-WORDS = ["Bunnings 12", "BUNNINGS 34", "Café 100%", "Rent_a_car"]
+WORDS = ["Bunnings 12", "BUNNINGS 34", "Café 100%", "Rent_a_car 002204"]
 
 
 @pytest.fixture
@@ -19,28 +23,70 @@ def rows(installed, customer):
 @pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
 def test_a_search_for_one_page_finds_the_same_rows(rows, monkeypatch, page_rows):
     monkeypatch.setattr(paging, "PAGE_ROWS", page_rows)
-    for text in ("bunnings", "nings 34", "CAFÉ", "%", "t_a", "g_", "re", "nowhere"):
+    for text in (
+        "bunnings",
+        "nings 34",
+        "CAFÉ",
+        "%",
+        "t_a",
+        "g_",
+        "re",
+        "nowhere",
+        "220",
+        "r 0022",
+        "2040",
+        "t 100",
+        "4",
+    ):
         found = Transaction.objects.filter(search.containing(text, one_page=True))
         assert set(found) == {row for row in rows if text.lower() in row.description.lower()}, text
 
 
-def test_filters_for_one_page_find_the_same_rows(rows):
+@pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
+def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
+    monkeypatch.setattr(paging, "PAGE_ROWS", page_rows)
     Transaction.objects.filter(pk=rows[0].pk).update(source=Transaction.Source.PERSON)
-    queries = [{"status": "person"}, {"industry": "Bakery"}, {"industry": "mining"}, {"counterparty_name": "bunn"}]
-    found = [set(PagedTransactionFilter(query).qs) for query in queries]
-    assert found == [set(TransactionFilter(query).qs) for query in queries]
-    assert list(map(len, found)) == [1, 20, 0, 10]
+    Transaction.objects.update(category="GAMBLING")
+    Transaction.objects.filter(pk__in=[rows[0].pk, rows[1].pk]).update(category="INCOME_INVOICE")
+    expected = {
+        "status=person": 1,
+        "industry=Bakery": 20,
+        "industry=mining": 0,
+        "counterparty_name=bunn": 10,
+        "category=GAMBLING": 18,
+        "role=revenue": 2,
+        "reference=2204": 5,
+        "amount_min=-10.99": 10,
+        "amount_min=-11.00&amount_max=-11.00": 1,
+        "amount_max=-19.01": 1,
+        "amount_min=0": 0,
+    }
+    for filters in (TransactionFilter, PagedTransactionFilter):
+        assert {query: filters(QueryDict(query)).qs.count() for query in expected} == expected
+
+
+def test_rough_amounts_keep_the_order_of_exact_ones():
+    exact = pl.Series([-(10**17) - 1, -12_345, -100, -99, -1, 0, 7, 99, 109, 110, 99_999, 100_000])
+    assert roughly(exact).to_list() == [-(10**17), -12_000, -100, -99, -1, 0, 7, 99, 100, 110, 99_000, 100_000]
+
+
+def test_a_deleted_row_leaves_the_index_of_numbers(rows, customer):
+    delete_rows(Transaction.objects.all())
+    [new] = import_rows(customer, [("2026-04-01", 1, "Cheque 7781")])
+    assert [list(Transaction.objects.filter(search.containing(text))) for text in ("2204", "7781")] == [[], [new]]
+    if connection.vendor == "sqlite":
+        assert connection.cursor().execute("SELECT rowid FROM ledger_numbers('220 OR 778')").fetchall() == [(new.pk,)]
 
 
 def test_an_unfiltered_sort_of_very_many_rows_starts_at_a_date_and_says_so(rows, analyst, client_of, monkeypatch):
     client = client_of(analyst)
-    assert client.get("/transactions/?sort=amount").status_code == 200
+    assert client.get("/transactions/?sort=confidence").status_code == 200
     monkeypatch.setattr(sizes, "LARGE", 10)
     monkeypatch.setattr(views, "SORTED_UNFILTERED", 5)
-    page = client.get("/transactions/?sort=amount&q=", follow=True)
+    page = client.get("/transactions/?sort=confidence&q=", follow=True)
     assert "only those from 15 Mar 2026 are sorted" in page.text
     assert len(page.context["table"].paginated_rows) == 6
-    assert len(client.get("/transactions/?sort=amount&date_from=2026-01-01").context["table"].paginated_rows) == 20
+    assert len(client.get("/transactions/?sort=confidence&date_from=2026-01-01").context["table"].paginated_rows) == 20
 
 
 def test_a_large_import_tells_the_planner(installed, customer, monkeypatch):

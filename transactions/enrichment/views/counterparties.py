@@ -19,6 +19,7 @@ from transactions.web.forms import cleaned, form_page, posted
 from transactions.web.lists import list_page
 
 MOST_ENTRIES = 10
+MOST_LATEST = 5
 
 
 @Requires(read=Can.VIEW_ALL)
@@ -43,6 +44,7 @@ def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
     if search := request.GET.get("q", ""):
         others = counterparties.dealt_with(samples=samples).filter(merged_into=None).exclude(pk=pk)
         candidates = CounterpartyFilter({"q": search}, others).qs.order_by("key")[: counterparties.MOST_SIMILAR]
+    latest = rows.order_by("-date", "-pk").values("pk")[:MOST_LATEST]
     context = {
         "counterparty": counterparty,
         "samples": samples,
@@ -55,7 +57,7 @@ def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
             paid=Sum("amount", filter=Q(amount__lt=0), default=0),
         )
         .order_by("currency"),
-        "latest": rows.order_by("-date", "-pk")[:5],
+        "latest": Transaction.objects.filter(pk__in=latest).order_by("-date", "-pk"),
         "reviewed": counterparties.reviewed_as(rows),
         "entries": ready_entries().filter(key=counterparty.key).select_related("register")[:MOST_ENTRIES],
         "candidates": candidates,

@@ -295,6 +295,8 @@ class Migration(migrations.Migration):
                 ("description", models.TextField(blank=True)),
                 ("balance", models.BigIntegerField(null=True)),
                 ("external_id", models.TextField(blank=True, help_text="The sender's stable id for the row.")),
+                ("numbers", models.TextField(blank=True, help_text="Those in its description.")),
+                ("rough_amount", models.BigIntegerField(help_text="Its amount to two significant figures.")),
                 (
                     "place",
                     models.FloatField(
@@ -700,7 +702,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="transaction",
-            index=models.Index(fields=["counterparty", "customer"], name="transaction_counterparty"),
+            index=models.Index(
+                fields=["counterparty", "customer", "date", "currency", "amount"], name="transaction_counterparty"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="transaction",
+            index=models.Index(fields=["category"], name="transaction_category"),
+        ),
+        migrations.AddIndex(
+            model_name="transaction",
+            index=models.Index(fields=["rough_amount"], name="transaction_rough_amount"),
+        ),
+        migrations.AddIndex(
+            model_name="transaction",
+            index=models.Index(
+                condition=models.Q(("source", "person")), fields=["counterparty"], name="transaction_reviewed_party"
+            ),
         ),
         migrations.AddIndex(
             model_name="transaction",

@@ -1,34 +1,45 @@
-"""The trigram index of wordings, which each database makes in its own way."""
+"""The trigram indexes of wordings and of numbers, which each database makes in its own way.
+
+On SQLite, a migration that rebuilds one of these two tables drops its triggers, and must make them again.
+"""
 
 from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
+INDEXES = {
+    "ledger_search": ("ledger_wording", "text", "full"),
+    "ledger_numbers": ("ledger_transaction", "numbers", "none"),
+}
 CREATE = {
     "sqlite": [
-        "CREATE VIRTUAL TABLE ledger_search USING fts5(text, content=ledger_wording, content_rowid=id, tokenize='trigram case_sensitive 1')",
-        "CREATE TRIGGER ledger_search_insert AFTER INSERT ON ledger_wording BEGIN INSERT INTO ledger_search (rowid, text) VALUES (new.id, new.text); END",
-        "CREATE TRIGGER ledger_search_delete AFTER DELETE ON ledger_wording BEGIN INSERT INTO ledger_search (ledger_search, rowid, text) VALUES ('delete', old.id, old.text); END",
+        "CREATE VIRTUAL TABLE {index} USING fts5({column}, content={table}, content_rowid=id, columnsize=0, detail={detail}, tokenize='trigram case_sensitive 1')",
+        "CREATE TRIGGER {index}_insert AFTER INSERT ON {table} BEGIN INSERT INTO {index} (rowid, {column}) VALUES (new.id, new.{column}); END",
+        "CREATE TRIGGER {index}_delete AFTER DELETE ON {table} BEGIN INSERT INTO {index} ({index}, rowid, {column}) VALUES ('delete', old.id, old.{column}); END",
     ],
     "postgresql": [
         "CREATE EXTENSION IF NOT EXISTS pg_trgm",
-        "CREATE INDEX ledger_search ON ledger_wording USING gin (text gin_trgm_ops)",
+        "CREATE INDEX {index} ON {table} USING gin ({column} gin_trgm_ops)",
     ],
 }
 DROP = {
-    "sqlite": ["DROP TRIGGER ledger_search_insert", "DROP TRIGGER ledger_search_delete", "DROP TABLE ledger_search"],
-    "postgresql": ["DROP INDEX ledger_search"],
+    "sqlite": ["DROP TRIGGER {index}_insert", "DROP TRIGGER {index}_delete", "DROP TABLE {index}"],
+    "postgresql": ["DROP INDEX {index}"],
 }
 
 
+def for_each_index(editor: BaseDatabaseSchemaEditor, statements: dict[str, list[str]]) -> None:
+    for index, (table, column, detail) in INDEXES.items():
+        for statement in statements[editor.connection.vendor]:
+            editor.execute(statement.format(index=index, table=table, column=column, detail=detail))
+
+
 def create(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
-    for statement in CREATE[editor.connection.vendor]:
-        editor.execute(statement)
+    for_each_index(editor, CREATE)
 
 
 def drop(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
-    for statement in DROP[editor.connection.vendor]:
-        editor.execute(statement)
+    for_each_index(editor, DROP)
 
 
 class Migration(migrations.Migration):

@@ -79,7 +79,11 @@ class Transaction(models.Model):
     balance = models.BigIntegerField(null=True)
     external_id = models.TextField(blank=True, help_text="The sender's stable id for the row.")
     place = models.FloatField(null=True, help_text="Stands for its id in the order of its day, if it arrived late.")
+
+    # What it is searched by.
     wording = models.ForeignKey(Wording, on_delete=models.DO_NOTHING, db_constraint=False, related_name="transactions")
+    numbers = models.TextField(blank=True, help_text="Those in its description.")
+    rough_amount = models.BigIntegerField(help_text="Its amount to two significant figures.")
 
     # What enrichment found.
     counterparty = models.ForeignKey(Counterparty, null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
@@ -115,9 +119,17 @@ class Transaction(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["customer", "date"], name="transaction_customer_date"),
-            models.Index(fields=["counterparty", "customer"], name="transaction_counterparty"),
+            # It holds all that a counterparty's page adds up, since a common one has very many rows.
+            models.Index(
+                fields=["counterparty", "customer", "date", "currency", "amount"], name="transaction_counterparty"
+            ),
+            models.Index(fields=["category"], name="transaction_category"),
+            models.Index(fields=["rough_amount"], name="transaction_rough_amount"),
             models.Index(fields=["date", "id"], name="transaction_date"),
             models.Index(fields=["customer"], condition=models.Q(source="person"), name="transaction_reviewed"),
+            models.Index(
+                fields=["counterparty"], condition=models.Q(source="person"), name="transaction_reviewed_party"
+            ),
             models.Index(fields=["rule_id"], condition=models.Q(rule_id__isnull=False), name="transaction_ruled"),
         ]
 
