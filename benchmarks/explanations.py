@@ -58,7 +58,7 @@ def review(count):
     if (have := Transaction.objects.reviewed().count()) >= count:
         return
     step = max(Transaction.objects.count() // count, 1)
-    spread = Transaction.objects.unreviewed().annotate(place=F("pk") % step).filter(place=0)
+    spread = Transaction.objects.unreviewed().alias(turn=F("pk") % step).filter(turn=0)
     for customer in Customer.objects.all():
         if have >= count:
             break

@@ -5,11 +5,13 @@ ever added, so bringing the copy up to date means reading again just the rows th
 """
 
 import threading
+from contextlib import closing, suppress
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
+from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 
 from explanations.models import System, Verdict
@@ -63,6 +65,16 @@ class Copy:
 
 
 _copy = Copy()
+
+
+def load_ahead() -> None:
+    """Load the copy in the background as a web process starts, so that the first visitor need not wait for it."""
+
+    def load() -> None:
+        with closing(connection), suppress(DatabaseError):  # The first request then tries again, and reports it.
+            _copy.rows()
+
+    threading.Thread(target=load, daemon=True).start()
 
 
 def reviewed_rows(*, sample: bool) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -41,7 +42,7 @@ def load(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> p
         if connection.vendor == "postgresql":
             return _copy_out(cursor, sql, parameters, schema)
         cursor.execute(sql, parameters)
-        batches = iter(lambda: cursor.fetchmany(50_000), [])
+        batches = iter(lambda: cursor.fetchmany(10_000), [])
         return pl.concat([pl.DataFrame(schema=schema), *(_typed(batch, schema) for batch in batches)])
 
 
@@ -101,7 +102,8 @@ def _names(names: Sequence[str]) -> str:
 
 
 def _typed(batch: list[tuple[Any, ...]], schema: dict[str, pl.DataType]) -> pl.DataFrame:
-    columns = zip(schema.items(), zip(*batch, strict=True), strict=True)
+    # `zip(*batch)` would make an iterator for each row, and so keep the garbage collector busy.
+    columns = ((column, list(map(itemgetter(at), batch))) for at, column in enumerate(schema.items()))
     return pl.DataFrame([pl.Series(name, values, strict=False).cast(dtype) for (name, dtype), values in columns])
 
 
