@@ -30,7 +30,8 @@ def statement_file(rows):
 
 def import_rows(customer, rows, *, account="Main", **options):
     """Import `rows` as `statement_file` takes them, run what follows, and return the new transactions in file order."""
-    done = ingest(statement_file(rows), "statement.csv", account=account_named(customer, account), **options)
+    place = account_named(customer, account)
+    done = ingest(statement_file(rows), "statement.csv", account=place, simulated=customer.is_sample, **options)
     return list(done.statement.transactions.order_by("line"))
 
 

@@ -60,17 +60,24 @@ class HoldSerializer(serializers.Serializer[Any]):
     extra_rows = HeldRowSerializer(many=True, required=False)
 
 
-class StatementSerializer(serializers.ModelSerializer[Statement]):
-    coverages = CoverageSerializer(many=True)
-    skipped = SkipSerializer(many=True)
-    holds = HoldSerializer(many=True)
-
+class ListedStatementSerializer(serializers.ModelSerializer[Statement]):
     class Meta:
         model = Statement
         fields = [
             *("id", "filename", "sha256", "size", "format", "customer", "status", "job", "uploaded_at"),
-            *("added", "already_there", "skipped", "warnings", "holds", "edited", "coverages"),
+            *("added", "already_there", "warnings", "edited"),
         ]
+
+
+class StatementSerializer(ListedStatementSerializer):
+    """With the import report, which for an extract has thousands of accounts."""
+
+    coverages = CoverageSerializer(many=True)
+    skipped = SkipSerializer(many=True)
+    holds = HoldSerializer(many=True)
+
+    class Meta(ListedStatementSerializer.Meta):
+        fields = [*ListedStatementSerializer.Meta.fields, "skipped", "holds", "coverages"]
 
 
 class AnswersSerializer(serializers.Serializer[Any]):
@@ -100,10 +107,12 @@ class ReleaseSerializer(serializers.Serializer[Any]):
 
 class StatementViewSet(VisibleViewSet[Statement]):
     requires = Requires(read=Can.USE, write=Can.REVIEW)
-    queryset = Statement.objects.prefetch_related("coverages")
-    serializer_class = StatementSerializer
+    queryset = Statement.objects.all()
     filterset_class = StatementFilter
     parser_classes = [JSONParser, MultiPartParser]
+
+    def get_serializer_class(self) -> type[ListedStatementSerializer]:
+        return ListedStatementSerializer if self.action == "list" else StatementSerializer
 
     @extend_schema(
         request={"multipart/form-data": UploadSerializer},

@@ -16,7 +16,8 @@ ROWS_SHOWN = 50
 
 
 class Conflicts(NamedTuple):
-    """Stored rows that the file should have and lacks, and rows of the file that the store should have had."""
+    """Stored rows that the file should have and lacks, and rows of the file that the store should have had.
+    Each of the latter has as its `winner_id` the stored statement that it contradicts."""
 
     lacking: pl.DataFrame
     extra: pl.DataFrame
@@ -25,7 +26,7 @@ class Conflicts(NamedTuple):
 def find_conflicts(found: Comparison, periods: pl.DataFrame, covered: pl.DataFrame) -> Conflicts:
     """`periods` has the file's `start` and `end` for each account, and `covered` those of each stored statement."""
     if covered.is_empty():
-        return Conflicts(found.unmatched.clear(), found.new.clear())
+        return Conflicts(found.unmatched.clear(), found.new.clear().with_columns(winner_id=0))
     day, start, end = pl.col("date"), pl.col("start"), pl.col("end")
     busy = found.new.select(DAY).unique().with_columns(has_new=True)
     candidates = (
@@ -43,23 +44,20 @@ def find_conflicts(found: Comparison, periods: pl.DataFrame, covered: pl.DataFra
     )
     lacking = candidates.filter(is_inside | is_changed).select(found.unmatched.columns)
 
-    settled = covered.select("account_id", date=pl.date_ranges(start, end - LATE_POSTING, closed="right")).explode(
-        "date"
-    )
+    days = pl.date_ranges(start, end - LATE_POSTING, closed="right")
+    settled = covered.select("account_id", "statement_id", date=days).explode("date")
     extra = pl.concat(
-        [
-            found.new.join(pl.concat([settled, lacking.select(DAY)]), on=DAY, how="semi"),
-            found.new.join(lacking, on=["account_id", "key"], how="semi"),
-        ]
+        found.new.join(rivals.group_by(keys).agg(winner_id=pl.col("statement_id").min()), on=keys)
+        for rivals, keys in ((lacking, ["account_id", "key"]), (lacking, DAY), (settled, DAY))
     )
-    return Conflicts(lacking, extra.unique("row"))
+    return Conflicts(lacking, extra.unique("row", keep="first").sort("row"))
 
 
 def describe_conflicts(conflicts: Conflicts) -> list[dict[str, Any]]:
     """One hold for each account in conflict, as `Statement.holds` keeps it."""
     holds = []
     for account in sorted({*conflicts.lacking["account_id"], *conflicts.extra["account_id"]}):
-        lacking, extra = (rows.filter(account_id=account).sort("date") for rows in conflicts)
+        lacking, extra = (rows.filter(account_id=account).sort("date", maintain_order=True) for rows in conflicts)
         holds.append(
             {
                 "account": account,

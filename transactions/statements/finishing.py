@@ -1,6 +1,5 @@
 """The last step of an import, which makes all of its rows visible at once."""
 
-from collections import Counter
 from functools import partial
 
 from django.db import transaction
@@ -10,8 +9,8 @@ from transactions.audit.trail import record
 from transactions.jobs.models import Queue
 from transactions.jobs.queueing import follow_up
 from transactions.jobs.running import Run
-from transactions.ledger import bulk
-from transactions.ledger.models import Account, Sighting, Statement, Transaction
+from transactions.ledger.models import Account, Statement
+from transactions.statements.disputes import replace_rows
 from transactions.statements.models import Part
 from transactions.statements.removal import delete_part_files
 
@@ -40,34 +39,15 @@ def finish(run: Run, statement_id: int) -> list[Part]:
         statement.status = Statement.Status.HELD
     else:
         replaced = [row for part in parts for row in part.replaces]
-        _give_up(replaced, statement)
+        replace_rows(replaced, statement)
         accounts.update(revision=F("revision") + 1)
         totals = statement.coverages.aggregate(new=Sum("added", default=0), old=Sum("already_there", default=0))
         statement.added, statement.already_there = totals["new"], totals["old"]
         statement.status = Statement.Status.READY
         record("statement.import", statement, by=run.user, added=statement.added, already_there=statement.already_there)
-        if statement.added or replaced:
+        if statement.added or replaced or statement.options.get("labelled"):
             follow_up("import", by=run.user, queue=Queue.BULK if len(parts) > 1 else None, statement=statement.pk)
     statement.save()
     statement.parts.all().delete()
     transaction.on_commit(partial(delete_part_files, statement.pk))
     return []
-
-
-def supersede(statement: Statement, warning: str) -> None:
-    """Note that the ledger lacks some of its rows, so that uploading its file again is no longer a repeat."""
-    statement.options["superseded"] = True
-    statement.warnings.append(warning)
-    statement.save(update_fields=["options", "warnings"])
-
-
-def _give_up(row_ids: list[int], winner: Statement) -> None:
-    """Delete the stored rows that a person chose to replace, and say so on every statement that held them."""
-    lost: Counter[int] = Counter()
-    for ids in bulk.chunks(row_ids):
-        rows = Transaction.objects.filter(pk__in=ids)
-        lost.update(rows.values_list("statement", flat=True))
-        lost.update(Sighting.objects.filter(transaction__in=ids).values_list("statement", flat=True))
-        rows.delete()
-    for loser in Statement.objects.ready().filter(pk__in=lost):
-        supersede(loser, f"{lost[loser.pk]:,} of its rows were replaced from {winner}.")

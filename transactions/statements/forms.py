@@ -16,14 +16,12 @@ CUSTOMERS_OFFERED = 200
 
 
 class CustomerField(forms.ModelChoiceField[Customer]):
-    """Offers the latest customers. An older one is chosen by uploading from its own page."""
+    """Offers the latest real customers. An older one is chosen by uploading from its own page."""
 
     def offer(self, user: User) -> None:
-        self.queryset = Customer.objects.visible_to(user)
-        latest = self.queryset.order_by("-pk").only("name", "is_sample")[:CUSTOMERS_OFFERED]
-        in_order = sorted(latest, key=lambda customer: (customer.is_sample, customer.name.casefold()))
-        named = [(each.pk, f"{each} (sample)" if each.is_sample else each.name) for each in in_order]
-        self.widget.choices = [("", self.empty_label), *named]
+        self.queryset = Customer.objects.visible_to(user).filter(is_sample=False)
+        latest = self.queryset.order_by("-pk").values_list("pk", "name")[:CUSTOMERS_OFFERED]
+        self.widget.choices = [("", self.empty_label), *sorted(latest, key=lambda choice: choice[1].casefold())]
 
 
 class OwnerForm(forms.Form):

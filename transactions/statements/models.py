@@ -3,7 +3,7 @@ import uuid
 from django.db import models
 
 from transactions.jobs.models import Job
-from transactions.ledger.models import Statement
+from transactions.ledger.models import Account, Statement
 
 
 def part_path(part: "Part", filename: str) -> str:
@@ -27,6 +27,28 @@ class Part(models.Model):
     @property
     def account_ids(self) -> list[int]:
         return [account for *_, account in self.accounts]
+
+
+class SetAside(models.Model):
+    """A statement's row that is not in the ledger, because a person preferred another statement's word for its day."""
+
+    statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="set_aside")
+    winner = models.ForeignKey(
+        Statement, null=True, on_delete=models.SET_NULL, related_name="displaced", help_text="Null once it is due back."
+    )
+    was_stored = models.BooleanField(help_text="It was replaced, and not left out from the start.")
+    account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="+")
+    line = models.PositiveIntegerField()
+    date = models.DateField()
+    amount = models.BigIntegerField()
+    currency = models.CharField(max_length=3)
+    description = models.TextField(blank=True)
+    balance = models.BigIntegerField(null=True)
+    external_id = models.TextField(blank=True)
+    place = models.FloatField(null=True)
+
+    def __str__(self) -> str:
+        return f"Line {self.line}"
 
 
 class RememberedLayout(models.Model):

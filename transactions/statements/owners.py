@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from stdnum.au import abn
 
+from ml.errors import InputError
 from transactions.formats.reading import AccountSummary, Application, ReadError
 from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.models import Account, Customer
@@ -54,6 +55,12 @@ def check_belongs(application: Application | None, customer: Customer | None) ->
     number = _abn_of(application) if application else ""
     if number and customer and customer.abn not in ("", number):
         raise ReadError(f"The document is for the ABN {number}, but that of {customer} is {customer.abn}.")
+
+
+def refuse_sample(customer: Customer | None) -> None:
+    """Real rows there would be left out of real figures and training, and be deleted with the samples."""
+    if customer and customer.is_sample:
+        raise InputError(f"{customer} is a sample, and holds only made-up statements. Add a customer for this file.")
 
 
 def account_named(customer: Customer, name: str) -> Account:

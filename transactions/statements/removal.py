@@ -21,7 +21,8 @@ def delete_statement(statement: Statement, *, atomic: Atomic = transaction.atomi
         accounts = list(statement.coverages.values_list("account", flat=True))
         statement.delete()
         in_use = Statement.objects.exclude(account=None).values("account")
-        Account.objects.filter(pk__in=accounts, coverages=None, transactions=None).exclude(pk__in=in_use).delete()
+        emptied = Account.objects.filter(pk__in=accounts, is_described=False, coverages=None, transactions=None)
+        emptied.exclude(pk__in=in_use).delete()
 
 
 def delete_part_files(statement_id: int) -> None:

@@ -36,7 +36,7 @@ def import_business(business: Business, rows: pl.DataFrame, *, is_sample: bool =
     }
     for account, held in accounts.items():
         filename = f"{slugify(f'{held.bank} {held.name} {held.number[-4:]}')}.csv"
-        ingest(io.BytesIO(bank_csv(rows, held)), filename, account=account, date_order="dmy")
+        ingest(io.BytesIO(bank_csv(rows, held)), filename, account=account, date_order="dmy", simulated=True)
 
     key = ["account", "date", "amount"]
     nth = pl.int_range(pl.len()).over(key)

@@ -7,7 +7,7 @@ from transactions.jobs.running import Run
 from transactions.ledger import sizes
 from transactions.ledger.models import Statement
 from transactions.ledger.removal import delete_rows
-from transactions.statements import finishing, pipeline, splitting
+from transactions.statements import disputes, finishing, pipeline, splitting
 from transactions.statements.models import Part
 from transactions.statements.removal import delete_statement
 
@@ -51,6 +51,7 @@ def import_part(run: Run, statement: int, part: int) -> dict[str, Any]:
 def remove_statement(run: Run, statement: int) -> dict[str, Any]:
     for doomed in Statement.objects.filter(pk=statement, status=Statement.Status.REMOVING):
         customers = list(doomed.coverages.values_list("account__customer", flat=True).distinct())
+        disputes.bring_back(run)
         with run.atomic():
             follow_up("undo", by=run.user, customers=customers)  # Its rows have been invisible since the undo.
         delete_statement(doomed, atomic=run.atomic)

@@ -2,45 +2,64 @@
 
 from typing import NamedTuple
 
+import polars as pl
 from django.contrib.auth.models import User
 from django.db import models, transaction
-from django.db.models import F
+from django.db.models import Count, F, Q
 
 from ml.errors import InputError
+from transactions.access.roles import Can
 from transactions.audit.trail import record
 from transactions.jobs.models import Job
 from transactions.jobs.queueing import follow_up
 from transactions.ledger import bulk
 from transactions.ledger.models import Account, Sighting, Statement, Transaction
-from transactions.statements import tasks
-from transactions.statements.finishing import supersede
+from transactions.statements import disputes, tasks
+from transactions.statements.dedupe import DAY
+from transactions.statements.models import SetAside
 
 
 class Loss(NamedTuple):
-    rows: int
-    reviewed: int
-    kept: int
+    """Of the `rows` that would go, those that are `reviewed`, and those `marked` as fraud or not. `kept` rows are in
+    another statement too, and `restored` ones had been set aside for this statement."""
+
+    rows: int = 0
+    reviewed: int = 0
+    marked: int = 0
+    kept: int = 0
+    restored: int = 0
 
 
-def loss_from_undoing(statement: Statement) -> Loss:
-    if statement.status != Statement.Status.READY:
-        return Loss(0, 0, 0)
-    lost = Transaction.objects.filter(statement=statement).exclude(pk__in=_elsewhere(statement).values("transaction"))
-    rows = lost.count()
-    return Loss(rows, lost.reviewed().count(), statement.transactions.count() - rows)
-
-
-def check_undoable(statement: Statement) -> None:
+def loss_from_undoing(statement: Statement, *, by: User | None) -> Loss:
+    """It refuses an undo that `by` may not make."""
     if _is_relied_on(statement):
         raise InputError("A loan decision rests on this statement, so it cannot be undone.")
+    if statement.status != Statement.Status.READY:
+        return Loss()
+    held_elsewhere = _elsewhere(statement).values("transaction")
+    # Inside the count, this cannot tempt the database to read all of a huge statement instead of the few rows.
+    lost = Count("pk", distinct=True, filter=Q(statement=statement) & ~Q(pk__in=held_elsewhere))
+    reviewed = Transaction.objects.reviewed().filter(customer__in=statement.coverages.values("account__customer"))
+    marked = Transaction.objects.filter(fraud_marks__isnull=False).aggregate(count=lost)["count"]
+    if marked and by and not by.has_perm(Can.VIEW_ALL):
+        raise InputError("An analyst has recorded findings on this statement's rows, so only an analyst can undo it.")
+    returning = disputes.successors(statement).filter(pl.col("winner_id").is_null())
+    kept = held_elsewhere.distinct().count()
+    return Loss(
+        rows=statement.transactions.count() - kept,
+        reviewed=reviewed.aggregate(count=lost)["count"],
+        marked=marked,
+        kept=kept,
+        # Several statements may have held one replaced row, and each has it set aside at the same place.
+        restored=returning.select(*DAY, pl.when("was_stored").then("place").otherwise("id")).n_unique(),
+    )
 
 
 @transaction.atomic
 def undo_import(statement: Statement, *, by: User | None) -> Job:
-    """Its rows vanish at once, and the job that is returned deletes them."""
+    """Its rows vanish at once. The job that is returned deletes them, and brings back those that they displaced."""
     statement = Statement.objects.select_for_update().get(pk=statement.pk)
-    check_undoable(statement)
-    loss = loss_from_undoing(statement)
+    loss = loss_from_undoing(statement, by=by)
     heirs = _withdraw(statement) if statement.status == Statement.Status.READY else []
     # Whatever is still importing it may commit nothing more.
     unfinished = tasks.jobs_of(statement.pk).exclude(status=Job.Status.DONE)
@@ -58,14 +77,12 @@ def _withdraw(statement: Statement) -> list[int]:
     """Pass its rows to the other statements that hold them, and return the ids of those."""
     accounts = Account.objects.filter(coverages__statement=statement)
     accounts.update(revision=F("revision") + 1)
+    bulk.update(SetAside, disputes.successors(statement).select("id", "winner_id"))
     sightings = bulk.load(_elsewhere(statement).order_by("pk"), "statement_id", "line", id="transaction_id")
     passed = sightings.unique("id", keep="first")
     bulk.update(Transaction, passed)
     heirs = passed["statement_id"].unique().to_list()
     Sighting.objects.filter(statement__in=heirs, statement=F("transaction__statement")).delete()
-    gave_way = Statement.objects.ready().filter(coverages__account__in=accounts, options__keep="stored")
-    for other in gave_way.exclude(pk=statement.pk).exclude(options__has_key="superseded").distinct():
-        supersede(other, "Its disputed rows were left out, and a statement has since been undone. Upload it again.")
     return heirs
 
 

@@ -29,11 +29,13 @@ def receive(
     by: User | None,
     customer: Customer | None = None,
     account: Account | None = None,
+    simulated: bool = False,
     **options: Any,
 ) -> tuple[Statement, bool]:
     """Store a file and start its import. Returns its statement, and whether that is new: a repeat stores nothing.
 
     A `customer` or `account` that is not yet saved is saved only if the file is readable.
+    Only a `simulated` file may go to a sample customer.
     `options` are `date_order`, `mapping`, `confirmed` (go on without a preview) and `default_account`.
     """
     content = File(file)
@@ -51,6 +53,8 @@ def receive(
         options={name: value for name, value in options.items() if value},
         uploaded_by=by,
     )
+    if not simulated:
+        owners.refuse_sample(statement.customer)
     if earlier := _earlier_copy(statement):
         return earlier, False
     must_ask = statement.size <= READ_AT_ONCE_BYTES and _must_ask(statement, file)
@@ -80,6 +84,7 @@ def confirm(
         statement = _locked(statement, Statement.Status.WAITING)
         statement.account = account or statement.account
         statement.customer = account.customer if account else customer or statement.customer
+        owners.refuse_sample(statement.customer)
         statement.options |= options | {"confirmed": True, "default_account": True}
         if open_questions(statement, reading):
             raise InputError("Choose the customer that this file belongs to.")
@@ -145,7 +150,7 @@ def _earlier_copy(statement: Statement) -> Statement | None:
         same_customer = statement.customer == copy.customer if statement.customer else names_its_own
         same_place = same_customer and statement.account in (None, copy.account)
         same_dates = statement.options.get("date_order") in (None, copy.options.get("date_order"))
-        if same_place and same_dates and "superseded" not in copy.options:
+        if same_place and same_dates and not copy.set_aside.filter(was_stored=True).exists():
             return copy
     return None
 

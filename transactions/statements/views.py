@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import Prefetch
+from django.db.models import Count, Prefetch
 from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -19,7 +19,7 @@ from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Read
 from transactions.jobs.models import Job
 from transactions.ledger.models import Account, Coverage, Statement
 from transactions.ledger.views import visible_customer
-from transactions.statements import undoing, uploading
+from transactions.statements import owners, undoing, uploading
 from transactions.statements.filters import StatementFilter
 from transactions.statements.forms import ConfirmForm, OwnerForm, ReadingForm, ReleaseForm
 from transactions.statements.splitting import open_questions
@@ -47,6 +47,7 @@ def statement_list(request: UserRequest) -> HttpResponseBase:
 def upload(request: UserRequest) -> HttpResponse:
     chosen = id_in_query(request, "customer")
     customer = visible_customer(request, chosen) if chosen else None
+    owners.refuse_sample(customer)
     form = OwnerForm(posted(request), user=request.user, customer=customer)
     outcomes = []
     if form.is_valid():
@@ -86,6 +87,9 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
         "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:PREVIEW_ROWS],
         "coverages": coverages[:ACCOUNTS_SHOWN],
         "only_adds": not any(hold.get("lacking") for hold in statement.holds),
+        "set_aside": Statement.objects.visible_to(request.user)
+        .filter(displaced__statement=statement, displaced__account__in=accounts)
+        .annotate(rows=Count("displaced")),
         "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),
         "holds": [_shown(hold, named) for hold in statement.holds[:20] if hold["account"] in named],
     }
@@ -179,10 +183,8 @@ def undo(request: UserRequest, pk: int) -> HttpResponse:
         undoing.undo_import(statement, by=request.user)
         messages.success(request, f"{statement} is removed.")
         return redirect(statement.customer or reverse("statements:list"))
-    undoing.check_undoable(statement)
-    return render(
-        request, "statements/undo.html", {"statement": statement, "loss": undoing.loss_from_undoing(statement)}
-    )
+    loss = undoing.loss_from_undoing(statement, by=request.user)
+    return render(request, "statements/undo.html", {"statement": statement, "loss": loss})
 
 
 @Requires(read=Can.USE)

@@ -3,11 +3,10 @@ from datetime import date
 
 from django.core.files.storage import default_storage
 
-from tests.factories import import_rows, run_jobs, statement_file
+from tests.factories import import_rows, statement_file
 from transactions.jobs.models import Job
 from transactions.jobs.running import claim
-from transactions.ledger.labelling import label
-from transactions.ledger.models import Account, Category, Coverage, Statement, Transaction
+from transactions.ledger.models import Account, Coverage, Transaction
 from transactions.statements import layouts, pipeline, splitting, undoing, uploading
 from transactions.statements.ingesting import ingest
 from transactions.statements.periods import covered_periods, gaps_between
@@ -49,21 +48,6 @@ def test_a_large_file_is_shared_out_by_customer(installed, monkeypatch, django_c
     assert not default_storage.exists(f"parts/{done.statement.pk}")
 
 
-def test_undoing_keeps_the_rows_that_another_file_also_holds(customer, bookkeeper):
-    first = import_rows(customer, ROWS[:4])
-    import_rows(customer, ROWS[2:])
-    label(Transaction.objects.filter(pk__in=[first[0].pk, first[3].pk]), Category.objects.get(pk="RENT"), by=bookkeeper)
-    statement = first[0].statement
-    assert undoing.loss_from_undoing(statement) == (2, 1, 2)
-
-    undoing.undo_import(statement, by=bookkeeper)
-    kept = Transaction.objects.ready().order_by("date")
-    assert [(row.line, row.source) for row in kept] == [(2, "model"), (3, "person"), (4, "model"), (5, "model")]
-    run_jobs()
-    assert (Transaction.objects.count(), Statement.objects.count()) == (4, 1)
-    assert not default_storage.exists(statement.file.name)
-
-
 def test_a_gap_is_a_stretch_that_no_statement_or_balance_vouches_for():
     def march(start, end, opening=None, closing=None):
         return Coverage(start=date(2026, 3, start), end=date(2026, 3, end), opening=opening, closing=closing)
@@ -86,11 +70,3 @@ def test_every_file_that_held_a_replaced_row_can_bring_it_back(customer):
     [replacement] = import_rows(customer, [*ROWS[:2], ("2026-03-03", "-30.00", "SHOP C"), *ROWS[3:]], keep="file")
     undoing.undo_import(replacement.statement, by=None)
     assert [row.amount for row in import_rows(customer, ROWS, keep="file")] == [-300]
-
-
-def test_a_file_that_gave_way_to_an_undone_one_can_be_imported_again(customer):
-    [first, *_] = import_rows(customer, ROWS)
-    resent = [*ROWS[:2], ("2026-03-03", "-30.00", "SHOP C"), *ROWS[3:]]
-    import_rows(customer, resent, keep="stored")
-    undoing.undo_import(first.statement, by=None)
-    assert [row.amount for row in import_rows(customer, resent, keep="file")] == [-3000]

@@ -90,3 +90,12 @@ def test_a_customers_name_is_matched_in_any_letter_case(customer, bookkeeper):
     )
     import_labels(file, "history.csv", by=bookkeeper, customer=None)
     assert states(rows) == {("RENT", "person")}
+
+
+@pytest.mark.parametrize("new", [[], ["2026-02-01,-5.00,Pens,"]], ids=["all stored", "some new"])
+def test_rows_that_are_stored_in_other_words_get_their_labels(customer, bookkeeper, new):
+    rows = import_rows(customer, [("2026-01-25", "-9.00", "DD 4471 HPM"), ("2026-01-26", "40.00", "OSKO 9912")])
+    file = history("2026-01-25,-9.00,Harbour Property,RENT", "2026-01-26,40.00,Acme,FUNDING", *new)
+    import_labels(file, "history.csv", by=bookkeeper, customer=customer, account=rows[0].account)
+    run_jobs()
+    assert states(rows) == {("RENT", "person"), ("FUNDING", "person")}

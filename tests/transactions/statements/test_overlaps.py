@@ -103,6 +103,19 @@ def test_a_file_on_the_wrong_account_is_held_and_can_be_moved(customer, bookkeep
     assert Transaction.objects.ready().filter(account=first.account).count() == len(ledger(customer)) == 8
 
 
+@pytest.mark.parametrize(
+    "exports",
+    [["cde", "ab"], ["cde", "abc"], ["de", "a", "bcd"], ["ab", "de", "c"]],
+    ids=["meeting", "overlapping", "between", "by balance alone"],
+)
+def test_rows_of_one_day_keep_their_order_whichever_export_comes_first(customer, exports):
+    days = dict(zip("abcde", ["01", "02", "02", "02", "03"], strict=True))
+    for names in exports:
+        rows = [(f"2026-03-{days[name]}", ord(name), f"PAYER {name}", sum(range(97, ord(name) + 1))) for name in names]
+        import_rows(customer, rows)
+    assert "".join(row.description[-1] for row in Transaction.objects.in_order()) == "abcde"
+
+
 @st.composite
 def overlapping_exports(draw):
     """A true ledger full of twins, and exports of it that start and end anywhere, even partway through a day."""
@@ -125,5 +138,6 @@ def test_any_order_of_overlapping_imports_gives_the_true_ledger(customer, case):
     with transaction.atomic():
         for rows in exports:
             import_rows(customer, rows)
-        assert ledger(customer) == sorted((day, amount * 100) for day, amount, *_ in truth)
+        stored = Transaction.objects.ready().in_order().values_list("date", "amount", "balance")
+        assert list(stored) == [(day, amount * 100, balance * 100) for day, amount, _, balance in truth]
         transaction.set_rollback(True)

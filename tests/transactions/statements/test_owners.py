@@ -120,3 +120,10 @@ def test_two_files_that_name_a_new_account_at_once_share_it(customer, monkeypatc
     with ThreadPoolExecutor() as pool:
         list(pool.map(split, Statement.objects.all()))
     assert customer.accounts.count() == 1
+
+
+def test_a_sample_customer_takes_no_real_file(analyst, api_of):
+    sample = make_customer("Sample Cafe", is_sample=True)
+    sent = {"file": statement_file([("2026-03-02", "5.00", "CHEQUE")]), "customer": sample.pk}
+    assert "is a sample" in api_of(analyst).post("/api/v1/statements/", sent).json()["detail"]
+    assert not Statement.objects.exists()

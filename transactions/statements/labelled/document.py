@@ -34,7 +34,7 @@ def documents_response(rows: QuerySet[Transaction], *, by: User) -> StreamingHtt
 
 def document_of(customer: Customer, rows: QuerySet[Transaction]) -> dict[str, Any]:
     # A fingerprint counts identical rows, so it needs those that the filter leaves out too.
-    stored = Transaction.objects.ready().filter(customer=customer).order_by("date", "pk")
+    stored = Transaction.objects.ready().filter(customer=customer).in_order()
     theirs = bulk.load(stored, *COLUMNS, "customer_id", "confidence")
     theirs = theirs.with_columns(sha=shas_of(theirs, account=["customer_id"]))
     chosen = theirs.join(bulk.load(rows.filter(customer=customer), "id"), on="id", how="semi", maintain_order="left")

@@ -21,6 +21,7 @@ from transactions.statements.dedupe import comparable
 
 LARGEST_BYTES, MOST_ROWS = 32 * 2**20, 200_000
 SAME_ROW = ["customer_id", "date", "amount", "wording"]
+SAME_LINE = ["line", "date", "amount"]
 LEAST_SHARED = 4
 
 
@@ -57,14 +58,15 @@ def import_labels(
         raise InputError(f"A file of labels can be {LARGEST_BYTES // 2**20} MB. Divide it by customer or by year.")
     labels = read_labels(file, options)
     with transaction.atomic():
-        imported = apply_labels(labels, by=by, customer=customer, overwrite=overwrite)
-        if not imported.missing:
-            return imported
-        statement, _ = uploading.receive(file, filename, by=by, customer=customer, labelled=True, **options)
+        found = _in_ledger(labels, by=by, customer=customer)
+        if not found.drop_nulls("given")["id"].has_nulls():
+            return _give(found, by=by, overwrite=overwrite)
+        statement, _ = uploading.receive(file, filename, by=by, customer=customer, **options)
         if statement.status == Statement.Status.READY:
-            return imported
-        Statement.objects.filter(pk=statement.pk).update(options=statement.options | {"labelled": True})
-        return imported._replace(statement=statement)
+            return label_own_rows(statement, labels, by=by, overwrite=overwrite)
+        asked = {"labelled": True, "overwrite": overwrite}
+        Statement.objects.filter(pk=statement.pk).update(options=statement.options | asked)
+        return _give(found, by=by, overwrite=overwrite)._replace(statement=statement)
 
 
 def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
@@ -92,14 +94,31 @@ def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
     return rows.with_columns(given=pl.col("category").replace_strict(codes, default=None))
 
 
-@transaction.atomic
-def apply_labels(labels: pl.DataFrame, *, by: User, customer: Customer | None, overwrite: bool = False) -> Imported:
+def _in_ledger(labels: pl.DataFrame, *, by: User, customer: Customer | None) -> pl.DataFrame:
     """A row of the file is a stored one when their customer, date, amount and description agree."""
     labels = _with_customers(labels, by=by, customer=customer)
     period = Transaction.objects.ready().filter(date__range=(labels["date"].min(), labels["date"].max()))
     customers = labels["customer_id"].drop_nulls().unique().to_list()
     stored = bulk.load_where_in(period, "customer", customers, "id", "customer_id", "date", "amount", "description")
-    found = _paired(labels, stored).drop_nulls("given")
+    return _paired(labels, stored)
+
+
+@transaction.atomic
+def label_own_rows(statement: Statement, labels: pl.DataFrame, *, by: User, overwrite: bool) -> Imported:
+    """Once the file is a statement, each of its lines is known to be one stored row, whatever that one's wording."""
+    visible = Transaction.objects.visible_to(by)
+    added = bulk.load(visible.filter(statement=statement), "id", *SAME_LINE)
+    seen = statement.sightings.filter(transaction__in=visible.filter(account__coverages__statement=statement))
+    already_there = bulk.load(seen, "line", id="transaction_id", date="transaction__date", amount="transaction__amount")
+    nth = pl.int_range(pl.len()).over(SAME_LINE)  # A JSON document may be written on one line.
+    stored = pl.concat([added, already_there], how="diagonal").sort("id").with_columns(nth=nth)
+    found = labels.with_columns(nth=nth).join(stored, on=[*SAME_LINE, "nth"], how="left")
+    return _give(found, by=by, overwrite=overwrite)
+
+
+def _give(found: pl.DataFrame, *, by: User, overwrite: bool) -> Imported:
+    """`found` is the file's rows, with the `id` of each one's stored row if it has one."""
+    found = found.drop_nulls("given")
     matched = found.drop_nulls("id").select("id", "given")
     parts = list(bulk.chunks(matched["id"].sort().to_list())) or [[]]
     rows = pl.concat(lock(Transaction.objects.filter(pk__in=ids)) for ids in parts).join(matched, on="id").sort("id")

@@ -3,7 +3,7 @@ from typing import Any
 from transactions.jobs.queueing import task
 from transactions.jobs.running import Run
 from transactions.ledger.models import Statement
-from transactions.statements.labelled.importing import apply_labels, read_labels
+from transactions.statements.labelled.importing import label_own_rows, read_labels
 
 
 @task("Looking for labels sent with a statement")
@@ -15,4 +15,6 @@ def label_statement(run: Run, statement: int) -> dict[str, Any] | None:
     with history.file.open("rb") as file:
         labels = read_labels(file, history.options)
     with run.atomic():
-        return {"message": apply_labels(labels, by=history.uploaded_by, customer=history.customer).message}
+        overwrite = history.options.pop("overwrite", False)  # Once only: this also runs when set-aside rows return.
+        history.save(update_fields=["options"])
+        return {"message": label_own_rows(history, labels, by=history.uploaded_by, overwrite=overwrite).message}

@@ -66,6 +66,16 @@ def icon(name: str) -> str:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
 
 
+@register.simple_tag(takes_context=True)
+def tab(context: template.Context, name: str, title: str, *args: object, query: str = "") -> str:
+    """A link in a row of tabs, marked when it leads to this page."""
+    path = reverse(name, args=args)
+    url = f"{path}?{query}" if query else path
+    if path == context["request"].path:
+        return format_html('<a class="nav-link active" aria-current="page" href="{}">{}</a>', url, title)
+    return format_html('<a class="nav-link" href="{}">{}</a>', url, title)
+
+
 @register.simple_tag
 def chart(option: dict[str, Any], label: str, size: str = "medium") -> str:
     """An ECharts plot: small, medium or large. A click on a data item that has a `url` goes there."""

@@ -1,0 +1,86 @@
+import pytest
+from django.core.files.storage import default_storage
+
+from ml.errors import InputError
+from tests.factories import import_rows, run_jobs, statement_file
+from transactions.alerts.models import Mark
+from transactions.ledger.labelling import label
+from transactions.ledger.models import Account, Category, Statement, Transaction
+from transactions.statements import undoing
+from transactions.statements.ingesting import ingest
+
+ROWS = [(f"2026-03-0{day}", f"-{day}.00", f"SHOP {chr(64 + day)}") for day in range(1, 7)]
+
+
+def sent(customer, amount, keep=None):
+    """The same days again, with `amount` on the third, or with None no row on it. Each file differs from the last."""
+    third = [] if amount is None else [(ROWS[2][0], f"-{amount}.00", "SHOP C")]
+    spaced = [(day, amount, text + "." * Statement.objects.count()) for day, amount, text in ROWS[3:]]
+    import_rows(customer, [*ROWS[:2], *third, *spaced], keep=keep)
+    return Statement.objects.latest("pk")
+
+
+def amounts():
+    return [-row.amount // 100 for row in Transaction.objects.ready().in_order()]
+
+
+def test_undoing_keeps_the_rows_that_another_file_also_holds(customer, bookkeeper):
+    first = import_rows(customer, ROWS[:4])
+    import_rows(customer, ROWS[2:])
+    label(Transaction.objects.filter(pk__in=[first[0].pk, first[3].pk]), Category.objects.get(pk="RENT"), by=bookkeeper)
+    statement = first[0].statement
+    assert undoing.loss_from_undoing(statement, by=bookkeeper) == undoing.Loss(rows=2, reviewed=1, kept=2)
+
+    undoing.undo_import(statement, by=bookkeeper)
+    kept = Transaction.objects.ready().order_by("date")
+    assert [(row.line, row.source) for row in kept] == [(2, "model"), (3, "person"), (4, "model"), (5, "model")]
+    run_jobs()
+    assert (Transaction.objects.count(), Statement.objects.count()) == (4, 1)
+    assert not default_storage.exists(statement.file.name)
+
+
+@pytest.mark.parametrize(
+    ("files", "undone", "left"),
+    [
+        ([(3, None), (30, "file")], [1], [3]),
+        ([(3, None), (None, "file")], [1], [3]),
+        ([(3, None), (3, None), (30, "file")], [2, 0], [3]),
+        ([(3, None), (30, "file"), (30, None)], [1], [30]),
+        ([(3, None), (None, "file"), (None, None)], [1], []),
+        ([(3, None), (30, "file"), (40, "file")], [1, 2], [3]),
+        ([(3, None), (30, "file"), (40, "stored")], [1], [3]),
+        ([(3, None), (30, "stored"), (40, "stored")], [0], [30]),
+        ([(3, None), (3, None), (30, "stored")], [0], [3]),
+    ],
+)
+def test_rows_come_back_once_nothing_outranks_them(customer, files, undone, left):
+    statements = [sent(customer, amount, keep) for amount, keep in files]
+    for position in undone:
+        undoing.undo_import(statements[position], by=None)
+        run_jobs()
+    assert amounts() == [1, 2, *left, 4, 5, 6]
+
+
+def test_the_pages_say_what_was_set_aside(customer, bookkeeper, client_of):
+    first, _, last = sent(customer, 3), sent(customer, 3), sent(customer, 30, "file")
+    client = client_of(bookkeeper)
+    assert "1 of this file's rows is set aside" in client.get(first.get_absolute_url()).text
+    assert "1 row of other statements gave way" in client.get(f"/statements/{last.pk}/undo/").text
+
+
+def test_an_emptied_account_goes_unless_a_person_described_it(customer):
+    [row] = import_rows(customer, ROWS[:1], account="Savings")
+    found = ingest(statement_file(ROWS[1:]), "other.csv", customer=customer).statement
+    assert Account.objects.count() == 2
+    for statement in (row.statement, found):
+        undoing.undo_import(statement, by=None)
+    run_jobs()
+    assert list(Account.objects.all()) == [row.account]
+
+
+def test_only_an_analyst_can_undo_fraud_labels_and_is_warned(customer, bookkeeper, analyst, client_of):
+    [row] = import_rows(customer, ROWS[:1])
+    Mark.objects.create(transaction=row, verdict="fraud", source="person")
+    with pytest.raises(InputError, match="only an analyst"):
+        undoing.undo_import(row.statement, by=bookkeeper)
+    assert "1 of them has a fraud label" in client_of(analyst).get(f"/statements/{row.statement_id}/undo/").text

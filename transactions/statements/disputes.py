@@ -1,0 +1,86 @@
+"""Rows that lost a dispute between two statements. They are set aside, and return if the winner is undone."""
+
+import polars as pl
+from django.db.models import F, QuerySet
+
+from transactions.jobs.queueing import follow_up
+from transactions.jobs.running import Run
+from transactions.ledger import bulk
+from transactions.ledger.models import Account, Coverage, Sighting, Statement, Transaction
+from transactions.statements import dedupe
+from transactions.statements.dedupe import DAY
+from transactions.statements.models import SetAside
+from transactions.statements.preparing import AS_READ, load_ledger, prepared
+
+
+def replace_rows(row_ids: list[int], winner: Statement) -> None:
+    """Delete the stored rows that a person chose to replace, and set them aside for every statement that held them."""
+    for ids in bulk.chunks(row_ids):
+        stored = Transaction.objects.filter(pk__in=ids)
+        rows = bulk.load(stored.in_order(), "id", "statement_id", *AS_READ[:-1], place="order")
+        seen = Sighting.objects.filter(transaction__in=ids, statement__status=Statement.Status.READY)
+        also = bulk.load(seen, "statement_id", "line", id="transaction_id")
+        rows = pl.concat([rows, also.join(rows.drop("statement_id", "line"), on="id")], how="diagonal")
+        bulk.insert(SetAside, rows.drop("id").with_columns(winner_id=winner.pk, was_stored=True))
+        stored.delete()
+
+
+def successors(winner: Statement) -> pl.DataFrame:
+    """The rows that lost to `winner`. Each has the `winner_id` that it would still lose to without it, if any."""
+    displaced = winner.displaced.filter(statement__status=Statement.Status.READY)
+    lost = bulk.load(displaced, "id", *DAY, "place", "was_stored")
+    if lost.is_empty():
+        return lost.with_columns(winner_id=pl.lit(None, pl.Int64))
+    accounts = lost["account_id"].unique().to_list()
+    others = Coverage.objects.ready().filter(account__in=accounts).exclude(statement=winner)
+    # A statement that was there before a row was replaced had no quarrel with it.
+    covering = lost.join(bulk.load(others, "account_id", "start", "end", winner_id="statement_id"), on="account_id")
+    covering = covering.filter(
+        pl.col("date").is_between("start", "end", closed="none"),
+        ~pl.col("was_stored") | (pl.col("winner_id") > winner.pk),
+    )
+    agreeing = bulk.load(
+        Sighting.objects.filter(transaction__statement=winner, statement__in=others.values("statement")),
+        account_id="transaction__account",
+        date="transaction__date",
+        winner_id="statement_id",
+    )
+    losers = bulk.load(SetAside.objects.filter(account__in=accounts), *DAY, winner_id="statement_id")
+    upholding = pl.concat([covering.select(*DAY, "winner_id"), agreeing]).join(losers, on=losers.columns, how="anti")
+    overruling = bulk.load(winner.set_aside.exclude(winner=None), *DAY, "winner_id")
+    heirs = pl.concat([upholding, overruling]).group_by(DAY).agg(pl.col("winner_id").min())
+    return lost.join(heirs, on=DAY, how="left")
+
+
+def bring_back(run: Run) -> None:
+    """Store the rows that have nothing left to lose to. Those that were once in the ledger have first claim."""
+    due = SetAside.objects.filter(winner=None, statement__status=Statement.Status.READY)
+    while first := due.select_related("statement").order_by("-was_stored", "statement").first():
+        _restore(run, first, due.filter(statement=first.statement_id, account=first.account_id))
+
+
+def _restore(run: Run, first: SetAside, alike: QuerySet[SetAside]) -> None:
+    """`alike` are of the statement and account of `first`. Nothing is done if the account changes meanwhile."""
+    statement = first.statement
+    accounts, stored = load_ledger([first.account_id])
+    rows = bulk.load(alike.order_by("pk"), *AS_READ, row="id")
+    if rows.is_empty():
+        return
+    seen = bulk.load(statement.sightings.all(), id="transaction_id")
+    unclaimed = stored.filter(pl.col("statement_id") != statement.pk, account_id=first.account_id)
+    rows = rows.join(accounts, on="account_id", maintain_order="left")
+    found = dedupe.compare(rows, unclaimed.join(seen, on="id", how="anti", maintain_order="left"))
+    new = prepared(found.new.select(rows.columns).drop("row"), stored) if len(found.new) else None
+    with run.atomic():
+        unchanged = Account.objects.filter(pk=first.account_id, revision=accounts["revision"][0])
+        if not unchanged.update(revision=F("revision") + 1):
+            return
+        sightings = found.pairs.join(rows, on="row").select("line", transaction_id="id")
+        bulk.insert(Sighting, sightings.with_columns(statement_id=statement.pk))
+        due = SetAside.objects.filter(winner=None, account=first.account_id)
+        for ids in bulk.chunks(rows["row"].to_list()):
+            due.filter(pk__in=ids).delete()
+        due.filter(was_stored=False, date__in=rows["date"].unique().to_list()).update(winner=statement)
+        if new is not None:
+            bulk.insert(Transaction, new.with_columns(statement_id=statement.pk))
+            follow_up("import", by=run.user, statement=statement.pk)
