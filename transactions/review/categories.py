@@ -1,5 +1,7 @@
 """Adding, renaming, merging and retiring categories. A code is never deleted, so old labels still read true."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -8,10 +10,12 @@ from ml.errors import InputError
 from transactions.audit.models import Entry
 from transactions.audit.trail import record
 from transactions.jobs.models import Job
+from transactions.ledger import bulk
 from transactions.ledger.categories import spelling
-from transactions.ledger.models import Category
+from transactions.ledger.models import Category, Split
 from transactions.review import tasks
-from transactions.review.models import Rule
+from transactions.review.models import Merge, Rule, SpotCheck
+from transactions.web.errors import ConflictError
 
 EDITABLE = ("name", "role", "description")
 
@@ -35,16 +39,25 @@ def save_category(category: Category, *, by: User) -> Category:
 
 @transaction.atomic
 def merge(category: Category, *, into: Category, by: User) -> Job:
-    """Its rows, parts and rules move to `into`, for good. The job that is returned moves the rows."""
+    """Its rows, parts and rules move to `into`, until it is restored. The job that is returned moves the rows."""
     category, into = _in_use(category), _in_use(into)
+    _refuse_while_moving(category)
     if category == into:
         raise InputError("A category cannot be merged into itself.")
     if into.direction not in (category.direction, Category.Direction.EITHER):
         raise InputError(f"“{into}” is for {into.get_direction_display().lower()}, so it cannot take these rows.")
+    Merge.objects.create(
+        category=category,
+        role=category.role,
+        absorbed=_ids(Category.objects.filter(merged_into=category)),
+        rules=_ids(Rule.objects.filter(category=category)),
+        parts=_ids(Split.objects.filter(category=category)),
+        spot_checks=_ids(SpotCheck.objects.filter(accepted=category)),
+    )
     merged = Category.objects.filter(pk=category.pk) | Category.objects.filter(merged_into=category)
     merged.update(is_retired=True, merged_into=into, role=into.role)
     Rule.objects.filter(category=category).update(category=into)
-    record("category.merge", category, by=by, into=into.code)
+    record("category.merge", category, by=by, into=into.code, into_name=into.name)
     return tasks.vacate_category.enqueue(by=by, category=category.code)
 
 
@@ -62,10 +75,18 @@ def retire(category: Category, *, by: User) -> Job:
 
 
 @transaction.atomic
-def restore(category: Category, *, by: User) -> None:
-    if not Category.objects.filter(pk=category.pk, is_retired=True, merged_into=None).update(is_retired=False):
-        raise InputError("Only a category that was retired, and not merged, can be restored.")
+def restore(category: Category, *, by: User) -> Job | None:
+    """A category that was merged takes back what it gave up, and the job that is returned moves its rows."""
+    category = Category.objects.select_for_update().get(pk=category.pk)
+    if not category.is_retired:
+        raise InputError(f"“{category}” is in use, so there is nothing to restore.")
+    Category.objects.filter(pk=category.pk).update(is_retired=False, merged_into=None)
     record("category.restore", category, by=by)
+    if category.merged_into_id is None:
+        return None
+    _refuse_while_moving(category)
+    _unmerge(category.merge, out_of=category.merged_into_id)
+    return tasks.refill_category.enqueue(by=by, category=category.code, out_of=category.merged_into_id)
 
 
 def history_of(category: Category) -> QuerySet[Entry]:
@@ -73,6 +94,32 @@ def history_of(category: Category) -> QuerySet[Entry]:
     return (
         Entry.objects.filter(action__in=acts, subject=f"category:{category.pk}").select_related("user").order_by("-pk")
     )
+
+
+def _unmerge(merged: Merge, *, out_of: str) -> None:
+    """Whatever has been moved again since stays where it is."""
+    code = merged.category_id
+    Category.objects.filter(pk__in=merged.absorbed, merged_into=out_of).update(merged_into=code, role=merged.role)
+    Category.objects.filter(pk=code).update(role=merged.role)
+    moved: list[tuple[QuerySet[Any], str, list[int]]] = [
+        (Rule.objects.filter(category=out_of), "category", merged.rules),
+        (Split.objects.filter(category=out_of), "category", merged.parts),
+        (SpotCheck.objects.filter(accepted=out_of), "accepted", merged.spot_checks),
+    ]
+    for things, field, ids in moved:
+        for some in bulk.chunks(ids):
+            things.filter(pk__in=some).update(**{field: code})
+    merged.delete()
+
+
+def _ids(things: QuerySet[Any]) -> list[Any]:
+    return list(things.values_list("pk", flat=True))
+
+
+def _refuse_while_moving(category: Category) -> None:
+    names = [tasks.vacate_category.name, tasks.refill_category.name]
+    if Job.objects.unfinished().filter(name__in=names, arguments__category=category.code).exists():
+        raise ConflictError(f"The rows of “{category}” are still being moved. Try again when that job is done.")
 
 
 def _in_use(category: Category) -> Category:

@@ -171,6 +171,13 @@ class CategoryEditForm(forms.ModelForm[Category]):
 class MergeForm(forms.Form):
     into = CategoryField(label="Merge it into")
 
+    def offer_instead_of(self, category: Category) -> None:
+        fitting = Category.objects.active().filter(direction__in=[category.direction, Category.Direction.EITHER])
+        self.fields["into"].widget.choices = [
+            ("", "Choose…"),
+            *fitting.exclude(pk=category.pk).values_list("pk", "name"),
+        ]
+
 
 class PolicyForm(forms.Form):
     precision = forms.FloatField(

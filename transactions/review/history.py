@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.contrib.auth.models import User
+from django.db.models import Prefetch
 from django.template.defaultfilters import pluralize
 
 from transactions.ledger.models import Action, Label, Tagging, Transaction
@@ -11,6 +12,12 @@ from transactions.review.models import Note
 from transactions.web.templatetags.web import money
 
 Kind = Action.Kind
+# What `describe` reads of a list of actions. A note on many rows is never a question.
+QUESTIONS = [
+    Prefetch(path, Note.objects.filter(asked_of__isnull=False).select_related("asked_of"))
+    for path in ("notes", "undoes__notes")
+]
+SET_BY = {"model": "the model's guess", "rule": "set by a rule", "person": "set by a person"}
 
 
 @dataclass(frozen=True)
@@ -43,10 +50,13 @@ def describe(action: Action) -> str:
             return f"Undid: {describe(action.undoes)}{kept}"
         case Kind.RULE:
             return f"Made a rule for {action.category}."
+        case Kind.RULE_EDIT:
+            return f"Changed a rule for {action.category}."
         case Kind.SPLIT:
             return "Split a row."
         case Kind.NOTE:
-            return f"Added a note to {rows}."
+            asked = [note.asked_of for note in action.notes.all() if note.asked_of] if action.rows == 1 else []
+            return f"Asked {asked[0]} about a row." if asked else f"Added a note to {rows}."
         case Kind.TAG:
             return f"Tagged {rows}."
         case Kind.UNTAG:
@@ -79,4 +89,4 @@ def _change(label: Label) -> str:
     company = f", with {others:,} other row{pluralize(others)}" if others else ""
     if label.category_id == label.from_category_id:
         return f"confirmed {label.category}{company}"
-    return f"changed it from {label.from_category} ({label.from_source}) to {label.category}{company}"
+    return f"changed it from {label.from_category} ({SET_BY[label.from_source]}) to {label.category}{company}"

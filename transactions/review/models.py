@@ -34,8 +34,11 @@ class Note(models.Model):
 
 
 class RuleQuerySet(models.QuerySet["Rule"]):
+    def current(self) -> Self:
+        return self.filter(version_of=None)
+
     def visible_to(self, user: User) -> Self:
-        return self.filter(models.Q(customer=None) | models.Q(customer__in=Customer.objects.visible_to(user)))
+        return self.current().filter(models.Q(customer=None) | models.Q(customer__in=Customer.objects.visible_to(user)))
 
     def in_order(self) -> Self:
         """The first that matches wins. A customer's own rules come before those for everyone."""
@@ -43,6 +46,8 @@ class RuleQuerySet(models.QuerySet["Rule"]):
 
 
 class Rule(models.Model):
+    """An edit leaves a copy of the rule as it was, switched off, for an undo to go back to."""
+
     customer = models.ForeignKey(Customer, null=True, blank=True, on_delete=models.CASCADE, related_name="rules")
     text = models.CharField("description contains", max_length=200, blank=True)
     counterparty = models.ForeignKey(Counterparty, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
@@ -53,6 +58,7 @@ class Rule(models.Model):
     position = models.PositiveIntegerField(default=0)
     is_active = models.BooleanField(default=True)
     action = models.OneToOneField(Action, on_delete=models.CASCADE, related_name="rule", help_text="That made it.")
+    version_of = models.ForeignKey("self", null=True, editable=False, on_delete=models.CASCADE, related_name="versions")
 
     objects = RuleQuerySet.as_manager()
 
@@ -70,6 +76,20 @@ class Rule(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("review:rule", args=[self.pk])
+
+
+class Merge(models.Model):
+    """What moved when a category was merged away, by id, so that restoring it can move them back."""
+
+    category = models.OneToOneField(Category, primary_key=True, on_delete=models.CASCADE, related_name="merge")
+    role = models.CharField(max_length=12, choices=Category.Role)
+    absorbed = models.JSONField(help_text="The categories that had been merged into it.")
+    rules = models.JSONField()
+    parts = models.JSONField()
+    spot_checks = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Merge of {self.category_id}"
 
 
 class Backlog(models.Model):

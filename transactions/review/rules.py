@@ -18,7 +18,9 @@ from transactions.ledger.models import Action, Category, Transaction
 from transactions.review import automation, tasks
 from transactions.review.matching import MATCHED_ON, first_match, rules_of, within_reach
 from transactions.review.models import Rule
+from transactions.web.errors import ConflictError
 
+TERMS = ("text", "counterparty_id", "direction", "amount_min", "amount_max", "category_id")
 PREVIEWED_AT_MOST = 20_000
 EXAMPLES = 15
 LEAST_TEXT = 2
@@ -75,12 +77,27 @@ def save_rule(rule: Rule, *, by: User) -> Job | None:
         rule.position = (
             Rule.objects.filter(customer=rule.customer).aggregate(last=Max("position", default=0))["last"] + 1
         )
-        rule.action = Action.objects.create(
-            kind=Action.Kind.RULE, by=by, customer=rule.customer, category=rule.category
-        )
+        rule.action = _action(Action.Kind.RULE, rule, by=by)
+    else:
+        _keep_version(rule, by=by)
     rule.save()
     record("rule.create" if is_new else "rule.change", rule, by=by, category=rule.category_id)
     return _apply(rule, by=by, was_changed=not is_new)
+
+
+@transaction.atomic
+def go_back(version: Rule, *, by: User) -> Job | None:
+    """Make a rule as it was in one of its `versions`, unless a later edit stands."""
+    rule = Rule.objects.select_for_update().get(versions=version)
+    _require(by, rule)
+    if rule.versions.filter(pk__gt=version.pk, action__undone_by=None).exists():
+        raise ConflictError("The rule has been changed again since. Undo that change first.")
+    for name in TERMS:
+        setattr(rule, name, getattr(version, name))
+    _check(rule)
+    rule.save()
+    record("rule.change", rule, by=by, category=rule.category_id)
+    return _apply(rule, by=by, was_changed=True)
 
 
 @transaction.atomic
@@ -99,7 +116,7 @@ def switch(rule: Rule, *, on: bool, by: User) -> Job | None:
 def move(rule: Rule, *, up: bool, by: User) -> Job | None:
     """Swap places with the neighbouring rule of the same customer."""
     _require(by, rule)
-    siblings = list(Rule.objects.filter(customer=rule.customer).select_for_update().order_by("position", "pk"))
+    siblings = list(Rule.objects.current().filter(customer=rule.customer).select_for_update().in_order())
     place = siblings.index(rule)
     siblings.insert(max(place - 1, 0) if up else place + 1, siblings.pop(place))
     for position, sibling in enumerate(siblings, start=1):
@@ -107,6 +124,17 @@ def move(rule: Rule, *, up: bool, by: User) -> Job | None:
     Rule.objects.bulk_update(siblings, ["position"])
     record("rule.move", rule, by=by, up=up)
     return _apply(rule, by=by)
+
+
+def _action(kind: Action.Kind, rule: Rule, *, by: User) -> Action:
+    return Action.objects.create(kind=kind, by=by, customer=rule.customer, category=rule.category)
+
+
+def _keep_version(rule: Rule, *, by: User) -> None:
+    before = Rule.objects.select_for_update().values(*TERMS).get(pk=rule.pk)
+    if any(was != getattr(rule, name) for name, was in before.items()):
+        action = _action(Action.Kind.RULE_EDIT, rule, by=by)
+        rule.versions.create(customer=rule.customer, is_active=False, action=action, **before)
 
 
 def _apply(rule: Rule, *, by: User, was_changed: bool = False) -> Job | None:

@@ -79,6 +79,6 @@ def _steady_corrections(user: User, customer: int | None) -> pl.DataFrame:
         .agg(pl.col("category_id", "is_sample").first(), corrections=corrected.sum(), kinds=pl.n_unique("category_id"))
         .filter(pl.col("kinds") == 1, pl.col("corrections") > 0, ~pl.col("category_id").is_in(list(successors())))
     )
-    ruled = bulk.load_where_in(Rule.objects.all(), "counterparty", steady["counterparty_id"].to_list(), *DEALING)
+    ruled = bulk.load_where_in(Rule.objects.current(), "counterparty", steady["counterparty_id"].to_list(), *DEALING)
     for_everyone = ruled.filter(pl.col("customer_id").is_null())
     return steady.join(ruled, on=DEALING, how="anti").join(for_everyone, on=DEALING[1:], how="anti")

@@ -14,7 +14,7 @@ from transactions.review.automation import recategorise
 from transactions.review.backlog import refresh_backlogs
 from transactions.review.matching import within_reach
 from transactions.review.models import AcceptPolicy, Rule
-from transactions.review.vacating import vacate
+from transactions.review.vacating import refill, vacate
 
 
 @task("Learning from a correction")
@@ -65,6 +65,13 @@ def vacate_category(run: Run, category: str) -> dict[str, Any]:
     for gone in Category.objects.filter(pk=category, is_retired=True):
         vacate(gone, atomic=run.atomic, progress=run.progress)
     return {"message": "The model and the rules no longer give this category.", "url": reverse("review:categories")}
+
+
+@task("Moving rows back into a category", queue=Queue.BULK)
+def refill_category(run: Run, category: str, out_of: str) -> dict[str, Any]:
+    for restored in Category.objects.active().filter(pk=category):
+        refill(restored, out_of=out_of, atomic=run.atomic, progress=run.progress)
+    return {"message": "The category has its rows and rules again.", "url": reverse("review:category", args=[category])}
 
 
 @task("Counting what is left to review, and drawing spot checks", queue=Queue.BULK)

@@ -54,8 +54,13 @@ def _reverse(action: Action, undoing: Action, *, by: User) -> int:
             return action.taggings.filter(transaction__in=visible).update(removed_by=undoing)
         case Kind.UNTAG:
             return action.removed_taggings.filter(transaction__in=visible).update(removed_by=None)
+        case Kind.RULE | Kind.RULE_EDIT if not hasattr(action, "rule"):
+            raise ConflictError("That rule was deleted when a customer was erased.")
         case Kind.RULE:
             rules.switch(action.rule, on=False, by=by)
+            return 0
+        case Kind.RULE_EDIT:
+            rules.go_back(action.rule, by=by)
             return 0
     if not (restored := take_back(action, visible, undo=undoing)):
         raise ConflictError("Its rows have all been changed or removed since, so there is nothing to undo.")

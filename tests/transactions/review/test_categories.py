@@ -5,7 +5,9 @@ from tests.factories import import_rows, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import Transaction
 from transactions.review import categories
-from transactions.review.correcting import correct
+from transactions.review.correcting import Part, correct, split
+from transactions.review.models import Rule
+from transactions.review.rules import save_rule
 from transactions.review.undoing import undo
 
 PHONE = "TELSTRA BILL PAYMENT"
@@ -51,3 +53,23 @@ def test_a_retired_category_stays_only_where_people_gave_it(customer, admin, boo
     with pytest.raises(InputError, match="has been retired"):
         correct(among(rows[1]), category("UTILITIES"), by=bookkeeper)
     assert api_of(admin).post("/api/v1/categories/UTILITIES/restore/").json()["is_retired"] is False
+
+
+def test_a_merged_category_takes_back_only_what_it_gave_up(payments, customer, admin, analyst):
+    phone = import_rows(customer, weekly(2, "-80.00", PHONE), account="Card")
+    mine, theirs, halved, *ruled = payments
+    save_rule(Rule(customer=customer, text="quorvex", category=category("UTILITIES")), by=analyst)
+    correct(among(mine), category("UTILITIES"), by=analyst)
+    correct(among(theirs), category("TAX"), by=analyst)
+    split(halved, [Part(category("UTILITIES"), -100), Part(category("TAX"), halved.amount + 100)], by=analyst)
+    categories.merge(category("UTILITIES"), into=category("TAX"), by=admin)
+    with pytest.raises(InputError, match="still being moved"):
+        categories.restore(category("UTILITIES"), by=admin)
+    run_jobs()
+    assert not Transaction.objects.exclude(category="TAX").exists()
+
+    categories.restore(category("UTILITIES"), by=admin)
+    run_jobs()
+    assert states([mine, *ruled, *phone]) == {("UTILITIES", source) for source in ("person", "rule", "model")}
+    assert (states([theirs]), category("UTILITIES").role) == ({("TAX", "person")}, "operating")
+    assert [part.category_id for part in halved.splits.order_by("pk")] == ["UTILITIES", "TAX"]

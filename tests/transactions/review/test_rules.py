@@ -97,3 +97,17 @@ def test_corrections_suggest_a_rule_until_there_is_one(payments, customer, bookk
     assert not suggest_rules(bookkeeper)
     api_of(bookkeeper).patch(f"/api/v1/rules/{Rule.objects.get().pk}/", {"is_active": False}, format="json")
     assert {source for _, source in states(payments[3:])} == {"model"}
+
+
+def test_edits_to_a_rule_are_undone_latest_first(payments, customer, bookkeeper):
+    rule = make_rule("RENT", by=bookkeeper, customer=customer, text="quorvex")
+    for name, value in (("category_id", "WAGES"), ("text", "nobody at all")):
+        setattr(rule, name, value)
+        rules.save_rule(rule, by=bookkeeper)
+    first, second = (version.action for version in rule.versions.order_by("pk"))
+    with pytest.raises(InputError, match="changed again"):
+        undo(first, by=bookkeeper)
+    undo(second, by=bookkeeper)
+    assert states(payments) == {("WAGES", "rule")}
+    undo(first, by=bookkeeper)
+    assert (states(payments), list(Rule.objects.visible_to(bookkeeper))) == ({("RENT", "rule")}, [rule])

@@ -12,6 +12,7 @@ from transactions.jobs.models import Job
 from transactions.ledger.models import Action
 from transactions.review import undoing
 from transactions.review.filters import ActionFilter
+from transactions.review.history import QUESTIONS
 from transactions.review.tables import ActionTable
 from transactions.web.lists import list_page
 
@@ -19,7 +20,8 @@ from transactions.web.lists import list_page
 @Requires(read=Can.USE)
 def action_list(request: UserRequest) -> HttpResponseBase:
     related = ("by", "customer", "category", "undone_by", "undoes__category")
-    filters = ActionFilter(request.GET, Action.objects.visible_to(request.user).select_related(*related))
+    actions = Action.objects.visible_to(request.user).select_related(*related)
+    filters = ActionFilter(request.GET, actions.prefetch_related(*QUESTIONS))
     return list_page(request, "review/actions.html", filters=filters, table=ActionTable)
 
 

@@ -41,10 +41,11 @@ def category_edit(request: UserRequest, code: str | None = None) -> HttpResponse
 @ADMIN_ONLY
 def category_merge(request: UserRequest, code: str) -> HttpResponse:
     category, form = get_object_or_404(Category, pk=code), MergeForm(posted(request))
+    form.offer_instead_of(category)
     if form.is_valid():
         with showing_errors(form):
             return redirect(categories.merge(category, into=form.cleaned_data["into"], by=request.user))
-    intro = f"{_in_use(category)} They all move, and each row's history keeps the old name. This cannot be undone."
+    intro = f"{_in_use(category)} They all move, and each row's history keeps the old name. You can restore it later."
     return form_page(request, form, title=f"Merge {category}", submit="Merge", intro=intro, danger=True)
 
 
@@ -62,12 +63,14 @@ def category_retire(request: UserRequest, code: str) -> HttpResponse:
 
 @Requires(write=Can.ADMINISTER)
 def category_restore(request: UserRequest, code: str) -> HttpResponse:
-    categories.restore(get_object_or_404(Category, pk=code), by=request.user)
+    if job := categories.restore(get_object_or_404(Category, pk=code), by=request.user):
+        return redirect(job)
     messages.success(request, "The category can be given again. Its rules stay off until somebody switches them on.")
     return redirect("review:category", code)
 
 
 def _in_use(category: Category) -> str:
     rows = Transaction.objects.filter(category=category)[: COUNTED_AT_MOST + 1].count()
+    rules = Rule.objects.current().filter(category=category).count()
     counted = f"more than {COUNTED_AT_MOST:,}" if rows > COUNTED_AT_MOST else f"{rows:,}"
-    return f"Transactions with this category: {counted}. Rules: {Rule.objects.filter(category=category).count():,}."
+    return f"Transactions with this category: {counted}. Rules: {rules:,}."
