@@ -12,6 +12,7 @@ from functools import partial
 
 import polars as pl
 
+from benchmarks.timing import milliseconds
 from casemanager.cases.models import Case
 from casemanager.cases.workflow import save_case
 from casemanager.install import prepare
@@ -48,7 +49,7 @@ def main():
         for page in PAGES:
             visit = partial(client.get, case.get_absolute_url() + page)
             assert visit().status_code == 200
-            median, slow = install.milliseconds(visit, times=10 if size < 50_000 else 4)
+            median, slow = milliseconds(visit, times=10 if size < 50_000 else 4)
             target = f"(target {TARGETS[size]} ms)" if size in TARGETS and not page else ""
             print(f"{size:8,} rows  {page or 'the case page':28} median {median:6.0f} ms  p95 {slow:6.0f} ms  {target}")
 

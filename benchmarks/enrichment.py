@@ -4,11 +4,11 @@ python -m benchmarks.enrichment [--rows 1000000]
 """
 
 import argparse
-import time
 from datetime import date
 
 import polars as pl
 
+from benchmarks import timing
 from ml.enrichment.enrich import enrich
 from ml.simulator.bulk import many_rows
 from ml.simulator.examples import examples
@@ -18,12 +18,7 @@ END = date(2026, 12, 31)
 
 
 def seconds(rows: pl.DataFrame, **options: bool) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        enrich(rows, **options)
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return timing.seconds(lambda: enrich(rows, **options), best_of=3)
 
 
 def speed(count: int) -> None:

@@ -16,6 +16,7 @@ from benchmarks import install  # isort: skip
 from django.db import transaction
 from django.db.models import F
 
+from benchmarks.timing import milliseconds
 from explanations.asking import ask_about
 from explanations.sampling import baseline_rows
 from ml.enrichment.enrich import enrich
@@ -50,7 +51,7 @@ def timed(call, times):
         response = call()
         assert response.status_code == 200, response.content[:300]
 
-    return install.milliseconds(checked, times=times)
+    return milliseconds(checked, times=times)
 
 
 def review(count):
@@ -102,14 +103,14 @@ def against_kernel_shap(row, times):
         kernel_shap(question)
     theirs = (time.perf_counter() - began) * 1000 / len(questions)
     report(f"shap.KernelExplainer, {len(baseline)} background rows, for each row", f"{theirs:,.1f} ms")
-    together = install.milliseconds(inquiry.about(statement).explain, times=3)[0] / len(statement)
-    given_votes = install.milliseconds(inquiry.games()[0].shapley, times=times)[0]
-    alone = install.milliseconds(inquiry.explain, times=times)[0]
+    together = milliseconds(inquiry.about(statement).explain, times=3)[0] / len(statement)
+    given_votes = milliseconds(inquiry.games()[0].shapley, times=times)[0]
+    alone = milliseconds(inquiry.explain, times=times)[0]
     report(f"Exact, for each of {len(statement):,} rows explained together", f"{together:,.2f} ms")
     report("  times faster", f"{theirs / together:,.0f}", "at least 100")
     report("Exact, one row alone, from encoding it to its words and evidence", f"{alone:,.2f} ms")
     report("  times faster", f"{theirs / alone:,.0f}", "at least 100")
-    report("  of which classifying it takes", f"{install.milliseconds(inquiry.predict, times=times)[0]:,.2f} ms")
+    report("  of which classifying it takes", f"{milliseconds(inquiry.predict, times=times)[0]:,.2f} ms")
     report("  and its Shapley values take", f"{given_votes:,.2f} ms")
 
 

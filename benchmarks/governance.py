@@ -23,6 +23,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.timing import milliseconds
 from casemanager.governance import incidents, tasks
 from casemanager.governance.drifting import find_drift
 from casemanager.governance.models import Incident
@@ -142,7 +143,7 @@ def speed(rows):
     live, client = live_classifier_version(), install.client("admin")
     run_here(Job.objects.filter(pk=tasks.start_validation(live.kind, live, sample=False, by=None).pk))
     for url in [*map(reverse, PAGES), live.get_absolute_url(), reverse("governance:report", args=[live.pk])]:
-        median, _ = install.milliseconds(lambda url=url: client.get(url), times=5)
+        median, _ = milliseconds(lambda url=url: client.get(url), times=5)
         print(f"{url}: {client.get(url).status_code} in {median:.0f} ms (target: under 500 ms)")
 
 

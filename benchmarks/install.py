@@ -9,10 +9,8 @@ otherwise a temporary one. DATABASE_URL chooses PostgreSQL. Never point either a
 import atexit
 import os
 import shutil
-import statistics
 import sys
 import tempfile
-import time
 from datetime import date
 from pathlib import Path
 
@@ -79,17 +77,6 @@ def client(role):
     logged_in = Client(SERVER_NAME="localhost")
     logged_in.force_login(user(role))
     return logged_in
-
-
-def milliseconds(call, *, times=20):
-    """The median and the 95th percentile of `call`, after one run to warm up."""
-    call()
-    taken = []
-    for _ in range(times):
-        began = time.perf_counter()
-        call()
-        taken.append((time.perf_counter() - began) * 1000)
-    return statistics.median(taken), statistics.quantiles(taken, n=20, method="inclusive")[-1]
 
 
 if __name__ == "__main__":

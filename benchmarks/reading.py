@@ -8,45 +8,24 @@ import argparse
 import gzip
 import io
 import os
-import subprocess
-import sys
-import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import polars as pl
 
+from benchmarks import timing
+from benchmarks.timing import run_command
 from transactions.formats import limits
 from transactions.formats.labelled import read_labelled
 from transactions.formats.money import text_column
 from transactions.formats.readers import read
 
-# A child's peak memory starts from its parent's, so the command is started by a small process of its own.
-LAUNCHER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
-"""
 WORDS = ["EFTPOS SETTLEMENT", "DIRECT CREDIT HARBOUR STRATA INV", "VISA PURCHASE HARDWARE SYDNEY", "BPAY ENERGY"]
-
-
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float
-    status: float
-
-
-def run_command(path: Path) -> Run:
-    command = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "casemanager", "read", path]
-    return Run(*map(float, subprocess.run(command, capture_output=True, check=True).stdout.split()))
 
 
 def write_extract(path: Path, rows: int, *, balances: bool = False) -> None:
@@ -70,15 +49,6 @@ def write_extract(path: Path, rows: int, *, balances: bool = False) -> None:
             ).write_csv(file, include_header=start == 0)
 
 
-def best_of(work: Callable[[], object], times: int = 3) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(times))
-
-
 def report_extract(folder: Path, rows: int) -> None:
     path = folder / "extract.csv"
     for name, balances in (("shuffled", False), ("in order, with balances", True)):
@@ -86,15 +56,15 @@ def report_extract(folder: Path, rows: int) -> None:
         print(f"\n{rows:,} rows, {name} ({path.stat().st_size / limits.MB:,.0f} MB)")
         if rows <= 2_000_000:
             data = path.read_bytes()
-            peer = best_of(partial(pl.read_csv, data, try_parse_dates=True))
+            peer = timing.seconds(partial(pl.read_csv, data, try_parse_dates=True), best_of=3)
             print(f"  polars.read_csv    {peer:6.2f} s")
             for reader in (read, read_labelled):
-                seconds = best_of(partial(reader, data))
+                seconds = timing.seconds(partial(reader, data), best_of=3)
                 print(f"  {reader.__name__:18} {seconds:6.2f} s  {seconds / peer:.1f}x  (target: 3x, or 3 s a million)")
-        whole = run_command(path)
+        whole = run_command("read", path)
         assert whole.status == 0
         write_extract(path, rows // 10, balances=balances)
-        growth = whole.seconds / run_command(path).seconds
+        growth = whole.seconds / run_command("read", path).seconds
         print(f"  casemanager read   {whole.seconds:6.2f} s  {whole.megabytes:,.0f} MB")
         print(f"  ten times the rows {growth:6.1f}x the time  (target: 12x)")
 
@@ -124,7 +94,7 @@ def report_bombs(folder: Path) -> None:
     print("\nRefusals  (target: 2 s and 500 MB)")
     for name, data in bombs():
         (folder / "bomb").write_bytes(data)
-        run = run_command(folder / "bomb")
+        run = run_command("read", folder / "bomb")
         verdict = "refused" if run.status == 1 else "NOT REFUSED"
         print(f"  {name:18} {run.seconds:6.2f} s  {run.megabytes:4.0f} MB  {verdict}")
 
@@ -137,7 +107,7 @@ def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         write_extract(folder / "small.csv", 20)
-        seconds = min(run_command(folder / "small.csv").seconds for _ in range(5))
+        seconds = min(run_command("read", folder / "small.csv").seconds for _ in range(5))
         print(f"casemanager read, 20 rows, {os.cpu_count()} cores: {seconds:.2f} s  (target: 0.7 s)")
         if arguments.part != "bombs":
             report_extract(folder, arguments.rows)

@@ -4,11 +4,11 @@ python -m benchmarks.review_speed [--rows 2000000] [--bulk 50000]
 """
 
 import argparse
-import time
 
 from benchmarks import install
 
 # isort: split
+from benchmarks.timing import milliseconds, seconds
 from transactions.jobs.models import Job
 from transactions.jobs.running import run_here
 from transactions.ledger.models import Action, Customer, Transaction
@@ -29,12 +29,6 @@ def report(what, figure, target, unit):
     print(f"{what:52} {figure:9,.1f} {unit:2}  target {target:,} {unit}{'' if figure < target else '  MISSED'}")
 
 
-def seconds(call):
-    began = time.perf_counter()
-    call()
-    return time.perf_counter() - began
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=2_000_000)
@@ -49,7 +43,7 @@ def main():
 
     report(
         "Open the queue, seeing all customers",
-        install.milliseconds(lambda: answered(client.get("/review/")))[1],
+        milliseconds(lambda: answered(client.get("/review/")))[1],
         200,
         "ms",
     )
@@ -59,16 +53,16 @@ def main():
     def correct_a_row():
         answered(client.post(f"/review/transactions/{next(rows)}/label/", {"category": "RENT"}, headers=HTMX))
 
-    report("Correct a row", install.milliseconds(correct_a_row)[1], 100, "ms")
+    report("Correct a row", milliseconds(correct_a_row)[1], 100, "ms")
     groups = iter(queue_of(Customer.objects.order_by("pk")[0]).groups)
 
     def settle_a_group():
         group = next(groups)
         answered(client.post("/review/settle/", {"ids": group.joined_ids, "category": group.example.category_id}))
 
-    report("Settle a group", install.milliseconds(settle_a_group)[1], 100, "ms")
+    report("Settle a group", milliseconds(settle_a_group)[1], 100, "ms")
     jobs = iter(Job.objects.unfinished().filter(name=teach.name).values_list("pk", flat=True))
-    teaching = install.milliseconds(lambda: run_here(Job.objects.filter(pk=next(jobs))))
+    teaching = milliseconds(lambda: run_here(Job.objects.filter(pk=next(jobs))))
     report("Teach the model, in a warm worker", teaching[1], 2000, "ms")
 
     last = payments.order_by("date").values_list("date", flat=True)[asked.bulk - 1]
