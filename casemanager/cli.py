@@ -61,12 +61,13 @@ class Program(click.Group):
         except click.BadParameter as error:
             raise click.ClickException(error.format_message()) from None  # Bad input exits 1, where click gives 2.
         except Exception as error:
-            from transactions.jobs.failures import STORAGE_ERRORS, describe_storage_error
+            from transactions.jobs.failures import describe_storage_error, is_storage_error
 
-            if isinstance(error, BrokenPipeError) or not isinstance(error, STORAGE_ERRORS):
-                raise
-            if isinstance(error, OSError) and error.filename:
-                raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+            if isinstance(error, BrokenPipeError) or not is_storage_error(error):
+                raise  # click ends quietly on a closed pipe.
+            if isinstance(error, OSError) and error.strerror:
+                place = f"{error.filename}: " if error.filename else ""
+                raise click.ClickException(f"{place}{error.strerror}.") from None
             raise click.ClickException(describe_storage_error(error)) from None
 
 

@@ -1,26 +1,75 @@
-"""The private folder that holds an install's database, files and secret key."""
+"""The private folder that holds an install's database, files, secret key and temporary files."""
 
+import fcntl
 import os
 import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_data_path
+
+from casemanager.environment import variable
+from ml.errors import InputError
 
 
 def open_data_folder() -> Path:
-    folder = Path(os.environ.get("CASEMANAGER_DATA_DIR") or user_data_path("casemanager")).expanduser().resolve()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if folder.stat().st_uid == os.getuid():
-        folder.chmod(0o700)
+    """From here on, every file that this process makes is its user's alone, wherever it is."""
+    os.umask(0o077)
+    folder = Path(variable("CASEMANAGER_DATA_DIR") or user_data_path("casemanager")).expanduser().resolve()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        found = folder.stat()
+        if found.st_mode & stat.S_ISVTX or folder in (Path.home(), Path(folder.root)):
+            raise InputError(f"CASEMANAGER_DATA_DIR must be a folder of its own, and {folder} has other uses.")
+        if found.st_uid == os.getuid() and found.st_mode & 0o077:
+            folder.chmod(found.st_mode & 0o700)
+    except OSError as error:
+        cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"The data folder {folder} cannot be used: {cause}. See CASEMANAGER_DATA_DIR.") from None
     return folder
 
 
 def stored_secret_key(folder: Path) -> str:
     """The install's own random key, made on first use."""
     path = folder / "secret-key"
-    with FileLock(folder / "secret-key.lock"):
+    with _alone_in(folder):
         if not path.exists() or not path.stat().st_size:
-            path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(64))
-        return path.read_text()
+            with path.open("w") as file:
+                print(secrets.token_urlsafe(64), file=file, flush=True)
+                os.fsync(file)
+        return path.read_text().strip()
+
+
+def keep_temporary_files_in(folder: Path) -> None:
+    """Uploads, extracts and exports pass through them, and a killed process leaves its own behind. So each process
+    has a place in the data folder, and locks it for as long as it lives."""
+    with suppress(OSError):  # With a full or read-only disk, a backup must still work.
+        clear_temporary_files(folder)
+        with _alone_in(folder):
+            (folder / "tmp").mkdir(exist_ok=True)
+            own = tempfile.mkdtemp(dir=folder / "tmp")
+            fcntl.flock(os.open(own, os.O_RDONLY), fcntl.LOCK_EX)
+        tempfile.tempdir = own
+
+
+def clear_temporary_files(folder: Path) -> None:
+    """Delete what processes that have ended left behind."""
+    with _alone_in(folder):
+        for place in folder.glob("tmp/tmp*/"):
+            with suppress(OSError), _alone_in(place, wait=False):
+                shutil.rmtree(place)
+
+
+@contextmanager
+def _alone_in(folder: Path, *, wait: bool = True) -> Iterator[None]:
+    """The lock is on the folder itself, so it needs no room on the disk."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)

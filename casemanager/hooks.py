@@ -28,6 +28,7 @@ SCHEDULE: dict[str, timedelta] = {
     "transactions.ledger.tasks.refresh_statistics": timedelta(days=1),
     "casemanager.privacy.tasks.apply_retention": timedelta(hours=1),
     "casemanager.privacy.tasks.seal_audit_trail": timedelta(minutes=10),
+    "casemanager.privacy.tasks.delete_stray_files": timedelta(hours=1),
     "transactions.jobs.pruning.prune": timedelta(days=1),
     "casemanager.users.tasks.clear_expired": timedelta(days=1),
     "casemanager.governance.tasks.train_if_due": timedelta(hours=1),

@@ -4,42 +4,52 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
+import click
 import django_stubs_ext
-import environ
 from csp.constants import NONE, SELF
 from django.contrib.messages import constants as messages
 from django.http.request import split_domain_port
+from environ import Env
 
 from casemanager import hooks
-from casemanager.data_folder import open_data_folder, stored_secret_key
+from casemanager.data_folder import keep_temporary_files_in, open_data_folder, stored_secret_key
+from casemanager.environment import ABOVE_ZERO, one_of, usual_currency, usual_date_order, variable
+from casemanager.operations.connecting import database_settings
+from ml.errors import InputError
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 
 # The install
 
 DATA_DIR = open_data_folder()
-SECRET_KEY = env.str("CASEMANAGER_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
-DEBUG = env.bool("CASEMANAGER_DEBUG", False)
-TIME_ZONE = env.str("CASEMANAGER_TIME_ZONE", "Australia/Sydney")
+keep_temporary_files_in(DATA_DIR)
+SECRET_KEY = variable("CASEMANAGER_SECRET_KEY") or stored_secret_key(DATA_DIR)
+SECRET_KEY_FALLBACKS = variable("CASEMANAGER_OLD_SECRET_KEYS").split()
+DEBUG = variable("CASEMANAGER_DEBUG", False, click.BOOL)
+try:
+    TIME_ZONE = ZoneInfo(variable("CASEMANAGER_TIME_ZONE", "Australia/Sydney")).key
+except (KeyError, ValueError, OSError):
+    raise InputError("CASEMANAGER_TIME_ZONE must name a zone, such as Pacific/Auckland.") from None
 LANGUAGE_CODE = "en-au"
-CURRENCY = env.str("CASEMANAGER_CURRENCY", "AUD")
-DATE_ORDER = env.str("CASEMANAGER_DATE_ORDER", "dmy")
-DEVICE = env.str("CASEMANAGER_DEVICE", "cpu")
+CURRENCY = usual_currency()
+DATE_ORDER = usual_date_order()
+DEVICE = variable("CASEMANAGER_DEVICE", "cpu")
 
 # Its address. One that starts with https turns on everything that a site behind a TLS proxy needs.
 
-SITE_URL = env.str("CASEMANAGER_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CASEMANAGER_HOSTS", default=[])]
+SITE_URL = variable("CASEMANAGER_URL").rstrip("/").lower()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *variable("CASEMANAGER_HOSTS").replace(",", " ").split()]
 if SITE_URL:
     if not SITE_URL.startswith(("http://", "https://")) or urlsplit(SITE_URL).path:
-        raise SystemExit("CASEMANAGER_URL must be an address with no path, such as https://cases.example.com.")
+        raise InputError("CASEMANAGER_URL must be an address with no path, such as https://cases.example.com.")
     ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 USES_TLS = SITE_URL.startswith("https://")
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("CASEMANAGER_PROXIES", 1 if USES_TLS else 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = variable("CASEMANAGER_PROXIES", int(USES_TLS), click.IntRange(min=0))
 if USES_TLS:
+    # The proxy must overwrite this header, and be the only way in.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
@@ -92,7 +102,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "casemanager.operations.api.SlashMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -139,23 +149,12 @@ WHITENOISE_MAX_AGE = 600
 
 # Storage
 
-DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")}
-if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
-    if DATABASES["default"]["NAME"] == ":memory:":
-        DATABASES["default"]["NAME"] = DATA_DIR / "casemanager.sqlite3"
-    DATABASES["default"]["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-65536",
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-    }
+DATABASES = {"default": database_settings(variable("DATABASE_URL"), DATA_DIR)}
+if "sqlite" in DATABASES["default"]["ENGINE"]:
     # Not in the database, where it would wait behind an import for the one writer's lock.
-    SHARED_CACHE = {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": DATA_DIR / "cache"}
+    SHARED_CACHE = {"BACKEND": "casemanager.operations.storage.FolderCache", "LOCATION": DATA_DIR / "cache"}
 else:
-    # On large tables PostgreSQL would compile small queries, which takes longer than running them.
-    USUAL_OPTIONS = {"connect_timeout": 5, "options": "-c jit=off"}
-    DATABASES["default"]["OPTIONS"] = USUAL_OPTIONS | DATABASES["default"].get("OPTIONS", {})
     SHARED_CACHE = {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "casemanager_cache"}
-DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Login limits count in the default cache, so every web process shares it, and it does not need Redis to be up.
 CACHES = {
@@ -167,28 +166,30 @@ STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "casemanager.operations.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if bucket := env.str("CASEMANAGER_S3_BUCKET", ""):
+if bucket := variable("CASEMANAGER_S3_BUCKET"):
     # boto3 reads its own variables for the keys and the region.
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "casemanager.operations.buckets.BucketStorage",
         "OPTIONS": {
             "bucket_name": bucket,
-            "location": env.str("CASEMANAGER_S3_PREFIX", ""),
-            "endpoint_url": env.str("CASEMANAGER_S3_ENDPOINT", "") or None,
+            "location": variable("CASEMANAGER_S3_PREFIX"),
+            "endpoint_url": variable("CASEMANAGER_S3_ENDPOINT") or None,
             "max_memory_size": 16 * 2**20,
         },
     }
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20
-LARGEST_UPLOAD_BYTES = env.int("CASEMANAGER_UPLOAD_MB", 4096) * 2**20
+LARGEST_UPLOAD_BYTES = variable("CASEMANAGER_UPLOAD_MB", 4096, ABOVE_ZERO) * 2**20
 
 # Mail. Without a server, none is sent.
 
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
-if mail_url := env.str("CASEMANAGER_EMAIL_URL", ""):
-    globals().update(env.email_url_config(mail_url))
+if mail_url := variable("CASEMANAGER_EMAIL_URL"):
+    if urlsplit(mail_url).scheme not in Env.EMAIL_SCHEMES:
+        raise InputError("CASEMANAGER_EMAIL_URL must be like smtp+tls://user:password@host:587.")
+    globals().update(Env.email_url_config(mail_url))
     sender = f"casemanager@{urlsplit(SITE_URL).hostname or 'localhost'}"
-    DEFAULT_FROM_EMAIL = env.str("CASEMANAGER_EMAIL_FROM", "") or sender
+    DEFAULT_FROM_EMAIL = variable("CASEMANAGER_EMAIL_FROM", sender)
 EMAIL_TIMEOUT = 10
 
 # Logins
@@ -210,22 +211,23 @@ ACCOUNT_SESSION_REMEMBER = False
 # A whole office may share one address, so only failures count.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "60/m/ip,5/5m/key"}
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
-SESSION_COOKIE_AGE = env.int("CASEMANAGER_IDLE_MINUTES", 30) * 60
-LONGEST_LOGIN = timedelta(hours=env.int("CASEMANAGER_LOGIN_HOURS", 12))
+SESSION_COOKIE_AGE = variable("CASEMANAGER_IDLE_MINUTES", 30, ABOVE_ZERO) * 60
+LONGEST_LOGIN = timedelta(hours=variable("CASEMANAGER_LOGIN_HOURS", 12, ABOVE_ZERO))
+MFA_ADAPTER = "casemanager.operations.authenticators.EncryptingAdapter"
 MFA_TOTP_ISSUER = "casemanager"
 MFA_TOTP_TOLERANCE = 1
 SOCIALACCOUNT_ADAPTER = "casemanager.users.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
-if issuer := env.str("CASEMANAGER_OIDC_ISSUER", ""):
+if issuer := variable("CASEMANAGER_OIDC_ISSUER"):
     provider = {
         "provider_id": "sso",
-        "name": env.str("CASEMANAGER_OIDC_NAME", "") or "single sign-on",
-        "client_id": env.str("CASEMANAGER_OIDC_CLIENT_ID"),
-        "secret": env.str("CASEMANAGER_OIDC_CLIENT_SECRET"),
+        "name": variable("CASEMANAGER_OIDC_NAME", "single sign-on"),
+        "client_id": variable("CASEMANAGER_OIDC_CLIENT_ID", None),
+        "secret": variable("CASEMANAGER_OIDC_CLIENT_SECRET", None),
         "settings": {
             "server_url": issuer.rstrip("/"),
             "oauth_pkce_enabled": True,
-            "verified_email": env.bool("CASEMANAGER_OIDC_TRUST_EMAIL", False),
+            "verified_email": variable("CASEMANAGER_OIDC_TRUST_EMAIL", False, click.BOOL),
         },
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [provider]}}
@@ -250,7 +252,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["transactions.access.guards.DenyByDefault"],
     "DEFAULT_THROTTLE_CLASSES": ["casemanager.operations.limits.ApiThrottle"],
-    "DEFAULT_THROTTLE_RATES": {"user": f"{env.int('CASEMANAGER_API_REQUESTS_A_MINUTE', 6000)}/minute"},
+    "DEFAULT_THROTTLE_RATES": {"user": f"{variable('CASEMANAGER_API_REQUESTS_A_MINUTE', 6000, ABOVE_ZERO)}/minute"},
     "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
     "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS need not.
     "DEFAULT_PARSER_CLASSES": [
@@ -259,7 +261,7 @@ REST_FRAMEWORK = {
         "rest_framework.parsers.MultiPartParser",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_FILTER_BACKENDS": ["casemanager.operations.api.StrictFilterBackend"],
     "DEFAULT_PAGINATION_CLASS": "transactions.web.pagination.IdCursorPagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "transactions.web.errors.api_exception_handler",
@@ -282,7 +284,9 @@ SPECTACULAR_SETTINGS = {
 
 FOLLOW_UPS, SCHEDULE, SAMPLE_STEPS = hooks.FOLLOW_UPS, hooks.SCHEDULE, hooks.SAMPLE_STEPS
 BROKER_DIR = DATA_DIR / "broker"
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
+CELERY_BROKER_URL = variable("CELERY_BROKER_URL")
+if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://", "redis+socket://")):
+    raise InputError("CELERY_BROKER_URL must be like redis://:password@host/0, or else not be set.")
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = "folder://localhost", "transactions.jobs.folder_broker:Transport"
 # An upload must not wait for a broker that is down. Workers, on the other hand, wait for it for ever.
@@ -293,19 +297,22 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_POOL = "solo"  # A child that is forked after torch or polars has computed can hang.
+# A child that is forked after torch or polars has computed can hang. This pool has no time limits, and is silent while
+# it works. So a message is acknowledged as it is taken, and a job is watched through its lease, not through the broker.
+CELERY_WORKER_POOL = "solo"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
 # Logs and metrics
 
-METRICS_TOKEN = env.str("CASEMANAGER_METRICS_TOKEN", "")
+METRICS_TOKEN = variable("CASEMANAGER_METRICS_TOKEN")
+LOG_LEVEL = variable("CASEMANAGER_LOG_LEVEL", "WARNING", one_of("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"))
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
         "discreet": {
             "()": "casemanager.operations.logs.DiscreetFormatter",
-            "as_json": env.str("CASEMANAGER_LOG_FORMAT", "text").lower() == "json",
+            "as_json": variable("CASEMANAGER_LOG_FORMAT", "text", one_of("text", "json")) == "json",
         },
         "whole": {},
     },
@@ -316,9 +323,6 @@ LOGGING = {
         "pdfminer": {"level": "ERROR"},
         "py.warnings": {"level": "ERROR"},
         "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
-        **{
-            package: {"level": env.str("CASEMANAGER_LOG_LEVEL", "WARNING").upper()}
-            for package in ("casemanager", "explanations", "ml", "transactions")
-        },
+        **{package: {"level": LOG_LEVEL} for package in ("casemanager", "explanations", "ml", "transactions")},
     },
 }

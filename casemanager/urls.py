@@ -19,6 +19,8 @@ APPS = [
 ]
 
 handler400 = "casemanager.operations.views.bad_request"
+handler404 = "casemanager.operations.views.not_found"
+handler500 = "casemanager.operations.views.server_error"
 urlpatterns = [
     path("", home.my_work, name="home"),
     path("samples/remove/", home.remove_samples, name="remove_samples"),

@@ -96,7 +96,7 @@ services:
   proxy:
     image: caddy:2-alpine
     restart: unless-stopped
-    ports: ["80:80", "443:443"]
+    ports: ["80:80", "443:443", "443:443/udp"]  # Caddy offers HTTP/3, which is UDP.
     environment:
       CASEMANAGER_URL: ${CASEMANAGER_URL:?Set it in docker/.env}
     volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]

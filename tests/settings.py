@@ -11,6 +11,7 @@ atexit.register(shutil.rmtree, os.environ["CASEMANAGER_DATA_DIR"], ignore_errors
 from casemanager.settings import *  # noqa: F403
 from casemanager.settings import DATA_DIR, DATABASES
 
+tempfile.tempdir = None  # Servers that tests start may run as other users.
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 ALLOWED_HOSTS = ["testserver"]

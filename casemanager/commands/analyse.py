@@ -2,12 +2,11 @@ import json
 from pathlib import Path
 
 import click
-from django.conf import settings
 
 from casemanager.cases.models import PolicyVersion
 from casemanager.cases.reports import balances_report, cash_flow_report
 from casemanager.cases.unstored import books_from_files
-from casemanager.commands.files import date_order_option, echo_warnings, files_argument, read_path
+from casemanager.commands.files import date_order_option, files_argument, read_path
 from casemanager.install import prepare
 from ml.scorecard.workings import Workings
 from transactions.formats.reading import DateOrder
@@ -21,10 +20,7 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
 
     There is no proposed loan, so cover is that of the existing debts.
     """
-    choices = {"date_order": date_order, "usual_order": settings.DATE_ORDER, "currency": settings.CURRENCY}
-    readings = {path: read_path(path, **choices) for path in files}
-    for path, reading in readings.items():
-        echo_warnings(path, reading)
+    readings = {path: read_path(path, date_order) for path in files}
     prepare()
     workings = Workings(books_from_files(readings), policy=PolicyVersion.objects.in_force().policy)
     balances = balances_report(

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 import polars as pl
-from django.conf import settings
 
-from casemanager.commands.files import date_order_option, echo_warnings, files_argument, read_path
+from casemanager.commands.files import date_order_option, files_argument, read_path
 from casemanager.install import prepare
 from explanations.answers import Answer
 from ml.errors import InputError
@@ -34,13 +33,10 @@ def command(files: tuple[Path, ...], output_format: str, explain: bool, date_ord
     output, printed = sys.stdout.buffer, 0
     for path in files:
         try:
-            reading = read_path(
-                path, date_order=date_order, usual_order=settings.DATE_ORDER, currency=settings.CURRENCY
-            )
+            reading = read_path(path, date_order)
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
             continue
-        echo_warnings(path, reading)
         answer = Answer.to(reading)
         if output_format == "json":
             output.write(answer.document(explain=explain, user=None).encode() + b"\n")

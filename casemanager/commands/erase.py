@@ -50,6 +50,8 @@ def command(name: str, yes: bool) -> None:
         click.echo(json.dumps({"customer": erasure.customer_id} | erasure.counts))
         if erasure.counts.get("retraining"):
             click.echo("Their labels trained the live model, so a candidate without them is queued.", err=True)
+        if erasure.counts.get("refitting"):
+            click.echo("The live scorecard was fitted on their loans, so one without them is queued.", err=True)
     click.echo("Erased. Backups taken before now still hold the customer.", err=True)
 
 

@@ -1,11 +1,10 @@
 import json
 from pathlib import Path
-from typing import IO
 
 import click
 import polars as pl
 
-from casemanager.commands.files import FILE, naming
+from casemanager.commands.files import FILE, OUTPUT, check_output, naming
 from ml import metrics
 from ml.enrichment.enrich import enrich
 from ml.errors import InputError
@@ -18,20 +17,21 @@ from transactions.formats.labelled import read_labelled
 @click.option(
     "--test", type=FILE, required=True, help="Rows to classify. Where they have categories, metrics are printed."
 )
-@click.option("--predictions", type=click.File("wb"), help="Write a category and a confidence for each test row here.")
+@click.option("--predictions", type=OUTPUT, help="Write a category and a confidence for each test row here.")
 @click.option("--device", default="cpu", show_default=True, help="Where to fit and run the model of --train.")
-def command(train: Path | None, test: Path, predictions: IO[bytes] | None, device: str) -> None:
+def command(train: Path | None, test: Path, predictions: Path | None, device: str) -> None:
     """Measure a classifier on labelled rows.
 
     Both files are tables of customer, industry, bank, date, amount, description and category, with any category names.
     """
+    check_output(predictions, inputs=[train, test])
     # Recurrence costs work for every row and adds no accuracy to a model of real labels, but the live model reads it.
     rows = _read(test, extras=train is None)
     classifier = _live() if train is None else _fit(train, device)
     prediction = classifier.predict(rows, history=rows)
     answers = pl.DataFrame({"category": prediction.category, "confidence": prediction.confidence})
     if predictions:
-        answers.write_csv(predictions, float_precision=7)
+        predictions.write_text(answers.write_csv(float_precision=7), encoding="utf-8")
     judged = answers.with_columns(truth=rows["category"]).filter(pl.col("truth") != "")
     if len(judged):
         click.echo(json.dumps(metrics.summary(judged["truth"], judged["category"], judged["confidence"])))

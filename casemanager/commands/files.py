@@ -1,19 +1,25 @@
 """What every command that takes files shares: its arguments, and errors that name the file."""
 
-from collections.abc import Iterator
+import os
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import click
 
+from casemanager.environment import usual_currency, usual_date_order
 from ml.errors import InputError
+from transactions.formats import limits
 from transactions.formats.parts import read_in_parts
 from transactions.formats.readers import read
-from transactions.formats.reading import Reading
+from transactions.formats.reading import DateOrder, Reading
 
 # Paths are not checked here, so that one missing file does not stop the others.
 FILE = click.Path(path_type=Path, readable=False)
+OUTPUT = click.Path(path_type=Path, dir_okay=False, writable=True, readable=False)
 files_argument = click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
 date_order_option = click.option(
     "--date-order",
@@ -33,17 +39,41 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error.strerror}.") from None
 
 
-def read_path(path: Path, **choices: Any) -> Reading:
-    """Read a statement file whole. `choices` are the keywords of `read`."""
-    with naming(path):
-        return read(path.read_bytes(), **choices)
-
-
-def read_path_in_parts(path: Path, **choices: Any) -> Iterator[Reading]:
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """A file that can be read more than once, even if `path` is a pipe. Errors inside name it."""
     with naming(path), path.open("rb") as file:
-        yield from read_in_parts(file, **choices) if file.seekable() else [read(file.read(), **choices)]
+        if file.seekable():
+            yield file
+            return
+        with TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy
 
 
-def echo_warnings(path: Path, reading: Reading) -> None:
+def read_path(path: Path, date_order: DateOrder | None) -> Reading:
+    """Read a statement file whole, and print its warnings."""
+    with opened(path) as file:
+        limits.at_most_bytes(os.fstat(file.fileno()).st_size, limits.FILE_BYTES)
+        reading = read(file.read(), **_choices(date_order))
     for warning in reading.warnings:
         click.echo(f"{path}: {warning}", err=True)
+    return reading
+
+
+def read_path_in_parts(path: Path, date_order: DateOrder | None) -> Iterator[Reading]:
+    with opened(path) as file:
+        yield from read_in_parts(file, **_choices(date_order))
+
+
+def check_output(path: Path | None, *, inputs: Iterable[Path | None]) -> None:
+    """Call it before the work whose result goes to `path`."""
+    if path and not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}.")
+    if path and path.is_file() and any(one and one.exists() and one.samefile(path) for one in inputs):
+        raise InputError(f"{path} is one of the files to read, and would be overwritten.")
+
+
+def _choices(date_order: DateOrder | None) -> dict[str, Any]:
+    return {"date_order": date_order, "usual_order": usual_date_order(), "currency": usual_currency()}

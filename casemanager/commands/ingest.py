@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from casemanager.commands.files import date_order_option, files_argument, naming
+from casemanager.commands.files import date_order_option, files_argument, opened
 from casemanager.install import prepare
 from ml.errors import InputError
 from transactions.statements import owners
@@ -27,10 +27,11 @@ def command(
     failed = False
     for path in files:
         try:
-            with naming(path), path.open("rb") as file:
+            with opened(path) as file:
                 owner = owners.customer_named(customer, by=None) if customer else None
                 place = owners.account_named(owner, account) if owner and account else None
-                done = ingest(file, path.name, customer=owner, account=place, keep=keep, date_order=date_order)
+                name = click.format_filename(path.name)
+                done = ingest(file, name, customer=owner, account=place, keep=keep, date_order=date_order)
         except InputError as error:
             failed = True
             click.echo(f"Error: {error}", err=True)

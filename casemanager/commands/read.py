@@ -43,7 +43,7 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
 
 def _write_line(path: Path, date_order: DateOrder | None, line: IO[bytes]) -> None:
     skipped, warnings, separator = [], [], b""
-    for number, part in enumerate(read_path_in_parts(path, date_order=date_order)):
+    for number, part in enumerate(read_path_in_parts(path, date_order)):
         if number == 0:
             line.write(json.dumps({"file": str(path), "format": part.format})[:-1].encode() + b', "transactions": [')
         for rows in _printed(part.rows).iter_slices(200_000):

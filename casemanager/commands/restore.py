@@ -1,24 +1,60 @@
 from pathlib import Path
+from typing import Any
 
 import click
+from django.core.cache import cache
 
-from casemanager.commands.files import naming
+from casemanager.commands.files import opened
 from casemanager.install import prepare_database
+from casemanager.operations import database
 from casemanager.operations.backups import restoring
+from casemanager.privacy.retention import why_not_erasable
+from casemanager.privacy.tasks import erase_again
+from casemanager.privacy.tombstones import returned_customers
+from ml.errors import InputError
 from transactions.audit.trail import record
+from transactions.jobs.models import Job
+from transactions.jobs.running import run_here
+
+OTHER_KEY = (
+    "This install has another secret key, so it cannot read the backup's {}. "
+    "Put the old one in CASEMANAGER_OLD_SECRET_KEYS, or set those up again: see docs/operations.md."
+)
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--yes", is_flag=True, help="Replace an install that is not empty, without asking.")
 def command(file: Path, yes: bool) -> None:
     """Replace the database, uploads and models with the backup in FILE, which may be from either kind of database,
-    and from an earlier release."""
-    with naming(file):
-        manifest = restoring.check_backup(file)
-        if not yes and not restoring.is_empty():
-            click.confirm("Every table in this install's database will be replaced. Go on?", abort=True, err=True)
-        restoring.restore(file, manifest)
+    and from an earlier release. A FILE of - is standard input."""
+    database.refuse_unsuitable()
+    is_piped, must_ask = str(file) == "-", not yes and database.tables()
+    if is_piped and must_ask:
+        raise InputError("This install is not empty. Add --yes to replace it.")
+    with opened(Path("/dev/stdin") if is_piped else file) as backup:
+        manifest = restoring.check_backup(backup)
+        if must_ask:
+            question = f"Every table in this install's database will be replaced, as at {_taken(manifest)}. Go on?"
+            click.confirm(question, abort=True, err=True)
+        restoring.restore(backup, manifest)
     prepare_database()
+    cache.clear()
     record("backup.restore", by=None, taken_at=manifest["taken_at"], release=manifest["release"])
-    click.echo(f"Restored the install as it was at {manifest['taken_at'][:19].replace('T', ' ')} UTC.", err=True)
+    click.echo(f"Restored the install as it was at {_taken(manifest)}.", err=True)
+    if unreadable := restoring.unreadable_secrets():
+        click.echo(OTHER_KEY.format(" or ".join(unreadable)), err=True)
+    _erase_again()
+
+
+def _taken(manifest: dict[str, Any]) -> str:
+    return f"{manifest['taken_at'][:19].replace('T', ' ')} UTC"
+
+
+def _erase_again() -> None:
+    if job := erase_again():
+        click.echo("Erasing again those who were erased after this backup was taken…", err=True)
+        run_here(Job.objects.filter(pk=job.pk))
+        click.echo(Job.objects.filter(pk=job.pk).values_list("message", flat=True).first(), err=True)
+    for customer in returned_customers():
+        click.echo(f"Customer {customer.pk} was erased, and is back. {why_not_erasable(customer)}", err=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from casemanager.commands.files import FILE, naming
+from casemanager.commands.files import FILE, OUTPUT, check_output, naming
 from ml.errors import InputError
 from ml.symbolic.evaluator import Evaluator, Flags
 from ml.symbolic.results import measure
@@ -23,7 +23,7 @@ STEPS = 100
 @click.option("--train", type=FILE, required=True, help="A table of numeric and text columns, with the target.")
 @click.option("--test", type=FILE, help="A table to apply the chosen rule to. It may lack the target.")
 @click.option("--target", required=True, help="The column that says which rows are fraud.")
-@click.option("--predictions", type=click.Path(dir_okay=False, path_type=Path), help="Where to write the test flags.")
+@click.option("--predictions", type=OUTPUT, help="Where to write the test flags.")
 @click.option("--positive", help="The target's value for fraud, where that is not 1, yes or true.")
 @click.option("--ignore", multiple=True, help="A column that rules may not use. Repeat for more.")
 @click.option("--max-complexity", type=click.IntRange(3, 100), default=30, show_default=True)
@@ -44,8 +44,7 @@ def command(
     """Search a table for readable fraud rules, and print the front of complexity against validation F1."""
     if predictions and not test:
         raise InputError("--predictions needs a --test table to predict.")
-    if predictions and not predictions.parent.is_dir():
-        raise InputError(f"{predictions}: there is no folder {predictions.parent}.")
+    check_output(predictions, inputs=[train, test])
     with naming(train):
         table = load(train, target)
         unused = [column_in(table, name) for name in (target, *ignore)]
@@ -77,8 +76,7 @@ def command(
         if answers and answers[0].any():
             report["test"] = measure(flags[answers[0]], answers[1]).rounded()
         if predictions:
-            with naming(predictions):
-                predictions.write_text(pl.DataFrame({"flagged": flags.astype(int)}).write_csv())
+            predictions.write_text(pl.DataFrame({"flagged": flags.astype(int)}).write_csv())
     click.echo(json.dumps(report))
 
 

@@ -8,7 +8,7 @@ import click
 import polars as pl
 
 from casemanager.cases.loan_tables import read_columns, refuse
-from casemanager.commands.files import FILE, naming
+from casemanager.commands.files import FILE, OUTPUT, check_output, naming
 from ml.cashflow.loans import Loan
 from ml.cashflow.trends import Floats
 from ml.errors import InputError
@@ -21,21 +21,22 @@ from ml.scorecard.points import default_probability
 @click.command()
 @click.option("--train", required=True, type=(FILE, FILE), metavar="LOANS ROWS", help="Loans with known outcomes.")
 @click.option("--test", required=True, type=(FILE, FILE), metavar="LOANS ROWS", help="Loans to score.")
-@click.option("--predictions", type=FILE, help="Where to write a CSV of them.")
+@click.option("--predictions", type=OUTPUT, help="Where to write a CSV of them.")
 def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path | None) -> None:
     """Fit and test a scorecard on loan outcomes.
 
     LOANS has customer, date, amount, term_months, defaulted, and monthly_repayment or rate. ROWS has customer, date,
     amount, description and balance. Only rows from before a loan's date are used. No other column reaches the model.
     """
+    check_output(predictions, inputs=[*train, *test])
     known, known_features = read_book(*train, outcomes=["defaulted"])
     unseen, unseen_features = read_book(*test, outcomes=[])
     defaulted = known["defaulted"].to_numpy()
     fit = fit_scorecard(known_features, defaulted)
     scores = fit.scorecard.score(unseen_features)
     if predictions:
-        with naming(predictions):
-            unseen.select("customer", default_probability=default_probability(scores)).write_csv(predictions)
+        answers = unseen.select("customer", default_probability=default_probability(scores))
+        predictions.write_text(answers.write_csv(), encoding="utf-8")
 
     report: dict[str, Any] = {"loans": len(known), "defaults": int(defaulted.sum()), "test_loans": len(unseen)}
     report["held_out_auc"] = auc(defaulted, fit.held_out)

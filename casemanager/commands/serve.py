@@ -7,8 +7,9 @@ import click
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from filelock import FileLock, Timeout
 
-from casemanager.commands.web import bracketed, host_option, port_option
+from casemanager.commands.web import bracketed, check_free, host_option, port_option
 from casemanager.install import prepare
 from casemanager.operations.supervisor import supervise
 from casemanager.samples import add_samples
@@ -25,19 +26,20 @@ LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
 @click.option("--samples", is_flag=True, help="Add simulated customers, unless they were added before.")
 def command(host: str, port: int, samples: bool) -> None:
     """Set up the database and a first model, then run the site, its workers and its scheduler until stopped."""
+    check_free(host, port)
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
-        raise InputError(f"Cannot listen on {bracketed(host)}:{port}: {cause}. Try another --host or --port.") from None
-    click.echo("Preparing the database and the model…", err=True)
-    prepare()
-    _add_first_users()
-    if samples:
-        add_samples()
-    connection.close()
-    _answer_to(host)
-    supervise(host=host, port=port, announce_if_up=lambda: _announce_if_up(LOOPBACK_OF.get(host, host), port))
+        only_one = FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"casemanager is already serving {settings.DATA_DIR}. Stop that one first.") from None
+    with only_one:
+        click.echo("Preparing the database and the model…", err=True)
+        prepare()
+        _add_first_users()
+        if samples:
+            add_samples()
+        connection.close()
+        _answer_to(host)
+        supervise(host=host, port=port, announce_if_up=lambda: _announce_if_up(LOOPBACK_OF.get(host, host), port))
 
 
 @transaction.atomic

@@ -1,9 +1,14 @@
 import os
-import sys
+import shutil
+import socket
 import tempfile
+from importlib import import_module
+from typing import Any
 
 import click
-from gunicorn.app.wsgiapp import run
+from gunicorn.app.base import BaseApplication
+
+from ml.errors import InputError
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
@@ -14,18 +19,54 @@ def bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
+def check_free(host: str, port: int) -> None:
+    """gunicorn would try five times, and then give its reason only in the log."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
+        raise InputError(f"Cannot listen on {bracketed(host)}:{port}: {cause}. Try another --host or --port.") from None
+
+
+class WebServer(BaseApplication):  # type: ignore[misc]
+    """Unlike the `gunicorn` program, it takes neither settings nor code from the working directory."""
+
+    def __init__(self, **options: Any) -> None:
+        self.options = options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return import_module("casemanager.wsgi").application
+
+
 @click.command()
 @host_option
 @port_option
 @click.option("--processes", default=1, show_default=True, type=click.IntRange(1), help="Each has eight threads.")
 def command(host: str, port: int, processes: int) -> None:
     """Run the web server alone. `casemanager setup` must have run."""
+    # Metrics are mapped into memory, where a full disk kills the process. So they stay off the data folder's.
+    system_temporary = tempfile.gettempdir()
+    import_module(os.environ["DJANGO_SETTINGS_MODULE"])  # A wrong setting is reported here, not by each process.
+    check_free(host, port)
+    server = WebServer(
+        bind=f"{bracketed(host)}:{port}",
+        workers=processes,
+        worker_class="gthread",
+        threads=8,
+        timeout=120,  # With threads, it limits a process's silence, and not a request.
+        graceful_timeout=10,
+        limit_request_line=8190,
+        loglevel="warning",
+        control_socket_disable=True,
+        worker_tmp_dir=system_temporary,
+    )
     if processes > 1:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="casemanager-metrics-")
-    sys.argv = [
-        *("gunicorn", "casemanager.wsgi", "--bind", f"{bracketed(host)}:{port}", "--workers", str(processes)),
-        *("--worker-class", "gthread", "--threads", "8", "--timeout", "120", "--graceful-timeout", "10"),
-        *("--limit-request-line", "8190", "--log-level", "warning", "--no-control-socket"),
-        *("--config", "python:casemanager.operations"),  # It sets nothing, and keeps out a stray gunicorn.conf.py.
-    ]
-    run()
+        metrics = tempfile.mkdtemp(prefix="casemanager-metrics-", dir=system_temporary)
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
+        server.cfg.set("on_exit", lambda _: shutil.rmtree(metrics, ignore_errors=True))
+    server.run()

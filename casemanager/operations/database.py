@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
@@ -11,6 +12,7 @@ from django.db.models import Model
 from filelock import FileLock
 
 from ml.errors import InputError
+from transactions.jobs.failures import describe_storage_error
 
 INSTALL_LOCK = 0x63617365  # Any number that nothing else in the database uses.
 FOREIGN_KEYS = """
@@ -24,15 +26,37 @@ def connect() -> None:
     try:
         connection.ensure_connection()
     except DatabaseError as error:
+        if connection.vendor == "sqlite":
+            raise InputError(f"{connection.settings_dict['NAME']}: {describe_storage_error(error)}") from None
         cause = str(error).partition("\n")[0]
         raise InputError(f"The database cannot be opened: {cause}") from None
+
+
+def tables() -> list[str]:
+    connect()
+    return connection.introspection.table_names()
+
+
+def refuse_empty() -> None:
+    """For a command that would otherwise make a new install, and report on that."""
+    if not tables():
+        raise InputError("This install is empty. Check CASEMANAGER_DATA_DIR and DATABASE_URL.")
+
+
+def refuse_unsuitable() -> None:
+    """A restore drops every table, so a slip in DATABASE_URL must not lead to another program's."""
+    ours = ("django_", "casemanager_", *(f"{app.label}_" for app in apps.get_app_configs()))
+    if (others := [name for name in tables() if not name.startswith(ours)]) and "audit_entry" not in tables():
+        raise InputError(f"The database is another program's: it has the table {others[0]}. Check DATABASE_URL.")
+    if connection.vendor == "postgresql" and _execute("SHOW server_encoding") != [("UTF8",)]:
+        raise InputError("The database cannot hold every letter. Create it with ENCODING 'UTF8'.")
 
 
 @contextmanager
 def install_lock() -> Iterator[None]:
     """Wait for any other process, on any host, that is setting up or restoring this database."""
     with FileLock(settings.DATA_DIR / "install.lock"):
-        connect()
+        refuse_unsuitable()
         if connection.vendor == "sqlite":
             yield
             return
@@ -63,7 +87,7 @@ def snapshot() -> Iterator[None]:
 def rebuilding() -> Iterator[None]:
     """One transaction that starts by dropping every table. If it fails, the database is as it was."""
     with connection.constraint_checks_disabled(), transaction.atomic():
-        for table in sorted(connection.introspection.table_names()):
+        for table in tables():
             cascade = "CASCADE" if connection.vendor == "postgresql" else ""
             _execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} {cascade}")
         yield

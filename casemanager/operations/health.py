@@ -2,11 +2,13 @@
 
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 
+from ml.errors import InputError
 from transactions.jobs.failures import STORAGE_ERRORS
 from transactions.jobs.ringing import broker_is_reachable
 from transactions.learning.live import live_version
@@ -27,10 +29,14 @@ def is_ready() -> bool:
 def report_health(file: Path) -> None:
     """Keep touching `file` while this process can reach everything. It is the check for one that serves no pages."""
 
+    if not file.parent.is_dir():
+        raise InputError(f"{file}: there is no folder {file.parent}.")
+
     def report() -> None:
         while True:
             if is_ready() and broker_is_reachable():
-                file.touch()
+                with suppress(OSError):  # A full disk may pass, and this thread must outlast it.
+                    file.touch()
             connection.close()
             time.sleep(REPORT_EVERY_S)
 

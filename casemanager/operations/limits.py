@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import tempfile
 from collections.abc import Mapping
 from typing import IO, TYPE_CHECKING, Any
 
@@ -13,7 +15,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
 from rest_framework.throttling import UserRateThrottle
 
-from casemanager.operations.refusals import refusal
+from casemanager.operations.refusals import is_for_api, refusal
 
 if TYPE_CHECKING:
     from rest_framework.request import Request
@@ -29,13 +31,10 @@ class LimitsMiddleware(MiddlewareMixin):
     """Refuses a body that is too large before reading it, and characters that PostgreSQL cannot be asked about."""
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
-        size, limit = request.META.get("CONTENT_LENGTH") or "", _largest_body(request)
-        if str(size).isdecimal() and int(size) > limit + FORM_BYTES:
-            return refusal(
-                request, f"The request is larger than the limit of {max(1, limit // 2**20):,} MB.", status=413
-            )
+        if refused := _refuse_by_size(request):
+            return refused
         forms = [request.GET]
-        if request.content_type == "application/x-www-form-urlencoded" and not request.path.startswith("/api/"):
+        if request.content_type == "application/x-www-form-urlencoded" and not is_for_api(request):
             forms.append(request.POST)
         values = (value for form in forms for _, values in form.lists() for value in values)
         if any(map(NOT_TEXT.search, [request.path, *values])):
@@ -43,9 +42,27 @@ class LimitsMiddleware(MiddlewareMixin):
         return None
 
 
+def _refuse_by_size(request: HttpRequest) -> HttpResponse | None:
+    stated, limit = str(request.META.get("CONTENT_LENGTH") or ""), _largest_body(request)
+    if not stated.isdecimal():
+        # Django reads such a body as empty, so a change would be answered as done.
+        is_chunked = "chunked" in request.headers.get("Transfer-Encoding", "").lower()
+        return (
+            refusal(request, "Send the body with a Content-Length, not in chunks.", status=411) if is_chunked else None
+        )
+    if int(stated) > limit + FORM_BYTES:
+        return refusal(request, f"The request is larger than the limit of {max(1, limit // 2**20):,} MB.", status=413)
+    if (
+        int(stated) > settings.FILE_UPLOAD_MAX_MEMORY_SIZE
+        and int(stated) > shutil.disk_usage(tempfile.gettempdir()).free
+    ):
+        return refusal(request, "No space left on the server's disk for this. Please try again later.", status=503)
+    return None
+
+
 def _largest_body(request: HttpRequest) -> int:
     # The API knows who is calling before it reads the body.
-    if not request.path.startswith("/api/") and not request.user.is_authenticated:
+    if not is_for_api(request) and not request.user.is_authenticated:
         return 0
     is_upload = request.content_type == "multipart/form-data"
     return int(settings.LARGEST_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE)

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from transactions.jobs.context import current_job
-from transactions.jobs.failures import STORAGE_ERRORS, describe_storage_error
+from transactions.jobs.failures import describe_storage_error, is_storage_error
 
 # Celery's consumer says why the broker is out of reach, with the password masked.
 TRUSTED = ("casemanager.", "explanations.", "ml.", "transactions.", "celery.worker.consumer.")
@@ -56,6 +56,6 @@ def _trace(error: BaseException) -> str:
     return "\nwhich led to\n".join(
         "".join(traceback.format_tb(link.__traceback__))
         + f"{type(link).__module__}.{type(link).__qualname__}"
-        + (f": {describe_storage_error(link)}" if isinstance(link, STORAGE_ERRORS) else "")
+        + (f": {describe_storage_error(link)}" if is_storage_error(link) else "")
         for link in reversed(chain)
     )

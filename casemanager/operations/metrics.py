@@ -24,7 +24,7 @@ REQUEST_SECONDS = Histogram("casemanager_request_seconds", "Time to answer.", ["
 class InstallCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         jobs = GaugeMetricFamily("casemanager_jobs", "Jobs that are not done.", labels=["queue", "status"])
-        waits = GaugeMetricFamily("casemanager_job_wait_seconds", "Age of the oldest queued job.", labels=["queue"])
+        waits = GaugeMetricFamily("casemanager_job_wait_seconds", "The longest wait for a worker.", labels=["queue"])
         for depth in Job.objects.depths():
             failed = Job.objects.filter(queue=depth.queue, status=Job.Status.FAILED).count()
             for status, count in {"queued": depth.waiting, "running": depth.running, "failed": failed}.items():

@@ -11,7 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 from casemanager.operations.logs import current_request
 from casemanager.operations.metrics import REQUEST_SECONDS, REQUESTS
 from casemanager.operations.refusals import refusal
-from transactions.jobs.failures import STORAGE_ERRORS, describe_storage_error
+from transactions.jobs.failures import describe_storage_error, is_storage_error
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ class StorageErrorMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, STORAGE_ERRORS):
+        if not is_storage_error(error):
             return None
         logger.error("A request could not reach its storage.", exc_info=error)
         response = refusal(request, f"{describe_storage_error(error)} Please try again later.", status=503)

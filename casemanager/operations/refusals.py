@@ -2,9 +2,13 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 
+def is_for_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
 def refusal(request: HttpRequest, message: str, *, status: int) -> HttpResponse:
     """`message` as the API, htmx or a browser expects it. It needs no database."""
-    if request.path.startswith("/api/"):
+    if is_for_api(request):
         return JsonResponse({"detail": message}, status=status)
     if "HX-Request" in request.headers:
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")

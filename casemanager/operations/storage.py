@@ -1,11 +1,26 @@
+"""Files and the cache in the data folder."""
+
 import os
 from pathlib import Path
 from typing import IO, Any
 
+from django.core.cache.backends.filebased import FileBasedCache
 from django.core.files.storage import FileSystemStorage
+from filelock import FileLock
+
+from casemanager.privacy.strays import NotesWhatItSaves
 
 
-class DurableStorage(FileSystemStorage):
+def sync(path: Path) -> None:
+    """Wait until a file's bytes, or a folder's names, are on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class DurableStorage(NotesWhatItSaves, FileSystemStorage):
     """A saved file outlives a power cut, as the database row that names it does. One that failed is not left."""
 
     def _save(self, name: str, content: IO[Any]) -> str:
@@ -16,9 +31,13 @@ class DurableStorage(FileSystemStorage):
             raise
         path = Path(self.path(name))
         for written in (path, *path.parents[: len(Path(name).parts)]):
-            descriptor = os.open(written, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            sync(written)
         return name
+
+
+class FolderCache(FileBasedCache):
+    """allauth's login limits use `add` as a lock, and Django's own lets several callers add the same key at once."""
+
+    def add(self, *arguments: Any, **options: Any) -> bool:
+        with FileLock(Path(self._dir) / "lock"):  # type: ignore[attr-defined]
+            return super().add(*arguments, **options)

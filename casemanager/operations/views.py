@@ -2,12 +2,13 @@ from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
+from django.views import defaults
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from casemanager.operations.health import is_ready
 from casemanager.operations.metrics import exposition
-from casemanager.operations.refusals import refusal
+from casemanager.operations.refusals import is_for_api, refusal
 from transactions.access.guards import public
 
 UNKNOWN_HOST = (
@@ -41,3 +42,15 @@ def metrics(request: HttpRequest) -> HttpResponse:
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     unreadable = "The request is malformed, or has too many fields or files."
     return refusal(request, UNKNOWN_HOST if isinstance(exception, DisallowedHost) else unreadable, status=400)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if is_for_api(request):
+        return refusal(request, "There is nothing here. Addresses end with a slash: see /api/docs/.", status=404)
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if is_for_api(request):
+        return refusal(request, "The server failed. Its log has the details, under this X-Request-ID.", status=500)
+    return defaults.server_error(request)

@@ -13,6 +13,7 @@ from casemanager.privacy import mentions, sweeping, unlearning, uploads
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.names import Names
 from casemanager.privacy.retention import why_not_erasable
+from casemanager.privacy.tombstones import keep_tombstone
 from ml.errors import InputError
 from transactions.audit.trail import record
 from transactions.jobs.models import Job
@@ -67,6 +68,7 @@ def finish(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[f
     with atomic():
         for erasure in erasures:
             unlearning.retrain(erasure)
+            unlearning.refit_scorecard(erasure)
             erasure.journal = {}
             erasure.note()
 
@@ -88,11 +90,14 @@ def delete_customer(erasure: Erasure, *, atomic: Atomic = transaction.atomic) ->
     jobs = Job.objects.filter(Q(arguments__customer=customer.pk) | Q(arguments__statement__in=statements))
     sweeping.delete_jobs(jobs, atomic=atomic)
     if not erasure.journal:
+        if not customer.is_sample:
+            keep_tombstone(customer)
         _open_journal(erasure, customer, atomic=atomic)
 
     for document in Document.objects.filter(case__customer=customer):
         default_storage.delete(str(document.file.name))
     with atomic():
+        unlearning.note_scorecard(erasure, customer)
         customer.cases.all().delete()
     uploads.erase_from_shared_files(erasure, customer, atomic=atomic)
     for statement in customer.statements.all():
@@ -127,7 +132,7 @@ def _clear_mentions(erasure: Erasure, *, atomic: Atomic) -> None:
         return
     own, every = Names(journal["names"]), Names(journal["names"] + journal["payer_names"])
     discarded = uploads.discard_unread_files(own, atomic=atomic)
-    uploads.delete_stray_files(every)
+    uploads.delete_stray_files(every, atomic=atomic)
     blanked = mentions.blank_mentions(every)
     with atomic():
         deleted = mentions.delete_what_seeks(every, journal["payers"])

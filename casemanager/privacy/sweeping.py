@@ -16,6 +16,10 @@ from transactions.review.models import Rule
 from transactions.statements.tasks import import_part, import_statement
 
 PATIENCE_S = 600
+OLDER_TRANSACTIONS = """
+    SELECT 1 FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_type = 'client backend' AND xact_start < %s
+"""
 
 
 def delete_jobs(jobs: JobQuerySet, *, atomic: Atomic) -> None:
@@ -39,7 +43,7 @@ def delete_unused_names(*, atomic: Atomic) -> None:
             continue
         with atomic():
             if connection.vendor == "postgresql":
-                _execute("LOCK TABLE ledger_wording, ledger_counterparty")
+                _execute("LOCK TABLE ledger_wording, ledger_counterparty IN EXCLUSIVE MODE")
             if not writers.exists():
                 Wording.objects.filter(~Exists(Transaction.objects.filter(wording=OuterRef("pk")))).delete()
                 _delete_unused_counterparties()
@@ -63,10 +67,16 @@ def compact() -> None:
 
 
 def _compact_postgresql() -> None:
+    # VACUUM copies any deleted row that an older transaction can still see.
+    ((began,),) = _execute("SELECT clock_timestamp()")
+    for _ in _patiently("a long read, such as a backup, is using the database"):
+        if not _execute(OLDER_TRANSACTIONS, began):
+            break
     # Whoever wants a table queues behind a VACUUM that is waiting for it, so it never waits for long.
     _execute("SET lock_timeout = '2s'")
     try:
-        for table in connection.introspection.django_table_names(only_existing=True):
+        # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
+        for table in [*connection.introspection.django_table_names(only_existing=True), "pg_statistic"]:
             for _ in _patiently("a long read, such as a backup, is using the database"):
                 try:
                     _execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
@@ -101,7 +111,7 @@ def _patiently(obstacle: str) -> Iterator[None]:
         time.sleep(0.2)
 
 
-def _execute(sql: str) -> list[tuple[object, ...]]:
+def _execute(sql: str, *parameters: object) -> list[tuple[object, ...]]:
     with connection.cursor() as cursor:
-        cursor.execute(sql)
+        cursor.execute(sql, parameters or None)
         return cursor.fetchall() if cursor.description else []

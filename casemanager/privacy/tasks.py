@@ -9,7 +9,9 @@ from django.utils import timezone
 
 from casemanager.privacy import erasing
 from casemanager.privacy.models import Erasure, ErasureQuerySet, Retention
-from casemanager.privacy.retention import due_for_erasure
+from casemanager.privacy.retention import due_for_erasure, why_not_erasable
+from casemanager.privacy.strays import delete_strays
+from casemanager.privacy.tombstones import returned_customers
 from transactions.audit.chain import seal_new_entries
 from transactions.jobs.models import Job, Queue
 from transactions.jobs.queueing import task
@@ -23,6 +25,11 @@ TAKEN_UP_AFTER = timedelta(minutes=15)
 @task("Sealing the audit trail")
 def seal_audit_trail(run: Run) -> dict[str, Any]:
     return {"message": f"The head is {seal_new_entries()}."}
+
+
+@task("Deleting files that were never committed", queue=Queue.BULK)
+def delete_stray_files(run: Run) -> None:
+    delete_strays(atomic=run.atomic)
 
 
 @task("Erasing", queue=Queue.BULK)
@@ -63,13 +70,21 @@ def erase_those_due(*, by: User | None) -> Job | None:
     return queue_erasures(Erasure.objects.filter(pk__in=begun), by=by) if begun else None
 
 
+@transaction.atomic
+def erase_again() -> Job | None:
+    """Those who were erased, and whom a restore has brought back."""
+    begun = [erasing.begin(one, by=None).pk for one in returned_customers() if not why_not_erasable(one)]
+    return queue_erasures(Erasure.objects.filter(pk__in=begun), by=None) if begun else None
+
+
 @task("Applying the retention periods")
 def apply_retention(run: Run) -> None:
-    """It also takes up any erasure that has stopped, so that none waits for somebody to notice."""
+    """It also takes up any erasure that has stopped, or that a restore has undone."""
     with run.atomic():
         overdue = Erasure.objects.unfinished().filter(started_at__lt=timezone.now() - TAKEN_UP_AFTER)
         stopped = overdue.exclude(job__in=Job.objects.unfinished())
         if stopped.exists():
             queue_erasures(stopped, by=None)
+        erase_again()
         if Retention.in_force().is_automatic:
             erase_those_due(by=None)

@@ -1,10 +1,11 @@
-"""Erasing a customer from datasets, and from the classifiers that learned from them."""
+"""Erasing a customer from datasets, and from the models that learned from them."""
 
 import hashlib
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from casemanager.cases.tasks import fit_scorecard
 from casemanager.governance.models import Promotion
 from casemanager.governance.samples import delete_samples
 from casemanager.privacy.models import Erasure
@@ -15,6 +16,7 @@ from transactions.audit.trail import record
 from transactions.jobs.models import Job
 from transactions.learning import datasets
 from transactions.learning.labelled import IMPORTED
+from transactions.learning.live import live_version
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.learning.tasks import start_training, train_classifier
 from transactions.learning.versions import read_version
@@ -89,3 +91,19 @@ def retrain(erasure: Erasure) -> None:
         settings = {name: version.settings[name] for name in ("groups", "seed")}
         start_training(by=erasure.by, dataset=version.dataset, **settings)
     erasure.counts["retraining"] = 1
+
+
+def note_scorecard(erasure: Erasure, customer: Customer) -> None:
+    """Call it in the transaction that deletes their cases."""
+    live = live_version(ModelVersion.Kind.SCORECARD)
+    if live and set(live.settings.get("cases", ())) & set(customer.cases.values_list("pk", flat=True)):
+        erasure.journal["refit"] = True
+        erasure.note()
+
+
+def refit_scorecard(erasure: Erasure) -> None:
+    """A scorecard holds only points, which cannot be parted by customer, so one is fitted without them."""
+    if erasure.journal.get("refit"):
+        if not Job.objects.filter(name=fit_scorecard.name, status=Job.Status.QUEUED, arguments={}).exists():
+            fit_scorecard.enqueue(by=erasure.by)
+        erasure.counts["refitting"] = 1

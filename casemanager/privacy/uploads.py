@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from contextlib import suppress
 from pathlib import PurePath
 
 import polars as pl
@@ -10,9 +9,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import Q, Sum
 
-from casemanager.cases.models import Document
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.names import Names
+from casemanager.privacy.strays import delete_strays
 from transactions.audit.trail import record
 from transactions.formats import limits
 from transactions.formats.reading import ReadError
@@ -48,14 +47,11 @@ def discard_unread_files(names: Names, *, atomic: Atomic) -> int:
     return len(doomed)
 
 
-def delete_stray_files(names: Names) -> None:
-    """An upload that was cut off, or rolled back, leaves a file that no row names."""
-    for folder, table in (("statements", Statement), ("cases", Document)):
-        with suppress(FileNotFoundError):
-            files = {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]}
-            for name in files - set(table.objects.values_list("file", flat=True)):
-                if _is_named_in(name, names) and not table.objects.filter(file=name).exists():
-                    default_storage.delete(name)
+def delete_stray_files(names: Names, *, atomic: Atomic) -> None:
+    """An upload that was cut off and names the customer goes at once, however recent it is."""
+    delete_strays(
+        atomic=atomic, is_unwanted=lambda name: name.startswith(("statements/", "cases/")) and _is_named_in(name, names)
+    )
 
 
 def _is_named_in(name: str, names: Names) -> bool:

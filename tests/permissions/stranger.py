@@ -79,8 +79,10 @@ def reads(client, role, *, named):
         filters = bare.context["filters"] if bare.context and "filters" in bare.context else filters
         queries = [] if str(named) in url else [dict.fromkeys(IDS_IN_QUERIES, named)]
         for key, chosen in filters.base_filters.items() if filters and str(named) not in url else ():
-            if isinstance(chosen, IdFilter | IdListFilter | CharFilter):
-                queries.append({key: named if isinstance(chosen, IdFilter | IdListFilter) else MARK})
+            if isinstance(chosen, IdFilter | IdListFilter) or key in IDS_IN_QUERIES:
+                queries.append({key: named})
+            elif isinstance(chosen, CharFilter):
+                queries.append({key: MARK})
         for query in [{"export": "csv"}, *queries] if queries else []:
             yield name, f"{url} {query}", read(client, url, query)
 

@@ -30,6 +30,10 @@ def receipted_ids(*, since: datetime | None) -> set[int]:
         return {int(line[0]) for line in lines if len(line) == 2 and float(line[1]) >= start}
 
 
+def database_label() -> str:
+    """Tells apart the databases that one data folder has been used with."""
+    return f"{connection.vendor}-{slugify(Path(connection.settings_dict['NAME']).stem)}"
+
+
 def _path() -> Path:
-    database = slugify(Path(connection.settings_dict["NAME"]).stem)
-    return Path(settings.DATA_DIR) / f"audit-receipts-{connection.vendor}-{database}"
+    return Path(settings.DATA_DIR) / f"audit-receipts-{database_label()}"

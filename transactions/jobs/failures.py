@@ -1,20 +1,34 @@
 """Failures of the database or the file store, which may pass by themselves."""
 
 from botocore.exceptions import BotoCoreError, ClientError
-from django.db import InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError, OperationalError
 
 STORAGE_ERRORS = (OperationalError, InterfaceError, OSError, BotoCoreError, ClientError)
+DAMAGED = "The database is damaged. Restore a backup: docs/operations.md says how."
+# By SQLite's primary result codes, and PostgreSQL's SQLSTATEs.
+CAUSES = {
+    **dict.fromkeys(["SQLITE_FULL", "53100"], "The database's disk is full."),
+    **dict.fromkeys(["SQLITE_READONLY", "25006"], "The database is read-only."),
+    **dict.fromkeys(["SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002"], DAMAGED),
+    "SQLITE_BUSY": "The database was busy for too long.",
+    "SQLITE_CANTOPEN": "The database's file cannot be opened. Its folder must exist, and be writable.",
+    "SQLITE_IOERR": "The database's disk failed, or is full.",
+    "53300": "The database has too many connections.",
+}
+
+
+def is_storage_error(error: BaseException) -> bool:
+    """Damage too, which the drivers do not raise as an `OperationalError`."""
+    return isinstance(error, STORAGE_ERRORS) or (isinstance(error, DatabaseError) and _code(error) in CAUSES)
 
 
 def describe_storage_error(error: BaseException) -> str:
     """Its cause, without the addresses, paths and values that its own text may hold."""
-    code = getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None)
-    if code in ("SQLITE_FULL", "53100"):
-        return "The database's disk is full."
-    if code == "SQLITE_BUSY":
-        return "The database was busy for too long."
-    if isinstance(error, OperationalError | InterfaceError):
-        return f"The database failed with error {code}." if code else "The database cannot be reached."
+    if isinstance(error, DatabaseError | InterfaceError):
+        code = _code(error)
+        return (
+            CAUSES.get(code, f"The database failed with error {code}.") if code else "The database cannot be reached."
+        )
     if isinstance(error, ClientError):
         return f"The file store refused the request: {error.response['Error'].get('Code')}."
     if isinstance(error, BotoCoreError):
@@ -22,3 +36,9 @@ def describe_storage_error(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError | TimeoutError):
         return f"The file store failed: {error.strerror}."
     return f"A connection or a file failed: {type(error).__name__}."
+
+
+def _code(error: BaseException) -> str:
+    if name := getattr(error.__cause__, "sqlite_errorname", None):
+        return "_".join(name.split("_")[:2])
+    return getattr(error.__cause__, "sqlstate", None) or ""

@@ -48,7 +48,7 @@ class JobQuerySet(models.QuerySet["Job"]):
                 .aggregate(
                     waiting=models.Count("pk", filter=queued),
                     running=models.Count("pk", filter=~queued),
-                    oldest=models.Min("created_at", filter=queued),
+                    oldest=models.Min("due_at", filter=queued & models.Q(due_at__lte=timezone.now())),
                 )
             )
             depths.append(Depth(queue, **figures))

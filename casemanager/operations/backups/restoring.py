@@ -3,9 +3,10 @@
 import json
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+from allauth.mfa.models import Authenticator
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, connection
@@ -16,32 +17,29 @@ from casemanager.operations import database
 from casemanager.operations.backups import FORMAT, MANIFEST
 from casemanager.operations.backups.tables import read_table, stored_files, tables_at
 from ml.errors import InputError
+from transactions.access.encryption import decrypt
+from transactions.enrichment.models import ServiceKey
 
 
-def is_empty() -> bool:
-    database.connect()
-    return not connection.introspection.table_names()
-
-
-def check_backup(path: Path) -> dict[str, Any]:
+def check_backup(file: Path | IO[bytes]) -> dict[str, Any]:
     """Its manifest, if it is whole and this release can restore it."""
     try:
-        with ZipFile(path) as archive:
+        with ZipFile(file) as archive:
             manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
             if manifest["format"] > FORMAT:
                 raise InputError(f"It was written by release {manifest['release']}. Upgrade casemanager first.")
             if damaged := archive.testzip():
                 raise InputError(f"The backup is damaged, at {damaged}.")
+        manifest["migrations"] = [tuple(migration) for migration in manifest["migrations"]]
     except (BadZipFile, KeyError, ValueError, TypeError, EOFError, zlib.error):
         raise InputError("This is not a whole casemanager backup.") from None
-    manifest["migrations"] = [tuple(migration) for migration in manifest["migrations"]]
     database.refuse_unknown(manifest["migrations"], MigrationLoader(None), holder="The backup")
     return manifest
 
 
-def restore(path: Path, manifest: dict[str, Any]) -> None:
+def restore(file: IO[bytes], manifest: dict[str, Any]) -> None:
     """The database is left as the backup's release had it, for `prepare_database` to upgrade."""
-    with database.install_lock(), ZipFile(path) as archive:
+    with database.install_lock(), ZipFile(file) as archive:
         loader = MigrationLoader(connection)
         old_files = stored_files(tables_at(loader.applied_migrations, loader))
         files = {name.removeprefix("files/") for name in archive.namelist() if name.startswith("files/")}
@@ -55,6 +53,15 @@ def restore(path: Path, manifest: dict[str, Any]) -> None:
             raise InputError(f"The database refused a row, so nothing was changed: {cause}") from None
         for name in old_files - files:
             default_storage.delete(name)
+
+
+def unreadable_secrets() -> list[str]:
+    """The kinds that were encrypted under a secret key that this install does not have."""
+    stored = {
+        "authenticators": [one.data["secret"] for one in Authenticator.objects.filter(type=Authenticator.Type.TOTP)],
+        "web-service keys": list(ServiceKey.objects.values_list("key", flat=True)),
+    }
+    return [kind for kind, secrets in stored.items() if None in map(decrypt, secrets)]
 
 
 def _load(archive: ZipFile, manifest: dict[str, Any]) -> None:

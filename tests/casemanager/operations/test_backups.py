@@ -1,6 +1,7 @@
 """What is refused before anything is touched. Whole restores are in tests/faults."""
 
 import json
+import os
 from zipfile import ZipFile
 
 import pytest
@@ -9,6 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from casemanager.install import prepare_database
 from casemanager.operations.backups.restoring import check_backup
+from casemanager.operations.backups.writing import back_up
 from ml.errors import InputError
 
 
@@ -43,4 +45,19 @@ def test_a_later_releases_backup_is_refused(tmp_path, later):
 def test_a_later_releases_database_is_refused(db):
     MigrationRecorder(connection).record_applied("ledger", "9999_later")
     with pytest.raises(InputError, match="later release"):
+        prepare_database()
+
+
+def test_a_backup_replaces_only_an_earlier_backup(tmp_path):
+    (statement := tmp_path / "march.csv").write_text("date,amount")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    for path in (statement, pipe):
+        with pytest.raises(InputError, match="left alone"):
+            back_up(path)
+    assert (statement.read_text(), pipe.is_fifo()) == ("date,amount", True)
+
+
+def test_another_programs_database_is_never_touched(db, monkeypatch):
+    monkeypatch.setattr(connection.introspection, "table_names", lambda: ["auth_user", "payroll"])
+    with pytest.raises(InputError, match="it has the table payroll"):
         prepare_database()

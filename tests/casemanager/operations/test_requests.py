@@ -3,6 +3,8 @@ import io
 import json
 import logging
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -10,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from casemanager.operations.limits import ApiThrottle
 from casemanager.operations.logs import DiscreetFormatter
+from casemanager.operations.storage import FolderCache
 from casemanager.users.tasks import clear_expired
 from tests.factories import run_jobs, statement_file
 from transactions.ledger.filters import TransactionFilter
@@ -118,3 +121,19 @@ def test_an_upload_that_cannot_reach_the_disk_is_refused_in_words(customer, book
 
 def test_options_is_refused_rather_than_run_against_a_view(admin, api_of):
     assert api_of(admin).options("/api/v1/users/two-step/").status_code == 405
+
+
+def test_slips_that_would_pass_for_success_are_refused(bookkeeper, api_of):
+    api = api_of(bookkeeper)
+    misspelt = api.get("/api/v1/transactions/", {"custmer": 1})
+    assert (misspelt.status_code, "customer" in misspelt.json()["detail"]) == (400, True)
+    unslashed = api.post("/api/v1/customers", {"name": "Wren"})
+    assert (unslashed.status_code, "slash" in unslashed.json()["detail"]) == (404, True)
+    assert api.generic("PATCH", "/api/v1/customers/1/", HTTP_TRANSFER_ENCODING="chunked").status_code == 411
+
+
+def test_only_one_of_many_callers_adds_a_key_to_the_folder_cache(tmp_path, monkeypatch):
+    cache = FolderCache(tmp_path, {})
+    monkeypatch.setattr(cache, "_cull", lambda: time.sleep(0.02))
+    with ThreadPoolExecutor(4) as threads:
+        assert sum(threads.map(lambda _: cache.add("lock", True), range(4))) == 1

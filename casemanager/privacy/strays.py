@@ -1,0 +1,70 @@
+"""Files that no row names, because a process was killed, or its transaction failed, between saving one and committing.
+
+An empty note is saved before each file, and only noted files are ever deleted. Listing the whole store would be
+simpler, but would empty it if the install were once started on the wrong database.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from typing import IO, Any
+from urllib.parse import quote, unquote
+
+from django.apps import apps
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import Storage, default_storage
+from django.db.models import FileField
+from django.utils import timezone
+
+from casemanager.data_folder import clear_temporary_files
+from transactions.audit.receipts import database_label
+from transactions.ledger.pacing import Atomic
+
+# Far longer than it takes to save a file and commit its row. The slowest is the first part of a large import.
+COMMITTED_WITHIN = timedelta(hours=2)
+
+
+class NotesWhatItSaves(Storage):
+    def _save(self, name: str, content: IO[Any]) -> str:
+        super()._save(_note_of(name), ContentFile(b""))  # type: ignore[misc]
+        return str(super()._save(name, content))  # type: ignore[misc]
+
+
+def delete_strays(*, atomic: Atomic, is_unwanted: Callable[[str], bool] = lambda _: False) -> None:
+    """A recent one may yet be committed, so it goes only if it `is_unwanted`."""
+    clear_temporary_files(settings.DATA_DIR)
+    for name in _noted_files():
+        if _has_row(name):
+            default_storage.delete(_note_of(name))
+        elif _is_old(_note_of(name)) or is_unwanted(name):
+            with atomic():  # This waits for a restore, whose rows do not show until it has put every file back.
+                if not _has_row(name):
+                    default_storage.delete(name)
+            default_storage.delete(_note_of(name))
+
+
+def _noted_files() -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        yield from map(unquote, default_storage.listdir(_notes())[1])
+
+
+def _has_row(name: str) -> bool:
+    return any(
+        table._base_manager.filter(**{field.name: name}).exists()
+        for table in apps.get_models()
+        for field in table._meta.concrete_fields
+        if isinstance(field, FileField)
+    )
+
+
+def _is_old(name: str) -> bool:
+    return default_storage.exists(name) and default_storage.get_modified_time(name) < timezone.now() - COMMITTED_WITHIN
+
+
+def _note_of(name: str) -> str:
+    return f"{_notes()}/{quote(name, safe='')}"
+
+
+def _notes() -> str:
+    return f"saving/{database_label()}"

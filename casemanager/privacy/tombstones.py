@@ -1,0 +1,36 @@
+"""Who has been erased, kept outside the database, so that restoring an earlier backup does not bring them back.
+
+A customer is known by their id and the moment that they were added, since a restore can give an id out again.
+"""
+
+import os
+from datetime import UTC
+from pathlib import Path
+
+from django.conf import settings
+
+from casemanager.privacy.models import Erasure
+from transactions.ledger import bulk
+from transactions.ledger.models import Customer
+
+
+def keep_tombstone(customer: Customer) -> None:
+    with _path().open("a") as file:
+        print(f"\n{_identity(customer)}", end="", file=file, flush=True)
+        os.fsync(file)
+
+
+def returned_customers() -> list[Customer]:
+    """Those who were erased once, are here again, and are not being erased."""
+    erased = set(_path().read_text(errors="replace").split()) if _path().exists() else set()
+    ids = [int(pk) for pk, _, _ in (one.partition("@") for one in erased) if pk.isdecimal()]
+    here = Customer.objects.exclude(pk__in=Erasure.objects.values("customer_id"))
+    return [one for some in bulk.chunks(ids) for one in here.filter(pk__in=some) if _identity(one) in erased]
+
+
+def _identity(customer: Customer) -> str:
+    return f"{customer.pk}@{customer.created_at.astimezone(UTC).isoformat()}"
+
+
+def _path() -> Path:
+    return Path(settings.DATA_DIR) / "erased-customers"

@@ -1,0 +1,52 @@
+"""What a kill, a restore or a fitted model would keep of a customer."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from casemanager.cases.models import Case
+from casemanager.cases.tasks import fit_scorecard
+from casemanager.privacy import erasing, strays, unlearning
+from casemanager.privacy.models import Erasure
+from casemanager.privacy.tasks import erase_again
+from tests.factories import make_customer
+from transactions.jobs.models import Job
+from transactions.learning.versions import store_version
+from transactions.ledger.models import Customer
+
+
+def test_a_file_that_was_never_committed_is_deleted_once_it_cannot_be(db, settings, monkeypatch):
+    committed = store_version("scorecard", b"points", by=None).file.name
+    stray = default_storage.save("models/stray", ContentFile(b"patterns"))
+    (Path(settings.MEDIA_ROOT) / "models" / "another-databases").touch()
+    strays.delete_strays(atomic=transaction.atomic)
+    assert default_storage.exists(stray)
+
+    monkeypatch.setattr(strays, "COMMITTED_WITHIN", timedelta(seconds=-1))
+    strays.delete_strays(atomic=transaction.atomic)
+    assert set(default_storage.listdir("models")[1]) == {Path(committed).name, "another-databases"}
+    assert not list(Path(settings.MEDIA_ROOT).glob("saving/*/*"))
+
+
+def test_a_restored_customer_is_erased_again_and_a_new_one_with_their_id_is_not(db):
+    customer = make_customer()
+    erasing.delete_customer(erasing.begin(customer, by=None))
+    Erasure.objects.all().delete()
+    Customer.objects.create(pk=customer.pk, name="Somebody else")
+    assert erase_again() is None
+
+    Customer.objects.update(created_at=customer.created_at)
+    assert erase_again() == Erasure.objects.get(customer_id=customer.pk).job
+
+
+def test_a_scorecard_is_fitted_again_only_without_a_customer_whose_loan_it_learned_from(db):
+    borrower, other = make_customer("Borrower"), make_customer("Other")
+    case = Case.objects.create(customer=borrower, amount=5000_00, term_months=12, rate=10)
+    store_version("scorecard", b"points", by=None, status="live", settings={"cases": [case.pk]})
+    for customer, fits in [(other, 0), (borrower, 1)]:
+        erasing.delete_customer(erasure := erasing.begin(customer, by=None))
+        unlearning.refit_scorecard(erasure)
+        assert Job.objects.filter(name=fit_scorecard.name).count() == fits

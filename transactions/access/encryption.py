@@ -1,0 +1,26 @@
+"""Secrets that the database must give back, such as a web service's key. They are encrypted under the install's secret
+key, which neither the database nor a backup holds."""
+
+import base64
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+
+def encrypt(secret: str) -> str:
+    return _keys().encrypt(secret.encode()).decode()
+
+
+def decrypt(stored: str) -> str | None:
+    """None means that it was encrypted under a secret key that this install does not have."""
+    try:
+        return _keys().decrypt(stored).decode()
+    except InvalidToken:
+        return None
+
+
+def _keys() -> MultiFernet:
+    secret_keys = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    derived = (salted_hmac("stored secrets", "", secret=key, algorithm="sha256").digest() for key in secret_keys)
+    return MultiFernet(Fernet(base64.urlsafe_b64encode(key)) for key in derived)
