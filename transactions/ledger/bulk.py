@@ -25,25 +25,23 @@ COLUMN_TYPES: dict[str, pl.DataType] = {
     "TextField": pl.String(),
 }
 MOST_PARAMETERS = 30_000
+FETCHED_AT_ONCE = 10_000
+Schema = dict[str, pl.DataType]
+Sql = tuple[str, Sequence[Any]]
 
 
 def load(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> pl.DataFrame:
     """`fields`, and `renamed` ones under their keywords, as a frame. A JSON field arrives as its text."""
-    query = queryset.values_list(*fields, *renamed.values()).query
-    compiler = query.get_compiler(connection=connection)
-    compiler.setup_query()
-    types = [_column_type(expression.output_field) for expression, _, _ in compiler.select]
-    schema = dict(zip([*fields, *renamed], types, strict=True))
-    try:
-        sql, parameters = compiler.as_sql()
-    except EmptyResultSet:
-        return pl.DataFrame(schema=schema)
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            return _copy_out(cursor, sql, parameters, schema)
-        cursor.execute(sql, parameters)
-        batches = iter(lambda: cursor.fetchmany(10_000), [])
-        return pl.concat([pl.DataFrame(schema=schema), *(_typed(batch, schema) for batch in batches)])
+    schema, statement = _compiled(queryset, fields, renamed)
+    if statement and connection.vendor == "postgresql":
+        with connection.cursor() as cursor, connection.wrap_database_errors:
+            return _copy_out(cursor, *statement, schema)
+    return pl.concat([pl.DataFrame(schema=schema), *_fetched(schema, statement)])
+
+
+def stream(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> Iterator[pl.DataFrame]:
+    """`load`, a frame at a time, in constant memory."""
+    return _fetched(*_compiled(queryset, fields, renamed))
 
 
 def load_where_in(
@@ -87,6 +85,28 @@ def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true"
         cursor.execute(f"UPDATE {table} AS stored SET {values} FROM {changed}")
 
 
+def _compiled(
+    queryset: models.QuerySet[Any, Any], fields: Sequence[str], renamed: dict[str, str]
+) -> tuple[Schema, Sql | None]:
+    """The frame's columns, and its query, unless that can have no rows."""
+    compiler = queryset.values_list(*fields, *renamed.values()).query.get_compiler(connection=connection)
+    compiler.setup_query()
+    types = [_column_type(expression.output_field) for expression, _, _ in compiler.select]
+    schema = dict(zip([*fields, *renamed], types, strict=True))
+    try:
+        return schema, compiler.as_sql()
+    except EmptyResultSet:
+        return schema, None
+
+
+def _fetched(schema: Schema, statement: Sql | None) -> Iterator[pl.DataFrame]:
+    if statement:
+        with connection.chunked_cursor() as cursor:
+            cursor.execute(*statement)
+            while batch := cursor.fetchmany(FETCHED_AT_ONCE):
+                yield _typed(batch, schema)
+
+
 def _column_type(field: "models.Field[Any, Any]") -> pl.DataType:
     field = field.target_field if isinstance(field, models.ForeignKey) else field
     return COLUMN_TYPES.get(field.get_internal_type(), pl.Int64())
@@ -101,7 +121,7 @@ def _names(names: Sequence[str]) -> str:
     return ", ".join(map(connection.ops.quote_name, names))
 
 
-def _typed(batch: list[tuple[Any, ...]], schema: dict[str, pl.DataType]) -> pl.DataFrame:
+def _typed(batch: list[tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
     # `zip(*batch)` would make an iterator for each row, and so keep the garbage collector busy.
     columns = ((column, list(map(itemgetter(at), batch))) for at, column in enumerate(schema.items()))
     return pl.DataFrame([pl.Series(name, values, strict=False).cast(dtype) for (name, dtype), values in columns])
@@ -120,7 +140,7 @@ def _fill(cursor: Any, table: str, rows: pl.DataFrame) -> None:
         copy.write(text.getbuffer())
 
 
-def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: dict[str, pl.DataType]) -> pl.DataFrame:
+def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: Schema) -> pl.DataFrame:
     # With DEBUG on, Django's wrapper of `copy` takes no parameters.
     with cursor.cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy:
         text = b"".join(copy)

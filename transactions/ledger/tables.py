@@ -1,62 +1,15 @@
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
-
 import django_tables2 as tables
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 from django.utils.html import format_html
 
 from transactions.access.roles import Can
-from transactions.formats.money import to_text
-from transactions.ledger.models import Customer, Split, Tagging, Transaction
+from transactions.ledger.models import Customer, Split, Transaction
 from transactions.ledger.progress import progress_of
-from transactions.web.exports import Export
 from transactions.web.tables import NUMBER, DateColumn, MoneyColumn, NumberColumn
 from transactions.web.templatetags.web import badge, percent
 
-LOOKED_UP_AT_ONCE = 5000
 ON_WIDE_SCREENS = {"cell": {"class": "clipped d-none d-md-table-cell"}}
-
-
-class TransactionExport(Export):
-    """Its last two columns are read as the row's id, which is then replaced by the row's parts and by its tags.
-    Confidence is the model's, so it is left out where a rule or a person set the category."""
-
-    def rows(self, queryset: QuerySet[Any]) -> Iterator[list[Any]]:
-        rows = super().rows(queryset if queryset.ordered else queryset.order_by("pk"))
-        while batch := list(islice(rows, LOOKED_UP_AT_ONCE)):
-            ids = [row[-1] for row in batch]
-            parts: dict[int, list[str]] = {}
-            tags: dict[int, list[str]] = {}
-            for part in Split.in_force().filter(transaction__in=ids).order_by("pk"):
-                parts.setdefault(part.transaction_id, []).append(f"{part.category_id} {to_text(part.amount)}")
-            for pk, name in Tagging.in_force().filter(transaction__in=ids).values_list("transaction", "name"):
-                tags.setdefault(pk, []).append(name)
-            for *cells, source, confidence, counterparty, _, pk in batch:
-                sure = round(confidence, 4) if source == Transaction.Source.MODEL else None
-                yield [*cells, source, sure, counterparty, "; ".join(parts.get(pk, ())), "; ".join(tags.get(pk, ()))]
-
-
-CUSTOMER_EXPORT = Export(
-    "customers", {name: name for name in ("id", "name", "trading_name", "abn", "industry", "state", "is_sample")}
-)
-TRANSACTION_EXPORT = TransactionExport(
-    "transactions",
-    {
-        "id": "id",
-        "customer": "customer__name",
-        "industry": "customer__industry",
-        "bank": "account__bank",
-        "account": "account__number",
-        **{name: name for name in ("date", "amount", "currency", "description", "balance", "category", "source")},
-        "confidence": "confidence",
-        "counterparty": "counterparty__name",
-        "parts": "pk",
-        "tags": "id",
-    },
-    amounts={"amount", "balance"},
-)
 
 
 def marked_if_sample(customer: Customer) -> str:

@@ -9,11 +9,12 @@ from django.utils.http import urlencode
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.ledger import customers, sizes
+from transactions.ledger.exports import CUSTOMER_EXPORT, TRANSACTION_EXPORT
 from transactions.ledger.filters import CustomerFilter, PagedTransactionFilter, TransactionFilter
 from transactions.ledger.forms import AccountForm, AssignForm, CustomerForm
 from transactions.ledger.models import Account, Customer, Transaction
 from transactions.ledger.progress import progress_of
-from transactions.ledger.tables import CUSTOMER_EXPORT, TRANSACTION_EXPORT, CustomerTable, TransactionTable
+from transactions.ledger.tables import CustomerTable, TransactionTable
 from transactions.web.forms import form_page, posted
 from transactions.web.lists import list_page
 

@@ -32,7 +32,11 @@ class Export:
     columns: dict[str, str]
     amounts: set[str] = field(default_factory=set)
 
-    def rows(self, queryset: QuerySet[Any]) -> Iterator[list[Any]]:
+    @property
+    def headings(self) -> list[str]:
+        return list(self.columns)
+
+    def rows(self, queryset: QuerySet[Any]) -> Iterator[Sequence[Any]]:
         in_cents = [position for position, heading in enumerate(self.columns) if heading in self.amounts]
         for values in queryset.prefetch_related(None).values_list(*self.columns.values()).iterator(chunk_size=5000):
             row = list(values)
@@ -40,14 +44,17 @@ class Export:
                 row[position] = None if row[position] is None else money.to_decimal(row[position])
             yield row
 
+    def csv_lines(self, queryset: QuerySet[Any]) -> Iterator[str]:
+        return _csv_lines(self.rows(queryset))
+
     def response(self, queryset: QuerySet[Any], extension: str) -> StreamingHttpResponse:
         if extension == "csv":
-            return csv_response(self.name, list(self.columns), self.rows(queryset))
+            return _csv_download(self.name, self.headings, self.csv_lines(queryset))
         if extension != "xlsx":
             raise InputError("An export is csv or xlsx.")
         if queryset[SHEET_ROWS:].exists():
             raise InputError(f"A spreadsheet holds {SHEET_ROWS:,} rows. Narrow the filter, or export CSV.")
-        return xlsx_response(self.name, {self.name: (list(self.columns), self.rows(queryset))})
+        return xlsx_response(self.name, {self.name: (self.headings, self.rows(queryset))})
 
 
 def as_text(value: Any) -> Any:
@@ -67,14 +74,22 @@ def column_as_written(column: pl.Expr) -> pl.Expr:
 
 
 def csv_response(name: str, headings: Sequence[str], rows: Rows) -> StreamingHttpResponse:
+    return _csv_download(name, headings, _csv_lines(rows))
+
+
+def _csv_lines(rows: Rows) -> Iterator[str]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 2000)):
+        text = io.StringIO()
+        csv.writer(text).writerows(map(as_text, row) for row in batch)
+        yield text.getvalue()
+
+
+def _csv_download(name: str, headings: Sequence[str], lines: Iterator[str]) -> StreamingHttpResponse:
     def chunks() -> Iterator[str]:
         yield "\N{BYTE ORDER MARK}"  # Without it, Excel does not read UTF-8.
-        remaining, batch = iter(rows), [headings]
-        while batch:
-            text = io.StringIO()
-            csv.writer(text).writerows(map(as_text, row) for row in batch)
-            yield text.getvalue()
-            batch = list(islice(remaining, 2000))
+        yield from _csv_lines([headings])
+        yield from lines
 
     disposition = str(content_disposition_header(as_attachment=True, filename=f"{name}.csv"))
     return StreamingHttpResponse(

@@ -12,9 +12,9 @@ from rest_framework.response import Response
 from transactions.access.guards import Requires, api_user
 from transactions.access.roles import Can
 from transactions.audit.trail import record
+from transactions.ledger.exports import TRANSACTION_EXPORT
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Customer, Transaction
-from transactions.ledger.tables import TRANSACTION_EXPORT
 from transactions.statements.labelled import importing
 from transactions.statements.labelled.document import documents_response
 from transactions.web.api import VisibleIdField, validated

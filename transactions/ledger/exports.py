@@ -1,0 +1,65 @@
+"""Customers and transactions as downloads. There may be millions of transactions, so they are written as frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+from django.db.models import Exists, OuterRef, QuerySet
+
+from transactions.formats.money import text_column
+from transactions.ledger import bulk
+from transactions.ledger.models import Split, Tagging, Transaction
+from transactions.web.exports import Export, column_as_text
+
+
+class TransactionExport(Export):
+    """Its columns are followed by each row's parts and tags."""
+
+    @property
+    def headings(self) -> list[str]:
+        return [*self.columns, "parts", "tags"]
+
+    def rows(self, queryset: QuerySet[Any]) -> Iterator[tuple[Any, ...]]:
+        for frame in self._frames(queryset):
+            yield from frame.iter_rows()
+
+    def csv_lines(self, queryset: QuerySet[Any]) -> Iterator[str]:
+        for frame in self._frames(queryset):
+            guarded = frame.with_columns(column_as_text(pl.col(pl.String)).replace("", None).name.keep())
+            yield guarded.write_csv(include_header=False, line_terminator="\r\n")
+
+    def _frames(self, rows: QuerySet[Transaction]) -> Iterator[pl.DataFrame]:
+        exported = Exists(rows.filter(pk=OuterRef("transaction")))
+        parts = bulk.load(Split.in_force().filter(exported).order_by("pk"), "category", "amount", id="transaction")
+        parts = _listed(parts, parts=pl.format("{} {}", "category", text_column(pl.col("amount"))))
+        tags = bulk.load(Tagging.in_force().filter(exported).order_by("pk"), "name", id="transaction")
+        tags = _listed(tags, tags=pl.col("name"))
+        # Confidence is the model's, so it is left out where a rule or a person set the category.
+        confidence = pl.when(source=Transaction.Source.MODEL.value).then(pl.col("confidence").round(4))
+        for frame in bulk.stream(rows if rows.ordered else rows.order_by("pk"), **self.columns):
+            noted = frame.join(parts, on="id", how="left", maintain_order="left")
+            noted = noted.join(tags, on="id", how="left", maintain_order="left")
+            yield noted.with_columns(text_column(pl.col(*self.amounts)).cast(pl.Decimal(38, 2)), confidence=confidence)
+
+
+def _listed(rows: pl.DataFrame, **items: pl.Expr) -> pl.DataFrame:
+    return rows.group_by("id").agg(item.str.join("; ").alias(name) for name, item in items.items())
+
+
+CUSTOMER_EXPORT = Export(
+    "customers", {name: name for name in ("id", "name", "trading_name", "abn", "industry", "state", "is_sample")}
+)
+TRANSACTION_EXPORT = TransactionExport(
+    "transactions",
+    {
+        "id": "id",
+        "customer": "customer__name",
+        "industry": "customer__industry",
+        "bank": "account__bank",
+        "account": "account__number",
+        **{name: name for name in ("date", "amount", "currency", "description", "balance", "category", "source")},
+        "confidence": "confidence",
+        "counterparty": "counterparty__name",
+    },
+    amounts={"amount", "balance"},
+)
