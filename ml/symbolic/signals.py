@@ -69,7 +69,7 @@ SOURCE_COLUMNS = (
 
 
 def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
-    """`id` and every signal, in time order, for `rows` that hold the whole history of their customers."""
+    """`id` and every signal, in time order. `rows` hold their customers' whole history, each day's in its order."""
     size, day, out = pl.col("size"), pl.col("day"), pl.col("out")
     account, flow = "account_id", ["account_id", "out"]
     party = ["customer_id", "counterparty_id"]
@@ -113,7 +113,7 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
         "nature": pl.col("tag"),
     }
     return (
-        rows.sort("date", "id")
+        rows.sort("date", maintain_order=True)
         .with_columns(
             size=pl.col("amount").abs() / 100, day=pl.col("date").dt.epoch("d"), out=pl.col("amount") < 0, one=1
         )

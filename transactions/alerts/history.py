@@ -29,7 +29,8 @@ def label_counts(*, sample: bool) -> LabelCounts:
 def features(customers: Sequence[int]) -> Iterator[pl.DataFrame]:
     """The customers' rows a batch at a time, each with its features, `statement_id`, and any `verdict` and `alert`."""
     for batch in bulk.chunks(customers, CUSTOMERS_AT_ONCE):
-        rows = bulk.load(Transaction.objects.ready().filter(customer__in=batch), *SOURCE_COLUMNS, "statement_id")
+        stored = Transaction.objects.ready().filter(customer__in=batch).in_order()
+        rows = bulk.load(stored, *SOURCE_COLUMNS, "statement_id")
         marks = bulk.load(
             Mark.objects.in_force().filter(transaction__customer__in=batch), "verdict", id="transaction_id"
         )

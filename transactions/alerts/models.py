@@ -6,18 +6,18 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.roles import Can
+from transactions.access.querysets import OverseenQuerySet
 from transactions.jobs.models import Job
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Statement, Transaction
 
 
-class AlertQuerySet(models.QuerySet["Alert"]):
+class AlertQuerySet(OverseenQuerySet["Alert"]):
     def ready(self) -> Self:
         return self.filter(transaction__statement__status=Statement.Status.READY)
 
     def visible_to(self, user: User) -> Self:
-        return self.ready() if user.has_perm(Can.VIEW_ALL) else self.none()
+        return super().visible_to(user).ready()
 
     def open(self) -> Self:
         return self.filter(status=Alert.Status.OPEN)
@@ -51,10 +51,7 @@ class Alert(models.Model):
         return reverse("alerts:detail", args=[self.pk])
 
 
-class MarkQuerySet(models.QuerySet["Mark"]):
-    def visible_to(self, user: User) -> Self:
-        return self if user.has_perm(Can.VIEW_ALL) else self.none()
-
+class MarkQuerySet(OverseenQuerySet["Mark"]):
     def in_force(self) -> Self:
         """Each transaction's latest mark, unless that withdrew the one before."""
         later = Mark.objects.filter(transaction=models.OuterRef("transaction"), pk__gt=models.OuterRef("pk"))
@@ -89,11 +86,6 @@ class Mark(models.Model):
         return self.get_verdict_display()
 
 
-class SearchQuerySet(models.QuerySet["Search"]):
-    def visible_to(self, user: User) -> Self:
-        return self if user.has_perm(Can.VIEW_ALL) else self.none()
-
-
 class Search(models.Model):
     """One search for rules, and the front of complexity against validation F1 that it found."""
 
@@ -113,7 +105,7 @@ class Search(models.Model):
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = SearchQuerySet.as_manager()
+    objects = OverseenQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "searches"

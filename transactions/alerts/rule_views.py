@@ -19,8 +19,8 @@ from transactions.alerts.history import label_counts
 from transactions.alerts.models import Search
 from transactions.alerts.trying import try_rule
 from transactions.learning.models import ModelVersion
-from transactions.ledger.models import Customer, Transaction
-from transactions.ledger.populations import is_about_samples
+from transactions.ledger.models import Transaction
+from transactions.ledger.populations import is_about_samples, population
 from transactions.web.forms import form_page, posted, showing_errors
 
 SHOWN = 10
@@ -40,13 +40,13 @@ def listed(version: ModelVersion | None, *, sample: bool) -> list[dict[str, Any]
 
 @Requires(read=Can.VIEW_ALL)
 def overview(request: UserRequest) -> HttpResponse:
-    sample = is_about_samples(request)
+    whose = population(request)
+    sample = whose["sample"]
     live, proposed = rulesets.live_rules(sample=sample), rulesets.proposed_rules(sample=sample)
     labels = label_counts(sample=sample)
     context = {
-        "sample": sample,
+        **whose,
         "scope": f"?sample={str(sample).lower()}",
-        "has_samples": Customer.objects.filter(is_sample=True).exists(),
         "live": live,
         "live_rules": listed(live, sample=sample),
         "proposed": proposed,

@@ -13,20 +13,24 @@ from transactions.alerts.raising import raise_alerts
 from transactions.ledger.samples import SampleCustomer, sample_user
 
 RULES = {
-    "Money in and straight out": "amount >= 4000 and round_to >= 100 and share_of_recent_deposit > 0.9"
+    "Money in and straight out": "amount >= 2500 and round_to >= 10 and share_of_recent_deposit > 0.9"
     ' and share_of_recent_deposit <= 1 and nature is not "own_transfer"',
     "Cash just under the reporting limit": 'direction is "in" and (channel is "cash" or channel is "atm")'
     " and amount >= 9000 and amount < 10000",
-    "Large round sum from a stranger": 'direction is "in" and new_counterparty is "yes" and round_to = 1000'
-    ' and times_usual > 10 and kind is not "lender" and nature is not "own_transfer"',
+    "Large round sum, not from a lender": 'direction is "in" and amount >= 4000 and round_to >= 100'
+    ' and kind is not "lender" and kind is not "government"'
+    ' and nature is not "own_transfer" and nature is not "loan" and nature is not "owner"',
+    "Large round sum to a new payee": 'direction is "out" and amount >= 4000 and round_to >= 10'
+    ' and new_counterparty is "yes" and nature is not "own_transfer"',
+    "A card being tested": 'direction is "out" and amount < 5 and new_counterparty is "yes" and count_today >= 6',
 }
-UNMARKED_ONE_IN = 5
+LEFT_UNMARKED = 12
 
 
 def add_samples(samples: Sequence[SampleCustomer]) -> None:
-    """Mark the simulated fraud, but for some that is left for alerts to find."""
+    """Mark the simulated fraud, but for the latest, which is left for alerts to find."""
     frauds = pl.concat(sample.rows.filter("fraud").select("date", "id") for sample in samples).sort("date", "id")
-    marked = frauds.filter(pl.int_range(pl.len()) % UNMARKED_ONE_IN > 0)["id"]
+    marked = frauds["id"].head(-LEFT_UNMARKED)
     mark_rows(marked.to_list(), Mark.Verdict.FRAUD, source=Mark.Source.SIMULATED, by=None)
     rules = {name: rulesets.read_rule(text) for name, text in RULES.items()}
     version = rulesets.propose(rules, sample=True, by=sample_user(Role.ANALYST))

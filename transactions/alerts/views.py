@@ -23,6 +23,7 @@ from transactions.web.forms import cleaned, form_page, posted, showing_errors
 from transactions.web.lists import filtered, list_page
 
 PANEL_ROWS = 8
+NEARBY = 5
 IMPORT_HELP = """The file needs a fraud column of 1 or 0, or yes or no. Rows where it is blank are passed over.
 
 Name each transaction by the id that an export of transactions gives, by its external_id, or by its date and amount, \
@@ -53,17 +54,22 @@ def alert_detail(request: UserRequest, pk: int) -> HttpResponse:
             messages.success(request, f"{alert} is {marking.ALERT_STATUS[form.cleaned_data['verdict']]}.")
             following = open_alerts(row.customer).order_by("pk").first() or alerts.open().order_by("pk").first()
             return redirect(following or "alerts:list")
-    same_account = Transaction.objects.ready().filter(account=row.account_id)
-    before = same_account.filter(date__lte=row.date).exclude(date=row.date, pk__gte=row.pk).order_by("-date", "-pk")
-    after = same_account.filter(date__gte=row.date).exclude(date=row.date, pk__lte=row.pk).order_by("date", "pk")
     context = {
         "alert": alert,
         "row": row,
         "reasons": reasons(alert),
-        "nearby": [*reversed(before[:5]), row, *after[:5]],
+        "nearby": _around(row),
         "form": form,
     }
     return render(request, "alerts/detail.html", context, status=400 if form.errors else 200)
+
+
+def _around(row: Transaction) -> list[Transaction]:
+    rows = Transaction.objects.ready().filter(account=row.account_id).in_order()
+    before, after = rows.filter(date__lt=row.date).reverse()[:NEARBY], rows.filter(date__gt=row.date)[:NEARBY]
+    near = [*reversed(before), *rows.filter(date=row.date), *after]
+    place = near.index(row)
+    return near[max(place - NEARBY, 0) : place + NEARBY + 1]
 
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)

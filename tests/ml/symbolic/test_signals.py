@@ -20,7 +20,8 @@ def test_features_describe_a_row_against_its_account():
     ).with_columns(
         id=pl.int_range(pl.len()), customer_id=1, account_id=1, balance=550_000 + pl.col("amount").cum_sum(), **BLANKS
     )
-    *_, last_rent, _, drained, anonymous, sent_back = signals_of(rows.reverse()).to_dicts()
+    latest_day_first = rows.sort("date", descending=True, maintain_order=True)
+    *_, last_rent, _, drained, anonymous, sent_back = signals_of(latest_day_first).to_dicts()
 
     expected = {
         "amount": 5000,
