@@ -3,6 +3,7 @@
 from math import isnan
 from typing import Any
 
+import numpy as np
 import polars as pl
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
@@ -12,7 +13,8 @@ from casemanager.cases.models import Adjustment, Case, Decision, PolicyVersion
 from casemanager.cases.reports import Json, balances_report
 from ml.cashflow.books import ROW_SCHEMA, Account, Books, PairRuling, Part, Span
 from ml.cashflow.loans import Adjustments, Loan, Request
-from ml.scorecard.features import measure
+from ml.cashflow.trends import Floats
+from ml.scorecard.features import FEATURES, measure
 from ml.scorecard.points import DEFAULT_SCORECARD, Scorecard
 from ml.scorecard.workings import Workings
 from transactions.learning.live import live_version
@@ -87,7 +89,7 @@ def _in_period(case: Case, start: str, end: str) -> Q:
 
 
 def _books(case: Case, coverages: list[Coverage]) -> Books:
-    stored = rows_of(case)
+    stored = rows_of(case).in_order()
     plain = [name for name in ROW_SCHEMA if name not in ("account", "counterparty", "category")]
     rows = bulk.load(stored, *plain, account="account_id", counterparty="counterparty__key", category="category_id")
     rows = rows.with_columns(pl.col("counterparty").fill_null("")).select(list(ROW_SCHEMA)).cast(ROW_SCHEMA)
@@ -95,7 +97,7 @@ def _books(case: Case, coverages: list[Coverage]) -> Books:
     rulings = case.customer.transfer_rulings.order_by("-pk").values_list("debit", "credit", "is_transfer")
     parts = Split.in_force().filter(transaction__customer=case.customer_id).order_by("pk")
     return Books(
-        rows=rows.sort("date", "id"),
+        rows=rows,
         accounts=tuple(Account(str(one.pk), str(one), one.number, one.currency) for one in accounts),
         spans=tuple(_span(case, coverage) for coverage in coverages),
         roles=category_roles(),
@@ -116,21 +118,30 @@ def _span(case: Case, coverage: Any) -> Span:
     return Span(str(coverage.account_id), start, end, opening, coverage.closing if end == coverage.end else None)
 
 
-def summarise(case: Case, workings: Workings) -> None:
-    """Keep the assessment for lists and comparisons. It writes only where something has changed."""
+def summary_of(workings: Workings) -> dict[str, Any]:
+    """The fields of a case that lists and comparisons read."""
     assessment = workings.assessment
     features = measure(assessment.history) if assessment.score is not None else {}
-    summary = {
+    return {
         "recommendation": assessment.recommendation.value,
         "score": assessment.score,
         "grade": assessment.grade,
         "cover": workings.analysis.value("debt_service_cover"),
         "features": {name: round(float(value), 6) for name, value in features.items() if not isnan(value)},
     }
+
+
+def summarise(case: Case, workings: Workings) -> None:
+    """It writes only where something has changed."""
+    summary = summary_of(workings)
     if any(getattr(case, name) != value for name, value in summary.items()):
         Case.objects.filter(pk=case.pk, status=case.status).update(**summary)
         for name, value in summary.items():
             setattr(case, name, value)
+
+
+def stored_features(case: Case) -> dict[str, Floats]:
+    return {name: np.array(case.features.get(name), dtype=float) for name in FEATURES}
 
 
 def assess_now(case: Case) -> Workings:

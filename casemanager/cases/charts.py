@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from casemanager.cases.comparing import Contrast, Group
+from casemanager.cases.comparing import Contrast
 from casemanager.cases.models import Case
+from casemanager.cases.portfolio import Group
 from ml.cashflow.analysis import Analysis
 from ml.cashflow.figures import BRIDGE, FLOW_NAMES
 from ml.cashflow.flows import Flow

@@ -1,26 +1,23 @@
 """Sets a case beside others. Every case's stored features are scored by one scorecard, so that points compare."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from casemanager.cases.assessing import live_scorecard, scorecard_of, work_out_under
+from casemanager.cases.assessing import live_scorecard, scorecard_of, stored_features, work_out_under
 from casemanager.cases.models import Case, PolicyVersion
+from ml.cashflow.figures import Figure
 from ml.cashflow.trends import Floats
 from ml.errors import InputError
-from ml.scorecard.assessment import Assessment, Line
-from ml.scorecard.features import FEATURES
-from ml.scorecard.peers import find_clusters, lay_out, nearest
+from ml.scorecard.assessment import Assessment, Line, lines_of
+from ml.scorecard.peers import nearest
 from ml.scorecard.points import Scorecard
-from ml.scorecard.workings import Workings
+from transactions.learning.models import ModelVersion
 
 LATEST_COMPARED = 5000
 MOST_SIMILAR = 5
-# A group's mean points must lie this far from the portfolio's to be given as what sets it apart.
-LEAST_LEAN = 1.0
 
 
 class PeerGroup(NamedTuple):
@@ -59,6 +56,17 @@ class Contrast(NamedTuple):
         }
 
 
+class Side(NamedTuple):
+    """One of two cases side by side. One that is only a summary has no `figures`."""
+
+    case: Case
+    score: float | None
+    grade: str
+    recommendation: str
+    lines: list[Line]
+    figures: list[Figure]
+
+
 class Scored(NamedTuple):
     ids: list[int]
     values: Floats
@@ -69,7 +77,7 @@ def scored_cases(*, sample: bool) -> QuerySet[Case]:
     return Case.objects.filter(score__isnull=False, customer__is_sample=sample)
 
 
-def _score(cases: QuerySet[Case], scorecard: Scorecard) -> Scored:
+def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> Scored:
     stored = list(cases.order_by("-pk").values_list("pk", "features")[:LATEST_COMPARED])
     values = {name: np.array([features.get(name) for _, features in stored], dtype=float) for name in scorecard.curves}
     shape = len(values), len(stored)
@@ -80,7 +88,7 @@ def _score(cases: QuerySet[Case], scorecard: Scorecard) -> Scored:
 def against_peers(case: Case, assessment: Assessment, group: PeerGroup) -> tuple[int, list[Contrast]]:
     """The number of peers, and each feature against their middle value and mean points."""
     others = scored_cases(sample=case.customer.is_sample).exclude(customer=case.customer_id)
-    peers = _score(others.filter(group.condition(case)), assessment.scorecard)
+    peers = rescore(others.filter(group.condition(case)), assessment.scorecard)
     if not peers.ids:
         return 0, []
     middles = [float(np.median(known)) if len(known := one[~np.isnan(one)]) else None for one in peers.values.T]
@@ -94,11 +102,21 @@ def scored(case: Case, assessment: Assessment) -> Assessment:
     return assessment
 
 
-def side_by_side(case: Case, other: Case) -> tuple[Workings, Workings, list[Contrast]]:
+def side_of(case: Case, policy: PolicyVersion, version: ModelVersion | None) -> Side:
+    if case.is_summary:
+        features, scorecard = stored_features(case), scorecard_of(version)
+        score = float(scorecard.score(features).round(1))
+        return Side(case, score, policy.policy.grade(score), case.recommendation, lines_of(features, scorecard), [])
+    workings = work_out_under(case, policy, version)
+    found, figures = scored(case, workings.assessment), list(workings.analysis.figures.values())
+    return Side(case, found.score, found.grade, found.recommendation, found.lines, figures)
+
+
+def side_by_side(case: Case, other: Case) -> tuple[Side, Side, list[Contrast]]:
     """Both cases as they stand, and their differences, largest first, which add up to the gap between the scores."""
     policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
-    mine, theirs = (work_out_under(one, policy, scorecard) for one in (case, other))
-    lines = zip(scored(case, mine.assessment).lines, scored(other, theirs.assessment).lines, strict=True)
+    mine, theirs = (side_of(one, policy, scorecard) for one in (case, other))
+    lines = zip(mine.lines, theirs.lines, strict=True)
     contrasts = [Contrast(line, rival.value, rival.points) for line, rival in lines]
     return mine, theirs, sorted(contrasts, key=lambda contrast: -abs(contrast.difference))
 
@@ -106,63 +124,7 @@ def side_by_side(case: Case, other: Case) -> tuple[Workings, Workings, list[Cont
 def similar_cases(case: Case, assessment: Assessment) -> list[tuple[Case, float]]:
     """Other customers' decided cases, likest first, each with the points by which it differs."""
     past = scored_cases(sample=case.customer.is_sample).filter(status__in=[Case.Status.APPROVED, Case.Status.DECLINED])
-    book = _score(past.exclude(customer=case.customer_id), assessment.scorecard)
+    book = rescore(past.exclude(customer=case.customer_id), assessment.scorecard)
     found = nearest(book.points, np.array([line.points for line in assessment.lines]), most=MOST_SIMILAR)
     cases = Case.objects.select_related("customer").in_bulk([book.ids[index] for index, _ in found])
     return [(cases[book.ids[index]], round(distance, 1)) for index, distance in found]
-
-
-@dataclass(frozen=True)
-class Group:
-    """Cases that scored as they did for the same reasons. `leans` are the features that set them apart, with points."""
-
-    cases: list[Case]
-    places: list[list[float]]
-    score: float
-    leans: list[tuple[str, float]]
-
-    @property
-    def name(self) -> str:
-        if not self.leans:
-            return "Typical of the portfolio"
-        title, points = self.leans[0]
-        return f"{'Strong' if points > 0 else 'Weak'} on {title.lower()}"
-
-    @property
-    def outcomes(self) -> int:
-        return sum(bool(case.outcome) for case in self.cases)
-
-    @property
-    def defaults(self) -> int:
-        return sum(case.outcome == Case.Outcome.DEFAULTED for case in self.cases)
-
-
-class Portfolio(NamedTuple):
-    groups: list[Group]
-    is_sample: bool
-
-
-def group_portfolio() -> Portfolio:
-    """The real cases, or the samples until there are real ones."""
-    sample = not scored_cases(sample=False).exists()
-    scorecard = scorecard_of(live_scorecard(sample=sample))
-    book = _score(scored_cases(sample=sample), scorecard)
-    if not book.points.size:
-        return Portfolio([], sample)
-    cases = Case.objects.select_related("customer").in_bulk(book.ids)
-    titles = [FEATURES[name].title for name in scorecard.curves]
-    places = lay_out(book.points).round(2)
-    groups = [
-        Group(
-            cases=[cases[book.ids[index]] for index in members],
-            places=places[members].tolist(),
-            score=round(float(book.points[members].sum(1).mean() + scorecard.base), 1),
-            leans=[
-                (titles[index], round(float(lean[index]), 1))
-                for index in np.argsort(-np.abs(lean))[:3]
-                if abs(lean[index]) >= LEAST_LEAN
-            ],
-        )
-        for members, lean in find_clusters(book.points)
-    ]
-    return Portfolio(groups, sample)

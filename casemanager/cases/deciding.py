@@ -1,16 +1,12 @@
-"""Decisions, second opinions, appeals and replays."""
+"""Deciding a case, and the second opinion that some decisions wait for."""
 
 import hashlib
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
 
+from casemanager.cases.appealing import open_appeal_of, who_may_hear
 from casemanager.cases.assessing import (
     coverages_of,
     live_scorecard,
@@ -20,14 +16,11 @@ from casemanager.cases.assessing import (
     work_out,
     work_out_under,
 )
-from casemanager.cases.models import Appeal, Case, Decision, PolicyVersion, Reliance, SecondOpinion
+from casemanager.cases.models import Case, Decision, PolicyVersion, Reliance, SecondOpinion
 from casemanager.cases.reports import cash_flow_report, full_report
 from casemanager.cases.timeline import lock, log
-from ml.cashflow.analysis import Analysis
-from ml.cashflow.flows import trace_flows
 from ml.errors import InputError
 from ml.scorecard.workings import Workings
-from transactions.access.roles import Can, users_who
 from transactions.web.errors import ConflictError
 
 Status = Case.Status
@@ -39,12 +32,16 @@ def fingerprint(workings: Workings) -> str:
     return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
 
 
+@transaction.atomic
 def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     """Freeze the case into `decision`, which comes with its case, verdict and reason, and the terms of an approval.
 
     An approval is assessed on its own terms. `seen` is the `fingerprint` of the case that the analyst was shown.
     """
     case = decision.case
+    lock(case)
+    decision.appeal = open_appeal_of(case)
+    _check_independent(decision, by)
     policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
     workings = work_out_under(case, policy, scorecard)
     if seen and seen != fingerprint(workings):
@@ -68,21 +65,18 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     decision.inputs, decision.rows = workings.freeze()
     decision.result = full_report(workings)
 
-    with transaction.atomic():
-        lock(case)
-        decision.appeal = open_appeal_of(case)
-        _check_independent(decision, by)
-        decision.needs_second = (decision.is_override or over_limit) and _second_analysts(decision).exists()
-        decision.save()
-        statements = {coverage.statement_id for coverage in coverages_of(case)}
-        Reliance.objects.bulk_create(Reliance(decision=decision, statement_id=pk) for pk in statements)
-        summarise(case, workings)
-        summary = f"Decided to {decision.verdict}" + (", against the recommendation" if decision.is_override else "")
-        log(case, "decide", summary, by=by, text=decision.reason, decision=decision.pk, checksum=decision.checksum)
-        if decision.needs_second:
-            _set_status(case, Status.AWAITING)
-        else:
-            _put_in_force(case, decision)
+    others = who_may_hear(decision.appeal).exclude(pk=by.pk)
+    decision.needs_second = (decision.is_override or over_limit) and others.exists()
+    decision.save()
+    statements = {coverage.statement_id for coverage in coverages_of(case)}
+    Reliance.objects.bulk_create(Reliance(decision=decision, statement_id=pk) for pk in statements)
+    summarise(case, workings)
+    summary = f"Decided to {decision.verdict}" + (", against the recommendation" if decision.is_override else "")
+    log(case, "decide", summary, by=by, text=decision.reason, decision=decision.pk, checksum=decision.checksum)
+    if decision.needs_second:
+        _set_status(case, Status.AWAITING)
+    else:
+        _put_in_force(case, decision)
     return decision
 
 
@@ -100,21 +94,9 @@ def _settle_terms(decision: Decision) -> None:
         raise InputError("An approval needs an amount above zero, and its fees cannot be negative.")
 
 
-def open_appeal_of(case: Case) -> Appeal | None:
-    return case.appeals.filter(decision=case.decision_id).select_related("decision__by").first()
-
-
-def _first_deciders(decision: Decision) -> list[int]:
-    return [decision.appeal.decision.by_id] if decision.appeal else []
-
-
 def _check_independent(decision: Decision, analyst: User) -> None:
-    if analyst.pk in _first_deciders(decision):
+    if decision.appeal and decision.appeal.decision.by_id == analyst.pk:
         raise InputError("You made the decision that is being appealed, so another analyst must decide the appeal.")
-
-
-def _second_analysts(decision: Decision) -> QuerySet[User]:
-    return users_who(Can.DECIDE).exclude(pk__in=[decision.by_id, *_first_deciders(decision)])
 
 
 def _set_status(case: Case, status: Case.Status) -> None:
@@ -156,53 +138,3 @@ def _check_no_new_holds(decision: Decision) -> None:
     weighed = {hold["key"] for hold in decision.result["assessment"]["holds"]}
     if new := [hold.reason for hold in work_out(decision.case).assessment.holds if hold.key not in weighed]:
         raise ConflictError(f"This is new since the approval was made, so send it back: {' '.join(new)}")
-
-
-@transaction.atomic
-def appeal(case: Case, *, grounds: str, by: User) -> Appeal:
-    lock(case, expecting=[Status.DECLINED])
-    lodged = Appeal.objects.create(
-        case=case, decision=case.decisions.in_force().only("pk").get(), grounds=grounds, by=by
-    )
-    _set_status(case, Status.APPEALED)
-    log(case, "appeal", "Lodged the applicant's appeal", by=by, text=grounds, appeal=lodged.pk)
-    return lodged
-
-
-def relabelled_since(decision: Decision, analysis: Analysis) -> pl.DataFrame:
-    """The rows of `analysis` that count differently from how they did in `decision`."""
-    then = trace_flows(decision.thaw().books).rows.select("id", "flow")
-    return analysis.rows.join(then, on="id", how="semi").join(then, on=["id", "flow"], how="anti")
-
-
-class Difference(NamedTuple):
-    path: str
-    stored: Any
-    replayed: Any
-
-
-@dataclass(frozen=True)
-class Replay:
-    """`intact` is whether the stored decision still matches its checksum."""
-
-    intact: bool
-    differences: list[Difference]
-
-    @property
-    def matches(self) -> bool:
-        return self.intact and not self.differences
-
-
-def replay(decision: Decision) -> Replay:
-    """Work the decision through again from its frozen rows, policy and scorecard. Nothing that is live is read."""
-    if decision.digest() != decision.checksum:
-        return Replay(intact=False, differences=[])
-    return Replay(intact=True, differences=list(_differences("", decision.result, full_report(decision.thaw()))))
-
-
-def _differences(path: str, stored: Any, replayed: Any) -> Iterator[Difference]:
-    if isinstance(stored, dict) and isinstance(replayed, dict):
-        for key, value in stored.items():
-            yield from _differences(f"{path}.{key}".lstrip("."), value, replayed.get(key))
-    elif stored != replayed:
-        yield Difference(path, stored, replayed)

@@ -144,6 +144,10 @@ class OtherCaseForm(forms.Form):
 
 
 class PolicyForm(forms.Form):
+    lender_name = forms.CharField(label="Lender's name", required=False, max_length=200, help_text="It heads letters.")
+    lender_contact = paragraph(
+        "Lender's contact details", required=False, help_text="The address, phone or email for questions and appeals."
+    )
     cover_floor = forms.FloatField(label="Least cover", min_value=0.1, max_value=10)
     most_lenders = forms.IntegerField(label="Most active lenders", min_value=0, max_value=99)
     decline_below = forms.FloatField(label="Decline a score below", min_value=-100, max_value=200)

@@ -8,6 +8,7 @@ import polars as pl
 from ml.cashflow.analysis import Analysis
 from ml.cashflow.figures import FLOW_NAMES
 from ml.cashflow.transfers import Pair
+from ml.cashflow.verifying import SIGNS
 from transactions.ledger.models import Category, Transaction
 
 # One payer's rows that count in one way.
@@ -25,6 +26,9 @@ class Listed(NamedTuple):
     pair: Pair | None
     can_be_one_off: bool
     is_one_off: bool
+    sign: str
+    earlier_category: str
+    earlier_flow: str
 
 
 def fetch(ids: Sequence[int]) -> dict[int, Transaction]:
@@ -37,23 +41,25 @@ def categories_by_direction() -> dict[bool, list[Category]]:
 
 
 def listed(analysis: Analysis, rows: pl.DataFrame) -> list[Listed]:
+    """`rows` may have `earlier_category` and `earlier_flow`."""
     transactions, choices = fetch(rows["id"].to_list()), categories_by_direction()
+    names = dict(Category.objects.values_list("code", "name")) if "earlier_category" in rows else {}
     pairs = {leg: pair for pair in analysis.transfers.pairs for leg in pair[:2]}
     alike = analysis.rows.group_by(ALIKE).len("alike")
-    shown = rows.join(alike, on=ALIKE, maintain_order="left").select(
-        "id", "amount", "flow", "alike", "surplus", "one_off"
-    )
     return [
         Listed(
-            transactions[pk],
-            amount,
-            FLOW_NAMES[flow],
-            choices[amount >= 0],
-            count,
-            pairs.get(pk),
-            bool(surplus),
-            one_off,
+            transaction=transactions[row["id"]],
+            amount=row["amount"],
+            counted_as=FLOW_NAMES[row["flow"]],
+            choices=choices[row["amount"] >= 0],
+            alike=row["alike"],
+            pair=pairs.get(row["id"]),
+            can_be_one_off=bool(row["surplus"]),
+            is_one_off=row["one_off"],
+            sign=SIGNS.get(row["sign"], ""),
+            earlier_category=names.get(row.get("earlier_category", ""), ""),
+            earlier_flow=FLOW_NAMES.get(row.get("earlier_flow", ""), ""),
         )
-        for pk, amount, flow, count, surplus, one_off in shown.iter_rows()
-        if pk in transactions
+        for row in rows.join(alike, on=ALIKE, maintain_order="left").iter_rows(named=True)
+        if row["id"] in transactions
     ]

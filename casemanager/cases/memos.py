@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.http import FileResponse
 
 from casemanager.cases.assessing import assess_now
-from casemanager.cases.models import Case, Decision
+from casemanager.cases.models import Case, Decision, PolicyVersion
 from casemanager.cases.reports import MONTH_COLUMNS, Json, full_report
 from ml.cashflow.figures import DEFINITIONS, FLOW_NAMES
 from ml.errors import InputError
@@ -39,6 +39,8 @@ class Month(NamedTuple):
 
 
 class Letter(NamedTuple):
+    lender_name: str
+    lender_contact: str
     reasons: list[str]
     smallest_change: str
     smaller_loan: str
@@ -52,7 +54,10 @@ def letter(decision: Decision) -> Letter:
     assessment = decision.result["assessment"]
     failed = assessment["on_the_numbers"] != Recommendation.APPROVE
     remedies = [] if assessment["holds"] else assessment["remedies"]
+    policy = PolicyVersion.objects.in_force().policy  # An applicant needs today's contact, even from an old letter.
     return Letter(
+        lender_name=policy.lender_name,
+        lender_contact=policy.lender_contact,
         reasons=(failed and assessment["weaknesses"]) or [UNSPECIFIC_REASON],
         smallest_change=remedies[0]["words"] if remedies else "",
         smaller_loan=next((remedy["words"] for remedy in remedies[1:] if remedy["change"] == "amount"), ""),
@@ -148,6 +153,7 @@ def _summary(contents: Json) -> list[Sequence[Any]]:
         ("Recommendation", assessment["recommendation"]),
         *(("Reason", reason) for reason in assessment["reasons"]),
         *(("Flag", flag["title"]) for flag in contents["report"]["flags"]),
+        *((f"To verify: {one['title'].lower()}", _number(one["amount"])) for one in contents["report"]["to_verify"]),
         *(("Adjustment", adjustment) for adjustment in contents["adjustments"]),
         *(("Ask for", wanted) for wanted in contents["report"]["ask_for"]),
     ]

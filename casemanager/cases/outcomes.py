@@ -18,6 +18,7 @@ from ml.cashflow.loans import implied_rate
 from ml.errors import InputError
 from transactions.audit.trail import record
 from transactions.ledger.models import Customer
+from transactions.ledger.pacing import take_turn
 
 LARGEST_FILE = 20 * 2**20
 Loan = dict[str, Any]
@@ -36,9 +37,8 @@ def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> Imported:
     table = read_columns(upload.read(), needed=["defaulted"], also=ProtectedAttribute.Name.values)
     refuse(table, pl.col("amount") <= 0, "amount should be above zero")
     refuse(table, pl.col("application_id").str.len_chars() > 100, "application_id is over 100 characters")
-    identity = pl.coalesce("application_id", pl.concat_str("customer", "date", "amount", separator="|"), "line")
-    refuse(table, ~identity.is_first_distinct(), "this loan is also on an earlier line")
     with transaction.atomic():
+        take_turn("importing outcomes")  # Or two imports of one table would each find its loans missing.
         book = _Book(by)
         added: list[Case] = []
         updated: list[Case] = []
@@ -66,6 +66,7 @@ class _Book:
 
     def __init__(self, by: User) -> None:
         self.by = by
+        self.found: set[object] = set()
         self.usual_rate = PolicyVersion.objects.in_force().policy.usual_rate
         self.customers: dict[str, set[int]] = defaultdict(set)
         for pk, *names in Customer.objects.values_list("pk", "name", "abn"):
@@ -87,6 +88,10 @@ class _Book:
         case = self.by_application.get(loan["application_id"]) or self._requested(loan)
         if case.status != Case.Status.APPROVED:
             raise InputError(f"Line {loan['line']}: {case} is {case.get_status_display().lower()}, so it has no loan.")
+        identity = case.pk or case.application_id or (case.customer_id, case.applied_on, case.amount)
+        if identity in self.found:
+            raise InputError(f"Line {loan['line']}: this loan is also on an earlier line.")
+        self.found.add(identity)
         return case
 
     def _requested(self, loan: Loan) -> Case:

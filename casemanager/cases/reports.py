@@ -10,6 +10,8 @@ from ml.cashflow.analysis import Analysis
 from ml.cashflow.doubt import Range
 from ml.cashflow.figures import DEFINITIONS, Unit
 from ml.cashflow.positions import Position
+from ml.cashflow.verifying import SIGNS
+from ml.scorecard.assessment import Verified
 from ml.scorecard.remedies import Remedy
 from ml.scorecard.workings import Workings
 from transactions.formats.money import to_text
@@ -48,6 +50,10 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
         + [f"The contract for the loan from {position.lender.title()}" for position in analysis.unpriced_positions],
         "gaps": [{"account": names[key], "start": str(start), "end": str(end)} for key, start, end in coverage.gaps],
         "bridge": [{"step": flow.value, "amount": to_text(amount)} for flow, amount in analysis.bridge],
+        "to_verify": [
+            {"sign": sign, "title": SIGNS[sign], "rows": rows, "amount": to_text(amount)}
+            for sign, rows, amount in analysis.to_verify
+        ],
         "positions": [_position(position) for position in analysis.positions if adds_up],
         "flags": [
             {
@@ -103,12 +109,17 @@ def assessment_report(workings: Workings) -> Json:
         "points": [line._asdict() for line in assessment.lines],
         "monthly_repayment": to_text(loan.monthly_repayment) if loan else None,
         "holds": [hold._asdict() for hold in assessment.holds],
+        "without_revenue_to_verify": assessment.verified and _verified(assessment.verified),
         "weaknesses": assessment.weaknesses,
         "remedies": [_remedy(remedy) for remedy in workings.remedies],
         "unreviewed": certainty.unreviewed,
         "chance_of_change": certainty.chance_of_change,
         "safe_to_stop": certainty.safe_to_stop,
     }
+
+
+def _verified(verified: Verified) -> Json:
+    return verified._asdict() | {"recommendation": verified.recommendation.value}
 
 
 def _remedy(remedy: Remedy) -> Json:

@@ -1,14 +1,18 @@
-"""Sample cases: healthy, stacked, tampered, too short to score, and declined but approved on appeal."""
+"""Sample cases, one for each turn that a case can take."""
 
+from datetime import date, timedelta
 from decimal import Decimal
 
 import polars as pl
 from django.contrib.auth.models import User
 
-from casemanager.cases import deciding, workflow
-from casemanager.cases.assessing import assess_now
+from casemanager.cases import appealing, deciding, tasks, workflow
+from casemanager.cases.assessing import assess_now, work_out
 from casemanager.cases.models import Case, Decision
-from ml.simulator.simulate import simulate
+from casemanager.cases.sample_loans import add_past_loans
+from ml.cashflow.trends import trend_and_volatility
+from ml.simulator.business import Business
+from ml.simulator.simulate import Simulation, simulate
 from transactions.access.roles import Role
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.ledger.samples import SampleCustomer, sample_user
@@ -17,63 +21,98 @@ from transactions.statements.samples import import_business
 
 FORGED_BY = 3000_00
 SMALLEST_LOAN = 1000_00
+# What a business's year looks like depends on the date of the install, so a few are simulated to choose from.
+CANDIDATES = 8
 
 
 def add_samples(samples: list[SampleCustomer]) -> None:
-    analyst = sample_user(Role.ANALYST)
-    by_scenario = {sample.business.scenario.value: sample for sample in samples}
-    healthy = _open(by_scenario["healthy"].customer, "Equipment for a second site", by=analyst)
-    _ask_for(healthy, _largest_affordable(healthy) // 3, by=analyst)
-    stacked = _open(by_scenario["stacked"].customer, "Working capital", by=analyst)
-    _ask_for(stacked, by_scenario["stacked"].business.loan_amount, by=analyst)
+    add_past_loans()
+    tasks.fit_scorecard.enqueue(by=sample_user(Role.ANALYST), sample=True)
+    open_cases(samples)
 
+
+def open_cases(samples: list[SampleCustomer]) -> None:
+    """Approved on appeal, under appeal, stacked, inflated, tampered with, and healthy."""
     end = max(sample.rows["date"][-1] for sample in samples)
-    simulation = simulate(customers=2, seed=31, end=end, scenarios=["healthy"], industry="Carpentry", bank="CommBank")
-    forger, wronged = simulation.businesses
-    takings = (pl.col("customer") == forger.customer) & (pl.col("category") == "INCOME_INVOICE")
-    forged = takings & (takings.cum_sum() == takings.sum() // 2)
-    rows = simulation.rows.with_columns(pl.col("amount") + forged * FORGED_BY)
-    tampered = _open(import_business(forger, rows).customer, "A vehicle", by=analyst)
-    _ask_for(tampered, _largest_affordable(tampered) // 2, by=analyst)
-    _decline_then_uphold_appeal(import_business(wronged, rows), first=analyst, second=sample_user(Role.ANALYST, 2))
+    simulation = simulate(customers=CANDIDATES, seed=31, end=end, scenarios=["healthy"], bank="CommBank")
+    healthy, *others = sorted(simulation.businesses, key=lambda business: -_steady_growth(business, simulation))
+    upheld, appealed, forger, *_ = sorted(others, key=lambda business: -_largest_payer_share(business, simulation))
+
+    _uphold(*_decline_wrongly(import_business(upheld, simulation.rows), "Stock for a new contract"))
+    _decline_wrongly(import_business(appealed, simulation.rows), "Replacing worn equipment")
+    by_scenario = {sample.business.scenario.value: sample for sample in samples}
+    _open(by_scenario["stacked"].customer, "Working capital", amount=by_scenario["stacked"].business.loan_amount)
+    if inflated := by_scenario.get("fraud"):
+        _open(inflated.customer, "Expansion", share=0.7)
+    _open(import_business(forger, _forged(forger, simulation.rows)).customer, "A vehicle", share=0.5)
+    first_in_line = end + timedelta(days=1)
+    _open(import_business(healthy, simulation.rows).customer, "A second site", share=0.4, applied_on=first_in_line)
 
 
 def open_short_history(sample: SampleCustomer) -> None:
     """A case with too few months of statements to be scored, which lists what to ask the customer for."""
-    analyst = sample_user(Role.ANALYST)
-    _ask_for(_open(sample.customer, "Opening stock", by=analyst), sample.business.loan_amount, by=analyst)
+    _open(sample.customer, "Opening stock", amount=sample.business.loan_amount)
 
 
-def _open(customer: Customer, purpose: str, *, by: User) -> Case:
-    return workflow.save_case(Case(customer=customer, term_months=24, rate=Decimal("14.5"), purpose=purpose), by=by)
+def _revenue(business: Business, simulation: Simulation) -> pl.DataFrame:
+    return simulation.rows.filter(pl.col("category").str.starts_with("INCOME"), customer=business.customer)
 
 
-def _largest_affordable(case: Case) -> int:
-    return int(assess_now(case).analysis.value("largest_affordable_loan") or 0)
+def _steady_growth(business: Business, simulation: Simulation) -> float:
+    months = _revenue(business, simulation).sort("date").group_by_dynamic("date", every="1mo")
+    whole = months.agg(pl.col("amount").sum()).select("amount", pl.col("date").dt.days_in_month())[1:-1]
+    trend, volatility = trend_and_volatility(*whole.to_numpy().astype(float).T)
+    return float(min(trend, 0.2) - volatility)
 
 
-def _ask_for(case: Case, amount: int, *, by: User) -> None:
+def _invoices(rows: pl.DataFrame) -> pl.DataFrame:
+    """By payer, the largest last."""
+    return rows.filter(category="INCOME_INVOICE").group_by("party").agg(pl.col("amount").sum()).sort("amount", "party")
+
+
+def _largest_payer_share(business: Business, simulation: Simulation) -> float:
+    revenue = _revenue(business, simulation)
+    return float(_invoices(revenue)["amount"].tail(1).sum()) / float(revenue["amount"].sum())
+
+
+def _forged(business: Business, rows: pl.DataFrame) -> pl.DataFrame:
+    takings = (pl.col("customer") == business.customer) & pl.col("category").str.starts_with("INCOME")
+    return rows.with_columns(pl.col("amount") + (takings & (takings.cum_sum() == takings.sum() // 2)) * FORGED_BY)
+
+
+def _open(customer: Customer, purpose: str, *, amount: int = 0, share: float = 0, **request: date) -> Case:
+    """It asks for `amount`, or for a `share` of the most that it could afford."""
+    case = Case(customer=customer, term_months=24, rate=Decimal("14.5"), purpose=purpose, **request)
+    workflow.save_case(case, by=sample_user(Role.ANALYST))
+    amount = amount or int(share * (work_out(case).analysis.value("largest_affordable_loan") or 0))
     case.amount = max(amount // SMALLEST_LOAN, 1) * SMALLEST_LOAN
-    workflow.save_case(case, by=by)
+    case.save(update_fields=["amount"])
+    assess_now(case)
+    return case
 
 
-def _decline_then_uphold_appeal(sample: SampleCustomer, *, first: User, second: User) -> None:
-    """A bookkeeper takes the largest customer's payments for loans, and the appeal puts that right."""
-    case = _open(sample.customer, "Tools and stock for a new contract", by=first)
-    _ask_for(case, _largest_affordable(case) * 3 // 4, by=first)
-    invoices = sample.rows.filter(category="INCOME_INVOICE").group_by("party").agg("id", pl.col("amount").sum())
-    payer, ids, _ = invoices.sort("amount", "party").row(-1)
-    payments, categories = Transaction.objects.filter(pk__in=ids), Category.objects.in_bulk()
-    correct(payments, categories["FUNDING"], by=sample_user(Role.BOOKKEEPER), kind=Action.Kind.GROUP)
-    _decide(case, Decision.Verdict.DECLINE, "Too little is left after costs.", by=first, second=second)
-
-    deciding.appeal(case, grounds=f"{payer} is our largest customer, not a lender. Those are paid invoices.", by=first)
-    correct(payments, categories["INCOME_INVOICE"], by=second, kind=Action.Kind.GROUP, note="Invoices sighted.")
-    reason = f"The payments from {payer} match the invoices supplied, so they are revenue."
-    _decide(case, Decision.Verdict.APPROVE, reason, by=second, second=sample_user(Role.ANALYST, 3))
+def _decline_wrongly(sample: SampleCustomer, purpose: str) -> tuple[Case, list[int]]:
+    """A bookkeeper takes the largest customer's payments for loans, and the applicant appeals."""
+    case, analyst = _open(sample.customer, purpose, share=0.8), sample_user(Role.ANALYST)
+    payer = _invoices(sample.rows)["party"][-1]
+    payments = sample.rows.filter(category="INCOME_INVOICE", party=payer)["id"].to_list()
+    _label(payments, "FUNDING", by=sample_user(Role.BOOKKEEPER))
+    _decide(case, Decision.Verdict.DECLINE, "Too little is left after costs.", by=analyst)
+    appealing.lodge(case, grounds=f"{payer} is our largest customer, not a lender. Those are invoices.", by=analyst)
+    return case, payments
 
 
-def _decide(case: Case, verdict: Decision.Verdict, reason: str, *, by: User, second: User) -> None:
+def _uphold(case: Case, payments: list[int]) -> None:
+    analyst = sample_user(Role.ANALYST, 2)
+    _label(payments, "INCOME_INVOICE", by=analyst)
+    _decide(case, Decision.Verdict.APPROVE, "The payments match the invoices that were supplied.", by=analyst)
+
+
+def _label(rows: list[int], category: str, *, by: User) -> None:
+    correct(Transaction.objects.filter(pk__in=rows), Category.objects.get(pk=category), by=by, kind=Action.Kind.GROUP)
+
+
+def _decide(case: Case, verdict: Decision.Verdict, reason: str, *, by: User) -> None:
     decision = deciding.decide(Decision(case=case, verdict=verdict, reason=reason), by=by)
     if decision.needs_second:
-        deciding.give_second_opinion(decision, agrees=True, reason="", by=second)
+        deciding.give_second_opinion(decision, agrees=True, reason="", by=sample_user(Role.ANALYST, 3))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
-from casemanager.cases.assessing import live_scorecard, loan_of, scorecard_of, work_out
+from casemanager.cases.assessing import live_scorecard, loan_of, scorecard_of, stored_features, work_out
 from casemanager.cases.models import Case
 from ml.cashflow.shortfalls import Lack
 from ml.cashflow.trends import Floats
@@ -46,6 +46,12 @@ def as_at_application(case: Case) -> Workings:
     return workings.for_loan(loan) if loan else workings
 
 
+def _measure(case: Case) -> dict[str, Floats] | None:
+    workings = as_at_application(case)
+    lacks = {shortfall.lack for shortfall in workings.analysis.shortfalls}
+    return None if lacks & {Lack.NO_ROWS, Lack.CURRENCIES} else measure(workings.assessment.history)
+
+
 def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lambda _: None) -> PastLoans:
     """Loans with no earlier rows, or with rows in two currencies, cannot be measured and are left out."""
     cases = loans_with_outcomes(sample=sample).select_related("customer").order_by("pk")
@@ -53,9 +59,8 @@ def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lamb
     measured: dict[int, tuple[Mapping[str, Floats], bool]] = {}
     for done, case in enumerate(cases.iterator()):
         progress(done / total)
-        workings = as_at_application(case)
-        if not {Lack.NO_ROWS, Lack.CURRENCIES} & {shortfall.lack for shortfall in workings.analysis.shortfalls}:
-            measured[case.pk] = measure(workings.assessment.history), case.outcome == Case.Outcome.DEFAULTED
+        if values := stored_features(case) if case.is_summary else _measure(case):
+            measured[case.pk] = values, case.outcome == Case.Outcome.DEFAULTED
     features = {name: np.array([values[name] for values, _ in measured.values()], dtype=float) for name in FEATURES}
     defaulted = np.array([bad for _, bad in measured.values()], dtype=bool)
     return PastLoans(list(measured), features, defaulted, left_out=total - len(measured))

@@ -13,6 +13,7 @@ from ml.cashflow.flags import FLAGS
 from ml.cashflow.flows import FLOW, Flow, among
 from ml.cashflow.months import MONTH
 from ml.cashflow.shortfalls import spoken
+from ml.cashflow.verifying import SIGNS
 from transactions.web.forms import cleaned
 
 UNNUMBERED = "unnumbered"
@@ -23,6 +24,7 @@ class SelectionForm(forms.Form):
     figure = forms.ChoiceField(required=False, choices=[(key, one.title) for key, one in DEFINITIONS.items()])
     flow = forms.ChoiceField(required=False, choices=[(flow.value, name) for flow, name in FLOW_NAMES.items()])
     flag = forms.ChoiceField(required=False, choices=[(key, rule.title) for key, rule in FLAGS.items()])
+    sign = forms.ChoiceField(required=False, choices=list(SIGNS.items()))
     month = forms.DateField(required=False, input_formats=["%Y-%m"])
     day = forms.DateField(required=False, input_formats=["%Y-%m-%d"])
     account = forms.CharField(required=False)
@@ -57,6 +59,8 @@ def _condition(analysis: Analysis, name: str, value: Any) -> tuple[str, pl.Expr]
             return FLOW_NAMES[value], FLOW.eq(value)
         case "flag":
             return FLAGS[value]
+        case "sign":
+            return SIGNS[value], pl.col("sign").eq(value)
         case "month":
             return f"{value:%B %Y}", MONTH.eq(value)
         case "day":

@@ -18,6 +18,7 @@ from ml.cashflow.positions import Position, find_positions
 from ml.cashflow.shortfalls import Shortfall, find_shortfalls
 from ml.cashflow.transfers import Transfers
 from ml.cashflow.trends import trend_and_volatility
+from ml.cashflow.verifying import TO_VERIFY, with_signs
 from ml.enrichment.vocabulary import Channel, Kind
 
 Values = dict[str, int | float | None]
@@ -75,6 +76,14 @@ class Analysis:
         return [(flow, totals[flow]) for flow in BRIDGE if flow in totals]
 
     @property
+    def to_verify(self) -> list[tuple[str, int, int]]:
+        """Each sign that revenue shows, with its count of rows and their total, largest first."""
+        if not self.value("revenue_to_verify"):
+            return []
+        signs = self.rows.filter(TO_VERIFY).group_by("sign").agg(pl.len(), pl.col("amount").sum())
+        return signs.sort("amount", "sign", descending=True).rows()
+
+    @property
     def unpriced_positions(self) -> list[Position]:
         """Loans so new that no repayment has shown what they cost."""
         return [
@@ -97,6 +106,7 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
     positions = find_positions(flows.rows, end=coverage.end)
     payers = _payers(flows.rows)
     rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers)
+    rows = with_signs(rows, coverage)
     months = total_by_month(rows, coverage.days)
     shortfalls = find_shortfalls(books, rows, coverage, positions, request, standards)
 
@@ -171,6 +181,7 @@ def _totals(rows: pl.DataFrame, months: pl.DataFrame, coverage: Coverage, payers
         "gross_credits": int(rows["amount"].clip(lower_bound=0).sum()),
         "true_revenue": revenue,
         "monthly_revenue": round(revenue * 365 / 12 / coverage.length),
+        "revenue_to_verify": int(rows.filter(TO_VERIFY)["amount"].sum()),
         "funding": total["funding"],
         "operating_expenses": total["operating"],
         "profit": revenue - total["operating"],

@@ -107,8 +107,8 @@ def _chances(rows: pl.DataFrame, analysis: Analysis, standing: NDArray[np.int64]
 def _effects(rows: pl.DataFrame, analysis: Analysis) -> Floats:
     """What each row would add to each of `EFFECTS` under each outcome."""
     adjustments = analysis.request.adjustments
-    repayments = set(analysis.rows.filter(FLOW.eq(Flow.DEBT_SERVICE))["id"]) if analysis.positions else set()
-    known_cost: dict[int, float] = {}
+    repayments = set(analysis.rows.filter(FLOW.eq(Flow.DEBT_SERVICE))["id"])
+    known_cost = dict.fromkeys(repayments, 0.0)  # One that is in no position has added nothing to the debts.
     for position in analysis.positions:
         own = repayments.intersection(position.rows)
         cost = 0 if position.lender in adjustments.refinanced else position.yearly_cost

@@ -7,6 +7,7 @@ import polars as pl
 from ml.cashflow.books import CREDIT
 from ml.cashflow.flows import FLOW, GAMBLING, Flow
 from ml.cashflow.shortfalls import Lack
+from ml.cashflow.verifying import TO_VERIFY
 
 Unit = Literal["money", "count", "ratio", "share"]
 
@@ -48,6 +49,7 @@ DEFINITIONS = {
     "gross_credits": Definition("Gross credits", "money", CREDIT, _MONEY),
     "true_revenue": Definition("True revenue", "money", _REVENUE, _MONEY),
     "monthly_revenue": Definition("Revenue a month", "money", _REVENUE, _YEARLY),
+    "revenue_to_verify": Definition("Revenue to verify", "money", TO_VERIFY, _MONEY),
     "funding": Definition("Funding", "money", FLOW.eq(Flow.FUNDING), _MONEY),
     "operating_expenses": Definition("Operating expenses", "money", FLOW.eq(Flow.OPERATING), _SPENDING),
     "profit": Definition("Profit", "money", _PROFIT, _SPENDING | {Lack.NO_REVENUE}),

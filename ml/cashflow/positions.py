@@ -83,7 +83,7 @@ class _Payment(NamedTuple):
 def find_positions(rows: pl.DataFrame, *, end: date) -> list[Position]:
     """Dearest first. A repayment that bounced still shows that its loan is running."""
     repayment = (pl.col("role") == "debt_service") & FLOW.is_in([Flow.DEBT_SERVICE, Flow.RETURNED_DEBIT])
-    lent = rows.filter(repayment | FLOW.eq(Flow.FUNDING)).sort("date", "id")
+    lent = rows.filter(repayment | FLOW.eq(Flow.FUNDING)).sort("date", maintain_order=True)
     sure = pl.col("kind").is_in(LENDER_KINDS) | (pl.col("tag") == Tag.LOAN) | (repayment & ~UNREVIEWED)
     sure &= pl.col("tag") != Tag.OWNER
     lenders = _one_name_each(lent["payer"].unique().to_list())

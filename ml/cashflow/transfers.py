@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date
 from typing import NamedTuple
 
 import polars as pl
 
 from ml.cashflow.books import CREDIT, DEBIT, UNREVIEWED, Books
+from ml.cashflow.business_days import BUSINESS_DAY
 from ml.cashflow.wording import Wording, digits_of, holds_name, read_wording, same_number
 from ml.enrichment.vocabulary import Channel, Kind, Tag
 
@@ -19,7 +19,6 @@ CONFIRMED = "confirmed"
 _NEUTRAL = pl.col("role") == "neutral"
 # A person's label on a debit says as much as the bank's own wording does.
 WORDED_AS_OWN = (pl.col("tag") == Tag.OWN_TRANSFER) | (DEBIT & _NEUTRAL & ~UNREVIEWED)
-BUSINESS_DAY = pl.business_day_count(date(1900, 1, 1), pl.col("date"))
 
 
 class Pair(NamedTuple):

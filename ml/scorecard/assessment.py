@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from math import isnan
+from math import floor, isnan
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from ml.cashflow.analysis import Analysis
+from ml.cashflow.months import MONTH
+from ml.cashflow.trends import Floats
+from ml.cashflow.verifying import TO_VERIFY
 from ml.scorecard.features import FEATURES, History, measure
 from ml.scorecard.points import Scorecard, default_probability
 from ml.scorecard.policy import Policy, Recommendation
@@ -16,6 +20,7 @@ from ml.scorecard.policy import Policy, Recommendation
 MOST_WEAKNESSES = 4
 # A feature that costs fewer points than this is not worth giving as a reason.
 LEAST_LOSS = 1.0
+REVENUE_HOLD = "revenue:"
 
 
 class Hold(NamedTuple):
@@ -38,6 +43,14 @@ class Line(NamedTuple):
         return FEATURES[self.feature].title
 
 
+class Verified(NamedTuple):
+    """What the numbers say with none of the revenue that is still to be verified."""
+
+    cover: float | None
+    score: float
+    recommendation: Recommendation
+
+
 @dataclass(frozen=True)
 class Assessment:
     """A case that lacks something is not scored. `on_the_numbers` is the recommendation with every hold cleared."""
@@ -51,6 +64,11 @@ class Assessment:
     on_the_numbers: Recommendation
     findings: list[str]
     weaknesses: list[str]
+    verified: Verified | None = None
+
+    @property
+    def hangs_on_revenue(self) -> bool:
+        return any(hold.key.startswith(REVENUE_HOLD) for hold in self.holds)
 
     @property
     def reasons(self) -> list[str]:
@@ -97,7 +115,27 @@ def assess(
         return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, lacks, lacks)
 
     features = measure(history)
-    lines = [
+    lines = lines_of(features, scorecard)
+    shown, verdict = _judge(features, scorecard, policy)
+    failed = _failed_rules(analysis, history, policy)
+    verified = _verified(analysis, history, scorecard, policy)
+    standing += [hold for hold in _unverified_revenue(analysis, verdict, verified) if hold.key not in cleared]
+    return Assessment(
+        history=history,
+        scorecard=scorecard,
+        policy=policy,
+        lines=lines,
+        score=shown,
+        holds=standing,
+        on_the_numbers=verdict,
+        findings=_findings(analysis, policy, shown, failed),
+        weaknesses=_weaknesses(lines if shown < policy.approve_from else [], first=list(failed)),
+        verified=verified,
+    )
+
+
+def lines_of(features: dict[str, Floats], scorecard: Scorecard) -> list[Line]:
+    return [
         Line(
             feature=name,
             value=None if isnan(features[name]) else round(float(features[name]), 4),
@@ -106,21 +144,32 @@ def assess(
         )
         for name, points in scorecard.points(features).items()
     ]
+
+
+def _judge(features: dict[str, Floats], scorecard: Scorecard, policy: Policy) -> tuple[float, Recommendation]:
     score = scorecard.score(features)
-    verdict = policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"]).item()
-    shown = float(score.round(1))
-    failed = _failed_rules(analysis, policy)
-    return Assessment(
-        history=history,
-        scorecard=scorecard,
-        policy=policy,
-        lines=lines,
-        score=shown,
-        holds=standing,
-        on_the_numbers=Recommendation(verdict),
-        findings=_findings(analysis, policy, shown, failed),
-        weaknesses=_weaknesses(lines if shown < policy.approve_from else [], first=list(failed)),
-    )
+    verdict = policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
+    return float(score.round(1)), Recommendation(verdict.item())
+
+
+def _verified(analysis: Analysis, history: History, scorecard: Scorecard, policy: Policy) -> Verified | None:
+    if not analysis.value("revenue_to_verify"):
+        return None
+    doubted = analysis.rows.filter(TO_VERIFY).group_by(MONTH).agg(pl.col("amount", "surplus").sum())
+    by_month = analysis.months.select("month").join(doubted, on="month", how="left", maintain_order="left")
+    features = measure(history.without(*by_month.drop("month").fill_null(0).to_numpy().T))
+    cover = None if isnan(features["cover"]) else floor(features["cover"] * 100) / 100
+    return Verified(cover, *_judge(features, scorecard, policy))
+
+
+def _unverified_revenue(analysis: Analysis, verdict: Recommendation, verified: Verified | None) -> list[Hold]:
+    best_first = list(Recommendation)
+    if verified is None or best_first.index(verified.recommendation) <= best_first.index(verdict):
+        return []
+    ids, total = analysis.rows.filter(TO_VERIFY)["id"].to_list(), int(analysis.value("revenue_to_verify") or 0)
+    amount = f"{analysis.currency} {round(total / 100):,}".strip()
+    reason = f"Revenue of {amount} needs verifying: without it, the numbers say to {verified.recommendation}."
+    return [Hold(f"{REVENUE_HOLD}{max(ids)}", reason)]
 
 
 def _missing_accounts(analysis: Analysis, policy: Policy) -> list[Hold]:
@@ -145,13 +194,13 @@ def _new_advances(analysis: Analysis) -> list[Hold]:
     ]
 
 
-def _failed_rules(analysis: Analysis, policy: Policy) -> dict[str, str]:
+def _failed_rules(analysis: Analysis, history: History, policy: Policy) -> dict[str, str]:
     """The reason for each feature that declines the case by itself."""
     failed = {}
     cover = analysis.value("debt_service_cover")
     if cover is not None and cover < policy.cover_floor:
         failed["cover"] = f"Cover of {cover:.2f} is below the floor of {policy.cover_floor:.2f}."
-    if (lenders := float(History.of(analysis).lenders)) > policy.most_lenders:
+    if (lenders := float(history.lenders)) > policy.most_lenders:
         failed["lenders"] = f"{lenders:.0f} lenders are being repaid, and the policy allows {policy.most_lenders}."
     return failed
 

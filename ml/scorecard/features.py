@@ -123,6 +123,11 @@ class History:
             months[name] = months[name] + np.outer(change, shape / shape.sum())
         return replace(self, months=months, debt_cost=np.maximum(self.debt_cost + debt_cost, 0))
 
+    def without(self, revenue: Floats, surplus: Floats) -> Self:
+        """Had these amounts, one for each month, never come in. The balances stay as they were."""
+        taken = {"revenue": revenue, "money_in": revenue, "surplus": surplus}
+        return replace(self, months=self.months | {name: self.months[name] - less for name, less in taken.items()})
+
 
 def measure(history: History) -> dict[str, Floats]:
     """Each of `FEATURES`, all of one shape."""

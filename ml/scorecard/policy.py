@@ -20,7 +20,8 @@ class Recommendation(StrEnum):
 class Policy(Standards):
     """`material_share` is the share of revenue that must pass to or from a missing account before it holds up a case.
 
-    An approval of more than `second_analyst_above` cents needs a second analyst.
+    An approval of more than `second_analyst_above` cents needs a second analyst. Letters to applicants are headed
+    with `lender_name` and `lender_contact`.
     """
 
     approve_from: float = 60
@@ -30,6 +31,8 @@ class Policy(Standards):
     most_lenders: int = 2
     material_share: float = 0.05
     second_analyst_above: int = 150_000_00
+    lender_name: str = ""
+    lender_contact: str = ""
 
     def grade(self, score: float) -> str:
         floors = {"A": self.grade_a_from, "B": self.grade_b_from, "C": self.approve_from, "D": self.decline_below}

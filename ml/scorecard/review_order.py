@@ -34,21 +34,22 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True)
 class Certainty:
-    """`chance_of_change` is None for a case that cannot be scored yet."""
+    """`chance_of_change` is None for a case that cannot be scored yet. It is about categories alone."""
 
     unreviewed: int
     chance_of_change: float | None
+    hangs_on_revenue: bool = False
 
     @property
     def safe_to_stop(self) -> bool:
-        return self.chance_of_change is not None and self.chance_of_change < SAFE_CHANCE
+        return self.chance_of_change is not None and self.chance_of_change < SAFE_CHANCE and not self.hangs_on_revenue
 
 
 def judge_certainty(assessment: Assessment, doubt: Doubt) -> Certainty:
     if assessment.score is None:
         return Certainty(doubt.unreviewed, None)
     changed = assessment.recommend(assessment.history.shifted(doubt.draws)) != assessment.on_the_numbers
-    return Certainty(doubt.unreviewed, round(float(changed.mean()), 3))
+    return Certainty(doubt.unreviewed, round(float(changed.mean()), 3), assessment.hangs_on_revenue)
 
 
 def order_questions(analysis: Analysis, assessment: Assessment, doubt: Doubt) -> list[Question]:

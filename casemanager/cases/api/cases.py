@@ -12,13 +12,25 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from casemanager.cases import adjusting, comparing, deciding, forms, memos, outcomes, reports, tasks, workflow
+from casemanager.cases import (
+    adjusting,
+    appealing,
+    comparing,
+    deciding,
+    forms,
+    memos,
+    outcomes,
+    reports,
+    tasks,
+    workflow,
+)
 from casemanager.cases import serializers as shapes
 from casemanager.cases.api.schema import OBJECT, REPORT, Serializer, created, listing, posting
 from casemanager.cases.applications import receive_application
 from casemanager.cases.assessing import any_of, assess_now, balance_checks
 from casemanager.cases.filters import CaseFilter
 from casemanager.cases.models import Case, Decision
+from casemanager.cases.portfolio import group_portfolio
 from casemanager.cases.scorecards import only_samples_have_outcomes
 from casemanager.cases.selecting import SelectionForm, select
 from casemanager.cases.views.cases import download
@@ -117,7 +129,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     def compare(self, request: Request, pk: str) -> Response:
         other = get_object_or_404(self.get_queryset(), pk=cleaned(forms.OtherCaseForm(request.query_params))["other"])
         mine, theirs, contrasts = comparing.side_by_side(self.get_object(), other)
-        scores = {"score": mine.assessment.score, "other_score": theirs.assessment.score}
+        scores = {"score": mine.score, "other_score": theirs.score}
         return Response(scores | {"features": [contrast.as_json() for contrast in contrasts]})
 
     @extend_schema(
@@ -233,7 +245,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @appeals.mapping.post
     def appeal(self, request: Request, pk: str) -> Response:
         asked = validated(shapes.AppealSerializer, request)
-        return created(shapes.AppealSerializer, deciding.appeal(self.get_object(), **asked, by=api_user(request)))
+        return created(shapes.AppealSerializer, appealing.lodge(self.get_object(), **asked, by=api_user(request)))
 
     @extend_schema(responses=OpenApiTypes.BINARY)
     @action(detail=True)
@@ -245,7 +257,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @action(detail=False)
     def portfolio(self, request: Request) -> Response:
         """The cases, clustered by why they scored as they did."""
-        groups = comparing.group_portfolio().groups
+        groups = group_portfolio().groups
         return Response(
             {
                 "groups": [

@@ -4,7 +4,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from casemanager.cases import deciding, memos
+from casemanager.cases import deciding, memos, replaying
 from casemanager.cases import serializers as shapes
 from casemanager.cases.api.schema import REPORT, created, posting
 from casemanager.cases.filters import DecisionFilter
@@ -23,7 +23,7 @@ class DecisionViewSet(VisibleViewSet[Decision]):
     @REPORT
     @action(detail=True)
     def replay(self, request: Request, pk: str) -> Response:
-        replay = deciding.replay(self.get_object())
+        replay = replaying.replay(self.get_object())
         differences = [difference._asdict() for difference in replay.differences]
         return Response({"matches": replay.matches, "intact": replay.intact, "differences": differences})
 

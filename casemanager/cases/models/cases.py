@@ -1,4 +1,5 @@
 import uuid
+from functools import cached_property
 from typing import Self
 
 from django.contrib.auth.models import User
@@ -8,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ml.scorecard.policy import Recommendation
-from transactions.access.roles import Can
+from transactions.access.querysets import OverseenQuerySet
 from transactions.ledger.models import Account, Customer
 
 RECOMMENDATIONS = [(choice.value, choice.capitalize()) for choice in Recommendation]
@@ -16,10 +17,7 @@ TERM_LIMITS = [MinValueValidator(1), MaxValueValidator(360)]
 RATE_LIMITS = [MinValueValidator(0), MaxValueValidator(200)]
 
 
-class CaseQuerySet(models.QuerySet["Case"]):
-    def visible_to(self, user: User) -> Self:
-        return self if user.has_perm(Can.VIEW_ALL) else self.none()
-
+class CaseQuerySet(OverseenQuerySet["Case"]):
     def open(self) -> Self:
         return self.filter(status__in=Case.OPEN)
 
@@ -93,6 +91,11 @@ class Case(models.Model):
     @property
     def is_workable(self) -> bool:
         return self.status in self.WORKABLE
+
+    @cached_property
+    def is_summary(self) -> bool:
+        """Whether it is one of the samples' past loans, which have features but no statements."""
+        return bool(self.outcome) and self.customer.is_sample and not self.customer.accounts.exists()
 
     def adjustments_in_words(self) -> list[str]:
         """Leaving an account out counts as one, since its spending, debts and holds go with it."""

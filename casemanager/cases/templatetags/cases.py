@@ -6,12 +6,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import template
+from django.template.defaultfilters import floatformat
+from django.urls import reverse
 from django.utils.html import format_html
 
 from casemanager.cases.charts import rows_url
 from casemanager.cases.models import Case
+from casemanager.cases.selecting import UNNUMBERED
+from ml.cashflow.verifying import SIGNS
+from ml.scorecard.assessment import Hold
 from ml.scorecard.features import FEATURES, Feature
 from transactions.formats.money import to_cents
+from transactions.ledger.models import Statement, Transaction
 from transactions.web.templatetags.web import badge, money, percent
 
 register = template.Library()
@@ -72,11 +78,48 @@ def feature(name: str) -> Feature:
 
 
 @register.filter
+def sign_title(sign: str) -> str:
+    return SIGNS[sign]
+
+
+@register.filter
 def iso_date(text: str | None) -> date | None:
     return date.fromisoformat(text) if text else None
+
+
+@register.filter
+def setting(value: float | str) -> str:
+    """One of the policy's. An amount comes as text, as a name does."""
+    return floatformat(value, "-2g") or str(value) or "not given"
+
+
+@register.simple_tag
+def behind_hold(case: Case, hold: Hold) -> str:
+    """The page with what an analyst should look at before clearing `hold`."""
+    kind, _, target = hold.key.partition(":")
+    customer = case.customer_id
+    match kind:
+        case "revenue":
+            return f"{rows_url(case)}?figure=revenue_to_verify"
+        case "account":
+            return f"{rows_url(case)}?missing={target or UNNUMBERED}"
+        case "advance":
+            return Transaction(pk=int(target)).get_absolute_url()
+        case "break":
+            return Statement.objects.get(coverages=target).get_absolute_url()
+        case "edited" | "unready":
+            return Statement(pk=int(target)).get_absolute_url()
+        case "alerts":
+            return f"{reverse('alerts:list')}?customer={customer}"
+        case "fraud":
+            return f"{reverse('alerts:marks')}?customer={customer}&verdict=fraud"
+        case _:
+            return case.customer.get_absolute_url()
 
 
 @register.simple_tag
 def behind(case: Case, text: Any, **parameters: object) -> str:
     """`text`, as a link to the rows that `parameters` select."""
+    if case.is_summary:
+        return format_html("{}", text)
     return format_html('<a class="behind" href="{}?{}">{}</a>', rows_url(case), urlencode(parameters), text)

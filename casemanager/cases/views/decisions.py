@@ -6,7 +6,7 @@ from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from casemanager.cases import deciding, forms, memos
+from casemanager.cases import appealing, deciding, forms, memos, replaying
 from casemanager.cases.assessing import assess_now
 from casemanager.cases.listing import listed
 from casemanager.cases.models import Decision
@@ -55,7 +55,7 @@ def decision_detail(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def replay(request: UserRequest, pk: int) -> HttpResponse:
-    return render(request, "cases/panels/replay.html", {"replay": deciding.replay(visible_decision(request, pk))})
+    return render(request, "cases/panels/replay.html", {"replay": replaying.replay(visible_decision(request, pk))})
 
 
 @Requires(write=Can.DECIDE)
@@ -84,7 +84,7 @@ def lodge_appeal(request: UserRequest, pk: int) -> HttpResponse:
     case, form = visible_case(request, pk), forms.AppealForm(posted(request))
     if form.is_valid():
         with showing_errors(form):
-            deciding.appeal(case, grounds=form.cleaned_data["grounds"], by=request.user)
+            appealing.lodge(case, grounds=form.cleaned_data["grounds"], by=request.user)
             return redirect("cases:appeal", pk)
     intro = "The decision stays on record as it was made. An analyst other than the one who made it decides the appeal."
     return form_page(request, form, title=f"Appeal for {case.customer}", submit="Lodge appeal", intro=intro)
@@ -98,7 +98,7 @@ def appeal(request: UserRequest, pk: int) -> HttpResponse:
         raise Http404
     workings = assess_now(case)
     analysis, then, now = workings.analysis, lodged.decision.result, full_report(workings)
-    changed = deciding.relabelled_since(lodged.decision, analysis)
+    changed = appealing.relabelled_since(lodged.decision, analysis)
     context = {
         "appeal": lodged,
         "ruling": Decision.objects.in_force().filter(appeal=lodged).defer("rows", "inputs", "result").first(),

@@ -9,10 +9,11 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from casemanager.cases import adjusting, charts, forms
-from casemanager.cases.assessing import assess_now, coverages_of
+from casemanager.cases.assessing import assess_now, coverages_of, live_scorecard
+from casemanager.cases.comparing import side_of
 from casemanager.cases.listing import categories_by_direction, fetch
 from casemanager.cases.memos import month_table
-from casemanager.cases.models import Adjustment, Case
+from casemanager.cases.models import Adjustment, Case, PolicyVersion
 from casemanager.cases.reports import cash_flow_report
 from casemanager.cases.selecting import select
 from casemanager.cases.views.pages import HEADLINES, back, case_page, headlines, page_of, page_of_rows, visible_case
@@ -40,6 +41,9 @@ class Step(NamedTuple):
 @Requires(read=Can.VIEW_ALL)
 def overview(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
+    if case.is_summary:
+        side = side_of(case, PolicyVersion.objects.in_force(), live_scorecard(sample=True))
+        return case_page(request, case, "summary", {"side": side})
     workings = assess_now(case)
     analysis = workings.analysis
     report = cash_flow_report(analysis, {})

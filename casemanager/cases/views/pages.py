@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from casemanager.cases.appealing import open_appeal_of, who_may_hear
 from casemanager.cases.listing import listed
 from casemanager.cases.models import Case
 from ml.cashflow.analysis import Analysis
@@ -16,7 +17,7 @@ from ml.cashflow.doubt import Range
 from ml.cashflow.figures import Figure
 from ml.scorecard.workings import Workings
 from transactions.access.guards import UserRequest
-from transactions.access.roles import Can
+from transactions.access.roles import Can, users_who
 from transactions.web.lists import PAGE_ROWS
 
 HEADLINES = ("true_revenue", "profit", "debt_service_cover", "largest_affordable_loan")
@@ -29,7 +30,7 @@ TABS = {
     "timeline": "Timeline",
     "memo": "Memo",
 }
-UNDER_TAB = {"compare": "score", "letter": "decision"}
+UNDER_TAB = {"compare": "score", "letter": "decision", "summary": "detail"}
 
 
 def visible_case(request: UserRequest, pk: int) -> Case:
@@ -40,6 +41,8 @@ def case_page(
     request: UserRequest, case: Case, tab: str, context: dict[str, Any], *, status: int = 200
 ) -> HttpResponse:
     tabs = [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in TABS.items()]
+    if case.is_summary:
+        tabs = [one for one in tabs if one[0] in ("detail", "timeline")]
     if decision := case.decisions.only("case").last():
         tabs.append(("decision", "Decision", decision.get_absolute_url()))
     if case.appeals.exists():
@@ -51,6 +54,10 @@ def case_page(
         "tabs": tabs,
         "current_tab": UNDER_TAB.get(tab, tab),
     }
+    if case.status == Case.Status.APPEALED:
+        hearers = list(who_may_hear(open_appeal_of(case)))
+        shared |= {"hearers": hearers, "is_own_appeal": shared["may_work"] and request.user not in hearers}
+        shared["admins"] = users_who(Can.ADMINISTER)
     return render(request, f"cases/{tab}.html", shared | context, status=status)
 
 

@@ -8,6 +8,7 @@ from django.shortcuts import render
 from casemanager.cases import charts, comparing, forms
 from casemanager.cases.assessing import assess_now, live_scorecard
 from casemanager.cases.listing import fetch
+from casemanager.cases.portfolio import group_portfolio
 from casemanager.cases.views.pages import case_page, visible_case
 from ml.scorecard.over_time import month_effects, row_effects
 from transactions.access.guards import Requires, UserRequest
@@ -52,17 +53,17 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
     mine, theirs, contrasts = comparing.side_by_side(case, other)
     context = {
         "other": other,
-        "sides": [(case, mine.assessment), (other, theirs.assessment)],
+        "sides": [mine, theirs],
         "contrasts": contrasts,
         "gap": sum(contrast.difference for contrast in contrasts),
         "chart": charts.differences(case, contrasts, title=f"Points above or below {other}"),
-        "figures": zip(mine.analysis.figures.values(), theirs.analysis.figures.values(), strict=True),
+        "figures": list(zip(mine.figures, theirs.figures, strict=False)),
     }
     return case_page(request, case, "compare", context)
 
 
 @Requires(read=Can.VIEW_ALL)
 def portfolio(request: UserRequest) -> HttpResponse:
-    groups, is_sample = comparing.group_portfolio()
+    groups, is_sample = group_portfolio()
     context = {"groups": groups, "chart": charts.portfolio(groups), "is_sample": is_sample}
     return render(request, "cases/portfolio.html", context)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from casemanager.cases import deciding, memos
+from casemanager.cases import appealing, deciding, memos, replaying
 from casemanager.cases.adjusting import adjust
 from casemanager.cases.assessing import work_out
 from casemanager.cases.models import Case, Decision
@@ -49,7 +49,7 @@ def test_a_decision_replays_to_the_cent_after_labels_policy_and_models_have_chan
 
     assert work_out(case).assessment.recommendation == "decline"
     stored = Decision.objects.get()
-    assert deciding.replay(stored).matches
+    assert replaying.replay(stored).matches
     assert stored.thaw().analysis.value("true_revenue") == 260_000_00
     assert stored.thaw().assessment.recommendation == "approve"
 
@@ -59,9 +59,9 @@ def test_a_replay_notices_an_altered_record_and_an_altered_calculation(case, ana
     with pytest.raises(TypeError):
         decision.save()
     monkeypatch.setattr("ml.cashflow.analysis.largest_affordable", lambda **_: 1)
-    assert [found.path for found in deciding.replay(decision).differences] == ["figures.largest_affordable_loan"]
+    assert [found.path for found in replaying.replay(decision).differences] == ["figures.largest_affordable_loan"]
     Decision.objects.update(amount=1)
-    assert not deciding.replay(Decision.objects.get()).intact
+    assert not replaying.replay(Decision.objects.get()).intact
 
 
 def test_an_override_needs_a_reason_and_then_a_second_analyst(make_case, analyst, colleague):
@@ -107,13 +107,40 @@ def test_a_case_is_decided_once_and_only_on_the_figures_that_were_seen(case, ana
 def test_an_appeal_is_decided_by_another_analyst(case, analyst, colleague, relabel):
     relabel(case.customer, "HARBOUR", "FUNDING")
     declined = decide(case, "decline", analyst)
-    deciding.appeal(case, grounds="Harbour Capital is a customer.", by=analyst)
+    appealing.lodge(case, grounds="Harbour Capital is a customer.", by=analyst)
     relabel(case.customer, "HARBOUR", "INCOME_INVOICE")
-    assert len(deciding.relabelled_since(declined, work_out(case).analysis)) == 52
+    changed = appealing.relabelled_since(declined, work_out(case).analysis)
+    assert changed.select("earlier_category", "category").rows() == [("FUNDING", "INCOME_INVOICE")] * 52
     with pytest.raises(InputError, match="another analyst"):
         decide(case, "approve", analyst)
     approved = decide(case, "approve", colleague)
     assert (approved.appeal.decision, list(Decision.objects.in_force())) == (declined, [approved])
+
+
+def test_a_lone_analyst_is_told_how_an_appeal_can_be_heard(make_case, analyst, admin, client_of, make_user):
+    case, client = make_case(140_000, assignee=analyst), client_of(analyst)
+    decide(case, "decline", analyst)
+    appealing.lodge(case, grounds="Please.", by=analyst)
+    page = client.get(f"/cases/{case.pk}/decide/").text
+    assert f"Ask an admin ({admin}) to add an analyst" in page
+    assert "Record decision" not in page
+    assert Case.objects.get().assignee is None
+    make_user("analyst", "outsider")
+    assert "for outsider" in client.get(f"/cases/{case.pk}/appeal/").text
+
+
+def test_a_decision_rests_on_the_request_as_it_is_once_the_case_is_locked(case, analyst):
+    Case.objects.update(amount=140_000_00)
+    with pytest.raises(InputError, match="recommendation is to decline"):
+        decide(case, "approve", analyst)
+
+
+def test_the_letter_names_the_lender_once_an_admin_has(make_case, analyst, admin, client_of):
+    url = f"/cases/decisions/{decide(make_case(140_000), 'decline', analyst).pk}/letter/"
+    assert "lacks the lender's name" in client_of(analyst).get(url).text
+    set_policy(Policy(lender_name="Wattle Finance", lender_contact="1300 000 000"), reason="Letters", by=admin)
+    page = client_of(analyst).get(url).text
+    assert ("Wattle Finance" in page, "1300 000 000" in page, "lacks the lender" in page) == (True, True, False)
 
 
 def test_the_letter_gives_reasons_and_the_smallest_change(make_case, analyst):
@@ -133,7 +160,7 @@ def test_the_letter_never_speaks_of_fraud(case, analyst, client_of):
 
 def test_a_decision_keeps_its_statements_but_goes_with_its_customer(case, analyst):
     decide(case, "decline", analyst, reason="No.")
-    deciding.appeal(case, grounds="Please.", by=analyst)
+    appealing.lodge(case, grounds="Please.", by=analyst)
     with pytest.raises(InputError):
         undo_import(case.customer.statements.get(), by=analyst)
     case.customer.delete()

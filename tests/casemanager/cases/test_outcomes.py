@@ -53,6 +53,13 @@ def test_a_bad_line_is_named_and_nothing_is_stored(customer, analyst, line, caus
     assert not Case.objects.exists()
 
 
+def test_one_loan_under_a_name_and_an_abn_is_not_stored_twice(customer, analyst):
+    customer.abn = "51824753556"
+    customer.save()
+    with pytest.raises(InputError, match="Line 3: this loan is also on an earlier line"):
+        imported(f"{HEADER}{customer},2021-02-03,100,12,10,0,\n51 824 753 556,2021-02-03,100,12,10,0,\n", analyst)
+
+
 def test_a_loan_is_measured_on_rows_from_before_its_application(bakery, analyst):
     middle = bakery.transactions.order_by("date")[90].date
     imported(f"{HEADER}{bakery},{middle},100,12,10,0,\n{bakery},2001-01-01,100,12,10,0,\n", analyst)

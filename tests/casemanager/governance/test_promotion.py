@@ -5,7 +5,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from casemanager.cases.deciding import replay
+from casemanager.cases.replaying import replay
 from casemanager.governance import tasks
 from casemanager.governance.checking import check_change
 from casemanager.governance.history import live_at, live_on

@@ -11,7 +11,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from casemanager.cases import deciding, workflow
+from casemanager.cases import replaying, workflow
 from casemanager.cases.models import Decision
 from casemanager.privacy import erasing, inventory, mentions, sweeping, unlearning, uploads
 from casemanager.privacy.models import Erasure
@@ -117,7 +117,7 @@ def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(install
     assert Transaction.objects.filter(containing("bunnings")).count() == 1
     assert Note.objects.get().text == "Ask [erased] about [erased]."
     assert [rule.text for rule in Rule.objects.all()] == ["bunnings"]
-    assert deciding.replay(Decision.objects.get(pk=kept.pk)) == deciding.Replay(intact=True, differences=[])
+    assert replaying.replay(Decision.objects.get(pk=kept.pk)) == replaying.Replay(intact=True, differences=[])
     assert (has_patterns_of(version, gone.pk), has_patterns_of(version, stays.pk)) == (False, True)
     assert set(datasets.rows_of(version.dataset)["customer_id"]) == {stays.pk}
     retraining = Job.objects.get(name=train_classifier.name, status="queued").arguments
