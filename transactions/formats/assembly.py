@@ -8,7 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from transactions.formats.balances import can_be_checked, find_breaks, in_time_order
-from transactions.formats.money import to_text
+from transactions.formats.money import to_decimal
 from transactions.formats.reading import ACCOUNT_KEY, ROW_SCHEMA, AccountSummary, Break, Options, Reading
 
 _INVISIBLE = r"\x00-\x1f\x7f\xa0"
@@ -121,6 +121,6 @@ def _describe(breaks: list[Break]) -> str:
     first = min(breaks, key=lambda found: found.line)
     others = f" It breaks in {len(breaks):,} places in all." if len(breaks) > 1 else ""
     return (
-        f"The balance on line {first.line} is {to_text(first.found)}, "
-        f"where the rows give {to_text(first.expected)}.{others}"
+        f"The balance on line {first.line} is {to_decimal(first.found):,}, "
+        f"where the rows give {to_decimal(first.expected):,}.{others}"
     )

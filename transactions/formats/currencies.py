@@ -28,6 +28,7 @@ SIGNS = {
     "R$": "BRL",
     "€": "EUR",
     "EURO": "EUR",
+    "EUROS": "EUR",
     "£": "GBP",
     "₹": "INR",
     "₽": "RUB",

@@ -44,7 +44,10 @@ _TIME = (
     r"(?i)(?:T|,? +(?:at +|- +)?|[+_-]|^)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?"
     r"(?: ?[ap]\.?m\.?)?(?: ?(?:Z|UTC|[A-Z]{1,3}T|Uhr)\b)?(?: ?[+-]\d\d(?::?\d\d)?\b)?"
 )
-_SHAPE = re.compile(r"[\w\s.,/'\"=\u2010-\u2015-]{3,48}")
+# A time with dots looks like part of a date, so it is taken off only after a whole one.
+_DOTTED_TIME = re.compile(r"(\d+[-/.]\d\d?[-/.]\d+)[ T-]\d\d?\.\d\d(?:\.\d\d(?:\.\d+)?)?$")
+_SHAPE = re.compile(r"[\w\s.,/\\'\"=\u2010-\u2015-]{3,48}")
+_DAY_NUMBER_WITH_TIME = r"^(\d{5})[.,]\d+$"
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -71,7 +74,7 @@ def make_date(year: int, month: int, day: int) -> date | None:
 @lru_cache(maxsize=2**14)
 def meanings(text: str) -> Meanings:
     """The calendar date as written: a time of day or a time zone never moves it."""
-    text = re.sub(_TIME, " ", text[:100]).strip()
+    text = _DOTTED_TIME.sub(r"\1", re.sub(_TIME, " ", text[:100]).strip())
     if not _SHAPE.fullmatch(text):
         return Meanings()
     words = [word for word in re.findall(r"[0-9]+|[^0-9 ]+", fold(text)) if not _FILLER.fullmatch(word)]
@@ -139,6 +142,8 @@ def distinct_dates(texts: pl.Series) -> tuple[pl.Series, list[str]]:
     """The column and its distinct values, with times of day taken off where they would make every value distinct."""
     if texts.head(1000).str.contains(":", literal=True).any():
         texts = texts.str.replace(_TIME, " ")
+    elif texts.head(1000).str.contains(_DAY_NUMBER_WITH_TIME).any():
+        texts = texts.str.replace(_DAY_NUMBER_WITH_TIME, "$1")
     return texts, texts.drop_nulls().unique().to_list()
 
 

@@ -11,7 +11,8 @@ from transactions.formats.records import Records
 from transactions.formats.text import join_distinct
 
 # The posting date comes first, because it is the one that the bank's own statement shows.
-_DATE_KEYS = ("postingDateTime", "postDate", "executionDateTime", "transactionDate", "valueDateTime", "date")
+_DATE_KEYS = ("postingDateTime", "postDate", "executionDateTime", "transactionDate", "valueDateTime")
+_OWN_KEYS = ("postingDateTime", "postDate", "executionDateTime", "valueDateTime", "isDetailAvailable")
 _UNKNOWN = "The JSON is not an application document, nor a Consumer Data Right or Basiq list of transactions."
 
 
@@ -39,7 +40,8 @@ def _transactions(value: Any) -> list[Any]:
 
 def _from_listing(document: Any, text: str, options: Options) -> Reading:
     rows = [Fields(value, f"Transaction {at}") for at, value in enumerate(_transactions(document), start=1)]
-    if not all(any(key in row for key in (*_DATE_KEYS[:-1], "status")) for row in rows[:1]):
+    # Other services' lists have amounts and dates too, but their own signs and units.
+    if rows and not any(key in row for row in rows for key in _OWN_KEYS):
         raise ReadError(_UNKNOWN)
     is_basiq = any("postDate" in row for row in rows[:1]) or (
         isinstance(document, dict) and document.get("type") == "list"
@@ -62,7 +64,7 @@ def _from_listing(document: Any, text: str, options: Options) -> Reading:
                 balance=row.text("balance"),
                 description=join_distinct([row.text("description"), row.text("reference")]),
                 account=account,
-                currency=currency_code(row.text("currency")),
+                currency=currency_code(row.text("currency")) or (None if is_basiq else "AUD"),
                 # Only the Consumer Data Right promises that an id never changes.
                 **{"bank_id" if is_basiq else "external_id": key},
             )

@@ -1,8 +1,7 @@
-"""Labelled tables, for training and measuring: every row in the file's order, with its signs as written."""
+"""Labelled tables, for training and measuring: every row in the file's order, with no sign guessed."""
 
 import polars as pl
 
-from transactions.formats import limits
 from transactions.formats.amounts import unreadable_amount
 from transactions.formats.assembly import standard_rows
 from transactions.formats.dates import unreadable_date
@@ -11,6 +10,7 @@ from transactions.formats.tables import any_grid
 from transactions.formats.tabular.cells import Cells, Decisions, read_cells
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import is_empty_line
+from transactions.formats.tabular.signs import from_columns
 from transactions.formats.tabular.table import Table, find_table
 
 
@@ -20,15 +20,14 @@ def read_labelled(data: bytes, *, date_order: DateOrder | None = None) -> pl.Dat
     Predictions are matched to these rows by position, so only empty lines are left out.
     """
     options = Options(date_order=date_order)
-    table = find_table(any_grid(data, max_lines=limits.EXTRACT_LINES, max_bytes=limits.EXTRACT_BYTES))
+    table = find_table(any_grid(data))
     mapping, doubts = choose_columns(table)
     if doubts:
         raise ReadError("No heading names the amounts. Call their column amount.")
     cells = read_cells(table, mapping, options, Decisions(), rounded=True)
     rows = _without_empty_lines(cells, table, mapping)
-    if "amount" not in rows.columns:
-        sides = (pl.col(name).abs() * (-1 if name == "debit" else 1) for name in cells.money)
-        rows = rows.with_columns(amount=pl.sum_horizontal(sides))
+    if (signed := from_columns(rows, Decisions())) is not None:
+        rows = signed
     return standard_rows(rows, options).with_columns(pl.col("customer").fill_null(""))
 
 

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from typing import Any
 
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
@@ -59,9 +60,11 @@ class _Reader:
         self.values: dict[str, str] = {}
         self.row: dict[str, str] | None = None
         self.row_line = 0
+        self.by_id: dict[str, dict[str, Any]] = {}
         self.bank: str | None = None
-        self.in_statement = self.in_ledger_balance = False
-        self.positive_debits = self.negatives = 0
+        self.message = ""
+        self.in_statement = self.in_ledger_balance = self.corrects_earlier_file = False
+        self.positive_debits = self.negative_spending = 0
 
     def take(self, line: int, tag: str, value: str) -> None:
         if tag in _ROW_ENDS:
@@ -70,8 +73,10 @@ class _Reader:
         if tag in _STATEMENTS or (tag in _ROWS and not self.in_statement):
             if self.in_statement:
                 self.end_statement()
-                self.values = {}
+            if tag in _STATEMENTS:
+                self.values = {}  # A list of the customer's accounts may come before their statements.
             self.records.begin()
+            self.by_id.clear()
             self.in_statement = True
         if tag in _ROWS:
             self.row, self.row_line = {"": tag}, line
@@ -79,6 +84,8 @@ class _Reader:
             raise ReadError("this is an investment account's trade. Only bank and card statements can be read.", line)
         elif tag == "ORG":
             self.bank = value
+        elif tag == "MESSAGE":
+            self.message = value
         elif tag == "/LEDGERBAL":
             self.in_ledger_balance = False
         elif self.row is not None:
@@ -92,15 +99,21 @@ class _Reader:
         row, self.row = self.row, None
         if row is None:
             return
-        if row[""] == "STMTTRNP":
+        kind = row.get("TRNTYPE", "").upper()
+        if row[""] == "STMTTRNP" or kind == "HOLD":
             self.records.skip(self.row_line, "pending")
             return
         if not any(value for tag, value in row.items() if tag):
             self.records.skip(self.row_line, "empty")
             return
+        if row.get("CORRECTFITID"):
+            self.withdraw(row["CORRECTFITID"])
+            if row.get("CORRECTACTION", "").upper() == "DELETE":
+                self.records.skip(self.row_line, "deletes an earlier transaction")
+                return
         amount = row.get("TRNAMT", "")
-        self.negatives += "-" in amount
-        self.positive_debits += row.get("TRNTYPE", "").upper() == "DEBIT" and "-" not in amount
+        self.negative_spending += kind != "CREDIT" and "-" in amount
+        self.positive_debits += kind == "DEBIT" and "-" not in amount
         # Under CURRENCY the amount is in that currency; under ORIGCURRENCY it has been converted already.
         currency = currency_code(row.get("CURSYM")) if "CURRENCY" in row else None
         if currency and "CURDEF" not in self.values:
@@ -115,6 +128,15 @@ class _Reader:
             currency=currency,
             bank_id=row.get("FITID") or None,
         )
+        self.by_id[row.get("FITID", "")] = self.records.rows[-1]
+
+    def withdraw(self, bank_id: str) -> None:
+        """Take back the row that a later one corrects."""
+        if (earlier := self.by_id.pop(bank_id, None)) is None:
+            self.corrects_earlier_file = True
+        else:
+            earlier["withdrawn"] = True
+            self.records.skip(earlier["line"], "corrected by a later transaction")
 
     def end_statement(self) -> None:
         values = self.values
@@ -141,12 +163,15 @@ def read(data: bytes, options: Options) -> Reading:
     if reader.row is not None:
         raise ReadError("the file is cut short inside this transaction.", reader.row_line)
     if not reader.in_statement:
-        said = f" The bank says: {reader.values['MESSAGE'][:200]}" if "MESSAGE" in reader.values else ""
+        said = f" The bank says: {reader.message[:200]}" if reader.message else ""
         raise ReadError(f"The OFX file holds no statement.{said}")
     reader.end_statement()
+    reader.records.rows = [row for row in reader.records.rows if "withdrawn" not in row]
     reading = reader.records.finish()
     if not closed:
         reading.doubt("The file ends early, so its last transactions may be missing.")
-    if reader.positive_debits and not reader.negatives:
-        reading.doubt("No amount is negative, though some are typed as debits. They were read as money in, as written.")
+    if reader.corrects_earlier_file:
+        reading.doubt("The file corrects a transaction of an earlier download. Check that the old one does not count.")
+    if reader.positive_debits and not reader.negative_spending:
+        reading.doubt("Every amount that is typed as a debit is positive. They were read as money in, as written.")
     return reading

@@ -13,12 +13,13 @@ from transactions.formats import limits
 from transactions.formats.dates import distinct_dates
 from transactions.formats.readers import TABLE_READER, read, recognise
 from transactions.formats.reading import Options, ReadError, Reading
+from transactions.formats.tables import any_grid
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import cell, check_lines, find_separator, split
 from transactions.formats.tabular.statement import read_statement
 from transactions.formats.tabular.table import Table, find_table
-from transactions.formats.text import as_text, decode, gzip_errors, unpacked, unpacked_blocks
+from transactions.formats.text import as_text, decode, gzip_errors, unpacked, unpacked_blocks, whole_lines
 
 PART_BYTES = 64 * limits.MB
 _WHOLE_UP_TO = 2.5
@@ -32,17 +33,36 @@ def read_in_parts(file: IO[bytes], *, part_bytes: int = PART_BYTES, **choices: A
     Each customer's rows are all in one part. Columns, date order, decimal mark and signs are the same in every part.
     A later part may still raise `ReadError`. The rows wait in a temporary folder of at most the file's size.
     """
-    size = file.seek(0, io.SEEK_END)
-    limits.at_most_bytes(size, limits.EXTRACT_BYTES)
-    head = next(unpacked_blocks(file, ceiling=limits.EXTRACT_BYTES), b"")
-    if _is_large(file, part_bytes) and recognise(head) == TABLE_READER:
-        extract = _Extract(file, head, part_bytes, Options(**choices))
+    if top := _top_of_large_table(file, part_bytes):
+        extract = _Extract(file, top, part_bytes, Options(**choices))
         if extract.owner is not None:
             yield from extract.parts()
             return
-    limits.at_most_bytes(size, limits.FILE_BYTES)
+    yield read(_whole(file), **choices)
+
+
+def grids_in_parts(file: IO[bytes], *, part_bytes: int = PART_BYTES) -> Iterator[pl.DataFrame]:
+    """Like `any_grid`, for a seekable file: one grid, or consecutive blocks of lines for a large delimited one."""
+    if top := _top_of_large_table(file, part_bytes):
+        yield from _grids(file, top, part_bytes)
+    else:
+        yield any_grid(_whole(file))
+
+
+def _whole(file: IO[bytes]) -> bytes:
+    limits.at_most_bytes(file.seek(0, io.SEEK_END), limits.FILE_BYTES)
     file.seek(0)
-    yield read(file.read(), **choices)
+    return file.read()
+
+
+def _top_of_large_table(file: IO[bytes], part_bytes: int) -> bytes | None:
+    """The first lines of delimited text that is too large to read whole; None for any other file."""
+    limits.at_most_bytes(file.seek(0, io.SEEK_END), limits.EXTRACT_BYTES)
+    head = next(unpacked_blocks(file, ceiling=limits.EXTRACT_BYTES), b"")
+    if not _is_large(file, part_bytes) or recognise(head) != TABLE_READER:
+        return None
+    check_lines(head + b" ", limits.EXTRACT_LINES)
+    return whole_lines(head)
 
 
 def _is_large(file: IO[bytes], part_bytes: int) -> bool:
@@ -56,15 +76,10 @@ def _is_large(file: IO[bytes], part_bytes: int) -> bool:
 
 
 class _Extract:
-    def __init__(self, file: IO[bytes], head: bytes, part_bytes: int, options: Options) -> None:
-        self.file, self.part_bytes, self.options = file, part_bytes, options
-        check_lines(head + b" ", limits.EXTRACT_LINES)
-        # Cut after a line's end, which in UTF-16 takes two bytes, so that no character is cut in two.
-        top = head[: head.rfind(b"\n") + 1 + head.startswith(b"\xff\xfe")] or head
-        self.encoding = as_text(top).encoding.replace("utf_8", "utf_8_sig")
+    def __init__(self, file: IO[bytes], top: bytes, part_bytes: int, options: Options) -> None:
+        self.grids, self.part_bytes, self.options = _grids(file, top, part_bytes), part_bytes, options
         text = decode(top)
-        self.separator = find_separator(text)
-        self.table = find_table(split(text, self.separator))
+        self.table = find_table(split(text, find_separator(text)))
         self.mapping, self.doubts = choose_columns(self.table, options.mapping)
         self.owner = self.mapping.get("customer", self.mapping.get("account"))
 
@@ -88,7 +103,7 @@ class _Extract:
         sizes: dict[int, int] = {}
         start = self.table.header_line or self.table.titles.height
         bucket = cell(self.owner or 0).forward_fill().hash() % _BUCKETS
-        for number, grid in enumerate(self._grids()):
+        for number, grid in enumerate(self.grids):
             body = _with_body(self.table, grid.filter(pl.col("line") > start)).body
             dates.update(distinct_dates(body[str(self.mapping["date"])])[1])
             for (key,), rows in (
@@ -98,23 +113,23 @@ class _Extract:
                 sizes[key] = sizes.get(key, 0) + int(rows.estimated_size())
         return dates, sizes
 
-    def _grids(self) -> Iterator[pl.DataFrame]:
-        stream = io.TextIOWrapper(unpacked(self.file), self.encoding)
-        line, size = 1, 0
-        try:
-            while block := _next_block(stream, self.part_bytes // 2):
-                size += len(block)
-                limits.at_most_bytes(
-                    size, limits.unpacked_limit(self.file.tell(), limits.EXTRACT_BYTES), "once unpacked"
-                )
-                check_lines(block.encode(), limits.EXTRACT_LINES)
-                yield split(block, self.separator, first_line=line)
-                line += block.count("\n")
-                limits.at_most(line, limits.EXTRACT_LINES, "lines")
-        except UnicodeError:
-            raise ReadError("the text changes its encoding after this line. Save the file as UTF-8.", line) from None
-        finally:
-            stream.detach()
+
+def _grids(file: IO[bytes], top: bytes, part_bytes: int) -> Iterator[pl.DataFrame]:
+    separator = find_separator(decode(top))
+    stream = io.TextIOWrapper(unpacked(file), as_text(top).encoding.replace("utf_8", "utf_8_sig"))
+    line, size = 1, 0
+    try:
+        while block := _next_block(stream, part_bytes // 2):
+            size += len(block)
+            limits.at_most_bytes(size, limits.unpacked_limit(file.tell(), limits.EXTRACT_BYTES), "once unpacked")
+            check_lines(block.encode(), limits.EXTRACT_LINES)
+            yield split(block, separator, first_line=line)
+            line += block.count("\n")
+            limits.at_most(line, limits.EXTRACT_LINES, "lines")
+    except UnicodeError:
+        raise ReadError("the text changes its encoding after this line. Save the file as UTF-8.", line) from None
+    finally:
+        stream.detach()
 
 
 def _next_block(stream: IO[str], size: int) -> str:

@@ -1,6 +1,7 @@
 """The words with which statements mark balances, totals, pending rows and the direction of money."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -10,23 +11,25 @@ Summary = Literal["opening balance", "closing balance", "total"]
 
 _OPENING = (
     r"(opening|beginning|starting|start|previous|initial|prior|old|last month s|last statement)( statement| ledger)? "
-    r"balance|balance (b f|bf|(brought )?forward|brought fwd|at (the )?(start|beginning)( of( the)? period)?"
+    r"balance|bal(ance)? (b f|bf|b fwd|bfwd|(brought )?forward|brought fwd"
+    r"|at (the )?(start|beginning)( of( the)? period)?"
     r"|from (last|previous) statement)|brought forward|anfangs(saldo|bestand)|alter (kontostand|saldo)|startsaldo"
     r"|saldo ?vortrag|(begin|vorig |oud )saldo|solde (initial|precedent|d ouverture|(de |en )?debut( de periode)?)"
     r"|ancien solde|saldo (anterior|inicial|iniziale|precedente|poczatkowe)|ingaende saldo|pocatecni zustatek"
+    r"|ero(e)?ffnungssaldo|letzter kontostand|algsaldo|likutis pradziai|sakuma atlikums"
 )
 _CLOSING = (
-    r"(closing|ending|end|new|final)( statement| ledger)? balance|balance (c f|cf|carried (forward|fwd)"
+    r"(closing|ending|end|new|final)( statement| ledger)? balance|bal(ance)? (c f|cf|c fwd|cfwd|carried (forward|fwd)"
     r"|at (the )?end( of( the)? period)?)|carried forward|(end|schluss)(saldo|bestand)|neuer (kontostand|saldo)"
     r"|(eind|nieuw )saldo|solde (final|de cloture|(de |en )?fin( de periode)?)|nouveau solde"
-    r"|saldo (finale?|koncowe)|utgaende saldo|konecny zustatek"
+    r"|saldo (finale?|koncowe)|utgaende saldo|konecny zustatek|loppsaldo|likutis pabaigai|beigu atlikums"
 )
 _TURNOVER = (
     r"(sub ?|grand |transaction |page )?totals? (of )?(debits?|credits?|withdrawals?|deposits?|payments?|amount.*"
     r"|for .*|at end .*|money (in|out)|des .*)|sub ?total|grand total|transaction totals?|turnover"
     r"|(daily|available|current|day end|end of day) balance|balance|kontostand|tagessaldo|solde"
     r"|saldo( do dia| del dia)?"
-    r"|s a l d o"
+    r"|s a l d o|kaive|apyvarta|apgrozijums"
 )
 _WHEN = (
     r"( (as|at|of|on|per|am|vom|zum|au|al|em|op|for|from|in|cr|dr|eur|aud|gbp|usd|chf|[a-z]{3,9}(?= \d)|\d+[a-z]*))*"
@@ -37,7 +40,9 @@ _SUMMARIES: dict[Summary, re.Pattern[str]] = {
     "total": re.compile(rf"({_TURNOVER})( (as|at|of|on|per|am|vom|au|al|em|\d+|[a-z]{{3}}(?= \d)))*"),
 }
 # Every summary holds one of these, so a whole column can be searched for them at once.
-SUMMARY_CLUES = r"(?i)balance|forward|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o"
+SUMMARY_CLUES = (
+    r"(?i)balance|bal [bc]|forward|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o|liku|k.ive|apyv|apgro"
+)
 _LOOSE_TOTAL = re.compile(
     r"\b((sub|grand)?total\w*|totaal|sum|summe|suma|somme|gesamt\w*|turnover|\w*saldo|balance|solde|kontostand|razem"
     r"|celkem|osszesen|umsatze|net movement|count|limit)\b"
@@ -46,21 +51,30 @@ _LOOSE_TOTAL = re.compile(
 _PENDING = re.compile(
     r"pending|pend|pdng|authori[sz]ation( only)?|processing|on hold|held|reserved|scheduled|offen"
     r"|(umsatz )?vorgemerkt|en attente|en cours|pendiente|in attesa|in behandeling|reserv(ert|eret|erat)|blokada"
+    r"|ausstehend|venter|preliminar|in sospeso|pendente"
 )
-_VOID = re.compile(r"declined|denied|failed|rejected|reverted|cancell?ed|void(ed)?|abgelehnt|annule|rechazado")
+_VOID = re.compile(
+    r"declined|denied|failed|rejected|refused|reverted|cancell?ed|void(ed)?|abgelehnt|annulee?|refusee?|rechazad[oa]"
+    r"|rifiutat[oa]|geweigerd|geannuleerd|slettet|afvist|odrzucona"
+)
 PENDING_HEADING = re.compile(r"(?i)\W*(pending|uncleared|vorgemerkte)( (transactions?|items|payments|ums.tze))\W*")
 PENDING_DESCRIPTION = r"(?i)^(authori[sz]ation only|pos authori[sz]ation|pending\s*[-:]|\[pending\]|\(pending\))"
+# These rows have a balance, which counts money that is only set aside. The purchase itself follows in a later export.
+AUTHORISATION = r"(?i)\bpurchase authorisation\b"
 
-CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b"
+CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b|purchased by|appears on your statement"
+# An everyday account's export may number its cards too, but it has balances.
+CARD_NUMBER_HEADING = r"(?i)\bcard ?(#|no\b|number)"
 CARD_PAYMENT = (
-    r"(?i)(payment|pymt|autopay).{0,20}thank|thank you.{0,12}payment|^payment received\b.{0,3}$|^pagamento recebido"
+    r"(?i)(payment|pymt|autopay|debit received|paiement).{0,20}(thank|merci)|thank you.{0,12}payment"
+    r"|^payment received\b.{0,3}$|^pagamento recebido|^ihre zahlung"
 )
 
 _DIRECTIONS = {
     -1: "d dr db dbit debit debet debito s soll af out outflow outgoing withdrawal wdl expense belastung lastschrift "
-    "ausgang cargo debe addebito uscita kiadas purchase fee atm",
+    "ausgang cargo debe addebito uscita kiadas purchase fee atm spend spent sent",
     1: "c cr crdt credit kredit k credito h haben bij in inflow incoming deposit dep income gutschrift eingang abono "
-    "haber accredito entrata bevetel refund",
+    "haber accredito entrata bevetel refund receive received receipt",
 }
 _DIRECTION_OF = {word: sign for sign, words in _DIRECTIONS.items() for word in words.split()}
 
@@ -76,6 +90,11 @@ def may_be_merchant(text: str) -> bool:
     return fold(text) in ("new balance", "balance", "turnover", "solde", "total", "totals")
 
 
+def may_be_reference(text: str) -> bool:
+    """Whether a summary's words are also what a payer writes when settling an invoice."""
+    return re.match(r"(final|end|old|initial|previous|prior|current) balance", fold(text)) is not None
+
+
 def mentions_total(text: str) -> bool:
     """A looser test, for lines that have no date and so are not transactions on their face."""
     return _LOOSE_TOTAL.search(fold(text[:200])) is not None
@@ -83,7 +102,9 @@ def mentions_total(text: str) -> bool:
 
 def unposted_reason(status: str) -> str | None:
     """Why a row with this status has not moved any money; None where it has."""
-    words = fold(status[:60])
+    words = re.sub(r"( \d+)+$", "", fold(status[:60]))
+    if words == "memo":
+        return "for information only"
     return "pending" if _PENDING.fullmatch(words) else "declined or cancelled" if _VOID.fullmatch(words) else None
 
 
@@ -92,5 +113,13 @@ def direction_of(mark: str) -> int | None:
     """1 for a mark of money in, -1 for money out."""
     if mark.strip() in ("+", "-"):
         return int(mark.strip() + "1")
-    words = fold(mark[:30]).removeprefix("money ").removeprefix("paid ")
+    words = fold(mark[:30]).removeprefix("money ").removeprefix("paid ").removesuffix(" money")
     return _DIRECTION_OF.get(words)
+
+
+def directions_of(marks: Iterable[str]) -> dict[str, int | None]:
+    """`direction_of` for a column. A "Payment" goes out beside deposits, but comes in beside a card's purchases."""
+    known = {mark: direction_of(mark) for mark in marks}
+    if len(others := set(filter(None, known.values()))) == 1:
+        known |= dict.fromkeys((mark for mark in known if mark.strip().lower() == "payment"), -others.pop())
+    return known

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
+from transactions.formats.phrases import summary_kind
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import decode, fold, join_distinct
@@ -38,6 +39,7 @@ def read(data: bytes, options: Options) -> Reading:
     records = Records("qif", options)
     account: str | None = None
     is_first = True
+    investments: list[int] = []
     for line, section, fields in _records(decode(data)):
         kind = section.removeprefix("type").strip()
         if section == "account":
@@ -45,23 +47,37 @@ def read(data: bytes, options: Options) -> Reading:
             records.skip(line, "account details")
             continue
         if kind.startswith(_INVESTMENTS):
-            raise ReadError("this is an investment account's record. Only bank and card accounts can be read.", line)
+            records.skip(line, "in an investment account")
+            investments.append(line)
+            continue
         if kind.startswith(_LISTS):
             records.skip(line, "list of categories or payees")
             continue
         amount = fields.get("T") or fields.get("U")
         if is_first:
             records.begin(account=account)
-        if is_first and fold(fields.get("P", "")) == "opening balance":
+        if is_first and summary_kind(fields.get("P", "")) == "opening balance":
             records.state(opening=parse_amount(amount or ""), account=account or _own_name(fields))
             records.skip(line, "opening balance")
         else:
-            description = join_distinct([fields.get("P"), fields.get("M")])
+            description = join_distinct([fields.get("P"), fields.get("M")]) or _numbered(fields.get("N", ""))
             records.add(
                 line, date=fields.get("D"), amount=amount, description=description, category=fields.get("L") or None
             )
         is_first = False
-    return records.finish()
+    if investments and not records.rows:
+        raise ReadError(
+            "this is an investment account's record. Only bank and card accounts can be read.", investments[0]
+        )
+    reading = records.finish()
+    if investments:
+        reading.warnings.append("The file's investment accounts were not read.")
+    return reading
+
+
+def _numbered(number: str) -> str:
+    """Field N holds a cheque's number, or a word such as ATM."""
+    return f"Cheque {number}" if number.isdigit() else number
 
 
 def _own_name(opening: dict[str, str]) -> str | None:

@@ -19,8 +19,8 @@ _BY_MAGIC = {
 _BY_TEXT = {
     r"""\A\s*(\{\s*["'}/]|\{\s*\w+\s*:\s*["'\[{\d]*[\s"'\[{]|\{\s*\Z|\[\s*[\[{\]]|//.*\n\s*[{/])""": "json_files",
     r"\A\s*OFXHEADER|<OFX[\s>]|<\?OFX|<OFC>": "ofx",
-    r"\A\s*<(?s:.*)(BkToCstmr|camt\.05)": "camt",
-    r"\A\s*<(?s:.*)<(html|table|body)\b|\A\s*<(html|table)\b": "tabular.html",
+    r"<(\w+:)?BkToCstmr|:xsd:camt\.05": "camt",
+    r"\A\s*(<(?s:.*))?<(html|head|meta|style|body|table|(ss:)?Workbook)\b": "tabular.html",
     r"\A\s*<[?!a-z]": "camt",
     r"^[ \t]*!(type|account|option|clear)\b|\AD\d.*\n([A-Z$].*\n)+\^": "qif",
     r"^[ \t]*:(60[FM]?|61|28C?|25):|\{4:\s*:20:|\A\s*:20:": "swift",

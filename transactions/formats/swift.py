@@ -58,7 +58,7 @@ def _signed(mark: str, amount: str) -> str:
     """RC reverses a credit, and so takes money out."""
     number = amount.rstrip(",.")
     number = number.replace(".", ",") if "," not in amount else number
-    return f"-{number}" if mark.upper() in ("D", "RC", "ED") else number
+    return f"-{number}" if mark.upper() in ("D", "RC") else number
 
 
 def _narrative(lines: list[str]) -> str:
@@ -103,6 +103,9 @@ class _Reader:
         entry = _ENTRY.fullmatch("\n".join(lines))
         if not entry:
             raise ReadError(f"{quote(lines[0])} is not a date, a debit or credit mark and an amount.", line)
+        if entry["mark"].upper() in ("EC", "ED"):
+            self.records.skip(line, "pending")
+            return
         value = _date(entry["value"])
         booked = value and _entry_date(value, entry["entry"])
         if not booked:

@@ -1,5 +1,6 @@
 """From a file's bytes to its text, and from text to the plain words that names are matched by."""
 
+import codecs
 import gzip
 import io
 import re
@@ -15,6 +16,7 @@ from transactions.formats import limits
 from transactions.formats.reading import ReadError
 
 GZIP_MAGIC = b"\x1f\x8b"
+# Latin-1 fits any bytes. Telling Windows-1250 or 1251 from 1252 would be a guess, which turns many a "£" into "Ł".
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"})
 
@@ -54,10 +56,23 @@ def unpack(data: bytes, *, ceiling: int = limits.FILE_BYTES) -> bytes:
     return whole.getvalue()
 
 
+def whole_lines(head: bytes) -> bytes:
+    """A file's first bytes, cut after a line's end, which in UTF-16 takes two, so that no character is cut in half."""
+    return head[: head.rfind(b"\n") + 1 + head.startswith(codecs.BOM_UTF16_LE)] if b"\n" in head else head
+
+
 def as_text(data: bytes) -> charset_normalizer.CharsetMatch:
-    # Statements are mostly digits and codes, so the library's scores for prose are set aside.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    return min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
+    # Statements are mostly digits and codes, which the library's scores for prose misjudge, so it scores no sample.
+    match = charset_normalizer.from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        language_threshold=2,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    return cast(charset_normalizer.CharsetMatch, match)
 
 
 def decode(data: bytes) -> str:

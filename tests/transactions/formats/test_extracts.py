@@ -8,9 +8,10 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from transactions.formats.parts import read_in_parts
+from transactions.formats.parts import grids_in_parts, read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import ReadError
+from transactions.formats.tables import any_grid
 
 LAST = "1;ANZ;01/25/2026;Last;-1,50\n"
 
@@ -52,3 +53,12 @@ def test_a_large_file_names_the_line_of_a_bad_row():
 
 def test_a_small_file_is_one_part():
     assert [len(part.rows) for part in read_in_parts(io.BytesIO(extract()))] == [4001]
+
+
+def test_a_large_tables_cells_come_in_blocks_that_add_up_to_its_grid():
+    data = extract('"Two\nlines; {}"')
+
+    blocks = list(grids_in_parts(io.BytesIO(data), part_bytes=45_000))
+
+    assert len(blocks) > 1
+    assert pl.concat(blocks).equals(any_grid(data))

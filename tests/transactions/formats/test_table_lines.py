@@ -64,7 +64,7 @@ def test_a_shop_named_like_a_closing_balance_is_a_transaction():
         ('15/01/2026,Fuel,"4,50"', "decimal mark"),
         ("15/01/2026,Fuel,12345678901234567.00", "15 digits"),
         ("15/01/2026,Fuel,-1,200.00", "more cells than the header"),
-        ("15/01/2026,Smith, John,-4.50", "not a number"),
+        ("15/01/2026,Smith, John,-4.50", "more cells than the header"),
         ("31/02/2026,Fuel,-4.50", "not a date"),
         ("01/15/2026,Fuel,-4.50", "not a date when read day first"),
         ("soon,Fuel,-4.50", "not a date"),

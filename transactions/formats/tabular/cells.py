@@ -14,6 +14,7 @@ from transactions.formats.tabular.headings import MONEY_FIELDS, understand
 from transactions.formats.tabular.table import Table
 
 _FIGURES = (*MONEY_FIELDS, "fee", "balance")
+_IN_CENTS = r"(?i)cents\b|pence\b|minor.?units"
 _TEXTS = ("customer", "industry", "bank", "account", "category", "external_id", "bank_id", "status", "direction")
 
 
@@ -69,12 +70,13 @@ def read_cells(
     for name, texts in figures.items():
         is_balance = name == "balance"
         read = read_amounts(texts, (is_balance and balance_mark) or mark, rounded=rounded or is_balance)
+        in_cents = re.search(_IN_CENTS, table.headers[mapping[name]]) and not texts.str.contains("[.,]").any()
         frame = frame.with_columns(
-            read["cents"].alias(name),
+            (read["cents"] // 100 if in_cents else read["cents"]).alias(name),
             read["marker"].alias(f"{name}_marker"),
             read["unreadable"].alias(f"{name}_unreadable"),
         )
-        symbols += [read["currency"]] if name in MONEY_FIELDS else []
+        symbols.append(read["currency"])
     return Cells(frame.with_columns(currency=_currency(table, body, mapping, symbols)), dates, mark, doubts)
 
 
@@ -149,21 +151,18 @@ def _without_overflow(table: Table, mapping: dict[str, int]) -> pl.DataFrame:
     if not spare:
         return body
     last = width - 1
-    if any(name.startswith("description") and at == last for name, at in mapping.items()) and table.header_line:
-        return body.with_columns(
-            pl.concat_str(*map(cell, [last, *spare]), separator=", ", ignore_nulls=True).alias(str(last))
-        )
-    dated = pl.col(str(mapping["date"])).str.contains("[0-9]")
-    for line, cells in cells_of(body.filter(cell(width).is_not_null(), dated).head(1000)):
-        figure = any(mapping.get(name) == last for name in _FIGURES)
+    spilt = body.filter(cell(width).is_not_null(), pl.col(str(mapping["date"])).str.contains("[0-9]"))
+    figures = [mapping[name] for name in _FIGURES if name in mapping]
+    for line, cells in cells_of(spilt.head(1000)):
         # "1,200.00" and "20,50" fall apart into two numbers, each of which reads well by itself.
-        if (
-            figure
-            and re.fullmatch(r"\D*\d+", cells[last])
-            and re.fullmatch(r"\d{2,3}(\.\d+)?", cells[width])
-            and is_amount(cells[last])
-        ):
-            raise ReadError(
-                f"the row has more cells than the header. Put quotes around {cells[last]},{cells[width]}.", line
-            )
+        for at in figures if table.header_line else {last} & {*figures}:
+            halves = f"{cells[at]},{cells[at + 1]}"
+            is_number = re.fullmatch(r"\D*\d+,\d{3}\.\d+" if at < last else r"\D*\d+,\d{2,3}(\.\d+)?", halves)
+            if is_number and is_amount(cells[at]):
+                raise ReadError(f"the row has more cells than the header. Put quotes around {halves}.", line)
+        if table.header_line and last in figures and is_amount(cells[width]) and 2 * spilt.height < body.height:
+            raise ReadError("the row has more cells than the header. Put quotes around its description.", line)
+    if table.header_line and any(name.startswith("description") and at == last for name, at in mapping.items()):
+        whole = pl.concat_str(*map(cell, [last, *spare]), separator=", ", ignore_nulls=True)
+        return body.with_columns(whole.alias(str(last)))
     return body

@@ -1,71 +1,19 @@
 """Which column holds what: by heading where the headings are known, and by content where they are not."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations, permutations
 
 import polars as pl
 
-from transactions.formats.amounts import is_amount, is_blank, proven_mark, read_amounts
-from transactions.formats.balances import count_ties
 from transactions.formats.currencies import currency_code
-from transactions.formats.dates import is_date
-from transactions.formats.phrases import direction_of
+from transactions.formats.phrases import CARD_PAYMENT, direction_of, directions_of
 from transactions.formats.reading import FIELDS, ColumnsInDoubt
+from transactions.formats.tabular.evidence import Column, alternate, net, proves, runs_across, ties
 from transactions.formats.tabular.headings import MONEY_FIELDS, understand
 from transactions.formats.tabular.table import Table
+from transactions.formats.text import fold
 
 _MAPPABLE = re.compile("|".join([*FIELDS, r"description_\d+", "type", "fee", "bank_id"]))
-
-
-@dataclass
-class Column:
-    """One column of the sample."""
-
-    index: int
-    name: str
-    cells: list[str]
-
-    @cached_property
-    def ranks(self) -> dict[str, int]:
-        return understand(self.name).ranks
-
-    @cached_property
-    def values(self) -> list[str]:
-        return [text for text in self.cells if text and not is_blank(text)]
-
-    def share(self, test: Callable[[str], object]) -> float:
-        return sum(bool(test(text)) for text in self.values) / max(len(self.values), 1)
-
-    @cached_property
-    def holds_dates(self) -> bool:
-        return self.share(is_date) >= 0.5 and 2 * len(self.values) >= len(self.cells)
-
-    @cached_property
-    def holds_numbers(self) -> bool:
-        return self.share(is_amount) >= 0.5
-
-    @cached_property
-    def holds_money(self) -> bool:
-        """Numbers with cents or signs, which ids and counters lack."""
-        return self.holds_numbers and self.share(lambda text: not text.strip("'").isdigit()) > 0
-
-    @cached_property
-    def holds_words(self) -> bool:
-        return (
-            self.share(lambda text: re.search(r"[^\W\d_]{2}", text) and not is_amount(text) and not is_date(text)) > 0.3
-        )
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.values) == len(self.cells)
-
-    @cached_property
-    def cents(self) -> pl.Series:
-        texts = pl.Series(self.cells, dtype=pl.String)
-        return read_amounts(texts, proven_mark([texts]) or ".", rounded=True)["cents"]
 
 
 class _Finder:
@@ -141,24 +89,24 @@ class _Finder:
 
     def _take_amount(self, amounts: list[Column], ins: list[Column]) -> None:
         if balance := self.chosen.get("balance"):
-            amounts = sorted(amounts, key=lambda column: -_ties(column.cents, balance))
+            amounts = sorted(amounts, key=lambda column: -ties(column.cents, balance))
         amount = amounts[0]
-        if ins and ins[0].values and not amount.is_full and _alternate(amount, ins[0]):
+        if ins and ins[0].values and not amount.is_full and alternate(amount, ins[0]):
             self._take("debit", [amount])
             self._take("credit", ins)
             return
         self._take("amount", [amount])
         for fee in self._named("fee")[:1]:
-            if balance and _ties(amount.cents - fee.cents.abs().fill_null(0), balance) > _ties(amount.cents, balance):
+            if balance and ties(amount.cents - fee.cents.abs().fill_null(0), balance) > ties(amount.cents, balance):
                 self._take("fee", [fee])
         if not balance:
             unnamed = [column for column in self.free if column.holds_money and not column.ranks]
-            self._take("balance", [column for column in unnamed if _proves(amount.cents, column)])
+            self._take("balance", [column for column in unnamed if proves(amount.cents, column)])
 
     def _take_half_named(self, outs: list[Column], ins: list[Column]) -> None:
         field, other = ("debit", "credit") if outs else ("credit", "debit")
         self._take(field, outs or ins)
-        partners = self._named(other) or [c for c in self.free if c.holds_money and _alternate(self.chosen[field], c)]
+        partners = self._named(other) or [c for c in self.free if c.holds_money and alternate(self.chosen[field], c)]
         self._take(other, partners)
 
     def _find_money_by_content(self) -> None:
@@ -166,13 +114,13 @@ class _Finder:
         numbers = sorted(unnamed, key=lambda column: not column.holds_money)[:8]
         money = [column for column in numbers if column.holds_money] or numbers
         balances = [self.chosen["balance"]] if "balance" in self.chosen else numbers
-        readings = [{"amount": column} for column in numbers if 10 * len(column.values) >= 8 * len(column.cells)]
-        readings += [{"debit": a, "credit": b} for a, b in permutations(numbers, 2) if _alternate(a, b)]
+        readings = [{"amount": column} for column in money if 10 * len(column.values) >= 8 * len(column.cells)]
+        readings += [{"debit": a, "credit": b} for a, b in permutations(money, 2) if alternate(a, b)]
         proven = [
-            (_ties(_net(reading), balance), {**reading, "balance": balance})
+            (ties(net(reading), balance), {**reading, "balance": balance})
             for reading in readings
             for balance in balances
-            if balance not in reading.values() and _proves(_net(reading), balance)
+            if balance not in reading.values() and proves(net(reading), balance)
         ]
         if proven:
             for field, column in max(proven, key=lambda found: found[0])[1].items():
@@ -183,10 +131,13 @@ class _Finder:
 
     def _guess_money(self, money: list[Column]) -> None:
         """With no balance to prove anything, follow the commonest layouts, and ask for confirmation."""
-        pairs = [(a, b) for a, b in combinations(money, 2) if _alternate(a, b)]
+        pairs = [(a, b) for a, b in combinations(money, 2) if alternate(a, b)]
         if pairs:
             first, second = pairs[0]
             debit, credit = (second, first) if (second.cents < 0).any() and not (first.cents < 0).any() else pairs[0]
+            repaid = [re.search(CARD_PAYMENT, " ".join(row)) is not None for row in self.table.sample]
+            if debit.cents.filter(pl.Series(repaid)).abs().sum():
+                debit, credit = credit, debit
             self._take("debit", [debit])
             self._take("credit", [credit])
         elif not self._take(
@@ -206,7 +157,8 @@ class _Finder:
         signed = (amount.cents < 0).any()
 
         def marks(column: Column) -> bool:
-            known = [direction_of(text) if len(text) < 12 else None for text in column.cells if text]
+            directions = directions_of(column.cells)
+            known = [directions[text] for text in column.cells if text]
             if not any(known):
                 return False
             if "direction" in column.ranks:
@@ -223,14 +175,18 @@ class _Finder:
         self._take("direction", sorted(candidates, key=lambda column: "direction" not in column.ranks))
 
     def _find_labels(self) -> None:
-        for field in ("status", "customer", "industry", "category", "external_id", "bank_id"):
+        for field in ("status", "industry", "category", "external_id", "bank_id"):
             self._take(field, self._named(field))
-        if "customer" in self.chosen:
+        # A till or a card processor names the buyer on some rows. An extract names the account's holder on all.
+        if self._take(
+            "customer", [c for c in self._named("customer") if c.is_nearly_full or fold(c.name) == "customer"]
+        ):
             self._take("bank", self._named("bank"))
         # Beside a foreign amount, a currency column names what was paid abroad and not the account's currency.
         abroad = any("foreign" in column.ranks and column.holds_numbers for column in self.free)
         codes = [c for c in self.free if c.share(currency_code) > 0.9 and "foreign" not in c.ranks]
-        named = [column for column in codes if "currency" in column.ranks]
+        # Of several, the account's is the one that varies least.
+        named = sorted((c for c in codes if "currency" in c.ranks), key=lambda column: len(set(column.values)))
         own_currency = any("foreign" in column.ranks and column.share(currency_code) for column in self.free)
         if not abroad or own_currency:
             self._take("currency", named or [column for column in codes if column.is_full])
@@ -255,6 +211,9 @@ class _Finder:
             for column in wordy("payee")
             if not (main and "merchant" in column.name.lower() and column.index > main[0].index)
         ]
+        # New Zealand's payments carry particulars, a code and a reference, and a card's merchant may be in any.
+        if any(fold(column.name) == "particulars" for column in described):
+            notes += [column for column in self.free if fold(column.name) == "code"]
         parts = sorted([*payees, *main, *notes], key=lambda column: column.index)
         if not any(column.values for column in parts):
             texts = [c for c in self.free if c.holds_words and not c.ranks.keys() & {"account", "bank", "date"}]
@@ -273,12 +232,17 @@ class _Finder:
 
         def is_own(column: Column) -> bool:
             accounts = len(set(column.values))
-            if not column.values or len(column.values) < 0.95 * len(column.cells):
+            if not column.is_nearly_full:
                 return False
-            payee_before = any("payee" in c.ranks and c.index == column.index - 1 for c in self.chosen.values())
-            if "customer" in self.chosen or column.ranks["account"] != 1:
+            if "customer" in self.chosen:
                 return True
-            return not payee_before and accounts <= 20
+            if accounts > 1 and column.share(lambda text: text.lower().startswith("card ending")):
+                return False  # Several cards draw on one account.
+            if (balance := self.chosen.get("balance")) and runs_across(net(self.chosen), balance, column):
+                return False
+            payees = [c.index for c in self.chosen.values() if "payee" in c.ranks and c.index < column.index]
+            follows_payee = column.index - 1 in payees or (payees and accounts > 1)
+            return column.ranks["account"] != 1 or (not follows_payee and accounts <= 20)
 
         self._take("account", [column for column in self._named("account") if is_own(column)])
 
@@ -290,32 +254,6 @@ def _amount_preference(column: Column) -> tuple[bool, bool, int]:
 
 def _richness(column: Column) -> int:
     return sum(len(word) for text in set(column.values) for word in re.findall(r"\b[^\W\d]{2,}\b", text))
-
-
-def _alternate(first: Column, second: Column) -> bool:
-    """Whether nearly every row has an amount in just one of the two columns."""
-    one_each = (first.cents.fill_null(0) != 0) ^ (second.cents.fill_null(0) != 0)
-    return one_each.sum() >= 0.9 * len(one_each) and bool(first.cents.abs().sum() and second.cents.abs().sum())
-
-
-def _net(reading: dict[str, Column]) -> pl.Series:
-    if "amount" in reading:
-        return reading["amount"].cents
-    return reading["credit"].cents.abs().fill_null(0) - reading["debit"].cents.abs().fill_null(0)
-
-
-def _ties(amounts: pl.Series, balance: Column) -> float:
-    """How many rows move the balance by their amount. One that does so with the wrong sign counts for a little less."""
-    rows = pl.DataFrame({"amount": amounts.fill_null(0), "balance": balance.cents})
-    stated = rows.drop_nulls()
-    moved, size = stated["balance"].diff().abs(), stated["amount"].abs()
-    unsigned = max(int(((moved == sizes) & (moved > 0)).sum()) for sizes in (size, size.shift()))
-    return max(count_ties(rows), count_ties(stated), unsigned - 0.5)
-
-
-def _proves(amounts: pl.Series, balance: Column) -> bool:
-    # A sample of a large file is consecutive only at its top.
-    return len(set(balance.values)) > 1 and _ties(amounts, balance) >= max(min(len(balance.values) - 1, 80), 1) / 2
 
 
 def choose_columns(table: Table, mapping: dict[str, int] | None = None) -> tuple[dict[str, int], list[str]]:

@@ -21,6 +21,7 @@ _AMOUNT = (
     r"|suma|summa|osszeg|osszege|maara|tutar|iznos|znesek|upphaed|monto|сумма|сума|ποσο)"
 )
 _BALANCE = r"(balance|bal|\w*saldo|solde|kontostand|egyenleg|z.statek|zostatok|sold|bakiye|stanje|остаток|υπολοιπο)"
+_BEFORE = r"opening|begin|start|anfang|previous|before"
 _OUT = (
     r"(debits?|dr|debet|debito|debiti|withdrawals?|withdrawn|(money|paid|funds|cash|amount) out|out|outflow|outgoing"
     r"|spent|payments?|charges?|expenses?|soll|belastung|lastschrift|ausgang|ausgaben?|af|uit|cargos?|debe|addebiti?"
@@ -51,13 +52,14 @@ _PATTERNS = {
         rf"(.* )?\w*{_DATE}( .*)?|wert(stellung)?|valuta|erteknap|f valor|processed on|time",
     ],
     "balance": [
-        rf"((running|account|ledger|closing|current|new|end(ing)?) ?)?{_BALANCE}( after.*| na .*| nach .*| po .*)?",
-        rf"(?!.*(impact|type|currency|opening|before| id$))(.* )?{_BALANCE}( .*)?|running total",
+        rf"(?!{_BEFORE})((running|account|ledger|closing|current|new|end(ing)?) ?)?"
+        rf"{_BALANCE}( (after|na|nach|po)\b.*)?",
+        rf"(?!.*(impact|type|currency|{_BEFORE}| id$))(.* )?{_BALANCE}( .*)?|running total",
     ],
     "debit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_OUT}( {_AMOUNT}| value)?"],
     "credit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_IN}( {_AMOUNT}| value)?"],
     "amount": [
-        rf"net(to)?( {_AMOUNT})?|(billing|billed|settled|account) amount|buchungsbetrag",
+        rf"net(to)?( {_AMOUNT}| total)?|(billing|billed|settled|account) amount|buchungsbetrag",
         rf"({_TRANSACTION} ?)?{_AMOUNT}|umsatz",
         rf"(?!.*({_FOREIGN}|fee|tax|gst|vat))(.* )?{_AMOUNT}( .*)?|(transaction )?value|sum|total|gross|brutto|mutatie",
     ],
@@ -67,7 +69,7 @@ _PATTERNS = {
         r"((account|transaction|billing) )?(currency|ccy|curr?)( code)?|(buchungs|konto)?wa?ehrung|(buchungs)?wahrung"
         r"|munt(soort)?|devise|monnaie|monn|divisa|moneda|moeda|waluta|m.na( .*)?|(tranzakcio )?devizaneme?|валюта",
     ],
-    "status": [rf"({_TRANSACTION} )?(status|state|statut|etat|estado|stato)|info|pending"],
+    "status": ["balance impact", rf"({_TRANSACTION} )?(status|state|statut|etat|estado|stato)|info|pending"],
     "customer": [r"(customer|client|borrower|applicant|business)( ?(id|no|number|key))?", r"(customer|borrower) name"],
     "industry": [r"(.* )?(industry|anzsic|sector)( .*)?"],
     "bank": [r"bank( name)?|(financial )?institution( name)?"],
@@ -86,7 +88,8 @@ _PATTERNS = {
         r"|payee payer|name"
         r"|(name )?(auftraggeber|\w*empfa?e?nger|begue?nstigter|zahlungs(pflicht|beteilig)\w+)(?!.*(konto|iban|bic)).*"
         r"|naam (tegenpartij|omschrijving)|handelaar|tiers|beneficiaire|beneficiario|partner neve|kontrahent"
-        r"|(nadawca )?odbiorca|nazev protiuctu|mottagare|saaja maksaja",
+        r"|(nadawca )?odbiorca|nazev protiuctu|mottagare|saaja maksaja"
+        r"|beneficiary payer|dane kontrahenta|tegenrekeninghouder|naam van de tegenpartij|namn|gavejas",
     ],
     "description": [
         rf"({_TRANSACTION} ?)?(description|desc|details?|narrative|narration|text)|transaction|label"
@@ -94,14 +97,15 @@ _PATTERNS = {
         r"|descrizione( .*)?|causale|descricao|descritivo|historico|lancamento|beskrivning|beskrivelse|tekst"
         r"|transaktion"
         r"|forklaring|opis( .*)?|tytul( .*)?|popis( .*)?|kozlemeny|selite|aciklama|описание"
-        r"|назначение платежа|περιγραφη",
+        r"|назначение платежа|περιγραφη|rubrik|paaiskinimai|(merchant|payee|memo) description",
         r"memo|particulars|reason|purpose|message|title|(payment )?reference( text)?|mededeling(en)?|vrije mededeling"
-        rf"|communications?|mitteilung|zprava( .*)?|viesti|meddelande|reszletek|{_TRANSACTION} ref",
+        rf"|communications?|mitteilung|zprava( .*)?|viesti|meddelande|reszletek|{_TRANSACTION} ref"
+        r"|(original|bank) description|movimiento",
         rf"({_TRANSACTION} )?(remarks?|notes?|comments?)",
     ],
 }
 _COMPILED = {field: [re.compile(pattern) for pattern in patterns] for field, patterns in _PATTERNS.items()}
-_WORD_CODES = frozenset({"ALL", "TOP", "TRY", "PEN", "CUP", "MAD", "BOB", "GEL", "SOS", "MOP"})
+_WORD_CODES = frozenset({"ALL", "TOP", "TRY", "PEN", "CUP", "MAD", "BOB", "GEL", "SOS", "MOP", "AMD", "YER"})
 MONEY_FIELDS = ("amount", "debit", "credit")
 
 
@@ -112,11 +116,16 @@ class Heading(NamedTuple):
     currency: str | None
 
 
+def currency_in(text: str) -> str | None:
+    """The first currency among a heading's or a title's words."""
+    words = (word for word in re.findall(r"[^\W\d_]+\$?|[€£]", text) if len(word) > 2 or not word.isalpha())
+    return next((code for word in words if word.upper() not in _WORD_CODES and (code := currency_code(word))), None)
+
+
 @lru_cache(maxsize=4096)
 def understand(name: str) -> Heading:
     name = name[:80]
-    codes = (word for word in re.findall(r"[^\W\d_]+\$?|[€£]", name) if len(word) > 2 or not word.isalpha())
-    currency = next((code for word in codes if word.upper() not in _WORD_CODES and (code := currency_code(word))), None)
+    currency = currency_in(name)
     ranks: dict[str, int] = {}
     for spelling in (name, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
         words = re.sub(r"\s*\d+$", "", fold(spelling))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise, repeat
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
@@ -11,11 +11,13 @@ from transactions.formats import limits
 from transactions.formats.amounts import Mark, is_amount, parse_amount, unreadable_amount
 from transactions.formats.dates import unreadable_date
 from transactions.formats.phrases import (
+    AUTHORISATION,
     PENDING_DESCRIPTION,
     PENDING_HEADING,
     SUMMARY_CLUES,
     Summary,
     may_be_merchant,
+    may_be_reference,
     mentions_total,
     summary_kind,
     unposted_reason,
@@ -23,24 +25,32 @@ from transactions.formats.phrases import (
 from transactions.formats.reading import ReadError, Skip
 from transactions.formats.tabular.cells import Cells
 from transactions.formats.tabular.grid import cells_of, is_empty_line
-from transactions.formats.tabular.headings import is_header
+from transactions.formats.tabular.headings import currency_in, is_header
 from transactions.formats.tabular.table import Table, is_transaction
 from transactions.formats.text import fold
 
+_FOOTER_LINES = 10
 _ACCOUNT_TITLE = re.compile(
     r"(?i)\b(?:account|acct|konto|iban|compte|rekening|cuenta)(?:[a-z #.°]{0,24})[:#]?[^\d|]{0,40}\|?[^\d|]{0,40}?"
     r"\b((?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?\d[\d -]{4,30}\d)\b(?![./,]\d)"
+)
+_CURRENCY_TITLE = re.compile(
+    r"(?i:currency|w.e?hrung|devise|tenu en|bewertet in|munt|moneda|waluta|account (?:number|no)|balance|saldo|solde)"
+    r"[^|]{0,24}?(?:\|[^|]{0,30})??[\s:|(]+([A-Z]{3}|euros?)(?![\w.])"
 )
 
 
 @dataclass
 class Lines:
-    """What the sifting found. `unproven` holds errors that stand unless the running balance shows nothing is amiss."""
+    """What the sifting found. `unproven` holds errors that stand unless the running balance shows nothing is amiss.
+
+    `titled` has the accounts and currencies that titles name, by their line.
+    """
 
     rows: pl.DataFrame
     skipped: list[Skip] = field(default_factory=list)
     stated: dict[Summary, list[tuple[int, int]]] = field(default_factory=dict)
-    accounts: dict[int, str] = field(default_factory=dict)
+    titled: dict[str, dict[int, str]] = field(default_factory=dict)
     unproven: list[ReadError] = field(default_factory=list)
 
 
@@ -55,6 +65,8 @@ class Sifter:
         self.dropped: set[int] = set()
         self.last_dated: int = max(cells.frame["date"].is_not_null().arg_true().tail(1), default=-1)
         self.headings: list[tuple[int, str]] = []
+        self.odd: set[int] = set()
+        self.in_footer = False
 
     def sift(self) -> Lines:
         frame, table = self.cells.frame, self.table
@@ -66,12 +78,14 @@ class Sifter:
         self.lines.skipped += map(Skip, frame["line"].gather(odd.filter(empty)), repeat("empty"))
         self.dropped.update(odd.filter(empty))
         odd = odd.filter(~empty)
+        self.odd.update(odd)
         for at, (line, texts), row in zip(
             odd, cells_of(table.body[odd]), frame[odd].iter_rows(named=True), strict=True
         ):
             if reason := self._reason(at, texts, row):
                 self.dropped.add(at)
                 self._note(line, texts, reason)
+                self.in_footer |= at > self.last_dated and reason in get_args(Summary)
         self.lines.rows = self._kept() if len(odd) or self.dropped else frame
         self._drop_pending_sections()
         return self.lines
@@ -92,6 +106,7 @@ class Sifter:
             pl.all_horizontal(pl.col(money).is_null()),
             pl.any_horizontal(pl.col("^.*_unreadable$")),
             description.str.contains(PENDING_DESCRIPTION),
+            description.str.contains(AUTHORISATION),
         ]
         if summaries := [text for text in suspects if len(text) < 80 and (summary_kind(text) or may_be_merchant(text))]:
             tests.append(description.is_in(summaries))
@@ -113,7 +128,9 @@ class Sifter:
             return reason
         if row["date"] is None:
             return self._undated_reason(at, texts, row)
-        if re.search(PENDING_DESCRIPTION, description) and row.get("balance") is None:
+        if re.search(AUTHORISATION, description) or (
+            re.search(PENDING_DESCRIPTION, description) and row.get("balance") is None
+        ):
             return "pending"
         if kind := self._dated_summary(at, description, row):
             return kind
@@ -131,17 +148,38 @@ class Sifter:
         return "no amount"
 
     def _dated_summary(self, at: int, description: str, row: dict[str, Any]) -> Summary | None:
-        if not may_be_merchant(description) or not any(row[name] for name in self.cells.money):
-            return summary_kind(description)
-        if at != self.last_dated or at < 2 or "customer" in row:
+        """A dated line with an amount is a transaction on its face, so its words alone may not be enough."""
+        kind = summary_kind(description)
+        if not any(row[name] for name in self.cells.money):
+            return kind
+        if self._moves_balance(at, row):
             return None
-        if self._sums_up(row, self.cells.frame[:at]):
+        if not may_be_merchant(description):
+            is_among_rows = 0 < at < self.last_dated and self.odd.isdisjoint((at - 1, at + 1))
+            return None if is_among_rows and may_be_reference(description) else kind
+        is_at_end = self.last_dated - at < _FOOTER_LINES and self.odd.issuperset(range(at, self.last_dated))
+        if at < 2 or "customer" in row or not is_at_end:
+            return None
+        if self._sums_up(row, at):
             return "total"
         return "closing balance" if fold(description) == "new balance" and row.get("balance") is None else None
 
-    def _sums_up(self, row: dict[str, Any], above: pl.DataFrame) -> bool:
-        dated = above.filter(pl.col("date").is_not_null())
-        return dated.height > 1 and all(row[name] in (None, dated[name].sum()) for name in self.cells.money)
+    def _moves_balance(self, at: int, row: dict[str, Any]) -> bool:
+        size = abs(next(row[name] for name in self.cells.money if row[name]))
+        if row.get("balance") is None or abs(row["balance"]) == size:
+            return False
+        nearby = self.cells.frame["balance"][max(at - 1, 0) : at + 2].drop_nulls()
+        return any(abs(row["balance"] - balance) == size for balance in nearby)
+
+    def _sums_up(self, row: dict[str, Any], at: int) -> bool:
+        """Whether each figure is the sum of its column above: of all of it, or of the rows that go its way."""
+        above = self.cells.frame[:at].filter(self._is_kept(), pl.col("date").is_not_null())
+        if above.height < 2:
+            return False
+        return all(row[name] is None or abs(row[name]) in _sums(above, name) for name in self.cells.money)
+
+    def _is_kept(self) -> pl.Expr:
+        return ~pl.int_range(pl.len()).is_in(list(self.dropped))
 
     def _undated_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
         line, date_text = row["line"], texts[self.mapping["date"]]
@@ -159,6 +197,8 @@ class Sifter:
             raise unreadable_date(date_text, self.cells.dates.order, line)
         if not amounts:
             return self._wordy_reason(at, texts, row)
+        if self.in_footer and not is_transaction(texts):
+            return "total"
         if mentions_total(date_text) or (not date_text and self._is_total(texts, row, after_rows)):
             return "total"
         if date_text:
@@ -180,7 +220,7 @@ class Sifter:
     def _is_total(self, texts: list[str], row: dict[str, Any], after_rows: bool) -> bool:
         if any(fold(text) in ("total", "totals") or (after_rows and mentions_total(text)) for text in texts):
             return True
-        return after_rows and self._sums_up(row, self.cells.frame)
+        return after_rows and self._sums_up(row, self.last_dated + 1)
 
     def _continues(self, at: int, text: str) -> bool:
         parent = self.previous[1] if self.previous[0] == at - 1 else at - 1
@@ -196,8 +236,10 @@ class Sifter:
         if kind and kind != "total" and (cents := self._stated_balance(texts, self.cells.mark)) is not None:
             self.lines.stated.setdefault(kind, []).append((line, cents))
         elif reason in ("title", "note") and not kind and (account := _ACCOUNT_TITLE.search("|".join(texts)[:300])):
-            self.lines.accounts[line] = account[1]
+            self.lines.titled.setdefault("account", {})[line] = account[1]
         if reason in ("title", "note"):
+            if (named := _CURRENCY_TITLE.search("|".join(texts)[:300])) and (currency := currency_in(named[1])):
+                self.lines.titled.setdefault("currency", {})[line] = currency
             self.headings.append((line, " ".join(texts)[:100]))
         self.lines.skipped.append(Skip(line, kind if kind and kind != "total" else reason))
 
@@ -213,8 +255,13 @@ class Sifter:
             descriptions = frame["description"]
             longer = [" ".join(filter(None, [descriptions[at], *more])) for at, more in self.continued.items()]
             frame = frame.with_columns(descriptions.scatter(list(self.continued), longer))
-        kept = frame.filter(~pl.int_range(pl.len()).is_in(list(self.dropped)))
-        kept = kept.with_columns(pl.col("date").forward_fill())
+        kept = frame.filter(self._is_kept()).with_columns(pl.col("date").forward_fill())
         if kept["date"].has_nulls():
             raise unreadable_date(None, None, kept["line"][0])
         return kept
+
+
+def _sums(rows: pl.DataFrame, name: str) -> set[int]:
+    way = "direction" if "direction" in rows.columns else pl.col(name).sign().alias("way")
+    parts = rows.group_by(way).agg(pl.col(name).sum())[name]
+    return {abs(int(parts.sum())), *parts.abs()}

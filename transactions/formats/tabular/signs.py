@@ -5,28 +5,33 @@ import re
 import polars as pl
 
 from transactions.formats.balances import count_ties
-from transactions.formats.phrases import CARD_HEADING, CARD_PAYMENT, direction_of
+from transactions.formats.phrases import CARD_HEADING, CARD_NUMBER_HEADING, CARD_PAYMENT, directions_of
 from transactions.formats.reading import ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.text import quote
 
 _AMOUNT, _BALANCE = pl.col("amount"), pl.col("balance")
-_WITNESS_ROWS = 20_000
+WITNESS_ROWS = 20_000
 
 
 def sign_amounts(rows: pl.DataFrame, opening: int | None, reading: Reading, decisions: Decisions) -> pl.DataFrame:
     """The rows with `amount` as money in, and `balance` as money held. Guesses are noted on the reading."""
     if "balance" not in rows.columns:
         rows = rows.with_columns(balance=pl.lit(None, pl.Int64))
-    if "amount" not in rows.columns:
-        rows = _less_fees(_from_pair(rows, decisions))
-    elif "direction" in rows.columns and (marked := _from_marks(rows, decisions)) is not None:
-        rows = _less_fees(marked)
+    if (labelled := from_columns(rows, decisions)) is not None:
+        rows = _less_fees(labelled)
     elif (by_balance := _from_balances(rows, opening, reading)) is not None:
         rows = by_balance
     else:
-        rows = _from_one_column(_less_fees(rows), reading, decisions)
+        rows = _from_one_column(_with_balance_after(_less_fees(rows), decisions), reading, decisions)
     return _with_balance_held(rows, decisions)
+
+
+def from_columns(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame | None:
+    """The rows with the `amount` that debit and credit columns, or marks, give. None where there are neither."""
+    if "amount" not in rows.columns:
+        return _from_pair(rows, decisions)
+    return _from_marks(rows, decisions) if "direction" in rows.columns else None
 
 
 def _less_fees(rows: pl.DataFrame) -> pl.DataFrame:
@@ -60,7 +65,7 @@ def _from_pair(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
 
 def _from_marks(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame | None:
     """None where some marks mean nothing, and the balances can tell instead."""
-    known = {mark: direction_of(mark) for mark in rows["direction"].drop_nulls().unique()}
+    known = directions_of(rows["direction"].drop_nulls().unique())
     direction = rows["direction"].replace_strict(known, default=None, return_dtype=pl.Int8)
     signed = decisions.once("amounts are signed", bool((rows["amount"].filter(direction.ne_missing(1)) < 0).any()))
     if not signed and len(set(known.values())) == 1 and (only := direction.max()):
@@ -82,7 +87,7 @@ def _from_marks(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame | None
 
 def _balance_moves(rows: pl.DataFrame) -> pl.Series | None:
     """How far each row moved the balance, if that is always its amount but for the sign. Null for the oldest."""
-    if rows.height < 2 or rows["balance"].has_nulls():
+    if rows.height < 2 or "balance" not in rows.columns or rows["balance"].has_nulls():
         return None
     moves = (rows["balance"].diff(), rows["balance"].diff(-1))
     return next((moved for moved in moves if (moved.abs() == rows["amount"].abs()).all()), None)
@@ -116,12 +121,13 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions)
     own = rows.clear() if "customer" in rows.columns else rows
     payments = own["amount"].filter(own["description"].str.contains(CARD_PAYMENT))
     headers = " ".join(reading.layout.headers if reading.layout and own.height else [])
-    looks_like_card = (payments < 0).all() if len(payments) else re.search(CARD_HEADING, headers) is not None
+    numbers_cards = not unsigned and not rows["balance"].count() and re.search(CARD_NUMBER_HEADING, headers)
+    looks_like_card = (payments < 0).all() if len(payments) else bool(numbers_cards or re.search(CARD_HEADING, headers))
     is_card = looks_like_card and (rows["amount"] > 0).sum() >= max((rows["amount"] < 0).sum(), 1)
     turned = rows.with_columns(-_AMOUNT)
     against = not (payments > 0).any() and _ties_better(turned, rows)
     if not decisions.once("spending is positive", is_card or against):
-        if unsigned and own.height and not count_ties(own.head(_WITNESS_ROWS)):
+        if unsigned and own.height and not count_ties(own.head(WITNESS_ROWS)):
             reading.doubt(
                 "Every amount was read as money in, since none has a sign or a mark. Check that none is spending."
             )
@@ -134,7 +140,17 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions)
 def _ties_better(turned: pl.DataFrame, rows: pl.DataFrame) -> bool:
     if rows["balance"].null_count() == rows.height:
         return False
-    return count_ties(turned.head(_WITNESS_ROWS)) > count_ties(rows.head(_WITNESS_ROWS))
+    return count_ties(turned.head(WITNESS_ROWS)) > count_ties(rows.head(WITNESS_ROWS))
+
+
+def _with_balance_after(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
+    """Some banks state the balance before each row. Only the dates tell that from turned signs in the other order."""
+    top = rows.head(WITNESS_ROWS)
+    oldest_first, newest_first = top["date"].is_sorted(), top["date"].is_sorted(descending=True)
+    in_time = top.reverse() if newest_first else top
+    leads_on = in_time.select((_BALANCE.shift(-1) == _BALANCE + _AMOUNT).sum()).item()
+    is_before = oldest_first != newest_first and leads_on > max(count_ties(top), top.height / 2)
+    return rows.with_columns(_BALANCE + _AMOUNT) if decisions.once("balance is before", is_before) else rows
 
 
 def _with_balance_held(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from transactions.formats.tabular.cells import Decisions, read_cells
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import read_grid
 from transactions.formats.tabular.lines import Lines, Sifter
-from transactions.formats.tabular.signs import sign_amounts
+from transactions.formats.tabular.signs import WITNESS_ROWS, sign_amounts
 from transactions.formats.tabular.table import Table, find_table
 
 
@@ -33,7 +33,7 @@ def read_statement(table: Table, format_name: str, options: Options, decisions: 
     reading.doubt(*doubts, *cells.doubts)
 
     opening = next((cents for _, cents in lines.stated.get("opening balance", [])), None)
-    rows = sign_amounts(_with_titled_accounts(lines), opening, reading, decisions)
+    rows = sign_amounts(_with_titles(lines), opening, reading, decisions)
     rows = _without_repeated_balances(rows)
     reading.rows = _settle_date_order(rows, cells.frame["line"], cells.dates, reading, by_balance=not decisions.dates)
     complete(reading, _stated_balances(reading.rows, lines, decisions), options)
@@ -42,25 +42,34 @@ def read_statement(table: Table, format_name: str, options: Options, decisions: 
     return reading
 
 
-def _with_titled_accounts(lines: Lines) -> pl.DataFrame:
-    """Rows take the account number from the nearest title above them, where no column gives it."""
-    if "account" in lines.rows.columns or not lines.accounts:
-        return lines.rows
-    titles = pl.DataFrame({"line": list(lines.accounts), "account": list(lines.accounts.values())})
-    return lines.rows.join_asof(titles, on="line")
+def _with_titles(lines: Lines) -> pl.DataFrame:
+    """Rows take their account and currency from the nearest title above them, where no column gives it."""
+    rows = lines.rows
+    for name, titles in lines.titled.items():
+        if name not in rows.columns or not rows[name].count():
+            named = pl.DataFrame({"line": list(titles), name: list(titles.values())})
+            rows = rows.drop(name, strict=False).join_asof(named, on="line")
+    return rows
 
 
 def _without_repeated_balances(rows: pl.DataFrame) -> pl.DataFrame:
     """Some banks print today's balance on every row, and some the day's closing balance on each of its rows."""
+    if not rows["balance"].count():
+        return rows
     if rows.height > 1 and rows["balance"].eq_missing(rows["balance"][0]).all() and rows["amount"].ne(0).all():
         return rows.with_columns(balance=pl.lit(None, pl.Int64))
-    balance, date = pl.col("balance"), pl.col("date")
-    same_day = date == date.shift()
-    repeats = rows.select((balance == balance.shift()).filter(same_day & (pl.col("amount") != 0))).to_series()
+    keys = [pl.col(key) for key in ("date", *ACCOUNT_KEY) if key in rows.columns]
+
+    def same_day(step: int) -> pl.Expr:
+        return pl.all_horizontal(key.eq_missing(key.shift(step)) for key in keys)
+
+    balance = pl.col("balance")
+    repeated = (balance == balance.shift()).filter(same_day(1) & (pl.col("amount") != 0))
+    repeats = rows.head(WITNESS_ROWS).select(repeated).to_series()
     if repeats.count() < 2 or not repeats.all():
         return rows
     newest_first = rows["date"][0] > rows["date"][-1]
-    return rows.with_columns(pl.when(date.ne_missing(date.shift(1 if newest_first else -1))).then(balance))
+    return rows.with_columns(pl.when(~same_day(1 if newest_first else -1)).then(balance))
 
 
 def _settle_date_order(
