@@ -23,14 +23,24 @@ ELEMENTS_IN_A_RECORD = 200_000
 HEADINGS = {
     "name": (
         *("name", "trading name", "business name", "legal name", "entity name", "company name", "provider"),
-        *("licensee", "licensee name", "licence holder", "license holder", "bn name"),
+        *("licensee", "licensee name", "licence holder", "license holder", "bn name", "cred lic name"),
     ),
-    "abn": ("abn", "bn abn"),
-    "licence": ("licence number", "license number", "licence no", "license no", "licence", "registration number"),
-    "detail": ("licence class type", "licence class", "licence type", "class", "licensing authority"),
-    "status": ("status", "licence status", "bn status"),
+    "abn": ("abn", "bn abn", "cred lic abn acn"),
+    "licence": (
+        *("licence number", "license number", "licence no", "license no", "licence", "registration number"),
+        "cred lic num",
+    ),
+    "detail": ("licence class type", "licence class", "licence type", "licensing authority", "class"),
+    "status": ("status", "licence status", "bn status", "cred lic status"),
+    # ASIC keeps a row for each former name of a company, and only those rows give its current one.
+    "renamed": ("current name",),
 }
-LAPSED = "(?i)cancel|expire|suspend|deregist|revoke|surrender|inactive|lapse"
+LAPSED = (
+    r"(?i)cancel|expire|suspend|de-?regist|unregist|revoke|surrender|inactive|lapse|cease|dissolv|liquidat|struck"
+    r"|^(not|non|no longer)\b"
+    # ASIC's codes: deregistered, in external administration, being struck off, not active, and so on.
+    r"|^(DRGD|EXAD|SOFF|NOAC|NRGD|CNCL|DISS|SUSP|CANC)$"
+)
 
 
 def read_name_table(data: bytes) -> pl.DataFrame:
@@ -48,7 +58,7 @@ def read_name_table(data: bytes) -> pl.DataFrame:
         "abn": pl.when(abn.str.len_bytes() == 11).then(abn).otherwise(pl.lit("")),
         "licence": column("licence"),
         "detail": column("detail"),
-        "is_current": ~column("status").str.contains(LAPSED),
+        "is_current": ~column("status").str.contains(LAPSED) & (column("renamed") == ""),
     }
     rows = pl.concat(table.with_columns(name=heading, **rest).select(*SCHEMA) for heading in names)
     tidied = pl.col(pl.String).str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()

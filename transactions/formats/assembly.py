@@ -26,22 +26,29 @@ class Statement:
 
 
 def standard_text(text: str) -> str:
-    """One value, spelt as `standard_rows` spells it."""
+    """One value, spelt as `standard_texts` spells it."""
     return unicodedata.normalize("NFC", re.sub(f"[{_INVISIBLE}]+", " ", text).strip())
 
 
+def standard_texts(texts: pl.Series) -> pl.Series:
+    """A column spelt one way, with no control characters."""
+    if not texts.str.contains(f"[{_INVISIBLE}{_ACCENTS}]").any():
+        return texts
+    return texts.str.replace_all(f"[{_INVISIBLE}]+", " ").str.strip_chars().str.normalize("NFC")
+
+
+def standard_ids(texts: pl.Series) -> pl.Series:
+    """Ids without the ".0" that they gain in a program that takes them for numbers."""
+    is_float = texts.head(1000).str.contains(r"^[0-9]+\.0$")
+    return texts.str.strip_suffix(".0") if is_float.any() and is_float.all() else texts
+
+
 def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
-    """`rows` with every column of the schema, and its text spelt one way, with no control characters."""
+    """`rows` with every column of the schema, and its text spelt one way."""
     absent = {name: pl.lit(None, kind) for name, kind in ROW_SCHEMA.items() if name not in rows.columns}
-    texts = [name for name, kind in rows.schema.items() if kind == pl.String and name in ROW_SCHEMA]
-    soiled = rows.select(pl.col(texts).str.contains(f"[{_INVISIBLE}{_ACCENTS}]").any()).row(0) if texts else ()
-    cleaned = [
-        pl.col(name).str.replace_all(f"[{_INVISIBLE}]+", " ").str.strip_chars().str.normalize("NFC")
-        for name, bad in zip(texts, soiled, strict=True)
-        if bad
-    ]
+    texts = (standard_texts(column) for column in rows if column.dtype == pl.String and column.name in ROW_SCHEMA)
     return (
-        rows.with_columns(cleaned, **absent)
+        rows.with_columns(texts, **absent)
         .select(pl.col(name).cast(kind) for name, kind in ROW_SCHEMA.items())
         .with_columns(pl.col("currency").fill_null(options.currency), pl.col("description").fill_null(""))
     )

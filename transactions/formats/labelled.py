@@ -6,7 +6,7 @@ from transactions.formats.amounts import unreadable_amount
 from transactions.formats.assembly import standard_rows
 from transactions.formats.dates import unreadable_date
 from transactions.formats.reading import DateOrder, Options, ReadError
-from transactions.formats.tables import any_grid
+from transactions.formats.tables import any_grid, without_total
 from transactions.formats.tabular.cells import Cells, Decisions, read_cells
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import is_empty_line
@@ -17,10 +17,10 @@ from transactions.formats.tabular.table import Table, find_table
 def read_labelled(data: bytes, *, date_order: DateOrder | None = None) -> pl.DataFrame:
     """The columns of `Reading.rows`. `customer` is "" where the file has none; other absent columns are null.
 
-    Predictions are matched to these rows by position, so only empty lines are left out.
+    Predictions are matched to these rows by position, so only empty lines and a total are left out.
     """
     options = Options(date_order=date_order)
-    table = find_table(any_grid(data))
+    table = without_total(find_table(any_grid(data)))
     mapping, doubts = choose_columns(table)
     if doubts:
         raise ReadError("No heading names the amounts. Call their column amount.")

@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 import polars as pl
 
 from transactions.formats import limits
 from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
+from transactions.formats.assembly import standard_ids, standard_texts
 from transactions.formats.dates import distinct_dates, is_date, read_dates, unreadable_date
 from transactions.formats.reading import DateOrder, Options, ReadError
-from transactions.formats.tabular.grid import Record, cell, is_empty_line, read_grid
+from transactions.formats.tabular.grid import Record, cell, cells_of, is_empty_line, read_grid
 from transactions.formats.tabular.sheets import is_workbook, read_sheets
-from transactions.formats.tabular.table import table_under, top_lines
+from transactions.formats.tabular.table import Table, table_under, top_lines
 from transactions.formats.text import fold, unpack
 
 _MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", "?", "-"]
@@ -30,6 +32,16 @@ def any_grid(
     return read_grid(data, max_lines=max_lines)
 
 
+def without_total(table: Table) -> Table:
+    """The table without a last line that starts with "Total" and is emptier than the line above."""
+    last = [(line, list(filter(None, cells))) for line, cells in cells_of(table.body.tail(50)) if any(cells)]
+    if len(last) > 2:
+        (_, above), (line, cells) = last[-2:]
+        if fold(cells[0]) in ("total", "totals", "grand total") and len(cells) < len(above):
+            return replace(table, body=table.body.filter(pl.col("line") < line))
+    return table
+
+
 def read_table(
     data: bytes,
     *,
@@ -38,7 +50,7 @@ def read_table(
     text: Collection[str] = (),
     usual_order: DateOrder = "dmy",
 ) -> pl.DataFrame:
-    """`line`, then each column as Int64, Float64, Date or String. Empty lines are left out, and empty cells are null.
+    """`line`, then each column as Int64, Float64, Date or String. Empty lines and a total are left out.
 
     A heading that matches a name in `required`, `optional` or `text`, whatever its case and punctuation, takes that
     name; others keep their own. Columns in `text`, such as ids, stay strings. A column that does not show its own
@@ -47,7 +59,7 @@ def read_table(
     wanted = {_key(name): name for name in (*required, *optional, *text)}
     grid = any_grid(data)
     table = table_under(grid, _header(top_lines(grid), {_key(name) for name in required}, wanted.keys()))
-    body = table.body.filter(~is_empty_line())
+    body = without_total(table).body.filter(~is_empty_line())
     if not any(table.headers[1:]):
         # In a table of one column, a comma is part of the value.
         body = body.select("line", pl.concat_str(pl.exclude("line"), separator=",", ignore_nulls=True))
@@ -58,14 +70,15 @@ def read_table(
             name = wanted.get(_key(heading), heading or f"column_{at + 1}")
             while name in columns:
                 name += "_"
-            columns[name] = texts
+            columns[name] = standard_ids(standard_texts(texts)) if name in text else standard_texts(texts)
     if missing := [name for name in required if name not in columns]:
         raise ReadError(f"the header has no {' or '.join(missing)} column.", table.header_line)
 
     typed = {name: texts.replace(_MISSING, None) for name, texts in columns.items() if name not in ("line", *text)}
-    numbers = {name: values for name, values in typed.items() if _holds_numbers(values)}
-    dates = {name: values for name, values in typed.items() if name not in numbers and _holds_dates(values)}
-    columns |= _as_numbers(numbers)
+    dates = {name: values for name, values in typed.items() if _holds_dates(name, values)}
+    columns |= _as_numbers(
+        {name: values for name, values in typed.items() if name not in dates and _holds_numbers(values)}
+    )
     witnesses = tuple(day for values in dates.values() for day in distinct_dates(values)[1])
     for name, values in dates.items():
         read = read_dates(values, Options(usual_order=usual_order), witnesses=witnesses)
@@ -103,9 +116,10 @@ def _holds_numbers(values: pl.Series) -> bool:
     return not values.str.contains(r"^0[0-9]+$|^[0-9]{19,}$|^[0-9]{2}( [0-9]{3}){3}$").any()
 
 
-def _holds_dates(values: pl.Series) -> bool:
-    sample = _sample(values)
-    return sum(is_date(value) and not is_amount(value) for value in sample) >= max(0.9 * len(sample), 1)
+def _holds_dates(name: str, values: pl.Series) -> bool:
+    """46036 and 20260114 are dates only under a heading that says so."""
+    sample, is_named = _sample(values), "date" in fold(name).split()
+    return sum(is_date(value) and (is_named or not is_amount(value)) for value in sample) >= max(0.9 * len(sample), 1)
 
 
 def _as_numbers(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:

@@ -7,6 +7,7 @@ from django.core.files.base import ContentFile
 from tests.factories import import_rows, make_customer, run_jobs
 from transactions.enrichment import checks
 from transactions.enrichment.models import Register, RegisterEntry
+from transactions.enrichment.register_files import read_name_table
 from transactions.jobs.models import Job
 from transactions.jobs.running import run_here
 from transactions.ledger.models import Transaction
@@ -116,3 +117,17 @@ def test_customers_are_checked_offline_by_abn_and_then_by_name(import_register):
     assert outcomes("Ann Lee", abn="51824753556") == ["cancelled", "not_found", True]
     assert outcomes("Varnesh Pty Ltd", abn="83914571673") == ["clear", "concern", False]
     assert outcomes("Talmora") == ["not_found", "found", False]
+
+
+def test_asics_former_names_and_status_codes_are_not_current():
+    companies = (
+        "Company Name\tStatus\tDate of Registration\tABN\tCurrent Name\n"
+        "OLD PTY LTD\tREGD\t08/01/1850\t83914571673\tNEW PTY LTD\nNEW PTY LTD\tREGD\t08/01/1850\t83914571673\t\n"
+        '"GONE PTY LTD\tDRGD\t14/01/1990\t0\t\n'
+    )
+
+    assert read_name_table(companies.encode()).select("name", "abn", "is_current").rows() == [
+        ("OLD PTY LTD", "83914571673", False),
+        ("NEW PTY LTD", "83914571673", True),
+        ('"GONE PTY LTD', "", False),
+    ]

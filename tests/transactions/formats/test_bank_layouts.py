@@ -101,6 +101,35 @@ LAYOUTS = {
     "year first, two digits": "Datum;Text;Belopp\n26-01-14;ACME;1234,50\n26-01-15;CAFE;-20,00",
     "card with credits negative": "Status,Date,Description,Debit,Credit\n"
     "Cleared,01/14/2026,ACME,,-1234.50\nCleared,01/15/2026,CAFE,20.00,",
+    "card with its holder named": "Transaction Date,Description,Type,Amount (USD),Purchased By\n"
+    "01/15/2026,CAFE,Purchase,20.00,J\n01/14/2026,ACME,Payment,-1234.50,J",
+    "card with its number": "Card #,Transaction Date,Amount,Description\n"
+    "'51',20260114,-1234.5,ACME\n'51',20260115,20,CAFE",
+    "card with no header": '15 Jan 26,CAFE LEEDS,,20.00\n14 Jan 26,"ACME Payment, Thank You",-1234.50,',
+    "two cards and an authorisation": "Date,Amount,Account Number,,Transaction Type,Transaction Details,Balance\n"
+    "16 Jan 26,-5.00,Card ending 11,,PURCHASE AUTHORISATION,SHOP,1309.50\n"
+    "15 Jan 26,-20.00,Card ending 11,,CREDIT CARD PURCHASE,CAFE,\n"
+    "14 Jan 26,1234.50,Card ending 22,,CREDIT CARD REFUND,ACME,",
+    "the other party's account": "Buchungsdatum;Zahlungsempfänger*in;Verwendungszweck;IBAN;Betrag (€)\n"
+    "15.01.26;CAFE;Karte;DE02;-20\n14.01.26;ACME;Rechnung;DE03;1.234,5",
+    "a ledger's accounts": "Date,Payee,Payment,Deposit,Balance,Account\n"
+    "01/15/2026,CAFE,20.00,,1314.50,Meals\n01/14/2026,ACME,,1234.50,1334.50,Sales",
+    "a balance on each side": "Transactiedatum;Beginsaldo;Eindsaldo;Transactiebedrag;Omschrijving\n"
+    "20260114;100;1334,5;1234,5;ACME\n20260115;1334,5;1314,5;-20;CAFE",
+    "holds that move no money": "Date,Name,Status,Net,Balance Impact\n14/01/2026,ACME,Completed,1234.50,Credit\n"
+    "15/01/2026,CAFE,Completed,-20.00,Memo\n15/01/2026,CAFE,Completed,-20.00,Debit",
+    "pending before its date": "Date,Description,Amount\nPENDING - 01/16/2026,SHOP,- $5\n"
+    "2026-01-15,CAFE,- $20\n2026-01-14,ACME,+ $1234.5",
+    "payments and deposits": "Date,Description,Type,Amount\n"
+    "14/01/2026,ACME,Deposit,1234.50\n15/01/2026,CAFE,Payment,20",
+    "turnover lines": "Date,Details,Amount,Debit/Credit\n14.01.2026,ACME,1234.50,K\n15.01.2026,CAFE,20.00,D\n"
+    "31.01.2026,Turnover,20.00,D\n31.01.2026,Turnover,1234.50,K\n31.01.2026,closing balance,1314.50,K",
+    "summary below": "Date,Narration,Withdrawal,Deposit\n14/01/26,ACME,,1234.50\n15/01/26,CAFE,20.00,\n\n"
+    "Opening Balance,,Debits,Credits\n100.00,,20.00,1234.50",
+    "whole cents": "date,description,amount_cents\n2026-01-14,ACME,123450\n2026-01-15,CAFE,-2000",
+    "times with dots": "Date;Text;Amount\n14.01.2026 10.30.00;ACME;1234,50\n15.01.2026 9.05;CAFE;-20,00",
+    "day numbers with times": "Date,Details,Amount\n46036.75,ACME,1234.5\n46037,CAFE,-20",
+    "tabs and a stray quote": 'Date\tDetails\tAmount\n14/01/2026\t"ACME\t1234.50\n"15/01/2026"\tCAFE 12"\t-20.00',
     "web page": "<html><body><table><tr><td colspan=3>Statement</td></tr><tr><th>Date<th>Details<th>Amount"
     "<tr><td>14/01/2026<td>ACME<br>PTY<td>1,234.50<tr><td>15/01/2026<td>CAFE<td>&minus;20.00</table></body></html>",
 }

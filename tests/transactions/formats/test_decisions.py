@@ -140,3 +140,32 @@ def test_a_currency_beside_the_amount_is_kept(amount, currency):
 def test_descriptions_that_read_like_debit_and_credit_marks_stay_descriptions():
     rows = read_text("Date,Amount,Description\n2026-04-01,75.00,Refund\n2026-04-02,5.00,Fee\n").rows
     assert rows["description"].to_list() == ["Refund", "Fee"]
+
+
+def test_a_balance_stated_before_each_row_does_not_turn_the_signs():
+    reading = read_text("""
+        14-01-2026,100.00,-20.00,1,1,Tea
+        15-01-2026,80.00,35.00,2,1,Sale
+        16-01-2026,115.00,-40.00,3,1,Fuel
+        """)
+
+    assert reading.rows.select("amount", "balance").rows() == [(-2000, 8000), (3500, 11500), (-4000, 7500)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Currency:,USD\n{HEADER}14/01/2026,Tea,-4.00",
+        f"Account number:,12345678,USD\n{HEADER}14/01/2026,Tea,-4.00",
+        "Date,Transaction Amount,Transaction Currency,Billing Amount,Billing Currency\n"
+        "14/01/2026,-3.00,EUR,-4.00,USD\n15/01/2026,-4.00,USD,-4.00,USD",
+    ],
+)
+def test_the_accounts_own_currency_is_found(text):
+    assert set(read_text(text).rows["currency"]) == {"USD"}
+
+
+def test_a_tills_buyers_are_not_the_lenders_customers():
+    reading = read_text("Date,Amount,Description,Customer ID\n14/01/2026,4.00,Tea,\n15/01/2026,5.00,Cake,A1")
+
+    assert reading.rows["customer"].to_list() == [None, None]

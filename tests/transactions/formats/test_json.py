@@ -103,4 +103,4 @@ def test_basiq_rows_reconcile():
 
 def test_json_of_another_kind_is_refused():
     with pytest.raises(ReadError, match="not an application document"):
-        read_text('[{"amount": 5, "date": "2026-01-14"}]')
+        read_text('[{"amount": 5, "date": "2026-01-14", "status": "posted"}]')

@@ -158,3 +158,28 @@ def test_a_faulty_file_is_refused_with_its_cause(text, cause):
 )
 def test_a_file_cut_between_rows_is_questioned(text, end):
     assert read_text(text[: text.index(end)]).in_doubt
+
+
+def test_an_ofx_correction_takes_the_place_of_its_transaction():
+    def row(tags):
+        return f"<STMTTRN><DTPOSTED>20260114{tags}</STMTTRN>"
+
+    rows = [
+        row("<TRNAMT>-1<FITID>a"),
+        row("<TRNAMT>-2<FITID>b"),
+        row("<TRNAMT>-3<FITID>c<CORRECTFITID>a<CORRECTACTION>REPLACE"),
+        row("<TRNAMT>-2<FITID>d<CORRECTFITID>b<CORRECTACTION>DELETE"),
+    ]
+
+    reading = read_text(f"<OFX><ACCTINFO><ACCTID>9</ACCTINFO><STMTRS><ACCTID>1{''.join(rows)}</STMTRS></OFX>")
+
+    assert reading.rows.select("account", "amount").rows() == [("1", -300)]
+
+
+def test_qif_reads_the_bank_accounts_beside_an_investment_account():
+    bank = "!Type:Bank\nD14/01/2026\nT9.00\nPSolde initial\n^\nD15/01/2026\nT-5.00\nN1043\n^\n"
+
+    reading = read_text(f"{bank}!Type:Invst\nD14/01/2026\nNBuy\nT5.00\n^")
+
+    assert reading.rows.select("amount", "description").rows() == [(-500, "Cheque 1043")]
+    assert "investment" in reading.warnings[0]

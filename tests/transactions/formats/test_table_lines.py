@@ -141,3 +141,30 @@ def test_a_table_with_no_dates_offers_its_layout():
 def test_a_mapping_that_cannot_be_followed_is_refused(mapping):
     with pytest.raises(ColumnsInDoubt):
         read_text(f"{HEADER}14/01/2026,Stock,-20.00", mapping=mapping)
+
+
+def test_a_payment_described_as_a_balance_is_a_transaction():
+    among_rows = f"{HEADER}14/01/2026,Fuel,-5.00\n15/01/2026,Final balance,900.00\n16/01/2026,Fuel,-5.00"
+    with_balances = "Date,Details,Amount,Balance\n14/01/2026,Fuel,-5.00,95.00\n15/01/2026,Total for May,900.00,995.00"
+
+    assert amounts(read_text(among_rows)) == ["-5.00", "900.00", "-5.00"]
+    assert amounts(read_text(with_balances)) == ["-5.00", "900.00"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Amount,Details\n14/01/2026,-5.00,Tea\n15/01/2026,1,035.00,Sale\n16/01/2026,-5.00,Tea",
+        "Date,Details,Amount,Balance\n14/01/2026,Tea,-5,95\n15/01/2026,Unit, 12,-5.00,90.00\n16/01/2026,Tea,-5,85",
+    ],
+)
+def test_a_row_shifted_by_an_unquoted_comma_is_refused(text):
+    with pytest.raises(ReadError, match="Line 3: the row has more cells"):
+        read_text(text)
+
+
+def test_a_first_line_with_no_amount_is_questioned_since_no_balance_comes_before_it():
+    reading = read_text("Date,Details,Amount,Balance\n13/01/2026,Tea,,9\n14/01/2026,Tea,-1,8\n15/01/2026,Tea,-1,7")
+
+    assert reading.in_doubt
+    assert reading.warnings[0].startswith("Line 2: the amount is missing")

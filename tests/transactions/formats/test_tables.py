@@ -52,3 +52,37 @@ def test_three_decimals_stay_decimals_in_a_table():
 def test_a_missing_column_is_named():
     with pytest.raises(ReadError, match="Line 1: the header has no defaulted column"):
         read_table(b"customer,amount\n1,2\n", required=["customer", "defaulted"])
+
+
+def test_labelled_rows_take_their_sign_from_a_column_of_marks():
+    data = b"date,amount,type,description,category\n2026-01-14,4.50,Debit,Tea,Food\n2026-01-15,9,Credit,Sale,Sales"
+
+    assert read_labelled(data)["amount"].to_list() == [-450, 900]
+
+
+def test_a_column_that_cannot_tell_follows_the_others():
+    table = read_table(b"amount;rate;start;end\n12.500;9,5;01/02/2026;01/25/2027\n")
+
+    assert table.row(0)[1:4] == (12500, 9.5, date(2026, 1, 2))
+    assert read_table(b"id,start\n1,01/02/2026", usual_order="mdy")["start"][0] == date(2026, 1, 2)
+
+
+def test_a_bad_date_refuses_a_table_only_in_a_column_that_is_asked_for():
+    data = b"name,founded\n" + b"A,14/01/1990\n" * 20 + b"B,31/02/1990\n"
+
+    assert read_table(data, text=["name"])["founded"][-1] == "31/02/1990"
+    with pytest.raises(ReadError, match="Line 22"):
+        read_table(data, optional=["founded"])
+
+
+def test_a_list_of_one_column_keeps_its_commas():
+    assert read_table(b"Watch list\nName\nLee,Ann\nAcme\n", text=["name"])["name"].to_list() == ["Lee,Ann", "Acme"]
+
+
+def test_what_other_programs_do_to_a_table_is_undone():
+    data = "id,date,name,amount\n1.0,46036,Zoe\u0308\0,5\n2.0,46037,Al,6\nTotal,,,11\n".encode()
+
+    assert read_table(data, text=["id"]).drop("line").rows() == [
+        ("1", date(2026, 1, 14), "Zoë", 5),
+        ("2", date(2026, 1, 15), "Al", 6),
+    ]

@@ -96,3 +96,14 @@ def test_one_far_cell_is_refused_before_the_sheet_is_laid_out():
 def test_a_damaged_workbook_is_refused(data):
     with pytest.raises(ReadError, match="damaged"):
         read(data)
+
+
+@pytest.mark.parametrize(
+    "cells", [["2026-11-01", "2026-12-01"], ["2026-01-11", "2026-01-12"]], ids=["swapped", "right"]
+)
+def test_dates_that_a_spreadsheet_read_in_its_own_order_are_put_back(cells):
+    days = [*map(datetime.fromisoformat, cells), "13/01/2026"]
+
+    reading = read(workbook(Rows=[HEADER, *([day, "Tea", -1] for day in days)]))
+
+    assert dated_amounts(reading) == ["2026-01-11 -1.00", "2026-01-12 -1.00", "2026-01-13 -1.00"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
+from transactions.formats.assembly import standard_ids
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import DateColumn, is_date, read_dates
 from transactions.formats.reading import Options, ReadError
@@ -66,6 +67,7 @@ def read_cells(
         *(cell(mapping[name]).alias(name) for name in _TEXTS if name in mapping),
         description=_description(mapping),
     ).with_columns(date=dates.dates)
+    frame = frame.with_columns(standard_ids(frame[name]) for name in ("customer", "account") if name in mapping)
     symbols = []
     for name, texts in figures.items():
         is_balance = name == "balance"

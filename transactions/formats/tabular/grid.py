@@ -75,22 +75,40 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def split(text: str, separator: str, *, first_line: int = 1) -> pl.DataFrame:
+    if separator == "\t" and '"' in text and (grid := _split_at_every_tab(text, first_line)) is not None:
+        return grid
     if len(text) > _QUICK_FROM and (grid := _split_quickly(text, separator, first_line)) is not None:
         return grid
     return from_records(_records(text, separator, first_line), size=len(text))
 
 
-def _split_quickly(text: str, separator: str, first_line: int) -> pl.DataFrame | None:
+def _split_at_every_tab(text: str, first_line: int) -> pl.DataFrame | None:
+    """Tab-separated files seldom quote their cells. Where every line has the same tabs, a stray quote is just text."""
+    tabs = text.partition("\n")[0].count("\t")
+    if not tabs or text.count("\t") != tabs * (text.count("\n") + (not text.endswith("\n"))):
+        return None
+    if (grid := _split_quickly(text, "\t", first_line, quote=None)) is None:
+        return None
+    texts = pl.exclude("line")
+    unquoted = texts.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
+    return grid.with_columns(
+        pl.when(texts.str.contains('^"(?:[^"]|"")*"$')).then(unquoted.replace("", None)).otherwise(texts)
+    )
+
+
+def _split_quickly(text: str, separator: str, first_line: int, *, quote: str | None = '"') -> pl.DataFrame | None:
     """The grid of a large file whose every line is one well-quoted record; None for any other."""
     sample = _sample(text)
     if separator == ALIGNED or not separator.isascii() or any(f'{separator} "' in line for line in sample):
         return None
-    width = max((len(_cells(line, separator)) for line in sample), default=1)
+    width = max((len(_cells(line, separator) if quote else line.split(separator)) for line in sample), default=1)
     lines = text.count("\n") + (not text.endswith("\n"))
     _check_size(lines, width, len(text))
     names = [str(index) for index in range(width)]
     try:
-        grid = pl.read_csv(f"{separator.join(names)}\n{text}".encode(), separator=separator, infer_schema=False)
+        grid = pl.read_csv(
+            f"{separator.join(names)}\n{text}".encode(), separator=separator, quote_char=quote, infer_schema=False
+        )
     except pl.exceptions.PolarsError:
         return None
     if grid.height != lines:
@@ -159,4 +177,4 @@ def cells_of(grid: pl.DataFrame) -> list[Record]:
 
 
 def is_empty_line() -> pl.Expr:
-    return pl.all_horizontal(pl.exclude("line").str.strip_chars(" \t\u00a0\x1a").fill_null("") == "")
+    return pl.all_horizontal(pl.exclude("line").str.strip_chars(" \t\u00a0\x1a`").fill_null("") == "")

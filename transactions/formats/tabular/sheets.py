@@ -10,12 +10,15 @@ import polars as pl
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from transactions.formats import limits
-from transactions.formats.reading import ReadError
+from transactions.formats.dates import read_dates
+from transactions.formats.reading import Options, ReadError
 from transactions.formats.tabular.grid import from_records
 
 ZIP_MAGIC = b"PK\x03\x04"
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _DAMAGED = "The workbook is damaged, locked with a password, or not a spreadsheet. Save it again as XLSX or CSV."
+_CONVERTED = r"^([0-9]{4})-([0-9]{2})-([0-9]{2})$"
+_LEFT_AS_TEXT = r"^([0-9]{1,2})[-/.][0-9]{1,2}[-/.][0-9]{2,4}\b"
 _CELL_PLACE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,3})([0-9]+)["']""")
 _ODS_PART = re.compile(rb"<table:(?:covered-)?table(?:-(row|cell))?((?:\s[^<>]*)?)/?>")
 
@@ -53,11 +56,31 @@ def _grid(sheet: CalamineSheet) -> pl.DataFrame:
     last_row, last_column = sheet.end or (0, 0)
     limits.at_most((last_row + 1) * (last_column + 1), limits.SHEET_CELLS, "cells in a sheet")
     rows = sheet.to_python(skip_empty_area=False)
-    return from_records((line, [_text(value) for value in row]) for line, row in enumerate(rows, start=1))
+    grid = from_records((line, [_text(value) for value in row]) for line, row in enumerate(rows, start=1))
+    return grid.with_columns(map(_as_typed, grid.drop("line")))
+
+
+def _as_typed(column: pl.Series) -> pl.Series:
+    """Undo a spreadsheet's reading of dates in the other order from its own.
+
+    It swaps the day and month of every date that allows it, and leaves just the others as text.
+    """
+    days = column.str.extract(_CONVERTED, 3).drop_nulls().cast(pl.Int64)
+    firsts = column.str.extract(_LEFT_AS_TEXT).drop_nulls().cast(pl.Int64)
+    if days.is_empty() or firsts.is_empty() or (days > 12).any():
+        return column
+    typed = column.str.replace(_CONVERTED, "$2/$3/$1" if (firsts > 12).all() else "$3/$2/$1")
+
+    def leaps(texts: pl.Series) -> int:
+        return int(read_dates(texts, Options()).dates.drop_nulls().cast(pl.Int64).diff().abs().sum())
+
+    return typed if leaps(typed) < leaps(column) else column
 
 
 def _text(value: object) -> str:
     if isinstance(value, float):
+        if value.is_integer() and abs(value) < 1e18:
+            return str(int(value))
         # Fifteen digits are all that a spreadsheet keeps. A fourth decimal stops 1.125 being read as thousands.
         text = f"{value:.15g}" if abs(value) >= 1e-4 else "0"
         return text + "0" if re.search(r"\.\d{3}$", text) else text

@@ -39,6 +39,8 @@ def read_statement(table: Table, format_name: str, options: Options, decisions: 
     complete(reading, _stated_balances(reading.rows, lines, decisions), options)
     if lines.unproven and not reading.reconciled:
         raise lines.unproven[0]
+    if outside := [error for error in lines.unproven if not rows["line"][0] <= error.line <= rows["line"][-1]]:
+        reading.doubt(f"{outside[0]} It was skipped, and no balance shows that it moved no money.")
     return reading
 
 
