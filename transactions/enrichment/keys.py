@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from ml.errors import InputError
+from transactions.access.encryption import decrypt, encrypt
 from transactions.audit.trail import record
 from transactions.enrichment.models import ServiceKey
 
@@ -13,7 +14,9 @@ KEY = re.compile("[!-~]{8,200}")
 
 
 def key_of(source: str) -> str | None:
-    return ServiceKey.objects.filter(source=source).values_list("key", flat=True).first()
+    """None also if it was stored under another secret key, as after a restore on another machine."""
+    stored = ServiceKey.objects.filter(source=source).values_list("key", flat=True).first()
+    return decrypt(stored) if stored else None
 
 
 @transaction.atomic
@@ -22,7 +25,7 @@ def set_key(source: str, key: str, *, by: User | None) -> None:
     if not key:
         ServiceKey.objects.filter(source=source).delete()
     elif KEY.fullmatch(key):
-        ServiceKey.objects.update_or_create(source=source, defaults={"key": key})
+        ServiceKey.objects.update_or_create(source=source, defaults={"key": encrypt(key)})
     else:
         raise InputError("A key is 8 to 200 letters, digits or punctuation marks, without spaces.")
     record("service.key", by=by, source=str(source), is_set=bool(key))

@@ -109,7 +109,7 @@ class ServiceKey(models.Model):
     """Nothing is sent to a web service that has no key here."""
 
     source = models.CharField(max_length=20, primary_key=True, choices=Source)
-    key = models.CharField(max_length=200)
+    key = models.TextField(help_text="Encrypted.")
     set_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:

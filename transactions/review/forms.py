@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.db.models import Count
 
 from transactions.access.roles import Can
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
@@ -13,6 +14,7 @@ from transactions.review.models import Rule
 from transactions.web.forms import MoneyField
 
 LONGEST_NOTE = 2000
+OFFERED = 200
 
 
 class NoteField(forms.CharField):
@@ -113,7 +115,12 @@ class RuleForm(forms.ModelForm[Rule]):
     amount_max = MoneyField(label="Amount at most", required=False)
     category = CategoryField(label="Give them the category")
     direction = forms.ChoiceField(choices=[("", "The category's"), *Category.Direction.choices], required=False)
-    counterparty = forms.CharField(required=False, max_length=100, help_text="Its name, as a transaction shows it.")
+    counterparty = forms.CharField(
+        required=False,
+        max_length=100,
+        widget=forms.TextInput({"list": "counterparties", "autocomplete": "off"}),
+        help_text="Its name, as a transaction shows it.",
+    )
 
     class Meta:
         model = Rule
@@ -132,12 +139,17 @@ class RuleForm(forms.ModelForm[Rule]):
         field.label, field.disabled = "For", self.instance.pk is not None
         field.queryset, field.required = Customer.objects.visible_to(self.user), not self.user.has_perm(Can.SUPERVISE)
         chosen = str(self["customer"].value())
-        shown = {
-            *field.queryset.order_by("-pk")[:200],
-            *field.queryset.filter(pk=chosen if chosen.isdecimal() else None),
-        }
+        self.at_hand = field.queryset.filter(pk=chosen if chosen.isdecimal() else None).first()
+        shown = {*field.queryset.order_by("-pk")[:OFFERED], *filter(None, [self.at_hand])}
         everyone = [] if field.required else [("", "All customers")]
         field.widget.choices = everyone + [(customer.pk, customer.name) for customer in sorted(shown, key=str)]
+
+    def counterparty_names(self) -> list[str]:
+        """Those that the customer at hand deals with most, to complete what is typed."""
+        if self.at_hand is None:
+            return []
+        names = self.at_hand.transactions.ready().exclude(counterparty=None).values_list("counterparty__name")
+        return sorted(name for name, _ in names.annotate(rows=Count("pk")).order_by("-rows")[:OFFERED])
 
     def clean_counterparty(self) -> Counterparty | None:
         name = self.cleaned_data["counterparty"]

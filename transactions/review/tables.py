@@ -7,16 +7,35 @@ from transactions.review.history import describe
 from transactions.web.tables import DateColumn, MoneyColumn, NumberColumn
 
 
+def subject_url(record: Action) -> str | None:
+    """The rule that an action made or changed, or else the rows that it touched."""
+    if hasattr(record, "rule"):
+        return reverse("review:rule", args=[record.rule.version_of_id or record.rule.pk])
+    query = {"action": record.undoes_id or record.pk} | ({"customer": record.customer_id} if record.customer_id else {})
+    return reverse("ledger:transactions", query=query) if record.rows else None
+
+
+def queue_url(record: Customer) -> str:
+    return reverse("review:queue", query={"customer": record.pk})
+
+
 class ActionTable(tables.Table):
     at = DateColumn(verbose_name="When", with_time=True, order_by="pk")
     by = tables.Column("Who", orderable=False)
-    customer = tables.Column(linkify=True, orderable=False, default="Several")
-    what = tables.Column(accessor="pk", verbose_name="What", orderable=False, attrs={"td": {"class": "description"}})
+    customer = tables.Column(
+        linkify=lambda record: record.customer and record.customer.get_absolute_url(), orderable=False, empty_values=()
+    )
+    what = tables.Column(
+        "What", accessor="pk", orderable=False, linkify=subject_url, attrs={"td": {"class": "description"}}
+    )
     undo = tables.TemplateColumn(template_name="review/cells/undo.html", verbose_name="Undo", orderable=False)
 
     class Meta:
         order_by = "-at"
         empty_text = "Nobody has reviewed anything yet."
+
+    def render_customer(self, record: Action) -> str:
+        return str(record.customer or ("Several" if record.rows else "All"))
 
     def render_what(self, record: Action) -> str:
         return describe(record)
@@ -39,17 +58,13 @@ class ProgressTable(tables.Table):
         template_name="review/cells/assignees.html", verbose_name="Assigned to", orderable=False
     )
     progress = tables.TemplateColumn(template_name="review/cells/progress.html", orderable=False)
-    pending = NumberColumn("To review", accessor="backlog__pending", linkify=lambda record: queue_url(record))
+    pending = NumberColumn("To review", accessor="backlog__pending", linkify=queue_url)
 
     class Meta:
         empty_text = "No customer has transactions yet. Upload a statement."
 
     def render_name(self, record: Customer) -> str:
         return marked_if_sample(record)
-
-
-def queue_url(customer: Customer) -> str:
-    return f"{reverse('review:queue')}?customer={customer.pk}"
 
 
 class DisagreementTable(tables.Table):

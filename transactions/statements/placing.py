@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import polars as pl
@@ -9,6 +10,7 @@ from django.db.models import prefetch_related_objects
 
 from transactions.audit.trail import record
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Reading
+from transactions.jobs.queueing import follow_up
 from transactions.ledger.models import Account, Coverage, Customer, Statement
 from transactions.ledger.pacing import take_turn
 from transactions.statements import owners
@@ -94,19 +96,19 @@ def _accounts(statement: Statement, grouped: dict[Customer, list[AccountSummary]
     """The id of each summary's account."""
     details = ["number", "bank", "name", "currency"]
     prefetch_related_objects(list(grouped), "accounts")
-    before = {
-        account.pk: [getattr(account, name) for name in details]
-        for customer in grouped
-        for account in customer.accounts.all()
-    }
+    before = {account.pk: attrgetter(*details)(account) for customer in grouped for account in customer.accounts.all()}
     accounts: dict[AccountSummary, Account] = {}
     for customer, summaries in grouped.items():
         chosen = statement.account if statement.account and statement.account.customer_id == customer.pk else None
         accounts.update(zip(summaries, owners.accounts_for(customer, summaries, chosen=chosen), strict=True))
-    for account in accounts.values():
-        if account.pk and before[account.pk] != [getattr(account, name) for name in details]:
-            account.save(update_fields=details)
-    Account.objects.bulk_create([account for account in accounts.values() if not account.pk], batch_size=BATCH)
+    new = [account for account in accounts.values() if not account.pk]
+    filled_in = [one for one in accounts.values() if one.pk and before[one.pk] != attrgetter(*details)(one)]
+    Account.objects.bulk_update(filled_in, details, batch_size=BATCH)
+    Account.objects.bulk_create(new, batch_size=BATCH)
+    # Stored rows that name one of these numbers can only now be seen to be own transfers.
+    with_rows = {customer.pk for customer in grouped if any(account.revision for account in customer.accounts.all())}
+    if affected := with_rows.intersection(account.customer_id for account in new + filled_in if account.number):
+        follow_up("customer", by=statement.uploaded_by, customers=sorted(affected))
     moved = statement.options.get("moved", {})
     return {summary: moved.get(str(account.pk), account.pk) for summary, account in accounts.items()}
 

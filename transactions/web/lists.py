@@ -3,8 +3,10 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.forms import BoundField, IntegerField
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.utils.http import urlencode
 from django_filters import FilterSet
 from django_tables2 import LazyPaginator, RequestConfig, Table
 
@@ -62,22 +64,41 @@ def list_page(
         record("export", by=request.user, what=export.name, format=extension, filters=used)
         return response
     rows = filters.qs if filters.is_valid() else filters.queryset.none()
-    is_searched = any(field.data for field in filters.form.visible_fields())
-    shown = table(rows, empty_text="Nothing matches these filters." if is_searched else None)
-    page = {"table": paginated(request, shown), "export_formats": ("csv", "xlsx") if export else ()}
+    page = {"table": paginated(request, table(rows)), "export_formats": ("csv", "xlsx") if export else ()}
     return render(request, template, filter_context(filters) | page | (context or {}))
 
 
 def filter_context(filters: FilterSet) -> dict[str, Any]:
-    """What partials/filters.html needs. The filters named in the FilterSet's `prominent` show first."""
-    shown = filters.form.visible_fields()
+    """What partials/filters.html needs. The filters named in the FilterSet's `prominent` show first.
+
+    A list that a link has narrowed to one customer stays theirs when its filters are cleared.
+    """
+    linked = [field for field in filters.form.hidden_fields() if field.data]
+    customer = next((field.data for field in linked if field.name == "customer"), None)
+    shown = [
+        field
+        for field in filters.form.visible_fields()
+        if field.data or not (customer and field.name == "customer_name")
+    ]
     prominent = getattr(filters, "prominent", [field.name for field in shown])
     others = [field for field in shown if field.name not in prominent]
     return {
         "filters": filters,
-        "prominent_filters": [filters.form[name] for name in prominent],
+        "prominent_filters": [filters.form[name] for name in prominent if filters.form[name] in shown],
         "other_filters": others,
         "other_filters_used": any(field.data for field in others),
-        "linked_filters": [field.name.replace("_", " ") for field in filters.form.hidden_fields() if field.data],
-        "is_filtered": any(field.data not in (None, "", [], False) for field in filters.form),
+        "linked_filters": [(_narrowed_to(field), _without(filters, field.name)) for field in linked],
+        "cleared": urlencode({"customer": customer}) if customer else "",
+        "is_filtered": any(
+            field.data not in (None, "", [], False) for field in filters.form if field.name != "customer"
+        ),
     }
+
+
+def _narrowed_to(field: BoundField) -> str:
+    name = field.name.replace("_", " ")
+    return f"This {name} only" if isinstance(field.field, IntegerField) else "Chosen rows only"
+
+
+def _without(filters: FilterSet, name: str) -> str:
+    return urlencode({key: value for key, value in filters.data.items() if key not in (name, "page")})

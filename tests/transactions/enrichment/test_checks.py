@@ -10,7 +10,7 @@ from django.db.models import F
 from tests.factories import make_customer, run_jobs
 from transactions.enrichment import checks
 from transactions.enrichment.keys import set_key
-from transactions.enrichment.models import Check, CheckDocument
+from transactions.enrichment.models import Check, CheckDocument, ServiceKey
 from transactions.enrichment.services import http
 
 ABN, KEY = "51824753556", "key-of-the-test"
@@ -90,6 +90,7 @@ def test_an_outage_is_bounded_is_not_cached_and_does_not_clear_a_cancellation(ap
 
 
 def test_the_key_is_sent_but_never_logged_or_shown(applicant, service, caplog, admin, client_of, api_of):
+    assert KEY not in ServiceKey.objects.get().key
     caplog.set_level(logging.DEBUG)
     service.replies = [jsonp(Message=f"Bad key {KEY}")]
     stored = check(applicant)

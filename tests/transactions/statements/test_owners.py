@@ -127,3 +127,13 @@ def test_a_sample_customer_takes_no_real_file(analyst, api_of):
     sent = {"file": statement_file([("2026-03-02", "5.00", "CHEQUE")]), "customer": sample.pk}
     assert "is a sample" in api_of(analyst).post("/api/v1/statements/", sent).json()["detail"]
     assert not Statement.objects.exists()
+
+
+def test_transfers_to_an_account_that_is_uploaded_later_become_own_transfers(customer):
+    [row] = import_rows(customer, [("2026-03-02", "-500.00", "Payment to 062000 10293847")])
+    assert row.tag == ""
+    later = b"Account number,Date,Amount,Description\n10293847,2026-03-02,500.00,DEPOSIT"
+    ingest(io.BytesIO(later), "savings.csv", customer=customer)
+    run_jobs()
+    row.refresh_from_db()
+    assert row.tag == "own_transfer"

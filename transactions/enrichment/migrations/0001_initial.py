@@ -143,7 +143,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("key", models.CharField(max_length=200)),
+                ("key", models.TextField(help_text="Encrypted.")),
                 ("set_at", models.DateTimeField(auto_now=True)),
             ],
         ),

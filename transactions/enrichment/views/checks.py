@@ -14,15 +14,11 @@ from transactions.enrichment.forms import LookUpForm, ResultForm
 from transactions.enrichment.keys import key_of
 from transactions.enrichment.models import Check, CheckDocument, Source
 from transactions.enrichment.tables import CHECK_EXPORT, CheckTable
-from transactions.ledger.models import Customer
+from transactions.ledger.views import visible_customer
 from transactions.web.forms import form_page, posted, showing_errors
 from transactions.web.lists import list_page
 
 RECENT_CHECKS = 200
-
-
-def _customer(request: UserRequest, pk: int) -> Customer:
-    return get_object_or_404(Customer.objects.visible_to(request.user), pk=pk)
 
 
 @Requires(read=Can.VIEW_ALL)
@@ -58,7 +54,7 @@ def check_place(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
 def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
-    customer = _customer(request, pk)
+    customer = visible_customer(request, pk)
     if request.method == "POST":
         checks.start_checks(customer, by=request.user)
     latest: dict[tuple[str, str], Check] = {}
@@ -77,7 +73,7 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
 def record_result(request: UserRequest, pk: int) -> HttpResponse:
-    customer = _customer(request, pk)
+    customer = visible_customer(request, pk)
     form = ResultForm(posted(request), request.FILES or None, instance=Check(customer=customer))
     if form.is_valid():
         with showing_errors(form):
@@ -89,7 +85,7 @@ def record_result(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
 def look_up(request: UserRequest, pk: int) -> HttpResponse:
-    customer, form = _customer(request, pk), LookUpForm(posted(request))
+    customer, form = visible_customer(request, pk), LookUpForm(posted(request))
     if form.is_valid():
         with showing_errors(form):
             return redirect(

@@ -14,7 +14,7 @@ from transactions.enrichment.queueing import jobs_of
 from transactions.enrichment.registers import ready_entries
 from transactions.enrichment.tables import COUNTERPARTY_EXPORT, CounterpartyTable
 from transactions.ledger.models import Counterparty, Transaction
-from transactions.ledger.populations import only_samples_have_rows
+from transactions.ledger.populations import population
 from transactions.web.forms import cleaned, form_page, posted
 from transactions.web.lists import list_page
 
@@ -24,21 +24,24 @@ MOST_LATEST = 5
 
 @Requires(read=Can.VIEW_ALL)
 def counterparty_list(request: UserRequest) -> HttpResponseBase:
-    samples = only_samples_have_rows()
+    whose = population(request)
     return list_page(
         request,
         "enrichment/counterparties.html",
-        filters=CounterpartyFilter(request.GET, counterparties.dealt_with(samples=samples)),
+        filters=CounterpartyFilter(request.GET, counterparties.dealt_with(samples=whose["sample"])),
         table=CounterpartyTable,
         export=COUNTERPARTY_EXPORT,
-        context={"samples": samples, "job": jobs_of("enrich_stored").unfinished().first()},
+        context={**whose, "job": jobs_of("enrich_stored").unfinished().first()},
     )
 
 
 @Requires(read=Can.VIEW_ALL)
 def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
     counterparty = get_object_or_404(Counterparty, pk=pk)
-    samples = only_samples_have_rows()
+    whose = population(request)
+    if whose["has_samples"] and "sample" not in request.GET:
+        whose["sample"] = not counterparties.rows_of_population(samples=False).filter(counterparty=pk).exists()
+    samples = whose["sample"]
     rows = counterparties.rows_of_population(samples=samples).filter(counterparty=counterparty)
     candidates = counterparties.similar_to(counterparty, samples=samples)
     if search := request.GET.get("q", ""):
@@ -47,7 +50,7 @@ def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
     latest = rows.order_by("-date", "-pk").values("pk")[:MOST_LATEST]
     context = {
         "counterparty": counterparty,
-        "samples": samples,
+        **whose,
         "seen": rows.aggregate(
             rows=Count("pk"), customers=Count("customer", distinct=True), first=Min("date"), last=Max("date")
         ),

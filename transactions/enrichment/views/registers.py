@@ -21,7 +21,7 @@ def register_list(request: UserRequest) -> HttpResponse:
     set_at = dict(ServiceKey.objects.values_list("source", "set_at"))
     context = {
         "registers": Register.objects.select_related("job").order_by("name", "pk"),
-        "services": [(source, set_at.get(source)) for source in WEB_SOURCES],
+        "services": [(source, set_at[source] if keys.key_of(source) else None) for source in WEB_SOURCES],
     }
     return render(request, "enrichment/registers.html", context)
 

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
 from transactions.access.guards import Requires, UserRequest
@@ -19,17 +20,17 @@ from transactions.web.lists import list_page
 
 @Requires(read=Can.USE)
 def action_list(request: UserRequest) -> HttpResponseBase:
-    related = ("by", "customer", "category", "undone_by", "undoes__category")
+    related = ("by", "customer", "category", "undone_by", "undoes__category", "rule")
     actions = Action.objects.visible_to(request.user).select_related(*related)
     filters = ActionFilter(request.GET, actions.prefetch_related(*QUESTIONS))
-    return list_page(request, "review/actions.html", filters=filters, table=ActionTable)
+    return list_page(request, "review/list.html", filters=filters, table=ActionTable, context={"title": "History"})
 
 
 @Requires(write=Can.REVIEW)
 def undo(request: UserRequest, pk: int) -> HttpResponse:
     done = undoing.undo(get_object_or_404(Action.objects.visible_to(request.user), pk=pk), by=request.user)
     messages.success(request, done.message)
-    return redirect("review:actions")
+    return redirect(f"{reverse('review:actions')}?{request.GET.urlencode()}")
 
 
 @Requires(read=Can.USE)

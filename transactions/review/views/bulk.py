@@ -37,18 +37,21 @@ def list_toolbar(request: UserRequest) -> HttpResponse:
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def bulk_edit(request: UserRequest) -> HttpResponse:
     rows, form = _chosen(request), BulkForm(posted(request))
-    back = f"{reverse('ledger:transactions')}?{_list_query(request).urlencode()}"
+    back = reverse("ledger:transactions", query=_list_query(request))
+    if from_queue := request.GET.get("from") == "queue":
+        back = reverse("review:queue", query={"customer": request.GET.get("customer", "")})
+    way_back = {"back": back, "from_queue": from_queue}
     if form.is_valid():
         with showing_errors(form):
             done = edit_in_bulk(rows, by=request.user, **form.cleaned_data)
-            return render(request, "review/bulk_done.html", {"done": done, "back": back})
+            return render(request, "review/bulk_done.html", {"done": done, **way_back})
     counted = tally(rows)
     form.initial = {
         "keep_reviewed": 0 < counted.reviewed < counted.rows,
         "change": request.GET.get("change", "category"),
     }
     examples = rows.select_related("category").order_by("-date", "-pk")[:EXAMPLES]
-    context = {"form": form, "tally": counted, "back": back, "examples": examples}
+    context = {"form": form, "tally": counted, "examples": examples, **way_back}
     return render(request, "review/bulk.html", context, status=400 if form.errors else 200)
 
 

@@ -51,7 +51,7 @@ def spot_check_queue(request: UserRequest) -> HttpResponse:
 def group_rows(request: UserRequest) -> HttpResponse:
     ids = cleaned(RowsForm(request.GET))["ids"][:OPENED_ROWS]
     rows = Transaction.objects.visible_to(request.user).filter(pk__in=ids).order_by("-date", "-pk")
-    return render(request, "review/group_rows.html", {"rows": rows})
+    return render(request, "review/group_rows.html", {"rows": rows, "is_cut_short": len(ids) == OPENED_ROWS})
 
 
 @Requires(write=Can.REVIEW)

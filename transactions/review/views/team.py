@@ -45,14 +45,15 @@ def home_panel(request: UserRequest) -> HttpResponse:
 def progress(request: UserRequest) -> HttpResponseBase:
     customers = Customer.objects.visible_to(request.user).filter(backlog__isnull=False).order_by("-backlog__doubt")
     filters = CustomerFilter(request.GET, customers.select_related("backlog").prefetch_related("assignees"))
-    return list_page(request, "review/progress.html", filters=filters, table=ProgressTable)
+    return list_page(request, "review/list.html", filters=filters, table=ProgressTable, context={"title": "Progress"})
 
 
 @Requires(read=Can.USE)
 def disagreement_list(request: UserRequest) -> HttpResponseBase:
     related = ("transaction__customer", "action__by", "category", "previous__action__by", "previous__category")
     filters = DisagreementFilter(request.GET, disagreements(request.user).select_related(*related).order_by("-pk"))
-    return list_page(request, "review/disagreements.html", filters=filters, table=DisagreementTable)
+    context = {"title": "Disagreements"}
+    return list_page(request, "review/list.html", filters=filters, table=DisagreementTable, context=context)
 
 
 @Requires(write=Can.SUPERVISE)

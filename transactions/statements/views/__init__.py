@@ -1,0 +1,1 @@
+"""Pages: taking files in, and the statements that they become."""
