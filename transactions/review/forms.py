@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -72,11 +73,18 @@ class GroupForm(forms.Form):
     note = NoteField(required=False)
 
 
-class PartForm(CategoryForm):
-    amount = MoneyField()
+class PartForm(forms.Form):
+    """`choices` are shared by the lines of a split, to spare a query for each."""
+
+    category = CategoryField()
+    amount = MoneyField(required=False)
+
+    def __init__(self, *args: Any, choices: Sequence[Any] = (), **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["category"].widget.choices = choices
 
 
-PartFormSet = forms.formset_factory(PartForm, extra=3, max_num=MOST_PARTS, absolute_max=MOST_PARTS + 1)
+PartFormSet = forms.formset_factory(PartForm, extra=MOST_PARTS, max_num=MOST_PARTS, absolute_max=MOST_PARTS + 1)
 
 
 class NoteForm(forms.Form):

@@ -4,7 +4,7 @@ from django.urls import reverse
 from transactions.ledger.models import Action, Customer
 from transactions.ledger.tables import marked_if_sample
 from transactions.review.history import describe
-from transactions.web.tables import DateColumn, MoneyColumn, NumberColumn
+from transactions.web.tables import ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
 
 
 def subject_url(record: Action) -> str | None:
@@ -21,9 +21,12 @@ def queue_url(record: Customer) -> str:
 
 class ActionTable(tables.Table):
     at = DateColumn(verbose_name="When", with_time=True, order_by="pk")
-    by = tables.Column("Who", orderable=False)
+    by = tables.Column("Who", orderable=False, attrs=ON_WIDE_SCREENS)
     customer = tables.Column(
-        linkify=lambda record: record.customer and record.customer.get_absolute_url(), orderable=False, empty_values=()
+        linkify=lambda record: record.customer and record.customer.get_absolute_url(),
+        orderable=False,
+        empty_values=(),
+        attrs=ON_WIDE_SCREENS,
     )
     what = tables.Column(
         "What", accessor="pk", orderable=False, linkify=subject_url, attrs={"td": {"class": "description"}}

@@ -119,7 +119,10 @@ class StatementViewSet(VisibleViewSet[Statement]):
         responses={200: StatementSerializer, 201: StatementSerializer},
     )
     def create(self, request: Request) -> Response:
-        """Upload a file, then poll its `status`. A file that was uploaded before answers 200 with its first upload."""
+        """Upload a file, then poll its `status`. While it is `waiting`, its `warnings` say what for.
+
+        A file that was uploaded before answers 200 with its first upload.
+        """
         body = validated(UploadSerializer, request)
         file = body.pop("file")
         statement, is_new = uploading.receive(file, file.name, by=api_user(request), default_account=True, **body)

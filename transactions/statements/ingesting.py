@@ -37,7 +37,7 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
             jobs.filter(status=Job.Status.FAILED).values_list("message", flat=True).last() or "It was undone."
         )
     if ended.status == Statement.Status.WAITING:
-        raise InputError(f"It needs a customer or its columns. It waits on the site, at {ended.get_absolute_url()}.")
+        raise InputError(f"{' '.join(ended.warnings)} It waits on the site, at {ended.get_absolute_url()}.")
     if ended.status == Statement.Status.HELD:
         raise InputError(_why_held(ended))
     added = 0 if was_ready else ended.added

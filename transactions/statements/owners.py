@@ -32,6 +32,8 @@ def customers_named(names: Iterable[str], *, by: User | None) -> dict[str, Custo
 
 
 def customer_named(name: str, *, by: User | None) -> Customer:
+    if not name.strip():
+        raise InputError("A customer needs a name.")
     return customers_named([name], by=by)[name]
 
 

@@ -14,14 +14,22 @@ from transactions.statements.placing import ReadPart, place
 from transactions.statements.removal import delete_part_files
 
 MOST_SKIPS_KEPT = 1000
+QUESTIONS = {
+    "reading": "Its dates or columns are in doubt.",
+    "customer": "It does not name its customer.",
+    "account": "It does not name its account.",
+}
 
 
 class QuestionsOpenError(Exception):
     """A person must answer something before the import can go on."""
 
+    def __init__(self, questions: set[str]) -> None:
+        super().__init__(" ".join(text for question, text in QUESTIONS.items() if question in questions))
+
 
 def open_questions(statement: Statement, reading: Reading) -> set[str]:
-    """Which of "reading", "customer" and "account" nobody has settled yet."""
+    """Which of the `QUESTIONS` nobody has settled yet."""
     names_no_customer = not reading.application and any(not summary.customer for summary in reading.accounts)
     names_no_account = any(not (summary.account or summary.customer) for summary in reading.accounts)
     asked = {
@@ -39,8 +47,8 @@ def split(run: Run, statement: Statement) -> None:
     with statement.file.open("rb") as file:
         for reading in layouts.readings(file, statement.options):
             owners.check_belongs(reading.application, statement.customer)
-            if open_questions(statement, reading):
-                raise QuestionsOpenError
+            if questions := open_questions(statement, reading):
+                raise QuestionsOpenError(questions)
             run.progress(0.1, f"Reading the file, part {len(read) + 1}…" if read else "Reading the file…")
             read.append(ReadPart.of(_write_part(statement, reading.rows), reading))
     with run.atomic():

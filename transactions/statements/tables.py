@@ -1,7 +1,7 @@
 import django_tables2 as tables
 
 from transactions.web.exports import Export
-from transactions.web.tables import BadgeColumn, DateColumn, NumberColumn
+from transactions.web.tables import ON_WIDE_SCREENS, BadgeColumn, DateColumn, NumberColumn
 
 TONES = {"Ready": "good", "Importing": "info", "Held": "warn", "Needs your answer": "warn"}
 STATEMENT_EXPORT = Export(
@@ -14,7 +14,9 @@ STATEMENT_EXPORT = Export(
 class StatementTable(tables.Table):
     filename = tables.Column("File", linkify=True, attrs={"td": {"class": "description"}})
     customer = tables.Column(
-        linkify=lambda record: record.customer and record.customer.get_absolute_url(), order_by="customer__name"
+        linkify=lambda record: record.customer and record.customer.get_absolute_url(),
+        order_by="customer__name",
+        attrs=ON_WIDE_SCREENS,
     )
     status = BadgeColumn(TONES)
     added = NumberColumn()

@@ -24,9 +24,9 @@ def import_statement(run: Run, statement: int) -> dict[str, Any]:
         delete_rows(pending.transactions.all(), atomic=run.atomic)
         try:
             splitting.split(run, pending)
-        except (splitting.QuestionsOpenError, ColumnsInDoubt):
+        except (splitting.QuestionsOpenError, ColumnsInDoubt) as why:
             with run.atomic():
-                importing.update(status=Statement.Status.WAITING)
+                importing.update(status=Statement.Status.WAITING, warnings=[str(why)])
         except ReadError:
             delete_statement(pending, atomic=run.atomic)
             raise
@@ -82,7 +82,7 @@ def _outcome(statement_id: int) -> dict[str, Any]:
     if statement is None:
         return {}
     messages = {
-        Statement.Status.READY: f"Added {statement.added:,} rows. {statement.already_there:,} were already there.",
+        Statement.Status.READY: f"Rows added: {statement.added:,}. Already there: {statement.already_there:,}.",
         Statement.Status.HELD: "The file disagrees with stored rows, so it is held for a person to choose.",
         Statement.Status.WAITING: "The file needs an answer before it can be imported.",
     }

@@ -15,7 +15,7 @@ from transactions.jobs.models import Queue
 from transactions.ledger.models import Account, Customer, Statement
 from transactions.statements import layouts, owners, tasks
 from transactions.statements.conflicts import Keep
-from transactions.statements.splitting import open_questions
+from transactions.statements.splitting import QuestionsOpenError, open_questions
 from transactions.web.errors import ConflictError
 
 # A file up to this size is read at once, so that the sender hears of a fault before anything is stored.
@@ -57,13 +57,14 @@ def receive(
         owners.refuse_sample(statement.customer)
     if earlier := _earlier_copy(statement):
         return earlier, False
-    must_ask = statement.size <= READ_AT_ONCE_BYTES and _must_ask(statement, file)
+    if statement.size <= READ_AT_ONCE_BYTES and (why := _why_it_waits(statement, file)):
+        statement.warnings = [why]
     statement.file.save("statement", content, save=False)
     with transaction.atomic():
         owners.save_if_new(statement.customer, statement.account, by=by)
         statement.save()
         record("statement.upload", statement, by=by, sha256=statement.sha256)
-        if not must_ask:
+        if not statement.warnings:
             _start(statement, by=by)
     return statement, True
 
@@ -125,18 +126,18 @@ def _held_account(statement: Statement, *, moving_to: Account) -> int:
     return int(next((hold for hold in holds if hold.get("other_account") == moving_to.pk), holds[0])["account"])
 
 
-def _must_ask(statement: Statement, file: IO[bytes]) -> bool:
+def _why_it_waits(statement: Statement, file: IO[bytes]) -> str:
     try:
         reading = next(layouts.readings(file, statement.options))
-    except ColumnsInDoubt:
+    except ColumnsInDoubt as doubt:
         if statement.options.get("confirmed"):
             raise
-        return True
+        return str(doubt)
     owners.check_belongs(reading.application, statement.customer)
     questions = open_questions(statement, reading)
     if "customer" in questions and statement.options.get("confirmed"):
         raise InputError("The file does not name its customer, so say whose it is.")
-    return bool(questions)
+    return str(QuestionsOpenError(questions))
 
 
 def _earlier_copy(statement: Statement) -> Statement | None:
@@ -164,6 +165,6 @@ def _locked(statement: Statement, status: Statement.Status) -> Statement:
 
 def _start(statement: Statement, *, by: User | None) -> None:
     queue = Queue.QUICK if statement.size <= READ_AT_ONCE_BYTES else Queue.BULK
-    statement.status, statement.holds = Statement.Status.IMPORTING, []
+    statement.status, statement.holds, statement.warnings = Statement.Status.IMPORTING, [], []
     statement.job = tasks.import_statement.enqueue(by=by, queue=queue, statement=statement.pk)
     statement.save()

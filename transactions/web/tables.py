@@ -9,6 +9,7 @@ from django.utils import dateformat, timezone
 from transactions.web.templatetags.web import badge, money
 
 NUMBER = {"td": {"class": "number"}, "th": {"class": "number"}}
+ON_WIDE_SCREENS = {"cell": {"class": "clipped d-none d-md-table-cell"}}
 
 
 class NumberColumn(tables.Column):

@@ -5,6 +5,7 @@ from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import FirstReview, Split, Transaction
 from transactions.review.correcting import Part, correct, split
+from transactions.review.totals import totals_of
 from transactions.review.undoing import undo, undo_latest
 from transactions.web.errors import ConflictError
 
@@ -115,3 +116,14 @@ def test_undo_latest_steps_back_past_labels_that_others_have_replaced(payments, 
     assert undo_latest(by=bookkeeper).action.undoes == first.action
     with pytest.raises(InputError, match="nothing to undo"):
         undo_latest(by=bookkeeper)
+
+
+def test_an_empty_part_takes_the_rest_and_totals_count_parts(customer, bookkeeper, client_of):
+    row, other = import_rows(customer, weekly(2, "-100.00", "HARDWARE BARN"))
+    correct(among(other), category("RENT"), by=bookkeeper)
+    lines = {"form-0-category": "RENT", "form-0-amount": "30", "form-1-category": "TAX"}
+    sent = {"form-TOTAL_FORMS": 2, "form-INITIAL_FORMS": 0, **lines}
+    client_of(bookkeeper).post(f"/review/transactions/{row.pk}/split/", sent)
+    [total] = totals_of(among(row, other))
+    assert (total.rows, total.money_in, total.money_out) == (2, 0, 20000)
+    assert total.lines == [(category("RENT"), 2, -13000), (category("TAX"), 1, -7000)]

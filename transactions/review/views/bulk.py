@@ -1,9 +1,8 @@
 """What the transactions list offers for many rows at once."""
 
-from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -16,6 +15,7 @@ from transactions.review.bulk_editing import edit_in_bulk, tally
 from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
 from transactions.review.models import SavedView
 from transactions.review.saved_views import save_view
+from transactions.review.totals import Totals, totals_of
 from transactions.web.forms import cleaned, posted, showing_errors
 from transactions.web.lists import filtered
 
@@ -51,7 +51,7 @@ def bulk_edit(request: UserRequest) -> HttpResponse:
         "change": request.GET.get("change", "category"),
     }
     examples = rows.select_related("category").order_by("-date", "-pk")[:EXAMPLES]
-    context = {"form": form, "tally": counted, "examples": examples, **way_back}
+    context = {"form": form, "tally": counted, "totals": totals_of(rows), "examples": examples, **way_back}
     return render(request, "review/bulk.html", context, status=400 if form.errors else 200)
 
 
@@ -76,14 +76,10 @@ def _chosen(request: UserRequest) -> QuerySet[Transaction]:
     return filtered(TransactionFilter(request.GET, visible))
 
 
-def _totals(request: UserRequest) -> list[dict[str, Any]]:
-    """The filter's rows and money in each currency. Only one customer's are added up, which is always quick."""
+def _totals(request: UserRequest) -> list[Totals]:
+    """Only one customer's rows are added up, which is always quick."""
     filters = TransactionFilter(request.GET, Transaction.objects.visible_to(request.user))
-    if not (filters.is_valid() and filters.form.cleaned_data["customer"]):
-        return []
-    by_currency = filters.qs.order_by("currency").values("currency")
-    money_in, money_out = (Sum("amount", filter=side, default=0) for side in (Q(amount__gt=0), Q(amount__lt=0)))
-    return list(by_currency.annotate(rows=Count("pk"), money_in=money_in, money_out=-money_out))
+    return totals_of(filters.qs) if filters.is_valid() and filters.form.cleaned_data["customer"] else []
 
 
 def _list_query(request: UserRequest) -> QueryDict:

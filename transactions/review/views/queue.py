@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.http import urlencode
 from django_htmx.http import trigger_client_event
 
 from transactions.access.guards import Requires, UserRequest
@@ -32,6 +33,7 @@ def queue(request: UserRequest) -> HttpResponse:
     found = queue_of(customer, first=cleaned(RowsForm(request.GET))["ids"], shown=shown)
     context = {
         "customer": customer,
+        "theirs": urlencode({"customer": customer.pk}),
         "others": customers_to_review(user).exclude(pk=customer.pk)[:OTHER_CUSTOMERS],
         "has_more": shown < min(found.group_count, SHOWN * MOST_PAGES),
         **found._asdict(),

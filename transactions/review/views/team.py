@@ -43,7 +43,8 @@ def home_panel(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.USE)
 def progress(request: UserRequest) -> HttpResponseBase:
-    customers = Customer.objects.visible_to(request.user).filter(backlog__isnull=False).order_by("-backlog__doubt")
+    customers = Customer.objects.visible_to(request.user).filter(backlog__isnull=False)
+    customers = customers.order_by("is_sample", "-backlog__doubt")
     filters = CustomerFilter(request.GET, customers.select_related("backlog").prefetch_related("assignees"))
     return list_page(request, "review/list.html", filters=filters, table=ProgressTable, context={"title": "Progress"})
 

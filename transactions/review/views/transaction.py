@@ -40,7 +40,7 @@ def split(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> Done:
         filled = [form for form in PartFormSet(request.POST) if any(field.data for field in form)]
         revision = request.POST.get("revision", "")
-        parts = [Part(**cleaned(form)) for form in filled]
+        parts = _with_remainder([cleaned(form) for form in filled], row)
         return correcting.split(
             row, parts, by=request.user, revision=int(revision[:9]) if revision.isdecimal() else None
         )
@@ -75,6 +75,18 @@ def undo(request: UserRequest, pk: int, action: int) -> HttpResponse:
     return _change(request, pk, lambda row: undoing.undo(undone, by=request.user), typed="")
 
 
+def _with_remainder(lines: list[dict[str, Any]], row: Transaction) -> list[Part]:
+    """One line may leave its amount empty, and takes what the others leave."""
+    given = [line["amount"] for line in lines if line["amount"] is not None]
+    rest = abs(row.amount) - abs(sum(given))
+    if len(given) < len(lines) - 1:
+        raise InputError("Only one part can leave its amount empty.")
+    if len(given) < len(lines) and rest <= 0:
+        raise InputError("The other parts leave nothing for the one without an amount.")
+    signed = -rest if sum(given) < 0 else rest
+    return [Part(line["category"], signed if line["amount"] is None else line["amount"]) for line in lines]
+
+
 def _change(request: UserRequest, pk: int, change: Callable[[Transaction], Done], *, typed: str) -> HttpResponse:
     """A refusal shows in the panel, over the row as it now stands and with what was typed. Other pages get notices."""
     in_panel = request.htmx.target == PANEL
@@ -96,6 +108,8 @@ def _draw(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> Ht
     parts = list(Split.in_force().filter(transaction=row).select_related("category").order_by("pk"))
     label = {"category": None if parts else row.category_id} | (request.POST.dict() if typed == "label" else {})
     part_initial = [{"category": part.category_id, "amount": abs(part.amount)} for part in parts]
+    label_form = LabelForm(initial=label | {"revision": row.revision}, amount=row.amount)
+    choices = label_form.fields["category"].widget.choices
     context = {
         "row": row,
         "parts": parts,
@@ -103,8 +117,8 @@ def _draw(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> Ht
         "rule": row.rule_id and Rule.objects.filter(pk=row.rule_id).first(),
         "tags": Tagging.in_force().filter(transaction=row).values_list("name", flat=True).distinct(),
         "history": [(event, undoing.may_undo(user, event.action)) for event in history_of(row)],
-        "label_form": LabelForm(initial=label | {"revision": row.revision}, amount=row.amount),
-        "part_forms": PartFormSet(data.get("split"), initial=part_initial, form_kwargs={"amount": row.amount}),
+        "label_form": label_form,
+        "part_forms": PartFormSet(data.get("split"), initial=part_initial, form_kwargs={"choices": choices}),
         "note_form": NoteForm(data.get("note"), row=row, user=user),
     }
     return render(request, "review/transaction_panel.html", context | shown)
