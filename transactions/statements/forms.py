@@ -55,6 +55,10 @@ class OwnerForm(forms.Form):
         return {"customer": self.known_customer or given["customer"], "account": given.get("account")}
 
 
+class UploadForm(OwnerForm):
+    check_first = forms.BooleanField(required=False, label="Let me check the dates and columns first")
+
+
 class ConfirmForm(OwnerForm):
     """The answers to a waiting statement's `questions`. It offers the accounts of whichever customer is chosen."""
 

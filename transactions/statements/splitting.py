@@ -15,7 +15,7 @@ from transactions.statements.removal import delete_part_files
 
 MOST_SKIPS_KEPT = 1000
 QUESTIONS = {
-    "reading": "Its dates or columns are in doubt.",
+    "reading": "Its dates and columns need checking.",
     "customer": "It does not name its customer.",
     "account": "It does not name its account.",
 }
@@ -33,7 +33,8 @@ def open_questions(statement: Statement, reading: Reading) -> set[str]:
     names_no_customer = not reading.application and any(not summary.customer for summary in reading.accounts)
     names_no_account = any(not (summary.account or summary.customer) for summary in reading.accounts)
     asked = {
-        "reading": reading.in_doubt and not statement.options.get("confirmed"),
+        "reading": (reading.in_doubt or statement.options.get("check_first"))
+        and not statement.options.get("confirmed"),
         "customer": names_no_customer and not statement.customer,
         "account": names_no_account and not (statement.account or statement.options.get("default_account")),
     }

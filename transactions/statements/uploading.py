@@ -36,7 +36,8 @@ def receive(
 
     A `customer` or `account` that is not yet saved is saved only if the file is readable.
     Only a `simulated` file may go to a sample customer.
-    `options` are `date_order`, `mapping`, `confirmed` (go on without a preview) and `default_account`.
+    `options` are `date_order`, `mapping`, `check_first` (show a preview), `confirmed` (never show one)
+    and `default_account`.
     """
     content = File(file)
     if content.size > settings.LARGEST_UPLOAD_BYTES:

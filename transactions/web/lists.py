@@ -64,8 +64,10 @@ def list_page(
         record("export", by=request.user, what=export.name, format=extension, filters=used)
         return response
     rows = filters.qs if filters.is_valid() else filters.queryset.none()
-    page = {"table": paginated(request, table(rows)), "export_formats": ("csv", "xlsx") if export else ()}
-    return render(request, template, filter_context(filters) | page | (context or {}))
+    context = filter_context(filters) | (context or {})
+    shown = table(rows, empty_text="Nothing matches these filters." if context["is_filtered"] else None)
+    page = {"table": paginated(request, shown), "export_formats": ("csv", "xlsx") if export else ()}
+    return render(request, template, page | context)
 
 
 def filter_context(filters: FilterSet) -> dict[str, Any]:

@@ -130,7 +130,7 @@ def test_a_sample_customer_takes_no_real_file(analyst, api_of):
 
 
 def test_transfers_to_an_account_that_is_uploaded_later_become_own_transfers(customer):
-    [row] = import_rows(customer, [("2026-03-02", "-500.00", "Payment to 062000 10293847")])
+    [row] = import_rows(customer, [("2026-03-02", "-500.00", "OSKO PAYMENT 10293847 RAINY DAY")])
     assert row.tag == ""
     later = b"Account number,Date,Amount,Description\n10293847,2026-03-02,500.00,DEPOSIT"
     ingest(io.BytesIO(later), "savings.csv", customer=customer)

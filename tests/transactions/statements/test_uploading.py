@@ -144,3 +144,10 @@ def test_the_report_gives_skipped_lines_and_broken_balances(customer, bookkeeper
     assert (report["added"], report["skipped"][0]["line"]) == (6, 2)
     assert report["coverages"][0]["breaks"] == [{"line": 6, "expected": "96.00", "found": "95.00"}]
     assert "Line 6 shows 95.00" in client_of(bookkeeper).get(f"/statements/{statement}/").text
+
+
+def test_a_clear_file_waits_for_whoever_asks_to_check_it(customer, bookkeeper, client_of):
+    file = SimpleUploadedFile("a.csv", b"Account number,Date,Amount,Description\n10293847,2026-03-02,-5.00,FEE")
+    client_of(bookkeeper).post(f"/statements/upload/?customer={customer.pk}", {"files": file, "check_first": "on"})
+    statement = Statement.objects.get()
+    assert (statement.status, statement.warnings) == ("waiting", ["Its dates and columns need checking."])

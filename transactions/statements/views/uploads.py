@@ -14,7 +14,7 @@ from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Read
 from transactions.ledger.models import Statement
 from transactions.ledger.views import visible_customer
 from transactions.statements import owners, uploading
-from transactions.statements.forms import ConfirmForm, OwnerForm, ReadingForm
+from transactions.statements.forms import ConfirmForm, ReadingForm, UploadForm
 from transactions.statements.splitting import open_questions
 from transactions.statements.views.statements import visible_statement
 from transactions.web.forms import id_in_query, posted, showing_errors
@@ -27,10 +27,11 @@ def upload(request: UserRequest) -> HttpResponse:
     chosen = id_in_query(request, "customer")
     customer = visible_customer(request, chosen) if chosen else None
     owners.refuse_sample(customer)
-    form = OwnerForm(posted(request), user=request.user, customer=customer)
+    form = UploadForm(posted(request), user=request.user, customer=customer)
     outcomes = []
     if form.is_valid():
-        outcomes = [_receive(request, file, form.owner()) for file in request.FILES.getlist("files")]
+        details = form.owner() | {"check_first": form.cleaned_data["check_first"]}
+        outcomes = [_receive(request, file, details) for file in request.FILES.getlist("files")]
         if not outcomes:
             form.add_error(None, "Choose at least one file.")
         elif len(outcomes) == 1 and "statement" in outcomes[0]:
@@ -42,9 +43,9 @@ def upload(request: UserRequest) -> HttpResponse:
     return render(request, "statements/upload.html", {"form": form, "customer": customer, "outcomes": outcomes})
 
 
-def _receive(request: UserRequest, file: UploadedFile[bytes], owner: dict[str, Any]) -> dict[str, Any]:
+def _receive(request: UserRequest, file: UploadedFile[bytes], details: dict[str, Any]) -> dict[str, Any]:
     try:
-        statement, is_new = uploading.receive(file, str(file.name), by=request.user, **owner)
+        statement, is_new = uploading.receive(file, str(file.name), by=request.user, **details)
     except InputError as error:
         return {"filename": file.name, "error": str(error)}
     return {"filename": file.name, "statement": statement, "is_new": is_new}
