@@ -58,6 +58,10 @@ class Program(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(str(error)) from None
+        except UnicodeEncodeError:
+            raise click.ClickException(
+                "An argument is not UTF-8 text, or the output's encoding lacks a letter."
+            ) from None
         except click.BadParameter as error:
             raise click.ClickException(error.format_message()) from None  # Bad input exits 1, where click gives 2.
         except Exception as error:

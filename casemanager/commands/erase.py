@@ -23,7 +23,7 @@ from transactions.ledger.models import Customer
 def command(name: str, yes: bool) -> None:
     """Remove every trace of CUSTOMER, which is a name, or an id written as id:12. This cannot be undone.
 
-    It also finishes any erasure that was interrupted, and prints a JSON line for each.
+    It also finishes any erasure that was interrupted or is waiting for the night, and prints a JSON line for each.
     """
     prepare_database()
     customer, unfinished = _find(name), Erasure.objects.unfinished()
@@ -39,7 +39,7 @@ def command(name: str, yes: bool) -> None:
         if customer:
             erasing.begin(customer, by=None)
         ids = list(unfinished.values_list("pk", flat=True))
-        job = queue_erasures(unfinished, by=None)
+        job = queue_erasures(unfinished, by=None, at_once=True)
         run = claim(job.pk)
     if run:
         run.execute()

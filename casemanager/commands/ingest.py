@@ -21,6 +21,8 @@ def command(
     files: tuple[Path, ...], customer: str | None, account: str | None, keep: Keep | None, date_order: str | None
 ) -> None:
     """Store, enrich and classify each FILE, and print a JSON line for it. New customers and accounts are created."""
+    if any(name is not None and not name.strip() for name in (customer, account)):
+        raise InputError("--customer and --account cannot be blank.")
     if account and not customer:
         raise InputError("--account needs --customer.")
     prepare()

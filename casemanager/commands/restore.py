@@ -52,7 +52,7 @@ def _taken(manifest: dict[str, Any]) -> str:
 
 
 def _erase_again() -> None:
-    if job := erase_again():
+    if job := erase_again(at_once=True):
         click.echo("Erasing again those who were erased after this backup was taken…", err=True)
         run_here(Job.objects.filter(pk=job.pk))
         click.echo(Job.objects.filter(pk=job.pk).values_list("message", flat=True).first(), err=True)

@@ -8,7 +8,7 @@ from casemanager.install import prepare_database
 from casemanager.operations.database import refuse_empty
 from casemanager.privacy.verifying import check_trail, checksummed, faults_in_checksums
 from ml.errors import InputError
-from transactions.audit.chain import Head, seal_new_entries
+from transactions.audit.chain import seal_new_entries
 
 
 @click.command()
@@ -19,12 +19,10 @@ def command(head: str | None) -> None:
     It prints what it checked as JSON, with the trail's head, which is worth keeping somewhere else. It exits 1 on a
     mismatch.
     """
-    if head is not None:
-        Head.parse(head)  # An empty one, as from a file that could not be read, must not pass.
     refuse_empty()
     prepare_database()
     seal_new_entries()
-    trail = check_trail(head or "")
+    trail = check_trail(head)
     faults = [*trail.faults, *faults_in_checksums()]
     checked = {"entries": trail.entries} | {name: things.count() for name, things in checksummed().items()}
     click.echo(json.dumps({"checked": checked, "head": str(trail.head) if trail.entries else None, "faults": faults}))

@@ -54,7 +54,7 @@ class EntryViewSet(viewsets.ReadOnlyModelViewSet[Entry]):
     )
     @action(detail=False, filter_backends=[], pagination_class=None)
     def verify(self, request: Request) -> Response:
-        return Response(TrailCheckSerializer(check_trail(request.query_params.get("head", ""))).data)
+        return Response(TrailCheckSerializer(check_trail(request.query_params.get("head"))).data)
 
 
 class ErasureSerializer(serializers.ModelSerializer[Erasure]):

@@ -50,7 +50,7 @@ def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasu
     return erasure
 
 
-def finish(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[float, str], object]) -> None:
+def clear(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[float, str], object]) -> None:
     """The steps that read the whole database are done once, however many customers there are."""
     for done, erasure in enumerate(erasures):
         progress(0.7 * done / len(erasures), "Deleting rows and files…")
@@ -72,7 +72,9 @@ def finish(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[f
             erasure.journal = {}
             erasure.note()
 
-    progress(0.9, "Rewriting the database's files…")
+
+def finish(erasures: Sequence[Erasure]) -> None:
+    """Call it once they are cleared. It holds up the site for as long as it takes to copy the database."""
     sweeping.compact()
     # Compacting can outlast the job's lease, and doing it again would not help.
     with transaction.atomic():

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from django.db import OperationalError, connection
 from django.db.models import Exists, OuterRef, Q
@@ -48,6 +49,12 @@ def delete_unused_names(*, atomic: Atomic) -> None:
                 Wording.objects.filter(~Exists(Transaction.objects.filter(wording=OuterRef("pk")))).delete()
                 _delete_unused_counterparties()
                 return
+
+
+def database_bytes() -> int:
+    if connection.vendor == "postgresql":
+        return int(_execute("SELECT pg_database_size(current_database())")[0][0])
+    return int(_execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
 
 
 def compact() -> None:
@@ -111,7 +118,7 @@ def _patiently(obstacle: str) -> Iterator[None]:
         time.sleep(0.2)
 
 
-def _execute(sql: str, *parameters: object) -> list[tuple[object, ...]]:
+def _execute(sql: str, *parameters: object) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters or None)
         return cursor.fetchall() if cursor.description else []

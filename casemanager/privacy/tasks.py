@@ -11,6 +11,7 @@ from casemanager.privacy import erasing
 from casemanager.privacy.models import Erasure, ErasureQuerySet, Retention
 from casemanager.privacy.retention import due_for_erasure, why_not_erasable
 from casemanager.privacy.strays import delete_strays
+from casemanager.privacy.sweeping import database_bytes
 from casemanager.privacy.tombstones import returned_customers
 from transactions.audit.chain import seal_new_entries
 from transactions.jobs.models import Job, Queue
@@ -20,6 +21,9 @@ from transactions.ledger.models import Customer
 
 # Removing the samples does its first steps in the request, before there is a job.
 TAKEN_UP_AFTER = timedelta(minutes=15)
+REWRITTEN_BY_DAY_BYTES = 512 * 2**20
+QUIET_HOUR = 3
+TONIGHT = f"Deleted. The database's files are rewritten at {QUIET_HOUR} a.m., because that holds up the site."
 
 
 @task("Sealing the audit trail")
@@ -33,16 +37,35 @@ def delete_stray_files(run: Run) -> None:
 
 
 @task("Erasing", queue=Queue.BULK)
-def erase_customers(run: Run) -> dict[str, Any]:
+def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
+    """Unless it is `at_once`, rewriting a large database waits for the night."""
     erasures = list(Erasure.objects.unfinished().filter(job=run.job).order_by("pk"))
     if erasures:
-        erasing.finish(erasures, atomic=run.atomic, progress=run.progress)
+        erasing.clear(erasures, atomic=run.atomic, progress=run.progress)
+        if not at_once and database_bytes() > REWRITTEN_BY_DAY_BYTES:
+            with run.atomic():
+                Erasure.objects.filter(job=run.job).update(job=_tonights_job())
+            return {"message": TONIGHT, "url": reverse("privacy:retention")}
+        run.progress(0.9, "Rewriting the database's files…")
+        erasing.finish(erasures)
     count = Erasure.objects.filter(job=run.job).count()
     return {"message": f"Erased {count:,} customer{pluralize(count)}.", "url": reverse("privacy:retention")}
 
 
+def _tonights_job() -> Job:
+    """All of a day's erasures share it."""
+    now = timezone.localtime()
+    waiting = Job.objects.filter(name=erase_customers.name, status=Job.Status.QUEUED, attempts=0, due_at__gt=now)
+    if job := waiting.select_for_update().first():
+        return job
+    job = erase_customers.enqueue(by=None, at_once=True)
+    night = (now + timedelta(hours=24 - QUIET_HOUR)).replace(hour=QUIET_HOUR, minute=0, second=0)
+    Job.objects.filter(pk=job.pk).update(due_at=night, message=TONIGHT)
+    return job
+
+
 @transaction.atomic
-def queue_erasures(erasures: ErasureQuerySet, *, by: User | None) -> Job:
+def queue_erasures(erasures: ErasureQuerySet, *, by: User | None, at_once: bool = False) -> Job:
     """Give them to one new job. A job that had any of them loses its lease, and hands over its others too."""
     earlier = Job.objects.filter(pk__in=erasures.unfinished().values("job"))
     taken = [
@@ -50,7 +73,7 @@ def queue_erasures(erasures: ErasureQuerySet, *, by: User | None) -> Job:
         *Erasure.objects.filter(job__in=earlier).values_list("pk", flat=True),
     ]
     earlier.delete()
-    job = erase_customers.enqueue(by=by)
+    job = erase_customers.enqueue(by=by, at_once=at_once)
     Erasure.objects.unfinished().filter(pk__in=taken).update(job=job)
     return job
 
@@ -71,10 +94,10 @@ def erase_those_due(*, by: User | None) -> Job | None:
 
 
 @transaction.atomic
-def erase_again() -> Job | None:
+def erase_again(*, at_once: bool = False) -> Job | None:
     """Those who were erased, and whom a restore has brought back."""
     begun = [erasing.begin(one, by=None).pk for one in returned_customers() if not why_not_erasable(one)]
-    return queue_erasures(Erasure.objects.filter(pk__in=begun), by=None) if begun else None
+    return queue_erasures(Erasure.objects.filter(pk__in=begun), by=None, at_once=at_once) if begun else None
 
 
 @task("Applying the retention periods")

@@ -1,21 +1,23 @@
 """Erasing a customer from uploaded files that are not theirs alone."""
 
-import hashlib
-import io
+from contextlib import suppress
+from itertools import chain
 from pathlib import PurePath
+from tempfile import TemporaryFile
+from typing import IO
 
 import polars as pl
-from django.core.files.base import ContentFile
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Q, Sum
 
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.names import Names
 from casemanager.privacy.strays import delete_strays
+from casemanager.privacy.verifying import checksum_of
 from transactions.audit.trail import record
-from transactions.formats import limits
+from transactions.formats.parts import grids_in_parts
 from transactions.formats.reading import ReadError
-from transactions.formats.tables import any_grid
 from transactions.formats.tabular.grid import cell
 from transactions.ledger import bulk
 from transactions.ledger.models import Coverage, Customer, Statement
@@ -55,39 +57,46 @@ def delete_stray_files(names: Names, *, atomic: Atomic) -> None:
 
 
 def _is_named_in(name: str, names: Names) -> bool:
-    try:
-        data = _read(name)
-    except FileNotFoundError:
-        return False
-    try:
-        cells = _grid(data).drop("line").unpivot()["value"].drop_nulls().unique()
-    except ReadError:
-        return names.are_in(data.decode(errors="replace"))
-    return any(map(names.are_in, cells))
+    with suppress(FileNotFoundError), default_storage.open(name) as file:
+        try:
+            cells = (grid.drop("line").unpivot()["value"].drop_nulls().unique() for grid in grids_in_parts(file))
+            return any(map(names.are_in, chain.from_iterable(cells)))
+        except ReadError:
+            file.seek(0)
+            return any(names.are_in(line.decode(errors="replace")) for line in file)
+    return False
 
 
 def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atomic: Atomic) -> bool:
     """Returns False if another erasure rewrote the file meanwhile."""
+    old_file = str(statement.file.name)
+    unchanged = Statement.objects.filter(pk=statement.pk, file=old_file)
     try:
-        data = _read(old_file := str(statement.file.name))
+        was_intact = checksum_of(old_file) == statement.sha256
     except FileNotFoundError:
-        return Statement.objects.filter(pk=statement.pk, file=old_file).exists()
-    was_intact = hashlib.sha256(data).hexdigest() == statement.sha256
-    grid = _grid(data)
-    theirs = _their_lines(grid, statement, customer)
-    if theirs.is_empty():
-        return True
-    data = _as_csv(grid.filter(~pl.col("line").is_in(theirs.implode())))
-    new_file = default_storage.save(statement.file.field.generate_filename(statement, "statement"), ContentFile(data))
+        return unchanged.exists()
+    with default_storage.open(old_file) as file, TemporaryFile() as rewritten:
+        try:
+            theirs = _their_lines(file, statement, customer)
+        except ReadError:
+            if was_intact:
+                raise
+            default_storage.delete(old_file)  # Damaged past reading, it cannot be parted, and may still hold them.
+            return True
+        if theirs.is_empty():
+            return True
+        _write_without(theirs, file, rewritten)
+        size, name = rewritten.tell(), statement.file.field.generate_filename(statement, "statement")
+        new_file = default_storage.save(name, File(rewritten))
     others, gone = statement.coverages.exclude(account__customer=customer), set(theirs)
-    sha256 = hashlib.sha256(data).hexdigest()
+    sha256 = checksum_of(new_file)
     with atomic():
-        is_ours = Statement.objects.filter(pk=statement.pk, file=old_file).update(
+        is_ours = unchanged.update(
             file=new_file,
             filename=f"{PurePath(statement.filename.removesuffix('.gz')).stem[:250]}.csv",
             format="csv",
             sha256=sha256,
-            size=len(data),
+            size=size,
             skipped=[skip for skip in statement.skipped if skip[0] not in gone],
             warnings=list(dict.fromkeys([*statement.warnings, REWRITTEN])),
             **others.aggregate(added=Sum("added"), already_there=Sum("already_there")),
@@ -99,7 +108,7 @@ def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atom
     return bool(is_ours)
 
 
-def _their_lines(grid: pl.DataFrame, statement: Statement, customer: Customer) -> pl.Series:
+def _their_lines(file: IO[bytes], statement: Statement, customer: Customer) -> pl.Series:
     """Those of their rows, and any other that names them as those do. They may have been renamed since."""
     stored = pl.concat(
         [
@@ -109,27 +118,22 @@ def _their_lines(grid: pl.DataFrame, statement: Statement, customer: Customer) -
     )
     is_stored = pl.col("line").is_in(stored["line"].implode())
     layout = preview(statement).layout
-    if layout is None or "customer" not in layout.mapping:
-        return grid.filter(is_stored)["line"]
-    owner = cell(layout.mapping["customer"]).str.to_lowercase()
-    names = [customer.name.lower(), *grid.filter(is_stored).select(owner.unique().drop_nulls()).to_series()]
+    column = layout.mapping.get("customer") if layout else None
+    owner = pl.lit(None, pl.String) if column is None else cell(column).str.to_lowercase()
+    owners = pl.concat(grid.select("line", owner=owner.cast(pl.Categorical)) for grid in grids_in_parts(file))
+    names = [customer.name.lower(), *owners.filter(is_stored)["owner"].drop_nulls().unique()]
+    named = owners.filter(pl.col("owner").is_in(names), ~is_stored)["line"]
     # A namesake whom the uploader could not see is another customer, with other rows.
-    others = bulk.load(statement.transactions.exclude(customer=customer), "line")["line"]
-    return grid.filter(is_stored | owner.is_in(names), ~pl.col("line").is_in(others.implode()))["line"]
+    others = bulk.load_where_in(statement.transactions.exclude(customer=customer), "line", named.to_list(), "line")
+    return pl.concat([owners.filter(is_stored)["line"], named.filter(~named.is_in(others["line"].implode()))])
 
 
-def _as_csv(grid: pl.DataFrame) -> bytes:
+def _write_without(lines: pl.Series, file: IO[bytes], csv: IO[bytes]) -> None:
     """Every record starts on the line that it had, which is what the stored rows point to."""
-    lines = pl.select(line=pl.int_range(1, grid["line"][-1] + 1))
-    padded = lines.join(grid, on="line", how="left", maintain_order="left").drop("line")
-    padded.select(pl.all().str.replace_all(r"[\r\n]+", " ")).write_csv(text := io.BytesIO(), include_header=False)
-    return text.getvalue()
-
-
-def _grid(data: bytes) -> pl.DataFrame:
-    return any_grid(data, max_lines=limits.EXTRACT_LINES, max_bytes=limits.EXTRACT_BYTES)
-
-
-def _read(name: str) -> bytes:
-    with default_storage.open(name) as file:
-        return bytes(file.read())
+    written = 0
+    for grid in grids_in_parts(file):
+        if len(kept := grid.filter(~pl.col("line").is_in(lines.implode()))):
+            every_line = pl.select(line=pl.int_range(written + 1, kept["line"][-1] + 1))
+            written += len(every_line)
+            padded = every_line.join(kept, on="line", how="left", maintain_order="left").drop("line")
+            csv.write(padded.select(pl.all().str.replace_all(r"[\r\n]+", " ")).write_csv(include_header=False).encode())

@@ -28,9 +28,9 @@ class TrailCheck(NamedTuple):
     faults: list[str]
 
 
-def check_trail(kept_head: str = "") -> TrailCheck:
-    """It stops at `MOST_FAULTS`."""
-    kept = Head.parse(kept_head) if kept_head.strip() else None
+def check_trail(kept_head: str | None = None) -> TrailCheck:
+    """It stops at `MOST_FAULTS`. An empty head, as from a file that could not be read, is refused."""
+    kept = None if kept_head is None else Head.parse(kept_head)
     return TrailCheck(
         Entry.objects.count(), current_head(), kept, list(islice(faults_in_trail(kept=kept), MOST_FAULTS))
     )
@@ -57,6 +57,14 @@ def faults_in_checksums() -> Iterator[str]:
                 yield f"{things.model._meta.verbose_name} {pk} {fault}.".capitalize()
 
 
+def checksum_of(name: str) -> str:
+    digest = hashlib.sha256()
+    with default_storage.open(name) as file:
+        for chunk in file.chunks(2**20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
 def _fault(things: QuerySet[Checksummed], pk: int, recorded: dict[str, str]) -> str | None:
     thing = things.filter(pk=pk).first()
     if thing is None:
@@ -70,13 +78,9 @@ def _fault(things: QuerySet[Checksummed], pk: int, recorded: dict[str, str]) -> 
         matches = is_intact(thing)
     else:
         try:
-            with default_storage.open(str(thing.file.name)) as file:
-                digest = hashlib.sha256()
-                for chunk in file.chunks(2**20):
-                    digest.update(chunk)
+            matches = checksum_of(str(thing.file.name)) == checksum
         except FileNotFoundError:
             return "has lost its file"
-        matches = digest.hexdigest() == checksum
     return None if matches else "does not match its checksum"
 
 

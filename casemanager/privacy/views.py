@@ -52,7 +52,7 @@ def audit(request: UserRequest) -> HttpResponseBase:
 
 @Requires(read=Can.VIEW_ADMIN)
 def verify(request: UserRequest) -> HttpResponse:
-    return render(request, "privacy/verdict.html", {"check": check_trail(request.GET.get("head", ""))})
+    return render(request, "privacy/verdict.html", {"check": check_trail(request.GET.get("head", "").strip() or None)})
 
 
 @Requires(read=Can.VIEW_ADMIN)

@@ -41,7 +41,10 @@ class MoneyField(serializers.Field[int, str, str, Any]):
 
 def validated(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
     """The request's body as `serializer` reads it. Bad input answers 400."""
-    return _read(serializer(data=request.data, context={"request": request}))
+    body = serializer(data=request.data, context={"request": request})
+    values = _read(body)
+    _refuse_unknown_fields(body)
+    return values
 
 
 def queried(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
@@ -54,8 +57,18 @@ def _read(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
     return dict(serializer.validated_data)
 
 
+def _refuse_unknown_fields(body: Any) -> None:
+    """A misspelt one would be ignored, and the request would pass for done."""
+    if unknown := body.initial_data.keys() - body.fields.keys() - {"csrfmiddlewaretoken"}:
+        name, known = min(unknown), ", ".join(name for name, field in body.fields.items() if not field.read_only)
+        if name.lstrip().startswith(("{", "[")):
+            raise InputError("Send JSON with the header Content-Type: application/json.")
+        raise InputError(f"There is no field called {name[:60]}. This takes: {known}.")
+
+
 def edited(serializer: serializers.BaseSerializer[M]) -> M:
     """The serializer's instance, or a new one, with the posted values set and not yet saved."""
+    _refuse_unknown_fields(serializer)
     instance: M = serializer.instance or serializer.Meta.model()  # type: ignore[attr-defined]
     for name, value in serializer.validated_data.items():
         setattr(instance, name, value)

@@ -129,6 +129,7 @@ def test_slips_that_would_pass_for_success_are_refused(bookkeeper, api_of):
     assert (misspelt.status_code, "customer" in misspelt.json()["detail"]) == (400, True)
     unslashed = api.post("/api/v1/customers", {"name": "Wren"})
     assert (unslashed.status_code, "slash" in unslashed.json()["detail"]) == (404, True)
+    assert "no field called abm" in api.post("/api/v1/customers/", {"name": "Wren", "abm": "1"}).text
     assert api.generic("PATCH", "/api/v1/customers/1/", HTTP_TRANSFER_ENCODING="chunked").status_code == 411
 
 

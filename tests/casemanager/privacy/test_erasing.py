@@ -1,6 +1,7 @@
 import gzip
 import io
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +14,7 @@ from django.utils import timezone
 
 from casemanager.cases import replaying, workflow
 from casemanager.cases.models import Decision
-from casemanager.privacy import erasing, inventory, mentions, sweeping, unlearning, uploads
+from casemanager.privacy import erasing, inventory, mentions, sweeping, tasks, unlearning, uploads
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.tasks import apply_retention, start_erasure
 from ml.errors import InputError
@@ -32,6 +33,7 @@ from tests.casemanager.privacy.install import (
 from tests.factories import import_rows, make_customer, run_jobs, statement_file
 from tests.labelling import give
 from transactions.audit.models import Entry
+from transactions.formats.parts import PART_BYTES, grids_in_parts
 from transactions.formats.readers import read
 from transactions.jobs.models import Job
 from transactions.jobs.running import claim
@@ -147,7 +149,9 @@ def as_workbook():
     ],
     ids=["csv", "gzipped utf-16", "decimal commas", "xlsx"],
 )
-def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data):
+@pytest.mark.parametrize("part_bytes", [PART_BYTES, 100], ids=["whole", "in parts"])
+def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data, part_bytes, monkeypatch):
+    monkeypatch.setattr(uploads, "grids_in_parts", partial(grids_in_parts, part_bytes=part_bytes))
     statement, gone, stays = import_extract(data)
     Customer.objects.filter(pk=gone.pk).update(name="Renamed Since")
     erasing.delete_customer(erasing.begin(gone, by=None))
@@ -206,6 +210,18 @@ def test_the_schedule_takes_up_an_erasure_that_has_no_job(installed):
     apply_retention.enqueue(by=None)
     run_jobs()
     assert traces() == set()
+
+
+@committing
+def test_a_large_database_is_rewritten_once_at_night_for_the_days_erasures(installed, monkeypatch):
+    monkeypatch.setattr(tasks, "REWRITTEN_BY_DAY_BYTES", 0)
+    for customer in import_extract()[1:]:
+        claim(start_erasure(customer, by=None).job.pk).execute()
+    (night,) = {erasure.job for erasure in Erasure.objects.unfinished()}
+    assert not Customer.objects.exists()
+    assert timedelta() < night.due_at - timezone.now() <= timedelta(hours=25)
+    claim(night.pk).execute()
+    assert (traces(), Erasure.objects.unfinished().exists()) == (set(), False)
 
 
 @committing
