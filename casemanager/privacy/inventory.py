@@ -45,6 +45,7 @@ IMPERSONAL = {
     "ledger.Category",
     "privacy.Retention",
     "review.AcceptPolicy",
+    "review.Merge",
     "statements.RememberedLayout",
 }
 
