@@ -10,16 +10,15 @@ DATA holds a folder for each set, with train.csv.gz and test.csv.gz.
 """
 
 import argparse
-import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from benchmarks.peers import PEERS, Answers, Labeller
+from benchmarks.timing import run_command, timed
 from ml import metrics
 from ml.enrichment.enrich import enrich
 from ml.pnn.classifier import Classifier
@@ -52,11 +51,6 @@ def pnn(train: pl.DataFrame) -> Labeller:
 
 def load(data: Path, name: str) -> list[pl.DataFrame]:
     return [read_labelled((data / name / f"{part}.csv.gz").read_bytes()).select(COLUMNS) for part in ("train", "test")]
-
-
-def timed(call, *arguments):
-    began = time.perf_counter()
-    return call(*arguments), time.perf_counter() - began
 
 
 def measure(fit, train: pl.DataFrame, test: pl.DataFrame) -> Result:
@@ -121,17 +115,10 @@ def evaluate(train: pl.DataFrame, test: pl.DataFrame) -> tuple[float, float]:
         files = {name: f"{folder}/{name}.csv" for name in ("train", "test", "predictions")}
         for name, rows in (("train", train.select(COLUMNS)), ("test", test.select(COLUMNS[:-1]))):
             rows.with_columns(amount=text_column(pl.col("amount"))).write_csv(files[name])
-        command = [
-            sys.executable,
-            "-m",
-            "casemanager",
-            "evaluate",
-            *(f"--{name}={path}" for name, path in files.items()),
-        ]
-        (_, status, usage), seconds = timed(os.wait4, os.posix_spawn(sys.executable, command, os.environ), 0)
-    if status:
-        sys.exit("evaluate failed")
-    return seconds, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+        run = run_command("evaluate", *(f"--{name}={path}" for name, path in files.items()))
+    if run.status:
+        sys.exit(f"evaluate failed: {run.message}")
+    return run.seconds, run.megabytes / 1024
 
 
 def million(options: argparse.Namespace) -> None:

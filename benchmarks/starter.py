@@ -2,28 +2,33 @@
 
 python -m benchmarks.starter [LABELLED.csv ...]
 
-It always tests on starter_validation.csv, which is model-written apart from the simulator's templates and was used in
-tuning, and on new simulated businesses. Only totals are printed, so that a test file's rows cannot steer the simulator.
+It always tests on new simulated businesses, and on the starter_*.csv files, which are model-written and were used in
+tuning. Only totals are printed, so that a test file's rows cannot steer the simulator.
 """
 
 import argparse
-import time
 from datetime import date
 from pathlib import Path
 
 import polars as pl
 
+from benchmarks.timing import timed
 from ml.enrichment.enrich import enrich
 from ml.pnn.classifier import Classifier
 from ml.simulator.simulate import simulate
 from ml.starter import CUSTOMERS, starter_rows
 from transactions.formats.labelled import read_labelled
 
+CUTS = (40, 32, 24, 18)
 
-def report(name: str, model: Classifier, rows: pl.DataFrame) -> None:
+
+def classified(model: Classifier, rows: pl.DataFrame) -> pl.DataFrame:
     rows = enrich(rows)
     prediction = model.predict(rows, history=rows)
-    rows = rows.with_columns(right=prediction.category == rows["category"], sure=prediction.confidence >= 0.95)
+    return rows.with_columns(right=prediction.category == rows["category"], sure=prediction.confidence >= 0.95)
+
+
+def report(name: str, model: Classifier, rows: pl.DataFrame) -> None:
     right, amount = pl.col("right"), pl.col("amount")
     shares = {
         "Credits right (target 92%)": right.filter(amount > 0).mean(),
@@ -34,8 +39,17 @@ def report(name: str, model: Classifier, rows: pl.DataFrame) -> None:
         "Money out, right": amount.filter(right, amount < 0).sum() / amount.filter(amount < 0).sum(),
     }
     print(f"\n{name}: {len(rows):,} rows")
-    for label, share in rows.select(**shares).row(0, named=True).items():
-        print(f"  {label:<30}{'none' if share is None else f'{share:.1%}':>7}")
+    for label, share in classified(model, rows).select(**shares).row(0, named=True).items():
+        print(f"  {label:<30}{percent(share):>7}")
+    for width in CUTS:
+        cut = classified(model, rows.with_columns(pl.col("description").str.slice(0, width)))
+        every, sure, sure_right = cut.select(right.mean(), pl.col("sure").mean(), of=right.filter("sure").mean()).row(0)
+        label = f"Right, cut to {width} characters"
+        print(f"  {label:<30}{percent(every):>7}  ({percent(sure)} are sure, and {percent(sure_right)} of those right)")
+
+
+def percent(share: float | None) -> str:
+    return "none" if share is None else f"{share:.1%}"
 
 
 def main() -> None:
@@ -44,12 +58,11 @@ def main() -> None:
     parser.add_argument("--customers", type=int, default=CUSTOMERS, help="how many simulated businesses to learn from")
     options = parser.parse_args()
 
-    start = time.perf_counter()
-    rows = starter_rows(customers=options.customers)
-    model = Classifier.fit(rows)
-    print(f"Simulated and learned {len(rows):,} rows in {time.perf_counter() - start:.1f} s")
+    model, seconds = timed(lambda: Classifier.fit(starter_rows(customers=options.customers)))
+    print(f"Simulated and learned {len(model.label_ids):,} rows in {seconds:.1f} s")
+    print(f"The model's file has {len(model.to_bytes()) / 1e6:.1f} MB")
     report("New simulated businesses", model, simulate(customers=30, seed=9, end=date(2026, 12, 31)).rows)
-    for path in [Path(__file__).with_name("starter_validation.csv"), *options.files]:
+    for path in [*sorted(Path(__file__).parent.glob("starter_*.csv")), *options.files]:
         report(path.name, model, read_labelled(path.read_bytes()))
 
 

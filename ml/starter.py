@@ -19,7 +19,7 @@ END = date(2026, 6, 30)
 @cache
 def starter_rows(*, customers: int = CUSTOMERS) -> pl.DataFrame:
     """Return enriched rows with `category` and a negative `label_id`. They are the same on every call and machine."""
-    rows = examples(customers=customers, seed=SEED, end=END).drop("party")
+    rows = examples(customers=customers, seed=SEED, end=END)
     # The model must also cope where a customer's own names are not known, or a brand is on no list.
     number = pl.col("customer").rle_id()
     rows = rows.with_columns(own_names=pl.when(number % 3 > 0).then("own_names"), short_lists=number % 5 == 0)

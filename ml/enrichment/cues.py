@@ -1,17 +1,17 @@
 """A row's channel and tag, from the phrases in its description."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
 import polars as pl
 
 from ml.enrichment.datafiles import read_data
-from ml.enrichment.phrases import find_phrases, phrase_table
+from ml.enrichment.phrases import AT_END, cuts_of, find_phrases, phrase_table
 from ml.enrichment.vocabulary import Channel, Kind, Tag, Term
 
 CREDIT = pl.col("credit")
 DEBIT = ~CREDIT
+SHORTEST_CUT = 8
 
 
 @cache
@@ -21,11 +21,17 @@ def _bits() -> dict[str, int]:
 
 @cache
 def _cue_table() -> pl.DataFrame:
-    bits: dict[str, int] = defaultdict(int)
-    for cue, phrases in read_data("wording")["cues"].items():
-        for phrase in phrases:
-            bits[phrase] |= _bits()[cue]
-    return phrase_table(pl.DataFrame({"phrase": list(bits), "cues": list(bits.values())}))
+    rows = [(phrase, _bits()[cue]) for cue, phrases in read_data("wording")["cues"].items() for phrase in phrases]
+    listed = pl.DataFrame(rows, schema=["phrase", "cues"], orient="row")
+    whole = listed.group_by("phrase").agg(pl.col("cues").bitwise_or())
+    # A description cut within a phrase's last word has the cues that all its completions share.
+    cut = (
+        cuts_of(whole, shortest=SHORTEST_CUT)
+        .filter(~pl.col("rest").str.contains(" ").any().over("phrase"), ~pl.col("phrase").str.contains(" .$"))
+        .group_by(pl.col("phrase") + f" {AT_END}")
+        .agg(pl.col("cues").bitwise_and())
+    )
+    return phrase_table(pl.concat([whole, cut]))
 
 
 def find_cues(texts: pl.DataFrame, *, words: pl.Series) -> pl.DataFrame:
@@ -97,7 +103,7 @@ def tag() -> pl.Expr:
             (DEBIT & says("fee", "bank_fee") & ~says("fee_included") & (from_bank | charges_fees), Tag.BANK_FEE),
             (CREDIT & says("grant"), Tag.GRANT),
             (CREDIT & says("claim") & ~says("invoice") & is_any("kind", Kind.INSURER), Tag.INSURANCE_CLAIM),
-            (says("owner"), Tag.OWNER),
+            (says("owner") & ~says("strata"), Tag.OWNER),
             (says("loan"), Tag.LOAN),
             (DEBIT & says("wages"), Tag.WAGES),
             (says("invoice"), Tag.INVOICE),

@@ -19,7 +19,7 @@ from ml.enrichment.vocabulary import Channel, Kind, Tag
 COLUMNS = ("text", "channel", "counterparty", "kind", "tag", "suburb", "state", "country")
 ACCOUNT, STRATA_PLAN = "account", "strata plan"
 # "Transfer to xx1234", "TFER 552817 FROM 012345678"
-ACCOUNT_WORDING = r"(?:to|from) (?:acc |acct |account |a c )?(?:xx )?#|(?:acc|acct|account|a c) xx #"
+ACCOUNT_WORDING = r"(?:to|from) (?:acc |acct |account |a c |sav |savings )?(?:xx )?#|(?:acc|acct|account|a c) xx #"
 
 
 def describe(texts: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
@@ -69,6 +69,7 @@ def _names_account() -> pl.Expr:
     return (
         is_any("channel", Channel.TRANSFER, Channel.OSKO, "")
         & pl.col("listed").is_null()
+        & ~cues.says("external")
         & pl.col("plain").str.contains(ACCOUNT_WORDING)
         & ((pl.col("name") == "") | pl.col("plain").str.contains("(?:to|from) xx #"))
     )

@@ -8,14 +8,16 @@ import polars as pl
 
 from ml.enrichment.cues import DEBIT, is_any, says
 from ml.enrichment.lists import Lists
-from ml.enrichment.names import word_table
-from ml.enrichment.phrases import find_phrases, phrase_table
+from ml.enrichment.names import GIVEN, INITIAL, word_table
+from ml.enrichment.phrases import AT_END, cuts_of, find_phrases, phrase_table, spaced
 from ml.enrichment.text import fold, mask_digits_except, normalise_name, plain_text
 from ml.enrichment.vocabulary import Channel, Kind
 
 # The narrowest name field in common use holds 16 characters, and some banks spend a few of them on a prefix.
 SHORTEST_CUT = 12
 SHORTEST_CUT_BETWEEN_WORDS = 15
+# Less may be left where the whole description was cut. A wrong lender or bookmaker does most harm, so those need more.
+SHORTEST_CUT_AT_END, SHORTEST_FLAGGED_CUT = 7, 8
 # Masked, "Credit24" would match every "Direct Credit 123456".
 NUMBERED = re.compile(r"^[a-z]+ [0-9]+$|^[0-9]+ [a-z]+$|\b(?:[a-z]+[0-9]|[0-9]+[a-z])[a-z0-9]*", re.ASCII)
 LENDING_WORD = " (?:advance|funding|lending)$"
@@ -76,16 +78,18 @@ def listed_kinds(lists: Lists) -> pl.DataFrame:
 def _cut_short(entries: pl.DataFrame) -> pl.DataFrame:
     """Return the cuts of each phrase that can only be that counterparty."""
     phrase, length = pl.col("phrase"), pl.col("length")
-    between_words = phrase.str.slice(length, 1) == " "
-    last_word = phrase.str.split(" ").list.last()
-    known_words = word_table().filter(pl.col("letter") != "i")["word"].implode()
+    words = word_table().filter(pl.col("letter") != INITIAL)
+    given_names = words.filter(pl.col("letter") == GIVEN)["word"].implode()
+    first_word, last_word = phrase.str.split(" ").list.first(), phrase.str.split(" ").list.last()
+    broken = ~pl.col("rest").str.starts_with(" ") & ~last_word.is_in(words["word"].implode())
+    anywhere = (length >= SHORTEST_CUT_BETWEEN_WORDS) | broken & (length >= SHORTEST_CUT)
+    # "John Dee" is no cut of "John Deere Financial".
+    at_end = broken & ~first_word.is_in(given_names) & ((length >= SHORTEST_FLAGGED_CUT) | ~FLAGGED)
     return (
-        entries.with_columns(length=pl.int_ranges(SHORTEST_CUT, phrase.str.len_chars()))
-        .explode("length")
-        .with_columns(between_words=between_words, phrase=phrase.str.slice(0, length))
-        .filter(~phrase.str.ends_with(" "))
-        .filter((length >= SHORTEST_CUT_BETWEEN_WORDS) | ~pl.col("between_words") & ~last_word.is_in(known_words))
+        cuts_of(entries, shortest=SHORTEST_CUT_AT_END)
         .filter(pl.col("listed").n_unique().over("phrase") == 1)
+        .filter(anywhere | at_end)
+        .with_columns(phrase=pl.when(anywhere).then(phrase).otherwise(phrase + f" {AT_END}"))
         .select(entries.columns)
     )
 
@@ -119,7 +123,9 @@ def _is_the_counterparty() -> pl.Expr:
     moves_money = is_any("listed_kind", Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING)
     may_follow = FLAGGED | (DEBIT | moves_money | says("message_first")) & ~in_address
     for_another = PASSES_ON & (NAME != "australia") & ~says("fee")
-    return (is_the_name | may_follow & ~in_message & ~for_another) & ~lends_its_brand
+    # "STREET" begins a listed name, but not in "BAKER STREET".
+    only_part = pattern.str.ends_with(f"{AT_END} ") & (pattern != spaced(NAME + f" {AT_END}"))
+    return (is_the_name | may_follow & ~in_message & ~for_another) & ~lends_its_brand & ~only_part
 
 
 def _ordinary_matches(facts: pl.DataFrame, entries: pl.DataFrame) -> list[pl.DataFrame]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from ml.enrichment.cues import says
 from ml.enrichment.datafiles import read_data
-from ml.enrichment.phrases import spaced
+from ml.enrichment.phrases import cuts_of, spaced
 from ml.enrichment.vocabulary import Kind
 
 GIVEN, SURNAME, INITIAL, TRADE, WORD = "g", "n", "i", "t", "w"
@@ -28,10 +28,10 @@ NAME_PATTERN = (
 # A given name and a known surname are a person's whole name, whatever the payer typed after them.
 FULL_NAME_PATTERN = "^[^gnitw]*(gi{0,2}g?n)"
 # Where the message comes first, the name is the first that is clearly one, or else the last run of words.
-MESSAGE_PATTERNS = (
-    "^(.*?)(?:h[gniw]|gi{0,2}g?n|i{1,2}n|[gniw]{1,2}t|[gniwt]{1,3}l)",
-    "^(.*[^gniwtjh])h?[gniwtj]+[^gniwt]*$",
-)
+CLEAR_NAME = "(?:h[gniw]|gi{0,2}g?n|i{1,2}n|[gniw]{1,2}t|[gniwt]{1,3}l)"
+MESSAGE_PATTERNS = (f"^(.*?){CLEAR_NAME}", "^(.*[^gniwtjh])h?[gniwtj]+[^gniwt]*$")
+# Unknown words before "payment to" and a clear name are the bank's own: "WEBPAY PAYMENT TO ANN SMITH".
+UNKNOWN_WORDING = f"^(w{{1,2}}[c#|]{{2,}}){CLEAR_NAME}"
 # Anywhere, trade words that stand alone before a fuller name are a message: "Plumbing 1043 J Smith".
 TRADE_MESSAGE = "^([^gniwt]*t+[^gniwtjl]+)[gniw][gniwt]"
 # A few letters before the bank's wording are its code for the type of row: "XQ CARD PAYMENT TO ACME".
@@ -85,15 +85,12 @@ def split_words(texts: pl.DataFrame) -> pl.DataFrame:
 @cache
 def _kinds_of_cut_words() -> dict[str, str]:
     """Return the kind that each beginning of a trade word suggests, where all its completions agree."""
-    word = pl.col("word")
+    trades = word_table().filter(pl.col("letter") == TRADE).select("trade_kind", phrase="word")
     cuts = (
-        word_table()
-        .filter(pl.col("letter") == TRADE)
-        .select("trade_kind", "word", length=pl.int_ranges(SHORTEST_CUT_WORD, word.str.len_chars()))
-        .explode("length")
-        .group_by(cut=word.str.slice(0, pl.col("length")))
+        cuts_of(trades, shortest=SHORTEST_CUT_WORD)
+        .group_by("phrase")
         .agg(pl.col("trade_kind").unique())
-        .filter(pl.col("trade_kind").list.len() == 1, ~pl.col("cut").is_in(word_table()["word"].implode()))
+        .filter(pl.col("trade_kind").list.len() == 1, ~pl.col("phrase").is_in(word_table()["word"].implode()))
     )
     return dict(cuts.explode("trade_kind").drop_nulls().iter_rows())
 
@@ -105,6 +102,7 @@ def _spans(shapes: pl.DataFrame) -> pl.DataFrame:
     message = pl.coalesce(
         *(late.str.extract(pattern) for pattern in MESSAGE_PATTERNS),
         shape.str.extract(TRADE_MESSAGE),
+        pl.when("to_or_from").then(shape).str.extract(UNKNOWN_WORDING),
         pl.when("starts_short").then(shape).str.extract(TYPE_CODE),
     )
     return (
@@ -127,7 +125,8 @@ def find_names(texts: pl.DataFrame) -> pl.DataFrame:
     words = split_words(texts)
     shapes = words.group_by("id", maintain_order=True).agg("letter").select(shape=pl.col("letter").list.join(""))
     starts_short = pl.col("plain").str.contains("^[a-z]{1,3} ")
-    spans = _spans(shapes.hstack(texts.select(message_first=says("message_first"), starts_short=starts_short)))
+    hints = texts.select(message_first=says("message_first"), to_or_from=says("to_or_from"), starts_short=starts_short)
+    spans = _spans(shapes.hstack(hints))
     start, length = (pl.lit(spans[column]).gather(pl.col("id")) for column in ("start", "length"))
     letter = pl.col("letter")
     in_name = words.filter(pl.col("position").is_between(start, start + length, closed="left"), letter != "j")

@@ -2,6 +2,9 @@
 
 import polars as pl
 
+# Ends a phrase that counts only at the very end of a text, where a bank has cut the description short.
+AT_END = "$"
+
 
 def spaced(plain: pl.Expr) -> pl.Expr:
     """Give each word a space of its own on both sides, so that neighbouring matches do not overlap."""
@@ -19,6 +22,17 @@ def phrase_table(phrases: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def cuts_of(phrases: pl.DataFrame, *, shortest: int) -> pl.DataFrame:
+    """Return the table with each `phrase` cut to every `length` from `shortest`, and the `rest` that was cut off."""
+    phrase, length = pl.col("phrase"), pl.col("length")
+    return (
+        phrases.with_columns(length=pl.int_ranges(shortest, phrase.str.len_chars()))
+        .explode("length")
+        .with_columns(rest=phrase.str.slice(length), phrase=phrase.str.slice(0, length))
+        .filter(~phrase.str.ends_with(" "))
+    )
+
+
 def find_phrases(texts: pl.Series, table: pl.DataFrame, *, words: pl.Series, overlapping: bool = False) -> pl.DataFrame:
     """Return the table's row for each match in the `spaced` texts, left to right, with the text's position as `id`.
 
@@ -28,6 +42,7 @@ def find_phrases(texts: pl.Series, table: pl.DataFrame, *, words: pl.Series, ove
     table = table.filter(pl.col("first_word").is_in(words.implode()))
     if table.is_empty():
         return table.with_columns(id=pl.lit(0, dtype=pl.get_index_type()))
-    found = texts.str.extract_many(table["pattern"].implode(), overlapping=overlapping, leftmost=not overlapping)
+    ended = texts + f" {AT_END} "
+    found = ended.str.extract_many(table["pattern"].implode(), overlapping=overlapping, leftmost=not overlapping)
     matches = found.to_frame("pattern").with_row_index("id").explode("pattern")
     return matches.join(table, on="pattern", maintain_order="left")

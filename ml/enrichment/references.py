@@ -9,7 +9,7 @@ LABELLED = (
 )
 # A card's last digits ("xx1234"), dates and amounts are not references.
 UNLABELLED = r"(?:^|[ {(#*])([A-Za-z]{0,4}-?[0-9]{5,}[0-9A-Za-z]*)"
-ACCOUNT = r"(?i-u)(?:to|from|acc|acct|account|a/c)[ :x*]*((?:[0-9]{3}-?[0-9]{3} )?[0-9][0-9-]{2,})"
+ACCOUNT = r"(?i-u)(?:to|from|acc|acct|account|a/c|sav|savings)[ :x*]*((?:[0-9]{3}-?[0-9]{3} )?[0-9][0-9-]{2,})"
 STRATA_PLAN_WORDING = r"\b(?:sp|cts|strata plan|owners corp(?:oration)?)[ .]?(?:no ?)?"
 ABN = r"(?i-u)(?:abn[ :#]*([0-9]{11})|\b([0-9]{2} [0-9]{3} [0-9]{3} [0-9]{3}))\b"
 ABN_WEIGHTS = (10, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19)

@@ -6,6 +6,7 @@ from random import Random
 import polars as pl
 
 from ml.simulator.business import Business, Scenario, invent_business
+from ml.simulator.other_banks import OtherBank
 from ml.simulator.trading import draw_cents
 from ml.simulator.vocabulary import Flow, flows, industries
 from ml.simulator.wording import relate
@@ -19,18 +20,21 @@ SCHEMA = pl.Schema(
         "amount": pl.Int64(),
         "description": pl.String(),
         "category": pl.String(),
-        "party": pl.String(),
         "flow": pl.String(),
         "own_names": pl.List(pl.String()),
     }
 )
 SHARE_FLOW_DOLLARS = {"in": (60, 9000), "out": (30, 6000)}
+OTHER_BANK_CHANCE = 0.3
+# Some exports and data feeds cut every description to a width in this range.
+CUT_CHANCE, SHORTEST_LINE, LONGEST_LINE = 0.25, 18, 40
 
 
 def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
     """Return a few dozen unrelated rows for each business, every one with a new party and new wording.
 
     A real statement repeats a few relationships hundreds of times, which teaches a model little for its size.
+    Some rows come a second time, cut short.
     """
     rng = Random(seed)
     rows = []
@@ -39,15 +43,19 @@ def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
         trade = industries()[business.industry]
         # Lenders record an industry finely, broadly or not at all.
         industry = rng.choice((trade.name, trade.name, trade.sector, None))
+        other_bank = OtherBank.invent(rng) if rng.random() < OTHER_BANK_CHANCE else None
+        bank = None if other_bank else business.bank
         suited = [flow for flow in flows().values() if flow.suits(trade)]
         weights = [flow.examples for flow in suited]
         for flow in rng.choices(suited, weights, k=round(sum(weights))):
             day = end - timedelta(days=rng.randrange(365))
-            relationship = relate(rng, business, flow, common_chance=0.35)
+            relationship = relate(rng, business, flow, common_chance=0.35, other_bank=other_bank)
             description = relationship.describe(rng, day)
-            identity = (f"simulated {number}", industry, business.bank)
-            facts = (day, _amount(rng, business, flow), description, flow.category, relationship.party, flow.name)
-            rows.append((*identity, *facts, business.own_names))
+            identity = (f"simulated {number}", industry, bank, day, _amount(rng, business, flow))
+            truth = (flow.category, flow.name, business.own_names)
+            rows.append((*identity, description, *truth))
+            if len(description) > (width := rng.randint(SHORTEST_LINE, LONGEST_LINE)) and rng.random() < CUT_CHANCE:
+                rows.append((*identity, description[:width].rstrip(), *truth))
     return pl.DataFrame(rows, schema=SCHEMA, orient="row")
 
 

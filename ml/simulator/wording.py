@@ -7,6 +7,7 @@ from string import ascii_uppercase
 
 from ml.simulator import naming
 from ml.simulator.business import Account, Business
+from ml.simulator.other_banks import OtherBank
 from ml.simulator.vocabulary import Flow, banks, industries, simulator_data
 
 # Banks change their wording over the years, and aggregators rewrite it.
@@ -37,6 +38,7 @@ def relate(
     party: str | None = None,
     other_account: Account | None = None,
     common_chance: float = COMMON_WORDING_CHANCE,
+    other_bank: OtherBank | None = None,
 ) -> Relationship:
     """Start a relationship of this flow, with a new party unless one is given."""
     method = rng.choice(flow.methods)
@@ -51,7 +53,8 @@ def relate(
     common = simulator_data("banks")["common"][method]
     templates = common if rng.random() < common_chance else banks()[business.bank].get(method, common)
     memos = simulator_data("parties")["memos"][rng.choice(flow.memos or ["none"])]
-    return Relationship(business, flow, party, rng.choice(templates), rng.choices(memos, k=2), fixed)
+    template = other_bank.template(rng, method) if other_bank else rng.choice(templates)
+    return Relationship(business, flow, party, template, rng.choices(memos, k=2), fixed)
 
 
 def _party(rng: Random, business: Business, source: str) -> str:
@@ -141,8 +144,8 @@ class _Fields:
                 )
             case "letters":
                 return naming.letters(rng)
-            case "atm":
-                return str(rng.choice(simulator_data("parties")["atms"]))
+            case "atm" | "pocket":
+                return str(rng.choice(simulator_data("parties")[f"{name}s"]))
             case "product":
                 return str(rng.choice(banks()[business.bank]["products"]))
             case "account" | "crn" | "user" | "biller" | "last4":

@@ -16,12 +16,14 @@ SAME_PARTY = {
         "+INTER-BANK CREDIT INV 884 QUILL FITOUTS",
         "+DEPOSIT-OSKO PAYMENT 2048812 QUILL FITOUTS second half",
         "+Osko Deposit 14MAR 10:22 Inv 9 Quill Fitouts P/L",
+        "+WEBPAY PAYMENT FROM QUILL FITOUTS PTY LTD",
     ],
     "john smith": ["+Transfer from MR JOHN ANDREW SMITH kitchen", "+Osko Payment - Receipt 9921 John A Smith"],
     "bunnings": [
         "-BUNNINGS 314000 ALEXANDRIA AUS Card xx4410 Value Date: 01/07/2026",
         "-V1180 24/09 BUNNINGS WAREHOUSE DUBBO",
     ],
+    "sportsbet": ["-VISA DEBIT PURCHASE SPORTSBE", "-POS W/D SPORTSBET-06:46"],
     "ondeck": ["-Direct Debit 123456 ON DECK CAPITA 12331", "-PAYMENT BY AUTHORITY TO OnDeck 77"],
     "zorro lane": ["-SQ *ZORRO LANE Bondi Junction NS AUS", "-EFTPOS ZORRO LANE         NEWTOWN      AU"],
     "account 9054": ["-Transfer to xx9054 CommBank app Bills", "-FUNDS TFER TRANSFER 123456 TO 012345679054"],
@@ -84,6 +86,21 @@ def test_kinds_come_from_lists_and_trade_words_but_a_name_alone_makes_no_lender(
         "+Osko Payment R DALY": "person",
     }
     assert dict(zip(expected, enriched(*expected)["kind"], strict=True)) == expected
+
+
+def test_the_end_of_another_name_is_not_taken_for_a_listed_name_cut_short(enriched):
+    rows = enriched("-EFTPOS ISTANBUL RESTAURAN", "-EFTPOS ZORRO CONNECT", "-Transfer to John Dee")
+    assert rows["counterparty"].to_list() == ["istanbul restauran", "zorro connect", "john dee"]
+
+
+def test_tags_survive_a_cut_and_are_not_given_for_lookalikes(enriched):
+    expected = {
+        "-MONTHLY ACCOUNT FE": "bank_fee",
+        "+Received from SAV 40018823": "own_transfer",
+        "-INTERNET EXTERNAL TRANSFER TO 85": "",
+        "+TRANSFER FROM OWNERS CORP SP25 INV-1809": "invoice",
+    }
+    assert dict(zip(expected, enriched(*expected)["tag"], strict=True)) == expected
 
 
 def test_an_admins_entries_are_matched_as_text_and_the_watch_list_wins(enriched):
