@@ -9,6 +9,8 @@ from ml.enrichment.text import normalise_name
 from ml.enrichment.vocabulary import Channel, Kind, Tag
 
 TRANSFERS = (Channel.TRANSFER, Channel.OSKO, Channel.DIRECT_CREDIT, Channel.DIRECT_DEBIT, "")
+# Some banks keep only ten characters of a payee's name.
+SHORTEST_CUT_IN_A_WORD = 10
 
 
 def tag_own_rows(rows: pl.DataFrame) -> pl.DataFrame:
@@ -51,9 +53,10 @@ def _own_parties(rows: pl.DataFrame) -> pl.DataFrame:
     given_names = word_table().filter(pl.col("letter") == GIVEN)["word"].implode()
     by_initial = (key == first.str.head(1) + " " + last) | (key == last + " " + first.str.head(1))
     is_person = (pl.col("kind") == Kind.PERSON.value) | first.is_in(given_names) & (pl.col("kind") == "")
+    shortest = pl.when(own.str.starts_with(key + " ")).then(SHORTEST_CUT).otherwise(SHORTEST_CUT_IN_A_WORD)
     same = (
         (key == own)
-        | own.str.starts_with(key) & (key.str.len_chars() >= SHORTEST_CUT)
+        | own.str.starts_with(key) & (key.str.len_chars() >= shortest)
         | is_person & (by_initial | (key == first + " " + last) | (key == last + " " + first))
     )
     return (

@@ -55,6 +55,7 @@ def test_tags(enriched):
 def test_a_customers_own_names_and_accounts_mark_its_transfers(enriched):
     expected = {
         "+Transfer from BLUE WREN ESPRES": "own_transfer",
+        "+DEPOSIT ONLINE 2448122 PYMT Blue Wren E": "own_transfer",
         "-Transfer to J Kowalski": "owner",
         "-Payment Zorro 062000 12349054": "own_transfer",
         "+MERCHANT SETTLEMENT BLUE WREN ESPRESSO": "",
