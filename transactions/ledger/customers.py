@@ -30,7 +30,8 @@ def save_account(account: Account, *, by: User | None) -> Account:
     account.is_described = True
     account.save(update_fields=None if is_new else ["bank", "name", "number", "is_described"])
     record("account.create" if is_new else "account.change", account, by=by)
-    if not is_new:
+    # Stored transfers to a new account's number become transfers between the customer's own accounts.
+    if not is_new or (account.number and account.customer.transactions.exists()):
         follow_up("customer", by=by, customers=[account.customer_id])
     return account
 

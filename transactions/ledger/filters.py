@@ -8,7 +8,7 @@ from django.db.models import F, Q, QuerySet
 from ml.explainers.wording import NEAR_TIE
 from transactions.access.roles import Can, users_who
 from transactions.ledger import amounts, paging, search
-from transactions.ledger.models import Account, Category, Counterparty, Customer, Split, Tagging, Transaction
+from transactions.ledger.models import Account, Category, Counterparty, Customer, Label, Split, Tagging, Transaction
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
 
 Rows = QuerySet[Transaction]
@@ -43,7 +43,7 @@ def category_choices() -> list[tuple[str, str]]:
 
 
 class TransactionFilter(filters.FilterSet):
-    q = filters.CharFilter(label="Description contains", method="search", max_length=300)
+    q = filters.CharFilter(label="Search", method="search", max_length=300)
     customer_name = filters.CharFilter(label="Customer", method="of_customers_named")
     category = filters.ChoiceFilter(label="Category", choices=category_choices, method="in_category")
     status = filters.ChoiceFilter(
@@ -59,7 +59,7 @@ class TransactionFilter(filters.FilterSet):
     direction = filters.ChoiceFilter(
         label="Direction", method="in_direction", choices=[("in", "Money in"), ("out", "Money out")]
     )
-    prominent = ("q", "customer_name", "category", "status", "direction")
+    prominent = ("q", "customer_name", "category", "status", "date_from", "date_to")
 
     exact = filters.CharFilter(label="Description is exactly", method="search_exactly", max_length=1000)
     date_from = filters.DateFilter("date", "gte", label="From")
@@ -89,6 +89,7 @@ class TransactionFilter(filters.FilterSet):
     counterparty = IdFilter()
     model_version = IdFilter("model_version_id")
     rule = IdFilter("rule_id")
+    action = IdFilter(method="touched_by")
     ids = IdListFilter("pk")
     source = filters.ChoiceFilter(choices=Transaction.Source.choices, widget=forms.HiddenInput)
 
@@ -131,6 +132,11 @@ class TransactionFilter(filters.FilterSet):
 
     def with_tag(self, rows: Rows, _: str, name: str) -> Rows:
         return rows.filter(pk__in=Tagging.in_force().filter(name=Tagging.spelled(name)).values("transaction"))
+
+    def touched_by(self, rows: Rows, _: str, action: int) -> Rows:
+        labelled = Label.objects.filter(action=action).values("transaction")
+        tagged = Tagging.objects.filter(Q(action=action) | Q(removed_by=action)).values("transaction")
+        return rows.filter(pk__in=labelled.union(tagged))
 
     def split_rows(self, rows: Rows, _: str, wanted: bool) -> Rows:
         return rows.filter(pk__in=Split.in_force().values("transaction")) if wanted else rows

@@ -8,6 +8,7 @@ from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
 from tests.factories import import_rows, make_customer
+from transactions.ledger.models import Action
 
 DESCRIPTIONS = [
     "CAFÉ MÜLLER 0412",
@@ -112,3 +113,10 @@ def test_the_number_of_queries_does_not_grow_with_the_rows_shown(rows, analyst, 
     for name in "AB":
         import_rows(make_customer(name), [("2026-06-01", "5.00", f"FROM {name} TRADING")])
     assert queries() == few
+
+
+def test_an_action_leads_to_the_rows_that_it_changed(rows, bookkeeper, api_of):
+    api = api_of(bookkeeper)
+    api.post(f"/api/v1/transactions/{rows[1].pk}/labels/", {"category": "RENT"})
+    api.post(f"/api/v1/transactions/{rows[4].pk}/tags/", {"name": "query"})
+    assert [found(api, action=action.pk) for action in Action.objects.order_by("pk")] == [[1], [4]]
