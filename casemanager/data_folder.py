@@ -23,9 +23,9 @@ def open_data_folder() -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         found = folder.stat()
-        if found.st_mode & stat.S_ISVTX or folder in (Path.home(), Path(folder.root)):
-            raise InputError(f"CASEMANAGER_DATA_DIR must be a folder of its own, and {folder} has other uses.")
         if found.st_uid == os.getuid() and found.st_mode & 0o077:
+            if found.st_mode & stat.S_ISVTX and any(folder.iterdir()):  # Making /tmp private would break the machine.
+                raise InputError(f"CASEMANAGER_DATA_DIR must be a folder of its own, and {folder} is shared.")
             folder.chmod(found.st_mode & 0o700)
     except OSError as error:
         cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
@@ -47,11 +47,11 @@ def stored_secret_key(folder: Path) -> str:
 def keep_temporary_files_in(folder: Path) -> None:
     """Uploads, extracts and exports pass through them, and a killed process leaves its own behind. So each process
     has a place in the data folder, and locks it for as long as it lives."""
-    with suppress(OSError):  # With a full or read-only disk, a backup must still work.
+    with suppress(OSError):  # A full or read-only disk must not stop what only reads.
         clear_temporary_files(folder)
         with _alone_in(folder):
-            (folder / "tmp").mkdir(exist_ok=True)
-            own = tempfile.mkdtemp(dir=folder / "tmp")
+            (folder / "temporary").mkdir(exist_ok=True)
+            own = tempfile.mkdtemp(dir=folder / "temporary", prefix="casemanager-")
             fcntl.flock(os.open(own, os.O_RDONLY), fcntl.LOCK_EX)
         tempfile.tempdir = own
 
@@ -59,7 +59,7 @@ def keep_temporary_files_in(folder: Path) -> None:
 def clear_temporary_files(folder: Path) -> None:
     """Delete what processes that have ended left behind."""
     with _alone_in(folder):
-        for place in folder.glob("tmp/tmp*/"):
+        for place in folder.glob("temporary/casemanager-*/"):
             with suppress(OSError), _alone_in(place, wait=False):
                 shutil.rmtree(place)
 

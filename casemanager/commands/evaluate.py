@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from casemanager.commands.files import FILE, OUTPUT, check_output, naming
+from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
 from ml import metrics
 from ml.enrichment.enrich import enrich
 from ml.errors import InputError
@@ -31,7 +31,7 @@ def command(train: Path | None, test: Path, predictions: Path | None, device: st
     prediction = classifier.predict(rows, history=rows)
     answers = pl.DataFrame({"category": prediction.category, "confidence": prediction.confidence})
     if predictions:
-        predictions.write_text(answers.write_csv(float_precision=7), encoding="utf-8")
+        write_predictions(predictions, answers, float_precision=7)
     judged = answers.with_columns(truth=rows["category"]).filter(pl.col("truth") != "")
     if len(judged):
         click.echo(json.dumps(metrics.summary(judged["truth"], judged["category"], judged["confidence"])))

@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 import click
+import polars as pl
 
 from casemanager.environment import usual_currency, usual_date_order
 from ml.errors import InputError
@@ -19,7 +20,7 @@ from transactions.formats.reading import DateOrder, Reading
 
 # Paths are not checked here, so that one missing file does not stop the others.
 FILE = click.Path(path_type=Path, readable=False)
-OUTPUT = click.Path(path_type=Path, dir_okay=False, writable=True, readable=False)
+OUTPUT = click.Path(path_type=Path, dir_okay=False, writable=True, readable=False, allow_dash=True)
 files_argument = click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
 date_order_option = click.option(
     "--date-order",
@@ -73,6 +74,11 @@ def check_output(path: Path | None, *, inputs: Iterable[Path | None]) -> None:
         raise InputError(f"{path}: there is no folder {path.parent}.")
     if path and path.is_file() and any(one and one.exists() and one.samefile(path) for one in inputs):
         raise InputError(f"{path} is one of the files to read, and would be overwritten.")
+
+
+def write_predictions(path: Path, rows: pl.DataFrame, **options: Any) -> None:
+    with click.open_file(path, "wb") as file:
+        file.write(rows.write_csv(**options).encode())
 
 
 def _choices(date_order: DateOrder | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from casemanager.commands.files import FILE, OUTPUT, check_output, naming
+from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
 from ml.errors import InputError
 from ml.symbolic.evaluator import Evaluator, Flags
 from ml.symbolic.results import measure
@@ -76,7 +76,7 @@ def command(
         if answers and answers[0].any():
             report["test"] = measure(flags[answers[0]], answers[1]).rounded()
         if predictions:
-            predictions.write_text(pl.DataFrame({"flagged": flags.astype(int)}).write_csv())
+            write_predictions(predictions, pl.DataFrame({"flagged": flags.astype(int)}))
     click.echo(json.dumps(report))
 
 

@@ -8,7 +8,7 @@ import click
 import polars as pl
 
 from casemanager.cases.loan_tables import read_columns, refuse
-from casemanager.commands.files import FILE, OUTPUT, check_output, naming
+from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
 from ml.cashflow.loans import Loan
 from ml.cashflow.trends import Floats
 from ml.errors import InputError
@@ -35,8 +35,7 @@ def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path
     fit = fit_scorecard(known_features, defaulted)
     scores = fit.scorecard.score(unseen_features)
     if predictions:
-        answers = unseen.select("customer", default_probability=default_probability(scores))
-        predictions.write_text(answers.write_csv(), encoding="utf-8")
+        write_predictions(predictions, unseen.select("customer", default_probability=default_probability(scores)))
 
     report: dict[str, Any] = {"loans": len(known), "defaults": int(defaulted.sum()), "test_loans": len(unseen)}
     report["held_out_auc"] = auc(defaulted, fit.held_out)

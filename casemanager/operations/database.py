@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -11,6 +10,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from filelock import FileLock
 
+from casemanager.sql import execute
 from ml.errors import InputError
 from transactions.jobs.failures import describe_storage_error
 
@@ -48,7 +48,7 @@ def refuse_unsuitable() -> None:
     ours = ("django_", "casemanager_", *(f"{app.label}_" for app in apps.get_app_configs()))
     if (others := [name for name in tables() if not name.startswith(ours)]) and "audit_entry" not in tables():
         raise InputError(f"The database is another program's: it has the table {others[0]}. Check DATABASE_URL.")
-    if connection.vendor == "postgresql" and _execute("SHOW server_encoding") != [("UTF8",)]:
+    if connection.vendor == "postgresql" and execute("SHOW server_encoding") != [("UTF8",)]:
         raise InputError("The database cannot hold every letter. Create it with ENCODING 'UTF8'.")
 
 
@@ -60,11 +60,11 @@ def install_lock() -> Iterator[None]:
         if connection.vendor == "sqlite":
             yield
             return
-        _execute("SELECT pg_advisory_lock(%s)", INSTALL_LOCK)
+        execute("SELECT pg_advisory_lock(%s)", INSTALL_LOCK)
         try:
             yield
         finally:
-            _execute("SELECT pg_advisory_unlock(%s)", INSTALL_LOCK)
+            execute("SELECT pg_advisory_unlock(%s)", INSTALL_LOCK)
 
 
 def refuse_unknown(migrations: Iterable[Migration], loader: MigrationLoader, *, holder: str) -> None:
@@ -76,11 +76,11 @@ def refuse_unknown(migrations: Iterable[Migration], loader: MigrationLoader, *, 
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Read the database as it was at one moment, without holding up writers."""
-    _execute("BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    execute("BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
     try:
         yield
     finally:
-        _execute("ROLLBACK")
+        execute("ROLLBACK")
 
 
 @contextmanager
@@ -89,21 +89,21 @@ def rebuilding() -> Iterator[None]:
     with connection.constraint_checks_disabled(), transaction.atomic():
         for table in tables():
             cascade = "CASCADE" if connection.vendor == "postgresql" else ""
-            _execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} {cascade}")
+            execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} {cascade}")
         yield
-    _execute("ANALYZE")
+    execute("ANALYZE")
 
 
 @contextmanager
 def foreign_keys_checked_afterwards() -> Iterator[None]:
     """Inside `rebuilding`, load tables in any order. One join checks a key faster than a look-up for each row."""
-    keys = _execute(FOREIGN_KEYS) if connection.vendor == "postgresql" else []
+    keys = execute(FOREIGN_KEYS) if connection.vendor == "postgresql" else []
     connection.check_constraints()
     for table, name, _ in keys:
-        _execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
+        execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
     yield
     for table, name, definition in keys:
-        _execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
+        execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
     connection.check_constraints()
 
 
@@ -112,25 +112,19 @@ def last_id(model: type[Model]) -> int | None:
     if not model._meta.auto_field:
         return None
     if connection.vendor == "sqlite":
-        rows = _execute("SELECT seq FROM sqlite_sequence WHERE name = %s", model._meta.db_table)
+        rows = execute("SELECT seq FROM sqlite_sequence WHERE name = %s", model._meta.db_table)
     else:
-        rows = _execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", *_id_column(model))
+        rows = execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", *_id_column(model))
     return rows[0][0] if rows else None
 
 
 def set_last_id(model: type[Model], last: int) -> None:
     if connection.vendor == "sqlite":
-        _execute("DELETE FROM sqlite_sequence WHERE name = %s", model._meta.db_table)
-        _execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", model._meta.db_table, last)
+        execute("DELETE FROM sqlite_sequence WHERE name = %s", model._meta.db_table)
+        execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", model._meta.db_table, last)
     else:
-        _execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", *_id_column(model), last)
+        execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", *_id_column(model), last)
 
 
 def _id_column(model: type[Model]) -> tuple[str, str]:
     return connection.ops.quote_name(model._meta.db_table), str(model._meta.pk.column)
-
-
-def _execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters or None)
-        return cursor.fetchall() if cursor.description else []

@@ -56,7 +56,8 @@ def stop_signal() -> threading.Event:
 
 def reset_broker() -> None:
     """Drop the last run's rings. The sweeper rings afresh for whatever is waiting."""
-    shutil.rmtree(settings.BROKER_DIR, ignore_errors=True)
+    for queue in Queue.values:
+        shutil.rmtree(settings.BROKER_DIR / queue, ignore_errors=True)
 
 
 def supervise(*, host: str, port: int, announce_if_up: Callable[[], bool]) -> None:

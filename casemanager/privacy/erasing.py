@@ -51,10 +51,11 @@ def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasu
 
 
 def clear(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[float, str], object]) -> None:
-    """The steps that read the whole database are done once, however many customers there are."""
+    """All but the last step. Shared files and the search index are done once, however many customers there are."""
+    rewritten: set[int] = set()
     for done, erasure in enumerate(erasures):
         progress(0.7 * done / len(erasures), "Deleting rows and files…")
-        delete_customer(erasure, atomic=atomic)
+        delete_customer(erasure, rewritten=rewritten, atomic=atomic)
         unlearning.leave_classifiers(erasure, atomic=atomic)
         for name in erasure.journal.get("files", []):
             default_storage.delete(name)
@@ -83,7 +84,9 @@ def finish(erasures: Sequence[Erasure]) -> None:
                 record("erasure.finish", erasure, by=erasure.by, customer=erasure.customer_id, **erasure.counts)
 
 
-def delete_customer(erasure: Erasure, *, atomic: Atomic = transaction.atomic) -> None:
+def delete_customer(
+    erasure: Erasure, *, rewritten: set[int] | None = None, atomic: Atomic = transaction.atomic
+) -> None:
     """Delete all that is the customer's own. Their row goes last."""
     customer = Customer.objects.filter(pk=erasure.customer_id).first()
     if customer is None:
@@ -101,7 +104,9 @@ def delete_customer(erasure: Erasure, *, atomic: Atomic = transaction.atomic) ->
     with atomic():
         unlearning.note_scorecard(erasure, customer)
         customer.cases.all().delete()
-    uploads.erase_from_shared_files(erasure, customer, atomic=atomic)
+    uploads.erase_from_shared_files(
+        erasure, customer, rewritten=set() if rewritten is None else rewritten, atomic=atomic
+    )
     for statement in customer.statements.all():
         delete_statement(statement, atomic=atomic)
     delete_rows(customer.transactions.all(), atomic=atomic)

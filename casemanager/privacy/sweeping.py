@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
 
 from django.db import OperationalError, connection
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
+from casemanager.sql import execute
 from ml.errors import InputError
 from transactions.enrichment.tasks import enrich_stored
 from transactions.jobs.models import Job, JobQuerySet
@@ -44,7 +44,7 @@ def delete_unused_names(*, atomic: Atomic) -> None:
             continue
         with atomic():
             if connection.vendor == "postgresql":
-                _execute("LOCK TABLE ledger_wording, ledger_counterparty IN EXCLUSIVE MODE")
+                execute("LOCK TABLE ledger_wording, ledger_counterparty IN EXCLUSIVE MODE")
             if not writers.exists():
                 Wording.objects.filter(~Exists(Transaction.objects.filter(wording=OuterRef("pk")))).delete()
                 _delete_unused_counterparties()
@@ -53,8 +53,8 @@ def delete_unused_names(*, atomic: Atomic) -> None:
 
 def database_bytes() -> int:
     if connection.vendor == "postgresql":
-        return int(_execute("SELECT pg_database_size(current_database())")[0][0])
-    return int(_execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+        return int(execute("SELECT pg_database_size(current_database())")[0][0])
+    return int(execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
 
 
 def compact() -> None:
@@ -62,37 +62,37 @@ def compact() -> None:
     if connection.vendor == "postgresql":
         _compact_postgresql()
         return
-    _execute("INSERT INTO ledger_search (ledger_search) VALUES ('optimize')")
-    _execute("INSERT INTO ledger_numbers (ledger_numbers) VALUES ('optimize')")
-    if _execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'"):  # It holds samples of indexed values.
-        _execute("ANALYZE")
-    _execute("VACUUM")
+    execute("INSERT INTO ledger_search (ledger_search) VALUES ('optimize')")
+    execute("INSERT INTO ledger_numbers (ledger_numbers) VALUES ('optimize')")
+    if execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'"):  # It holds samples of indexed values.
+        execute("ANALYZE")
+    execute("VACUUM")
     for _ in _patiently("a long read, such as a backup, is using the database's log"):
-        is_blocked, *_counts = _execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+        is_blocked, *_counts = execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
         if not is_blocked:
             return
 
 
 def _compact_postgresql() -> None:
     # VACUUM copies any deleted row that an older transaction can still see.
-    ((began,),) = _execute("SELECT clock_timestamp()")
+    ((began,),) = execute("SELECT clock_timestamp()")
     for _ in _patiently("a long read, such as a backup, is using the database"):
-        if not _execute(OLDER_TRANSACTIONS, began):
+        if not execute(OLDER_TRANSACTIONS, began):
             break
     # Whoever wants a table queues behind a VACUUM that is waiting for it, so it never waits for long.
-    _execute("SET lock_timeout = '2s'")
+    execute("SET lock_timeout = '2s'")
     try:
         # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
         for table in [*connection.introspection.django_table_names(only_existing=True), "pg_statistic"]:
             for _ in _patiently("a long read, such as a backup, is using the database"):
                 try:
-                    _execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
+                    execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
                     break
                 except OperationalError as error:
                     if getattr(error.__cause__, "sqlstate", None) != "55P03":  # lock_not_available
                         raise
     finally:
-        _execute("RESET lock_timeout")
+        execute("RESET lock_timeout")
 
 
 def _delete_unused_counterparties() -> None:
@@ -116,9 +116,3 @@ def _patiently(obstacle: str) -> Iterator[None]:
         if time.monotonic() > deadline:
             raise InputError(f"The erasure cannot finish yet: {obstacle}. Run it again afterwards.")
         time.sleep(0.2)
-
-
-def _execute(sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters or None)
-        return cursor.fetchall() if cursor.description else []

@@ -9,7 +9,7 @@ from typing import IO
 import polars as pl
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db.models import Q, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.names import Names
@@ -28,15 +28,22 @@ from transactions.statements.uploading import preview
 REWRITTEN = "An erased customer's lines were emptied, and the file saved again as CSV. Other lines keep their numbers."
 
 
-def erase_from_shared_files(erasure: Erasure, customer: Customer, *, atomic: Atomic) -> None:
-    """Call it while the customer's rows are still stored, since they say which lines are theirs."""
+def erase_from_shared_files(erasure: Erasure, customer: Customer, *, rewritten: set[int], atomic: Atomic) -> None:
+    """Call it while the customer's rows are still stored, since they say which lines are theirs.
+
+    A file is rewritten once for all of the job's erasures, which share `rewritten`. If it holds nobody else, the last
+    of them deletes it.
+    """
+    together = Erasure.objects.filter(job=erasure.job_id) if erasure.job_id else Erasure.objects.filter(pk=erasure.pk)
+    leaving = Customer.objects.filter(pk__in=together.values("customer_id"))
     theirs = Coverage.objects.filter(account__customer=customer)
     for statement in Statement.objects.filter(customer=None, pk__in=theirs.values("statement")):
-        if statement.coverages.exclude(account__customer=customer).exists():
-            while not _rewrite(statement, erasure, customer, atomic=atomic):
-                statement.refresh_from_db()
-        else:
+        if not statement.coverages.exclude(account__customer=customer).exists():
             delete_statement(statement, atomic=atomic)
+        elif statement.pk not in rewritten and statement.coverages.exclude(account__customer__in=leaving).exists():
+            while not _rewrite(statement, erasure, leaving, atomic=atomic):
+                statement.refresh_from_db()
+            rewritten.add(statement.pk)
 
 
 def discard_unread_files(names: Names, *, atomic: Atomic) -> int:
@@ -67,7 +74,7 @@ def _is_named_in(name: str, names: Names) -> bool:
     return False
 
 
-def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atomic: Atomic) -> bool:
+def _rewrite(statement: Statement, erasure: Erasure, leaving: QuerySet[Customer], *, atomic: Atomic) -> bool:
     """Returns False if another erasure rewrote the file meanwhile."""
     old_file = str(statement.file.name)
     unchanged = Statement.objects.filter(pk=statement.pk, file=old_file)
@@ -77,7 +84,7 @@ def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atom
         return unchanged.exists()
     with default_storage.open(old_file) as file, TemporaryFile() as rewritten:
         try:
-            theirs = _their_lines(file, statement, customer)
+            theirs = _their_lines(file, statement, leaving)
         except ReadError:
             if was_intact:
                 raise
@@ -88,7 +95,8 @@ def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atom
         _write_without(theirs, file, rewritten)
         size, name = rewritten.tell(), statement.file.field.generate_filename(statement, "statement")
         new_file = default_storage.save(name, File(rewritten))
-    others, gone = statement.coverages.exclude(account__customer=customer), set(theirs)
+    others = statement.coverages.exclude(account__customer__in=leaving)
+    gone = set(theirs.filter(theirs.is_in([line for line, *_ in statement.skipped])))
     sha256 = checksum_of(new_file)
     with atomic():
         is_ours = unchanged.update(
@@ -108,12 +116,12 @@ def _rewrite(statement: Statement, erasure: Erasure, customer: Customer, *, atom
     return bool(is_ours)
 
 
-def _their_lines(file: IO[bytes], statement: Statement, customer: Customer) -> pl.Series:
+def _their_lines(file: IO[bytes], statement: Statement, leaving: QuerySet[Customer]) -> pl.Series:
     """Those of their rows, and any other that names them as those do. They may have been renamed since."""
     stored = pl.concat(
         [
-            bulk.load(statement.transactions.filter(customer=customer), "line"),
-            bulk.load(statement.sightings.filter(transaction__customer=customer), "line"),
+            bulk.load(statement.transactions.filter(customer__in=leaving), "line"),
+            bulk.load(statement.sightings.filter(transaction__customer__in=leaving), "line"),
         ]
     )
     is_stored = pl.col("line").is_in(stored["line"].implode())
@@ -121,10 +129,10 @@ def _their_lines(file: IO[bytes], statement: Statement, customer: Customer) -> p
     column = layout.mapping.get("customer") if layout else None
     owner = pl.lit(None, pl.String) if column is None else cell(column).str.to_lowercase()
     owners = pl.concat(grid.select("line", owner=owner.cast(pl.Categorical)) for grid in grids_in_parts(file))
-    names = [customer.name.lower(), *owners.filter(is_stored)["owner"].drop_nulls().unique()]
+    names = [*(customer.name.lower() for customer in leaving), *owners.filter(is_stored)["owner"].drop_nulls().unique()]
     named = owners.filter(pl.col("owner").is_in(names), ~is_stored)["line"]
     # A namesake whom the uploader could not see is another customer, with other rows.
-    others = bulk.load_where_in(statement.transactions.exclude(customer=customer), "line", named.to_list(), "line")
+    others = bulk.load_where_in(statement.transactions.exclude(customer__in=leaving), "line", named.to_list(), "line")
     return pl.concat([owners.filter(is_stored)["line"], named.filter(~named.is_in(others["line"].implode()))])
 
 

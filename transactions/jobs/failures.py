@@ -4,12 +4,13 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.db import DatabaseError, InterfaceError, OperationalError
 
 STORAGE_ERRORS = (OperationalError, InterfaceError, OSError, BotoCoreError, ClientError)
-DAMAGED = "The database is damaged. Restore a backup: docs/operations.md says how."
+DAMAGED_FILE = "The database is damaged. Move its file, and its -wal and -shm files, away. Then restore a backup."
 # By SQLite's primary result codes, and PostgreSQL's SQLSTATEs.
 CAUSES = {
     **dict.fromkeys(["SQLITE_FULL", "53100"], "The database's disk is full."),
     **dict.fromkeys(["SQLITE_READONLY", "25006"], "The database is read-only."),
-    **dict.fromkeys(["SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002"], DAMAGED),
+    **dict.fromkeys(["SQLITE_CORRUPT", "SQLITE_NOTADB"], DAMAGED_FILE),
+    **dict.fromkeys(["XX001", "XX002"], "The database is damaged. Restore a backup into a new one."),
     "SQLITE_BUSY": "The database was busy for too long.",
     "SQLITE_CANTOPEN": "The database's file cannot be opened. Its folder must exist, and be writable.",
     "SQLITE_IOERR": "The database's disk failed, or is full.",

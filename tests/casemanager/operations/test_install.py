@@ -17,6 +17,7 @@ from transactions.access.encryption import decrypt
 
 def test_a_shared_folder_is_refused_rather_than_made_private(tmp_path, monkeypatch):
     monkeypatch.setenv("CASEMANAGER_DATA_DIR", str(tmp_path))
+    (tmp_path / "somebody-elses").touch()
     tmp_path.chmod(0o1777)
     with pytest.raises(InputError, match="a folder of its own"):
         data_folder.open_data_folder()
@@ -27,12 +28,12 @@ def test_a_shared_folder_is_refused_rather_than_made_private(tmp_path, monkeypat
 
 def test_only_an_ended_processs_temporary_files_are_cleared(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", None)
-    (left := tmp_path / "tmp" / "tmpkilled").mkdir(parents=True)
+    (left := tmp_path / "temporary" / "casemanager-killed").mkdir(parents=True)
     (left / "upload").touch()
     data_folder.keep_temporary_files_in(tmp_path)
     with tempfile.NamedTemporaryFile() as in_use:
         data_folder.clear_temporary_files(tmp_path)
-        assert [str(path) for path in tmp_path.glob("tmp/*/*")] == [in_use.name]
+        assert [str(path) for path in tmp_path.glob("temporary/*/*")] == [in_use.name]
 
 
 def test_settings_are_taken_as_written_or_refused_by_name(tmp_path, monkeypatch):

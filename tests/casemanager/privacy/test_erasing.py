@@ -25,6 +25,7 @@ from tests.casemanager.privacy.install import (
     GONE,
     SOLE_PAYER,
     STAYS,
+    TRACES,
     decide,
     import_extract,
     keep_decisions,
@@ -165,6 +166,17 @@ def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data, par
     erasing.delete_customer(erasing.begin(stays, by=None))
     assert not Statement.objects.exists()
     assert not default_storage.exists(statement.file.name)
+
+
+@committing
+@pytest.mark.parametrize(("leaving", "rewrites"), [(2, 1), (3, 0)])
+def test_a_shared_file_is_rewritten_at_most_once_for_a_jobs_erasures(installed, leaving, rewrites):
+    import_extract(f"{EXTRACT}Third Street Garage,2026-03-18,5.00,INTEREST,East\n".encode())
+    for customer in Customer.objects.order_by("name").reverse()[3 - leaving :]:
+        erasing.begin(customer, by=None)
+    claim(tasks.queue_erasures(Erasure.objects.all(), by=None).pk).execute()
+    assert Entry.objects.filter(action="statement.reseal").count() == Statement.objects.count() == rewrites
+    assert traces([*TRACES, "pelican"]) == set()
 
 
 class Killed(BaseException):
