@@ -1,4 +1,4 @@
-"""BAI2 cash-management files: groups of accounts, each with its balances and transactions."""
+"""BAI2 cash-management files, and NAB's variant, NAI: groups of accounts with their balances and transactions."""
 
 import re
 from collections import deque
@@ -17,8 +17,13 @@ from transactions.formats.text import decode, join_distinct, quote
 _CODES = r"(?:01|02|03|16|49|88|98|99),"
 # Some banks run their records together on one line, and a slash may be part of a text too.
 _NEXT_RECORD = re.compile(rf"(?<=/)\s+(?={_CODES})|(?<=,/)(?={_CODES})|(?<=/)(?=16,\d{{3}},|(?:49|98|99),[-+]?\d+,\d)")
-_CREDITS = (range(100, 400), range(720, 760), range(920, 960))
-_DEBITS = (range(400, 700), range(760, 800), range(960, 1000))
+_SIGNS = {
+    **dict.fromkeys([*range(100, 400), *range(720, 760), *range(920, 960)], 1),
+    **dict.fromkeys([*range(400, 700), *range(760, 800), *range(960, 1000)], -1),
+}
+# NAB gives the codes from 900 its own meanings. In particular, its fees are in the range that others use for credits.
+_NAB = "NATAAU3M"
+_NAB_SIGNS = dict.fromkeys(range(900, 950), 1) | dict.fromkeys(range(950, 1000), -1)
 _INFORMATION = "890"
 _UNREAL_GROUPS = {"2": "in a group that is marked as deleted", "4": "in a group that is marked as a test"}
 
@@ -41,7 +46,7 @@ class _Record:
         return taken[-1].strip() if taken and len(taken) == count else ""
 
     def take_number(self) -> int | None:
-        text = self.take()
+        text = re.sub(r"^([0-9]+)-$", r"-\1", self.take())
         if text and not re.fullmatch(r"[-+]?[0-9]{1,18}", text):
             raise ReadError(f"{quote(text)} is not a number.", self.line)
         return int(text) if text else None
@@ -76,12 +81,21 @@ class _Reader:
         self.group_currency = self.currency = "USD"
         self.control_total: int | None = None
         self.unbalanced: list[int] = []
+        self.signs = _SIGNS
+        self.has_version = self.is_nai = False
 
     def _amount(self, units: int) -> str:
         return f"{Decimal(units).scaleb(-DECIMAL_PLACES.get(self.currency, 2)):f}"
 
+    def file(self, record: _Record) -> None:
+        self.signs = _SIGNS | _NAB_SIGNS if record.take() == _NAB else _SIGNS
+        self.has_version = bool(record.take(7))
+
     def group(self, record: _Record) -> None:
-        self.status, day = record.take(3), record.take()
+        originator, self.status, day = record.take(2), record.take(), record.take()
+        self.is_nai = originator == _NAB and not self.has_version
+        if originator == _NAB:
+            self.signs = _SIGNS | _NAB_SIGNS
         self.day = meanings(day).ymd
         if not self.day:
             raise ReadError(f"{quote(day)} is not a date.", record.line)
@@ -94,8 +108,9 @@ class _Reader:
         balances = {}
         while record.fields:
             code, units = record.take(), record.take_number()
-            record.take()
-            record.pass_funds_type()
+            if not self.is_nai:
+                record.take()
+                record.pass_funds_type()
             if units is not None:
                 balances[code] = parse_amount(self._amount(units), ".")
                 self.control_total += units
@@ -113,18 +128,16 @@ class _Reader:
         if code == _INFORMATION or self.status in _UNREAL_GROUPS:
             self.records.skip(record.line, _UNREAL_GROUPS.get(self.status, "for information only"))
             return
-        number = int(code) if re.fullmatch(r"[0-9]{3}", code) else 0
-        if not any(number in codes for codes in (*_CREDITS, *_DEBITS)):
+        if not (sign := re.fullmatch(r"[0-9]{3}", code) and self.signs.get(int(code))):
             raise ReadError(f"the type code {quote(code)} does not say whether the money went in or out.", record.line)
-        sign = 1 if any(number in codes for codes in _CREDITS) else -1
         record.pass_funds_type()
-        bank_reference, own_reference = record.take(), record.take()
+        bank_reference, own_reference = record.take(), "" if self.is_nai else record.take()
         self.records.add(
             record.line,
             date=self.day.isoformat(),
             amount=None if units is None else self._amount(sign * units),
             description=join_distinct([record.text() or own_reference]),
-            bank_id=bank_reference or None,
+            bank_id=bank_reference if bank_reference.strip("0") else None,
         )
 
     def account_end(self, record: _Record) -> None:
@@ -136,7 +149,13 @@ class _Reader:
 def read(data: bytes, options: Options) -> Reading:
     limits.check_document(data, marks=b"\n\r,")
     reader = _Reader(options)
-    steps = {"02": reader.group, "03": reader.account, "16": reader.transaction, "49": reader.account_end}
+    steps = {
+        "01": reader.file,
+        "02": reader.group,
+        "03": reader.account,
+        "16": reader.transaction,
+        "49": reader.account_end,
+    }
     last = ""
     for record in _records(decode(data)):
         last = record.code

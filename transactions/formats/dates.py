@@ -46,7 +46,7 @@ _TIME = (
 )
 # A time with dots looks like part of a date, so it is taken off only after a whole one.
 _DOTTED_TIME = re.compile(r"(\d+[-/.]\d\d?[-/.]\d+)[ T-]\d\d?\.\d\d(?:\.\d\d(?:\.\d+)?)?$")
-_SHAPE = re.compile(r"[\w\s.,/\\'\"=\u2010-\u2015-]{3,48}")
+_SHAPE = re.compile(r"[\w\s.,/\\'\"=*\u2010-\u2015-]{3,48}")
 _DAY_NUMBER_WITH_TIME = r"^(\d{5})[.,]\d+$"
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 

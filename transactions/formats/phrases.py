@@ -13,7 +13,7 @@ _OPENING = (
     r"(opening|beginning|starting|start|previous|initial|prior|old|last month s|last statement)( statement| ledger)? "
     r"balance|bal(ance)? (b f|bf|b fwd|bfwd|(brought )?forward|brought fwd"
     r"|at (the )?(start|beginning)( of( the)? period)?"
-    r"|from (last|previous) statement)|brought forward|anfangs(saldo|bestand)|alter (kontostand|saldo)|startsaldo"
+    r"|(from )?(last|previous) statement)|brought forward|anfangs(saldo|bestand)|alter (kontostand|saldo)|startsaldo"
     r"|saldo ?vortrag|(begin|vorig |oud )saldo|solde (initial|precedent|d ouverture|(de |en )?debut( de periode)?)"
     r"|ancien solde|saldo (anterior|inicial|iniziale|precedente|poczatkowe)|ingaende saldo|pocatecni zustatek"
     r"|ero(e)?ffnungssaldo|letzter kontostand|algsaldo|likutis pradziai|sakuma atlikums"
@@ -23,6 +23,7 @@ _CLOSING = (
     r"|at (the )?end( of( the)? period)?)|carried forward|(end|schluss)(saldo|bestand)|neuer (kontostand|saldo)"
     r"|(eind|nieuw )saldo|solde (final|de cloture|(de |en )?fin( de periode)?)|nouveau solde"
     r"|saldo (finale?|koncowe)|utgaende saldo|konecny zustatek|loppsaldo|likutis pabaigai|beigu atlikums"
+    r"|new balance (total|this statement)|total outstanding balance"
 )
 _TURNOVER = (
     r"(sub ?|grand |transaction |page )?totals? (of )?(debits?|credits?|withdrawals?|deposits?|payments?|amount.*"
@@ -83,6 +84,11 @@ def summary_kind(text: str) -> Summary | None:
     """What kind of summary a whole cell names. "Balance transfer" and "TOTAL FITNESS" name none."""
     words = fold(text[:120])
     return next((kind for kind, pattern in _SUMMARIES.items() if pattern.fullmatch(words)), None)
+
+
+def is_carried(label: str) -> bool:
+    """Whether a balance only passes from one page to the next."""
+    return re.search(r"(?i)forward|fwd|c/f", label) is not None
 
 
 def may_be_merchant(text: str) -> bool:

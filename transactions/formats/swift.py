@@ -121,7 +121,8 @@ class _Reader:
             currency=self.currency,
             bank_id=banks.strip() or None,
         )
-        self.narrative = []
+        # A name can follow a reference that fills its 16 places. Details that start with "/" are codes.
+        self.narrative = [own[16:] if "  " in own else "", "" if details.startswith("/") else details]
 
     def _balance(self, line: int, tag: str, text: str) -> None:
         balance = _BALANCE.match("".join(text.split()))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from operator import itemgetter
 
 import polars as pl
 
@@ -58,7 +59,7 @@ def read_table(
     """
     wanted = {_key(name): name for name in (*required, *optional, *text)}
     grid = any_grid(data)
-    table = table_under(grid, _header(top_lines(grid), {_key(name) for name in required}, wanted.keys()))
+    table = table_under(grid, _header(top_lines(grid), {_key(name) for name in required}, set(wanted)))
     body = without_total(table).body.filter(~is_empty_line())
     if not any(table.headers[1:]):
         # In a table of one column, a comma is part of the value.
@@ -93,12 +94,12 @@ def _key(name: str) -> str:
     return fold(name).replace(" ", "")
 
 
-def _header(top: list[Record], required: set[str], wanted: Collection[str]) -> Record:
-    """The first line with the names asked for, or else the first that is about as full as the lines of the table."""
-    for record in top:
-        keys = set(map(_key, record[1]))
-        if required <= keys and not keys.isdisjoint(wanted) and (required or not any(map(is_amount, record[1]))):
-            return record
+def _header(top: list[Record], required: set[str], wanted: set[str]) -> Record:
+    """The line with most of the names asked for, or else the first that is about as full as the lines of the table."""
+    keys = [(set(map(_key, record[1])), record) for record in top]
+    named = [(len(found & wanted), record) for found, record in keys if required <= found and found & wanted]
+    if named:
+        return max(named, key=itemgetter(0))[1]
     reach = [max(at for at, text in enumerate(cells) if text or not at) + 1 for _, cells in top]
     usual = Counter(reach[::-1]).most_common(1)[0][0]
     return next((record for record in top if sum(map(bool, record[1])) >= max(usual - 1, min(usual, 2))), top[0])

@@ -156,7 +156,7 @@ def test_a_balance_stated_before_each_row_does_not_turn_the_signs():
     "text",
     [
         f"Currency:,USD\n{HEADER}14/01/2026,Tea,-4.00",
-        f"Account number:,12345678,USD\n{HEADER}14/01/2026,Tea,-4.00",
+        f"Account number:,12345678,USD\n{HEADER}14/01/2026,Tea,-4.00\nForeign currency: EUR\n15/01/2026,Tea,-4.00",
         "Date,Transaction Amount,Transaction Currency,Billing Amount,Billing Currency\n"
         "14/01/2026,-3.00,EUR,-4.00,USD\n15/01/2026,-4.00,USD,-4.00,USD",
     ],

@@ -203,3 +203,36 @@ def test_a_pdf_that_was_saved_again_is_marked_as_edited():
 def test_a_pdf_that_cannot_be_read_says_why(data, cause):
     with pytest.raises(ReadError, match=cause):
         read(data)
+
+
+def test_a_card_with_two_dates_a_mark_below_and_totals_among_its_descriptions():
+    card = """
+        Statement date 28 Feb 2026|||Minimum payment due
+        Previous balance|||50.00
+        Post|Trans
+        Date|Date|Description|Amount|Total
+        18 Feb|16 Feb|BAKERY|14.20
+        20 Feb|19 Feb|PAYMENT|50.00
+        |||CR
+        ||Total purchases & fees|14.20
+        New balance total|||14.20
+    """
+    reading = read(pdf(card, (40, 100, 170, -460, -550)))
+
+    assert (dated_amounts(reading), reading.in_doubt) == (["2026-02-16 -14.20", "2026-02-19 50.00"], False)
+
+
+def test_nil_is_a_balance_and_fillers_and_the_closing_summary_are_not_rows():
+    reading = read(
+        pdf("""
+        Date|Transaction|Debit|Credit|Balance
+        01 Jan 2026|OPENING BALANCE|||Nil
+        02 Jan|ACME|blank|$30.00|$30.00 CR
+        |Card 12 Total Tools|20.00|$|$10.00 CR
+        31 Jan 2026|CLOSING BALANCE|||$10.00 CR
+        |Nil|$20.00|$30.00|$10.00 CR
+        """)
+    )
+
+    assert reading.rows.select("description", "amount").rows() == [("ACME", 3000), ("Card 12 Total Tools", -2000)]
+    assert (reading.accounts[0].opening, reading.in_doubt) == (0, False)

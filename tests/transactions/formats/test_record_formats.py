@@ -183,3 +183,20 @@ def test_qif_reads_the_bank_accounts_beside_an_investment_account():
 
     assert reading.rows.select("amount", "description").rows() == [(-500, "Cheque 1043")]
     assert "investment" in reading.warnings[0]
+
+
+def test_nabs_own_codes_and_shorter_records_are_understood():
+    reading = read_text("""
+        01,,BNZA,260115,0400,1,78,78/
+        02,BNZA,NATAAU3M,1,260114,0000/
+        03,111,AUD,015,500-,100,900,400/
+        88,100/
+        16,951,100,0,0,ACCOUNT FEE, JANUARY/
+        16,910,900,0,0,CASH/
+        49,1500,1500/
+        98,1500,1,1500/
+        99,1500,1,9,1500/
+        """)
+
+    assert reading.rows.select("amount", "description").rows() == [(-100, "ACCOUNT FEE, JANUARY"), (900, "CASH")]
+    assert (reading.accounts[0].closing, reading.warnings) == (-500, [])

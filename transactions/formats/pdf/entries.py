@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from transactions.formats.pdf.layout import Cells, Column, columns_by_alignment, find_header, split_line
 from transactions.formats.pdf.pages import Line
-from transactions.formats.phrases import mentions_total, summary_kind
+from transactions.formats.phrases import is_carried, mentions_total, summary_kind
 from transactions.formats.reading import Skip
 from transactions.formats.tabular.headings import MONEY_FIELDS
 from transactions.formats.text import fold
@@ -37,8 +37,10 @@ class Walk:
     unread: list[int] = field(default_factory=list)
 
 
-def gather(lines: list[Line]) -> Walk:
-    headers = {line.number: find_header(line, below) for line, below in zip(lines, [*lines[1:], None], strict=True)}
+def gather(lines: list[Line], *, by_header: bool = True) -> Walk:
+    """The entries under the table's headers. With no header, or told to use none, columns come from their alignment."""
+    pairs = zip(lines, [*lines[1:], None], strict=True) if by_header else ()
+    headers = {line.number: find_header(line, below) for line, below in pairs}
     has_header = any(header and header.columns for header in headers.values())
     walker = _Walker(None if has_header else columns_by_alignment(lines))
     next_line = 0
@@ -69,6 +71,7 @@ class _Walker:
         # Wrapped text between two amounts, with the entry below it: it belongs to one or the other.
         self.between: list[tuple[int, str]] = []
         self.amount_comes_last = 0
+        self.undated: list[Entry] = []
 
     def start_table(self, columns: list[Column], line: Line) -> None:
         if self.set_aside and line.number > self.set_aside + 3:
@@ -89,7 +92,8 @@ class _Walker:
         )
         if cells.figures and (kind or (not cells.date and not aligned and mentions_total(cells.text))):
             self._close()
-            self.date = cells.date or self.date
+            is_final = kind == "closing balance" and not is_carried(cells.text)
+            self.date = None if is_final else cells.date or self.date
             self.table += kind != "opening balance"
             self.walk.skipped.append(Skip(line.number, kind or "total"))
         elif cells.date and not self.set_aside:
@@ -110,6 +114,8 @@ class _Walker:
         elif has_amount:
             if self.columns and self.walk.entries:
                 self.walk.skipped.append(Skip(line.number, "not in the table of transactions"))
+        elif self._marks_credit(line):
+            self.walk.entries[-1].figures["amount"] += " CR"
         elif aligned and self._follows(line):
             self.waiting.append(cells.text)
             self.previous = line
@@ -117,6 +123,15 @@ class _Walker:
                 self.walk.entries[-1].figures.setdefault("balance", cells.figures["balance"])
         else:
             self._heading(line)
+
+    def _marks_credit(self, line: Line) -> bool:
+        """Whether the line ends in a CR that stands under the amount of the entry just above."""
+        last, entries = self.previous, self.walk.entries
+        if not (
+            last and entries and entries[-1].line == last.number == line.number - 1 and line.words[-1].text == "CR"
+        ):
+            return False
+        return last.words[-1].text == entries[-1].figures.get("amount") and line.words[-1].right > last.words[-1].left
 
     def _follows(self, line: Line) -> bool:
         last = self.previous
@@ -146,6 +161,8 @@ class _Walker:
         self.walk.entries.append(
             Entry(number, self.date or "", description.strip(), cells.figures, self.table, self.section)
         )
+        if not cells.date and not self.opened:
+            self.undated.append(self.walk.entries[-1])
         self.opened, self.waiting, self.previous = None, [], line
 
     def _close(self) -> None:
@@ -166,3 +183,8 @@ class _Walker:
                 entries[at].description = f"{text} {entries[at].description}"
             else:
                 entries[at - 1].description += f" {text}"
+        # Where dates carry down, one undated line may be a shop called Total. Where they do not, it is a total.
+        if all(mentions_total(" ".join(entry.description.split()[:2])) for entry in self.undated):
+            totals = {entry.line for entry in self.undated}
+            self.walk.entries = [entry for entry in entries if entry.line not in totals]
+            self.walk.skipped += (Skip(line, "total") for line in totals)

@@ -12,7 +12,7 @@ from transactions.formats.currencies import currency_code
 from transactions.formats.dates import Order, is_date, meanings
 from transactions.formats.pdf.layout import figures_in, leading_date, with_year
 from transactions.formats.pdf.pages import Line, Word
-from transactions.formats.phrases import Summary, summary_kind
+from transactions.formats.phrases import Summary, is_carried, summary_kind
 from transactions.formats.reading import ReadError
 from transactions.formats.text import fold
 
@@ -35,14 +35,13 @@ _ACCOUNT = re.compile(
 )
 _CARD = re.compile(
     r"(?i)minimum (monthly )?(payment|repayment|amount|due)|payment due date|credit limit.*available credit"
+    r"|total credit line"
 )
-_AMOUNT_DUE = re.compile(r"total( amount| balance| outstanding)?( due)?|(total )?outstanding balance|current balance")
+_AMOUNT_DUE = re.compile(r"total( amount| balance| outstanding)?( due)?|(current )?outstanding balance|current balance")
 
 
 @dataclass(frozen=True)
 class Stated:
-    """`is_carried` marks a balance that only passes from one page to the next."""
-
     line: int
     text: str
     is_carried: bool
@@ -88,15 +87,15 @@ class Facts:
                     if below and not beside
                     else []
                 )
-                is_carried = re.search(r"forward|fwd|c/f", label.text.lower()) is not None
-                found += [Stated(line.number, word.text, is_carried) for word in beside or under[:1]]
                 # On a line of the table, the figure that counts is in the last column.
+                last = [word for word in figures[-1:] if beside and word != beside[0]]
                 found += [
-                    Stated(line.number, word.text, is_carried) for word in figures[-1:] if beside and word != beside[0]
+                    Stated(line.number, word.text, is_carried(label.text)) for word in (beside or under[:1]) + last
                 ]
         return found
 
     def _kind(self, label: str) -> Summary | None:
+        label = re.sub(r" ?\(?[A-Z]{0,2}[$£€]\)?$", "", label)
         return "closing balance" if self.is_card and _AMOUNT_DUE.fullmatch(fold(label)) else summary_kind(label)
 
     def period(self, line: int, order: Order) -> tuple[date, date] | None:
@@ -118,7 +117,9 @@ class Facts:
         return self.middles[order]
 
     def _middle_of_all(self, order: Order) -> date:
-        days = sorted(day for text in self.dates if (day := meanings(text).under(order)))
+        # Two dates side by side, as in "18 Feb 16 Feb", look like one with a short year.
+        texts = [text for text in self.dates if re.search(r"\d{4}", text)] or self.dates
+        days = sorted(day for text in texts if (day := meanings(text).under(order)))
         months = (meanings(f"28 {text}").dmy for text in re.findall(rf"\b{_MONTH},? \d{{4}}\b", self.text))
         days = days or sorted(filter(None, months))
         if not days:

@@ -18,6 +18,8 @@ LEAP_YEAR = 2000
 _NO_YEAR = re.compile(r"\d[-/.]\d+\.? |\d.* \d$")
 _SUMMARY_BOX = re.compile(r"(?i)\b(due|limit|statement date|rate)\b")
 _ONE_FIGURE = [{"amount", name} for name in ("debit", "credit", "balance")] + [{"date", "debit"}, {"date", "amount"}]
+# What banks print, often unseen, to fill an empty cell.
+_FILLER = re.compile(r"blank|\W")
 _CENTS = re.compile(r"\d[.,]\d\d(?![\d.,/])")
 
 
@@ -83,7 +85,7 @@ def find_header(line: Line, below: Line | None) -> Header | None:
         and below.page == line.page
         and 0 < below.top - line.top < 1.7 * line.height
         and not re.search(r"\d", below.text)
-        and not find_header(below, None)
+        and (not find_header(below, None) or _names_the_dates(line, below))
     ):
         choices.append(Header(_columns(_stack(line.phrases(), below.phrases())), 2))
     header = max(choices, key=lambda choice: len(choice.fields - {"other"}))
@@ -91,6 +93,14 @@ def find_header(line: Line, below: Line | None) -> Header | None:
         return None
     is_summary = "description" not in header.fields and _SUMMARY_BOX.search(line.text)
     return header._replace(columns=[]) if is_summary else header
+
+
+def _names_the_dates(upper: Line, header: Line) -> bool:
+    """Whether the line says which of the header's two plain "Date" columns is which."""
+    dates = [word for word in header.words if word.text.lower() == "date"]
+    return len(dates) > 1 and all(
+        any(abs(word.left - date.left) < upper.height for word in upper.words) for date in dates
+    )
 
 
 def _stack(upper: list[Word], lower: list[Word]) -> list[Word]:
@@ -137,7 +147,8 @@ def _columns(phrases: list[Word]) -> list[Column]:
     fields = {heading: _field(heading.text) for heading in headings}
     dates = sorted((h for h in headings if fields[h] == "date"), key=lambda h: understand(h.text).ranks.get("date", 9))
     fields |= dict.fromkeys(dates[1:], "other date")
-    fields |= dict.fromkeys([heading for heading in headings if fields[heading] == "amount"][:-1], "other")
+    amounts = sorted((h for h in headings if fields[h] == "amount"), key=lambda h: h.text.lower() != "total")
+    fields |= dict.fromkeys(amounts[:-1], "other")
     return [Column(name, heading.left, heading.right) for heading, name in fields.items()]
 
 
@@ -181,7 +192,8 @@ def _joined(words: list[Word], height: float) -> list[Word]:
     """The words, with "$ 1 200,50 CR" made one."""
     joined: list[Word] = []
     for word in words:
-        joined.append(word)
+        is_nil = word.text == "Nil" and (not joined or word.left - joined[-1].right > height)
+        joined.append(word._replace(text="0.00") if is_nil else word)
         while len(joined) > 1:
             last, word = joined[-2:]
             gap, text = (word.left - last.right) / height, f"{last.text} {word.text}"
@@ -247,6 +259,6 @@ def split_line(line: Line, columns: list[Column]) -> Cells:
             cells.figures[name] = word.text
         elif name == "direction" and "amount" in cells.figures and split_amount(f"1 {word.text}"):
             cells.figures["amount"] += f" {word.text}"
-        else:
+        elif name not in FIGURES or not _FILLER.fullmatch(word.text):
             cells.words.append(word)
     return cells

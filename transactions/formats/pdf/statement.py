@@ -1,5 +1,6 @@
 """A statement from a PDF. It is accepted when its balances tie, and otherwise shown for a person to confirm."""
 
+from contextlib import suppress
 from datetime import date
 
 import polars as pl
@@ -7,20 +8,22 @@ import polars as pl
 from transactions.formats.amounts import proven_mark
 from transactions.formats.assembly import Statement, complete
 from transactions.formats.dates import Order, meanings, read_dates, unreadable_date
-from transactions.formats.pdf.entries import Entry, gather
+from transactions.formats.pdf.entries import Entry, Walk, gather
 from transactions.formats.pdf.facts import Facts
 from transactions.formats.pdf.layout import lacks_year, with_year
-from transactions.formats.pdf.pages import read_lines
+from transactions.formats.pdf.pages import Line, read_lines
 from transactions.formats.pdf.signs import Signing, best_signing
 from transactions.formats.reading import ROW_SCHEMA, AccountSummary, Options, ReadError, Reading, Skip
+
+Part = tuple[list[Entry], Signing]
 
 _COLUMNS = ("line", "date", "description", "amount", "balance", "account", "currency")
 
 
 def read(data: bytes, options: Options) -> Reading:
     lines, edits = read_lines(data)
-    facts, walk = Facts(lines), gather(lines)
-    parts = _accounts(walk.entries, facts)
+    facts = Facts(lines)
+    walk, parts = _best_walk(lines, facts)
     first = parts[0][1]
     if not walk.entries and not first.is_proven:
         raise ReadError("No table of transactions was found in the PDF. Ask the customer for a CSV or OFX file.")
@@ -53,11 +56,24 @@ def read(data: bytes, options: Options) -> Reading:
     return reading
 
 
-def _accounts(entries: list[Entry], facts: Facts) -> list[tuple[list[Entry], Signing]]:
+def _best_walk(lines: list[Line], facts: Facts) -> tuple[Walk, list[Part]]:
+    """Stray words can pass for a header, so a reading that ignores headers is taken if only its balances tie."""
+    walk = gather(lines)
+    parts = _accounts(walk.entries, facts)
+    if not parts[0][1].is_proven and facts.openings and facts.closings:
+        with suppress(ReadError):
+            aligned = gather(lines, by_header=False)
+            others = _accounts(aligned.entries, facts)
+            if others[0][1].is_proven and len(others[0][0]) >= max(len(walk.entries), 1):
+                return aligned, others
+    return walk, parts
+
+
+def _accounts(entries: list[Entry], facts: Facts) -> list[Part]:
     """The first account's entries, then those of each later account that its own balances prove."""
     figures = pl.Series([text for entry in entries for text in entry.figures.values()], dtype=pl.String)
     mark = proven_mark([figures]) or "."
-    parts: list[tuple[list[Entry], Signing]] = []
+    parts: list[Part] = []
     while entries or not parts:
         signing = best_signing(entries, facts, mark, after_line=parts[-1][0][-1].line if parts else 0)
         if parts and not signing.is_proven:

@@ -139,7 +139,7 @@ def _currency(table: Table, body: pl.DataFrame, mapping: dict[str, int], symbols
         return pl.lit(None, pl.String)
     currency = pl.select(pl.coalesce(stated)).to_series()
     only = currency.drop_nulls().unique()
-    return pl.lit(only[0]) if len(only) == 1 and "currency" in mapping else pl.lit(currency)
+    return pl.lit(only[0]) if len(only) == 1 and mapping.keys() & {"currency", "balance"} else pl.lit(currency)
 
 
 def _without_overflow(table: Table, mapping: dict[str, int]) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from itertools import combinations, permutations
 import polars as pl
 
 from transactions.formats.currencies import currency_code
-from transactions.formats.phrases import CARD_PAYMENT, direction_of, directions_of
+from transactions.formats.phrases import CARD_HEADING, CARD_PAYMENT, direction_of, directions_of
 from transactions.formats.reading import FIELDS, ColumnsInDoubt
 from transactions.formats.tabular.evidence import Column, alternate, net, proves, runs_across, ties
 from transactions.formats.tabular.headings import MONEY_FIELDS, understand
@@ -236,7 +236,8 @@ class _Finder:
                 return False
             if "customer" in self.chosen:
                 return True
-            if accounts > 1 and column.share(lambda text: text.lower().startswith("card ending")):
+            is_card = re.search(CARD_HEADING, " ".join(self.table.headers)) or "card ending" in column.values[0].lower()
+            if accounts > 1 and is_card:
                 return False  # Several cards draw on one account.
             if (balance := self.chosen.get("balance")) and runs_across(net(self.chosen), balance, column):
                 return False

@@ -40,7 +40,8 @@ _PATTERNS = {
         r"dc|cd|drcr|crdr|direction|sign|sens|indicator|cdt dbt ind|bevetel kiadas",
     ],
     "date": [
-        rf"{_TRANSACTION} ?date( time)?|date of (transaction|purchase)|(purchase|operation) date|belegdatum|umsatztag"
+        rf"{_TRANSACTION} ?date( time)?|date of (transaction|purchase)|(purchase|operation|execution) date|belegdatum"
+        r"|umsatztag"
         rf"|transa[ck]ti\w*(datum|dato|dag)|datum (verrichting|transakce|proveden\w*)|tranzakcio datuma"
         rf"|(date|fecha|f|data) (d|de|de l|de la|da|di)? ?(operation|operacion|operazione|operacji|transakcji"
         r"|transaction)",
@@ -88,7 +89,7 @@ _PATTERNS = {
         r"|payee payer|name"
         r"|(name )?(auftraggeber|\w*empfa?e?nger|begue?nstigter|zahlungs(pflicht|beteilig)\w+)(?!.*(konto|iban|bic)).*"
         r"|naam (tegenpartij|omschrijving)|handelaar|tiers|beneficiaire|beneficiario|partner neve|kontrahent"
-        r"|(nadawca )?odbiorca|nazev protiuctu|mottagare|saaja maksaja"
+        r"|(nadawca )?odbiorca|nazev protiu.tu|counteraccount name|mottagare|saaja maksaja"
         r"|beneficiary payer|dane kontrahenta|tegenrekeninghouder|naam van de tegenpartij|namn|gavejas",
     ],
     "description": [
@@ -100,7 +101,7 @@ _PATTERNS = {
         r"|назначение платежа|περιγραφη|rubrik|paaiskinimai|(merchant|payee|memo) description",
         r"memo|particulars|reason|purpose|message|title|(payment )?reference( text)?|mededeling(en)?|vrije mededeling"
         rf"|communications?|mitteilung|zprava( .*)?|viesti|meddelande|reszletek|{_TRANSACTION} ref"
-        r"|(original|bank) description|movimiento",
+        r"|message for (payee|me)|(original|bank) description|movimiento",
         rf"({_TRANSACTION} )?(remarks?|notes?|comments?)",
     ],
 }

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import polars as pl
 
 from transactions.formats import limits
-from transactions.formats.amounts import Mark, is_amount, parse_amount, unreadable_amount
+from transactions.formats.amounts import unreadable_amount
 from transactions.formats.dates import unreadable_date
 from transactions.formats.phrases import (
     AUTHORISATION,
@@ -25,19 +25,12 @@ from transactions.formats.phrases import (
 from transactions.formats.reading import ReadError, Skip
 from transactions.formats.tabular.cells import Cells
 from transactions.formats.tabular.grid import cells_of, is_empty_line
-from transactions.formats.tabular.headings import currency_in, is_header
+from transactions.formats.tabular.headings import is_header
 from transactions.formats.tabular.table import Table, is_transaction
+from transactions.formats.tabular.titles import account_in, balance_in, currency_named_in
 from transactions.formats.text import fold
 
 _FOOTER_LINES = 10
-_ACCOUNT_TITLE = re.compile(
-    r"(?i)\b(?:account|acct|konto|iban|compte|rekening|cuenta)(?:[a-z #.°]{0,24})[:#]?[^\d|]{0,40}\|?[^\d|]{0,40}?"
-    r"\b((?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?\d[\d -]{4,30}\d)\b(?![./,]\d)"
-)
-_CURRENCY_TITLE = re.compile(
-    r"(?i:currency|w.e?hrung|devise|tenu en|bewertet in|munt|moneda|waluta|account (?:number|no)|balance|saldo|solde)"
-    r"[^|]{0,24}?(?:\|[^|]{0,30})??[\s:|(]+([A-Z]{3}|euros?)(?![\w.])"
-)
 
 
 @dataclass
@@ -67,6 +60,7 @@ class Sifter:
         self.headings: list[tuple[int, str]] = []
         self.odd: set[int] = set()
         self.in_footer = False
+        self.currency: str | None = None
 
     def sift(self) -> Lines:
         frame, table = self.cells.frame, self.table
@@ -82,6 +76,8 @@ class Sifter:
         for at, (line, texts), row in zip(
             odd, cells_of(table.body[odd]), frame[odd].iter_rows(named=True), strict=True
         ):
+            if at - 1 not in self.dropped:
+                self.currency = None
             if reason := self._reason(at, texts, row):
                 self.dropped.add(at)
                 self._note(line, texts, reason)
@@ -213,7 +209,8 @@ class Sifter:
         has_figures = any(
             texts[self.mapping[name]] for name in ("date", "balance", *self.cells.money) if name in self.mapping
         )
-        if row["description"] and not has_figures and self._continues(at, row["description"]):
+        is_label = has_figures or fold(row["description"] or "") in ("", "total", "totals")
+        if not is_label and self._continues(at, row["description"]):
             return "continues the description above"
         return "total" if any(map(mentions_total, texts)) else "note"
 
@@ -232,22 +229,19 @@ class Sifter:
 
     def _note(self, line: int, texts: list[str], reason: str) -> None:
         """Record a skip, and any balance or account number that the line states."""
-        kind = next(filter(None, map(summary_kind, texts)), None) if reason != "empty" else None
-        if kind and kind != "total" and (cents := self._stated_balance(texts, self.cells.mark)) is not None:
-            self.lines.stated.setdefault(kind, []).append((line, cents))
-        elif reason in ("title", "note") and not kind and (account := _ACCOUNT_TITLE.search("|".join(texts)[:300])):
-            self.lines.titled.setdefault("account", {})[line] = account[1]
+        kind = next(filter(None, map(summary_kind, texts)), None)
+        balance = kind if kind != "total" else None
+        if balance and (cents := balance_in(texts, self.mapping.get("balance"), self.cells.mark)) is not None:
+            self.lines.stated.setdefault(balance, []).append((line, cents))
         if reason in ("title", "note"):
-            if (named := _CURRENCY_TITLE.search("|".join(texts)[:300])) and (currency := currency_in(named[1])):
-                self.lines.titled.setdefault("currency", {})[line] = currency
             self.headings.append((line, " ".join(texts)[:100]))
-        self.lines.skipped.append(Skip(line, kind if kind and kind != "total" else reason))
-
-    def _stated_balance(self, texts: list[str], mark: Mark) -> int | None:
-        figures = [text for text in texts if is_amount(text)]
-        if "balance" in self.mapping and is_amount(texts[self.mapping["balance"]]):
-            figures = [texts[self.mapping["balance"]]]
-        return parse_amount(figures[-1], mark) if figures else None
+            if not kind and (account := account_in(texts)):
+                self.lines.titled.setdefault("account", {})[line] = account
+            self.currency = currency_named_in(texts) or self.currency
+        # A note on one row may name a foreign currency, so a currency counts only above a header.
+        if self.currency and reason in ("title", "header"):
+            self.lines.titled.setdefault("currency", {})[line] = self.currency
+        self.lines.skipped.append(Skip(line, balance or reason))
 
     def _kept(self) -> pl.DataFrame:
         frame = self.cells.frame
