@@ -1,6 +1,7 @@
 """The `casemanager` program. A command's module loads only when it is called, so each pays for its own imports."""
 
 import os
+from difflib import get_close_matches
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -79,9 +80,15 @@ class Program(click.Group):
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 @click.pass_context
 def django_command(ctx: click.Context, /, arguments: tuple[str, ...]) -> None:
-    from django.core.management import execute_from_command_line
+    import django
+    from django.core.management import execute_from_command_line, get_commands
 
-    execute_from_command_line(["casemanager", str(ctx.info_name), *arguments])
+    django.setup()
+    name, known = str(ctx.info_name), [*COMMANDS, *get_commands(), "help", "version"]
+    if name not in known:
+        guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, known, n=1))
+        raise InputError(f"There is no command called {name}.{guess} `casemanager --help` lists them.")
+    execute_from_command_line(["casemanager", name, *arguments])
 
 
 @click.group(cls=Program, epilog="Django's own commands work too: `casemanager help` lists them.")

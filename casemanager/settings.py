@@ -297,8 +297,9 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-# A child that is forked after torch or polars has computed can hang. This pool has no time limits, and is silent while
-# it works. So a message is acknowledged as it is taken, and a job is watched through its lease, not through the broker.
+# A child that is forked after torch or polars has computed can hang. This pool has no time limits, and sends no
+# heartbeats while it works, so a job is watched through its lease. A message that Redis delivers again, once its
+# visibility timeout has passed, finds nothing to do.
 CELERY_WORKER_POOL = "solo"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 

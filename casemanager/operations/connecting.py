@@ -26,7 +26,7 @@ POSTGRES_SETTINGS = {
     "tcp_keepalives_interval": 5,
     "tcp_keepalives_count": 3,
 }
-# The same from this end, for a server that vanishes. libpq has no other limit on the wait for an answer.
+# The same from this end, for a server that vanishes while it works on a query.
 POSTGRES_CLIENT = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
 
 

@@ -17,6 +17,7 @@ from transactions.review.models import Rule
 from transactions.statements.tasks import import_part, import_statement
 
 PATIENCE_S = 600
+LONG_READ = "a long read, such as a backup, is using the database"
 OLDER_TRANSACTIONS = """
     SELECT 1 FROM pg_stat_activity
     WHERE datname = current_database() AND backend_type = 'client backend' AND xact_start < %s
@@ -67,16 +68,22 @@ def compact() -> None:
     if execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'"):  # It holds samples of indexed values.
         execute("ANALYZE")
     execute("VACUUM")
-    for _ in _patiently("a long read, such as a backup, is using the database's log"):
-        is_blocked, *_counts = execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
-        if not is_blocked:
-            return
+    # A checkpoint keeps writers out while it waits for a reader, so it never waits for long.
+    ((usual_wait,),) = execute("PRAGMA busy_timeout")
+    execute("PRAGMA busy_timeout = 50")
+    try:
+        for _ in _patiently(LONG_READ):
+            is_blocked, *_counts = execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+            if not is_blocked:
+                return
+    finally:
+        execute(f"PRAGMA busy_timeout = {usual_wait}")
 
 
 def _compact_postgresql() -> None:
     # VACUUM copies any deleted row that an older transaction can still see.
     ((began,),) = execute("SELECT clock_timestamp()")
-    for _ in _patiently("a long read, such as a backup, is using the database"):
+    for _ in _patiently(LONG_READ):
         if not execute(OLDER_TRANSACTIONS, began):
             break
     # Whoever wants a table queues behind a VACUUM that is waiting for it, so it never waits for long.
@@ -84,7 +91,7 @@ def _compact_postgresql() -> None:
     try:
         # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
         for table in [*connection.introspection.django_table_names(only_existing=True), "pg_statistic"]:
-            for _ in _patiently("a long read, such as a backup, is using the database"):
+            for _ in _patiently(LONG_READ):
                 try:
                     execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
                     break

@@ -13,6 +13,7 @@ from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
+from polars.exceptions import PanicException
 
 from ml.errors import InputError
 from transactions.jobs import leases
@@ -66,6 +67,8 @@ class Run:
         try:
             with self._heartbeat():
                 result = import_string(job.name).function(self, **job.arguments) or {}
+            message, url = result.pop("message", ""), result.pop("url", "")
+            self._end(Job.Status.DONE, message, progress=1, result=result, result_url=url)
         except LeaseLostError:
             logger.info("Job %s was taken over by another worker.", job.pk)
         except InputError as error:
@@ -78,12 +81,9 @@ class Run:
                 connection.close()
             status = Job.Status.QUEUED if job.attempts < MOST_ATTEMPTS else Job.Status.FAILED
             self._end(status, describe_storage_error(error), due_at=timezone.now() + timedelta(seconds=3**job.attempts))
-        except Exception as error:
+        except (Exception, PanicException) as error:  # A panic in polars is no `Exception`, and would end the worker.
             logger.exception("Job %s failed.", job.pk)
             self._end(Job.Status.FAILED, f"An unexpected {type(error).__name__} stopped it. The log has the details.")
-        else:
-            message, url = result.pop("message", ""), result.pop("url", "")
-            self._end(Job.Status.DONE, message, progress=1, result=result, result_url=url)
 
     def _update(self, **fields: Any) -> None:
         held = Job.objects.filter(pk=self.job.pk, lease=self._lease)

@@ -1,5 +1,6 @@
 import gzip
 import io
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ import xlsxwriter
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import connection
 from django.utils import timezone
 
 from casemanager.cases import replaying, workflow
@@ -279,6 +281,16 @@ def test_wordings_are_not_swept_from_under_a_running_import(db, monkeypatch):
     with pytest.raises(InputError, match="imports are running"):
         sweeping.delete_unused_names(atomic=erasing.transaction.atomic)
     assert Wording.objects.exists()
+
+
+@committing
+def test_an_erasure_does_not_finish_while_a_reader_can_still_see_the_customer(monkeypatch):
+    monkeypatch.setattr(sweeping, "PATIENCE_S", 0)
+    with closing(connection.copy()) as other, other.cursor() as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM ledger_customer")
+        with pytest.raises(InputError, match="a long read"):
+            sweeping.compact()
 
 
 def test_the_command_asks_first_and_never_guesses_who_is_meant(installed, run):

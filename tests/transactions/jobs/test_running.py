@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 from kombu import Connection
+from polars.exceptions import PanicException
 
 from ml.errors import InputError
 from transactions.jobs import pruning, queueing, ringing, running, sweeping, tasks
@@ -93,6 +94,14 @@ def test_an_unexpected_error_does_not_show_its_text():
     assert job.status == "failed"
     assert "KeyError" in job.message
     assert "customer" not in job.message
+
+
+def test_a_panic_in_polars_fails_the_job_and_not_the_worker(monkeypatch):
+    def panic(**_):
+        raise PanicException
+
+    monkeypatch.setattr(Customer.objects, "create", panic)
+    assert "PanicException" in finished(add_customer.enqueue(by=None, name="Never")).message
 
 
 def test_a_bookkeeper_sees_only_their_own_jobs(bookkeeper, analyst, client_of):
