@@ -41,6 +41,12 @@ SAMPLE_STEPS: list[str] = [
     "transactions.enrichment.samples.add_samples",
     "transactions.review.samples.add_samples",
     "transactions.alerts.samples.add_samples",
-    "casemanager.cases.samples.add_samples",
-    "casemanager.governance.samples.add_samples",
+    "casemanager.cases.samples.open_cases",
+    "casemanager.governance.samples.promote_rules",
+]
+# The slower steps, which a job takes once the site is up.
+LATER_SAMPLE_STEPS: list[str] = [
+    "casemanager.cases.samples.add_loan_book",
+    "casemanager.governance.samples.add_panel",
+    "explanations.samples.add_studies",
 ]

@@ -40,7 +40,7 @@ def figures(selection: Selection) -> dict[str, Any]:
     right, confidence = sure["right"].to_numpy(), sure["confidence"].to_numpy()
     sizes = labels.group_by("size").agg(labels=pl.len(), accuracy=pl.col("right").mean()).sort("size")
     found = {
-        "population": "samples" if selection.is_sample else "real",
+        "sample": selection.is_sample,
         "rows": len(selection.rows),
         "customers": labels["customer"].n_unique(),
         "labelled_as": dict(labels["labelled"].value_counts().iter_rows()),

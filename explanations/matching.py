@@ -27,8 +27,10 @@ def match(system: System, *, atomic: Atomic) -> None:
     verdicts = sure.select("predicted", "confidence", transaction_id="id", system_id=system.pk)
     write_in_batches(verdicts, lambda batch: bulk.insert(Verdict, batch), atomic=atomic)
     counts = {"matched": len(sure), "ambiguous": pairs["place"].n_unique() - len(sure)}
+    samples = bulk.load(Customer.objects.filter(is_sample=True), "id")["id"]
+    is_sample = len(sure) > 0 and sure["customer_id"].is_in(samples.implode()).all()
     with atomic():
-        System.objects.filter(pk=system.pk).update(waiting=b"", **counts)
+        System.objects.filter(pk=system.pk).update(waiting=b"", is_sample=is_sample, **counts)
 
 
 def _rows_with(shas: pl.Series) -> pl.DataFrame:

@@ -26,6 +26,8 @@ BASELINE_ROWS = 100
 JUDGED_ROWS, JUDGED_BASELINE_ROWS = 30, 40
 # A study trains about a dozen models, so it works on a bounded share of the labels.
 MOST_TRAINED, MOST_TESTED = 20_000, 5_000
+# The samples' studies run unasked on a new install, so they must not keep the worker long.
+SAMPLE_TRAINED, SAMPLE_JUDGED = 3_000, 10
 
 Progress = Callable[[float, str], None]
 
@@ -56,12 +58,14 @@ def study_features(study: Study, progress: Progress) -> dict[str, Any]:
     )
     directions = dict(Category.objects.active().values_list("code", "direction"))
     taught = with_starter_rows(training)
+    if study.is_sample:
+        taught = taught.sample(min(len(taught), SAMPLE_TRAINED), seed=0)
 
     def fit(groups: Sequence[str]) -> Classifier:
         return Classifier.fit(taught, directions=directions, groups=groups, device=settings.DEVICE)
 
     found = importance(Trial(fit, tested, training, labelled), groups_of(study.version), progress=progress)
-    return found | {"trained_on": len(training)}
+    return found | {"trained_on": len(taught)}
 
 
 def groups_of(version: ModelVersion) -> Sequence[str]:
@@ -70,7 +74,7 @@ def groups_of(version: ModelVersion) -> Sequence[str]:
 
 def study_methods(study: Study, progress: Progress) -> dict[str, Any]:
     customers = Customer.objects.filter(is_sample=study.is_sample)
-    ids = scattered(Transaction.objects.ready(), customers, count=JUDGED_ROWS)
+    ids = scattered(Transaction.objects.ready(), customers, count=SAMPLE_JUDGED if study.is_sample else JUDGED_ROWS)
 
     def questions() -> Iterator[Question]:
         for done, row in enumerate(Transaction.objects.filter(pk__in=ids).order_by("pk")):

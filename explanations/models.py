@@ -84,7 +84,7 @@ class Study(models.Model):
         return self.get_kind_display()
 
     def get_absolute_url(self) -> str:
-        return f"{reverse(f'explanations:{self.kind}')}?population={'samples' if self.is_sample else 'real'}"
+        return f"{reverse(f'explanations:{self.kind}')}?sample={int(self.is_sample)}"
 
 
 class SystemQuerySet(OverseenQuerySet["System"]):
@@ -100,6 +100,7 @@ class System(models.Model):
     rows = models.PositiveIntegerField()
     matched = models.PositiveIntegerField(null=True)
     ambiguous = models.PositiveIntegerField(null=True, help_text="Their Sha fits more than one stored row.")
+    is_sample = models.BooleanField(default=False, help_text="Every row that it matched is a sample customer's.")
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
     created_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
@@ -110,7 +111,7 @@ class System(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"{reverse('explanations:dashboard')}?system={self.pk}"
+        return f"{reverse('explanations:dashboard')}?system={self.pk}&sample={int(self.is_sample)}"
 
     @property
     def unknown(self) -> int | None:

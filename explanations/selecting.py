@@ -45,9 +45,7 @@ def _versions() -> list[tuple[int, str]]:
 
 
 class PopulationForm(forms.Form):
-    population = forms.ChoiceField(
-        label="Customers", choices=[("", "Automatic"), ("real", "Real"), ("samples", "Samples")], required=False
-    )
+    sample = forms.NullBooleanField(widget=forms.HiddenInput, help_text="Left out, the real ones if any has labels.")
 
 
 class SelectionForm(PopulationForm):
@@ -155,8 +153,9 @@ class Selection:
 
 
 def select(form: SelectionForm) -> Selection:
-    asked = {name: value for name, value in cleaned(form).items() if value is not False and value not in (None, "")}
-    sample = is_sample(asked.pop("population", ""), customer=asked.get("customer"))
+    given = dict(cleaned(form))
+    sample = is_sample(given.pop("sample"), customer=given["customer"])
+    asked = {name: value for name, value in given.items() if value is not False and value not in (None, "")}
     rows = reviewed_rows(sample=sample)
     if system := asked.pop("system", None):
         rows = as_told_by(system, rows)
@@ -165,10 +164,10 @@ def select(form: SelectionForm) -> Selection:
     return Selection(rows, once_each(rows), sample, system)
 
 
-def is_sample(population: str, *, customer: int | None = None) -> bool:
+def is_sample(asked: bool | None, *, customer: int | None = None) -> bool:
     """Unless one is asked for: the customer's own population, or else the real one once it has any labels."""
-    if population:
-        return population == "samples"
+    if asked is not None:
+        return asked
     if customer is not None:
         return Customer.objects.filter(pk=customer, is_sample=True).exists()
     return only_samples_are_labelled()

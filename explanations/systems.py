@@ -15,12 +15,12 @@ from transactions.formats import limits
 from transactions.ledger.categories import category_names
 
 
-def import_system(name: str, file: "UploadedFile[bytes]", *, by: User) -> System:
+def import_system(name: str, file: "UploadedFile[bytes]", *, by: User, sample: bool = False) -> System:
     """The file is checked at once, and a job then matches its predictions to stored rows."""
     limits.at_most_bytes(file.size or 0, limits.DOCUMENT_BYTES, "for predictions")
     predictions, packed = read_predictions(file.read(), category_names()), io.BytesIO()
     predictions.write_parquet(packed)
-    fields = {"waiting": packed.getvalue(), "rows": len(predictions), "created_by": by}
+    fields = {"waiting": packed.getvalue(), "rows": len(predictions), "is_sample": sample, "created_by": by}
     with transaction.atomic():
         system, is_new = System.objects.get_or_create(name=name, defaults=fields)
         if not is_new:

@@ -25,10 +25,9 @@ SMALLEST_LOAN = 1000_00
 CANDIDATES = 8
 
 
-def add_samples(samples: list[SampleCustomer]) -> None:
+def add_loan_book() -> None:
     add_past_loans()
     tasks.fit_scorecard.enqueue(by=sample_user(Role.ANALYST), sample=True)
-    open_cases(samples)
 
 
 def open_cases(samples: list[SampleCustomer]) -> None:

@@ -65,13 +65,8 @@ def _groups(counts: pl.DataFrame, by: str, limits: Limits) -> Iterator[dict[str,
         readings = {part["signal"][0]: asdict(_read(part, limits)) for part in parts}
         if readings:  # With no labels there are no counts, but the correction rate is still unknown.
             readings.setdefault("corrections", asdict(drift.Reading("unknown")))
-        yield {"by": by, "name": name, "customers": customers, "verdict": _verdict(readings), "readings": readings}
-
-
-def _verdict(readings: dict[str, Any]) -> str:
-    """A group is within the limits only if every signal could be judged. It is `partial` if only some could."""
-    verdicts = {reading["verdict"] for reading in readings.values()}
-    return "partial" if verdicts == {"within", "unknown"} else worst(verdicts)
+        verdict = worst(reading["verdict"] for reading in readings.values())
+        yield {"by": by, "name": name, "customers": customers, "verdict": verdict, "readings": readings}
 
 
 def signals_with(verdict: str, group: dict[str, Any]) -> list[str]:

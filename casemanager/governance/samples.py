@@ -1,51 +1,76 @@
-"""Governance for the sample customers: live fraud rules, a dataset, reports, and a bank that changes its wording."""
+"""Governance for the sample customers: groups large enough to judge, a bank that changes its wording, a candidate."""
 
-from datetime import timedelta
+from datetime import date, timedelta
+from itertools import cycle, product
 
 import polars as pl
+from django.db import transaction
 
 from casemanager.cases.samples import open_short_history
+from casemanager.governance import tasks
 from casemanager.governance.drifting import RECENT
 from casemanager.governance.models import DriftRun, Incident, Validation
 from casemanager.governance.promotion import give_approval, promote
-from casemanager.governance.tasks import start_monitoring, weigh_versions
 from transactions.access.roles import Role
 from transactions.alerts.rulesets import proposed_rules
 from transactions.learning.datasets import freeze
-from transactions.learning.models import ModelVersion
-from transactions.ledger.models import Account, Transaction
+from transactions.ledger.labelling import label_locked, lock
+from transactions.ledger.models import Action, Transaction
 from transactions.ledger.samples import SampleCustomer, sample_user
+from transactions.review.backlog import refresh_backlogs
 
-BANKS = ("Macquarie", "Bendigo", "Bankwest", "Suncorp", "ING", "BOQ")
+REWORDING_BANK, STEADY_BANK = "Macquarie", "Bendigo"
+INDUSTRIES, STATES = ("Grocer", "Wholesale"), ("NSW", "VIC")
+OF_EACH, MONTHS = 3, 4
 
 
-def add_samples(samples: list[SampleCustomer]) -> None:
-    _change_a_banks_wording(samples)
+def promote_rules(samples: list[SampleCustomer]) -> None:
     if rules := proposed_rules(sample=True):
-        change = promote(
-            rules, by=sample_user(Role.ADMIN), reason="The first rules for the sample customers.", override=True
-        )
+        reason = "The first rules for the sample customers. They are validated next."
+        change = promote(rules, by=sample_user(Role.ADMIN), reason=reason, override=True)
         if change.status == change.Status.WAITING:
             give_approval(change, approves=True, by=sample_user(Role.ADMIN, 2))
-    if Transaction.objects.reviewed().filter(customer__is_sample=True).exists():
-        freeze(by=sample_user(Role.ANALYST), sample=True, note="The sample customers' simulated labels")
-    start_monitoring(sample=True)
-    weigh_versions.enqueue(by=None, kind=ModelVersion.Kind.CLASSIFIER, sample=True)
 
 
-def _change_a_banks_wording(samples: list[SampleCustomer]) -> None:
+def add_panel() -> None:
+    """Wholly reviewed customers to measure the models on, and the jobs that measure them."""
+    panel = _import_panel(end=Transaction.objects.filter(customer__is_sample=True).latest("date").date)
+    _review_wholly(panel)
+    open_short_history(panel[0])
+    analyst = sample_user(Role.ANALYST)
+    dataset = freeze(by=analyst, sample=True, note="The sample customers' simulated labels")
+    tasks.start_monitoring(sample=True)
+    tasks.train_and_weigh.enqueue(by=analyst, dataset=dataset.pk, sample=True)
+
+
+def _import_panel(*, end: date) -> list[SampleCustomer]:
+    """Twelve businesses, which each bank, industry and state divides in half. One bank has lately reworded its rows."""
     from ml.simulator.simulate import simulate
     from ml.stress import move_bank
     from transactions.statements.samples import import_business
 
-    end = max(sample.rows["date"][-1] for sample in samples)
-    bank = min(BANKS, key=lambda name: Account.objects.filter(customer__is_sample=True, bank=name).count())
-    simulation = simulate(customers=3, months=4, seed=58, end=end, scenarios=["healthy"], bank=bank)
-    rows = simulation.rows
-    changed = (rows["bank"] == bank) & (rows["date"] > end - RECENT + timedelta(days=5))
-    rows = rows.with_columns(description=pl.when(changed).then(move_bank(rows)["description"]).otherwise("description"))
-    applicant, *_ = [import_business(business, rows) for business in simulation.businesses]
-    open_short_history(applicant)
+    panel, states = [], cycle(STATES)
+    for seed, (bank, industry) in enumerate(product((REWORDING_BANK, STEADY_BANK), INDUSTRIES), start=58):
+        simulation = simulate(
+            customers=OF_EACH, months=MONTHS, seed=seed, end=end, scenarios=["healthy"], bank=bank, industry=industry
+        )
+        changed = (pl.col("bank") == REWORDING_BANK) & (pl.col("date") > end - RECENT + timedelta(days=5))
+        reworded = pl.when(changed).then(move_bank(simulation.rows)["description"]).otherwise("description")
+        rows = simulation.rows.with_columns(description=reworded)
+        for business in simulation.businesses:
+            business.state = next(states)
+            panel.append(import_business(business, rows))
+    return panel
+
+
+@transaction.atomic
+def _review_wholly(panel: list[SampleCustomer]) -> None:
+    """Every row gets the simulator's true label, so none waits in the review queue."""
+    bookkeeper = sample_user(Role.BOOKKEEPER)
+    for sample in panel:
+        rows = lock(sample.customer.transactions.all()).join(sample.rows.select("id", given="category"), on="id")
+        label_locked(rows, by=bookkeeper, kind=Action.Kind.IMPORT)
+    refresh_backlogs([sample.customer.pk for sample in panel])
 
 
 def delete_samples() -> None:

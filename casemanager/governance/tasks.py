@@ -91,6 +91,14 @@ def weigh_versions(run: Run, kind: str, sample: bool) -> dict[str, Any]:
     return {"url": reverse("governance:choose", query={"kind": kind, "sample": int(sample)})}
 
 
+@task("Training a candidate, and measuring it beside the others", queue=Queue.BULK)
+def train_and_weigh(run: Run, dataset: int, sample: bool) -> dict[str, Any]:
+    trained = train_classifier.function(run, dataset=dataset, sample=sample, groups=list(GROUPS), seed=0) or {}
+    check_candidate.function(run, version=trained["version"])
+    weigh_versions.function(run, kind=Kind.CLASSIFIER, sample=sample)
+    return trained
+
+
 @task("Looking for drift", queue=Queue.BULK)
 def watch_drift(run: Run, sample: bool) -> dict[str, Any]:
     found = find_drift(sample=sample, progress=run.progress)

@@ -9,7 +9,7 @@ from casemanager.cases.tasks import fit_scorecard
 from casemanager.governance.models import Promotion
 from casemanager.governance.samples import delete_samples
 from casemanager.privacy.models import Erasure
-from explanations.models import Study
+from explanations.models import Study, System
 from ml.errors import InputError
 from transactions.alerts.models import Search
 from transactions.audit.trail import record
@@ -42,7 +42,7 @@ def delete_what_samples_taught(erasure: Erasure) -> None:
     erasure.journal["files"] += ModelVersion.objects.filter(is_sample=True).values_list("file", flat=True)
     erasure.note()
     delete_samples()
-    for table in (Search, Study, Promotion, ModelVersion, Dataset):
+    for table in (Search, Study, System, Promotion, ModelVersion, Dataset):
         table.objects.filter(is_sample=True).delete()
 
 

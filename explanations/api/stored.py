@@ -89,7 +89,7 @@ class StudyViewSet(VisibleViewSet[Study]):
     @extend_schema(responses={202: StudySerializer})
     def create(self, request: Request) -> Response:
         asked = validated(StudySerializer, request)
-        sample = is_sample("") if asked["is_sample"] is None else asked["is_sample"]
+        sample = is_sample(asked["is_sample"])
         return Response(StudySerializer(start_study(asked["kind"], sample=sample, by=api_user(request))).data, 202)
 
     @extend_schema(request=None, responses={202: JobSerializer})
@@ -105,7 +105,7 @@ class SystemSerializer(serializers.ModelSerializer[System]):
 
     class Meta:
         model = System
-        read_only_fields = ["rows", "matched", "ambiguous", "job", "created_at"]
+        read_only_fields = ["rows", "matched", "ambiguous", "is_sample", "job", "created_at"]
         fields = ["id", "name", "file", "unknown", *read_only_fields]
 
 

@@ -2,7 +2,6 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from django import template
-from django.urls import reverse
 from django.utils.html import format_html
 
 from explanations import bars
@@ -19,15 +18,6 @@ def named(code: str, names: Mapping[str, str]) -> str:
 @register.filter
 def group_name(group: str) -> str:
     return bars.GROUP_NAMES[group]
-
-
-@register.simple_tag(takes_context=True)
-def tab(context: template.Context, name: str, title: str, *args: object, query: str = "") -> str:
-    path = reverse(name, args=args)
-    url = f"{path}?{query}" if query else path
-    if path == context["request"].path:
-        return format_html('<a class="nav-link active" aria-current="page" href="{}">{}</a>', url, title)
-    return format_html('<a class="nav-link" href="{}">{}</a>', url, title)
 
 
 @register.simple_tag

@@ -21,6 +21,7 @@ from transactions.audit.trail import record
 from transactions.learning.charts import calibration, confusion
 from transactions.ledger.categories import category_names
 from transactions.ledger.filters import TransactionFilter
+from transactions.ledger.populations import population
 from transactions.review.spot_checks import measured_accuracy
 from transactions.web.charts import Link
 from transactions.web.lists import PAGE_ROWS, filter_context
@@ -43,9 +44,13 @@ def _page(
     """A bad filter is shown on its field, above an empty page."""
     form, query = SelectionForm(request.GET), _query(request)
     context = filter_context(form) | {"query": urlencode(query), "names": category_names()} | more
+    # The switch above the page shows the population, so it is not counted as a filter.
+    context["linked_filters"] = [name for name in context["linked_filters"] if name != "sample"]
+    context["is_filtered"] = bool(query.keys() - {"sample"})
     if form.is_valid():
         selection = select(form)
         shared = {name: value for name, value in query.items() if name in TransactionFilter.base_filters}
+        context |= population(request) | {"sample": selection.is_sample}
         context |= {"selection": selection, "ledger_query": urlencode(shared), "is_empty": selection.rows.is_empty()}
         context |= {} if selection.rows.is_empty() else contents(selection)
     return render(request, f"explanations/{name}.html", context)

@@ -17,6 +17,7 @@ from transactions.ledger.models import Category, Transaction
 from transactions.web.forms import cleaned
 
 MOST_PROBABILITIES, LEAST_PROBABILITY = 5, 0.005
+NOTICEABLE = 0.05
 
 
 def visible_row(request: UserRequest, pk: int) -> Transaction:
@@ -32,12 +33,14 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     ranked = sorted(said.probabilities.items(), key=lambda item: -item[1])
     likely = min(max(sum(share >= LEAST_PROBABILITY for _, share in ranked), 2), MOST_PROBABILITIES)
     start, *steps, total = bars.waterfall(said.base, said.groups)
+    is_off = abs(row.confidence - said.confidence) > NOTICEABLE
     context = {
         "row": row,
         "report": report,
         "said": said,
         "names": names,
         "in_force": reason_in_force(row.source, names[row.category_id], report.reason),
+        "has_moved": row.predicted_id != said.category or (row.source == Transaction.Source.MODEL and is_off),
         "likely": ranked[:likely],
         "unlikely": ranked[likely:],
         "start": start,

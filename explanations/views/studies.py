@@ -15,7 +15,7 @@ from explanations.studies import latest_study, start_study, try_proposal
 from explanations.systems import import_system, remove_system
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
-from transactions.ledger.models import Customer
+from transactions.ledger.populations import population
 from transactions.web.forms import cleaned, showing_errors
 
 MEASURES = ("shapley", "permutation", "ablation")
@@ -23,12 +23,12 @@ MEASURES = ("shapley", "permutation", "ablation")
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def study(request: UserRequest, kind: str) -> HttpResponse:
-    sample = is_sample(cleaned(PopulationForm(request.GET))["population"])
+    sample = is_sample(cleaned(PopulationForm(request.GET))["sample"])
     if request.method == "POST":
         return redirect(start_study(kind, sample=sample, by=request.user))
     found = latest_study(kind, sample=sample)
-    context: dict[str, Any] = {"study": found, "is_sample": sample, "method_names": METHOD_NAMES}
-    context["has_samples"] = Customer.objects.filter(is_sample=True).exists()
+    context = population(request) | {"study": found, "sample": sample, "method_names": METHOD_NAMES}
+    context["query"] = request.GET.urlencode()
     if found and found.result and kind == Study.Kind.FEATURES:
         context["groups"] = _importance_bars(found.result["groups"])
     return render(request, f"explanations/{kind}.html", context)

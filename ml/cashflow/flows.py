@@ -77,7 +77,7 @@ def trace_flows(books: Books) -> Flows:
     if books.parts:
         rows = _split(rows, books.parts, unless=returned | paired).with_columns(role=role)
     rows = rows.with_columns(
-        flow=_flow(returned=returned, moved=moved),
+        flow=flow_by_role(returned=returned, moved=moved),
         settled=returned | moved,
         dishonour=among([event.rows[0] for event in dishonours]),
         payer=PAYER,
@@ -96,7 +96,7 @@ def _split(rows: pl.DataFrame, parts: tuple[Part, ...], *, unless: pl.Expr) -> p
     )
 
 
-def _flow(*, returned: pl.Expr, moved: pl.Expr) -> pl.Expr:
+def flow_by_role(*, returned: pl.Expr, moved: pl.Expr) -> pl.Expr:
     credit = (
         pl.when(returned)
         .then(pl.lit(Flow.RE_CREDIT.value))

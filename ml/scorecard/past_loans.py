@@ -1,10 +1,10 @@
-"""Measures a whole book of past loans at once, from rows that nobody has classified."""
+"""Measures a whole book of past loans at once, from rows that need not have been classified."""
 
 import numpy as np
 import polars as pl
 
 from ml.cashflow.books import CREDIT
-from ml.cashflow.flows import FLOW, PAYER, Flow
+from ml.cashflow.flows import FLOW, PAYER, Flow, flow_by_role
 from ml.cashflow.loans import Adjustments
 from ml.cashflow.months import total_by_month, with_surplus
 from ml.cashflow.positions import LENDER_KINDS, MONTHLY
@@ -17,7 +17,8 @@ DAYS_LOOKED_BACK = 730
 
 def histories(loans: pl.DataFrame, rows: pl.DataFrame) -> History:
     """`loans` has `customer`, `date`, `amount` and `repayment`; `rows` has `customer`, `date`, `amount`, `description`
-    and `balance`. Each loan sees only its customer's rows from before its own date.
+    and `balance`. Classified rows are also enriched, and have `category` and its `role`. Each loan sees only its
+    customer's rows from before its own date.
     """
     loans = loans.with_row_index("loan")
     age = (pl.col("applied_on") - pl.col("date")).dt.total_days()
@@ -61,11 +62,14 @@ def _with_flows(rows: pl.DataFrame) -> pl.DataFrame:
     }
     flow = pl.coalesce(*(pl.when(rule).then(pl.lit(flow.value)) for flow, rule in rules.items()), pl.lit("operating"))
     bounced = tag.is_in([Tag.RETURNED_PAYMENT, Tag.DISHONOUR_FEE])
-    rows = enrich(rows, extras=False).with_columns(
+    if "role" in rows.columns:
+        flow = flow_by_role(returned=rules[Flow.RE_CREDIT], moved=tag.eq(Tag.OWN_TRANSFER))
+    else:
+        rows = enrich(rows, extras=False).with_columns(category=pl.lit(""))
+    rows = rows.with_columns(
         id=pl.int_range(pl.len()),
         flow=flow,
         payer=PAYER,
-        category=pl.lit(""),
         source=pl.lit("model"),
         dishonour=bounced & pl.struct("customer", "date", bounced).is_first_distinct(),
     )

@@ -111,11 +111,11 @@ def test_a_merged_category_counts_as_the_one_that_it_joined(rows, give, figures)
 def test_samples_are_shown_only_until_there_are_real_labels(rows, give, figures):
     sample = import_rows(make_customer("Sample Cafe", is_sample=True), [("2026-03-02", "5.00", "CHEQUE DEPOSIT")])
     give(sample, "FUNDING")
-    assert (figures()["population"], figures()["wrong"]) == ("samples", 1)
+    assert (figures()["sample"], figures()["wrong"]) == (True, 1)
 
     give([rows[0]], "INCOME_CASH")
-    assert (figures()["population"], figures()["labels"], figures()["wrong"]) == ("real", 1, 0)
-    assert figures(population="samples")["wrong"] == figures(customer=sample[0].customer_id)["wrong"] == 1
+    assert (figures()["sample"], figures()["labels"], figures()["wrong"]) == (False, 1, 0)
+    assert figures(sample="true")["wrong"] == figures(customer=sample[0].customer_id)["wrong"] == 1
 
 
 def test_each_filter_selects_its_rows(rows, give, figures, installed):
@@ -138,7 +138,7 @@ def test_each_filter_selects_its_rows(rows, give, figures, installed):
     for query, places in expected.items():
         found = figures("rows/", **dict(pair.split("=") for pair in query.split("&")))
         assert [row["id"] for row in found["results"]] == [rows[place].pk for place in places], query
-    assert {*CONDITIONS, "population", "system"} == set(SelectionForm.base_fields)
+    assert {*CONDITIONS, "sample", "system"} == set(SelectionForm.base_fields)
 
 
 def test_the_api_pages_through_every_row(rows, give, analyst, api_of):

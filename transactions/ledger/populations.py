@@ -26,6 +26,8 @@ def is_about_samples(request: HttpRequest) -> bool:
 
 
 def population(request: HttpRequest) -> dict[str, Any]:
-    """What partials/population.html needs."""
+    """What partials/population.html needs, and the query string that keeps a link on the same population."""
     has_samples = Customer.objects.filter(is_sample=True).exists()
-    return {"has_samples": has_samples, "sample": has_samples and is_about_samples(request)}
+    sample = has_samples and is_about_samples(request)
+    query = f"sample={int(sample)}" if has_samples else ""
+    return {"has_samples": has_samples, "sample": sample, "population_query": query}

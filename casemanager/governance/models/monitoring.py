@@ -18,9 +18,11 @@ def points(title: str, default: float, help_text: str) -> Any:
 
 
 def worst(verdicts: Iterable[str]) -> str:
-    """All is within the limits only if all of it could be judged."""
+    """All is `within` the limits only if all of it could be judged. Where only some could, it is `partial`."""
     found = set(verdicts)
-    return "breach" if "breach" in found else "within" if found == {"within"} else "unknown"
+    if "breach" in found:
+        return "breach"
+    return "unknown" if found <= {"unknown"} else "within" if found == {"within"} else "partial"
 
 
 def limited_gaps(attribute: dict[str, Any]) -> dict[str, Any]:
@@ -93,8 +95,8 @@ class Validation(models.Model):
         return worst(self.stress_verdicts)
 
     @property
-    def stress_passes(self) -> int:
-        return self.stress_verdicts.count("within")
+    def stress_failures(self) -> int:
+        return self.stress_verdicts.count("breach")
 
 
 class DriftRun(models.Model):

@@ -17,8 +17,10 @@ from ml.scorecard.fitting import LEAST_OF_EACH_OUTCOME, auc
 from ml.scorecard.points import default_probability
 from ml.scorecard.workings import Workings
 from ml.validation import LEAST_TO_JUDGE
+from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger import bulk
+from transactions.ledger.models import Category
 
 CUTOFF_STEPS = (-20, -15, -10, -5, 0, 5, 10, 15, 20)
 # With the few defaults that a book has, a smaller gain than this is noise.
@@ -48,7 +50,7 @@ class ScorecardSubject(Subject):
             "Only approved loans have outcomes, so nothing shows how declined applicants would have done.",
             "Fairness is measured on the score alone, before the policy's other rules and the analyst's decision.",
             "Error rates by group include any loans that it was fitted to, which flatters them.",
-            "Its stress tests sort rows by enrichment alone, with no help from the classifier or a person.",
+            "Its stress tests take the live classifier's categories, with no help from a person.",
         ),
     )
 
@@ -119,7 +121,9 @@ class ScorecardSubject(Subject):
         repayments = np.array(
             [Loan(asked, STRESS_TERM_MONTHS, STRESS_RATE).monthly_repayment for asked in loans["amount"]]
         )
-        plain = rows.select("customer", "date", "amount", "description", "balance")
-        scores = self.scorecard.score(measure(histories(loans.with_columns(repayment=repayments), plain)))
+        said = classifier_of(live_classifier_version(sample=self.sample)).predict(rows, history=rows)
+        roles = dict(Category.objects.values_list("code", "role"))
+        classified = rows.with_columns(category=said.category, role=said.category.replace_strict(roles))
+        scores = self.scorecard.score(measure(histories(loans.with_columns(repayment=repayments), classified)))
         passes = pl.Series(scores >= self.passes_from)
         return loans.select("scenario", key="business", answer=passes, wanted=True, may_follow=~passes)
