@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casemanager.cases.models import Decision
-from casemanager.governance.models import ChangeCheck, Limits, Promotion
+from casemanager.governance.models import ChangeCheck, Limits, Promotion, Validation
 from casemanager.governance.subjects import SUBJECTS
 from casemanager.governance.subjects.interface import Finding, Subject
 from casemanager.governance.validating import latest_validation
@@ -18,6 +18,7 @@ from transactions.learning.models import ModelVersion
 
 MOST_DECISIONS = 500
 GOOD_FOR = timedelta(days=1)
+ABOUT_AS_MUCH = 0.02
 
 
 def baseline_of(version: ModelVersion) -> ModelVersion | None:
@@ -43,9 +44,17 @@ def objections_to(check: ChangeCheck) -> list[Promotion.Objection]:
         objection.NOT_COMPARED: check.verdict == ChangeCheck.Verdict.UNKNOWN,
         objection.NOT_VALIDATED: validation is None,
         objection.UNFAIR: validation and validation.fairness_verdict == "breach",
-        objection.FRAGILE: validation and validation.stress_verdict == "breach",
+        objection.FRAGILE: validation and _is_more_fragile(validation, than=check.baseline),
     }
     return [one for one in stands if stands[one]]
+
+
+def _is_more_fragile(validation: Validation, *, than: ModelVersion | None) -> bool:
+    """A failed stress test is no objection where the live model fails it too, by about as much."""
+    live = latest_validation(validation.kind, than, sample=validation.is_sample)
+    before = live.stress_failures if live else {}
+    failures = validation.stress_failures.items()
+    return any(test not in before or changed > before[test] + ABOUT_AS_MUCH for test, changed in failures)
 
 
 def _decisions(*, sample: bool) -> QuerySet[Decision]:
@@ -65,10 +74,13 @@ def check_change(version: ModelVersion, *, progress: Callable[[float], object] =
     else:
         finding = candidate.against(live)
 
-    latest = _decisions(sample=sample).select_related("case").order_by("-pk")[:MOST_DECISIONS]
-    total, changed = latest.count(), []
-    for done, decision in enumerate(latest.iterator(chunk_size=20)):
+    latest = list(_decisions(sample=sample).order_by("-pk").values_list("pk", flat=True)[:MOST_DECISIONS])
+    total, changed = len(latest), []
+    # On SQLite, progress could not be written while a cursor over the decisions was open.
+    for done, pk in enumerate(latest):
         progress(done / total)
+        if (decision := Decision.objects.select_related("case").filter(pk=pk).first()) is None:
+            continue
         workings, customer = decision.thaw(), decision.case.customer_id
         before = live.recommend(workings, customer) if live else workings.assessment.on_the_numbers.value
         if (after := candidate.recommend(workings, customer)) != before:

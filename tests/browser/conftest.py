@@ -14,6 +14,13 @@ from tests.factories import PASSWORD
 from tests.site import Site, own_database
 
 expect.set_options(timeout=60_000)
+# The later samples would hold up the journeys' own jobs, and no journey needs them.
+FIRST_SAMPLES = """
+from casemanager.samples import add_later_samples, add_samples
+from transactions.jobs.models import Job
+add_samples()
+Job.objects.filter(name=add_later_samples.name).delete()
+"""
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -27,6 +34,8 @@ def pytest_collection_modifyitems(items):
 def site(tmp_path_factory, starter_bytes):
     with own_database() as environment:
         site = Site(tmp_path_factory.mktemp("site"), starter_bytes, environment)
+        if not os.environ.get("NO_SAMPLES"):
+            site.python(FIRST_SAMPLES)
         site.start(*[] if os.environ.get("NO_SAMPLES") else ["--samples"])
         yield site
         site.stop()

@@ -47,7 +47,7 @@ class Promotion(models.Model):
         NOT_COMPARED = "not_compared", "There is not enough to tell whether it is as good as the live model."
         NOT_VALIDATED = "not_validated", "Its fairness and stress tests have not been run."
         UNFAIR = "unfair", "It is past the fairness limit."
-        FRAGILE = "fragile", "It is past the stress limit."
+        FRAGILE = "fragile", "It fails a stress test that the live model passes, or by more."
 
     action = models.CharField(max_length=10, choices=Action)
     status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)

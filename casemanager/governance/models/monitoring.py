@@ -86,17 +86,19 @@ class Validation(models.Model):
         )
 
     @property
-    def stress_verdicts(self) -> list[str]:
-        """Each test's, on simulated and stored statements together."""
-        return [worst([one["verdict"], one.get("stored", one)["verdict"]]) for one in self.stress if one["verdict"]]
-
-    @property
     def stress_verdict(self) -> str:
-        return worst(self.stress_verdicts)
+        return worst(one["verdict"] for one in self._stress_results)
 
     @property
-    def stress_failures(self) -> int:
-        return self.stress_verdicts.count("breach")
+    def stress_failures(self) -> dict[str, float]:
+        """The tests that it failed, on simulated or stored statements, with the larger share of answers changed."""
+        failed = [one for one in self._stress_results if one["verdict"] == "breach"]
+        return {one["scenario"]: one["changed"] for one in sorted(failed, key=lambda one: one["changed"])}
+
+    @property
+    def _stress_results(self) -> list[dict[str, Any]]:
+        results = [*self.stress, *(one["stored"] for one in self.stress if "stored" in one)]
+        return [one for one in results if one["verdict"]]
 
 
 class DriftRun(models.Model):

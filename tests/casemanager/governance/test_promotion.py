@@ -129,12 +129,16 @@ def test_the_api_and_the_panel_take_a_change_through(decision, make_scorecard, a
     assert api.post(f"{url}roll-back/").json()["version"] is None
 
 
-@pytest.mark.parametrize(("stress", "objections"), [("within", []), ("breach", ["fragile"])])
-def test_only_a_validated_model_that_is_no_worse_needs_no_override(stress, objections, make_scorecard, admin):
+@pytest.mark.parametrize(
+    ("live", "new", "objections"), [(0, 0.05, []), (0.09, 0.105, ["fragile"]), (0.2, 0.21, []), (0.2, 0.3, ["fragile"])]
+)
+def test_a_validated_model_that_is_no_worse_needs_no_override(live, new, objections, make_scorecard, admin):
     version = make_scorecard()
     ChangeCheck.objects.create(version=version, verdict="level", decisions=0, changed=[], is_material=False)
-    found = {"goals": {}, "rows": 0, "fairness": [], "stress": [{"verdict": stress}], "limits": {}}
-    Validation.objects.create(kind=version.kind, version=version, is_sample=False, **found)
+    for tested, changed in ((None, live), (version, new)):
+        stress = [{"scenario": "Cut", "changed": changed, "verdict": "breach" if changed > 0.1 else "within"}]
+        found = {"goals": {}, "rows": 0, "fairness": [], "stress": stress, "limits": {}}
+        Validation.objects.create(kind=version.kind, version=tested, is_sample=False, **found)
     assert promote(version, by=admin, reason="A refit.", override=bool(objections)).overridden == objections
 
 

@@ -1,0 +1,32 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from casemanager.governance import samples as panel
+from casemanager.samples import add_later_samples
+from explanations.models import System
+from explanations.tasks import match_predictions
+from tests.factories import import_rows, make_customer
+from transactions.jobs.models import Job
+from transactions.jobs.running import run_here
+from transactions.ledger.models import Customer, Transaction
+
+
+def test_a_second_attempt_starts_afresh_and_leaves_nothing_to_review(installed, settings, monkeypatch):
+    settings.LATER_SAMPLE_STEPS = settings.LATER_SAMPLE_STEPS[-2:]
+    for name, fewer in {"OF_EACH": 1, "MONTHS": 2, "INDUSTRIES": ["Grocer"]}.items():
+        monkeypatch.setattr(panel, name, fewer)
+    first = make_customer("Quokka Cycles", is_sample=True)
+    import_rows(first, [(str(timezone.localdate() - timedelta(days=3)), "75.00", "TRANSFER FROM VEXMOOR")])
+    job = add_later_samples.enqueue(by=None, sample=True)
+    half_added = make_customer("Left by the first attempt", is_sample=True)
+
+    run_here(Job.objects.filter(pk=job.pk))
+    run_here(Job.objects.filter(name=match_predictions.name))
+
+    added = Customer.objects.exclude(pk=first.pk)
+    assert [customer.is_sample for customer in added] == [True, True]
+    assert half_added not in added
+    assert list(Transaction.objects.unreviewed().values_list("customer", flat=True)) == [first.pk]
+    rival = System.objects.get(is_sample=True)
+    assert rival.matched == rival.rows > 100
