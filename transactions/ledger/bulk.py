@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, models, transaction
+from django.db.models.expressions import RawSQL
 
 COLUMN_TYPES: dict[str, pl.DataType] = {
     "BooleanField": pl.Boolean(),
@@ -42,6 +43,14 @@ def load(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> p
 def stream(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> Iterator[pl.DataFrame]:
     """`load`, a frame at a time, in constant memory."""
     return _fetched(*_compiled(queryset, fields, renamed))
+
+
+def listed(ids: pl.Series) -> RawSQL:
+    """Any number of `ids` as one parameter, for an `__in` lookup."""
+    numbers = ids.cast(pl.String).str.join(",").item()
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [f"[{numbers}]"])
+    return RawSQL("SELECT unnest(%s::bigint[])", [f"{{{numbers}}}"])
 
 
 def load_where_in(

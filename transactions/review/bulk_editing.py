@@ -37,9 +37,15 @@ class Tally(NamedTuple):
         return self.rows - self.money_out
 
 
-def tally(rows: QuerySet[Transaction]) -> Tally:
-    if rows.order_by()[MOST_ROWS:].exists():
+def pinned(rows: QuerySet[Transaction]) -> QuerySet[Transaction]:
+    """The rows that a filter finds now. It may read the whole ledger, so it is run once, and under no lock."""
+    ids = bulk.load(rows.order_by()[: MOST_ROWS + 1], "id")["id"]
+    if len(ids) > MOST_ROWS:
         raise InputError(f"One edit can change {MOST_ROWS:,} rows, and this filter finds more. Narrow it.")
+    return Transaction.objects.ready().filter(pk__in=bulk.listed(ids))
+
+
+def tally(rows: QuerySet[Transaction]) -> Tally:
     found = rows.aggregate(
         rows=Count("pk"),
         money_out=Count("pk", filter=Q(amount__lt=0)),
@@ -64,8 +70,8 @@ def edit_in_bulk(
     note: str = "",
     keep_reviewed: bool = False,
 ) -> Done:
-    """`change` is one of `CHANGES`, and `stamp` is that of the tally which the person saw."""
-    bulk.load(rows.select_for_update(of=["self"]).order_by("pk")[:MOST_ROWS], "id")  # So that the stamp stays true.
+    """`rows` are `pinned`, `change` is one of `CHANGES`, and `stamp` is that of the tally which the person saw."""
+    bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), "id")  # So that the stamp stays true.
     if (now := tally(rows)).stamp != stamp:
         raise ConflictError(f"These rows have changed since they were counted, and are now {now.rows:,}. Check again.")
     match change:

@@ -118,4 +118,4 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
     def _chosen(self, request: Request) -> QuerySet[Transaction]:
         if unknown := request.query_params.keys() - TransactionFilter.base_filters.keys():
             raise InputError(f"“{min(unknown)}” is not a filter. Ignoring it would edit more rows than you meant.")
-        return self.filter_queryset(Transaction.objects.visible_to(api_user(request)))
+        return bulk_editing.pinned(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))

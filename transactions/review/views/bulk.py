@@ -1,6 +1,5 @@
 """What the transactions list offers for many rows at once."""
 
-
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
@@ -11,7 +10,7 @@ from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
-from transactions.review.bulk_editing import edit_in_bulk, tally
+from transactions.review.bulk_editing import edit_in_bulk, pinned, tally
 from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
 from transactions.review.models import SavedView
 from transactions.review.saved_views import save_view
@@ -36,7 +35,7 @@ def list_toolbar(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def bulk_edit(request: UserRequest) -> HttpResponse:
-    rows, form = _chosen(request), BulkForm(posted(request))
+    rows, form = pinned(_chosen(request)), BulkForm(posted(request))
     back = reverse("ledger:transactions", query=_list_query(request))
     if from_queue := request.GET.get("from") == "queue":
         back = reverse("review:queue", query={"customer": request.GET.get("customer", "")})
