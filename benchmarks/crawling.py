@@ -64,8 +64,8 @@ def values_for(field, chance):
             return ["true"]
         case forms.DateField():
             return [install.END - timedelta(days=days) for days in (3, 340)]
-        case forms.IntegerField():
-            return [1, 987654]
         case forms.DecimalField() | forms.FloatField():
             return [0.05, 0.97]
-    return ["an", "4817", "-73.15", "250000"]
+        case forms.IntegerField():
+            return [1, 987654]
+    return ["an", "4817", "-73.15"]

@@ -94,6 +94,13 @@ def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true"
         cursor.execute(f"UPDATE {table} AS stored SET {values} FROM {changed}")
 
 
+def delete(model: type[models.Model], ids: pl.Series) -> None:
+    """Delete these rows, and nothing that refers to them."""
+    among = listed(ids)
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {_names([model._meta.db_table])} WHERE id IN ({among.sql})", among.params)
+
+
 def _compiled(
     queryset: models.QuerySet[Any, Any], fields: Sequence[str], renamed: dict[str, str]
 ) -> tuple[Schema, Sql | None]:

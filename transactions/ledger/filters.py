@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import django_filters as filters
@@ -7,8 +7,9 @@ from django.db.models import F, Q, QuerySet
 
 from ml.explainers.wording import NEAR_TIE
 from transactions.access.roles import Can, users_who
-from transactions.ledger import amounts, paging, search
-from transactions.ledger.models import Account, Category, Counterparty, Customer, Label, Split, Tagging, Transaction
+from transactions.ledger import paging, search
+from transactions.ledger.models import Account, Category, Customer, Label, Split, Tagging, Transaction
+from transactions.ledger.shortcuts import shortcuts
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
 
 Rows = QuerySet[Transaction]
@@ -66,8 +67,10 @@ class TransactionFilter(filters.FilterSet):
     date_to = filters.DateFilter("date", "lte", label="To")
     amount_min = MoneyFilter("amount", "gte", label="Amount at least", help_text="Money out is negative.")
     amount_max = MoneyFilter("amount", "lte", label="Amount at most")
-    confidence_min = filters.NumberFilter("confidence", "gte", label="Confidence from (0 to 1)")
-    confidence_max = filters.NumberFilter("confidence", "lte", label="Confidence up to")
+    confidence_min = filters.NumberFilter(
+        "confidence", "gte", label="Confidence from (0 to 1)", min_value=0, max_value=1
+    )
+    confidence_max = filters.NumberFilter("confidence", "lte", label="Confidence up to", min_value=0, max_value=1)
     predicted = filters.ChoiceFilter(label="The model said", choices=category_choices)
     role = filters.ChoiceFilter(label="Cash-flow role", choices=Category.Role.choices, method="in_role")
     counterparty_name = filters.CharFilter("counterparty__name", "icontains", label="Counterparty")
@@ -96,6 +99,9 @@ class TransactionFilter(filters.FilterSet):
     class Meta:
         model = Transaction
         fields = ["kind", "channel", "tag", "recurrence", "abn"]
+
+    def filter_queryset(self, rows: Rows) -> Rows:
+        return super().filter_queryset(rows.filter(*shortcuts(self.form.cleaned_data)))  # type: ignore[no-any-return]
 
     def search(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(search.containing(text))
@@ -150,29 +156,3 @@ class PagedTransactionFilter(TransactionFilter):
 
     def in_categories(self, rows: Rows, categories: Iterable[str | Category]) -> Rows:
         return rows.filter(paging.unindexed(Q(category__in=categories)))
-
-    def filter_queryset(self, rows: Rows) -> Rows:
-        if not any(self.form.cleaned_data.get(name) for name in ("customer", "account", "ids")):
-            for index, condition in self._through_indexes():
-                rows = rows.filter(paging.if_few(condition, index=index))
-        return super().filter_queryset(rows)  # type: ignore[no-any-return]
-
-    def _through_indexes(self) -> Iterator[tuple[str, Q]]:
-        """For each chosen filter that an index can serve, the index's field and the rows that it leads to."""
-        chosen = self.form.cleaned_data
-        if Transaction.Source.PERSON in (chosen.get("status"), chosen.get("source")):
-            yield "customer", Q(source=Transaction.Source.PERSON)
-        if Transaction.Source.RULE in (chosen.get("status"), chosen.get("source")):
-            yield "rule_id", Q(rule_id__isnull=False)
-        if chosen.get("category"):
-            yield "category", Q(category=chosen["category"])
-        if in_range := amounts.roughly_between(chosen.get("amount_min"), chosen.get("amount_max")):
-            yield "rough_amount", in_range
-        for name, index, named, lookup in (
-            ("industry", "customer", Customer.objects, "industry__iexact"),
-            ("bank", "account", Account.objects, "bank__iexact"),
-            ("counterparty_name", "counterparty", Counterparty.objects, "name__icontains"),
-            ("role", "category", Category.objects, "role"),
-        ):
-            if chosen.get(name):
-                yield index, paging.among(index, named.filter(**{lookup: chosen[name]}).values("pk"))

@@ -23,13 +23,18 @@ def many() -> int:
     return math.isqrt(PAGE_ROWS * rows_at_most()) + 1
 
 
-def if_few(condition: Q, *, index: str, first_many: Q | None = None) -> Q:
+def if_few(condition: Q, *, index: str | Func, first_many: Q | None = None) -> Q:
     """`condition`, put so that the database starts from the rows that meet it. If they are many, no condition.
 
-    `index` is the field by whose index they are found. `first_many` is a quicker way to as many as need counting.
+    `index` is what the index that finds them holds. `first_many` is a quicker way to as many as need counting.
     """
     enough = many()
-    if Transaction.objects.filter(first_many or condition).order_by(index).values(index)[:enough].count() == enough:
+    counted = (
+        Transaction.objects.filter(first_many or condition)
+        .order_by(index)
+        .values(index if isinstance(index, str) else "pk")
+    )
+    if counted[:enough].count() == enough:
         return Q()
     return among("pk", Transaction.objects.filter(condition).values("pk"))
 

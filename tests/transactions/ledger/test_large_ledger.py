@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 from django.db import connection
+from django.db.models import CASCADE, ManyToOneRel
 from django.http import QueryDict
 
 from tests.factories import import_rows
@@ -47,7 +48,9 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
     monkeypatch.setattr(paging, "PAGE_ROWS", page_rows)
     Transaction.objects.filter(pk=rows[0].pk).update(source=Transaction.Source.PERSON)
     Transaction.objects.update(category="GAMBLING")
-    Transaction.objects.filter(pk__in=[rows[0].pk, rows[1].pk]).update(category="INCOME_INVOICE")
+    Transaction.objects.filter(pk__in=[rows[0].pk, rows[1].pk]).update(
+        category="INCOME_INVOICE", auto_accepted=True, suburb="McLaren Vale", tag="dishonour_fee"
+    )
     expected = {
         "status=person": 1,
         "industry=Bakery": 20,
@@ -55,6 +58,10 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
         "counterparty_name=bunn": 10,
         "category=GAMBLING": 18,
         "role=revenue": 2,
+        "status=accepted": 2,
+        "suburb=mclaren vale": 2,
+        "tag=dishonour_fee": 2,
+        "abn=1": 0,
         "reference=2204": 5,
         "amount_min=-10.99": 10,
         "amount_min=-11.00&amount_max=-11.00": 1,
@@ -99,3 +106,8 @@ def test_a_large_import_tells_the_planner(installed, customer, monkeypatch):
     with connection.cursor() as cursor:
         cursor.execute(known[connection.vendor])
         assert cursor.fetchone()[0].split()[0] == "7"
+
+
+def test_whatever_refers_to_a_row_is_meant_to_go_with_it():
+    links = [link for link in Transaction._meta.get_fields(include_hidden=True) if isinstance(link, ManyToOneRel)]
+    assert {link.on_delete for link in links} == {CASCADE}, "`delete_rows` deletes them all."

@@ -2,7 +2,7 @@ from typing import Any, Self
 
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Lower
 from django.urls import reverse
 
 from ml.enrichment import vocabulary
@@ -12,6 +12,8 @@ from transactions.ledger.models.statements import Statement
 
 # Checking and indexing a foreign key costs more than the insert itself, so only those that must hold are constrained.
 UNCHECKED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
+# Each is blank on many rows and has few values, so its index costs little.
+INDEXED_FACTS = ("kind", "channel", "tag", "recurrence", "suburb", "state", "country", "abn")
 
 
 class Wording(models.Model):
@@ -131,6 +133,11 @@ class Transaction(models.Model):
                 fields=["counterparty"], condition=models.Q(source="person"), name="transaction_reviewed_party"
             ),
             models.Index(fields=["rule_id"], condition=models.Q(rule_id__isnull=False), name="transaction_ruled"),
+            models.Index(fields=["auto_accepted"], condition=models.Q(auto_accepted=True), name="transaction_accepted"),
+            *(
+                models.Index(Lower(name), condition=~models.Q(**{name: ""}), name=f"transaction_{name}")
+                for name in INDEXED_FACTS
+            ),
         ]
 
     def __str__(self) -> str:
