@@ -10,6 +10,7 @@ from transactions.ledger.models import Account, Coverage, Sighting, Statement, T
 from transactions.statements import dedupe
 from transactions.statements.dedupe import DAY
 from transactions.statements.models import SetAside
+from transactions.statements.ordering import with_places
 from transactions.statements.preparing import AS_READ, load_ledger, prepared
 
 
@@ -70,7 +71,7 @@ def _restore(run: Run, first: SetAside, alike: QuerySet[SetAside]) -> None:
     unclaimed = stored.filter(pl.col("statement_id") != statement.pk, account_id=first.account_id)
     rows = rows.join(accounts, on="account_id", maintain_order="left")
     found = dedupe.compare(rows, unclaimed.join(seen, on="id", how="anti", maintain_order="left"))
-    new = prepared(found.new.select(rows.columns).drop("row"), stored) if len(found.new) else None
+    new = prepared(_placed_afresh(found, rows, stored).drop("row"), stored) if len(found.new) else None
     with run.atomic():
         unchanged = Account.objects.filter(pk=first.account_id, revision=accounts["revision"][0])
         if not unchanged.update(revision=F("revision") + 1):
@@ -80,7 +81,26 @@ def _restore(run: Run, first: SetAside, alike: QuerySet[SetAside]) -> None:
         due = SetAside.objects.filter(winner=None, account=first.account_id)
         for ids in bulk.chunks(rows["row"].to_list()):
             due.filter(pk__in=ids).delete()
-        due.filter(was_stored=False, date__in=rows["date"].unique().to_list()).update(winner=statement)
+        rivals = _contradicting(due.filter(was_stored=False), rows, statement.coverages.get(account=first.account_id))
+        bulk.update(SetAside, rivals.select("id", winner_id=pl.lit(statement.pk)))
         if new is not None:
             bulk.insert(Transaction, new.with_columns(statement_id=statement.pk))
             follow_up("import", by=run.user, statement=statement.pk)
+
+
+def _placed_afresh(found: dedupe.Comparison, rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """On a day where some of `rows` prove to be stored, those are a better guide than the places of long ago."""
+    guided = rows.join(found.pairs, on="row", how="semi")
+    new = found.new.select(rows.columns)
+    moving = found._replace(new=new.join(guided, on=DAY, how="semi").drop("place"))
+    return new.update(with_places(moving, rows.drop("place"), stored), on="row", include_nulls=True)
+
+
+def _contradicting(others: QuerySet[SetAside], restored: pl.DataFrame, coverage: Coverage) -> pl.DataFrame:
+    """Those of `others` that now lose to the `restored` rows. On a first or last day, which may be partial, a
+    statement that has all of them may well have more."""
+    rows = bulk.load(others, "id", "statement_id", "date", "amount")
+    claims = rows.select("statement_id", "date").unique().join(restored.select("date", "amount"), on="date")
+    whole_days = claims.filter(pl.col("date").is_between(coverage.start, coverage.end, closed="none"))
+    lacking = claims.join(rows, on=claims.columns, how="anti")
+    return rows.join(pl.concat([whole_days, lacking]), on=["statement_id", "date"], how="semi")

@@ -84,3 +84,12 @@ def test_only_an_analyst_can_undo_fraud_labels_and_is_warned(customer, bookkeepe
     with pytest.raises(InputError, match="only an analyst"):
         undoing.undo_import(row.statement, by=bookkeeper)
     assert "1 of them has a fraud label" in client_of(analyst).get(f"/statements/{row.statement_id}/undo/").text
+
+
+def test_a_restored_first_day_does_not_shut_out_the_rest_of_that_day(customer):
+    import_rows(customer, ROWS[2:])
+    [altered] = import_rows(customer, [(ROWS[2][0], "-30.00", "SHOP C"), *ROWS[3:]], keep="file")
+    import_rows(customer, [*ROWS[:2], (ROWS[2][0], "-7.00", "SHOP G"), *ROWS[2:4]], keep="stored")
+    undoing.undo_import(altered.statement, by=None)
+    run_jobs()
+    assert amounts() == [1, 2, 7, 3, 4, 5, 6]
