@@ -9,7 +9,7 @@ from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, YesNoF
 
 
 class CaseFilter(filters.FilterSet):
-    q = filters.CharFilter(label="Customer or application", method="search")
+    q = filters.CharFilter(label="Customer, purpose or ID", method="search")
     status = filters.ChoiceFilter(
         label="Status", method="with_status", choices=[("open", "Open"), *Case.Status.choices]
     )
@@ -32,7 +32,9 @@ class CaseFilter(filters.FilterSet):
         fields = ["outcome", "application_id"]
 
     def search(self, cases: QuerySet[Case], _: str, text: str) -> QuerySet[Case]:
-        return cases.filter(Q(customer__in=CustomerFilter({"q": text}).qs) | Q(application_id=text))
+        return cases.filter(
+            Q(customer__in=CustomerFilter({"q": text}).qs) | Q(application_id=text) | Q(purpose__icontains=text)
+        )
 
     def with_status(self, cases: QuerySet[Case], _: str, status: str) -> QuerySet[Case]:
         return cases.filter(status__in=Case.OPEN if status == "open" else [status])

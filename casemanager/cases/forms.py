@@ -106,7 +106,9 @@ class PayerCorrectionForm(CategoryForm):
 
 class DecisionForm(forms.ModelForm[Decision]):
     verdict = forms.ChoiceField(label="Decision", choices=Decision.Verdict.choices, widget=forms.RadioSelect)
-    reason = paragraph("Reason", required=False, help_text="Needed if you go against the recommendation.")
+    reason = paragraph(
+        "Reason", required=False, help_text="Needed if the case is referred, or you go against the recommendation."
+    )
     amount = MoneyField(required=False)
     fees = MoneyField(required=False)
     frequency = forms.ChoiceField(label="Repayments", choices=Decision.Frequency.choices, required=False)

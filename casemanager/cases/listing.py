@@ -11,8 +11,8 @@ from ml.cashflow.transfers import Pair
 from ml.cashflow.verifying import SIGNS
 from transactions.ledger.models import Category, Transaction
 
-# One payer's rows that count in one way.
-ALIKE = ("payer", "category", "flow")
+# One payer's rows that count in one way. Those to verify are kept apart from the payer's ordinary ones.
+ALIKE = ("payer", "category", "flow", "sign")
 
 
 class Listed(NamedTuple):
@@ -60,6 +60,6 @@ def listed(analysis: Analysis, rows: pl.DataFrame) -> list[Listed]:
             earlier_category=names.get(row.get("earlier_category", ""), ""),
             earlier_flow=FLOW_NAMES.get(row.get("earlier_flow", ""), ""),
         )
-        for row in rows.join(alike, on=ALIKE, maintain_order="left").iter_rows(named=True)
+        for row in rows.join(alike, on=ALIKE, nulls_equal=True, maintain_order="left").iter_rows(named=True)
         if row["id"] in transactions
     ]

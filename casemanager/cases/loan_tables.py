@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from casemanager.environment import usual_date_order
 from ml.errors import InputError
 from transactions.formats.tables import read_table
 
@@ -50,7 +51,7 @@ COLUMNS = {name: (pl.col(name), "text") for name in TEXT} | {
 
 def read_columns(data: bytes, *, needed: Sequence[str], also: Sequence[str] = ()) -> pl.DataFrame:
     """The table with all of `COLUMNS`, typed. Those that it lacks are null, and the `needed` ones are complete."""
-    table = read_table(data, required=needed, optional=[*COLUMNS, *also], text=TEXT)
+    table = read_table(data, required=needed, optional=[*COLUMNS, *also], text=TEXT, usual_order=usual_date_order())
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in COLUMNS if name not in table)
     for name, (reading, kind) in COLUMNS.items():
         refuse(table, pl.col(name).is_not_null() & reading.is_null(), f"{name} should be {kind}")

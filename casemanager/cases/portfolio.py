@@ -1,7 +1,6 @@
 """Groups the scored cases by why they scored as they did."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -40,22 +39,15 @@ class Group:
         return sum(case.outcome == Case.Outcome.DEFAULTED for case in self.cases)
 
 
-class Portfolio(NamedTuple):
-    groups: list[Group]
-    is_sample: bool
-
-
-def group_portfolio() -> Portfolio:
-    """The real cases, or the samples until there are real ones."""
-    sample = not scored_cases(sample=False).exists()
+def group_portfolio(*, sample: bool) -> list[Group]:
     scorecard = scorecard_of(live_scorecard(sample=sample))
     book = rescore(scored_cases(sample=sample), scorecard)
     if not book.points.size:
-        return Portfolio([], sample)
+        return []
     cases = Case.objects.select_related("customer").in_bulk(book.ids)
     titles = [FEATURES[name].title for name in scorecard.curves]
     places = lay_out(book.points).round(2)
-    groups = [
+    return [
         Group(
             cases=[cases[book.ids[index]] for index in members],
             places=places[members].tolist(),
@@ -68,4 +60,3 @@ def group_portfolio() -> Portfolio:
         )
         for members, lean in find_clusters(book.points)
     ]
-    return Portfolio(groups, sample)

@@ -24,7 +24,7 @@ from transactions.ledger.models import Customer
 
 LOANS = 100
 # Riskier than a real book, so that so few loans hold enough defaults to learn from.
-MIX = ("healthy", "stacked", "healthy", "struggling", "healthy", "gambler")
+MIX = ("healthy", "stacked", "struggling", "healthy", "gambler")
 TERM_MONTHS, RATE = 12, 15
 
 
@@ -55,7 +55,7 @@ def add_past_loans(count: int = LOANS) -> None:
 
 def _simulated(count: int) -> Iterator[tuple[Business, Workings]]:
     """With every row's true category. The dates are not kept, so every install gets the same book."""
-    simulation = simulate(customers=count, months=7, seed=44, end=date(2024, 11, 30), scenarios=MIX)
+    simulation = simulate(customers=count, months=7, seed=45, end=date(2024, 11, 30), scenarios=MIX)
     rows = enrich(simulation.rows, extras=False).with_columns(
         id=pl.int_range(pl.len()), source=pl.lit("person"), probabilities=pl.lit("")
     )

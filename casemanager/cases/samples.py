@@ -22,7 +22,7 @@ from transactions.statements.samples import import_business
 FORGED_BY = 3000_00
 SMALLEST_LOAN = 1000_00
 # What a business's year looks like depends on the date of the install, so a few are simulated to choose from.
-CANDIDATES = 8
+CANDIDATES = 12
 
 
 def add_loan_book() -> None:
@@ -34,7 +34,8 @@ def open_cases(samples: list[SampleCustomer]) -> None:
     """Approved on appeal, under appeal, stacked, inflated, tampered with, and healthy."""
     end = max(sample.rows["date"][-1] for sample in samples)
     simulation = simulate(customers=CANDIDATES, seed=31, end=end, scenarios=["healthy"], bank="CommBank")
-    healthy, *others = sorted(simulation.businesses, key=lambda business: -_steady_growth(business, simulation))
+    complete = [business for business in simulation.businesses if all(one.supplied for one in business.accounts)]
+    healthy, *others = sorted(complete, key=lambda business: -_steady_growth(business, simulation))
     upheld, appealed, forger, *_ = sorted(others, key=lambda business: -_largest_payer_share(business, simulation))
 
     _uphold(*_decline_wrongly(import_business(upheld, simulation.rows), "Stock for a new contract"))
@@ -45,7 +46,7 @@ def open_cases(samples: list[SampleCustomer]) -> None:
         _open(inflated.customer, "Expansion", share=0.7)
     _open(import_business(forger, _forged(forger, simulation.rows)).customer, "A vehicle", share=0.5)
     first_in_line = end + timedelta(days=1)
-    _open(import_business(healthy, simulation.rows).customer, "A second site", share=0.4, applied_on=first_in_line)
+    _open(import_business(healthy, simulation.rows).customer, "A second site", share=0.6, applied_on=first_in_line)
 
 
 def open_short_history(sample: SampleCustomer) -> None:

@@ -15,7 +15,6 @@ from ml.scorecard.features import FEATURES, measure
 from ml.scorecard.fitting import Outcomes, auc, fit_scorecard
 from ml.scorecard.points import DEFAULT_SCORECARD, Scorecard
 from ml.scorecard.workings import Workings
-from transactions.ledger.populations import only_samples_have
 
 
 class PastLoans(NamedTuple):
@@ -30,11 +29,6 @@ class PastLoans(NamedTuple):
 
 def loans_with_outcomes(*, sample: bool) -> QuerySet[Case]:
     return Case.objects.with_outcome().filter(customer__is_sample=sample)
-
-
-def only_samples_have_outcomes() -> bool:
-    """Samples are never fitted together with real loans, so they are used only until there are real ones."""
-    return only_samples_have(Case.objects.with_outcome())
 
 
 def as_at_application(case: Case) -> Workings:

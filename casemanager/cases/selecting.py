@@ -21,6 +21,7 @@ NOT_COUNTED = CREDIT & FLOW.ne(Flow.REVENUE)
 
 
 class SelectionForm(forms.Form):
+    q = forms.CharField(required=False, max_length=200)
     figure = forms.ChoiceField(required=False, choices=[(key, one.title) for key, one in DEFINITIONS.items()])
     flow = forms.ChoiceField(required=False, choices=[(flow.value, name) for flow, name in FLOW_NAMES.items()])
     flag = forms.ChoiceField(required=False, choices=[(key, rule.title) for key, rule in FLAGS.items()])
@@ -53,6 +54,8 @@ def largest_first(rows: pl.DataFrame) -> pl.DataFrame:
 def _condition(analysis: Analysis, name: str, value: Any) -> tuple[str, pl.Expr]:
     accounts = {account.key: account.name for account in analysis.books.accounts}
     match name:
+        case "q":
+            return f"“{value}”", pl.col("description").str.to_lowercase().str.contains(value.lower(), literal=True)
         case "figure":
             return DEFINITIONS[value].title, DEFINITIONS[value].rows
         case "flow":

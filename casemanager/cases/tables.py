@@ -47,4 +47,4 @@ class CaseTable(tables.Table):
         return state_badge(record.recommendation)
 
     def render_status(self, record: Case) -> str:
-        return format_html("{} {}", state_badge(record.status), state_badge(record.outcome))
+        return state_badge(record.outcome or record.status)

@@ -82,7 +82,8 @@ def _spell(node: Node, *, name: Callable[[str], str], number: Callable[[float], 
         if part.op == "constant":
             return number(part.value)
         if part.op in INDICATORS:
-            text = "" if part.op.endswith("missing") else ' "{}"'.format(part.text.replace('"', '""'))
+            value = part.text.replace("_", " ") if words else part.text.replace('"', '""')
+            text = "" if part.op.endswith("missing") else f' "{value}"'
             return f"{name(part.name)} {part.op}{text}"
         if part.op in FUNCTIONS:
             inner = part.args[0]

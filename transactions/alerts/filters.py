@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 
 from transactions.alerts.models import Alert, Mark
 from transactions.ledger.filters import CustomerFilter
-from transactions.web.filters import IdFilter
+from transactions.web.filters import IdFilter, YesNoFilter
 
 
 class AlertFilter(filters.FilterSet):
@@ -12,9 +12,12 @@ class AlertFilter(filters.FilterSet):
     )
     customer_name = filters.CharFilter(label="Customer", method="of_customers_named")
     rule = filters.CharFilter("rule_names", "icontains", label="Rule")
+    prominent = ("status", "customer_name", "rule")
+
     date_from = filters.DateFilter("transaction__date", "gte", label="From")
     date_to = filters.DateFilter("transaction__date", "lte", label="To")
     customer = IdFilter("transaction__customer")
+    sample = YesNoFilter("transaction__customer__is_sample", label="Sample")
     version = IdFilter()
 
     def with_status(self, alerts: QuerySet[Alert], _: str, status: str) -> QuerySet[Alert]:
@@ -28,4 +31,5 @@ class MarkFilter(filters.FilterSet):
     verdict = filters.ChoiceFilter(label="Verdict", choices=Mark.Verdict.choices[:2])
     source = filters.ChoiceFilter(label="Source", choices=Mark.Source.choices)
     customer = IdFilter("transaction__customer")
+    sample = YesNoFilter("transaction__customer__is_sample", label="Sample")
     transaction = IdFilter()

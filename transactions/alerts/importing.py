@@ -1,6 +1,7 @@
 """Importing fraud labels from a table that names stored transactions."""
 
 import polars as pl
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
@@ -24,7 +25,13 @@ def import_marks(file: "UploadedFile[bytes]", *, by: User) -> LabelCounts:
     """Store all of a file's labels or none of them, and count those that were not there already."""
     if (file.size or 0) > MOST_BYTES:
         raise InputError(f"A file of fraud labels may be at most {MOST_BYTES // 2**20} MB.")
-    table = read_table(file.read(), required=["fraud"], optional=["id", "date", "amount"], text=TEXT_KEYS)
+    table = read_table(
+        file.read(),
+        required=["fraud"],
+        optional=["id", "date", "amount"],
+        text=TEXT_KEYS,
+        usual_order=settings.DATE_ORDER,
+    )
     table = table.with_columns(fraud=verdicts(table, "fraud")).drop_nulls("fraud")
     if not 0 < len(table) <= MOST_LABELS:
         raise InputError(f"The file has {len(table):,} labels. It needs between 1 and {MOST_LABELS:,}.")

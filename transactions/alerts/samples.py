@@ -21,7 +21,7 @@ RULES = {
     ' and kind is not "lender" and kind is not "government"'
     ' and nature is not "own_transfer" and nature is not "loan" and nature is not "owner"',
     "Large round sum to a new payee": 'direction is "out" and amount >= 4000 and round_to >= 10'
-    ' and new_counterparty is "yes" and nature is not "own_transfer"',
+    ' and new_counterparty is "yes" and nature is not "own_transfer" and kind is not "tax_office"',
     "A card being tested": 'direction is "out" and amount < 5 and new_counterparty is "yes" and count_today >= 6',
 }
 LEFT_UNMARKED = 12

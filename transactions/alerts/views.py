@@ -58,7 +58,7 @@ def alert_detail(request: UserRequest, pk: int) -> HttpResponse:
         "alert": alert,
         "row": row,
         "reasons": reasons(alert),
-        "nearby": _around(row),
+        "nearby": [(other, other == row) for other in _around(row)],
         "form": form,
     }
     return render(request, "alerts/detail.html", context, status=400 if form.errors else 200)

@@ -31,7 +31,6 @@ from casemanager.cases.assessing import any_of, assess_now, balance_checks
 from casemanager.cases.filters import CaseFilter
 from casemanager.cases.models import Case, Decision
 from casemanager.cases.portfolio import group_portfolio
-from casemanager.cases.scorecards import only_samples_have_outcomes
 from casemanager.cases.selecting import SelectionForm, select
 from casemanager.cases.views.cases import download
 from ml.scorecard.over_time import month_effects, row_effects
@@ -40,10 +39,12 @@ from transactions.access.roles import Can
 from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.api import TransactionSerializer
 from transactions.ledger.models import Transaction
+from transactions.ledger.populations import is_about_samples
 from transactions.web.api import VisibleViewSet, edited, validated
 from transactions.web.forms import cleaned
 
 TRAINERS = Requires(write=Can.TRAIN)
+WHOSE = OpenApiParameter("sample", bool, description="Use the samples. The default, until there are real rows.")
 
 
 class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
@@ -253,11 +254,11 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         """The credit memo, as XLSX."""
         return memos.workbook(self.get_object(), by=api_user(request))
 
-    @REPORT
+    @extend_schema(parameters=[WHOSE], responses=OBJECT)
     @action(detail=False)
     def portfolio(self, request: Request) -> Response:
         """The cases, clustered by why they scored as they did."""
-        groups = group_portfolio().groups
+        groups = group_portfolio(sample=is_about_samples(request._request))
         return Response(
             {
                 "groups": [
@@ -278,7 +279,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         upload = validated(shapes.CaseFileSerializer, request)["file"]
         return Response(outcomes.import_outcomes(upload, by=api_user(request))._asdict())
 
-    @extend_schema(request=None, responses={202: JobSerializer})
+    @extend_schema(request=None, parameters=[WHOSE], responses={202: JobSerializer})
     @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=TRAINERS)
     def fit_scorecard(self, request: Request) -> Response:
-        return accepted(tasks.fit_scorecard.enqueue(by=api_user(request), sample=only_samples_have_outcomes()))
+        return accepted(tasks.fit_scorecard.enqueue(by=api_user(request), sample=is_about_samples(request._request)))

@@ -99,13 +99,14 @@ def appeal(request: UserRequest, pk: int) -> HttpResponse:
     workings = assess_now(case)
     analysis, then, now = workings.analysis, lodged.decision.result, full_report(workings)
     changed = appealing.relabelled_since(lodged.decision, analysis)
+    not_counted = largest_first(analysis.rows.filter(NOT_COUNTED)).sort("paired", maintain_order=True)
     context = {
         "appeal": lodged,
         "ruling": Decision.objects.in_force().filter(appeal=lodged).defer("rows", "inputs", "result").first(),
         "then": then["assessment"],
         "now": now["assessment"],
         "figures": [(analysis.figures[key], then["figures"][key], now["figures"][key]) for key in APPEAL_FIGURES],
-        **page_of_rows(request, analysis, largest_first(analysis.rows.filter(NOT_COUNTED))),
+        **page_of_rows(request, analysis, not_counted),
         "changed": listed(analysis, largest_first(changed).head(PAGE_ROWS)),
         "changes": len(changed),
     }

@@ -109,6 +109,7 @@ def rows(request: UserRequest, pk: int) -> HttpResponseBase:
     adds_up = analysis.value("gross_credits") is not None
     context = {
         "title": title,
+        "flows": FLOW_NAMES.items(),
         **page_of_rows(request, analysis, chosen),
         "figure": analysis.figures.get(request.GET.get("figure", "")),
         "money_in": chosen["amount"].clip(lower_bound=0).sum() if adds_up else None,

@@ -10,13 +10,14 @@ from casemanager.cases import charts, forms, outcomes, tasks
 from casemanager.cases.assessing import live_scorecard, scorecard_of
 from casemanager.cases.models import Case, PolicyVersion
 from casemanager.cases.policies import set_policy
-from casemanager.cases.scorecards import loans_with_outcomes, only_samples_have_outcomes
+from casemanager.cases.scorecards import loans_with_outcomes
 from ml.scorecard.features import FEATURES
 from ml.scorecard.fitting import LEAST_OF_EACH_OUTCOME
 from ml.scorecard.policy import Policy
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.learning.models import ModelVersion
+from transactions.ledger.populations import is_about_samples, population
 from transactions.web.forms import form_page, posted, showing_errors
 
 SCORECARDS = ModelVersion.objects.filter(kind=ModelVersion.Kind.SCORECARD)
@@ -48,9 +49,13 @@ def edit_policy(request: UserRequest) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL)
 def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
     """One version, or the one in use."""
-    sample = only_samples_have_outcomes()
-    version = live_scorecard(sample=sample) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
+    whose = population(request)
+    version = live_scorecard(sample=whose["sample"]) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
+    if version and pk:
+        whose = {"sample": version.is_sample}
+    sample = whose["sample"]
     card, loans = scorecard_of(version), loans_with_outcomes(sample=sample)
+    count, defaults = loans.count(), loans.filter(outcome=Case.Outcome.DEFAULTED).count()
     curves = sorted(card.curves.items(), key=lambda item: min(item[1].points) - max(item[1].points))
     context = {
         "version": version,
@@ -58,18 +63,19 @@ def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
         "curves": [
             (FEATURES[name], max(one.points) - min(one.points), charts.curve(name, one)) for name, one in curves
         ],
-        "versions": SCORECARDS.order_by("-pk"),
-        "loans": loans.count(),
-        "defaults": loans.filter(outcome=Case.Outcome.DEFAULTED).count(),
+        "versions": SCORECARDS.filter(is_sample=sample).order_by("-pk"),
+        "loans": count,
+        "defaults": defaults,
+        "can_fit": min(defaults, count - defaults) >= LEAST_OF_EACH_OUTCOME,
         "least": LEAST_OF_EACH_OUTCOME,
-        "sample": sample,
+        **whose,
     }
     return render(request, "cases/scorecard.html", context)
 
 
 @Requires(write=Can.TRAIN)
 def fit(request: UserRequest) -> HttpResponse:
-    return redirect(tasks.fit_scorecard.enqueue(by=request.user, sample=only_samples_have_outcomes()))
+    return redirect(tasks.fit_scorecard.enqueue(by=request.user, sample=is_about_samples(request)))
 
 
 @Requires(read=Can.TRAIN, write=Can.TRAIN)

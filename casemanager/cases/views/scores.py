@@ -13,6 +13,7 @@ from casemanager.cases.views.pages import case_page, visible_case
 from ml.scorecard.over_time import month_effects, row_effects
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
+from transactions.ledger.populations import population
 from transactions.web.forms import cleaned
 
 LATEST_OFFERED = 200
@@ -64,6 +65,7 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def portfolio(request: UserRequest) -> HttpResponse:
-    groups, is_sample = group_portfolio()
-    context = {"groups": groups, "chart": charts.portfolio(groups), "is_sample": is_sample}
+    whose = population(request)
+    groups = group_portfolio(sample=whose["sample"])
+    context = {"groups": groups, "chart": charts.portfolio(groups), **whose}
     return render(request, "cases/portfolio.html", context)

@@ -34,6 +34,7 @@ def test_every_kind_of_link_on_the_overview_leads_to_rows(case, client):
     assert len(kinds) >= 4
     assert {client.get(link).status_code for link in kinds.values()} == {200}
     assert "104 rows, largest first · 260,000.00 in" in client.get(f"/cases/{case.pk}/rows/?figure=true_revenue").text
+    assert "52 rows, largest first · 26,000.00 in" in client.get(f"/cases/{case.pk}/rows/?q=harbour&flow=revenue").text
     assert client.get(f"/cases/{case.pk}/rows/?figure=nonsense").status_code == 400
 
 
