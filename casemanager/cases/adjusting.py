@@ -91,15 +91,18 @@ def rule_on_pair(case: Case, *, debit: int, credit: int, is_transfer: bool, by: 
 
 @transaction.atomic
 def correct_row(case: Case, row: int, category: Category, *, revision: int, with_alike: bool, by: User) -> None:
-    """`revision` is the row's as the analyst saw it. `with_alike` also labels the rows that are `ALIKE` it."""
-    rows, note = rows_of(case), f"From {case}"
-    if not with_alike:
-        return _log_labels(case, correct(rows.filter(pk=row), category, by=by, note=note, revision=revision))
-    refuse_if_changed(lock_rows(rows.filter(pk=row)).filter(pl.col("revision") != revision))
-    ids = work_out(case).analysis.rows.filter(pl.col("id").eq(row).any().over(ALIKE))["id"]
-    return _log_labels(
-        case, correct(rows.filter(pk__in=any_of(ids)), category, by=by, note=note, kind=Action.Kind.GROUP)
-    )
+    """`revision` is the row's as the analyst saw it. `with_alike` also labels the rows that are `ALIKE` it.
+
+    An analyst who overrules a person here has settled the matter, so it opens no disagreement.
+    """
+    rows, kind = rows_of(case).filter(pk=row), Action.Kind.GROUP if with_alike else Action.Kind.SINGLE
+    refuse_if_changed(lock_rows(rows).filter(pl.col("revision") != revision))
+    if rows.reviewed().exclude(category=category).exclude(label__action__by=by).exists():
+        kind = Action.Kind.SETTLE
+    if with_alike:
+        ids = work_out(case).analysis.rows.filter(pl.col("id").eq(row).any().over(ALIKE))["id"]
+        rows = rows_of(case).filter(pk__in=any_of(ids))
+    _log_labels(case, correct(rows, category, by=by, note=f"From {case}", kind=kind))
 
 
 @transaction.atomic

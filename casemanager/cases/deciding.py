@@ -71,7 +71,7 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     statements = {coverage.statement_id for coverage in coverages_of(case)}
     Reliance.objects.bulk_create(Reliance(decision=decision, statement_id=pk) for pk in statements)
     summarise(case, workings)
-    summary = f"Decided to {decision.verdict}" + (", against the recommendation" if decision.is_override else "")
+    summary = ", ".join(filter(None, [f"Decided to {decision.verdict}", decision.departure]))
     log(case, "decide", summary, by=by, text=decision.reason, decision=decision.pk, checksum=decision.checksum)
     if decision.needs_second:
         _set_status(case, Status.AWAITING)

@@ -22,7 +22,7 @@ from transactions.statements.samples import import_business
 FORGED_BY = 3000_00
 SMALLEST_LOAN = 1000_00
 # What a business's year looks like depends on the date of the install, so a few are simulated to choose from.
-CANDIDATES = 12
+CANDIDATES = 10
 
 
 def add_loan_book() -> None:
@@ -34,7 +34,7 @@ def open_cases(samples: list[SampleCustomer]) -> None:
     """Approved on appeal, under appeal, stacked, inflated, tampered with, and healthy."""
     end = max(sample.rows["date"][-1] for sample in samples)
     simulation = simulate(customers=CANDIDATES, seed=31, end=end, scenarios=["healthy"], bank="CommBank")
-    complete = [business for business in simulation.businesses if all(one.supplied for one in business.accounts)]
+    complete = [business for business in simulation.businesses if _has_every_statement(business)]
     healthy, *others = sorted(complete, key=lambda business: -_steady_growth(business, simulation))
     upheld, appealed, forger, *_ = sorted(others, key=lambda business: -_largest_payer_share(business, simulation))
 
@@ -52,6 +52,11 @@ def open_cases(samples: list[SampleCustomer]) -> None:
 def open_short_history(sample: SampleCustomer) -> None:
     """A case with too few months of statements to be scored, which lists what to ask the customer for."""
     _open(sample.customer, "Opening stock", amount=sample.business.loan_amount)
+
+
+def _has_every_statement(business: Business) -> bool:
+    """And more than one account, so that there are transfers to show."""
+    return len(business.accounts) > 1 and all(account.supplied for account in business.accounts)
 
 
 def _revenue(business: Business, simulation: Simulation) -> pl.DataFrame:
@@ -96,7 +101,7 @@ def _decline_wrongly(sample: SampleCustomer, purpose: str) -> tuple[Case, list[i
     case, analyst = _open(sample.customer, purpose, share=0.8), sample_user(Role.ANALYST)
     payer = _invoices(sample.rows)["party"][-1]
     payments = sample.rows.filter(category="INCOME_INVOICE", party=payer)["id"].to_list()
-    _label(payments, "FUNDING", by=sample_user(Role.BOOKKEEPER))
+    _label(payments, "FUNDING", Action.Kind.GROUP, by=sample_user(Role.BOOKKEEPER))
     _decide(case, Decision.Verdict.DECLINE, "Too little is left after costs.", by=analyst)
     appealing.lodge(case, grounds=f"{payer} is our largest customer, not a lender. Those are invoices.", by=analyst)
     return case, payments
@@ -104,12 +109,12 @@ def _decline_wrongly(sample: SampleCustomer, purpose: str) -> tuple[Case, list[i
 
 def _uphold(case: Case, payments: list[int]) -> None:
     analyst = sample_user(Role.ANALYST, 2)
-    _label(payments, "INCOME_INVOICE", by=analyst)
+    _label(payments, "INCOME_INVOICE", Action.Kind.SETTLE, by=analyst)
     _decide(case, Decision.Verdict.APPROVE, "The payments match the invoices that were supplied.", by=analyst)
 
 
-def _label(rows: list[int], category: str, *, by: User) -> None:
-    correct(Transaction.objects.filter(pk__in=rows), Category.objects.get(pk=category), by=by, kind=Action.Kind.GROUP)
+def _label(rows: list[int], category: str, kind: Action.Kind, *, by: User) -> None:
+    correct(Transaction.objects.filter(pk__in=rows), Category.objects.get(pk=category), by=by, kind=kind)
 
 
 def _decide(case: Case, verdict: Decision.Verdict, reason: str, *, by: User) -> None:

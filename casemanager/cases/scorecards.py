@@ -36,7 +36,8 @@ def as_at_application(case: Case) -> Workings:
     eve = case.applied_on - timedelta(days=1)
     case.period_end = min(case.period_end or eve, eve)
     workings = work_out(case)
-    loan = case.decision and loan_of(case.decision)
+    decision = case.decisions.in_force().only("case", "amount", "term_months", "rate").first()
+    loan = decision and loan_of(decision)
     return workings.for_loan(loan) if loan else workings
 
 
@@ -48,10 +49,10 @@ def _measure(case: Case) -> dict[str, Floats] | None:
 
 def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lambda _: None) -> PastLoans:
     """Loans with no earlier rows, or with rows in two currencies, cannot be measured and are left out."""
-    cases = loans_with_outcomes(sample=sample).select_related("customer").order_by("pk")
-    total = cases.count()
+    cases = list(loans_with_outcomes(sample=sample).select_related("customer").order_by("pk"))
+    total = len(cases)
     measured: dict[int, tuple[Mapping[str, Floats], bool]] = {}
-    for done, case in enumerate(cases.iterator()):
+    for done, case in enumerate(cases):
         progress(done / total)
         if values := stored_features(case) if case.is_summary else _measure(case):
             measured[case.pk] = values, case.outcome == Case.Outcome.DEFAULTED

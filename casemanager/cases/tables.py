@@ -4,7 +4,7 @@ from django.utils.html import format_html
 from casemanager.cases.models import Case
 from casemanager.cases.templatetags.cases import state_badge
 from transactions.web.exports import Export
-from transactions.web.tables import NUMBER, DateColumn, MoneyColumn
+from transactions.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn
 from transactions.web.templatetags.web import badge
 
 CASE_EXPORT = Export(
@@ -17,14 +17,14 @@ CASE_EXPORT = Export(
 
 
 class CaseTable(tables.Table):
-    id = tables.Column("Case", linkify=True, attrs={"td": {"class": "text-nowrap"}})
+    id = tables.Column("Case", linkify=True, attrs=ON_WIDE_SCREENS)
     customer = tables.Column(order_by="customer__name", linkify=lambda record: record.get_absolute_url())
-    applied_on = DateColumn(verbose_name="Applied")
     amount = MoneyColumn()
+    status = tables.Column()
+    recommendation = tables.Column()
     cover = tables.Column(attrs=NUMBER)
     score = tables.Column(attrs=NUMBER)
-    recommendation = tables.Column()
-    status = tables.Column()
+    applied_on = DateColumn(verbose_name="Applied")
     assignee = tables.Column("Assigned to", order_by="assignee__username")
 
     class Meta:

@@ -53,7 +53,7 @@ class RuleForm(forms.Form):
 
     formula = forms.CharField(
         max_length=MOST_FORMULA,
-        widget=forms.Textarea(attrs={"rows": 3, "spellcheck": "false"}),
+        widget=forms.Textarea(attrs={"rows": 5, "spellcheck": "false"}),
         help_text='For example: direction is "out" and new_counterparty is "yes" and times_usual > 10',
     )
     threshold = forms.FloatField(required=False)

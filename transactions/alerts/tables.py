@@ -2,7 +2,7 @@ import django_tables2 as tables
 
 from transactions.alerts.models import Alert, Mark
 from transactions.web.exports import Export
-from transactions.web.tables import BadgeColumn, DateColumn, MoneyColumn
+from transactions.web.tables import ON_WIDE_SCREENS, BadgeColumn, DateColumn, MoneyColumn
 
 TRANSACTION_COLUMNS = {
     "id": "transaction_id",
@@ -28,7 +28,7 @@ class TransactionColumns(tables.Table):
         accessor="transaction__customer",
         order_by="transaction__customer__name",
         linkify=True,
-        attrs={"td": {"class": "clipped"}},
+        attrs=ON_WIDE_SCREENS,
     )
     description = tables.Column(
         accessor="transaction__description",

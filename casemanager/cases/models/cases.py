@@ -21,6 +21,15 @@ class CaseQuerySet(OverseenQuerySet["Case"]):
     def open(self) -> Self:
         return self.filter(status__in=Case.OPEN)
 
+    def waiting_for(self, user: User) -> Self:
+        """Theirs and nobody's, and the second opinions and appeals that they may take."""
+        latest = Case.objects.filter(pk=models.OuterRef("pk")).order_by("-decisions__pk").values("decisions__by")[:1]
+        on_decision = models.Q(status__in=[Case.Status.AWAITING, Case.Status.APPEALED])
+        cases = self.open().alias(last_decider=models.Subquery(latest))
+        cases = cases.exclude(status=Case.Status.AWAITING, last_decider=user.pk)
+        cases = cases.exclude(on_decision & models.Q(decision__by=user))
+        return cases.filter(on_decision | models.Q(assignee=user) | models.Q(assignee=None))
+
     def with_outcome(self) -> Self:
         return self.exclude(outcome="")
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from casemanager.cases.models.cases import RATE_LIMITS, RECOMMENDATIONS, TERM_LIMITS, Case
 from casemanager.cases.models.policies import PolicyVersion
+from ml.scorecard.policy import Recommendation
 from ml.scorecard.workings import Workings
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Statement
@@ -106,6 +107,13 @@ class Decision(models.Model):
     @property
     def is_override(self) -> bool:
         return self.verdict != self.recommendation
+
+    @property
+    def departure(self) -> str:
+        """How it left the recommendation, if it did."""
+        if self.recommendation == Recommendation.REFER:
+            return "on a referral"
+        return "against the recommendation" if self.is_override else ""
 
 
 class Reliance(models.Model):

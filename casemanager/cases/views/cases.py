@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.db.models import Q
 from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -30,8 +29,7 @@ def case_list(request: UserRequest) -> HttpResponseBase:
 
 @Requires(read=Can.VIEW_ALL)
 def home_panel(request: UserRequest) -> HttpResponse:
-    waiting = Q(assignee=request.user) | Q(assignee=None) | Q(status__in=[Case.Status.AWAITING, Case.Status.APPEALED])
-    cases = Case.objects.open().filter(waiting).select_related("customer").order_by("applied_on", "pk")
+    cases = Case.objects.waiting_for(request.user).select_related("customer").order_by("applied_on", "pk")
     return render(request, "cases/panels/home.html", {"cases": cases[:SHOWN_AT_HOME]})
 
 

@@ -16,8 +16,8 @@ from casemanager.cases.views.pages import case_page, headlines, page_of_rows, vi
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.web.forms import cleaned, form_page, posted, showing_errors
-from transactions.web.lists import PAGE_ROWS
 
+CHANGES_SHOWN = 8
 APPEAL_FIGURES = ("true_revenue", "profit", "yearly_debt_cost", "debt_service_cover", "largest_affordable_loan")
 
 
@@ -107,7 +107,7 @@ def appeal(request: UserRequest, pk: int) -> HttpResponse:
         "now": now["assessment"],
         "figures": [(analysis.figures[key], then["figures"][key], now["figures"][key]) for key in APPEAL_FIGURES],
         **page_of_rows(request, analysis, not_counted),
-        "changed": listed(analysis, largest_first(changed).head(PAGE_ROWS)),
+        "changed": listed(analysis, largest_first(changed).head(CHANGES_SHOWN)),
         "changes": len(changed),
     }
     return case_page(request, case, "appeal", context)

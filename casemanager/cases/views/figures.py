@@ -185,7 +185,7 @@ def adjust(request: UserRequest, pk: int) -> HttpResponse:
             return redirect(case)
     kind, target = form["kind"].value(), form["target"].value() or ""
     intro = "" if kind == Adjustment.Kind.DRAWINGS else adjusting.describe(case, kind, target)
-    return form_page(request, form, title=adjusting.TITLES[kind], submit="Save", intro=intro)
+    return form_page(request, form, title=f"{adjusting.TITLES[kind]}: {case.customer}", submit="Save", intro=intro)
 
 
 @Requires(write=Can.DECIDE)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from casemanager.cases import appealing, deciding, memos, replaying
-from casemanager.cases.adjusting import adjust
+from casemanager.cases.adjusting import adjust, correct_row
 from casemanager.cases.assessing import work_out
 from casemanager.cases.models import Case, Decision
 from casemanager.cases.policies import set_policy
@@ -17,6 +17,7 @@ from transactions.learning.models import ModelVersion
 from transactions.learning.starter import store_starter
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Category, Transaction
+from transactions.review.disagreements import disagreements
 from transactions.statements.undoing import undo_import
 from transactions.web.errors import ConflictError
 
@@ -181,3 +182,19 @@ def test_an_account_that_was_left_out_is_on_the_timeline_and_in_the_decision(cas
     save_case(case, by=analyst, accounts_left_out=[account])
     assert case.events.get(action="accounts").summary == f"Left out {account}"
     assert decide(case, "approve", analyst).adjustments == [f"Account left out: {account}"]
+
+
+def test_nobody_is_offered_their_own_decision_to_second_or_to_hear(make_case, analyst, colleague):
+    fresh, overridden, declined = make_case(), make_case(140_000), make_case(140_000)
+    decide(overridden, "approve", analyst, reason="A contract is signed.")
+    decide(declined, "decline", analyst)
+    appealing.lodge(declined, grounds="Please.", by=analyst)
+    assert list(Case.objects.waiting_for(analyst)) == [fresh]
+    assert set(Case.objects.waiting_for(colleague)) == {fresh, overridden, declined}
+
+
+def test_overruling_a_label_within_a_case_opens_no_disagreement(case, colleague):
+    row = case.customer.transactions.filter(description__contains="HARBOUR").first()
+    correct_row(case, row.pk, Category.objects.get(pk="FUNDING"), revision=row.revision, with_alike=True, by=colleague)
+    assert case.customer.transactions.filter(category="FUNDING").count() == 52
+    assert not disagreements(colleague).exists()
