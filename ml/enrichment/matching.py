@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ml.enrichment.cues import DEBIT, is_any, says
+from ml.enrichment.datafiles import read_data
 from ml.enrichment.lists import Lists
 from ml.enrichment.names import GIVEN, INITIAL, word_table
 from ml.enrichment.phrases import AT_END, cuts_of, find_phrases, phrase_table, spaced
@@ -81,10 +82,12 @@ def _cut_short(entries: pl.DataFrame) -> pl.DataFrame:
     words = word_table().filter(pl.col("letter") != INITIAL)
     given_names = words.filter(pl.col("letter") == GIVEN)["word"].implode()
     first_word, last_word = phrase.str.split(" ").list.first(), phrase.str.split(" ").list.last()
-    broken = ~pl.col("rest").str.starts_with(" ") & ~last_word.is_in(words["word"].implode())
-    anywhere = (length >= SHORTEST_CUT_BETWEEN_WORDS) | broken & (length >= SHORTEST_CUT)
+    mid_word, unknown = ~pl.col("rest").str.starts_with(" "), ~last_word.is_in(words["word"].implode())
+    anywhere = (length >= SHORTEST_CUT_BETWEEN_WORDS) | mid_word & unknown & (length >= SHORTEST_CUT)
+    telling = unknown | (length >= SHORTEST_CUT) & ~last_word.is_in(read_data("wording")["words"]["channel"])
+    at_end = mid_word & telling & ((length >= SHORTEST_FLAGGED_CUT) | ~FLAGGED)
     # "John Dee" is no cut of "John Deere Financial".
-    at_end = broken & ~first_word.is_in(given_names) & ((length >= SHORTEST_FLAGGED_CUT) | ~FLAGGED)
+    at_end &= ~first_word.is_in(given_names)
     return (
         cuts_of(entries, shortest=SHORTEST_CUT_AT_END)
         .filter(pl.col("listed").n_unique().over("phrase") == 1)
@@ -124,7 +127,7 @@ def _is_the_counterparty() -> pl.Expr:
     may_follow = FLAGGED | (DEBIT | moves_money | says("message_first")) & ~in_address
     for_another = PASSES_ON & (NAME != "australia") & ~says("fee")
     # "STREET" begins a listed name, but not in "BAKER STREET".
-    only_part = pattern.str.ends_with(f"{AT_END} ") & (pattern != spaced(NAME + f" {AT_END}"))
+    only_part = pattern.str.ends_with(f"{AT_END} ") & ~pattern.str.contains(spaced(NAME), literal=True)
     return (is_the_name | may_follow & ~in_message & ~for_another) & ~lends_its_brand & ~only_part
 
 
