@@ -20,7 +20,7 @@ LATER_SHARE = 0.15
 # A customer with more of the rows than this is never held out whole.
 LARGEST_SPARE_SHARE = 0.3
 # How often a simulated row has a word swapped for another, a new counterparty, and a field that enrichment missed.
-SWAPPED_WORDS, STRANGERS, MISSED_FIELDS = 0.2, 0.5, 0.25
+SWAPPED_WORDS, STRANGERS, MISSED_FIELDS = 0.15, 0.5, 0.25
 
 
 class Rehearsal(NamedTuple):

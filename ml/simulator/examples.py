@@ -26,8 +26,8 @@ SCHEMA = pl.Schema(
 )
 SHARE_FLOW_DOLLARS = {"in": (60, 9000), "out": (30, 6000)}
 OTHER_BANK_CHANCE = 0.3
-# Some exports and data feeds cut every description to a width in this range.
-CUT_CHANCE, SHORTEST_LINE, LONGEST_LINE = 0.25, 18, 40
+# Some exports and data feeds cut every description to one of these widths.
+CUT_CHANCE, LINE_WIDTHS = 0.2, (18, 20, 24, 30, 32, 40)
 
 
 def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
@@ -54,7 +54,7 @@ def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
             identity = (f"simulated {number}", industry, bank, day, _amount(rng, business, flow))
             truth = (flow.category, flow.name, business.own_names)
             rows.append((*identity, description, *truth))
-            if len(description) > (width := rng.randint(SHORTEST_LINE, LONGEST_LINE)) and rng.random() < CUT_CHANCE:
+            if len(description) > (width := rng.choice(LINE_WIDTHS)) and rng.random() < CUT_CHANCE:
                 rows.append((*identity, description[:width].rstrip(), *truth))
     return pl.DataFrame(rows, schema=SCHEMA, orient="row")
 

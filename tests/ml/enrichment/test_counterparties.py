@@ -18,6 +18,7 @@ SAME_PARTY = {
         "+Osko Deposit 14MAR 10:22 Inv 9 Quill Fitouts P/L",
         "+TRANSFER IN - QUILL FITOUTS",
         "+You received a payment from Quill Fitouts",
+        "+INWD TXN/TRANSFER FROM QUILL FITOUTS/BATCH 12",
         "+WEBPAY PAYMENT FROM QUILL FITOUTS PTY LTD",
     ],
     "john smith": ["+Transfer from MR JOHN ANDREW SMITH kitchen", "+Osko Payment - Receipt 9921 John A Smith"],
