@@ -46,7 +46,7 @@ def add_panel() -> None:
 def _import_panel(*, end: date) -> list[SampleCustomer]:
     """Twelve businesses, which each bank, industry and state divides in half. One bank has lately reworded its rows."""
     from ml.simulator.simulate import simulate
-    from ml.stress import move_bank
+    from ml.stress import reword
     from transactions.statements.samples import import_business
 
     panel, states = [], cycle(STATES)
@@ -55,7 +55,7 @@ def _import_panel(*, end: date) -> list[SampleCustomer]:
             customers=OF_EACH, months=MONTHS, seed=seed, end=end, scenarios=["healthy"], bank=bank, industry=industry
         )
         changed = (pl.col("bank") == REWORDING_BANK) & (pl.col("date") > end - RECENT + timedelta(days=5))
-        reworded = pl.when(changed).then(move_bank(simulation.rows)["description"]).otherwise("description")
+        reworded = pl.when(changed).then(reword(simulation.rows)["description"]).otherwise("description")
         rows = simulation.rows.with_columns(description=reworded)
         for business in simulation.businesses:
             business.state = next(states)

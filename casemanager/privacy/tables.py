@@ -27,7 +27,9 @@ class EntryTable(tables.Table):
     id = tables.Column("Entry", attrs=NUMBER)
     at = DateColumn(verbose_name="When", with_time=True)
     user = tables.Column(default="The system", order_by="user__username", attrs={"td": {"class": "text-nowrap"}})
-    action = tables.Column(linkify=lambda record: f"?{urlencode({'action': record.action})}")
+    action = tables.Column(
+        linkify=lambda record: f"?{urlencode({'action': record.action})}", attrs={"td": {"class": "text-nowrap"}}
+    )
     subject = tables.Column(
         default="", linkify=lambda record: f"?{urlencode({'subject': record.subject})}" if record.subject else None
     )

@@ -67,7 +67,8 @@ def fairness(request: UserRequest) -> HttpResponse:
         return redirect(request.get_full_path())
     context |= _validation_context(kind, version, sample=context["sample"])
     attributes = context["validation"].fairness if context["validation"] else []
-    chosen = next((one for one in attributes if one["name"] == request.GET.get("by")), next(iter(attributes), None))
+    asked = request.GET.get("by")
+    chosen = max(attributes, key=lambda one: (one["name"] == asked, bool(one["parity"])), default=None)
     context |= {"kinds": Kind.choices, "is_measurable": is_measurable, "attribute": chosen}
     if chosen and chosen["cutoffs"]:
         context["cutoff_chart"] = charts.cutoffs(chosen["cutoffs"], context["words"])
