@@ -22,6 +22,7 @@ from transactions.jobs.models import Job, Queue
 from transactions.jobs.queueing import task
 from transactions.jobs.running import Run
 from transactions.ledger.models import Customer
+from transactions.ledger.samples import SAMPLE_USERS
 
 SCENARIOS = ("healthy", "stacked", "gambler", "fraud", "fraud", "fraud")
 
@@ -64,7 +65,7 @@ def _erase_samples(*, by: User | None) -> None:
     # The jobs go first, since one of them may still be adding customers.
     searches, studies = Search.objects.filter(is_sample=True), Study.objects.filter(is_sample=True)
     on_samples = Q(arguments__sample=True) | Q(pk__in=searches.values("job")) | Q(pk__in=studies.values("job"))
-    by_sample_users = Q(created_by__username__startswith="sample-", created_by__is_active=False)
+    by_sample_users = Q(created_by__username__startswith=SAMPLE_USERS, created_by__is_active=False)
     delete_jobs(Job.objects.filter(on_samples | by_sample_users), atomic=transaction.atomic)
     _erase(Customer.objects.filter(is_sample=True), by=by)
 

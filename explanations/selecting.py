@@ -86,7 +86,7 @@ class SelectionForm(PopulationForm):
     other_than = _choice("Label is not", category_choices, widget=forms.HiddenInput)
     predicted_other_than = _choice("Prediction is not", category_choices, widget=forms.HiddenInput)
 
-    prominent = ("q", "customer_name", "category", "predicted", "outcome")
+    prominent = ("q", "customer_name", "category", "predicted", "outcome", "system")
 
     def __init__(self, query: QueryDict) -> None:
         super().__init__(query)

@@ -1,6 +1,7 @@
 """What Django and allauth tell of logins only by signal: when one began, and what belongs in the audit trail."""
 
 import time
+from typing import Any
 
 from allauth.account import signals as account
 from allauth.account.adapter import get_adapter
@@ -34,6 +35,9 @@ def _note_beginning(request: HttpRequest, **_: object) -> None:
     request.session[BEGAN] = time.time()
 
 
-def _record(signal: Signal, request: HttpRequest, user: User, **_: object) -> None:
+def _record(signal: Signal, request: HttpRequest, user: User, authenticator: Any = None, **_: object) -> None:
+    comes_or_goes = signal in (mfa.authenticator_added, mfa.authenticator_removed)
+    if comes_or_goes and authenticator.type == authenticator.Type.RECOVERY_CODES:
+        return  # They come and go with the app, which is recorded.
     by = None if signal is mfa.authentication_failed else user
     record(ACTIONS[signal], user, by=by, address=get_adapter().get_client_ip(request))

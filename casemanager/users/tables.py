@@ -2,6 +2,7 @@ import django_tables2 as tables
 from django.contrib.auth.models import User
 
 from transactions.access.roles import role_of
+from transactions.ledger.samples import SAMPLE_USERS
 from transactions.web.tables import DateColumn
 from transactions.web.templatetags.web import badge
 
@@ -25,5 +26,7 @@ class UserTable(tables.Table):
     def render_has_two_step(self, value: bool) -> str:
         return badge("On", "good") if value else badge("Off")
 
-    def render_is_active(self, value: bool) -> str:
+    def render_is_active(self, value: bool, record: User) -> str:
+        if not value and record.username.startswith(SAMPLE_USERS):
+            return badge("Sample", "info")
         return badge("Active", "good") if value else badge("Deactivated")

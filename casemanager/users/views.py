@@ -17,7 +17,8 @@ from transactions.web.lists import list_page
 @Requires(read=Can.VIEW_ADMIN)
 def user_list(request: UserRequest) -> HttpResponseBase:
     filters = UserFilter(request.GET, accounts.listed_users())
-    return list_page(request, "users/list.html", filters=filters, table=UserTable)
+    context = {"two_step_roles": two_step.required_roles()}
+    return list_page(request, "users/list.html", filters=filters, table=UserTable, context=context)
 
 
 @Requires(read=Can.ADMINISTER, write=Can.ADMINISTER)
@@ -43,6 +44,7 @@ def user_detail(request: UserRequest, pk: int) -> HttpResponse:
             return redirect("home" if person == request.user else "users:list")
     customers = person.assigned_customers.order_by("name")[:200]
     context = {"person": person, "form": form, "customers": customers, "tokens": tokens.tokens_of(person)}
+    context["reviews"] = person.has_perm(Can.REVIEW)
     return render(request, "users/detail.html", context, status=400 if form.errors else 200)
 
 

@@ -10,9 +10,9 @@ from rest_framework.utils.urls import replace_query_param
 
 from explanations import figures
 from explanations.api.shapes import reading, with_money
+from explanations.listing import listed_rows
 from explanations.mapping import points_of
 from explanations.selecting import SelectionForm, select
-from explanations.tables import listed_rows
 from transactions.access.guards import Requires
 from transactions.access.roles import Can
 from transactions.web.filters import LARGEST_ID

@@ -11,9 +11,9 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from explanations import charts, figures
+from explanations.listing import export_rows, listed_rows
 from explanations.mapping import points_of
 from explanations.selecting import LABELLING, Selection, SelectionForm, select
-from explanations.tables import export_rows, listed_rows
 from ml.validation import LEAST_TO_JUDGE
 from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can

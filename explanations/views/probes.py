@@ -10,8 +10,8 @@ from django.urls import reverse
 
 from explanations import bars, charts, comparing, forms, requesting
 from explanations.figures import TERMS
+from explanations.listing import export_explanations
 from explanations.models import SecondOpinion, StoredExplanation
-from explanations.tables import export_explanations
 from explanations.views.panel import visible_row
 from explanations.what_if import ways_to_change, what_if
 from ml.explainers.differences import Band

@@ -13,6 +13,8 @@ from transactions.ledger.models import Customer
 if TYPE_CHECKING:
     from ml.simulator.business import Business
 
+SAMPLE_USERS = "sample-"
+
 
 @dataclass(frozen=True)
 class SampleCustomer:
@@ -25,7 +27,7 @@ class SampleCustomer:
 
 def sample_user(role: Role, number: int = 1) -> User:
     """Who simulated work is credited to, so that no real person is. It can act here, but can never log in."""
-    name = f"sample-{role}" if number == 1 else f"sample-{role}-{number}"
+    name = f"{SAMPLE_USERS}{role}" if number == 1 else f"{SAMPLE_USERS}{role}-{number}"
     user, _ = User.objects.get_or_create(username=name, defaults={"is_active": False, "password": make_password(None)})
     give_role(user, role)
     user.is_active = True  # On this instance only.

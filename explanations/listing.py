@@ -1,3 +1,5 @@
+"""Rows as the pages list them, and as files."""
+
 from collections.abc import Iterator
 from typing import Any
 
