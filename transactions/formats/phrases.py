@@ -40,9 +40,10 @@ _SUMMARIES: dict[Summary, re.Pattern[str]] = {
     "closing balance": re.compile(rf"(\d+ )*(your |statement )?({_CLOSING}){_WHEN}"),
     "total": re.compile(rf"({_TURNOVER})( (as|at|of|on|per|am|vom|au|al|em|\d+|[a-z]{{3}}(?= \d)))*"),
 }
-# Every summary holds one of these, so a whole column can be searched for them at once.
-SUMMARY_CLUES = (
-    r"(?i)balance|bal [bc]|forward|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o|liku|k.ive|apyv|apgro"
+# Every summary and every pending row's description holds one of these, so a whole column is searched only once.
+CLUES = (
+    r"(?i)balance|bal [bc]|forward|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o|liku|käive|apyv|apgro"
+    r"|pending|authori[sz]ation"
 )
 _LOOSE_TOTAL = re.compile(
     r"\b((sub|grand)?total\w*|totaal|sum|summe|suma|somme|gesamt\w*|turnover|\w*saldo|balance|solde|kontostand|razem"
@@ -68,7 +69,7 @@ CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b|purchased by|appears on your
 CARD_NUMBER_HEADING = r"(?i)\bcard ?(#|no\b|number)"
 CARD_PAYMENT = (
     r"(?i)(payment|pymt|autopay|debit received|paiement).{0,20}(thank|merci)|thank you.{0,12}payment"
-    r"|^payment received\b.{0,3}$|^pagamento recebido|^ihre zahlung"
+    r"|^payment received\b.{0,3}$|^pagamento recebido|^ihre zahlung|^directpay "
 )
 
 _DIRECTIONS = {

@@ -23,14 +23,12 @@ _EXPONENT = r"-?\d([.,]\d+)?[eE][-+]?\d+"
 _SAMPLE = 200
 
 
-def any_grid(
-    data: bytes, *, max_lines: int = limits.EXTRACT_LINES, max_bytes: int = limits.EXTRACT_BYTES
-) -> pl.DataFrame:
+def any_grid(data: bytes) -> pl.DataFrame:
     """The cells of delimited text, or of a workbook's longest sheet."""
-    data = unpack(data, ceiling=max_bytes)
+    data = unpack(data, ceiling=limits.EXTRACT_BYTES)
     if is_workbook(data):
         return max(read_sheets(data).values(), key=len)
-    return read_grid(data, max_lines=max_lines)
+    return read_grid(data, max_lines=limits.EXTRACT_LINES)
 
 
 def without_total(table: Table) -> Table:

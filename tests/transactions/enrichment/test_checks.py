@@ -135,6 +135,7 @@ def test_only_a_places_id_is_stored_and_the_rest_is_shown_live(customer, service
 
     search, details = service.requests
     assert (search["path"], search["body"]["textQuery"]) == ("/places:searchText", f"{customer.name} Australia")
+    assert search["body"]["includePureServiceAreaBusinesses"]
     assert (search["headers"]["X-Goog-Api-Key"], search["headers"]["X-Goog-FieldMask"]) == (KEY, "places.id")
     assert (stored.answer, details["path"]) == ({"place_id": "ChIJ1"}, "/places/ChIJ1")
     assert "Wren &lt;b&gt;St" in shown

@@ -88,6 +88,15 @@ LAYOUTS = {
     "15.01.2026;CAFE;1002;1314,50;-20,00",
     "aligned text": "Date         Description      Amount\n14/01/2026   ACME PTY LTD     1,234.50\n"
     "15/01/2026   CAFE               -20.00",
+    "aligned text with empty cells": "Date         Description          Debit     Credit\n"
+    "14/01/2026   ACME                         1,234.50\n15/01/2026   CAFE  SYDNEY         20.00",
+    "card with no header and a balance owed": "01/14/2026,ACME PAYMENT - THANK YOU,,1234.50,100.00\n"
+    "01/15/2026,CAFE,20.00,,120.00",
+    "net of tax": "Date,Description,Net,GST,Gross\n14/01/2026,ACME,1122.27,112.23,1234.50\n"
+    "15/01/2026,CAFE,-18.18,-1.82,-20.00",
+    "gaps that do not line up": "Date  Description  Amount  Balance\n"
+    "14/01/2026  ACME PTY LTD SYDNEY  1234.50  1334.50\n"
+    "15/01/2026  CAFE  -20  1314.50",
     "saved from one column": '"Date,Details,Amount"\n"14/01/2026,""ACME, INC"",1234.50"\n"15/01/2026,CAFE,-20.00"',
     "pending section": "Pending transactions\nDate,Details,Amount\n16/01/2026,SHOP,-5.00\n\nPosted transactions\n"
     "Date,Details,Amount\n14/01/2026,ACME,1234.50\n15/01/2026,CAFE,-20.00",

@@ -169,3 +169,9 @@ def test_a_tills_buyers_are_not_the_lenders_customers():
     reading = read_text("Date,Amount,Description,Customer ID\n14/01/2026,4.00,Tea,\n15/01/2026,5.00,Cake,A1")
 
     assert reading.rows["customer"].to_list() == [None, None]
+
+
+def test_a_file_laid_out_like_a_cards_is_questioned_when_most_of_it_is_money_in():
+    rows = "01/14/2026,01/15/2026,Tea,4.00\n01/15/2026,01/16/2026,Tea,5.00\n01/16/2026,01/17/2026,Rebate,-1.00"
+
+    assert read_text(f"Trans. Date,Post Date,Description,Amount\n{rows}").in_doubt

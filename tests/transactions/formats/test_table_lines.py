@@ -168,3 +168,9 @@ def test_a_first_line_with_no_amount_is_questioned_since_no_balance_comes_before
 
     assert reading.in_doubt
     assert reading.warnings[0].startswith("Line 2: the amount is missing")
+
+
+def test_rows_under_a_date_take_that_date():
+    reading = read_text("Date,Details,Amount,Balance\n14/01/2026,Tea,-1,8\n15/01/2026,,,\n,Tea,-2,6")
+
+    assert dated_amounts(reading) == ["2026-01-14 -1.00", "2026-01-15 -2.00"]

@@ -55,7 +55,7 @@ def test_a_missing_column_is_named():
 
 
 def test_labelled_rows_take_their_sign_from_a_column_of_marks():
-    data = b"date,amount,type,description,category\n2026-01-14,4.50,Debit,Tea,Food\n2026-01-15,9,Credit,Sale,Sales"
+    data = b"date,amount,type,description,category\n2026-01-14,4.50,Debit,Tea,Food\n2026-01-15,-9,Credit,Sale,Sales"
 
     assert read_labelled(data)["amount"].to_list() == [-450, 900]
 

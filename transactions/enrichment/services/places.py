@@ -11,7 +11,8 @@ SHOWN_FIELDS = "displayName,formattedAddress,businessStatus,primaryTypeDisplayNa
 
 
 def find_place_id(text: str, *, key: str) -> str | None:
-    body = {"textQuery": text, "regionCode": "AU", "pageSize": 1}
+    # Google leaves out plumbers, cleaners and others with no shopfront unless they are asked for.
+    body = {"textQuery": text, "regionCode": "AU", "pageSize": 1, "includePureServiceAreaBusinesses": True}
     # With no match, the reply is an empty object.
     places = _ask("POST", "places:searchText", key=key, fields="places.id", json=body).get("places") or []
     match places:

@@ -34,7 +34,7 @@ class Decisions:
 
 @dataclass
 class Cells:
-    """`frame` has a row for each line of the body: its texts, its `date`, and cents for each money column.
+    """`frame` has a row for each line of the body: its texts, `date`, `balance` and money columns, in cents.
 
     A money column NAME comes with NAME_marker and NAME_unreadable.
     """
@@ -66,7 +66,7 @@ def read_cells(
         "line",
         *(cell(mapping[name]).alias(name) for name in _TEXTS if name in mapping),
         description=_description(mapping),
-    ).with_columns(date=dates.dates)
+    ).with_columns(date=dates.dates, balance=pl.lit(None, pl.Int64))
     frame = frame.with_columns(standard_ids(frame[name]) for name in ("customer", "account") if name in mapping)
     symbols = []
     for name, texts in figures.items():

@@ -72,8 +72,11 @@ class _Finder:
         amounts = sorted(named("amount"), key=_amount_preference) or [
             column for column in self._named("amount") if column.ranks["amount"] < 2
         ]
+        # An amount that is net of fees is what reached the account. One that is net of tax is not.
+        if self._named("tax") and not self._named("fee"):
+            amounts.sort(key=lambda column: fold(column.name).startswith("net"))
         outs, ins = named("debit"), named("credit")
-        self._take("balance", named("balance"))
+        self._take("balance", sorted(named("balance"), key=lambda column: len(set(column.values)) < 2))
         unsigned = amounts and not (amounts[0].cents < 0).any()
         split = outs and ins and (outs[0].values or ins[0].values or not amounts)
         if split and (not amounts or unsigned or not amounts[0].is_full or amounts[0].ranks["amount"] > 1):
@@ -123,23 +126,32 @@ class _Finder:
             if balance not in reading.values() and proves(net(reading), balance)
         ]
         if proven:
-            for field, column in max(proven, key=lambda found: found[0])[1].items():
+            best = max(proven, key=lambda found: found[0])[1]
+            if "debit" in best:
+                self._take_pair(best["debit"], best["credit"])
+            for field, column in best.items():
                 if field not in self.chosen:
                     self._take(field, [column])
         else:
             self._guess_money(money)
+
+    def _take_pair(self, debit: Column, credit: Column) -> None:
+        """On a card the balance is what is owed, so it proves the pair the wrong way round."""
+        repaid = pl.Series([re.search(CARD_PAYMENT, " ".join(row)) is not None for row in self.table.sample])
+        if debit.cents.filter(repaid).abs().sum():
+            debit, credit = credit, debit
+        elif credit.index < debit.index and len(credit.values) > len(debit.values):
+            self.doubts.append(f"Reading took column {credit.index + 1} as money in. On a card, it would be spending.")
+        self._take("debit", [debit])
+        self._take("credit", [credit])
 
     def _guess_money(self, money: list[Column]) -> None:
         """With no balance to prove anything, follow the commonest layouts, and ask for confirmation."""
         pairs = [(a, b) for a, b in combinations(money, 2) if alternate(a, b)]
         if pairs:
             first, second = pairs[0]
-            debit, credit = (second, first) if (second.cents < 0).any() and not (first.cents < 0).any() else pairs[0]
-            repaid = [re.search(CARD_PAYMENT, " ".join(row)) is not None for row in self.table.sample]
-            if debit.cents.filter(pl.Series(repaid)).abs().sum():
-                debit, credit = credit, debit
-            self._take("debit", [debit])
-            self._take("credit", [credit])
+            is_second_out = (second.cents < 0).any() and not (first.cents < 0).any()
+            self._take_pair(*((second, first) if is_second_out else (first, second)))
         elif not self._take(
             "amount", sorted(money, key=lambda column: (not column.is_full, not (column.cents < 0).any()))
         ):

@@ -13,6 +13,7 @@ from transactions.formats import limits
 from transactions.formats.amounts import is_amount
 from transactions.formats.dates import is_date
 from transactions.formats.reading import ReadError
+from transactions.formats.tabular.aligned import aligned_rows, split_at_gaps
 from transactions.formats.text import decode
 
 Record = tuple[int, list[str]]
@@ -70,7 +71,7 @@ def _is_spelt_date(cell: str) -> bool:
 
 def _cells(line: str, separator: str) -> list[str]:
     if separator == ALIGNED:
-        return re.split(r"\s{2,}", line.strip())
+        return split_at_gaps(line)
     return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
 
 
@@ -124,7 +125,7 @@ def _check_size(lines: int, width: int, size: int) -> None:
 def _records(text: str, separator: str, first_line: int) -> Iterator[Record]:
     lines = io.StringIO(text)
     if separator == ALIGNED:
-        yield from enumerate((_cells(line, separator) for line in lines), start=first_line)
+        yield from enumerate(aligned_rows(lines), start=first_line)
         return
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = first_line

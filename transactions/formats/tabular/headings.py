@@ -57,14 +57,15 @@ _PATTERNS = {
         rf"{_BALANCE}( (after|na|nach|po)\b.*)?",
         rf"(?!.*(impact|type|currency|{_BEFORE}| id$))(.* )?{_BALANCE}( .*)?|running total",
     ],
-    "debit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_OUT}( {_AMOUNT}| value)?"],
-    "credit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_IN}( {_AMOUNT}| value)?"],
+    "debit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_OUT}(( net)? {_AMOUNT}| value)?"],
+    "credit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_IN}(( net)? {_AMOUNT}| value)?"],
     "amount": [
         rf"net(to)?( {_AMOUNT}| total)?|(billing|billed|settled|account) amount|buchungsbetrag",
         rf"({_TRANSACTION} ?)?{_AMOUNT}|umsatz",
         rf"(?!.*({_FOREIGN}|fee|tax|gst|vat))(.* )?{_AMOUNT}( .*)?|(transaction )?value|sum|total|gross|brutto|mutatie",
     ],
     "fee": [r"fees?|commission"],
+    "tax": [r"(total )?(gst|vat|tax|mwst|btw|tva|iva)( amount)?"],
     "foreign": [rf".*({_FOREIGN}).*"],
     "currency": [
         r"((account|transaction|billing) )?(currency|ccy|curr?)( code)?|(buchungs|konto)?wa?ehrung|(buchungs)?wahrung"

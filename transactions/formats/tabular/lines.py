@@ -12,9 +12,9 @@ from transactions.formats.amounts import unreadable_amount
 from transactions.formats.dates import unreadable_date
 from transactions.formats.phrases import (
     AUTHORISATION,
+    CLUES,
     PENDING_DESCRIPTION,
     PENDING_HEADING,
-    SUMMARY_CLUES,
     Summary,
     may_be_merchant,
     may_be_reference,
@@ -96,16 +96,16 @@ class Sifter:
 
     def _is_odd(self) -> pl.Expr:
         frame, money, description = self.cells.frame, self.cells.money, pl.col("description")
-        suspects = frame["description"].filter(frame["description"].str.contains(SUMMARY_CLUES)).unique()
+        suspects = frame["description"].filter(frame["description"].str.contains(CLUES)).unique()
+        named = [text for text in suspects if len(text) < 80 and (summary_kind(text) or may_be_merchant(text))]
+        named.extend(suspects.filter(suspects.str.contains(f"{PENDING_DESCRIPTION}|{AUTHORISATION}")))
         tests = [
             pl.col("date").is_null(),
             pl.all_horizontal(pl.col(money).is_null()),
             pl.any_horizontal(pl.col("^.*_unreadable$")),
-            description.str.contains(PENDING_DESCRIPTION),
-            description.str.contains(AUTHORISATION),
         ]
-        if summaries := [text for text in suspects if len(text) < 80 and (summary_kind(text) or may_be_merchant(text))]:
-            tests.append(description.is_in(summaries))
+        if named:
+            tests.append(description.is_in(named))
         if "status" in frame.columns:
             tests.append(
                 pl.col("status").is_in([s for s in frame["status"].drop_nulls().unique() if self._unposted(s)])
@@ -125,7 +125,7 @@ class Sifter:
         if row["date"] is None:
             return self._undated_reason(at, texts, row)
         if re.search(AUTHORISATION, description) or (
-            re.search(PENDING_DESCRIPTION, description) and row.get("balance") is None
+            re.search(PENDING_DESCRIPTION, description) and row["balance"] is None
         ):
             return "pending"
         if kind := self._dated_summary(at, description, row):
@@ -158,11 +158,11 @@ class Sifter:
             return None
         if self._sums_up(row, at):
             return "total"
-        return "closing balance" if fold(description) == "new balance" and row.get("balance") is None else None
+        return "closing balance" if fold(description) == "new balance" and row["balance"] is None else None
 
     def _moves_balance(self, at: int, row: dict[str, Any]) -> bool:
         size = abs(next(row[name] for name in self.cells.money if row[name]))
-        if row.get("balance") is None or abs(row["balance"]) == size:
+        if row["balance"] is None or abs(row["balance"]) == size:
             return False
         nearby = self.cells.frame["balance"][max(at - 1, 0) : at + 2].drop_nulls()
         return any(abs(row["balance"] - balance) == size for balance in nearby)
@@ -249,7 +249,7 @@ class Sifter:
             descriptions = frame["description"]
             longer = [" ".join(filter(None, [descriptions[at], *more])) for at, more in self.continued.items()]
             frame = frame.with_columns(descriptions.scatter(list(self.continued), longer))
-        kept = frame.filter(self._is_kept()).with_columns(pl.col("date").forward_fill())
+        kept = frame.with_columns(pl.col("date").forward_fill()).filter(self._is_kept())
         if kept["date"].has_nulls():
             raise unreadable_date(None, None, kept["line"][0])
         return kept

@@ -11,13 +11,12 @@ from transactions.formats.tabular.cells import Decisions
 from transactions.formats.text import quote
 
 _AMOUNT, _BALANCE = pl.col("amount"), pl.col("balance")
+_TWO_DATES = r"(?i)trans\S* date.*(post|clearing)\w* date"
 WITNESS_ROWS = 20_000
 
 
 def sign_amounts(rows: pl.DataFrame, opening: int | None, reading: Reading, decisions: Decisions) -> pl.DataFrame:
     """The rows with `amount` as money in, and `balance` as money held. Guesses are noted on the reading."""
-    if "balance" not in rows.columns:
-        rows = rows.with_columns(balance=pl.lit(None, pl.Int64))
     if (labelled := from_columns(rows, decisions)) is not None:
         rows = _less_fees(labelled)
     elif (by_balance := _from_balances(rows, opening, reading)) is not None:
@@ -87,7 +86,7 @@ def _from_marks(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame | None
 
 def _balance_moves(rows: pl.DataFrame) -> pl.Series | None:
     """How far each row moved the balance, if that is always its amount but for the sign. Null for the oldest."""
-    if rows.height < 2 or "balance" not in rows.columns or rows["balance"].has_nulls():
+    if rows.height < 2 or rows["balance"].has_nulls():
         return None
     moves = (rows["balance"].diff(), rows["balance"].diff(-1))
     return next((moved for moved in moves if (moved.abs() == rows["amount"].abs()).all()), None)
@@ -131,6 +130,8 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions)
             reading.doubt(
                 "Every amount was read as money in, since none has a sign or a mark. Check that none is spending."
             )
+        elif _mostly_negative(turned["amount"]) and not rows["balance"].count() and re.search(_TWO_DATES, headers):
+            reading.doubt("Most amounts were read as money in. If this is a card's statement, they are its spending.")
         return rows
     witness = "it is a card's" if is_card else "its balances move against its amounts"
     reading.doubt(f"This file seems to show spending as positive, since {witness}. Every sign was turned.")

@@ -83,7 +83,7 @@ def _settle_date_order(
         return rows
     places = lines.search_sorted(rows["line"])
     readings = {dates.order: rows} | {
-        order: rows.with_columns(date=rival.gather(places).forward_fill()) for order, rival in dates.rivals.items()
+        order: rows.with_columns(date=rival.forward_fill().gather(places)) for order, rival in dates.rivals.items()
     }
     tying = [order for order, dated in readings.items() if by_balance and not count_misfits(in_time_order(dated))]
     if len(tying) != 1:
