@@ -22,7 +22,9 @@ def rows_of_population(*, samples: bool) -> TransactionQuerySet:
     # With no import under way, the counterparty index alone can count rows, without reading each one's statement.
     rows = Transaction.objects.ready() if Statement.objects.unready().exists() else Transaction.objects.all()
     sample_customers = Customer.objects.filter(is_sample=True)
-    return rows.filter(customer__in=sample_customers) if samples else rows.exclude(customer__in=sample_customers)
+    if samples:
+        return rows.filter(customer__in=sample_customers)
+    return rows.exclude(customer__in=sample_customers) if sample_customers.exists() else rows
 
 
 def dealt_with(*, samples: bool) -> QuerySet[Counterparty]:

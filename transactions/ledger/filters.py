@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any
 
 import django_filters as filters
@@ -9,7 +8,8 @@ from ml.explainers.wording import NEAR_TIE
 from transactions.access.roles import Can, users_who
 from transactions.ledger import paging, search
 from transactions.ledger.models import Account, Category, Customer, Label, Split, Tagging, Transaction
-from transactions.ledger.shortcuts import shortcuts
+from transactions.ledger.models.customers import CustomerQuerySet
+from transactions.ledger.shortcuts import BY_NAME, shortcuts
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
 
 Rows = QuerySet[Transaction]
@@ -25,10 +25,8 @@ class CustomerFilter(filters.FilterSet):
         model = Customer
         fields = ["q", "industry", "state", "assignee", "sample"]
 
-    def search(self, customers: QuerySet[Customer], _: str, text: str) -> QuerySet[Customer]:
-        return customers.filter(
-            Q(name__icontains=text) | Q(trading_name__icontains=text) | Q(abn=text.replace(" ", ""))
-        )
+    def search(self, customers: CustomerQuerySet, _: str, text: str) -> CustomerQuerySet:
+        return customers.named(text)
 
 
 class AccountFilter(filters.FilterSet):
@@ -45,8 +43,8 @@ def category_choices() -> list[tuple[str, str]]:
 
 class TransactionFilter(filters.FilterSet):
     q = filters.CharFilter(label="Search", method="search", max_length=300)
-    customer_name = filters.CharFilter(label="Customer", method="of_customers_named")
-    category = filters.ChoiceFilter(label="Category", choices=category_choices, method="in_category")
+    customer_name = filters.CharFilter(label="Customer", method="referring_to")
+    category = filters.ChoiceFilter(label="Category", choices=category_choices, method="referring_to")
     status = filters.ChoiceFilter(
         label="Set by",
         method="with_status",
@@ -72,10 +70,10 @@ class TransactionFilter(filters.FilterSet):
     )
     confidence_max = filters.NumberFilter("confidence", "lte", label="Confidence up to", min_value=0, max_value=1)
     predicted = filters.ChoiceFilter(label="The model said", choices=category_choices)
-    role = filters.ChoiceFilter(label="Cash-flow role", choices=Category.Role.choices, method="in_role")
-    counterparty_name = filters.CharFilter("counterparty__name", "icontains", label="Counterparty")
-    bank = filters.CharFilter("account__bank", "iexact", label="Bank")
-    industry = filters.CharFilter("customer__industry", "iexact", label="Industry")
+    role = filters.ChoiceFilter(label="Cash-flow role", choices=Category.Role.choices, method="referring_to")
+    counterparty_name = filters.CharFilter(label="Counterparty", method="referring_to")
+    bank = filters.CharFilter(label="Bank", method="referring_to")
+    industry = filters.CharFilter(label="Industry", method="referring_to")
     suburb = filters.CharFilter(lookup_expr="iexact", label="Suburb")
     state = filters.CharFilter(lookup_expr="iexact", label="State")
     country = filters.CharFilter(lookup_expr="iexact", label="Country")
@@ -113,17 +111,12 @@ class TransactionFilter(filters.FilterSet):
         """A reference is part of its description, which is indexed."""
         return self.search(rows, name, text).filter(reference__icontains=text)
 
-    def in_category(self, rows: Rows, _: str, code: str) -> Rows:
-        return self.in_categories(rows, [code])
+    def referring_to(self, rows: Rows, name: str, text: str) -> Rows:
+        field, named = BY_NAME[name]
+        return self.meeting(rows, Q(**{f"{field}__in": named(text)}))
 
-    def in_role(self, rows: Rows, _: str, role: str) -> Rows:
-        return self.in_categories(rows, Category.objects.filter(role=role))
-
-    def in_categories(self, rows: Rows, categories: Iterable[str | Category]) -> Rows:
-        return rows.filter(category__in=categories)
-
-    def of_customers_named(self, rows: Rows, _: str, text: str) -> Rows:
-        return rows.filter(customer__in=CustomerFilter({"q": text}).qs)
+    def meeting(self, rows: Rows, condition: Q) -> Rows:
+        return rows.filter(condition)
 
     def with_status(self, rows: Any, _: str, status: str) -> Any:
         if status == "pending":
@@ -154,5 +147,6 @@ class PagedTransactionFilter(TransactionFilter):
     def search(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(search.containing(text, one_page=True))
 
-    def in_categories(self, rows: Rows, categories: Iterable[str | Category]) -> Rows:
-        return rows.filter(paging.unindexed(Q(category__in=categories)))
+    def meeting(self, rows: Rows, condition: Q) -> Rows:
+        """A few rows are already reached through `shortcuts`, and many would all be fetched and sorted."""
+        return rows.filter(paging.unindexed(condition))

@@ -23,17 +23,15 @@ def many() -> int:
     return math.isqrt(PAGE_ROWS * rows_at_most()) + 1
 
 
-def if_few(condition: Q, *, index: str | Func, first_many: Q | None = None) -> Q:
+def if_few(condition: Q, *, index: str | None, first_many: Q | None = None) -> Q:
     """`condition`, put so that the database starts from the rows that meet it. If they are many, no condition.
 
-    `index` is what the index that finds them holds. `first_many` is a quicker way to as many as need counting.
+    `index` is the field whose index finds them, where the database might overlook it. `first_many` is a quicker way to
+    as many as need counting.
     """
     enough = many()
-    counted = (
-        Transaction.objects.filter(first_many or condition)
-        .order_by(index)
-        .values(index if isinstance(index, str) else "pk")
-    )
+    counted = Transaction.objects.filter(first_many or condition).values(index or "pk")
+    counted = counted.order_by(index) if index else counted
     if counted[:enough].count() == enough:
         return Q()
     return among("pk", Transaction.objects.filter(condition).values("pk"))

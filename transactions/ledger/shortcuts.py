@@ -1,9 +1,9 @@
 """Leading the database to the index of any chosen filter that few transactions meet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from django.db.models import Q, Value
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 
@@ -12,6 +12,15 @@ from transactions.ledger.models import Account, Category, Counterparty, Customer
 from transactions.ledger.models.transactions import INDEXED_FACTS
 
 NARROW_ALREADY = ("customer", "account", "ids")
+# Filters that name things which a row refers to: the row's field, and the things.
+BY_NAME: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
+    "customer_name": ("customer", lambda text: Customer.objects.named(text)),
+    "industry": ("customer", lambda text: Customer.objects.filter(industry__iexact=text)),
+    "bank": ("account", lambda text: Account.objects.filter(bank__iexact=text)),
+    "counterparty_name": ("counterparty", lambda text: Counterparty.objects.filter(name__icontains=text)),
+    "category": ("category", lambda code: Category.objects.filter(code=code)),
+    "role": ("category", lambda role: Category.objects.filter(role=role)),
+}
 
 
 def shortcuts(chosen: dict[str, Any]) -> list[Q]:
@@ -21,7 +30,7 @@ def shortcuts(chosen: dict[str, Any]) -> list[Q]:
     return [paging.if_few(condition, index=index) for index, condition in _indexed(chosen)]
 
 
-def _indexed(chosen: dict[str, Any]) -> Iterator[tuple[str | Lower, Q]]:
+def _indexed(chosen: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
     """For each chosen filter that an index can serve, the index's field and the rows that it leads to."""
     set_by = (chosen.get("status"), chosen.get("source"))
     if Transaction.Source.PERSON in set_by:
@@ -30,17 +39,12 @@ def _indexed(chosen: dict[str, Any]) -> Iterator[tuple[str | Lower, Q]]:
         yield "rule_id", Q(rule_id__isnull=False)
     if "accepted" in set_by:
         yield "auto_accepted", Q(auto_accepted=True)
-    if chosen.get("category"):
-        yield "category", Q(category=chosen["category"])
+    if chosen.get("unfamiliar"):
+        yield "unfamiliar", Q(unfamiliar=True)
     if in_range := amounts.roughly_between(chosen.get("amount_min"), chosen.get("amount_max")):
         yield "rough_amount", in_range
     for name in filter(chosen.get, INDEXED_FACTS):
-        yield Lower(name), Q(Exact(Lower(name), Lower(Value(chosen[name])))) & ~Q(**{name: ""})
-    for name, index, named, lookup in (
-        ("industry", "customer", Customer.objects, "industry__iexact"),
-        ("bank", "account", Account.objects, "bank__iexact"),
-        ("counterparty_name", "counterparty", Counterparty.objects, "name__icontains"),
-        ("role", "category", Category.objects, "role"),
-    ):
-        if chosen.get(name):
-            yield index, paging.among(index, named.filter(**{lookup: chosen[name]}).values("pk"))
+        yield None, Q(Exact(Lower(name), Lower(Value(chosen[name])))) & ~Q(**{name: ""})
+    for name in filter(chosen.get, BY_NAME):
+        field, named = BY_NAME[name]
+        yield field, paging.among(field, named(chosen[name]).values("pk"))

@@ -6,10 +6,8 @@ from django.utils.html import format_html
 from transactions.access.roles import Can
 from transactions.ledger.models import Customer, Split, Transaction
 from transactions.ledger.progress import progress_of
-from transactions.web.tables import NUMBER, DateColumn, MoneyColumn, NumberColumn
+from transactions.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
 from transactions.web.templatetags.web import badge, percent
-
-ON_WIDE_SCREENS = {"cell": {"class": "clipped d-none d-md-table-cell"}}
 
 
 def marked_if_sample(customer: Customer) -> str:

@@ -807,4 +807,10 @@ class Migration(migrations.Migration):
                 name="transaction_abn",
             ),
         ),
+        migrations.AddIndex(
+            model_name="transaction",
+            index=models.Index(
+                condition=models.Q(("unfamiliar", True)), fields=["unfamiliar"], name="transaction_unfamiliar"
+            ),
+        ),
     ]

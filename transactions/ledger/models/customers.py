@@ -16,6 +16,11 @@ def validate_abn(number: str) -> None:
 
 
 class CustomerQuerySet(models.QuerySet["Customer"]):
+    def named(self, text: str) -> Self:
+        """Those with `text` in a name, or as their ABN."""
+        named = models.Q(name__icontains=text) | models.Q(trading_name__icontains=text)
+        return self.filter(named | models.Q(abn=text.replace(" ", "")))
+
     def visible_to(self, user: User) -> Self:
         return self.filter(of_visible_customers(user, "pk"))
 

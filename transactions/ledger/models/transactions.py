@@ -134,6 +134,7 @@ class Transaction(models.Model):
             ),
             models.Index(fields=["rule_id"], condition=models.Q(rule_id__isnull=False), name="transaction_ruled"),
             models.Index(fields=["auto_accepted"], condition=models.Q(auto_accepted=True), name="transaction_accepted"),
+            models.Index(fields=["unfamiliar"], condition=models.Q(unfamiliar=True), name="transaction_unfamiliar"),
             *(
                 models.Index(Lower(name), condition=~models.Q(**{name: ""}), name=f"transaction_{name}")
                 for name in INDEXED_FACTS
