@@ -41,9 +41,10 @@ def live_through(rng: Random, business: Business, period: Period) -> tuple[list[
     yearly_costs = []
     for lender in _distinct_lenders(rng, rng.randint(*outlook.short_loans)):
         every = rng.choice(("day", "week", "week", "fortnight"))
-        loan = _short_loan(rng, business, period, lender=lender, every=every)
-        entries += loan
-        yearly_costs.append(abs(loan[-1].amount) * INSTALMENTS_A_YEAR[every])
+        advance, *repayments = _short_loan(rng, business, period, lender=lender, every=every)
+        entries += [advance, *repayments]
+        if repayments:
+            yearly_costs.append(-repayments[0].amount * INSTALMENTS_A_YEAR[every])
     if rng.random() < 0.35:
         instalment = round(business.monthly_revenue * rng.uniform(0.01, 0.025))
         entries += _series(rng, business, period, "repayment", "month", instalment, naming.brand(rng, "lender.asset"))

@@ -27,6 +27,11 @@ def test_a_seed_gives_the_same_rows_however_many_customers_follow(simulation):
     assert not fewer.equals(simulate(customers=2, seed=5, end=END, scenarios=list(Scenario)).rows)
 
 
+def test_a_loan_with_no_instalment_yet_is_not_costed_at_its_advance():
+    (business,) = simulate(customers=1, months=1, seed=14, end=END, scenarios=["stacked"]).businesses
+    assert business.figures.yearly_debt_cost < 5 * business.monthly_revenue
+
+
 def test_balances_tie_and_rows_lie_in_the_period_in_order(simulation):
     rows = simulation.rows
     assert rows.select((pl.col("balance").diff().over("account") == pl.col("amount")).all()).item()
