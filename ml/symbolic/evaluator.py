@@ -6,6 +6,7 @@ expect. 0/0 and the root or logarithm of a negative number are missing, and a co
 
 from collections.abc import Callable
 from functools import cache, lru_cache, reduce
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,12 @@ Flags = NDArray[np.bool_]
 
 # Wide enough for the rounding in 0.1 + 0.2, and narrow enough to tell a billion dollars from a cent more.
 ROUNDING = 1e-13
+
+
+def _equal(left: Floats, right: Floats) -> Flags:
+    equal: Flags = (np.abs(left - right) / np.maximum(np.abs(right), 1) <= ROUNDING) | (left == right)
+    return equal
+
 
 OPERATORS: dict[str, np.ufunc] = {
     "+": np.add,
@@ -37,9 +44,14 @@ TESTS: dict[str, Callable[[Floats, Floats], Flags]] = {
     ">=": np.greater_equal,
     "<": np.less,
     "<=": np.less_equal,
-    "=": lambda left, right: np.abs(left - right) / np.maximum(np.abs(right), 1) <= ROUNDING,
-    "!=": lambda left, right: np.abs(left - right) > ROUNDING * np.maximum(np.abs(right), 1),
+    "=": _equal,
+    "!=": lambda left, right: ~(_equal(left, right) | np.isnan(left) | np.isnan(right)),
 }
+
+
+def plain(text: str) -> str:
+    """A value as `as_text` would leave it."""
+    return normalize("NFC", text.strip().lower())
 
 
 def as_text(column: pl.Series) -> pl.Series:

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from ml.errors import InputError
+from ml.symbolic.evaluator import plain
 from ml.symbolic.tree import COMPARISONS, CONDITIONS, FUNCTIONS, JOINS, Node, apply, columns_of, constant, feature
 from ml.symbolic.wording import KEYWORDS, PRECEDENCE
 
@@ -111,7 +112,7 @@ class _Reader:
             return Node(f"{op} missing", name=name)
         if name not in self.texts:
             raise InputError(f"{name} is a number, so compare it with =, > or <.")
-        return Node(op, name=name, text=self.expect("text", "text in quotes").text.strip().lower())
+        return Node(op, name=name, text=plain(self.expect("text", "text in quotes").text))
 
 
 def _combine(sign: Token, *operands: Node) -> Node:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from ml.errors import InputError
-from ml.symbolic.evaluator import as_text
+from ml.symbolic.evaluator import as_text, plain
 
 YES = ("1", "1.0", "true", "t", "yes", "y", "fraud", "fraudulent")
 NO = ("0", "0.0", "-1", "false", "f", "no", "n", "not fraud", "genuine", "legit", "legitimate", "normal")
@@ -25,7 +25,7 @@ def verdicts(table: pl.DataFrame, column: str, *, positive: str | None = None) -
     """Whether each row is fraud, or null where the cell is blank. `positive` names the one value that means fraud."""
     text = as_text(table[column])
     if positive is not None:
-        return text == positive.strip().lower()
+        return text == plain(positive)
     unclear = text.is_not_null() & ~text.is_in(YES + NO)
     if unclear.any():
         line, value = table["line"].filter(unclear)[0], table[column].filter(unclear)[0]

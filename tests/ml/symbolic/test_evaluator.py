@@ -29,6 +29,7 @@ def read(text):
         ("log(a) < 0", [1]),
         ("exp(a) > 1e300", [4]),
         ("a != 0", [0, 2, 4]),
+        ("a != 1 / b", [0, 1, 2, 4]),
         ("a is missing", [3]),
         ('kind is "Atm"', [0, 4]),
         ('kind is not "atm"', [1, 2, 3]),
@@ -39,6 +40,10 @@ def read(text):
 )
 def test_overflow_zero_and_missing_values_have_defined_results(text, rows):
     assert np.flatnonzero(Evaluator(TABLE).flags(Rule(read(text)))).tolist() == rows
+
+
+def test_an_accent_matches_however_it_is_composed():
+    assert Evaluator(pl.DataFrame({"kind": ["Caf\u00e9"]})).truth(read('kind is "cafe\u0301"')).tolist() == [True]
 
 
 def test_equality_tells_a_billion_dollars_from_a_cent_more():
