@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -33,5 +33,5 @@ def usual_currency() -> str:
     return code
 
 
-def usual_date_order() -> str:
-    return str(variable("CASEMANAGER_DATE_ORDER", "dmy", one_of("dmy", "mdy")))
+def usual_date_order() -> Literal["dmy", "mdy"]:
+    return "mdy" if variable("CASEMANAGER_DATE_ORDER", "dmy", one_of("dmy", "mdy")) == "mdy" else "dmy"

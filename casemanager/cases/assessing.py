@@ -22,6 +22,7 @@ from transactions.learning.models import ModelVersion
 from transactions.learning.versions import read_version
 from transactions.ledger import bulk
 from transactions.ledger.models import Category, Coverage, Split, Transaction
+from transactions.ledger.models.transactions import TransactionQuerySet
 
 
 def live_scorecard(*, sample: bool) -> ModelVersion | None:
@@ -61,7 +62,7 @@ def loan_of(terms: Case | Decision) -> Loan | None:
     return Loan(terms.amount, terms.term_months, float(terms.rate)) if terms.amount else None
 
 
-def rows_of(case: Case) -> QuerySet[Transaction]:
+def rows_of(case: Case) -> TransactionQuerySet:
     rows = Transaction.objects.ready().filter(_in_period(case, "date", "date"), customer=case.customer_id)
     return rows.exclude(account__in=case.accounts_left_out.all())
 

@@ -67,7 +67,7 @@ def _steady_growth(business: Business, simulation: Simulation) -> float:
     months = _revenue(business, simulation).sort("date").group_by_dynamic("date", every="1mo")
     whole = months.agg(pl.col("amount").sum()).select("amount", pl.col("date").dt.days_in_month())[1:-1]
     trend, volatility = trend_and_volatility(*whole.to_numpy().astype(float).T)
-    return float(min(trend, 0.2) - volatility)
+    return min(float(trend), 0.2) - float(volatility)
 
 
 def _invoices(rows: pl.DataFrame) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import floor, isnan
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import polars as pl
@@ -166,10 +167,12 @@ def _unverified_revenue(analysis: Analysis, verdict: Recommendation, verified: V
     best_first = list(Recommendation)
     if verified is None or best_first.index(verified.recommendation) <= best_first.index(verdict):
         return []
-    ids, total = analysis.rows.filter(TO_VERIFY)["id"].to_list(), int(analysis.value("revenue_to_verify") or 0)
+    total = int(analysis.value("revenue_to_verify") or 0)
     amount = f"{analysis.currency} {round(total / 100):,}".strip()
     reason = f"Revenue of {amount} needs verifying: without it, the numbers say to {verified.recommendation}."
-    return [Hold(f"{REVENUE_HOLD}{max(ids)}", reason)]
+    # A correction can bring an old row into revenue, so clearing the hold vouches for exactly these rows.
+    rows = crc32(str(sorted(analysis.rows.filter(TO_VERIFY)["id"])).encode())
+    return [Hold(f"{REVENUE_HOLD}{rows}", reason)]
 
 
 def _missing_accounts(analysis: Analysis, policy: Policy) -> list[Hold]:

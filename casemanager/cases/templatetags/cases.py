@@ -106,7 +106,7 @@ def behind_hold(case: Case, hold: Hold) -> str:
         case "advance":
             return Transaction(pk=int(target)).get_absolute_url()
         case "break":
-            return Statement.objects.get(coverages=target).get_absolute_url()
+            return Statement.objects.get(coverages=int(target)).get_absolute_url()
         case "edited" | "unready":
             return Statement(pk=int(target)).get_absolute_url()
         case "alerts":

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 from ml.cashflow.analysis import analyse
@@ -61,6 +62,9 @@ def test_an_approval_that_hangs_on_such_revenue_is_held_and_never_safe_until_cle
     assert not workings.certainty.safe_to_stop
     cleared = replace(workings, cleared=(hold.key,))
     assert (cleared.assessment.recommendation, cleared.certainty.safe_to_stop) == ("approve", True)
+    older = cleared.books.rows.with_columns(amount=pl.when(pl.col("id") == 110).then(9000_00).otherwise("amount"))
+    older = older.with_columns(tag=pl.when(pl.col("id") == 110).then(pl.lit("owner")).otherwise("tag"))
+    assert replace(cleared, books=replace(cleared.books, rows=older)).assessment.hangs_on_revenue
 
 
 def test_revenue_that_the_approval_does_not_need_is_listed_but_holds_nothing():
