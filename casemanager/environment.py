@@ -11,7 +11,7 @@ from ml.errors import InputError
 ABOVE_ZERO = click.IntRange(min=1)
 
 
-def variable(name: str, default: Any = "", kind: click.ParamType = click.STRING) -> Any:
+def variable(name: str, default: Any = "", kind: "click.ParamType[Any]" = click.STRING) -> Any:
     """A blank one counts as not set. With a `default` of None it must be set."""
     if not (given := os.environ.get(name, "").strip()):
         if default is None:
@@ -23,7 +23,7 @@ def variable(name: str, default: Any = "", kind: click.ParamType = click.STRING)
         raise InputError(f"{name}: {error.message}") from None
 
 
-def one_of(*choices: str) -> click.ParamType:
+def one_of(*choices: str) -> "click.ParamType[Any]":
     return click.Choice(choices, case_sensitive=False)
 
 

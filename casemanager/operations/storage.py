@@ -25,7 +25,7 @@ class DurableStorage(NotesWhatItSaves, FileSystemStorage):
 
     def _save(self, name: str, content: IO[Any]) -> str:
         try:
-            name = str(super()._save(name, content))  # type: ignore[misc]
+            name = str(super()._save(name, content))
         except OSError:
             self.delete(name)
             raise

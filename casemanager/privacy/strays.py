@@ -4,7 +4,7 @@ An empty note is saved before each file, and only noted files are ever deleted. 
 simpler, but would empty it if the install were once started on the wrong database.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import timedelta
 from typing import IO, Any
@@ -14,7 +14,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, default_storage
-from django.db.models import FileField
+from django.db.models import FileField, Model
 from django.utils import timezone
 
 from casemanager.data_folder import clear_temporary_files
@@ -34,28 +34,36 @@ class NotesWhatItSaves(Storage):
 def delete_strays(*, atomic: Atomic, is_unwanted: Callable[[str], bool] = lambda _: False) -> None:
     """A recent one may yet be committed, so it goes only if it `is_unwanted`."""
     clear_temporary_files(settings.DATA_DIR)
-    for name in _noted_files():
-        if _has_row(name):
+    noted = _noted_files()
+    committed = stored_files(apps.get_models()) if noted else set()
+    for name in noted:
+        if name in committed:
             default_storage.delete(_note_of(name))
         elif _is_old(_note_of(name)) or is_unwanted(name):
             with atomic():  # This waits for a restore, whose rows do not show until it has put every file back.
-                if not _has_row(name):
+                if not stored_files(apps.get_models(), exact=name):
                     default_storage.delete(name)
             default_storage.delete(_note_of(name))
 
 
-def _noted_files() -> Iterator[str]:
-    with suppress(FileNotFoundError):
-        yield from map(unquote, default_storage.listdir(_notes())[1])
-
-
-def _has_row(name: str) -> bool:
-    return any(
-        table._base_manager.filter(**{field.name: name}).exists()
-        for table in apps.get_models()
+def stored_files(tables: Iterable[type[Model]], *, exact: str | None = None) -> set[str]:
+    """The files that rows of `tables` name, or of those only the `exact` one."""
+    return {
+        name
+        for table in tables
         for field in table._meta.concrete_fields
         if isinstance(field, FileField)
-    )
+        for name in table._base_manager.filter(**{field.name: exact} if exact else {}).values_list(
+            field.name, flat=True
+        )
+        if name
+    }
+
+
+def _noted_files() -> list[str]:
+    with suppress(FileNotFoundError):
+        return [unquote(note) for note in default_storage.listdir(_notes())[1]]
+    return []
 
 
 def _is_old(name: str) -> bool:

@@ -15,7 +15,8 @@ from django.db.migrations.loader import MigrationLoader
 
 from casemanager.operations import database
 from casemanager.operations.backups import FORMAT, MANIFEST
-from casemanager.operations.backups.tables import read_table, stored_files, tables_at
+from casemanager.operations.backups.tables import read_table, tables_at
+from casemanager.privacy.strays import stored_files
 from ml.errors import InputError
 from transactions.access.encryption import decrypt
 from transactions.enrichment.models import ServiceKey

@@ -27,17 +27,6 @@ def tables_at(migrations: Iterable[Migration], loader: MigrationLoader) -> list[
     return [table for table in stored if table._meta.label_lower not in LEFT_OUT]
 
 
-def stored_files(tables: list[Table]) -> set[str]:
-    return {
-        name
-        for table in tables
-        for field in table._meta.concrete_fields
-        if isinstance(field, models.FileField)
-        for name in table._base_manager.values_list(field.name, flat=True)
-        if name
-    }
-
-
 def write_table(archive: ZipFile, table: Table) -> int:
     """Returns the number of rows."""
     return _write_frames(archive, table) if _is_plain(table) else _write_rows(archive, table)

@@ -17,8 +17,9 @@ from django.utils import timezone
 
 from casemanager.operations import database
 from casemanager.operations.backups import FORMAT, MANIFEST
-from casemanager.operations.backups.tables import stored_files, tables_at, write_table
+from casemanager.operations.backups.tables import tables_at, write_table
 from casemanager.operations.storage import sync
+from casemanager.privacy.strays import stored_files
 from ml.errors import InputError
 
 
