@@ -13,8 +13,8 @@ from transactions.web.templatetags.web import money
 
 Kind = Action.Kind
 # What `describe` reads of a list of actions. A note on many rows is never a question.
-QUESTIONS = [
-    Prefetch(path, Note.objects.filter(asked_of__isnull=False).select_related("asked_of"))
+SINGLE_NOTES = [
+    Prefetch(path, Note.objects.filter(action__rows=1).select_related("asked_of"))
     for path in ("notes", "undoes__notes")
 ]
 SET_BY = {"model": "the model's guess", "rule": "set by a rule", "person": "set by a person"}

@@ -11,7 +11,9 @@ def subject_url(record: Action) -> str | None:
     """The rule that an action made or changed, or else the rows that it touched."""
     if hasattr(record, "rule"):
         return reverse("review:rule", args=[record.rule.version_of_id or record.rule.pk])
-    query = {"action": record.undoes_id or record.pk} | ({"customer": record.customer_id} if record.customer_id else {})
+    if (done := record.undoes or record).kind == Action.Kind.NOTE:
+        return next((reverse("ledger:transaction", args=[note.transaction_id]) for note in done.notes.all()), None)
+    query = {"action": done.pk} | ({"customer": record.customer_id} if record.customer_id else {})
     return reverse("ledger:transactions", query=query) if record.rows else None
 
 

@@ -53,8 +53,8 @@ def find_conflicts(found: Comparison, periods: pl.DataFrame, covered: pl.DataFra
     return Conflicts(lacking, extra.unique("row", keep="first").sort("row"))
 
 
-def describe_conflicts(conflicts: Conflicts) -> list[dict[str, Any]]:
-    """One hold for each account in conflict, as `Statement.holds` keeps it."""
+def describe_conflicts(conflicts: Conflicts, *, marked: pl.Series) -> list[dict[str, Any]]:
+    """One hold for each account in conflict, as `Statement.holds` keeps it. The `marked` ids have fraud labels."""
     holds = []
     for account in sorted({*conflicts.lacking["account_id"], *conflicts.extra["account_id"]}):
         lacking, extra = (rows.filter(account_id=account).sort("date", maintain_order=True) for rows in conflicts)
@@ -64,6 +64,7 @@ def describe_conflicts(conflicts: Conflicts) -> list[dict[str, Any]]:
                 "lacking": len(lacking),
                 "extra": len(extra),
                 "reviewed": lacking["label_id"].count(),
+                "marked": lacking["id"].is_in(marked.implode()).sum(),
                 "lacking_rows": _shown(lacking, "id"),
                 "extra_rows": _shown(extra, "line"),
             }

@@ -73,7 +73,9 @@ def _settle_conflicts(part: Part, found: dedupe.Comparison, stored: pl.DataFrame
         part.replaces = clashes.lacking["id"].to_list()
     else:
         unconfirmed = found.new.filter(~pl.col("account_id").is_in(part.statement.options.get("rightly_placed", [])))
-        part.holds = conflicts.find_wrong_accounts(unconfirmed, stored) or conflicts.describe_conflicts(clashes)
+        marked = bulk.load(Transaction.objects.filter(account__in=part.account_ids, fraud_marks__isnull=False), "id")
+        misplaced = conflicts.find_wrong_accounts(unconfirmed, stored)
+        part.holds = misplaced or conflicts.describe_conflicts(clashes, marked=marked["id"])
     return nothing
 
 

@@ -41,8 +41,7 @@ def loss_from_undoing(statement: Statement, *, by: User | None) -> Loss:
     lost = Count("pk", distinct=True, filter=Q(statement=statement) & ~Q(pk__in=held_elsewhere))
     reviewed = Transaction.objects.reviewed().filter(customer__in=statement.coverages.values("account__customer"))
     marked = Transaction.objects.filter(fraud_marks__isnull=False).aggregate(count=lost)["count"]
-    if marked and by and not by.has_perm(Can.VIEW_ALL):
-        raise InputError("An analyst has recorded findings on this statement's rows, so only an analyst can undo it.")
+    guard_fraud_labels(marked, by=by)
     returning = disputes.successors(statement).filter(pl.col("winner_id").is_null())
     kept = held_elsewhere.distinct().count()
     return Loss(
@@ -53,6 +52,12 @@ def loss_from_undoing(statement: Statement, *, by: User | None) -> Loss:
         # Several statements may have held one replaced row, and each has it set aside at the same place.
         restored=returning.select(*DAY, pl.when("was_stored").then("place").otherwise("id")).n_unique(),
     )
+
+
+def guard_fraud_labels(marked: int, *, by: User | None) -> None:
+    """Whoever cannot see fraud labels is neither told of them, nor allowed to delete them with their rows."""
+    if marked and by and not by.has_perm(Can.VIEW_ALL):
+        raise InputError("An analyst has recorded findings on these rows, so only an analyst can remove them.")
 
 
 @transaction.atomic

@@ -16,6 +16,7 @@ from transactions.ledger.models import Account, Customer, Statement
 from transactions.statements import layouts, owners, tasks
 from transactions.statements.conflicts import Keep
 from transactions.statements.splitting import QuestionsOpenError, open_questions
+from transactions.statements.undoing import guard_fraud_labels
 from transactions.web.errors import ConflictError
 
 # A file up to this size is read at once, so that the sender hears of a fault before anything is stored.
@@ -101,6 +102,8 @@ def confirm(
 def release(statement: Statement, *, by: User | None, keep: Keep | None = None, account: Account | None = None) -> None:
     """Import a held statement: keeping the stored rows, the file's or both, or else putting it on another account."""
     statement = _locked(statement, Statement.Status.HELD)
+    if keep == "file":
+        guard_fraud_labels(sum(hold.get("marked", 0) for hold in statement.holds), by=by)
     misplaced = [hold["account"] for hold in statement.holds if "other_account" in hold]
     if account:
         held = _held_account(statement, moving_to=account)

@@ -87,3 +87,11 @@ def test_a_saved_view_is_its_owners_alone(customer, bookkeeper, analyst, client_
     assert saved.url == "/transactions/?q=shed"
     assert "Shed" in client_of(bookkeeper).get("/transactions/toolbar/").text
     assert "Shed" not in client_of(analyst).get("/transactions/toolbar/").text
+
+
+def test_history_leads_to_a_question_and_to_labelled_rows(payments, bookkeeper, analyst, client_of):
+    ask(payments[0], "Whose is this?", of=analyst, by=bookkeeper)
+    action = correct(among(payments[1]), category("RENT"), by=bookkeeper).action
+    page = client_of(bookkeeper).get("/review/history/").text
+    assert f'href="{payments[0].get_absolute_url()}">Asked {analyst} about a row.' in page
+    assert f'href="/transactions/?action={action.pk}&amp;customer=' in page

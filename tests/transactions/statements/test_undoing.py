@@ -6,7 +6,7 @@ from tests.factories import import_rows, run_jobs, statement_file
 from transactions.alerts.models import Mark
 from transactions.ledger.labelling import label
 from transactions.ledger.models import Account, Category, Statement, Transaction
-from transactions.statements import undoing
+from transactions.statements import undoing, uploading
 from transactions.statements.ingesting import ingest
 
 ROWS = [(f"2026-03-0{day}", f"-{day}.00", f"SHOP {chr(64 + day)}") for day in range(1, 7)]
@@ -93,3 +93,11 @@ def test_a_restored_first_day_does_not_shut_out_the_rest_of_that_day(customer):
     undoing.undo_import(altered.statement, by=None)
     run_jobs()
     assert amounts() == [1, 2, 7, 3, 4, 5, 6]
+
+
+def test_a_bookkeeper_cannot_replace_a_row_that_has_a_fraud_label(customer, bookkeeper):
+    Mark.objects.create(transaction=import_rows(customer, ROWS)[2], verdict="fraud", source="person")
+    with pytest.raises(InputError, match="held"):
+        sent(customer, 30)
+    with pytest.raises(InputError, match="only an analyst"):
+        uploading.release(Statement.objects.latest("pk"), by=bookkeeper, keep="file")

@@ -12,7 +12,7 @@ from transactions.ledger.models import Action
 from transactions.review import undoing
 from transactions.review.correcting import Done
 from transactions.review.filters import ActionFilter, NoteFilter
-from transactions.review.history import QUESTIONS, describe
+from transactions.review.history import SINGLE_NOTES, describe
 from transactions.review.models import Note
 from transactions.web.api import VisibleViewSet
 
@@ -47,7 +47,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
 class ActionViewSet(VisibleViewSet[Action]):
     requires = Requires(read=Can.USE)
     queryset = Action.objects.select_related("by", "category", "undone_by", "undoes__category").prefetch_related(
-        *QUESTIONS
+        *SINGLE_NOTES
     )
     serializer_class = ActionSerializer
     filterset_class = ActionFilter

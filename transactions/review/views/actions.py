@@ -13,7 +13,7 @@ from transactions.jobs.models import Job
 from transactions.ledger.models import Action
 from transactions.review import undoing
 from transactions.review.filters import ActionFilter
-from transactions.review.history import QUESTIONS
+from transactions.review.history import SINGLE_NOTES
 from transactions.review.tables import ActionTable
 from transactions.web.lists import list_page
 
@@ -22,7 +22,7 @@ from transactions.web.lists import list_page
 def action_list(request: UserRequest) -> HttpResponseBase:
     related = ("by", "customer", "category", "undone_by", "undoes__category", "rule")
     actions = Action.objects.visible_to(request.user).select_related(*related)
-    filters = ActionFilter(request.GET, actions.prefetch_related(*QUESTIONS))
+    filters = ActionFilter(request.GET, actions.prefetch_related(*SINGLE_NOTES))
     return list_page(request, "review/list.html", filters=filters, table=ActionTable, context={"title": "History"})
 
 
