@@ -30,7 +30,8 @@ from transactions.formats.tabular.table import Table, is_transaction
 from transactions.formats.tabular.titles import account_in, balance_in, currency_named_in
 from transactions.formats.text import fold
 
-_FOOTER_LINES = 10
+# Each line that may be a total costs a pass over the table, so only so many are tried.
+_FOOTER_LINES = 20
 
 
 @dataclass
@@ -195,7 +196,7 @@ class Sifter:
             return self._wordy_reason(at, texts, row)
         if self.in_footer and not is_transaction(texts):
             return "total"
-        if mentions_total(date_text) or (not date_text and self._is_total(texts, row, after_rows)):
+        if mentions_total(date_text) or (not date_text and self._is_total(at, texts, row)):
             return "total"
         if date_text:
             raise unreadable_date(date_text, self.cells.dates.order, line)
@@ -214,10 +215,11 @@ class Sifter:
             return "continues the description above"
         return "total" if any(map(mentions_total, texts)) else "note"
 
-    def _is_total(self, texts: list[str], row: dict[str, Any], after_rows: bool) -> bool:
+    def _is_total(self, at: int, texts: list[str], row: dict[str, Any]) -> bool:
+        after_rows = at > self.last_dated
         if any(fold(text) in ("total", "totals") or (after_rows and mentions_total(text)) for text in texts):
             return True
-        return after_rows and self._sums_up(row, self.last_dated + 1)
+        return 0 < at - self.last_dated <= _FOOTER_LINES and self._sums_up(row, self.last_dated + 1)
 
     def _continues(self, at: int, text: str) -> bool:
         parent = self.previous[1] if self.previous[0] == at - 1 else at - 1
