@@ -90,7 +90,7 @@ class TransactionFilter(filters.FilterSet):
     counterparty = IdFilter()
     model_version = IdFilter("model_version_id")
     rule = IdFilter("rule_id")
-    action = IdFilter("pk", method="touched_by")
+    action = IdFilter("id", method="touched_by")
     ids = IdListFilter("pk")
     source = filters.ChoiceFilter(choices=Transaction.Source.choices, widget=forms.HiddenInput)
 
