@@ -22,7 +22,8 @@ from transactions.statements.samples import import_business
 FORGED_BY = 3000_00
 SMALLEST_LOAN = 1000_00
 # What a business's year looks like depends on the date of the install, so a few are simulated to choose from.
-CANDIDATES = 10
+CANDIDATES = 16
+HEALTHY_GROWTH = 0.15
 
 
 def add_loan_book() -> None:
@@ -67,7 +68,7 @@ def _steady_growth(business: Business, simulation: Simulation) -> float:
     months = _revenue(business, simulation).sort("date").group_by_dynamic("date", every="1mo")
     whole = months.agg(pl.col("amount").sum()).select("amount", pl.col("date").dt.days_in_month())[1:-1]
     trend, volatility = trend_and_volatility(*whole.to_numpy().astype(float).T)
-    return min(float(trend), 0.2) - float(volatility)
+    return -abs(float(trend) - HEALTHY_GROWTH) - float(volatility)
 
 
 def _invoices(rows: pl.DataFrame) -> pl.DataFrame:

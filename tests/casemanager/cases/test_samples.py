@@ -13,7 +13,7 @@ def test_the_samples_are_upheld_appealed_stacked_tampered_and_healthy(installed,
     options = {"scenarios": ["stacked"], "bank": "CommBank", "seed": 2718, "is_sample": True}
     open_cases(import_simulated(1, months=7, end=timezone.localdate(), **options))
     upheld, appealed, stacked, tampered, healthy = Case.objects.order_by("pk")
-    assert (healthy.cover > 2, healthy.features["trend"] > -0.1) == (True, True)
+    assert (healthy.recommendation, healthy.features["trend"] > -0.1) == ("approve", True)
     assert "stacking" in [flag.key for flag in work_out(stacked).analysis.flags]
     assert "do not tie" in work_out(tampered).assessment.reasons[0]
     assert appealed.status == "appealed"
