@@ -11,6 +11,7 @@ from django.db import connection
 from django.db.models import BooleanField, Exists, F, Func, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
+from transactions.ledger import bulk
 from transactions.ledger.models import Transaction
 from transactions.ledger.sizes import rows_at_most
 from transactions.web.lists import PAGE_ROWS
@@ -30,11 +31,12 @@ def if_few(condition: Q, *, index: str | None, first_many: Q | None = None) -> Q
     as many as need counting.
     """
     enough = many()
-    counted = Transaction.objects.filter(first_many or condition).values(index or "pk")
-    counted = counted.order_by(index) if index else counted
-    if counted[:enough].count() == enough:
+    ordered = Transaction.objects.order_by(*filter(None, [index]))
+    if ordered.filter(first_many or condition).values(index or "pk")[:enough].count() == enough:
         return Q()
-    return among("pk", Transaction.objects.filter(condition).values("pk"))
+    # They are fetched now, since within a larger query the database might not take this index.
+    ids = bulk.load(ordered.filter(condition)[:enough], "id")["id"]
+    return Q() if len(ids) == enough else among("pk", bulk.listed(ids))
 
 
 def among(field: str, ids: Ids) -> Q:

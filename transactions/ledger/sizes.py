@@ -3,7 +3,7 @@
 from django.db import connection
 from django.db.models import Max
 
-from transactions.ledger.models import Counterparty, Customer, Transaction, Wording
+from transactions.ledger.models import Account, Counterparty, Customer, Statement, Transaction, Wording
 
 # Below this, every plan is quick, and statistics would only mislead once the ledger has grown.
 LARGE = 100_000
@@ -23,5 +23,5 @@ def refresh_statistics() -> None:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute(f"PRAGMA analysis_limit={SAMPLED_BY_SQLITE}")
-        for model in (Transaction, Wording, Counterparty, Customer):
+        for model in (Transaction, Wording, Counterparty, Customer, Customer.assignees.through, Account, Statement):
             cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)}")
