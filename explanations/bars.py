@@ -3,15 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-GROUP_NAMES = {
-    "description": "Description",
-    "enrichment": "Counterparty and type",
-    "amount": "Amount",
-    "date": "Date",
-    "bank": "Bank",
-    "industry": "Industry",
-    "customer": "Customer's history",
-}
+from transactions.learning.feature_groups import GROUP_NAMES
 
 
 class Bar(NamedTuple):

@@ -8,12 +8,12 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from explanations.asking import ask_about
-from explanations.bars import GROUP_NAMES
 from ml.errors import InputError
 from ml.explainers.differences import WEEKDAY, Band, Contrast, Standing, contrast, standing
 from ml.explainers.wording import Reason, listed, reason_for
 from ml.pnn.results import Explanation
 from transactions.formats.money import to_text
+from transactions.learning.feature_groups import GROUP_NAMES
 from transactions.ledger import bulk, search
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction

@@ -105,7 +105,10 @@ def _group(rows: pl.DataFrame, least_rows: int, least_customers: int) -> Group:
 
 def _rate(answers: pl.Series) -> Estimate | None:
     yes, rows = int(answers.sum() or 0), answers.count()
-    return Estimate(yes / rows, *interval(yes, rows), rows) if rows else None
+    if not rows:
+        return None
+    low, high = interval(yes, rows)
+    return Estimate(yes / rows, low, max(high, yes / rows), rows)  # Rounding can leave `high` just under 1.
 
 
 def _gap(estimates: Sequence[Estimate]) -> Estimate | None:

@@ -28,6 +28,8 @@ STRESSED_BUSINESSES, STRESSED_MONTHS, MOST_STRESSED_ROWS = 30, 3, 1000
 STRESS_SEED, STRESS_END = 907, date(2026, 9, 30)
 STRESS_OUTLOOKS = ("healthy", "fraud", "struggling", "fraud", "stacked")
 MOST_GROUPS, MOST_PROXIES, LEAST_PROXY = 60, 5, 0.1
+# Chance alone seldom gives a strength above this over the root of the number of customers.
+PROXY_NOISE = 3
 
 
 def latest_validation(
@@ -115,7 +117,8 @@ def _proxies(features: pl.DataFrame, grouped: pl.DataFrame) -> list[tuple[str, f
     ]
     customers = features.hstack(grouped.select("customer", "group")).group_by("customer").agg(*usual, pl.first("group"))
     strengths = fairness.proxies(customers.drop("customer", "group"), customers["group"])
-    strong = [(name.replace("_", " "), strength) for name, strength in strengths if strength >= LEAST_PROXY]
+    least = max(LEAST_PROXY, PROXY_NOISE / max(customers["group"].count(), 1) ** 0.5)
+    strong = [(name.replace("_", " "), strength) for name, strength in strengths if strength >= least]
     return strong[:MOST_PROXIES] if strengths else None
 
 

@@ -5,6 +5,7 @@ from django import template
 from django.utils.html import format_html
 
 from explanations import bars
+from transactions.learning.feature_groups import GROUP_NAMES
 
 register = template.Library()
 register.filter(bars.points)
@@ -17,7 +18,7 @@ def named(code: str, names: Mapping[str, str]) -> str:
 
 @register.filter
 def group_name(group: str) -> str:
-    return bars.GROUP_NAMES[group]
+    return GROUP_NAMES[group]
 
 
 @register.simple_tag

@@ -19,6 +19,7 @@ from transactions.access.guards import Requires, UserRequest
 from transactions.access.roles import Can
 from transactions.audit.trail import record
 from transactions.formats.money import to_text
+from transactions.learning.feature_groups import GROUP_NAMES
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Category, Customer, Transaction
 from transactions.web.forms import cleaned
@@ -115,7 +116,7 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
     values = comparison.contrast.groups
     largest, sides = max(map(abs, values.values())), [_by_group(each) for each in (row, other)]
     differences = [
-        (bars.diverging(bars.GROUP_NAMES[group], values[group], largest=largest), sides[0][group], sides[1][group])
+        (bars.diverging(GROUP_NAMES[group], values[group], largest=largest), sides[0][group], sides[1][group])
         for group in sorted(values, key=lambda group: -abs(values[group]))
     ]
     return _page(

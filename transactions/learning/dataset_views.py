@@ -1,3 +1,5 @@
+from datetime import date
+
 from django.contrib import messages
 from django.forms import Form
 from django.http import HttpResponse
@@ -37,6 +39,7 @@ def dataset_detail(request: UserRequest, pk: int) -> HttpResponse:
             (code, names.get(code, code), counts.get(code, 0), counts.get(code, 0) - before.get(code, 0))
             for code in codes
         ],
+        "dates": list(map(date.fromisoformat, dataset.summary["dates"])),
         "largest": max(counts.values(), default=1),
         "sources": [
             (sources.get(source, source), count) for source, count in sorted(dataset.summary["sources"].items())

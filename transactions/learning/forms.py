@@ -4,6 +4,7 @@ from django import forms
 
 from ml.features.groups import GROUPS
 from transactions.access.roles import Can, users_who
+from transactions.learning.feature_groups import GROUP_NAMES
 from transactions.learning.labelled import LIMITS, only_samples_are_labelled
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Customer
@@ -48,7 +49,7 @@ class TrainForm(PopulationForm):
     )
     groups = forms.MultipleChoiceField(
         label="Feature groups",
-        choices=[(group, group.capitalize()) for group in GROUPS],
+        choices=[(group, GROUP_NAMES[group]) for group in GROUPS],
         initial=GROUPS,
         widget=forms.CheckboxSelectMultiple,
     )

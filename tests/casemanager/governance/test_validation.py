@@ -1,8 +1,9 @@
+import polars as pl
 import pytest
 from django.urls import reverse
 
 from casemanager.cases.models import Case, ProtectedAttribute
-from casemanager.governance import tasks
+from casemanager.governance import tasks, validating
 from casemanager.governance.choosing import choices
 from casemanager.governance.models import Incident, Validation
 from casemanager.governance.promotion import promote
@@ -83,3 +84,9 @@ def test_a_version_that_is_beaten_on_every_goal_is_off_the_front(make_scorecard,
     found, goals = choices("scorecard", sample=False)
     assert ([choice.on_front for choice in found], "calibration" in goals) == ([False, True, True], False)
     assert "Beaten" in client.get(url).text
+
+
+def test_a_likeness_that_chance_explains_is_no_proxy():
+    people = pl.DataFrame({"customer": range(100), "group": ["female", "male"] * 50})
+    slightly_alike = pl.DataFrame({"bank": ["A", "B"] * 31 + ["B", "A"] * 19})
+    assert validating._proxies(slightly_alike, people) == []
