@@ -68,7 +68,7 @@ def _steady_growth(business: Business, simulation: Simulation) -> float:
     months = _revenue(business, simulation).sort("date").group_by_dynamic("date", every="1mo")
     whole = months.agg(pl.col("amount").sum()).select("amount", pl.col("date").dt.days_in_month())[1:-1]
     trend, volatility = trend_and_volatility(*whole.to_numpy().astype(float).T)
-    return -abs(float(trend) - HEALTHY_GROWTH) - float(volatility)
+    return float(trend > 0) - abs(float(trend) - HEALTHY_GROWTH) - float(volatility)
 
 
 def _invoices(rows: pl.DataFrame) -> pl.DataFrame:
