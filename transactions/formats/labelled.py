@@ -14,12 +14,12 @@ from transactions.formats.tabular.signs import from_columns
 from transactions.formats.tabular.table import Table, find_table
 
 
-def read_labelled(data: bytes, *, date_order: DateOrder | None = None) -> pl.DataFrame:
+def read_labelled(data: bytes, *, date_order: DateOrder | None = None, usual_order: DateOrder = "dmy") -> pl.DataFrame:
     """The columns of `Reading.rows`. `customer` is "" where the file has none; other absent columns are null.
 
     Predictions are matched to these rows by position, so only empty lines and a total are left out.
     """
-    options = Options(date_order=date_order)
+    options = Options(date_order, usual_order)
     table = without_total(find_table(any_grid(data)))
     mapping, doubts = choose_columns(table)
     if doubts:

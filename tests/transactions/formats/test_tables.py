@@ -86,3 +86,9 @@ def test_what_other_programs_do_to_a_table_is_undone():
         ("1", date(2026, 1, 14), "Zoë", 5),
         ("2", date(2026, 1, 15), "Al", 6),
     ]
+
+
+def test_labelled_dates_that_fit_both_orders_take_the_usual_one():
+    data = b"date,amount,description,category\n01/02/2026,-4.50,Tea,Food"
+
+    assert read_labelled(data, usual_order="mdy")["date"][0] == date(2026, 1, 2)
