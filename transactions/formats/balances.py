@@ -6,7 +6,7 @@ import polars as pl
 
 from transactions.formats.reading import ACCOUNT_KEY, Break
 
-_POSTING_DAYS = 14
+POSTING_DAYS = 14
 
 
 def find_breaks(rows: pl.DataFrame) -> list[Break]:
@@ -88,7 +88,7 @@ def _unexplained(loose: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     )
     starts = numbered(pl.concat([loose, links.filter(is_first)]))
     # An account that closes on its opening balance would otherwise form a ring, which explains any one break.
-    joins = ((pl.col("date") - pl.col("end_date")).dt.total_days().abs() <= _POSTING_DAYS) & ~(
+    joins = ((pl.col("date") - pl.col("end_date")).dt.total_days().abs() <= POSTING_DAYS) & ~(
         is_first & pl.col("is_last")
     )
     unjoined = starts.join(numbered(ends), on=["owner", "before", "nth"], how="left").filter(~joins.fill_null(False))

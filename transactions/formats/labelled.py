@@ -12,6 +12,7 @@ from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import is_empty_line
 from transactions.formats.tabular.signs import from_columns
 from transactions.formats.tabular.table import Table, find_table
+from transactions.formats.text import fold
 
 
 def read_labelled(data: bytes, *, date_order: DateOrder | None = None, usual_order: DateOrder = "dmy") -> pl.DataFrame:
@@ -22,8 +23,8 @@ def read_labelled(data: bytes, *, date_order: DateOrder | None = None, usual_ord
     options = Options(date_order, usual_order)
     table = without_total(find_table(any_grid(data)))
     mapping, doubts = choose_columns(table)
-    if doubts:
-        raise ReadError("No heading names the amounts. Call their column amount.")
+    if doubts and "amount" not in map(fold, table.headers):
+        raise ReadError("The headings leave the amounts in doubt. Put them in one column called amount.")
     cells = read_cells(table, mapping, options, Decisions(), rounded=True)
     rows = _without_empty_lines(cells, table, mapping)
     if (signed := from_columns(rows, Decisions())) is not None:

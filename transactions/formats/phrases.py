@@ -63,8 +63,17 @@ PENDING_HEADING = re.compile(r"(?i)\W*(pending|uncleared|vorgemerkte)( (transact
 PENDING_DESCRIPTION = r"(?i)^(authori[sz]ation only|pos authori[sz]ation|pending\s*[-:]|\[pending\]|\(pending\))"
 # These rows have a balance, which counts money that is only set aside. The purchase itself follows in a later export.
 AUTHORISATION = r"(?i)\bpurchase authorisation\b"
+# PayPal lists a hold as completed, beside the payment that settles it. Only its type tells them apart.
+HOLD_TYPE = r"(?i)^\s*(general |void of |re-?)authori[sz]ation\s*$"
+MAYBE_PENDING = r"(?i)^\W*pending\b|\bpending\W*$"
 
-CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b|purchased by|appears on your statement"
+# Headings, and names for the source of an entry, that accounting tools use and banks do not.
+LEDGER_WORD = re.compile(
+    r"src|split|job no|(spend|receive) money|(receivable|payable) payment"
+    r"|general ledger.*"
+)
+RECEIPT = r"(?i)deposit|credit|\bfrom\b|settle|salary|wages|\binv(oice)?\b|\bsales?\b|payout|takings"
+CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b|purchased by|appears on your statement|foreign spend"
 # An everyday account's export may number its cards too, but it has balances.
 CARD_NUMBER_HEADING = r"(?i)\bcard ?(#|no\b|number)"
 CARD_PAYMENT = (

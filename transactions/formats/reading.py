@@ -39,6 +39,7 @@ FIELDS = {
     "amount": "Amount",
     "debit": "Money out",
     "credit": "Money in",
+    "fee": "Fee on top of the amount",
     "direction": "Debit or credit mark",
     "balance": "Balance",
     "account": "Account",

@@ -236,3 +236,16 @@ def test_nil_is_a_balance_and_fillers_and_the_closing_summary_are_not_rows():
 
     assert reading.rows.select("description", "amount").rows() == [("ACME", 3000), ("Card 12 Total Tools", -2000)]
     assert (reading.accounts[0].opening, reading.in_doubt) == (0, False)
+
+
+def test_of_two_dates_under_one_heading_the_earlier_counts():
+    statement = """
+        Statement period 15 Dec 2025 - 14 Jan 2026
+        Date|Description|Amount
+        02/01|30/12 BAKERY|-14.20
+        13/01|12/01 FUEL|-40.00
+    """
+    reading = read(pdf(statement, THREE_COLUMNS))
+
+    assert dated_amounts(reading) == ["2025-12-30 -14.20", "2026-01-12 -40.00"]
+    assert reading.rows["description"].to_list() == ["BAKERY", "FUEL"]

@@ -7,6 +7,7 @@ import polars as pl
 
 from transactions.formats.amounts import proven_mark
 from transactions.formats.assembly import Statement, complete
+from transactions.formats.balances import POSTING_DAYS
 from transactions.formats.dates import Order, meanings, read_dates, unreadable_date
 from transactions.formats.pdf.entries import Entry, Walk, gather
 from transactions.formats.pdf.facts import Facts
@@ -31,6 +32,7 @@ def read(data: bytes, options: Options) -> Reading:
     reading = Reading("pdf", pl.DataFrame(), walk.skipped, edited=bool(edits))
     count = sum(len(entries) for entries, _ in parts)
     dates, order = _dates(walk.entries[:count], facts, options, reading)
+    _take_second_dates(walk.entries[:count], dates, order)
     currency = facts.currency()
     rows: list[tuple[object, ...]] = []
     statements = []
@@ -109,10 +111,28 @@ def _dates(entries: list[Entry], facts: Facts, options: Options, reading: Readin
     dates = {}
     for entry, day in zip(entries, column.dates, strict=True):
         if lacks_year(entry.date):
-            middle = facts.middle(entry.line, order)
-            nearby = (meanings(with_year(entry.date, middle.year + step)).under(order) for step in (-1, 0, 1))
-            day = min(((abs(found - middle), found) for found in nearby if found), default=(None, None))[1]
+            day = _nearest(entry.date, facts.middle(entry.line, order), order)
         if day is None:
             raise unreadable_date(entry.date, column.order, entry.line)
         dates[entry.line] = day
     return dates, order
+
+
+def _nearest(text: str, near: date, order: Order) -> date | None:
+    """What a date means, in the year that puts it closest to `near` if it has none."""
+    spellings = [with_year(text, near.year + step) for step in (-1, 0, 1)] if lacks_year(text) else [text]
+    days = filter(None, (meanings(spelling).under(order) for spelling in spellings))
+    return min(days, key=lambda day: abs(day - near), default=None)
+
+
+def _take_second_dates(entries: list[Entry], dates: dict[int, date], order: Order) -> None:
+    """Where every description starts with a nearby date, that is a column with no heading. The earlier date counts."""
+    found = []
+    for entry in entries:
+        *words, rest = entry.description.split(maxsplit=len(entry.date.split())) or [""]
+        day = _nearest(" ".join(words), dates[entry.line], order)
+        if day is None or abs(day - dates[entry.line]).days > POSTING_DAYS:
+            return
+        found.append((entry, day, rest))
+    for entry, day, rest in found:
+        entry.description, dates[entry.line] = rest, min(day, dates[entry.line])

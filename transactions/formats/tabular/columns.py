@@ -9,11 +9,11 @@ from transactions.formats.currencies import currency_code
 from transactions.formats.phrases import CARD_HEADING, CARD_PAYMENT, direction_of, directions_of
 from transactions.formats.reading import FIELDS, ColumnsInDoubt
 from transactions.formats.tabular.evidence import Column, alternate, net, proves, runs_across, ties
-from transactions.formats.tabular.headings import MONEY_FIELDS, understand
+from transactions.formats.tabular.headings import DEBIT_OR_CREDIT, MONEY_FIELDS, understand
 from transactions.formats.tabular.table import Table
-from transactions.formats.text import fold
+from transactions.formats.text import fold, quote
 
-_MAPPABLE = re.compile("|".join([*FIELDS, r"description_\d+", "type", "fee", "bank_id"]))
+_MAPPABLE = re.compile("|".join([*FIELDS, r"description_\d+", "type", "bank_id"]))
 
 
 class _Finder:
@@ -80,6 +80,9 @@ class _Finder:
         unsigned = amounts and not (amounts[0].cents < 0).any()
         split = outs and ins and (outs[0].values or ins[0].values or not amounts)
         if split and (not amounts or unsigned or not amounts[0].is_full or amounts[0].ranks["amount"] > 1):
+            if DEBIT_OR_CREDIT.search(outs[0].name) and self.table.is_ledger:
+                outs, ins = ins, outs
+                self.doubts.append("This seems to be an accounting tool's ledger, so its debits were read as money in.")
             self._take("debit", outs)
             self._take("credit", ins)
         elif amounts:
@@ -99,12 +102,28 @@ class _Finder:
             self._take("credit", ins)
             return
         self._take("amount", [amount])
-        for fee in self._named("fee")[:1]:
-            if balance and ties(amount.cents - fee.cents.abs().fill_null(0), balance) > ties(amount.cents, balance):
-                self._take("fee", [fee])
+        self._find_fee(amount, balance)
         if not balance:
             unnamed = [column for column in self.free if column.holds_money and not column.ranks]
             self._take("balance", [column for column in unnamed if proves(amount.cents, column)])
+        rivals = [c for c in amounts[1:] if _amount_preference(c) == _amount_preference(amount) and c.is_full]
+        if "balance" not in self.chosen and any(not rival.cents.equals(amount.cents) for rival in rivals):
+            self.doubts.append(f"Several columns could be the amount. Reading took {quote(amount.name)}.")
+
+    def _find_fee(self, amount: Column, balance: Column | None) -> None:
+        """A fee may be part of the amount or on top of it, and only the balance can tell which."""
+        for fee in [column for column in self._named("fee") if column.cents.abs().sum()][:1]:
+            gain = (
+                ties(amount.cents - fee.cents.abs().fill_null(0), balance) - ties(amount.cents, balance)
+                if balance
+                else 0
+            )
+            is_open = not gain and fold(fee.name) != "commission" and not re.search(r"(?i)\b(net|total)", amount.name)
+            if gain > 0 or (is_open and balance):
+                self._take("fee", [fee])
+            if is_open:
+                taken = "on top of" if balance else "part of"
+                self.doubts.append(f"No balance shows how {quote(fee.name)} counts. It was read as {taken} the amount.")
 
     def _take_half_named(self, outs: list[Column], ins: list[Column]) -> None:
         field, other = ("debit", "credit") if outs else ("credit", "debit")

@@ -60,7 +60,7 @@ _PATTERNS = {
     "debit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_OUT}(( net)? {_AMOUNT}| value)?"],
     "credit": [rf"({_TRANSACTION} |{_AMOUNT} )?{_IN}(( net)? {_AMOUNT}| value)?"],
     "amount": [
-        rf"net(to)?( {_AMOUNT}| total)?|(billing|billed|settled|account) amount|buchungsbetrag",
+        rf"net(to)?( {_AMOUNT}| total)?|(billing|billed|settled|account) amount|buchungsbetrag|сумма платежа",
         rf"({_TRANSACTION} ?)?{_AMOUNT}|umsatz",
         rf"(?!.*({_FOREIGN}|fee|tax|gst|vat))(.* )?{_AMOUNT}( .*)?|(transaction )?value|sum|total|gross|brutto|mutatie",
     ],
@@ -69,9 +69,10 @@ _PATTERNS = {
     "foreign": [rf".*({_FOREIGN}).*"],
     "currency": [
         r"((account|transaction|billing) )?(currency|ccy|curr?)( code)?|(buchungs|konto)?wa?ehrung|(buchungs)?wahrung"
-        r"|munt(soort)?|devise|monnaie|monn|divisa|moneda|moeda|waluta|m.na( .*)?|(tranzakcio )?devizaneme?|валюта",
+        r"|munt(soort)?|devise|monnaie|monn|divisa|moneda|moeda|waluta|m.na( .*)?|(tranzakcio )?devizaneme?"
+        r"|валюта( платежа)?",
     ],
-    "status": ["balance impact", rf"({_TRANSACTION} )?(status|state|statut|etat|estado|stato)|info|pending"],
+    "status": ["balance impact", rf"({_TRANSACTION} )?(status|state|statut|etat|estado|stato|статус)|info|pending"],
     "customer": [r"(customer|client|borrower|applicant|business)( ?(id|no|number|key))?", r"(customer|borrower) name"],
     "industry": [r"(.* )?(industry|anzsic|sector)( .*)?"],
     "bank": [r"bank( name)?|(financial )?institution( name)?"],
@@ -108,6 +109,8 @@ _PATTERNS = {
 }
 _COMPILED = {field: [re.compile(pattern) for pattern in patterns] for field, patterns in _PATTERNS.items()}
 _WORD_CODES = frozenset({"ALL", "TOP", "TRY", "PEN", "CUP", "MAD", "BOB", "GEL", "SOS", "MOP", "AMD", "YER"})
+# These are the other way round in a business's own books, which "Withdrawal" and "Money in" never are.
+DEBIT_OR_CREDIT = re.compile(r"(?i)\b(debits?|credits?|dr|cr)\b")
 MONEY_FIELDS = ("amount", "debit", "credit")
 
 

@@ -13,6 +13,7 @@ from transactions.formats.dates import unreadable_date
 from transactions.formats.phrases import (
     AUTHORISATION,
     CLUES,
+    HOLD_TYPE,
     PENDING_DESCRIPTION,
     PENDING_HEADING,
     Summary,
@@ -62,6 +63,8 @@ class Sifter:
         self.odd: set[int] = set()
         self.in_footer = False
         self.currency: str | None = None
+        types = [str(at) for at, name in enumerate(table.headers) if fold(name) in ("type", "transaction type")]
+        self.holds = {at for name in types for at in table.body[name].str.contains(HOLD_TYPE).arg_true()}
 
     def sift(self) -> Lines:
         frame, table = self.cells.frame, self.table
@@ -107,6 +110,8 @@ class Sifter:
         ]
         if named:
             tests.append(description.is_in(named))
+        if self.holds:
+            tests.append(pl.int_range(pl.len()).is_in(list(self.holds)))
         if "status" in frame.columns:
             tests.append(
                 pl.col("status").is_in([s for s in frame["status"].drop_nulls().unique() if self._unposted(s)])
@@ -125,8 +130,10 @@ class Sifter:
             return reason
         if row["date"] is None:
             return self._undated_reason(at, texts, row)
-        if re.search(AUTHORISATION, description) or (
-            re.search(PENDING_DESCRIPTION, description) and row["balance"] is None
+        if (
+            at in self.holds
+            or re.search(AUTHORISATION, description)
+            or (re.search(PENDING_DESCRIPTION, description) and row["balance"] is None)
         ):
             return "pending"
         if kind := self._dated_summary(at, description, row):
@@ -147,9 +154,14 @@ class Sifter:
     def _dated_summary(self, at: int, description: str, row: dict[str, Any]) -> Summary | None:
         """A dated line with an amount is a transaction on its face, so its words alone may not be enough."""
         kind = summary_kind(description)
-        if not any(row[name] for name in self.cells.money):
+        sizes = [abs(row[name]) for name in self.cells.money if row[name]]
+        if not sizes:
             return kind
         if self._moves_balance(at, row):
+            return None
+        # No balance comes before the oldest row's, but a true opening balance would not state two figures.
+        is_oldest = kind == "opening balance" and at in (0, self.last_dated)
+        if is_oldest and row["balance"] is not None and len(sizes) == 1 and sizes[0] != abs(row["balance"]):
             return None
         if not may_be_merchant(description):
             is_among_rows = 0 < at < self.last_dated and self.odd.isdisjoint((at - 1, at + 1))

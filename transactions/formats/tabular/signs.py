@@ -5,13 +5,13 @@ import re
 import polars as pl
 
 from transactions.formats.balances import count_ties
-from transactions.formats.phrases import CARD_HEADING, CARD_NUMBER_HEADING, CARD_PAYMENT, directions_of
+from transactions.formats.phrases import CARD_HEADING, CARD_NUMBER_HEADING, CARD_PAYMENT, RECEIPT, directions_of
 from transactions.formats.reading import ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
+from transactions.formats.tabular.headings import DEBIT_OR_CREDIT
 from transactions.formats.text import quote
 
 _AMOUNT, _BALANCE = pl.col("amount"), pl.col("balance")
-_TWO_DATES = r"(?i)trans\S* date.*(post|clearing)\w* date"
 WITNESS_ROWS = 20_000
 
 
@@ -23,7 +23,7 @@ def sign_amounts(rows: pl.DataFrame, opening: int | None, reading: Reading, deci
         rows = by_balance
     else:
         rows = _from_one_column(_with_balance_after(_less_fees(rows), decisions), reading, decisions)
-    return _with_balance_held(rows, decisions)
+    return _with_balance_held(rows, reading, decisions)
 
 
 def from_columns(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame | None:
@@ -130,12 +130,27 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions)
             reading.doubt(
                 "Every amount was read as money in, since none has a sign or a mark. Check that none is spending."
             )
-        elif _mostly_negative(turned["amount"]) and not rows["balance"].count() and re.search(_TWO_DATES, headers):
-            reading.doubt("Most amounts were read as money in. If this is a card's statement, they are its spending.")
+        elif not rows["balance"].count() and not markers and not (payments > 0).any() and _may_be_spending(own):
+            reading.doubt("Most amounts were read as money in. If they are a card's spending, map them as money out.")
         return rows
     witness = "it is a card's" if is_card else "its balances move against its amounts"
     reading.doubt(f"This file seems to show spending as positive, since {witness}. Every sign was turned.")
     return turned
+
+
+def _may_be_spending(rows: pl.DataFrame) -> bool:
+    """Whether, as on a card, most amounts are positive though their descriptions do not say that money came in."""
+    unexplained = ((rows["amount"] > 0) & ~rows["description"].str.contains(RECEIPT).fill_null(False)).sum()
+    return bool(unexplained >= 2 * max((rows["amount"] < 0).sum(), 1))
+
+
+def _may_be_ledger(rows: pl.DataFrame, reading: Reading) -> bool:
+    """Debits raise the balance in a card's statement, and also in a business's own record of its bank account."""
+    layout = reading.layout
+    if not layout or "debit" not in layout.mapping or "customer" in rows.columns:
+        return False
+    is_card = rows["description"].str.contains(CARD_PAYMENT).any()
+    return not is_card and DEBIT_OR_CREDIT.search(layout.headers[layout.mapping["debit"]]) is not None
 
 
 def _ties_better(turned: pl.DataFrame, rows: pl.DataFrame) -> bool:
@@ -154,7 +169,14 @@ def _with_balance_after(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFram
     return rows.with_columns(_BALANCE + _AMOUNT) if decisions.once("balance is before", is_before) else rows
 
 
-def _with_balance_held(rows: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
+def _with_balance_held(rows: pl.DataFrame, reading: Reading, decisions: Decisions) -> pl.DataFrame:
     """A card or loan states what is owed, which rises with spending. That is a negative balance here."""
     turned = rows.with_columns(-_BALANCE)
-    return turned if decisions.once("balance is owed", _ties_better(turned, rows)) else rows
+    if not decisions.once("balance is owed", _ties_better(turned, rows)):
+        return rows
+    if _may_be_ledger(rows, reading):
+        reading.doubt(
+            "The balance rises with money out, as on a card or loan. "
+            "For any other account, swap the columns of money out and money in."
+        )
+    return turned

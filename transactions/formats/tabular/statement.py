@@ -1,6 +1,6 @@
 """A statement from a grid of cells, whatever file the grid came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from transactions.formats.assembly import Statement, complete
 from transactions.formats.balances import count_misfits, in_time_order
 from transactions.formats.dates import DateColumn
-from transactions.formats.phrases import Summary
+from transactions.formats.phrases import MAYBE_PENDING, Summary
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Options, Reading
 from transactions.formats.tabular.cells import Decisions, read_cells
 from transactions.formats.tabular.columns import choose_columns
@@ -30,7 +30,7 @@ def read_statement(table: Table, format_name: str, options: Options, decisions: 
     cells = read_cells(table, mapping, options, decisions, rounded=False)
     lines = Sifter(table, mapping, cells).sift()
     reading.skipped = lines.skipped
-    reading.doubt(*doubts, *cells.doubts)
+    reading.doubt(*doubts, *cells.doubts, *_doubtful_rows(lines.rows))
 
     opening = next((cents for _, cents in lines.stated.get("opening balance", [])), None)
     rows = sign_amounts(_with_titles(lines), opening, reading, decisions)
@@ -42,6 +42,18 @@ def read_statement(table: Table, format_name: str, options: Options, decisions: 
     if outside := [error for error in lines.unproven if not rows["line"][0] <= error.line <= rows["line"][-1]]:
         reading.doubt(f"{outside[0]} It was skipped, and no balance shows that it moved no money.")
     return reading
+
+
+def _doubtful_rows(rows: pl.DataFrame) -> Iterator[str]:
+    """Rows that may have moved no money, where no balance of their own can tell."""
+    if "customer" in rows.columns:
+        return
+    unchecked, description = pl.col("balance").is_null(), pl.col("description")
+    for line in rows.filter(unchecked, description.str.contains(MAYBE_PENDING))["line"].head(1):
+        yield f"Line {line} may be pending, but was read as a transaction. Remove it if the bank has yet to post it."
+    if rows.height > 3 and not rows["description"][1:-1].has_nulls():
+        for line in rows[[0, -1]].filter(unchecked, description.is_null())["line"]:
+            yield f"Line {line} has no description, unlike the rows beside it. Remove it if it is a balance or a total."
 
 
 def _with_titles(lines: Lines) -> pl.DataFrame:
@@ -65,10 +77,11 @@ def _without_repeated_balances(rows: pl.DataFrame) -> pl.DataFrame:
     def same_day(step: int) -> pl.Expr:
         return pl.all_horizontal(key.eq_missing(key.shift(step)) for key in keys)
 
-    balance = pl.col("balance")
-    repeated = (balance == balance.shift()).filter(same_day(1) & (pl.col("amount") != 0))
+    balance, amount = pl.col("balance"), pl.col("amount")
+    # A row that was merely listed twice repeats its balance too.
+    repeated = (balance == balance.shift()).filter(same_day(1) & (amount != 0) & (amount != amount.shift()))
     repeats = rows.head(WITNESS_ROWS).select(repeated).to_series()
-    if repeats.count() < 2 or not repeats.all():
+    if not repeats.count() or not repeats.all():
         return rows
     newest_first = rows["date"][0] > rows["date"][-1]
     return rows.with_columns(pl.when(~same_day(1 if newest_first else -1)).then(balance))

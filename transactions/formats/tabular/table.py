@@ -9,7 +9,7 @@ import polars as pl
 
 from transactions.formats.amounts import is_amount
 from transactions.formats.dates import is_date
-from transactions.formats.phrases import mentions_total, summary_kind
+from transactions.formats.phrases import LEDGER_WORD, mentions_total, summary_kind
 from transactions.formats.reading import Layout, ReadError
 from transactions.formats.tabular.grid import Record, cells_of, is_empty_line
 from transactions.formats.tabular.headings import is_header
@@ -39,6 +39,13 @@ class Table:
     def has_known_header(self) -> bool:
         return is_header(self.headers)
 
+    @cached_property
+    def is_ledger(self) -> bool:
+        """Whether this is a report from a business's own books, where a debit to the bank account is money in."""
+        titles = (text for _, cells in cells_of(self.titles.head(20)) for text in cells)
+        sources = (row[at] for at, name in enumerate(self.headers) if fold(name) == "source" for row in self.sample)
+        return any(LEDGER_WORD.fullmatch(fold(text[:80])) for text in {*self.headers, *titles, *sources})
+
     @property
     def transaction_count(self) -> int:
         """An estimate, from the sample."""
@@ -46,7 +53,8 @@ class Table:
 
     def layout(self, mapping: dict[str, int]) -> Layout:
         if self.header_line:
-            shape = [fold(name) for name in self.headers]
+            # A ledger may have a bank's headings, and a mapping remembered for one would turn the other's signs.
+            shape = ["ledger"] * self.is_ledger + [fold(name) for name in self.headers]
         else:
             kinds = ({_kind(text) for text in column if text} for column in zip(*self.sample, strict=True))
             shape = [max(found, default="text") for found in kinds]
