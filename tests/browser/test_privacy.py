@@ -32,7 +32,7 @@ def test_a_customer_is_exported_then_erased_and_the_trail_still_verifies(site, p
 
     page = page_of("auditor")
     page.goto(f"/audit/?subject=customer:{customer}")
-    expect(page.get_by_role("link", name="customer.erase")).to_be_visible()
+    expect(page.get_by_role("link", name="Customer erased")).to_be_visible()
     page.get_by_role("button", name="Check the trail").click()
     expect(page.get_by_text("The trail is whole.")).to_be_visible()
     assert serious_faults(page) == []
