@@ -175,3 +175,7 @@ def test_a_file_laid_out_like_a_cards_is_questioned_when_most_of_it_is_money_in(
     rows = "01/14/2026,01/15/2026,Tea,4.00\n01/15/2026,01/16/2026,Tea,5.00\n01/16/2026,01/17/2026,Rebate,-1.00"
 
     assert read_text(f"Trans. Date,Post Date,Description,Amount\n{rows}").in_doubt
+
+
+def test_a_short_currency_sign_counts_in_a_headings_brackets():
+    assert read_text("Date,Text,Amount (RM)\n14/01/2026,Tea,-4.00").rows["currency"].to_list() == ["MYR"]

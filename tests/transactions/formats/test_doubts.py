@@ -15,6 +15,7 @@ DOUBTFUL = {
         "-20.00 35.00",
         "ledger",
     ),
+    "ledger of payments only": ("Src,Date,Memo,Credit\nCD,14/01/2026,CAFE,20.00", "-20.00", "ledger"),
     "ledger or card": (
         "Date,Description,Debit,Credit,Balance\n14/01/2026,CAFE,,20.00,80.00\n15/01/2026,ACME,35.00,,115.00",
         "20.00 -35.00",

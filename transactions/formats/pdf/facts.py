@@ -69,7 +69,8 @@ class Facts:
     def currency(self) -> str | None:
         """The currency that a heading or label names, or else the sign that most amounts carry."""
         named = re.findall(
-            r"(?:\(|(?i:currency|amount|balance|betrag|montant) ?:? ?(?:in |en )?)([A-Z]{3}|[£€])(?!\w| ?\d)", self.text
+            r"(?:\(|(?i:currency|amount|balance|betrag|montant) ?:? ?(?:in |en )?)([A-Z]{2,3}|[£€])(?!\w| ?\d)",
+            self.text,
         )
         signs = re.findall(r"(?:\b[A-Z]{1,2})?\$|[£€]", self.text)
         found = Counter([code for name in named if (code := currency_code(name))] or map(currency_code, signs))

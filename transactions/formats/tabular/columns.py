@@ -32,6 +32,7 @@ class _Finder:
     def find(self) -> dict[str, int]:
         self._find_date()
         self._find_money()
+        self._turn_ledger()
         self._find_direction()
         self._find_labels()
         self._find_description()
@@ -80,9 +81,6 @@ class _Finder:
         unsigned = amounts and not (amounts[0].cents < 0).any()
         split = outs and ins and (outs[0].values or ins[0].values or not amounts)
         if split and (not amounts or unsigned or not amounts[0].is_full or amounts[0].ranks["amount"] > 1):
-            if DEBIT_OR_CREDIT.search(outs[0].name) and self.table.is_ledger:
-                outs, ins = ins, outs
-                self.doubts.append("This seems to be an accounting tool's ledger, so its debits were read as money in.")
             self._take("debit", outs)
             self._take("credit", ins)
         elif amounts:
@@ -92,6 +90,13 @@ class _Finder:
         else:
             self._find_money_by_content()
         self.free = [column for column in self.free if column not in (*amounts, *outs, *ins)]
+
+    def _turn_ledger(self) -> None:
+        others = {"debit": "credit", "credit": "debit"}
+        sides = [column for field, column in self.chosen.items() if field in others and field in column.ranks]
+        if any(DEBIT_OR_CREDIT.search(column.name) for column in sides) and self.table.is_ledger:
+            self.chosen = {others.get(field, field): column for field, column in self.chosen.items()}
+            self.doubts.append("This seems to be an accounting tool's ledger, so its debits were read as money in.")
 
     def _take_amount(self, amounts: list[Column], ins: list[Column]) -> None:
         if balance := self.chosen.get("balance"):

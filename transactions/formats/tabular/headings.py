@@ -123,7 +123,8 @@ class Heading(NamedTuple):
 
 def currency_in(text: str) -> str | None:
     """The first currency among a heading's or a title's words."""
-    words = (word for word in re.findall(r"[^\W\d_]+\$?|[€£]", text) if len(word) > 2 or not word.isalpha())
+    found = re.findall(r"[^\W\d_]+\$?|[€£]", text)
+    words = (word for word in found if len(word) > 2 or not word.isalpha() or f"({word})" in text)
     return next((code for word in words if word.upper() not in _WORD_CODES and (code := currency_code(word))), None)
 
 

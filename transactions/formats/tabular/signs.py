@@ -140,6 +140,7 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, decisions: Decisions)
 
 def _may_be_spending(rows: pl.DataFrame) -> bool:
     """Whether, as on a card, most amounts are positive though their descriptions do not say that money came in."""
+    rows = rows.head(WITNESS_ROWS)
     unexplained = ((rows["amount"] > 0) & ~rows["description"].str.contains(RECEIPT).fill_null(False)).sum()
     return bool(unexplained >= 2 * max((rows["amount"] < 0).sum(), 1))
 

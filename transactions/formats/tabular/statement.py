@@ -49,7 +49,7 @@ def _doubtful_rows(rows: pl.DataFrame) -> Iterator[str]:
     if "customer" in rows.columns:
         return
     unchecked, description = pl.col("balance").is_null(), pl.col("description")
-    for line in rows.filter(unchecked, description.str.contains(MAYBE_PENDING))["line"].head(1):
+    for line in rows.filter(unchecked).filter(description.str.contains(MAYBE_PENDING))["line"].head(1):
         yield f"Line {line} may be pending, but was read as a transaction. Remove it if the bank has yet to post it."
     if rows.height > 3 and not rows["description"][1:-1].has_nulls():
         for line in rows[[0, -1]].filter(unchecked, description.is_null())["line"]:
