@@ -23,9 +23,9 @@ def add_samples(samples: list[SampleCustomer]) -> None:
     bookkeeper, colleague = sample_user(Role.BOOKKEEPER), sample_user(Role.BOOKKEEPER, 2)
     for sample in samples[1:]:
         _review(sample, by=bookkeeper)
-    reclassify(Transaction.objects.filter(customer__in=[sample.customer for sample in samples[1:]]))
     rows = Transaction.objects.filter(customer=samples[-1].customer)
     _disagree(rows.reviewed().filter(amount__lt=0).order_by("amount")[0], by=colleague)
+    reclassify(Transaction.objects.filter(customer__in=[sample.customer for sample in samples[1:]]))
     _ask(samples[-1].customer, by=bookkeeper)
     _make_rule(samples[-1], by=bookkeeper)
     refresh_backlogs([sample.customer.pk for sample in samples])

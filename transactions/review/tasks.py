@@ -4,9 +4,10 @@ from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from transactions.jobs.models import Queue
+from transactions.jobs.models import Job, Queue
 from transactions.jobs.queueing import task
 from transactions.jobs.running import Run
+from transactions.learning.reclassifying import reclassify
 from transactions.ledger import bulk
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.review import acceptance, spot_checks, teaching
@@ -19,8 +20,19 @@ from transactions.review.vacating import refill, vacate
 
 @task("Learning from a correction")
 def teach(run: Run, action: int) -> dict[str, Any]:
-    moved = sum(teaching.teach(done, atomic=run.atomic) for done in Action.objects.filter(pk=action))
+    done = Action.objects.filter(pk=action).first()
+    moved, behind = teaching.teach(done, atomic=run.atomic) if done else (0, [])
+    waiting = Job.objects.filter(name=catch_up.name, status=Job.Status.QUEUED)
+    for customer in behind:
+        if not waiting.filter(arguments__customer=customer).exists():  # One job serves a whole run of corrections.
+            catch_up.enqueue(by=None, customer=customer)
     return {"moved": moved, "message": f"{moved:,} other row{pluralize(moved)} moved." if moved else "No others moved."}
+
+
+@task("Carrying corrections to a customer's other rows", queue=Queue.BULK)
+def catch_up(run: Run, customer: int) -> None:
+    reclassify(Transaction.objects.filter(customer=customer), atomic=run.atomic)
+    refresh_backlogs([customer], atomic=run.atomic)
 
 
 @task("Preparing a statement for review")

@@ -1,10 +1,14 @@
 import pytest
 
+from explanations.asking import ask_about
 from ml.errors import InputError
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
+from transactions.jobs.models import Job
 from transactions.ledger.models import FirstReview, Split, Transaction
+from transactions.review import teaching
 from transactions.review.correcting import Part, correct, split
+from transactions.review.tasks import catch_up
 from transactions.review.totals import totals_of
 from transactions.review.undoing import undo, undo_latest
 from transactions.web.errors import ConflictError
@@ -127,3 +131,19 @@ def test_an_empty_part_takes_the_rest_and_totals_count_parts(customer, bookkeepe
     [total] = totals_of(among(row, other))
     assert (total.rows, total.money_in, total.money_out) == (2, 0, 20000)
     assert total.lines == [(category("RENT"), 2, -13000), (category("TAX"), 1, -7000)]
+
+
+@pytest.mark.parametrize(("rows_at_once", "later_jobs"), [(1000, 0), (1, 1)], ids=["small", "large"])
+def test_after_teaching_every_row_is_as_sure_as_its_explanation(
+    payments, customer, bookkeeper, monkeypatch, rows_at_once, later_jobs
+):
+    monkeypatch.setattr(teaching, "ROWS_AT_ONCE", rows_at_once)
+    (other,) = import_rows(customer, [("2026-03-02", "-250.00", "Direct Debit 402117 ZELMAR HOLDINGS 11907")])
+    before = other.confidence
+    for row in payments[:2]:
+        correct(among(row), category("RENT"), by=bookkeeper)
+    run_jobs()
+    other.refresh_from_db()
+    live = ask_about(other).inquiry.predict()
+    assert abs(other.confidence - live.confidence[0]) < 1e-4 < abs(other.confidence - before)
+    assert Job.objects.filter(name=catch_up.name).count() == later_jobs
