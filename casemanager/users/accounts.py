@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from knox.models import AuthToken
 
+from casemanager.users.tokens import end_tokens
 from casemanager.users.two_step import HAS_TWO_STEP
 from ml.errors import InputError
 from transactions.access.roles import Can, Role, give_role, users_who
@@ -90,7 +91,7 @@ def end_access(user: User, *, by: User) -> None:
 
 
 def _end_access(user: User) -> None:
-    AuthToken.objects.filter(user=user).delete()
+    end_tokens(AuthToken.objects.filter(user=user))
     theirs = [session.pk for session in Session.objects.iterator() if _user_id(session) == str(user.pk)]
     Session.objects.filter(pk__in=theirs).delete()
 

@@ -1,5 +1,12 @@
-"""API tokens. Only their hashes are stored."""
+"""API tokens. Only their hashes are stored.
 
+Those of revoked tokens are also kept outside the database, so that restoring an earlier backup does not revive them.
+"""
+
+import os
+from pathlib import Path
+
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -27,6 +34,28 @@ def create_token(user: User, *, by: User | None) -> str:
 @transaction.atomic
 def revoke_token(user: User, key: str, *, by: User) -> None:
     """`key` is the start of the token, as the page shows it."""
-    if not AuthToken.objects.filter(user=user, token_key=key).delete()[0]:
+    if not end_tokens(AuthToken.objects.filter(user=user, token_key=key)):
         raise InputError("There is no such token.")
     record("token.revoke", user, by=by)
+
+
+def end_tokens(tokens: QuerySet[AuthToken]) -> int:
+    """Returns how many there were."""
+    digests = list(tokens.values_list("digest", flat=True))
+    # Only once it is certain. A disk that refuses the note must not keep the tokens alive.
+    transaction.on_commit(lambda: _note_revoked(digests), robust=True)
+    return AuthToken.objects.filter(digest__in=digests).delete()[0]
+
+
+def revoked_digests() -> list[str]:
+    return _revoked_path().read_text(errors="replace").split() if _revoked_path().exists() else []
+
+
+def _note_revoked(digests: list[str]) -> None:
+    with _revoked_path().open("a") as file:
+        print(*(f"\n{digest}" for digest in digests), sep="", end="", file=file, flush=True)
+        os.fsync(file)
+
+
+def _revoked_path() -> Path:
+    return Path(settings.DATA_DIR) / "revoked-tokens"

@@ -1,6 +1,7 @@
 """Backups of a whole install, between SQLite and PostgreSQL and back."""
 
 import pytest
+from knox.crypto import hash_token
 
 from tests import servers
 from tests.faults import work
@@ -70,9 +71,13 @@ def test_a_backup_taken_during_an_import_restores_to_a_site_that_finishes_it(tmp
     finally:
         site.stop()
     site.environment["CASEMANAGER_DATA_DIR"] = str(tmp_path / "restored")
+    (tmp_path / "restored").mkdir()
+    (tmp_path / "restored" / "revoked-tokens").write_text(hash_token(site.tokens["auditor"]))
     assert site.command("restore", tmp_path / "backup.zip").returncode == 0
     site.start()
     try:
         work.assert_whole(site, statement, 3 * work.LARGE)
+        with site.api("auditor") as revoked_since:
+            assert revoked_since.get("customers/").status_code == 401
     finally:
         site.stop()

@@ -17,9 +17,11 @@ from casemanager.operations import database
 from casemanager.operations.backups import FORMAT, MANIFEST
 from casemanager.operations.backups.tables import read_table, tables_at
 from casemanager.privacy.strays import stored_files
+from casemanager.users.tokens import revoked_digests
 from ml.errors import InputError
 from transactions.access.encryption import decrypt
 from transactions.enrichment.models import ServiceKey
+from transactions.ledger import bulk
 
 
 def check_backup(file: Path | IO[bytes]) -> dict[str, Any]:
@@ -83,6 +85,8 @@ def _load(archive: ZipFile, manifest: dict[str, Any]) -> None:
                 database.set_last_id(table, last)
     # A worker that is still running one of these must not carry on as if its later work were there.
     tables["jobs.job"]._base_manager.filter(status="running").update(status="queued", lease=None)
+    for digests in bulk.chunks(revoked_digests()):
+        tables["knox.authtoken"]._base_manager.filter(digest__in=digests).delete()
 
 
 def _put_back(archive: ZipFile, name: str) -> None:

@@ -2,7 +2,9 @@ import re
 
 from django.contrib.auth.models import User
 from django.test import Client
+from knox.crypto import hash_token
 
+from casemanager.users.tokens import revoked_digests
 from tests.factories import PASSWORD
 
 
@@ -50,13 +52,15 @@ def test_users_change_their_own_password(auditor, client_of):
     assert can_log_in("auditor", new)
 
 
-def test_a_token_works_until_it_is_revoked(bookkeeper, client_of):
+def test_a_token_works_until_it_is_revoked(bookkeeper, client_of, django_capture_on_commit_callbacks):
     client = client_of(bookkeeper)
     token = shown_secret(client.post("/accounts/tokens/"))
     program = Client(headers={"Authorization": f"Token {token}"})
     assert program.get("/api/v1/customers/").status_code == 200
-    client.post("/accounts/tokens/", {"revoke": token[:15]})
+    with django_capture_on_commit_callbacks(execute=True):
+        client.post("/accounts/tokens/", {"revoke": token[:15]})
     assert program.get("/api/v1/customers/").status_code == 401
+    assert hash_token(token) in revoked_digests()
 
 
 def test_nobody_can_sign_up(client, db):
