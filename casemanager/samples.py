@@ -72,6 +72,10 @@ def _erase_samples(*, by: User | None) -> None:
 
 def _erase(customers: QuerySet[Customer], *, by: User | None) -> None:
     with transaction.atomic():
+        # Past borrowers have no files and no rows, so they need no erasure each. One is left, since erasing the last
+        # sample deletes what the samples taught.
+        bare = customers.filter(accounts=None, statements=None).exclude(cases__documents__isnull=False)
+        Customer.objects.filter(pk__in=bare.order_by("pk").values("pk")[1:]).delete()
         erasures = [erasing.begin(customer, by=by) for customer in customers]
     for erasure in erasures:
         erasing.delete_customer(erasure)

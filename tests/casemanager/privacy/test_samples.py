@@ -2,6 +2,7 @@ import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 
+from casemanager.cases.sample_loans import add_past_loans
 from casemanager.samples import remove_samples
 from tests.casemanager.privacy.install import decide, traces
 from tests.factories import import_rows, make_customer, run_jobs
@@ -20,6 +21,7 @@ def test_removing_the_samples_leaves_nothing_of_them_whatever_was_decided(instal
     decide(sample, by=analyst)
     dataset = datasets.freeze(by=analyst, sample=True)
     version = store_version("classifier", b"a model", by=analyst, dataset=dataset, is_sample=True)
+    add_past_loans(3)
     Search.objects.create(is_sample=True)
 
     remove_samples(by=admin)
