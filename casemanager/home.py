@@ -1,7 +1,7 @@
 """The home page: what is waiting for this user."""
 
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -20,7 +20,9 @@ SHOWN = 8
 @Requires(read=Can.USE)
 def my_work(request: UserRequest) -> HttpResponse:
     user = request.user
-    visible = Customer.objects.visible_to(user).order_by("-pk")
+    # The first samples have the most to show, and the later ones only fill out the statistics.
+    latest_real = Case(When(is_sample=False, then="pk")).desc(nulls_last=True)
+    visible = Customer.objects.visible_to(user).order_by(latest_real, "pk")
     mine = list(visible.filter(Q(created_by=user) | Q(pk__in=user.assigned_customers.all()))[:SHOWN])
     customers = mine or list(visible[:SHOWN])
     progress = progress_of(customers)

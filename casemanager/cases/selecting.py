@@ -14,7 +14,7 @@ from ml.cashflow.flows import FLOW, Flow, among
 from ml.cashflow.months import MONTH
 from ml.cashflow.shortfalls import spoken
 from ml.cashflow.verifying import SIGNS
-from transactions.web.forms import cleaned
+from transactions.web.forms import amounts_sought, cleaned
 
 UNNUMBERED = "unnumbered"
 NOT_COUNTED = CREDIT & FLOW.ne(Flow.REVENUE)
@@ -55,7 +55,8 @@ def _condition(analysis: Analysis, name: str, value: Any) -> tuple[str, pl.Expr]
     accounts = {account.key: account.name for account in analysis.books.accounts}
     match name:
         case "q":
-            return f"“{value}”", pl.col("description").str.to_lowercase().str.contains(value.lower(), literal=True)
+            worded = pl.col("description").str.to_lowercase().str.contains(value.lower(), literal=True)
+            return f"“{value}”", worded | pl.col("amount").is_in(amounts_sought(value))
         case "figure":
             return DEFINITIONS[value].title, DEFINITIONS[value].rows
         case "flow":

@@ -28,7 +28,7 @@ class CaseTable(tables.Table):
     assignee = tables.Column("Assigned to", order_by="assignee__username")
 
     class Meta:
-        order_by = "-id"
+        order_by = "-applied_on"
         empty_text = "No cases here. Open one from a customer's page, or post an application to the API."
 
     def render_id(self, record: Case) -> str:

@@ -18,6 +18,11 @@ def roughly(amounts: pl.Series) -> pl.Series:
     return pl.select(amount - amount.sign() * dropped).to_series()
 
 
+def one_of(amounts: list[int]) -> Q:
+    """The condition that a row has one of these amounts, put so that the index serves it."""
+    return Q(rough_amount__in=roughly(pl.Series(amounts)).to_list(), amount__in=amounts)
+
+
 def roughly_between(lowest: int | None, highest: int | None) -> Q:
     """A condition that every row in this range meets, and that the index serves."""
     bounds = zip(("gte", "lte"), roughly(pl.Series([lowest, highest], dtype=pl.Int64)), strict=True)

@@ -6,11 +6,12 @@ from django.db.models import F, Q, QuerySet
 
 from ml.explainers.wording import NEAR_TIE
 from transactions.access.roles import Can, users_who
-from transactions.ledger import paging, search
+from transactions.ledger import amounts, paging, search
 from transactions.ledger.models import Account, Category, Customer, Label, Split, Tagging, Transaction
 from transactions.ledger.models.customers import CustomerQuerySet
 from transactions.ledger.shortcuts import BY_NAME, shortcuts
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
+from transactions.web.forms import SEARCH_BOX, amounts_sought
 
 Rows = QuerySet[Transaction]
 
@@ -42,7 +43,7 @@ def category_choices() -> list[tuple[str, str]]:
 
 
 class TransactionFilter(filters.FilterSet):
-    q = filters.CharFilter(label="Search", method="search", max_length=300)
+    q = filters.CharFilter(label="Search", method="search", max_length=300, widget=SEARCH_BOX)
     customer_name = filters.CharFilter(label="Customer", method="referring_to")
     category = filters.ChoiceFilter(label="Category", choices=category_choices, method="referring_to")
     status = filters.ChoiceFilter(
@@ -96,20 +97,27 @@ class TransactionFilter(filters.FilterSet):
 
     class Meta:
         model = Transaction
-        fields = ["kind", "channel", "tag", "recurrence", "abn"]
+        fields = ["direction", "amount_min", "amount_max", "kind", "channel", "tag", "recurrence", "abn"]
 
     def filter_queryset(self, rows: Rows) -> Rows:
         return super().filter_queryset(rows.filter(*shortcuts(self.form.cleaned_data)))  # type: ignore[no-any-return]
 
     def search(self, rows: Rows, _: str, text: str) -> Rows:
-        return rows.filter(search.containing(text))
+        if not (sought := amounts_sought(text)):
+            return rows.filter(self.containing(text))
+        same = amounts.one_of(sought)
+        same = paging.if_few(same, index="rough_amount") or paging.unindexed(same)
+        return rows.filter(self.containing(text) | same)
+
+    def containing(self, text: str) -> Q:
+        return search.containing(text)
 
     def search_exactly(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(search.equal_to(text))
 
-    def with_reference(self, rows: Rows, name: str, text: str) -> Rows:
+    def with_reference(self, rows: Rows, _: str, text: str) -> Rows:
         """A reference is part of its description, which is indexed."""
-        return self.search(rows, name, text).filter(reference__icontains=text)
+        return rows.filter(self.containing(text), reference__icontains=text)
 
     def referring_to(self, rows: Rows, name: str, text: str) -> Rows:
         field, named = BY_NAME[name]
@@ -144,8 +152,8 @@ class TransactionFilter(filters.FilterSet):
 class PagedTransactionFilter(TransactionFilter):
     """The same rows, for reading a page at a time in the order of their dates or ids."""
 
-    def search(self, rows: Rows, _: str, text: str) -> Rows:
-        return rows.filter(search.containing(text, one_page=True))
+    def containing(self, text: str) -> Q:
+        return search.containing(text, one_page=True)
 
     def meeting(self, rows: Rows, condition: Q) -> Rows:
         """A few rows are already reached through `shortcuts`, and many would all be fetched and sorted."""

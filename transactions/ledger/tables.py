@@ -24,7 +24,6 @@ class CustomerTable(tables.Table):
     created_at = DateColumn(verbose_name="Added")
 
     class Meta:
-        order_by = "name"
         empty_text = "No customers here. Add one, then upload their bank statements."
 
     def render_name(self, record: Customer) -> str:

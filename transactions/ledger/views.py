@@ -1,6 +1,7 @@
 from datetime import date
 
 from django.contrib import messages
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -29,7 +30,11 @@ def visible_customer(request: UserRequest, pk: int) -> Customer:
 
 @Requires(read=Can.USE)
 def customer_list(request: UserRequest) -> HttpResponseBase:
-    filters = CustomerFilter(request.GET, Customer.objects.visible_to(request.user).prefetch_related("assignees"))
+    # The samples' many past borrowers have no accounts, and would bury the names after theirs.
+    is_bare_sample = Q(is_sample=True) & ~Q(Exists(Account.objects.filter(customer=OuterRef("pk"))))
+    listed = Customer.objects.visible_to(request.user).alias(is_bare_sample=is_bare_sample)
+    listed = listed.order_by("is_sample", "is_bare_sample", "name").prefetch_related("assignees")
+    filters = CustomerFilter(request.GET, listed)
     return list_page(request, "ledger/customers.html", filters=filters, table=CustomerTable, export=CUSTOMER_EXPORT)
 
 

@@ -14,6 +14,7 @@ from ml.errors import InputError
 from transactions.formats import money
 
 TYPED_AMOUNT = re.compile(r"([-+]?)\$?\s*(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+)")
+SEARCH_BOX = forms.TextInput(attrs={"placeholder": "Words, or 45.00"})
 
 
 class Renderer(TemplatesSetting):
@@ -40,6 +41,20 @@ class MoneyField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         return money.to_text(value) if isinstance(value, int) else value
+
+
+def amounts_sought(text: str) -> list[int]:
+    """The cents that a search for `text` means, if it is written as money. Without a sign it means both directions.
+
+    A bare number is more often part of a description, such as an invoice's.
+    """
+    if text.isdecimal():
+        return []
+    try:
+        cents = MoneyField().clean(text)
+    except forms.ValidationError:
+        return []
+    return [cents] if text.startswith(("-", "+")) else [cents, -cents]
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:

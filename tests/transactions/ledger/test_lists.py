@@ -8,6 +8,7 @@ from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
 from tests.factories import import_rows, make_customer
+from transactions.ledger import paging
 from transactions.ledger.models import Action
 
 DESCRIPTIONS = [
@@ -47,6 +48,25 @@ def test_search_matches_any_part_in_any_case_and_takes_symbols_as_text(rows, boo
     }
     assert {text: found(api, q=text) for text in expected} == expected
     assert found(api, exact="inv 5529 riverside") == [3]
+
+
+@pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
+def test_search_finds_an_amount_as_people_type_it(customer, bookkeeper, client_of, monkeypatch, page_rows):
+    monkeypatch.setattr(paging, "PAGE_ROWS", page_rows)
+    amounts = {"Sale": "1870.00", "Rent": "-1870.00", "Near": "1870.50", "Inv 1870": "9.00", "USD 1870.00": "-2900.00"}
+    import_rows(customer, [("2026-05-01", amount, text) for text, amount in amounts.items()])
+    client = client_of(bookkeeper)
+    for text, expected in {
+        "1,870.00": {"Sale", "Rent"},
+        "$1870": {"Sale", "Rent"},
+        "-$1,870": {"Rent"},
+        "1870.00": {"Sale", "Rent", "USD 1870.00"},
+        "1870": {"Inv 1870", "USD 1870.00"},
+        "1.2.3": set(),
+        "9" * 30 + ".00": set(),
+    }.items():
+        table = client.get("/transactions/", {"q": text}).context["table"]
+        assert {row.record.description for row in table.paginated_rows} == expected, text
 
 
 def test_a_bookkeeper_sees_only_their_own_customers_rows(rows, make_user, api_of):
@@ -120,3 +140,11 @@ def test_an_action_leads_to_the_rows_that_it_changed(rows, bookkeeper, api_of):
     api.post(f"/api/v1/transactions/{rows[1].pk}/labels/", {"category": "RENT"})
     api.post(f"/api/v1/transactions/{rows[4].pk}/tags/", {"name": "query"})
     assert [found(api, action=action.pk) for action in Action.objects.order_by("pk")] == [[1], [4]]
+
+
+def test_real_customers_head_the_lists_and_bare_samples_end_them(installed, customer, auditor, client_of):
+    shown = make_customer("Zed", is_sample=True)
+    import_rows(shown, [("2026-05-01", "-1.00", "Fee")])
+    bare, client = make_customer("Aardvark", is_sample=True), client_of(auditor)
+    assert [row.record for row in client.get("/customers/").context["table"].rows] == [customer, shown, bare]
+    assert [one for one, _ in client.get("/").context["customers"]] == [customer, shown, bare]
