@@ -5,6 +5,7 @@ import click
 import polars as pl
 
 from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
+from casemanager.environment import usual_date_order
 from ml import metrics
 from ml.enrichment.enrich import enrich
 from ml.errors import InputError
@@ -41,7 +42,7 @@ def command(train: Path | None, test: Path, predictions: Path | None, device: st
 
 def _read(path: Path, *, extras: bool = False) -> pl.DataFrame:
     with naming(path):
-        return enrich(read_labelled(path.read_bytes()), extras=extras)
+        return enrich(read_labelled(path.read_bytes(), usual_order=usual_date_order()), extras=extras)
 
 
 def _fit(path: Path, device: str) -> Classifier:

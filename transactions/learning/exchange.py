@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import polars as pl
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import StreamingHttpResponse
 
@@ -43,7 +44,7 @@ def import_dataset(file: IO[bytes], *, by: User, note: str = "", date_order: Dat
     """A dataset of the labelled rows of a table. It adds no customer or transaction."""
     data = file.read(MOST_BYTES + 1)
     limits.at_most_bytes(len(data), MOST_BYTES, "for a dataset")
-    table = read_labelled(data, date_order=date_order)
+    table = read_labelled(data, date_order=date_order, usual_order=settings.DATE_ORDER)
     limits.at_most(len(table), MOST_ROWS, "rows for a dataset")
     rows = table.with_columns(_as_written(name) for name in ("customer", "industry", "bank", "description", "category"))
     if (rows["description"] == "").all():

@@ -105,3 +105,9 @@ def test_the_api_freezes_exports_imports_and_discards(codes, analyst, api_of):
     file = io.BytesIO(b"".join(api.get(f"/api/v1/datasets/{frozen['id']}/export/").streaming_content))
     assert api.post("/api/v1/datasets/import/", {"file": file}, format="multipart").json()["rows"] == 2
     assert api.delete(f"/api/v1/datasets/{frozen['id']}/").status_code == 204
+
+
+def test_an_imports_ambiguous_dates_follow_the_install(installed, analyst, settings):
+    settings.DATE_ORDER = "mdy"
+    dataset = imported(f"{HEADER}Ash,01/02/2026,-4.50,SHOP,RENT\n", analyst)
+    assert datasets.rows_of(dataset)["date"][0].month == 1
