@@ -21,7 +21,6 @@ from transactions.ledger.categories import merges
 from transactions.ledger.models import Account, Action, FirstReview, Label
 
 SEEN = pl.Struct({"counterparty_id": pl.Int64, **dict.fromkeys(("kind", "channel", "tag", "recurrence"), pl.String)})
-TOGETHER = (Action.Kind.GROUP.value, Action.Kind.BULK.value)
 # The edges of the bands of size, in cents.
 SIZES = (1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000, 10_000_000)
 CODES = ("category", "predicted", "kind", "channel", "tag", "recurrence", "labelled", "currency")
@@ -121,7 +120,7 @@ def _load(reviews: QuerySet[FirstReview]) -> pl.DataFrame:
         labelled="action__kind",
     )
     rows = rows.with_columns(pl.col("features").str.json_decode(SEEN)).unnest("features")
-    group = pl.when(pl.col("labelled").is_in(TOGETHER)).then(pl.col("counterparty_id").fill_null(0))
+    group = pl.when(pl.col("labelled").is_in(Action.TOGETHER)).then(pl.col("counterparty_id").fill_null(0))
     rows = rows.with_columns(
         judgement=pl.struct("action_id", "customer", "category", group=group.otherwise(-pl.col("id"))).hash(),
         party=pl.coalesce("counterparty_id", -pl.col("wording")),

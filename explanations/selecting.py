@@ -22,7 +22,7 @@ from transactions.web.filters import LARGEST_ID
 from transactions.web.forms import MoneyField, cleaned
 
 NONE = "none"
-LABELLING = [(kind.value, kind.label) for kind in Action.Kind if kind in ("single", "group", "bulk", "import", "split")]
+LABELLING = [(kind, Action.Kind(kind).label) for kind in ("single", *Action.TOGETHER, "import", "split")]
 
 
 def _choice(label: str, choices: Any, **options: Any) -> forms.ChoiceField:

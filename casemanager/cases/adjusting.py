@@ -97,11 +97,11 @@ def correct_row(case: Case, row: int, category: Category, *, revision: int, with
     """
     rows, kind = rows_of(case).filter(pk=row), Action.Kind.GROUP if with_alike else Action.Kind.SINGLE
     refuse_if_changed(lock_rows(rows).filter(pl.col("revision") != revision))
-    if rows.reviewed().exclude(category=category).exclude(label__action__by=by).exists():
-        kind = Action.Kind.SETTLE
     if with_alike:
         ids = work_out(case).analysis.rows.filter(pl.col("id").eq(row).any().over(ALIKE))["id"]
         rows = rows_of(case).filter(pk__in=any_of(ids))
+    if rows.reviewed().exclude(category=category).exclude(label__action__by=by).exists():
+        kind = Action.Kind.SETTLE
     _log_labels(case, correct(rows, category, by=by, note=f"From {case}", kind=kind))
 
 

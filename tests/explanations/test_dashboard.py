@@ -85,8 +85,9 @@ def test_accuracy_is_of_what_the_model_said_before_it_was_told(rows, give, figur
     assert figures()["wrong"] == 1
 
 
-def test_a_group_label_counts_once(rows, give, figures):
-    give(rows[2:5], "TAX", Action.Kind.GROUP)
+@pytest.mark.parametrize("kind", [Action.Kind.GROUP, Action.Kind.SETTLE])
+def test_a_group_label_counts_once(rows, give, figures, kind):
+    give(rows[2:5], "TAX", kind)
     give([rows[0]], "INCOME_CASH")
     found = figures()
     assert (found["rows"], found["labels"], found["accuracy"]) == (4, 2, 0.5)

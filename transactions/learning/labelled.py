@@ -35,7 +35,7 @@ def labelled_rows(*, sample: bool, **limits: Any) -> pl.DataFrame:
     chosen = Transaction.objects.ready().reviewed().filter(customer__is_sample=sample)
     chosen = chosen.filter(**{LIMITS[name]: value for name, value in limits.items()})
     rows = load_rows(chosen, "currency", region="customer__state", source="label__action__kind", act="label__action_id")
-    together = pl.col("source").is_in([Action.Kind.GROUP.value, Action.Kind.BULK.value])
+    together = pl.col("source").is_in(Action.TOGETHER)
     first_of_group = pl.col("id").min().over("act", "customer_id", "counterparty")
     rows = rows.with_columns(judgement=pl.when(together).then(first_of_group).otherwise("id"))
     return in_current_categories(as_kept(rows.sort("id")))

@@ -38,6 +38,9 @@ class Action(models.Model):
         RULE = "rule", "New rule"
         RULE_EDIT = "rule_edit", "Rule changed"
 
+    # What one of these gives to many rows of a counterparty is one judgement, and counts once in any accuracy.
+    TOGETHER = (Kind.GROUP.value, Kind.BULK.value, Kind.SETTLE.value)
+
     kind = models.CharField(max_length=12, choices=Kind)
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
