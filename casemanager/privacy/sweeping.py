@@ -14,7 +14,7 @@ from transactions.jobs.models import Job, JobQuerySet
 from transactions.ledger.models import Counterparty, Transaction, Wording
 from transactions.ledger.pacing import Atomic
 from transactions.review.models import Rule
-from transactions.statements.tasks import import_part, import_statement
+from transactions.statements.tasks import import_part, import_statement, remove_statement
 
 PATIENCE_S = 600
 LONG_READ = "a long read, such as a backup, is using the database"
@@ -36,9 +36,10 @@ def delete_jobs(jobs: JobQuerySet, *, atomic: Atomic) -> None:
 def delete_unused_names(*, atomic: Atomic) -> None:
     """Delete the wordings and counterparties that no row has, including those that an undone import left.
 
-    An import looks them up some time before it inserts its rows, so this waits for a moment when none is running.
+    An import looks them up some time before it inserts its rows, as does an undo that brings rows back. So this waits
+    for a moment when neither is running.
     """
-    names = [import_statement.name, import_part.name, enrich_stored.name]
+    names = [import_statement.name, import_part.name, remove_statement.name, enrich_stored.name]
     for _ in _patiently("imports are running without a break"):
         writers = Job.objects.filter(_running(), name__in=names)
         if writers.exists():

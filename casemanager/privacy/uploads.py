@@ -122,6 +122,7 @@ def _their_lines(file: IO[bytes], statement: Statement, leaving: QuerySet[Custom
         [
             bulk.load(statement.transactions.filter(customer__in=leaving), "line"),
             bulk.load(statement.sightings.filter(transaction__customer__in=leaving), "line"),
+            bulk.load(statement.set_aside.filter(account__customer__in=leaving), "line"),
         ]
     )
     is_stored = pl.col("line").is_in(stored["line"].implode())

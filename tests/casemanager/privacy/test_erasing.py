@@ -49,7 +49,7 @@ from transactions.ledger.search import containing
 from transactions.review import annotating, rules
 from transactions.review.models import Note, Rule, SavedView
 from transactions.statements import uploading
-from transactions.statements.tasks import import_statement
+from transactions.statements.tasks import import_statement, remove_statement
 from transactions.statements.undoing import undo_import
 
 committing = pytest.mark.django_db(transaction=True)
@@ -274,9 +274,10 @@ def test_a_shared_file_that_is_still_importing_refuses(installed):
         start_erasure(gone, by=None)
 
 
-def test_wordings_are_not_swept_from_under_a_running_import(db, monkeypatch):
+@pytest.mark.parametrize("writer", [import_statement, remove_statement], ids=["import", "undo"])
+def test_wordings_are_not_swept_from_under_a_job_that_stores_rows(db, monkeypatch, writer):
     Wording.objects.create(id=1, text="about to be used")
-    claim(import_statement.enqueue(by=None, statement=1).pk)
+    claim(writer.enqueue(by=None, statement=1).pk)
     monkeypatch.setattr(sweeping, "PATIENCE_S", 0)
     with pytest.raises(InputError, match="imports are running"):
         sweeping.delete_unused_names(atomic=erasing.transaction.atomic)

@@ -1,4 +1,4 @@
-"""What a kill, a restore or a fitted model would keep of a customer."""
+"""What a kill, a restore, a dispute or a fitted model would keep of a customer."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -12,10 +12,12 @@ from casemanager.cases.tasks import fit_scorecard
 from casemanager.privacy import erasing, strays, unlearning
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.tasks import erase_again
-from tests.factories import make_customer
+from tests.casemanager.privacy.install import import_extract
+from tests.factories import import_rows, make_customer
 from transactions.jobs.models import Job
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Customer
+from transactions.statements.disputes import replace_rows
 
 
 def test_a_file_that_was_never_committed_is_deleted_once_it_cannot_be(db, settings, monkeypatch):
@@ -50,3 +52,14 @@ def test_a_scorecard_is_fitted_again_only_without_a_customer_whose_loan_it_learn
         erasing.delete_customer(erasure := erasing.begin(customer, by=None))
         unlearning.refit_scorecard(erasure)
         assert Job.objects.filter(name=fit_scorecard.name).count() == fits
+
+
+def test_a_renamed_customers_lines_leave_a_shared_file_though_all_were_set_aside(installed):
+    shared, gone, _ = import_extract()
+    [winning] = import_rows(gone, [("2026-05-01", "5.00", "CHEQUE")], account="Other")
+    replace_rows([row.pk for row in shared.transactions.filter(customer=gone)], winning.statement)
+    Customer.objects.filter(pk=gone.pk).update(name="Renamed Since")
+    erasing.delete_customer(erasing.begin(gone, by=None))
+    shared.refresh_from_db()
+    with shared.file.open() as file:
+        assert b"zephyr" not in file.read().lower()
