@@ -69,11 +69,13 @@ def _settle_conflicts(part: Part, found: dedupe.Comparison, stored: pl.DataFrame
     clashes = conflicts.find_conflicts(found, periods, covered)
     if keep == "stored":
         return clashes.extra
-    if keep == "file":
+    marked = bulk.load(Transaction.objects.filter(account__in=part.account_ids, fraud_marks__isnull=False), "id")
+    # A row may have been given a fraud label while the file was held.
+    is_barred = part.statement.options.get("spare_marked") and len(clashes.lacking.join(marked, on="id"))
+    if keep == "file" and not is_barred:
         part.replaces = clashes.lacking["id"].to_list()
     else:
         unconfirmed = found.new.filter(~pl.col("account_id").is_in(part.statement.options.get("rightly_placed", [])))
-        marked = bulk.load(Transaction.objects.filter(account__in=part.account_ids, fraud_marks__isnull=False), "id")
         misplaced = conflicts.find_wrong_accounts(unconfirmed, stored)
         part.holds = misplaced or conflicts.describe_conflicts(clashes, marked=marked["id"])
     return nothing

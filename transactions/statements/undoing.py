@@ -54,9 +54,13 @@ def loss_from_undoing(statement: Statement, *, by: User | None) -> Loss:
     )
 
 
+def may_remove_fraud_labels(user: User | None) -> bool:
+    """Whoever cannot see them is neither told of them, nor allowed to delete them with their rows."""
+    return user is None or user.has_perm(Can.VIEW_ALL)
+
+
 def guard_fraud_labels(marked: int, *, by: User | None) -> None:
-    """Whoever cannot see fraud labels is neither told of them, nor allowed to delete them with their rows."""
-    if marked and by and not by.has_perm(Can.VIEW_ALL):
+    if marked and not may_remove_fraud_labels(by):
         raise InputError("An analyst has recorded findings on these rows, so only an analyst can remove them.")
 
 

@@ -16,7 +16,7 @@ from transactions.ledger.models import Account, Customer, Statement
 from transactions.statements import layouts, owners, tasks
 from transactions.statements.conflicts import Keep
 from transactions.statements.splitting import QuestionsOpenError, open_questions
-from transactions.statements.undoing import guard_fraud_labels
+from transactions.statements.undoing import guard_fraud_labels, may_remove_fraud_labels
 from transactions.web.errors import ConflictError
 
 # A file up to this size is read at once, so that the sender hears of a fault before anything is stored.
@@ -104,6 +104,7 @@ def release(statement: Statement, *, by: User | None, keep: Keep | None = None, 
     statement = _locked(statement, Statement.Status.HELD)
     if keep == "file":
         guard_fraud_labels(sum(hold.get("marked", 0) for hold in statement.holds), by=by)
+        statement.options["spare_marked"] = not may_remove_fraud_labels(by)
     misplaced = [hold["account"] for hold in statement.holds if "other_account" in hold]
     if account:
         held = _held_account(statement, moving_to=account)

@@ -101,3 +101,14 @@ def test_a_bookkeeper_cannot_replace_a_row_that_has_a_fraud_label(customer, book
         sent(customer, 30)
     with pytest.raises(InputError, match="only an analyst"):
         uploading.release(Statement.objects.latest("pk"), by=bookkeeper, keep="file")
+
+
+def test_a_fraud_label_that_is_given_while_a_file_is_held_holds_it_again(customer, bookkeeper, analyst):
+    disputed = import_rows(customer, ROWS)[2]
+    with pytest.raises(InputError, match="held"):
+        sent(customer, 30)
+    Mark.objects.create(transaction=disputed, verdict="fraud", source="person")
+    for user, third in ((bookkeeper, 3), (analyst, 30)):
+        uploading.release(Statement.objects.latest("pk"), by=user, keep="file")
+        run_jobs()
+        assert amounts()[2] == third
