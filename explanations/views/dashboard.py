@@ -44,9 +44,6 @@ def _page(
     """A bad filter is shown on its field, above an empty page."""
     form, query = SelectionForm(request.GET), _query(request)
     context = filter_context(form) | {"query": urlencode(query), "names": category_names()} | more
-    # The switch above the page shows the population, so it is not counted as a filter.
-    context["linked_filters"] = [name for name in context["linked_filters"] if name != "sample"]
-    context["is_filtered"] = bool(query.keys() - {"sample"})
     if form.is_valid():
         selection = select(form)
         shared = {name: value for name, value in query.items() if name in TransactionFilter.base_filters}

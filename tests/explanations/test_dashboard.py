@@ -174,3 +174,9 @@ def test_an_export_has_the_selected_rows(rows, give, analyst, client_of):
     lines = client_of(analyst).get("/evidence/rows/?outcome=wrong&export=csv").getvalue().decode().splitlines()
     assert len(lines) == 2
     assert "Wren Street Bakery Pty Ltd,2026-03-19,-40.00,AUD,SPORTSBET" in lines[1]
+
+
+def test_the_population_is_no_filter_and_outlasts_clearing_them(rows, analyst, client_of):
+    page = client_of(analyst).get("/evidence/?sample=0&q=nothing").text
+    assert 'href="/evidence/?sample=0">Clear filters' in page
+    assert "Chosen rows only" not in page

@@ -16,6 +16,7 @@ from transactions.web.exports import Export
 from transactions.web.forms import cleaned
 
 PAGE_ROWS = 50
+SCOPE = ("customer", "sample")
 
 
 def filtered(filters: FilterSet) -> QuerySet[Any]:
@@ -73,10 +74,12 @@ def list_page(
 def filter_context(filters: FilterSet) -> dict[str, Any]:
     """What partials/filters.html needs. The filters named in the FilterSet's `prominent` show first.
 
-    A list that a link has narrowed to one customer stays theirs when its filters are cleared.
+    Clearing them leaves a list on the customer that a link narrowed it to, and on the side of its population switch.
     """
-    linked = [field for field in filters.form.hidden_fields() if field.data]
-    customer = next((field.data for field in linked if field.name == "customer"), None)
+    visible = {field.name for field in filters.form.visible_fields()}
+    scope = {name: value for name in SCOPE if name not in visible and (value := filters.data.get(name))}
+    customer = scope.get("customer")
+    linked = [field for field in filters.form.hidden_fields() if field.data and field.name != "sample"]
     shown = [
         field
         for field in filters.form.visible_fields()
@@ -90,9 +93,9 @@ def filter_context(filters: FilterSet) -> dict[str, Any]:
         "other_filters": others,
         "other_filters_used": any(field.data for field in others),
         "linked_filters": [(_narrowed_to(field), _without(filters, field.name)) for field in linked],
-        "cleared": urlencode({"customer": customer}) if customer else "",
+        "cleared": urlencode(scope),
         "is_filtered": any(
-            field.data not in (None, "", [], False) for field in filters.form if field.name != "customer"
+            field.data not in (None, "", [], False) for field in filters.form if field.name not in scope
         ),
     }
 
