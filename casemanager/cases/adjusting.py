@@ -4,7 +4,7 @@ import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from casemanager.cases.assessing import any_of, rows_of, work_out
+from casemanager.cases.assessing import rows_of, work_out
 from casemanager.cases.listing import ALIKE
 from casemanager.cases.models import Adjustment, Case, TransferRuling
 from casemanager.cases.timeline import lock, log
@@ -12,6 +12,7 @@ from ml.cashflow.books import CREDIT
 from ml.cashflow.doubt import IN_DOUBT
 from ml.errors import InputError
 from transactions.formats.money import to_decimal
+from transactions.ledger import bulk
 from transactions.ledger.labelling import lock as lock_rows
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review.correcting import Done, correct, refuse_if_changed
@@ -99,7 +100,7 @@ def correct_row(case: Case, row: int, category: Category, *, revision: int, with
     refuse_if_changed(lock_rows(rows).filter(pl.col("revision") != revision))
     if with_alike:
         ids = work_out(case).analysis.rows.filter(pl.col("id").eq(row).any().over(ALIKE))["id"]
-        rows = rows_of(case).filter(pk__in=any_of(ids))
+        rows = rows_of(case).filter(pk__in=bulk.listed(ids))
     if rows.reviewed().exclude(category=category).exclude(label__action__by=by).exists():
         kind = Action.Kind.SETTLE
     _log_labels(case, correct(rows, category, by=by, note=f"From {case}", kind=kind))
@@ -111,7 +112,7 @@ def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool,
     rows = work_out(case).analysis.rows.filter(IN_DOUBT, CREDIT.eq(money_in), payer=payer)
     if rows.is_empty():
         raise ConflictError("Somebody has reviewed these rows since this page was loaded.")
-    unreviewed = rows_of(case).filter(pk__in=any_of(rows["id"]), source=Transaction.Source.MODEL)
+    unreviewed = rows_of(case).filter(pk__in=bulk.listed(rows["id"]), source=Transaction.Source.MODEL)
     _log_labels(case, correct(unreviewed, category, by=by, note=f"From {case}", kind=Action.Kind.GROUP))
 
 

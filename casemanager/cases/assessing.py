@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.db.models import Q, QuerySet
-from django.db.models.expressions import RawSQL
 
 from casemanager.cases.holds import find_holds
 from casemanager.cases.models import Adjustment, Case, Decision, PolicyVersion
@@ -65,11 +64,6 @@ def loan_of(terms: Case | Decision) -> Loan | None:
 def rows_of(case: Case) -> TransactionQuerySet:
     rows = Transaction.objects.ready().filter(_in_period(case, "date", "date"), customer=case.customer_id)
     return rows.exclude(account__in=case.accounts_left_out.all())
-
-
-def any_of(ids: pl.Series) -> RawSQL:
-    """For `pk__in`. The integers are written into the query, since there may be more than it could take parameters."""
-    return RawSQL(", ".join(map("{:d}".format, ids)) or "NULL", [])  # noqa: S611
 
 
 def coverages_of(case: Case) -> QuerySet[Coverage]:

@@ -107,8 +107,7 @@ def delete_register(run: Run, register_id: int) -> None:
 
 def _delete_entries(run: Run, register_id: int) -> None:
     def delete(batch: pl.DataFrame) -> None:
-        for ids in bulk.chunks(batch["id"].to_list()):
-            RegisterEntry.objects.filter(pk__in=ids).delete()
+        bulk.delete(RegisterEntry, batch["id"])
 
     while len(some := bulk.load(RegisterEntry.objects.filter(register=register_id)[:DELETED_AT_ONCE], "id")):
         write_in_batches(some, delete, atomic=run.atomic)

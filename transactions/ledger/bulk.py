@@ -45,9 +45,9 @@ def stream(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) ->
     return _fetched(*_compiled(queryset, fields, renamed))
 
 
-def listed(ids: pl.Series) -> RawSQL:
+def listed(ids: pl.Series | Sequence[int]) -> RawSQL:
     """Any number of `ids` as one parameter, for an `__in` lookup."""
-    numbers = ids.cast(pl.String).str.join(",").item()
+    numbers = pl.Series(ids, dtype=pl.Int64).cast(pl.String).str.join(",").item()
     if connection.vendor == "sqlite":
         return RawSQL("SELECT value FROM json_each(%s)", [f"[{numbers}]"])
     return RawSQL("SELECT unnest(%s::bigint[])", [f"{{{numbers}}}"])

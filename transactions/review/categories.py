@@ -107,8 +107,7 @@ def _unmerge(merged: Merge, *, out_of: str) -> None:
         (SpotCheck.objects.filter(accepted=out_of), "accepted", merged.spot_checks),
     ]
     for things, field, ids in moved:
-        for some in bulk.chunks(ids):
-            things.filter(pk__in=some).update(**{field: code})
+        things.filter(pk__in=bulk.listed(ids)).update(**{field: code})
     merged.delete()
 
 

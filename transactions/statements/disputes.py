@@ -7,6 +7,7 @@ from transactions.jobs.queueing import follow_up
 from transactions.jobs.running import Run
 from transactions.ledger import bulk
 from transactions.ledger.models import Account, Coverage, Sighting, Statement, Transaction
+from transactions.ledger.removal import delete_rows
 from transactions.statements import dedupe
 from transactions.statements.dedupe import DAY
 from transactions.statements.models import SetAside
@@ -16,14 +17,16 @@ from transactions.statements.preparing import AS_READ, load_ledger, prepared
 
 def replace_rows(row_ids: list[int], winner: Statement) -> None:
     """Delete the stored rows that a person chose to replace, and set them aside for every statement that held them."""
-    for ids in bulk.chunks(row_ids):
-        stored = Transaction.objects.filter(pk__in=ids)
-        rows = bulk.load(stored.in_order(), "id", "statement_id", *AS_READ[:-1], place="order")
-        seen = Sighting.objects.filter(transaction__in=ids, statement__status=Statement.Status.READY)
-        also = bulk.load(seen, "statement_id", "line", id="transaction_id")
-        rows = pl.concat([rows, also.join(rows.drop("statement_id", "line"), on="id")], how="diagonal")
-        bulk.insert(SetAside, rows.drop("id").with_columns(winner_id=winner.pk, was_stored=True))
-        stored.delete()
+    if not row_ids:
+        return
+    stored = Transaction.objects.filter(pk__in=bulk.listed(row_ids))
+    rows = bulk.load(stored.in_order(), "id", "statement_id", *AS_READ, "order")
+    rows = rows.drop("place").rename({"order": "place"})
+    seen = Sighting.objects.filter(transaction__in=stored, statement__status=Statement.Status.READY)
+    also = bulk.load(seen, "statement_id", "line", id="transaction_id")
+    rows = pl.concat([rows, also.join(rows.drop("statement_id", "line"), on="id")], how="diagonal")
+    bulk.insert(SetAside, rows.drop("id").with_columns(winner_id=winner.pk, was_stored=True))
+    delete_rows(stored)
 
 
 def successors(winner: Statement) -> pl.DataFrame:
@@ -79,8 +82,7 @@ def _restore(run: Run, first: SetAside, alike: QuerySet[SetAside]) -> None:
         sightings = found.pairs.join(rows, on="row").select("line", transaction_id="id")
         bulk.insert(Sighting, sightings.with_columns(statement_id=statement.pk))
         due = SetAside.objects.filter(winner=None, account=first.account_id)
-        for ids in bulk.chunks(rows["row"].to_list()):
-            due.filter(pk__in=ids).delete()
+        due.filter(pk__in=bulk.listed(rows["row"])).delete()
         rivals = _contradicting(due.filter(was_stored=False), rows, statement.coverages.get(account=first.account_id))
         bulk.update(SetAside, rivals.select("id", winner_id=pl.lit(statement.pk)))
         if new is not None:

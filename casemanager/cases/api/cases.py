@@ -27,7 +27,7 @@ from casemanager.cases import (
 from casemanager.cases import serializers as shapes
 from casemanager.cases.api.schema import OBJECT, REPORT, Serializer, created, listing, posting
 from casemanager.cases.applications import receive_application
-from casemanager.cases.assessing import any_of, assess_now, balance_checks
+from casemanager.cases.assessing import assess_now, balance_checks
 from casemanager.cases.filters import CaseFilter
 from casemanager.cases.models import Case, Decision
 from casemanager.cases.portfolio import group_portfolio
@@ -37,6 +37,7 @@ from ml.scorecard.over_time import month_effects, row_effects
 from transactions.access.guards import Requires, api_user
 from transactions.access.roles import Can
 from transactions.jobs.api import JobSerializer, accepted
+from transactions.ledger import bulk
 from transactions.ledger.api import TransactionSerializer
 from transactions.ledger.models import Transaction
 from transactions.ledger.populations import is_about_samples
@@ -143,7 +144,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         """The transactions behind a figure, flow, flag, month, day, lender or payer."""
         case = self.get_object()
         ids = select(assess_now(case).analysis, request.query_params).rows["id"]
-        chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=any_of(ids))
+        chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=bulk.listed(ids))
         return self._page(chosen.prefetch_related("counterparty"), TransactionSerializer)
 
     @REPORT

@@ -120,8 +120,7 @@ def _give(found: pl.DataFrame, *, by: User, overwrite: bool) -> Imported:
     """`found` is the file's rows, with the `id` of each one's stored row if it has one."""
     found = found.drop_nulls("given")
     matched = found.drop_nulls("id").select("id", "given")
-    parts = list(bulk.chunks(matched["id"].sort().to_list())) or [[]]
-    rows = pl.concat(lock(Transaction.objects.filter(pk__in=ids)) for ids in parts).join(matched, on="id").sort("id")
+    rows = lock(Transaction.objects.filter(pk__in=bulk.listed(matched["id"]))).join(matched, on="id").sort("id")
     changes = rows.filter(pl.col("label_id").is_null() | (overwrite & (pl.col("given") != pl.col("category_id"))))
     done = taught(label_locked(changes, by=by, kind=Action.Kind.IMPORT)) if len(changes) else None
     return Imported(done, kept=len(rows) - len(changes), missing=len(found) - len(matched))
