@@ -16,7 +16,7 @@ from ml.enrichment import vocabulary
 from transactions.learning.labelled import only_samples_are_labelled
 from transactions.learning.models import ModelVersion
 from transactions.ledger import bulk
-from transactions.ledger.filters import CustomerFilter, category_choices
+from transactions.ledger.filters import category_choices
 from transactions.ledger.models import Action, Counterparty, Customer, Transaction
 from transactions.web.filters import LARGEST_ID
 from transactions.web.forms import MoneyField, cleaned
@@ -122,7 +122,7 @@ CONDITIONS: dict[str, Callable[[Any], pl.Expr]] = {
     **{name: _is_named(name) for name in ("bank", "industry")},
     "q": lambda text: pl.col("folded").str.contains(_folded(text), literal=True),
     "exact": lambda text: pl.col("folded") == _folded(text),
-    "customer_name": lambda name: _among("customer", CustomerFilter({"q": name}).qs),
+    "customer_name": lambda name: _among("customer", Customer.objects.named(name)),
     "application": lambda number: _among("customer", Customer.objects.filter(cases__application_id=number)),
     "counterparty_name": lambda name: _among("counterparty", Counterparty.objects.filter(name__icontains=name)),
     "statement": lambda pk: _among("id", Transaction.objects.filter(statement=pk)),

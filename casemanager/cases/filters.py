@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 from casemanager.cases.models import Case, Decision
 from casemanager.cases.models.cases import RECOMMENDATIONS
 from transactions.access.roles import Can, users_who
-from transactions.ledger.filters import CustomerFilter
+from transactions.ledger.models import Customer
 from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, YesNoFilter
 
 
@@ -33,7 +33,7 @@ class CaseFilter(filters.FilterSet):
 
     def search(self, cases: QuerySet[Case], _: str, text: str) -> QuerySet[Case]:
         return cases.filter(
-            Q(customer__in=CustomerFilter({"q": text}).qs) | Q(application_id=text) | Q(purpose__icontains=text)
+            Q(customer__in=Customer.objects.named(text)) | Q(application_id=text) | Q(purpose__icontains=text)
         )
 
     def with_status(self, cases: QuerySet[Case], _: str, status: str) -> QuerySet[Case]:

@@ -2,7 +2,7 @@ import django_filters as filters
 from django.db.models import QuerySet
 
 from transactions.alerts.models import Alert, Mark
-from transactions.ledger.filters import CustomerFilter
+from transactions.ledger.models import Customer
 from transactions.web.filters import IdFilter, YesNoFilter
 
 
@@ -24,7 +24,7 @@ class AlertFilter(filters.FilterSet):
         return alerts if status == "any" else alerts.filter(status=status)
 
     def of_customers_named(self, alerts: QuerySet[Alert], _: str, text: str) -> QuerySet[Alert]:
-        return alerts.filter(transaction__customer__in=CustomerFilter({"q": text}).qs)
+        return alerts.filter(transaction__customer__in=Customer.objects.named(text))
 
 
 class MarkFilter(filters.FilterSet):
