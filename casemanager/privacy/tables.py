@@ -4,7 +4,7 @@ import django_tables2 as tables
 from django.utils.http import urlencode
 
 from casemanager.privacy.models import Erasure
-from casemanager.privacy.wording import Names, action_in_words
+from casemanager.privacy.wording import Mentioned, action_in_words
 from transactions.audit.models import Entry
 from transactions.jobs.models import Job
 from transactions.web.exports import Export
@@ -41,17 +41,17 @@ class EntryTable(tables.Table):
         empty_text = "Nothing has been recorded yet."
 
     @cached_property
-    def names(self) -> Names:
-        return Names(row.record for row in self.paginated_rows)
+    def mentioned(self) -> Mentioned:
+        return Mentioned(row.record for row in self.paginated_rows)
 
     def render_action(self, value: str) -> str:
         return action_in_words(value)
 
     def render_subject(self, value: str) -> str:
-        return self.names.of(value)
+        return self.mentioned.of(value)
 
     def render_details(self, record: Entry) -> str:
-        return "; ".join(self.names.details(record))
+        return "; ".join(self.mentioned.details(record))
 
 
 class ErasureTable(tables.Table):

@@ -69,7 +69,7 @@ def action_in_words(action: str) -> str:
     return ACTIONS.get(action) or f"{thing} {verb if ' ' in verb or not verb else past}".strip().capitalize()
 
 
-class Names:
+class Mentioned:
     """What some entries mention, looked up in one query for each kind of thing."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:

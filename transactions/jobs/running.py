@@ -72,9 +72,8 @@ class Run:
         except LeaseLostError:
             logger.info("Job %s was taken over by another worker.", job.pk)
         except InputError as error:
-            self._end(
-                Job.Status.FAILED, str(error).replace("\0", "")
-            )  # It may quote a file, and PostgreSQL refuses a NUL.
+            # It may quote a file, and PostgreSQL refuses a NUL.
+            self._end(Job.Status.FAILED, str(error).replace("\0", ""))
         except STORAGE_ERRORS as error:
             logger.exception("Job %s could not reach its storage.", job.pk)
             if not connection.in_atomic_block:

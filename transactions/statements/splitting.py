@@ -24,8 +24,9 @@ QUESTIONS = {
 class QuestionsOpenError(Exception):
     """A person must answer something before the import can go on."""
 
-    def __init__(self, questions: set[str]) -> None:
-        super().__init__(" ".join(text for question, text in QUESTIONS.items() if question in questions))
+
+def in_words(questions: set[str]) -> str:
+    return " ".join(text for question, text in QUESTIONS.items() if question in questions)
 
 
 def open_questions(statement: Statement, reading: Reading) -> set[str]:
@@ -49,7 +50,7 @@ def split(run: Run, statement: Statement) -> None:
         for reading in layouts.readings(file, statement.options):
             owners.check_belongs(reading.application, statement.customer)
             if questions := open_questions(statement, reading):
-                raise QuestionsOpenError(questions)
+                raise QuestionsOpenError(in_words(questions))
             run.progress(0.1, f"Reading the file, part {len(read) + 1}…" if read else "Reading the file…")
             read.append(ReadPart.of(_write_part(statement, reading.rows), reading))
     with run.atomic():

@@ -15,7 +15,7 @@ from transactions.jobs.models import Queue
 from transactions.ledger.models import Account, Customer, Statement
 from transactions.statements import layouts, owners, tasks
 from transactions.statements.conflicts import Keep
-from transactions.statements.splitting import QuestionsOpenError, open_questions
+from transactions.statements.splitting import in_words, open_questions
 from transactions.statements.undoing import guard_fraud_labels, may_remove_fraud_labels
 from transactions.web.errors import ConflictError
 
@@ -142,7 +142,7 @@ def _why_it_waits(statement: Statement, file: IO[bytes]) -> str:
     questions = open_questions(statement, reading)
     if "customer" in questions and statement.options.get("confirmed"):
         raise InputError("The file does not name its customer, so say whose it is.")
-    return str(QuestionsOpenError(questions))
+    return in_words(questions)
 
 
 def _earlier_copy(statement: Statement) -> Statement | None:
