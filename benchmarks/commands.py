@@ -38,13 +38,14 @@ def commands(folder):
     """Each one's title and arguments."""
     yield "--help", ["--help"]
     yield "token", ["token", install.user("analyst").username]
+    for rows in (YEAR_ROWS, YEAR_ROWS * 10):
+        yield f"classify --explain, {rows:,} rows", ["classify", write_files(folder, rows)[0], "--explain"]
     for rows in (YEAR_ROWS, YEAR_ROWS * 100):
         statement, labelled = write_files(folder, rows)
         customer = f"Timed {secrets.token_hex(4)}"
         for title, arguments in {
             "read": ["read", statement],
             "classify": ["classify", statement],
-            "classify --explain": ["classify", statement, "--explain"],
             "analyse": ["analyse", statement],
             "evaluate": ["evaluate", "--test", labelled],
             "evaluate --train": ["evaluate", "--train", labelled, "--test", labelled],
