@@ -42,6 +42,7 @@ FIELDS = {
     "fee": "Fee on top of the amount",
     "direction": "Debit or credit mark",
     "balance": "Balance",
+    "balance_direction": "Balance's DR or CR",
     "account": "Account",
     "currency": "Currency",
     "status": "Pending or posted",

@@ -153,3 +153,19 @@ def test_a_layout_reads_with_no_set_up(name):
     assert "CAFE" in reading.rows["description"][1]
     assert reading.rows["account"].n_unique() == 1
     assert not reading.breaks
+
+
+@pytest.mark.parametrize(
+    ("headings", "money_in", "money_out"),
+    [("Debit,Credit", ",{}", "{},"), ("Amount", "{}", "-{}"), ("Amount,Dr/Cr", "{},CR", "{},DR")],
+)
+def test_a_balance_may_have_its_mark_in_a_column_of_its_own(headings, money_in, money_out):
+    moves = [(100, 150), (-400, -250), (10, -240), (500, 260), (-10, 250)]
+    lines = [
+        f"{day}/03/2026,ACME,{(money_in if move > 0 else money_out).format(f'{abs(move)}.00')},"
+        f"{abs(balance)}.00,{'CR' if balance > 0 else 'Dr'}"
+        for day, (move, balance) in enumerate(moves, 13)
+    ]
+    reading = read_text("\n".join([f"Date,Description,{headings},Balance,Dr/Cr", *lines]))
+    assert reading.rows.select("amount", "balance").rows() == [(move * 100, balance * 100) for move, balance in moves]
+    assert reading.warnings == []

@@ -54,6 +54,9 @@ def read_cells(
 ) -> Cells:
     body = _without_overflow(table, mapping)
     figures = {name: body[str(mapping[name])] for name in _FIGURES if name in mapping}
+    if "balance" in mapping and "balance_direction" in mapping:
+        marked = cell(mapping["balance"]) + " " + cell(mapping["balance_direction"]).fill_null("")
+        figures["balance"] = body.select(marked.str.strip_chars()).to_series()
     doubts: list[str] = []
     decisions.mark = decisions.mark or proven_mark(texts for name, texts in figures.items() if name != "balance")
     # Some banks write their balances with another mark than their amounts.

@@ -33,6 +33,7 @@ class _Finder:
         self._find_date()
         self._find_money()
         self._turn_ledger()
+        self._find_balance_direction()
         self._find_direction()
         self._find_labels()
         self._find_description()
@@ -185,6 +186,17 @@ class _Finder:
                 f"column {self.chosen[f].index + 1} as {FIELDS[f].lower()}" for f in MONEY_FIELDS if f in self.chosen
             )
             self.doubts.append(f"No heading names the amounts, and no balance proves them. Reading took {taken}.")
+
+    def _find_balance_direction(self) -> None:
+        """A DR or CR that follows the balance is the balance's own, if the rows then add up better."""
+        if not (balance := self.chosen.get("balance")):
+            return
+        amounts = net(self.chosen)
+        for column in self.free:
+            if column.index == balance.index + 1 and {text.upper() for text in column.values} <= {"DR", "CR"}:
+                marked = [f"{text} {mark}" for text, mark in zip(balance.cells, column.cells, strict=True)]
+                if ties(amounts, Column(balance.index, balance.name, marked)) > ties(amounts, balance):
+                    self._take("balance_direction", [column])
 
     def _find_direction(self) -> None:
         amount = self.chosen.get("amount")
