@@ -125,7 +125,7 @@ class DecisionForm(forms.ModelForm[Decision]):
 
 class SecondOpinionForm(forms.Form):
     agrees = forms.BooleanField(required=False)
-    reason = paragraph("Your reason", required=False, help_text="Needed if you send it back.")
+    reason = paragraph("Your reason", required=False, help_text="Needed unless you agree.")
 
 
 class AppealForm(forms.Form):
