@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from casemanager.cases import appealing, deciding, tasks, workflow
 from casemanager.cases.assessing import assess_now, work_out
@@ -17,6 +18,7 @@ from transactions.access.roles import Role
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.ledger.samples import SampleCustomer, sample_user
 from transactions.review.correcting import correct
+from transactions.review.teaching import teach
 from transactions.statements.samples import import_business
 
 FORGED_BY = 3000_00
@@ -115,7 +117,8 @@ def _uphold(case: Case, payments: list[int]) -> None:
 
 
 def _label(rows: list[int], category: str, kind: Action.Kind, *, by: User) -> None:
-    correct(Transaction.objects.filter(pk__in=rows), Category.objects.get(pk=category), by=by, kind=kind)
+    done = correct(Transaction.objects.filter(pk__in=rows), Category.objects.get(pk=category), by=by, kind=kind)
+    teach(done.action, atomic=transaction.atomic)  # Now, or rows would move just after the decision on them.
 
 
 def _decide(case: Case, verdict: Decision.Verdict, reason: str, *, by: User) -> None:

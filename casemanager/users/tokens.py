@@ -44,7 +44,8 @@ def end_tokens(tokens: QuerySet[AuthToken]) -> int:
     digests = list(tokens.values_list("digest", flat=True))
     # Only once it is certain. A disk that refuses the note must not keep the tokens alive.
     transaction.on_commit(lambda: _note_revoked(digests), robust=True)
-    return AuthToken.objects.filter(digest__in=digests).delete()[0]
+    AuthToken.objects.filter(digest__in=digests).delete()
+    return len(digests)
 
 
 def revoked_digests() -> list[str]:

@@ -31,7 +31,7 @@ def teach(action: Action, *, atomic: Atomic) -> Taught:
     dealings = bulk.load(labelled.distinct(), "customer_id", "counterparty_id", "wording_id")
     moved, behind = 0, []
     for (customer,), theirs in dealings.partition_by("customer_id", as_dict=True).items():
-        rows = Transaction.objects.filter(customer=customer)
+        rows: QuerySet[Transaction] = Transaction.objects.filter(customer=customer)
         if len(theirs) <= NAMED_AT_MOST and rows.count() > ROWS_AT_ONCE:
             rows = _related(rows, theirs)
             behind.append(customer)
