@@ -72,7 +72,7 @@ def list_page(
 
 
 def filter_context(filters: FilterSet) -> dict[str, Any]:
-    """What partials/filters.html needs. The filters named in the FilterSet's `prominent` show first.
+    """What partials/filters.html needs. The FilterSet's `prominent` filters show, and so do any others in use.
 
     Clearing them leaves a list on the customer that a link narrowed it to, and on the side of its population switch.
     """
@@ -86,12 +86,11 @@ def filter_context(filters: FilterSet) -> dict[str, Any]:
         if field.data or not (customer and field.name == "customer_name")
     ]
     prominent = getattr(filters, "prominent", [field.name for field in shown])
-    others = [field for field in shown if field.name not in prominent]
+    prominent = [*prominent, *(field.name for field in shown if field.data and field.name not in prominent)]
     return {
         "filters": filters,
         "prominent_filters": [filters.form[name] for name in prominent if filters.form[name] in shown],
-        "other_filters": others,
-        "other_filters_used": any(field.data for field in others),
+        "other_filters": [field for field in shown if field.name not in prominent],
         "linked_filters": [(_narrowed_to(field), _without(filters, field.name)) for field in linked],
         "cleared": urlencode(scope),
         "is_filtered": any(

@@ -148,3 +148,8 @@ def test_real_customers_head_the_lists_and_bare_samples_end_them(installed, cust
     bare, client = make_customer("Aardvark", is_sample=True), client_of(auditor)
     assert [row.record for row in client.get("/customers/").context["table"].rows] == [customer, shown, bare]
     assert [one for one, _ in client.get("/").context["customers"]] == [customer, shown, bare]
+
+
+def test_a_filter_in_use_is_never_folded_away(installed, auditor, client_of):
+    page = client_of(auditor).get("/transactions/", {"amount_min": "100"}).text
+    assert page.index('name="amount_min"') < page.index('id="more-filters"') < page.index('name="amount_max"')
