@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.template.defaultfilters import floatformat
 
 from casemanager.cases.comparing import PEER_GROUPS, PeerGroup
 from casemanager.cases.models import Adjustment, Case, Decision, ProtectedAttribute
@@ -175,8 +176,14 @@ class PolicyForm(forms.Form):
         }
 
     @classmethod
-    def describe(cls, policy: Policy) -> list[tuple[str, Any]]:
-        return [(str(cls.base_fields[name].label), value) for name, value in cls.values_of(policy).items()]
+    def describe(cls, policy: Policy) -> list[tuple[str, str]]:
+        """Each setting's label, and its value in words."""
+
+        def written(name: str, value: Any) -> str:
+            return (value or "not given") if isinstance(getattr(policy, name), str) else floatformat(value, "-2g")
+
+        values = cls.values_of(policy)
+        return [(str(cls.base_fields[name].label), written(name, value)) for name, value in values.items()]
 
     def policy(self) -> Policy:
         return Policy(**{name: value for name, value in cleaned(self).items() if name != "reason"})

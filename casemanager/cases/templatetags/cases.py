@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import template
-from django.template.defaultfilters import floatformat
 from django.urls import reverse
 from django.utils.html import format_html
 
@@ -85,12 +84,6 @@ def sign_title(sign: str) -> str:
 @register.filter
 def iso_date(text: str | None) -> date | None:
     return date.fromisoformat(text) if text else None
-
-
-@register.filter
-def setting(value: float | str) -> str:
-    """One of the policy's. An amount comes as text, as a name does."""
-    return floatformat(value, "-2g") or str(value) or "not given"
 
 
 @register.simple_tag

@@ -5,11 +5,13 @@ from html import unescape
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
 from casemanager.cases.assessing import work_out
 from casemanager.cases.forms import PolicyForm
 from casemanager.cases.models import Case, Decision, PolicyVersion
+from casemanager.cases.policies import set_policy
 from ml.scorecard.policy import Policy
 from tests.casemanager.cases.bakery import bakery_rows
 from tests.factories import import_rows, make_customer, run_jobs
@@ -142,3 +144,10 @@ def test_a_new_policy_is_a_version_that_open_cases_follow(case, client_of, admin
 def test_the_list_does_not_round_a_short_score_up_to_the_pass_mark(case, analyst, client_of):
     Case.objects.update(score=59.6, grade="D")
     assert "59.6 · D" in client_of(analyst).get("/cases/").text
+
+
+def test_the_policy_page_groups_an_amounts_digits_but_not_a_phone_numbers(admin, client_of):
+    set_policy(Policy(lender_contact="0299991234", second_analyst_above=1_250_000_00), reason="Letters", by=admin)
+    page = client_of(admin).get(reverse("cases:policy")).text
+    assert ">0299991234<" in page
+    assert ">1,250,000<" in page
