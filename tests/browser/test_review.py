@@ -47,7 +47,11 @@ def test_a_bookkeeper_reviews_undoes_and_survives_a_conflict_and_an_expired_logi
     assert not serious_faults(page)
     press("Enter")
     expect(outcome).to_contain_text("Set 3 rows to Rent")
-    expect(outcome).to_contain_text("1 other row moved")
+    expect(outcome).to_contain_text("moved")
+    # Teaching also gives the other payees the model's own guess again, in place of the fixed one.
+    moved = [row for row in stored("Direct Debit") if row[0] == "model" and row[1] != "SUPPLIERS"]
+    expect(outcome).to_contain_text(f"{len(moved)} other row")
+    assert [row[:2] for row in stored("Quorvex")] == [("model", "RENT")] + [("person", "RENT")] * 3
     expect(current.locator(".group-guess")).to_contain_text("Rent")
     expect(current).to_contain_text("Quorvex")
     expect(current).to_be_focused()
