@@ -3,7 +3,6 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
@@ -48,8 +47,7 @@ def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
             return {"message": TONIGHT, "url": reverse("privacy:retention")}
         run.progress(0.9, "Rewriting the database's files…")
         erasing.finish(erasures)
-    count = Erasure.objects.filter(job=run.job).count()
-    return {"message": f"Erased {count:,} customer{pluralize(count)}.", "url": reverse("privacy:retention")}
+    return {"message": "The erasure is finished.", "url": reverse("privacy:retention")}
 
 
 def _tonights_job() -> Job:
