@@ -37,7 +37,7 @@ class Run:
         self.job = job
         self.user = job.created_by
         self._lease, self._lock = lease, lock
-        self._reported = 0.0
+        self._reported = self._renewed = 0.0
 
     def progress(self, share: float, message: str = "") -> None:
         if time.monotonic() - self._reported > 0.3:
@@ -88,6 +88,7 @@ class Run:
         held = Job.objects.filter(pk=self.job.pk, lease=self._lease)
         if not held.update(**{"due_at": timezone.now() + LEASE} | fields):
             raise LeaseLostError
+        self._renewed = time.monotonic()
 
     def _end(self, status: Job.Status, message: str, **fields: Any) -> None:
         finished_at = None if status == Job.Status.QUEUED else timezone.now()
@@ -100,7 +101,11 @@ class Run:
         finished = threading.Event()
 
         def beat() -> None:
-            while not finished.wait(LEASE.total_seconds() / 4):
+            interval = LEASE.total_seconds() / 4
+            while not finished.wait(interval):
+                # On SQLite, a needless beat would pass for another writer, and the job would slow down to make room.
+                if time.monotonic() - self._renewed < interval / 2:
+                    continue
                 with suppress(LeaseLostError, DatabaseError, InterfaceError):
                     self._update()
                 connection.close()

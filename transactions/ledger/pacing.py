@@ -14,7 +14,7 @@ POSTGRES_BATCH_ROWS = 100_000
 # SQLite has one writer at a time, and one that is waiting looks again at most every 100 ms. So a long write holds the
 # lock for a short spell, then leaves it free for longer than that. While nobody else is writing, the spells are longer.
 SHARED_SPELL_S = 0.05
-LONE_SPELL_S = 0.5
+LONE_SPELL_S = 1
 PAUSE_S = 0.11
 LONE_AFTER_S = 5
 

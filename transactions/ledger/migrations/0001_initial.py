@@ -384,6 +384,7 @@ class Migration(migrations.Migration):
                 (
                     "customer",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="transactions",
@@ -746,33 +747,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="transaction",
             index=models.Index(
-                django.db.models.functions.text.Lower("kind"),
-                condition=models.Q(("kind", ""), _negated=True),
-                name="transaction_kind",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="transaction",
-            index=models.Index(
-                django.db.models.functions.text.Lower("channel"),
-                condition=models.Q(("channel", ""), _negated=True),
-                name="transaction_channel",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="transaction",
-            index=models.Index(
                 django.db.models.functions.text.Lower("tag"),
                 condition=models.Q(("tag", ""), _negated=True),
                 name="transaction_tag",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="transaction",
-            index=models.Index(
-                django.db.models.functions.text.Lower("recurrence"),
-                condition=models.Q(("recurrence", ""), _negated=True),
-                name="transaction_recurrence",
             ),
         ),
         migrations.AddIndex(

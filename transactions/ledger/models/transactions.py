@@ -12,8 +12,8 @@ from transactions.ledger.models.statements import Statement
 
 # Checking and indexing a foreign key costs more than the insert itself, so only those that must hold are constrained.
 UNCHECKED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
-# Each is blank on many rows and has few values, so its index costs little.
-INDEXED_FACTS = ("kind", "channel", "tag", "recurrence", "suburb", "state", "country", "abn")
+# Each is blank on most rows and has few values, so its index costs little.
+INDEXED_FACTS = ("tag", "suburb", "state", "country", "abn")
 
 
 class Wording(models.Model):
@@ -70,7 +70,9 @@ class Transaction(models.Model):
         PERSON = "person"
 
     # What the bank wrote.
-    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, db_index=False, related_name="transactions")
+    customer = models.ForeignKey(  # Its account's own constraint vouches for it.
+        Customer, on_delete=models.CASCADE, db_constraint=False, db_index=False, related_name="transactions"
+    )
     account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="transactions")
     statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="transactions")
     line = models.PositiveIntegerField()
