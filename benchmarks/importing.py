@@ -2,6 +2,7 @@
 
 python -m benchmarks.importing                      a year's statement with a warm worker, and start-up
 python -m benchmarks.importing --rows 1000000       a lender's extract, beside bare inserts of the same rows
+python -m benchmarks.importing --rows 1000000 --workers 0     the same through `casemanager ingest`
 python -m benchmarks.importing --rows 19700000 --workers 2 --no-peers
 """
 
@@ -23,6 +24,7 @@ from benchmarks import install  # isort: skip
 
 from django.db import connection, transaction
 
+from benchmarks.timing import run_command
 from casemanager.install import prepare
 from casemanager.operations.supervisor import reset_broker
 from casemanager.users.tokens import create_token
@@ -110,6 +112,16 @@ def an_extract(rows, workers):
     return statement
 
 
+def an_extract_by_command(rows):
+    with tempfile.NamedTemporaryFile() as file:
+        install.write_extract(file.name, rows, seed=Transaction.objects.count() + 1)
+        run = run_command("ingest", file.name)
+    assert run.status == 0, run.message
+    print(f"{rows:,} rows on {connection.vendor} by `ingest`, with its start and the jobs that follow an import")
+    print(f"  {run.seconds:.1f} s, {rows / run.seconds:,.0f} rows a second; {run.megabytes / 1024:.2f} GB")
+    return Statement.objects.latest("pk")
+
+
 def bare_inserts(statement):
     """The same finished rows into the same table, with nothing else done. Each is rolled back."""
     fields = [field.attname for field in Transaction._meta.concrete_fields if not field.primary_key]
@@ -139,7 +151,7 @@ def main():
     prepare()
     if not options.rows:
         return a_years_statement()
-    statement = an_extract(options.rows, options.workers)
+    statement = an_extract(options.rows, options.workers) if options.workers else an_extract_by_command(options.rows)
     return None if options.no_peers else bare_inserts(statement)
 
 

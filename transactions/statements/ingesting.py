@@ -1,10 +1,15 @@
 """Importing a file in this process, start to finish, for commands and samples."""
 
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from typing import IO, Any, NamedTuple
 
+from django.db import connection, connections
+
 from ml.errors import InputError
-from transactions.jobs.models import Job
+from transactions.jobs.models import Job, JobQuerySet
 from transactions.jobs.running import run_here
 from transactions.jobs.sweeping import recover
 from transactions.ledger.models import Statement
@@ -26,11 +31,12 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
     if statement.status == Statement.Status.HELD and keep:
         uploading.release(statement, by=by, keep=keep)
     was_ready, jobs = statement.status == Statement.Status.READY, jobs_of(statement.pk)
-    run_here(jobs, take_over=not is_new)
-    while jobs.unfinished().exists():  # A running site's workers have taken some.
-        time.sleep(0.1)
-        recover()
-        run_here(jobs)
+    with _second_worker(jobs) if is_new else nullcontext():
+        run_here(jobs, take_over=not is_new)
+        while jobs.unfinished().exists():  # Other workers have taken some.
+            time.sleep(0.1)
+            recover()
+            run_here(jobs)
     ended = Statement.objects.filter(pk=statement.pk).first()
     if ended is None or ended.status == Statement.Status.IMPORTING:
         raise InputError(
@@ -42,6 +48,27 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
         raise InputError(_why_held(ended))
     added = 0 if was_ready else ended.added
     return Ingested(ended, added, ended.added + ended.already_there - added)
+
+
+@contextmanager
+def _second_worker(jobs: JobQuerySet) -> Iterator[None]:
+    """A thread that takes parts too, so that one is classified while PostgreSQL stores another."""
+    finished = threading.Event()
+
+    def work() -> None:
+        with closing(connections["default"]):
+            while not finished.wait(1):
+                run_here(jobs)
+
+    thread = threading.Thread(target=work, daemon=True)
+    if is_shared := connection.vendor == "postgresql" and not connection.in_atomic_block:
+        thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+    if is_shared:
+        thread.join()
 
 
 def _why_held(statement: Statement) -> str:
