@@ -14,7 +14,7 @@ from transactions.ledger.models import Statement, Transaction
 
 class AlertQuerySet(OverseenQuerySet["Alert"]):
     def ready(self) -> Self:
-        return self.filter(transaction__statement__status=Statement.Status.READY)
+        return self.exclude(transaction__statement__in=Statement.objects.unready())
 
     def visible_to(self, user: User) -> Self:
         return super().visible_to(user).ready()
@@ -55,7 +55,7 @@ class MarkQuerySet(OverseenQuerySet["Mark"]):
     def in_force(self) -> Self:
         """Each transaction's latest mark, unless that withdrew the one before."""
         later = Mark.objects.filter(transaction=models.OuterRef("transaction"), pk__gt=models.OuterRef("pk"))
-        ready = self.filter(transaction__statement__status=Statement.Status.READY)
+        ready = self.exclude(transaction__statement__in=Statement.objects.unready())
         return ready.filter(~models.Exists(later)).exclude(verdict=Mark.Verdict.WITHDRAWN)
 
 

@@ -3,7 +3,7 @@
 from django.db import connection
 from django.db.models import Max
 
-from transactions.ledger.models import Account, Counterparty, Customer, Statement, Transaction, Wording
+from transactions.ledger.models import Account, Counterparty, Customer, Transaction, Wording
 
 # Below this, every plan is quick, and statistics would only mislead once the ledger has grown.
 LARGE = 100_000
@@ -23,5 +23,6 @@ def refresh_statistics() -> None:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute(f"PRAGMA analysis_limit={SAMPLED_BY_SQLITE}")
-        for model in (Transaction, Wording, Counterparty, Customer, Customer.assignees.through, Account, Statement):
+        # Not statements: told that there are few, SQLite would start each join from them, and read all their rows.
+        for model in (Transaction, Wording, Counterparty, Customer, Customer.assignees.through, Account):
             cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)}")
