@@ -47,4 +47,6 @@ def _indexed(chosen: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
         yield None, Q(Exact(Lower(name), Lower(Value(chosen[name])))) & ~Q(**{name: ""})
     for name in filter(chosen.get, BY_NAME):
         field, named = BY_NAME[name]
-        yield field, paging.among(field, named(chosen[name]).values("pk"))
+        things = named(chosen[name])
+        # Categories differ greatly in size, so the database is told which they are.
+        yield field, Q(category__in=list(things)) if field == "category" else paging.among(field, things.values("pk"))
