@@ -1,5 +1,6 @@
 import hashlib
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from django.contrib.auth.models import User
@@ -39,7 +40,11 @@ def installed(db, starter_bytes):
     """The default categories and the starter model, which is returned."""
     cache.clear()
     install_default_categories()
-    return store_starter(starter_bytes)
+    with mock.patch("os.fsync"):  # Hundreds of tests each store it, and none needs it to reach the disk.
+        version = store_starter(starter_bytes)
+    path = Path(version.file.path)
+    yield version
+    path.unlink(missing_ok=True)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A real install: `casemanager serve` with its workers, on the database and broker that the environment names."""
 
 import os
+import ssl
 import subprocess
 import sys
 import time
@@ -42,7 +43,7 @@ def wait_until(condition, *, seconds=120):
 class Site:
     """Its users are named for their roles, and there are also analyst2 and bookkeeper2."""
 
-    client_options = {"trust_env": False}
+    client_options = {"trust_env": False, "verify": ssl.create_default_context()}  # Making one for each call is slow.
 
     def __init__(self, folder, starter, environment):
         self.folder, self.port = folder, free_port()
