@@ -14,14 +14,13 @@ from benchmarks import install  # isort: skip
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
-from django.utils.module_loading import import_string
 
 from benchmarks.timing import milliseconds, timed
-from casemanager.hooks import SCHEDULE
+from core.jobs.models import Job
+from core.jobs.registry import registered_tasks, schedule
+from core.jobs.runner import run_here
 from ml.simulator.exports import bank_csv
 from ml.simulator.simulate import simulate
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Action, Transaction
 
@@ -125,8 +124,8 @@ def main():
     lend(analyst, customer)
     watch_for_fraud(analyst, admin, customer)
     govern(admin, customer)
-    for name in SCHEDULE:
-        report(name, timed(partial(import_string(name).enqueue, by=None))[1])
+    for name in schedule():
+        report(name, timed(partial(registered_tasks()[name].enqueue, by=None))[1])
 
 
 if __name__ == "__main__":

@@ -20,11 +20,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from casemanager.cases.unstored import books_from_files
 from casemanager.install import prepare
-from ml.cashflow.loans import Loan, Request
-from ml.cashflow.verifying import TO_VERIFY
-from ml.scorecard.workings import Workings
+from lending.cases.analyse_files import books_from_files
+from lending.cashflow.loans import Loan, Request
+from lending.cashflow.revenue_checks import TO_VERIFY
+from lending.scoring.calculation import CaseCalculation
 from ml.simulator.exports import bank_csv
 from ml.simulator.simulate import simulate
 from transactions.formats.readers import read
@@ -37,7 +37,7 @@ def work_out(business, rows):
     """The case with no review, and with every row given its true category."""
     accounts = [account for account in business.accounts if account.supplied]
     files = {Path(f"account-{one.number[-4:]}.csv"): read(bank_csv(rows, one), date_order="dmy") for one in accounts}
-    unreviewed = Workings(books_from_files(files), Request(Loan(business.loan_amount, 24, 15)))
+    unreviewed = CaseCalculation(books_from_files(files), Request(Loan(business.loan_amount, 24, 15)))
     key = ["date", "amount", "description"]
     truth = rows.select(*key[:2], pl.col("description").str.replace_all(r"\s+", " "), "category").unique(key)
     labels = (

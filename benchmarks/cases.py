@@ -13,14 +13,14 @@ from functools import partial
 import polars as pl
 
 from benchmarks.timing import milliseconds
-from casemanager.cases.models import Case
-from casemanager.cases.workflow import save_case
 from casemanager.install import prepare
+from core.money import text_column
+from lending.cases.models import Case
+from lending.cases.workflow import save_case
 from ml.simulator.bulk import many_rows
-from transactions.formats.money import text_column
+from transactions.imports.ingest import ingest
 from transactions.ledger.customers import save_customer
 from transactions.ledger.models import Customer
-from transactions.statements.ingesting import ingest
 
 TARGETS = {5000: 300, 100_000: 2000}
 PAGES = ("", "review/", "rows/?figure=true_revenue", "score/", "memo/")

@@ -19,11 +19,11 @@ import polars as pl
 
 from benchmarks.peers import PEERS, Answers, Labeller
 from benchmarks.timing import run_command, timed
+from core.money import text_column
 from ml import metrics
 from ml.enrichment.enrich import enrich
 from ml.pnn.classifier import Classifier
 from transactions.formats.labelled import read_labelled
-from transactions.formats.money import text_column
 
 SETS = ("birmingham-later", "birmingham-unseen", "moneydata")
 COLUMNS = ("customer", "industry", "bank", "date", "amount", "description", "category")

@@ -17,8 +17,8 @@ import polars as pl
 from django.db import connection
 
 from benchmarks.timing import run_command
+from core.money import text_column
 from ml.simulator.bulk import many_rows
-from transactions.formats.money import text_column
 
 YEAR_ROWS = 1500
 

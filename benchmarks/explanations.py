@@ -17,16 +17,16 @@ from django.db import transaction
 from django.db.models import F
 
 from benchmarks.timing import milliseconds
-from explanations.asking import ask_about
-from explanations.sampling import baseline_rows
+from core.money import text_column
+from explanations.model_inputs import ask_about
+from explanations.row_samples import baseline_rows
 from ml.enrichment.enrich import enrich
-from ml.explainers.methods import Question, kernel_shap
+from ml.explainers.attribution import AttributionInputs, kernel_shap
 from ml.explainers.weaknesses import suspect_labels
 from ml.simulator.bulk import many_rows
 from ml.simulator.simulate import simulate
-from transactions.formats.money import text_column
 from transactions.learning.live import live_classifier
-from transactions.ledger.labelling import label_locked, lock
+from transactions.ledger.labels import label_locked, lock
 from transactions.ledger.models import Action, Customer, Transaction
 
 FILTERS = [
@@ -94,7 +94,7 @@ def against_kernel_shap(row, times):
     baseline = baseline_rows(row, "everyone", count=100)
     statement = inquiry.history.filter(pl.col("label_id").is_null(), pl.col("amount") < 0)
     questions = [
-        Question(one, one.predict().category[0], baseline)
+        AttributionInputs(one, one.predict().category[0], baseline)
         for one in map(inquiry.about, statement.sample(times, seed=0, with_replacement=True).iter_slices(1))
     ]
     kernel_shap(questions[0])

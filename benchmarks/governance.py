@@ -25,20 +25,20 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.timing import milliseconds
 from casemanager.governance import incidents, tasks
-from casemanager.governance.drifting import find_drift
+from casemanager.governance.drift import find_drift
 from casemanager.governance.models import Incident
+from core.jobs.models import Job
+from core.jobs.runner import run_here
+from core.money import text_column
+from lending.scoring.features import measure
+from lending.scoring.fit_scorecard import fit_scorecard
+from lending.scoring.past_loans import histories
+from lending.scoring.scorecard import default_probability
 from ml import fairness, stress
-from ml.scorecard.features import measure
-from ml.scorecard.fitting import fit_scorecard
-from ml.scorecard.past_loans import histories
-from ml.scorecard.points import default_probability
 from ml.simulator.simulate import simulate
-from transactions.formats.money import text_column
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
+from transactions.imports.ingest import ingest
 from transactions.learning.live import live_classifier_version
 from transactions.ledger.models import Customer, Transaction
-from transactions.statements.ingesting import ingest
 
 PLANTED_AT, PLANTED_DAYS = "CommBank", 20
 CHANGES = {
@@ -135,7 +135,7 @@ def titles():
 
 def speed(rows):
     install.build(rows)
-    job, began = tasks.watch_drift.enqueue(by=None, sample=False), time.perf_counter()
+    job, began = tasks.check_drift.enqueue(by=None, sample=False), time.perf_counter()
     run_here(Job.objects.filter(pk=job.pk))
     job.refresh_from_db()
     stored, seconds = Transaction.objects.count(), time.perf_counter() - began

@@ -28,12 +28,12 @@ from benchmarks.timing import run_command
 from casemanager.install import prepare
 from casemanager.operations.supervisor import reset_broker
 from casemanager.users.tokens import create_token
+from core.db import bulk
+from core.jobs.models import Job
 from ml.simulator.exports import bank_csv
 from ml.simulator.simulate import simulate
-from transactions.jobs.models import Job
-from transactions.ledger import bulk
+from transactions.imports import uploads
 from transactions.ledger.models import Statement, Transaction
-from transactions.statements import uploading
 
 YEAR_ROWS = 1500
 
@@ -97,7 +97,7 @@ def an_extract(rows, workers):
         install.write_extract(file.name, rows, seed=Transaction.objects.count() + 1)
         time.sleep(8)  # For the workers to load their model.
         began = time.perf_counter()
-        statement, _ = uploading.receive(file, "extract.csv", by=None, confirmed=True)
+        statement, _ = uploads.receive(file, "extract.csv", by=None, confirmed=True)
         importing = Statement.objects.filter(pk=statement.pk, status=Statement.Status.IMPORTING)
         seconds_until(lambda: not importing.exists() or is_idle(), pause=0.25)
         taken = time.perf_counter() - began

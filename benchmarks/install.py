@@ -28,11 +28,11 @@ from django.test import Client
 
 from casemanager.install import prepare
 from casemanager.users.accounts import add_user, random_password
+from core.access.roles import Role
+from core.money import text_column
 from ml.simulator.bulk import many_rows
-from transactions.access.roles import Role
-from transactions.formats.money import text_column
+from transactions.imports.ingest import ingest
 from transactions.ledger.models import Customer, Transaction
-from transactions.statements.ingesting import ingest
 
 END = date(2026, 12, 31)
 ROWS_AT_ONCE = 1_000_000

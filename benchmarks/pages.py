@@ -25,9 +25,9 @@ from django.urls import reverse
 
 from benchmarks.crawling import api_lists, crawl
 from benchmarks.timing import median_and_high, seconds
-from casemanager.cases.models import Case
-from casemanager.cases.workflow import save_case
-from transactions.ledger.labelling import label_locked, lock
+from lending.cases.models import Case
+from lending.cases.workflow import save_case
+from transactions.ledger.labels import label_locked, lock
 from transactions.ledger.models import Action, Customer, Transaction
 
 TARGET_MS, DAILY_TARGET_MS = 150, 200

@@ -20,9 +20,9 @@ import polars as pl
 
 from benchmarks import timing
 from benchmarks.timing import run_command
+from core.money import text_column
 from transactions.formats import limits
 from transactions.formats.labelled import read_labelled
-from transactions.formats.money import text_column
 from transactions.formats.readers import read
 
 WORDS = ["EFTPOS SETTLEMENT", "DIRECT CREDIT HARBOUR STRATA INV", "VISA PURCHASE HARDWARE SYDNEY", "BPAY ENERGY"]

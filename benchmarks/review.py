@@ -19,7 +19,7 @@ from ml.enrichment.enrich import enrich
 from ml.pnn.classifier import Classifier
 from ml.starter import starter_rows
 from transactions.formats.labelled import read_labelled
-from transactions.review.grouping import group_rows, holding_first
+from transactions.review.row_groups import group_rows, holding_first
 
 GOAL, CAFE_TARGET = 0.99, 25
 MONEY = pl.col("amount").abs()

@@ -9,13 +9,13 @@ from benchmarks import install
 
 # isort: split
 from benchmarks.timing import milliseconds, seconds
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
+from core.jobs.models import Job
+from core.jobs.runner import run_here
 from transactions.ledger.models import Action, Customer, Transaction
-from transactions.review.bulk_editing import tally
+from transactions.review.bulk_edit import tally
 from transactions.review.queue import queue_of
-from transactions.review.tasks import teach
-from transactions.review.undoing import undo
+from transactions.review.tasks import learn_from_labels
+from transactions.review.undo_actions import undo
 
 HTMX = {"HX-Request": "true", "HX-Target": "review-panel"}
 
@@ -61,7 +61,7 @@ def main():
         answered(client.post("/review/settle/", {"ids": group.joined_ids, "category": group.example.category_id}))
 
     report("Settle a group", milliseconds(settle_a_group)[1], 100, "ms")
-    jobs = iter(Job.objects.unfinished().filter(name=teach.name).values_list("pk", flat=True))
+    jobs = iter(learn_from_labels.jobs().unfinished().values_list("pk", flat=True))
     teaching = milliseconds(lambda: run_here(Job.objects.filter(pk=next(jobs))))
     report("Teach the model, in a warm worker", teaching[1], 2000, "ms")
 
@@ -75,7 +75,7 @@ def main():
     print(f"{'Undo it':52} {seconds(lambda: undo(done[0], by=analyst)):9,.1f} s")
     for action in done[1:]:
         undo(action, by=analyst)
-    Job.objects.unfinished().filter(name=teach.name).delete()
+    learn_from_labels.jobs().unfinished().delete()
 
 
 if __name__ == "__main__":

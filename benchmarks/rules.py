@@ -22,12 +22,12 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.planted import PLANTED, plant
+from ml.symbolic.display import formula
 from ml.symbolic.evaluator import Evaluator, Flags
 from ml.symbolic.parser import parse
 from ml.symbolic.results import measure
 from ml.symbolic.search import Budget, search
-from ml.symbolic.tree import Rule
-from ml.symbolic.wording import formula
+from ml.symbolic.tree import SymbolicRule
 
 
 class Problem(NamedTuple):
@@ -98,7 +98,7 @@ def show_scoring() -> None:
     text = f"({PLANTED['seasonal']}) or ({PLANTED['ratio']}) or ({PLANTED['night']})"
     table = plant(text, rows=1_000_000, seed=0).table
     condition = parse(text, numbers=table.drop("channel").columns, texts=["channel"])
-    for rule in (Rule(condition), Rule(condition, threshold=0.6)):
+    for rule in (SymbolicRule(condition), SymbolicRule(condition, threshold=0.6)):
         started = time.perf_counter()
         Evaluator(table).flags(rule)
         seconds = time.perf_counter() - started

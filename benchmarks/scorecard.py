@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
 from casemanager.commands.scorecard import read_book
-from ml.scorecard.fitting import auc, fit_scorecard
+from lending.scoring.fit_scorecard import auc, fit_scorecard
 
 
 def main():

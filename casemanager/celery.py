@@ -5,8 +5,8 @@ from typing import Any
 
 from celery.signals import setup_logging, worker_ready
 
-from ml.errors import InputError
-from transactions.jobs.celery import app
+from core.errors import InputError
+from core.jobs.celery import app
 
 __all__ = ["app"]
 logger = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def keep_djangos_logging(**_: object) -> None:
 @worker_ready.connect
 def warm_up(sender: Any, **_: object) -> None:
     """Load the live model before the first upload needs it. Nobody is waiting for a bulk worker."""
-    from transactions.jobs.models import Queue
+    from core.jobs.models import Queue
     from transactions.learning.live import live_classifier
 
     if Queue.QUICK in sender.app.amqp.queues.consume_from:

@@ -7,34 +7,34 @@ from typing import Any, NamedTuple
 
 import click
 
-from ml.errors import InputError
+from core.errors import InputError
 
 
-class Entry(NamedTuple):
+class CommandSpec(NamedTuple):
     summary: str
     needs_django: bool = True
 
 
 COMMANDS = {
-    "serve": Entry("Run the site, its workers and its scheduler."),
-    "adduser": Entry("Create a user with a role."),
-    "resetlogin": Entry("Give a user a new password, and remove their two-step login."),
-    "token": Entry("Print a new API token for a user."),
-    "read": Entry("Print the transactions in statement files.", needs_django=False),
-    "classify": Entry("Classify statement files with the live model, storing nothing."),
-    "ingest": Entry("Store, enrich and classify statement files."),
-    "analyse": Entry("Print the loan-case figures of one customer's statement files."),
-    "evaluate": Entry("Measure a classifier on labelled rows.", needs_django=False),
-    "scorecard": Entry("Fit and test a scorecard on loan outcomes.", needs_django=False),
-    "rules": Entry("Search a table for readable fraud rules.", needs_django=False),
-    "erase": Entry("Remove every trace of a customer."),
-    "verify": Entry("Check the audit trail, and the checksums of uploads and models."),
-    "backup": Entry("Write the database, uploads and models to one file."),
-    "restore": Entry("Replace the database, uploads and models with a backup."),
-    "setup": Entry("Create or upgrade the database, and build a first model."),
-    "web": Entry("Run the web server alone.", needs_django=False),
-    "worker": Entry("Run one worker alone."),
-    "scheduler": Entry("Run the scheduler alone."),
+    "serve": CommandSpec("Run the site, its workers and its scheduler."),
+    "adduser": CommandSpec("Create a user with a role."),
+    "resetlogin": CommandSpec("Give a user a new password, and remove their two-step login."),
+    "token": CommandSpec("Print a new API token for a user."),
+    "read": CommandSpec("Print the transactions in statement files.", needs_django=False),
+    "classify": CommandSpec("Classify statement files with the live model, storing nothing."),
+    "ingest": CommandSpec("Store, enrich and classify statement files."),
+    "analyse": CommandSpec("Print the loan-case figures of one customer's statement files."),
+    "evaluate": CommandSpec("Measure a classifier on labelled rows.", needs_django=False),
+    "scorecard": CommandSpec("Fit and test a scorecard on loan outcomes.", needs_django=False),
+    "rules": CommandSpec("Search a table for readable fraud rules.", needs_django=False),
+    "erase": CommandSpec("Remove every trace of a customer."),
+    "verify": CommandSpec("Check the audit trail, and the checksums of uploads and models."),
+    "backup": CommandSpec("Write the database, uploads and models to one file."),
+    "restore": CommandSpec("Replace the database, uploads and models with a backup."),
+    "setup": CommandSpec("Create or upgrade the database, and build a first model."),
+    "web": CommandSpec("Run the web server alone.", needs_django=False),
+    "worker": CommandSpec("Run one worker alone."),
+    "scheduler": CommandSpec("Run the scheduler alone."),
 }
 
 
@@ -66,7 +66,7 @@ class Program(click.Group):
         except click.BadParameter as error:
             raise click.ClickException(error.format_message()) from None  # Bad input exits 1, where click gives 2.
         except Exception as error:
-            from transactions.jobs.failures import describe_storage_error, is_storage_error
+            from core.storage_errors import describe_storage_error, is_storage_error
 
             if isinstance(error, BrokenPipeError) or not is_storage_error(error):
                 raise  # click ends quietly on a closed pipe.

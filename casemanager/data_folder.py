@@ -12,8 +12,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from casemanager.environment import variable
-from ml.errors import InputError
+from core.environment import variable
+from core.errors import InputError
 
 
 def open_data_folder() -> Path:

@@ -5,10 +5,10 @@ from django.db.models import Case, Q, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from casemanager import samples
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.jobs.models import Job
+from casemanager.demo import tasks as demo
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.jobs.models import Job
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Statement
@@ -40,6 +40,6 @@ def my_work(request: UserRequest) -> HttpResponse:
 
 @Requires(write=Can.ADMINISTER)
 def remove_samples(request: UserRequest) -> HttpResponse:
-    samples.remove_samples(by=request.user)
+    demo.remove_samples(by=request.user)
     messages.success(request, "The samples are gone, and will not come back.")
     return redirect("home")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from transactions.web.templatetags.web import readable_url
+from core.web.templatetags.web import readable_url
 
 MENU = {
     "": [("My work", "home", "home")],

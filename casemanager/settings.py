@@ -13,11 +13,10 @@ from django.contrib.messages import constants as messages
 from django.http.request import split_domain_port
 from environ import Env
 
-from casemanager import hooks
 from casemanager.data_folder import keep_temporary_files_in, open_data_folder, stored_secret_key
-from casemanager.environment import ABOVE_ZERO, one_of, usual_currency, usual_date_order, variable
-from casemanager.operations.connecting import database_settings
-from ml.errors import InputError
+from casemanager.operations.database_settings import database_settings
+from core.environment import ABOVE_ZERO, one_of, usual_currency, usual_date_order, variable
+from core.errors import InputError
 
 django_stubs_ext.monkeypatch()
 
@@ -59,22 +58,26 @@ if USES_TLS:
 
 # The site
 
+# Higher layers come first.
 INSTALLED_APPS = [
+    "casemanager.demo",
     "casemanager.operations",
     "casemanager.privacy",
     "casemanager.governance",
-    "casemanager.cases",
     "casemanager.users",
+    "lending.cases",
+    "lending.policy",
     "explanations",
-    "transactions.statements",
+    "transactions.imports.labelled",
+    "transactions.imports",
     "transactions.review",
     "transactions.alerts",
     "transactions.learning",
     "transactions.enrichment",
     "transactions.ledger",
-    "transactions.jobs",
-    "transactions.web",
-    "transactions.audit",
+    "core.jobs",
+    "core.web",
+    "core.audit",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -110,10 +113,10 @@ MIDDLEWARE = [
     "casemanager.operations.middleware.StorageErrorMiddleware",
     "casemanager.users.middleware.LoginRulesMiddleware",
     # These two come before the CSRF check, which reads the whole body, so that a stranger cannot fill the disk.
-    "transactions.access.guards.DenyByDefaultMiddleware",
-    "casemanager.operations.limits.LimitsMiddleware",
+    "core.access.guards.DenyByDefaultMiddleware",
+    "casemanager.operations.request_limits.LimitsMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "transactions.web.errors.InputErrorMiddleware",
+    "core.web.errors.InputErrorMiddleware",
 ]
 ROOT_URLCONF = "casemanager.urls"
 WSGI_APPLICATION = "casemanager.wsgi.application"
@@ -133,11 +136,11 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "casemanager.navigation.navigation",
             ],
-            "builtins": ["transactions.web.templatetags.web", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": ["core.web.templatetags.web", "django.contrib.humanize.templatetags.humanize"],
         },
     }
 ]
-FORM_RENDERER = "transactions.web.forms.Renderer"
+FORM_RENDERER = "core.web.forms.Renderer"
 MESSAGE_TAGS = {messages.SUCCESS: "good", messages.WARNING: "warn", messages.ERROR: "bad"}
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 DJANGO_TABLES2_TEMPLATE = "partials/table.html"
@@ -169,7 +172,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 if bucket := variable("CASEMANAGER_S3_BUCKET"):
     # boto3 reads its own variables for the keys and the region.
     STORAGES["default"] = {
-        "BACKEND": "casemanager.operations.buckets.BucketStorage",
+        "BACKEND": "casemanager.operations.s3_storage.BucketStorage",
         "OPTIONS": {
             "bucket_name": bucket,
             "location": variable("CASEMANAGER_S3_PREFIX"),
@@ -196,7 +199,7 @@ EMAIL_TIMEOUT = 10
 
 AUTHENTICATION_BACKENDS = [
     "allauth.account.auth_backends.AuthenticationBackend",
-    "transactions.access.roles.RoleBackend",
+    "core.access.roles.RoleBackend",
 ]
 AUTH_PASSWORD_VALIDATORS: list[dict[str, Any]] = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
@@ -250,21 +253,21 @@ REST_FRAMEWORK = {
         "casemanager.users.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["transactions.access.guards.DenyByDefault"],
-    "DEFAULT_THROTTLE_CLASSES": ["casemanager.operations.limits.ApiThrottle"],
+    "DEFAULT_PERMISSION_CLASSES": ["core.access.guards.DenyByDefault"],
+    "DEFAULT_THROTTLE_CLASSES": ["casemanager.operations.request_limits.ApiThrottle"],
     "DEFAULT_THROTTLE_RATES": {"user": f"{variable('CASEMANAGER_API_REQUESTS_A_MINUTE', 6000, ABOVE_ZERO)}/minute"},
     "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
     "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS need not.
     "DEFAULT_PARSER_CLASSES": [
-        "casemanager.operations.limits.StorableJSONParser",
+        "casemanager.operations.request_limits.StorableJSONParser",
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["casemanager.operations.api.StrictFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "transactions.web.pagination.IdCursorPagination",
+    "DEFAULT_PAGINATION_CLASS": "core.web.pagination.IdCursorPagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "transactions.web.errors.api_exception_handler",
+    "EXCEPTION_HANDLER": "core.web.errors.api_exception_handler",
 }
 REST_KNOX = {"TOKEN_TTL": timedelta(days=90)}
 SPECTACULAR_SETTINGS = {
@@ -282,14 +285,12 @@ SPECTACULAR_SETTINGS = {
 
 # Background work
 
-FOLLOW_UPS, SCHEDULE = hooks.FOLLOW_UPS, hooks.SCHEDULE
-SAMPLE_STEPS, LATER_SAMPLE_STEPS = hooks.SAMPLE_STEPS, hooks.LATER_SAMPLE_STEPS
 BROKER_DIR = DATA_DIR / "broker"
 CELERY_BROKER_URL = variable("CELERY_BROKER_URL")
 if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://", "redis+socket://")):
     raise InputError("CELERY_BROKER_URL must be like redis://:password@host/0, or else not be set.")
 if not CELERY_BROKER_URL:
-    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = "folder://localhost", "transactions.jobs.folder_broker:Transport"
+    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = "folder://localhost", "core.jobs.folder_broker:Transport"
 # An upload must not wait for a broker that is down. Workers, on the other hand, wait for it for ever.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -325,6 +326,9 @@ LOGGING = {
         "pdfminer": {"level": "ERROR"},
         "py.warnings": {"level": "ERROR"},
         "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
-        **{package: {"level": LOG_LEVEL} for package in ("casemanager", "explanations", "ml", "transactions")},
+        **{
+            package: {"level": LOG_LEVEL}
+            for package in ("casemanager", "core", "explanations", "lending", "ml", "transactions")
+        },
     },
 }

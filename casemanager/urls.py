@@ -4,16 +4,16 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from casemanager import home
 
 APPS = [
-    "transactions.jobs",
+    "core.jobs",
     "transactions.ledger",
     "transactions.enrichment",
     "transactions.learning",
     "transactions.review",
     "transactions.alerts",
-    "transactions.statements",
+    "transactions.imports",
     "explanations",
     "casemanager.users",
-    "casemanager.cases",
+    "lending.cases",
     "casemanager.governance",
     "casemanager.privacy",
 ]

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 from django.urls import reverse
 
+from core.web.charts import BLUE, GREY, NAMED, ORANGE, SYMBOLS, Link, Option, axis, percent_axis
 from ml.explainers.differences import Standing
-from transactions.web.charts import BLUE, GREY, NAMED, ORANGE, SYMBOLS, Link, Option, axis, percent_axis
 
 
 def coverage(found: Mapping[str, Any], link: Link) -> Option:

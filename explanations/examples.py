@@ -8,8 +8,8 @@ from enum import StrEnum
 import polars as pl
 from django.contrib.auth.models import User
 
+from core.db import bulk
 from ml.pnn.results import Evidence
-from transactions.ledger import bulk
 from transactions.ledger.models import Customer, Label
 
 BANDS = (100, 1_000, 10_000, 100_000)

@@ -1,7 +1,7 @@
 import django_filters as filters
 
+from core.web.filters import IdFilter, YesNoFilter
 from explanations.models import StoredExplanation, Study
-from transactions.web.filters import IdFilter, YesNoFilter
 
 
 class StoredExplanationFilter(filters.FilterSet):

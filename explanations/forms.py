@@ -4,23 +4,23 @@ from typing import Any
 
 from django import forms
 
-from explanations.comparing import FEATURES, PEERS
-from explanations.models import SecondOpinion
+from core.web.filters import LARGEST_ID
+from core.web.forms import MoneyField, cleaned
+from explanations.models import AttributionComparison
+from explanations.row_comparison import FEATURES, PEERS
 from transactions.ledger.models import Category
-from transactions.web.filters import LARGEST_ID
-from transactions.web.forms import MoneyField, cleaned
 
 YEARS = range(1900, 2200)
 
 
-class LabelsForm(forms.Form):
+class ExampleLabelsForm(forms.Form):
     labels = forms.RegexField(r"^[0-9]{1,18}(,[0-9]{1,18}){0,199}$", widget=forms.HiddenInput)
 
     def clean_labels(self) -> list[int]:
         return [int(label) for label in self.cleaned_data["labels"].split(",")]
 
 
-class FixForm(LabelsForm):
+class FixForm(ExampleLabelsForm):
     category = forms.ModelChoiceField(Category.objects.active())
     note = forms.CharField(max_length=2000, required=False)
 
@@ -49,17 +49,17 @@ class TargetForm(forms.Form):
 
 
 class BaselineForm(forms.Form):
-    baseline = forms.ChoiceField(choices=SecondOpinion.Baseline.choices, required=False)
+    baseline = forms.ChoiceField(choices=AttributionComparison.Baseline.choices, required=False)
 
     def clean_baseline(self) -> str:
-        return str(self.cleaned_data["baseline"] or SecondOpinion.Baseline.EVERYONE)
+        return str(self.cleaned_data["baseline"] or AttributionComparison.Baseline.EVERYONE)
 
 
 class OtherRowForm(forms.Form):
     other = forms.IntegerField(min_value=0, max_value=LARGEST_ID, help_text="The id of the second transaction.")
 
 
-class SearchForm(forms.Form):
+class RowSearchForm(forms.Form):
     q = forms.CharField(label="Search descriptions", max_length=300, required=False)
 
 

@@ -7,11 +7,12 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.querysets import OverseenQuerySet
-from transactions.jobs.models import Job
+from core.access.querysets import OverseenQuerySet
+from core.jobs.models import Job
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
 from transactions.ledger.models.customers import of_visible_customers
+from transactions.ledger.models.dependents import deleted_with_transaction
 
 
 class StoredExplanationQuerySet(models.QuerySet["StoredExplanation"]):
@@ -19,6 +20,7 @@ class StoredExplanationQuerySet(models.QuerySet["StoredExplanation"]):
         return self.filter(of_visible_customers(user, "transaction__customer"))
 
 
+@deleted_with_transaction("transaction")
 class StoredExplanation(models.Model):
     """The exact explanation of a row, as of the last time that its customer's rows were explained in bulk."""
 
@@ -35,7 +37,8 @@ class StoredExplanation(models.Model):
         return f"Explanation of transaction {self.pk}"
 
 
-class SecondOpinion(models.Model):
+@deleted_with_transaction("transaction")
+class AttributionComparison(models.Model):
     """What every attribution method says of one row under one model version, against one baseline."""
 
     class Baseline(models.TextChoices):
@@ -52,6 +55,7 @@ class SecondOpinion(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
+        db_table = "explanations_secondopinion"
         constraints = [models.UniqueConstraint(fields=["transaction", "version", "baseline"], name="one_opinion")]
 
     def __str__(self) -> str:
@@ -87,12 +91,12 @@ class Study(models.Model):
         return f"{reverse(f'explanations:{self.kind}')}?sample={int(self.is_sample)}"
 
 
-class SystemQuerySet(OverseenQuerySet["System"]):
+class ExternalPredictionsQuerySet(OverseenQuerySet["ExternalPredictions"]):
     def ready(self) -> Self:
         return self.filter(matched__isnull=False)
 
 
-class System(models.Model):
+class ExternalPredictions(models.Model):
     """One file of another system's predictions. Its counts are null until they have been matched to stored rows."""
 
     name = models.CharField(max_length=80, unique=True)
@@ -105,7 +109,10 @@ class System(models.Model):
     created_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = SystemQuerySet.as_manager()
+    objects = ExternalPredictionsQuerySet.as_manager()
+
+    class Meta:
+        db_table = "explanations_system"
 
     def __str__(self) -> str:
         return self.name
@@ -118,13 +125,17 @@ class System(models.Model):
         return None if self.matched is None else self.rows - self.matched - (self.ambiguous or 0)
 
 
-class Verdict(models.Model):
+@deleted_with_transaction("transaction")
+class ExternalPredictionRow(models.Model):
     """What another system said of one row."""
 
-    system = models.ForeignKey(System, on_delete=models.CASCADE, related_name="verdicts")
+    system = models.ForeignKey(ExternalPredictions, on_delete=models.CASCADE, related_name="verdicts")
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="+")
     predicted = models.CharField(max_length=40)
     confidence = models.FloatField(null=True)
+
+    class Meta:
+        db_table = "explanations_verdict"
 
     def __str__(self) -> str:
         return self.predicted

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from explanations.asking import ask
-from ml.explainers.wording import Reason, reason_for
+from explanations.model_inputs import ask
+from ml.explainers.reasons import Reason, reason_for
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction
 

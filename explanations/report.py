@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import polars as pl
 from django.contrib.auth.models import User
 
-from explanations.asking import ask_about
 from explanations.examples import Origin, Vote, votes_of
+from explanations.model_inputs import ask_about
 from ml.enrichment.text import clean_text
-from ml.explainers.wording import Reason, near_tie, reason_for
+from ml.explainers.reasons import Reason, near_tie, reason_for
 from ml.pnn.results import Explanation, WordEffect
 from transactions.learning.models import ModelVersion
 from transactions.ledger.categories import category_names
@@ -22,7 +22,7 @@ MOST_FOR, MOST_AGAINST = 5, 3
 LETTERS = r"\p{L}\p{M}\p{N}#"
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     """A stretch of a description, with how far it raised the log-odds of the model's answer."""
 
     text: str
@@ -39,7 +39,7 @@ class Report:
     explanation: Explanation
     reason: Reason
     near_tie: str | None
-    spans: list[Span]
+    spans: list[TextSpan]
     supporters: list[Vote]
     opponents: list[Vote]
     origins: dict[Origin, float]
@@ -68,11 +68,11 @@ class Report:
         )
 
 
-def spans_of(description: str, words: list[WordEffect]) -> list[Span]:
+def spans_of(description: str, words: list[WordEffect]) -> list[TextSpan]:
     """`description` as the bank wrote it, cut at the words that the model read."""
     pieces = pl.Series([description]).str.extract_all(f"[{LETTERS}]+|[^{LETTERS}]+")[0]
     waiting, spans = deque(words), []
     for piece, cleaned in zip(pieces, clean_text(pieces), strict=True):
         is_read = waiting and waiting[0].word == cleaned
-        spans.append(Span(piece, waiting.popleft().effect if is_read else 0))
+        spans.append(TextSpan(piece, waiting.popleft().effect if is_read else 0))
     return spans

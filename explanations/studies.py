@@ -3,11 +3,11 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from core.audit.trail import record
+from core.errors import InputError
+from core.jobs.models import Job
 from explanations import tasks
 from explanations.models import Study
-from ml.errors import InputError
-from transactions.audit.trail import record
-from transactions.jobs.models import Job
 from transactions.learning.live import live_classifier_version
 
 

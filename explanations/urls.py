@@ -1,18 +1,19 @@
 from django.urls import path
 
-from explanations.views import dashboard, panel, probes, studies
+from core.web.panels import register_panel
+from explanations.views import dashboard, panel, row_details, studies
 
 app_name = "explanations"
 urlpatterns = [
     path("transactions/<int:pk>/why/", panel.transaction_panel, name="transaction_panel"),
     path("transactions/<int:pk>/reason/", panel.reason, name="reason"),
     path("transactions/voting-labels/", panel.labels, name="labels"),
-    path("transactions/<int:pk>/what-if/", probes.try_changes, name="what_if"),
-    path("transactions/<int:pk>/counterfactuals/", probes.counterfactuals, name="counterfactuals"),
-    path("transactions/<int:pk>/methods/", probes.opinion, name="opinion"),
-    path("transactions/<int:pk>/compare/", probes.compare, name="compare"),
-    path("transactions/<int:pk>/standing/", probes.standing, name="standing"),
-    path("customers/<int:pk>/explanations/", probes.bulk, name="bulk"),
+    path("transactions/<int:pk>/what-if/", row_details.try_changes, name="what_if"),
+    path("transactions/<int:pk>/counterfactuals/", row_details.counterfactuals, name="counterfactuals"),
+    path("transactions/<int:pk>/methods/", row_details.opinion, name="opinion"),
+    path("transactions/<int:pk>/compare/", row_details.compare, name="compare"),
+    path("transactions/<int:pk>/standing/", row_details.standing, name="standing"),
+    path("customers/<int:pk>/explanations/", row_details.bulk, name="bulk"),
     path("evidence/", dashboard.dashboard, name="dashboard"),
     path("evidence/rows/", dashboard.rows, name="rows"),
     path("evidence/map/", dashboard.embedding, name="embedding"),
@@ -25,3 +26,6 @@ urlpatterns = [
     path("evidence/systems/", studies.systems, name="systems"),
     path("evidence/systems/<int:pk>/remove/", studies.remove, name="remove_system"),
 ]
+
+
+register_panel("transaction.main", "explanations:transaction_panel")

@@ -7,16 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from explanations.asking import ask_about
-from explanations.report import Span, spans_of
+from core.web.templatetags.web import money
+from explanations.model_inputs import ask_about
+from explanations.report import TextSpan, spans_of
 from ml.explainers.counterfactuals import Counterfactual, Edit, counterfactuals
-from ml.explainers.varying import Workbench
-from ml.explainers.wording import Reason, listed, reason_for
+from ml.explainers.reasons import Reason, listed, reason_for
+from ml.explainers.what_if import Workbench
 from ml.pnn.results import Explanation
-from transactions.enrichment.enriching import enrich_rows
+from transactions.enrichment.enrich import enrich_rows
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction
-from transactions.web.templatetags.web import money
 
 LEAST_SHOWN, MOST_SHOWN = 0.005, 6
 
@@ -26,7 +26,7 @@ class WhatIf:
     before: Explanation
     after: Explanation
     reason: Reason
-    spans: list[Span]
+    spans: list[TextSpan]
 
     @property
     def moves(self) -> list[tuple[str, float, float, float]]:

@@ -33,7 +33,7 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class DriftResult:
     """`size` is the largest change in any bin's share of a customer's rows."""
 
     verdict: Verdict
@@ -55,18 +55,18 @@ class _Shares:
     def change(self) -> Floats:
         return np.asarray(self.now.mean(0) - self.expected.mean(0))
 
-    def reading(self, verdict: Verdict, shown: np.ndarray) -> Reading:
+    def reading(self, verdict: Verdict, shown: np.ndarray) -> DriftResult:
         order = [at for at in np.argsort(-np.abs(self.change), kind="stable") if shown[at]][:MOST_MOVES]
         moves = [Move(self.bins[at], float(self.expected[:, at].mean()), float(self.now[:, at].mean())) for at in order]
-        return Reading(verdict, abs(moves[0].now - moves[0].before) if moves else 0.0, tuple(moves))
+        return DriftResult(verdict, abs(moves[0].now - moves[0].before) if moves else 0.0, tuple(moves))
 
 
-def shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> Reading:
+def shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> DriftResult:
     """A breach is a change past `limit` that chance does not explain. One that chance may explain is not a pass."""
     from scipy.special import stdtrit
 
     if (shares := _shares(counts)) is None:
-        return Reading("unknown")
+        return DriftResult("unknown")
     customers = len(shares.rows)
     pooled = (shares.now.mean(0) + shares.expected.mean(0)) / 2
     least_variance = pooled * (1 - pooled) * (1 / shares.rows).mean()
@@ -78,11 +78,11 @@ def shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> Re
     return shares.reading("unknown" if (size > limit).any() else "within", size > 0)
 
 
-def rewording(counts: pl.DataFrame, *, limit: float) -> Reading:
+def rewording(counts: pl.DataFrame, *, limit: float) -> DriftResult:
     """The words that came or went for most customers at once. A customer's new payee is theirs alone, but a bank's new
     wording is everybody's."""
     if (shares := _shares(counts, least_share=limit / 2)) is None:
-        return Reading("unknown")
+        return DriftResult("unknown")
     most = max(LEAST_CUSTOMERS, len(shares.rows) / 2)
 
     def grew(before: Floats, after: Floats) -> np.ndarray:

@@ -36,7 +36,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Group:
+class FairnessGroup:
     """`overconfidence` is the mean confidence less the share that came true."""
 
     name: str
@@ -53,7 +53,7 @@ class Group:
 class Fairness:
     """Each gap is between the two groups furthest apart, of those large enough to judge. It needs two of them."""
 
-    groups: list[Group]
+    groups: list[FairnessGroup]
     parity: Estimate | None
     parity_ratio: float | None
     odds: Estimate | None
@@ -84,14 +84,14 @@ def measure(
     )
 
 
-def _group(rows: pl.DataFrame, least_rows: int, least_customers: int) -> Group:
+def _group(rows: pl.DataFrame, least_rows: int, least_customers: int) -> FairnessGroup:
     customers = rows["customer"].n_unique() if "customer" in rows.columns else len(rows)
     forecast = rows.drop_nulls(["confidence", "came_true"])
     came_true, overconfidence = _rate(forecast["came_true"]), None
     if came_true:
         sure = float(forecast["confidence"].to_numpy().mean())
         overconfidence = Estimate(sure - came_true.value, sure - came_true.high, sure - came_true.low, came_true.rows)
-    return Group(
+    return FairnessGroup(
         name=rows["group"][0],
         rows=len(rows),
         customers=customers,

@@ -70,7 +70,7 @@ class CalibrationBin:
     accuracy: float
 
 
-class Coverage(NamedTuple):
+class CoveragePoint(NamedTuple):
     """For each confidence, highest first: the share of rows at least that sure, and their precision."""
 
     threshold: Floats
@@ -114,12 +114,12 @@ def calibration_error(right: ArrayLike, confidence: ArrayLike, *, bins: int = 10
     return float(_ratio(gaps, sum(band.rows for band in bands)))
 
 
-def coverage(right: ArrayLike, confidence: ArrayLike) -> Coverage:
+def coverage(right: ArrayLike, confidence: ArrayLike) -> CoveragePoint:
     """Precision against coverage. Rows of equal confidence are accepted together, as a threshold would."""
     levels, level = np.unique(-np.asarray(confidence, dtype=np.float64), return_inverse=True)
     accepted = np.bincount(level).cumsum()
     hits = np.bincount(level, np.asarray(right, dtype=np.float64)).cumsum()
-    return Coverage(-levels, _ratio(accepted, len(level)), _ratio(hits, accepted))
+    return CoveragePoint(-levels, _ratio(accepted, len(level)), _ratio(hits, accepted))
 
 
 def auto95(right: ArrayLike, confidence: ArrayLike, *, precision: float = 0.95) -> float:

@@ -65,7 +65,7 @@ def _scaled(factor: float) -> pl.Expr:
     return ((AMOUNT * factor / unit).round() * unit).cast(pl.Int64)
 
 
-class Scenario(NamedTuple):
+class StressScenario(NamedTuple):
     """Where the business itself is `worse_off`, a score ought to fall."""
 
     title: str
@@ -74,12 +74,12 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = {
-    AS_IS: Scenario("Unaltered", lambda rows: rows),
-    "truncated": Scenario(f"Descriptions cut to {TRUNCATED_TO} characters", truncate),
-    "reworded": Scenario("Banking terms reworded", reword),
-    "unseen_bank": Scenario("An unseen bank, with its own layout", move_bank),
-    "inflation": Scenario(f"Every amount up {INFLATION - 1:.0%}", inflate),
-    "revenue_down": Scenario(f"Revenue down {1 - REVENUE_LEFT:.0%}", cut_revenue, worse_off=True),
+    AS_IS: StressScenario("Unaltered", lambda rows: rows),
+    "truncated": StressScenario(f"Descriptions cut to {TRUNCATED_TO} characters", truncate),
+    "reworded": StressScenario("Banking terms reworded", reword),
+    "unseen_bank": StressScenario("An unseen bank, with its own layout", move_bank),
+    "inflation": StressScenario(f"Every amount up {INFLATION - 1:.0%}", inflate),
+    "revenue_down": StressScenario(f"Revenue down {1 - REVENUE_LEFT:.0%}", cut_revenue, worse_off=True),
 }
 
 

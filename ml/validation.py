@@ -12,14 +12,14 @@ MOST_HELD_SHARE = 0.4
 LEAST_TO_JUDGE = 30
 
 
-class Split(NamedTuple):
+class ValidationSplit(NamedTuple):
     """`tested` has one row for each judgement, and says which are of a `new_customer`."""
 
     training: pl.DataFrame
     tested: pl.DataFrame
 
 
-def split(rows: pl.DataFrame) -> Split:
+def split(rows: pl.DataFrame) -> ValidationSplit:
     """Hold out some whole customers, and everybody's latest rows. `rows` have `customer`, `date` and `judgement`.
 
     Rows that were labelled together share a judgement. It is never on both sides, and is tested once.
@@ -29,7 +29,7 @@ def split(rows: pl.DataFrame) -> Split:
     dates = judgements.filter(~away)["date"].sort()
     last_day = dates[max(int(len(dates) * (1 - LATER_SHARE)) - 1, 0)]
     later = pl.col("date") > last_day
-    return Split(rows.filter(~away & ~later), judgements.filter(away | later).with_columns(new_customer=away))
+    return ValidationSplit(rows.filter(~away & ~later), judgements.filter(away | later).with_columns(new_customer=away))
 
 
 def one_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:

@@ -12,8 +12,8 @@ from rest_framework.test import APIClient
 
 import ml
 from casemanager.users.tokens import create_token
+from core.access.roles import Role, give_role
 from tests import factories
-from transactions.access.roles import Role, give_role
 from transactions.learning.starter import store_starter, train_starter
 from transactions.ledger.categories import install_default_categories
 

@@ -4,14 +4,14 @@ import csv
 import io
 from datetime import date
 
+from casemanager.demo.customers import import_business
+from core.jobs.models import Job
+from core.jobs.runner import run_here
 from ml.simulator.simulate import simulate
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
+from transactions.imports.ingest import ingest
+from transactions.imports.owners import account_named
 from transactions.ledger.customers import save_customer
 from transactions.ledger.models import Customer
-from transactions.statements.ingesting import ingest
-from transactions.statements.owners import account_named
-from transactions.statements.samples import import_business
 
 PASSWORD = "correct horse battery"
 

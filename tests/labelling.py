@@ -3,7 +3,7 @@
 from django.db.models import F
 
 from tests.factories import import_rows, make_customer
-from transactions.ledger.labelling import label
+from transactions.ledger.labels import label
 from transactions.ledger.models import Action, Category, Transaction
 
 ODD_PAYEE = "DIRECT DEBIT ZORBLAT QUENDLE"

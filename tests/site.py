@@ -12,16 +12,16 @@ from urllib.parse import urlsplit
 import httpx
 import psycopg
 
+from core.access.roles import Role
 from tests.factories import PASSWORD
 from tests.servers import free_port
-from transactions.access.roles import Role
 
 SET_UP = """
 import sys
 from casemanager.install import prepare_database
 from casemanager.users.accounts import add_user
 from casemanager.users.tokens import create_token
-from transactions.access.roles import Role
+from core.access.roles import Role
 from transactions.learning.starter import store_starter
 
 prepare_database()

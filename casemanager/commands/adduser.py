@@ -4,7 +4,7 @@ import click
 
 from casemanager.install import prepare_database
 from casemanager.users.accounts import add_user, random_password
-from transactions.access.roles import Role
+from core.access.roles import Role
 
 
 @click.command()

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import click
 
-from casemanager.cases.models import PolicyVersion
-from casemanager.cases.reports import balances_report, cash_flow_report
-from casemanager.cases.unstored import books_from_files
 from casemanager.commands.files import date_order_option, files_argument, read_path
 from casemanager.install import prepare
-from ml.scorecard.workings import Workings
+from lending.cases.analyse_files import books_from_files
+from lending.cases.json_reports import balances_report, cash_flow_report
+from lending.policy.models import PolicyVersion
+from lending.scoring.calculation import CaseCalculation
 from transactions.formats.reading import DateOrder
 
 
@@ -22,7 +22,7 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
     """
     readings = {path: read_path(path, date_order) for path in files}
     prepare()
-    workings = Workings(books_from_files(readings), policy=PolicyVersion.objects.in_force().policy)
+    workings = CaseCalculation(books_from_files(readings), policy=PolicyVersion.objects.in_force().policy)
     balances = balances_report(
         (reading.reconciled for reading in readings.values() if len(reading.rows)),
         ((str(path), place.line) for path, reading in readings.items() for place in reading.breaks),

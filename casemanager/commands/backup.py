@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from casemanager.commands.files import check_output, naming
-from casemanager.operations.backups.writing import back_up, back_up_to_stream
-from ml.errors import InputError
+from casemanager.operations.backups.create import back_up, back_up_to_stream
+from core.errors import InputError
 
 
 @click.command()

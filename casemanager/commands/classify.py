@@ -8,11 +8,11 @@ import polars as pl
 
 from casemanager.commands.files import date_order_option, files_argument, read_path
 from casemanager.install import prepare
-from explanations.answers import Answer
-from ml.errors import InputError
-from transactions.formats.money import text_column
+from core.errors import InputError
+from core.money import text_column
+from core.web.exports import column_as_text
+from explanations.classify_files import Answer
 from transactions.formats.reading import DateOrder
-from transactions.web.exports import column_as_text
 
 
 @click.command()

@@ -7,13 +7,13 @@ import click
 from django.db import transaction
 
 from casemanager.install import prepare_database
-from casemanager.privacy import erasing
+from casemanager.privacy import erase_customer
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.retention import why_not_erasable
 from casemanager.privacy.tasks import queue_erasures
-from ml.errors import InputError
-from transactions.jobs.models import Job
-from transactions.jobs.running import claim
+from core.errors import InputError
+from core.jobs.models import Job
+from core.jobs.runner import claim
 from transactions.ledger.models import Customer
 
 
@@ -37,7 +37,7 @@ def command(name: str, yes: bool) -> None:
 
     with transaction.atomic():  # So that a running site's workers cannot take the job first.
         if customer:
-            erasing.begin(customer, by=None)
+            erase_customer.begin(customer, by=None)
         ids = list(unfinished.values_list("pk", flat=True))
         job = queue_erasures(unfinished, by=None, at_once=True)
         run = claim(job.pk)
@@ -71,5 +71,5 @@ def _confirm(customer: Customer, *, yes: bool) -> None:
     if obstacle := why_not_erasable(customer):
         raise InputError(obstacle)
     if not yes:
-        held = ", ".join(f"{name}: {count:,}" for name, count in erasing.holdings(customer).items())
+        held = ", ".join(f"{name}: {count:,}" for name, count in erase_customer.holdings(customer).items())
         click.confirm(f"Erase {customer} ({held})? This cannot be undone.", abort=True, err=True)

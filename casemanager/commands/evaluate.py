@@ -5,10 +5,10 @@ import click
 import polars as pl
 
 from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
-from casemanager.environment import usual_date_order
+from core.environment import usual_date_order
+from core.errors import InputError
 from ml import metrics
 from ml.enrichment.enrich import enrich
-from ml.errors import InputError
 from ml.pnn.classifier import Classifier
 from transactions.formats.labelled import read_labelled
 

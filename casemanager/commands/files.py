@@ -11,10 +11,10 @@ from typing import IO, Any
 import click
 import polars as pl
 
-from casemanager.environment import usual_currency, usual_date_order
-from ml.errors import InputError
+from core.environment import usual_currency, usual_date_order
+from core.errors import InputError
 from transactions.formats import limits
-from transactions.formats.parts import read_in_parts
+from transactions.formats.large_files import read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import DateOrder, Reading
 

@@ -5,10 +5,10 @@ import click
 
 from casemanager.commands.files import date_order_option, files_argument, opened
 from casemanager.install import prepare
-from ml.errors import InputError
-from transactions.statements import owners
-from transactions.statements.conflicts import Keep
-from transactions.statements.ingesting import ingest
+from core.errors import InputError
+from transactions.imports import owners
+from transactions.imports.conflicts import Keep
+from transactions.imports.ingest import ingest
 
 
 @click.command()

@@ -11,9 +11,9 @@ import click
 import polars as pl
 
 from casemanager.commands.files import date_order_option, files_argument, read_path_in_parts
-from ml.errors import InputError
+from core.errors import InputError
+from core.money import text_column
 from transactions.formats.limits import MB
-from transactions.formats.money import text_column
 from transactions.formats.reading import DateOrder
 
 

@@ -7,14 +7,14 @@ from django.core.cache import cache
 from casemanager.commands.files import opened
 from casemanager.install import prepare_database
 from casemanager.operations import database
-from casemanager.operations.backups import restoring
+from casemanager.operations.backups import restore
 from casemanager.privacy.retention import why_not_erasable
 from casemanager.privacy.tasks import erase_again
 from casemanager.privacy.tombstones import returned_customers
-from ml.errors import InputError
-from transactions.audit.trail import record
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
+from core.audit.trail import record
+from core.errors import InputError
+from core.jobs.models import Job
+from core.jobs.runner import run_here
 
 OTHER_KEY = (
     "This install has another secret key, so it cannot read the backup's {}. "
@@ -33,16 +33,16 @@ def command(file: Path, yes: bool) -> None:
     if is_piped and must_ask:
         raise InputError("This install is not empty. Add --yes to replace it.")
     with opened(Path("/dev/stdin") if is_piped else file) as backup:
-        manifest = restoring.check_backup(backup)
+        manifest = restore.check_backup(backup)
         if must_ask:
             question = f"Every table in this install's database will be replaced, as at {_taken(manifest)}. Go on?"
             click.confirm(question, abort=True, err=True)
-        restoring.restore(backup, manifest)
+        restore.restore(backup, manifest)
     prepare_database()
     cache.clear()
     record("backup.restore", by=None, taken_at=manifest["taken_at"], release=manifest["release"])
     click.echo(f"Restored the install as it was at {_taken(manifest)}.", err=True)
-    if unreadable := restoring.unreadable_secrets():
+    if unreadable := restore.unreadable_secrets():
         click.echo(OTHER_KEY.format(" or ".join(unreadable)), err=True)
     _erase_again()
 

@@ -8,7 +8,7 @@ import click
 import polars as pl
 
 from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
-from ml.errors import InputError
+from core.errors import InputError
 from ml.symbolic.evaluator import Evaluator, Flags
 from ml.symbolic.results import measure
 from ml.symbolic.search import Budget, search

@@ -5,7 +5,7 @@ import click
 from casemanager.commands.worker import health_file_option
 from casemanager.operations.health import report_health
 from casemanager.operations.supervisor import stop_signal
-from transactions.jobs.sweeping import sweep_until
+from core.jobs.scheduler import sweep_until
 
 
 @click.command()

@@ -7,15 +7,15 @@ from typing import Any
 import click
 import polars as pl
 
-from casemanager.cases.loan_tables import read_columns, refuse
 from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
-from ml.cashflow.loans import Loan
-from ml.cashflow.trends import Floats
-from ml.errors import InputError
-from ml.scorecard.features import measure
-from ml.scorecard.fitting import auc, fit_scorecard
-from ml.scorecard.past_loans import histories
-from ml.scorecard.points import default_probability
+from core.errors import InputError
+from lending.cases.loan_tables import read_columns, refuse
+from lending.cashflow.loans import Loan
+from lending.cashflow.trends import Floats
+from lending.scoring.features import measure
+from lending.scoring.fit_scorecard import auc, fit_scorecard
+from lending.scoring.past_loans import histories
+from lending.scoring.scorecard import default_probability
 
 
 @click.command()

@@ -10,12 +10,12 @@ from django.db import connection, transaction
 from filelock import FileLock, Timeout
 
 from casemanager.commands.web import bracketed, check_free, host_option, port_option
+from casemanager.demo.tasks import add_samples
 from casemanager.install import prepare
 from casemanager.operations.supervisor import supervise
-from casemanager.samples import add_samples
 from casemanager.users.accounts import add_user, random_password
-from ml.errors import InputError
-from transactions.access.roles import Role
+from core.access.roles import Role
+from core.errors import InputError
 
 LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
 

@@ -6,9 +6,9 @@ import click
 
 from casemanager.install import prepare_database
 from casemanager.operations.database import refuse_empty
-from casemanager.privacy.verifying import check_trail, checksummed, faults_in_checksums
-from ml.errors import InputError
-from transactions.audit.chain import seal_new_entries
+from casemanager.privacy.integrity import check_trail, checksummed, faults_in_checksums
+from core.audit.chain import seal_new_entries
+from core.errors import InputError
 
 
 @click.command()

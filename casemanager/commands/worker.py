@@ -7,7 +7,7 @@ from celery.exceptions import SecurityWarning
 
 from casemanager.celery import app
 from casemanager.operations.health import report_health
-from transactions.jobs.models import Queue
+from core.jobs.models import Queue
 
 health_file_option = click.option(
     "--health-file", type=click.Path(path_type=Path), help="Touched every 10 seconds while all is well."

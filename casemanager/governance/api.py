@@ -12,17 +12,17 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from casemanager.governance import incidents, promotion, tasks
-from casemanager.governance.choosing import choices
 from casemanager.governance.filters import IncidentFilter, PromotionFilter, ValidationFilter
 from casemanager.governance.forms import LIKELY_DAYS, LONGEST_REASON
 from casemanager.governance.history import live_on
 from casemanager.governance.limits import save_limits
 from casemanager.governance.models import ChangeCheck, DriftRun, Incident, Limits, Promotion, Validation
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can, users_who
-from transactions.jobs.api import JobSerializer, accepted
+from casemanager.governance.pareto_front import choices
+from core.access.guards import Requires, api_user
+from core.access.roles import Can, users_who
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import VisibleViewSet, edited, queried, validated
 from transactions.learning.models import ModelVersion
-from transactions.web.api import VisibleViewSet, edited, queried, validated
 
 ANALYSTS, ADMINS = Requires(read=Can.VIEW_ALL, write=Can.TRAIN), Requires(read=Can.VIEW_ALL, write=Can.PROMOTE)
 
@@ -139,7 +139,7 @@ class DriftRunViewSet(VisibleViewSet[DriftRun]):
     @extend_schema(request=PopulationSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
         return accepted(
-            tasks.start_once(tasks.watch_drift, by=api_user(request), **validated(PopulationSerializer, request))
+            tasks.start_once(tasks.check_drift, by=api_user(request), **validated(PopulationSerializer, request))
         )
 
 
@@ -224,7 +224,7 @@ class FrontView(APIView):
     def post(self, request: Request) -> Response:
         """Measure the recent versions on the same rows."""
         asked = validated(FrontSerializer, request)
-        return accepted(tasks.start_once(tasks.weigh_versions, by=api_user(request), **asked))
+        return accepted(tasks.start_once(tasks.measure_versions, by=api_user(request), **asked))
 
     @extend_schema(parameters=[FrontSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:

@@ -3,14 +3,14 @@
 from textwrap import wrap
 from typing import Any
 
-from casemanager.governance.choosing import GOALS, Choice
-from casemanager.governance.subjects.interface import Words
-from transactions.web.charts import Option, axis
+from casemanager.governance.model_kinds.interface import ModelTerms
+from casemanager.governance.pareto_front import GOALS, Choice
+from core.web.charts import Option, axis
 
 AXIS_NAME_WIDTH = 11
 
 
-def cutoffs(found: list[dict[str, Any]], words: Words) -> Option:
+def cutoffs(found: list[dict[str, Any]], words: ModelTerms) -> Option:
     lines = {
         "selected": (words.selected, "circle"),
         "right": ("Right", "rect"),

@@ -2,8 +2,8 @@ import django_filters as filters
 from django.db.models import QuerySet
 
 from casemanager.governance.models import Incident, Promotion, Validation
-from transactions.access.roles import Can, users_who
-from transactions.web.filters import IdFilter, YesNoFilter
+from core.access.roles import Can, users_who
+from core.web.filters import IdFilter, YesNoFilter
 
 
 class IncidentFilter(filters.FilterSet):

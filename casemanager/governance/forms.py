@@ -4,7 +4,7 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 
 from casemanager.governance.models import Limits
-from transactions.access.roles import Can, users_who
+from core.access.roles import Can, users_who
 
 LONGEST_REASON = 4000
 LIKELY_DAYS = [MinValueValidator(date(1990, 1, 1)), MaxValueValidator(date(2199, 1, 1))]
@@ -18,7 +18,7 @@ class PromoteForm(ReasonForm):
     override = forms.BooleanField(required=False)
 
 
-class AssignForm(forms.Form):
+class IncidentAssignForm(forms.Form):
     owner = forms.ModelChoiceField(users_who(Can.TRAIN))
 
 

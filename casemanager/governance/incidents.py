@@ -11,18 +11,17 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from casemanager.cases.models import Case
-from casemanager.governance.drifting import findings_of, signals_with
-from casemanager.governance.indicators import SIGNALS
+from casemanager.governance.drift import findings_of, signals_with
+from casemanager.governance.drift_signals import SIGNALS
 from casemanager.governance.models import DriftRun, Incident, Validation
 from casemanager.governance.models.monitoring import limited_gaps
-from ml.errors import InputError
-from transactions.access.roles import Can, users_who
-from transactions.audit.trail import record
+from core.access.roles import Can, users_who
+from core.audit.trail import record
+from core.errors import ConflictError, InputError
+from lending.cases.models import Case
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import take_turn
-from transactions.web.errors import ConflictError
 
 LOOKUPS = {"bank": "customer__accounts__bank__iexact", "industry": "customer__industry__iexact"}
 GAPS = {"odds": "Equalised odds", "parity": "Demographic parity", "calibration": "Calibration"}

@@ -3,7 +3,7 @@ from django.db import transaction
 from django.forms import model_to_dict
 
 from casemanager.governance.models import Limits
-from transactions.audit.trail import record
+from core.audit.trail import record
 
 
 @transaction.atomic

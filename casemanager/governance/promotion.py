@@ -5,16 +5,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from casemanager.governance.checking import baseline_of, check_change, current_check, objections_to
+from casemanager.governance.change_checks import baseline_of, check_change, current_check, objections_to
+from casemanager.governance.model_kinds import SUBJECTS
 from casemanager.governance.models import Promotion
-from casemanager.governance.subjects import SUBJECTS
-from ml.errors import InputError
-from transactions.access.roles import Can, users_who
-from transactions.audit.trail import record
-from transactions.jobs.queueing import follow_up
+from core.access.roles import Can, users_who
+from core.audit.trail import record
+from core.errors import ConflictError, InputError
+from transactions.learning.events import MODEL_PROMOTED
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import read_version, take_turn
-from transactions.web.errors import ConflictError
 
 Action, Status = Promotion.Action, Promotion.Status
 
@@ -119,4 +118,4 @@ def _switch(change: Promotion, *, by: User) -> None:
     record(
         f"model.{change.action}", subject, by=by, promotion=change.pk, live=change.version_id, was=change.previous_id
     )
-    follow_up("promotion", by=by, version=change.version_id or change.previous_id)
+    MODEL_PROMOTED.send(by=by, version=change.version_id or change.previous_id)

@@ -2,8 +2,8 @@ import django_tables2 as tables
 from django.utils.html import format_html
 
 from casemanager.governance.models import Incident
-from transactions.web.tables import DateColumn
-from transactions.web.templatetags.web import badge
+from core.web.tables import DateColumn
+from core.web.templatetags.web import badge
 
 
 class IncidentTable(tables.Table):

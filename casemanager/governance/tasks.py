@@ -7,15 +7,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from casemanager.governance import incidents
-from casemanager.governance.checking import check_change
-from casemanager.governance.choosing import recent_versions
-from casemanager.governance.drifting import find_drift
+from casemanager.governance.change_checks import check_change
+from casemanager.governance.drift import find_drift
 from casemanager.governance.models import DriftRun, Incident, Limits, Validation
-from casemanager.governance.validating import latest_validation, validate
+from casemanager.governance.pareto_front import recent_versions
+from casemanager.governance.validation import latest_validation, validate
+from core.jobs.models import Job, Queue
+from core.jobs.registry import Task, task
+from core.jobs.runner import Run
 from ml.features.groups import GROUPS
-from transactions.jobs.models import Job, Queue
-from transactions.jobs.queueing import Task, task
-from transactions.jobs.running import Run
 from transactions.learning.datasets import new_corrections
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
@@ -28,7 +28,7 @@ VALIDATE_EVERY, KEEP_RUNS_FOR = timedelta(days=7), timedelta(days=400)
 
 def last_job(of: Task, **arguments: Any) -> Job | None:
     named = {f"arguments__{name}": value for name, value in arguments.items()}
-    return Job.objects.filter(name=of.name, **named).order_by("pk").last()
+    return of.jobs().filter(**named).order_by("pk").last()
 
 
 def job_to_show(of: Task, **arguments: Any) -> Job | None:
@@ -44,7 +44,7 @@ def start_once(of: Task, *, by: User | None, **arguments: Any) -> Job:
     return job if job and not job.is_finished else of.enqueue(by=by, **arguments)
 
 
-@task("Validating a candidate, and checking it against the live model", queue=Queue.BULK)
+@task("governance.check_candidate", "Validating a candidate, and checking it against the live model", queue=Queue.BULK)
 def check_candidate(run: Run, version: int) -> dict[str, Any]:
     candidate = ModelVersion.objects.get(pk=version)
     sample = candidate.is_sample
@@ -60,7 +60,7 @@ def check_candidate(run: Run, version: int) -> dict[str, Any]:
     return {"message": check.finding, "url": candidate.get_absolute_url()}
 
 
-@task("Validating a model", queue=Queue.BULK)
+@task("governance.validate_model", "Validating a model", queue=Queue.BULK)
 def validate_model(run: Run, kind: str, version: int, sample: bool) -> dict[str, Any]:
     """A `version` of 0 is the default for its kind."""
     chosen = ModelVersion.objects.filter(pk=version).first()
@@ -79,8 +79,8 @@ def start_validation(kind: str, version: ModelVersion | None, *, sample: bool, b
     return start_once(validate_model, by=by, kind=kind, version=version.pk if version else 0, sample=sample)
 
 
-@task("Measuring recent versions on the same rows", queue=Queue.BULK)
-def weigh_versions(run: Run, kind: str, sample: bool) -> dict[str, Any]:
+@task("governance.measure_versions", "Measuring recent versions on the same rows", queue=Queue.BULK)
+def measure_versions(run: Run, kind: str, sample: bool) -> dict[str, Any]:
     versions, validations = recent_versions(Kind(kind), sample=sample), []
     for done, version in enumerate(versions):
         run.progress(done / len(versions), f"Measuring version {version.number}")
@@ -91,16 +91,16 @@ def weigh_versions(run: Run, kind: str, sample: bool) -> dict[str, Any]:
     return {"url": reverse("governance:choose", query={"kind": kind, "sample": int(sample)})}
 
 
-@task("Training a candidate, and measuring it beside the others", queue=Queue.BULK)
-def train_and_weigh(run: Run, dataset: int, sample: bool) -> dict[str, Any]:
+@task("governance.train_and_measure", "Training a candidate, and measuring it beside the others", queue=Queue.BULK)
+def train_and_measure(run: Run, dataset: int, sample: bool) -> dict[str, Any]:
     trained = train_classifier.function(run, dataset=dataset, sample=sample, groups=list(GROUPS), seed=0) or {}
     check_candidate.function(run, version=trained["version"])
-    weigh_versions.function(run, kind=Kind.CLASSIFIER, sample=sample)
+    measure_versions.function(run, kind=Kind.CLASSIFIER, sample=sample)
     return trained
 
 
-@task("Looking for drift", queue=Queue.BULK)
-def watch_drift(run: Run, sample: bool) -> dict[str, Any]:
+@task("governance.check_drift", "Looking for drift", queue=Queue.BULK)
+def check_drift(run: Run, sample: bool) -> dict[str, Any]:
     found = find_drift(sample=sample, progress=run.progress)
     if found is None:
         return {"message": "There are no transactions to look at."}
@@ -111,7 +111,7 @@ def watch_drift(run: Run, sample: bool) -> dict[str, Any]:
     return {"message": f"New incidents: {len(opened)}.", "url": f"{reverse('governance:drift')}?sample={int(sample)}"}
 
 
-@task("Monitoring the live models", queue=Queue.BULK)
+@task("governance.monitor", "Monitoring the live models", queue=Queue.BULK, every=timedelta(days=1))
 def monitor(run: Run) -> None:
     """Drift every time, and a validation of each live model that lacks a recent one. Samples never change."""
     if _has_rows(sample=False):
@@ -119,7 +119,7 @@ def monitor(run: Run) -> None:
 
 
 def start_monitoring(*, sample: bool) -> None:
-    start_once(watch_drift, by=None, sample=sample)
+    start_once(check_drift, by=None, sample=sample)
     for kind in Kind:
         version = live_version(kind, sample=sample)
         last = latest_validation(kind, version, sample=sample)
@@ -127,10 +127,10 @@ def start_monitoring(*, sample: bool) -> None:
             start_validation(kind, version, sample=sample, by=None)
 
 
-@task("Seeing whether a new candidate is due", queue=Queue.BULK)
+@task("governance.train_if_due", "Seeing whether a new candidate is due", queue=Queue.BULK, every=timedelta(hours=1))
 def train_if_due(run: Run) -> dict[str, Any]:
     wanted, corrections = Limits.in_force().train_after, new_corrections(sample=False)
-    if wanted and corrections >= wanted and not Job.objects.unfinished().filter(name=train_classifier.name).exists():
+    if wanted and corrections >= wanted and not train_classifier.jobs().unfinished().exists():
         live = live_version(Kind.CLASSIFIER)
         with run.atomic():
             job = start_training(by=None, groups=live.settings.get("groups", GROUPS) if live else GROUPS)
@@ -138,7 +138,7 @@ def train_if_due(run: Run) -> dict[str, Any]:
     return {"message": f"Corrections that are in no dataset: {corrections:,}."}
 
 
-@task("Emailing about an incident")
+@task("governance.email_incident", "Emailing about an incident")
 def email_incident(run: Run, incident: int) -> dict[str, Any]:
     sent = sum(map(incidents.send_email, Incident.objects.filter(pk=incident)))
     return {"message": f"Addresses sent to: {sent}."}

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from casemanager.governance.views import monitoring, overview, promotions, reports
+from core.web.panels import register_panel
 
 app_name = "governance"
 urlpatterns = [
@@ -19,3 +20,7 @@ urlpatterns = [
     path("governance/incidents/", monitoring.incident_list, name="incidents"),
     path("governance/incidents/<int:pk>/", monitoring.incident_detail, name="incident"),
 ]
+
+
+register_panel("home.main", "governance:home_panel", order=10)
+register_panel("model.top", "governance:promotion_panel")

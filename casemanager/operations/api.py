@@ -8,7 +8,7 @@ from django.middleware.common import CommonMiddleware
 from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework.request import Request
 
-from ml.errors import InputError
+from core.errors import InputError
 
 PAGING = {"cursor", "page_size"}
 

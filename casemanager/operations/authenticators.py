@@ -1,7 +1,7 @@
 from allauth.mfa.adapter import DefaultMFAAdapter
 
-from ml.errors import InputError
-from transactions.access import encryption
+from core.access import encryption
+from core.errors import InputError
 
 UNREADABLE = (
     "Your two-step login was set up under another secret key, so no code can be checked. "

@@ -10,9 +10,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from filelock import FileLock
 
-from casemanager.sql import execute
-from ml.errors import InputError
-from transactions.jobs.failures import describe_storage_error
+from core.db.sql import execute
+from core.errors import InputError
+from core.storage_errors import describe_storage_error
 
 INSTALL_LOCK = 0x63617365  # Any number that nothing else in the database uses.
 FOREIGN_KEYS = """

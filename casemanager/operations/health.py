@@ -8,9 +8,9 @@ from pathlib import Path
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 
-from ml.errors import InputError
-from transactions.jobs.failures import STORAGE_ERRORS
-from transactions.jobs.ringing import broker_is_reachable
+from core.errors import InputError
+from core.jobs.notify_workers import broker_is_reachable
+from core.storage_errors import STORAGE_ERRORS
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 

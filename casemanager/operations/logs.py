@@ -11,8 +11,8 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-from transactions.jobs.context import current_job
-from transactions.jobs.failures import describe_storage_error, is_storage_error
+from core.jobs.context import current_job
+from core.storage_errors import describe_storage_error, is_storage_error
 
 # Celery's consumer says why the broker is out of reach, with the password masked.
 TRUSTED = ("casemanager.", "explanations.", "ml.", "transactions.", "celery.worker.consumer.")

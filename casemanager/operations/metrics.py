@@ -12,8 +12,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from transactions.jobs.models import Job
-from transactions.jobs.ringing import broker_is_reachable
+from core.jobs.models import Job
+from core.jobs.notify_workers import broker_is_reachable
 from transactions.ledger.models import Statement
 
 THIS_PROCESS = CollectorRegistry()

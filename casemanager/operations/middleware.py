@@ -8,10 +8,10 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from casemanager.operations.error_responses import refusal
 from casemanager.operations.logs import current_request
 from casemanager.operations.metrics import REQUEST_SECONDS, REQUESTS
-from casemanager.operations.refusals import refusal
-from transactions.jobs.failures import describe_storage_error, is_storage_error
+from core.storage_errors import describe_storage_error, is_storage_error
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from django.core.cache.backends.filebased import FileBasedCache
 from django.core.files.storage import FileSystemStorage
 from filelock import FileLock
 
-from casemanager.privacy.strays import NotesWhatItSaves
+from casemanager.privacy.orphan_files import NotesWhatItSaves
 
 
 def sync(path: Path) -> None:

@@ -13,9 +13,9 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from django.conf import settings
 
-from transactions.jobs.failures import STORAGE_ERRORS
-from transactions.jobs.models import Queue
-from transactions.jobs.sweeping import recover, sweep_until
+from core.jobs.models import Queue
+from core.jobs.scheduler import recover, sweep_until
+from core.storage_errors import STORAGE_ERRORS
 
 GRACE_S = 3
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Child:
 
     def start(self) -> None:
         # A new process, since one that is forked after torch or polars has computed can hang.
-        program = [sys.executable, "-P", "-m", "casemanager.operations.tethered", *self.arguments]
+        program = [sys.executable, "-P", "-m", "casemanager.operations.child_process", *self.arguments]
         # Logs go to standard error. All that a child prints besides is Celery's chatter as it stops.
         self.process = Popen(program, stdin=PIPE, stdout=DEVNULL, start_new_session=True)  # noqa: S603
 

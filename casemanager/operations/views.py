@@ -6,10 +6,10 @@ from django.views import defaults
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from casemanager.operations.error_responses import is_for_api, refusal
 from casemanager.operations.health import is_ready
 from casemanager.operations.metrics import exposition
-from casemanager.operations.refusals import is_for_api, refusal
-from transactions.access.guards import public
+from core.access.guards import public
 
 UNKNOWN_HOST = (
     "casemanager does not answer to this address. Its operator can allow it: "

@@ -12,17 +12,17 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
-from casemanager.privacy.exporting import export_customer
-from casemanager.privacy.filters import EntryFilter
+from casemanager.privacy.customer_export import export_customer
+from casemanager.privacy.filters import AuditEntryFilter
+from casemanager.privacy.integrity import check_trail
 from casemanager.privacy.models import Erasure, Retention
 from casemanager.privacy.retention import due_for_erasure, set_retention
 from casemanager.privacy.tasks import start_erasure
-from casemanager.privacy.verifying import check_trail
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
-from transactions.audit.models import Entry
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.audit.models import Entry
+from core.web.api import VisibleIdField, edited, validated
 from transactions.ledger.models import Customer
-from transactions.web.api import VisibleIdField, edited, validated
 
 ID = r"\d{1,18}"
 
@@ -47,7 +47,7 @@ class EntryViewSet(viewsets.ReadOnlyModelViewSet[Entry]):
     lookup_value_regex = ID
     queryset = Entry.objects.select_related("user")
     serializer_class = AuditEntrySerializer
-    filterset_class = EntryFilter
+    filterset_class = AuditEntryFilter
 
     @extend_schema(
         parameters=[OpenApiParameter("head", description="One kept earlier.")], responses=TrailCheckSerializer

@@ -3,8 +3,8 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.forms import HiddenInput
 
-from casemanager.privacy.wording import action_in_words
-from transactions.audit.models import Entry
+from casemanager.privacy.audit_display import action_in_words
+from core.audit.models import Entry
 
 KINDS = {
     "logins": ("Logins", ["user.log", "two_step.fail"]),
@@ -23,7 +23,7 @@ KINDS = {
 }
 
 
-class EntryFilter(filters.FilterSet):
+class AuditEntryFilter(filters.FilterSet):
     q = filters.CharFilter(method="search", label="Search", max_length=200)
     kind = filters.ChoiceFilter(
         method="of_kind", label="Kind", choices=[(kind, label) for kind, (label, _) in KINDS.items()]

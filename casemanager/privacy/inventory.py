@@ -9,14 +9,14 @@ Table = type[models.Model]
 
 # Words that people type or jobs write. They can mention a customer who does not own them, and erasure blanks that.
 FREE_TEXT = {
-    "alerts.Mark": ["note"],
+    "alerts.FraudLabel": ["note"],
     "cases.Adjustment": ["reason"],
     "cases.Appeal": ["grounds"],
     "cases.Case": ["purpose"],
     "cases.Event": ["text"],
     "cases.PolicyVersion": ["reason"],
     "cases.SecondOpinion": ["reason"],
-    "explanations.System": ["name"],
+    "explanations.ExternalPredictions": ["name"],
     "governance.Incident": ["title", "findings", "resolution"],
     "governance.Promotion": ["reason", "second_reason"],
     "jobs.Job": ["message", "result"],
@@ -34,7 +34,7 @@ PUBLISHED = {"enrichment.ListEntry", "enrichment.Register", "enrichment.Register
 # Settings, staff, ids, and figures over many customers. A name without a dot is a whole app.
 IMPERSONAL = {
     *("account", "audit", "auth", "contenttypes", "knox", "mfa", "socialaccount", "users"),
-    "alerts.Search",
+    "alerts.RuleSearch",
     "enrichment.ServiceKey",
     "explanations.Study",
     "governance.ChangeCheck",

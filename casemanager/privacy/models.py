@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.jobs.models import Job
+from core.jobs.models import Job
 
 
 class Retention(models.Model):

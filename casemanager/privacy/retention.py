@@ -9,10 +9,10 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from casemanager.cases.models import Case, Decision, Event
 from casemanager.privacy.models import Erasure, Retention
-from ml.errors import InputError
-from transactions.audit.trail import record
+from core.audit.trail import record
+from core.errors import InputError
+from lending.cases.models import Case, Decision, Event
 from transactions.ledger.models import Action, Coverage, Customer, Statement
 
 

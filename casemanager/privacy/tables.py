@@ -3,13 +3,13 @@ from functools import cached_property
 import django_tables2 as tables
 from django.utils.http import urlencode
 
+from casemanager.privacy.audit_display import Mentioned, action_in_words
 from casemanager.privacy.models import Erasure
-from casemanager.privacy.wording import Mentioned, action_in_words
-from transactions.audit.models import Entry
-from transactions.jobs.models import Job
-from transactions.web.exports import Export
-from transactions.web.tables import NUMBER, DateColumn, NumberColumn
-from transactions.web.templatetags.web import badge
+from core.audit.models import Entry
+from core.jobs.models import Job
+from core.web.exports import Export
+from core.web.tables import NUMBER, DateColumn, NumberColumn
+from core.web.templatetags.web import badge
 
 ENTRY_EXPORT = Export(
     "audit-trail",
@@ -23,7 +23,7 @@ ENTRY_EXPORT = Export(
 )
 
 
-class EntryTable(tables.Table):
+class AuditEntryTable(tables.Table):
     id = tables.Column("Entry", attrs=NUMBER)
     at = DateColumn(verbose_name="When", with_time=True)
     user = tables.Column(default="The system", order_by="user__username", attrs={"td": {"class": "text-nowrap"}})

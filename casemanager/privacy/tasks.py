@@ -6,16 +6,16 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from casemanager.privacy import erasing
+from casemanager.privacy import erase_customer
+from casemanager.privacy.erase_leftovers import database_bytes
 from casemanager.privacy.models import Erasure, ErasureQuerySet, Retention
+from casemanager.privacy.orphan_files import delete_strays
 from casemanager.privacy.retention import due_for_erasure, why_not_erasable
-from casemanager.privacy.strays import delete_strays
-from casemanager.privacy.sweeping import database_bytes
 from casemanager.privacy.tombstones import returned_customers
-from transactions.audit.chain import seal_new_entries
-from transactions.jobs.models import Job, Queue
-from transactions.jobs.queueing import task
-from transactions.jobs.running import Run
+from core.audit.chain import seal_new_entries
+from core.jobs.models import Job, Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
 from transactions.ledger.models import Customer
 
 # Removing the samples does its first steps in the request, before there is a job.
@@ -25,35 +25,40 @@ QUIET_HOUR = 3
 TONIGHT = f"Deleted. The database's files are rewritten at {QUIET_HOUR} a.m., because that holds up the site."
 
 
-@task("Sealing the audit trail")
+@task("privacy.seal_audit_trail", "Sealing the audit trail", every=timedelta(minutes=10))
 def seal_audit_trail(run: Run) -> dict[str, Any]:
     return {"message": f"The head is {seal_new_entries()}."}
 
 
-@task("Deleting files that were never committed", queue=Queue.BULK)
-def delete_stray_files(run: Run) -> None:
+@task(
+    "privacy.delete_orphan_files",
+    "Deleting files that were never committed",
+    queue=Queue.BULK,
+    every=timedelta(hours=1),
+)
+def delete_orphan_files(run: Run) -> None:
     delete_strays(atomic=run.atomic)
 
 
-@task("Erasing", queue=Queue.BULK)
+@task("privacy.erase_customers", "Erasing", queue=Queue.BULK)
 def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
     """Unless it is `at_once`, rewriting a large database waits for the night."""
     erasures = list(Erasure.objects.unfinished().filter(job=run.job).order_by("pk"))
     if erasures:
-        erasing.clear(erasures, atomic=run.atomic, progress=run.progress)
+        erase_customer.clear(erasures, atomic=run.atomic, progress=run.progress)
         if not at_once and database_bytes() > REWRITTEN_BY_DAY_BYTES:
             with run.atomic():
                 Erasure.objects.filter(job=run.job).update(job=_tonights_job())
             return {"message": TONIGHT, "url": reverse("privacy:retention")}
         run.progress(0.9, "Rewriting the database's files…")
-        erasing.finish(erasures)
+        erase_customer.finish(erasures)
     return {"message": "The erasure is finished.", "url": reverse("privacy:retention")}
 
 
 def _tonights_job() -> Job:
     """All of a day's erasures share it."""
     now = timezone.localtime()
-    waiting = Job.objects.filter(name=erase_customers.name, status=Job.Status.QUEUED, attempts=0, due_at__gt=now)
+    waiting = erase_customers.jobs().filter(status=Job.Status.QUEUED, attempts=0, due_at__gt=now)
     if job := waiting.select_for_update().first():
         return job
     job = erase_customers.enqueue(by=None, at_once=True)
@@ -78,7 +83,7 @@ def queue_erasures(erasures: ErasureQuerySet, *, by: User | None, at_once: bool 
 
 @transaction.atomic
 def start_erasure(customer: Customer, *, by: User | None) -> Erasure:
-    erasure = erasing.begin(customer, by=by)
+    erasure = erase_customer.begin(customer, by=by)
     if erasure.job is None or erasure.job.is_finished:
         erasure.job = queue_erasures(Erasure.objects.filter(pk=erasure.pk), by=by)
     return erasure
@@ -87,18 +92,18 @@ def start_erasure(customer: Customer, *, by: User | None) -> Erasure:
 @transaction.atomic
 def erase_those_due(*, by: User | None) -> Job | None:
     due = due_for_erasure(Retention.in_force())
-    begun = [erasing.begin(customer, by=by, reason=Erasure.Reason.RETENTION).pk for customer in due]
+    begun = [erase_customer.begin(customer, by=by, reason=Erasure.Reason.RETENTION).pk for customer in due]
     return queue_erasures(Erasure.objects.filter(pk__in=begun), by=by) if begun else None
 
 
 @transaction.atomic
 def erase_again(*, at_once: bool = False) -> Job | None:
     """Those who were erased, and whom a restore has brought back."""
-    begun = [erasing.begin(one, by=None).pk for one in returned_customers() if not why_not_erasable(one)]
+    begun = [erase_customer.begin(one, by=None).pk for one in returned_customers() if not why_not_erasable(one)]
     return queue_erasures(Erasure.objects.filter(pk__in=begun), by=None, at_once=at_once) if begun else None
 
 
-@task("Applying the retention periods")
+@task("privacy.apply_retention", "Applying the retention periods", every=timedelta(hours=1))
 def apply_retention(run: Run) -> None:
     """It also takes up any erasure that has stopped, or that a restore has undone."""
     with run.atomic():

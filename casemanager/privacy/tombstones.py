@@ -10,7 +10,7 @@ from pathlib import Path
 from django.conf import settings
 
 from casemanager.privacy.models import Erasure
-from transactions.ledger import bulk
+from core.db import bulk
 from transactions.ledger.models import Customer
 
 

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from casemanager.privacy import views
+from core.web.panels import register_panel
 
 app_name = "privacy"
 urlpatterns = [
@@ -14,3 +15,6 @@ urlpatterns = [
     path("customers/<int:pk>/export/", views.export, name="export"),
     path("customers/<int:pk>/erase/", views.erase, name="erase"),
 ]
+
+
+register_panel("customer.side", "privacy:customer_panel", order=20)

@@ -6,22 +6,22 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casemanager.privacy import tasks
-from casemanager.privacy.erasing import holdings
-from casemanager.privacy.exporting import export_customer
-from casemanager.privacy.filters import EntryFilter
+from casemanager.privacy.customer_export import export_customer
+from casemanager.privacy.erase_customer import holdings
+from casemanager.privacy.filters import AuditEntryFilter
 from casemanager.privacy.forms import DueForm, EraseForm, RetentionForm
+from casemanager.privacy.integrity import check_trail
 from casemanager.privacy.models import Erasure, Retention
 from casemanager.privacy.retention import due_for_erasure, set_retention, why_not_erasable
-from casemanager.privacy.tables import ENTRY_EXPORT, EntryTable, ErasureTable
-from casemanager.privacy.verifying import check_trail
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.audit.chain import current_head
-from transactions.audit.models import Entry
+from casemanager.privacy.tables import ENTRY_EXPORT, AuditEntryTable, ErasureTable
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.audit.chain import current_head
+from core.audit.models import Entry
+from core.errors import ConflictError
+from core.web.forms import cleaned, form_page, posted, showing_errors
+from core.web.lists import list_page, paginated
 from transactions.ledger.models import Customer
-from transactions.web.errors import ConflictError
-from transactions.web.forms import cleaned, form_page, posted, showing_errors
-from transactions.web.lists import list_page, paginated
 
 DUE_SHOWN = 20
 COUNTED = {
@@ -43,8 +43,8 @@ def audit(request: UserRequest) -> HttpResponseBase:
     return list_page(
         request,
         "privacy/audit.html",
-        filters=EntryFilter(request.GET, entries),
-        table=EntryTable,
+        filters=AuditEntryFilter(request.GET, entries),
+        table=AuditEntryTable,
         export=ENTRY_EXPORT,
         context={"head": current_head(), "unsealed": Entry.objects.filter(position=None).count()},
     )

@@ -14,9 +14,12 @@ from knox.models import AuthToken
 
 from casemanager.users.tokens import end_tokens
 from casemanager.users.two_step import HAS_TWO_STEP
-from ml.errors import InputError
-from transactions.access.roles import Can, Role, give_role, users_who
-from transactions.audit.trail import record
+from core.access.roles import Can, Role, give_role, users_who
+from core.audit.trail import record
+from core.errors import InputError
+
+# The names of the users that sample work is credited to start with this.
+SAMPLE_USERS = "sample-"
 
 
 def random_password() -> str:

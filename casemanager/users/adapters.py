@@ -14,7 +14,7 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 
 from casemanager.users.logins import BEGAN
-from transactions.audit.trail import record
+from core.audit.trail import record
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]

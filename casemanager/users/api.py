@@ -10,9 +10,9 @@ from rest_framework.routers import SimpleRouter
 
 from casemanager.users import accounts, two_step
 from casemanager.users.filters import UserFilter
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can, Role, role_of
-from transactions.web.api import validated
+from core.access.guards import Requires, api_user
+from core.access.roles import Can, Role, role_of
+from core.web.api import validated
 
 
 class RoleField(serializers.ChoiceField):

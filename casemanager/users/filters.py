@@ -1,7 +1,7 @@
 import django_filters as filters
 
-from transactions.access.roles import Role
-from transactions.web.filters import YesNoFilter
+from core.access.roles import Role
+from core.web.filters import YesNoFilter
 
 
 class UserFilter(filters.FilterSet):

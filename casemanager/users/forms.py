@@ -1,6 +1,6 @@
 from django import forms
 
-from transactions.access.roles import Role
+from core.access.roles import Role
 
 
 class RoleForm(forms.Form):

@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.dispatch import Signal
 from django.http import HttpRequest
 
-from transactions.audit.trail import record
+from core.audit.trail import record
 
 BEGAN = "login_began"
 ACTIONS = {

@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from casemanager.users.logins import BEGAN
 from casemanager.users.two_step import must_set_up
-from transactions.access.guards import UserRequest
+from core.access.guards import UserRequest
 
 SEEN = "login_seen"
 RENEW_EVERY_S = 60

@@ -1,6 +1,6 @@
 from django.db import models
 
-from transactions.access.roles import Role
+from core.access.roles import Role
 
 
 class TwoStepRole(models.Model):

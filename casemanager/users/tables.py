@@ -1,10 +1,10 @@
 import django_tables2 as tables
 from django.contrib.auth.models import User
 
-from transactions.access.roles import role_of
-from transactions.ledger.samples import SAMPLE_USERS
-from transactions.web.tables import DateColumn
-from transactions.web.templatetags.web import badge
+from casemanager.users.accounts import SAMPLE_USERS
+from core.access.roles import role_of
+from core.web.tables import DateColumn
+from core.web.templatetags.web import badge
 
 
 class UserTable(tables.Table):

@@ -1,13 +1,15 @@
+from datetime import timedelta
+
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 from knox.models import AuthToken
 
-from transactions.jobs.models import Queue
-from transactions.jobs.queueing import task
-from transactions.jobs.running import Run
+from core.jobs.models import Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
 
 
-@task("Clearing expired logins and tokens", queue=Queue.BULK)
+@task("users.clear_expired", "Clearing expired logins and tokens", queue=Queue.BULK, every=timedelta(days=1))
 def clear_expired(run: Run) -> None:
     Session.objects.filter(expire_date__lt=timezone.now()).delete()
     AuthToken.objects.filter(expiry__lt=timezone.now()).delete()

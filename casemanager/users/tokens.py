@@ -13,8 +13,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from knox.models import AuthToken
 
-from ml.errors import InputError
-from transactions.audit.trail import record
+from core.audit.trail import record
+from core.errors import InputError
 
 
 def tokens_of(user: User) -> QuerySet[AuthToken]:

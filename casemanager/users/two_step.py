@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from casemanager.users.models import TwoStepRole
-from transactions.audit.trail import record
+from core.audit.trail import record
 
 HAS_TWO_STEP = Exists(Authenticator.objects.filter(user=OuterRef("pk"), type=Authenticator.Type.TOTP))
 

@@ -8,10 +8,10 @@ from casemanager.users import accounts, tokens, two_step
 from casemanager.users.filters import UserFilter
 from casemanager.users.forms import ChangeUserForm, NewUserForm, TwoStepForm
 from casemanager.users.tables import UserTable
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can, role_of
-from transactions.web.forms import form_page, posted, showing_errors
-from transactions.web.lists import list_page
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can, role_of
+from core.web.forms import form_page, posted, showing_errors
+from core.web.lists import list_page
 
 
 @Requires(read=Can.VIEW_ADMIN)

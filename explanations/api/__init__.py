@@ -4,9 +4,9 @@ from rest_framework.routers import SimpleRouter
 from explanations.api import classify, evidence, rows, stored
 
 router = SimpleRouter()
-router.register("transactions", rows.RowViewSet, basename="why")
+router.register("transactions", rows.RowExplanationViewSet, basename="why")
 router.register("evidence", evidence.EvidenceViewSet, basename="evidence")
 router.register("explanations", stored.StoredExplanationViewSet, basename="explanation")
 router.register("studies", stored.StudyViewSet)
-router.register("systems", stored.SystemViewSet)
+router.register("systems", stored.SystemViewSet, basename="system")
 urlpatterns = [path("classify/", classify.ClassifyView.as_view(), name="classify"), *router.urls]

@@ -9,12 +9,12 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from explanations.answers import Answer, check_explainable
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.web.api import queried
+from explanations.classify_files import Answer, check_explainable
 from transactions.formats.application import read_application
 from transactions.formats.limits import DOCUMENT_BYTES
-from transactions.web.api import queried
 
 DOCUMENT = {
     "ApplicationId": "1001",

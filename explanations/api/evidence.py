@@ -8,16 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from explanations import figures
-from explanations.api.shapes import reading, with_money
-from explanations.listing import listed_rows
-from explanations.mapping import points_of
-from explanations.selecting import SelectionForm, select
-from transactions.access.guards import Requires
-from transactions.access.roles import Can
-from transactions.web.filters import LARGEST_ID
-from transactions.web.forms import cleaned
-from transactions.web.pagination import IdCursorPagination
+from core.access.guards import Requires
+from core.access.roles import Can
+from core.web.filters import LARGEST_ID
+from core.web.forms import cleaned
+from core.web.pagination import IdCursorPagination
+from explanations import dashboard_figures
+from explanations.api.schema import reading, with_money
+from explanations.dashboard_filters import SelectionForm, select
+from explanations.embedding_map import points_of
+from explanations.row_lists import listed_rows
 
 
 class PageForm(forms.Form):
@@ -31,7 +31,7 @@ class EvidenceViewSet(viewsets.ViewSet):
     @reading(SelectionForm, operation_id="evidence_figures")
     def list(self, request: Request) -> Response:
         """Accuracy and the rest, of what the model said before it was told. A label given to a group counts once."""
-        return Response(figures.figures(select(SelectionForm(request.query_params))))
+        return Response(dashboard_figures.figures(select(SelectionForm(request.query_params))))
 
     @reading(SelectionForm, PageForm)
     @action(detail=False)
@@ -48,13 +48,15 @@ class EvidenceViewSet(viewsets.ViewSet):
     @action(detail=False)
     def slices(self, request: Request) -> Response:
         """The slices in which mistakes are more common than chance would explain."""
-        return Response({"results": figures.slices(select(SelectionForm(request.query_params)))})
+        return Response({"results": dashboard_figures.slices(select(SelectionForm(request.query_params)))})
 
     @reading(SelectionForm)
     @action(detail=False)
     def suspects(self, request: Request) -> Response:
         """The labels most likely to be wrong."""
-        doubted = listed_rows(figures.suspects(select(SelectionForm(request.query_params))), *figures.DOUBT)
+        doubted = listed_rows(
+            dashboard_figures.suspects(select(SelectionForm(request.query_params))), *dashboard_figures.DOUBT
+        )
         return Response({"results": [with_money(row) for row in doubted]})
 
     @reading(SelectionForm)

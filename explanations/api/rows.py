@@ -10,21 +10,21 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from explanations import comparing, forms, requesting
-from explanations.api.shapes import reading, said_json, vote_json, with_money
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.jobs.api import JobSerializer, accepted
+from core.money import to_text
+from core.web.forms import cleaned
+from explanations import forms, queue_explanations, row_comparison
+from explanations.api.schema import reading, said_json, vote_json, with_money
 from explanations.reasons import reason_in_force
 from explanations.report import Report
 from explanations.what_if import ways_to_change, what_if
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
-from transactions.formats.money import to_text
-from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.models import Transaction
-from transactions.web.forms import cleaned
 
 
 @extend_schema(parameters=[OpenApiParameter("id", int, "path")])
-class RowViewSet(viewsets.ViewSet):
+class RowExplanationViewSet(viewsets.ViewSet):
     requires = Requires(read=Can.USE, write=Can.CHANGE)
     lookup_value_regex = r"\d{1,18}"
 
@@ -74,20 +74,22 @@ class RowViewSet(viewsets.ViewSet):
     def methods(self, request: Request, pk: str) -> Response:
         """What SHAP, LIME and Integrated Gradients said. `result` is null until they have been asked."""
         baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
-        stored = requesting.stored_opinion(self.row(pk), baseline)
+        stored = queue_explanations.stored_opinion(self.row(pk), baseline)
         return Response({"baseline": baseline, "result": stored and stored.result, "at": stored and stored.finished_at})
 
     @reading(forms.BaselineForm, responses={202: JobSerializer})
     @methods.mapping.post
     def ask_methods(self, request: Request, pk: str) -> Response:
         baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
-        return accepted(requesting.seek_opinion(self.row(pk), baseline, by=api_user(request)))
+        return accepted(queue_explanations.seek_opinion(self.row(pk), baseline, by=api_user(request)))
 
     @reading(forms.OtherRowForm)
     @action(detail=True)
     def comparison(self, request: Request, pk: str) -> Response:
         """Why this transaction and another got different categories."""
-        found = comparing.compare(self.row(pk), self.row(cleaned(forms.OtherRowForm(request.query_params))["other"]))
+        found = row_comparison.compare(
+            self.row(pk), self.row(cleaned(forms.OtherRowForm(request.query_params))["other"])
+        )
         sides = [{"id": side.row.pk, "reason": side.reason.bookkeeper} | said_json(side.said) for side in found.sides]
         return Response({"summary": found.summary, "transactions": sides} | asdict(found.contrast))
 
@@ -96,7 +98,7 @@ class RowViewSet(viewsets.ViewSet):
     def standing(self, request: Request, pk: str) -> Response:
         """Where the transaction stands among similar ones, on one feature."""
         asked = cleaned(forms.StandingForm(request.query_params))
-        found = comparing.position(self.row(pk), user=api_user(request), **asked)
+        found = row_comparison.position(self.row(pk), user=api_user(request), **asked)
         if found is None:
             return Response(asked | {"rows": 0, "bands": []})
 

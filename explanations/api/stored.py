@@ -11,22 +11,22 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from explanations.api.shapes import said_json, vote_json
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.errors import InputError
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import VisibleIdField, VisibleViewSet, validated
+from core.web.filters import LARGEST_ID
+from explanations.api.schema import said_json, vote_json
+from explanations.bulk_explanations import read_back
+from explanations.dashboard_filters import is_sample
 from explanations.examples import heaviest, votes_of
+from explanations.external_predictions import import_system, remove_system
 from explanations.filters import StoredExplanationFilter, StudyFilter
-from explanations.models import StoredExplanation, Study, System
-from explanations.requesting import explain_in_bulk
-from explanations.selecting import is_sample
-from explanations.storing import read_back
+from explanations.models import ExternalPredictions, StoredExplanation, Study
+from explanations.queue_explanations import explain_in_bulk
 from explanations.studies import start_study, try_proposal
-from explanations.systems import import_system, remove_system
-from ml.errors import InputError
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
-from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.models import Customer
-from transactions.web.api import VisibleIdField, VisibleViewSet, validated
-from transactions.web.filters import LARGEST_ID
 
 TOLD = ("id", "version", "explained_at", "reason", "applicant_reason")
 
@@ -99,21 +99,21 @@ class StudyViewSet(VisibleViewSet[Study]):
         return accepted(try_proposal(self.get_object(), by=api_user(request)))
 
 
-class SystemSerializer(serializers.ModelSerializer[System]):
+class SystemSerializer(serializers.ModelSerializer[ExternalPredictions]):
     file = serializers.FileField(write_only=True)
     unknown = serializers.IntegerField(read_only=True, allow_null=True)
 
     class Meta:
-        model = System
+        model = ExternalPredictions
         read_only_fields = ["rows", "matched", "ambiguous", "is_sample", "job", "created_at"]
         fields = ["id", "name", "file", "unknown", *read_only_fields]
 
 
-class SystemViewSet(VisibleViewSet[System]):
+class SystemViewSet(VisibleViewSet[ExternalPredictions]):
     """Other systems' predictions. Give one's id to `evidence/` as `system`."""
 
     requires = Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
-    queryset = System.objects.defer("waiting")
+    queryset = ExternalPredictions.objects.defer("waiting")
     serializer_class = SystemSerializer
     parser_classes = [MultiPartParser]
 

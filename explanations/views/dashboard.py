@@ -10,21 +10,21 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 
-from explanations import charts, figures
-from explanations.listing import export_rows, listed_rows
-from explanations.mapping import points_of
-from explanations.selecting import LABELLING, Selection, SelectionForm, select
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.audit.trail import record
+from core.web.charts import Link
+from core.web.lists import PAGE_ROWS, filter_context
+from explanations import charts, dashboard_figures
+from explanations.dashboard_filters import LABELLING, Selection, SelectionForm, select
+from explanations.embedding_map import points_of
+from explanations.row_lists import export_rows, listed_rows
 from ml.validation import LEAST_TO_JUDGE
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.audit.trail import record
 from transactions.learning.charts import calibration, confusion
 from transactions.ledger.categories import category_names
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.populations import population
 from transactions.review.spot_checks import measured_accuracy
-from transactions.web.charts import Link
-from transactions.web.lists import PAGE_ROWS, filter_context
 
 SORTABLE = ("date", "amount", "confidence")
 
@@ -56,7 +56,7 @@ def _page(
 @Requires(read=Can.VIEW_ALL)
 def dashboard(request: UserRequest) -> HttpResponse:
     def contents(selection: Selection) -> dict[str, Any]:
-        found, names, link = figures.figures(selection), category_names(), _linker(request)
+        found, names, link = dashboard_figures.figures(selection), category_names(), _linker(request)
         return {
             "found": found,
             "too_few": found["labels"] < LEAST_TO_JUDGE,
@@ -113,7 +113,7 @@ def rows(request: UserRequest) -> HttpResponseBase:
 def weak_spots(request: UserRequest) -> HttpResponse:
     def contents(selection: Selection) -> dict[str, Any]:
         link = _linker(request)
-        slices = [each | {"url": link(**each["filters"])} for each in figures.slices(selection)]
+        slices = [each | {"url": link(**each["filters"])} for each in dashboard_figures.slices(selection)]
         return {"slices": slices, "accuracy": selection.labels["right"].mean()}
 
     return _page(request, "weak_spots", contents)
@@ -122,7 +122,7 @@ def weak_spots(request: UserRequest) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL)
 def suspects(request: UserRequest) -> HttpResponse:
     def contents(selection: Selection) -> dict[str, Any]:
-        return {"rows": listed_rows(figures.suspects(selection), *figures.DOUBT)}
+        return {"rows": listed_rows(dashboard_figures.suspects(selection), *dashboard_figures.DOUBT)}
 
     return _page(request, "suspects", contents)
 

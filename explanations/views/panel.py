@@ -4,17 +4,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import trigger_client_event
 
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned
 from explanations import bars
 from explanations.examples import Origin, examples_of
-from explanations.fixing import fix_labels
-from explanations.forms import FixForm, LabelsForm
+from explanations.fix_labels import fix_labels
+from explanations.forms import ExampleLabelsForm, FixForm
 from explanations.reasons import plain_reasons, reason_in_force
 from explanations.report import Report
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Category, Transaction
-from transactions.web.forms import cleaned
 
 MOST_PROBABILITIES, LEAST_PROBABILITY = 5, 0.005
 NOTICEABLE = 0.05
@@ -66,7 +66,7 @@ def labels(request: UserRequest) -> HttpResponse:
         done = fix_labels(asked["labels"], asked["category"], by=request.user, note=asked["note"])
         told = {"text": done.message}
         return trigger_client_event(trigger_client_event(HttpResponse(status=204), "notify", told), "evidence-changed")
-    ids = cleaned(LabelsForm(request.GET))["labels"]
+    ids = cleaned(ExampleLabelsForm(request.GET))["labels"]
     found = examples_of(ids, user=request.user)
     examples = [found[label] for label in ids if label in found and not found[label].masked]
     context = {

@@ -6,17 +6,17 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned, showing_errors
 from explanations import bars
+from explanations.dashboard_filters import PopulationForm, is_sample
+from explanations.external_predictions import import_system, remove_system
 from explanations.forms import SystemForm
-from explanations.models import Study, System
-from explanations.requesting import METHOD_NAMES
-from explanations.selecting import PopulationForm, is_sample
+from explanations.models import ExternalPredictions, Study
+from explanations.queue_explanations import METHOD_NAMES
 from explanations.studies import latest_study, start_study, try_proposal
-from explanations.systems import import_system, remove_system
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
 from transactions.ledger.populations import population
-from transactions.web.forms import cleaned, showing_errors
 
 MEASURES = ("shapley", "permutation", "ablation")
 
@@ -59,14 +59,14 @@ def systems(request: UserRequest) -> HttpResponse:
         with showing_errors(form):
             import_system(**form.cleaned_data, by=request.user)
             return redirect("explanations:systems")
-    imported = System.objects.visible_to(request.user).defer("waiting").select_related("job", "created_by")
+    imported = ExternalPredictions.objects.visible_to(request.user).defer("waiting").select_related("job", "created_by")
     context = {"form": form, "systems": imported.order_by("-pk")}
     return render(request, "explanations/systems.html", context, status=400 if form.errors else 200)
 
 
 @Requires(write=Can.TRAIN)
 def remove(request: UserRequest, pk: int) -> HttpResponse:
-    system = get_object_or_404(System.objects.visible_to(request.user), pk=pk)
+    system = get_object_or_404(ExternalPredictions.objects.visible_to(request.user), pk=pk)
     remove_system(system, by=request.user)
     messages.success(request, f"Removed the predictions of {system}.")
     return redirect("explanations:systems")

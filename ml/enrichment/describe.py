@@ -7,8 +7,8 @@ import polars as pl
 from ml.enrichment import cues
 from ml.enrichment.cues import CREDIT, DEBIT, first_of, is_any
 from ml.enrichment.datafiles import read_data
+from ml.enrichment.listed_names import find_listed
 from ml.enrichment.lists import Lists
-from ml.enrichment.matching import find_listed
 from ml.enrichment.names import find_names
 from ml.enrichment.phrases import spaced
 from ml.enrichment.places import find_places, settle_places

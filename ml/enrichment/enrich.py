@@ -4,8 +4,8 @@ import polars as pl
 
 from ml.enrichment import references
 from ml.enrichment.describe import ACCOUNT, COLUMNS, STRATA_PLAN, describe
+from ml.enrichment.listed_names import search_tables
 from ml.enrichment.lists import Lists, default_lists
-from ml.enrichment.matching import search_tables
 from ml.enrichment.ownership import tag_own_rows
 from ml.enrichment.recurrence import SERIES, recurrences
 from ml.enrichment.text import fold, mask_digits, mask_digits_except, may_hold, part_at_case_changes

@@ -11,7 +11,7 @@ from ml.enrichment.vocabulary import Kind
 ORDINARY_MARK = "="
 
 
-class Entry(NamedTuple):
+class ListedName(NamedTuple):
     """One spelling of a counterparty.
 
     `same_as` is the counterparty's main name, where this is another spelling of it. An `ordinary` spelling is also
@@ -28,15 +28,15 @@ class Entry(NamedTuple):
 class Lists:
     """Entries to match. Their search tables are built once for each instance, so keep it between calls."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[ListedName, ...]
 
 
-def spellings(line: str, *, kind: Kind) -> list[Entry]:
+def spellings(line: str, *, kind: Kind) -> list[ListedName]:
     """Return the entries of one line of the names file, the main name first."""
     written = line.split("|")
     main = written[0].removeprefix(ORDINARY_MARK)
     return [
-        Entry(name.removeprefix(ORDINARY_MARK), kind, main if position else "", name.startswith(ORDINARY_MARK))
+        ListedName(name.removeprefix(ORDINARY_MARK), kind, main if position else "", name.startswith(ORDINARY_MARK))
         for position, name in enumerate(written)
     ]
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ml.enrichment.cues import is_any
-from ml.enrichment.matching import SHORTEST_CUT
+from ml.enrichment.listed_names import SHORTEST_CUT
 from ml.enrichment.names import GIVEN, word_table
 from ml.enrichment.text import normalise_name
 from ml.enrichment.vocabulary import Channel, Kind, Tag

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ml.explainers.varying import Workbench
+from ml.explainers.what_if import Workbench
 
 MOST_EDITS, BEAM, MOST_FOUND = 3, 3, 3
 MOST_WORDS, CUES = 40, 4

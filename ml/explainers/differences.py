@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ml.explainers.inquiry import Inquiry
-from ml.explainers.swapping import spliced
+from ml.explainers.inputs import Inquiry
+from ml.explainers.perturbation import spliced
 
 WEEKDAY = pl.col("date").dt.to_string("%A")
 TRAITS = ("counterparty", "kind", "channel", "tag", "recurrence", "weekday", "bank", "industry")
@@ -15,7 +15,7 @@ BINS, MOST_VALUES = 12, 10
 
 
 @dataclass(frozen=True)
-class Contrast:
+class RowContrast:
     """As the first row is changed into the second, its category's lead over the second's goes from `start` to `end`.
 
     `groups` are the exact Shapley values of that change. With one category for both, the lead is its probability.
@@ -28,8 +28,8 @@ class Contrast:
     groups: dict[str, float]
 
 
-def contrast(pair: Inquiry) -> Contrast:
-    from ml.pnn.game import coalitions_of
+def contrast(pair: Inquiry) -> RowContrast:
+    from ml.pnn.shapley import coalitions_of
 
     coalitions, shares = coalitions_of(len(pair.classifier.groups))
     prediction = spliced(pair, coalitions)
@@ -37,7 +37,7 @@ def contrast(pair: Inquiry) -> Contrast:
     first, second = (int(probabilities[end].argmax()) for end in (0, -1))
     lead = probabilities[:, first] - probabilities[:, second] * (first != second)
     groups = dict(zip(pair.classifier.groups, (shares @ lead).tolist(), strict=True))
-    return Contrast(
+    return RowContrast(
         prediction.categories[first], prediction.categories[second], lead[0].item(), lead[-1].item(), groups
     )
 

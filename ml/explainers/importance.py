@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ml.explainers.inquiry import Inquiry
-from ml.explainers.swapping import spliced
+from ml.explainers.inputs import Inquiry
+from ml.explainers.perturbation import spliced
 from ml.metrics import accuracy
 from ml.pnn.results import Prediction
 
@@ -27,7 +27,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class AblationResult:
     """`fit` trains on the given groups. `test` has labels that it did not see, and `own` those that it did."""
 
     fit: Callable[[Sequence[str]], "Classifier"]
@@ -41,7 +41,7 @@ class Trial:
 
 
 def importance(
-    trial: Trial, groups: Sequence[str], *, seed: int = 0, progress: Callable[[float, str], None]
+    trial: AblationResult, groups: Sequence[str], *, seed: int = 0, progress: Callable[[float, str], None]
 ) -> dict[str, Any]:
     """Each group's worth, and the fewest groups that did as well as all of them when a model was trained on them."""
     scores: dict[tuple[str, ...], Score] = {}

@@ -8,25 +8,25 @@ import numpy as np
 import polars as pl
 import torch
 
-from ml.errors import InputError
+from core.errors import InputError
 from ml.features.groups import GROUPS
 from ml.features.hashing import Floats, Indices, keys_of
 from ml.features.inputs import Inputs
 from ml.pnn import kernel, storage
-from ml.pnn.ballot import Ballot, ballots
-from ml.pnn.banks import Bank
-from ml.pnn.explaining import explanations
-from ml.pnn.game import Game
+from ml.pnn.explanations import explanations
+from ml.pnn.kernel_inputs import KernelInputs, kernel_inputs
 from ml.pnn.memory import Memory, Scheme
+from ml.pnn.pattern_index import PatternIndex
 from ml.pnn.patterns import Labelled, Patterns
-from ml.pnn.profiles import Dealings
+from ml.pnn.profiles import CounterpartyCounts
 from ml.pnn.results import Explanation, Prediction
+from ml.pnn.shapley import Game
 from ml.pnn.training import Progress, allowed_categories, train
 
 MOST_CATEGORIES = 500
 EXPLAINED_AT_ONCE = 64
 
-Own = pl.DataFrame | Bank | None
+Own = pl.DataFrame | PatternIndex | None
 
 
 @dataclass(frozen=True)
@@ -96,14 +96,14 @@ class Classifier:
         """Every label that the patterns stand for."""
         return self.memory.patterns.label_ids
 
-    def own_bank(self, own: Own) -> Bank:
+    def own_bank(self, own: Own) -> PatternIndex:
         """Index reviewed rows once, for callers that pass the same ones as `own` many times."""
         if not isinstance(own, pl.DataFrame):
             return self.memory.own_bank if own is None else own
         rows = _labelled(own)
         categories = (*self.categories, *sorted({*rows["category"].unique()} - {*self.categories}))
         patterns = Patterns.of(Labelled.of(rows, categories, self.groups), self.memory.vocabularies)
-        return Bank(patterns, categories, shares=self.memory.shares, private=True)
+        return PatternIndex(patterns, categories, shares=self.memory.shares, private=True)
 
     def predict(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> Prediction:
         bank = self.own_bank(own)
@@ -144,12 +144,14 @@ class Classifier:
         keys = keys_of(pl.Series(list(customers), dtype=pl.String))
         return replace(self, memory=self.memory.without(np.fromiter(label_ids, np.int64), keys))
 
-    def _ballots(self, rows: pl.DataFrame, own: Bank, history: pl.DataFrame | None) -> Iterator[tuple[Indices, Ballot]]:
+    def _ballots(
+        self, rows: pl.DataFrame, own: PatternIndex, history: pl.DataFrame | None
+    ) -> Iterator[tuple[Indices, KernelInputs]]:
         inputs = Inputs.of(rows, self.groups)
         if history is None:
-            return ballots(self.memory, inputs, own, None)
+            return kernel_inputs(self.memory, inputs, own, None)
         past = inputs if history is rows else Inputs.of(history, self.groups)
-        return ballots(self.memory, inputs, own, Dealings.of_rows(past))
+        return kernel_inputs(self.memory, inputs, own, CounterpartyCounts.of_rows(past))
 
 
 def _labelled(rows: pl.DataFrame) -> pl.DataFrame:

@@ -12,8 +12,8 @@ import torch
 
 from ml.features.encoding import PRIOR
 from ml.features.groups import FEATURES
-from ml.pnn.ballot import CONTEXT, CUSTOMER_DISTANCES, Ballot, Voters
-from ml.pnn.banks import DISTANCES, TRAITS
+from ml.pnn.kernel_inputs import CONTEXT, CUSTOMER_DISTANCES, KernelInputs, Voters
+from ml.pnn.pattern_index import DISTANCES, TRAITS
 
 VOTES = ("own_labels", "same_counterparty", "similar_wording")
 SCORE_TERMS = (PRIOR, "mix", *(name for name in FEATURES if name not in VOTES))
@@ -57,14 +57,14 @@ class Widths:
         parts = sharpness, term_sharpness, own, shared.repeat(2, 1), torch.tensor([3.5]).log()
         return cls(*(part.to(device) for part in parts))
 
-    def of_scores(self, ballot: Ballot) -> torch.Tensor:
+    def of_scores(self, ballot: KernelInputs) -> torch.Tensor:
         """The weight of each of the ballot's score terms, per subject."""
         kind, terms = int(ballot.known), [SCORE_TERMS.index(name) for name in ballot.terms]
         learned = self.tensor([name not in LIFTS for name in ballot.terms])
         slopes = (learned[:, None] * self.sharpness[kind] + self.term_sharpness[kind, terms]).double()
         return (self.tensor(ballot.context).double() @ slopes.T).exp().float()
 
-    def of_voters(self, ballot: Ballot, voters: Voters) -> torch.Tensor:
+    def of_voters(self, ballot: KernelInputs, voters: Voters) -> torch.Tensor:
         """The weight of each term of a voter's closeness: negative for a distance."""
         free = self.shared[int(ballot.known)] if voters is ballot.shared else self.own
         distances, traits, customers = free.tensor_split([len(DISTANCES), len(DISTANCES) + len(TRAITS)])
@@ -77,19 +77,19 @@ class Widths:
 VOTER_TERMS = (*DISTANCES, *TRAITS, *CUSTOMER_DISTANCES)
 
 
-def closeness(ballot: Ballot, voters: Voters, widths: Widths) -> torch.Tensor:
+def closeness(ballot: KernelInputs, voters: Voters, widths: Widths) -> torch.Tensor:
     weights = widths.of_voters(ballot, voters).double()
     of_links, of_customers = weights.tensor_split([len(DISTANCES) + len(TRAITS)])
     total = (widths.tensor(voters.links.terms).double() @ of_links).index_select(0, widths.tensor(voters.link))
     return total.addmv(widths.tensor(voters.customer_terms).double().T, of_customers)
 
 
-def scores(ballot: Ballot, widths: Widths) -> torch.Tensor:
+def scores(ballot: KernelInputs, widths: Widths) -> torch.Tensor:
     weights = widths.of_scores(ballot).index_select(0, widths.tensor(ballot.inputs.subject))
     return torch.nn.functional.embedding_bag(ballot.units, ballot.table, mode="sum", per_sample_weights=weights)
 
 
-def logits(ballot: Ballot, widths: Widths) -> torch.Tensor:
+def logits(ballot: KernelInputs, widths: Widths) -> torch.Tensor:
     """The log of each category's total vote, per row."""
     subject = widths.tensor(ballot.inputs.subject)
     votes = widths.tensor(ballot.background).double().flatten()

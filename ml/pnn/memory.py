@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from ml.features.encoding import Feature, encode
 from ml.features.hashing import NOTHING, Distinct, Floats, Indices, Keys, combine, positions, starts_of
 from ml.features.vocabulary import Vocabulary
-from ml.pnn.banks import Bank
 from ml.pnn.linear import Weights, fit_weights
+from ml.pnn.pattern_index import PatternIndex
 from ml.pnn.patterns import Labelled, Patterns
-from ml.pnn.profiles import Dealings, Population
+from ml.pnn.profiles import CounterpartyCounts, CustomerPopulation
 
 # The scores learn from a few rows of each pattern, and past these limits from a sample. Every label is in a pattern.
 ROWS_PER_PATTERN, MOST_ROWS, MOST_SCORES = 12, 400_000, 40_000_000
@@ -53,9 +53,9 @@ class Memory:
         encoded = encode(lessons.inputs, scheme.groups)
         vocabularies, features = encoded.vocabularies, encoded.features
         patterns = Patterns.of(labelled, vocabularies)
-        vocabularies["profile"] = Dealings.of_patterns(patterns).vocabulary()
+        vocabularies["profile"] = CounterpartyCounts.of_patterns(patterns).vocabulary()
         if "customer" in scheme.groups:
-            population = Population(patterns, vocabularies["profile"], _shares(patterns, scheme))
+            population = CustomerPopulation(patterns, vocabularies["profile"], _shares(patterns, scheme))
             customer = positions(population.customers, lessons.inputs.keys["customer"])[lessons.inputs.subject]
             features["profile"] = Feature(customer, (population.profiles(population.customers, None).vectors,))
         weights = fit_weights(
@@ -87,16 +87,16 @@ class Memory:
         return _shares(self.patterns, self.scheme)
 
     @cached_property
-    def population(self) -> Population:
-        return Population(self.patterns, self.vocabularies["profile"], self.shares)
+    def population(self) -> CustomerPopulation:
+        return CustomerPopulation(self.patterns, self.vocabularies["profile"], self.shares)
 
     @cached_property
-    def shared_bank(self) -> Bank:
-        return Bank(self.patterns, self.scheme.categories, shares=self.shares, private=False)
+    def shared_bank(self) -> PatternIndex:
+        return PatternIndex(self.patterns, self.scheme.categories, shares=self.shares, private=False)
 
     @cached_property
-    def own_bank(self) -> Bank:
-        return Bank(self.patterns, self.scheme.categories, shares=self.shares, private=True)
+    def own_bank(self) -> PatternIndex:
+        return PatternIndex(self.patterns, self.scheme.categories, shares=self.shares, private=True)
 
 
 def _lessons(labelled: Labelled, scheme: Scheme) -> tuple[Indices, Floats]:

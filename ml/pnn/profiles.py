@@ -16,7 +16,7 @@ THIN_PROFILE = 30.0
 PROFILE_WEIGHT = 0.7
 
 
-class Dealings(NamedTuple):
+class CounterpartyCounts(NamedTuple):
     """How many rows each customer has with each counterparty, in each direction."""
 
     customer: Keys
@@ -57,11 +57,11 @@ class Profiles:
     mix: Floats
 
 
-class Population:
+class CustomerPopulation:
     """The customers that a model has learned from."""
 
     def __init__(self, patterns: Patterns, parties: Vocabulary, shares: Floats) -> None:
-        dealings, customers = Dealings.of_patterns(patterns), Distinct(patterns.customer)
+        dealings, customers = CounterpartyCounts.of_patterns(patterns), Distinct(patterns.customer)
         self.parties, self.shares = parties, shares
         self.customers, self.pattern_customer = customers.keys, customers.number
         self.labels = np.append(np.bincount(customers.number, patterns.count), 0)
@@ -76,7 +76,7 @@ class Population:
         stored = self._profiles(self.counts)
         self._vectors, self._mixes = csr_array(stored.vectors.T), np.sqrt(stored.mix.astype(np.float64)).T
 
-    def profiles(self, customers: Keys, history: Dealings | None) -> Profiles:
+    def profiles(self, customers: Keys, history: CounterpartyCounts | None) -> Profiles:
         counts = self.counts[positions(self.customers, customers)]
         if history is not None:
             counts = counts + history.among(customers).counts(customers, self.parties)

@@ -10,7 +10,7 @@ import safetensors.numpy
 import torch
 from numpy.typing import NDArray
 
-from ml.errors import InputError
+from core.errors import InputError
 from ml.features.groups import FEATURE_VERSION
 from ml.features.vocabulary import Vocabulary
 from ml.pnn.kernel import Widths

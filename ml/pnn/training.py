@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ml.pnn.calibration import Rehearsal, folds, rehearse
 from ml.pnn.kernel import Widths, logits
 from ml.pnn.lbfgs import minimise
 from ml.pnn.memory import Memory, Scheme
 from ml.pnn.patterns import Labelled
-from ml.pnn.rehearsal import Rehearsal, folds, rehearse
 
 Progress = Callable[[float, str], object]
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from random import Random
 
 from ml.enrichment.references import ABN_WEIGHTS
-from ml.simulator import naming
+from ml.simulator import invented_names
 from ml.simulator.vocabulary import banks, industries, suburbs
 
 NEARBY_SUBURBS = 12
@@ -21,7 +21,7 @@ class Scenario(StrEnum):
 
 
 @dataclass(frozen=True)
-class Account:
+class SimulatedAccount:
     """A bank account. The statements of one that is not `supplied` are missing from the simulation's rows."""
 
     bank: str
@@ -32,7 +32,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Figures:
+class BusinessFigures:
     """What is true of the supplied statements. Amounts are positive cents over the whole period."""
 
     transactions: int = 0
@@ -61,11 +61,11 @@ class Business:
     owners: list[str]
     state: str
     suburbs: list[str]
-    accounts: list[Account]
+    accounts: list[SimulatedAccount]
     card: str
     monthly_revenue: int
     scenario: Scenario
-    figures: Figures = field(default_factory=Figures)
+    figures: BusinessFigures = field(default_factory=BusinessFigures)
     loan_amount: int = 0
     defaulted: bool = False
 
@@ -94,37 +94,37 @@ def invent_business(
     bank = bank or rng.choices(list(banks()), [details["share"] for details in banks().values()])[0]
     state = rng.choices(list(suburbs()), [len(names) for names in suburbs().values()])[0]
     nearby = rng.choices(suburbs()[state], k=NEARBY_SUBURBS)
-    family = naming.surname(rng)
-    name = f"{naming.stem(rng, suburbs=nearby[:1])} {rng.choice(trade.names)}"
+    family = invented_names.surname(rng)
+    name = f"{invented_names.stem(rng, suburbs=nearby[:1])} {rng.choice(trade.names)}"
     return Business(
         customer=name,
-        legal_name=f"{name} Pty Ltd" if rng.random() < 0.7 else f"{naming.made_up_word(rng)} Pty Ltd",
+        legal_name=f"{name} Pty Ltd" if rng.random() < 0.7 else f"{invented_names.made_up_word(rng)} Pty Ltd",
         trading_name=name,
         abn=_invent_abn(rng),
         industry=trade.name,
-        owners=[f"{naming.given_name(rng)} {family}" for _ in range(rng.choice((1, 1, 2)))],
+        owners=[f"{invented_names.given_name(rng)} {family}" for _ in range(rng.choice((1, 1, 2)))],
         state=state,
         suburbs=nearby,
         accounts=_open_accounts(rng, bank=bank),
-        card=naming.digits(rng, 4),
+        card=invented_names.digits(rng, 4),
         monthly_revenue=round(TYPICAL_REVENUE * min(max(rng.lognormvariate(0, 0.5), 0.35), 5)),
         scenario=scenario,
     )
 
 
-def _open_accounts(rng: Random, *, bank: str) -> list[Account]:
+def _open_accounts(rng: Random, *, bank: str) -> list[SimulatedAccount]:
     """Return the trading account, then a savings account and perhaps another whose statements are withheld."""
     everyday, savings = banks()[bank]["products"]
-    bsb = f"{banks()[bank]['bsb']}-{naming.digits(rng, 3)}"
+    bsb = f"{banks()[bank]['bsb']}-{invented_names.digits(rng, 3)}"
     wanted = [(everyday, True), (savings, True), (savings, False)][: rng.choice((1, 2, 2, 2, 3))]
     endings = rng.sample(range(1000, 10000), len(wanted))
     return [
-        Account(bank, name, bsb, f"{naming.digits(rng, 4)}{ending}", supplied)
+        SimulatedAccount(bank, name, bsb, f"{invented_names.digits(rng, 4)}{ending}", supplied)
         for (name, supplied), ending in zip(wanted, endings, strict=True)
     ]
 
 
 def _invent_abn(rng: Random) -> str:
-    body = naming.digits(rng, 9)
+    body = invented_names.digits(rng, 9)
     total = sum(int(digit) * weight for digit, weight in zip(body, ABN_WEIGHTS[2:], strict=True))
     return f"{11 + (-total - 1) % 89}{body}"

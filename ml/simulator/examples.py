@@ -6,10 +6,10 @@ from random import Random
 import polars as pl
 
 from ml.simulator.business import Business, Scenario, invent_business
+from ml.simulator.descriptions import relate
 from ml.simulator.other_banks import OtherBank
-from ml.simulator.trading import draw_cents
-from ml.simulator.vocabulary import Flow, flows, industries
-from ml.simulator.wording import relate
+from ml.simulator.trade import draw_cents
+from ml.simulator.vocabulary import FlowSpec, flows, industries
 
 SCHEMA = pl.Schema(
     {
@@ -59,7 +59,7 @@ def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=SCHEMA, orient="row")
 
 
-def _amount(rng: Random, business: Business, flow: Flow) -> int:
+def _amount(rng: Random, business: Business, flow: FlowSpec) -> int:
     low, high = flow.dollars or SHARE_FLOW_DOLLARS["in" if flow.sign > 0 else "out"]
     # Real amounts stray well outside the usual range, and must not outweigh the words when they do.
     spread = rng.lognormvariate(0, 0.6) * business.size**0.5

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from ml.simulator.business import Account
+from ml.simulator.business import SimulatedAccount
 
 
-def bank_csv(rows: pl.DataFrame, account: Account) -> bytes:
+def bank_csv(rows: pl.DataFrame, account: SimulatedAccount) -> bytes:
     """Write the account's rows among `rows`, newest first, in its bank's layout. ANZ's has no balances."""
     amount = pl.col("amount")
     day, text = pl.col("date").dt.strftime("%d/%m/%Y"), pl.col("description")

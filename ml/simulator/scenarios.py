@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from random import Random
 
-from ml.simulator import naming
+from ml.simulator import invented_names
 from ml.simulator.business import Business, Scenario
-from ml.simulator.schedule import CADENCE_DAYS, Period, due_days
-from ml.simulator.trading import Entry, draw_cents, entry, trade
+from ml.simulator.descriptions import relate
+from ml.simulator.schedule import CADENCE_DAYS, Frequency, due_days
+from ml.simulator.trade import Posting, draw_cents, entry, trade
 from ml.simulator.vocabulary import flows
-from ml.simulator.wording import relate
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ OUTLOOKS = {
 }
 
 
-def live_through(rng: Random, business: Business, period: Period) -> tuple[list[Entry], list[int]]:
+def live_through(rng: Random, business: Business, period: Frequency) -> tuple[list[Posting], list[int]]:
     """Return the business's entries under its scenario, and the yearly cost of each loan running at the end."""
     outlook = OUTLOOKS[business.scenario]
     entries = trade(rng, business, period, growth=rng.uniform(*outlook.growth))
@@ -47,7 +47,9 @@ def live_through(rng: Random, business: Business, period: Period) -> tuple[list[
             yearly_costs.append(-repayments[0].amount * INSTALMENTS_A_YEAR[every])
     if rng.random() < 0.35:
         instalment = round(business.monthly_revenue * rng.uniform(0.01, 0.025))
-        entries += _series(rng, business, period, "repayment", "month", instalment, naming.brand(rng, "lender.asset"))
+        entries += _series(
+            rng, business, period, "repayment", "month", instalment, invented_names.brand(rng, "lender.asset")
+        )
         yearly_costs.append(instalment * INSTALMENTS_A_YEAR["month"])
 
     if business.scenario == Scenario.GAMBLER:
@@ -57,7 +59,7 @@ def live_through(rng: Random, business: Business, period: Period) -> tuple[list[
     return entries, yearly_costs
 
 
-def _fit_costs(entries: list[Entry], *, surplus: float) -> None:
+def _fit_costs(entries: list[Posting], *, surplus: float) -> None:
     """Scale suppliers and wages so that the year leaves the scenario's surplus."""
     revenue = sum(row.amount for row in entries if row.category.startswith("INCOME"))
     adjustable = [row for row in entries if row.category in ("SUPPLIERS", "WAGES")]
@@ -70,19 +72,20 @@ def _fit_costs(entries: list[Entry], *, surplus: float) -> None:
 
 def _distinct_lenders(rng: Random, count: int) -> list[str]:
     best_known = (
-        naming.sector_items("names", "lender.business")[:12] + naming.sector_items("names", "lender.advance")[:3]
+        invented_names.sector_items("names", "lender.business")[:12]
+        + invented_names.sector_items("names", "lender.advance")[:3]
     )
-    return [naming.main_spelling(line) for line in rng.sample(best_known, count)]
+    return [invented_names.main_spelling(line) for line in rng.sample(best_known, count)]
 
 
 def _series(
-    rng: Random, business: Business, period: Period, flow: str, every: str, cents: int, party: str | None = None
-) -> list[Entry]:
+    rng: Random, business: Business, period: Frequency, flow: str, every: str, cents: int, party: str | None = None
+) -> list[Posting]:
     relationship = relate(rng, business, replace(flows()[flow], methods=["direct_debit"]), party=party)
     return [entry(rng, relationship, day, cents) for day in due_days(rng, period, every)]
 
 
-def _short_loan(rng: Random, business: Business, period: Period, *, lender: str, every: str) -> list[Entry]:
+def _short_loan(rng: Random, business: Business, period: Frequency, *, lender: str, every: str) -> list[Posting]:
     """An advance, and fixed instalments that are still running when the period ends."""
     day = period.at(rng.uniform(0.25, 0.75))
     monthly = business.monthly_revenue / 100
@@ -96,11 +99,11 @@ def _short_loan(rng: Random, business: Business, period: Period, *, lender: str,
     ]
 
 
-def _gambling(rng: Random, business: Business, period: Period) -> list[Entry]:
+def _gambling(rng: Random, business: Business, period: Frequency) -> list[Posting]:
     stakes, winnings = flows()["stakes"], flows()["winnings"]
     entries = []
     for _ in range(rng.randint(1, 3)):
-        betting = relate(rng, business, stakes, party=naming.brand(rng, "bookmaker.betting"))
+        betting = relate(rng, business, stakes, party=invented_names.brand(rng, "bookmaker.betting"))
         winning = relate(rng, business, winnings, party=betting.party)
         for day in due_days(rng, period, rng.uniform(3, 8)):
             cents = draw_cents(rng, stakes, 50 * business.size, 900 * business.size)
@@ -113,11 +116,13 @@ def _gambling(rng: Random, business: Business, period: Period) -> list[Entry]:
     return entries
 
 
-def _arrears(rng: Random, business: Business, period: Period) -> list[Entry]:
+def _arrears(rng: Random, business: Business, period: Frequency) -> list[Posting]:
     late = period.since(period.at(rng.uniform(0.4, 0.7)))
     entries = _series(rng, business, late, "tax_plan", "fortnight", round(business.size * 40) * 1000)
     if rng.random() < 0.5:
-        entries += _series(rng, business, late, "collector", "month", 25_000, naming.brand(rng, "debt_collector.*"))
+        entries += _series(
+            rng, business, late, "collector", "month", 25_000, invented_names.brand(rng, "debt_collector.*")
+        )
     if rng.random() < 0.6:
         capital = flows()["owner_capital"]
         cents = draw_cents(rng, capital, 3000 * business.size, 9000 * business.size)

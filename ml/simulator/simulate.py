@@ -9,11 +9,11 @@ from random import Random
 import polars as pl
 
 from ml.categories import DEFAULT_CATEGORIES
-from ml.simulator.banking import Books
-from ml.simulator.business import Business, Figures, Scenario, invent_business
+from ml.simulator.accounts import AccountPostings
+from ml.simulator.business import Business, BusinessFigures, Scenario, invent_business
 from ml.simulator.fraud import plant_fraud
 from ml.simulator.scenarios import OUTLOOKS, live_through
-from ml.simulator.schedule import DAYS_A_MONTH, Period
+from ml.simulator.schedule import DAYS_A_MONTH, Frequency
 
 SCHEMA = pl.Schema(
     {
@@ -66,7 +66,7 @@ def simulate(
 
     The same arguments give the same rows, and asking for more customers leaves the earlier ones as they were.
     """
-    period = Period(end - timedelta(days=round(months * DAYS_A_MONTH) - 1), end)
+    period = Frequency(end - timedelta(days=round(months * DAYS_A_MONTH) - 1), end)
     businesses: dict[str, Business] = {}
     frames = [pl.DataFrame(schema=SCHEMA)]
     for number in range(customers):
@@ -81,11 +81,11 @@ def simulate(
     return Simulation(pl.concat(frames, rechunk=True), list(businesses.values()), period.start, period.end)
 
 
-def _statements(rng: Random, business: Business, period: Period) -> pl.DataFrame:
+def _statements(rng: Random, business: Business, period: Frequency) -> pl.DataFrame:
     entries, loan_costs = live_through(rng, business, period)
     if business.scenario == Scenario.FRAUD:
         entries += plant_fraud(rng, business, period)
-    books = Books(rng, business, months_of_cash=rng.uniform(*OUTLOOKS[business.scenario].months_of_cash))
+    books = AccountPostings(rng, business, months_of_cash=rng.uniform(*OUTLOOKS[business.scenario].months_of_cash))
     books.run(entries, period)
 
     business.figures = _true_figures(books, loan_costs=loan_costs)
@@ -104,13 +104,13 @@ def _statements(rng: Random, business: Business, period: Period) -> pl.DataFrame
     return pl.DataFrame(rows, schema=SCHEMA, orient="row")
 
 
-def _true_figures(books: Books, *, loan_costs: list[int]) -> Figures:
+def _true_figures(books: AccountPostings, *, loan_costs: list[int]) -> BusinessFigures:
     rows = [row for row, _, _ in books.posted]
 
     def total(role: str) -> int:
         return abs(sum(row.amount for row in rows if ROLES[row.category] == role and not row.returned))
 
-    return Figures(
+    return BusinessFigures(
         transactions=len(rows),
         gross_credits=sum(row.amount for row in rows if row.amount > 0),
         true_revenue=total("revenue"),
@@ -126,7 +126,7 @@ def _true_figures(books: Books, *, loan_costs: list[int]) -> Figures:
     )
 
 
-def _default_probability(business: Business, period: Period) -> float:
+def _default_probability(business: Business, period: Frequency) -> float:
     """An invented relation, so that a scorecard has something to find. It says nothing about real borrowers."""
     figures = business.figures
     revenue = max(figures.true_revenue, 1)

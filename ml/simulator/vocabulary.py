@@ -11,7 +11,7 @@ CREDIT_CATEGORIES = frozenset(category.code for category in DEFAULT_CATEGORIES i
 
 
 @dataclass(frozen=True)
-class Flow:
+class FlowSpec:
     """A kind of relationship. `data/flows.toml` explains the fields."""
 
     name: str
@@ -51,8 +51,8 @@ def simulator_data(name: str) -> dict[str, Any]:
 
 
 @cache
-def flows() -> dict[str, Flow]:
-    return {name: Flow(name, **fields) for name, fields in simulator_data("flows").items()}
+def flows() -> dict[str, FlowSpec]:
+    return {name: FlowSpec(name, **fields) for name, fields in simulator_data("flows").items()}
 
 
 @cache

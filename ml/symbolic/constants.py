@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ml.symbolic.evaluator import Floats
-from ml.symbolic.sample import Context, Sample
+from ml.symbolic.sample import Sample, ScoringContext
 from ml.symbolic.tree import WAVES, Node, apply, constant, replace, walk
 
 UNFITTED = constant(math.inf)
@@ -38,7 +38,7 @@ def weighted(sample: Sample, term: Node, *, like: Node | None) -> Node:
     return apply("*", constant(ratio if math.isfinite(ratio) else 1), term)
 
 
-def waves(sample: Sample, term: Node, context: Context) -> list[Node]:
+def waves(sample: Sample, term: Node, context: ScoringContext) -> list[Node]:
     """The sine, the cosine and the shifted sine of `term` that best follow the labels.
 
     F1 has a narrow peak at the right frequency and no slope towards it, so the frequency comes from a periodogram.

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ml.errors import InputError
-from ml.symbolic.tree import INDICATORS, JOINS, Node, Rule, against_constant
+from core.errors import InputError
+from ml.symbolic.tree import INDICATORS, JOINS, Node, SymbolicRule, against_constant
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -74,10 +74,10 @@ class Evaluator:
         self._numbers = cache(lambda name: self._column(name).cast(pl.Float64, strict=False).to_numpy())
         self._text = cache(lambda name: as_text(self._column(name)))
 
-    def flags(self, rule: Rule) -> Flags:
+    def flags(self, rule: SymbolicRule) -> Flags:
         return self.truth(rule.in_effect())
 
-    def scores(self, rule: Rule) -> Floats:
+    def scores(self, rule: SymbolicRule) -> Floats:
         """The sigmoid of each row's margin, which is what the rule's threshold applies to."""
         return np.exp(-np.logaddexp(0, -self.margin(rule.condition)))
 

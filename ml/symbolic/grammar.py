@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.symbolic.constants import UNFITTED
-from ml.symbolic.cuts import cut
 from ml.symbolic.simplify import RISING
+from ml.symbolic.thresholds import cut
 from ml.symbolic.tree import ARITHMETIC, COSTS, FUNCTIONS, JOINS, WAVES, Node, apply
-from ml.symbolic.vocabulary import Vocabulary
+from ml.symbolic.vocabulary import RuleVocabulary
 
 # How often each token is drawn before any learning. All features share one weight, and so do all indicators,
 # which keeps the size of a rule independent of the width of the table.
@@ -44,7 +44,7 @@ class Slot(NamedTuple):
 
 
 class Grammar:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: RuleVocabulary) -> None:
         features, indicators = vocabulary
         self.leaves = [*features, *indicators]
         self.ops = [*(leaf.op for leaf in self.leaves), *OPERATOR_WEIGHTS]

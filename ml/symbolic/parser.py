@@ -6,10 +6,10 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from ml.errors import InputError
+from core.errors import InputError
+from ml.symbolic.display import KEYWORDS, PRECEDENCE
 from ml.symbolic.evaluator import plain
 from ml.symbolic.tree import COMPARISONS, CONDITIONS, FUNCTIONS, JOINS, Node, apply, columns_of, constant, feature
-from ml.symbolic.wording import KEYWORDS, PRECEDENCE
 
 MOST_TOKENS = 200
 TOKEN = re.compile(
@@ -30,7 +30,7 @@ class Token(NamedTuple):
 
 def parse(text: str, *, numbers: Collection[str], texts: Collection[str] = ()) -> Node:
     """The condition that `text` states about the numeric columns `numbers` and the text columns `texts`."""
-    reader = _Reader(text, numbers, texts)
+    reader = _FormulaParser(text, numbers, texts)
     node = reader.expression()
     reader.expect("end", "“and”, “or” or the end of the rule")
     if node.op not in CONDITIONS:
@@ -54,7 +54,7 @@ def _tokens(text: str) -> list[Token]:
     return [*tokens, Token("end", "", len(text) + 1)]
 
 
-class _Reader:
+class _FormulaParser:
     def __init__(self, text: str, numbers: Collection[str], texts: Collection[str]) -> None:
         self.ahead = _tokens(text)[::-1]
         self.numbers, self.texts = numbers, texts

@@ -24,7 +24,7 @@ def fitness(sample: Sample, f1: float, size: int) -> float:
     return f1 - size * CAUTION * math.sqrt(max(f1 * (1 - f1), 1 / sample.positives) / sample.positives)
 
 
-class Population:
+class RulePopulation:
     def __init__(self, sample: Sample, *, most: int) -> None:
         self.sample, self.most = sample, most
         self.levels: dict[int, list[Member]] = defaultdict(list)

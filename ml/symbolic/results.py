@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ml.errors import InputError
+from core.errors import InputError
+from ml.symbolic.display import formula, in_words
 from ml.symbolic.evaluator import Flags
-from ml.symbolic.tree import Rule
-from ml.symbolic.wording import formula, in_words
+from ml.symbolic.tree import SymbolicRule
 
 # A quarter of the labels are held out, and fewer than five cannot rank the rules.
 LEAST_LABELS = 20
 
 
-class Figures(NamedTuple):
+class RuleMetrics(NamedTuple):
     f1: float
     precision: float
     recall: float
@@ -24,8 +24,8 @@ class Figures(NamedTuple):
 
 
 class Found(NamedTuple):
-    rule: Rule
-    validation: Figures
+    rule: SymbolicRule
+    validation: RuleMetrics
 
     def summary(self, labels: Mapping[str, str] | None = None) -> dict[str, Any]:
         return {
@@ -36,9 +36,9 @@ class Found(NamedTuple):
         }
 
 
-def measure(flags: Flags, labels: Flags) -> Figures:
+def measure(flags: Flags, labels: Flags) -> RuleMetrics:
     hits, flagged, positives = (int(np.count_nonzero(rows)) for rows in (flags & labels, flags, labels))
-    return Figures(2 * hits / max(flagged + positives, 1), hits / max(flagged, 1), hits / max(positives, 1))
+    return RuleMetrics(2 * hits / max(flagged + positives, 1), hits / max(flagged, 1), hits / max(positives, 1))
 
 
 def require_labels(*, positives: int, negatives: int) -> None:

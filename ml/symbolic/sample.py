@@ -18,7 +18,7 @@ OVERHEAD = 4_000
 Indices = NDArray[np.intp]
 
 
-class Context(NamedTuple):
+class ScoringContext(NamedTuple):
     """The rows whose flag one condition decides, and what the rest of its rule flags whatever that condition says."""
 
     positives: Indices
@@ -27,7 +27,7 @@ class Context(NamedTuple):
     false_alarms: int = 0
 
 
-Objective = Callable[[Context, Floats, Floats], Floats]
+Objective = Callable[[ScoringContext, Floats, Floats], Floats]
 
 
 class Sample:
@@ -59,24 +59,24 @@ class Sample:
         hits, false_alarms = self.count(self.truth(condition))
         return 2 * hits / (hits + self.weight * false_alarms + self.positives)
 
-    def f1(self, context: Context, hits: Floats, false_alarms: Floats) -> Floats:
+    def f1(self, context: ScoringContext, hits: Floats, false_alarms: Floats) -> Floats:
         """The whole rule's F1, for each pair of counts that the condition might add."""
         hits = hits + context.hits
         return 2 * hits / (hits + self.weight * (false_alarms + context.false_alarms) + self.positives)
 
-    def gain(self, context: Context, hits: Floats, false_alarms: Floats) -> Floats:
+    def gain(self, context: ScoringContext, hits: Floats, false_alarms: Floats) -> Floats:
         """FOIL's information gain. Unlike F1, it rewards a broad first step that later conditions can narrow."""
         before = (len(context.positives) + 1) / (
             len(context.positives) + self.weight * (len(context.negatives) + 1) + 1
         )
         return hits * np.log((hits + 1) / (hits + self.weight * (false_alarms + 1) + 1) / before)
 
-    def among(self, rows: Flags, *, flagged: tuple[int, int] = (0, 0)) -> Context:
+    def among(self, rows: Flags, *, flagged: tuple[int, int] = (0, 0)) -> ScoringContext:
         indices = np.flatnonzero(rows)
         split = np.count_nonzero(rows[: self.positives])
-        return Context(indices[:split], indices[split:], *flagged)
+        return ScoringContext(indices[:split], indices[split:], *flagged)
 
-    def context(self, rule: Node, path: Path) -> Context:
+    def context(self, rule: Node, path: Path) -> ScoringContext:
         if not path:
             return self.everything
         self.charge(self.size // 4)

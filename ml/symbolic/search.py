@@ -7,18 +7,18 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from ml.symbolic.breeding import Breeder
 from ml.symbolic.constants import start
-from ml.symbolic.cuts import first_fit, polish
 from ml.symbolic.evaluator import Evaluator, Flags
 from ml.symbolic.grammar import Grammar
-from ml.symbolic.policy import Policy
-from ml.symbolic.population import Population, fitness
+from ml.symbolic.mutation import Breeder
+from ml.symbolic.policy_network import PolicyNetwork
+from ml.symbolic.population import RulePopulation, fitness
 from ml.symbolic.results import Found, measure, require_labels
 from ml.symbolic.sample import Sample
 from ml.symbolic.simplify import simplify
-from ml.symbolic.tree import JOINS, Node, Rule, apply, complexity, constant, replace, walk
-from ml.symbolic.vocabulary import Vocabulary, vocabulary_of
+from ml.symbolic.thresholds import first_fit, polish
+from ml.symbolic.tree import JOINS, Node, SymbolicRule, apply, complexity, constant, replace, walk
+from ml.symbolic.vocabulary import RuleVocabulary, vocabulary_of
 
 VALIDATION_SHARE = 0.25
 BATCH_SIZE = 400
@@ -60,7 +60,7 @@ def search(
     rows, answers = table.filter(~held_out), labels[~held_out]
     vocabulary = vocabulary_of(rows, answers)
 
-    population = Population(Sample.draw(rows, answers, most=BREEDING_ROWS, random=random), most=most_complexity)
+    population = RulePopulation(Sample.draw(rows, answers, most=BREEDING_ROWS, random=random), most=most_complexity)
     breeder = Breeder(population, vocabulary, random=random)
     small = Sample.draw(rows, answers, most=WRITING_ROWS, random=random)
     batches = _write(small, vocabulary, most=min(most_complexity, LONGEST_DRAFT), learn=learn, random=random)
@@ -75,7 +75,7 @@ def search(
         progress(0.5 + min(population.sample.work / budget.breeding, 1) / 2)
 
     whole = Sample.draw(rows, answers, most=(rows.height, rows.height), random=random)
-    finalists = [Rule(_rounded(whole, polish(whole, member.rule, rounds=3))) for member in population.front()]
+    finalists = [SymbolicRule(_rounded(whole, polish(whole, member.rule, rounds=3))) for member in population.front()]
     validation = Evaluator(table.filter(held_out))
     return _pareto([Found(rule, measure(validation.flags(rule), labels[held_out])) for rule in finalists])
 
@@ -88,10 +88,10 @@ def _hold_out(labels: Flags, random: np.random.Generator) -> Flags:
 
 
 def _write(
-    sample: Sample, vocabulary: Vocabulary, *, most: int, learn: bool, random: np.random.Generator
+    sample: Sample, vocabulary: RuleVocabulary, *, most: int, learn: bool, random: np.random.Generator
 ) -> Iterator[list[Node]]:
     """Train the network batch by batch, yielding the best new rules of each."""
-    policy = Policy(Grammar(vocabulary), random=random)
+    policy = PolicyNetwork(Grammar(vocabulary), random=random)
     started = cache(lambda node: apply(node.op, *map(started, node.args)) if node.op in JOINS else start(sample, node))
     judged: dict[Node, tuple[float, Node]] = {}
     while True:

@@ -10,7 +10,7 @@ HABIT_ROWS = 100
 LEAST_HABIT_ROWS = 5
 
 
-class Signal(NamedTuple):
+class FraudSignal(NamedTuple):
     """`values` are those that a text feature can take. A numeric one has none."""
 
     words: str
@@ -19,44 +19,46 @@ class Signal(NamedTuple):
 
 
 SIGNALS = {
-    "amount": Signal("the amount", "The size of the transaction in its own currency, without a sign."),
-    "direction": Signal("the direction", "Whether money came in or went out.", ("in", "out")),
-    "times_usual": Signal(
+    "amount": FraudSignal("the amount", "The size of the transaction in its own currency, without a sign."),
+    "direction": FraudSignal("the direction", "Whether money came in or went out.", ("in", "out")),
+    "times_usual": FraudSignal(
         "the multiple of the usual amount",
         f"The amount over the median of the account's previous {HABIT_ROWS} in the same direction.",
     ),
-    "times_largest": Signal(
+    "times_largest": FraudSignal(
         "the multiple of the largest amount so far", "The amount over the account's largest earlier one that way."
     ),
-    "balance_before": Signal("the balance before", "The account's balance just before the transaction."),
-    "share_of_balance": Signal("the share of the balance", "Money out over the balance before, if that was in credit."),
-    "count_today": Signal("the day's count", "The account's transactions in this direction on this date."),
-    "count_week": Signal("the week's count", "The same over the last 7 days."),
-    "pace": Signal("the pace against a usual week", "The week's count over the account's weekly average so far."),
-    "new_counterparty": Signal(
+    "balance_before": FraudSignal("the balance before", "The account's balance just before the transaction."),
+    "share_of_balance": FraudSignal(
+        "the share of the balance", "Money out over the balance before, if that was in credit."
+    ),
+    "count_today": FraudSignal("the day's count", "The account's transactions in this direction on this date."),
+    "count_week": FraudSignal("the week's count", "The same over the last 7 days."),
+    "pace": FraudSignal("the pace against a usual week", "The week's count over the account's weekly average so far."),
+    "new_counterparty": FraudSignal(
         "new counterparty", "Whether the customer first dealt with this counterparty on this date.", ("yes", "no")
     ),
-    "counterparty_days": Signal("the days since first dealing", "Days since the customer first dealt with them."),
-    "counterparty_today": Signal("the day's count with this counterparty", "Transactions with them on this date."),
-    "times_counterparty_usual": Signal(
+    "counterparty_days": FraudSignal("the days since first dealing", "Days since the customer first dealt with them."),
+    "counterparty_today": FraudSignal("the day's count with this counterparty", "Transactions with them on this date."),
+    "times_counterparty_usual": FraudSignal(
         "the multiple of this counterparty's usual", "The amount over the mean of earlier ones with them, that way."
     ),
-    "days_since_other_way": Signal(
+    "days_since_other_way": FraudSignal(
         "the days since money went the other way", "Days since money last moved the other way with this counterparty."
     ),
-    "round_to": Signal("the round unit", "The largest of 1, 10, 100 and 1000 that divides the amount, or else 0."),
-    "share_of_recent_deposit": Signal(
+    "round_to": FraudSignal("the round unit", "The largest of 1, 10, 100 and 1000 that divides the amount, or else 0."),
+    "share_of_recent_deposit": FraudSignal(
         "the share of a recent deposit",
         "Money out over the largest deposit of the last 3 days. Near 1, money came in and went straight out.",
     ),
-    "quiet_days": Signal("the quiet days before", "Days since the account's previous transaction."),
-    "history_days": Signal("the days of history", "Days since the account's first stored transaction."),
-    "weekday": Signal("the weekday", "Monday is 1 and Sunday is 7."),
-    "day_of_month": Signal("the day of the month", "From 1 to 31."),
-    "overseas": Signal("overseas", "Whether the description names a country other than Australia.", ("yes", "no")),
-    "channel": Signal("the channel", "How the money moved.", tuple(map(str, Channel))),
-    "kind": Signal("the kind of counterparty", "What sort of party is on the other side.", tuple(map(str, Kind))),
-    "nature": Signal("the nature", "What the row is, where it is not trade.", tuple(map(str, Tag))),
+    "quiet_days": FraudSignal("the quiet days before", "Days since the account's previous transaction."),
+    "history_days": FraudSignal("the days of history", "Days since the account's first stored transaction."),
+    "weekday": FraudSignal("the weekday", "Monday is 1 and Sunday is 7."),
+    "day_of_month": FraudSignal("the day of the month", "From 1 to 31."),
+    "overseas": FraudSignal("overseas", "Whether the description names a country other than Australia.", ("yes", "no")),
+    "channel": FraudSignal("the channel", "How the money moved.", tuple(map(str, Channel))),
+    "kind": FraudSignal("the kind of counterparty", "What sort of party is on the other side.", tuple(map(str, Kind))),
+    "nature": FraudSignal("the nature", "What the row is, where it is not trade.", tuple(map(str, Tag))),
 }
 NUMBERS = [name for name, signal in SIGNALS.items() if not signal.values]
 TEXTS = [name for name, signal in SIGNALS.items() if signal.values]

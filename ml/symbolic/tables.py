@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from ml.errors import InputError
+from core.errors import InputError
 from ml.symbolic.evaluator import as_text, plain
 
 YES = ("1", "1.0", "true", "t", "yes", "y", "fraud", "fraudulent")

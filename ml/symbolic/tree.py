@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from ml.errors import InputError
+from core.errors import InputError
 
 JOINS = ("and", "or")
 COMPARISONS = (">", ">=", "<", "<=", "=", "!=")
@@ -98,7 +98,7 @@ def against_constant(comparison: Node) -> Node:
 
 
 @dataclass(frozen=True)
-class Rule:
+class SymbolicRule:
     """Flags a row when the sigmoid of its margin passes `threshold`. At 0.5 that is the condition as written."""
 
     condition: Node

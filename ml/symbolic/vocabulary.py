@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ml.errors import InputError
+from core.errors import InputError
 from ml.symbolic.evaluator import Flags, as_text
 from ml.symbolic.tree import Node, feature
 
@@ -13,12 +13,12 @@ VALUES_PER_COLUMN = 24
 LEAST_ROWS = 5
 
 
-class Vocabulary(NamedTuple):
+class RuleVocabulary(NamedTuple):
     features: list[Node]
     indicators: list[Node]
 
 
-def vocabulary_of(table: pl.DataFrame, labels: Flags) -> Vocabulary:
+def vocabulary_of(table: pl.DataFrame, labels: Flags) -> RuleVocabulary:
     features, indicators = [], []
     # In order of name, so that moving a column does not change what a seed finds.
     for column in map(table.get_column, sorted(table.columns, key=str.casefold)):
@@ -33,7 +33,7 @@ def vocabulary_of(table: pl.DataFrame, labels: Flags) -> Vocabulary:
             indicators += [Node(op, name=column.name) for op in ("is missing", "is not missing")]
     if not features and not indicators:
         raise InputError("No column can tell one row from another, so there is nothing to make a rule of.")
-    return Vocabulary(features, indicators)
+    return RuleVocabulary(features, indicators)
 
 
 def _indicators(column: pl.Series, labels: Flags) -> list[Node]:

@@ -16,10 +16,10 @@ from tests.site import Site, own_database
 expect.set_options(timeout=60_000)
 # The later samples would hold up the journeys' own jobs, and no journey needs them.
 FIRST_SAMPLES = """
-from casemanager.samples import add_later_samples, add_samples
-from transactions.jobs.models import Job
+from casemanager.demo.tasks import add_later_samples, add_samples
+from core.jobs.models import Job
 add_samples()
-Job.objects.filter(name=add_later_samples.name).delete()
+add_later_samples.jobs().delete()
 """
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.pages import serious_faults
-from tests.casemanager.cases.bakery import application
+from tests.lending.cases.bakery import application
 
 
 def decide(page, verdict):

@@ -2,18 +2,18 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from casemanager.governance import samples as panel
-from casemanager.samples import add_later_samples
-from explanations.models import System
+from casemanager.demo import governance as panel
+from casemanager.demo.tasks import add_later_samples
+from core.jobs.models import Job
+from core.jobs.runner import run_here
+from explanations.models import ExternalPredictions
 from explanations.tasks import match_predictions
 from tests.factories import import_rows, make_customer
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
 from transactions.ledger.models import Customer, Transaction
 
 
-def test_a_second_attempt_starts_afresh_and_leaves_nothing_to_review(installed, settings, monkeypatch):
-    settings.LATER_SAMPLE_STEPS = settings.LATER_SAMPLE_STEPS[-2:]
+def test_a_second_attempt_starts_afresh_and_leaves_nothing_to_review(installed, monkeypatch):
+    monkeypatch.setattr("casemanager.demo.cases.add_loan_book", lambda: None)
     for name, fewer in {"OF_EACH": 1, "MONTHS": 2, "INDUSTRIES": ["Grocer"]}.items():
         monkeypatch.setattr(panel, name, fewer)
     first = make_customer("Quokka Cycles", is_sample=True)
@@ -22,11 +22,11 @@ def test_a_second_attempt_starts_afresh_and_leaves_nothing_to_review(installed, 
     half_added = make_customer("Left by the first attempt", is_sample=True)
 
     run_here(Job.objects.filter(pk=job.pk))
-    run_here(Job.objects.filter(name=match_predictions.name))
+    run_here(match_predictions.jobs())
 
     added = Customer.objects.exclude(pk=first.pk)
     assert [customer.is_sample for customer in added] == [True, True]
     assert half_added not in added
     assert list(Transaction.objects.unreviewed().values_list("customer", flat=True)) == [first.pk]
-    rival = System.objects.get(is_sample=True)
+    rival = ExternalPredictions.objects.get(is_sample=True)
     assert rival.matched == rival.rows > 100

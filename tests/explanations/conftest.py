@@ -1,7 +1,7 @@
 import pytest
 
 from tests.factories import import_rows, make_customer
-from transactions.ledger.labelling import label
+from transactions.ledger.labels import label
 from transactions.ledger.models import Action, Category, Transaction
 
 ROWS = [

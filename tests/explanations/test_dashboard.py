@@ -6,11 +6,11 @@ import polars as pl
 import pytest
 from sklearn import metrics
 
-from explanations.selecting import CONDITIONS, SelectionForm
+from explanations.dashboard_filters import CONDITIONS, SelectionForm
 from tests.factories import import_rows, import_simulated, make_customer
-from transactions.ledger.labelling import label_locked, lock
+from transactions.ledger.labels import label_locked, lock
 from transactions.ledger.models import Action, Category, FirstReview, Transaction
-from transactions.review.undoing import undo
+from transactions.review.undo_actions import undo
 
 PAGES = ["", "rows/", "map/", "map/drawn/", "weak-spots/", "suspect-labels/"]
 

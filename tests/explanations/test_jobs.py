@@ -5,13 +5,13 @@ import json
 import polars as pl
 import pytest
 
-from explanations.models import SecondOpinion, StoredExplanation, Study
+from core.jobs.models import Job
+from core.jobs.runner import run_here
+from explanations.models import AttributionComparison, StoredExplanation, Study
 from ml.starter import starter_rows
 from tests.factories import import_simulated, run_jobs
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
 from transactions.learning.models import Comparison
-from transactions.ledger.labelling import label_locked, lock
+from transactions.ledger.labels import label_locked, lock
 from transactions.ledger.models import Action, Transaction
 
 
@@ -25,7 +25,7 @@ def test_the_other_methods_run_as_a_job_and_give_the_same_answer_again(rows, boo
 
     assert answers[0] == answers[1]
     assert (answers[0]["category"], answers[0]["baseline_rows"]) == ("GAMBLING", 4)
-    assert "sportsbet" not in json.dumps(SecondOpinion.objects.get().result).lower()
+    assert "sportsbet" not in json.dumps(AttributionComparison.objects.get().result).lower()
     assert (
         "Integrated Gradients"
         in client_of(bookkeeper).get(f"/transactions/{rows[5].pk}/methods/?baseline=customer").text
@@ -65,7 +65,7 @@ def test_bulk_explanations_are_exported_and_only_to_those_who_may_see_them(
 
 
 def test_judging_the_methods_is_shown_on_its_page(rows, analyst, client_of, monkeypatch):
-    monkeypatch.setattr("explanations.measuring.JUDGED_ROWS", 1)
+    monkeypatch.setattr("explanations.study_methods.JUDGED_ROWS", 1)
     client_of(analyst).post("/evidence/methods/")
     run_jobs()
     assert "Exact Shapley and LIME" in client_of(analyst).get("/evidence/methods/").text
@@ -81,7 +81,7 @@ def test_a_feature_study_without_labels_says_what_it_needs(rows, analyst, api_of
 
 def test_a_feature_study_proposes_a_set_that_one_click_trains_and_compares(installed, analyst, client_of, monkeypatch):
     monkeypatch.setattr("transactions.learning.training.starter_rows", lambda: starter_rows().head(100))
-    monkeypatch.setattr("explanations.measuring.groups_of", lambda _: ("description", "bank"))
+    monkeypatch.setattr("explanations.study_methods.groups_of", lambda _: ("description", "bank"))
     (business,) = import_simulated(months=2)
     truth = business.rows.select("id", given=pl.col("category"))
     label_locked(lock(Transaction.objects.all()).join(truth, on="id"), by=analyst, kind=Action.Kind.IMPORT)

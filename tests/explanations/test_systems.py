@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from casemanager.cli import main
-from explanations.models import System, Verdict
-from explanations.predictions import read_predictions
-from ml.errors import InputError
+from core.errors import InputError
+from explanations.models import ExternalPredictionRow, ExternalPredictions
+from explanations.read_predictions import read_predictions
 from tests.explanations.conftest import ROWS
 from tests.factories import import_rows, run_jobs, statement_file
 from transactions.ledger.models import Transaction
@@ -73,7 +73,7 @@ def test_another_system_is_measured_beside_ours_on_the_same_labels(rows, give, u
         assert "Theirs" in client_of(analyst).get(f"/evidence/{page}?system={system}").text
     assert upload("Sha,category\nrow 2,OTHER\n").status_code == 400
     assert api_of(analyst).delete(f"/api/v1/systems/{system}/").status_code == 204
-    assert not Verdict.objects.exists()
+    assert not ExternalPredictionRow.objects.exists()
 
 
 def test_the_fingerprints_that_classify_prints_find_the_stored_rows(rows, upload, tmp_path):
@@ -82,7 +82,7 @@ def test_the_fingerprints_that_classify_prints_find_the_stored_rows(rows, upload
     upload(printed)
 
     said = [row["FinalClassification"] for row in json.loads(printed)["Transactions"]]
-    assert dict(Verdict.objects.values_list("transaction", "predicted")) == {
+    assert dict(ExternalPredictionRow.objects.values_list("transaction", "predicted")) == {
         row.pk: code for row, code in zip(rows, said, strict=True)
     }
 
@@ -91,4 +91,4 @@ def test_a_sha_that_two_customers_use_is_left_out_and_counted(rows, other_custom
     (theirs,) = import_rows(other_customer, ROWS[:1])
     Transaction.objects.filter(pk__in=[rows[0].pk, theirs.pk]).update(external_id="1")
     upload("Sha,category\n1,OTHER\n")
-    assert (System.objects.get().matched, System.objects.get().ambiguous) == (0, 1)
+    assert (ExternalPredictions.objects.get().matched, ExternalPredictions.objects.get().ambiguous) == (0, 1)

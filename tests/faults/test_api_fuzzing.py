@@ -16,7 +16,7 @@ from tests.site import Site
 # One user who may do everything.
 SET_UP = """
 from django.contrib.auth.models import Group, User
-from casemanager.samples import add_samples
+from casemanager.demo.tasks import add_samples
 from casemanager.users.tokens import create_token
 add_samples()
 user = User.objects.create(username="fuzzer")

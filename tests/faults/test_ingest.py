@@ -6,9 +6,9 @@ KILL_AT_EVERY_COMMIT = """
 import io, itertools, os, signal, sys
 import ml.pnn.classifier
 from django.db import connection
-from transactions.jobs.models import Job
+from core.jobs.models import Job
 from transactions.ledger.models import Transaction
-from transactions.statements.ingesting import ingest
+from transactions.imports.ingest import ingest
 
 def run(data, kill_at=None):
     connection.close()

@@ -8,7 +8,7 @@ from tests.faults import work
 from tests.site import Site
 
 ADD_SAMPLES = """
-from casemanager.samples import add_samples
+from casemanager.demo.tasks import add_samples
 from tests.factories import import_rows, make_customer, run_jobs
 from transactions.ledger.models import Customer
 add_samples()

@@ -9,9 +9,9 @@ from django.urls import reverse
 from django_filters import CharFilter
 
 from casemanager.operations.database import last_id, set_last_id
+from core.web.filters import IdFilter, IdListFilter
 from tests.factories import run_jobs, statement_file
 from tests.permissions.test_every_url import TABLE, URLS
-from transactions.web.filters import IdFilter, IdListFilter
 
 # It is in every text of theirs, after the start of a formula and of an element.
 MARK = "quokka"

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.test import Client
 from django.urls import URLResolver, get_resolver, path, reverse
 
-from transactions.access.roles import Role
+from core.access.roles import Role
 
 TABLE = {
     name: roles

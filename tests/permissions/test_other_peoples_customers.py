@@ -12,7 +12,7 @@ from tests.permissions import stranger
 from tests.permissions.stranger import HOSTILE, MARK, read, urls_of
 from transactions.learning.labelled import labelled_rows
 from transactions.learning.models import ModelVersion
-from transactions.learning.reclassifying import reclassify
+from transactions.learning.reclassify import reclassify
 from transactions.learning.starter import store_starter
 from transactions.ledger.models import Transaction
 

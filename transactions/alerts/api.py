@@ -10,19 +10,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import VisibleIdField, VisibleViewSet, validated
 from ml.symbolic.tree import AS_WRITTEN
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
-from transactions.alerts import forms, marking, rulesets, tasks
-from transactions.alerts.filters import AlertFilter, MarkFilter
-from transactions.alerts.importing import import_marks
-from transactions.alerts.models import Alert, Mark, Search
+from transactions.alerts import forms, fraud_labels, rulesets, tasks
+from transactions.alerts.backtest import try_rule
+from transactions.alerts.filters import AlertFilter, FraudLabelFilter
+from transactions.alerts.label_import import import_marks
+from transactions.alerts.models import Alert, FraudLabel, RuleSearch
 from transactions.alerts.reasons import reasons
-from transactions.alerts.trying import try_rule
-from transactions.jobs.api import JobSerializer, accepted
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
-from transactions.web.api import VisibleIdField, VisibleViewSet, validated
 
 
 class AlertSerializer(serializers.ModelSerializer[Alert]):
@@ -50,12 +50,12 @@ class AlertViewSet(VisibleViewSet[Alert]):
     @extend_schema(request=AlertNoteSerializer)
     @action(detail=True, methods=["post"])
     def confirm(self, request: Request, pk: str) -> Response:
-        return self._decide(request, Mark.Verdict.FRAUD)
+        return self._decide(request, FraudLabel.Verdict.FRAUD)
 
     @extend_schema(request=AlertNoteSerializer)
     @action(detail=True, methods=["post"])
     def dismiss(self, request: Request, pk: str) -> Response:
-        return self._decide(request, Mark.Verdict.GENUINE)
+        return self._decide(request, FraudLabel.Verdict.GENUINE)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=False, methods=["post"], url_path="check")
@@ -63,17 +63,17 @@ class AlertViewSet(VisibleViewSet[Alert]):
         """Run the live rules on every stored transaction."""
         return accepted(tasks.start_check(by=api_user(request)))
 
-    def _decide(self, request: Request, verdict: Mark.Verdict) -> Response:
+    def _decide(self, request: Request, verdict: FraudLabel.Verdict) -> Response:
         alert = Alert.objects.filter(pk=self.get_object().pk)
-        marking.decide(alert, verdict, by=api_user(request), **validated(AlertNoteSerializer, request))
+        fraud_labels.decide(alert, verdict, by=api_user(request), **validated(AlertNoteSerializer, request))
         return Response(AlertSerializer(alert.get()).data)
 
 
-class FraudLabelSerializer(serializers.ModelSerializer[Mark]):
+class FraudLabelSerializer(serializers.ModelSerializer[FraudLabel]):
     transaction = VisibleIdField(queryset=Transaction.objects.all())
 
     class Meta:
-        model = Mark
+        model = FraudLabel
         read_only_fields = ["source", "by", "at"]
         fields = ["id", "transaction", "verdict", "note", *read_only_fields]
         extra_kwargs = {"note": {"max_length": forms.MOST_NOTE}}
@@ -83,17 +83,17 @@ class FraudLabelFileSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
 
 
-class FraudLabelViewSet(VisibleViewSet[Mark]):
+class FraudLabelViewSet(VisibleViewSet[FraudLabel]):
     """The labels in force. Posting one replaces the transaction's earlier label."""
 
     requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
-    queryset = Mark.objects.in_force()
+    queryset = FraudLabel.objects.in_force()
     serializer_class = FraudLabelSerializer
-    filterset_class = MarkFilter
+    filterset_class = FraudLabelFilter
 
     def create(self, request: Request) -> Response:
         body = validated(FraudLabelSerializer, request)
-        mark = marking.mark(body.pop("transaction"), by=api_user(request), **body)
+        mark = fraud_labels.mark(body.pop("transaction"), by=api_user(request), **body)
         return Response(FraudLabelSerializer(mark).data, status=201)
 
     @extend_schema(request=FraudLabelFileSerializer, responses={201: OpenApiTypes.OBJECT})
@@ -103,21 +103,21 @@ class FraudLabelViewSet(VisibleViewSet[Mark]):
         return Response(new._asdict(), status=201)
 
 
-class FraudSearchSerializer(serializers.ModelSerializer[Search]):
+class FraudSearchSerializer(serializers.ModelSerializer[RuleSearch]):
     is_sample = serializers.BooleanField(default=False)
-    effort = serializers.ChoiceField(Search.Effort.choices, default=Search.Effort.NORMAL)
+    effort = serializers.ChoiceField(RuleSearch.Effort.choices, default=RuleSearch.Effort.NORMAL)
     max_complexity = serializers.IntegerField(default=30, **forms.COMPLEXITY_RANGE)
     seed = serializers.IntegerField(default=0, **forms.SEED_RANGE)
 
     class Meta:
-        model = Search
+        model = RuleSearch
         read_only_fields = ["job", "rows", "frauds", "front", "created_by", "created_at"]
         fields = ["id", "is_sample", "effort", "max_complexity", "seed", *read_only_fields]
 
 
-class FraudSearchViewSet(VisibleViewSet[Search]):
+class FraudSearchViewSet(VisibleViewSet[RuleSearch]):
     requires = Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
-    queryset = Search.objects.all()
+    queryset = RuleSearch.objects.all()
     serializer_class = FraudSearchSerializer
 
     @extend_schema(responses={202: FraudSearchSerializer})

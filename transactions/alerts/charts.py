@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from transactions.alerts.trying import Trial
-from transactions.web.charts import Option, axis
+from core.web.charts import Option, axis
+from transactions.alerts.backtest import Backtest
 
 
 def front_chart(front: list[dict[str, Any]]) -> Option:
@@ -17,7 +17,7 @@ def front_chart(front: list[dict[str, Any]]) -> Option:
     }
 
 
-def threshold_chart(trial: Trial, *, threshold: float, url_at: Callable[[float], str]) -> Option:
+def threshold_chart(trial: Backtest, *, threshold: float, url_at: Callable[[float], str]) -> Option:
     def line(name: str, figure: str, symbol: str) -> Option:
         points = [
             {"value": [each, round(getattr(figures, figure), 3)], "url": url_at(each)}

@@ -1,9 +1,9 @@
 import django_filters as filters
 from django.db.models import QuerySet
 
-from transactions.alerts.models import Alert, Mark
+from core.web.filters import IdFilter, YesNoFilter
+from transactions.alerts.models import Alert, FraudLabel
 from transactions.ledger.models import Customer
-from transactions.web.filters import IdFilter, YesNoFilter
 
 
 class AlertFilter(filters.FilterSet):
@@ -27,9 +27,9 @@ class AlertFilter(filters.FilterSet):
         return alerts.filter(transaction__customer__in=Customer.objects.named(text))
 
 
-class MarkFilter(filters.FilterSet):
-    verdict = filters.ChoiceFilter(label="Verdict", choices=Mark.Verdict.choices[:2])
-    source = filters.ChoiceFilter(label="Source", choices=Mark.Source.choices)
+class FraudLabelFilter(filters.FilterSet):
+    verdict = filters.ChoiceFilter(label="Verdict", choices=FraudLabel.Verdict.choices[:2])
+    source = filters.ChoiceFilter(label="Source", choices=FraudLabel.Source.choices)
     customer = IdFilter("transaction__customer")
     sample = YesNoFilter("transaction__customer__is_sample", label="Sample")
     transaction = IdFilter()

@@ -2,41 +2,44 @@ from typing import Any
 
 from django import forms
 
+from core.web.forms import showing_errors
 from ml.symbolic.tree import AS_WRITTEN
-from transactions.alerts.models import Mark, Search
+from transactions.alerts.models import FraudLabel, RuleSearch
 from transactions.alerts.rulesets import read_rule
-from transactions.web.forms import showing_errors
 
 MOST_NOTE = 2000
 MOST_FORMULA = 2000
 MOST_NAME = 60
 COMPLEXITY_RANGE: dict[str, Any] = {"min_value": 3, "max_value": 60}
 SEED_RANGE: dict[str, Any] = {"min_value": 0, "max_value": 2**31 - 1}
-DECISIONS = [(Mark.Verdict.FRAUD.value, "Confirm as fraud"), (Mark.Verdict.GENUINE.value, "Dismiss as not fraud")]
+DECISIONS = [
+    (FraudLabel.Verdict.FRAUD.value, "Confirm as fraud"),
+    (FraudLabel.Verdict.GENUINE.value, "Dismiss as not fraud"),
+]
 
 
-class DecisionForm(forms.Form):
+class AlertDecisionForm(forms.Form):
     verdict = forms.ChoiceField(choices=DECISIONS, widget=forms.RadioSelect)
     note = forms.CharField(required=False, max_length=MOST_NOTE, widget=forms.Textarea(attrs={"rows": 2}))
 
 
-class BulkDecisionForm(DecisionForm):
+class BulkDecisionForm(AlertDecisionForm):
     expected = forms.IntegerField(min_value=1, widget=forms.HiddenInput)
 
 
-class MarkForm(DecisionForm):
-    verdict = forms.ChoiceField(choices=Mark.Verdict.choices)
+class FraudLabelForm(AlertDecisionForm):
+    verdict = forms.ChoiceField(choices=FraudLabel.Verdict.choices)
     seen = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
 
 
-class ImportForm(forms.Form):
+class FraudLabelImportForm(forms.Form):
     file = forms.FileField(help_text="CSV or a spreadsheet.")
 
 
-class SearchForm(forms.Form):
+class RuleSearchForm(forms.Form):
     effort = forms.ChoiceField(
-        choices=Search.Effort.choices,
-        initial=Search.Effort.NORMAL,
+        choices=RuleSearch.Effort.choices,
+        initial=RuleSearch.Effort.NORMAL,
         help_text="A quick search does a tenth of the work of a normal one, and a thorough one five times as much.",
     )
     max_complexity = forms.IntegerField(
@@ -48,7 +51,7 @@ class SearchForm(forms.Form):
     seed = forms.IntegerField(initial=0, help_text="Another seed gives the search another start.", **SEED_RANGE)
 
 
-class RuleForm(forms.Form):
+class FraudRuleForm(forms.Form):
     """Cleans to a `rule` too. A name is needed only to propose it."""
 
     formula = forms.CharField(
@@ -68,7 +71,7 @@ class RuleForm(forms.Form):
         return values
 
 
-class ProposalForm(RuleForm):
+class ProposalForm(FraudRuleForm):
     def clean_name(self) -> str:
         if not (name := str(self.cleaned_data["name"])):
             raise forms.ValidationError("Give the rule a name. Its alerts will show it.")

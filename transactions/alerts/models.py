@@ -6,10 +6,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.querysets import OverseenQuerySet
-from transactions.jobs.models import Job
+from core.access.querysets import OverseenQuerySet
+from core.jobs.models import Job
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Statement, Transaction
+from transactions.ledger.models.dependents import deleted_with_transaction
 
 
 class AlertQuerySet(OverseenQuerySet["Alert"]):
@@ -26,6 +27,7 @@ class AlertQuerySet(OverseenQuerySet["Alert"]):
         return self.ready().filter(transaction__customer__in=customers)
 
 
+@deleted_with_transaction("transaction")
 class Alert(models.Model):
     """A transaction that met one or more live rules. It keeps the rules and the row's features as they were then."""
 
@@ -51,15 +53,16 @@ class Alert(models.Model):
         return reverse("alerts:detail", args=[self.pk])
 
 
-class MarkQuerySet(OverseenQuerySet["Mark"]):
+class FraudLabelQuerySet(OverseenQuerySet["FraudLabel"]):
     def in_force(self) -> Self:
         """Each transaction's latest mark, unless that withdrew the one before."""
-        later = Mark.objects.filter(transaction=models.OuterRef("transaction"), pk__gt=models.OuterRef("pk"))
+        later = FraudLabel.objects.filter(transaction=models.OuterRef("transaction"), pk__gt=models.OuterRef("pk"))
         ready = self.exclude(transaction__statement__in=Statement.objects.unready())
-        return ready.filter(~models.Exists(later)).exclude(verdict=Mark.Verdict.WITHDRAWN)
+        return ready.filter(~models.Exists(later)).exclude(verdict=FraudLabel.Verdict.WITHDRAWN)
 
 
-class Mark(models.Model):
+@deleted_with_transaction("transaction")
+class FraudLabel(models.Model):
     """A fraud label. Marks are only ever added: a change of mind adds another."""
 
     class Verdict(models.TextChoices):
@@ -80,13 +83,16 @@ class Mark(models.Model):
     by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
 
-    objects = MarkQuerySet.as_manager()
+    objects = FraudLabelQuerySet.as_manager()
+
+    class Meta:
+        db_table = "alerts_mark"
 
     def __str__(self) -> str:
         return self.get_verdict_display()
 
 
-class Search(models.Model):
+class RuleSearch(models.Model):
     """One search for rules, and the front of complexity against validation F1 that it found."""
 
     class Effort(models.TextChoices):
@@ -108,6 +114,7 @@ class Search(models.Model):
     objects = OverseenQuerySet.as_manager()
 
     class Meta:
+        db_table = "alerts_search"
         verbose_name_plural = "searches"
 
     def __str__(self) -> str:

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
+from ml.symbolic.display import checks, in_words, with_values
 from ml.symbolic.signals import WORDS
-from ml.symbolic.wording import checks, in_words, with_values
 from transactions.alerts import rulesets
 from transactions.alerts.models import Alert
 

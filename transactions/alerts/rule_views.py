@@ -8,20 +8,20 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import form_page, posted, showing_errors
 from ml.symbolic.results import LEAST_LABELS
 from ml.symbolic.signals import SIGNALS
-from ml.symbolic.tree import AS_WRITTEN, Rule
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from ml.symbolic.tree import AS_WRITTEN, SymbolicRule
 from transactions.alerts import charts, rulesets, tasks
-from transactions.alerts.forms import ProposalForm, RuleForm, SearchForm
-from transactions.alerts.history import label_counts
-from transactions.alerts.models import Search
-from transactions.alerts.trying import try_rule
+from transactions.alerts.backtest import try_rule
+from transactions.alerts.forms import FraudRuleForm, ProposalForm, RuleSearchForm
+from transactions.alerts.models import RuleSearch
+from transactions.alerts.rule_features import label_counts
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
 from transactions.ledger.populations import is_about_samples, population
-from transactions.web.forms import form_page, posted, showing_errors
 
 SHOWN = 10
 
@@ -54,7 +54,7 @@ def overview(request: UserRequest) -> HttpResponse:
         "labels": labels,
         "least_labels": LEAST_LABELS,
         "labels_needed": max(LEAST_LABELS - labels.fraud, 0),
-        "searches": Search.objects.filter(is_sample=sample).select_related("job").order_by("-pk")[:SHOWN],
+        "searches": RuleSearch.objects.filter(is_sample=sample).select_related("job").order_by("-pk")[:SHOWN],
         "versions": ModelVersion.objects.filter(kind=rulesets.KIND, is_sample=sample).order_by("-pk")[:SHOWN],
     }
     return render(request, "alerts/rules.html", context)
@@ -68,7 +68,7 @@ def version_panel(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.TRAIN, write=Can.TRAIN)
 def new_search(request: UserRequest) -> HttpResponse:
-    form = SearchForm(posted(request))
+    form = RuleSearchForm(posted(request))
     if form.is_valid():
         with showing_errors(form):
             return redirect(tasks.start_search(sample=is_about_samples(request), by=request.user, **form.cleaned_data))
@@ -78,7 +78,7 @@ def new_search(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def search_detail(request: UserRequest, pk: int) -> HttpResponse:
-    search = get_object_or_404(Search.objects.visible_to(request.user), pk=pk)
+    search = get_object_or_404(RuleSearch.objects.visible_to(request.user), pk=pk)
     front = [
         found | {"url": scoped("alerts:try", sample=search.is_sample, formula=found["rule"], threshold=AS_WRITTEN)}
         for found in search.front
@@ -89,7 +89,7 @@ def search_detail(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def workbench(request: UserRequest) -> HttpResponse:
     sample, proposing = is_about_samples(request), request.method == "POST"
-    form = ProposalForm(request.POST) if proposing else RuleForm(request.GET if "formula" in request.GET else None)
+    form = ProposalForm(request.POST) if proposing else FraudRuleForm(request.GET if "formula" in request.GET else None)
     context: dict[str, Any] = {"form": form, "sample": sample, "signals": SIGNALS}
     if form.is_valid():
         rule = form.cleaned_data["rule"]
@@ -111,7 +111,7 @@ def check_stored(request: UserRequest) -> HttpResponse:
     return redirect(tasks.start_check(by=request.user))
 
 
-def _proposed(request: UserRequest, changes: dict[str, Rule | None], *, sample: bool) -> HttpResponse:
+def _proposed(request: UserRequest, changes: dict[str, SymbolicRule | None], *, sample: bool) -> HttpResponse:
     version = rulesets.propose(changes, sample=sample, by=request.user)
     messages.success(
         request, f"The change is in version {version.number}, which takes effect once an admin makes it live."
@@ -119,7 +119,7 @@ def _proposed(request: UserRequest, changes: dict[str, Rule | None], *, sample: 
     return redirect(scoped("alerts:rules", sample=sample))
 
 
-def _trial(rule: Rule, *, name: str, sample: bool) -> dict[str, Any]:
+def _trial(rule: SymbolicRule, *, name: str, sample: bool) -> dict[str, Any]:
     trial, described = try_rule(rule, sample=sample), rulesets.describe(rule)
     rows = Transaction.objects.select_related("customer").in_bulk(trial.examples)
 

@@ -7,11 +7,11 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from ml.errors import InputError
+from core.errors import InputError
 from ml.symbolic import signals
+from ml.symbolic.display import formula, in_words
 from ml.symbolic.parser import parse
-from ml.symbolic.tree import AS_WRITTEN, Rule, walk
-from ml.symbolic.wording import formula, in_words
+from ml.symbolic.tree import AS_WRITTEN, SymbolicRule, walk
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import read_version, store_version, take_turn
@@ -19,19 +19,19 @@ from transactions.learning.versions import read_version, store_version, take_tur
 KIND = ModelVersion.Kind.FRAUD_RULES
 MOST_RULES = 100
 
-RuleSet = dict[str, Rule]
+RuleSet = dict[str, SymbolicRule]
 
 
-def read_rule(text: str, threshold: float = AS_WRITTEN) -> Rule:
+def read_rule(text: str, threshold: float = AS_WRITTEN) -> SymbolicRule:
     """A rule about stored transactions, from its formula."""
     condition = parse(text, numbers=signals.NUMBERS, texts=signals.TEXTS)
     for _, node in walk(condition):
         if node.op in ("is", "is not") and node.text not in (values := signals.SIGNALS[node.name].values):
             raise InputError(f"{node.name} is never “{node.text}”. It is one of: {', '.join(values)}.")
-    return Rule(condition, threshold)
+    return SymbolicRule(condition, threshold)
 
 
-def describe(rule: Rule) -> dict[str, Any]:
+def describe(rule: SymbolicRule) -> dict[str, Any]:
     return {
         "formula": formula(rule.condition),
         "threshold": rule.threshold,
@@ -50,7 +50,7 @@ def to_data(rules: RuleSet) -> dict[str, Any]:
 
 
 def from_data(data: dict[str, Any]) -> RuleSet:
-    return {name: Rule.from_data(rule) for name, rule in data.items()}
+    return {name: SymbolicRule.from_data(rule) for name, rule in data.items()}
 
 
 def rules_of(version: ModelVersion | None) -> RuleSet:
@@ -68,7 +68,7 @@ def proposed_rules(*, sample: bool) -> ModelVersion | None:
 
 
 @transaction.atomic
-def propose(changes: Mapping[str, Rule | None], *, sample: bool, by: User | None) -> ModelVersion:
+def propose(changes: Mapping[str, SymbolicRule | None], *, sample: bool, by: User | None) -> ModelVersion:
     """A candidate that sets each named rule, or drops it for None. It builds on any candidate that is still waiting."""
     take_turn()  # So that the second of two proposals made at once builds on the first.
     before = rules_of(proposed_rules(sample=sample) or live_rules(sample=sample))

@@ -1,8 +1,8 @@
 import django_tables2 as tables
 
-from transactions.alerts.models import Alert, Mark
-from transactions.web.exports import Export
-from transactions.web.tables import ON_WIDE_SCREENS, BadgeColumn, DateColumn, MoneyColumn
+from core.web.exports import Export
+from core.web.tables import ON_WIDE_SCREENS, BadgeColumn, DateColumn, MoneyColumn
+from transactions.alerts.models import Alert, FraudLabel
 
 TRANSACTION_COLUMNS = {
     "id": "transaction_id",
@@ -51,8 +51,8 @@ class AlertTable(TransactionColumns):
         empty_text = "No alerts are open. The live fraud rules check each statement as it is imported."
 
 
-class MarkTable(TransactionColumns):
-    verdict = BadgeColumn({Mark.Verdict.FRAUD.label: "bad"})
+class FraudLabelTable(TransactionColumns):
+    verdict = BadgeColumn({FraudLabel.Verdict.FRAUD.label: "bad"})
     source = tables.Column()
     by = tables.Column()
     at = DateColumn(verbose_name="When")

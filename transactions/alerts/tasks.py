@@ -4,36 +4,37 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.urls import reverse
 
-from ml.errors import InputError
+from core.audit.trail import record
+from core.errors import InputError
+from core.jobs.models import Job, Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
 from ml.symbolic.results import LEAST_LABELS, require_labels
 from transactions.alerts import rulesets
-from transactions.alerts.history import label_counts
-from transactions.alerts.models import Search
-from transactions.alerts.raising import run_live_rules
-from transactions.alerts.searching import find_rules
-from transactions.audit.trail import record
-from transactions.jobs.models import Job, Queue
-from transactions.jobs.queueing import task
-from transactions.jobs.running import Run
+from transactions.alerts.models import RuleSearch
+from transactions.alerts.rule_features import label_counts
+from transactions.alerts.rule_search import find_rules
+from transactions.alerts.run_rules import run_live_rules
+from transactions.ledger.events import STATEMENT_IMPORTED
 from transactions.ledger.models import Customer, Transaction
 
 
-@task("Check new transactions")
+@task("alerts.check_statement", "Check new transactions", after=[STATEMENT_IMPORTED])
 def check_statement(run: Run, *, statement: int) -> None:
     """It reports nothing, since the bookkeeper who sent the statement can read this job."""
     customers = Transaction.objects.filter(statement=statement).values("customer")
     run_live_rules(Customer.objects.filter(pk__in=customers), statement=statement, atomic=run.atomic)
 
 
-@task("Check stored transactions for fraud", queue=Queue.BULK)
+@task("alerts.check_stored", "Check stored transactions for fraud", queue=Queue.BULK)
 def check_stored(run: Run) -> dict[str, Any]:
     raised = run_live_rules(Customer.objects.all(), atomic=run.atomic, progress=run.progress)
     return {"message": f"New alerts: {raised:,}.", "url": reverse("alerts:list"), "raised": raised}
 
 
-@task("Search for fraud rules", queue=Queue.BULK)
+@task("alerts.run_search", "Search for fraud rules", queue=Queue.BULK)
 def run_search(run: Run, *, search: int) -> dict[str, Any]:
-    wanted = Search.objects.get(pk=search)
+    wanted = RuleSearch.objects.get(pk=search)
     find_rules(wanted, progress=lambda done: run.progress(done, "Writing rules" if done < 0.5 else "Refining the best"))
     with run.atomic():
         wanted.save(update_fields=["rows", "frauds", "front"])
@@ -41,9 +42,9 @@ def run_search(run: Run, *, search: int) -> dict[str, Any]:
 
 
 @transaction.atomic
-def start_search(*, sample: bool, effort: str, max_complexity: int, seed: int, by: User) -> Search:
+def start_search(*, sample: bool, effort: str, max_complexity: int, seed: int, by: User) -> RuleSearch:
     require_labels(positives=label_counts(sample=sample).fraud, negatives=LEAST_LABELS)
-    search = Search.objects.create(
+    search = RuleSearch.objects.create(
         is_sample=sample, effort=effort, max_complexity=max_complexity, seed=seed, created_by=by
     )
     search.job = run_search.enqueue(by=by, search=search.pk)

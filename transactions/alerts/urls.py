@@ -1,5 +1,6 @@
 from django.urls import path
 
+from core.web.panels import register_panel
 from transactions.alerts import rule_views, views
 
 app_name = "alerts"
@@ -20,3 +21,9 @@ urlpatterns = [
     path("alerts/searches/new/", rule_views.new_search, name="search_new"),
     path("alerts/searches/<int:pk>/", rule_views.search_detail, name="search"),
 ]
+
+
+register_panel("home.side", "alerts:home_panel", order=20)
+register_panel("model.fraud_rules", "alerts:version_panel")
+register_panel("customer.main", "alerts:customer_panel", order=30)
+register_panel("transaction.side", "alerts:transaction_panel", order=20)

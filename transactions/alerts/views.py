@@ -7,20 +7,20 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.alerts import marking
-from transactions.alerts.filters import AlertFilter, MarkFilter
-from transactions.alerts.forms import BulkDecisionForm, DecisionForm, ImportForm, MarkForm
-from transactions.alerts.importing import import_marks
-from transactions.alerts.models import Alert, Mark
-from transactions.alerts.raising import open_alerts
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned, form_page, posted, showing_errors
+from core.web.lists import filtered, list_page
+from transactions.alerts import fraud_labels
+from transactions.alerts.filters import AlertFilter, FraudLabelFilter
+from transactions.alerts.forms import AlertDecisionForm, BulkDecisionForm, FraudLabelForm, FraudLabelImportForm
+from transactions.alerts.label_import import import_marks
+from transactions.alerts.models import Alert, FraudLabel
 from transactions.alerts.reasons import reasons
-from transactions.alerts.tables import ALERT_EXPORT, MARK_EXPORT, AlertTable, MarkTable
+from transactions.alerts.run_rules import open_alerts
+from transactions.alerts.tables import ALERT_EXPORT, MARK_EXPORT, AlertTable, FraudLabelTable
 from transactions.ledger.models import Transaction
 from transactions.ledger.views import visible_customer
-from transactions.web.forms import cleaned, form_page, posted, showing_errors
-from transactions.web.lists import filtered, list_page
 
 PANEL_ROWS = 8
 NEARBY = 5
@@ -47,11 +47,11 @@ def alert_list(request: UserRequest) -> HttpResponseBase:
 def alert_detail(request: UserRequest, pk: int) -> HttpResponse:
     alerts = Alert.objects.visible_to(request.user)
     alert = get_object_or_404(alerts.select_related("transaction__customer", "transaction__account"), pk=pk)
-    row, form = alert.transaction, DecisionForm(posted(request))
+    row, form = alert.transaction, AlertDecisionForm(posted(request))
     if form.is_valid():
         with showing_errors(form):
-            marking.decide(alerts.filter(pk=pk), by=request.user, **form.cleaned_data)
-            messages.success(request, f"{alert} is {marking.ALERT_STATUS[form.cleaned_data['verdict']]}.")
+            fraud_labels.decide(alerts.filter(pk=pk), by=request.user, **form.cleaned_data)
+            messages.success(request, f"{alert} is {fraud_labels.ALERT_STATUS[form.cleaned_data['verdict']]}.")
             following = open_alerts(row.customer).order_by("pk").first() or alerts.open().order_by("pk").first()
             return redirect(following or "alerts:list")
     context = {
@@ -78,8 +78,8 @@ def decide_many(request: UserRequest) -> HttpResponse:
     count = alerts.count()
     form = BulkDecisionForm(posted(request), initial={"expected": count})
     if form.is_valid():
-        marking.decide(alerts, by=request.user, **form.cleaned_data)
-        messages.success(request, f"Alerts {marking.ALERT_STATUS[form.cleaned_data['verdict']]}: {count:,}.")
+        fraud_labels.decide(alerts, by=request.user, **form.cleaned_data)
+        messages.success(request, f"Alerts {fraud_labels.ALERT_STATUS[form.cleaned_data['verdict']]}: {count:,}.")
         return redirect("alerts:list")
     title = f"Decide {count:,} open alert{pluralize(count)}"
     return form_page(request, form, title=title, submit=title, intro="Each becomes a label for the next search.")
@@ -87,14 +87,14 @@ def decide_many(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def mark_list(request: UserRequest) -> HttpResponseBase:
-    marks = Mark.objects.visible_to(request.user).in_force().select_related("transaction__customer", "by")
-    filters = MarkFilter(request.GET, marks)
-    return list_page(request, "alerts/marks.html", filters=filters, table=MarkTable, export=MARK_EXPORT)
+    marks = FraudLabel.objects.visible_to(request.user).in_force().select_related("transaction__customer", "by")
+    filters = FraudLabelFilter(request.GET, marks)
+    return list_page(request, "alerts/marks.html", filters=filters, table=FraudLabelTable, export=MARK_EXPORT)
 
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
 def mark_import(request: UserRequest) -> HttpResponse:
-    form = ImportForm(posted(request), request.FILES or None)
+    form = FraudLabelImportForm(posted(request), request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
             new = import_marks(form.cleaned_data["file"], by=request.user)
@@ -118,7 +118,9 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "alerts": alerts.select_related("transaction").order_by("-transaction__date", "-pk")[:PANEL_ROWS],
         "open": alerts.count(),
-        "frauds": Mark.objects.in_force().filter(transaction__customer=customer, verdict=Mark.Verdict.FRAUD).count(),
+        "frauds": FraudLabel.objects.in_force()
+        .filter(transaction__customer=customer, verdict=FraudLabel.Verdict.FRAUD)
+        .count(),
         "customer": customer,
     }
     return render(request, "alerts/customer_panel.html", context)
@@ -128,13 +130,13 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
 def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(Transaction.objects.visible_to(request.user), pk=pk)
     if request.method == "POST":
-        marking.mark(row, by=request.user, **cleaned(MarkForm(request.POST)))
+        fraud_labels.mark(row, by=request.user, **cleaned(FraudLabelForm(request.POST)))
     marks = list(row.fraud_marks.select_related("by").order_by("-pk"))
     context = {
         "row": row,
         "marks": marks,
-        "verdict": marks[0].verdict if marks else Mark.Verdict.WITHDRAWN,
+        "verdict": marks[0].verdict if marks else FraudLabel.Verdict.WITHDRAWN,
         "alert": Alert.objects.filter(transaction=row).first(),
-        "form": MarkForm(initial={"seen": len(marks)}),
+        "form": FraudLabelForm(initial={"seen": len(marks)}),
     }
     return render(request, "alerts/transaction_panel.html", context)

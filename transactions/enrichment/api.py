@@ -10,17 +10,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
-from transactions.enrichment import checks, counterparties, keys, registers
-from transactions.enrichment.filters import CheckFilter, CounterpartyFilter, EntryFilter
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import VisibleIdField, VisibleViewSet, edited, validated
+from transactions.enrichment import checks, counterparties, service_keys, tasks
+from transactions.enrichment.filters import CheckFilter, CounterpartyFilter, ListEntryFilter
 from transactions.enrichment.forms import OUTCOME_CHOICES, SOURCE_CHOICES
-from transactions.enrichment.lists import save_entry
+from transactions.enrichment.list_entries import save_entry
 from transactions.enrichment.models import WEB_SOURCES, Check, ListEntry, Register
-from transactions.jobs.api import JobSerializer, accepted
 from transactions.ledger.models import Counterparty, Customer
 from transactions.ledger.populations import only_samples_have_rows
-from transactions.web.api import VisibleIdField, VisibleViewSet, edited, validated
 
 ID = r"\d{1,18}"
 
@@ -86,7 +86,7 @@ class ListEntryViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewset
     requires = Requires(read=Can.VIEW_ALL, write=Can.ADMINISTER)
     queryset = ListEntry.objects.all()
     serializer_class = ListEntrySerializer
-    filterset_class = EntryFilter
+    filterset_class = ListEntryFilter
     lookup_value_regex = ID
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
@@ -112,11 +112,11 @@ class RegisterViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Reg
     lookup_value_regex = ID
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        registers.start_import(edited(serializer), by=api_user(self.request))
+        tasks.start_import(edited(serializer), by=api_user(self.request))
 
     @extend_schema(responses={202: JobSerializer})
     def destroy(self, request: Request, pk: str) -> Response:
-        return accepted(registers.start_removal(self.get_object(), by=api_user(request)))
+        return accepted(tasks.start_removal(self.get_object(), by=api_user(request)))
 
 
 class ServiceSerializer(serializers.Serializer[Any]):
@@ -135,12 +135,12 @@ class ServiceViewSet(viewsets.GenericViewSet[Any]):
     def retrieve(self, request: Request, source: str) -> Response:
         if source not in WEB_SOURCES:
             raise Http404
-        return Response({"is_on": bool(keys.key_of(source))})
+        return Response({"is_on": bool(service_keys.key_of(source))})
 
     def update(self, request: Request, source: str) -> Response:
         if source not in WEB_SOURCES:
             raise Http404
-        keys.set_key(source, validated(ServiceSerializer, request)["key"], by=api_user(request))
+        service_keys.set_key(source, validated(ServiceSerializer, request)["key"], by=api_user(request))
         return self.retrieve(request, source)
 
 
@@ -188,7 +188,7 @@ class CheckViewSet(VisibleViewSet[Check]):
     @action(detail=False, methods=["post"])
     def run(self, request: Request) -> Response:
         """Check a customer against every imported register, and each web service that has a key."""
-        return accepted(checks.start_checks(**validated(RunChecksSerializer, request), by=api_user(request)))
+        return accepted(tasks.start_checks(**validated(RunChecksSerializer, request), by=api_user(request)))
 
     @extend_schema(request=LookUpSerializer)
     @action(detail=False, methods=["post"], url_path="look-up")

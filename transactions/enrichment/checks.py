@@ -10,15 +10,13 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from ml.errors import InputError
-from transactions.audit.trail import record
+from core.audit.trail import record
+from core.errors import InputError
 from transactions.enrichment import sources
-from transactions.enrichment.keys import key_of
 from transactions.enrichment.models import Check, CheckDocument, Register, Source
-from transactions.enrichment.queueing import enqueue, jobs_of
+from transactions.enrichment.service_keys import key_of
 from transactions.enrichment.services import places
 from transactions.enrichment.services.http import UnavailableError
-from transactions.jobs.models import Job
 from transactions.ledger.models import Customer
 
 # The stored checks are the cache, so that erasing a customer leaves no copy of an answer elsewhere.
@@ -35,16 +33,6 @@ def abn_is_cancelled(customer: Customer) -> bool:
 def has_sources(customer: Customer) -> bool:
     keys = (_key_for(customer, source) for source in (Source.ABR, Source.PLACES))
     return any(keys) or Register.objects.filter(status=Register.Status.READY).exists()
-
-
-def running_job(customer: Customer) -> Job | None:
-    return jobs_of("check_customer").unfinished().filter(arguments__customer=customer.pk).first()
-
-
-def start_checks(customer: Customer, *, by: User | None) -> Job:
-    if not has_sources(customer):
-        raise InputError("There is nothing to check against. An admin can import a register or set a service's key.")
-    return running_job(customer) or enqueue("check_customer", by=by, customer=customer.pk)
 
 
 def ask_every_source(customer: Customer) -> list[Check]:

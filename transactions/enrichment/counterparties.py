@@ -6,13 +6,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
-from ml.errors import InputError
-from transactions.audit.trail import record
-from transactions.enrichment.queueing import enrich_again
-from transactions.jobs.models import Job
+from core.audit.trail import record
+from core.errors import ConflictError, InputError
+from core.jobs.models import Job
+from transactions.enrichment.tasks import enrich_again
 from transactions.ledger.models import Counterparty, Customer, Statement, Transaction
 from transactions.ledger.models.transactions import TransactionQuerySet
-from transactions.web.errors import ConflictError
 
 SHARED_START = 8
 MOST_SIMILAR = 8

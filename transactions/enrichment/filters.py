@@ -1,9 +1,9 @@
 import django_filters as filters
 from django.db.models import Q, QuerySet
 
+from core.web.filters import IdFilter, YesNoFilter
 from ml.enrichment.vocabulary import Kind
 from transactions.enrichment.models import Check, ListEntry
-from transactions.web.filters import IdFilter, YesNoFilter
 
 
 class CounterpartyFilter(filters.FilterSet):
@@ -11,7 +11,7 @@ class CounterpartyFilter(filters.FilterSet):
     kind = filters.ChoiceFilter(label="Kind", choices=Kind.choices)
 
 
-class EntryFilter(filters.FilterSet):
+class ListEntryFilter(filters.FilterSet):
     q = filters.CharFilter(label="Search", method="search")
     kind = filters.ChoiceFilter(label="Kind", choices=Kind.choices)
     changed = YesNoFilter("changed_at", lookup_expr="isnull", exclude=True, label="Changed here")

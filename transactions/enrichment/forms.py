@@ -39,7 +39,7 @@ class RenameForm(forms.Form):
     name = forms.CharField(max_length=100)
 
 
-class MergeForm(forms.Form):
+class CounterpartyMergeForm(forms.Form):
     into = forms.ModelChoiceField(Counterparty.objects.all(), widget=forms.HiddenInput, label="Merge into")
 
 

@@ -3,21 +3,14 @@
 from functools import lru_cache
 
 import polars as pl
-from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
 
-from ml.enrichment.lists import Entry, Lists, default_lists
-from ml.enrichment.text import normalise_names
+from core.db import bulk
+from ml.enrichment.lists import ListedName, Lists, default_lists
 from ml.enrichment.vocabulary import Kind
-from ml.errors import InputError
-from transactions.audit.trail import record
 from transactions.enrichment.models import ListEntry
-from transactions.enrichment.queueing import enrich_again
-from transactions.ledger import bulk
 
 FIELDS = ("name", "kind", "same_as", "ordinary")
-SHORTEST_NAME = 2
 
 
 def current_lists() -> Lists:
@@ -29,9 +22,9 @@ def current_lists() -> Lists:
 def _lists_with(changed: tuple[tuple[str, str, str, bool, bool], ...]) -> Lists:
     if not changed:
         return default_lists()
-    replaced = {_folded(name) for name, *_ in changed}
-    own = [Entry(name, Kind(kind), same_as, ordinary) for name, kind, same_as, ordinary, used in changed if used]
-    return Lists((*own, *(entry for entry in default_lists().entries if _folded(entry.name) not in replaced)))
+    replaced = {folded_name(name) for name, *_ in changed}
+    own = [ListedName(name, Kind(kind), same_as, ordinary) for name, kind, same_as, ordinary, used in changed if used]
+    return Lists((*own, *(entry for entry in default_lists().entries if folded_name(entry.name) not in replaced)))
 
 
 @transaction.atomic
@@ -39,7 +32,7 @@ def install_default_lists() -> None:
     """Bring the entries that nobody has changed into line with this release's defaults."""
     entries = default_lists().entries
     defaults = pl.DataFrame(
-        [(*entry, _folded(entry.name)) for entry in entries], [*FIELDS, "folded_name"], orient="row"
+        [(*entry, folded_name(entry.name)) for entry in entries], [*FIELDS, "folded_name"], orient="row"
     )
     defaults = defaults.unique("folded_name", keep="first", maintain_order=True)
     untouched = ListEntry.objects.filter(changed_at=None)
@@ -51,23 +44,5 @@ def install_default_lists() -> None:
     )
 
 
-@transaction.atomic
-def save_entry(entry: ListEntry, *, by: User | None) -> ListEntry:
-    """Save an entry, and enrich the stored rows again. Its counterparty's other spellings take its kind."""
-    key = normalise_names([entry.name])[0]
-    if len(key) < SHORTEST_NAME or not any(map(str.isalpha, key)):
-        raise InputError("A name needs at least two characters, and a letter among them.")
-    entry.folded_name, entry.changed_at = _folded(entry.name), timezone.now()
-    if ListEntry.objects.filter(folded_name=entry.folded_name).exclude(pk=entry.pk).exists():
-        raise InputError(f"“{entry.name}” is already on the lists. Search for it, and change it there.")
-    entry.save()
-    if not entry.same_as:
-        spellings = ListEntry.objects.filter(same_as__iexact=entry.name)
-        spellings.update(kind=entry.kind, is_active=entry.is_active, changed_at=entry.changed_at)
-    record("list.change", entry, by=by, kind=str(entry.kind), is_active=entry.is_active)
-    enrich_again(by=by)
-    return entry
-
-
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
     return " ".join(name.lower().split())

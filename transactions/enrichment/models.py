@@ -6,8 +6,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from core.jobs.models import Job
 from ml.enrichment.vocabulary import Kind
-from transactions.jobs.models import Job
 from transactions.ledger.models import Customer
 from transactions.ledger.models.customers import of_visible_customers
 

@@ -11,7 +11,7 @@ import polars as pl
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from ml.errors import InputError
+from core.errors import InputError
 from transactions.formats import limits
 from transactions.formats.tables import read_table
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from ml.enrichment.matching import FLAGGED_KINDS
+from ml.enrichment.listed_names import FLAGGED_KINDS
 from ml.enrichment.text import normalise_names
 from transactions.enrichment.models import Check, Register, RegisterEntry, Source
 from transactions.enrichment.services import abr, places

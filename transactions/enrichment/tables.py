@@ -1,10 +1,10 @@
 import django_tables2 as tables
 
+from core.web.exports import Export
+from core.web.tables import DateColumn, NumberColumn
+from core.web.templatetags.web import badge
 from ml.enrichment.vocabulary import Kind
 from transactions.enrichment.models import Check
-from transactions.web.exports import Export
-from transactions.web.tables import DateColumn, NumberColumn
-from transactions.web.templatetags.web import badge
 
 COUNTERPARTY_EXPORT = Export("counterparties", {"Name": "name", "Kind": "kind", "Transactions": "rows"})
 ENTRY_EXPORT = Export(
@@ -36,7 +36,7 @@ class CounterpartyTable(tables.Table):
         return Kind(value).label
 
 
-class EntryTable(tables.Table):
+class ListEntryTable(tables.Table):
     name = tables.Column(linkify=True, order_by="folded_name")
     kind = tables.Column()
     same_as = tables.Column()

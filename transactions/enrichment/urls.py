@@ -1,5 +1,6 @@
 from django.urls import path
 
+from core.web.panels import register_panel
 from transactions.enrichment.views import checks, counterparties, lists, registers
 
 app_name = "enrichment"
@@ -25,3 +26,7 @@ urlpatterns = [
     path("customers/<int:pk>/checks/look-up/", checks.look_up, name="look_up"),
     path("transactions/<int:pk>/counterparty/", counterparties.transaction_panel, name="transaction_panel"),
 ]
+
+
+register_panel("customer.side", "enrichment:customer_panel", order=10)
+register_panel("transaction.side", "enrichment:transaction_panel", order=10)

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from core.money import MAX_DIGITS
 from transactions.formats.currencies import CODES, SIGNS, currency_code
-from transactions.formats.money import MAX_DIGITS
 from transactions.formats.reading import ReadError
 from transactions.formats.text import quote
 

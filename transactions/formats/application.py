@@ -3,10 +3,10 @@
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from ml.errors import InputError
+from core.errors import InputError
+from core.money import to_cents, to_text
 from transactions.formats.dates import is_date
-from transactions.formats.documents import Fields, lines_of, parse
-from transactions.formats.money import to_cents, to_text
+from transactions.formats.json_fields import Fields, lines_of, parse
 from transactions.formats.reading import Application, Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import quote, unpack

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import polars as pl
 
+from core.money import to_decimal
 from transactions.formats.balances import can_be_checked, find_breaks, in_time_order
-from transactions.formats.money import to_decimal
 from transactions.formats.reading import ACCOUNT_KEY, ROW_SCHEMA, AccountSummary, Break, Options, Reading
 
 _INVISIBLE = r"\x00-\x1f\x7f\xa0"
@@ -16,7 +16,7 @@ _ACCENTS = r"\u0300-\u036f"
 
 
 @dataclass
-class Statement:
+class StatementFacts:
     """One account over one period, with the total of its rows and the lines that state its balances."""
 
     summary: AccountSummary = field(default_factory=AccountSummary)
@@ -54,10 +54,10 @@ def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
     )
 
 
-def complete(reading: Reading, statements: list[Statement], options: Options) -> Reading:
+def complete(reading: Reading, statements: list[StatementFacts], options: Options) -> Reading:
     """Order the reading's rows, list its accounts and reconcile it."""
     rows = reading.rows = in_time_order(standard_rows(reading.rows, options))
-    periods: dict[tuple[str | None, ...], list[Statement]] = {}
+    periods: dict[tuple[str | None, ...], list[StatementFacts]] = {}
     for statement in statements:
         summary = statement.summary = replace(
             statement.summary, currency=statement.summary.currency or options.currency
@@ -92,11 +92,11 @@ def _accounts_in(rows: pl.DataFrame) -> list[tuple[str | None, ...]]:
     )
 
 
-def _whole_period(run: list[Statement]) -> AccountSummary:
+def _whole_period(run: list[StatementFacts]) -> AccountSummary:
     return replace(run[0].summary, end=run[-1].summary.end, closing=run[-1].summary.closing)
 
 
-def _stated_checks(run: list[Statement]) -> list[Break]:
+def _stated_checks(run: list[StatementFacts]) -> list[Break]:
     """Each stated balance beside what it should be, whether or not the two agree."""
     checks = []
     for statement in run:

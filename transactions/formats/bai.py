@@ -73,7 +73,7 @@ def _records(text: str) -> Iterator[_Record]:
         yield record
 
 
-class _Reader:
+class _BaiReader:
     def __init__(self, options: Options) -> None:
         self.records = Records("bai2", options)
         self.day: date | None = None
@@ -148,7 +148,7 @@ class _Reader:
 
 def read(data: bytes, options: Options) -> Reading:
     limits.check_document(data, marks=b"\n\r,")
-    reader = _Reader(options)
+    reader = _BaiReader(options)
     steps = {
         "01": reader.file,
         "02": reader.group,

@@ -121,7 +121,7 @@ def is_date(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class DateColumn:
+class ParsedDates:
     """`order` is None where it makes no difference. `rivals` holds the other readings that fit every date as well."""
 
     dates: pl.Series
@@ -147,7 +147,7 @@ def distinct_dates(texts: pl.Series) -> tuple[pl.Series, list[str]]:
     return texts, texts.drop_nulls().unique().to_list()
 
 
-def read_dates(texts: pl.Series, options: Options, *, witnesses: tuple[str, ...] = ()) -> DateColumn:
+def read_dates(texts: pl.Series, options: Options, *, witnesses: tuple[str, ...] = ()) -> ParsedDates:
     """Dates for a column, null where unreadable. `witnesses` are dates from elsewhere in the same file."""
     texts, spellings = distinct_dates(texts)
     meant = [meanings(spelling) for spelling in spellings]
@@ -157,12 +157,12 @@ def read_dates(texts: pl.Series, options: Options, *, witnesses: tuple[str, ...]
         return texts.replace_strict(pl.Series(spellings, dtype=pl.String), dates, default=None, return_dtype=pl.Date)
 
     if all(len(set(meaning)) == 1 for meaning in meant):
-        return DateColumn(column("dmy"), None, {})
+        return ParsedDates(column("dmy"), None, {})
     if options.date_order:
-        return DateColumn(column(options.date_order), options.date_order, {})
+        return ParsedDates(column(options.date_order), options.date_order, {})
     order, *others = _best_orders(meant + [meanings(text) for text in witnesses], options.usual_order)
     rivals = [other for other in others if any(meaning.under(other) != meaning.under(order) for meaning in meant)]
-    return DateColumn(column(order), order, {rival: column(rival) for rival in rivals})
+    return ParsedDates(column(order), order, {rival: column(rival) for rival in rivals})
 
 
 def _best_orders(meant: list[Meanings], usual: DateOrder) -> list[Order]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from transactions.formats.application import from_document
 from transactions.formats.currencies import currency_code
-from transactions.formats.documents import Fields, lines_of, parse
+from transactions.formats.json_fields import Fields, lines_of, parse
 from transactions.formats.phrases import direction_of, unposted_reason
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records

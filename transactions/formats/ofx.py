@@ -54,7 +54,7 @@ def _date(stamp: str | None) -> date | None:
     return meanings(_day(stamp) or "").ymd
 
 
-class _Reader:
+class _OfxReader:
     def __init__(self, options: Options) -> None:
         self.records = Records("ofx", options)
         self.values: dict[str, str] = {}
@@ -155,7 +155,7 @@ class _Reader:
 
 def read(data: bytes, options: Options) -> Reading:
     limits.check_document(data, marks=b"<")
-    reader = _Reader(options)
+    reader = _OfxReader(options)
     closed = False
     for line, tag, value in _tags(decode(data)):
         reader.take(line, tag, value)

@@ -23,7 +23,7 @@ _BY_TEXT = {
     r"\A\s*(<(?s:.*))?<(html|head|meta|style|body|table|(ss:)?Workbook)\b": "tabular.html",
     r"\A\s*<[?!a-z]": "camt",
     r"^[ \t]*!(type|account|option|clear)\b|\AD\d.*\n([A-Z$].*\n)+\^": "qif",
-    r"^[ \t]*:(60[FM]?|61|28C?|25):|\{4:\s*:20:|\A\s*:20:": "swift",
+    r"^[ \t]*:(60[FM]?|61|28C?|25):|\{4:\s*:20:|\A\s*:20:": "mt940",
     r"\A\s*01,.*\n\s*(88,.*\n\s*)*(02|99),|\A\s*01,[^\n]*/\s*02,": "bai",
 }
 READERS = sorted({TABLE_READER, *_BY_MAGIC.values(), *_BY_TEXT.values()})

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ml.errors import InputError
+from core.errors import InputError
 
 DateOrder = Literal["dmy", "mdy"]
 

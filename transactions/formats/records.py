@@ -7,7 +7,7 @@ import polars as pl
 
 from transactions.formats import limits
 from transactions.formats.amounts import Mark, proven_mark, read_amounts, unreadable_amount
-from transactions.formats.assembly import Statement, complete, standard_text
+from transactions.formats.assembly import StatementFacts, complete, standard_text
 from transactions.formats.dates import read_dates, unreadable_date
 from transactions.formats.reading import AccountSummary, Options, Reading, Skip
 
@@ -21,12 +21,12 @@ class Records:
     def __init__(self, format_name: str, options: Options) -> None:
         self.options = options
         self.reading = Reading(format_name, pl.DataFrame())
-        self.statements: list[Statement] = []
+        self.statements: list[StatementFacts] = []
         self.rows: list[dict[str, Any]] = []
 
-    def begin(self, **stated: Any) -> Statement:
+    def begin(self, **stated: Any) -> StatementFacts:
         """Start the next statement. Rows belong to it, and take its account and currency as they are at the end."""
-        self.statements.append(Statement())
+        self.statements.append(StatementFacts())
         self.state(**stated)
         return self.statements[-1]
 

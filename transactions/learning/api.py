@@ -10,17 +10,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from core.access.guards import Requires, api_user
+from core.access.roles import Can, users_who
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import VisibleViewSet, validated
 from ml.features.groups import GROUPS
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can, users_who
-from transactions.jobs.api import JobSerializer, accepted
-from transactions.learning import datasets, exchange, tasks
+from transactions.learning import dataset_files, datasets, tasks
 from transactions.learning.filters import DatasetFilter, VersionFilter
 from transactions.learning.forms import DATE_ORDERS, LARGEST_SEED, freezing_choices
 from transactions.learning.models import Comparison, Dataset, ModelVersion
 from transactions.learning.shadow import set_shadow, shadow_figures
 from transactions.learning.versions import describe_version
-from transactions.web.api import VisibleViewSet, validated
 
 TRAINERS = Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 
@@ -121,13 +121,13 @@ class DatasetViewSet(mixins.DestroyModelMixin, VisibleViewSet[Dataset]):
     @extend_schema(request=DatasetFileSerializer, responses={201: DatasetSerializer})
     @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])
     def import_file(self, request: Request) -> Response:
-        dataset = exchange.import_dataset(by=api_user(request), **validated(DatasetFileSerializer, request))
+        dataset = dataset_files.import_dataset(by=api_user(request), **validated(DatasetFileSerializer, request))
         return Response(DatasetSerializer(dataset).data, status=201)
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
     @action(detail=True)
     def export(self, request: Request, pk: str) -> HttpResponseBase:
-        return exchange.export(self.get_object(), by=api_user(request))
+        return dataset_files.export(self.get_object(), by=api_user(request))
 
 
 class ComparisonSerializer(serializers.ModelSerializer[Comparison]):

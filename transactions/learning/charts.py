@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from transactions.web.charts import GREY, NAMED, Link, Option, axis, percent_axis
+from core.web.charts import GREY, NAMED, Link, Option, axis, percent_axis
 
 
 def confusion(table: Mapping[str, Any], names: Mapping[str, str], link: Link) -> Option:

@@ -6,18 +6,18 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.learning import datasets, exchange, tasks
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import form_page, posted, showing_errors
+from core.web.lists import list_page
+from transactions.learning import dataset_files, datasets, tasks
 from transactions.learning.filters import DatasetFilter
-from transactions.learning.forms import FreezeForm, ImportForm, freezing_choices
+from transactions.learning.forms import DatasetImportForm, FreezeForm, freezing_choices
 from transactions.learning.labelled import FROM_FILE
 from transactions.learning.models import Dataset
 from transactions.learning.tables import DatasetTable
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Action
-from transactions.web.forms import form_page, posted, showing_errors
-from transactions.web.lists import list_page
 
 
 @Requires(read=Can.VIEW_ALL)
@@ -59,16 +59,16 @@ def freeze(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.TRAIN, write=Can.TRAIN)
 def import_dataset(request: UserRequest) -> HttpResponse:
-    form = ImportForm(posted(request), request.FILES or None)
+    form = DatasetImportForm(posted(request), request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
-            return redirect(exchange.import_dataset(by=request.user, **form.cleaned_data))
+            return redirect(dataset_files.import_dataset(by=request.user, **form.cleaned_data))
     return form_page(request, form, title="Import a dataset", submit="Import")
 
 
 @Requires(read=Can.VIEW_ALL)
 def export(request: UserRequest, pk: int) -> HttpResponseBase:
-    return exchange.export(get_object_or_404(Dataset, pk=pk), by=request.user)
+    return dataset_files.export(get_object_or_404(Dataset, pk=pk), by=request.user)
 
 
 @Requires(read=Can.TRAIN, write=Can.TRAIN)

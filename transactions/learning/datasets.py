@@ -10,13 +10,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, Max, Q, QuerySet
 
-from ml.errors import InputError
-from transactions.audit.trail import record
+from core.audit.trail import record
+from core.db.batched_writes import Atomic
+from core.errors import InputError
 from transactions.learning.labelled import IMPORTED, SCHEMA, labelled_rows
+from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import Dataset, DatasetPart
-from transactions.learning.successors import in_current_categories
 from transactions.ledger.models import Customer, Label
-from transactions.ledger.pacing import Atomic
 
 
 def freeze(

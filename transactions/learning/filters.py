@@ -1,7 +1,7 @@
 import django_filters as filters
 
+from core.web.filters import IdFilter, YesNoFilter
 from transactions.learning.models import Dataset, HeldOut, ModelVersion
-from transactions.web.filters import IdFilter, YesNoFilter
 
 
 class VersionFilter(filters.FilterSet):

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
+from core.access.roles import Can, users_who
 from ml.features.groups import GROUPS
-from transactions.access.roles import Can, users_who
 from transactions.learning.feature_groups import GROUP_NAMES
 from transactions.learning.labelled import LIMITS, only_samples_are_labelled
 from transactions.learning.models import Dataset, ModelVersion
@@ -19,7 +19,7 @@ def freezing_choices(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in LIMITS} | limits
 
 
-class PopulationForm(forms.Form):
+class TrainingPopulationForm(forms.Form):
     """It asks which customers to use only while the install has samples."""
 
     sample = forms.BooleanField(
@@ -34,7 +34,7 @@ class PopulationForm(forms.Form):
             del self.fields["sample"]
 
 
-class FreezeForm(PopulationForm):
+class FreezeForm(TrainingPopulationForm):
     note = forms.CharField(required=False, max_length=200, help_text="What it is for. Do not name a customer.")
     date_from = forms.DateField(label="Only transactions from", required=False)
     date_to = forms.DateField(label="Only transactions up to", required=False)
@@ -42,7 +42,7 @@ class FreezeForm(PopulationForm):
     with_imported = forms.BooleanField(label="Add all the labels of imported datasets", required=False, initial=True)
 
 
-class TrainForm(PopulationForm):
+class TrainForm(TrainingPopulationForm):
     field_order = ["dataset", "sample"]
     dataset = forms.ModelChoiceField(
         Dataset.objects.order_by("-pk"), required=False, empty_label="A new one, of every label as it stands now"
@@ -58,7 +58,7 @@ class TrainForm(PopulationForm):
     )
 
 
-class ImportForm(forms.Form):
+class DatasetImportForm(forms.Form):
     file = forms.FileField(
         help_text="A table of date, amount, description and category, and of customer, industry and bank if known."
     )

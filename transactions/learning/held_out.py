@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from core.db import bulk
+from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import ModelVersion
-from transactions.learning.successors import in_current_categories
-from transactions.ledger import bulk
 from transactions.ledger.categories import merges
 
 COLUMNS = (

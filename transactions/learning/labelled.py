@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from ml.features.hashing import keys_of
-from transactions.learning.successors import in_current_categories
+from transactions.learning.merged_categories import in_current_categories
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Action, Transaction
 from transactions.ledger.populations import only_samples_have

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from ml.errors import InputError
+from core.errors import InputError
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import read_version
 from transactions.ledger.categories import successors
@@ -39,6 +39,6 @@ def classifier_of(version: ModelVersion) -> "Classifier":
 @lru_cache(maxsize=3)
 def _load(version: ModelVersion, sha256: str, gone: tuple[tuple[str, str | None], ...]) -> "Classifier":
     from ml.pnn.classifier import Classifier  # This imports torch, which lists and forms never need.
-    from ml.pnn.regrouping import regrouped
+    from ml.pnn.merge_categories import regrouped
 
     return regrouped(Classifier.from_bytes(read_version(version), device=settings.DEVICE), dict(gone))

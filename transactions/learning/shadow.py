@@ -7,16 +7,16 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, F, Q
 
-from ml.errors import InputError
-from transactions.audit.trail import record
-from transactions.learning.classifying import context_of
+from core.audit.trail import record
+from core.db import bulk
+from core.db.batched_writes import Atomic, write_in_batches
+from core.errors import InputError
+from transactions.learning.classify import context_of
 from transactions.learning.live import classifier_of
 from transactions.learning.models import ModelVersion, ShadowPrediction
-from transactions.learning.reclassifying import by_customers
+from transactions.learning.reclassify import by_customers
 from transactions.learning.versions import take_turn
-from transactions.ledger import bulk
 from transactions.ledger.models import Transaction
-from transactions.ledger.pacing import Atomic, write_in_batches
 
 
 @transaction.atomic

@@ -2,10 +2,10 @@ import django_tables2 as tables
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 
+from core.web.tables import DateColumn, NumberColumn
+from core.web.templatetags.web import badge, percent
 from ml.validation import LEAST_TO_JUDGE
 from transactions.learning.models import Dataset, ModelVersion
-from transactions.web.tables import DateColumn, NumberColumn
-from transactions.web.templatetags.web import badge, percent
 
 
 class VersionTable(tables.Table):

@@ -4,34 +4,36 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from ml.errors import InputError
+from core.audit.trail import record
+from core.db import bulk
+from core.errors import InputError
+from core.jobs.models import Job, Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
 from ml.features.groups import GROUPS
-from transactions.audit.trail import record
-from transactions.jobs.models import Job, Queue
-from transactions.jobs.queueing import follow_up, task
-from transactions.jobs.running import Run
-from transactions.learning import comparing, datasets
+from transactions.learning import comparisons, datasets
+from transactions.learning.events import MODEL_PROMOTED
 from transactions.learning.models import Dataset, ModelVersion
-from transactions.learning.reclassifying import reclassify
+from transactions.learning.reclassify import reclassify
 from transactions.learning.shadow import run_shadows
-from transactions.ledger import bulk
+from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED
 from transactions.ledger.models import Transaction
 
 
-@task("Classifying unreviewed rows again", queue=Queue.BULK)
+@task("learning.reclassify_customers", "Classifying unreviewed rows again", queue=Queue.BULK, after=[ROWS_ENRICHED])
 def reclassify_customers(run: Run, customers: list[int]) -> dict[str, Any]:
     theirs = (Transaction.objects.filter(customer__in=some) for some in bulk.chunks(customers))
     return _moved(sum(reclassify(rows, atomic=run.atomic, progress=run.progress) for rows in theirs))
 
 
-@task("Classifying every unreviewed row again", queue=Queue.BULK)
+@task("learning.reclassify_all", "Classifying every unreviewed row again", queue=Queue.BULK)
 def reclassify_all(run: Run, version: int) -> dict[str, Any]:
     """Those that the live `version` serves. What follows a promotion then brings backlogs and cases up to date."""
     for_samples = ModelVersion.objects.filter(pk=version, is_sample=True).exists()
     rows = Transaction.objects.filter(customer__is_sample=True) if for_samples else Transaction.objects.all()
     moved = reclassify(rows, atomic=run.atomic, progress=run.progress)
     with run.atomic():
-        follow_up("promotion", by=run.user, version=version)
+        MODEL_PROMOTED.send(by=run.user, version=version)
     return _moved(moved)
 
 
@@ -47,7 +49,7 @@ def _moved(rows: int) -> dict[str, Any]:
     return {"message": f"Rows that changed category: {rows:,}.", "moved": rows}
 
 
-@task("Freezing a dataset", queue=Queue.BULK)
+@task("learning.freeze_dataset", "Freezing a dataset", queue=Queue.BULK)
 def freeze_dataset(run: Run, **choices: Any) -> dict[str, Any]:
     dataset = datasets.freeze(by=run.user, atomic=run.atomic, **choices)
     is_new = dataset.created_at >= run.job.created_at
@@ -55,7 +57,7 @@ def freeze_dataset(run: Run, **choices: Any) -> dict[str, Any]:
     return {"message": message, "url": dataset.get_absolute_url(), "dataset": dataset.pk}
 
 
-@task("Training a classifier", queue=Queue.BULK)
+@task("learning.train_classifier", "Training a classifier", queue=Queue.BULK)
 def train_classifier(run: Run, dataset: int | None, sample: bool, groups: list[str], seed: int) -> dict[str, Any]:
     from transactions.learning.training import train
 
@@ -88,19 +90,19 @@ def start_training(
     return job
 
 
-@task("Comparing two classifiers", queue=Queue.BULK)
+@task("learning.compare_versions", "Comparing two classifiers", queue=Queue.BULK)
 def compare_versions(run: Run, old: int, new: int) -> dict[str, Any]:
-    comparison = comparing.compare(ModelVersion.objects.get(pk=old), ModelVersion.objects.get(pk=new))
+    comparison = comparisons.compare(ModelVersion.objects.get(pk=old), ModelVersion.objects.get(pk=new))
     with run.atomic():
         comparison.save()
     return {"message": f"{comparison}.", "url": comparison.get_absolute_url(), "comparison": comparison.pk}
 
 
 def start_comparison(old: ModelVersion, new: ModelVersion, *, by: User) -> Job:
-    comparing.check_comparable(old, new)
+    comparisons.check_comparable(old, new)
     return compare_versions.enqueue(by=by, old=old.pk, new=new.pk)
 
 
-@task("Running the model in shadow")
+@task("learning.classify_in_shadow", "Running the model in shadow", after=[STATEMENT_IMPORTED])
 def classify_in_shadow(run: Run, statement: int) -> None:
     run_shadows(statement, atomic=run.atomic)

@@ -9,18 +9,18 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from core.db import bulk
+from core.db.batched_writes import Atomic
+from core.errors import InputError
 from ml import metrics, validation
-from ml.errors import InputError
 from ml.features.groups import FEATURE_VERSION, GROUPS
 from ml.pnn.classifier import Classifier
 from ml.starter import starter_rows
 from transactions.learning.datasets import rows_of
+from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import Dataset, HeldOut, ModelVersion
-from transactions.learning.successors import in_current_categories
 from transactions.learning.versions import store_version
-from transactions.ledger import bulk
 from transactions.ledger.models import Category
-from transactions.ledger.pacing import Atomic
 
 Progress = Callable[[float, str], object]
 MOST_TESTED = 20_000

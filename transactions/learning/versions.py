@@ -8,8 +8,8 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models import Max
 
-from ml.errors import InputError
-from transactions.audit.trail import record
+from core.audit.trail import record
+from core.errors import InputError
 from transactions.learning.models import ModelVersion
 
 

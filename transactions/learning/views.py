@@ -7,11 +7,12 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from ml.errors import InputError
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.errors import InputError
+from core.web.forms import cleaned, form_page, posted
+from core.web.lists import filtered, list_page
 from ml.validation import LEAST_TO_JUDGE
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.jobs.models import Job
 from transactions.learning import charts, tasks
 from transactions.learning.datasets import new_corrections
 from transactions.learning.filters import HeldOutFilter, VersionFilter
@@ -24,8 +25,6 @@ from transactions.learning.tables import VersionTable
 from transactions.learning.versions import describe_version
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction
-from transactions.web.forms import cleaned, form_page, posted
-from transactions.web.lists import filtered, list_page
 
 MOST_LINKED = 300
 VERSIONS = ModelVersion.objects.select_related("dataset", "owner", "created_by")
@@ -45,7 +44,7 @@ def version_list(request: UserRequest) -> HttpResponseBase:
         "live": live_version(ModelVersion.Kind.CLASSIFIER),
         "corrections": new_corrections(sample=sample),
         "sample": sample,
-        "jobs": Job.objects.unfinished().filter(name=tasks.train_classifier.name),
+        "jobs": tasks.train_classifier.jobs().unfinished(),
     }
     filters = VersionFilter(request.GET, VERSIONS.defer("settings"))
     return list_page(request, "learning/versions.html", filters=filters, table=VersionTable, context=context)

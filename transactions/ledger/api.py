@@ -8,13 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can, users_who
+from core.access.guards import Requires, api_user
+from core.access.roles import Can, users_who
+from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, edited, validated
 from transactions.ledger import customers
 from transactions.ledger.filters import AccountFilter, CustomerFilter, PagedTransactionFilter
 from transactions.ledger.frames import ENRICHMENT_COLUMNS
 from transactions.ledger.models import Account, Customer, Transaction
-from transactions.web.api import MoneyField, VisibleIdField, VisibleViewSet, edited, validated
 
 
 class CustomerSerializer(serializers.ModelSerializer[Customer]):
@@ -73,8 +73,8 @@ class AccountViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, VisibleVi
 
 
 class TransactionSerializer(serializers.ModelSerializer[Transaction]):
-    amount = MoneyField()
-    balance = MoneyField(allow_null=True)
+    amount = MoneyApiField()
+    balance = MoneyApiField(allow_null=True)
     counterparty_name = serializers.CharField(source="counterparty.name", allow_null=True)
 
     class Meta:

@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from core.db import bulk
+from core.db.batched_writes import write_in_batches
 from ml.enrichment.lists import main_names
-from transactions.ledger import bulk
 from transactions.ledger.models import Counterparty
-from transactions.ledger.pacing import write_in_batches
 
 
 def follow_merges(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,13 +1,16 @@
 """Creating, changing and assigning customers and their accounts."""
 
 from collections.abc import Iterable
+from typing import Any
 
+import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
 from stdnum.au import abn
 
-from transactions.audit.trail import record
-from transactions.jobs.queueing import follow_up
+from core.audit.trail import record
+from core.db import bulk
+from transactions.ledger.events import CUSTOMERS_CHANGED, find_applications
 from transactions.ledger.models import Account, Customer
 
 
@@ -20,7 +23,7 @@ def save_customer(customer: Customer, *, by: User | None) -> Customer:
     customer.save()
     record("customer.create" if is_new else "customer.change", customer, by=by)
     if not is_new:
-        follow_up("customer", by=by, customers=[customer.pk])
+        CUSTOMERS_CHANGED.send(by=by, customers=[customer.pk])
     return customer
 
 
@@ -32,7 +35,7 @@ def save_account(account: Account, *, by: User | None) -> Account:
     record("account.create" if is_new else "account.change", account, by=by)
     # Stored transfers to a new account's number become transfers between the customer's own accounts.
     if not is_new or (account.number and account.customer.transactions.exists()):
-        follow_up("customer", by=by, customers=[account.customer_id])
+        CUSTOMERS_CHANGED.send(by=by, customers=[account.customer_id])
     return account
 
 
@@ -42,3 +45,9 @@ def assign(customer: Customer, users: Iterable[User], *, by: User) -> None:
     ids = [user.pk for user in users]
     customer.assignees.set(ids)
     record("customer.assign", customer, by=by, users=ids)
+
+
+def application_ids(**filters: object) -> pl.DataFrame:
+    """The lender's own references for loan applications, as `customer_id` and `application_id`."""
+    sources: list[Any] = [found for _, found in find_applications.send(Customer)]
+    return pl.concat(bulk.load(found.filter(**filters), "customer_id", "application_id") for found in sources).unique()

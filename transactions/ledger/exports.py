@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 from django.db.models import Exists, OuterRef, QuerySet
 
-from transactions.formats.money import text_column
-from transactions.ledger import bulk
+from core.db import bulk
+from core.money import text_column
+from core.web.exports import Export, column_as_text
 from transactions.ledger.models import Split, Tagging, Transaction
-from transactions.web.exports import Export, column_as_text
 
 
 class TransactionExport(Export):

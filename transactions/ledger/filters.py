@@ -4,14 +4,14 @@ import django_filters as filters
 from django import forms
 from django.db.models import F, Q, QuerySet
 
-from ml.explainers.wording import NEAR_TIE
-from transactions.access.roles import Can, users_who
-from transactions.ledger import amounts, paging, search
+from core.access.roles import Can, users_who
+from core.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
+from core.web.forms import SEARCH_BOX, amounts_sought
+from ml.explainers.reasons import NEAR_TIE
+from transactions.ledger import amount_index, query_plans, search
+from transactions.ledger.index_hints import BY_NAME, shortcuts
 from transactions.ledger.models import Account, Category, Customer, Label, Split, Tagging, Transaction
 from transactions.ledger.models.customers import CustomerQuerySet
-from transactions.ledger.shortcuts import BY_NAME, shortcuts
-from transactions.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
-from transactions.web.forms import SEARCH_BOX, amounts_sought
 
 Rows = QuerySet[Transaction]
 
@@ -105,8 +105,8 @@ class TransactionFilter(filters.FilterSet):
     def search(self, rows: Rows, _: str, text: str) -> Rows:
         if not (sought := amounts_sought(text)):
             return rows.filter(self.containing(text))
-        same = amounts.one_of(sought)
-        same = paging.if_few(same, index="rough_amount") or paging.unindexed(same)
+        same = amount_index.one_of(sought)
+        same = query_plans.if_few(same, index="rough_amount") or query_plans.unindexed(same)
         return rows.filter(self.containing(text) | same)
 
     def containing(self, text: str) -> Q:
@@ -157,4 +157,4 @@ class PagedTransactionFilter(TransactionFilter):
 
     def meeting(self, rows: Rows, condition: Q) -> Rows:
         """A few rows are already reached through `shortcuts`, and many would all be fetched and sorted."""
-        return rows.filter(paging.unindexed(condition))
+        return rows.filter(query_plans.unindexed(condition))

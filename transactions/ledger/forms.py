@@ -1,6 +1,6 @@
 from django import forms
 
-from transactions.access.roles import Can, users_who
+from core.access.roles import Can, users_who
 from transactions.ledger.models import Account, Customer
 
 
@@ -22,7 +22,7 @@ class AccountForm(forms.ModelForm[Account]):
         help_texts = {"number": "The last four digits are enough to recognise transfers to this account."}
 
 
-class AssignForm(forms.Form):
+class CustomerAssignForm(forms.Form):
     assignees = forms.ModelMultipleChoiceField(
         users_who(Can.REVIEW), required=False, widget=forms.CheckboxSelectMultiple, label="Assigned to"
     )

@@ -3,7 +3,7 @@
 import polars as pl
 from django.db.models import QuerySet
 
-from transactions.ledger import bulk
+from core.db import bulk
 from transactions.ledger.models import Transaction
 
 ENRICHMENT_COLUMNS = ("kind", "channel", "tag", "recurrence", "reference", "suburb", "state", "country", "abn")

@@ -13,9 +13,10 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.expressions import RawSQL
 
-from transactions.ledger import bulk, paging
+from core.db import bulk
+from core.db.batched_writes import write_in_batches
+from transactions.ledger import query_plans
 from transactions.ledger.models import Transaction, Wording
-from transactions.ledger.pacing import write_in_batches
 
 TRIGRAM = 3
 DIGITS = "[0-9]+"
@@ -70,23 +71,23 @@ def _confirmed(text: str) -> Q:
     return Q(*(Q(description__contains=run) for run in runs), *words)
 
 
-def _if_few(field: str, found: Callable[[int | None], paging.Ids]) -> Q:
+def _if_few(field: str, found: Callable[[int | None], query_plans.Ids]) -> Q:
     """`found` gives values of `field`, up to a limit."""
-    first_many = paging.among(field, found(paging.many()))
-    return paging.if_few(paging.among(field, found(None)), index=field, first_many=first_many)
+    first_many = query_plans.among(field, found(query_plans.many()))
+    return query_plans.if_few(query_plans.among(field, found(None)), index=field, first_many=first_many)
 
 
 def _tested_on_each_row(wording: str) -> Q:
-    return paging.unindexed(Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording)))
+    return query_plans.unindexed(Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording)))
 
 
-def _wordings_with(wording: str, limit: int | None) -> paging.Ids:
+def _wordings_with(wording: str, limit: int | None) -> query_plans.Ids:
     if connection.vendor == "sqlite" and len(wording) >= TRIGRAM:
         return _matching("ledger_search", '"{}"'.format(wording.replace('"', '""')), limit)
     return Wording.objects.filter(text__contains=wording).values("pk")[:limit]
 
 
-def _rows_with(numbers: list[str], limit: int | None) -> paging.Ids:
+def _rows_with(numbers: list[str], limit: int | None) -> query_plans.Ids:
     """Every row that has these numbers, and perhaps a few more: SQLite's index keeps no positions."""
     if connection.vendor == "sqlite":
         trigrams = {number[at : at + TRIGRAM] for number in numbers for at in range(len(number) - TRIGRAM + 1)}

@@ -3,11 +3,11 @@ from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from transactions.access.roles import Can
+from core.access.roles import Can
+from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
+from core.web.templatetags.web import badge, percent
 from transactions.ledger.models import Customer, Split, Transaction
 from transactions.ledger.progress import progress_of
-from transactions.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
-from transactions.web.templatetags.web import badge, percent
 
 
 def marked_if_sample(customer: Customer) -> str:

@@ -1,9 +1,11 @@
-from transactions.jobs.models import Queue
-from transactions.jobs.queueing import task
-from transactions.jobs.running import Run
-from transactions.ledger import sizes
+from datetime import timedelta
+
+from core.jobs.models import Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
+from transactions.ledger import statistics
 
 
-@task("Refreshing the database's statistics", queue=Queue.BULK)
+@task("ledger.refresh_statistics", "Refreshing the database's statistics", queue=Queue.BULK, every=timedelta(days=1))
 def refresh_statistics(run: Run) -> None:
-    sizes.refresh_statistics()
+    statistics.refresh_statistics()

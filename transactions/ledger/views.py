@@ -7,17 +7,17 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.ledger import customers, sizes
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import form_page, posted
+from core.web.lists import list_page
+from transactions.ledger import customers, statistics
 from transactions.ledger.exports import CUSTOMER_EXPORT, TRANSACTION_EXPORT
 from transactions.ledger.filters import CustomerFilter, PagedTransactionFilter, TransactionFilter
-from transactions.ledger.forms import AccountForm, AssignForm, CustomerForm
+from transactions.ledger.forms import AccountForm, CustomerAssignForm, CustomerForm
 from transactions.ledger.models import Account, Customer, Transaction
 from transactions.ledger.progress import progress_of
 from transactions.ledger.tables import CustomerTable, TransactionTable
-from transactions.web.forms import form_page, posted
-from transactions.web.lists import list_page
 
 SORTED_UNFILTERED = 10_000
 # These filters leave most of the ledger to be sorted.
@@ -55,7 +55,7 @@ def customer_edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
 @Requires(read=Can.ASSIGN, write=Can.ASSIGN)
 def customer_assign(request: UserRequest, pk: int) -> HttpResponse:
     customer = visible_customer(request, pk)
-    form = AssignForm(posted(request), initial={"assignees": customer.assignees.all()})
+    form = CustomerAssignForm(posted(request), initial={"assignees": customer.assignees.all()})
     if form.is_valid():
         customers.assign(customer, form.cleaned_data["assignees"], by=request.user)
         messages.success(request, "The assignment is saved.")
@@ -100,7 +100,7 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
 
 def _recent_start(request: UserRequest) -> date | None:
     """Where to start a sort of everybody's rows, if they are so many that it would take seconds."""
-    if not request.user.has_perm(Can.VIEW_ALL) or sizes.rows_at_most() < sizes.LARGE:
+    if not request.user.has_perm(Can.VIEW_ALL) or statistics.rows_at_most() < statistics.LARGE:
         return None
     days = Transaction.objects.ready().order_by("-date").values_list("date", flat=True)
     return days[SORTED_UNFILTERED:].first()

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import BooleanField, Count, ExpressionWrapper, F, FloatField, Q, QuerySet, Sum
 from django.db.models.functions import Abs
 
-from transactions.ledger import bulk
+from core.db import bulk
+from core.db.batched_writes import Atomic
 from transactions.ledger.models import Customer, Transaction
-from transactions.ledger.pacing import Atomic
 from transactions.review.models import Backlog
 
 PENDING = Q(source=Transaction.Source.MODEL, auto_accepted=False)

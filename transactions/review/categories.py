@@ -6,16 +6,15 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ml.errors import InputError
-from transactions.audit.models import Entry
-from transactions.audit.trail import record
-from transactions.jobs.models import Job
-from transactions.ledger import bulk
+from core.audit.models import Entry
+from core.audit.trail import record
+from core.db import bulk
+from core.errors import ConflictError, InputError
+from core.jobs.models import Job
 from transactions.ledger.categories import spelling
 from transactions.ledger.models import Category, Split
 from transactions.review import tasks
 from transactions.review.models import Merge, Rule, SpotCheck
-from transactions.web.errors import ConflictError
 
 EDITABLE = ("name", "role", "description")
 
@@ -58,7 +57,7 @@ def merge(category: Category, *, into: Category, by: User) -> Job:
     merged.update(is_retired=True, merged_into=into, role=into.role)
     Rule.objects.filter(category=category).update(category=into)
     record("category.merge", category, by=by, into=into.code, into_name=into.name)
-    return tasks.vacate_category.enqueue(by=by, category=category.code)
+    return tasks.move_rows_out_of_category.enqueue(by=by, category=category.code)
 
 
 @transaction.atomic
@@ -71,7 +70,7 @@ def retire(category: Category, *, by: User) -> Job:
     Category.objects.filter(pk=category.pk).update(is_retired=True)
     rules = Rule.objects.filter(category=category, is_active=True).update(is_active=False)
     record("category.retire", category, by=by, rules=rules)
-    return tasks.vacate_category.enqueue(by=by, category=category.code)
+    return tasks.move_rows_out_of_category.enqueue(by=by, category=category.code)
 
 
 @transaction.atomic
@@ -86,7 +85,7 @@ def restore(category: Category, *, by: User) -> Job | None:
         return None
     _refuse_while_moving(category)
     _unmerge(category.merge, out_of=category.merged_into_id)
-    return tasks.refill_category.enqueue(by=by, category=category.code, out_of=category.merged_into_id)
+    return tasks.move_rows_back_to_category.enqueue(by=by, category=category.code, out_of=category.merged_into_id)
 
 
 def history_of(category: Category) -> QuerySet[Entry]:
@@ -116,7 +115,7 @@ def _ids(things: QuerySet[Any]) -> list[Any]:
 
 
 def _refuse_while_moving(category: Category) -> None:
-    names = [tasks.vacate_category.name, tasks.refill_category.name]
+    names = [tasks.move_rows_out_of_category.name, tasks.move_rows_back_to_category.name]
     if Job.objects.unfinished().filter(name__in=names, arguments__category=category.code).exists():
         raise ConflictError(f"The rows of “{category}” are still being moved. Try again when that job is done.")
 

@@ -5,7 +5,7 @@ from django.db.models import F, QuerySet
 
 from transactions.ledger.models import Action, Category, Label, Transaction
 from transactions.ledger.models.customers import of_visible_customers
-from transactions.review.correcting import Done, correct
+from transactions.review.corrections import Done, correct
 
 
 def disagreements(user: User) -> QuerySet[Label]:

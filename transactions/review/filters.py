@@ -1,11 +1,11 @@
 import django_filters as filters
 from django.db.models import QuerySet
 
-from transactions.access.roles import Can, users_who
+from core.access.roles import Can, users_who
+from core.web.filters import IdFilter, YesNoFilter
 from transactions.ledger.filters import category_choices
 from transactions.ledger.models import Action, Label
 from transactions.review.models import Note, Rule, SpotCheck
-from transactions.web.filters import IdFilter, YesNoFilter
 
 
 class ActionFilter(filters.FilterSet):

@@ -5,14 +5,14 @@ from django import forms
 from django.contrib.auth.models import User
 from django.db.models import Count
 
-from transactions.access.roles import Can
+from core.access.roles import Can
+from core.web.forms import MoneyField
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
-from transactions.review.annotating import colleagues
-from transactions.review.bulk_editing import CHANGES
-from transactions.review.correcting import MOST_PARTS
-from transactions.review.grouping import LARGEST_GROUP
+from transactions.review.bulk_edit import CHANGES
+from transactions.review.corrections import MOST_PARTS
 from transactions.review.models import Rule
-from transactions.web.forms import MoneyField
+from transactions.review.notes import colleagues
+from transactions.review.row_groups import LARGEST_GROUP
 
 LONGEST_NOTE = 2000
 OFFERED = 200
@@ -188,7 +188,7 @@ class CategoryEditForm(forms.ModelForm[Category]):
             self.fields[name].disabled = not self.instance._state.adding
 
 
-class MergeForm(forms.Form):
+class CategoryMergeForm(forms.Form):
     into = CategoryField(label="Merge it into")
 
     def offer_instead_of(self, category: Category) -> None:
@@ -199,7 +199,7 @@ class MergeForm(forms.Form):
         ]
 
 
-class PolicyForm(forms.Form):
+class AcceptPolicyForm(forms.Form):
     precision = forms.FloatField(
         label="Precision wanted, in per cent",
         required=False,

@@ -7,9 +7,9 @@ from django.contrib.auth.models import User
 from django.db.models import Prefetch
 from django.template.defaultfilters import pluralize
 
+from core.web.templatetags.web import money
 from transactions.ledger.models import Action, Label, Tagging, Transaction
 from transactions.review.models import Note
-from transactions.web.templatetags.web import money
 
 Kind = Action.Kind
 # What `describe` reads of a list of actions. A note on many rows is never a question.
@@ -21,7 +21,7 @@ SET_BY = {"model": "the model's guess", "rule": "set by a rule", "person": "set 
 
 
 @dataclass(frozen=True)
-class Event:
+class HistoryItem:
     """One action, as it touched one row."""
 
     action: Action
@@ -66,17 +66,19 @@ def describe(action: Action) -> str:
     return f"Set {rows} to {action.category}." if action.category else f"Confirmed {rows}."
 
 
-def history_of(row: Transaction) -> list[Event]:
+def history_of(row: Transaction) -> list[HistoryItem]:
     """Newest first."""
     related = ("action__by", "action__undone_by")
     labels = row.labels.select_related(*related, "category", "from_category").prefetch_related("splits__category")
-    events = [Event(label.action, _change(label), label.note) for label in labels]
+    events = [HistoryItem(label.action, _change(label), label.note) for label in labels]
     for note in Note.objects.filter(transaction=row, action__undone_by=None).select_related(*related, "asked_of"):
-        events.append(Event(note.action, f"asked {note.asked_of}" if note.asked_of else "added a note", note.text))
+        events.append(
+            HistoryItem(note.action, f"asked {note.asked_of}" if note.asked_of else "added a note", note.text)
+        )
     for tagging in Tagging.objects.filter(transaction=row).select_related(*related, "removed_by__by"):
-        events.append(Event(tagging.action, f"tagged it “{tagging.name}”"))
+        events.append(HistoryItem(tagging.action, f"tagged it “{tagging.name}”"))
         if tagging.removed_by and tagging.removed_by.kind == Kind.UNTAG:
-            events.append(Event(tagging.removed_by, f"took off the tag “{tagging.name}”"))
+            events.append(HistoryItem(tagging.removed_by, f"took off the tag “{tagging.name}”"))
     return sorted(events, key=lambda event: event.action.pk, reverse=True)
 
 

@@ -5,9 +5,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from core.web.templatetags.web import money
 from transactions.ledger.models import Action, Category, Counterparty, Customer, Transaction
 from transactions.ledger.models.customers import of_visible_customers
-from transactions.web.templatetags.web import money
+from transactions.ledger.models.dependents import deleted_with_transaction
 
 
 class NoteQuerySet(models.QuerySet["Note"]):
@@ -18,6 +19,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
         return self.filter(asked_of__isnull=False, answered_by=None)
 
 
+@deleted_with_transaction("transaction")
 class Note(models.Model):
     """A remark on a row. Asked of a colleague, it is a question, and open until somebody else adds a note."""
 
@@ -134,6 +136,7 @@ class SpotCheckQuerySet(models.QuerySet["SpotCheck"]):
         return self.filter(pk__in=SpotCheck.objects.values("pk"))
 
 
+@deleted_with_transaction("transaction")
 class SpotCheck(models.Model):
     """An accepted row, drawn at random. It is checked once a person has labelled it."""
 

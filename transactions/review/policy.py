@@ -3,9 +3,9 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from ml.errors import InputError
-from transactions.audit.trail import record
-from transactions.jobs.models import Job
+from core.audit.trail import record
+from core.errors import InputError
+from core.jobs.models import Job
 from transactions.review import tasks
 from transactions.review.models import AcceptPolicy
 

@@ -9,10 +9,10 @@ import polars as pl
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from transactions.ledger import bulk
+from core.db import bulk
 from transactions.ledger.models import Category, Customer, Transaction
 from transactions.ledger.progress import Progress
-from transactions.review import grouping
+from transactions.review import row_groups
 from transactions.review.backlog import customers_to_review
 
 SHOWN, SUGGESTIONS, CUSTOMERS_TRIED = 25, 3, 20
@@ -24,7 +24,7 @@ class Suggestion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group:
+class ReviewGroup:
     """`example` is the row with the most at stake, and the suggestions are the model's for it."""
 
     ids: list[int]
@@ -47,8 +47,8 @@ class Group:
         return ",".join(map(str, self.ids))
 
 
-class Queue(NamedTuple):
-    groups: list[Group]
+class ReviewQueue(NamedTuple):
+    groups: list[ReviewGroup]
     group_count: int
     progress: Progress
 
@@ -60,30 +60,30 @@ def next_customer(user: User) -> Customer | None:
     return next((customer for customer in tried if waiting.filter(customer=customer).exists()), None)
 
 
-def queue_of(customer: Customer, *, first: Sequence[int] = (), shown: int = SHOWN) -> Queue:
+def queue_of(customer: Customer, *, first: Sequence[int] = (), shown: int = SHOWN) -> ReviewQueue:
     """The groups that hold the `first` rows lead, even where the model has since become sure enough to accept them."""
     rows = bulk.load(
-        Transaction.objects.ready().filter(customer=customer), *grouping.COLUMNS, "source", "auto_accepted"
+        Transaction.objects.ready().filter(customer=customer), *row_groups.COLUMNS, "source", "auto_accepted"
     )
     wanted = ~pl.col("auto_accepted") | pl.col("id").is_in(first)
     rows = rows.with_columns(pending=(pl.col("source") == Transaction.Source.MODEL.value) & wanted)
-    groups = grouping.holding_first(grouping.group_rows(rows), [*first])
+    groups = row_groups.holding_first(row_groups.group_rows(rows), [*first])
     top = groups.head(shown).with_columns(pl.col("doubt").round().cast(pl.Int64))
     examples = Transaction.objects.select_related("counterparty").in_bulk(top["ids"].list.first().to_list())
     categories = Category.objects.active().in_bulk()
     described = [
-        Group(example=row, suggestions=_suggestions(row, categories, group["predicted_id"]), **_figures(group))
+        ReviewGroup(example=row, suggestions=_suggestions(row, categories, group["predicted_id"]), **_figures(group))
         for group in top.iter_rows(named=True)
         if (row := examples.get(group["ids"][0]))
     ]
-    return Queue(described, len(groups), Progress(len(rows), int(rows["pending"].sum())))
+    return ReviewQueue(described, len(groups), Progress(len(rows), int(rows["pending"].sum())))
 
 
-def singly(rows: QuerySet[Transaction]) -> list[Group]:
+def singly(rows: QuerySet[Transaction]) -> list[ReviewGroup]:
     """Each row as a group of its own."""
     categories = Category.objects.active().in_bulk()
     return [
-        Group([row.pk], row, _suggestions(row, categories, row.category_id), row.amount, 0, 0, row.date, row.date)
+        ReviewGroup([row.pk], row, _suggestions(row, categories, row.category_id), row.amount, 0, 0, row.date, row.date)
         for row in rows.select_related("counterparty", "customer")[:SHOWN]
     ]
 

@@ -9,16 +9,15 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Max
 
-from ml.errors import InputError
-from transactions.access.roles import Can
-from transactions.audit.trail import record
-from transactions.jobs.models import Job
-from transactions.ledger import bulk
+from core.access.roles import Can
+from core.audit.trail import record
+from core.db import bulk
+from core.errors import ConflictError, InputError
+from core.jobs.models import Job
 from transactions.ledger.models import Action, Category, Transaction
-from transactions.review import automation, tasks
-from transactions.review.matching import MATCHED_ON, first_match, rules_of, within_reach
+from transactions.review import categorise, tasks
+from transactions.review.match_rules import MATCHED_ON, first_match, rules_of, within_reach
 from transactions.review.models import Rule
-from transactions.web.errors import ConflictError
 
 TERMS = ("text", "counterparty_id", "direction", "amount_min", "amount_max", "category_id")
 PREVIEWED_AT_MOST = 20_000
@@ -140,7 +139,7 @@ def _keep_version(rule: Rule, *, by: User) -> None:
 def _apply(rule: Rule, *, by: User, was_changed: bool = False) -> Job | None:
     if rule.customer_id is None:
         return tasks.apply_rule.enqueue(by=by, rule=rule.pk, was_changed=was_changed)
-    automation.recategorise(Transaction.objects.ready().filter(customer=rule.customer_id))
+    categorise.recategorise(Transaction.objects.ready().filter(customer=rule.customer_id))
     return None
 
 

@@ -3,10 +3,10 @@
 from django.contrib.auth.models import User
 from django.http import QueryDict
 
+from core.web.forms import cleaned
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Customer
 from transactions.review.models import SavedView
-from transactions.web.forms import cleaned
 
 
 def save_view(name: str, query: str, *, owner: User) -> SavedView:

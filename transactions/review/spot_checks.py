@@ -16,7 +16,7 @@ REPORTED_PERIOD = timedelta(days=365)
 GUESSES = 20_000
 
 
-class Measured(NamedTuple):
+class SpotCheckAccuracy(NamedTuple):
     right: int
     checked: int
     interval: metrics.Interval
@@ -26,11 +26,11 @@ class Measured(NamedTuple):
         return self.right / self.checked if self.checked else None
 
 
-def measured_accuracy(*, sample: bool = False) -> Measured:
+def measured_accuracy(*, sample: bool = False) -> SpotCheckAccuracy:
     """How often people agreed with an accepted row, over the checks drawn in the last year."""
     checks = _of(sample).checked().filter(drawn_at__gte=timezone.now() - REPORTED_PERIOD)
     found = checks.aggregate(right=Count("pk", filter=Q(accepted=F("transaction__category"))), checked=Count("pk"))
-    return Measured(**found, interval=metrics.interval(found["right"], found["checked"]))
+    return SpotCheckAccuracy(**found, interval=metrics.interval(found["right"], found["checked"]))
 
 
 def draw_checks() -> int:

@@ -1,10 +1,10 @@
 import django_tables2 as tables
 from django.urls import reverse
 
+from core.web.tables import ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
 from transactions.ledger.models import Action, Customer
 from transactions.ledger.tables import marked_if_sample
 from transactions.review.history import describe
-from transactions.web.tables import ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
 
 
 def subject_url(record: Action) -> str | None:

@@ -1,41 +1,44 @@
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from transactions.jobs.models import Job, Queue
-from transactions.jobs.queueing import task
-from transactions.jobs.running import Run
-from transactions.learning.reclassifying import reclassify
-from transactions.ledger import bulk
+from core.db import bulk
+from core.jobs.models import Job, Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
+from transactions.learning.events import MODEL_PROMOTED
+from transactions.learning.reclassify import reclassify
+from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED
 from transactions.ledger.models import Action, Category, Customer, Transaction
-from transactions.review import acceptance, spot_checks, teaching
-from transactions.review.automation import recategorise
+from transactions.review import accept_thresholds, propagate_labels, spot_checks
 from transactions.review.backlog import refresh_backlogs
-from transactions.review.matching import within_reach
+from transactions.review.categorise import recategorise
+from transactions.review.category_migration import refill, vacate
+from transactions.review.match_rules import within_reach
 from transactions.review.models import AcceptPolicy, Rule
-from transactions.review.vacating import refill, vacate
 
 
-@task("Learning from a correction")
-def teach(run: Run, action: int) -> dict[str, Any]:
+@task("review.learn_from_labels", "Learning from a correction")
+def learn_from_labels(run: Run, action: int) -> dict[str, Any]:
     done = Action.objects.filter(pk=action).first()
-    moved, behind = teaching.teach(done, atomic=run.atomic) if done else (0, [])
-    waiting = Job.objects.filter(name=catch_up.name, status=Job.Status.QUEUED)
+    moved, behind = propagate_labels.teach(done, atomic=run.atomic) if done else (0, [])
+    waiting = reclassify_customer.jobs().filter(status=Job.Status.QUEUED)
     for customer in behind:
         if not waiting.filter(arguments__customer=customer).exists():  # One job serves a whole run of corrections.
-            catch_up.enqueue(by=None, customer=customer)
+            reclassify_customer.enqueue(by=None, customer=customer)
     return {"moved": moved, "message": f"{moved:,} other row{pluralize(moved)} moved." if moved else "No others moved."}
 
 
-@task("Carrying corrections to a customer's other rows", queue=Queue.BULK)
-def catch_up(run: Run, customer: int) -> None:
+@task("review.reclassify_customer", "Carrying corrections to a customer's other rows", queue=Queue.BULK)
+def reclassify_customer(run: Run, customer: int) -> None:
     reclassify(Transaction.objects.filter(customer=customer), atomic=run.atomic)
     refresh_backlogs([customer], atomic=run.atomic)
 
 
-@task("Preparing a statement for review")
+@task("review.after_import", "Preparing a statement for review", after=[STATEMENT_IMPORTED])
 def after_import(run: Run, statement: int) -> None:
     """A rule or a threshold that was set while the statement was importing could not see its rows."""
     if Rule.objects.exists() or AcceptPolicy.objects.exists():
@@ -43,14 +46,14 @@ def after_import(run: Run, statement: int) -> None:
     _count(run, Customer.objects.filter(accounts__coverages__statement=statement).distinct())
 
 
-@task("Applying rules again", queue=Queue.BULK)
+@task("review.after_enrichment", "Applying rules again", queue=Queue.BULK, after=[ROWS_ENRICHED])
 def after_enrichment(run: Run, customers: list[int]) -> None:
     for some in bulk.chunks(customers):
         recategorise(Transaction.objects.ready().filter(customer__in=some), atomic=run.atomic)
         _count(run, Customer.objects.filter(pk__in=some))
 
 
-@task("Applying a rule to all customers", queue=Queue.BULK)
+@task("review.apply_rule", "Applying a rule to all customers", queue=Queue.BULK)
 def apply_rule(run: Run, rule: int, was_changed: bool) -> dict[str, Any]:
     """A rule that was changed may hold rows that it no longer reaches."""
     reached = [within_reach(found) for found in Rule.objects.filter(pk=rule)]
@@ -59,34 +62,39 @@ def apply_rule(run: Run, rule: int, was_changed: bool) -> dict[str, Any]:
     return {"message": f"{changed:,} row{pluralize(changed)} changed.", "url": reverse("review:rules")}
 
 
-@task("Setting the auto-accept threshold", queue=Queue.BULK)
+@task("review.apply_accept_policy", "Setting the auto-accept threshold", queue=Queue.BULK, after=[MODEL_PROMOTED])
 def apply_accept_policy(run: Run, version: int | None = None) -> dict[str, Any]:
     """It also follows the promotion of a `version`, whose threshold must be proved afresh."""
     if not AcceptPolicy.objects.exists():
         return {"message": "Auto-accept is off."}
     with run.atomic():
-        acceptance.set_thresholds(by=run.user)
+        accept_thresholds.set_thresholds(by=run.user)
     changed = recategorise(Transaction.objects.ready(), atomic=run.atomic, progress=run.progress)
     with run.atomic():
         spot_checks.draw_checks()
     return {"message": f"{changed:,} row{pluralize(changed)} changed.", "url": reverse("review:auto_accept")}
 
 
-@task("Moving rows out of a category", queue=Queue.BULK)
-def vacate_category(run: Run, category: str) -> dict[str, Any]:
+@task("review.move_rows_out_of_category", "Moving rows out of a category", queue=Queue.BULK)
+def move_rows_out_of_category(run: Run, category: str) -> dict[str, Any]:
     for gone in Category.objects.filter(pk=category, is_retired=True):
         vacate(gone, atomic=run.atomic, progress=run.progress)
     return {"message": "The model and the rules no longer give this category.", "url": reverse("review:categories")}
 
 
-@task("Moving rows back into a category", queue=Queue.BULK)
-def refill_category(run: Run, category: str, out_of: str) -> dict[str, Any]:
+@task("review.move_rows_back_to_category", "Moving rows back into a category", queue=Queue.BULK)
+def move_rows_back_to_category(run: Run, category: str, out_of: str) -> dict[str, Any]:
     for restored in Category.objects.active().filter(pk=category):
         refill(restored, out_of=out_of, atomic=run.atomic, progress=run.progress)
     return {"message": "The category has its rows and rules again.", "url": reverse("review:category", args=[category])}
 
 
-@task("Counting what is left to review, and drawing spot checks", queue=Queue.BULK)
+@task(
+    "review.count_backlogs",
+    "Counting what is left to review, and drawing spot checks",
+    queue=Queue.BULK,
+    every=timedelta(days=1),
+)
 def count_backlogs(run: Run) -> None:
     _count(run, Customer.objects.all())
     with run.atomic():

@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from transactions.ledger.models import Category, Split, Transaction
 
 
-class Line(NamedTuple):
+class CategoryTotal(NamedTuple):
     category: Category
     rows: int
     amount: int
@@ -19,7 +19,7 @@ class Totals(NamedTuple):
     rows: int
     money_in: int
     money_out: int
-    lines: list[Line]
+    lines: list[CategoryTotal]
 
 
 def totals_of(rows: QuerySet[Transaction]) -> list[Totals]:
@@ -38,7 +38,7 @@ def totals_of(rows: QuerySet[Transaction]) -> list[Totals]:
 
     categories, totals = Category.objects.in_bulk(), []
     for currency in sorted({currency for currency, _ in amounts}):
-        lines = [Line(categories[key[1]], counts[key], amounts[key]) for key in amounts if key[0] == currency]
+        lines = [CategoryTotal(categories[key[1]], counts[key], amounts[key]) for key in amounts if key[0] == currency]
         lines.sort(key=lambda line: (line.amount < 0, -abs(line.amount)))
         count, ins, outs = map(sum, zip(*(group[2:] for group in whole if group[0] == currency), strict=True))
         totals.append(Totals(currency, count, ins, -outs, lines))

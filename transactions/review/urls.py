@@ -1,6 +1,7 @@
 from django.urls import path
 
-from transactions.review.views import acceptance, actions, bulk, categories, queue, rules, team, transaction
+from core.web.panels import register_panel
+from transactions.review.views import actions, auto_accept, bulk, categories, queue, rules, team, transaction
 
 app_name = "review"
 urlpatterns = [
@@ -9,8 +10,8 @@ urlpatterns = [
     path("review/settle/", queue.settle, name="settle"),
     path("review/undo/", queue.undo_latest, name="undo_latest"),
     path("review/spot-checks/", queue.spot_check_queue, name="spot_checks"),
-    path("review/spot-checks/draw/", acceptance.draw_checks, name="draw_checks"),
-    path("review/auto-accept/", acceptance.auto_accept, name="auto_accept"),
+    path("review/spot-checks/draw/", auto_accept.draw_checks, name="draw_checks"),
+    path("review/auto-accept/", auto_accept.auto_accept, name="auto_accept"),
     path("review/mine/", team.home_panel, name="home_panel"),
     path("review/progress/", team.progress, name="progress"),
     path("review/disagreements/", team.disagreement_list, name="disagreements"),
@@ -40,3 +41,8 @@ urlpatterns = [
     path("categories/<slug:code>/retire/", categories.category_retire, name="category_retire"),
     path("categories/<slug:code>/restore/", categories.category_restore, name="category_restore"),
 ]
+
+
+register_panel("home.side", "review:home_panel", order=10)
+register_panel("transaction.top", "review:transaction_panel")
+register_panel("transactions.toolbar", "review:list_toolbar")

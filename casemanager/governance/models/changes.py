@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from transactions.access.querysets import OverseenQuerySet
+from core.access.querysets import OverseenQuerySet
 from transactions.learning.models import Comparison, ModelVersion
 
 

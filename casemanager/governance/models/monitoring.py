@@ -7,8 +7,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from casemanager.cases.models import Case
-from transactions.access.querysets import OverseenQuerySet
+from core.access.querysets import OverseenQuerySet
+from lending.cases.models import Case
 from transactions.learning.models import ModelVersion
 
 

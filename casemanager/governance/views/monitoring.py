@@ -6,18 +6,18 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casemanager.governance import incidents, tasks
-from casemanager.governance.drifting import describe_move, findings_of
+from casemanager.governance.drift import describe_move, findings_of
+from casemanager.governance.drift_signals import SIGNALS
 from casemanager.governance.filters import IncidentFilter
-from casemanager.governance.forms import AssignForm, ResolveForm
-from casemanager.governance.indicators import SIGNALS
+from casemanager.governance.forms import IncidentAssignForm, ResolveForm
 from casemanager.governance.models import DriftRun, Incident
 from casemanager.governance.tables import IncidentTable
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.exports import Export
+from core.web.forms import cleaned
+from core.web.lists import list_page
 from transactions.ledger.populations import population
-from transactions.web.exports import Export
-from transactions.web.forms import cleaned
-from transactions.web.lists import list_page
 
 SECTIONS = {"bank": "By bank", "industry": "By industry", "all": "All together"}
 MOST_CASES = 200
@@ -31,10 +31,10 @@ EXPORT = Export(
 def drift(request: UserRequest) -> HttpResponse:
     context = population(request)
     if request.method == "POST":
-        tasks.start_once(tasks.watch_drift, by=request.user, sample=context["sample"])
+        tasks.start_once(tasks.check_drift, by=request.user, sample=context["sample"])
         return redirect(request.get_full_path())
     run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
-    job = tasks.job_to_show(tasks.watch_drift, sample=context["sample"])
+    job = tasks.job_to_show(tasks.check_drift, sample=context["sample"])
     context |= {"run": run, "job": job, "signals": SIGNALS.values()}
     if run:
         rows = [_row(group, run) for group in run.groups]
@@ -75,7 +75,7 @@ def incident_detail(request: UserRequest, pk: int) -> HttpResponse:
     incident = get_object_or_404(Incident, pk=pk)
     if request.method == "POST":
         if "owner" in request.POST:
-            incidents.assign(incident, by=request.user, **cleaned(AssignForm(request.POST)))
+            incidents.assign(incident, by=request.user, **cleaned(IncidentAssignForm(request.POST)))
         else:
             incidents.resolve(incident, by=request.user, **cleaned(ResolveForm(request.POST)))
         messages.success(request, f"{incident} is saved.")
@@ -83,7 +83,7 @@ def incident_detail(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "incident": incident,
         "cases": incident.cases.select_related("customer").order_by("-pk")[:MOST_CASES],
-        "assign": AssignForm(initial={"owner": incident.owner}),
+        "assign": IncidentAssignForm(initial={"owner": incident.owner}),
         "resolve": ResolveForm(),
     }
     return render(request, "governance/incident.html", context)

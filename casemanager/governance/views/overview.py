@@ -5,19 +5,19 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from casemanager.cases.models import Decision
 from casemanager.governance.forms import DayForm, LimitsForm
 from casemanager.governance.history import live_on
 from casemanager.governance.limits import save_limits
+from casemanager.governance.model_kinds import SUBJECTS
 from casemanager.governance.models import DriftRun, Incident, Limits, Promotion
-from casemanager.governance.subjects import SUBJECTS
-from casemanager.governance.validating import latest_validation
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from casemanager.governance.validation import latest_validation
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned, posted
+from lending.cases.models import Decision
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.populations import population
-from transactions.web.forms import cleaned, posted
 
 Kind = ModelVersion.Kind
 MOST_SHOWN = 100

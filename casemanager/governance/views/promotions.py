@@ -5,17 +5,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from casemanager.cases.models import Decision
 from casemanager.governance import promotion, tasks
-from casemanager.governance.checking import current_check, objections_to
+from casemanager.governance.change_checks import current_check, objections_to
 from casemanager.governance.forms import PromoteForm, ReasonForm
+from casemanager.governance.model_kinds import SUBJECTS
 from casemanager.governance.models import ChangeCheck, Promotion
-from casemanager.governance.subjects import SUBJECTS
-from casemanager.governance.validating import latest_validation
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from casemanager.governance.validation import latest_validation
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned
+from lending.cases.models import Decision
 from transactions.learning.models import ModelVersion
-from transactions.web.forms import cleaned
 
 MOST_SHOWN = 20
 

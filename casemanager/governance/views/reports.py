@@ -5,13 +5,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casemanager.governance import charts, tasks
-from casemanager.governance.choosing import GOALS, choices
+from casemanager.governance.model_kinds import SUBJECTS
 from casemanager.governance.models import Promotion
-from casemanager.governance.subjects import SUBJECTS
-from casemanager.governance.validating import latest_validation
+from casemanager.governance.pareto_front import GOALS, choices
+from casemanager.governance.validation import latest_validation
 from casemanager.governance.views.promotions import check_context
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.views import held_out_context
@@ -79,7 +79,7 @@ def fairness(request: UserRequest) -> HttpResponse:
 def choose(request: UserRequest) -> HttpResponse:
     kind, context = _kind_of(request), population(request)
     if request.method == "POST":
-        tasks.start_once(tasks.weigh_versions, by=request.user, kind=kind, sample=context["sample"])
+        tasks.start_once(tasks.measure_versions, by=request.user, kind=kind, sample=context["sample"])
         return redirect(request.get_full_path())
     found, goals = choices(kind, sample=context["sample"])
     titles = {name: goal.title or SUBJECTS[kind].words.accuracy for name, goal in GOALS.items()}
@@ -90,6 +90,6 @@ def choose(request: UserRequest) -> HttpResponse:
         "titles": titles,
         "left_out": [title for name, title in titles.items() if name not in goals],
         "chart": charts.parallel(found, {name: titles[name] for name in goals}),
-        "job": tasks.job_to_show(tasks.weigh_versions, kind=kind, sample=context["sample"]),
+        "job": tasks.job_to_show(tasks.measure_versions, kind=kind, sample=context["sample"]),
     }
     return render(request, "governance/choose.html", context)

@@ -11,7 +11,7 @@ from django.db import models
 from django.db.migrations.loader import MigrationLoader
 
 from casemanager.operations.database import Migration
-from transactions.ledger import bulk
+from core.db import bulk
 
 FRAME_ROWS = 20_000
 LEFT_OUT = {"sessions.session"}

@@ -3,20 +3,20 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from casemanager.cases.deciding import decide
-from casemanager.cases.models import Case, Decision
-from casemanager.cases.workflow import save_case
-from casemanager.governance import validating
-from ml.scorecard.points import DEFAULT_SCORECARD, Scorecard
-from tests.casemanager.cases.bakery import bakery_rows
+from casemanager.governance import validation
+from lending.cases.decisions import decide
+from lending.cases.models import Case, Decision
+from lending.cases.workflow import save_case
+from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
 from tests.factories import import_rows
+from tests.lending.cases.bakery import bakery_rows
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import store_version
 
 
 @pytest.fixture(autouse=True)
 def small_stress_tests(monkeypatch):
-    monkeypatch.setattr(validating, "STRESSED_BUSINESSES", 2)
+    monkeypatch.setattr(validation, "STRESSED_BUSINESSES", 2)
 
 
 @pytest.fixture

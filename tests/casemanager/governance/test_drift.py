@@ -5,15 +5,15 @@ import polars as pl
 import pytest
 from django.urls import reverse
 
-from casemanager.cases.models import Case
-from casemanager.governance import incidents, indicators, tasks
-from casemanager.governance.drifting import find_drift
+from casemanager.governance import drift_signals, incidents, tasks
+from casemanager.governance.drift import find_drift
 from casemanager.governance.models import DriftRun, Incident
+from core.money import text_column
+from lending.cases.models import Case
 from ml.simulator.simulate import simulate
 from tests.factories import run_jobs
-from transactions.formats.money import text_column
+from transactions.imports.ingest import ingest
 from transactions.ledger.models import Customer
-from transactions.statements.ingesting import ingest
 
 END = date(2026, 12, 31)
 CHANGED_ON = END - timedelta(days=20)
@@ -22,7 +22,7 @@ CHANGED_ON = END - timedelta(days=20)
 @pytest.fixture
 def two_banks(installed, monkeypatch):
     """Fifteen months of four businesses at each. In the last three weeks, CommBank renames its transfers and cards."""
-    monkeypatch.setattr(indicators, "MOST_REFERENCE_ROWS", 3000)
+    monkeypatch.setattr(drift_signals, "MOST_REFERENCE_ROWS", 3000)
     rows = pl.concat(
         simulate(customers=4, months=15, seed=seed, end=END, bank=bank).rows
         for seed, bank in enumerate(["CommBank", "Westpac"])
@@ -35,7 +35,7 @@ def two_banks(installed, monkeypatch):
 
 
 def watch():
-    tasks.watch_drift.enqueue(by=None, sample=False)
+    tasks.check_drift.enqueue(by=None, sample=False)
     run_jobs()
 
 

@@ -5,27 +5,26 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from casemanager.cases.replaying import replay
 from casemanager.governance import tasks
-from casemanager.governance.checking import check_change
+from casemanager.governance.change_checks import check_change
 from casemanager.governance.history import live_at, live_on
 from casemanager.governance.models import ChangeCheck, Limits, Promotion, Validation
 from casemanager.governance.promotion import give_approval, promote, roll_back
-from ml.errors import InputError
+from core.audit.models import Entry
+from core.errors import ConflictError, InputError
+from core.jobs.models import Job
+from core.jobs.runner import run_here
+from lending.cases.replays import replay
 from ml.pnn.classifier import Classifier
-from ml.pnn.regrouping import regrouped
+from ml.pnn.merge_categories import regrouped
 from tests.factories import run_jobs
 from tests.labelling import give, pays_odd_payee
 from transactions.alerts import rulesets
-from transactions.audit.models import Entry
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
 from transactions.learning.live import live_classifier, live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.tasks import train_classifier
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Transaction
-from transactions.web.errors import ConflictError
 
 Kind = ModelVersion.Kind
 force = partial(promote, reason="A trial.", override=True)
@@ -147,7 +146,7 @@ def test_enough_corrections_start_training(installed, analyst):
     for row, expected in zip(pays_odd_payee("Wren", times=3), (0, 1, 1), strict=True):
         give([row], "TAX" if row.category_id != "TAX" else "SUPPLIERS", by=analyst)
         run_here(Job.objects.filter(pk=tasks.train_if_due.enqueue(by=None).pk))
-        assert Job.objects.filter(name=train_classifier.name).count() == expected
+        assert train_classifier.jobs().count() == expected
 
 
 def test_a_check_from_before_the_latest_decision_spares_no_second_admin(make_scorecard, admin, make_user, request):

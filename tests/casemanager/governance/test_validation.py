@@ -2,12 +2,12 @@ import polars as pl
 import pytest
 from django.urls import reverse
 
-from casemanager.cases.models import Case, ProtectedAttribute
-from casemanager.governance import tasks, validating
-from casemanager.governance.choosing import choices
+from casemanager.governance import tasks, validation
 from casemanager.governance.models import Incident, Validation
+from casemanager.governance.pareto_front import choices
 from casemanager.governance.promotion import promote
-from casemanager.governance.validating import validate
+from casemanager.governance.validation import validate
+from lending.cases.models import Case, ProtectedAttribute
 from tests.factories import import_simulated, run_jobs
 from tests.labelling import give
 from transactions.alerts import rulesets
@@ -89,4 +89,4 @@ def test_a_version_that_is_beaten_on_every_goal_is_off_the_front(make_scorecard,
 def test_a_likeness_that_chance_explains_is_no_proxy():
     people = pl.DataFrame({"customer": range(100), "group": ["female", "male"] * 50})
     slightly_alike = pl.DataFrame({"bank": ["A", "B"] * 31 + ["B", "A"] * 19})
-    assert validating._proxies(slightly_alike, people) == []
+    assert validation._proxies(slightly_alike, people) == []

@@ -9,9 +9,9 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from casemanager.install import prepare_database
-from casemanager.operations.backups.restoring import check_backup
-from casemanager.operations.backups.writing import back_up
-from ml.errors import InputError
+from casemanager.operations.backups.create import back_up
+from casemanager.operations.backups.restore import check_backup
+from core.errors import InputError
 
 
 def backup(path, **manifest):

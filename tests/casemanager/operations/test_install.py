@@ -8,11 +8,12 @@ import tempfile
 import pytest
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
-from casemanager import data_folder, environment
-from casemanager.operations.backups.restoring import unreadable_secrets
-from casemanager.operations.connecting import database_settings
-from ml.errors import InputError
-from transactions.access.encryption import decrypt
+from casemanager import data_folder
+from casemanager.operations.backups.restore import unreadable_secrets
+from casemanager.operations.database_settings import database_settings
+from core import environment
+from core.access.encryption import decrypt
+from core.errors import InputError
 
 
 def test_a_shared_folder_is_refused_rather_than_made_private(tmp_path, monkeypatch):
@@ -50,7 +51,7 @@ def test_settings_are_taken_as_written_or_refused_by_name(tmp_path, monkeypatch)
 
 
 def test_code_in_the_working_directory_is_not_put_on_the_path(tmp_path):
-    code = "import os, sys, transactions.jobs.celery; sys.exit(os.getcwd() in sys.path)"
+    code = "import os, sys, core.jobs.celery; sys.exit(os.getcwd() in sys.path)"
     subprocess.run([sys.executable, "-P", "-c", code], cwd=tmp_path, env=os.environ, check=True)
 
 

@@ -10,8 +10,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from prometheus_client.parser import text_string_to_metric_families
 
-from casemanager.operations.limits import ApiThrottle
 from casemanager.operations.logs import DiscreetFormatter
+from casemanager.operations.request_limits import ApiThrottle
 from casemanager.operations.storage import FolderCache
 from casemanager.users.tasks import clear_expired
 from tests.factories import run_jobs, statement_file
@@ -24,7 +24,7 @@ def log(caplog):
     """Gives the lines that have been logged, as production writes them."""
     handler = logging.StreamHandler(io.StringIO())
     handler.setFormatter(DiscreetFormatter(as_json=True))
-    for package in ("casemanager", "transactions"):
+    for package in ("casemanager", "core"):
         caplog.set_level(logging.INFO, package)
     logging.root.addHandler(handler)
     yield lambda: [json.loads(line) for line in handler.stream.getvalue().splitlines()]

@@ -9,11 +9,11 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
-from casemanager.cases import deciding, workflow
-from casemanager.cases.models import Case, Decision
 from casemanager.privacy.models import Retention
+from lending.cases import decisions, workflow
+from lending.cases.models import Case, Decision
+from transactions.imports.ingest import ingest
 from transactions.ledger.models import Customer
-from transactions.statements.ingesting import ingest
 
 GONE, STAYS = "Quokka & Zephyr Cyclery Pty Ltd", "Harbour Lane Florist"
 SOLE_PAYER = "Vexmoor Tandems"
@@ -39,7 +39,7 @@ def import_extract(data=None, filename="Quokka and Zephyr Cyclery + others.csv")
 def decide(customer, *, by):
     case = Case(customer=customer, amount=5000_00, term_months=12, rate=Decimal(10))
     workflow.save_case(case, by=by)
-    return deciding.decide(Decision(case=case, verdict="decline", reason="Too little history."), by=by)
+    return decisions.decide(Decision(case=case, verdict="decline", reason="Too little history."), by=by)
 
 
 def keep_decisions(years):

@@ -14,12 +14,23 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from casemanager.cases import replaying, workflow
-from casemanager.cases.models import Decision
-from casemanager.privacy import erasing, inventory, mentions, sweeping, tasks, unlearning, uploads
+from casemanager.privacy import (
+    erase_customer,
+    erase_from_models,
+    erase_from_uploads,
+    erase_leftovers,
+    erase_mentions,
+    inventory,
+    tasks,
+)
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.tasks import apply_retention, start_erasure
-from ml.errors import InputError
+from core.audit.models import Entry
+from core.errors import InputError
+from core.jobs.models import Job
+from core.jobs.runner import claim
+from lending.cases import replays, workflow
+from lending.cases.models import Decision
 from ml.features.hashing import keys_of
 from ml.pnn.classifier import Classifier
 from tests.casemanager.privacy.install import (
@@ -35,22 +46,19 @@ from tests.casemanager.privacy.install import (
 )
 from tests.factories import import_rows, make_customer, run_jobs, statement_file
 from tests.labelling import give
-from transactions.audit.models import Entry
-from transactions.formats.parts import PART_BYTES, grids_in_parts
+from transactions.formats.large_files import PART_BYTES, grids_in_parts
 from transactions.formats.readers import read
-from transactions.jobs.models import Job
-from transactions.jobs.running import claim
+from transactions.imports import uploads
+from transactions.imports.tasks import import_statement, remove_statement
+from transactions.imports.undo_imports import undo_import
 from transactions.learning import datasets
 from transactions.learning.models import ModelVersion
 from transactions.learning.tasks import train_classifier
 from transactions.learning.versions import read_version, store_version
 from transactions.ledger.models import Counterparty, Customer, Statement, Transaction, Wording
 from transactions.ledger.search import containing
-from transactions.review import annotating, rules
+from transactions.review import notes, rules
 from transactions.review.models import Note, Rule, SavedView
-from transactions.statements import uploading
-from transactions.statements.tasks import import_statement, remove_statement
-from transactions.statements.undoing import undo_import
 
 committing = pytest.mark.django_db(transaction=True)
 
@@ -96,14 +104,14 @@ def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(install
     theirs, kept = decide(gone, by=analyst), decide(stays, by=analyst)
     workflow.attach(theirs.case, ContentFile(b"Lease of Quokka", "quokka lease.txt"), by=analyst)
     row = stays.transactions.first()
-    annotating.add_note(Transaction.objects.filter(pk=row.pk), "Ask ONDINE MARSH about vexmoor-tandems.", by=analyst)
+    notes.add_note(Transaction.objects.filter(pk=row.pk), "Ask ONDINE MARSH about vexmoor-tandems.", by=analyst)
     payer = Counterparty.objects.get(name=SOLE_PAYER)
     rules.save_rule(Rule(counterparty=payer, category_id="INCOME_INVOICE"), by=analyst)
     rules.save_rule(Rule(text="bunnings", category_id="SUPPLIERS"), by=analyst)
     SavedView.objects.create(owner=analyst, name="Mine", query="q=Vexmoor%20Tandems")
     run_jobs()
     Job.objects.filter(pk=Job.objects.last().pk).update(message=f"Checked {GONE}.", result={"names": [SOLE_PAYER]})
-    uploading.receive(statement_file([("2026-06-01", "1.00", "Fee")]), "QuokkaZephyrCyclery.csv", by=analyst)
+    uploads.receive(statement_file([("2026-06-01", "1.00", "Fee")]), "QuokkaZephyrCyclery.csv", by=analyst)
     default_storage.save("statements/stray", ContentFile(gzip.compress(EXTRACT.encode())))
     (session := SessionStore()).update({"_messages": f"Saved {GONE}", "kept": True})
     session.save()
@@ -122,7 +130,7 @@ def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(install
     assert Transaction.objects.filter(containing("bunnings")).count() == 1
     assert Note.objects.get().text == "Ask [erased] about [erased]."
     assert [rule.text for rule in Rule.objects.all()] == ["bunnings"]
-    assert replaying.replay(Decision.objects.get(pk=kept.pk)) == replaying.Replay(intact=True, differences=[])
+    assert replays.replay(Decision.objects.get(pk=kept.pk)) == replays.Replay(intact=True, differences=[])
     assert (has_patterns_of(version, gone.pk), has_patterns_of(version, stays.pk)) == (False, True)
     assert set(datasets.rows_of(version.dataset)["customer_id"]) == {stays.pk}
     retraining = Job.objects.get(name=train_classifier.name, status="queued").arguments
@@ -154,10 +162,10 @@ def as_workbook():
 )
 @pytest.mark.parametrize("part_bytes", [PART_BYTES, 100], ids=["whole", "in parts"])
 def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data, part_bytes, monkeypatch):
-    monkeypatch.setattr(uploads, "grids_in_parts", partial(grids_in_parts, part_bytes=part_bytes))
+    monkeypatch.setattr(erase_from_uploads, "grids_in_parts", partial(grids_in_parts, part_bytes=part_bytes))
     statement, gone, stays = import_extract(data)
     Customer.objects.filter(pk=gone.pk).update(name="Renamed Since")
-    erasing.delete_customer(erasing.begin(gone, by=None))
+    erase_customer.delete_customer(erase_customer.begin(gone, by=None))
     statement.refresh_from_db()
     rewritten = statement.file.read()
     stored = stays.transactions.order_by("line").values_list("line", "date", "amount", "description")
@@ -165,7 +173,7 @@ def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data, par
     assert b"quokka" not in rewritten.lower()
     assert (rewritten.count(b"South"), statement.added) == (3, 3)
 
-    erasing.delete_customer(erasing.begin(stays, by=None))
+    erase_customer.delete_customer(erase_customer.begin(stays, by=None))
     assert not Statement.objects.exists()
     assert not default_storage.exists(statement.file.name)
 
@@ -175,7 +183,7 @@ def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data, par
 def test_a_shared_file_is_rewritten_at_most_once_for_a_jobs_erasures(installed, leaving, rewrites):
     import_extract(f"{EXTRACT}Third Street Garage,2026-03-18,5.00,INTEREST,East\n".encode())
     for customer in Customer.objects.order_by("name").reverse()[3 - leaving :]:
-        erasing.begin(customer, by=None)
+        erase_customer.begin(customer, by=None)
     claim(tasks.queue_erasures(Erasure.objects.all(), by=None).pk).execute()
     assert Entry.objects.filter(action="statement.reseal").count() == Statement.objects.count() == rewrites
     assert traces([*TRACES, "pelican"]) == set()
@@ -195,14 +203,14 @@ def test_an_erasure_that_is_cut_off_at_each_step_in_turn_still_finishes(installe
         raise Killed
 
     steps = [
-        (uploads, "record"),
-        (erasing, "delete_statement"),
-        (unlearning, "leave_datasets"),
-        (unlearning, "record"),
-        (unlearning, "read_version"),
-        (mentions, "delete_what_seeks"),
-        (sweeping, "delete_unused_names"),
-        (sweeping, "compact"),
+        (erase_from_uploads, "record"),
+        (erase_customer, "delete_statement"),
+        (erase_from_models, "leave_datasets"),
+        (erase_from_models, "record"),
+        (erase_from_models, "read_version"),
+        (erase_mentions, "delete_what_seeks"),
+        (erase_leftovers, "delete_unused_names"),
+        (erase_leftovers, "compact"),
     ]
     for module, step in steps:
         with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
@@ -213,13 +221,13 @@ def test_an_erasure_that_is_cut_off_at_each_step_in_turn_still_finishes(installe
     assert run("erase", GONE, "--yes").exit_code == 0
     assert traces() == set()
     assert not has_patterns_of(version, gone.pk)
-    assert Job.objects.filter(name=train_classifier.name).count() == 1
+    assert train_classifier.jobs().count() == 1
     assert "no customer called" in run("erase", GONE, "--yes").stderr
 
 
 @committing
 def test_the_schedule_takes_up_an_erasure_that_has_no_job(installed):
-    erasing.begin(import_extract()[1], by=None)
+    erase_customer.begin(import_extract()[1], by=None)
     Erasure.objects.update(started_at=timezone.now() - timedelta(hours=1))
     apply_retention.enqueue(by=None)
     run_jobs()
@@ -278,20 +286,20 @@ def test_a_shared_file_that_is_still_importing_refuses(installed):
 def test_wordings_are_not_swept_from_under_a_job_that_stores_rows(db, monkeypatch, writer):
     Wording.objects.create(id=1, text="about to be used")
     claim(writer.enqueue(by=None, statement=1).pk)
-    monkeypatch.setattr(sweeping, "PATIENCE_S", 0)
+    monkeypatch.setattr(erase_leftovers, "PATIENCE_S", 0)
     with pytest.raises(InputError, match="imports are running"):
-        sweeping.delete_unused_names(atomic=erasing.transaction.atomic)
+        erase_leftovers.delete_unused_names(atomic=erase_customer.transaction.atomic)
     assert Wording.objects.exists()
 
 
 @committing
 def test_an_erasure_does_not_finish_while_a_reader_can_still_see_the_customer(monkeypatch):
-    monkeypatch.setattr(sweeping, "PATIENCE_S", 0)
+    monkeypatch.setattr(erase_leftovers, "PATIENCE_S", 0)
     with closing(connection.copy()) as other, other.cursor() as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM ledger_customer")
         with pytest.raises(InputError, match="a long read"):
-            sweeping.compact()
+            erase_leftovers.compact()
 
 
 def test_the_command_asks_first_and_never_guesses_who_is_meant(installed, run):

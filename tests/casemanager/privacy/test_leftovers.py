@@ -7,35 +7,34 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from casemanager.cases.models import Case
-from casemanager.cases.tasks import fit_scorecard
-from casemanager.privacy import erasing, strays, unlearning
+from casemanager.privacy import erase_customer, erase_from_models, orphan_files
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.tasks import erase_again
+from lending.cases.models import Case
+from lending.cases.tasks import fit_scorecard
 from tests.casemanager.privacy.install import import_extract
 from tests.factories import import_rows, make_customer
-from transactions.jobs.models import Job
+from transactions.imports.replaced_rows import replace_rows
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Customer
-from transactions.statements.disputes import replace_rows
 
 
 def test_a_file_that_was_never_committed_is_deleted_once_it_cannot_be(db, settings, monkeypatch):
     committed = store_version("scorecard", b"points", by=None).file.name
     stray = default_storage.save("models/stray", ContentFile(b"patterns"))
     (Path(settings.MEDIA_ROOT) / "models" / "another-databases").touch()
-    strays.delete_strays(atomic=transaction.atomic)
+    orphan_files.delete_strays(atomic=transaction.atomic)
     assert default_storage.exists(stray)
 
-    monkeypatch.setattr(strays, "COMMITTED_WITHIN", timedelta(seconds=-1))
-    strays.delete_strays(atomic=transaction.atomic)
+    monkeypatch.setattr(orphan_files, "COMMITTED_WITHIN", timedelta(seconds=-1))
+    orphan_files.delete_strays(atomic=transaction.atomic)
     assert set(default_storage.listdir("models")[1]) == {Path(committed).name, "another-databases"}
     assert not list(Path(settings.MEDIA_ROOT).glob("saving/*/*"))
 
 
 def test_a_restored_customer_is_erased_again_and_a_new_one_with_their_id_is_not(db):
     customer = make_customer()
-    erasing.delete_customer(erasing.begin(customer, by=None))
+    erase_customer.delete_customer(erase_customer.begin(customer, by=None))
     Erasure.objects.all().delete()
     Customer.objects.create(pk=customer.pk, name="Somebody else")
     assert erase_again() is None
@@ -49,9 +48,9 @@ def test_a_scorecard_is_fitted_again_only_without_a_customer_whose_loan_it_learn
     case = Case.objects.create(customer=borrower, amount=5000_00, term_months=12, rate=10)
     store_version("scorecard", b"points", by=None, status="live", settings={"cases": [case.pk]})
     for customer, fits in [(other, 0), (borrower, 1)]:
-        erasing.delete_customer(erasure := erasing.begin(customer, by=None))
-        unlearning.refit_scorecard(erasure)
-        assert Job.objects.filter(name=fit_scorecard.name).count() == fits
+        erase_customer.delete_customer(erasure := erase_customer.begin(customer, by=None))
+        erase_from_models.refit_scorecard(erasure)
+        assert fit_scorecard.jobs().count() == fits
 
 
 def test_a_renamed_customers_lines_leave_a_shared_file_though_all_were_set_aside(installed):
@@ -59,7 +58,7 @@ def test_a_renamed_customers_lines_leave_a_shared_file_though_all_were_set_aside
     [winning] = import_rows(gone, [("2026-05-01", "5.00", "CHEQUE")], account="Other")
     replace_rows([row.pk for row in shared.transactions.filter(customer=gone)], winning.statement)
     Customer.objects.filter(pk=gone.pk).update(name="Renamed Since")
-    erasing.delete_customer(erasing.begin(gone, by=None))
+    erase_customer.delete_customer(erase_customer.begin(gone, by=None))
     shared.refresh_from_db()
     with shared.file.open() as file:
         assert b"zephyr" not in file.read().lower()

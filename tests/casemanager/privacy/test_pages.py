@@ -10,21 +10,21 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from django.utils import timezone
 
-from casemanager.cases import workflow
-from casemanager.cases.models import Case, Decision, Event
 from casemanager.privacy.models import Erasure, Retention
 from casemanager.privacy.retention import due_for_erasure
 from casemanager.privacy.tasks import apply_retention
+from core.audit.chain import seal_new_entries
+from core.audit.models import Entry
+from core.jobs.runner import claim
+from lending.cases import workflow
+from lending.cases.models import Case, Decision, Event
 from tests.casemanager.privacy.install import GONE, STAYS, decide, import_extract
 from tests.factories import PASSWORD, import_rows, make_customer
 from tests.labelling import give
 from transactions.alerts.models import Alert
-from transactions.audit.chain import seal_new_entries
-from transactions.audit.models import Entry
-from transactions.jobs.running import claim
 from transactions.learning import datasets
 from transactions.ledger.models import Transaction
-from transactions.review import annotating
+from transactions.review import notes
 
 YEARS_AGO = timezone.now() - timedelta(days=3 * 366)
 
@@ -37,7 +37,7 @@ def test_an_export_holds_all_of_one_customer_and_nothing_of_another(installed, a
     _, customer, _ = import_extract()
     own = import_rows(customer, [("2026-04-01", "75.00", "@Refund of bond")], account="Savings")[0]
     give(Transaction.objects.filter(amount__gt=0), "INCOME_INVOICE", by=analyst)
-    annotating.add_note(Transaction.objects.filter(pk=own.pk), "Sighted.", by=analyst)
+    notes.add_note(Transaction.objects.filter(pk=own.pk), "Sighted.", by=analyst)
     datasets.freeze(by=analyst)
     document = workflow.attach(decide(customer, by=analyst).case, ContentFile(b"A lease", "lease.txt"), by=analyst)
 

@@ -2,12 +2,12 @@ import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 
-from casemanager.cases.sample_loans import add_past_loans
-from casemanager.samples import remove_samples
+from casemanager.demo.past_loans import add_past_loans
+from casemanager.demo.tasks import remove_samples
 from tests.casemanager.privacy.install import decide, traces
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.labelling import give
-from transactions.alerts.models import Search
+from transactions.alerts.models import RuleSearch
 from transactions.learning import datasets
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Customer
@@ -22,7 +22,7 @@ def test_removing_the_samples_leaves_nothing_of_them_whatever_was_decided(instal
     dataset = datasets.freeze(by=analyst, sample=True)
     version = store_version("classifier", b"a model", by=analyst, dataset=dataset, is_sample=True)
     add_past_loans(3)
-    Search.objects.create(is_sample=True)
+    RuleSearch.objects.create(is_sample=True)
 
     remove_samples(by=admin)
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 from django.core.files.base import ContentFile
 
-from casemanager.cases import workflow
-from casemanager.cases.models import Decision
+from core.audit.models import Entry
+from lending.cases import workflow
+from lending.cases.models import Decision
 from tests.casemanager.privacy.install import decide, import_extract
 from tests.labelling import give
-from transactions.audit.models import Entry
 from transactions.learning import datasets
 from transactions.learning.models import DatasetPart
 from transactions.ledger.models import Statement

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from transactions.audit.trail import record
+from core.audit.trail import record
 
 
 def test_the_trail_is_shown_and_searched_in_words(installed, admin, client_of):

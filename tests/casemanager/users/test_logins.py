@@ -11,8 +11,8 @@ from django.utils import timezone
 from knox.models import AuthToken
 
 from casemanager.users import tasks
+from core.audit.models import Entry
 from tests.factories import PASSWORD, run_jobs
-from transactions.audit.models import Entry
 
 
 def log_in(client, name, password=PASSWORD):

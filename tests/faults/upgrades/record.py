@@ -3,6 +3,7 @@
     python -m tests.faults.upgrades.record
 
 Run it for each release, and commit what it writes. A released version's files never change.
+The `-busy` recordings also hold a second customer with a decision and a fraud label, and jobs that are still queued.
 """
 
 import os
@@ -16,8 +17,8 @@ from pathlib import Path
 FILL = """
 import django; django.setup()
 from django.db import connection
-from casemanager.cases.models import Case
-from casemanager.cases.workflow import save_case
+from lending.cases.models import Case
+from lending.cases.workflow import save_case
 from casemanager.install import prepare_database
 from casemanager.users.accounts import add_user
 from ml.pnn.classifier import Classifier

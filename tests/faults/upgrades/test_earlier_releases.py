@@ -15,11 +15,18 @@ import hashlib
 from django.apps import apps
 from django.test import Client
 from casemanager.install import prepare
+from core.jobs.models import Job
+from core.jobs.registry import registered_tasks
+from lending.cases.models import Decision
+from lending.cases.replays import replay
 from tests import factories, labelling
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Statement
 
 prepare()
+factories.run_jobs()
+assert {job.name for job in Job.objects.all()} <= registered_tasks().keys()
+assert all(replay(decision).matches for decision in Decision.objects.all())
 for table in apps.get_models():
     list(table._base_manager.all())
 client = Client(SERVER_NAME="localhost")
@@ -29,8 +36,8 @@ assert len(rows) == 8 and [row["category"] for row in rows if row["source"] == "
 for page in ("/", "/review/", "/cases/1/", "/models/", f"/transactions/{rows[-1]['id']}/why/"):
     assert client.get(page).status_code == 200, page
 upload = client.get("/statements/1/file/").getvalue()
-assert hashlib.sha256(upload).hexdigest() == Statement.objects.get().sha256
-(row,) = factories.import_rows(Customer.objects.get(), [("2026-12-15", "-81.00", labelling.ODD_PAYEE)])
+assert hashlib.sha256(upload).hexdigest() == Statement.objects.get(pk=1).sha256
+(row,) = factories.import_rows(Customer.objects.get(pk=1), [("2026-12-15", "-81.00", labelling.ODD_PAYEE)])
 assert (row.category_id, row.model_version_id) == ("RENT", ModelVersion.objects.get().pk)
 """
 

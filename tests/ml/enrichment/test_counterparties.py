@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from ml.enrichment.enrich import enrich
-from ml.enrichment.lists import Entry, Lists, default_lists
+from ml.enrichment.lists import ListedName, Lists, default_lists
 from ml.enrichment.text import normalise_names
 from ml.enrichment.vocabulary import Kind
 from ml.simulator.simulate import simulate
@@ -113,9 +113,9 @@ def test_tags_survive_a_cut_and_are_not_given_for_lookalikes(enriched):
 
 def test_an_admins_entries_are_matched_as_text_and_the_watch_list_wins(enriched):
     added = (
-        Entry("Zed (Aust) Funding Pty Ltd", Kind.LENDER),
-        Entry("Bunnings", Kind.WATCH_LIST),
-        Entry("*", Kind.LENDER),
+        ListedName("Zed (Aust) Funding Pty Ltd", Kind.LENDER),
+        ListedName("Bunnings", Kind.WATCH_LIST),
+        ListedName("*", Kind.LENDER),
     )
     lists = Lists(default_lists().entries + added)
     rows = enriched("-DD ZED AUST FUNDING 12", "-BUNNINGS 12", "-SQ *CORNER CAFE", lists=lists)

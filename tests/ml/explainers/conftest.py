@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from ml.enrichment.enrich import enrich
-from ml.explainers.inquiry import Inquiry
+from ml.explainers.inputs import Inquiry
 from ml.pnn.classifier import Classifier
 
 # Compiling the exact explainer of shap takes far longer than running it on a few players.

@@ -6,7 +6,7 @@ import pytest
 from ml.enrichment.enrich import enrich
 from ml.explainers.counterfactuals import counterfactuals
 from ml.explainers.differences import standing
-from ml.explainers.varying import Workbench
+from ml.explainers.what_if import Workbench
 from ml.starter import starter_rows
 
 

@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 import shap
 
+from ml.explainers.attribution import METHODS, AttributionInputs
 from ml.explainers.differences import contrast
-from ml.explainers.judging import judge
-from ml.explainers.methods import METHODS, Question
-from ml.explainers.swapping import swapped
-from ml.pnn.game import coalitions_of
+from ml.explainers.faithfulness import judge
+from ml.explainers.perturbation import swapped
+from ml.pnn.shapley import coalitions_of
 from ml.starter import starter_rows
 
 ROWS = [("DIRECT CREDIT PROSPA ADVANCE 77120", 2_500_000), ("", 4_210)]
@@ -22,7 +22,7 @@ def question_of(inquiry_of):
     def make(row, baseline_rows=6):
         inquiry = inquiry_of(row)
         baseline = starter_rows().filter(pl.col("amount") > 0).head(baseline_rows)
-        return Question(inquiry, inquiry.predict().category[0], baseline)
+        return AttributionInputs(inquiry, inquiry.predict().category[0], baseline)
 
     return make
 
@@ -76,7 +76,7 @@ def test_judging_tells_a_faithful_method_from_one_that_has_it_backwards(question
         right = METHODS["exact"](question)
         return question.answer(baseline=right.baseline, values=[-value for value in right.groups.values()])
 
-    monkeypatch.setattr("ml.explainers.judging.METHODS", {"exact": METHODS["exact"], "backwards": backwards})
+    monkeypatch.setattr("ml.explainers.faithfulness.METHODS", {"exact": METHODS["exact"], "backwards": backwards})
     found = judge([question_of(ROWS[0])])
 
     exact, wrong = found["methods"]

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 
-from ml.explainers.importance import Trial, importance
+from ml.explainers.importance import AblationResult, importance
 from ml.explainers.weaknesses import suspect_labels, worst_slices
 from ml.pnn.classifier import Classifier
 
@@ -46,7 +46,7 @@ def test_importance_keeps_the_group_that_decides_and_drops_those_that_are_noise(
         label_id=pl.int_range(1, pl.len() + 1),
         **{name: pl.lit("") for name in ("counterparty", "kind", "channel", "tag", "recurrence", "industry")},
     )
-    trial = Trial(lambda groups: Classifier.fit(rows[:180], groups=groups), rows[180:], rows[:180], rows)
+    trial = AblationResult(lambda groups: Classifier.fit(rows[:180], groups=groups), rows[180:], rows[:180], rows)
     found = importance(trial, ["description", "bank"], progress=lambda *_: None)
 
     description, bank = found["groups"]

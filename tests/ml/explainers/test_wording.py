@@ -4,7 +4,7 @@ import pytest
 
 from ml.categories import DEFAULT_CATEGORIES
 from ml.enrichment.vocabulary import Channel, Kind, Recurrence, Tag
-from ml.explainers.wording import CAUSES, reason_for
+from ml.explainers.reasons import CAUSES, reason_for
 from ml.features.groups import FEATURES
 
 NAMES = {category.code: category.name for category in DEFAULT_CATEGORIES}

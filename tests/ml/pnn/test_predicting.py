@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ml.pnn import ballot, banks
+from ml.pnn import kernel_inputs, pattern_index
 from ml.pnn.classifier import Classifier
 from tests.ml.pnn.statements import rows
 
@@ -39,7 +39,7 @@ def test_a_row_gets_the_same_answer_alone_and_in_any_batch(model, labelled, monk
     asked = pl.concat([labelled[::9], own, rows(("KEYSTONE WHOLESALE", -777), ("", 0))])
     together = model.predict(asked, own=own, history=asked).probabilities
     alone = [model.predict(row, own=own, history=asked).probabilities for row in asked.iter_slices(1)]
-    monkeypatch.setattr(ballot, "BLOCK_ROWS", 5)
+    monkeypatch.setattr(kernel_inputs, "BLOCK_ROWS", 5)
     backwards = model.predict(asked.reverse(), own=own, history=asked).probabilities[::-1]
     assert np.vstack(alone) == pytest.approx(together, abs=1e-6)
     assert backwards == pytest.approx(together, abs=1e-6)
@@ -59,7 +59,7 @@ def test_the_patterns_that_vote_are_bounded_however_many_a_customer_has(model):
     names = [f"{a}{b}{c}" for a in "bcdfghjklm" for b in "aeiou" for c in "nprstvwxyz"]
     own = rows(*[(f"MARKET STALL {name}", -500, "STOCK") for name in names])
     [explanation] = model.explain(rows(("MARKET STALL", -500)), own=own)
-    assert 0 < sum(evidence.bank == "own" for evidence in explanation.evidence) <= 2 * sum(banks.OWN_LIMITS)
+    assert 0 < sum(evidence.bank == "own" for evidence in explanation.evidence) <= 2 * sum(pattern_index.OWN_LIMITS)
     assert explanation.category == "STOCK"
 
 

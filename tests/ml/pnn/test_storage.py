@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ml.errors import InputError
+from core.errors import InputError
 from ml.features.hashing import combine, keys_of
 from ml.pnn import storage
 from ml.pnn.classifier import Classifier

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 import torch
 
+from core.errors import InputError
 from ml import metrics
-from ml.errors import InputError
 from ml.features.groups import GROUPS
 from ml.pnn import memory
 from ml.pnn.classifier import Classifier

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ml.errors import InputError
+from core.errors import InputError
+from ml.symbolic.display import formula
 from ml.symbolic.evaluator import Evaluator
 from ml.symbolic.parser import parse
-from ml.symbolic.tree import Rule
-from ml.symbolic.wording import formula
+from ml.symbolic.tree import SymbolicRule
 
 TABLE = pl.DataFrame(
     {"a": [6.0, 0.0, -4.0, None, 1000.0], "b": [0, 0, 2, 1, 1], "kind": [" ATM", "card", "", None, "atm"]}
@@ -39,7 +39,7 @@ def read(text):
     ],
 )
 def test_overflow_zero_and_missing_values_have_defined_results(text, rows):
-    assert np.flatnonzero(Evaluator(TABLE).flags(Rule(read(text)))).tolist() == rows
+    assert np.flatnonzero(Evaluator(TABLE).flags(SymbolicRule(read(text)))).tolist() == rows
 
 
 def test_an_accent_matches_however_it_is_composed():
@@ -56,20 +56,20 @@ def test_a_row_is_flagged_when_its_sigmoid_passes_the_threshold(threshold):
     random = np.random.default_rng(0)
     a, b = random.normal(0, 9, (2, 300))
     evaluator = Evaluator(pl.DataFrame({"a": a, "b": b, "kind": random.choice(["x", "y"], 300)}))
-    rule = Rule(read('(a > 2 and kind is "x") or (a < b and 1 < b)'), threshold)
+    rule = SymbolicRule(read('(a > 2 and kind is "x") or (a < b and 1 < b)'), threshold)
     assert evaluator.flags(rule).any()
     assert (evaluator.flags(rule) == (evaluator.scores(rule) > threshold)).all()
 
 
 def test_a_moved_threshold_reads_as_a_plain_rule():
-    twice_as_strict = Rule(read('a > 1000 and b < 500 and kind is "atm"'), threshold=2 / 3)
+    twice_as_strict = SymbolicRule(read('a > 1000 and b < 500 and kind is "atm"'), threshold=2 / 3)
     assert formula(twice_as_strict.in_effect()) == 'a > 2000 and b < 250 and kind is "atm"'
 
 
 @pytest.mark.parametrize("threshold", [0, 1, math.nan])
 def test_a_threshold_must_be_a_probability(threshold):
     with pytest.raises(InputError, match="between 0 and 1"):
-        Rule(read("a > 1"), threshold)
+        SymbolicRule(read("a > 1"), threshold)
 
 
 def test_a_missing_column_is_named():
@@ -78,10 +78,10 @@ def test_a_missing_column_is_named():
 
 
 def test_complexity_is_the_sum_of_the_parts():
-    assert Rule(read("a > 3 and sin(0.2 * b) > 0.5")).complexity == 12
-    assert Rule(read('log(a) / square(b) > 1 or kind is "x" or a is missing')).complexity == 16
+    assert SymbolicRule(read("a > 3 and sin(0.2 * b) > 0.5")).complexity == 12
+    assert SymbolicRule(read('log(a) / square(b) > 1 or kind is "x" or a is missing')).complexity == 16
 
 
 def test_a_stored_rule_with_an_unknown_operator_is_refused():
     with pytest.raises(InputError, match="damaged"):
-        Rule.from_data({"condition": {"op": "__import__"}, "threshold": 0.5})
+        SymbolicRule.from_data({"condition": {"op": "__import__"}, "threshold": 0.5})

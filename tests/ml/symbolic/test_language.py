@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.errors import InputError
+from core.errors import InputError
 from ml.symbolic import tree
+from ml.symbolic.display import checks, formula, in_words, with_values
 from ml.symbolic.parser import parse
 from ml.symbolic.simplify import simplify
-from ml.symbolic.tree import Node, Rule, apply, constant, feature
-from ml.symbolic.wording import checks, formula, in_words, with_values
+from ml.symbolic.tree import Node, SymbolicRule, apply, constant, feature
 
 NUMBERS = ["amount", "old balance", "log", "odd`name"]
 
@@ -39,7 +39,7 @@ def read(text):
 @given(rules)
 def test_a_rule_survives_being_written_out_and_stored(condition):
     assert read(formula(condition)) == condition
-    assert Rule.from_data(json.loads(json.dumps(Rule(condition).to_data()))) == Rule(condition)
+    assert SymbolicRule.from_data(json.loads(json.dumps(SymbolicRule(condition).to_data()))) == SymbolicRule(condition)
 
 
 def test_rules_may_be_typed_loosely():

@@ -3,19 +3,19 @@ import polars as pl
 import pytest
 
 from benchmarks.planted import PLANTED, plant
-from ml.errors import InputError
-from ml.symbolic.cuts import cut, fit
+from core.errors import InputError
 from ml.symbolic.evaluator import Evaluator
 from ml.symbolic.grammar import Grammar
-from ml.symbolic.policy import Policy
+from ml.symbolic.policy_network import PolicyNetwork
 from ml.symbolic.results import measure
 from ml.symbolic.sample import Sample
 from ml.symbolic.search import Budget, search
+from ml.symbolic.thresholds import cut, fit
 from ml.symbolic.tree import CONDITIONS, FUNCTIONS, Node, columns_of, complexity, feature, walk
-from ml.symbolic.vocabulary import Vocabulary
+from ml.symbolic.vocabulary import RuleVocabulary
 
 TINY = Budget(batches=1, breeding=5_000_000)
-VOCABULARY = Vocabulary([feature(name) for name in "abcd"], [Node("is", name="kind", text=text) for text in "xy"])
+VOCABULARY = RuleVocabulary([feature(name) for name in "abcd"], [Node("is", name="kind", text=text) for text in "xy"])
 
 
 @pytest.mark.parametrize("name", ["seasonal", "two ways"])
@@ -64,7 +64,7 @@ def test_sorting_finds_the_cut_that_trying_every_one_finds(seed):
 
 
 def test_the_masks_keep_rules_valid_and_short():
-    for rule in Policy(Grammar(VOCABULARY), random=np.random.default_rng(0)).write(500, most=14).rules:
+    for rule in PolicyNetwork(Grammar(VOCABULARY), random=np.random.default_rng(0)).write(500, most=14).rules:
         assert rule.op in CONDITIONS
         assert complexity(rule) <= 14
         for _, node in walk(rule):
@@ -73,7 +73,7 @@ def test_the_masks_keep_rules_valid_and_short():
 
 
 def test_the_network_learns_to_write_what_is_rewarded():
-    policy = Policy(Grammar(VOCABULARY), random=np.random.default_rng(0))
+    policy = PolicyNetwork(Grammar(VOCABULARY), random=np.random.default_rng(0))
     shares = []
     for _ in range(25):
         batch = policy.write(200, most=9)

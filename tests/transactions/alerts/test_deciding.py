@@ -1,8 +1,8 @@
-from transactions.alerts.models import Alert, Mark
+from transactions.alerts.models import Alert, FraudLabel
 
 
 def verdicts():
-    return dict(Mark.objects.in_force().values_list("transaction", "verdict"))
+    return dict(FraudLabel.objects.in_force().values_list("transaction", "verdict"))
 
 
 def test_a_decision_labels_the_row_and_opens_the_next_alert(alerts, analyst, client_of):
@@ -46,4 +46,4 @@ def test_withdrawing_a_label_opens_its_alert_again(alerts, analyst, client_of, c
     assert client.post(url, {"verdict": "genuine", "seen": 0}).status_code == 409
 
     client.post(url, {"verdict": "withdrawn", "seen": 1})
-    assert (Alert.objects.open().count(), Mark.objects.count(), verdicts()) == (2, 2, {})
+    assert (Alert.objects.open().count(), FraudLabel.objects.count(), verdicts()) == (2, 2, {})

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests import factories
-from transactions.alerts.models import Mark
+from transactions.alerts.models import FraudLabel
 
 
 @pytest.fixture
@@ -17,14 +17,17 @@ def send(analyst, api_of):
 def test_rows_are_found_by_date_and_amount_however_the_file_is_saved(rows, send):
     text = "Known fraud\n\nDATE;Amount;Fraud\n20/03/2026;-9.000,00;Yes\n21/03/2026;-7.000,00;no\n01/03/2026;-100,50;\n"
     assert send(text) == {"fraud": 1, "genuine": 1}
-    assert dict(Mark.objects.values_list("transaction", "verdict")) == {rows[-2].pk: "fraud", rows[-1].pk: "genuine"}
+    assert dict(FraudLabel.objects.values_list("transaction", "verdict")) == {
+        rows[-2].pk: "fraud",
+        rows[-1].pk: "genuine",
+    }
     assert send(text) == {"fraud": 0, "genuine": 0}
 
 
 def test_an_export_of_labels_can_be_imported_again(rows, send, analyst, client_of):
     send(f"id,fraud\n{rows[0].pk},1\n{rows[1].pk},0\n")
     exported = client_of(analyst).get("/alerts/labels/?export=csv").getvalue().decode()
-    Mark.objects.all().delete()
+    FraudLabel.objects.all().delete()
     assert send(exported) == {"fraud": 1, "genuine": 1}
 
 
@@ -43,5 +46,5 @@ def test_a_faulty_file_is_refused_whole_with_its_line(rows, send):
         "id,fraud\n": "has 0 labels",
     }.items():
         assert message in send(text)["detail"]
-    assert not Mark.objects.exists()
+    assert not FraudLabel.objects.exists()
     assert send("customer,date,amount,fraud\nOTHER PTY. LTD.,2026-03-20,-9000,1\n") == {"fraud": 1, "genuine": 0}

@@ -1,9 +1,9 @@
+from core.jobs.models import Job
 from tests import factories
-from transactions.alerts import marking, rulesets, tasks
+from transactions.alerts import fraud_labels, rulesets, tasks
 from transactions.alerts.models import Alert
-from transactions.alerts.raising import open_alerts
-from transactions.jobs.models import Job
-from transactions.statements.undoing import undo_import
+from transactions.alerts.run_rules import open_alerts
+from transactions.imports.undo_imports import undo_import
 
 
 def test_an_import_is_judged_against_earlier_statements(alerts, customer):
@@ -40,7 +40,7 @@ def test_sample_rules_never_reach_real_customers(customer, make_live):
 
 def test_checking_stored_rows_twice_is_harmless_and_passes_over_labelled_ones(rows, make_live, analyst):
     make_live({"Large": "amount > 5000"})
-    marking.mark(rows[-1], "genuine", by=analyst)
+    fraud_labels.mark(rows[-1], "genuine", by=analyst)
     jobs = [tasks.start_check(by=analyst) for _ in range(2)]
     factories.run_jobs()
 
@@ -49,7 +49,7 @@ def test_checking_stored_rows_twice_is_harmless_and_passes_over_labelled_ones(ro
 
 
 def test_undoing_an_import_takes_its_alerts_and_labels(alerts, customer, analyst):
-    marking.mark(alerts[0].transaction, "fraud", by=analyst)
+    fraud_labels.mark(alerts[0].transaction, "fraud", by=analyst)
     undo_import(alerts[0].transaction.statement, by=analyst)
     assert not open_alerts(customer)
     factories.run_jobs()
@@ -60,4 +60,4 @@ def test_a_bookkeeper_learns_nothing_of_alerts(alerts, customer, bookkeeper, cli
     client, row = client_of(bookkeeper), alerts[0].transaction
     for url in (customer.get_absolute_url(), row.get_absolute_url()):
         assert "/alerts/" not in client.get(url).text
-    assert set(Job.objects.filter(name=tasks.check_statement.name).values_list("message", flat=True)) == {""}
+    assert set(tasks.check_statement.jobs().values_list("message", flat=True)) == {""}

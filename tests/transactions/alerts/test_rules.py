@@ -1,15 +1,16 @@
 import pytest
 
+from casemanager.demo import alerts
 from tests import factories
-from transactions.alerts import marking, rulesets, samples
-from transactions.alerts.history import label_counts
-from transactions.alerts.models import Alert, Search
+from transactions.alerts import fraud_labels, rulesets
+from transactions.alerts.models import Alert, RuleSearch
+from transactions.alerts.rule_features import label_counts
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
 
 
 def test_a_trial_counts_what_a_rule_would_flag_at_its_threshold(rows, analyst, api_of):
-    marking.mark(rows[-1], "fraud", by=analyst)
+    fraud_labels.mark(rows[-1], "fraud", by=analyst)
     api, url = api_of(analyst), "/api/v1/fraud-rules/try/"
     as_written = api.post(url, {"formula": "amount > 4000"}).json()
     stricter = api.post(url, {"formula": "amount > 4000", "threshold": 2 / 3}).json()
@@ -44,18 +45,18 @@ def test_proposals_build_on_one_another_and_leave_the_live_rules_alone(make_live
 
 
 def test_too_few_labels_are_met_with_the_number_needed(rows, analyst, client_of):
-    marking.mark(rows[-1], "fraud", by=analyst)
+    fraud_labels.mark(rows[-1], "fraud", by=analyst)
     client = client_of(analyst)
     assert "so 19 more" in client.get("/alerts/rules/").text
     assert (
         "Add 19 more" in client.post("/alerts/searches/new/", {"effort": "quick", "max_complexity": 30, "seed": 0}).text
     )
-    assert not Search.objects.exists()
+    assert not RuleSearch.objects.exists()
 
 
 def test_the_samples_give_alerts_and_a_search_that_learns_from_decisions(installed, analyst, api_of):
     customers = factories.import_simulated(3, months=6, is_sample=True, scenarios=["fraud"])
-    samples.add_samples(customers)
+    alerts.add_samples(customers)
     api, marked = api_of(analyst), label_counts(sample=True).fraud
     confirmed, dismissed, *undecided = Alert.objects.order_by("pk")
     api.post(f"/api/v1/alerts/{confirmed.pk}/confirm/")

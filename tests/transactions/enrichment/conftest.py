@@ -6,7 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from tests.factories import run_jobs
-from transactions.enrichment import registers
+from transactions.enrichment import tasks
 from transactions.enrichment.models import Register
 from transactions.enrichment.services import abr, http, places
 
@@ -54,7 +54,7 @@ def service(monkeypatch):
 def import_register(installed):
     def run(content, name="Register", **fields):
         register = Register(name=name, file=ContentFile(content, name="upload"), **fields)
-        registers.start_import(register, by=None)
+        tasks.start_import(register, by=None)
         run_jobs()
         return Register.objects.get(pk=register.pk)
 

@@ -8,9 +8,9 @@ from django.core.files.base import ContentFile
 from django.db.models import F
 
 from tests.factories import make_customer, run_jobs
-from transactions.enrichment import checks
-from transactions.enrichment.keys import set_key
+from transactions.enrichment import checks, tasks
 from transactions.enrichment.models import Check, CheckDocument, ServiceKey
+from transactions.enrichment.service_keys import set_key
 from transactions.enrichment.services import http
 
 ABN, KEY = "51824753556", "key-of-the-test"
@@ -32,7 +32,7 @@ def applicant(installed, service):
 
 
 def check(customer):
-    checks.start_checks(customer, by=None)
+    tasks.start_checks(customer, by=None)
     run_jobs()
     return customer.checks.latest("pk")
 

@@ -4,9 +4,9 @@ from ml.enrichment.lists import default_lists
 from tests.factories import import_rows, run_jobs
 from transactions.enrichment.lists import install_default_lists
 from transactions.enrichment.models import ListEntry
-from transactions.enrichment.queueing import jobs_of
+from transactions.enrichment.tasks import enrich_stored
 from transactions.ledger.customers import save_customer
-from transactions.ledger.labelling import label
+from transactions.ledger.labels import label
 from transactions.ledger.models import Category, Transaction
 
 
@@ -56,7 +56,7 @@ def test_a_run_of_edits_shares_one_pass(admin, api_of):
             api_of(admin).post("/api/v1/list-entries/", {"name": name, "kind": "lender"}, format="json").status_code
             == 201
         )
-    assert jobs_of("enrich_stored").count() == 1
+    assert enrich_stored.jobs().count() == 1
 
 
 def test_naming_an_owner_tags_the_rows_already_stored(customer):

@@ -4,12 +4,12 @@ import zipfile
 import pytest
 from django.core.files.base import ContentFile
 
+from core.jobs.models import Job
+from core.jobs.runner import run_here
 from tests.factories import import_rows, make_customer, run_jobs
-from transactions.enrichment import checks
+from transactions.enrichment import checks, tasks
 from transactions.enrichment.models import Register, RegisterEntry
 from transactions.enrichment.register_files import read_name_table
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
 from transactions.ledger.models import Transaction
 
 EXTRACT = b"""<?xml version="1.0"?><Transfer error="none"><TransferInfo><RecordCount>2</RecordCount></TransferInfo>
@@ -107,7 +107,7 @@ def test_customers_are_checked_offline_by_abn_and_then_by_name(import_register):
 
     def outcomes(name, **details):
         customer = make_customer(name, **details)
-        checks.start_checks(customer, by=None)
+        tasks.start_checks(customer, by=None)
         run_jobs()
         return [
             *customer.checks.order_by("register_name").values_list("outcome", flat=True),

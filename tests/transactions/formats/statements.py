@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from transactions.formats.money import to_text
+from core.money import to_text
 from transactions.formats.readers import read
 
 

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from ml.errors import InputError
-from transactions.formats.money import text_column, to_cents, to_text
+from core.errors import InputError
+from core.money import text_column, to_cents, to_text
 
 TEXTS = {0: "0.00", -5: "-0.05", 123450: "1234.50", 10**15 - 1: "9999999999999.99"}
 

@@ -2,10 +2,10 @@ import io
 
 import pytest
 
-from ml.errors import InputError
+from core.errors import InputError
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.labelling import give, pays_odd_payee
-from transactions.learning import datasets, exchange
+from transactions.learning import dataset_files, datasets
 from transactions.learning.models import Dataset
 from transactions.ledger.models import Action, Category, Customer
 
@@ -18,7 +18,7 @@ def codes(installed):
 
 
 def imported(text, by):
-    return exchange.import_dataset(io.BytesIO(text.encode()), by=by)
+    return dataset_files.import_dataset(io.BytesIO(text.encode()), by=by)
 
 
 def test_it_holds_only_peoples_labels_as_they_stood(codes, analyst):
@@ -52,7 +52,7 @@ def test_an_export_comes_back_the_same_and_is_not_counted_twice(codes, analyst):
         import_rows(make_customer("@Wren"), [("2026-03-01", "-1234.50", text) for text in texts]), codes[0], by=analyst
     )
     frozen = datasets.freeze(by=analyst)
-    text = b"".join(exchange.export(frozen, by=analyst).streaming_content).decode()
+    text = b"".join(dataset_files.export(frozen, by=analyst).streaming_content).decode()
     assert "'=SUM" in text
     kept = ["customer_id", "date", "amount", "description", "text", "category", "fingerprint"]
     assert datasets.rows_of(imported(text, analyst)).select(kept).equals(datasets.rows_of(frozen).select(kept))

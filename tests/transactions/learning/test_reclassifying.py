@@ -2,11 +2,10 @@ import polars as pl
 import pytest
 
 from tests.factories import import_rows, import_simulated
-from transactions.learning import reclassifying
-from transactions.learning.classifying import context_of
+from transactions.learning.classify import context_of
 from transactions.learning.live import live_classifier
-from transactions.learning.reclassifying import reclassify
-from transactions.ledger.labelling import label
+from transactions.learning.reclassify import _write, reclassify
+from transactions.ledger.labels import label
 from transactions.ledger.models import Category, Transaction
 
 WEEKLY = [(f"2026-03-{day:02}", "-80.00", "DIRECT DEBIT QUOKKA HOLDINGS") for day in (2, 9, 16, 23)]
@@ -33,14 +32,14 @@ def test_one_correction_carries_the_payee_but_not_a_rule(corrected):
 
 def test_a_label_given_meanwhile_is_kept(corrected, bookkeeper, monkeypatch):
     rows, _ = corrected
-    write = reclassifying._write
+    write = _write
 
     def label_first(said):
         monkeypatch.undo()
         label(Transaction.objects.filter(pk=rows[3].pk), rows[3].predicted, by=bookkeeper)
         write(said)
 
-    monkeypatch.setattr(reclassifying, "_write", label_first)
+    monkeypatch.setattr("transactions.learning.reclassify._write", label_first)
     reclassify(Transaction.objects.all())
     kept = Transaction.objects.get(pk=rows[3].pk)
     assert (kept.source, kept.category_id, kept.confidence) == ("person", rows[3].predicted_id, rows[3].confidence)

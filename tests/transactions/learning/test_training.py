@@ -1,14 +1,14 @@
 import pytest
 from django.urls import reverse
 
-from ml.errors import InputError
+from core.errors import InputError
+from core.jobs.models import Job
+from core.jobs.runner import run_here
 from tests.factories import import_rows, import_simulated, run_jobs
 from tests.labelling import give, pays_odd_payee, teach_odd_payee
-from transactions.jobs.models import Job
-from transactions.jobs.running import run_here
 from transactions.learning import datasets, shadow, tasks
-from transactions.learning.classifying import context_of
-from transactions.learning.comparing import compare
+from transactions.learning.classify import context_of
+from transactions.learning.comparisons import compare
 from transactions.learning.held_out import held_out_predictions
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import Comparison, ModelVersion

@@ -3,10 +3,10 @@ import polars as pl
 
 from tests.factories import import_rows, run_jobs
 from tests.transactions.review.rows import among, category, weekly
-from transactions.ledger.labelling import label
+from transactions.ledger.labels import label
 from transactions.ledger.models import Transaction
-from transactions.review.acceptance import evidence_for, prove
-from transactions.review.correcting import correct
+from transactions.review.accept_thresholds import evidence_for, prove
+from transactions.review.corrections import correct
 from transactions.review.models import SpotCheck
 from transactions.review.policy import set_precision
 from transactions.review.spot_checks import KEPT_OPEN, measured_accuracy

@@ -1,14 +1,14 @@
 import pytest
 
-from ml.errors import InputError
+from core.errors import InputError
 from tests.factories import import_rows, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import Transaction
 from transactions.review import categories
-from transactions.review.correcting import Part, correct, split
+from transactions.review.corrections import SplitLine, correct, split
 from transactions.review.models import Rule
 from transactions.review.rules import save_rule
-from transactions.review.undoing import undo
+from transactions.review.undo_actions import undo
 
 PHONE = "TELSTRA BILL PAYMENT"
 
@@ -61,7 +61,7 @@ def test_a_merged_category_takes_back_only_what_it_gave_up(payments, customer, a
     save_rule(Rule(customer=customer, text="quorvex", category=category("UTILITIES")), by=analyst)
     correct(among(mine), category("UTILITIES"), by=analyst)
     correct(among(theirs), category("TAX"), by=analyst)
-    split(halved, [Part(category("UTILITIES"), -100), Part(category("TAX"), halved.amount + 100)], by=analyst)
+    split(halved, [SplitLine(category("UTILITIES"), -100), SplitLine(category("TAX"), halved.amount + 100)], by=analyst)
     categories.merge(category("UTILITIES"), into=category("TAX"), by=admin)
     with pytest.raises(InputError, match="still being moved"):
         categories.restore(category("UTILITIES"), by=admin)

@@ -1,17 +1,15 @@
 import pytest
 
-from explanations.asking import ask_about
-from ml.errors import InputError
+from core.errors import ConflictError, InputError
+from explanations.model_inputs import ask_about
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
-from transactions.jobs.models import Job
 from transactions.ledger.models import FirstReview, Split, Transaction
-from transactions.review import teaching
-from transactions.review.correcting import Part, correct, split
-from transactions.review.tasks import catch_up
+from transactions.review import propagate_labels
+from transactions.review.corrections import SplitLine, correct, split
+from transactions.review.tasks import reclassify_customer
 from transactions.review.totals import totals_of
-from transactions.review.undoing import undo, undo_latest
-from transactions.web.errors import ConflictError
+from transactions.review.undo_actions import undo, undo_latest
 
 IN_PANEL = {"HX-Request": "true", "HX-Target": "review-panel"}
 
@@ -86,16 +84,16 @@ def test_the_second_of_two_editors_is_told_and_keeps_what_they_typed(payments, b
 def test_a_split_must_add_up_and_comes_back_with_an_undo(payments, bookkeeper):
     row, rent, wages = payments[0], category("RENT"), category("WAGES")
     for parts, message in [
-        ([Part(rent, 10000), Part(wages, 13999)], "0.01 short"),
-        ([Part(rent, -25000), Part(wages, 1000)], "same direction"),
-        ([Part(rent, 23000), Part(category("FUNDING"), 1000)], "is for money in"),
-        ([Part(rent, 24000)], "from 2 to"),
+        ([SplitLine(rent, 10000), SplitLine(wages, 13999)], "0.01 short"),
+        ([SplitLine(rent, -25000), SplitLine(wages, 1000)], "same direction"),
+        ([SplitLine(rent, 23000), SplitLine(category("FUNDING"), 1000)], "is for money in"),
+        ([SplitLine(rent, 24000)], "from 2 to"),
     ]:
         with pytest.raises(InputError, match=message):
             split(row, parts, by=bookkeeper)
     assert not row.labels.exists()
 
-    split(row, [Part(rent, 4000), Part(wages, 20000)], by=bookkeeper)
+    split(row, [SplitLine(rent, 4000), SplitLine(wages, 20000)], by=bookkeeper)
     assert states([row]) == {("WAGES", "person")}
     correct(among(*payments), None, by=bookkeeper)
     assert Split.in_force().count() == 2
@@ -137,7 +135,7 @@ def test_an_empty_part_takes_the_rest_and_totals_count_parts(customer, bookkeepe
 def test_after_teaching_every_row_is_as_sure_as_its_explanation(
     payments, customer, bookkeeper, monkeypatch, rows_at_once, later_jobs
 ):
-    monkeypatch.setattr(teaching, "ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(propagate_labels, "ROWS_AT_ONCE", rows_at_once)
     (other,) = import_rows(customer, [("2026-03-02", "-250.00", "Direct Debit 402117 ZELMAR HOLDINGS 11907")])
     before = other.confidence
     for row in payments[:2]:
@@ -146,4 +144,4 @@ def test_after_teaching_every_row_is_as_sure_as_its_explanation(
     other.refresh_from_db()
     live = ask_about(other).inquiry.predict()
     assert abs(other.confidence - live.confidence[0]) < 1e-4 < abs(other.confidence - before)
-    assert Job.objects.filter(name=catch_up.name).count() == later_jobs
+    assert reclassify_customer.jobs().count() == later_jobs

@@ -2,12 +2,12 @@ from datetime import date
 
 import pytest
 
+from core.errors import ConflictError
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import Transaction
-from transactions.review.correcting import correct, settle_group
+from transactions.review.corrections import correct, settle_group
 from transactions.review.queue import next_customer, queue_of
-from transactions.web.errors import ConflictError
 
 LENDER = "Direct Debit 402117 PROSPA ADVANCE 88213"
 

@@ -1,14 +1,14 @@
 import pytest
 
-from ml.errors import InputError
+from core.errors import InputError
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import Transaction
 from transactions.review import rules, tasks
-from transactions.review.correcting import correct
+from transactions.review.corrections import correct
 from transactions.review.models import Rule
-from transactions.review.suggestions import suggest_rules
-from transactions.review.undoing import undo
+from transactions.review.rule_suggestions import suggest_rules
+from transactions.review.undo_actions import undo
 
 
 def make_rule(code, *, by, **conditions):

@@ -1,7 +1,7 @@
+from casemanager.demo.review import add_samples
 from tests.factories import import_simulated
 from transactions.ledger.models import Transaction
 from transactions.review.models import Note, Rule
-from transactions.review.samples import add_samples
 
 
 def test_samples_get_labels_a_rule_and_a_question_and_some_are_left_to_review(installed, analyst):

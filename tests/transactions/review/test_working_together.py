@@ -4,10 +4,10 @@ import io
 from tests.factories import import_rows
 from tests.transactions.review.rows import among, category, states
 from transactions.ledger.models import Action, Transaction
-from transactions.review.annotating import add_note, add_tag, ask, remove_tag
-from transactions.review.correcting import Part, correct, split
+from transactions.review.corrections import SplitLine, correct, split
 from transactions.review.disagreements import disagreements
-from transactions.review.undoing import undo
+from transactions.review.notes import add_note, add_tag, ask, remove_tag
+from transactions.review.undo_actions import undo
 
 
 def test_a_bulk_edit_needs_the_count_that_was_shown(payments, customer, bookkeeper, analyst, client_of):
@@ -63,7 +63,7 @@ def test_tags_find_rows_and_can_be_undone(payments, bookkeeper, api_of):
 
 
 def test_an_export_has_parts_and_tags_and_keeps_formulas_as_text(payments, bookkeeper, client_of):
-    split(payments[0], [Part(category("RENT"), 4000), Part(category("WAGES"), 20000)], by=bookkeeper)
+    split(payments[0], [SplitLine(category("RENT"), 4000), SplitLine(category("WAGES"), 20000)], by=bookkeeper)
     add_tag(among(payments[0]), "=1+1", by=bookkeeper)
     download = client_of(bookkeeper).get("/transactions/?export=csv&is_split=on")
     [row] = csv.DictReader(io.StringIO(download.getvalue().decode("utf-8-sig")))

@@ -5,18 +5,18 @@ from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.audit.trail import record
-from transactions.enrichment import checks
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.audit.trail import record
+from core.web.forms import form_page, posted, showing_errors
+from core.web.lists import list_page
+from transactions.enrichment import checks, tasks
 from transactions.enrichment.filters import CheckFilter
 from transactions.enrichment.forms import LookUpForm, ResultForm
-from transactions.enrichment.keys import key_of
 from transactions.enrichment.models import Check, CheckDocument, Source
+from transactions.enrichment.service_keys import key_of
 from transactions.enrichment.tables import CHECK_EXPORT, CheckTable
 from transactions.ledger.views import visible_customer
-from transactions.web.forms import form_page, posted, showing_errors
-from transactions.web.lists import list_page
 
 RECENT_CHECKS = 200
 
@@ -56,14 +56,14 @@ def check_place(request: UserRequest, pk: int) -> HttpResponse:
 def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
     customer = visible_customer(request, pk)
     if request.method == "POST":
-        checks.start_checks(customer, by=request.user)
+        tasks.start_checks(customer, by=request.user)
     latest: dict[tuple[str, str], Check] = {}
     for check in customer.checks.order_by("-pk")[:RECENT_CHECKS]:
         latest.setdefault((str(check), check.query if check.source == Source.ABR else ""), check)
     context = {
         "customer": customer,
         "checks": sorted(latest.values(), key=str),
-        "job": checks.running_job(customer),
+        "job": tasks.running_job(customer),
         "has_sources": checks.has_sources(customer),
         "can_look_up": not customer.is_sample and bool(key_of(Source.ABR)),
         "linkedin_url": checks.linkedin_url(customer),

@@ -5,18 +5,18 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned, form_page, posted
+from core.web.lists import list_page
 from transactions.enrichment import counterparties
 from transactions.enrichment.filters import CounterpartyFilter
-from transactions.enrichment.forms import MergeForm, RenameForm
-from transactions.enrichment.queueing import jobs_of
+from transactions.enrichment.forms import CounterpartyMergeForm, RenameForm
 from transactions.enrichment.registers import ready_entries
 from transactions.enrichment.tables import COUNTERPARTY_EXPORT, CounterpartyTable
+from transactions.enrichment.tasks import enrich_stored
 from transactions.ledger.models import Counterparty, Transaction
 from transactions.ledger.populations import population
-from transactions.web.forms import cleaned, form_page, posted
-from transactions.web.lists import list_page
 
 MOST_ENTRIES = 10
 MOST_LATEST = 5
@@ -31,7 +31,7 @@ def counterparty_list(request: UserRequest) -> HttpResponseBase:
         filters=CounterpartyFilter(request.GET, counterparties.dealt_with(samples=whose["sample"])),
         table=CounterpartyTable,
         export=COUNTERPARTY_EXPORT,
-        context={**whose, "job": jobs_of("enrich_stored").unfinished().first()},
+        context={**whose, "job": enrich_stored.jobs().unfinished().first()},
     )
 
 
@@ -65,7 +65,7 @@ def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
         "entries": ready_entries().filter(key=counterparty.key).select_related("register")[:MOST_ENTRIES],
         "candidates": candidates,
         "search": search,
-        "job": jobs_of("enrich_stored").unfinished().first(),
+        "job": enrich_stored.jobs().unfinished().first(),
     }
     return render(request, "enrichment/counterparty.html", context)
 
@@ -84,7 +84,7 @@ def counterparty_rename(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.SUPERVISE, write=Can.SUPERVISE)
 def counterparty_merge(request: UserRequest, pk: int) -> HttpResponse:
     counterparty = get_object_or_404(Counterparty, pk=pk)
-    form = MergeForm(posted(request) or request.GET)
+    form = CounterpartyMergeForm(posted(request) or request.GET)
     into = cleaned(form)["into"]
     if request.method == "POST":
         counterparties.merge(counterparty, into=into, by=request.user)

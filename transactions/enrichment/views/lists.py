@@ -5,16 +5,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.enrichment.filters import EntryFilter
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import form_page, posted, showing_errors
+from core.web.lists import list_page
+from transactions.enrichment.filters import ListEntryFilter
 from transactions.enrichment.forms import EntryForm
-from transactions.enrichment.lists import save_entry
+from transactions.enrichment.list_entries import save_entry
 from transactions.enrichment.models import ListEntry
-from transactions.enrichment.queueing import jobs_of
-from transactions.enrichment.tables import ENTRY_EXPORT, EntryTable
-from transactions.web.forms import form_page, posted, showing_errors
-from transactions.web.lists import list_page
+from transactions.enrichment.tables import ENTRY_EXPORT, ListEntryTable
+from transactions.enrichment.tasks import enrich_stored
 
 
 @Requires(read=Can.VIEW_ALL)
@@ -22,10 +22,10 @@ def entry_list(request: UserRequest) -> HttpResponseBase:
     return list_page(
         request,
         "enrichment/lists.html",
-        filters=EntryFilter(request.GET, ListEntry.objects.all()),
-        table=EntryTable,
+        filters=ListEntryFilter(request.GET, ListEntry.objects.all()),
+        table=ListEntryTable,
         export=ENTRY_EXPORT,
-        context={"job": jobs_of("enrich_stored").unfinished().first()},
+        context={"job": enrich_stored.jobs().unfinished().first()},
     )
 
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from transactions.formats.pdf.layout import Cells, Column, columns_by_alignment, find_header, split_line
-from transactions.formats.pdf.pages import Line
+from transactions.formats.pdf.layout import PdfCells, PdfColumn, columns_by_alignment, find_header, split_line
+from transactions.formats.pdf.pages import PdfLine
 from transactions.formats.phrases import is_carried, mentions_total, summary_kind
 from transactions.formats.reading import Skip
 from transactions.formats.tabular.headings import MONEY_FIELDS
@@ -19,7 +19,7 @@ _NOT_TRANSACTIONS = re.compile(r"\b(daily (ending |ledger )?balances?|pending|up
 
 
 @dataclass
-class Entry:
+class PdfEntry:
     """`table` counts the headers and totals passed so far. `section` is the direction that the heading above gives."""
 
     line: int
@@ -32,12 +32,12 @@ class Entry:
 
 @dataclass
 class Walk:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PdfEntry] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
     unread: list[int] = field(default_factory=list)
 
 
-def gather(lines: list[Line], *, by_header: bool = True) -> Walk:
+def gather(lines: list[PdfLine], *, by_header: bool = True) -> Walk:
     """The entries under the table's headers. With no header, or told to use none, columns come from their alignment."""
     pairs = zip(lines, [*lines[1:], None], strict=True) if by_header else ()
     headers = {line.number: find_header(line, below) for line, below in pairs}
@@ -57,23 +57,23 @@ def gather(lines: list[Line], *, by_header: bool = True) -> Walk:
 
 
 class _Walker:
-    def __init__(self, columns: list[Column] | None) -> None:
+    def __init__(self, columns: list[PdfColumn] | None) -> None:
         self.walk = Walk()
         self.columns = columns
         self.table = 0
         self.section: int | None = None
         self.set_aside = 0  # The line of a heading, such as "Daily balances", under which no money moves.
         self.date: str | None = None
-        self.opened: Line | None = None  # A dated line whose amount has not come yet.
+        self.opened: PdfLine | None = None  # A dated line whose amount has not come yet.
         self.waiting: list[str] = []
-        self.previous: Line | None = None
+        self.previous: PdfLine | None = None
         self.margin: float | None = None  # Where descriptions start.
         # Wrapped text between two amounts, with the entry below it: it belongs to one or the other.
         self.between: list[tuple[int, str]] = []
         self.amount_comes_last = 0
-        self.undated: list[Entry] = []
+        self.undated: list[PdfEntry] = []
 
-    def start_table(self, columns: list[Column], line: Line) -> None:
+    def start_table(self, columns: list[PdfColumn], line: PdfLine) -> None:
         if self.set_aside and line.number > self.set_aside + 3:
             self.set_aside = 0
         if columns != self.columns:
@@ -81,8 +81,8 @@ class _Walker:
         self.columns = columns
         self.table += 1
 
-    def take(self, line: Line) -> None:
-        cells = split_line(line, self.columns) if self.columns else Cells(words=line.words)
+    def take(self, line: PdfLine) -> None:
+        cells = split_line(line, self.columns) if self.columns else PdfCells(words=line.words)
         has_amount = any(name in cells.figures for name in MONEY_FIELDS)
         aligned = (
             bool(cells.words) and self.margin is not None and abs(cells.words[0].left - self.margin) < 2 * line.height
@@ -124,7 +124,7 @@ class _Walker:
         else:
             self._heading(line)
 
-    def _marks_credit(self, line: Line) -> bool:
+    def _marks_credit(self, line: PdfLine) -> bool:
         """Whether the line ends in a CR that stands under the amount of the entry just above."""
         last, entries = self.previous, self.walk.entries
         if not (
@@ -133,13 +133,13 @@ class _Walker:
             return False
         return last.words[-1].text == entries[-1].figures.get("amount") and line.words[-1].right > last.words[-1].left
 
-    def _follows(self, line: Line) -> bool:
+    def _follows(self, line: PdfLine) -> bool:
         last = self.previous
         if last and line.page != last.page:
             return self.opened is not None
         return last is not None and line.top - last.top < 2.6 * line.height
 
-    def _heading(self, line: Line) -> None:
+    def _heading(self, line: PdfLine) -> None:
         words = fold(line.text)
         if len(words.split()) > 7:
             return
@@ -150,7 +150,7 @@ class _Walker:
             self.set_aside = 0
             self.section = None if bool(money_in) == bool(money_out) else 1 if money_in else -1
 
-    def _add(self, line: Line, cells: Cells) -> None:
+    def _add(self, line: PdfLine, cells: PdfCells) -> None:
         description = cells.text
         if self.opened:
             self.amount_comes_last += 1
@@ -159,7 +159,7 @@ class _Walker:
             self.between.append((len(self.walk.entries), " ".join(self.waiting)))
         number = (self.opened or line).number
         self.walk.entries.append(
-            Entry(number, self.date or "", description.strip(), cells.figures, self.table, self.section)
+            PdfEntry(number, self.date or "", description.strip(), cells.figures, self.table, self.section)
         )
         if not cells.date and not self.opened:
             self.undated.append(self.walk.entries[-1])

@@ -11,7 +11,7 @@ from typing import TypeVar
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import Order, is_date, meanings
 from transactions.formats.pdf.layout import figures_in, leading_date, with_year
-from transactions.formats.pdf.pages import Line, Word
+from transactions.formats.pdf.pages import PdfLine, Word
 from transactions.formats.phrases import Summary, is_carried, summary_kind
 from transactions.formats.reading import ReadError
 from transactions.formats.text import fold
@@ -48,7 +48,7 @@ class Stated:
 
 
 class Facts:
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[PdfLine]) -> None:
         self.lines = lines
         self.text = "\n".join(line.text for line in lines)
         self.middles: dict[Order, date] = {}
@@ -134,7 +134,7 @@ def _nearest_above(found: list[tuple[int, T]], line: int) -> T | None:
     return found[max(bisect(found, line, key=itemgetter(0)) - 1, 0)][1] if found else None
 
 
-def _find_account(line: Line) -> re.Match[str] | None:
+def _find_account(line: PdfLine) -> re.Match[str] | None:
     """The account that a label names. A description, such as "Transfer to account no 12345", names another."""
     found = _ACCOUNT.search(line.text)
     return (
@@ -144,11 +144,11 @@ def _find_account(line: Line) -> re.Match[str] | None:
     )
 
 
-def _is_about_a_row(line: Line) -> bool:
+def _is_about_a_row(line: PdfLine) -> bool:
     return bool(figures_in(line) and leading_date(line.words, line.height)) or "interest" in line.text.lower()
 
 
-def _labels(line: Line, figures: list[Word]) -> list[Word]:
+def _labels(line: PdfLine, figures: list[Word]) -> list[Word]:
     """The line's phrases, less any figures in them."""
     words = [word for word in line.words if not any(f.left <= word.left and word.right <= f.right for f in figures)]
-    return Line(line.number, line.page, line.top, line.height, words).phrases()
+    return PdfLine(line.number, line.page, line.top, line.height, words).phrases()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from transactions.formats.amounts import split_amount
 from transactions.formats.dates import is_date
-from transactions.formats.pdf.pages import Line, Word
+from transactions.formats.pdf.pages import PdfLine, Word
 from transactions.formats.tabular.headings import MONEY_FIELDS, understand
 
 FIGURES = (*MONEY_FIELDS, "balance")
@@ -23,7 +23,7 @@ _FILLER = re.compile(r"blank|\W")
 _CENTS = re.compile(r"\d[.,]\d\d(?![\d.,/])")
 
 
-class Column(NamedTuple):
+class PdfColumn(NamedTuple):
     field: str
     left: float
     right: float
@@ -32,7 +32,7 @@ class Column(NamedTuple):
 class Header(NamedTuple):
     """`columns` is empty for a box of due dates and limits, under which there are no transactions."""
 
-    columns: list[Column]
+    columns: list[PdfColumn]
     line_count: int
 
     @property
@@ -41,7 +41,7 @@ class Header(NamedTuple):
 
 
 @dataclass
-class Cells:
+class PdfCells:
     date: str | None = None
     words: list[Word] = field(default_factory=list)
     figures: dict[str, str] = field(default_factory=dict)
@@ -76,7 +76,7 @@ def leading_date(words: list[Word], height: float) -> int:
     return 0
 
 
-def find_header(line: Line, below: Line | None) -> Header | None:
+def find_header(line: PdfLine, below: PdfLine | None) -> Header | None:
     if _CENTS.search(line.text) or len(line.words) > 30:
         return None
     choices = [Header(_columns(line.phrases()), 1)]
@@ -95,7 +95,7 @@ def find_header(line: Line, below: Line | None) -> Header | None:
     return header._replace(columns=[]) if is_summary else header
 
 
-def _names_the_dates(upper: Line, header: Line) -> bool:
+def _names_the_dates(upper: PdfLine, header: PdfLine) -> bool:
     """Whether the line says which of the header's two plain "Date" columns is which."""
     dates = [word for word in header.words if word.text.lower() == "date"]
     return len(dates) > 1 and all(
@@ -141,7 +141,7 @@ def _separated(phrase: Word) -> list[Word]:
     return [Word(phrase.text[a:b], phrase.left + a * per_letter, phrase.left + b * per_letter) for a, b in spans]
 
 
-def _columns(phrases: list[Word]) -> list[Column]:
+def _columns(phrases: list[Word]) -> list[PdfColumn]:
     """Of several dates the transaction's own is kept, and of several amounts the last, which is the account's."""
     headings = [heading for phrase in phrases if phrase.text for heading in _separated(phrase)]
     fields = {heading: _field(heading.text) for heading in headings}
@@ -149,10 +149,10 @@ def _columns(phrases: list[Word]) -> list[Column]:
     fields |= dict.fromkeys(dates[1:], "other date")
     amounts = sorted((h for h in headings if fields[h] == "amount"), key=lambda h: h.text.lower() != "total")
     fields |= dict.fromkeys(amounts[:-1], "other")
-    return [Column(name, heading.left, heading.right) for heading, name in fields.items()]
+    return [PdfColumn(name, heading.left, heading.right) for heading, name in fields.items()]
 
 
-def columns_by_alignment(lines: list[Line]) -> list[Column] | None:
+def columns_by_alignment(lines: list[PdfLine]) -> list[PdfColumn] | None:
     """For a table with no known header: amounts line up on their right edges."""
     dated = [line for line in lines if leading_date(line.words, line.height)]
     ends = [[word for word in _joined(line.words, line.height)[-3:] if _is_figure(word.text)] for line in dated]
@@ -175,10 +175,10 @@ def columns_by_alignment(lines: list[Line]) -> list[Column] | None:
     texts = [word.left for line in dated for word in line.words[leading_date(line.words, line.height) :][:1]]
     margin = median_low(texts)
     return [
-        Column("date", first, margin - 1),
-        Column("description", margin, margin + 1),
+        PdfColumn("date", first, margin - 1),
+        PdfColumn("description", margin, margin + 1),
         *(
-            Column(name, min(w.left for w in group), group[-1].right)
+            PdfColumn(name, min(w.left for w in group), group[-1].right)
             for name, group in zip(names[len(groups)], groups, strict=True)
         ),
     ]
@@ -210,11 +210,11 @@ def _joined(words: list[Word], height: float) -> list[Word]:
     return joined
 
 
-def figures_in(line: Line) -> list[Word]:
+def figures_in(line: PdfLine) -> list[Word]:
     return [word for word in _joined(line.words, line.height) if _is_figure(word.text)]
 
 
-def _column_of(word: Word, columns: list[Column]) -> Column:
+def _column_of(word: Word, columns: list[PdfColumn]) -> PdfColumn:
     """The heading that a word lies under, or else the last that starts before it."""
     overlap = max(columns, key=lambda column: min(column.right, word.right) - max(column.left, word.left))
     if min(overlap.right, word.right) > max(overlap.left, word.left):
@@ -225,7 +225,7 @@ def _column_of(word: Word, columns: list[Column]) -> Column:
     return after[0] if nearly_under else before[-1]
 
 
-def _take_dates(line: Line, columns: list[Column]) -> tuple[str | None, list[Word]]:
+def _take_dates(line: PdfLine, columns: list[PdfColumn]) -> tuple[str | None, list[Word]]:
     """The line's date, and its words that are in no date column."""
     date, words = None, line.words
     for column, following in zip(columns, [*columns[1:], None], strict=True):
@@ -239,9 +239,9 @@ def _take_dates(line: Line, columns: list[Column]) -> tuple[str | None, list[Wor
     return date, words
 
 
-def split_line(line: Line, columns: list[Column]) -> Cells:
+def split_line(line: PdfLine, columns: list[PdfColumn]) -> PdfCells:
     date, words = _take_dates(line, columns)
-    cells = Cells(date)
+    cells = PdfCells(date)
     words = _joined(words, line.height)
     is_bare = date is not None and not any(_is_figure(word.text) for word in words)
     for word in words:

@@ -38,7 +38,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class PdfLine:
     """`number` counts the lines of text from the top of the first page."""
 
     number: int
@@ -63,11 +63,11 @@ class Line:
         return phrases
 
 
-def read_lines(data: bytes) -> tuple[list[Line], list[str]]:
+def read_lines(data: bytes) -> tuple[list[PdfLine], list[str]]:
     """The text, and what suggests that the file was edited."""
     limits.at_most_bytes(len(data), limits.DOCUMENT_BYTES, "for a PDF")
     _check_streams(data)
-    lines: list[Line] = []
+    lines: list[PdfLine] = []
     try:
         with pdfplumber.open(io.BytesIO(data)) as pdf:
             limits.at_most(resolve1(resolve1(pdf.doc.catalog["Pages"]).get("Count", 0)), limits.PDF_PAGES, "pages")
@@ -91,7 +91,7 @@ def read_lines(data: bytes) -> tuple[list[Line], list[str]]:
     return lines, edits
 
 
-def _page_lines(page: Any, *, first: int) -> list[Line]:
+def _page_lines(page: Any, *, first: int) -> list[PdfLine]:
     seen = set()
 
     def is_new_and_level(item: dict[str, Any]) -> bool:
@@ -119,7 +119,7 @@ def _page_lines(page: Any, *, first: int) -> list[Line]:
         else:
             rows.append([word])
     return [
-        Line(number, page.page_number, row[0]["top"], max(row[0]["height"], 1), _placed(row))
+        PdfLine(number, page.page_number, row[0]["top"], max(row[0]["height"], 1), _placed(row))
         for number, row in enumerate(rows, start=first)
     ]
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from transactions.formats.amounts import Mark, parse_amount, split_amount, unreadable_amount
 from transactions.formats.balances import count_ties
-from transactions.formats.pdf.entries import Entry
+from transactions.formats.pdf.entries import PdfEntry
 from transactions.formats.pdf.facts import Facts, Stated
 
 _CANDIDATE_BALANCES = 12
@@ -47,7 +47,7 @@ class Signing:
         return next((balance == closing + total for balance, total in later if balance is not None), False)
 
 
-def best_signing(entries: list[Entry], facts: Facts, mark: Mark, *, after_line: int = 0) -> Signing:
+def best_signing(entries: list[PdfEntry], facts: Facts, mark: Mark, *, after_line: int = 0) -> Signing:
     """The signing that leads from a stated opening balance to a stated closing one, else the one with most ties.
 
     It may cover only the first entries, since tables of examples, rewards or other accounts can follow the real one.
@@ -95,7 +95,7 @@ def _cents(text: str, mark: Mark, line: int, *, owed: bool = False) -> int:
     return -abs(cents) if found[1].marker in ("", "DR") else abs(cents)
 
 
-def _signings(entries: list[Entry], mark: Mark, is_card: bool) -> Iterator[Signing]:
+def _signings(entries: list[PdfEntry], mark: Mark, is_card: bool) -> Iterator[Signing]:
     """The ways that banks show direction, the likeliest for this kind of statement first."""
 
     def figures(name: str, *, owed: bool = False) -> list[int | None]:

@@ -6,17 +6,17 @@ from datetime import date
 import polars as pl
 
 from transactions.formats.amounts import proven_mark
-from transactions.formats.assembly import Statement, complete
+from transactions.formats.assembly import StatementFacts, complete
 from transactions.formats.balances import POSTING_DAYS
 from transactions.formats.dates import Order, meanings, read_dates, unreadable_date
-from transactions.formats.pdf.entries import Entry, Walk, gather
+from transactions.formats.pdf.entries import PdfEntry, Walk, gather
 from transactions.formats.pdf.facts import Facts
 from transactions.formats.pdf.layout import lacks_year, with_year
-from transactions.formats.pdf.pages import Line, read_lines
+from transactions.formats.pdf.pages import PdfLine, read_lines
 from transactions.formats.pdf.signs import Signing, best_signing
 from transactions.formats.reading import ROW_SCHEMA, AccountSummary, Options, ReadError, Reading, Skip
 
-Part = tuple[list[Entry], Signing]
+Part = tuple[list[PdfEntry], Signing]
 
 _COLUMNS = ("line", "date", "description", "amount", "balance", "account", "currency")
 
@@ -58,7 +58,7 @@ def read(data: bytes, options: Options) -> Reading:
     return reading
 
 
-def _best_walk(lines: list[Line], facts: Facts) -> tuple[Walk, list[Part]]:
+def _best_walk(lines: list[PdfLine], facts: Facts) -> tuple[Walk, list[Part]]:
     """Stray words can pass for a header, so a reading that ignores headers is taken if only its balances tie."""
     walk = gather(lines)
     parts = _accounts(walk.entries, facts)
@@ -71,7 +71,7 @@ def _best_walk(lines: list[Line], facts: Facts) -> tuple[Walk, list[Part]]:
     return walk, parts
 
 
-def _accounts(entries: list[Entry], facts: Facts) -> list[Part]:
+def _accounts(entries: list[PdfEntry], facts: Facts) -> list[Part]:
     """The first account's entries, then those of each later account that its own balances prove."""
     figures = pl.Series([text for entry in entries for text in entry.figures.values()], dtype=pl.String)
     mark = proven_mark([figures]) or "."
@@ -85,7 +85,9 @@ def _accounts(entries: list[Entry], facts: Facts) -> list[Part]:
     return parts
 
 
-def _statement(entries: list[Entry], signing: Signing, facts: Facts, order: Order, currency: str | None) -> Statement:
+def _statement(
+    entries: list[PdfEntry], signing: Signing, facts: Facts, order: Order, currency: str | None
+) -> StatementFacts:
     first, last = (entries[0].line, entries[-1].line) if entries else (1, 1)
     periods = [period for line in (first, last) if (period := facts.period(line, order))]
     opening, closing = signing.opening, signing.closing
@@ -97,10 +99,10 @@ def _statement(entries: list[Entry], signing: Signing, facts: Facts, order: Orde
         opening=opening.cents if opening else None,
         closing=closing.cents if closing else None,
     )
-    return Statement(summary, sum(signing.amounts), opening.line if opening else 1, closing.line if closing else 1)
+    return StatementFacts(summary, sum(signing.amounts), opening.line if opening else 1, closing.line if closing else 1)
 
 
-def _dates(entries: list[Entry], facts: Facts, options: Options, reading: Reading) -> tuple[dict[int, date], Order]:
+def _dates(entries: list[PdfEntry], facts: Facts, options: Options, reading: Reading) -> tuple[dict[int, date], Order]:
     """Each entry's date by its line. One with no year takes the year that puts it nearest to its statement's period."""
     texts = [with_year(entry.date) if lacks_year(entry.date) else entry.date for entry in entries]
     column = read_dates(pl.Series(texts, dtype=pl.String), options, witnesses=tuple(facts.dates))
@@ -125,7 +127,7 @@ def _nearest(text: str, near: date, order: Order) -> date | None:
     return min(days, key=lambda day: abs(day - near), default=None)
 
 
-def _take_second_dates(entries: list[Entry], dates: dict[int, date], order: Order) -> None:
+def _take_second_dates(entries: list[PdfEntry], dates: dict[int, date], order: Order) -> None:
     """Where every description starts with a nearby date, that is a column with no heading. The earlier date counts."""
     found = []
     for entry in entries:

@@ -8,7 +8,7 @@ import polars as pl
 from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
 from transactions.formats.assembly import standard_ids
 from transactions.formats.currencies import currency_code
-from transactions.formats.dates import DateColumn, is_date, read_dates
+from transactions.formats.dates import ParsedDates, is_date, read_dates
 from transactions.formats.reading import Options, ReadError
 from transactions.formats.tabular.grid import cell, cells_of
 from transactions.formats.tabular.headings import MONEY_FIELDS, understand
@@ -40,7 +40,7 @@ class Cells:
     """
 
     frame: pl.DataFrame
-    dates: DateColumn
+    dates: ParsedDates
     mark: Mark
     doubts: list[str]
 

@@ -8,7 +8,7 @@ import polars as pl
 from transactions.formats.currencies import currency_code
 from transactions.formats.phrases import CARD_HEADING, CARD_PAYMENT, direction_of, directions_of
 from transactions.formats.reading import FIELDS, ColumnsInDoubt
-from transactions.formats.tabular.evidence import Column, alternate, net, proves, runs_across, ties
+from transactions.formats.tabular.evidence import ColumnEvidence, alternate, net, proves, runs_across, ties
 from transactions.formats.tabular.headings import DEBIT_OR_CREDIT, MONEY_FIELDS, understand
 from transactions.formats.tabular.table import Table
 from transactions.formats.text import fold, quote
@@ -21,8 +21,10 @@ class _Finder:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.free = [Column(at, name, [row[at] for row in table.sample]) for at, name in enumerate(table.headers)]
-        self.chosen: dict[str, Column] = {}
+        self.free = [
+            ColumnEvidence(at, name, [row[at] for row in table.sample]) for at, name in enumerate(table.headers)
+        ]
+        self.chosen: dict[str, ColumnEvidence] = {}
         self.doubts: list[str] = []
 
     @property
@@ -40,12 +42,12 @@ class _Finder:
         self._find_account()
         return self.mapping
 
-    def _named(self, field: str) -> list[Column]:
+    def _named(self, field: str) -> list[ColumnEvidence]:
         """Free columns whose heading fits the field: surest first, and empty ones last."""
         fitting = [column for column in self.free if field in column.ranks]
         return sorted(fitting, key=lambda column: (not column.values, column.ranks[field]))
 
-    def _take(self, field: str, candidates: list[Column]) -> bool:
+    def _take(self, field: str, candidates: list[ColumnEvidence]) -> bool:
         if candidates:
             self.chosen[field] = candidates[0]
             self.free.remove(candidates[0])
@@ -68,7 +70,7 @@ class _Finder:
         self.free = [column for column in self.free if column not in spelt]
 
     def _find_money(self) -> None:
-        def named(field: str) -> list[Column]:
+        def named(field: str) -> list[ColumnEvidence]:
             return [column for column in self._named(field) if column.holds_numbers or not column.values]
 
         amounts = sorted(named("amount"), key=_amount_preference) or [
@@ -99,7 +101,7 @@ class _Finder:
             self.chosen = {others.get(field, field): column for field, column in self.chosen.items()}
             self.doubts.append("This seems to be an accounting tool's ledger, so its debits were read as money in.")
 
-    def _take_amount(self, amounts: list[Column], ins: list[Column]) -> None:
+    def _take_amount(self, amounts: list[ColumnEvidence], ins: list[ColumnEvidence]) -> None:
         if balance := self.chosen.get("balance"):
             amounts = sorted(amounts, key=lambda column: -ties(column.cents, balance))
         amount = amounts[0]
@@ -116,7 +118,7 @@ class _Finder:
         if "balance" not in self.chosen and any(not rival.cents.equals(amount.cents) for rival in rivals):
             self.doubts.append(f"Several columns could be the amount. Reading took {quote(amount.name)}.")
 
-    def _find_fee(self, amount: Column, balance: Column | None) -> None:
+    def _find_fee(self, amount: ColumnEvidence, balance: ColumnEvidence | None) -> None:
         """A fee may be part of the amount or on top of it, and only the balance can tell which."""
         for fee in [column for column in self._named("fee") if column.cents.abs().sum()][:1]:
             gain = (
@@ -131,7 +133,7 @@ class _Finder:
                 taken = "on top of" if balance else "part of"
                 self.doubts.append(f"No balance shows how {quote(fee.name)} counts. It was read as {taken} the amount.")
 
-    def _take_half_named(self, outs: list[Column], ins: list[Column]) -> None:
+    def _take_half_named(self, outs: list[ColumnEvidence], ins: list[ColumnEvidence]) -> None:
         field, other = ("debit", "credit") if outs else ("credit", "debit")
         self._take(field, outs or ins)
         partners = self._named(other) or [c for c in self.free if c.holds_money and alternate(self.chosen[field], c)]
@@ -160,7 +162,7 @@ class _Finder:
         else:
             self._guess_money(money)
 
-    def _take_pair(self, debit: Column, credit: Column) -> None:
+    def _take_pair(self, debit: ColumnEvidence, credit: ColumnEvidence) -> None:
         """On a card the balance is what is owed, so it proves the pair the wrong way round."""
         repaid = pl.Series([re.search(CARD_PAYMENT, " ".join(row)) is not None for row in self.table.sample])
         if debit.cents.filter(repaid).abs().sum():
@@ -170,7 +172,7 @@ class _Finder:
         self._take("debit", [debit])
         self._take("credit", [credit])
 
-    def _guess_money(self, money: list[Column]) -> None:
+    def _guess_money(self, money: list[ColumnEvidence]) -> None:
         """With no balance to prove anything, follow the commonest layouts, and ask for confirmation."""
         pairs = [(a, b) for a, b in combinations(money, 2) if alternate(a, b)]
         if pairs:
@@ -195,7 +197,7 @@ class _Finder:
         for column in self.free:
             if column.index == balance.index + 1 and {text.upper() for text in column.values} <= {"DR", "CR"}:
                 marked = [f"{text} {mark}" for text, mark in zip(balance.cells, column.cells, strict=True)]
-                if ties(amounts, Column(balance.index, balance.name, marked)) > ties(amounts, balance):
+                if ties(amounts, ColumnEvidence(balance.index, balance.name, marked)) > ties(amounts, balance):
                     self._take("balance_direction", [column])
 
     def _find_direction(self) -> None:
@@ -204,7 +206,7 @@ class _Finder:
             return
         signed = (amount.cents < 0).any()
 
-        def marks(column: Column) -> bool:
+        def marks(column: ColumnEvidence) -> bool:
             directions = directions_of(column.cells)
             known = [directions[text] for text in column.cells if text]
             if not any(known):
@@ -241,7 +243,7 @@ class _Finder:
         self.free = [column for column in self.free if column not in codes]
 
     def _find_description(self) -> None:
-        def wordy(field: str) -> list[Column]:
+        def wordy(field: str) -> list[ColumnEvidence]:
             return [column for column in self.free if field in column.ranks and not column.holds_money]
 
         # A column of remarks is often the user's own, so it serves only where the bank gives nothing else.
@@ -278,7 +280,7 @@ class _Finder:
     def _find_account(self) -> None:
         """Only the statement's own account: the same headings are used for the other party's."""
 
-        def is_own(column: Column) -> bool:
+        def is_own(column: ColumnEvidence) -> bool:
             accounts = len(set(column.values))
             if not column.is_nearly_full:
                 return False
@@ -296,12 +298,12 @@ class _Finder:
         self._take("account", [column for column in self._named("account") if is_own(column)])
 
 
-def _amount_preference(column: Column) -> tuple[bool, bool, int]:
+def _amount_preference(column: ColumnEvidence) -> tuple[bool, bool, int]:
     """The amount that names its currency is the account's own, where a plain "Amount" may be foreign."""
     return not column.values, understand(column.name).currency is None, column.ranks["amount"]
 
 
-def _richness(column: Column) -> int:
+def _richness(column: ColumnEvidence) -> int:
     return sum(len(word) for text in set(column.values) for word in re.findall(r"\b[^\W\d]{2,}\b", text))
 
 

@@ -14,7 +14,7 @@ from transactions.formats.tabular.headings import understand
 
 
 @dataclass
-class Column:
+class ColumnEvidence:
     """One column of the sample."""
 
     index: int
@@ -65,13 +65,13 @@ class Column:
         return read_amounts(texts, proven_mark([texts]) or ".", rounded=True)["cents"]
 
 
-def alternate(first: Column, second: Column) -> bool:
+def alternate(first: ColumnEvidence, second: ColumnEvidence) -> bool:
     """Whether nearly every row has an amount in just one of the two columns."""
     one_each = (first.cents.fill_null(0) != 0) ^ (second.cents.fill_null(0) != 0)
     return one_each.sum() >= 0.9 * len(one_each) and bool(first.cents.abs().sum() and second.cents.abs().sum())
 
 
-def net(reading: dict[str, Column]) -> pl.Series:
+def net(reading: dict[str, ColumnEvidence]) -> pl.Series:
     """The amounts that these columns give, by the field that each is taken for."""
     if "amount" in reading:
         return reading["amount"].cents
@@ -79,7 +79,7 @@ def net(reading: dict[str, Column]) -> pl.Series:
     return pl.select(pl.sum_horizontal(sides)).to_series()
 
 
-def ties(amounts: pl.Series, balance: Column) -> float:
+def ties(amounts: pl.Series, balance: ColumnEvidence) -> float:
     """How many rows move the balance by their amount. One that does so with the wrong sign counts for a little less."""
     rows = pl.DataFrame({"amount": amounts.fill_null(0), "balance": balance.cents})
     stated = rows.drop_nulls()
@@ -88,13 +88,13 @@ def ties(amounts: pl.Series, balance: Column) -> float:
     return max(count_ties(rows), count_ties(stated), unsigned - 0.5)
 
 
-def proves(amounts: pl.Series, balance: Column) -> bool:
+def proves(amounts: pl.Series, balance: ColumnEvidence) -> bool:
     """Whether the balance follows these amounts too often for chance."""
     # A sample of a large file is consecutive only at its top.
     return len(set(balance.values)) > 1 and ties(amounts, balance) >= max(min(len(balance.values) - 1, 80), 1) / 2
 
 
-def runs_across(amounts: pl.Series, balance: Column, owner: Column) -> bool:
+def runs_across(amounts: pl.Series, balance: ColumnEvidence, owner: ColumnEvidence) -> bool:
     """Whether the balance runs on from one value of `owner` to the next, so that they are not separate accounts."""
     rows = pl.DataFrame({"amount": amounts.fill_null(0), "balance": balance.cents})
     return count_ties(rows) > count_ties(rows.with_columns(account=pl.Series(owner.cells)))

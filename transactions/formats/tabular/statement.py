@@ -5,9 +5,9 @@ from itertools import product
 
 import polars as pl
 
-from transactions.formats.assembly import Statement, complete
+from transactions.formats.assembly import StatementFacts, complete
 from transactions.formats.balances import count_misfits, in_time_order
-from transactions.formats.dates import DateColumn
+from transactions.formats.dates import ParsedDates
 from transactions.formats.phrases import MAYBE_PENDING, Summary
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Options, Reading
 from transactions.formats.tabular.cells import Decisions, read_cells
@@ -88,7 +88,7 @@ def _without_repeated_balances(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _settle_date_order(
-    rows: pl.DataFrame, lines: pl.Series, dates: DateColumn, reading: Reading, *, by_balance: bool
+    rows: pl.DataFrame, lines: pl.Series, dates: ParsedDates, reading: Reading, *, by_balance: bool
 ) -> pl.DataFrame:
     """Where two orders fit every date, the right one is that under which the balances run on in time."""
     reading.date_order = dates.day_month_order
@@ -106,7 +106,7 @@ def _settle_date_order(
     return readings[tying[0]]
 
 
-def _stated_balances(rows: pl.DataFrame, lines: Lines, decisions: Decisions) -> list[Statement]:
+def _stated_balances(rows: pl.DataFrame, lines: Lines, decisions: Decisions) -> list[StatementFacts]:
     """The opening and closing lines of a table that holds one account."""
     keys = [key for key in ACCOUNT_KEY if key in rows.columns]
     if not lines.stated or rows.select(keys).n_unique() > 1:
@@ -126,4 +126,6 @@ def _stated_balances(rows: pl.DataFrame, lines: Lines, decisions: Decisions) -> 
     tying = ((a, b) for a, b in pairs if a[1] is not None and a[1] + total == b[1])
     (opening_line, opening), (closing_line, closing) = next(tying, pairs[0])
     owner = rows.select(keys).row(0, named=True) if rows.height else {}
-    return [Statement(AccountSummary(**owner, opening=opening, closing=closing), total, opening_line, closing_line)]
+    return [
+        StatementFacts(AccountSummary(**owner, opening=opening, closing=closing), total, opening_line, closing_line)
+    ]

@@ -3,7 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.querysets import OverseenQuerySet
+from core.access.querysets import OverseenQuerySet
 from transactions.ledger.models import Customer
 
 

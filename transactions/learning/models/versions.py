@@ -6,9 +6,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.querysets import OverseenQuerySet
+from core.access.querysets import OverseenQuerySet
 from transactions.learning.models.datasets import Dataset
 from transactions.ledger.models import Customer, Transaction
+from transactions.ledger.models.dependents import deleted_with_transaction
 
 
 def model_path(version: "ModelVersion", filename: str) -> str:
@@ -94,6 +95,7 @@ class HeldOut(models.Model):
         return f"{self.predicted} for {self.category}"
 
 
+@deleted_with_transaction("transaction")
 class ShadowPrediction(models.Model):
     version = models.ForeignKey(ModelVersion, on_delete=models.CASCADE, db_index=False, related_name="shadow")
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="+")

@@ -1,7 +1,7 @@
 from transactions.ledger.models.categories import Category
 from transactions.ledger.models.customers import Account, Customer
 from transactions.ledger.models.labels import Action, FirstReview, Label, Split, Tagging
-from transactions.ledger.models.statements import Coverage, Sighting, Statement
+from transactions.ledger.models.statements import Coverage, DuplicateRow, Statement
 from transactions.ledger.models.transactions import Counterparty, Transaction, Wording
 
 __all__ = [
@@ -11,9 +11,9 @@ __all__ = [
     "Counterparty",
     "Coverage",
     "Customer",
+    "DuplicateRow",
     "FirstReview",
     "Label",
-    "Sighting",
     "Split",
     "Statement",
     "Tagging",

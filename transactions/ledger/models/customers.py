@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from stdnum.au import abn
 
-from transactions.access.roles import Can
+from core.access.roles import Can
 
 
 def validate_abn(number: str) -> None:

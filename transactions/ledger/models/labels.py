@@ -4,9 +4,10 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from transactions.access.roles import Can
+from core.access.roles import Can
 from transactions.ledger.models.categories import Category
 from transactions.ledger.models.customers import Customer, of_visible_customers
+from transactions.ledger.models.dependents import deleted_with_transaction
 from transactions.ledger.models.transactions import UNCHECKED, Transaction
 
 
@@ -59,6 +60,7 @@ class Action(models.Model):
         return f"{self.get_kind_display()} by {self.by}"
 
 
+@deleted_with_transaction("transaction")
 class Label(models.Model):
     """One row's part in an action. Labels are only ever added: an undo adds one that goes back."""
 
@@ -77,6 +79,7 @@ class Label(models.Model):
         return f"{self.from_category_id} to {self.category_id}"
 
 
+@deleted_with_transaction("transaction")
 class FirstReview(models.Model):
     """What the model saw and said just before a person first labelled the row. Accuracy is measured on this."""
 
@@ -94,6 +97,7 @@ class FirstReview(models.Model):
         return f"{self.predicted_id} at {self.confidence:.0%}"
 
 
+@deleted_with_transaction("transaction")
 class Split(models.Model):
     """One part of a transaction. Where a row has parts, figures count them in its place."""
 
@@ -111,6 +115,7 @@ class Split(models.Model):
         return cls.objects.filter(transaction__label=models.F("label"))
 
 
+@deleted_with_transaction("transaction")
 class Tagging(models.Model):
     """A word that a person put on a row, to find it by. One that was taken off is kept, so that undo can restore it."""
 

@@ -6,9 +6,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from transactions.access.roles import Can
-from transactions.jobs.models import Job
+from core.access.roles import Can
+from core.jobs.models import Job
 from transactions.ledger.models.customers import Account, Customer, of_visible_customers
+from transactions.ledger.models.dependents import deleted_with_transaction
 
 
 def upload_path(statement: "Statement", filename: str) -> str:
@@ -103,12 +104,16 @@ class Coverage(models.Model):
         return f"{self.start} to {self.end}"
 
 
-class Sighting(models.Model):
+@deleted_with_transaction("transaction")
+class DuplicateRow(models.Model):
     """A later statement also holds this transaction, which therefore outlives the undoing of its own."""
 
     statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="sightings")
     transaction = models.ForeignKey("Transaction", on_delete=models.CASCADE, db_constraint=False, related_name="+")
     line = models.PositiveIntegerField()
+
+    class Meta:
+        db_table = "ledger_sighting"
 
     def __str__(self) -> str:
         return f"Line {self.line}"

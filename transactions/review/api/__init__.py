@@ -1,6 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
-from transactions.review.api import acceptance, actions, categories, queue, rows, rules, team
+from transactions.review.api import actions, auto_accept, categories, queue, rows, rules, team
 
 router = SimpleRouter()
 router.register("transactions", rows.RowViewSet, basename="transaction")
@@ -9,8 +9,8 @@ router.register("review/bulk", queue.BulkViewSet, basename="bulk")
 router.register("review/progress", team.ProgressViewSet, basename="progress")
 router.register("review/disagreements", team.DisagreementViewSet, basename="disagreement")
 router.register("review/views", team.SavedViewViewSet)
-router.register("review/auto-accept", acceptance.PolicyViewSet, basename="auto-accept")
-router.register("review/spot-checks", acceptance.SpotCheckViewSet)
+router.register("review/auto-accept", auto_accept.AcceptPolicyViewSet, basename="auto-accept")
+router.register("review/spot-checks", auto_accept.SpotCheckViewSet)
 router.register("actions", actions.ActionViewSet)
 router.register("notes", actions.NoteViewSet)
 router.register("rules", rules.RuleViewSet)

@@ -6,15 +6,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.web.api import VisibleViewSet
 from transactions.ledger.models import Action
-from transactions.review import undoing
-from transactions.review.correcting import Done
+from transactions.review import undo_actions
+from transactions.review.corrections import Done
 from transactions.review.filters import ActionFilter, NoteFilter
 from transactions.review.history import SINGLE_NOTES, describe
 from transactions.review.models import Note
-from transactions.web.api import VisibleViewSet
 
 
 class DoneSerializer(serializers.Serializer[Any]):
@@ -55,7 +55,7 @@ class ActionViewSet(VisibleViewSet[Action]):
     @extend_schema(request=None, responses={201: DoneSerializer})
     @action(detail=True, methods=["post"], requires=Requires(write=Can.REVIEW))
     def undo(self, request: Request, pk: str) -> Response:
-        return created(undoing.undo(self.get_object(), by=api_user(request)))
+        return created(undo_actions.undo(self.get_object(), by=api_user(request)))
 
 
 class NoteSerializer(serializers.ModelSerializer[Note]):

@@ -6,13 +6,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
-from transactions.jobs.api import JobSerializer, accepted
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import VisibleViewSet, edited, validated
 from transactions.ledger.models import Category
 from transactions.review import categories
 from transactions.review.api.rows import CategoryCode
-from transactions.web.api import VisibleViewSet, edited, validated
 
 ADMINISTER = Requires(write=Can.ADMINISTER)
 

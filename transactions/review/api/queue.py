@@ -8,17 +8,17 @@ from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ml.errors import InputError
-from transactions.access.guards import api_user
+from core.access.guards import api_user
+from core.errors import InputError
+from core.web.api import MoneyApiField, VisibleIdField, validated
+from core.web.filters import LARGEST_ID
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Customer, Transaction
-from transactions.review import bulk_editing, correcting
+from transactions.review import bulk_edit, corrections
 from transactions.review.api.actions import DoneSerializer, created
 from transactions.review.api.rows import READ_OR_REVIEW, CategoryCode, NoteText
-from transactions.review.grouping import LARGEST_GROUP
 from transactions.review.queue import SHOWN, next_customer, queue_of
-from transactions.web.api import MoneyField, VisibleIdField, validated
-from transactions.web.filters import LARGEST_ID
+from transactions.review.row_groups import LARGEST_GROUP
 
 
 class QueueQuerySerializer(serializers.Serializer[Any]):
@@ -36,8 +36,8 @@ class GroupSerializer(serializers.Serializer[Any]):
     ids = serializers.ListField(child=serializers.IntegerField())
     description = serializers.CharField(source="example.description")
     currency = serializers.CharField(source="example.currency")
-    total = MoneyField()
-    doubt = MoneyField(help_text="The money that is likely to be in the wrong category.")
+    total = MoneyApiField()
+    doubt = MoneyApiField(help_text="The money that is likely to be in the wrong category.")
     unusual = serializers.IntegerField(help_text="1 for amounts far above the usual, and -1 for far below.")
     start = serializers.DateField()
     end = serializers.DateField()
@@ -77,7 +77,7 @@ class GroupViewSet(viewsets.ViewSet):
     @extend_schema(request=SettleGroupSerializer, responses={201: DoneSerializer})
     def create(self, request: Request) -> Response:
         """Label a group, or some of its rows. If somebody has reviewed any of them meanwhile: 409."""
-        return created(correcting.settle_group(by=api_user(request), **validated(SettleGroupSerializer, request)))
+        return created(corrections.settle_group(by=api_user(request), **validated(SettleGroupSerializer, request)))
 
 
 class TallySerializer(serializers.Serializer[Any]):
@@ -91,7 +91,7 @@ class TallySerializer(serializers.Serializer[Any]):
 
 class BulkEditSerializer(serializers.Serializer[Any]):
     stamp = serializers.CharField(help_text="From a GET with the same filter. If the rows have changed since: 409.")
-    change = serializers.ChoiceField(list(bulk_editing.CHANGES), default="category")
+    change = serializers.ChoiceField(list(bulk_edit.CHANGES), default="category")
     category = CategoryCode(required=False)
     tag = serializers.CharField(max_length=40, default="")
     note = NoteText()
@@ -108,14 +108,14 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
 
     @extend_schema(responses=TallySerializer, filters=True)
     def list(self, request: Request) -> Response:
-        return Response(TallySerializer(bulk_editing.tally(self._chosen(request))).data)
+        return Response(TallySerializer(bulk_edit.tally(self._chosen(request))).data)
 
     @extend_schema(request=BulkEditSerializer, responses={201: DoneSerializer}, filters=True)
     def create(self, request: Request) -> Response:
         asked = validated(BulkEditSerializer, request)
-        return created(bulk_editing.edit_in_bulk(self._chosen(request), by=api_user(request), **asked))
+        return created(bulk_edit.edit_in_bulk(self._chosen(request), by=api_user(request), **asked))
 
     def _chosen(self, request: Request) -> QuerySet[Transaction]:
         if unknown := request.query_params.keys() - TransactionFilter.base_filters.keys():
             raise InputError(f"“{min(unknown)}” is not a filter. Ignoring it would edit more rows than you meant.")
-        return bulk_editing.pinned(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))
+        return bulk_edit.pinned(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))

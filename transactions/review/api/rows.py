@@ -10,14 +10,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.web.api import MoneyApiField, VisibleViewSet, validated
 from transactions.ledger.models import Category, Label, Split, Tagging, Transaction
-from transactions.review import annotating, correcting
+from transactions.review import corrections, notes
 from transactions.review.api.actions import DoneSerializer, created
-from transactions.review.correcting import Done, Part
+from transactions.review.corrections import Done, SplitLine
 from transactions.review.forms import LONGEST_NOTE
-from transactions.web.api import MoneyField, VisibleViewSet, validated
 
 READ_OR_REVIEW = Requires(read=Can.USE, write=Can.REVIEW)
 REVIEW = Requires(write=Can.REVIEW)
@@ -52,7 +52,7 @@ class CorrectionSerializer(ChangeSerializer):
 
 class PartSerializer(serializers.Serializer[Any]):
     category = CategoryCode()
-    amount = MoneyField()
+    amount = MoneyApiField()
 
 
 class SplitSerializer(ChangeSerializer):
@@ -100,7 +100,7 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
             labels = self.get_object().labels.select_related("action__by").order_by("pk")
             return Response(LabelSerializer(labels, many=True).data)
         rows = self._alone()
-        return created(correcting.correct(rows, by=api_user(request), **validated(CorrectionSerializer, request)))
+        return created(corrections.correct(rows, by=api_user(request), **validated(CorrectionSerializer, request)))
 
     @extend_schema(methods=["get"], responses=PartSerializer(many=True))
     @extend_schema(methods=["post"], request=SplitSerializer, responses={201: DoneSerializer})
@@ -111,8 +111,8 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
         if request.method != "POST":
             return Response(PartSerializer(Split.in_force().filter(transaction=row).order_by("pk"), many=True).data)
         asked = validated(SplitSerializer, request)
-        parts = [Part(**part) for part in asked.pop("parts")]
-        return created(correcting.split(row, parts, by=api_user(request), **asked))
+        parts = [SplitLine(**part) for part in asked.pop("parts")]
+        return created(corrections.split(row, parts, by=api_user(request), **asked))
 
     @extend_schema(request=QuestionSerializer, responses={201: DoneSerializer})
     @action(detail=True, methods=["post"], requires=REVIEW)
@@ -120,8 +120,8 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
         """Add a note, or with `asked_of` a question. Read them at notes/?transaction=ID."""
         row, asked, by = self.get_object(), validated(QuestionSerializer, request), api_user(request)
         if colleague := asked.get("asked_of"):
-            return created(Done(annotating.ask(row, asked["text"], of=colleague, by=by)))
-        return created(Done(annotating.add_note(self._alone(), asked["text"], by=by)))
+            return created(Done(notes.ask(row, asked["text"], of=colleague, by=by)))
+        return created(Done(notes.add_note(self._alone(), asked["text"], by=by)))
 
     @extend_schema(methods=["get"], responses=TagSerializer(many=True))
     @extend_schema(methods=["post"], request=TagSerializer, responses={201: DoneSerializer})
@@ -130,5 +130,5 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
         if request.method != "POST":
             return Response(TagSerializer(Tagging.in_force().filter(transaction=self.get_object()), many=True).data)
         rows, asked = self._alone(), validated(TagSerializer, request)
-        edit = annotating.remove_tag if asked["remove"] else annotating.add_tag
+        edit = notes.remove_tag if asked["remove"] else notes.add_tag
         return created(Done(edit(rows, asked["name"], by=api_user(request))))

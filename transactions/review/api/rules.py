@@ -6,21 +6,21 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from transactions.access.guards import api_user
+from core.access.guards import api_user
+from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, edited, validated
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
 from transactions.review import rules
 from transactions.review.api.rows import READ_OR_REVIEW, REVIEW, CategoryCode
 from transactions.review.filters import RuleFilter
 from transactions.review.models import Rule
-from transactions.review.suggestions import suggest_rules
-from transactions.web.api import MoneyField, VisibleIdField, VisibleViewSet, edited, validated
+from transactions.review.rule_suggestions import suggest_rules
 
 
 class RuleSerializer(serializers.ModelSerializer[Rule]):
     customer = VisibleIdField(queryset=Customer.objects.all(), allow_null=True, help_text="Null for all customers.")
     direction = serializers.ChoiceField(Category.Direction.choices, required=False, help_text="Or else the category's.")
-    amount_min = MoneyField(required=False, allow_null=True)
-    amount_max = MoneyField(required=False, allow_null=True)
+    amount_min = MoneyApiField(required=False, allow_null=True)
+    amount_max = MoneyApiField(required=False, allow_null=True)
     category = CategoryCode()
 
     class Meta:

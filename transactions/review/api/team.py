@@ -7,8 +7,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from transactions.access.guards import Requires, api_user
-from transactions.access.roles import Can
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.web.api import VisibleViewSet, validated
 from transactions.ledger.filters import CustomerFilter
 from transactions.ledger.models import Customer, Label
 from transactions.review.api.actions import DoneSerializer, created
@@ -17,7 +18,6 @@ from transactions.review.disagreements import disagreements, settle
 from transactions.review.filters import DisagreementFilter
 from transactions.review.models import SavedView
 from transactions.review.saved_views import save_view
-from transactions.web.api import VisibleViewSet, validated
 
 
 class ProgressSerializer(serializers.ModelSerializer[Customer]):

@@ -7,15 +7,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.jobs.models import Job
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.jobs.models import Job
+from core.web.lists import list_page
 from transactions.ledger.models import Action
-from transactions.review import undoing
+from transactions.review import undo_actions
 from transactions.review.filters import ActionFilter
 from transactions.review.history import SINGLE_NOTES
 from transactions.review.tables import ActionTable
-from transactions.web.lists import list_page
 
 
 @Requires(read=Can.USE)
@@ -28,7 +28,7 @@ def action_list(request: UserRequest) -> HttpResponseBase:
 
 @Requires(write=Can.REVIEW)
 def undo(request: UserRequest, pk: int) -> HttpResponse:
-    done = undoing.undo(get_object_or_404(Action.objects.visible_to(request.user), pk=pk), by=request.user)
+    done = undo_actions.undo(get_object_or_404(Action.objects.visible_to(request.user), pk=pk), by=request.user)
     messages.success(request, done.message)
     return redirect(f"{reverse('review:actions')}?{request.GET.urlencode()}")
 

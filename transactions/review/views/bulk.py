@@ -6,17 +6,17 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned, posted, showing_errors
+from core.web.lists import filtered
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
-from transactions.review.bulk_editing import edit_in_bulk, pinned, tally
+from transactions.review.bulk_edit import edit_in_bulk, pinned, tally
 from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
 from transactions.review.models import SavedView
 from transactions.review.saved_views import save_view
 from transactions.review.totals import Totals, totals_of
-from transactions.web.forms import cleaned, posted, showing_errors
-from transactions.web.lists import filtered
 
 EXAMPLES = 8
 

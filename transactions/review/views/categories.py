@@ -3,13 +3,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import form_page, posted, showing_errors
 from transactions.ledger.models import Category, Transaction
 from transactions.review import categories
-from transactions.review.forms import CategoryEditForm, MergeForm
+from transactions.review.forms import CategoryEditForm, CategoryMergeForm
 from transactions.review.models import Rule
-from transactions.web.forms import form_page, posted, showing_errors
 
 COUNTED_AT_MOST = 100_000
 ADMIN_ONLY = Requires(read=Can.ADMINISTER, write=Can.ADMINISTER)
@@ -40,7 +40,7 @@ def category_edit(request: UserRequest, code: str | None = None) -> HttpResponse
 
 @ADMIN_ONLY
 def category_merge(request: UserRequest, code: str) -> HttpResponse:
-    category, form = get_object_or_404(Category, pk=code), MergeForm(posted(request))
+    category, form = get_object_or_404(Category, pk=code), CategoryMergeForm(posted(request))
     form.offer_instead_of(category)
     if form.is_valid():
         with showing_errors(form):

@@ -7,15 +7,15 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.http import urlencode
 from django_htmx.http import trigger_client_event
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned, id_in_query
 from transactions.ledger.models import Category, Customer, Transaction
-from transactions.review import correcting, spot_checks, undoing
+from transactions.review import corrections, spot_checks, undo_actions
 from transactions.review.backlog import customers_to_review
 from transactions.review.forms import GroupForm, RowsForm
 from transactions.review.models import SpotCheck
 from transactions.review.queue import SHOWN, next_customer, queue_of, singly
-from transactions.web.forms import cleaned, id_in_query
 
 OTHER_CUSTOMERS, OPENED_ROWS, MOST_PAGES = 6, 200, 20
 
@@ -59,13 +59,13 @@ def group_rows(request: UserRequest) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def settle(request: UserRequest) -> HttpResponse:
     asked = cleaned(GroupForm(request.POST))
-    done = correcting.settle_group(by=request.user, **asked)
+    done = corrections.settle_group(by=request.user, **asked)
     return render(request, "review/outcome.html", {"done": done, "example": asked["ids"][0]})
 
 
 @Requires(write=Can.REVIEW)
 def undo_latest(request: UserRequest) -> HttpResponse:
-    done = undoing.undo_latest(by=request.user, customer=id_in_query(request, "customer"))
+    done = undo_actions.undo_latest(by=request.user, customer=id_in_query(request, "customer"))
     response = render(request, "review/outcome.html", {"done": done})
     return trigger_client_event(response, "restored", {"row": done.action.labels.values_list("transaction")[0][0]})
 

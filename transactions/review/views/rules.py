@@ -6,19 +6,19 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from ml.errors import InputError
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
-from transactions.jobs.models import Job
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.errors import InputError
+from core.jobs.models import Job
+from core.web.forms import cleaned, id_in_query, posted, showing_errors
+from core.web.lists import list_page
 from transactions.ledger.models import Transaction
 from transactions.review import rules
 from transactions.review.filters import RuleFilter
 from transactions.review.forms import RuleForm
 from transactions.review.models import Rule
-from transactions.review.suggestions import suggest_rules
+from transactions.review.rule_suggestions import suggest_rules
 from transactions.review.tables import RuleTable
-from transactions.web.forms import cleaned, id_in_query, posted, showing_errors
-from transactions.web.lists import list_page
 
 
 @Requires(read=Can.USE)

@@ -8,8 +8,10 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned
+from core.web.lists import list_page
 from transactions.ledger.filters import CustomerFilter
 from transactions.ledger.models import Customer, Label
 from transactions.ledger.models.customers import of_visible_customers
@@ -19,8 +21,6 @@ from transactions.review.filters import DisagreementFilter
 from transactions.review.forms import LabelForm
 from transactions.review.models import Note, SavedView, SpotCheck
 from transactions.review.tables import DisagreementTable, ProgressTable
-from transactions.web.forms import cleaned
-from transactions.web.lists import list_page
 
 SHOWN = 5
 ANSWERS_SHOWN_FOR = timedelta(days=7)

@@ -8,16 +8,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import trigger_client_event
 
-from ml.errors import InputError
-from transactions.access.guards import Requires, UserRequest
-from transactions.access.roles import Can
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.errors import InputError
+from core.web.forms import cleaned
 from transactions.ledger.models import Action, Split, Tagging, Transaction
-from transactions.review import annotating, correcting, undoing
-from transactions.review.correcting import Done, Part
+from transactions.review import corrections, notes, undo_actions
+from transactions.review.corrections import Done, SplitLine
 from transactions.review.forms import LabelForm, NoteForm, PartFormSet, TagForm
 from transactions.review.history import history_of
 from transactions.review.models import Rule
-from transactions.web.forms import cleaned
 
 PANEL = "review-panel"
 
@@ -30,7 +30,7 @@ def panel(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def label(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> Done:
-        return correcting.correct(_alone(row), by=request.user, **cleaned(LabelForm(request.POST)))
+        return corrections.correct(_alone(row), by=request.user, **cleaned(LabelForm(request.POST)))
 
     return _change(request, pk, change, typed="label")
 
@@ -41,7 +41,7 @@ def split(request: UserRequest, pk: int) -> HttpResponse:
         filled = [form for form in PartFormSet(request.POST) if any(field.data for field in form)]
         revision = request.POST.get("revision", "")
         parts = _with_remainder([cleaned(form) for form in filled], row)
-        return correcting.split(
+        return corrections.split(
             row, parts, by=request.user, revision=int(revision[:9]) if revision.isdecimal() else None
         )
 
@@ -53,8 +53,8 @@ def note(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> Done:
         asked = cleaned(NoteForm(request.POST, row=row, user=request.user))
         if asked["asked_of"]:
-            return Done(annotating.ask(row, asked["text"], of=asked["asked_of"], by=request.user))
-        return Done(annotating.add_note(_alone(row), asked["text"], by=request.user))
+            return Done(notes.ask(row, asked["text"], of=asked["asked_of"], by=request.user))
+        return Done(notes.add_note(_alone(row), asked["text"], by=request.user))
 
     return _change(request, pk, change, typed="note")
 
@@ -63,7 +63,7 @@ def note(request: UserRequest, pk: int) -> HttpResponse:
 def tag(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> Done:
         asked = cleaned(TagForm(request.POST))
-        edit = annotating.remove_tag if asked["remove"] else annotating.add_tag
+        edit = notes.remove_tag if asked["remove"] else notes.add_tag
         return Done(edit(_alone(row), asked["name"], by=request.user))
 
     return _change(request, pk, change, typed="tag")
@@ -72,10 +72,10 @@ def tag(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def undo(request: UserRequest, pk: int, action: int) -> HttpResponse:
     undone = get_object_or_404(Action.objects.visible_to(request.user), pk=action)
-    return _change(request, pk, lambda row: undoing.undo(undone, by=request.user), typed="")
+    return _change(request, pk, lambda row: undo_actions.undo(undone, by=request.user), typed="")
 
 
-def _with_remainder(lines: list[dict[str, Any]], row: Transaction) -> list[Part]:
+def _with_remainder(lines: list[dict[str, Any]], row: Transaction) -> list[SplitLine]:
     """One line may leave its amount empty, and takes what the others leave."""
     given = [line["amount"] for line in lines if line["amount"] is not None]
     rest = abs(row.amount) - abs(sum(given))
@@ -84,7 +84,7 @@ def _with_remainder(lines: list[dict[str, Any]], row: Transaction) -> list[Part]
     if len(given) < len(lines) and rest <= 0:
         raise InputError("The other parts leave nothing for the one without an amount.")
     signed = -rest if sum(given) < 0 else rest
-    return [Part(line["category"], signed if line["amount"] is None else line["amount"]) for line in lines]
+    return [SplitLine(line["category"], signed if line["amount"] is None else line["amount"]) for line in lines]
 
 
 def _change(request: UserRequest, pk: int, change: Callable[[Transaction], Done], *, typed: str) -> HttpResponse:
@@ -116,7 +116,7 @@ def _draw(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> Ht
         "typed": typed,
         "rule": row.rule_id and Rule.objects.filter(pk=row.rule_id).first(),
         "tags": Tagging.in_force().filter(transaction=row).values_list("name", flat=True).distinct(),
-        "history": [(event, undoing.may_undo(user, event.action)) for event in history_of(row)],
+        "history": [(event, undo_actions.may_undo(user, event.action)) for event in history_of(row)],
         "label_form": label_form,
         "part_forms": PartFormSet(data.get("split"), initial=part_initial, form_kwargs={"choices": choices}),
         "note_form": NoteForm(data.get("note"), row=row, user=user),

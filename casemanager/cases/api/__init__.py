@@ -1,9 +1,0 @@
-from rest_framework.routers import SimpleRouter
-
-from casemanager.cases.api import cases, decisions, policies
-
-router = SimpleRouter()
-router.register("cases", cases.CaseViewSet)
-router.register("decisions", decisions.DecisionViewSet)
-router.register("policies", policies.PolicyViewSet)
-urlpatterns = router.urls

@@ -1,0 +1,1 @@
+"""The sample customers, cases and studies that `serve --samples` installs."""

@@ -1,0 +1,73 @@
+"""Governance for the sample customers: groups large enough to judge, a bank that changes its wording, a candidate."""
+
+from datetime import date, timedelta
+from itertools import cycle, product
+
+import polars as pl
+from django.db import transaction
+
+from casemanager.demo.cases import open_short_history
+from casemanager.demo.customers import SampleCustomer
+from casemanager.demo.users import sample_user
+from casemanager.governance import tasks
+from casemanager.governance.drift import RECENT
+from casemanager.governance.promotion import give_approval, promote
+from core.access.roles import Role
+from transactions.alerts.rulesets import proposed_rules
+from transactions.learning.datasets import freeze
+from transactions.ledger.labels import label_locked, lock
+from transactions.ledger.models import Action, Transaction
+from transactions.review.backlog import refresh_backlogs
+
+REWORDING_BANK, STEADY_BANK = "Macquarie", "Bendigo"
+INDUSTRIES, STATES = ("Grocer", "Wholesale"), ("NSW", "VIC")
+OF_EACH, MONTHS = 3, 4
+
+
+def promote_rules(samples: list[SampleCustomer]) -> None:
+    if rules := proposed_rules(sample=True):
+        reason = "The first rules for the sample customers. They are validated next."
+        change = promote(rules, by=sample_user(Role.ADMIN), reason=reason, override=True)
+        if change.status == change.Status.WAITING:
+            give_approval(change, approves=True, by=sample_user(Role.ADMIN, 2))
+
+
+def add_panel() -> None:
+    """Wholly reviewed customers to measure the models on, and the jobs that measure them."""
+    panel = _import_panel(end=Transaction.objects.filter(customer__is_sample=True).latest("date").date)
+    _review_wholly(panel)
+    open_short_history(panel[0])
+    analyst = sample_user(Role.ANALYST)
+    dataset = freeze(by=analyst, sample=True, note="The sample customers' simulated labels")
+    tasks.start_monitoring(sample=True)
+    tasks.train_and_measure.enqueue(by=analyst, dataset=dataset.pk, sample=True)
+
+
+def _import_panel(*, end: date) -> list[SampleCustomer]:
+    """Twelve businesses, which each bank, industry and state divides in half. One bank has lately reworded its rows."""
+    from casemanager.demo.customers import import_business
+    from ml.simulator.simulate import simulate
+    from ml.stress import reword
+
+    panel, states = [], cycle(STATES)
+    for seed, (bank, industry) in enumerate(product((REWORDING_BANK, STEADY_BANK), INDUSTRIES), start=58):
+        simulation = simulate(
+            customers=OF_EACH, months=MONTHS, seed=seed, end=end, scenarios=["healthy"], bank=bank, industry=industry
+        )
+        changed = (pl.col("bank") == REWORDING_BANK) & (pl.col("date") > end - RECENT + timedelta(days=5))
+        reworded = pl.when(changed).then(reword(simulation.rows)["description"]).otherwise("description")
+        rows = simulation.rows.with_columns(description=reworded)
+        for business in simulation.businesses:
+            business.state = next(states)
+            panel.append(import_business(business, rows))
+    return panel
+
+
+@transaction.atomic
+def _review_wholly(panel: list[SampleCustomer]) -> None:
+    """Every row gets the simulator's true label, so none waits in the review queue."""
+    bookkeeper = sample_user(Role.BOOKKEEPER)
+    for sample in panel:
+        rows = lock(sample.customer.transactions.all()).join(sample.rows.select("id", given="category"), on="id")
+        label_locked(rows, by=bookkeeper, kind=Action.Kind.IMPORT)
+    refresh_backlogs([sample.customer.pk for sample in panel])

@@ -1,0 +1,89 @@
+"""Simulated customers, so that a new install has something on every page."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from casemanager.privacy import erase_customer
+from casemanager.privacy.erase_leftovers import delete_jobs
+from casemanager.privacy.models import Erasure
+from casemanager.privacy.tasks import queue_erasures
+from casemanager.users.accounts import SAMPLE_USERS
+from core.access.roles import Can, users_who
+from core.audit.models import Entry
+from core.audit.trail import record
+from core.jobs.models import Job, Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
+from explanations.models import Study
+from transactions.alerts.models import RuleSearch
+from transactions.ledger.models import Customer
+
+SCENARIOS = ("healthy", "stacked", "gambler", "fraud", "fraud", "fraud")
+
+
+def add_samples() -> None:
+    """Only once in an install's life, so samples that were removed stay away."""
+    from casemanager.demo import alerts, cases, governance, register_checks, review
+    from casemanager.demo.customers import import_business
+    from ml.simulator.simulate import simulate
+
+    if Entry.objects.filter(action="samples.add").exists():
+        return
+    _erase_samples(by=None)  # Whatever an interrupted attempt left.
+    end = timezone.localdate() - timedelta(days=3)
+    simulation = simulate(customers=len(SCENARIOS), seed=2718, end=end, scenarios=SCENARIOS)
+    samples = [import_business(business, simulation.rows) for business in simulation.businesses]
+    register_checks.add_samples(samples)
+    review.add_samples(samples)
+    alerts.add_samples(samples)
+    cases.open_cases(samples)
+    governance.promote_rules(samples)
+    for reviewer in users_who(Can.REVIEW):
+        reviewer.assigned_customers.add(*(sample.customer for sample in samples))
+    with transaction.atomic():
+        record("samples.add", by=None)
+        add_later_samples.enqueue(by=None, sample=True)
+
+
+@task("demo.add_later_samples", "Adding the rest of the samples", queue=Queue.BULK)
+def add_later_samples(run: Run, sample: bool) -> None:
+    """The slower samples, which are added once the site is up."""
+    from casemanager.demo import cases, governance, studies
+
+    _erase(Customer.objects.filter(is_sample=sample, created_at__gte=run.job.created_at), by=None)  # On a retry.
+    steps = [cases.add_loan_book, governance.add_panel, studies.add_studies]
+    for done, step in enumerate(steps):
+        run.progress(done / len(steps))
+        step()
+
+
+def remove_samples(*, by: User) -> None:
+    """They are gone when this returns. A job then clears their wordings, and the database's free pages."""
+    record("samples.remove", by=by, customers=Customer.objects.filter(is_sample=True).count())
+    _erase_samples(by=by)
+
+
+def _erase_samples(*, by: User | None) -> None:
+    # The jobs go first, since one of them may still be adding customers.
+    searches, studies = RuleSearch.objects.filter(is_sample=True), Study.objects.filter(is_sample=True)
+    on_samples = Q(arguments__sample=True) | Q(pk__in=searches.values("job")) | Q(pk__in=studies.values("job"))
+    by_sample_users = Q(created_by__username__startswith=SAMPLE_USERS, created_by__is_active=False)
+    delete_jobs(Job.objects.filter(on_samples | by_sample_users), atomic=transaction.atomic)
+    _erase(Customer.objects.filter(is_sample=True), by=by)
+
+
+def _erase(customers: QuerySet[Customer], *, by: User | None) -> None:
+    with transaction.atomic():
+        # Past borrowers have no files and no rows, so they need no erasure each. One is left, since erasing the last
+        # sample deletes what the samples taught.
+        bare = customers.filter(accounts=None, statements=None).exclude(cases__documents__isnull=False)
+        Customer.objects.filter(pk__in=bare.order_by("pk").values("pk")[1:]).delete()
+        erasures = [erase_customer.begin(customer, by=by) for customer in customers]
+    for erasure in erasures:
+        erase_customer.delete_customer(erasure)
+    if erasures:
+        queue_erasures(Erasure.objects.filter(reason=Erasure.Reason.SAMPLE), by=by)

@@ -1,0 +1,85 @@
+from collections.abc import Sequence
+from typing import Self
+
+import polars as pl
+
+from casemanager.governance.model_kinds.interface import Finding, Measurement, ModelTerms, Subject
+from core.errors import InputError
+from lending.scoring.calculation import CaseCalculation
+from ml import metrics
+from ml.validation import LEAST_TO_JUDGE
+from transactions.learning.classify import classify, context_of
+from transactions.learning.comparisons import compare, unseen_answers
+from transactions.learning.live import classifier_of
+from transactions.learning.models import ModelVersion
+from transactions.ledger.categories import successors
+from transactions.ledger.models import Category, Transaction
+
+CUTOFFS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+def revenue_codes() -> list[str]:
+    return list(Category.objects.filter(role=Category.Role.REVENUE).values_list("code", flat=True))
+
+
+class ClassifierSubject(Subject):
+    """What matters to a borrower is whether their money in is counted as revenue, so fairness is measured on that."""
+
+    version: ModelVersion
+    words = ModelTerms(
+        default="No classifier",
+        purpose="It gives each bank transaction a category, from which a case's cash flow is worked out.",
+        accuracy="Accuracy",
+        units="labels that it did not learn from",
+        selected="Money in counted as revenue",
+        deserved="Revenue that it counted",
+        undeserved="Other money in that it counted",
+        cutoff="Counted as revenue only when this sure",
+        stress_figure="Accuracy",
+        caveats=(
+            "It is measured on the rows that people chose to review, which are harder than most.",
+            "It also learned from simulated Australian statements. Other countries' wording is strange to it.",
+            "Labels may be wrong, and a person who confirms a suggestion has already seen the model's answer.",
+        ),
+    )
+
+    def __init__(self, version: ModelVersion | None, *, sample: bool) -> None:
+        if version is None:
+            raise InputError("No classifier is live.")
+        super().__init__(version, sample=sample)
+        self.classifier = classifier_of(version)
+
+    def measure(self, among: Sequence[ModelVersion]) -> Measurement:
+        rows, (answers,) = unseen_answers(self.version, sample=self.sample, among=among)
+        rows, credit, revenue = rows.hstack(answers), pl.col("amount") > 0, revenue_codes()
+        counted = pl.when(credit).then(pl.col("predicted").is_in(revenue))
+        outcomes = rows.select(
+            *("customer_id", "customer", "industry", "bank", "confidence"),
+            selected=counted,
+            deserved=pl.when(credit).then(pl.col("category").is_in(revenue)),
+            score=counted * pl.col("confidence"),
+            came_true=pl.col("predicted") == pl.col("category"),
+        )
+        features = rows.select("industry", "bank", "channel", pl.col("amount").abs(), counterparty_kind="kind")
+        accuracy = metrics.accuracy(rows["category"], rows["predicted"]) if len(rows) >= LEAST_TO_JUDGE else None
+        return Measurement(outcomes, features, CUTOFFS, accuracy)
+
+    def against(self, live: Self) -> Finding:
+        comparison = compare(live.version, self.version)
+        text = "On {rows:,} labels that neither learned from, it fixed {fixed:,} and broke {broken:,}."
+        return Finding(comparison.figures["verdict"], text.format(**comparison.figures), comparison)
+
+    def recommend(self, workings: CaseCalculation, customer: int) -> str:
+        """It is given the customer's labels as the decision froze them, and none that came later."""
+        frozen = workings.books.rows.select("id", "category", "source")
+        rows = context_of([customer]).history.drop("category").join(frozen, on="id")
+        asked = rows.filter(source=Transaction.Source.MODEL.value)
+        if len(asked):
+            said = classify(asked, self.version, own=rows.filter(source=Transaction.Source.PERSON.value), history=rows)
+            workings = workings.with_categories(said.select("probabilities", id=asked["id"], category="predicted_id"))
+        return workings.assessment.on_the_numbers.value
+
+    def answer(self, rows: pl.DataFrame) -> pl.DataFrame:
+        said, gone = self.classifier.predict(rows, history=rows), successors()
+        wanted = pl.col("category").replace(gone) if gone else pl.col("category")
+        return rows.select("scenario", key="row", answer=said.category, wanted=wanted, may_follow=False)

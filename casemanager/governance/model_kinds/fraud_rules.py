@@ -1,0 +1,118 @@
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from casemanager.governance.model_kinds.interface import Finding, Measurement, ModelTerms, Subject
+from core.db import bulk
+from lending.scoring.calculation import CaseCalculation
+from lending.scoring.policy import Recommendation
+from ml.metrics import Floats
+from ml.symbolic.evaluator import Evaluator
+from ml.symbolic.results import LEAST_LABELS, measure
+from ml.symbolic.signals import SIGNALS, signals_of
+from ml.symbolic.tree import walk
+from ml.validation import LEAST_TO_JUDGE
+from transactions.alerts import rule_features
+from transactions.alerts.models import FraudLabel
+from transactions.alerts.rulesets import rules_of
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Transaction
+
+MOST_ROWS = 200_000
+CUTOFFS = (-0.4, -0.2, -0.1, 0.0, 0.1, 0.2, 0.4)
+CLEAR_GAIN = 0.02
+
+
+class FraudRulesSubject(Subject):
+    words = ModelTerms(
+        default="No fraud rules",
+        purpose="They raise an alert on a suspicious transaction. An open alert refers the customer's case.",
+        accuracy="F1",
+        units="transactions",
+        selected="Flagged",
+        deserved="Known fraud flagged",
+        undeserved="Other rows flagged",
+        cutoff="Every rule's threshold moved by",
+        stress_figure="Planted fraud caught",
+        caveats=(
+            "A row that nobody has marked counts as genuine, so fraud that was never noticed counts as a false alarm.",
+            "The rules may have been written or found with these very labels in view, which flatters them.",
+        ),
+    )
+
+    def __init__(self, version: ModelVersion | None, *, sample: bool) -> None:
+        super().__init__(version, sample=sample)
+        self.rules = list(rules_of(version).values())
+
+    @cached_property
+    def _stored(self) -> pl.DataFrame:
+        if Transaction.objects.ready().filter(customer__is_sample=self.sample).exists():
+            return rule_features.labelled_features(sample=self.sample, most_rows=MOST_ROWS)
+        return next(rule_features.features([0])).with_columns(fraud=False)
+
+    def _flags(self, rows: pl.DataFrame) -> np.ndarray:
+        evaluator = Evaluator(rows)
+        return np.asarray(np.any([np.zeros(len(rows), bool), *map(evaluator.flags, self.rules)], axis=0))
+
+    def _margins(self, rows: pl.DataFrame) -> Floats:
+        evaluator = Evaluator(rows)
+        margins = [evaluator.scores(rule) - rule.threshold for rule in self.rules]
+        return np.asarray(np.max([np.full(len(rows), -1.0), *margins], axis=0))
+
+    def _f1(self, rows: pl.DataFrame) -> float:
+        return measure(self._flags(rows), rows["fraud"].to_numpy()).f1
+
+    def measure(self, among: Sequence[ModelVersion]) -> Measurement:
+        rows = self._stored
+        owners = bulk.load_where_in(
+            Transaction.objects.all(), "pk", rows["id"].to_list(), "id", "customer_id", bank="account__bank"
+        )
+        rows, flags = rows.join(owners, on="id", how="left", maintain_order="left"), self._flags(rows)
+        # A row that is exactly at a threshold falls on the side that the rule itself puts it.
+        score = np.where(flags, self._margins(rows).clip(min=0), self._margins(rows).clip(max=-1e-9))
+        outcomes = rows.select(
+            "customer_id",
+            "bank",
+            customer="customer_id",
+            deserved=pl.when(pl.col("fraud").any()).then("fraud"),
+        ).with_columns(
+            selected=flags, score=score, confidence=pl.lit(None, pl.Float64), came_true=pl.lit(None, pl.Boolean)
+        )
+        used = {node.name for rule in self.rules for _, node in walk(rule.condition)}
+        features = rows.select(name for name in SIGNALS if name in used)
+        return Measurement(
+            outcomes, features, CUTOFFS, self._f1(rows) if rows["fraud"].sum() >= LEAST_TO_JUDGE else None
+        )
+
+    def against(self, live: Self) -> Finding:
+        rows = self._stored
+        if (frauds := int(rows["fraud"].sum())) < LEAST_LABELS:
+            return Finding("unknown", "Too few transactions are marked as fraud to compare the two.")
+        new, old = self._f1(rows), live._f1(rows)
+        verdict = "better" if new > old + CLEAR_GAIN else "level"
+        verdict = "worse" if new < old else verdict if frauds >= LEAST_TO_JUDGE else "unknown"
+        return Finding(
+            verdict, f"Against {frauds:,} rows marked as fraud, its F1 is {new:.2f} and the live rules' is {old:.2f}."
+        )
+
+    def recommend(self, workings: CaseCalculation, customer: int) -> str:
+        rows = next(rule_features.features([customer])).join(workings.books.rows, on="id", how="semi")
+        suspects = rows.filter(pl.col("verdict").ne_missing(FraudLabel.Verdict.GENUINE.value))
+        return (Recommendation.REFER if self._flags(suspects).any() else workings.assessment.on_the_numbers).value
+
+    def answer(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.with_row_index("id")
+        sources = rows.with_columns(
+            customer_id="customer", account_id="account", counterparty_id=pl.col("counterparty").replace("", None)
+        )
+        flagged = pl.Series(self._flags(signals_of(sources).sort("id")))
+        return rows.select(
+            "scenario",
+            key="row",
+            answer=pl.when(flagged).then(True),
+            wanted=pl.when("fraud").then(True),
+            may_follow=False,
+        )

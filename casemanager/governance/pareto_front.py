@@ -1,0 +1,61 @@
+"""The versions that are worth choosing between: those that no other beats on every goal."""
+
+from typing import NamedTuple
+
+from casemanager.governance.validation import latest_validation
+from ml.pareto import on_the_front
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+
+MOST_VERSIONS = 8
+
+
+class Goal(NamedTuple):
+    """Figures are compared in `unit`s, to this many `places`. Accuracy takes its title from the kind of model."""
+
+    title: str
+    more_is_better: bool
+    unit: float = 1
+    places: int = 3
+
+
+GOALS = {
+    "accuracy": Goal("", more_is_better=True),
+    "calibration": Goal("Calibration error", more_is_better=False),
+    "fairness": Goal("Widest odds gap", more_is_better=False),
+    "speed": Goal("Rows a millisecond", more_is_better=True, unit=1000, places=0),
+    "size": Goal("Size in MB", more_is_better=False, unit=2**20, places=1),
+}
+
+
+class Choice(NamedTuple):
+    version: ModelVersion
+    goals: dict[str, float | None]
+    on_front: bool
+
+
+def recent_versions(kind: ModelVersion.Kind, *, sample: bool) -> list[ModelVersion]:
+    """The live one, and the latest that could serve the population."""
+    versions = ModelVersion.objects.filter(kind=kind, is_sample__in={False, sample}).order_by("-pk")[:MOST_VERSIONS]
+    return list(dict.fromkeys(filter(None, [*versions, live_version(kind, sample=sample)])))
+
+
+def choices(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[Choice], list[str]]:
+    """The recent versions as they were last measured together, and the goals that are known for all of them."""
+    versions = recent_versions(kind, sample=sample)
+    measured = {
+        version: {name: _rounded(validation.goals[name], goal) for name, goal in GOALS.items()}
+        for version in versions
+        if (validation := latest_validation(kind, version, sample=sample, among=versions))
+    }
+    known = [name for name in GOALS if all(goals[name] is not None for goals in measured.values())]
+    costs = [
+        [(goals[name] or 0) * (-1 if GOALS[name].more_is_better else 1) for name in known]
+        for goals in measured.values()
+    ]
+    front = dict(zip(measured, on_the_front(costs).tolist(), strict=True)) if measured else {}
+    return [Choice(version, measured.get(version, {}), front.get(version, False)) for version in versions], known
+
+
+def _rounded(value: float | None, goal: Goal) -> float | None:
+    return None if value is None else round(value / goal.unit, goal.places)

@@ -1,0 +1,167 @@
+"""Validating a model of any kind: its figures, its fairness, and how it stands up to stress."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from datetime import date, timedelta
+from functools import cache
+from typing import Any
+
+import polars as pl
+from django.db.models import Max
+from django.forms import model_to_dict
+
+from casemanager.governance.customer_groups import ORDINARY, PROTECTED, in_groups
+from casemanager.governance.model_kinds import SUBJECTS
+from casemanager.governance.model_kinds.classifier import revenue_codes
+from casemanager.governance.model_kinds.interface import Measurement, Subject
+from casemanager.governance.models import Limits, Validation
+from core.db import bulk
+from ml import fairness, metrics, stress
+from ml.validation import LEAST_TO_JUDGE
+from transactions.enrichment.enrich import enrich_rows
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Customer, Transaction
+
+STRESSED_BUSINESSES, STRESSED_MONTHS, MOST_STRESSED_ROWS = 30, 3, 1000
+# The starter's rows have another seed, so no model has learned from these.
+STRESS_SEED, STRESS_END = 907, date(2026, 9, 30)
+STRESS_OUTLOOKS = ("healthy", "fraud", "struggling", "fraud", "stacked")
+MOST_GROUPS, MOST_PROXIES, LEAST_PROXY = 60, 5, 0.1
+# Chance alone seldom gives a strength above this over the root of the number of customers.
+PROXY_NOISE = 3
+
+
+def latest_validation(
+    kind: str, version: ModelVersion | None, *, sample: bool, among: Sequence[ModelVersion] = ()
+) -> Validation | None:
+    validations = Validation.objects.filter(kind=kind, version=version, is_sample=sample, among=_listed(among))
+    return validations.order_by("pk").last()
+
+
+def _listed(versions: Sequence[ModelVersion]) -> str:
+    return ",".join(map(str, sorted(version.pk for version in versions)))
+
+
+def validate(
+    kind: str,
+    version: ModelVersion | None,
+    *,
+    sample: bool,
+    among: Sequence[ModelVersion] = (),
+    progress: Callable[[float, str], object] = lambda *_: None,
+) -> Validation:
+    """The validation is not yet saved."""
+    subject, limits = SUBJECTS[kind](version, sample=sample), Limits.in_force()
+    progress(0.1, "Measuring fairness")
+    measured = subject.measure(among)
+    by_group = _fairness(measured, sample=sample, limit=limits.share("fairness"))
+    progress(0.5, "Running stress tests")
+    stressed, speed = _stress(subject, limit=limits.share("stress"))
+
+    forecast = measured.outcomes.drop_nulls(["confidence", "came_true"])
+    calibration = metrics.calibration_error(forecast["came_true"], forecast["confidence"])
+    goals = {
+        "accuracy": measured.accuracy,
+        "calibration": calibration if len(forecast) >= LEAST_TO_JUDGE else None,
+        "fairness": max((one["odds"]["value"] for one in by_group if one["odds"]), default=None),
+        "speed": speed,
+        "size": version.size if version else 0,
+    }
+    return Validation(
+        kind=kind,
+        version=version,
+        is_sample=sample,
+        among=_listed(among),
+        goals=goals,
+        rows=len(measured.outcomes),
+        fairness=by_group,
+        stress=stressed,
+        limits=model_to_dict(limits, ["fairness", "stress"]),
+    )
+
+
+def _fairness(measured: Measurement, *, sample: bool, limit: float) -> list[dict[str, Any]]:
+    outcomes, found = in_groups(measured.outcomes, sample=sample), []
+    for name, title in (ORDINARY | PROTECTED).items():
+        if name not in outcomes.columns or not outcomes[name].count():
+            continue
+        grouped = outcomes.with_columns(group=name)
+        result = fairness.measure(grouped)
+        gaps = {"parity": result.parity, "odds": result.odds, "calibration": result.calibration}
+        # The figures of a handful of people would give away what each of them answered.
+        shown = [one for one in result.groups if name in ORDINARY or one.customers >= fairness.LEAST_CUSTOMERS]
+        found.append(
+            {
+                "name": name,
+                "title": title,
+                "protected": name in PROTECTED,
+                "groups": list(map(asdict, shown[:MOST_GROUPS])),
+                "not_shown": len(result.groups) - len(shown[:MOST_GROUPS]),
+                "parity_ratio": result.parity_ratio,
+                **{key: gap and asdict(gap) | {"verdict": gap.verdict(limit)} for key, gap in gaps.items()},
+                "proxies": _proxies(measured.features.drop(name, strict=False), grouped),
+                "cutoffs": fairness.at_cutoffs(grouped, measured.cutoffs) if result.parity else [],
+            }
+        )
+    return found
+
+
+def _proxies(features: pl.DataFrame, grouped: pl.DataFrame) -> list[tuple[str, float]] | None:
+    """On what is usual for each customer. None where there are too few customers to tell."""
+    if not features.width:
+        return None
+    usual = [
+        pl.col(column.name).median() if column.dtype.is_numeric() else pl.col(column.name).mode().sort().first()
+        for column in features
+    ]
+    customers = features.hstack(grouped.select("customer", "group")).group_by("customer").agg(*usual, pl.first("group"))
+    strengths = fairness.proxies(customers.drop("customer", "group"), customers["group"])
+    least = max(LEAST_PROXY, PROXY_NOISE / max(customers["group"].count(), 1) ** 0.5)
+    strong = [(name.replace("_", " "), strength) for name, strength in strengths if strength >= least]
+    return strong[:MOST_PROXIES] if strengths else None
+
+
+def _stress(subject: Subject, *, limit: float) -> tuple[list[dict[str, Any]], float]:
+    """The results on simulated and on stored rows side by side, and the rows a second that it answered."""
+    rows = enrich_rows(_simulated(STRESSED_BUSINESSES))
+    began = time.perf_counter()
+    answers = subject.answer(rows)
+    speed = len(rows) / (time.perf_counter() - began)
+    simulated, stored = stress.results(answers, limit=limit), _stored(sample=subject.sample)
+    if stored.is_empty():
+        return simulated, speed
+    altered = stress.results(subject.answer(enrich_rows(stress.in_every_scenario(stored))), limit=limit)
+    return [one | {"stored": other} for one, other in zip(simulated, altered, strict=True)], speed
+
+
+@cache
+def _simulated(businesses: int) -> pl.DataFrame:
+    from ml.simulator.simulate import ROLES, simulate
+
+    rows = simulate(
+        customers=businesses, months=STRESSED_MONTHS, seed=STRESS_SEED, end=STRESS_END, scenarios=STRESS_OUTLOOKS
+    ).rows
+    return stress.in_every_scenario(rows.with_columns(is_revenue=pl.col("category").replace_strict(ROLES) == "revenue"))
+
+
+def _stored(*, sample: bool) -> pl.DataFrame:
+    """The latest months of the newest customers."""
+    frames = []
+    for customer in Customer.objects.filter(is_sample=sample).order_by("-pk")[:STRESSED_BUSINESSES]:
+        theirs = Transaction.objects.ready().filter(customer=customer)
+        if last := theirs.aggregate(last=Max("date"))["last"]:
+            latest = theirs.filter(date__gt=last - timedelta(days=31 * STRESSED_MONTHS)).order_by("-date", "-pk")
+            names = {
+                "customer": "customer_id",
+                "account": "account_id",
+                "bank": "account__bank",
+                "category": "category_id",
+            }
+            rows = bulk.load(latest[:MOST_STRESSED_ROWS], "date", "amount", "description", "balance", **names)
+            frames.append(rows.reverse().with_columns(industry=pl.lit(customer.industry)))
+    if not frames:
+        return pl.DataFrame()
+    return pl.concat(frames).with_columns(
+        pl.col("customer", "account").cast(pl.String), is_revenue=pl.col("category").is_in(revenue_codes()), fraud=False
+    )

@@ -1,0 +1,118 @@
+"""The audit trail's codes in words. The codes themselves are what is signed, searched and exported."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.db.models import Model
+
+from core.audit.models import Entry
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Category, Customer
+
+LONGEST_VALUE = 40
+# An action is `thing.verb`. One that this does not spell well is given whole.
+ACTIONS = {
+    "accept.policy": "Auto-accept changed",
+    "accept.threshold": "Auto-accept threshold set",
+    "action.undo": "Review undone",
+    "case.accounts": "Case's accounts chosen",
+    "case.attach": "Document attached",
+    "case.correct": "Case's rows corrected",
+    "case.download": "Document downloaded",
+    "case.import_outcomes": "Loan outcomes imported",
+    "case.move": "Case's status changed",
+    "case.note": "Note added",
+    "case.outcome": "Loan outcome recorded",
+    "case.pair": "Transfer settled",
+    "case.second": "Second opinion given",
+    "case.unadjust": "Adjustment undone",
+    "customer.attributes": "Protected attributes recorded",
+    "export": "Exported",
+    "fraud.check": "Stored rows checked for fraud",
+    "fraud.search": "Fraud rules searched for",
+    "label": "Rows labelled",
+    "model.override": "Objections overridden",
+    "model.reclassify": "Stored rows classified again",
+    "model.refuse": "Promotion refused or withdrawn",
+    "model.request": "Promotion asked for",
+    "model.roll_back": "Model rolled back",
+    "model.shadow": "Shadow run switched",
+    "model.train": "Training started",
+    "service.key": "Service key changed",
+    "statement.undo": "Import undone",
+    "two_step.add": "Two-step login turned on",
+    "two_step.fail": "Two-step code refused",
+    "two_step.new_codes": "Recovery codes replaced",
+    "two_step.remove": "Two-step login removed",
+    "two_step.require": "Two-step rule changed",
+    "user.change_password": "Password changed",
+    "user.end_access": "Logins and tokens ended",
+    "user.link": "Single sign-on linked",
+    "user.login": "Logged in",
+    "user.login_fail": "Login refused",
+    "user.logout": "Logged out",
+    "user.reset_password": "Password reset",
+}
+# These are known by a name, or by a number that is not their id.
+NAMED: dict[str, type[Model]] = {"user": User, "modelversion": ModelVersion, "customer": Customer, "category": Category}
+# The details that hold the id of one of those.
+IDS = {"version": "modelversion", "owner": "user", "assignee": "user", "category": "category"}
+SWITCHED = {"live": "modelversion", "was": "modelversion"}
+
+
+def action_in_words(action: str) -> str:
+    thing, _, verb = action.replace("_", " ").partition(".")
+    past = f"{verb[:-1]}ied" if verb.endswith("y") else f"{verb.removesuffix('e')}ed"
+    return ACTIONS.get(action) or f"{thing} {verb if ' ' in verb or not verb else past}".strip().capitalize()
+
+
+class Mentioned:
+    """What some entries mention, looked up in one query for each kind of thing."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        wanted = defaultdict(set)
+        for entry in entries:
+            for kind, _, pk in (code.partition(":") for code in (entry.subject, *_mentions(entry).values())):
+                wanted[kind].add(pk)
+        self._found = {
+            f"{kind}:{thing.pk}": str(thing)
+            for kind in wanted.keys() & NAMED.keys()
+            for thing in NAMED[kind]._default_manager.filter(pk__in=wanted[kind])
+        }
+
+    def of(self, code: str) -> str:
+        """`modelversion:3` may be "Scorecard version 1". What has since been erased keeps only its id."""
+        kind, _, pk = code.partition(":")
+        return self._found.get(code) or f"{_kinds().get(kind, kind)} {pk}".capitalize()
+
+    def details(self, entry: Entry) -> Iterator[str]:
+        mentions = _mentions(entry)
+        for name, value in entry.details.items():
+            if value not in (None, "", [], {}):
+                yield f"{name.replace('_', ' ')}: {self.of(mentions[name]) if name in mentions else _plain(value)}"
+
+
+def _mentions(entry: Entry) -> dict[str, str]:
+    kinds = IDS | SWITCHED if "live" in entry.details else IDS
+    return {name: f"{kinds[name]}:{pk}" for name, pk in entry.details.items() if name in kinds and pk}
+
+
+@cache
+def _kinds() -> dict[str | None, str]:
+    return {model._meta.model_name: str(model._meta.verbose_name) for model in apps.get_models()}
+
+
+def _plain(value: object) -> str:
+    match value:
+        case bool():
+            text = "yes" if value else "no"
+        case list():
+            text = ", ".join(map(_plain, value))
+        case dict():
+            text = ", ".join(f"{_plain(name)} {_plain(one)}" for name, one in value.items())
+        case _:
+            text = f"{value:g}" if isinstance(value, float) else str(value).replace("_", " ")
+    return text if len(text) <= LONGEST_VALUE or " " in text else f"{text[: LONGEST_VALUE // 2]}…"

@@ -1,0 +1,146 @@
+"""Erasing a customer. Every step can be done again, so an erasure that was cut off is simply run again."""
+
+from collections.abc import Callable, Sequence
+
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from casemanager.privacy import erase_from_models, erase_from_uploads, erase_leftovers, erase_mentions
+from casemanager.privacy.models import Erasure
+from casemanager.privacy.names import Names
+from casemanager.privacy.retention import why_not_erasable
+from casemanager.privacy.tombstones import keep_tombstone
+from core.audit.trail import record
+from core.db.batched_writes import Atomic
+from core.errors import InputError
+from core.jobs.models import Job
+from lending.cases.models import Case, Document
+from transactions.imports.removal import delete_statement
+from transactions.ledger.models import Customer, Statement
+from transactions.ledger.removal import delete_rows
+
+
+def holdings(customer: Customer) -> dict[str, int]:
+    """Counts of the main things that erasing the customer deletes."""
+    return {
+        "transactions": customer.transactions.count(),
+        "statements": customer.statements.count(),
+        "cases": customer.cases.count(),
+        "documents": Document.objects.filter(case__customer=customer).count(),
+    }
+
+
+@transaction.atomic
+def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasure.Reason.REQUEST) -> Erasure:
+    """The point of no return: the customer's own statements vanish from every page, and their cases close."""
+    list(Customer.objects.select_for_update(no_key=True).filter(pk=customer.pk))
+    if begun := Erasure.objects.filter(customer_id=customer.pk).first():
+        return begun
+    # This comes before the check, so that a decision being made at this moment is either seen or refused.
+    customer.cases.filter(status__in=Case.OPEN).update(status=Case.Status.WITHDRAWN)
+    if obstacle := why_not_erasable(customer):
+        raise InputError(obstacle)
+    customer.statements.update(status=Statement.Status.REMOVING)
+    reason = Erasure.Reason.SAMPLE if customer.is_sample else reason
+    erasure = Erasure.objects.create(customer_id=customer.pk, reason=reason, counts=holdings(customer), by=by)
+    record("customer.erase", customer, by=by, erasure=erasure.pk, reason=reason)
+    return erasure
+
+
+def clear(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[float, str], object]) -> None:
+    """All but the last step. Shared files and the search index are done once, however many customers there are."""
+    rewritten: set[int] = set()
+    for done, erasure in enumerate(erasures):
+        progress(0.7 * done / len(erasures), "Deleting rows and files…")
+        delete_customer(erasure, rewritten=rewritten, atomic=atomic)
+        erase_from_models.leave_classifiers(erasure, atomic=atomic)
+        for name in erasure.journal.get("files", []):
+            default_storage.delete(name)
+
+    progress(0.7, "Looking for mentions elsewhere…")
+    for erasure in erasures:
+        _clear_mentions(erasure, atomic=atomic)
+    erase_mentions.forget_passing_text()
+    progress(0.8, "Clearing the search index, once no import is running…")
+    erase_leftovers.delete_unused_names(atomic=atomic)
+    with atomic():
+        for erasure in erasures:
+            erase_from_models.retrain(erasure)
+            erase_from_models.refit_scorecard(erasure)
+            erasure.journal = {}
+            erasure.note()
+
+
+def finish(erasures: Sequence[Erasure]) -> None:
+    """Call it once they are cleared. It holds up the site for as long as it takes to copy the database."""
+    erase_leftovers.compact()
+    # Compacting can outlast the job's lease, and doing it again would not help.
+    with transaction.atomic():
+        for erasure in erasures:
+            if Erasure.objects.unfinished().filter(pk=erasure.pk).update(finished_at=timezone.now()):
+                record("erasure.finish", erasure, by=erasure.by, customer=erasure.customer_id, **erasure.counts)
+
+
+def delete_customer(
+    erasure: Erasure, *, rewritten: set[int] | None = None, atomic: Atomic = transaction.atomic
+) -> None:
+    """Delete all that is the customer's own. Their row goes last."""
+    customer = Customer.objects.filter(pk=erasure.customer_id).first()
+    if customer is None:
+        return
+    statements = {*customer.statements.values_list("pk", flat=True)}
+    jobs = Job.objects.filter(Q(arguments__customer=customer.pk) | Q(arguments__statement__in=statements))
+    erase_leftovers.delete_jobs(jobs, atomic=atomic)
+    if not erasure.journal:
+        if not customer.is_sample:
+            keep_tombstone(customer)
+        _open_journal(erasure, customer, atomic=atomic)
+
+    for document in Document.objects.filter(case__customer=customer):
+        default_storage.delete(str(document.file.name))
+    with atomic():
+        erase_from_models.note_scorecard(erasure, customer)
+        customer.cases.all().delete()
+    erase_from_uploads.erase_from_shared_files(
+        erasure, customer, rewritten=set() if rewritten is None else rewritten, atomic=atomic
+    )
+    for statement in customer.statements.all():
+        delete_statement(statement, atomic=atomic)
+    delete_rows(customer.transactions.all(), atomic=atomic)
+    with atomic():
+        # Whatever was uploaded for them while this ran.
+        erasure.journal["files"] += customer.statements.values_list("file", flat=True)
+        erasure.journal["files"] += Document.objects.filter(case__customer=customer).values_list("file", flat=True)
+        erase_from_models.leave_datasets(erasure, customer)
+        customer.delete()
+        if customer.is_sample and not Customer.objects.filter(is_sample=True).exists():
+            erase_from_models.delete_what_samples_taught(erasure)
+
+
+def _open_journal(erasure: Erasure, customer: Customer, *, atomic: Atomic) -> None:
+    # A sample's names are made up, so a real note that matches one is about somebody else.
+    payers = {} if customer.is_sample else erase_mentions.sole_payers(customer)
+    erasure.journal = {
+        "names": [] if customer.is_sample else erase_mentions.names_of(customer),
+        "payers": list(payers),
+        "payer_names": [name for names in payers.values() for name in names],
+        "files": [],
+    }
+    with atomic():
+        erasure.note()
+
+
+def _clear_mentions(erasure: Erasure, *, atomic: Atomic) -> None:
+    journal = erasure.journal
+    if not journal.get("names") and not journal.get("payers"):
+        return
+    own, every = Names(journal["names"]), Names(journal["names"] + journal["payer_names"])
+    discarded = erase_from_uploads.discard_unread_files(own, atomic=atomic)
+    erase_from_uploads.delete_stray_files(every, atomic=atomic)
+    blanked = erase_mentions.blank_mentions(every)
+    with atomic():
+        deleted = erase_mentions.delete_what_seeks(every, journal["payers"])
+        erasure.note(statements=discarded, mentions=blanked, rules_and_views=deleted)

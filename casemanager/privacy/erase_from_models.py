@@ -1,0 +1,117 @@
+"""Erasing a customer from datasets, and from the models that learned from them."""
+
+import hashlib
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from casemanager.governance.models import DriftRun, Incident, Promotion, Validation
+from casemanager.privacy.models import Erasure
+from core.audit.trail import record
+from core.db.batched_writes import Atomic
+from core.errors import InputError
+from core.jobs.models import Job
+from explanations.models import ExternalPredictions, Study
+from lending.cases.tasks import fit_scorecard
+from transactions.alerts.models import RuleSearch
+from transactions.learning import datasets
+from transactions.learning.labelled import IMPORTED
+from transactions.learning.live import live_version
+from transactions.learning.models import Dataset, ModelVersion
+from transactions.learning.tasks import start_training, train_classifier
+from transactions.learning.versions import read_version
+from transactions.ledger.models import Customer
+
+
+def leave_datasets(erasure: Erasure, customer: Customer) -> None:
+    """Call it in the transaction that deletes the customer. It notes the classifiers that must then forget them."""
+    parts = datasets.parts_of(customer)
+    keys = [str(customer.pk), *{IMPORTED + name for name in parts.exclude(name="").values_list("name", flat=True)}]
+    # A training run that ends from here on finds its dataset changed, and stores nothing.
+    before = list(Dataset.objects.filter(pk__in=parts.values("dataset")).select_for_update().order_by("pk"))
+    for dataset in datasets.erase_from_datasets(customer):
+        record("dataset.reseal", dataset, by=erasure.by, sha256=dataset.sha256)
+    versions = ModelVersion.objects.classifiers().filter(dataset__in=before)
+    erasure.journal |= {"keys": keys, "versions": list(versions.values_list("pk", flat=True))}
+    erasure.note(datasets=len(before))
+
+
+def delete_what_samples_taught(erasure: Erasure) -> None:
+    """Their models, datasets and reports go with the last of them."""
+    erasure.journal["files"] += ModelVersion.objects.filter(is_sample=True).values_list("file", flat=True)
+    erasure.note()
+    for table in (
+        Incident,
+        DriftRun,
+        Validation,
+        RuleSearch,
+        Study,
+        ExternalPredictions,
+        Promotion,
+        ModelVersion,
+        Dataset,
+    ):
+        table.objects.filter(is_sample=True).delete()
+
+
+def leave_classifiers(erasure: Erasure, *, atomic: Atomic) -> None:
+    while waiting := erasure.journal.get("versions"):
+        if version := ModelVersion.objects.filter(pk=waiting[-1]).first():
+            _rewrite(version, erasure, atomic=atomic)
+        else:
+            waiting.pop()
+
+
+def _rewrite(version: ModelVersion, erasure: Erasure, *, atomic: Atomic) -> None:
+    """If another erasure rewrites the file meanwhile, the version stays in the journal, to be done again."""
+    from ml.pnn.classifier import Classifier
+
+    old_file = str(version.file.name)
+    unchanged = ModelVersion.objects.filter(pk=version.pk, file=old_file)
+    try:
+        stored = read_version(version)
+    except InputError:
+        if unchanged.exists():  # A damaged file can be neither used nor rewritten, and may still hold their patterns.
+            default_storage.delete(old_file)
+            erasure.journal["versions"].pop()
+        return
+    data = Classifier.from_bytes(stored).without(customers=erasure.journal["keys"]).to_bytes()
+    new_file = default_storage.save(version.file.field.generate_filename(version, "model"), ContentFile(data))
+    sha256 = hashlib.sha256(data).hexdigest()
+    with atomic():
+        is_ours = unchanged.update(file=new_file, sha256=sha256, size=len(data))
+        erasure.journal["files"].append(old_file if is_ours else new_file)
+        if is_ours:
+            record("model.reseal", version, by=erasure.by, sha256=sha256, was=version.sha256)
+            erasure.journal["versions"].pop()
+            if version.is_live:
+                erasure.journal["retrain"] = version.pk
+        erasure.note(models=is_ours)
+
+
+def retrain(erasure: Erasure) -> None:
+    """The customer's patterns have left the live model, but its widths and weights were tuned with them in it."""
+    version = ModelVersion.objects.filter(pk=erasure.journal.get("retrain"), dataset__rows__gt=0).first()
+    if version is None or version.dataset is None or not datasets.is_intact(version.dataset):
+        return
+    queued = train_classifier.jobs().filter(status=Job.Status.QUEUED)
+    if not queued.filter(arguments__dataset=version.dataset_id).exists():
+        settings = {name: version.settings[name] for name in ("groups", "seed")}
+        start_training(by=erasure.by, dataset=version.dataset, **settings)
+    erasure.counts["retraining"] = 1
+
+
+def note_scorecard(erasure: Erasure, customer: Customer) -> None:
+    """Call it in the transaction that deletes their cases."""
+    live = live_version(ModelVersion.Kind.SCORECARD)
+    if live and set(live.settings.get("cases", ())) & set(customer.cases.values_list("pk", flat=True)):
+        erasure.journal["refit"] = True
+        erasure.note()
+
+
+def refit_scorecard(erasure: Erasure) -> None:
+    """A scorecard holds only points, which cannot be parted by customer, so one is fitted without them."""
+    if erasure.journal.get("refit"):
+        if not fit_scorecard.jobs().filter(status=Job.Status.QUEUED, arguments={}).exists():
+            fit_scorecard.enqueue(by=erasure.by)
+        erasure.counts["refitting"] = 1

@@ -1,0 +1,148 @@
+"""Erasing a customer from uploaded files that are not theirs alone."""
+
+from contextlib import suppress
+from itertools import chain
+from pathlib import PurePath
+from tempfile import TemporaryFile
+from typing import IO
+
+import polars as pl
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db.models import Q, QuerySet, Sum
+
+from casemanager.privacy.integrity import checksum_of
+from casemanager.privacy.models import Erasure
+from casemanager.privacy.names import Names
+from casemanager.privacy.orphan_files import delete_strays
+from core.audit.trail import record
+from core.db import bulk
+from core.db.batched_writes import Atomic
+from transactions.formats.large_files import grids_in_parts
+from transactions.formats.reading import ReadError
+from transactions.formats.tabular.grid import cell
+from transactions.imports.removal import delete_statement
+from transactions.imports.uploads import preview
+from transactions.ledger.models import Coverage, Customer, Statement
+
+REWRITTEN = "An erased customer's lines were emptied, and the file saved again as CSV. Other lines keep their numbers."
+
+
+def erase_from_shared_files(erasure: Erasure, customer: Customer, *, rewritten: set[int], atomic: Atomic) -> None:
+    """Call it while the customer's rows are still stored, since they say which lines are theirs.
+
+    A file is rewritten once for all of the job's erasures, which share `rewritten`. If it holds nobody else, the last
+    of them deletes it.
+    """
+    together = Erasure.objects.filter(job=erasure.job_id) if erasure.job_id else Erasure.objects.filter(pk=erasure.pk)
+    leaving = Customer.objects.filter(pk__in=together.values("customer_id"))
+    theirs = Coverage.objects.filter(account__customer=customer)
+    for statement in Statement.objects.filter(customer=None, pk__in=theirs.values("statement")):
+        if not statement.coverages.exclude(account__customer=customer).exists():
+            delete_statement(statement, atomic=atomic)
+        elif statement.pk not in rewritten and statement.coverages.exclude(account__customer__in=leaving).exists():
+            while not _rewrite(statement, erasure, leaving, atomic=atomic):
+                statement.refresh_from_db()
+            rewritten.add(statement.pk)
+
+
+def discard_unread_files(names: Names, *, atomic: Atomic) -> int:
+    """Discard the uploads that name the customer and were never imported, so nothing yet says whose they are."""
+    stopped = Q(status=Statement.Status.WAITING) | Q(status=Statement.Status.IMPORTING, job__status="failed")
+    unread = Statement.objects.filter(stopped, customer=None, coverages=None)
+    doomed = [one for one in unread if names.are_in(one.filename) or _is_named_in(str(one.file.name), names)]
+    for statement in doomed:
+        delete_statement(statement, atomic=atomic)
+    return len(doomed)
+
+
+def delete_stray_files(names: Names, *, atomic: Atomic) -> None:
+    """An upload that was cut off and names the customer goes at once, however recent it is."""
+    delete_strays(
+        atomic=atomic, is_unwanted=lambda name: name.startswith(("statements/", "cases/")) and _is_named_in(name, names)
+    )
+
+
+def _is_named_in(name: str, names: Names) -> bool:
+    with suppress(FileNotFoundError), default_storage.open(name) as file:
+        try:
+            cells = (grid.drop("line").unpivot()["value"].drop_nulls().unique() for grid in grids_in_parts(file))
+            return any(map(names.are_in, chain.from_iterable(cells)))
+        except ReadError:
+            file.seek(0)
+            return any(names.are_in(line.decode(errors="replace")) for line in file)
+    return False
+
+
+def _rewrite(statement: Statement, erasure: Erasure, leaving: QuerySet[Customer], *, atomic: Atomic) -> bool:
+    """Returns False if another erasure rewrote the file meanwhile."""
+    old_file = str(statement.file.name)
+    unchanged = Statement.objects.filter(pk=statement.pk, file=old_file)
+    try:
+        was_intact = checksum_of(old_file) == statement.sha256
+    except FileNotFoundError:
+        return unchanged.exists()
+    with default_storage.open(old_file) as file, TemporaryFile() as rewritten:
+        try:
+            theirs = _their_lines(file, statement, leaving)
+        except ReadError:
+            if was_intact:
+                raise
+            default_storage.delete(old_file)  # Damaged past reading, it cannot be parted, and may still hold them.
+            return True
+        if theirs.is_empty():
+            return True
+        _write_without(theirs, file, rewritten)
+        size, name = rewritten.tell(), statement.file.field.generate_filename(statement, "statement")
+        new_file = default_storage.save(name, File(rewritten))
+    others = statement.coverages.exclude(account__customer__in=leaving)
+    gone = set(theirs.filter(theirs.is_in([line for line, *_ in statement.skipped])))
+    sha256 = checksum_of(new_file)
+    with atomic():
+        is_ours = unchanged.update(
+            file=new_file,
+            filename=f"{PurePath(statement.filename.removesuffix('.gz')).stem[:250]}.csv",
+            format="csv",
+            sha256=sha256,
+            size=size,
+            skipped=[skip for skip in statement.skipped if skip[0] not in gone],
+            warnings=list(dict.fromkeys([*statement.warnings, REWRITTEN])),
+            **others.aggregate(added=Sum("added"), already_there=Sum("already_there")),
+        )
+        if is_ours and was_intact:  # Otherwise the trail would vouch for earlier damage.
+            record("statement.reseal", statement, by=erasure.by, sha256=sha256, was=statement.sha256)
+        erasure.journal["files"].append(old_file if is_ours else new_file)
+        erasure.note(shared_files=is_ours)
+    return bool(is_ours)
+
+
+def _their_lines(file: IO[bytes], statement: Statement, leaving: QuerySet[Customer]) -> pl.Series:
+    """Those of their rows, and any other that names them as those do. They may have been renamed since."""
+    stored = pl.concat(
+        [
+            bulk.load(statement.transactions.filter(customer__in=leaving), "line"),
+            bulk.load(statement.sightings.filter(transaction__customer__in=leaving), "line"),
+            bulk.load(statement.set_aside.filter(account__customer__in=leaving), "line"),
+        ]
+    )
+    is_stored = pl.col("line").is_in(stored["line"].implode())
+    layout = preview(statement).layout
+    column = layout.mapping.get("customer") if layout else None
+    owner = pl.lit(None, pl.String) if column is None else cell(column).str.to_lowercase()
+    owners = pl.concat(grid.select("line", owner=owner.cast(pl.Categorical)) for grid in grids_in_parts(file))
+    names = [*(customer.name.lower() for customer in leaving), *owners.filter(is_stored)["owner"].drop_nulls().unique()]
+    named = owners.filter(pl.col("owner").is_in(names), ~is_stored)["line"]
+    # A namesake whom the uploader could not see is another customer, with other rows.
+    others = bulk.load_where_in(statement.transactions.exclude(customer__in=leaving), "line", named.to_list(), "line")
+    return pl.concat([owners.filter(is_stored)["line"], named.filter(~named.is_in(others["line"].implode()))])
+
+
+def _write_without(lines: pl.Series, file: IO[bytes], csv: IO[bytes]) -> None:
+    """Every record starts on the line that it had, which is what the stored rows point to."""
+    written = 0
+    for grid in grids_in_parts(file):
+        if len(kept := grid.filter(~pl.col("line").is_in(lines.implode()))):
+            every_line = pl.select(line=pl.int_range(written + 1, kept["line"][-1] + 1))
+            written += len(every_line)
+            padded = every_line.join(kept, on="line", how="left", maintain_order="left").drop("line")
+            csv.write(padded.select(pl.all().str.replace_all(r"[\r\n]+", " ")).write_csv(include_header=False).encode())

@@ -1,0 +1,126 @@
+"""The last steps of an erasure, which clear what deleting rows leaves behind in the database."""
+
+import time
+from collections.abc import Iterator
+
+from django.db import OperationalError, connection
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from core.db.batched_writes import Atomic
+from core.db.sql import execute
+from core.errors import InputError
+from core.jobs.models import Job, JobQuerySet
+from transactions.enrichment.tasks import enrich_stored
+from transactions.imports.tasks import import_part, import_statement, remove_statement
+from transactions.ledger.models import Counterparty, Transaction, Wording
+from transactions.review.models import Rule
+
+PATIENCE_S = 600
+LONG_READ = "a long read, such as a backup, is using the database"
+OLDER_TRANSACTIONS = """
+    SELECT 1 FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_type = 'client backend' AND xact_start < %s
+"""
+
+
+def delete_jobs(jobs: JobQuerySet, *, atomic: Atomic) -> None:
+    """One that is running is left to end first, since it may be about to write a file or a wording."""
+    for _ in _patiently("a job on this customer is still running"):
+        with atomic():
+            jobs.exclude(_running()).delete()
+            if not jobs.exists():
+                return
+
+
+def delete_unused_names(*, atomic: Atomic) -> None:
+    """Delete the wordings and counterparties that no row has, including those that an undone import left.
+
+    An import looks them up some time before it inserts its rows, as does an undo that brings rows back. So this waits
+    for a moment when neither is running.
+    """
+    names = [import_statement.name, import_part.name, remove_statement.name, enrich_stored.name]
+    for _ in _patiently("imports are running without a break"):
+        writers = Job.objects.filter(_running(), name__in=names)
+        if writers.exists():
+            continue
+        with atomic():
+            if connection.vendor == "postgresql":
+                execute("LOCK TABLE ledger_wording, ledger_counterparty IN EXCLUSIVE MODE")
+            if not writers.exists():
+                Wording.objects.filter(~Exists(Transaction.objects.filter(wording=OuterRef("pk")))).delete()
+                _delete_unused_counterparties()
+                return
+
+
+def database_bytes() -> int:
+    if connection.vendor == "postgresql":
+        return int(execute("SELECT pg_database_size(current_database())")[0][0])
+    return int(execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+
+
+def compact() -> None:
+    """Rewrite the database's files, which still hold the bytes of deleted rows."""
+    if connection.vendor == "postgresql":
+        _compact_postgresql()
+        return
+    execute("INSERT INTO ledger_search (ledger_search) VALUES ('optimize')")
+    execute("INSERT INTO ledger_numbers (ledger_numbers) VALUES ('optimize')")
+    if execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'"):  # It holds samples of indexed values.
+        execute("ANALYZE")
+    execute("VACUUM")
+    # A checkpoint keeps writers out while it waits for a reader, so it never waits for long.
+    ((usual_wait,),) = execute("PRAGMA busy_timeout")
+    execute("PRAGMA busy_timeout = 50")
+    try:
+        for _ in _patiently(LONG_READ):
+            is_blocked, *_counts = execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+            if not is_blocked:
+                return
+    finally:
+        execute(f"PRAGMA busy_timeout = {usual_wait}")
+
+
+def _compact_postgresql() -> None:
+    # VACUUM copies any deleted row that an older transaction can still see.
+    ((began,),) = execute("SELECT clock_timestamp()")
+    for _ in _patiently(LONG_READ):
+        if not execute(OLDER_TRANSACTIONS, began):
+            break
+    # Whoever wants a table queues behind a VACUUM that is waiting for it, so it never waits for long.
+    execute("SET lock_timeout = '2s'")
+    try:
+        # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
+        for table in [*connection.introspection.django_table_names(only_existing=True), "pg_statistic"]:
+            for _ in _patiently(LONG_READ):
+                try:
+                    execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
+                    break
+                except OperationalError as error:
+                    if getattr(error.__cause__, "sqlstate", None) != "55P03":  # lock_not_available
+                        raise
+    finally:
+        execute("RESET lock_timeout")
+
+
+def _delete_unused_counterparties() -> None:
+    """One that was merged into another has no rows of its own, and stays as long as that one does."""
+
+    def is_unused(field: str) -> Q:
+        rows, rules = (table.objects.filter(counterparty=OuterRef(field)) for table in (Transaction, Rule))
+        return Q(~Exists(rows), ~Exists(rules))
+
+    Counterparty.objects.filter(is_unused("pk"), is_unused("merged_into")).delete()
+
+
+def _running() -> Q:
+    return Q(status=Job.Status.RUNNING, due_at__gt=timezone.now())
+
+
+def _patiently(obstacle: str) -> Iterator[None]:
+    deadline = time.monotonic() + PATIENCE_S
+    while True:
+        yield
+        if time.monotonic() > deadline:
+            raise InputError(f"The erasure cannot finish yet: {obstacle}. Run it again afterwards.")
+        time.sleep(0.2)

@@ -1,0 +1,98 @@
+"""Erasing a customer, and the payers that only they had, from what does not belong to them."""
+
+from urllib.parse import unquote_plus
+
+from django.apps import apps
+from django.contrib.messages.storage.session import SessionStorage
+from django.contrib.sessions.models import Session
+from django.core.cache import cache
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from casemanager.privacy.inventory import FREE_TEXT, Table
+from casemanager.privacy.names import BLANK, Names
+from core.db import bulk
+from ml.enrichment.text import normalise_names
+from transactions.enrichment.models import ListEntry
+from transactions.ledger.models import Counterparty, Customer, Transaction
+from transactions.ledger.search import containing
+from transactions.review.models import Rule, SavedView
+
+
+def names_of(customer: Customer) -> list[str]:
+    """What the customer is known by, unless another customer goes by it too."""
+    written = [name for name in (customer.name, customer.trading_name, *customer.owner_names) if name]
+    numbers = [customer.abn, *customer.accounts.values_list("number", flat=True)]
+    others = Customer.objects.exclude(pk=customer.pk)
+    fields = ("name", "trading_name", "owners", "abn")
+    return [
+        name
+        for name in {*written, *normalise_names(written), *numbers} - {""}
+        if not others.filter(Q(*((f"{field}__icontains", name) for field in fields), _connector=Q.OR)).exists()
+    ]
+
+
+def sole_payers(customer: Customer) -> dict[int, tuple[str, str]]:
+    """The counterparties, and other spellings of them, that no other customer's rows name and that are on no list."""
+    theirs = customer.transactions.exclude(counterparty=None).values("counterparty")
+    others = Transaction.objects.exclude(customer=customer)
+    candidates = Counterparty.objects.filter(Q(pk__in=theirs) | Q(merged_into__in=theirs))
+    unshared = candidates.filter(~Exists(others.filter(counterparty=OuterRef("pk"))))
+    listed = set(normalise_names(list(ListEntry.objects.values_list("name", flat=True))))
+    return {
+        pk: (key, name)
+        for pk, key, name in unshared.values_list("pk", "key", "name")
+        if key not in listed and not others.filter(containing(key)).exists()
+    }
+
+
+def blank_mentions(names: Names) -> int:
+    """Returns the number of fields that changed."""
+    if not names:
+        return 0
+    return sum(_blank(apps.get_model(label), field, names) for label, fields in FREE_TEXT.items() for field in fields)
+
+
+def delete_what_seeks(names: Names, payers: list[int]) -> int:
+    """Delete the saved views that look for these, and the rules for all customers that can now match nothing else."""
+    views = [view.pk for view in SavedView.objects.all() if names.are_in(f"{view.name}|{unquote_plus(view.query)}")]
+    SavedView.objects.filter(pk__in=views).delete()
+    doomed = set(payers)
+    rules = [
+        rule.pk
+        for rule in Rule.objects.filter(customer=None)
+        if (rule.counterparty_id in doomed or names.are_in(rule.text)) and not _rows_sought_by(rule).exists()
+    ]
+    Rule.objects.filter(pk__in=rules).delete()
+    for some in bulk.chunks(payers):  # A spelling that only they had is then unused, like their other payers.
+        Counterparty.objects.filter(pk__in=some).exclude(merged_into=None).update(merged_into=None)
+    return len(views) + len(rules)
+
+
+def forget_passing_text() -> None:
+    """Empty the cache, and drop the notices that are waiting to be shown. Nobody is logged out."""
+    cache.clear()
+    for session in Session.objects.all():
+        data = session.get_decoded()
+        if data.pop(SessionStorage.session_key, None):
+            unchanged = Session.objects.filter(pk=session.pk, session_data=session.session_data)
+            unchanged.update(session_data=Session.objects.encode(data))
+
+
+def _rows_sought_by(rule: Rule) -> QuerySet[Transaction]:
+    rows = Transaction.objects.filter(containing(rule.text)) if rule.text else Transaction.objects.all()
+    return rows.filter(counterparty=rule.counterparty_id) if rule.counterparty_id else rows
+
+
+def _blank(table: Table, name: str, names: Names) -> int:
+    field = next(field for field in table._meta.concrete_fields if field.name == name)
+    filled = table._base_manager.exclude(**{name: field.get_default()}).values_list("pk", name)
+    changes = [(pk, blanked) for pk, value in filled.iterator() if (blanked := names.blanked(value)) != value]
+    for pk, blanked in changes:
+        row = table._base_manager.filter(pk=pk)
+        try:
+            with transaction.atomic():
+                row.update(**{name: blanked[: field.max_length] if isinstance(blanked, str) else blanked})
+        except IntegrityError:  # The field is unique, and another row has been blanked to the same words.
+            row.update(**{name: f"{BLANK} {pk}"})
+    return len(changes)

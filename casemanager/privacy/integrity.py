@@ -1,0 +1,95 @@
+"""Checking the audit trail, and stored files, datasets and decisions against their checksums."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+
+from casemanager.privacy.models import Erasure
+from core.audit.chain import Head, current_head, faults_in_trail
+from core.audit.models import Entry
+from core.audit.trail import name_of
+from lending.cases.models import Decision, Document
+from transactions.learning.datasets import is_intact
+from transactions.learning.models import Dataset, ModelVersion
+from transactions.ledger.models import Statement
+
+MOST_FAULTS = 100
+Checksummed = Statement | Document | ModelVersion | Dataset | Decision
+
+
+class TrailCheck(NamedTuple):
+    entries: int
+    head: Head
+    kept: Head | None
+    faults: list[str]
+
+
+def check_trail(kept_head: str | None = None) -> TrailCheck:
+    """It stops at `MOST_FAULTS`. An empty head, as from a file that could not be read, is refused."""
+    kept = None if kept_head is None else Head.parse(kept_head)
+    return TrailCheck(
+        Entry.objects.count(), current_head(), kept, list(islice(faults_in_trail(kept=kept), MOST_FAULTS))
+    )
+
+
+def checksummed() -> dict[str, QuerySet[Checksummed]]:
+    """All that has a checksum, but for what is on its way out."""
+    leaving = Erasure.objects.unfinished().values("customer_id")
+    return {
+        "uploads": Statement.objects.exclude(status=Statement.Status.REMOVING),
+        "documents": Document.objects.exclude(case__customer__in=leaving),
+        "models": ModelVersion.objects.all(),
+        "datasets": Dataset.objects.all(),
+        "decisions": Decision.objects.all(),
+    }
+
+
+def faults_in_checksums() -> Iterator[str]:
+    recorded = _recorded_checksums()
+    for things in checksummed().values():
+        for pk in list(things.order_by("pk").values_list("pk", flat=True)):
+            # An erasure or an undo can change a thing while it is being read, so a fault must be seen twice.
+            if _fault(things, pk, recorded) and (fault := _fault(things, pk, recorded := _recorded_checksums())):
+                yield f"{things.model._meta.verbose_name} {pk} {fault}.".capitalize()
+
+
+def checksum_of(name: str) -> str:
+    digest = hashlib.sha256()
+    with default_storage.open(name) as file:
+        for chunk in file.chunks(2**20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _fault(things: QuerySet[Checksummed], pk: int, recorded: dict[str, str]) -> str | None:
+    thing = things.filter(pk=pk).first()
+    if thing is None:
+        return None
+    checksum = thing.checksum if isinstance(thing, Decision) else thing.sha256
+    if recorded.get(name_of(thing), checksum) != checksum:
+        return "has another checksum than the audit trail recorded"
+    if isinstance(thing, Decision):
+        matches = thing.digest() == checksum
+    elif isinstance(thing, Dataset):
+        matches = is_intact(thing)
+    else:
+        try:
+            matches = checksum_of(str(thing.file.name)) == checksum
+        except FileNotFoundError:
+            return "has lost its file"
+    return None if matches else "does not match its checksum"
+
+
+def _recorded_checksums() -> dict[str, str]:
+    """The latest for each thing. Whoever changes a file can change its row's checksum too, but not this one."""
+    entries = Entry.objects.filter(details__has_any_keys=["sha256", "checksum"]).order_by("pk")
+    recorded = {}
+    for subject, details in entries.values_list("subject", "details").iterator():
+        # A decision or a document is recorded under its case.
+        inner = next((f"{kind}:{details[kind]}" for kind in ("decision", "document") if kind in details), None)
+        recorded[inner or subject] = details.get("sha256") or details["checksum"]
+    return recorded

@@ -1,0 +1,78 @@
+"""Files that no row names, because a process was killed, or its transaction failed, between saving one and committing.
+
+An empty note is saved before each file, and only noted files are ever deleted. Listing the whole store would be
+simpler, but would empty it if the install were once started on the wrong database.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import timedelta
+from typing import IO, Any
+from urllib.parse import quote, unquote
+
+from django.apps import apps
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import Storage, default_storage
+from django.db.models import FileField, Model
+from django.utils import timezone
+
+from casemanager.data_folder import clear_temporary_files
+from core.audit.receipts import database_label
+from core.db.batched_writes import Atomic
+
+# Far longer than it takes to save a file and commit its row. The slowest is the first part of a large import.
+COMMITTED_WITHIN = timedelta(hours=2)
+
+
+class NotesWhatItSaves(Storage):
+    def _save(self, name: str, content: IO[Any]) -> str:
+        super()._save(_note_of(name), ContentFile(b""))  # type: ignore[misc]
+        return str(super()._save(name, content))  # type: ignore[misc]
+
+
+def delete_strays(*, atomic: Atomic, is_unwanted: Callable[[str], bool] = lambda _: False) -> None:
+    """A recent one may yet be committed, so it goes only if it `is_unwanted`."""
+    clear_temporary_files(settings.DATA_DIR)
+    noted = _noted_files()
+    committed = stored_files(apps.get_models()) if noted else set()
+    for name in noted:
+        if name in committed:
+            default_storage.delete(_note_of(name))
+        elif _is_old(_note_of(name)) or is_unwanted(name):
+            with atomic():  # This waits for a restore, whose rows do not show until it has put every file back.
+                if not stored_files(apps.get_models(), exact=name):
+                    default_storage.delete(name)
+            default_storage.delete(_note_of(name))
+
+
+def stored_files(tables: Iterable[type[Model]], *, exact: str | None = None) -> set[str]:
+    """The files that rows of `tables` name, or of those only the `exact` one."""
+    return {
+        name
+        for table in tables
+        for field in table._meta.concrete_fields
+        if isinstance(field, FileField)
+        for name in table._base_manager.filter(**{field.name: exact} if exact else {}).values_list(
+            field.name, flat=True
+        )
+        if name
+    }
+
+
+def _noted_files() -> list[str]:
+    with suppress(FileNotFoundError):
+        return [unquote(note) for note in default_storage.listdir(_notes())[1]]
+    return []
+
+
+def _is_old(name: str) -> bool:
+    return default_storage.exists(name) and default_storage.get_modified_time(name) < timezone.now() - COMMITTED_WITHIN
+
+
+def _note_of(name: str) -> str:
+    return f"{_notes()}/{quote(name, safe='')}"
+
+
+def _notes() -> str:
+    return f"saving/{database_label()}"

@@ -1,0 +1,1 @@
+"""What every app stands on: errors, access control, the audit trail, jobs, and database and page helpers."""

@@ -1,0 +1,81 @@
+"""Sealing entries into a hash chain, and checking all that guards them."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+from django.db import transaction
+from django.db.models import F
+
+from core.audit.models import Entry, Key
+from core.audit.receipts import receipted_ids
+from core.audit.signatures import signature, signing_key
+from core.errors import InputError
+
+SEALED_AT_ONCE = 200
+RESTORE = "backup.restore"
+
+
+class Head(NamedTuple):
+    """The end of the chain at one moment. Kept elsewhere, it vouches for every entry up to there."""
+
+    position: int = 0
+    seal: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.position}:{self.seal}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if not (parts := re.fullmatch(r"([1-9][0-9]{0,17}):([0-9a-f]{64})", "".join(text.lower().split()))):
+            raise InputError("A head is a position, a colon and 64 hexadecimal digits.")
+        return cls(int(parts[1]), parts[2])
+
+    def followed_by(self, entry: Entry) -> "Head":
+        return Head(self.position + 1, hashlib.sha256((self.seal + entry.content).encode()).hexdigest())
+
+
+def current_head() -> Head:
+    last = Entry.objects.sealed().order_by("position").values_list("position", "seal").last()
+    return Head(last[0] or 0, last[1]) if last else Head()
+
+
+def seal_new_entries() -> Head:
+    """Entries join the chain as they are seen to be committed, which on PostgreSQL is not the order of their ids."""
+    while True:
+        with transaction.atomic():
+            list(Key.objects.select_for_update())  # One sealer at a time.
+            head, entries = current_head(), list(Entry.objects.filter(position=None).order_by("pk")[:SEALED_AT_ONCE])
+            for entry in entries:
+                entry.position, entry.seal = head = head.followed_by(entry)
+            Entry.objects.bulk_update(entries, ["position", "seal"])
+        if len(entries) < SEALED_AT_ONCE:
+            return head
+
+
+def faults_in_trail(*, kept: Head | None = None) -> Iterator[str]:
+    """`kept` is a head from some earlier time."""
+    # A restore takes the trail back to its backup, and says so in an entry that is signed like any other.
+    restored_at = Entry.objects.filter(action=RESTORE).order_by("pk").values_list("at", flat=True).last()
+    expected = receipted_ids(since=restored_at)
+    key, head, passed_kept = None, Head(), False
+    if Entry.objects.exists() and not (key := signing_key()):
+        yield "The audit trail's key is missing from the file store, so no signature can be checked."
+    for entry in Entry.objects.order_by(F("position").asc(nulls_last=True), "pk").iterator():
+        expected.discard(entry.pk)
+        is_signed = not key or entry.signature == signature(entry, key)
+        if not is_signed:
+            yield f"Audit entry {entry.pk} was edited, or was not written by this install."
+        if entry.position is None:
+            continue
+        stated = Head(entry.position, entry.seal)
+        if stated.position != head.position + 1:
+            yield f"The audit chain jumps from position {head.position} to {stated.position}."
+        elif is_signed and stated != head.followed_by(entry):
+            yield f"Audit entry {entry.pk} breaks the chain at position {stated.position}."
+        head, passed_kept = stated, passed_kept or stated == kept
+    for pk in sorted(expected):
+        yield f"Audit entry {pk} is missing."
+    if kept and not passed_kept:
+        yield f"The audit chain does not pass through the head that was kept, at position {kept.position}."

@@ -1,0 +1,25 @@
+"""Writing to the audit trail."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Model
+
+from core.audit.models import Entry
+from core.audit.receipts import keep_receipt
+from core.audit.signatures import signature, signing_key
+
+
+@transaction.atomic(savepoint=False)
+def record(action: str, subject: Model | None = None, *, by: User | None, **details: object) -> Entry:
+    """Call this inside the action's own transaction, once for a bulk action. `by` is None for commands and
+    schedules. `details` are ids, codes and counts: never a customer's text."""
+    entry = Entry.objects.create(user=by, action=action, subject=name_of(subject) if subject else "", details=details)
+    if key := signing_key():
+        entry.signature = signature(entry, key)
+        entry.save(update_fields=["signature"])
+    transaction.on_commit(lambda: keep_receipt(entry), robust=True)
+    return entry
+
+
+def name_of(subject: Model) -> str:
+    return f"{subject._meta.model_name}:{subject.pk}"

@@ -1,0 +1,1 @@
+"""Database helpers that work on both SQLite and PostgreSQL."""

@@ -1,0 +1,47 @@
+"""Long writes in batches, so that other writers are not starved."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import polars as pl
+from django.db import connection, transaction
+
+Atomic = Callable[[], AbstractContextManager[object]]
+
+POSTGRES_BATCH_ROWS = 100_000
+# SQLite has one writer at a time, and one that is waiting looks again at most every 100 ms. So a long write holds the
+# lock for a short spell, then leaves it free for longer than that. While nobody else is writing, the spells are longer.
+SHARED_SPELL_S = 0.05
+LONE_SPELL_S = 1
+PAUSE_S = 0.11
+LONE_AFTER_S = 5
+
+
+def write_in_batches(
+    rows: pl.DataFrame, write: Callable[[pl.DataFrame], object], *, atomic: Atomic = transaction.atomic
+) -> None:
+    """Call `write` on consecutive slices of `rows`, each in its own transaction. A job passes its `run.atomic`."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        for batch in rows.iter_slices(POSTGRES_BATCH_ROWS):
+            with atomic():
+                write(batch)
+        return
+    done, size, last_shared = 0, 4000, float("-inf")
+    while done < len(rows):
+        with atomic():
+            began = time.monotonic()
+            write(rows.slice(done, size))
+        rate = size / (time.monotonic() - began)
+        done += size
+        if done < len(rows) and _others_write_during_pause():
+            last_shared = time.monotonic()
+        spell = LONE_SPELL_S if time.monotonic() - last_shared > LONE_AFTER_S else SHARED_SPELL_S
+        size = max(500, int(rate * spell))
+
+
+def _others_write_during_pause() -> bool:
+    with connection.cursor() as cursor:
+        before = cursor.execute("PRAGMA data_version").fetchone()
+        time.sleep(PAUSE_S)
+        return bool(cursor.execute("PRAGMA data_version").fetchone() != before)

@@ -1,0 +1,37 @@
+"""Reading what an operator has set. It needs no Django, so the commands that do without it read the same values."""
+
+import os
+import re
+from typing import Any, Literal
+
+import click
+
+from core.errors import InputError
+
+ABOVE_ZERO = click.IntRange(min=1)
+
+
+def variable(name: str, default: Any = "", kind: "click.ParamType[Any]" = click.STRING) -> Any:
+    """A blank one counts as not set. With a `default` of None it must be set."""
+    if not (given := os.environ.get(name, "").strip()):
+        if default is None:
+            raise InputError(f"{name} must be set.")
+        return default
+    try:
+        return kind.convert(given, None, None)
+    except click.BadParameter as error:
+        raise InputError(f"{name}: {error.message}") from None
+
+
+def one_of(*choices: str) -> "click.ParamType[Any]":
+    return click.Choice(choices, case_sensitive=False)
+
+
+def usual_currency() -> str:
+    if not re.fullmatch("[A-Z]{3}", code := str(variable("CASEMANAGER_CURRENCY", "AUD")).upper()):
+        raise InputError("CASEMANAGER_CURRENCY must be a three-letter code, such as NZD.")
+    return code
+
+
+def usual_date_order() -> Literal["dmy", "mdy"]:
+    return "mdy" if variable("CASEMANAGER_DATE_ORDER", "dmy", one_of("dmy", "mdy")) == "mdy" else "dmy"

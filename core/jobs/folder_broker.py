@@ -1,0 +1,54 @@
+"""Celery's transport for an install with no Redis: each queue is a folder, and each message a file in it.
+
+Kombu's own filesystem transport writes in place, so a worker can read half a message, and dies of it.
+"""
+
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from django.conf import settings
+from kombu.transport import virtual
+from kombu.utils.json import dumps, loads
+
+
+class FolderChannel(virtual.Channel):
+    def _put(self, queue: str, message: dict[str, Any], **_: object) -> None:
+        draft = settings.BROKER_DIR / queue / f"{time.time_ns()}-{uuid.uuid4().hex}"
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_text(dumps(message))
+            draft.rename(draft.with_suffix(".json"))
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        for path in _messages(queue):
+            # Of two workers, only one can unlink it. A power cut can leave it empty, and the sweeper rings again.
+            with suppress(FileNotFoundError, ValueError):
+                message = path.read_bytes()
+                path.unlink()
+                return loads(message)
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        return len(_messages(queue))
+
+    def _purge(self, queue: str) -> int:
+        messages = _messages(queue)
+        for path in messages:
+            path.unlink(missing_ok=True)
+        return len(messages)
+
+
+class Transport(virtual.Transport):
+    Channel = FolderChannel
+    driver_type = driver_name = "folder"
+    polling_interval = 0.05
+
+
+def _messages(queue: str) -> list[Path]:
+    return sorted((settings.BROKER_DIR / queue).glob("*.json"))

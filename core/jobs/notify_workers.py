@@ -1,0 +1,47 @@
+"""Waking workers through the broker. A message names only a queue, and its worker takes the oldest job there."""
+
+import logging
+from typing import Any
+
+from core.jobs.celery import app
+from core.jobs.models import Job
+
+RUN_NEXT_JOB = "run_next_job"
+MOST_RINGS = 50
+logger = logging.getLogger(__name__)
+
+
+def notify_workers(queue: str) -> None:
+    try:
+        _send(queue)
+    except Exception as error:  # Each transport has errors of its own, and none may undo work that is committed.
+        logger.info("The broker did not take a message (%s). The sweeper will ring again.", type(error).__name__)
+
+
+def ring_for_waiting(queue: str) -> bool:
+    """Make up the rings that the broker has lost, and no more. Returns False if that could not be done."""
+    waiting = Job.objects.waiting().filter(queue=queue)[:MOST_RINGS].count()
+    try:
+        for _ in range(waiting and waiting - unheard_rings(queue)):
+            _send(queue)
+    except Exception:
+        return False
+    return True
+
+
+def unheard_rings(queue: str) -> int:
+    with app.connection_for_write() as broker:
+        declared: Any = app.amqp.queues[queue](broker.default_channel).queue_declare()
+        return int(declared.message_count)
+
+
+def broker_is_reachable() -> bool:
+    try:
+        unheard_rings(app.conf.task_default_queue)
+    except Exception:
+        return False
+    return True
+
+
+def _send(queue: str) -> None:
+    app.send_task(RUN_NEXT_JOB, args=[str(queue)], queue=str(queue), ignore_result=True)

@@ -1,0 +1,77 @@
+"""What keeps work moving when messages are lost and workers die. It runs outside the workers, behind no job."""
+
+import logging
+import threading
+
+from django.db import connection, transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from core.jobs import leases
+from core.jobs.models import Job, Queue
+from core.jobs.notify_workers import ring_for_waiting
+from core.jobs.registry import registered_tasks, schedule
+from core.jobs.runner import MOST_ATTEMPTS
+
+SWEEP_EVERY_S = 2
+NO_BROKER = "The message broker cannot be reached. This will start by itself when it is back."
+logger = logging.getLogger(__name__)
+
+
+def sweep_until(stopping: threading.Event) -> None:
+    failing = False
+    while not stopping.is_set():
+        try:
+            sweep()
+            failing = False
+        except Exception:
+            if not failing:
+                logger.exception("The sweep failed. It is tried again every %s seconds.", SWEEP_EVERY_S)
+            failing = True
+            connection.close()
+        stopping.wait(SWEEP_EVERY_S)
+
+
+def sweep() -> None:
+    recover()
+    for queue in Queue.values:
+        waiting = Job.objects.waiting().filter(queue=queue)
+        if ring_for_waiting(queue):
+            if (told := waiting.filter(message=NO_BROKER)).exists():
+                told.update(message="")
+        elif (untold := waiting.exclude(message=NO_BROKER)).exists():
+            logger.warning("The broker cannot be reached, and jobs are waiting in the %s queue.", queue)
+            untold.update(message=NO_BROKER)
+    start_scheduled()
+
+
+def recover(*, stopped_on_purpose: bool = False) -> None:
+    """Queue again the jobs whose workers have died. One that was stopped on purpose does not lose an attempt."""
+    now, running = timezone.now(), Job.objects.filter(status=Job.Status.RUNNING)
+    dead = [lease for lease in running.values_list("lease", flat=True) if lease and leases.is_abandoned(lease)]
+    lost = running.filter(Q(lease__in=dead) | Q(due_at__lte=now))
+    if not lost.exists():
+        return
+    with transaction.atomic():
+        held = dict(lost.select_for_update(skip_locked=True).values_list("pk", "lease"))
+        jobs = running.filter(pk__in=held)
+        if stopped_on_purpose:
+            jobs.filter(lease__in=dead).update(attempts=F("attempts") - 1)
+        jobs.filter(attempts__gte=MOST_ATTEMPTS).update(
+            status=Job.Status.FAILED,
+            lease=None,
+            finished_at=now,
+            message=f"Its worker stopped {MOST_ATTEMPTS} times while running it. The machine may be short of memory.",
+        )
+        jobs.update(status=Job.Status.QUEUED, lease=None, due_at=now, message="Its worker stopped, so it runs again.")
+    for lease in filter(None, held.values()):
+        leases.forget(lease)
+
+
+def start_scheduled() -> None:
+    """Queue each scheduled task whose turn has come."""
+    now = timezone.now()
+    for name, interval in schedule().items():
+        runs = Job.objects.filter(name=name, created_by=None)
+        if not runs.filter(created_at__gt=now - interval).exists() and not runs.unfinished().exists():
+            registered_tasks()[name].enqueue(by=None)

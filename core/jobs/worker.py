@@ -1,0 +1,12 @@
+"""The only message that travels through the broker."""
+
+from core.jobs.celery import app
+from core.jobs.notify_workers import RUN_NEXT_JOB, ring_for_waiting
+from core.jobs.runner import claim_next
+
+
+@app.task(name=RUN_NEXT_JOB)
+def run_next(queue: str) -> None:
+    if run := claim_next(queue):
+        run.execute()
+        ring_for_waiting(queue)

@@ -1,0 +1,30 @@
+"""An `InputError` raised anywhere reaches the user as its own message, on a page, through htmx or from the API."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from core.errors import ConflictError, InputError
+
+
+def status_of(error: InputError) -> int:
+    return 409 if isinstance(error, ConflictError) else 400
+
+
+class InputErrorMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, InputError):
+            return None
+        if "HX-Request" in request.headers:
+            return HttpResponse(str(error), status=status_of(error), content_type="text/plain; charset=utf-8")
+        return render(request, "refused.html", {"message": str(error)}, status=status_of(error))
+
+
+def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, InputError):
+        return Response({"detail": str(error)}, status=status_of(error))
+    return exception_handler(error, context)

@@ -1,0 +1,97 @@
+"""How forms are drawn, and the fields that several apps need."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+
+from core import money
+from core.errors import InputError
+
+TYPED_AMOUNT = re.compile(r"([-+]?)\$?\s*(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+)")
+SEARCH_BOX = forms.TextInput(attrs={"placeholder": "Words, or 45.00"})
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "partials/form.html"
+    field_template_name = "partials/field.html"
+
+
+class MoneyField(forms.CharField):
+    """Cleans an amount as people type it, such as $1,250.50, to cents."""
+
+    widget = forms.TextInput(attrs={"inputmode": "decimal"})
+
+    def to_python(self, value: Any) -> Any:
+        text = super().to_python(value)
+        if not text:
+            return None
+        typed = TYPED_AMOUNT.fullmatch(text)
+        if not typed:
+            raise forms.ValidationError("Enter an amount such as 1,250.50.")
+        try:
+            return money.to_cents(typed[1] + typed[2].replace(",", ""))
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def prepare_value(self, value: Any) -> Any:
+        return money.to_text(value) if isinstance(value, int) else value
+
+
+def amounts_sought(text: str) -> list[int]:
+    """The cents that a search for `text` means, if it is written as money. Without a sign it means both directions.
+
+    A bare number is more often part of a description, such as an invoice's.
+    """
+    if text.isdecimal():
+        return []
+    try:
+        cents = MoneyField().clean(text)
+    except forms.ValidationError:
+        return []
+    return [cents] if text.startswith(("-", "+")) else [cents, -cents]
+
+
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """The values of a form that is not drawn again, or else an `InputError` that says what is wrong with them."""
+    if form.is_valid():
+        return form.cleaned_data
+    problems = (
+        f"{form[name].label}: {message}" if name in form.fields else str(message)
+        for name, messages in form.errors.items()
+        for message in messages
+    )
+    raise InputError(" ".join(problems))
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """What to bind a form to. `request.POST or None` would leave unbound a form whose boxes were all unticked."""
+    return request.POST if request.method == "POST" else None
+
+
+def id_in_query(request: HttpRequest, name: str) -> int:
+    """The id that the URL's query gives for `name`, or else 0, which names nothing."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) <= 18 else 0
+
+
+def form_page(
+    request: HttpRequest, form: forms.BaseForm, *, title: str, submit: str, intro: str = "", danger: bool = False
+) -> HttpResponse:
+    """A page that holds one form. With an empty form, it asks for confirmation."""
+    context = {"form": form, "title": title, "submit": submit, "intro": intro, "danger": danger}
+    return render(request, "form.html", context, status=400 if form.errors else 200)
+
+
+@contextmanager
+def showing_errors(form: forms.BaseForm) -> Iterator[None]:
+    """Put an `InputError` on `form` and carry on, so that it is drawn again with what the user typed."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(None, str(error))

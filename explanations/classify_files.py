@@ -1,0 +1,127 @@
+"""Classifying a file or an application document with the live model, storing nothing."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from django.contrib.auth.models import User
+from numpy.typing import NDArray
+
+from core.errors import InputError
+from explanations.examples import heaviest, votes_of
+from ml.explainers.inputs import Inquiry
+from ml.explainers.reasons import reason_for
+from ml.pnn.results import Explanation, Prediction
+from transactions.formats.reading import Reading
+from transactions.imports.fingerprints import shas_of
+from transactions.imports.unstored import enrich_unstored
+from transactions.learning.live import classifier_of, live_classifier_version
+from transactions.learning.models import ModelVersion
+from transactions.ledger.categories import category_names
+
+PLACES = 6
+EXPLAINED_AT_ONCE = 2_000
+MOST_EXPLAINED_PER_REQUEST = 20_000
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the live model says of one file's rows, which are in the file's own order."""
+
+    application: str | None
+    version: ModelVersion
+    inquiry: Inquiry
+    prediction: Prediction
+
+    @classmethod
+    def to(cls, reading: Reading) -> Self:
+        version = live_classifier_version()
+        rows = enrich_unstored(reading).sort("line", maintain_order=True)
+        inquiry = Inquiry(classifier_of(version), rows, history=rows)
+        return cls(reading.application.id if reading.application else None, version, inquiry, inquiry.predict())
+
+    def table(self, *, explain: bool) -> pl.DataFrame:
+        columns = self.inquiry.rows.select("line", "date", "amount", "description")
+        said = columns.with_columns(self.prediction.category, confidence=self._shares().max(axis=1))
+        if not explain:
+            return said
+        reasons = [reason for part in self._parts() for reason in _reasons(part, part.explain())]
+        return said.with_columns(reason=pl.Series(reasons, dtype=pl.String))
+
+    def document(self, *, explain: bool, user: User | None) -> str:
+        """The answer as JSON. Evidence from customers that `user` may not see is masked."""
+        rows, shares = self.inquiry.rows, self._shares()
+        confidence = shares.max(axis=1)
+        said = pl.DataFrame(
+            {
+                "Sha": shas_of(rows, account=["customer"]),
+                "FinalClassification": self.prediction.category,
+                "Confidence": confidence,
+            }
+        )
+        # Each direction has keys of its own, so each is written apart and the rows are then put back in order.
+        entries = pl.repeat("", len(rows), eager=True)
+        signs = rows["amount"].sign().to_numpy()
+        for sign in np.unique(signs).tolist():
+            places = np.flatnonzero(signs == sign)
+            allowed = np.flatnonzero(self.inquiry.classifier.memory.scheme.allowed[sign + 1])
+            keys = {self.prediction.categories[column].lower(): shares[places, column] for column in allowed}
+            entries.scatter(places, said[places].hstack(pl.DataFrame(keys)).to_struct().struct.json_encode())
+        if explain:
+            explained = [entry for part in self._parts() for entry in _explained(part, user)]
+            texts = [_balanced(entry, sure) for entry, sure in zip(explained, confidence.tolist(), strict=True)]
+            entries = entries.str.head(-1) + ',"Explanation":' + pl.Series(texts, dtype=pl.String) + "}"
+        head = json.dumps({"ApplicationId": self.application, "ModelVersion": str(self.version.number)})
+        return f'{head[:-1]}, "Transactions": [{",".join(entries.to_list())}]}}'
+
+    def _shares(self) -> NDArray[np.float64]:
+        """Rounded probabilities. The largest takes up the rounding of the rest, so that they still sum to 1."""
+        probabilities = self.prediction.probabilities
+        units: NDArray[np.float64] = np.floor(probabilities.astype(np.float64) * 10**PLACES)
+        units[np.arange(len(units)), probabilities.argmax(axis=1)] += 10**PLACES - units.sum(axis=1)
+        units /= 10**PLACES
+        return units
+
+    def _parts(self) -> list[Inquiry]:
+        return [self.inquiry.about(rows) for rows in self.inquiry.rows.iter_slices(EXPLAINED_AT_ONCE) if len(rows)]
+
+
+def check_explainable(reading: Reading) -> None:
+    if len(reading.rows) > MOST_EXPLAINED_PER_REQUEST:
+        raise InputError(f"One request can explain {MOST_EXPLAINED_PER_REQUEST:,} rows. Send the rest in another.")
+
+
+def _reasons(part: Inquiry, explanations: list[Explanation]) -> list[str]:
+    names, rows = category_names(), part.rows.iter_rows(named=True)
+    return [reason_for(explanation, row, names).bookkeeper for explanation, row in zip(explanations, rows, strict=True)]
+
+
+def _explained(part: Inquiry, user: User | None) -> list[dict[str, Any]]:
+    explanations = part.explain()
+    ballots = votes_of([heaviest(explanation.evidence) for explanation in explanations], user=user)
+    return [
+        {
+            "reason": reason,
+            "base": explanation.base,
+            "groups": {group: round(value, PLACES) for group, value in explanation.groups.items()},
+            "evidence": [
+                {
+                    "description": vote.example.description,
+                    "category": vote.category,
+                    "weight": round(vote.weight, PLACES),
+                    "origin": vote.origin,
+                    "labels": vote.count,
+                    "amount_band": vote.example.amount_band,
+                }
+                for vote in votes
+            ],
+        }
+        for explanation, reason, votes in zip(explanations, _reasons(part, explanations), ballots, strict=True)
+    ]
+
+
+def _balanced(entry: dict[str, Any], confidence: float) -> str:
+    """The base takes up the rounding of the groups, so that they still add up to the confidence."""
+    return json.dumps(entry | {"base": round(confidence - sum(entry["groups"].values()), PLACES)}, ensure_ascii=False)

@@ -1,0 +1,135 @@
+"""How well the predictions in a selection did against people's labels."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from explanations.dashboard_filters import NONE, Selection
+from explanations.reviewed_rows import once_each, reviewed_rows, size_name
+from ml import metrics
+from ml.enrichment.vocabulary import Channel, Kind, Recurrence, Tag, Term
+from ml.explainers.weaknesses import suspect_labels, worst_slices
+from transactions.ledger.categories import category_names
+from transactions.ledger.models import Counterparty, Customer
+
+CURVE_POINTS, MOST_SUSPECTS = 60, 100
+# Each feature that a slice can be cut by, with the filter that selects it having the same name.
+SLICED = {
+    "category": "Label",
+    "customer": "Customer",
+    "industry": "Industry",
+    "bank": "Bank",
+    "counterparty": "Counterparty",
+    "kind": "Counterparty kind",
+    "channel": "Channel",
+    "tag": "Nature",
+    "recurrence": "Repeats",
+    "size": "Amount",
+}
+DOUBT = ("suggested", "support", "own", "others")
+TERMS: dict[str, type[Term]] = {"kind": Kind, "channel": Channel, "tag": Tag, "recurrence": Recurrence}
+
+
+def figures(selection: Selection) -> dict[str, Any]:
+    """Ready for JSON. With another system selected, `ours` has our model's figures on the very same labels."""
+    labels = selection.labels
+    table = _confusion(labels, "predicted")
+    sure = labels.select("right", "confidence").drop_nulls()
+    right, confidence = sure["right"].to_numpy(), sure["confidence"].to_numpy()
+    sizes = labels.group_by("size").agg(labels=pl.len(), accuracy=pl.col("right").mean()).sort("size")
+    found = {
+        "sample": selection.is_sample,
+        "rows": len(selection.rows),
+        "customers": labels["customer"].n_unique(),
+        "labelled_as": dict(labels["labelled"].value_counts().iter_rows()),
+        **_scores(table),
+        "confusion": {"categories": list(table.categories), "counts": table.counts.tolist()},
+        "calibration": [asdict(band) for band in metrics.calibration(right, confidence)],
+        "calibration_error": metrics.calibration_error(right, confidence) if len(sure) else None,
+        "auto95": metrics.auto95(right, confidence) if len(sure) else None,
+        "coverage": _thinned(metrics.coverage(right, confidence)),
+        "by_amount": [band | {"name": size_name(band["size"])} for band in sizes.to_dicts()],
+    }
+    if selection.system:
+        ours = pl.col("ours") == pl.col("category")
+        alone = labels.select(only_ours=(ours & ~pl.col("right")).sum(), only_theirs=(~ours & pl.col("right")).sum())
+        found |= {"system": selection.system.name, "ours": _scores(_confusion(labels, "ours")), **alone.to_dicts()[0]}
+    return found
+
+
+def slices(selection: Selection) -> list[dict[str, Any]]:
+    """Each has the `filters` that select it, and its `parts` in words."""
+    blank = {name: pl.when(pl.col(name) != "").then(name) for name in ("industry", "bank")}
+    found = worst_slices(selection.labels.select("right", *SLICED).with_columns(**blank), list(SLICED))
+    names = category_names()
+    return [
+        {
+            "parts": {SLICED[name]: _in_words(name, value, names) for name, value in each.values.items()},
+            "filters": {name: NONE if value == "" else value for name, value in each.values.items()},
+            "labels": each.rows,
+            "wrong": each.wrong,
+            "accuracy": each.accuracy,
+            "excess": each.excess,
+        }
+        for each in found
+    ]
+
+
+def suspects(selection: Selection) -> pl.DataFrame:
+    """The selection's most doubtful labels. All of the population's labels have a say, and so has our model."""
+    doubted = suspect_labels(once_each(reviewed_rows(sample=selection.is_sample)))
+    chosen = doubted.join(selection.rows, on="id", how="semi", maintain_order="left").head(MOST_SUSPECTS)
+    return selection.rows.join(chosen, on="id", maintain_order="right")
+
+
+def _confusion(labels: pl.DataFrame, said: str) -> metrics.Confusion:
+    pairs = labels.group_by("category", said).len().cast({"category": pl.String, said: pl.String})
+    return metrics.confusion(pairs["category"], pairs[said], counts=pairs["len"])
+
+
+def _scores(table: metrics.Confusion) -> dict[str, Any]:
+    """Precision, recall and F1 are means over the categories that the labels name. With no labels, none is known."""
+    right, named = int(table.counts.trace()), [each for each in table.per_category if each.support]
+    hits = dict(zip(table.categories, table.counts.diagonal().tolist(), strict=True))
+    shares = {
+        "accuracy": table.accuracy,
+        "precision": sum(each.precision for each in named) / max(len(named), 1),
+        "recall": sum(each.recall for each in named) / max(len(named), 1),
+        "f1": table.macro_f1,
+        "kappa": table.kappa,
+    }
+    return {
+        "labels": table.rows,
+        "right": right,
+        "wrong": table.rows - right,
+        **(shares if table.rows else dict.fromkeys(shares)),
+        "accuracy_interval": list(metrics.interval(right, table.rows)),
+        "per_category": [
+            asdict(each)
+            | {
+                "true_positives": hits[each.category],
+                "false_positives": each.predicted - hits[each.category],
+                "false_negatives": each.support - hits[each.category],
+                "true_negatives": table.rows - each.support - each.predicted + hits[each.category],
+            }
+            for each in sorted(table.per_category, key=lambda each: -each.support)
+        ],
+    }
+
+
+def _thinned(curve: metrics.CoveragePoint) -> list[dict[str, float]]:
+    steps = np.linspace(0, 1, CURVE_POINTS + 1)[1:]
+    kept = np.unique(np.searchsorted(curve.coverage, steps).clip(max=len(curve.coverage) - 1))
+    return pl.DataFrame(curve._asdict())[kept].to_dicts() if len(curve.coverage) else []
+
+
+def _in_words(name: str, value: Any, categories: dict[str, str]) -> str:
+    if name in TERMS:
+        return TERMS[name](value).label if value else "None"
+    if name in ("customer", "counterparty"):
+        return str((Customer if name == "customer" else Counterparty).objects.filter(pk=value).first() or value)
+    if name == "size":
+        return size_name(value)
+    return categories.get(value, value) if name == "category" else str(value)

@@ -1,0 +1,184 @@
+"""The dashboard's filters. Pages, API and exports all select through this form."""
+
+import calendar
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from django import forms
+from django.db.models import QuerySet
+from django.http import QueryDict
+
+from core.db import bulk
+from core.web.filters import LARGEST_ID
+from core.web.forms import MoneyField, cleaned
+from explanations.models import ExternalPredictions
+from explanations.reviewed_rows import SIZES, as_told_by, folded, once_each, reviewed_rows
+from ml.enrichment import vocabulary
+from transactions.learning.labelled import only_samples_are_labelled
+from transactions.learning.models import ModelVersion
+from transactions.ledger.customers import application_ids
+from transactions.ledger.filters import category_choices
+from transactions.ledger.models import Action, Counterparty, Customer, Transaction
+
+NONE = "none"
+LABELLING = [(kind, Action.Kind(kind).label) for kind in ("single", *Action.TOGETHER, "import", "split")]
+
+
+def _choice(label: str, choices: Any, **options: Any) -> forms.ChoiceField:
+    def with_blank() -> list[tuple[Any, str]]:
+        return [("", "Any"), *(choices() if callable(choices) else choices)]
+
+    return forms.ChoiceField(label=label, choices=with_blank, **options)
+
+
+def _term(label: str, terms: type[vocabulary.Term]) -> forms.ChoiceField:
+    return _choice(label, [*terms.choices(), (NONE, "None")])
+
+
+def _link(most: int = LARGEST_ID) -> forms.IntegerField:
+    return forms.IntegerField(min_value=0, max_value=most, widget=forms.HiddenInput)
+
+
+def _versions() -> list[tuple[int, str]]:
+    return [(pk, f"Version {number}") for pk, number in ModelVersion.objects.classifiers().values_list("pk", "number")]
+
+
+class PopulationForm(forms.Form):
+    sample = forms.NullBooleanField(widget=forms.HiddenInput, help_text="Left out, the real ones if any has labels.")
+
+
+class SelectionForm(PopulationForm):
+    q = forms.CharField(label="Description contains", max_length=300)
+    customer_name = forms.CharField(label="Customer", max_length=200)
+    category = _choice("Label", category_choices)
+    predicted = _choice("Prediction", category_choices)
+    outcome = _choice("Outcome", [("right", "Right"), ("wrong", "Wrong")])
+    exact = forms.CharField(label="Description is exactly", max_length=1000)
+    application = forms.CharField(label="Application id", max_length=100)
+    model_version = _choice("Model version", _versions)
+    system = forms.ModelChoiceField(
+        ExternalPredictions.objects.ready().defer("waiting"), label="Predictions of", empty_label="Ours"
+    )
+    confidence_min = forms.FloatField(label="Confidence from (0 to 1)", min_value=0, max_value=1)
+    confidence_max = forms.FloatField(label="Confidence up to", min_value=0, max_value=1)
+    direction = _choice("Direction", [("in", "Money in"), ("out", "Money out")])
+    amount_min = MoneyField(label="Amount at least", help_text="Money out is negative.")
+    amount_max = MoneyField(label="Amount at most")
+    date_from = forms.DateField(label="From")
+    date_to = forms.DateField(label="To")
+    weekday = _choice("Day of the week", list(enumerate(calendar.day_name, start=1)))
+    bank = forms.CharField(max_length=100)
+    industry = forms.CharField(max_length=100)
+    counterparty_name = forms.CharField(label="Counterparty", max_length=100)
+    kind = _term("Counterparty kind", vocabulary.Kind)
+    channel = _term("Channel", vocabulary.Channel)
+    tag = _term("Nature", vocabulary.Tag)
+    recurrence = _term("Repeats", vocabulary.Recurrence)
+    labelled = _choice("Labelled as", LABELLING)
+    near_tie = forms.BooleanField(label="Near ties only")
+    unfamiliar = forms.BooleanField(label="Unfamiliar only")
+
+    # Links from plots and other pages set these.
+    customer = _link()
+    counterparty = _link()
+    statement = _link()
+    size = _link(len(SIZES))
+    confidence_below = forms.FloatField(widget=forms.HiddenInput)
+    other_than = _choice("Label is not", category_choices, widget=forms.HiddenInput)
+    predicted_other_than = _choice("Prediction is not", category_choices, widget=forms.HiddenInput)
+
+    prominent = ("q", "customer_name", "category", "predicted", "outcome", "system")
+
+    def __init__(self, query: QueryDict) -> None:
+        super().__init__(query)
+        for field in self.fields.values():
+            field.required = False
+
+    @property
+    def form(self) -> "SelectionForm":
+        """So that it can be drawn wherever a FilterSet can."""
+        return self
+
+
+def _among(column: str, found: QuerySet[Any]) -> pl.Expr:
+    return pl.col(column).is_in(bulk.load(found, "id")["id"].implode())
+
+
+def _has_application(reference: str) -> pl.Expr:
+    return pl.col("customer").is_in(application_ids(application_id=reference)["customer_id"].implode())
+
+
+def _is(column: str) -> Callable[[Any], pl.Expr]:
+    return lambda value: pl.col(column) == ("" if value == NONE else value)
+
+
+def _is_number(column: str) -> Callable[[Any], pl.Expr]:
+    return lambda value: pl.col(column) == int(value)
+
+
+def _is_named(column: str) -> Callable[[str], pl.Expr]:
+    return lambda name: pl.col(column).cast(pl.String).str.to_lowercase() == name.lower()
+
+
+CONDITIONS: dict[str, Callable[[Any], pl.Expr]] = {
+    **{name: _is(name) for name in ("kind", "channel", "tag", "recurrence", "labelled")},
+    **{name: pl.col(name).eq for name in ("category", "predicted", "unfamiliar")},
+    **{name: _is_number(name) for name in ("customer", "counterparty", "size", "weekday")},
+    **{name: _is_named(name) for name in ("bank", "industry")},
+    "q": lambda text: pl.col("folded").str.contains(_folded(text), literal=True),
+    "exact": lambda text: pl.col("folded") == _folded(text),
+    "customer_name": lambda name: _among("customer", Customer.objects.named(name)),
+    "application": _has_application,
+    "counterparty_name": lambda name: _among("counterparty", Counterparty.objects.filter(name__icontains=name)),
+    "statement": lambda pk: _among("id", Transaction.objects.filter(statement=pk)),
+    "outcome": lambda outcome: pl.col("right") == (outcome == "right"),
+    "model_version": _is_number("version"),
+    "direction": lambda direction: (pl.col("amount") < 0) == (direction == "out"),
+    "near_tie": pl.col("near_tie").eq,
+    "confidence_min": pl.col("confidence").ge,
+    "confidence_max": pl.col("confidence").le,
+    "confidence_below": pl.col("confidence").lt,
+    "amount_min": pl.col("amount").ge,
+    "amount_max": pl.col("amount").le,
+    "date_from": pl.col("date").ge,
+    "date_to": pl.col("date").le,
+    "other_than": pl.col("category").ne,
+    "predicted_other_than": pl.col("predicted").ne,
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`labels` has one of the `rows` for each judgement, so that a label given to a group counts once."""
+
+    rows: pl.DataFrame
+    labels: pl.DataFrame
+    is_sample: bool
+    system: ExternalPredictions | None
+
+
+def select(form: SelectionForm) -> Selection:
+    given = dict(cleaned(form))
+    sample = is_sample(given.pop("sample"), customer=given["customer"])
+    asked = {name: value for name, value in given.items() if value is not False and value not in (None, "")}
+    rows = reviewed_rows(sample=sample)
+    if system := asked.pop("system", None):
+        rows = as_told_by(system, rows)
+    if asked:
+        rows = rows.filter(CONDITIONS[name](value) for name, value in asked.items())
+    return Selection(rows, once_each(rows), sample, system)
+
+
+def is_sample(asked: bool | None, *, customer: int | None = None) -> bool:
+    """Unless one is asked for: the customer's own population, or else the real one once it has any labels."""
+    if asked is not None:
+        return asked
+    if customer is not None:
+        return Customer.objects.filter(pk=customer, is_sample=True).exists()
+    return only_samples_are_labelled()
+
+
+def _folded(text: str) -> str:
+    return str(pl.select(folded(pl.lit(text))).item())

@@ -1,0 +1,37 @@
+"""Importing and removing another system's predictions."""
+
+import io
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from core.audit.trail import record
+from core.errors import InputError
+from explanations import tasks
+from explanations.models import ExternalPredictions
+from explanations.read_predictions import read_predictions
+from transactions.formats import limits
+from transactions.ledger.categories import category_names
+
+
+def import_system(name: str, file: "UploadedFile[bytes]", *, by: User, sample: bool = False) -> ExternalPredictions:
+    """The file is checked at once, and a job then matches its predictions to stored rows."""
+    limits.at_most_bytes(file.size or 0, limits.DOCUMENT_BYTES, "for predictions")
+    predictions, packed = read_predictions(file.read(), category_names()), io.BytesIO()
+    predictions.write_parquet(packed)
+    fields = {"waiting": packed.getvalue(), "rows": len(predictions), "is_sample": sample, "created_by": by}
+    with transaction.atomic():
+        system, is_new = ExternalPredictions.objects.get_or_create(name=name, defaults=fields)
+        if not is_new:
+            raise InputError(f"There is already a system called “{name}”. Remove it, or choose another name.")
+        system.job = tasks.match_predictions.enqueue(by=by, system=system.pk)
+        system.save(update_fields=["job"])
+        record("predictions.import", system, by=by, rows=system.rows)
+    return system
+
+
+@transaction.atomic
+def remove_system(system: ExternalPredictions, *, by: User) -> None:
+    record("predictions.remove", system, by=by)
+    system.delete()

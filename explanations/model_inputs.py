@@ -1,0 +1,80 @@
+"""Asking the model about stored rows.
+
+A row is put to the version that classified it, with its customer's labels as they stand now. A reviewed row is asked
+about without its own label, or those given along with it to the same counterparty, so none is evidence for itself.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import polars as pl
+from django.db.models import QuerySet
+
+from core.db import bulk
+from core.errors import InputError
+from ml.explainers.inputs import Inquiry
+from transactions.learning.classify import CustomerContext, context_of
+from transactions.learning.live import classifier_of, live_classifier_version
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Action, Customer, Transaction
+
+if TYPE_CHECKING:
+    from ml.pnn.classifier import Classifier
+
+# An import of labels is no single judgement, so there the rows of one wording and direction make one.
+WORDING = pl.concat_str("text", pl.col("amount").sign())
+SUBJECT = pl.when(pl.col("act_kind") == Action.Kind.IMPORT.value).then(WORDING).otherwise("counterparty")
+JUDGEMENT = pl.concat_str("act", "customer", SUBJECT, separator=" ")
+
+
+class Asked(NamedTuple):
+    version: ModelVersion
+    inquiry: Inquiry
+
+
+def ask(rows: QuerySet[Transaction]) -> Iterator[Asked]:
+    """`rows` in batches that share a customer, a model version and the labels that may vote."""
+    wanted = bulk.load(rows.order_by(), "id", "customer_id", "model_version_id").sort("customer_id", "id")
+    for (customer,), theirs in wanted.group_by("customer_id", maintain_order=True):
+        context = _judged_context([customer])
+        chosen = theirs.drop("customer_id").join(context.history, on="id", maintain_order="left")
+        for (number,), of_version in chosen.group_by("model_version_id", maintain_order=True):
+            version = _version(number, customer)
+            classifier = classifier_of(version)
+            for batch in of_version.partition_by("judgement"):
+                yield Asked(version, _inquiry(classifier, batch, context))
+
+
+def ask_about(*rows: Transaction) -> Asked:
+    """One inquiry about a few rows, in this order, put to the version of the first."""
+    context = _judged_context([row.customer_id for row in rows])
+    chosen = pl.DataFrame({"id": [row.pk for row in rows]}).join(context.history, on="id", maintain_order="left")
+    if len(chosen) < len(rows):
+        raise InputError("That transaction is no longer there.")
+    version = version_of(rows[0])
+    return Asked(version, _inquiry(classifier_of(version), chosen, context))
+
+
+def version_of(row: Transaction) -> ModelVersion:
+    return _version(row.model_version_id, row.customer_id)
+
+
+def _inquiry(classifier: "Classifier", rows: pl.DataFrame, context: CustomerContext) -> Inquiry:
+    others = context.own.join(rows, on="judgement", how="anti", maintain_order="left")
+    return Inquiry(classifier, rows, classifier.own_bank(others), context.history)
+
+
+def _judged_context(customers: list[int]) -> CustomerContext:
+    """Each row that a person labelled has a `judgement`, which rows that were labelled together share."""
+    own, history = context_of(customers)
+    reviewed = Transaction.objects.reviewed().filter(customer__in=customers)
+    acts = bulk.load(reviewed, "id", act="label__action_id", act_kind="label__action__kind")
+    judgements = own.join(acts, on="id").select("id", judgement=JUDGEMENT)
+    return CustomerContext(
+        *(rows.join(judgements, on="id", how="left", maintain_order="left") for rows in (own, history))
+    )
+
+
+def _version(pk: int, customer: int) -> ModelVersion:
+    stored = ModelVersion.objects.classifiers().filter(pk=pk).first()
+    return stored or live_classifier_version(sample=Customer.objects.get(pk=customer).is_sample)

@@ -1,0 +1,94 @@
+"""The slow work behind second opinions and studies. It imports torch, so only jobs import it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.conf import settings
+
+from core.errors import InputError
+from explanations.model_inputs import ask_about
+from explanations.models import AttributionComparison, Study
+from explanations.row_samples import baseline_rows, scattered
+from ml import validation
+from ml.explainers.attribution import METHODS, AttributionInputs
+from ml.explainers.differences import likeness
+from ml.explainers.faithfulness import judge
+from ml.explainers.importance import AblationResult, importance
+from ml.pnn.classifier import Classifier
+from transactions.learning.labelled import labelled_rows
+from transactions.learning.live import classifier_of
+from transactions.learning.models import ModelVersion
+from transactions.learning.training import with_starter_rows
+from transactions.ledger.models import Category, Customer, Transaction
+
+BASELINE_ROWS = 100
+JUDGED_ROWS, JUDGED_BASELINE_ROWS = 30, 40
+# A study trains about a dozen models, so it works on a bounded share of the labels.
+MOST_TRAINED, MOST_TESTED = 20_000, 5_000
+# The samples' studies run unasked on a new install, so they must not keep the worker long.
+SAMPLE_TRAINED, SAMPLE_JUDGED = 3_000, 10
+
+Progress = Callable[[float, str], None]
+
+
+def opinion_of(opinion: AttributionComparison) -> dict[str, Any]:
+    question = _question(opinion.transaction, opinion.baseline, rows=BASELINE_ROWS)
+    if question is None:
+        raise InputError("That baseline has no other rows of this direction. Choose a wider one.")
+    answers = {name: method(question) for name, method in METHODS.items()}
+    return {
+        "category": question.category,
+        "baseline_rows": len(question.baseline),
+        "methods": {name: asdict(answer) | {"residual": answer.residual} for name, answer in answers.items()},
+        "likeness": likeness(question.inquiry.rows, question.baseline),
+    }
+
+
+def study_features(study: Study, progress: Progress) -> dict[str, Any]:
+    labelled = labelled_rows(sample=study.is_sample)
+    training, tested = validation.split(labelled) if len(labelled) else (labelled, labelled)
+    if len(tested) < validation.LEAST_TO_JUDGE:
+        raise InputError(
+            f"Only {len(tested):,} labels can be held out for testing, and this needs {validation.LEAST_TO_JUDGE}. "
+            "Review more transactions first."
+        )
+    training, tested = (
+        rows.sample(min(len(rows), most), seed=0) for rows, most in ((training, MOST_TRAINED), (tested, MOST_TESTED))
+    )
+    directions = dict(Category.objects.active().values_list("code", "direction"))
+    taught = with_starter_rows(training)
+    if study.is_sample:
+        taught = taught.sample(min(len(taught), SAMPLE_TRAINED), seed=0)
+
+    def fit(groups: Sequence[str]) -> Classifier:
+        return Classifier.fit(taught, directions=directions, groups=groups, device=settings.DEVICE)
+
+    found = importance(AblationResult(fit, tested, training, labelled), groups_of(study.version), progress=progress)
+    return found | {"trained_on": len(taught)}
+
+
+def groups_of(version: ModelVersion) -> Sequence[str]:
+    return classifier_of(version).groups
+
+
+def study_methods(study: Study, progress: Progress) -> dict[str, Any]:
+    customers = Customer.objects.filter(is_sample=study.is_sample)
+    ids = scattered(Transaction.objects.ready(), customers, count=SAMPLE_JUDGED if study.is_sample else JUDGED_ROWS)
+
+    def questions() -> Iterator[AttributionInputs]:
+        for done, row in enumerate(Transaction.objects.filter(pk__in=ids).order_by("pk")):
+            progress(done / len(ids), f"Row {done + 1} of {len(ids)}…")
+            row.model_version_id = study.version_id  # On this instance only: the study is of one version.
+            if question := _question(row, AttributionComparison.Baseline.EVERYONE, rows=JUDGED_BASELINE_ROWS):
+                yield question
+
+    return judge(questions())
+
+
+def _question(row: Transaction, baseline: str, *, rows: int) -> AttributionInputs | None:
+    others = baseline_rows(row, baseline, count=rows)
+    if others.is_empty():
+        return None
+    inquiry = ask_about(row).inquiry
+    return AttributionInputs(inquiry, inquiry.predict().category[0], others)

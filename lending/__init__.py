@@ -1,0 +1,1 @@
+"""Loans: cash-flow figures, scoring, the credit policy, and cases with their decisions."""

@@ -1,0 +1,9 @@
+from rest_framework.routers import SimpleRouter
+
+from lending.cases.api import cases, decisions, policies
+
+router = SimpleRouter()
+router.register("cases", cases.CaseViewSet)
+router.register("decisions", decisions.DecisionViewSet)
+router.register("policies", policies.PolicyViewSet)
+urlpatterns = router.urls

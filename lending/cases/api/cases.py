@@ -1,0 +1,290 @@
+"""A case, from its application to its outcome."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.db import bulk
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import VisibleViewSet, edited, validated
+from core.web.forms import cleaned
+from lending.cases import (
+    adjustments,
+    appeals,
+    comparisons,
+    decisions,
+    forms,
+    json_reports,
+    memos,
+    outcomes,
+    tasks,
+    workflow,
+)
+from lending.cases import serializers as shapes
+from lending.cases.api.schema import OBJECT, REPORT, Serializer, created, listing, posting
+from lending.cases.applications import receive_application
+from lending.cases.assessments import assess_now, balance_checks
+from lending.cases.filters import CaseFilter
+from lending.cases.models import Case, Decision
+from lending.cases.portfolio import group_portfolio
+from lending.cases.row_selection import RowSelectionForm, select
+from lending.cases.views.cases import download
+from lending.scoring.score_attribution import month_effects, row_effects
+from transactions.ledger.api import TransactionSerializer
+from transactions.ledger.models import Transaction
+from transactions.ledger.populations import is_about_samples
+
+TRAINERS = Requires(write=Can.TRAIN)
+WHOSE = OpenApiParameter("sample", bool, description="Use the samples. The default, until there are real rows.")
+
+
+class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
+    requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
+    queryset = Case.objects.prefetch_related("accounts_left_out")
+    serializer_class = shapes.CaseSerializer
+    filterset_class = CaseFilter
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        return queryset if self.detail else super().filter_queryset(queryset)
+
+    def _page(self, items: QuerySet[Any], serializer: Serializer) -> Response:
+        return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
+
+    def _answer(self) -> Response:
+        return Response(shapes.CaseSerializer(self.get_object()).data)
+
+    @extend_schema(
+        request={"application/json": OBJECT}, responses={200: shapes.CaseSerializer, 201: shapes.CaseSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        """Post an application document. Its customer, accounts and case are created, and a job imports its rows."""
+        case, is_new = receive_application(request.body, by=api_user(request))
+        return Response(shapes.CaseSerializer(case).data, status=201 if is_new else 200)
+
+    @posting(shapes.CaseSerializer)
+    @action(detail=False, methods=["post"])
+    def open(self, request: Request) -> Response:
+        """Open a case for a customer who is already stored."""
+        serializer = self.get_serializer(data=request.data)
+        serializer.is_valid(raise_exception=True)
+        self.perform_update(serializer)
+        return Response(serializer.data, status=201)
+
+    def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        left_out = serializer.validated_data.pop("accounts_left_out", None)
+        workflow.save_case(edited(serializer), by=api_user(self.request), accounts_left_out=left_out)
+
+    @REPORT
+    @action(detail=True)
+    def figures(self, request: Request, pk: str) -> Response:
+        """What `casemanager analyse` prints, with the proposed loan counted."""
+        workings = assess_now(case := self.get_object())
+        return Response(json_reports.cash_flow_report(workings.analysis, workings.ranges) | balance_checks(case))
+
+    @REPORT
+    @action(detail=True)
+    def assessment(self, request: Request, pk: str) -> Response:
+        workings = assess_now(self.get_object())
+        return Response(json_reports.assessment_report(workings) | {"fingerprint": decisions.fingerprint(workings)})
+
+    @REPORT
+    @action(detail=True)
+    def queue(self, request: Request, pk: str) -> Response:
+        """The unreviewed payers, in order of their effect on the decision."""
+        return Response(json_reports.queue_report(assess_now(self.get_object())))
+
+    @extend_schema(parameters=[OpenApiParameter("peers", enum=list(comparisons.PEER_GROUPS))], responses=OBJECT)
+    @action(detail=True)
+    def explanation(self, request: Request, pk: str) -> Response:
+        """The points against a peer group, the months and rows that moved the score, and similar cases."""
+        workings = assess_now(case := self.get_object())
+        analysis, assessment = workings.analysis, comparisons.scored(case, workings.assessment)
+        group = forms.PeersForm(request.query_params).group()
+        peers, contrasts = comparisons.against_peers(case, assessment, group)
+        months = month_effects(analysis, assessment)
+        return Response(
+            {
+                "peers": peers,
+                "against_peers": [contrast.as_json() for contrast in contrasts],
+                "typical_score": months.typical,
+                "months": [month._asdict() for month in months.months],
+                "rows": [row._asdict() for row in row_effects(analysis, assessment)],
+                "similar": [
+                    {"case": other.pk, "distance": distance, "status": other.status, "outcome": other.outcome}
+                    for other, distance in comparisons.similar_cases(case, assessment)
+                ],
+            }
+        )
+
+    @extend_schema(parameters=[OpenApiParameter("other", int, required=True)], responses=OBJECT)
+    @action(detail=True)
+    def compare(self, request: Request, pk: str) -> Response:
+        other = get_object_or_404(self.get_queryset(), pk=cleaned(forms.OtherCaseForm(request.query_params))["other"])
+        mine, theirs, contrasts = comparisons.side_by_side(self.get_object(), other)
+        scores = {"score": mine.score, "other_score": theirs.score}
+        return Response(scores | {"features": [contrast.as_json() for contrast in contrasts]})
+
+    @extend_schema(
+        parameters=list(map(OpenApiParameter, RowSelectionForm.base_fields)),
+        responses=TransactionSerializer(many=True),
+        filters=False,
+    )
+    @action(detail=True)
+    def rows(self, request: Request, pk: str) -> Response:
+        """The transactions behind a figure, flow, flag, month, day, lender or payer."""
+        case = self.get_object()
+        ids = select(assess_now(case).analysis, request.query_params).rows["id"]
+        chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=bulk.listed(ids))
+        return self._page(chosen.prefetch_related("counterparty"), TransactionSerializer)
+
+    @REPORT
+    @action(detail=True)
+    def transfers(self, request: Request, pk: str) -> Response:
+        return Response({"pairs": [pair._asdict() for pair in assess_now(self.get_object()).analysis.transfers.pairs]})
+
+    @extend_schema(request=shapes.PairSerializer, responses=OBJECT)
+    @transfers.mapping.post
+    def rule_on_pair(self, request: Request, pk: str) -> Response:
+        adjustments.rule_on_pair(self.get_object(), **validated(shapes.PairSerializer, request), by=api_user(request))
+        return self.transfers(request, pk)
+
+    @extend_schema(request=shapes.CaseMoveSerializer)
+    @action(detail=True, methods=["post"])
+    def move(self, request: Request, pk: str) -> Response:
+        wanted = Case.Status(validated(shapes.CaseMoveSerializer, request)["status"])
+        workflow.move(self.get_object(), wanted, by=api_user(request))
+        return self._answer()
+
+    @extend_schema(request=shapes.CaseAssignSerializer)
+    @action(detail=True, methods=["post"], requires=Requires(write=Can.ASSIGN))
+    def assign(self, request: Request, pk: str) -> Response:
+        workflow.assign(self.get_object(), **validated(shapes.CaseAssignSerializer, request), by=api_user(request))
+        return self._answer()
+
+    @extend_schema(request=shapes.OutcomeSerializer)
+    @action(detail=True, methods=["post"])
+    def outcome(self, request: Request, pk: str) -> Response:
+        given = validated(shapes.OutcomeSerializer, request)
+        workflow.record_outcome(self.get_object(), Case.Outcome(given["outcome"]), on=given["on"], by=api_user(request))
+        return self._answer()
+
+    @extend_schema(request=shapes.AttributesSerializer, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def attributes(self, request: Request, pk: str) -> Response:
+        """Store the applicant's protected attributes, apart from the case. They cannot be read back."""
+        answers = validated(shapes.AttributesSerializer, request)
+        outcomes.record_attributes({self.get_object().customer_id: answers}, by=api_user(request))
+        return Response(status=204)
+
+    @listing(shapes.EventSerializer)
+    @action(detail=True)
+    def timeline(self, request: Request, pk: str) -> Response:
+        return self._page(self.get_object().events.all(), shapes.EventSerializer)
+
+    @posting(shapes.EventSerializer)
+    @action(detail=True, methods=["post"])
+    def notes(self, request: Request, pk: str) -> Response:
+        text = validated(shapes.EventSerializer, request)["text"]
+        return created(shapes.EventSerializer, workflow.add_note(self.get_object(), text, by=api_user(request)))
+
+    @listing(shapes.DocumentSerializer)
+    @action(detail=True)
+    def documents(self, request: Request, pk: str) -> Response:
+        return self._page(self.get_object().documents.all(), shapes.DocumentSerializer)
+
+    @posting(shapes.CaseFileSerializer, shapes.DocumentSerializer)
+    @documents.mapping.post
+    def attach(self, request: Request, pk: str) -> Response:
+        upload = validated(shapes.CaseFileSerializer, request)["file"]
+        return created(shapes.DocumentSerializer, workflow.attach(self.get_object(), upload, by=api_user(request)))
+
+    @extend_schema(responses=OpenApiTypes.BINARY, operation_id="cases_document_download")
+    @action(detail=True, url_path=r"documents/(?P<document>\d{1,18})")
+    def document(self, request: Request, pk: str, document: int) -> HttpResponseBase:
+        return download(get_object_or_404(self.get_object().documents, pk=document), by=api_user(request))
+
+    @listing(shapes.AdjustmentSerializer)
+    @action(detail=True)
+    def adjustments(self, request: Request, pk: str) -> Response:
+        return self._page(self.get_object().adjustments.all(), shapes.AdjustmentSerializer)
+
+    @posting(shapes.AdjustmentSerializer)
+    @adjustments.mapping.post
+    def adjust(self, request: Request, pk: str) -> Response:
+        asked = validated(shapes.AdjustmentSerializer, request)
+        return created(
+            shapes.AdjustmentSerializer, adjustments.adjust(self.get_object(), **asked, by=api_user(request))
+        )
+
+    @extend_schema(responses={204: None})
+    @action(detail=True, methods=["delete"], url_path=r"adjustments/(?P<adjustment>\d{1,18})")
+    def undo_adjustment(self, request: Request, pk: str, adjustment: int) -> Response:
+        adjustments.undo_adjustment(
+            get_object_or_404(self.get_object().adjustments, pk=adjustment), by=api_user(request)
+        )
+        return Response(status=204)
+
+    @posting(shapes.DecisionSerializer)
+    @action(detail=True, methods=["post"])
+    def decide(self, request: Request, pk: str) -> Response:
+        terms = validated(shapes.DecisionSerializer, request)
+        seen = terms.pop("seen")
+        decision = decisions.decide(Decision(case=self.get_object(), **terms), by=api_user(request), seen=seen)
+        return created(shapes.DecisionSerializer, decision)
+
+    @listing(shapes.AppealSerializer)
+    @action(detail=True)
+    def appeals(self, request: Request, pk: str) -> Response:
+        return self._page(self.get_object().appeals.all(), shapes.AppealSerializer)
+
+    @posting(shapes.AppealSerializer)
+    @appeals.mapping.post
+    def appeal(self, request: Request, pk: str) -> Response:
+        asked = validated(shapes.AppealSerializer, request)
+        return created(shapes.AppealSerializer, appeals.lodge(self.get_object(), **asked, by=api_user(request)))
+
+    @extend_schema(responses=OpenApiTypes.BINARY)
+    @action(detail=True)
+    def memo(self, request: Request, pk: str) -> HttpResponseBase:
+        """The credit memo, as XLSX."""
+        return memos.workbook(self.get_object(), by=api_user(request))
+
+    @extend_schema(parameters=[WHOSE], responses=OBJECT)
+    @action(detail=False)
+    def portfolio(self, request: Request) -> Response:
+        """The cases, clustered by why they scored as they did."""
+        groups = group_portfolio(sample=is_about_samples(request._request))
+        return Response(
+            {
+                "groups": [
+                    {
+                        "name": one.name,
+                        "score": one.score,
+                        "leans": dict(one.leans),
+                        "cases": [case.pk for case in one.cases],
+                    }
+                    for one in groups
+                ]
+            }
+        )
+
+    @extend_schema(request=shapes.CaseFileSerializer, responses=OBJECT, operation_id="cases_import_outcomes")
+    @action(detail=False, methods=["post"], url_path="outcomes", requires=TRAINERS)
+    def import_outcomes(self, request: Request) -> Response:
+        upload = validated(shapes.CaseFileSerializer, request)["file"]
+        return Response(outcomes.import_outcomes(upload, by=api_user(request))._asdict())
+
+    @extend_schema(request=None, parameters=[WHOSE], responses={202: JobSerializer})
+    @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=TRAINERS)
+    def fit_scorecard(self, request: Request) -> Response:
+        return accepted(tasks.fit_scorecard.enqueue(by=api_user(request), sample=is_about_samples(request._request)))

@@ -1,0 +1,74 @@
+"""Opening a case from an application document."""
+
+import hashlib
+import io
+from decimal import Decimal
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.utils.text import slugify
+from stdnum.au import abn
+
+from core.errors import ConflictError, InputError
+from lending.cases.models import Case
+from lending.cases.workflow import save_case
+from lending.policy.models import PolicyVersion
+from transactions.formats.application import read_application
+from transactions.formats.reading import Application, ReadError
+from transactions.imports.owners import customer_of
+from transactions.imports.uploads import receive
+
+
+def receive_application(document: bytes, *, by: User) -> tuple[Case, bool]:
+    """The application's case, and whether it is new. Its rows are imported by a job.
+
+    The same document again changes nothing. A revised one adds its new rows and terms to a case that is still open.
+    """
+    application = read_application(document).application
+    if application is None or not application.id:
+        raise ReadError("The document has no ApplicationId.")
+    try:
+        return _store(document, application, by)
+    except IntegrityError:  # The same application, posted twice at once.
+        return _store(document, application, by)
+
+
+@transaction.atomic
+def _store(document: bytes, application: Application, by: User) -> tuple[Case, bool]:
+    case = Case.objects.filter(application_id=application.id).first() or _new_case(application, by)
+    is_new = case.pk is None
+    if application.abn and case.customer.abn not in ("", abn.compact(application.abn)):
+        raise ConflictError(f"{case} already has this ApplicationId, for a business with another ABN.")
+    if not is_new and case.customer.statements.filter(sha256=hashlib.sha256(document).hexdigest()).exists():
+        return case, False
+    for name, value in _terms(application).items():
+        setattr(case, name, value)
+    try:
+        case.clean_fields(exclude=["decision", "created_by", "score", "cover", "features"])
+    except ValidationError as error:
+        raise InputError(" ".join(f"{name}: {said[0]}" for name, said in error.message_dict.items())) from None
+    save_case(case, by=by)
+    filename = f"application-{slugify(application.id)}.json"
+    receive(io.BytesIO(document), filename, by=by, customer=case.customer, confirmed=True)
+    return case, is_new
+
+
+def _new_case(application: Application, by: User) -> Case:
+    policy = PolicyVersion.objects.in_force().policy
+    return Case(
+        customer=customer_of(application, by=by),
+        application_id=application.id,
+        term_months=policy.usual_term_months,
+        rate=Decimal(f"{policy.usual_rate:.3f}"),
+    )
+
+
+def _terms(application: Application) -> dict[str, Any]:
+    """No business borrows at under 1% a year, so such a rate is a fraction."""
+    rate = application.rate
+    if rate is not None and 0 < rate < 1000:
+        rate = round(rate * 100 if rate < 1 else rate, 3)
+    stated = {"amount": application.loan_amount, "term_months": application.term_months, "rate": rate}
+    return {name: value for name, value in stated.items() if value is not None}

@@ -1,0 +1,138 @@
+"""Gathers what is stored about a case, and assesses it."""
+
+from math import isnan
+from typing import Any
+
+import numpy as np
+import polars as pl
+from django.db.models import Q, QuerySet
+
+from core.db import bulk
+from lending.cases.holds import find_holds
+from lending.cases.json_reports import Json, balances_report
+from lending.cases.models import Adjustment, Case, Decision
+from lending.cashflow.books import ROW_SCHEMA, Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
+from lending.cashflow.loans import Adjustments, Loan, Request
+from lending.cashflow.trends import Floats
+from lending.policy.models import PolicyVersion
+from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.scoring.calculation import CaseCalculation
+from lending.scoring.features import FEATURES, measure
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Category, Coverage, Split, Transaction
+from transactions.ledger.models.transactions import TransactionQuerySet
+
+
+def work_out(case: Case) -> CaseCalculation:
+    """The case as it stands now, under the policy in force and the live scorecard."""
+    return work_out_under(case, PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample))
+
+
+def work_out_under(case: Case, policy: PolicyVersion, scorecard: ModelVersion | None) -> CaseCalculation:
+    targets: dict[str, list[str]] = {kind: [] for kind in Adjustment.Kind}
+    for adjustment in case.adjustments.all():
+        targets[adjustment.kind].append(adjustment.target)
+    adjustments = Adjustments(
+        drawings_added_back=sum(map(int, targets[Adjustment.Kind.DRAWINGS])) / 100,
+        one_offs=tuple(map(int, targets[Adjustment.Kind.ONE_OFF])),
+        refinanced=tuple(targets[Adjustment.Kind.REFINANCE]),
+    )
+    coverages = list(coverages_of(case))
+    return CaseCalculation(
+        books=_books(case, coverages),
+        request=Request(loan_of(case), case.applied_on, adjustments),
+        policy=policy.policy,
+        scorecard=scorecard_of(scorecard),
+        holds=tuple(find_holds(case, coverages)),
+        cleared=tuple(targets[Adjustment.Kind.HOLD]),
+    )
+
+
+def loan_of(terms: Case | Decision) -> Loan | None:
+    return Loan(terms.amount, terms.term_months, float(terms.rate)) if terms.amount else None
+
+
+def rows_of(case: Case) -> TransactionQuerySet:
+    rows = Transaction.objects.ready().filter(_in_period(case, "date", "date"), customer=case.customer_id)
+    return rows.exclude(account__in=case.accounts_left_out.all())
+
+
+def coverages_of(case: Case) -> QuerySet[Coverage]:
+    coverages = Coverage.objects.ready().filter(_in_period(case, "start", "end"), account__customer=case.customer_id)
+    coverages = coverages.exclude(account__in=case.accounts_left_out.all()).exclude(start=None).exclude(end=None)
+    return coverages.select_related("statement", "account").order_by("account", "start", "pk")
+
+
+def balance_checks(case: Case) -> Json:
+    coverages = coverages_of(case)
+    breaks = ((str(coverage.statement), place["line"]) for coverage in coverages for place in coverage.breaks)
+    return balances_report((coverage.reconciled for coverage in coverages), breaks)
+
+
+def _in_period(case: Case, start: str, end: str) -> Q:
+    limits = {f"{end}__gte": case.period_start, f"{start}__lte": case.period_end}
+    return Q(**{lookup: day for lookup, day in limits.items() if day})
+
+
+def _books(case: Case, coverages: list[Coverage]) -> Books:
+    stored = rows_of(case).in_order()
+    plain = [name for name in ROW_SCHEMA if name not in ("account", "counterparty", "category")]
+    rows = bulk.load(stored, *plain, account="account_id", counterparty="counterparty__key", category="category_id")
+    rows = rows.with_columns(pl.col("counterparty").fill_null("")).select(list(ROW_SCHEMA)).cast(ROW_SCHEMA)
+    accounts = case.customer.accounts.exclude(pk__in=case.accounts_left_out.all()).order_by("pk")
+    rulings = case.customer.transfer_rulings.order_by("-pk").values_list("debit", "credit", "is_transfer")
+    parts = Split.in_force().filter(transaction__customer=case.customer_id).order_by("pk")
+    return Books(
+        rows=rows,
+        accounts=tuple(CaseAccount(str(one.pk), str(one), one.number, one.currency) for one in accounts),
+        spans=tuple(_span(case, coverage) for coverage in coverages),
+        roles=category_roles(),
+        rulings=tuple(map(PairRuling._make, rulings)),
+        parts=tuple(map(SplitPart._make, parts.values_list("transaction", "category", "amount"))),
+    )
+
+
+def category_roles() -> dict[str, str]:
+    return dict(Category.objects.order_by("code").values_list("code", "role"))
+
+
+def _span(case: Case, coverage: Any) -> CoveredSpan:
+    """A statement's balance at one end no longer applies once the case's period cuts that end off."""
+    start = max(coverage.start, case.period_start or coverage.start)
+    end = min(coverage.end, case.period_end or coverage.end)
+    opening = coverage.opening if start == coverage.start else None
+    return CoveredSpan(str(coverage.account_id), start, end, opening, coverage.closing if end == coverage.end else None)
+
+
+def summary_of(workings: CaseCalculation) -> dict[str, Any]:
+    """The fields of a case that lists and comparisons read."""
+    assessment = workings.assessment
+    features = measure(assessment.history) if assessment.score is not None else {}
+    return {
+        "recommendation": assessment.recommendation.value,
+        "score": assessment.score,
+        "grade": assessment.grade,
+        "cover": workings.analysis.value("debt_service_cover"),
+        "features": {name: round(float(value), 6) for name, value in features.items() if not isnan(value)},
+    }
+
+
+def summarise(case: Case, workings: CaseCalculation) -> None:
+    """It writes only where something has changed."""
+    summary = summary_of(workings)
+    if any(getattr(case, name) != value for name, value in summary.items()):
+        Case.objects.filter(pk=case.pk, status=case.status).update(**summary)
+        for name, value in summary.items():
+            setattr(case, name, value)
+
+
+def stored_features(case: Case) -> dict[str, Floats]:
+    return {name: np.array(case.features.get(name), dtype=float) for name in FEATURES}
+
+
+def assess_now(case: Case) -> CaseCalculation:
+    """`work_out`, keeping the summary of an open case current. A closed one keeps the summary that it closed with."""
+    workings = work_out(case)
+    if case.is_workable:
+        summarise(case, workings)
+    return workings

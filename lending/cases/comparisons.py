@@ -1,0 +1,134 @@
+"""Sets a case beside others. Every case's stored features are scored by one scorecard, so that points compare."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from core.errors import InputError
+from lending.cases.assessments import stored_features, work_out_under
+from lending.cases.models import Case
+from lending.cashflow.figures import Figure
+from lending.cashflow.trends import Floats
+from lending.policy.models import PolicyVersion
+from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.scoring.assessment import Assessment, ScoreLine, lines_of
+from lending.scoring.peers import nearest
+from lending.scoring.scorecard import Scorecard
+from transactions.learning.models import ModelVersion
+
+LATEST_COMPARED = 5000
+MOST_SIMILAR = 5
+
+
+class PeerGroup(NamedTuple):
+    title: str
+    condition: Callable[[Case], Q]
+
+
+PEER_GROUPS = {
+    "all": PeerGroup("All scored cases", lambda case: Q()),
+    "industry": PeerGroup("The same industry", lambda case: Q(customer__industry__iexact=case.customer.industry)),
+    "size": PeerGroup(
+        "Loans of about this size", lambda case: Q(amount__range=((case.amount or 0) // 2, (case.amount or 0) * 2))
+    ),
+    "approved": PeerGroup("Approved cases", lambda case: Q(status=Case.Status.APPROVED)),
+    "repaid": PeerGroup("Loans that were repaid", lambda case: Q(outcome=Case.Outcome.REPAID)),
+    "defaulted": PeerGroup("Loans that defaulted", lambda case: Q(outcome=Case.Outcome.DEFAULTED)),
+}
+
+
+class PeerContrast(NamedTuple):
+    """One feature's line, against the points that it gave elsewhere."""
+
+    line: ScoreLine
+    other_value: float | None
+    other_points: float
+
+    @property
+    def difference(self) -> float:
+        return round(self.line.points - self.other_points, 2)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.line._asdict() | {
+            "other_value": self.other_value,
+            "other_points": self.other_points,
+            "difference": self.difference,
+        }
+
+
+class ComparedCase(NamedTuple):
+    """One of two cases side by side. One that is only a summary has no `figures`."""
+
+    case: Case
+    score: float | None
+    grade: str
+    recommendation: str
+    lines: list[ScoreLine]
+    figures: list[Figure]
+
+
+class Scored(NamedTuple):
+    ids: list[int]
+    values: Floats
+    points: Floats
+
+
+def scored_cases(*, sample: bool) -> QuerySet[Case]:
+    return Case.objects.filter(score__isnull=False, customer__is_sample=sample)
+
+
+def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> Scored:
+    stored = list(cases.order_by("-pk").values_list("pk", "features")[:LATEST_COMPARED])
+    values = {name: np.array([features.get(name) for _, features in stored], dtype=float) for name in scorecard.curves}
+    shape = len(values), len(stored)
+    points = np.reshape(list(scorecard.points(values).values()), shape)
+    return Scored([pk for pk, _ in stored], np.reshape(list(values.values()), shape).T, points.T)
+
+
+def against_peers(case: Case, assessment: Assessment, group: PeerGroup) -> tuple[int, list[PeerContrast]]:
+    """The number of peers, and each feature against their middle value and mean points."""
+    others = scored_cases(sample=case.customer.is_sample).exclude(customer=case.customer_id)
+    peers = rescore(others.filter(group.condition(case)), assessment.scorecard)
+    if not peers.ids:
+        return 0, []
+    middles = [float(np.median(known)) if len(known := one[~np.isnan(one)]) else None for one in peers.values.T]
+    means = peers.points.mean(0).round(2).tolist()
+    return len(peers.ids), list(map(PeerContrast, assessment.lines, middles, means))
+
+
+def scored(case: Case, assessment: Assessment) -> Assessment:
+    if assessment.score is None:
+        raise InputError(f"{case} has no score. {assessment.reasons[-1]}")
+    return assessment
+
+
+def side_of(case: Case, policy: PolicyVersion, version: ModelVersion | None) -> ComparedCase:
+    if case.is_summary:
+        features, scorecard = stored_features(case), scorecard_of(version)
+        score = float(scorecard.score(features).round(1))
+        return ComparedCase(
+            case, score, policy.policy.grade(score), case.recommendation, lines_of(features, scorecard), []
+        )
+    workings = work_out_under(case, policy, version)
+    found, figures = scored(case, workings.assessment), list(workings.analysis.figures.values())
+    return ComparedCase(case, found.score, found.grade, found.recommendation, found.lines, figures)
+
+
+def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, list[PeerContrast]]:
+    """Both cases as they stand, and their differences, largest first, which add up to the gap between the scores."""
+    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
+    mine, theirs = (side_of(one, policy, scorecard) for one in (case, other))
+    lines = zip(mine.lines, theirs.lines, strict=True)
+    contrasts = [PeerContrast(line, rival.value, rival.points) for line, rival in lines]
+    return mine, theirs, sorted(contrasts, key=lambda contrast: -abs(contrast.difference))
+
+
+def similar_cases(case: Case, assessment: Assessment) -> list[tuple[Case, float]]:
+    """Other customers' decided cases, likest first, each with the points by which it differs."""
+    past = scored_cases(sample=case.customer.is_sample).filter(status__in=[Case.Status.APPROVED, Case.Status.DECLINED])
+    book = rescore(past.exclude(customer=case.customer_id), assessment.scorecard)
+    found = nearest(book.points, np.array([line.points for line in assessment.lines]), most=MOST_SIMILAR)
+    cases = Case.objects.select_related("customer").in_bulk([book.ids[index] for index, _ in found])
+    return [(cases[book.ids[index]], round(distance, 1)) for index, distance in found]

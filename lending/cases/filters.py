@@ -1,0 +1,48 @@
+import django_filters as filters
+from django.db.models import Q, QuerySet
+
+from core.access.roles import Can, users_who
+from core.web.filters import IdFilter, IdListFilter, MoneyFilter, YesNoFilter
+from lending.cases.models import Case, Decision
+from lending.cases.models.cases import RECOMMENDATIONS
+from transactions.ledger.models import Customer
+
+
+class CaseFilter(filters.FilterSet):
+    q = filters.CharFilter(label="Customer, purpose or ID", method="search")
+    status = filters.ChoiceFilter(
+        label="Status", method="with_status", choices=[("open", "Open"), *Case.Status.choices]
+    )
+    recommendation = filters.ChoiceFilter(label="Recommendation", choices=RECOMMENDATIONS)
+    assignee = filters.ModelChoiceFilter(label="Assigned to", queryset=users_who(Can.DECIDE), null_label="Nobody")
+    prominent = ("q", "status", "recommendation", "assignee")
+
+    grade = filters.ChoiceFilter(choices=[(grade, grade) for grade in "ABCDE"])
+    industry = filters.CharFilter("customer__industry", "icontains", label="Industry")
+    applied_from = filters.DateFilter("applied_on", "gte", label="Applied from")
+    applied_to = filters.DateFilter("applied_on", "lte", label="Applied up to")
+    amount_min = MoneyFilter("amount", "gte", label="Amount at least")
+    amount_max = MoneyFilter("amount", "lte", label="Amount at most")
+    sample = YesNoFilter("customer__is_sample", label="Sample")
+    customer = IdFilter()
+    ids = IdListFilter("pk")
+
+    class Meta:
+        model = Case
+        fields = ["outcome", "application_id"]
+
+    def search(self, cases: QuerySet[Case], _: str, text: str) -> QuerySet[Case]:
+        return cases.filter(
+            Q(customer__in=Customer.objects.named(text)) | Q(application_id=text) | Q(purpose__icontains=text)
+        )
+
+    def with_status(self, cases: QuerySet[Case], _: str, status: str) -> QuerySet[Case]:
+        return cases.filter(status__in=Case.OPEN if status == "open" else [status])
+
+
+class DecisionFilter(filters.FilterSet):
+    case = IdFilter()
+
+    class Meta:
+        model = Decision
+        fields = ["case", "verdict", "recommendation"]

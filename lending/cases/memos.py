@@ -1,0 +1,172 @@
+"""What the credit memo and the decline letter say. Both read a decision's frozen result, never the live case."""
+
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.http import FileResponse
+
+from core.audit.trail import record
+from core.errors import InputError
+from core.money import to_cents, to_decimal
+from core.web.exports import Rows, xlsx_response
+from lending.cases.assessments import assess_now
+from lending.cases.json_reports import MONTH_COLUMNS, Json, full_report
+from lending.cases.models import Case, Decision
+from lending.cashflow.figures import DEFINITIONS, FLOW_NAMES
+from lending.policy.models import PolicyVersion
+from lending.scoring.features import FEATURES
+from lending.scoring.policy import Recommendation
+
+# An analyst's own reason may speak of fraud, or of another customer, so it never goes into a letter.
+UNSPECIFIC_REASON = "Taken as a whole, the application did not meet our lending criteria."
+
+
+class MemoFigure(NamedTuple):
+    key: str
+    title: str
+    unit: str
+    value: Any
+    range: list[Any] | None
+    reason: str
+
+
+class Month(NamedTuple):
+    start: date
+    days: int
+    amounts: list[tuple[str, int | None]]
+
+
+class Letter(NamedTuple):
+    lender_name: str
+    lender_contact: str
+    reasons: list[str]
+    smallest_change: str
+    smaller_loan: str
+    ask_for: list[str]
+
+
+def letter(decision: Decision) -> Letter:
+    """A held case is promised nothing: no smaller loan would have passed while the hold stood."""
+    if not decision.has_letter:
+        raise InputError("Only a decline that has come into force has a letter.")
+    assessment = decision.result["assessment"]
+    failed = assessment["on_the_numbers"] != Recommendation.APPROVE
+    remedies = [] if assessment["holds"] else assessment["remedies"]
+    policy = PolicyVersion.objects.in_force().policy  # An applicant needs today's contact, even from an old letter.
+    return Letter(
+        lender_name=policy.lender_name,
+        lender_contact=policy.lender_contact,
+        reasons=(failed and assessment["weaknesses"]) or [UNSPECIFIC_REASON],
+        smallest_change=remedies[0]["words"] if remedies else "",
+        smaller_loan=next((remedy["words"] for remedy in remedies[1:] if remedy["change"] == "amount"), ""),
+        ask_for=decision.result["figures"]["ask_for"],
+    )
+
+
+def decision_for_memo(case: Case) -> Decision | None:
+    """None while the case is being worked on, when the memo is a draft of the figures as they stand."""
+    return None if case.is_workable or case.status == Case.Status.WITHDRAWN else case.decisions.last()
+
+
+def month_table(report: Json) -> Json:
+    """A report's months, with each amount in cents beside the key of its figure."""
+    months = [
+        Month(
+            start=date.fromisoformat(f"{month['month']}-01"),
+            days=month["days"],
+            amounts=[(figure, month[name] and to_cents(month[name])) for name, (_, figure) in MONTH_COLUMNS.items()],
+        )
+        for month in report["months"]
+    ]
+    return {"months": months, "month_headings": [heading for heading, _ in MONTH_COLUMNS.values()]}
+
+
+def memo(case: Case, decision: Decision | None) -> Json:
+    result = decision.result if decision else full_report(assess_now(case))
+    figures = result["figures"]
+    return {
+        "case": case,
+        "decision": decision,
+        "report": figures,
+        "assessment": result["assessment"],
+        "figures": [
+            MemoFigure(key, title, unit, figures[key], figures["ranges"].get(key), figures["not_known"].get(key, ""))
+            for key, (title, unit, *_) in DEFINITIONS.items()
+            if key in figures
+        ],
+        "bridge": [(FLOW_NAMES[step["step"]], step["amount"]) for step in figures["bridge"]],
+        **month_table(figures),
+        "adjustments": decision.adjustments if decision else case.adjustments_in_words(),
+    }
+
+
+def workbook(case: Case, *, by: User) -> FileResponse:
+    record("export", case, by=by, what="credit memo", format="xlsx")
+    return xlsx_response(f"credit-memo-{case.pk}", _sheets(memo(case, decision_for_memo(case))))
+
+
+def _sheets(contents: Json) -> dict[str, tuple[Sequence[str], Rows]]:
+    report, assessment = contents["report"], contents["assessment"]
+    figures = [
+        (title, *map(_number, [value, *(ends or [None, None])]), reason)
+        for _, title, _, value, ends, reason in contents["figures"]
+    ]
+    positions = [
+        (one["lender"], one["active"], *(_number(one[key]) for key in ("advance", "repaid", "monthly_cost")))
+        for one in report["positions"]
+    ]
+    points = [
+        (FEATURES[one["feature"]].title, one["value"], one["points"], one["best"]) for one in assessment["points"]
+    ]
+    months = [(month["month"], *(_number(month[name]) for name in MONTH_COLUMNS)) for month in report["months"]]
+    return {
+        "Summary": (["Item", "Value"], _summary(contents)),
+        "Figures": (["Figure", "Value", "90% range from", "90% range to", "Why not known"], figures),
+        "Months": (["Month", *contents["month_headings"]], months),
+        "Bridge": (["Not revenue", "Amount"], [(step, _number(amount)) for step, amount in contents["bridge"]]),
+        "Lenders": (["Lender", "Active", "Advance", "Repaid", "Monthly cost"], positions),
+        "Points": (["Feature", "Value", "Points", "Most points"], points),
+    }
+
+
+def _number(value: Any) -> Any:
+    return Decimal(value) if isinstance(value, str) else value
+
+
+def _summary(contents: Json) -> list[Sequence[Any]]:
+    case, decision, assessment = contents["case"], contents["decision"], contents["assessment"]
+    terms = decision or case
+    rows: list[Sequence[Any]] = [
+        ("Case", case.pk),
+        ("Customer", case.customer.name),
+        ("ABN", case.customer.abn),
+        ("Applied on", case.applied_on),
+        ("Purpose", case.purpose),
+        ("Currency", contents["report"]["currency"]),
+        ("Amount", terms.amount and to_decimal(terms.amount)),
+        ("Term in months", terms.term_months),
+        ("Rate, % a year", terms.rate),
+        ("Score", assessment["score"]),
+        ("Grade", assessment["grade"]),
+        ("Recommendation", assessment["recommendation"]),
+        *(("Reason", reason) for reason in assessment["reasons"]),
+        *(("Flag", flag["title"]) for flag in contents["report"]["flags"]),
+        *((f"To verify: {one['title'].lower()}", _number(one["amount"])) for one in contents["report"]["to_verify"]),
+        *(("Adjustment", adjustment) for adjustment in contents["adjustments"]),
+        *(("Ask for", wanted) for wanted in contents["report"]["ask_for"]),
+    ]
+    if decision is None:
+        return [*rows, ("Decision", "None yet: this is a draft")]
+    return [
+        *rows,
+        ("Decision", decision.verdict),
+        ("Decided by", str(decision.by)),
+        ("Decided at", decision.at),
+        ("Analyst's reason", decision.reason),
+        ("Fees", to_decimal(decision.fees)),
+        ("Repayments", decision.frequency),
+        ("Conditions", decision.conditions),
+    ]

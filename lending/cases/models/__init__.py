@@ -1,0 +1,16 @@
+from lending.cases.models.cases import Adjustment, Case, Document, Event
+from lending.cases.models.customers import ProtectedAttribute, TransferRuling
+from lending.cases.models.decisions import Appeal, Decision, DecisionStatement, SecondOpinion
+
+__all__ = [
+    "Adjustment",
+    "Appeal",
+    "Case",
+    "Decision",
+    "DecisionStatement",
+    "Document",
+    "Event",
+    "ProtectedAttribute",
+    "SecondOpinion",
+    "TransferRuling",
+]

@@ -1,0 +1,174 @@
+import uuid
+from functools import cached_property
+from typing import Self
+
+from django.contrib.auth.models import User
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from core.access.querysets import OverseenQuerySet
+from lending.scoring.policy import Recommendation
+from transactions.ledger.models import Account, Customer
+
+RECOMMENDATIONS = [(choice.value, choice.capitalize()) for choice in Recommendation]
+TERM_LIMITS = [MinValueValidator(1), MaxValueValidator(360)]
+RATE_LIMITS = [MinValueValidator(0), MaxValueValidator(200)]
+
+
+class CaseQuerySet(OverseenQuerySet["Case"]):
+    def open(self) -> Self:
+        return self.filter(status__in=Case.OPEN)
+
+    def waiting_for(self, user: User) -> Self:
+        """Theirs and nobody's, and the second opinions and appeals that they may take."""
+        latest = Case.objects.filter(pk=models.OuterRef("pk")).order_by("-decisions__pk").values("decisions__by")[:1]
+        on_decision = models.Q(status__in=[Case.Status.AWAITING, Case.Status.APPEALED])
+        cases = self.open().alias(last_decider=models.Subquery(latest))
+        cases = cases.exclude(status=Case.Status.AWAITING, last_decider=user.pk)
+        cases = cases.exclude(on_decision & models.Q(decision__by=user))
+        return cases.filter(on_decision | models.Q(assignee=user) | models.Q(assignee=None))
+
+    def with_outcome(self) -> Self:
+        return self.exclude(outcome="")
+
+
+class Case(models.Model):
+    """One customer's request for a loan."""
+
+    class Status(models.TextChoices):
+        NEW = "new"
+        IN_REVIEW = "in_review", "In review"
+        READY = "ready"
+        AWAITING = "awaiting", "Awaiting a second analyst"
+        APPROVED = "approved"
+        DECLINED = "declined"
+        APPEALED = "appealed"
+        WITHDRAWN = "withdrawn"
+
+    class Outcome(models.TextChoices):
+        REPAID = "repaid"
+        DEFAULTED = "defaulted"
+
+    WORKABLE = (Status.NEW, Status.IN_REVIEW, Status.READY, Status.APPEALED)
+    OPEN = (*WORKABLE, Status.AWAITING)
+
+    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="cases")
+    application_id = models.CharField(max_length=100, blank=True, help_text="The sender's own reference.")
+    applied_on = models.DateField(default=timezone.localdate)
+    amount = models.BigIntegerField(null=True, blank=True, help_text="In cents.")
+    term_months = models.PositiveSmallIntegerField("term in months", validators=TERM_LIMITS)
+    rate = models.DecimalField("rate, % a year", max_digits=6, decimal_places=3, validators=RATE_LIMITS)
+    purpose = models.CharField(max_length=300, blank=True)
+    period_start = models.DateField("use statements from", null=True, blank=True)
+    period_end = models.DateField("use statements up to", null=True, blank=True)
+    accounts_left_out = models.ManyToManyField(Account, blank=True, related_name="+")
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.NEW, db_index=True)
+    assignee = models.ForeignKey(User, null=True, blank=True, on_delete=models.PROTECT, related_name="assigned_cases")
+    decision = models.OneToOneField(
+        "Decision", null=True, on_delete=models.SET_NULL, related_name="standing_for", help_text="The one in force."
+    )
+    outcome = models.CharField(max_length=10, blank=True, choices=Outcome)
+    outcome_on = models.DateField("outcome known on", null=True, blank=True)
+    created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # The last assessment, for lists and comparisons. A case's own pages always work it out afresh.
+    recommendation = models.CharField(max_length=8, blank=True, choices=RECOMMENDATIONS)
+    score = models.FloatField(null=True)
+    grade = models.CharField(max_length=1, blank=True)
+    cover = models.FloatField(null=True)
+    features = models.JSONField(default=dict)
+
+    objects = CaseQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["application_id"], condition=~models.Q(application_id=""), name="one_case_an_application"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Case {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("cases:detail", args=[self.pk])
+
+    @property
+    def is_workable(self) -> bool:
+        return self.status in self.WORKABLE
+
+    @cached_property
+    def is_summary(self) -> bool:
+        """Whether it is one of the samples' past loans, which have features but no statements."""
+        return bool(self.outcome) and self.customer.is_sample and not self.customer.accounts.exists()
+
+    def adjustments_in_words(self) -> list[str]:
+        """Leaving an account out counts as one, since its spending, debts and holds go with it."""
+        left_out = [f"Account left out: {account}" for account in self.accounts_left_out.order_by("pk")]
+        return left_out + [f"{one} ({one.by}: {one.reason})" for one in self.adjustments.select_related("by")]
+
+
+class Event(models.Model):
+    """One line of a case's timeline: something that happened, or a note."""
+
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="events")
+    action = models.CharField(max_length=20)
+    summary = models.CharField(max_length=300)
+    text = models.TextField(blank=True)
+    by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+def document_path(document: "Document", filename: str) -> str:
+    return f"cases/{uuid.uuid4().hex}"
+
+
+class Document(models.Model):
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="documents")
+    file = models.FileField(upload_to=document_path)
+    filename = models.CharField(max_length=255)
+    sha256 = models.CharField("SHA-256", max_length=64)
+    size = models.BigIntegerField()
+    by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.filename
+
+    def get_absolute_url(self) -> str:
+        return reverse("cases:document", args=[self.pk])
+
+
+class Adjustment(models.Model):
+    """An analyst's change to how a case is assessed, with the reason for it."""
+
+    class Kind(models.TextChoices):
+        DRAWINGS = "drawings", "Drawings added back"
+        ONE_OFF = "one_off", "One-off left out"
+        REFINANCE = "refinance", "Position being refinanced"
+        HOLD = "hold", "Hold cleared"
+
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="adjustments")
+    kind = models.CharField(max_length=10, choices=Kind)
+    target = models.CharField(max_length=400, help_text="A percentage, a row's id, a lender or a hold's key.")
+    subject = models.TextField(help_text="The target in words.")
+    reason = models.TextField()
+    by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["case", "kind", "target"], name="one_adjustment")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: {self.subject}"

@@ -1,0 +1,41 @@
+"""Working a frozen decision through again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from lending.cases.json_reports import full_report
+from lending.cases.models import Decision
+
+
+class Difference(NamedTuple):
+    path: str
+    stored: Any
+    replayed: Any
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`intact` is whether the stored decision still matches its checksum."""
+
+    intact: bool
+    differences: list[Difference]
+
+    @property
+    def matches(self) -> bool:
+        return self.intact and not self.differences
+
+
+def replay(decision: Decision) -> Replay:
+    """Work the decision through again from its frozen rows, policy and scorecard. Nothing that is live is read."""
+    if decision.digest() != decision.checksum:
+        return Replay(intact=False, differences=[])
+    return Replay(intact=True, differences=list(_differences("", decision.result, full_report(decision.thaw()))))
+
+
+def _differences(path: str, stored: Any, replayed: Any) -> Iterator[Difference]:
+    if isinstance(stored, dict) and isinstance(replayed, dict):
+        for key, value in stored.items():
+            yield from _differences(f"{path}.{key}".lstrip("."), value, replayed.get(key))
+    elif stored != replayed:
+        yield Difference(path, stored, replayed)

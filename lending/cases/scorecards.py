@@ -1,0 +1,79 @@
+"""Fitting a scorecard to the loans whose outcomes are known, and measuring scorecards on them."""
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db.models import QuerySet
+
+from lending.cases.assessments import loan_of, stored_features, work_out
+from lending.cases.models import Case
+from lending.cashflow.missing_data import MissingKind
+from lending.cashflow.trends import Floats
+from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.scoring.calculation import CaseCalculation
+from lending.scoring.features import FEATURES, measure
+from lending.scoring.fit_scorecard import Outcomes, auc, fit_scorecard
+from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
+
+
+class PastLoans(NamedTuple):
+    cases: list[int]
+    features: dict[str, Floats]
+    defaulted: Outcomes
+    left_out: int
+
+    def auc(self, scorecard: Scorecard) -> float:
+        return auc(self.defaulted, scorecard.score(self.features))
+
+
+def loans_with_outcomes(*, sample: bool) -> QuerySet[Case]:
+    return Case.objects.with_outcome().filter(customer__is_sample=sample)
+
+
+def as_at_application(case: Case) -> CaseCalculation:
+    """The loan as it was made, seen only through rows from before its application. `case` is changed but not saved."""
+    eve = case.applied_on - timedelta(days=1)
+    case.period_end = min(case.period_end or eve, eve)
+    workings = work_out(case)
+    decision = case.decisions.in_force().only("case", "amount", "term_months", "rate").first()
+    loan = decision and loan_of(decision)
+    return workings.for_loan(loan) if loan else workings
+
+
+def _measure(case: Case) -> dict[str, Floats] | None:
+    workings = as_at_application(case)
+    lacks = {shortfall.lack for shortfall in workings.analysis.shortfalls}
+    return None if lacks & {MissingKind.NO_ROWS, MissingKind.CURRENCIES} else measure(workings.assessment.history)
+
+
+def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lambda _: None) -> PastLoans:
+    """Loans with no earlier rows, or with rows in two currencies, cannot be measured and are left out."""
+    cases = list(loans_with_outcomes(sample=sample).select_related("customer").order_by("pk"))
+    total = len(cases)
+    measured: dict[int, tuple[Mapping[str, Floats], bool]] = {}
+    for done, case in enumerate(cases):
+        progress(done / total)
+        if values := stored_features(case) if case.is_summary else _measure(case):
+            measured[case.pk] = values, case.outcome == Case.Outcome.DEFAULTED
+    features = {name: np.array([values[name] for values, _ in measured.values()], dtype=float) for name in FEATURES}
+    defaulted = np.array([bad for _, bad in measured.values()], dtype=bool)
+    return PastLoans(list(measured), features, defaulted, left_out=total - len(measured))
+
+
+def fit_to(loans: PastLoans, *, sample: bool) -> tuple[Scorecard, dict[str, Any]]:
+    """A scorecard, and the fields of its model version. Its `auc` is from loans that were held out of each fit."""
+    fit = fit_scorecard(loans.features, loans.defaulted)
+    live = live_scorecard(sample=sample)
+    metrics = {
+        "auc": auc(loans.defaulted, fit.held_out),
+        "default_points_auc": loans.auc(DEFAULT_SCORECARD),
+        "live_auc": loans.auc(scorecard_of(live)),
+        "live_version": live and live.pk,
+        "loans": len(loans.cases),
+        "defaults": int(loans.defaulted.sum()),
+        "left_out": loans.left_out,
+    }
+    settings = {"shrinkage": fit.shrinkage, "features": list(fit.scorecard.curves), "cases": loans.cases}
+    return fit.scorecard, {"metrics": metrics, "settings": settings, "is_sample": sample}

@@ -1,0 +1,144 @@
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from core.access.roles import Can, users_who
+from core.web.api import MoneyApiField, VisibleIdField
+from core.web.filters import LARGEST_ID
+from lending.cases.forms import LONGEST_TEXT, PolicyForm
+from lending.cases.models import Adjustment, Appeal, Case, Decision, Document, Event, ProtectedAttribute, SecondOpinion
+from lending.cases.workflow import MOVES, REQUEST_FIELDS
+from lending.policy.models import PolicyVersion
+from transactions.ledger.models import Customer
+
+
+class CaseSerializer(serializers.ModelSerializer[Case]):
+    customer = VisibleIdField(queryset=Customer.objects.all())
+    amount = MoneyApiField()
+
+    class Meta:
+        model = Case
+        read_only_fields = [
+            *("application_id", "status", "assignee", "decision", "outcome", "outcome_on", "created_at"),
+            *("recommendation", "score", "grade", "cover"),
+        ]
+        fields = ["id", "customer", *REQUEST_FIELDS, "accounts_left_out", *read_only_fields]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(self.instance, Case) and attrs.get("customer", self.instance.customer) != self.instance.customer:
+            raise serializers.ValidationError({"customer": "A case cannot move to another customer."})
+        return attrs
+
+
+class CaseMoveSerializer(serializers.Serializer[Any]):
+    status = serializers.ChoiceField([status.value for status in MOVES])
+
+
+class CaseAssignSerializer(serializers.Serializer[Any]):
+    assignee = serializers.PrimaryKeyRelatedField(queryset=users_who(Can.DECIDE), allow_null=True)
+
+
+class OutcomeSerializer(serializers.Serializer[Any]):
+    outcome = serializers.ChoiceField(Case.Outcome.choices)
+    on = serializers.DateField(default=None, allow_null=True)
+
+
+class AttributesSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        return {name: serializers.CharField(max_length=60, required=False) for name in ProtectedAttribute.Name.values}
+
+
+class CaseFileSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(max_length=255)
+
+
+class PairSerializer(serializers.Serializer[Any]):
+    debit = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+    credit = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+    is_transfer = serializers.BooleanField()
+
+
+class EventSerializer(serializers.ModelSerializer[Event]):
+    text = serializers.CharField(max_length=LONGEST_TEXT)
+
+    class Meta:
+        model = Event
+        read_only_fields = ["action", "summary", "by", "at"]
+        fields = ["id", "text", *read_only_fields]
+
+
+class DocumentSerializer(serializers.ModelSerializer[Document]):
+    class Meta:
+        model = Document
+        fields = ["id", "filename", "size", "sha256", "by", "at"]
+
+
+class AdjustmentSerializer(serializers.ModelSerializer[Adjustment]):
+    reason = serializers.CharField(max_length=LONGEST_TEXT)
+
+    class Meta:
+        model = Adjustment
+        read_only_fields = ["subject", "by", "at"]
+        fields = ["id", "kind", "target", "reason", *read_only_fields]
+
+
+class AppealSerializer(serializers.ModelSerializer[Appeal]):
+    grounds = serializers.CharField(max_length=LONGEST_TEXT)
+
+    class Meta:
+        model = Appeal
+        read_only_fields = ["decision", "by", "at"]
+        fields = ["id", "grounds", *read_only_fields]
+
+
+class SecondOpinionSerializer(serializers.ModelSerializer[SecondOpinion]):
+    agrees = serializers.BooleanField()
+    reason = serializers.CharField(max_length=LONGEST_TEXT, default="", allow_blank=True)
+
+    class Meta:
+        model = SecondOpinion
+        read_only_fields = ["by", "at"]
+        fields = ["agrees", "reason", *read_only_fields]
+
+
+class DecisionSerializer(serializers.ModelSerializer[Decision]):
+    """Terms that an approval leaves out are those of the request."""
+
+    amount = MoneyApiField(required=False)
+    fees = MoneyApiField(required=False)
+    seen = serializers.CharField(write_only=True, default="", help_text="The assessment's `fingerprint`, as read.")
+    second_opinion = SecondOpinionSerializer(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Decision
+        read_only_fields = [
+            *("case", "appeal", "recommendation", "score", "needs_second", "by", "at"),
+            *("policy", "scorecard", "classifiers", "adjustments", "result", "checksum"),
+        ]
+        fields = [
+            *("id", "verdict", "reason", "amount", "term_months", "rate", "fees", "frequency", "conditions", "seen"),
+            *("second_opinion", *read_only_fields),
+        ]
+        extra_kwargs = {
+            **{name: {"required": False} for name in ("term_months", "rate")},
+            **{name: {"max_length": LONGEST_TEXT} for name in ("reason", "conditions")},
+        }
+
+
+class PolicyVersionSerializer(serializers.ModelSerializer[PolicyVersion]):
+    settings = serializers.SerializerMethodField()
+
+    class Meta:
+        model = PolicyVersion
+        fields = ["id", "settings", "reason", "created_by", "created_at"]
+
+    @extend_schema_field(OpenApiTypes.OBJECT)
+    def get_settings(self, version: PolicyVersion) -> dict[str, Any]:
+        return PolicyForm.values_of(version.policy)
+
+
+class PolicyChangeSerializer(serializers.Serializer[Any]):
+    settings = serializers.DictField(help_text="Any of the settings. The rest keep their values.")
+    reason = serializers.CharField()

@@ -1,0 +1,50 @@
+import django_tables2 as tables
+from django.utils.html import format_html
+
+from core.web.exports import Export
+from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn
+from core.web.templatetags.web import badge
+from lending.cases.models import Case
+from lending.cases.templatetags.cases import state_badge
+
+CASE_EXPORT = Export(
+    "cases",
+    {"id": "id", "application_id": "application_id", "customer": "customer__name", "assignee": "assignee__username"}
+    | {name: name for name in ("applied_on", "amount", "term_months", "rate", "status", "recommendation")}
+    | {name: name for name in ("score", "grade", "cover", "outcome")},
+    amounts={"amount"},
+)
+
+
+class CaseTable(tables.Table):
+    id = tables.Column("Case", linkify=True, attrs=ON_WIDE_SCREENS)
+    customer = tables.Column(order_by="customer__name", linkify=lambda record: record.get_absolute_url())
+    amount = MoneyColumn()
+    status = tables.Column()
+    recommendation = tables.Column()
+    cover = tables.Column(attrs=NUMBER)
+    score = tables.Column(attrs=NUMBER)
+    applied_on = DateColumn(verbose_name="Applied")
+    assignee = tables.Column("Assigned to", order_by="assignee__username")
+
+    class Meta:
+        order_by = "-applied_on"
+        empty_text = "No cases here. Open one from a customer's page, or post an application to the API."
+
+    def render_id(self, record: Case) -> str:
+        return str(record)
+
+    def render_customer(self, record: Case) -> str:
+        return format_html("{} {}", record.customer, badge("Sample", "info") if record.customer.is_sample else "")
+
+    def render_cover(self, value: float) -> str:
+        return f"{value:.2f}"
+
+    def render_score(self, record: Case) -> str:
+        return f"{record.score:.1f} · {record.grade}"
+
+    def render_recommendation(self, record: Case) -> str:
+        return state_badge(record.recommendation)
+
+    def render_status(self, record: Case) -> str:
+        return state_badge(record.outcome or record.status)

@@ -1,0 +1,67 @@
+from datetime import timedelta
+from typing import Any
+
+from django.urls import reverse
+
+from core.jobs.models import Queue
+from core.jobs.registry import task
+from core.jobs.runner import Run
+from lending.cases import scorecards
+from lending.cases.assessments import assess_now, summarise
+from lending.cases.models import Case
+from lending.policy.events import POLICY_CHANGED
+from transactions.learning.events import MODEL_PROMOTED
+from transactions.learning.models import ModelVersion
+from transactions.learning.reclassify import reclassify
+from transactions.learning.versions import store_version
+from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED, STATEMENT_UNDONE
+from transactions.ledger.models import Transaction
+
+
+@task(
+    "cases.assess_open_cases",
+    "Assessing open cases again",
+    queue=Queue.BULK,
+    after=[STATEMENT_IMPORTED, STATEMENT_UNDONE, ROWS_ENRICHED, POLICY_CHANGED],
+    every=timedelta(hours=1),
+)
+def assess_open_cases(run: Run, statement: int | None = None, customers: list[int] | None = None) -> None:
+    """Those of one statement's customers, or of `customers`, or else all."""
+    cases = Case.objects.filter(status__in=Case.WORKABLE).select_related("customer")
+    if statement is not None:
+        cases = cases.filter(customer__accounts__coverages__statement=statement).distinct()
+    if customers is not None:
+        cases = cases.filter(customer__in=customers)
+    for done, case in enumerate(chosen := list(cases)):
+        run.progress(done / len(chosen))
+        assess_now(case)
+
+
+@task("cases.follow_promotion", "Classifying open cases again", queue=Queue.BULK, after=[MODEL_PROMOTED])
+def follow_promotion(run: Run, version: int) -> None:
+    """Decided cases keep their decisions, whatever becomes of their rows."""
+    if ModelVersion.objects.filter(pk=version, kind=ModelVersion.Kind.CLASSIFIER).exists():
+        rows = Transaction.objects.filter(customer__in=Case.objects.open().values("customer"))
+        reclassify(rows, atomic=run.atomic, progress=run.progress)
+    assess_open_cases.function(run)
+
+
+@task("cases.assess_past_loans", "Scoring imported loans", queue=Queue.BULK)
+def assess_past_loans(run: Run) -> None:
+    unscored = Case.objects.with_outcome().filter(recommendation="").select_related("customer")
+    for done, case in enumerate(cases := list(unscored)):
+        run.progress(done / len(cases))
+        summarise(case, scorecards.as_at_application(case))
+
+
+@task("cases.fit_scorecard", "Fitting a scorecard", queue=Queue.BULK)
+def fit_scorecard(run: Run, sample: bool = False) -> dict[str, Any]:
+    loans = scorecards.measure_past_loans(sample=sample, progress=lambda share: run.progress(share, "Measuring loans"))
+    scorecard, fields = scorecards.fit_to(loans, sample=sample)
+    with run.atomic():
+        version = store_version(ModelVersion.Kind.SCORECARD, scorecard.to_bytes(), by=run.user, **fields)
+    return {
+        "version": version.pk,
+        "message": f"{version} is a candidate, with a held-out AUC of {version.metrics['auc']:.3f}.",
+        "url": reverse("cases:scorecard", args=[version.pk]),
+    }

@@ -1,0 +1,118 @@
+"""How a case's numbers are shown, and linked to their rows."""
+
+from datetime import date
+from math import floor
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+
+from core.money import to_cents
+from core.web.templatetags.web import badge, money, percent
+from lending.cases.charts import rows_url
+from lending.cases.models import Case
+from lending.cases.row_selection import UNNUMBERED
+from lending.cashflow.revenue_checks import SIGNS
+from lending.scoring.assessment import Hold
+from lending.scoring.features import FEATURES, ScoreFeature
+from transactions.ledger.models import Statement, Transaction
+
+register = template.Library()
+
+TONES = {
+    "good": ("approve", "approved", "repaid"),
+    "warn": ("refer", "awaiting", "appealed"),
+    "bad": ("decline", "declined", "defaulted"),
+    "info": ("new", "in_review", "ready"),
+}
+
+
+@register.filter
+def tone(state: str) -> str:
+    return next((name for name, states in TONES.items() if state in states), "plain")
+
+
+@register.filter
+def state_badge(state: str) -> str:
+    """A status, recommendation, verdict or outcome."""
+    label = Case.Status(state).label if state in Case.Status.values else state.capitalize()
+    return badge(label, tone(state)) if state else ""
+
+
+@register.filter
+def shown(value: float | str | None, unit: str) -> str:
+    """Money is in cents, or is a report's decimal string, which keeps its cents."""
+    if value is None:
+        return "not known"
+    if isinstance(value, str):
+        return money(to_cents(value))
+    if unit == "money":
+        return money(round(value), 0)
+    if unit == "share":
+        return percent(value, 1) if abs(value) < 0.1 else percent(value)
+    if unit == "ratio":  # Rounded down, as cover is.
+        return f"{floor(round(value * 100, 6)) / 100:,.2f}"
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+@register.filter
+def chance(share: float) -> str:
+    """A chance that was estimated by sampling is never said to be none."""
+    if share < 0.01:
+        return "under a 1% chance"
+    figure = percent(share)
+    return f"{'an' if figure.startswith(('8', '11', '18')) else 'a'} {figure} chance"
+
+
+@register.filter
+def signed(points: float) -> str:
+    return f"{points:+.2f}".replace("-", "\N{MINUS SIGN}") if round(points, 2) else "0.00"
+
+
+@register.filter
+def feature(name: str) -> ScoreFeature:
+    return FEATURES[name]
+
+
+@register.filter
+def sign_title(sign: str) -> str:
+    return SIGNS[sign]
+
+
+@register.filter
+def iso_date(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+@register.simple_tag
+def behind_hold(case: Case, hold: Hold) -> str:
+    """The page with what an analyst should look at before clearing `hold`."""
+    kind, _, target = hold.key.partition(":")
+    customer = case.customer_id
+    match kind:
+        case "revenue":
+            return f"{rows_url(case)}?figure=revenue_to_verify"
+        case "account":
+            return f"{rows_url(case)}?missing={target or UNNUMBERED}"
+        case "advance":
+            return Transaction(pk=int(target)).get_absolute_url()
+        case "break":
+            return Statement.objects.get(coverages=int(target)).get_absolute_url()
+        case "edited" | "unready":
+            return Statement(pk=int(target)).get_absolute_url()
+        case "alerts":
+            return f"{reverse('alerts:list')}?customer={customer}"
+        case "fraud":
+            return f"{reverse('alerts:marks')}?customer={customer}&verdict=fraud"
+        case _:
+            return case.customer.get_absolute_url()
+
+
+@register.simple_tag
+def behind(case: Case, text: Any, **parameters: object) -> str:
+    """`text`, as a link to the rows that `parameters` select."""
+    if case.is_summary:
+        return format_html("{}", text)
+    return format_html('<a class="behind" href="{}?{}">{}</a>', rows_url(case), urlencode(parameters), text)

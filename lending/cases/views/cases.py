@@ -1,0 +1,155 @@
+"""The list of cases, and a case's workflow."""
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import FileResponse, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.audit.trail import record
+from core.web.forms import cleaned, form_page, posted, showing_errors
+from core.web.lists import list_page
+from lending.cases import forms, outcomes, workflow
+from lending.cases.filters import CaseFilter
+from lending.cases.models import Case, Document
+from lending.cases.tables import CASE_EXPORT, CaseTable
+from lending.cases.views.common import back, case_page, page_of, visible_case
+from lending.policy.models import PolicyVersion
+from transactions.ledger.views import visible_customer
+
+SHOWN_AT_HOME = 8
+
+
+@Requires(read=Can.VIEW_ALL)
+def case_list(request: UserRequest) -> HttpResponseBase:
+    filters = CaseFilter(request.GET, Case.objects.visible_to(request.user).select_related("customer", "assignee"))
+    return list_page(request, "cases/list.html", filters=filters, table=CaseTable, export=CASE_EXPORT)
+
+
+@Requires(read=Can.VIEW_ALL)
+def home_panel(request: UserRequest) -> HttpResponse:
+    cases = Case.objects.waiting_for(request.user).select_related("customer").order_by("applied_on", "pk")
+    return render(request, "cases/panels/home.html", {"cases": cases[:SHOWN_AT_HOME]})
+
+
+@Requires(read=Can.VIEW_ALL)
+def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
+    customer = visible_customer(request, pk)
+    return render(
+        request, "cases/panels/customer.html", {"customer": customer, "cases": customer.cases.order_by("-pk")}
+    )
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def choose_customer(request: UserRequest) -> HttpResponse:
+    form = forms.CustomerChoiceForm(posted(request))
+    form.fields["customer"].offer(request.user)  # type: ignore[attr-defined]
+    if form.is_valid():
+        return redirect("cases:open", form.cleaned_data["customer"].pk)
+    return form_page(request, form, title="Who is applying?", submit="Next")
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def open_case(request: UserRequest, pk: int) -> HttpResponse:
+    policy = PolicyVersion.objects.in_force().policy
+    case = Case(customer=visible_customer(request, pk), assignee=request.user)
+    case.term_months, case.rate = policy.usual_term_months, policy.usual_rate
+    return _request_form(request, case, title=f"New case for {case.customer}", submit="Open case")
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def edit(request: UserRequest, pk: int) -> HttpResponse:
+    return _request_form(request, visible_case(request, pk), title="Edit the request", submit="Save request")
+
+
+def _request_form(request: UserRequest, case: Case, *, title: str, submit: str) -> HttpResponse:
+    form = forms.CaseForm(posted(request), instance=case)
+    if form.is_valid():
+        with showing_errors(form):
+            left_out = form.cleaned_data.get("accounts_left_out")
+            return redirect(workflow.save_case(case, by=request.user, accounts_left_out=left_out))
+    return form_page(request, form, title=title, submit=submit)
+
+
+@Requires(write=Can.DECIDE)
+def move(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    workflow.move(case, cleaned(forms.MoveForm(request.POST))["status"], by=request.user)
+    return back(request, case)
+
+
+@Requires(read=Can.ASSIGN, write=Can.ASSIGN)
+def assign(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    form = forms.CaseAssignForm(posted(request), initial={"assignee": case.assignee})
+    if form.is_valid():
+        workflow.assign(case, form.cleaned_data["assignee"], by=request.user)
+        return redirect(case)
+    return form_page(request, form, title=f"Assign {case}", submit="Assign")
+
+
+@Requires(read=Can.VIEW_ALL)
+def timeline(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    context = {
+        "page": page_of(request, case.events.select_related("by")),
+        "note_form": forms.CaseNoteForm(),
+        "document_form": forms.DocumentForm(),
+        "decisions": case.decisions.select_related("by").defer("rows", "inputs", "result"),
+    }
+    return case_page(request, case, "timeline", context)
+
+
+@Requires(write=Can.DECIDE)
+def note(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    workflow.add_note(case, cleaned(forms.CaseNoteForm(request.POST))["text"], by=request.user)
+    return redirect("cases:timeline", pk)
+
+
+@Requires(write=Can.DECIDE)
+def attach(request: UserRequest, pk: int) -> HttpResponse:
+    upload = cleaned(forms.DocumentForm(request.POST, request.FILES))["file"]
+    workflow.attach(visible_case(request, pk), upload, by=request.user)
+    return redirect("cases:timeline", pk)
+
+
+@Requires(read=Can.VIEW_ALL)
+def document(request: UserRequest, pk: int) -> FileResponse:
+    return download(get_object_or_404(Document, pk=pk, case__in=Case.objects.visible_to(request.user)), by=request.user)
+
+
+def download(stored: Document, *, by: User) -> FileResponse:
+    """Never shown in the browser, where an uploaded page could act as this site."""
+    record("case.download", stored.case, by=by, document=stored.pk)
+    return FileResponse(
+        stored.file, as_attachment=True, filename=stored.filename, content_type="application/octet-stream"
+    )
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def outcome(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    form = forms.OutcomeForm(posted(request), initial={"outcome": case.outcome, "on": case.outcome_on})
+    if form.is_valid():
+        with showing_errors(form):
+            workflow.record_outcome(case, **form.cleaned_data, by=request.user)
+            return redirect(case)
+    return form_page(request, form, title="How did the loan end?", submit="Record outcome")
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def attributes(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    form = forms.AttributesForm(posted(request))
+    if form.is_valid():
+        outcomes.record_attributes({case.customer_id: form.cleaned_data}, by=request.user)
+        messages.success(request, "The answers are stored apart from the case.")
+        return redirect(case)
+    intro = (
+        "Enter only what the applicant chose to tell you. It is used to measure fairness across many cases, is never "
+        "shown on a case, and never reaches a model. An empty box leaves an earlier answer as it is."
+    )
+    return form_page(request, form, title="Answers for fairness monitoring", submit="Store answers", intro=intro)

@@ -1,0 +1,80 @@
+"""What the pages of one case share."""
+
+from typing import Any
+
+import polars as pl
+from django.core.paginator import Page, Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from core.access.guards import UserRequest
+from core.access.roles import Can, users_who
+from core.web.lists import PAGE_ROWS
+from lending.cases.appeals import open_appeal_of, who_may_hear
+from lending.cases.models import Case
+from lending.cases.row_lists import listed
+from lending.cashflow.analysis import Analysis
+from lending.cashflow.figures import Figure
+from lending.cashflow.uncertainty import Range
+from lending.scoring.calculation import CaseCalculation
+
+HEADLINES = ("true_revenue", "profit", "debt_service_cover", "largest_affordable_loan")
+TABS = {
+    "detail": "Overview",
+    "review": "Review",
+    "rows": "Transactions",
+    "transfers": "Transfers",
+    "score": "Score",
+    "timeline": "Timeline",
+    "memo": "Memo",
+}
+UNDER_TAB = {"compare": "score", "letter": "decision", "summary": "detail"}
+
+
+def visible_case(request: UserRequest, pk: int) -> Case:
+    return get_object_or_404(Case.objects.visible_to(request.user).select_related("customer", "assignee"), pk=pk)
+
+
+def case_page(
+    request: UserRequest, case: Case, tab: str, context: dict[str, Any], *, status: int = 200
+) -> HttpResponse:
+    tabs = [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in TABS.items()]
+    if case.is_summary:
+        tabs = [one for one in tabs if one[0] in ("detail", "timeline")]
+    if decision := case.decisions.only("case").last():
+        tabs.append(("decision", "Decision", decision.get_absolute_url()))
+    if case.appeals.exists():
+        tabs.append(("appeal", "Appeal", reverse("cases:appeal", args=[case.pk])))
+    shared = {
+        "case": case,
+        "tab": tab,
+        "may_work": case.is_workable and request.user.has_perm(Can.DECIDE),
+        "tabs": tabs,
+        "current_tab": UNDER_TAB.get(tab, tab),
+    }
+    if case.status == Case.Status.APPEALED:
+        hearers = list(who_may_hear(open_appeal_of(case)))
+        shared |= {"hearers": hearers, "is_own_appeal": shared["may_work"] and request.user not in hearers}
+        shared["admins"] = users_who(Can.ADMINISTER)
+    return render(request, f"cases/{tab}.html", shared | context, status=status)
+
+
+def headlines(workings: CaseCalculation) -> list[tuple[Figure, Range | None]]:
+    return [(workings.analysis.figures[key], workings.ranges.get(key)) for key in HEADLINES]
+
+
+def page_of_rows(request: UserRequest, analysis: Analysis, rows: pl.DataFrame) -> dict[str, Any]:
+    page = page_of(request, range(len(rows)))
+    return {"page": page, "rows": listed(analysis, rows[list(page)])}
+
+
+def page_of(request: UserRequest, items: Any) -> "Page[Any]":
+    return Paginator(items, PAGE_ROWS).get_page(request.GET.get("page"))
+
+
+def back(request: UserRequest, case: Case) -> HttpResponse:
+    """To the page that the act was done on."""
+    came_from = request.headers.get("Referer", "")
+    return redirect(came_from if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else case)

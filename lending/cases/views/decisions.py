@@ -1,0 +1,113 @@
+"""Deciding a case, and what follows: the replay, letter, memo and appeal."""
+
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned, form_page, posted, showing_errors
+from lending.cases import appeals, decisions, forms, memos, replays
+from lending.cases.assessments import assess_now
+from lending.cases.json_reports import full_report
+from lending.cases.models import Decision
+from lending.cases.row_lists import listed
+from lending.cases.row_selection import NOT_COUNTED, largest_first
+from lending.cases.views.common import case_page, headlines, page_of_rows, visible_case
+
+CHANGES_SHOWN = 8
+APPEAL_FIGURES = ("true_revenue", "profit", "yearly_debt_cost", "debt_service_cover", "largest_affordable_loan")
+
+
+def visible_decision(request: UserRequest, pk: int) -> Decision:
+    return get_object_or_404(Decision.objects.visible_to(request.user).select_related("case__customer", "by"), pk=pk)
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def decide(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    terms = Decision(case=case, amount=case.amount, term_months=case.term_months, rate=case.rate)
+    terms.frequency = Decision.Frequency.MONTHLY
+    form = forms.DecisionForm(posted(request), instance=terms)
+    if form.is_valid():
+        with showing_errors(form):
+            return redirect(decisions.decide(form.instance, by=request.user, seen=form.cleaned_data["seen"]))
+    workings = assess_now(case)
+    context = {
+        "form": form,
+        "workings": workings,
+        "seen": decisions.fingerprint(workings),
+        "headlines": headlines(workings),
+    }
+    return case_page(request, case, "decide", context, status=400 if form.errors else 200)
+
+
+@Requires(read=Can.VIEW_ALL)
+def decision_detail(request: UserRequest, pk: int) -> HttpResponse:
+    decision = visible_decision(request, pk)
+    case = decision.case
+    is_waiting = case.status == case.Status.AWAITING and decision == case.decisions.only("pk").last()
+    context: dict[str, Any] = {"decision": decision, "is_waiting": is_waiting, "form": forms.SecondOpinionForm()}
+    return case_page(request, case, "decision", context | memos.memo(case, decision))
+
+
+@Requires(read=Can.VIEW_ALL)
+def replay(request: UserRequest, pk: int) -> HttpResponse:
+    return render(request, "cases/panels/replay.html", {"replay": replays.replay(visible_decision(request, pk))})
+
+
+@Requires(write=Can.DECIDE)
+def second_opinion(request: UserRequest, pk: int) -> HttpResponse:
+    decision = visible_decision(request, pk)
+    decisions.give_second_opinion(decision, **cleaned(forms.SecondOpinionForm(request.POST)), by=request.user)
+    return redirect(decision)
+
+
+@Requires(read=Can.VIEW_ALL)
+def letter(request: UserRequest, pk: int) -> HttpResponse:
+    decision = visible_decision(request, pk)
+    return case_page(request, decision.case, "letter", {"decision": decision, "letter": memos.letter(decision)})
+
+
+@Requires(read=Can.VIEW_ALL)
+def memo(request: UserRequest, pk: int) -> HttpResponseBase:
+    case = visible_case(request, pk)
+    if request.GET.get("export"):
+        return memos.workbook(case, by=request.user)
+    return case_page(request, case, "memo", memos.memo(case, memos.decision_for_memo(case)))
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def lodge_appeal(request: UserRequest, pk: int) -> HttpResponse:
+    case, form = visible_case(request, pk), forms.AppealForm(posted(request))
+    if form.is_valid():
+        with showing_errors(form):
+            appeals.lodge(case, grounds=form.cleaned_data["grounds"], by=request.user)
+            return redirect("cases:appeal", pk)
+    intro = "The decision stays on record as it was made. An analyst other than the one who made it decides the appeal."
+    return form_page(request, form, title=f"Appeal for {case.customer}", submit="Lodge appeal", intro=intro)
+
+
+@Requires(read=Can.VIEW_ALL)
+def appeal(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    lodged = case.appeals.select_related("decision__by").order_by("pk").last()
+    if lodged is None:
+        raise Http404
+    workings = assess_now(case)
+    analysis, then, now = workings.analysis, lodged.decision.result, full_report(workings)
+    changed = appeals.relabelled_since(lodged.decision, analysis)
+    not_counted = largest_first(analysis.rows.filter(NOT_COUNTED)).sort("paired", maintain_order=True)
+    context = {
+        "appeal": lodged,
+        "ruling": Decision.objects.in_force().filter(appeal=lodged).defer("rows", "inputs", "result").first(),
+        "then": then["assessment"],
+        "now": now["assessment"],
+        "figures": [(analysis.figures[key], then["figures"][key], now["figures"][key]) for key in APPEAL_FIGURES],
+        **page_of_rows(request, analysis, not_counted),
+        "changed": listed(analysis, largest_first(changed).head(CHANGES_SHOWN)),
+        "changes": len(changed),
+    }
+    return case_page(request, case, "appeal", context)

@@ -1,0 +1,197 @@
+"""A case's figures, the rows behind them, and an analyst's corrections."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import polars as pl
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.audit.trail import record
+from core.jobs.models import Job
+from core.money import to_decimal
+from core.web.exports import csv_response
+from core.web.forms import cleaned, form_page, posted, showing_errors
+from lending.cases import adjustments, charts, forms
+from lending.cases.assessments import assess_now, coverages_of
+from lending.cases.comparisons import side_of
+from lending.cases.json_reports import cash_flow_report
+from lending.cases.memos import month_table
+from lending.cases.models import Adjustment, Case
+from lending.cases.row_lists import categories_by_direction, fetch
+from lending.cases.row_selection import select
+from lending.cases.views.common import HEADLINES, back, case_page, headlines, page_of, page_of_rows, visible_case
+from lending.cashflow.analysis import Analysis
+from lending.cashflow.figures import FLOW_NAMES
+from lending.cashflow.transfers import Pair, unexplained_matches
+from lending.policy.models import PolicyVersion
+from lending.policy.scorecards import live_scorecard
+
+QUESTIONS_SHOWN = 20
+MATCHES_SHOWN = 10
+
+
+class Step(NamedTuple):
+    title: str
+    amount: int
+    figure: str
+
+
+@Requires(read=Can.VIEW_ALL)
+def overview(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    if case.is_summary:
+        side = side_of(case, PolicyVersion.objects.in_force(), live_scorecard(sample=True))
+        return case_page(request, case, "summary", {"side": side})
+    workings = assess_now(case)
+    analysis = workings.analysis
+    report = cash_flow_report(analysis, {})
+    context: dict[str, Any] = {
+        "workings": workings,
+        "analysis": analysis,
+        "report": report,
+        **month_table(report),
+        "headlines": headlines(workings),
+        "bridge_steps": [(flow, FLOW_NAMES[flow].lower()) for flow, _ in analysis.bridge],
+        "payers": analysis.payers.rows() if analysis.value("true_revenue") else [],
+        "others": [figure for key, figure in analysis.figures.items() if key not in HEADLINES],
+        "cover_steps": list(_cover_steps(analysis)),
+        "accounts": _accounts(case, analysis),
+        "importing": Job.objects.unfinished().filter(pk__in=case.customer.statements.unready().values("job")).first(),
+        "adjustments": case.adjustments.select_related("by"),
+        "earlier": case.customer.cases.exclude(pk=pk).order_by("-applied_on"),
+        "latest_decision": case.decisions.select_related("by").defer("rows", "inputs", "result").last(),
+    }
+    if analysis.value("gross_credits") is not None:
+        context |= {"monthly": charts.monthly(case, analysis), "bridge": charts.bridge(case, analysis)}
+    if analysis.value("average_daily_balance") is not None:
+        context["daily_balance"] = charts.daily_balance(case, analysis)
+    return case_page(request, case, "detail", context)
+
+
+def _cover_steps(analysis: Analysis) -> Iterator[Step]:
+    """From revenue down to what is left for lenders, each scaled to a year."""
+    if analysis.value("yearly_surplus") is None:
+        return
+    unadjusted = 0
+    for key, sign in (("true_revenue", 1), ("operating_expenses", -1), ("tax_payments", -1), ("drawings", -1)):
+        unadjusted += (total := sign * int(analysis.value(key) or 0))
+        yield Step(analysis.figures[key].title, total * 365 // analysis.coverage.length, key)
+    if adjusted := int(analysis.months["surplus"].sum()) - unadjusted:
+        yield Step("Analysts' adjustments", adjusted * 365 // analysis.coverage.length, "yearly_surplus")
+
+
+def _accounts(case: Case, analysis: Analysis) -> list[dict[str, Any]]:
+    coverages = list(coverages_of(case))
+    return [
+        {
+            "account": account,
+            "coverages": [coverage for coverage in coverages if str(coverage.account_id) == account.key],
+            "gaps": [gap for gap in analysis.coverage.gaps if gap.account == account.key],
+            "negative_days": analysis.negative_days_by_account.get(account.key),
+        }
+        for account in analysis.books.accounts
+    ]
+
+
+@Requires(read=Can.VIEW_ALL)
+def rows(request: UserRequest, pk: int) -> HttpResponseBase:
+    case = visible_case(request, pk)
+    analysis = assess_now(case).analysis
+    title, chosen = select(analysis, request.GET)
+    if request.GET.get("export"):
+        record("export", case, by=request.user, what="case rows", format="csv")
+        columns = chosen.select("id", "date", "description", "category", "source", "flow", "amount").iter_rows()
+        exported = ((*row, FLOW_NAMES[flow], to_decimal(amount)) for *row, flow, amount in columns)
+        headings = ["id", "date", "description", "category", "source", "counted_as", "amount"]
+        return csv_response(f"case-{pk}-rows", headings, exported)
+    adds_up = analysis.value("gross_credits") is not None
+    context = {
+        "title": title,
+        "flows": FLOW_NAMES.items(),
+        **page_of_rows(request, analysis, chosen),
+        "figure": analysis.figures.get(request.GET.get("figure", "")),
+        "money_in": chosen["amount"].clip(lower_bound=0).sum() if adds_up else None,
+        "money_out": -chosen["amount"].clip(upper_bound=0).sum() if adds_up else None,
+    }
+    return case_page(request, case, "rows", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def review(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    workings = assess_now(case)
+    shown, choices = workings.questions[:QUESTIONS_SHOWN], categories_by_direction()
+    examples = fetch([question.example for question in shown])
+    context = {
+        "workings": workings,
+        "headlines": headlines(workings),
+        "questions": [(one, examples.get(one.example), choices[one.money_in]) for one in shown],
+        "more": len(workings.questions) - len(shown),
+    }
+    return case_page(request, case, "review", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def transfers(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    analysis = assess_now(case).analysis
+    page = page_of(request, _latest_first(analysis))
+    matches = unexplained_matches(analysis.rows.filter(~pl.col("paired") & ~pl.col("in_dishonour")))[:MATCHES_SHOWN]
+    legs = fetch([leg for pair in (*page, *matches) for leg in pair[:2]])
+    context = {
+        "analysis": analysis,
+        "page": page,
+        "pairs": [(legs[debit], legs[credit], cue) for debit, credit, cue in page],
+        "matches": [(legs[debit], legs[credit], cue) for debit, credit, cue in matches],
+    }
+    return case_page(request, case, "transfers", context)
+
+
+def _latest_first(analysis: Analysis) -> list[Pair]:
+    sent_on = dict(analysis.rows.filter("paired").select("id", "date").iter_rows())
+    return sorted(analysis.transfers.pairs, key=lambda pair: (sent_on[pair.debit], pair.debit), reverse=True)
+
+
+@Requires(write=Can.DECIDE)
+def pair(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    adjustments.rule_on_pair(case, **cleaned(forms.PairForm(request.POST)), by=request.user)
+    return back(request, case)
+
+
+@Requires(write=Can.DECIDE)
+def correct_row(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    adjustments.correct_row(case, **cleaned(forms.RowCorrectionForm(request.POST)), by=request.user)
+    return back(request, case)
+
+
+@Requires(write=Can.DECIDE)
+def correct_payer(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    adjustments.correct_payer(case, **cleaned(forms.PayerCorrectionForm(request.POST)), by=request.user)
+    return back(request, case)
+
+
+@Requires(read=Can.DECIDE, write=Can.DECIDE)
+def adjust(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    form = forms.AdjustmentForm(posted(request), initial=request.GET.dict())
+    if form.is_valid():
+        with showing_errors(form):
+            adjustments.adjust(case, **form.cleaned_data, by=request.user)
+            return redirect(case)
+    kind, target = form["kind"].value(), form["target"].value() or ""
+    intro = "" if kind == Adjustment.Kind.DRAWINGS else adjustments.describe(case, kind, target)
+    return form_page(request, form, title=f"{adjustments.TITLES[kind]}: {case.customer}", submit="Save", intro=intro)
+
+
+@Requires(write=Can.DECIDE)
+def undo_adjustment(request: UserRequest, pk: int) -> HttpResponse:
+    adjustment = get_object_or_404(Adjustment, pk=pk, case__in=Case.objects.visible_to(request.user))
+    adjustments.undo_adjustment(adjustment, by=request.user)
+    return back(request, adjustment.case)

@@ -1,0 +1,96 @@
+"""The lending policy, the scorecards, and the outcomes that they are fitted to."""
+
+from dataclasses import asdict
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import form_page, posted, showing_errors
+from lending.cases import charts, forms, outcomes, tasks
+from lending.cases.models import Case
+from lending.cases.scorecards import loans_with_outcomes
+from lending.policy.models import PolicyVersion
+from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.policy.versions import set_policy
+from lending.scoring.features import FEATURES
+from lending.scoring.fit_scorecard import LEAST_OF_EACH_OUTCOME
+from lending.scoring.policy import Policy
+from transactions.learning.models import ModelVersion
+from transactions.ledger.populations import is_about_samples, population
+
+SCORECARDS = ModelVersion.objects.filter(kind=ModelVersion.Kind.SCORECARD)
+
+
+@Requires(read=Can.VIEW_ALL)
+def policy(request: UserRequest) -> HttpResponse:
+    history, before = [], forms.PolicyForm.describe(Policy())
+    for version in PolicyVersion.objects.select_related("created_by").order_by("pk"):
+        after = forms.PolicyForm.describe(version.policy)
+        history.append((version, [(*old, new[1]) for old, new in zip(before, after, strict=True) if old != new]))
+        before = after
+    context = {"in_force": PolicyVersion.objects.in_force(), "settings": before, "history": history[::-1]}
+    return render(request, "cases/policy.html", context)
+
+
+@Requires(read=Can.ADMINISTER, write=Can.ADMINISTER)
+def edit_policy(request: UserRequest) -> HttpResponse:
+    form = forms.PolicyForm(posted(request), initial=asdict(PolicyVersion.objects.in_force().policy))
+    if form.is_valid():
+        with showing_errors(form):
+            version = set_policy(form.policy(), reason=form.cleaned_data["reason"], by=request.user)
+            messages.success(request, f"{version} is in force.")
+            return redirect("cases:policy")
+    intro = f"This changes how {Case.objects.open().count():,} open cases are assessed. Past decisions do not change."
+    return form_page(request, form, title="Edit the lending policy", submit="Put in force", intro=intro)
+
+
+@Requires(read=Can.VIEW_ALL)
+def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
+    """One version, or the one in use."""
+    whose = population(request)
+    version = live_scorecard(sample=whose["sample"]) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
+    if version and pk:
+        whose = {"sample": version.is_sample}
+    sample = whose["sample"]
+    card, loans = scorecard_of(version), loans_with_outcomes(sample=sample)
+    count, defaults = loans.count(), loans.filter(outcome=Case.Outcome.DEFAULTED).count()
+    curves = sorted(card.curves.items(), key=lambda item: min(item[1].points) - max(item[1].points))
+    context = {
+        "version": version,
+        "card": card,
+        "curves": [
+            (FEATURES[name], max(one.points) - min(one.points), charts.curve(name, one)) for name, one in curves
+        ],
+        "versions": SCORECARDS.filter(is_sample=sample).order_by("-pk"),
+        "loans": count,
+        "defaults": defaults,
+        "can_fit": min(defaults, count - defaults) >= LEAST_OF_EACH_OUTCOME,
+        "least": LEAST_OF_EACH_OUTCOME,
+        **whose,
+    }
+    return render(request, "cases/scorecard.html", context)
+
+
+@Requires(write=Can.TRAIN)
+def fit(request: UserRequest) -> HttpResponse:
+    return redirect(tasks.fit_scorecard.enqueue(by=request.user, sample=is_about_samples(request)))
+
+
+@Requires(read=Can.TRAIN, write=Can.TRAIN)
+def import_outcomes(request: UserRequest) -> HttpResponse:
+    form = forms.OutcomesForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with showing_errors(form):
+            added, updated, unchanged = outcomes.import_outcomes(form.cleaned_data["file"], by=request.user)
+            messages.success(request, f"{added:,} past loans added, {updated:,} updated and {unchanged:,} unchanged.")
+            return redirect("cases:scorecard_in_use")
+    intro = (
+        "One row for each loan, with the columns customer (a name or ABN), date, amount, term_months, defaulted "
+        "(yes or no), and rate or monthly_repayment. A loan that already has a case needs only application_id and "
+        "defaulted. Import each customer's statements first.\n\n"
+        "Columns such as sex and age are stored apart, to measure fairness, and never reach a model."
+    )
+    return form_page(request, form, title="Import loan outcomes", submit="Import", intro=intro)

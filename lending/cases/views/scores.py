@@ -1,0 +1,72 @@
+"""Why a case scored as it did, and how it stands among the others."""
+
+from itertools import zip_longest
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.web.forms import cleaned
+from lending.cases import charts, comparisons, forms
+from lending.cases.assessments import assess_now
+from lending.cases.portfolio import group_portfolio
+from lending.cases.row_lists import fetch
+from lending.cases.views.common import case_page, visible_case
+from lending.policy.scorecards import live_scorecard
+from lending.scoring.score_attribution import month_effects, row_effects
+from transactions.ledger.populations import population
+
+LATEST_OFFERED = 200
+
+
+@Requires(read=Can.VIEW_ALL)
+def score(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    workings = assess_now(case)
+    analysis, assessment = workings.analysis, workings.assessment
+    if assessment.score is None:
+        return case_page(request, case, "score", {"workings": workings})
+    peers_form = forms.PeersForm(request.GET)
+    peers, contrasts = comparisons.against_peers(case, assessment, peers_form.group())
+    months, rows = month_effects(analysis, assessment), row_effects(analysis, assessment)
+    transactions = fetch([effect.row for effect in rows])
+    others = comparisons.scored_cases(sample=case.customer.is_sample).exclude(pk=pk).select_related("customer")
+    context = {
+        "workings": workings,
+        "version": live_scorecard(sample=case.customer.is_sample),
+        "peers_form": peers_form,
+        "peers": peers,
+        "lines": zip_longest(assessment.lines, contrasts),
+        "peers_chart": charts.differences(case, contrasts, title="Points above or below the peers' mean"),
+        "months": months,
+        "months_chart": charts.month_points(case, months),
+        "rows": [(transactions[effect.row], effect.points) for effect in rows],
+        "similar": comparisons.similar_cases(case, assessment),
+        "others": others.order_by("-pk")[:LATEST_OFFERED],
+    }
+    return case_page(request, case, "score", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def compare(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    other = visible_case(request, cleaned(forms.OtherCaseForm(request.GET))["other"])
+    mine, theirs, contrasts = comparisons.side_by_side(case, other)
+    context = {
+        "other": other,
+        "sides": [mine, theirs],
+        "contrasts": contrasts,
+        "gap": sum(contrast.difference for contrast in contrasts),
+        "chart": charts.differences(case, contrasts, title=f"Points above or below {other}"),
+        "figures": list(zip(mine.figures, theirs.figures, strict=False)),
+    }
+    return case_page(request, case, "compare", context)
+
+
+@Requires(read=Can.VIEW_ALL)
+def portfolio(request: UserRequest) -> HttpResponse:
+    whose = population(request)
+    groups = group_portfolio(sample=whose["sample"])
+    context = {"groups": groups, "chart": charts.portfolio(groups), **whose}
+    return render(request, "cases/portfolio.html", context)

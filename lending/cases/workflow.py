@@ -1,0 +1,120 @@
+"""Opening a case, and what happens to it short of a decision."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import date
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from core.errors import InputError
+from core.web.templatetags.web import money
+from lending.cases.assessments import assess_now
+from lending.cases.models import Case, Document, Event
+from lending.cases.timeline import lock, log
+from transactions.ledger.models import Account
+
+LARGEST_DOCUMENT = 25 * 2**20
+REQUEST_FIELDS = ["applied_on", "amount", "term_months", "rate", "purpose", "period_start", "period_end"]
+Status = Case.Status
+MOVES = {
+    Status.IN_REVIEW: (Status.NEW, Status.READY, Status.WITHDRAWN),
+    Status.READY: (Status.NEW, Status.IN_REVIEW),
+    Status.WITHDRAWN: (Status.NEW, Status.IN_REVIEW, Status.READY),
+}
+
+
+def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Account] | None = None) -> Case:
+    """Open `case`, or change the request of one that is still being worked on."""
+    _check_request(case)
+    with transaction.atomic():
+        if case.pk is None:
+            case.created_by = by
+            case.save()
+            log(case, "open", "Opened the case", by=by)
+        else:
+            stored = Case(pk=case.pk)
+            lock(stored)
+            case.save(update_fields=REQUEST_FIELDS)
+            log(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
+        if accounts_left_out is not None:
+            _leave_out(case, {account for account in accounts_left_out if account.customer == case.customer}, by=by)
+    assess_now(case)
+    return case
+
+
+def _leave_out(case: Case, accounts: set[Account], *, by: User | None) -> None:
+    if accounts != set(case.accounts_left_out.all()):
+        case.accounts_left_out.set(accounts)
+        summary = f"Left out {', '.join(sorted(map(str, accounts)))}" if accounts else "Put every account back"
+        log(case, "accounts", summary, by=by, left_out=sorted(account.pk for account in accounts))
+
+
+def _changes(before: Case, after: Case) -> str:
+    def shown(case: Case, name: str) -> object:
+        value = getattr(case, name)
+        return "none" if value in (None, "") else money(value) if name == "amount" else value
+
+    return "\n".join(
+        f"{name.replace('_', ' ').capitalize()}: from {shown(before, name)} to {shown(after, name)}"
+        for name in REQUEST_FIELDS
+        if getattr(before, name) != getattr(after, name)
+    )
+
+
+def _check_request(case: Case) -> None:
+    if case.amount is not None and case.amount <= 0:
+        raise InputError("A loan's amount must be more than zero.")
+    if case.period_start and case.period_end and case.period_start > case.period_end:
+        raise InputError("The period ends before it starts.")
+    if case.applied_on > timezone.localdate():
+        raise InputError("The application's date is in the future.")
+
+
+@transaction.atomic
+def move(case: Case, status: Case.Status, *, by: User) -> None:
+    """Whoever starts on an unassigned case takes it."""
+    if status not in MOVES:
+        raise InputError(f"Only a decision or an appeal makes a case {status.label.lower()}.")
+    lock(case, expecting=MOVES[status])
+    case.status = status
+    if status == Status.IN_REVIEW and case.assignee is None:
+        case.assignee = by
+    case.save(update_fields=["status", "assignee"])
+    log(case, "move", f"Marked it {status.label.lower()}", by=by, status=status)
+
+
+@transaction.atomic
+def assign(case: Case, assignee: User | None, *, by: User) -> None:
+    case.assignee = assignee
+    case.save(update_fields=["assignee"])
+    log(case, "assign", f"Assigned it to {assignee or 'nobody'}", by=by, assignee=case.assignee_id)
+
+
+@transaction.atomic
+def add_note(case: Case, text: str, *, by: User) -> Event:
+    return log(case, "note", "Added a note", by=by, text=text)
+
+
+def attach(case: Case, upload: "UploadedFile[bytes]", *, by: User) -> Document:
+    if (upload.size or 0) > LARGEST_DOCUMENT:
+        raise InputError(f"A document may be up to {LARGEST_DOCUMENT // 2**20} MB.")
+    digest = hashlib.sha256(upload.read()).hexdigest()
+    document = Document(case=case, filename=str(upload.name), sha256=digest, size=upload.size or 0, by=by)
+    document.file.save("document", upload, save=False)
+    with transaction.atomic():
+        document.save()
+        log(case, "attach", f"Attached {document}", by=by, document=document.pk, sha256=digest)
+    return document
+
+
+@transaction.atomic
+def record_outcome(case: Case, outcome: Case.Outcome, *, on: date | None, by: User) -> None:
+    lock(case, expecting=[Status.APPROVED])
+    if on and not case.applied_on <= on <= timezone.localdate():
+        raise InputError("An outcome's date lies between the application and today.")
+    case.outcome, case.outcome_on = outcome, on
+    case.save(update_fields=["outcome", "outcome_on"])
+    log(case, "outcome", f"Recorded the outcome: {outcome.label.lower()}", by=by, outcome=outcome)

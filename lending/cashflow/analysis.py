@@ -1,0 +1,226 @@
+"""Works out every figure of a case."""
+
+from dataclasses import dataclass
+from datetime import date
+from math import isnan
+
+import polars as pl
+
+from lending.cashflow.books import CREDIT, Books
+from lending.cashflow.coverage import AccountCoverage, find_coverage
+from lending.cashflow.debt_positions import Position, find_positions
+from lending.cashflow.dishonours import Return
+from lending.cashflow.figures import BRIDGE, DEFINITIONS, Figure
+from lending.cashflow.flags import Flag, payment_plan_rows, raise_flags
+from lending.cashflow.flows import FLOW, Flow, Flows, among, trace_flows
+from lending.cashflow.loans import Loan, Request, Standards, largest_affordable
+from lending.cashflow.missing_data import MissingData, find_shortfalls
+from lending.cashflow.months import PARTS, total_by_month, with_surplus
+from lending.cashflow.revenue_checks import TO_VERIFY, with_signs
+from lending.cashflow.transfers import Transfers
+from lending.cashflow.trends import trend_and_volatility
+from ml.enrichment.vocabulary import Channel, Kind
+
+Values = dict[str, int | float | None]
+
+DAYS_TO_FIRST_REPAYMENT = 45
+
+# One settlement, or one bag of cash, stands for many payers.
+_ONE_PAYER = (
+    FLOW.eq(Flow.REVENUE)
+    & (pl.col("counterparty") != "")
+    & (pl.col("category") != "INCOME_CASH")
+    & ~pl.col("kind").is_in([Kind.PROCESSOR, Kind.PLATFORM, Kind.INVOICING, Kind.BANK])
+    & ~pl.col("channel").is_in([Channel.SETTLEMENT, Channel.CASH, Channel.ATM])
+)
+_OWN_REASONS = {
+    "debt_service_cover": "There is no debt to cover.",
+    "revenue_trend": "Fewer than three months have revenue to compare.",
+    "revenue_volatility": "Fewer than three months have revenue to compare.",
+}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`rows` carry the columns that the figures' and flags' definitions select by."""
+
+    books: Books
+    request: Request
+    standards: Standards
+    rows: pl.DataFrame
+    coverage: AccountCoverage
+    months: pl.DataFrame
+    transfers: Transfers
+    dishonours: list[Return]
+    positions: list[Position]
+    payers: pl.DataFrame
+    shortfalls: list[MissingData]
+    flags: list[Flag]
+    figures: dict[str, Figure]
+
+    def value(self, key: str) -> int | float | None:
+        return self.figures[key].value
+
+    @property
+    def currency(self) -> str:
+        """That of the rows. An account that has none in the period may be in another."""
+        currencies = {account.key: account.currency for account in self.books.accounts}
+        return next((currencies[key] for key in [*self.rows["account"].head(1), *currencies] if key in currencies), "")
+
+    @property
+    def bridge(self) -> list[tuple[Flow, int]]:
+        """Each kind of credit that is not revenue, with its total. Empty where the credits cannot be added."""
+        if self.value("gross_credits") is None:
+            return []
+        totals = dict(self.rows.filter(CREDIT).group_by("flow").agg(pl.col("amount").sum()).iter_rows())
+        return [(flow, totals[flow]) for flow in BRIDGE if flow in totals]
+
+    @property
+    def to_verify(self) -> list[tuple[str, int, int]]:
+        """Each sign that revenue shows, with its count of rows and their total, largest first."""
+        if not self.value("revenue_to_verify"):
+            return []
+        signs = self.rows.filter(TO_VERIFY).group_by("sign").agg(pl.len(), pl.col("amount").sum())
+        return signs.sort("amount", "sign", descending=True).rows()
+
+    @property
+    def unpriced_positions(self) -> list[Position]:
+        """Loans so new that no repayment has shown what they cost."""
+        return [
+            position
+            for position in self.positions
+            if position.advanced_on
+            and not position.active
+            and (self.coverage.end - position.advanced_on).days <= DAYS_TO_FIRST_REPAYMENT
+        ]
+
+    @property
+    def negative_days_by_account(self) -> dict[str, int]:
+        return {account.name: int((account < 0).sum()) for account in self.coverage.by_account}
+
+
+def analyse(books: Books, request: Request | None = None, standards: Standards | None = None) -> Analysis:
+    request, standards = request or Request(), standards or Standards()
+    flows = trace_flows(books)
+    coverage = find_coverage(books, if_empty=request.applied_on or date.min)
+    positions = find_positions(flows.rows, end=coverage.end)
+    payers = _payers(flows.rows)
+    rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers)
+    rows = with_signs(rows, coverage)
+    months = total_by_month(rows, coverage.days)
+    shortfalls = find_shortfalls(books, rows, coverage, positions, request, standards)
+
+    values = _totals(rows, months, coverage, payers) | _balances(months)
+    values |= _affordability(int(months["surplus"].sum()), coverage, positions, request, standards)
+    values |= {
+        "transactions": len(books.rows),
+        "own_transfer_pairs": len(flows.transfers.pairs),
+        "missing_accounts": len(flows.transfers.numbered_accounts),
+        "active_lenders": sum(position.is_active_lender for position in positions),
+    }
+    return Analysis(
+        books=books,
+        request=request,
+        standards=standards,
+        rows=rows,
+        coverage=coverage,
+        months=months,
+        transfers=flows.transfers,
+        dishonours=flows.dishonours,
+        positions=positions,
+        payers=payers,
+        shortfalls=shortfalls,
+        flags=raise_flags(rows),
+        figures={key: _figure(key, values[key], shortfalls) for key in DEFINITIONS},
+    )
+
+
+def _figure(key: str, value: float | None, shortfalls: list[MissingData]) -> Figure:
+    title, unit, _, spoilt_by = DEFINITIONS[key]
+    if shortfall := next((shortfall for shortfall in shortfalls if shortfall.lack in spoilt_by), None):
+        return Figure(key, title, unit, None, shortfall.reason)
+    if value is None or isnan(value):
+        return Figure(key, title, unit, None, _OWN_REASONS.get(key, "No day has a known balance."))
+    return Figure(key, title, unit, value)
+
+
+def _payers(rows: pl.DataFrame) -> pl.DataFrame:
+    """The five who paid most, with their `revenue`."""
+    totals = rows.lazy().filter(_ONE_PAYER).group_by("payer").agg(revenue=pl.col("amount").sum())
+    return totals.sort("revenue", "payer", descending=[True, False]).head(5).collect()
+
+
+def _mark(
+    rows: pl.DataFrame, flows: Flows, coverage: AccountCoverage, positions: list[Position], payers: pl.DataFrame
+) -> pl.DataFrame:
+    def on_days(condition: pl.Expr) -> pl.Expr:
+        return pl.col("date").is_in(coverage.days.filter(condition)["date"].implode())
+
+    active = [position for position in positions if position.is_active_lender]
+    ranks = {payer: rank for rank, payer in enumerate(payers["payer"], start=1)}
+    rank = pl.col("payer").replace_strict(ranks, default=None, return_dtype=pl.Int8)
+    return rows.with_columns(
+        paired=among([leg for pair in flows.transfers.pairs for leg in pair[:2]]),
+        names_missing_account=among([row for account in flows.transfers.numbered_accounts for row in account.rows]),
+        in_dishonour=among([row for event in flows.dishonours for row in event.rows]),
+        active_lender=among([row for position in active for row in position.rows]),
+        active_debt=among([row for position in positions if position.active for row in position.rows]),
+        stacked=pl.lit(len(active) > 1),
+        payment_plan=among(payment_plan_rows(rows)),
+        payer_rank=pl.when(_ONE_PAYER).then(rank),
+        on_negative_day=on_days(pl.col("balance") < 0),
+        on_lowest_day=on_days(pl.col("balance") == pl.col("balance").min()),
+    )
+
+
+def _totals(rows: pl.DataFrame, months: pl.DataFrame, coverage: AccountCoverage, payers: pl.DataFrame) -> Values:
+    total = months.select(list(PARTS)).sum().row(0, named=True)
+    revenue = total["revenue"]
+    trend, volatility = trend_and_volatility(months["revenue"].to_numpy() * 1.0, months["days"].to_numpy() * 1.0)
+    return {
+        "gross_credits": int(rows["amount"].clip(lower_bound=0).sum()),
+        "true_revenue": revenue,
+        "monthly_revenue": round(revenue * 365 / 12 / coverage.length),
+        "revenue_to_verify": int(rows.filter(TO_VERIFY)["amount"].sum()),
+        "funding": total["funding"],
+        "operating_expenses": total["operating"],
+        "profit": revenue - total["operating"],
+        "tax_payments": total["tax"],
+        "drawings": total["drawings"],
+        "loan_repayments": total["debt_service"],
+        "gambling": total["gambling"],
+        "dishonours": total["dishonours"],
+        "revenue_trend": round(float(trend), 4),
+        "revenue_volatility": round(float(volatility), 4),
+        "largest_payer_share": round(int(payers["revenue"].head(1).sum()) / revenue, 4) if revenue else None,
+        "top_five_payers_share": round(int(payers["revenue"].sum()) / revenue, 4) if revenue else None,
+    }
+
+
+def _balances(months: pl.DataFrame) -> Values:
+    days, total, negative, lowest = months.select(
+        pl.col("balance_days", "balance_sum", "negative_days").sum(), pl.col("lowest_balance").min()
+    ).row(0)
+    return {
+        "average_daily_balance": round(total / days) if days else None,
+        "negative_days": negative if days else None,
+        "lowest_balance": lowest,
+    }
+
+
+def _affordability(
+    surplus: int, coverage: AccountCoverage, positions: list[Position], request: Request, standards: Standards
+) -> Values:
+    yearly_surplus = surplus * 365 // coverage.length
+    debts = sum(position.yearly_cost for position in positions if position.lender not in request.adjustments.refinanced)
+    terms = request.loan or Loan(0, standards.usual_term_months, standards.usual_rate)
+    cost = debts + terms.yearly_cost
+    return {
+        "yearly_surplus": yearly_surplus,
+        "yearly_debt_cost": debts,
+        # Rounded down, so that cover just under the floor is never shown as meeting it.
+        "debt_service_cover": yearly_surplus * 100 // cost / 100 if cost else None,
+        "largest_affordable_loan": largest_affordable(
+            yearly_surplus=yearly_surplus, yearly_debt_cost=debts, floor=standards.cover_floor, terms=terms
+        ),
+    }

@@ -1,0 +1,217 @@
+"""Finds money that the customer moved between their own accounts."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED, Books
+from lending.cashflow.business_days import BUSINESS_DAY
+from lending.cashflow.transfer_cues import TransferCues, digits_of, holds_name, read_wording, same_number
+from ml.enrichment.vocabulary import Channel, Kind, Tag
+
+MOST_BUSINESS_DAYS = 3
+# Many equal rows on one day would otherwise give a number of candidates that grows with their square.
+MOST_RIVALS = 4
+CONFIRMED = "confirmed"
+
+_NEUTRAL = pl.col("role") == "neutral"
+# A person's label on a debit says as much as the bank's own wording does.
+WORDED_AS_OWN = (pl.col("tag") == Tag.OWN_TRANSFER) | (DEBIT & _NEUTRAL & ~UNREVIEWED)
+
+
+class Pair(NamedTuple):
+    debit: int
+    credit: int
+    cue: str
+
+
+class MissingAccount(NamedTuple):
+    """An account of the customer's that no statement covers. `number` is its last digits, where transfers give them."""
+
+    number: str
+    rows: list[int]
+    money_in: int
+    money_out: int
+
+    @property
+    def name(self) -> str:
+        return f"the account ending {self.number}" if self.number else "the other side of some own transfers"
+
+
+@dataclass(frozen=True)
+class Transfers:
+    pairs: list[Pair]
+    missing_accounts: list[MissingAccount]
+    unpaired: list[int]
+
+    @property
+    def numbered_accounts(self) -> list[MissingAccount]:
+        return [account for account in self.missing_accounts if account.number]
+
+
+class _Leg(NamedTuple):
+    id: int
+    account: str
+    amount: int
+    worded_as_own: bool
+    neutral: bool
+    name: tuple[str, ...]
+    wording: TransferCues
+
+
+_Candidate = tuple[_Leg, _Leg, int]
+_Numbers = dict[str, set[str]]
+
+
+def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
+    """`rows` are the books' rows with their roles, less those of dishonours."""
+    matches = _equal_and_opposite(rows)
+    involved = pl.concat([matches["id"], matches["id_credit"]]).implode()
+    legs = _legs(rows.filter(WORDED_AS_OWN | (DEBIT & _NEUTRAL) | pl.col("id").is_in(involved)))
+    candidates = [(legs[debit], legs[credit], days) for debit, credit, days in matches.iter_rows()]
+    numbers = _account_numbers(books, legs, candidates)
+    pairs = _choose_pairs(books, rows, candidates, numbers)
+
+    paired = {leg for pair in pairs for leg in pair[:2]}
+    overruled = set(rows.filter(WORDED_AS_OWN & ~UNREVIEWED & ~_NEUTRAL)["id"])
+    overruled |= {leg for ruling in books.rulings if not ruling.is_transfer for leg in ruling[:2]}
+    unpaired = [
+        leg
+        for leg in legs.values()
+        if leg.id not in paired and leg.id not in overruled and (leg.worded_as_own or (leg.neutral and leg.amount < 0))
+    ]
+    return Transfers(pairs, _missing_accounts(unpaired, numbers), [leg.id for leg in unpaired])
+
+
+def unexplained_matches(rows: pl.DataFrame) -> list[Pair]:
+    """Equal and opposite rows, largest first, for a person who may know them to be transfers."""
+    matches = _equal_and_opposite(rows).join(rows.select("id", "amount"), on="id").sort("amount", "id", "id_credit")
+    return [Pair(debit, credit, "") for debit, credit in matches.select("id", "id_credit").iter_rows()]
+
+
+def _equal_and_opposite(rows: pl.DataFrame) -> pl.DataFrame:
+    """Debits and credits of one size in two accounts, with the business days from the first to the second."""
+    movable = rows.lazy().filter(
+        ~pl.col("channel").is_in([Channel.CARD, Channel.ATM, Channel.SETTLEMENT]) | WORDED_AS_OWN,
+        ~pl.col("kind").is_in([Kind.PROCESSOR, Kind.PLATFORM]) | WORDED_AS_OWN,
+    )
+    movable = movable.select(
+        "id", "account", "amount", size=pl.col("amount").abs(), day=BUSINESS_DAY, own=WORDED_AS_OWN
+    ).filter(pl.col("own") | (pl.int_range(pl.len()).over("account", "amount", "day", "own") < MOST_RIVALS))
+    waits = pl.LazyFrame({"days": range(-MOST_BUSINESS_DAYS, MOST_BUSINESS_DAYS + 1)})
+    money_in = movable.filter(CREDIT)
+    return (
+        movable.filter(DEBIT)
+        .join(money_in, on="size", how="semi")
+        .join(waits, how="cross")
+        .with_columns(pl.col("day") + pl.col("days").cast(pl.Int32))
+        .join(money_in, on=["size", "day"], suffix="_credit")
+        .filter(pl.col("account") != pl.col("account_credit"))
+        .select("id", "id_credit", "days")
+        .collect()
+    )
+
+
+def _legs(rows: pl.DataFrame) -> dict[int, _Leg]:
+    wordings = {text: read_wording(text) for text in pl.concat([rows["description"], rows["counterparty"]]).unique()}
+    columns = rows.select("id", "account", "amount", WORDED_AS_OWN, _NEUTRAL, "counterparty", "description")
+    return {
+        row: _Leg(row, account, amount, own, neutral, wordings[name].words, wordings[description])
+        for row, account, amount, own, neutral, name, description in columns.iter_rows()
+    }
+
+
+def _account_numbers(books: Books, legs: dict[int, _Leg], candidates: list[_Candidate]) -> _Numbers:
+    """Many exports omit their own number, so it is also learnt from the transfers that keep arriving there."""
+    numbers: _Numbers = defaultdict(set)
+    for account in books.accounts:
+        if len(digits := digits_of(account.number)) >= 3:
+            numbers[account.key].add(digits)
+    namings = Counter(leg.wording.named_account for leg in legs.values())
+    arrivals: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for debit, credit, _ in candidates:
+        for leg, other in ((debit, credit), (credit, debit)):
+            if leg.wording.named_account and leg.worded_as_own and (other.worded_as_own or other.neutral):
+                arrivals[leg.wording.named_account, other.account].add(leg.id)
+    for (number, key), arrived in sorted(arrivals.items(), key=lambda item: (-len(item[1]), item[0])):
+        enough = len(arrived) >= 3 or not numbers[key]
+        if enough and len(arrived) > 0.6 * namings[number] and not _owner(number, numbers):
+            numbers[key].add(number)
+    return numbers
+
+
+def _owner(number: str, numbers: _Numbers) -> str | None:
+    return next((key for key, known in numbers.items() if any(same_number(number, own) for own in known)), None)
+
+
+def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None]) -> tuple[int, str]:
+    """The strength and name of the best sign that two rows are one transfer. A strength of 0 is none."""
+    both_ways = ((debit, credit), (credit, debit))
+    digits = sum(owners.get(leg.wording.named_account) == other.account for leg, other in both_ways)
+    elsewhere = any(
+        leg.worded_as_own and owners.get(leg.wording.named_account, other.account) not in (leg.account, other.account)
+        for leg, other in both_ways
+    )
+    if debit.wording.references & credit.wording.references:
+        return 6 + digits, "shared reference"
+    if elsewhere:
+        return 0, ""
+    own = debit.worded_as_own + credit.worded_as_own
+    if digits == 2:
+        return 6, "account digits"
+    named = [holds_name(other.wording.words, leg.name) for leg, other in both_ways]
+    plausible = [leg.worded_as_own or leg.neutral or not leg.name for leg in (debit, credit)]
+    if digits and (all(plausible) or any(named)):
+        return 3 + own, "account digits"
+    # Some banks print the holder's name on every row, so a name counts only where no third party stands beside it.
+    if all(named) or (named[0] and plausible[1]) or (named[1] and plausible[0]):
+        return 2 + own, "name on both"
+    if all(plausible) and holds_name(credit.wording.words, debit.wording.words[:2]):
+        return 1 + own, "name on both"
+    if own == 2 or (own and debit.neutral and credit.neutral):
+        return 1, "worded as an own transfer"
+    return 0, ""
+
+
+def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate], numbers: _Numbers) -> list[Pair]:
+    named = {leg.wording.named_account for candidate in candidates for leg in candidate[:2]}
+    owners = {number: _owner(number, numbers) for number in named if number}
+    refused = {ruling[:2] for ruling in books.rulings if not ruling.is_transfer}
+    ranked = []
+    for debit, credit, days in candidates:
+        strength, cue = _cue(debit, credit, owners)
+        if strength and (debit.id, credit.id) not in refused:
+            ranked.append(((days < 0, -strength, abs(days)), Pair(debit.id, credit.id, cue)))
+
+    confirmed = [
+        Pair(ruling.debit, ruling.credit, CONFIRMED)
+        for ruling in books.rulings
+        if ruling.is_transfer and ruling.debit in rows["id"] and ruling.credit in rows["id"]
+    ]
+    pairs: list[Pair] = []
+    taken: set[int] = set()
+    for pair in confirmed + [pair for _, pair in sorted(ranked)]:
+        if taken.isdisjoint(pair[:2]):
+            taken.update(pair[:2])
+            pairs.append(pair)
+    return pairs
+
+
+def _missing_accounts(unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAccount]:
+    by_ending: dict[str, list[_Leg]] = defaultdict(list)
+    for leg in unpaired:
+        if leg.worded_as_own or (leg.wording.named_account and not leg.name):
+            by_ending[leg.wording.named_account[-4:]].append(leg)
+    by_ending[""] = [leg for leg in by_ending[""] if not leg.wording.is_card]
+    return [
+        MissingAccount(
+            number=ending,
+            rows=[leg.id for leg in legs],
+            money_in=sum(leg.amount for leg in legs if leg.amount > 0),
+            money_out=-sum(leg.amount for leg in legs if leg.amount < 0),
+        )
+        for ending, legs in sorted(by_ending.items(), reverse=True)
+        if legs and not _owner(ending, numbers) and not any(leg.wording.is_card for leg in legs)
+    ]

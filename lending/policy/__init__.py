@@ -1,0 +1,1 @@
+"""The credit policy in force, and the live scorecard."""

@@ -1,0 +1,230 @@
+"""Scores a case, and says what the policy recommends and why."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from math import floor, isnan
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lending.cashflow.analysis import Analysis
+from lending.cashflow.months import MONTH
+from lending.cashflow.revenue_checks import TO_VERIFY
+from lending.cashflow.trends import Floats
+from lending.scoring.features import FEATURES, History, measure
+from lending.scoring.policy import Policy, Recommendation
+from lending.scoring.scorecard import Scorecard, default_probability
+
+MOST_WEAKNESSES = 4
+# A feature that costs fewer points than this is not worth giving as a reason.
+LEAST_LOSS = 1.0
+REVENUE_HOLD = "revenue:"
+
+
+class Hold(NamedTuple):
+    """Refers a case, whatever its points, until an analyst clears it. It is never told to an applicant."""
+
+    key: str
+    reason: str
+
+
+class ScoreLine(NamedTuple):
+    """One feature's value and points, with the most points that it can earn."""
+
+    feature: str
+    value: float | None
+    points: float
+    best: float
+
+    @property
+    def title(self) -> str:
+        return FEATURES[self.feature].title
+
+
+class Verified(NamedTuple):
+    """What the numbers say with none of the revenue that is still to be verified."""
+
+    cover: float | None
+    score: float
+    recommendation: Recommendation
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A case that lacks something is not scored. `on_the_numbers` is the recommendation with every hold cleared."""
+
+    history: History
+    scorecard: Scorecard
+    policy: Policy
+    lines: list[ScoreLine]
+    score: float | None
+    holds: list[Hold]
+    on_the_numbers: Recommendation
+    findings: list[str]
+    weaknesses: list[str]
+    verified: Verified | None = None
+
+    @property
+    def hangs_on_revenue(self) -> bool:
+        return any(hold.key.startswith(REVENUE_HOLD) for hold in self.holds)
+
+    @property
+    def reasons(self) -> list[str]:
+        return [hold.reason for hold in self.holds] + self.findings
+
+    @property
+    def recommendation(self) -> Recommendation:
+        return Recommendation.REFER if self.holds else self.on_the_numbers
+
+    @property
+    def grade(self) -> str:
+        return "" if self.score is None else self.policy.grade(self.score)
+
+    @property
+    def default_probability(self) -> float | None:
+        if self.score is None or not self.scorecard.fitted:
+            return None
+        return round(float(default_probability(np.array(self.score))), 4)
+
+    def recommend(self, history: History) -> NDArray[np.str_]:
+        """What the numbers would say of other histories."""
+        features = measure(history)
+        score = self.scorecard.score(features)
+        return self.policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
+
+
+def assess(
+    analysis: Analysis,
+    *,
+    scorecard: Scorecard,
+    policy: Policy,
+    holds: Sequence[Hold] = (),
+    cleared: Collection[str] = (),
+) -> Assessment:
+    """`holds` come from outside the rows, such as a fraud alert. Those whose keys are `cleared` no longer count."""
+    history = History.of(analysis)
+    standing = [
+        hold
+        for hold in [*holds, *_missing_accounts(analysis, policy), *_new_advances(analysis)]
+        if hold.key not in cleared
+    ]
+    if analysis.shortfalls:
+        lacks = [shortfall.reason for shortfall in analysis.shortfalls]
+        return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, lacks, lacks)
+
+    features = measure(history)
+    lines = lines_of(features, scorecard)
+    shown, verdict = _judge(features, scorecard, policy)
+    failed = _failed_rules(analysis, history, policy)
+    verified = _verified(analysis, history, scorecard, policy)
+    standing += [hold for hold in _unverified_revenue(analysis, verdict, verified) if hold.key not in cleared]
+    return Assessment(
+        history=history,
+        scorecard=scorecard,
+        policy=policy,
+        lines=lines,
+        score=shown,
+        holds=standing,
+        on_the_numbers=verdict,
+        findings=_findings(analysis, policy, shown, failed),
+        weaknesses=_weaknesses(lines if shown < policy.approve_from else [], first=list(failed)),
+        verified=verified,
+    )
+
+
+def lines_of(features: dict[str, Floats], scorecard: Scorecard) -> list[ScoreLine]:
+    return [
+        ScoreLine(
+            feature=name,
+            value=None if isnan(features[name]) else round(float(features[name]), 4),
+            points=round(float(points), 2),
+            best=max(scorecard.curves[name].points),
+        )
+        for name, points in scorecard.points(features).items()
+    ]
+
+
+def _judge(features: dict[str, Floats], scorecard: Scorecard, policy: Policy) -> tuple[float, Recommendation]:
+    score = scorecard.score(features)
+    verdict = policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
+    return float(score.round(1)), Recommendation(verdict.item())
+
+
+def _verified(analysis: Analysis, history: History, scorecard: Scorecard, policy: Policy) -> Verified | None:
+    if not analysis.value("revenue_to_verify"):
+        return None
+    doubted = analysis.rows.filter(TO_VERIFY).group_by(MONTH).agg(pl.col("amount", "surplus").sum())
+    by_month = analysis.months.select("month").join(doubted, on="month", how="left", maintain_order="left")
+    features = measure(history.without(*by_month.drop("month").fill_null(0).to_numpy().T))
+    cover = None if isnan(features["cover"]) else floor(features["cover"] * 100) / 100
+    return Verified(cover, *_judge(features, scorecard, policy))
+
+
+def _unverified_revenue(analysis: Analysis, verdict: Recommendation, verified: Verified | None) -> list[Hold]:
+    best_first = list(Recommendation)
+    if verified is None or best_first.index(verified.recommendation) <= best_first.index(verdict):
+        return []
+    total = int(analysis.value("revenue_to_verify") or 0)
+    amount = f"{analysis.currency} {round(total / 100):,}".strip()
+    reason = f"Revenue of {amount} needs verifying: without it, the numbers say to {verified.recommendation}."
+    # A correction can bring an old row into revenue, so clearing the hold vouches for exactly these rows.
+    rows = crc32(str(sorted(analysis.rows.filter(TO_VERIFY)["id"])).encode())
+    return [Hold(f"{REVENUE_HOLD}{rows}", reason)]
+
+
+def _missing_accounts(analysis: Analysis, policy: Policy) -> list[Hold]:
+    revenue = analysis.value("true_revenue")
+    return [
+        Hold(
+            f"account:{account.number}",
+            f"No statement covers {account.name}. Those transfers are {share:.0%} of revenue.",
+        )
+        for account in analysis.transfers.missing_accounts
+        if revenue and (share := (account.money_in + account.money_out) / revenue) >= policy.material_share
+    ]
+
+
+def _new_advances(analysis: Analysis) -> list[Hold]:
+    return [
+        Hold(
+            f"advance:{position.rows[-1]}",
+            f"{position.lender.title()} has just lent money, and cover lacks its repayments.",
+        )
+        for position in analysis.unpriced_positions
+    ]
+
+
+def _failed_rules(analysis: Analysis, history: History, policy: Policy) -> dict[str, str]:
+    """The reason for each feature that declines the case by itself."""
+    failed = {}
+    cover = analysis.value("debt_service_cover")
+    if cover is not None and cover < policy.cover_floor:
+        failed["cover"] = f"Cover of {cover:.2f} is below the floor of {policy.cover_floor:.2f}."
+    if (lenders := float(history.lenders)) > policy.most_lenders:
+        failed["lenders"] = f"{lenders:.0f} lenders are being repaid, and the policy allows {policy.most_lenders}."
+    return failed
+
+
+def _findings(analysis: Analysis, policy: Policy, score: float, failed: dict[str, str]) -> list[str]:
+    reasons = list(failed.values())
+    cover = analysis.value("debt_service_cover")
+    if cover is None:
+        reasons.append("No loan is proposed, so there is no cover to test.")
+    elif "cover" not in failed:
+        reasons.append(f"Cover of {cover:.2f} meets the floor of {policy.cover_floor:.2f}.")
+    if score < policy.decline_below:
+        reasons.append(f"The score of {score:g} is below {policy.decline_below:g}, where the policy declines.")
+    else:
+        standing = "meets" if score >= policy.approve_from else "is short of"
+        reasons.append(f"The score of {score:g} {standing} the {policy.approve_from:g} needed to approve.")
+    return reasons
+
+
+def _weaknesses(lines: list[ScoreLine], *, first: list[str]) -> list[str]:
+    """In an applicant's words: the rules that were failed, then what cost a short score the most points."""
+    costly = sorted(lines, key=lambda line: line.points - line.best)
+    lost = [line.feature for line in costly if line.best - line.points >= LEAST_LOSS and line.value is not None]
+    return [FEATURES[name].weakness for name in dict.fromkeys(first + lost)][:MOST_WEAKNESSES]

@@ -1,0 +1,117 @@
+"""All that a recommendation rests on, in a form that can be frozen and worked through again."""
+
+import io
+import json
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from lending.cashflow.analysis import Analysis, analyse
+from lending.cashflow.books import Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
+from lending.cashflow.loans import Adjustments, Loan, Request
+from lending.cashflow.uncertainty import Range, Uncertainty, find_ranges, weigh_doubt
+from lending.scoring.assessment import Assessment, Hold, assess
+from lending.scoring.policy import Policy
+from lending.scoring.questions import Certainty, PayerQuestion, judge_certainty, order_questions
+from lending.scoring.remedies import Remedy, find_remedies
+from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
+
+
+@dataclass(frozen=True)
+class CaseCalculation:
+    """Each result is worked out when it is first asked for. To ask "what if", `dataclasses.replace` an input."""
+
+    books: Books
+    request: Request = field(default_factory=Request)
+    policy: Policy = field(default_factory=Policy)
+    scorecard: Scorecard = DEFAULT_SCORECARD
+    holds: tuple[Hold, ...] = ()
+    cleared: tuple[str, ...] = ()
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return analyse(self.books, self.request, self.policy)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return assess(
+            self.analysis, scorecard=self.scorecard, policy=self.policy, holds=self.holds, cleared=self.cleared
+        )
+
+    @cached_property
+    def doubt(self) -> Uncertainty:
+        return weigh_doubt(self.analysis)
+
+    @cached_property
+    def ranges(self) -> dict[str, Range]:
+        return find_ranges(self.analysis, self.doubt)
+
+    @cached_property
+    def certainty(self) -> Certainty:
+        return judge_certainty(self.assessment, self.doubt)
+
+    @cached_property
+    def questions(self) -> list[PayerQuestion]:
+        return order_questions(self.analysis, self.assessment, self.doubt)
+
+    @cached_property
+    def remedies(self) -> list[Remedy]:
+        return find_remedies(self.analysis, self.assessment)
+
+    def for_loan(self, loan: Loan) -> Self:
+        return self if loan == self.request.loan else replace(self, request=replace(self.request, loan=loan))
+
+    def with_categories(self, categories: pl.DataFrame) -> Self:
+        """`categories` has `id` and `category`, and may have `probabilities` or `source`, for any of the rows."""
+        rows = self.books.rows.update(categories, on="id", maintain_order="left")
+        return replace(self, books=replace(self.books, rows=rows))
+
+    def freeze(self) -> tuple[str, bytes]:
+        """The inputs as JSON, and the rows as Parquet."""
+        books, rows = self.books, io.BytesIO()
+        books.rows.write_parquet(rows)
+        inputs = {
+            "accounts": books.accounts,
+            "spans": books.spans,
+            "roles": books.roles,
+            "rulings": books.rulings,
+            "parts": books.parts,
+            "request": asdict(self.request),
+            "policy": asdict(self.policy),
+            "scorecard": self.scorecard.to_dict(),
+            "holds": self.holds,
+            "cleared": self.cleared,
+        }
+        return json.dumps(inputs, default=date.isoformat), rows.getvalue()
+
+    @classmethod
+    def thaw(cls, inputs: str, rows: bytes) -> Self:
+        stored = json.loads(inputs)
+        loan, applied_on, adjustments = (stored["request"][key] for key in ("loan", "applied_on", "adjustments"))
+        return cls(
+            books=Books(
+                rows=pl.read_parquet(io.BytesIO(rows)),
+                accounts=tuple(CaseAccount(*account) for account in stored["accounts"]),
+                spans=tuple(
+                    CoveredSpan(account, date.fromisoformat(start), date.fromisoformat(end), *balances)
+                    for account, start, end, *balances in stored["spans"]
+                ),
+                roles=stored["roles"],
+                rulings=tuple(PairRuling(*ruling) for ruling in stored["rulings"]),
+                parts=tuple(SplitPart(*part) for part in stored["parts"]),
+            ),
+            request=Request(
+                loan=loan and Loan(**loan),
+                applied_on=applied_on and date.fromisoformat(applied_on),
+                adjustments=Adjustments(
+                    adjustments["drawings_added_back"], tuple(adjustments["one_offs"]), tuple(adjustments["refinanced"])
+                ),
+            ),
+            policy=Policy(**stored["policy"]),
+            scorecard=Scorecard.from_dict(stored["scorecard"]),
+            holds=tuple(Hold(*hold) for hold in stored["holds"]),
+            cleared=tuple(stored["cleared"]),
+        )

@@ -1,0 +1,72 @@
+"""Which unreviewed payers could change a recommendation, and when reviewing can stop."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lending.cashflow.analysis import Analysis
+from lending.cashflow.uncertainty import Uncertainty
+from lending.scoring.assessment import Assessment
+
+SAFE_CHANCE = 0.05
+# An error that leaves the surplus alone still moves the margin, the trend and every figure that a memo quotes.
+OTHER_WEIGHT = 0.1
+
+
+class PayerQuestion(NamedTuple):
+    """One payer's unreviewed rows. `chance_of_change` is the chance that correcting these alone changes the answer.
+
+    `at_stake` is the cents by which they are expected to move what is left for lenders over the period.
+    """
+
+    payer: str
+    money_in: bool
+    rows: int
+    example: int
+    is_mixed: bool
+    amount: int
+    chance_wrong: float
+    chance_of_change: float
+    at_stake: int
+
+
+@dataclass(frozen=True)
+class Certainty:
+    """`chance_of_change` is None for a case that cannot be scored yet. It is about categories alone."""
+
+    unreviewed: int
+    chance_of_change: float | None
+    hangs_on_revenue: bool = False
+
+    @property
+    def safe_to_stop(self) -> bool:
+        return self.chance_of_change is not None and self.chance_of_change < SAFE_CHANCE and not self.hangs_on_revenue
+
+
+def judge_certainty(assessment: Assessment, doubt: Uncertainty) -> Certainty:
+    if assessment.score is None:
+        return Certainty(doubt.unreviewed, None)
+    changed = assessment.recommend(assessment.history.shifted(doubt.draws)) != assessment.on_the_numbers
+    return Certainty(doubt.unreviewed, round(float(changed.mean()), 3), assessment.hangs_on_revenue)
+
+
+def order_questions(analysis: Analysis, assessment: Assessment, doubt: Uncertainty) -> list[PayerQuestion]:
+    """Those likeliest to change the recommendation first, and then those with the most money at stake."""
+    outcomes = doubt.outcomes.round()
+    revenue, profit, surplus, debt_cost = np.moveaxis(outcomes, -1, 0)
+    room = surplus - assessment.policy.cover_floor * debt_cost * analysis.coverage.length / 365
+    at_stake = (np.abs(room) + OTHER_WEIGHT * np.maximum(np.abs(revenue), np.abs(profit))).mean(-1)
+    wrong = outcomes.any(-1)
+    changes = np.zeros(wrong.shape, dtype=bool)
+    if assessment.score is not None and wrong.any():
+        distinct, where = np.unique(outcomes[wrong], axis=0, return_inverse=True)
+        changes[wrong] = (assessment.recommend(assessment.history.shifted(distinct)) != assessment.on_the_numbers)[
+            where
+        ]
+    questions = doubt.payers.with_columns(
+        chance_wrong=wrong.mean(1), chance_of_change=changes.mean(1), at_stake=at_stake.round().astype(np.int64)
+    ).filter(pl.col("chance_wrong") > 0)
+    ranked = questions.sort("chance_of_change", "at_stake", "payer", descending=[True, True, False])
+    return [PayerQuestion(**question) for question in ranked.iter_rows(named=True)]

@@ -1,0 +1,34 @@
+"""Rows, together with everything else that the model's answer for them depends on."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import polars as pl
+
+from ml.pnn.results import Explanation, Prediction
+
+if TYPE_CHECKING:
+    from ml.pnn.classifier import Classifier, Own
+    from ml.pnn.shapley import Game
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """Enriched `rows`, their customers' `own` labels, and those customers' `history`."""
+
+    classifier: "Classifier"
+    rows: pl.DataFrame
+    own: "Own" = None
+    history: pl.DataFrame | None = None
+
+    def about(self, rows: pl.DataFrame) -> Self:
+        return replace(self, rows=rows)
+
+    def predict(self) -> Prediction:
+        return self.classifier.predict(self.rows, own=self.own, history=self.history)
+
+    def explain(self) -> list[Explanation]:
+        return self.classifier.explain(self.rows, own=self.own, history=self.history)
+
+    def games(self) -> list["Game"]:
+        return self.classifier.games(self.rows, own=self.own, history=self.history)

@@ -1,0 +1,94 @@
+"""Fits the constant that a term is compared with. Sorting the term's values tries every useful cut at once."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from ml.symbolic.evaluator import Flags, Floats
+from ml.symbolic.sample import Objective, Sample, ScoringContext
+from ml.symbolic.tree import JOINS, Node, apply, clauses, constant, is_cut, replace
+
+LARGEST = 1e300
+
+
+def cut(term: Node) -> Node:
+    """A comparison of `term` with a constant. Fitting chooses the constant and the direction."""
+    return apply(">", term, constant(0))
+
+
+def fit(sample: Sample, condition: Node, context: ScoringContext, objective: Objective) -> tuple[float, Node]:
+    """The best that one comparison or indicator can do in `context`, and its form that does it."""
+    sample.charge(len(context.positives) * 3 + len(context.negatives))
+    if not is_cut(condition):
+        truth = sample.truth(condition)
+        counts = (np.array([np.count_nonzero(truth.take(rows))], float) for rows in context[:2])
+        return float(objective(context, *counts)[0]), condition
+
+    term = condition.args[0]
+    values = sample.values(term)
+    positives, negatives = _sorted(values.take(context.positives)), _sorted(values.take(context.negatives))
+    if not len(positives):
+        return -math.inf, condition
+    # A best cut always sits just beside a positive row's value: moving it further only lets in negative rows.
+    starts = np.flatnonzero(np.concatenate(([True], positives[1:] != positives[:-1])))
+    edges = positives[starts]
+    below, up_to = negatives.searchsorted(edges, "left"), negatives.searchsorted(edges, "right")
+    hits = np.concatenate((len(positives) - starts, starts[1:], [len(positives)]), dtype=float)
+    scores = objective(context, hits, np.concatenate((len(negatives) - below, up_to), dtype=float))
+    best = int(scores.argmax())
+    side, index = divmod(best, len(edges))
+    if side == 0:
+        outside = [*edges[max(index - 1, 0) : index], *negatives[max(below[index] - 1, 0) : below[index]]]
+        fitted = apply(">", term, constant(_just_below(edges[index], outside)))
+    else:
+        outside = [*edges[index + 1 : index + 2], *negatives[up_to[index] : up_to[index] + 1]]
+        fitted = apply("<", term, constant(0 - _just_below(-edges[index], [-value for value in outside])))
+    return float(scores[best]), fitted
+
+
+def best_of(sample: Sample, conditions: Iterable[Node], context: ScoringContext, objective: Objective) -> Node:
+    return max((fit(sample, condition, context, objective) for condition in conditions), key=lambda pair: pair[0])[1]
+
+
+def first_fit(sample: Sample, rule: Node, rows: Flags | None = None) -> Node:
+    """Give every cut of a new rule a starting place, each on the rows that the conditions before it leave open."""
+    if rule.op not in JOINS:
+        return fit(sample, rule, sample.among(rows), sample.gain)[1] if rows is not None and is_cut(rule) else rule
+    rows = np.ones(sample.size, dtype=bool) if rows is None else rows
+    fitted = []
+    for operand in sorted(rule.args, key=is_cut):
+        fitted.append(first_fit(sample, operand, rows))
+        truth = sample.truth(fitted[-1])
+        rows = rows & (truth if rule.op == "and" else ~truth)
+    return apply(rule.op, *fitted)
+
+
+def polish(sample: Sample, rule: Node, *, rounds: int = 1) -> Node:
+    """Move each cut in turn to where the whole rule's F1 is highest."""
+    for _ in range(rounds):
+        before = rule
+        for path, condition in clauses(before):
+            if is_cut(condition):
+                rule = replace(rule, path, fit(sample, condition, sample.context(rule, path), sample.f1)[1])
+        if rule == before:
+            break
+    return rule
+
+
+def _sorted(values: Floats) -> Floats:
+    values.sort()
+    return values[: values.searchsorted(np.nan)]
+
+
+def _just_below(edge: float, outside: list[float]) -> float:
+    """A round number under `edge` that no value in `outside` exceeds, near the middle of the gap."""
+    high = min(max(float(edge), -LARGEST), LARGEST)
+    low = float(max(outside, default=-math.inf))
+    if high == LARGEST:
+        high = min(2 * abs(low) + 2, LARGEST) if math.isfinite(low) else 1
+    if not -LARGEST <= low < high:
+        low = high - abs(high) - 1
+    digits = -math.floor(math.log10(high - low))
+    middle = round((low + high) / 2, digits)
+    return middle if low <= middle < high else low

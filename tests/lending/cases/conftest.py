@@ -1,0 +1,54 @@
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from django.utils import timezone
+
+from lending.cases.models import Case
+from lending.cases.workflow import save_case
+from tests.factories import import_rows
+from tests.lending.cases.bakery import bakery_rows
+from transactions.ledger.labels import label
+from transactions.ledger.models import Category
+
+
+@pytest.fixture
+def relabel(analyst):
+    """Give the customer's rows that mention `words` a category."""
+
+    def give(customer, words, code):
+        return label(
+            customer.transactions.filter(description__contains=words), Category.objects.get(pk=code), by=analyst
+        )
+
+    return give
+
+
+@pytest.fixture
+def bakery(customer, relabel):
+    """52 weeks to yesterday, with 1,500 a week left over, of which 500 comes from one wholesale customer."""
+    import_rows(customer, bakery_rows(timezone.localdate() - timedelta(days=1)))
+    for words, code in (("SETTLEMENT", "INCOME_CASH"), ("HARBOUR", "INCOME_INVOICE"), ("FLOUR", "SUPPLIERS")):
+        relabel(customer, words, code)
+    return customer
+
+
+@pytest.fixture
+def make_case(bakery, analyst):
+    """At no interest over 24 months, the bakery can afford about 125,000."""
+
+    def make(dollars=100_000, **more):
+        terms = {"customer": bakery, "amount": dollars * 100, "term_months": 24, "rate": Decimal(0)}
+        return save_case(Case(**terms | more), by=analyst)
+
+    return make
+
+
+@pytest.fixture
+def case(make_case):
+    return make_case()
+
+
+@pytest.fixture
+def colleague(make_user):
+    return make_user("analyst", "colleague")

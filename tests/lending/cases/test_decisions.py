@@ -1,0 +1,199 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.errors import ConflictError, InputError
+from lending.cases import appeals, decisions, memos, replays
+from lending.cases.adjustments import adjust, correct_row
+from lending.cases.assessments import work_out
+from lending.cases.models import Case, Decision
+from lending.cases.workflow import save_case
+from lending.policy.versions import set_policy
+from lending.scoring.fit_scorecard import fit_scorecard
+from lending.scoring.policy import Policy
+from transactions.alerts.models import FraudLabel
+from transactions.imports.undo_imports import undo_import
+from transactions.learning.models import ModelVersion
+from transactions.learning.starter import store_starter
+from transactions.learning.versions import store_version
+from transactions.ledger.models import Category, Transaction
+from transactions.review.disagreements import disagreements
+
+
+def decide(case, verdict, by, seen="", **terms):
+    return decisions.decide(Decision(case=case, verdict=verdict, **terms), by=by, seen=seen)
+
+
+def status(case):
+    return Case.objects.get(pk=case.pk).status
+
+
+def test_a_decision_replays_to_the_cent_after_labels_policy_and_models_have_changed(
+    case, analyst, admin, relabel, starter_bytes
+):
+    case.customer.transactions.filter(description__contains="HARBOUR").update(
+        source="model", probabilities={"INCOME_INVOICE": 0.8, "FUNDING": 0.2}
+    )
+    adjust(case, "one_off", str(case.customer.transactions.last().pk), reason="A new oven", by=analyst)
+    decision = decide(case, "approve", analyst)
+    assert decision.result["figures"]["ranges"]["true_revenue"] == ["234000.00", "260000.00"]
+
+    relabel(case.customer, "HARBOUR", "FUNDING")
+    Category.objects.filter(pk="SUPPLIERS").update(role="drawings")
+    set_policy(replace(Policy(), cover_floor=2.0), reason="Tighter", by=admin)
+    fitted = fit_scorecard({"cover": np.arange(40.0)}, np.arange(40) < 10).scorecard
+    store_version(ModelVersion.Kind.SCORECARD, fitted.to_bytes(), by=admin, status="live")
+    ModelVersion.objects.filter(kind="classifier").update(status="retired")
+    store_starter(starter_bytes)
+
+    assert work_out(case).assessment.recommendation == "decline"
+    stored = Decision.objects.get()
+    assert replays.replay(stored).matches
+    assert stored.thaw().analysis.value("true_revenue") == 260_000_00
+    assert stored.thaw().assessment.recommendation == "approve"
+
+
+def test_a_replay_notices_an_altered_record_and_an_altered_calculation(case, analyst, monkeypatch):
+    decision = decide(case, "approve", analyst)
+    with pytest.raises(TypeError):
+        decision.save()
+    monkeypatch.setattr("lending.cashflow.analysis.largest_affordable", lambda **_: 1)
+    assert [found.path for found in replays.replay(decision).differences] == ["figures.largest_affordable_loan"]
+    Decision.objects.update(amount=1)
+    assert not replays.replay(Decision.objects.get()).intact
+
+
+def test_an_override_needs_a_reason_and_then_a_second_analyst(make_case, analyst, colleague):
+    case = make_case(140_000)
+    with pytest.raises(InputError, match="recommendation is to decline"):
+        decide(case, "approve", analyst)
+    decision = decide(case, "approve", analyst, reason="A contract is signed.")
+    assert (status(case), list(Decision.objects.in_force())) == ("awaiting", [])
+    with pytest.raises(InputError, match="different analyst"):
+        decisions.give_second_opinion(decision, agrees=True, reason="", by=analyst)
+    decisions.give_second_opinion(decision, agrees=True, reason="", by=colleague)
+    assert (status(case), list(Decision.objects.in_force())) == ("approved", [decision])
+
+
+def test_a_lone_analyst_needs_no_second(make_case, analyst):
+    assert status(decide(make_case(140_000), "approve", analyst, reason="A contract is signed.").case) == "approved"
+
+
+def test_a_large_approval_waits_and_can_be_sent_back(case, analyst, colleague, admin):
+    set_policy(replace(Policy(), second_analyst_above=99_999_99), reason="Lower limit", by=admin)
+    decision = decide(case, "approve", analyst)
+    decisions.give_second_opinion(decision, agrees=False, reason="Check the lease.", by=colleague)
+    assert status(case) == "in_review"
+
+
+def test_an_approval_is_assessed_on_its_own_terms(make_case, analyst, colleague):
+    decision = decide(make_case(140_000), "approve", analyst, amount=90_000_00, fees=500_00)
+    assert (decision.is_override, status(decision.case)) == (False, "approved")
+    assert decision.result["assessment"]["monthly_repayment"] == "3750.00"
+
+
+def test_a_case_is_decided_once_and_only_on_the_figures_that_were_seen(case, analyst, relabel):
+    seen = decisions.fingerprint(work_out(case))
+    relabel(case.customer, "HARBOUR", "FUNDING")
+    with pytest.raises(ConflictError, match="figures changed"):
+        decide(case, "approve", analyst, seen=seen)
+    stale = Case.objects.get()
+    decide(case, "decline", analyst)
+    with pytest.raises(ConflictError, match="declined"):
+        decide(stale, "decline", analyst)
+
+
+def test_an_appeal_is_decided_by_another_analyst(case, analyst, colleague, relabel):
+    relabel(case.customer, "HARBOUR", "FUNDING")
+    declined = decide(case, "decline", analyst)
+    appeals.lodge(case, grounds="Harbour Capital is a customer.", by=analyst)
+    relabel(case.customer, "HARBOUR", "INCOME_INVOICE")
+    changed = appeals.relabelled_since(declined, work_out(case).analysis)
+    assert changed.select("earlier_category", "category").rows() == [("FUNDING", "INCOME_INVOICE")] * 52
+    with pytest.raises(InputError, match="another analyst"):
+        decide(case, "approve", analyst)
+    approved = decide(case, "approve", colleague)
+    assert (approved.appeal.decision, list(Decision.objects.in_force())) == (declined, [approved])
+
+
+def test_a_lone_analyst_is_told_how_an_appeal_can_be_heard(make_case, analyst, admin, client_of, make_user):
+    case, client = make_case(140_000, assignee=analyst), client_of(analyst)
+    decide(case, "decline", analyst)
+    appeals.lodge(case, grounds="Please.", by=analyst)
+    page = client.get(f"/cases/{case.pk}/decide/").text
+    assert f"Ask an admin ({admin}) to add an analyst" in page
+    assert "Record decision" not in page
+    assert Case.objects.get().assignee is None
+    make_user("analyst", "outsider")
+    assert "for outsider" in client.get(f"/cases/{case.pk}/appeal/").text
+
+
+def test_a_decision_rests_on_the_request_as_it_is_once_the_case_is_locked(case, analyst):
+    Case.objects.update(amount=140_000_00)
+    with pytest.raises(InputError, match="recommendation is to decline"):
+        decide(case, "approve", analyst)
+
+
+def test_the_letter_names_the_lender_once_an_admin_has(make_case, analyst, admin, client_of):
+    url = f"/cases/decisions/{decide(make_case(140_000), 'decline', analyst).pk}/letter/"
+    assert "lacks the lender's name" in client_of(analyst).get(url).text
+    set_policy(Policy(lender_name="Wattle Finance", lender_contact="1300 000 000"), reason="Letters", by=admin)
+    page = client_of(analyst).get(url).text
+    assert ("Wattle Finance" in page, "1300 000 000" in page, "lacks the lender" in page) == (True, True, False)
+
+
+def test_the_letter_gives_reasons_and_the_smallest_change(make_case, analyst):
+    letter = memos.letter(decide(make_case(140_000), "decline", analyst))
+    assert "too little room for repayments" in letter.reasons[0]
+    assert letter.smallest_change == "a loan of up to AUD 124,600 on the same terms"
+
+
+def test_the_letter_never_speaks_of_fraud(case, analyst, client_of):
+    FraudLabel.objects.create(transaction=Transaction.objects.first(), verdict="fraud", source="person")
+    decision = decide(case, "decline", analyst, reason="Fraud rule 7 fired.")
+    assert "fraud" in decision.result["assessment"]["reasons"][0]
+    page = client_of(analyst).get(f"/cases/decisions/{decision.pk}/letter/").text
+    assert memos.UNSPECIFIC_REASON in page
+    assert "fraud" not in page.lower()
+
+
+def test_a_decision_keeps_its_statements_but_goes_with_its_customer(case, analyst):
+    decide(case, "decline", analyst, reason="No.")
+    appeals.lodge(case, grounds="Please.", by=analyst)
+    with pytest.raises(InputError):
+        undo_import(case.customer.statements.get(), by=analyst)
+    case.customer.delete()
+    assert not Decision.objects.exists()
+
+
+def test_a_waiting_approval_cannot_be_agreed_to_once_fraud_has_come_to_light(make_case, analyst, colleague):
+    decision = decide(make_case(140_000), "approve", analyst, reason="A contract is signed.")
+    FraudLabel.objects.create(transaction=Transaction.objects.first(), verdict="fraud", source="person")
+    with pytest.raises(ConflictError, match="marked as fraud"):
+        decisions.give_second_opinion(decision, agrees=True, reason="", by=colleague)
+    decisions.give_second_opinion(decision, agrees=False, reason="Look at the fraud.", by=colleague)
+    assert status(decision.case) == "in_review"
+
+
+def test_an_account_that_was_left_out_is_on_the_timeline_and_in_the_decision(case, analyst):
+    account = case.customer.accounts.create(name="Overdraft", currency="AUD")
+    save_case(case, by=analyst, accounts_left_out=[account])
+    assert case.events.get(action="accounts").summary == f"Left out {account}"
+    assert decide(case, "approve", analyst).adjustments == [f"Account left out: {account}"]
+
+
+def test_nobody_is_offered_their_own_decision_to_second_or_to_hear(make_case, analyst, colleague):
+    fresh, overridden, declined = make_case(), make_case(140_000), make_case(140_000)
+    decide(overridden, "approve", analyst, reason="A contract is signed.")
+    decide(declined, "decline", analyst)
+    appeals.lodge(declined, grounds="Please.", by=analyst)
+    assert list(Case.objects.waiting_for(analyst)) == [fresh]
+    assert set(Case.objects.waiting_for(colleague)) == {fresh, overridden, declined}
+
+
+def test_overruling_a_label_within_a_case_opens_no_disagreement(case, colleague):
+    row = case.customer.transactions.filter(description__contains="HARBOUR").first()
+    correct_row(case, row.pk, Category.objects.get(pk="FUNDING"), revision=row.revision, with_alike=True, by=colleague)
+    assert case.customer.transactions.filter(category="FUNDING").count() == 52
+    assert not disagreements(colleague).exists()

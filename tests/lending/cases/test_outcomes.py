@@ -1,0 +1,91 @@
+from datetime import date
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from core.errors import InputError
+from lending.cases import decisions, tasks
+from lending.cases.assessments import work_out
+from lending.cases.models import Case, Decision, ProtectedAttribute
+from lending.cases.outcomes import import_outcomes
+from lending.cases.scorecards import measure_past_loans
+from tests.factories import run_jobs
+from transactions.learning.models import ModelVersion
+
+HEADER = "Customer,Date,Amount,Term Months,Monthly Repayment,Defaulted,Sex\n"
+
+
+def imported(text, by):
+    return import_outcomes(SimpleUploadedFile("loans.csv", text.encode()), by=by)
+
+
+def test_outcomes_become_past_cases_once(bakery, analyst):
+    table = f"{HEADER}{bakery.name.upper()},03/02/2021,100000,360,599.55,no,Female\n"
+    assert imported(table, analyst) == (1, 0, 0)
+    assert imported(table, analyst) == (0, 0, 1)
+    assert imported(table.replace(",no,", ",YES,"), analyst) == (0, 1, 0)
+    case = Case.objects.get()
+    assert (case.applied_on, float(case.rate), case.outcome) == (date(2021, 2, 3), 6, "defaulted")
+    assert list(ProtectedAttribute.objects.values_list("name", "value")) == [("sex", "female")]
+
+
+def test_an_outcome_finds_its_case_by_application(make_case, analyst):
+    case = make_case(application_id="007")
+    with pytest.raises(InputError, match=r"Line 2: Case \d+ is new"):
+        imported("application_id,defaulted\n007,1\n", analyst)
+    decisions.decide(Decision(case=case, verdict="approve"), by=analyst)
+    assert imported("application_id,defaulted\n007,1\n", analyst) == (0, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("Nobody Pty Ltd,2021-02-04,100,12,10,0,", "no customer has this name"),
+        ("{},2021-02-04,100,12,10,maybe,", "defaulted should be yes or no"),
+        ("{},2021-02-04,lots,12,10,0,", "amount should be an amount"),
+        ("{},2021-02-04,96.396,12,10,0,", "amount has three digits after its point"),
+        ("{},2021-02-03,100,12,10,0,", "this loan is also on an earlier line"),
+    ],
+)
+def test_a_bad_line_is_named_and_nothing_is_stored(customer, analyst, line, cause):
+    with pytest.raises(InputError, match=f"Line 3: {cause}"):
+        imported(f"{HEADER}{customer},2021-02-03,100,12,10,0,\n{line.format(customer)}\n", analyst)
+    assert not Case.objects.exists()
+
+
+def test_one_loan_under_a_name_and_an_abn_is_not_stored_twice(customer, analyst):
+    customer.abn = "51824753556"
+    customer.save()
+    with pytest.raises(InputError, match="Line 3: this loan is also on an earlier line"):
+        imported(f"{HEADER}{customer},2021-02-03,100,12,10,0,\n51 824 753 556,2021-02-03,100,12,10,0,\n", analyst)
+
+
+def test_a_loan_is_measured_on_rows_from_before_its_application(bakery, analyst):
+    middle = bakery.transactions.order_by("date")[90].date
+    imported(f"{HEADER}{bakery},{middle},100,12,10,0,\n{bakery},2001-01-01,100,12,10,0,\n", analyst)
+    loans = measure_past_loans(sample=False)
+    assert (loans.features["history"].round(1).tolist(), loans.left_out) == ([6.9], 1)
+
+
+def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, analyst, client_of):
+    lines = [
+        f"{case.customer},{case.applied_on},{n}0000,24,{n}000,{int(n > 6)},\n" for n in (*range(1, 10), 11, 12, 13)
+    ]
+    imported(HEADER + "".join(lines), analyst)
+    tasks.fit_scorecard.enqueue(by=analyst)
+    run_jobs()
+    version = ModelVersion.objects.get(kind="scorecard")
+    assert (version.status, version.metrics["loans"], version.metrics["defaults"]) == ("candidate", 12, 6)
+    assert version.metrics["auc"] > 0.9
+    assert work_out(case).assessment.default_probability is None
+
+    ModelVersion.objects.filter(pk=version.pk).update(status="live")
+    assert work_out(case).assessment.default_probability is not None
+    for url in (f"/cases/scorecard/{version.pk}/", "/cases/portfolio/", f"/cases/{case.pk}/score/"):
+        assert client_of(analyst).get(url).status_code == 200
+
+
+@pytest.mark.parametrize("rate", ["12.5", "0.125"])
+def test_a_rate_may_be_a_percentage_or_a_fraction(rate, customer, analyst):
+    imported(f"customer,date,amount,term_months,rate,defaulted\n{customer.name},2021-02-23,900,12,{rate},no\n", analyst)
+    assert Case.objects.get().rate == 12.5

@@ -1,0 +1,35 @@
+from django.utils import timezone
+
+from casemanager.demo.cases import open_cases
+from casemanager.demo.past_loans import add_past_loans
+from lending.cases import replays
+from lending.cases.assessments import work_out
+from lending.cases.models import Case
+from lending.cases.scorecards import measure_past_loans
+from tests.factories import import_simulated
+
+
+def test_the_samples_are_upheld_appealed_stacked_tampered_and_healthy(installed, analyst, client_of):
+    options = {"scenarios": ["stacked"], "bank": "CommBank", "seed": 2718, "is_sample": True}
+    open_cases(import_simulated(1, months=7, end=timezone.localdate(), **options))
+    upheld, appealed, stacked, tampered, healthy = Case.objects.order_by("pk")
+    assert (healthy.recommendation, healthy.features["trend"] > -0.1) == ("approve", True)
+    assert "stacking" in [flag.key for flag in work_out(stacked).analysis.flags]
+    assert "do not tie" in work_out(tampered).assessment.reasons[0]
+    assert appealed.status == "appealed"
+    decisions = list(upheld.decisions.all())
+    assert ([one.verdict for one in decisions], upheld.status) == (["decline", "approve"], "approved")
+    assert all(replays.replay(decision).matches for decision in decisions)
+    page = client_of(analyst).get(f"/cases/{upheld.pk}/appeal/").text
+    assert "As decided: Funding" in page
+    assert "The appeal succeeded" in page
+    assert f'href="{decisions[-1].get_absolute_url()}">Decision</a>' in page
+
+
+def test_past_sample_loans_can_be_fitted_to_and_compared_but_never_with_real_ones(installed, analyst, client_of):
+    add_past_loans(3)
+    first, second, _ = Case.objects.order_by("pk")
+    assert measure_past_loans(sample=True).features["cover"][0] == first.features["cover"]
+    assert not measure_past_loans(sample=False).cases
+    assert "A simulated past loan" in client_of(analyst).get(first.get_absolute_url()).text
+    assert f"{second.score} · grade" in client_of(analyst).get(f"/cases/{first.pk}/compare/?other={second.pk}").text

@@ -1,0 +1,117 @@
+import pytest
+
+from lending.cashflow.analysis import analyse
+from lending.cashflow.books import CaseAccount, PairRuling
+from tests.lending.cashflow.sketches import books, guess, row
+
+OWN = {"tag": "own_transfer"}
+
+
+def pairs(rows, **options):
+    return sorted(pair[:2] for pair in analyse(books(rows, **options)).transfers.pairs)
+
+
+def legs(sent, received, *, day=0, days=0, out=None, into=None):
+    return [
+        guess(day, -500, "TRANSFER_OUT", sent, **(out or {})),
+        guess(day + days, 500, "INCOME_INVOICE", received, account="saver", **(into or {})),
+    ]
+
+
+@pytest.mark.parametrize(("day", "paired"), [(100, True), (351, True), (114, False)])
+def test_public_holidays_are_not_business_days(day, paired):
+    """Six days from the Wednesday before Easter, the Tuesday before Christmas, and an ordinary Wednesday."""
+    assert bool(pairs(legs("Transfer to xx8844", "Transfer from xx2222", day=day, days=6))) == paired
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        legs("Transfer to xx8844", "Transfer from xx2222"),
+        legs("Internet transfer 5530918", "Deposit 5530918"),
+        legs(
+            "To Wattle Joinery",
+            "WATTLE JOI",
+            out={"counterparty": "wattle joinery"},
+            into={"counterparty": "wattle joi"},
+        ),
+        legs("Linked account", "Linked account", out=OWN, into=OWN),
+    ],
+    ids=["digits", "reference", "truncated name", "wording"],
+)
+def test_a_cue_makes_a_pair_and_keeps_it_out_of_revenue(rows):
+    analysis = analyse(books(rows))
+    assert (analysis.value("own_transfer_pairs"), analysis.value("true_revenue")) == (1, 0)
+
+
+def test_equal_amounts_alone_are_no_transfer():
+    rows = [
+        guess(0, -500, "SUPPLIERS", "Transfer to Gum Timber CommBank app", counterparty="gum timber"),
+        guess(0, 500, "INCOME_INVOICE", "Transfer from Ada Ng CommBank app", counterparty="ada ng", account="saver"),
+    ]
+    assert pairs(rows) == []
+
+
+def test_the_holders_name_printed_beside_two_strangers_is_no_cue():
+    rows = [
+        guess(0, -500, "SUPPLIERS", "Gum Timber WATTLE JOINERY", counterparty="gum timber"),
+        guess(0, 500, "INCOME_INVOICE", "Ada Ng WATTLE JOINERY", counterparty="ada ng", account="saver"),
+    ]
+    assert pairs(rows) == []
+
+
+@pytest.mark.parametrize(("days", "found"), [(5, 1), (6, 0)])
+def test_legs_are_at_most_three_business_days_apart(days, found):
+    assert len(pairs(legs("Transfer to xx8844", "Transfer from xx2222", day=4, days=days))) == found
+
+
+def test_each_row_pairs_once_and_with_the_nearest():
+    sent = "Transfer to xx8844", "Transfer from xx2222"
+    rows = [*legs(*sent), *legs(*sent, day=1), guess(1, -500, "TRANSFER_OUT", sent[0])]
+    assert pairs(rows) == [(0, 1), (2, 3)]
+
+
+def test_a_transfer_to_another_account_does_not_steal_a_leg():
+    rows = [
+        guess(0, -500, "TRANSFER_OUT", "Transfer to xx7007", **OWN),
+        guess(0, 500, "OTHER", "Transfer", account="saver", **OWN),
+    ]
+    assert pairs(rows) == []
+
+
+def test_account_numbers_are_learnt_where_files_give_none():
+    unnumbered = (CaseAccount("trading", "Trading"), CaseAccount("saver", "Saver"))
+    sent = "Transfer to xx8844", "Transfer from xx2222"
+    rows = [one for day in (0, 7, 14) for one in legs(*sent, day=day, out=OWN, into=OWN)]
+    rows += [
+        guess(21, -90, "TRANSFER_OUT", sent[0], **OWN),
+        guess(21, -70, "TRANSFER_OUT", "Transfer to xx7007", **OWN),
+    ]
+    transfers = analyse(books(rows, accounts=unnumbered)).transfers
+    assert len(transfers.pairs) == 3
+    assert [account.number for account in transfers.missing_accounts] == ["7007"]
+
+
+def test_credits_from_a_missing_account_are_not_revenue_and_cards_are_not_missing():
+    analysis = analyse(
+        books(
+            [
+                guess(0, 900, "INCOME_INVOICE", "Funds transfer 118 from 063-000 55557007", **OWN),
+                guess(1, -300, "TRANSFER_OUT", "Transfer to xx7007", **OWN),
+                guess(2, -200, "TRANSFER_OUT", "Transfer to xx3131 credit card", **OWN),
+            ]
+        )
+    )
+    assert analysis.transfers.missing_accounts == [("7007", [0, 1], 900_00, 300_00)]
+    assert analysis.value("true_revenue") == 0
+
+
+def test_a_person_outranks_the_wording_of_an_unpaired_row():
+    analysis = analyse(books([row(0, 900, "INCOME_INVOICE", "Transfer from xx7007", **OWN)]))
+    assert (analysis.value("true_revenue"), analysis.value("missing_accounts")) == (900_00, 0)
+
+
+def test_an_analyst_can_undo_a_pair_or_make_one():
+    undone = books(legs("Transfer to xx8844", "Transfer from xx2222"), rulings=(PairRuling(0, 1, False),))
+    assert analyse(undone).value("true_revenue") == 500_00
+    assert pairs(legs("Payment", "Deposit", days=20), rulings=(PairRuling(0, 1, True),)) == [(0, 1)]

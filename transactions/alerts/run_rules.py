@@ -1,0 +1,67 @@
+"""Running the live rules, and raising an alert for each row that meets one."""
+
+import json
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from django.db.models import QuerySet
+
+from core.db import bulk
+from core.db.batched_writes import Atomic, write_in_batches
+from ml.symbolic.evaluator import Evaluator
+from ml.symbolic.signals import SIGNALS
+from transactions.alerts import rule_features, rulesets
+from transactions.alerts.models import Alert
+from transactions.learning.models import ModelVersion
+from transactions.ledger.models import Customer
+
+
+def open_alerts(customer: Customer) -> QuerySet[Alert]:
+    return Alert.objects.of_customers([customer.pk]).open()
+
+
+def run_live_rules(
+    customers: QuerySet[Customer],
+    *,
+    statement: int | None = None,
+    atomic: Atomic,
+    progress: Callable[[float], None] = lambda done: None,
+) -> int:
+    """Check the customers' rows, or those from one statement, and count the alerts raised."""
+    raised = 0
+    for sample in (False, True):
+        ids = list(customers.filter(is_sample=sample).values_list("pk", flat=True))
+        if not ids or (version := rulesets.live_rules(sample=sample)) is None:
+            continue
+        for batch, rows in enumerate(rule_features.features(ids)):
+            raised += raise_alerts(
+                rows if statement is None else rows.filter(statement_id=statement), version, atomic=atomic
+            )
+            progress(batch * rule_features.CUSTOMERS_AT_ONCE / len(ids))
+    return raised
+
+
+def raise_alerts(rows: pl.DataFrame, version: ModelVersion, *, atomic: Atomic) -> int:
+    """`rows` come from `history.features`. Those that already have a label or an alert are left alone."""
+    rules = rulesets.rules_of(version)
+    if not rules:
+        return 0
+    alerts = _alerts(rows.filter(pl.col("verdict").is_null(), pl.col("alert").is_null()), rules, version)
+    write_in_batches(alerts, lambda part: bulk.insert(Alert, part, skip_existing=True), atomic=atomic)
+    return len(alerts)
+
+
+def _alerts(rows: pl.DataFrame, rules: rulesets.RuleSet, version: ModelVersion) -> pl.DataFrame:
+    evaluator = Evaluator(rows)
+    met = np.column_stack([evaluator.flags(rule) for rule in rules.values()])
+    flagged = np.flatnonzero(met.any(axis=1))
+    patterns, which = np.unique(met[flagged], axis=0, return_inverse=True)
+    subsets = [{name: rules[name] for name, is_met in zip(rules, each, strict=True) if is_met} for each in patterns]
+    return rows[flagged].select(
+        transaction_id="id",
+        version_id=pl.lit(version.pk),
+        rule_names=pl.Series([", ".join(subset) for subset in subsets], dtype=pl.String).gather(which),
+        rules=pl.Series([json.dumps(rulesets.to_data(subset)) for subset in subsets], dtype=pl.String).gather(which),
+        features=pl.struct(*SIGNALS).struct.json_encode(),
+    )

@@ -1,0 +1,74 @@
+"""Enriching rows with the install's own lists and registers, and with what it knows of their customers."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from core.db import bulk
+from ml.enrichment.enrich import enrich
+from ml.enrichment.listed_names import FLAGGED_KINDS, listed_kinds
+from ml.enrichment.vocabulary import Kind, Tag
+from transactions.enrichment.lists import current_lists
+from transactions.enrichment.models import Register
+from transactions.enrichment.registers import ready_entries
+from transactions.ledger.counterparties import follow_merges
+from transactions.ledger.models import Customer
+
+
+def enrich_rows(
+    rows: pl.DataFrame, customers: Sequence[Customer] = (), *, history: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """`rows` with enrichment's columns. A stored `customer` is the id, as text, of one of `customers`."""
+    if customers:
+        own = pl.DataFrame(
+            [
+                (
+                    str(customer.pk),
+                    [name for name in (customer.name, customer.trading_name, *customer.owner_names) if name],
+                    [account.number for account in customer.accounts.all() if account.number],
+                )
+                for customer in customers
+            ],
+            schema={"customer": pl.String, "own_names": pl.List(pl.String), "own_accounts": pl.List(pl.String)},
+            orient="row",
+        )
+        rows = rows.join(own, on="customer", how="left", maintain_order="left")
+    lists = current_lists()
+    found = enrich(rows, lists=lists, history=history).drop("own_names", "own_accounts", strict=False)
+    merged = follow_merges(found)
+    listed = listed_kinds(lists)
+    moved = pl.when(merged["counterparty"] != found["counterparty"]).then("counterparty")
+    kind = moved.replace_strict(listed["listed"], listed["listed_kind"], default=pl.col("kind"))
+    return _identify(merged.with_columns(kind=kind), known=listed["listed"])
+
+
+def _identify(rows: pl.DataFrame, *, known: pl.Series) -> pl.DataFrame:
+    """Add what imported registers say of the businesses that are on no list. People share names too often for it."""
+    if not Register.objects.filter(status=Register.Status.READY).exists():
+        return rows
+    unlisted = ~pl.col("kind").is_in(["", Kind.PERSON.value]) & ~pl.col("counterparty").is_in(known.implode())
+    entries = ready_entries().filter(is_current=True)
+    keys = rows.filter(unlisted)["counterparty"].unique().to_list()
+    abns, kind = pl.col("abn").filter(pl.col("abn") != ""), pl.col("registered_kind")
+    flagged = kind.is_in([str(kind) for kind in FLAGGED_KINDS])
+    matches = (
+        bulk.load_where_in(entries, "key", keys, "abn", counterparty="key", registered_kind="register__kind")
+        .group_by("counterparty")
+        .agg(
+            registered_abn=pl.when(abns.n_unique() == 1).then(abns.first()),
+            registered_kind=pl.coalesce(kind.filter(flagged).min(), kind.filter(kind != "").min()),
+        )
+    )
+    credit = pl.col("amount") > 0
+    # A licensed plumber who pays the customer is not its supplier.
+    takes_kind = unlisted & kind.is_not_null() & (flagged | ~credit)
+    won = takes_kind & credit & (kind == Kind.BOOKMAKER.value)
+    return (
+        rows.join(matches, on="counterparty", how="left", maintain_order="left")
+        .with_columns(
+            kind=pl.when(takes_kind).then(kind).otherwise("kind"),
+            tag=pl.when(won).then(pl.lit(Tag.WINNINGS.value)).otherwise("tag"),
+            abn=pl.coalesce(pl.when(unlisted, pl.col("abn") == "").then("registered_abn"), "abn"),
+        )
+        .select(rows.columns)
+    )

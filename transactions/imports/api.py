@@ -1,0 +1,154 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.jobs.api import JobSerializer, accepted
+from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, validated
+from transactions.formats.reading import FIELDS
+from transactions.imports import undo_imports, uploads
+from transactions.imports.filters import StatementFilter
+from transactions.imports.labelled.api import LabelsViewSet
+from transactions.ledger.models import Account, Coverage, Customer, Statement
+
+
+class BreakSerializer(serializers.Serializer[Any]):
+    line = serializers.IntegerField()
+    expected = MoneyApiField()
+    found = MoneyApiField()
+
+
+class CoverageSerializer(serializers.ModelSerializer[Coverage]):
+    opening = MoneyApiField(allow_null=True)
+    closing = MoneyApiField(allow_null=True)
+    breaks = BreakSerializer(many=True)
+
+    class Meta:
+        model = Coverage
+        fields = ["account", "start", "end", "opening", "closing", "reconciled", "breaks", "added", "already_there"]
+
+
+class SkipSerializer(serializers.Serializer[Any]):
+    line = serializers.IntegerField()
+    reason = serializers.CharField()
+
+    def to_representation(self, instance: tuple[int, str]) -> dict[str, Any]:
+        return {"line": instance[0], "reason": instance[1]}
+
+
+class HeldRowSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(required=False)
+    line = serializers.IntegerField(required=False)
+    date = serializers.DateField()
+    amount = MoneyApiField()
+    description = serializers.CharField()
+
+
+class HoldSerializer(serializers.Serializer[Any]):
+    account = serializers.IntegerField()
+    other_account = serializers.IntegerField(required=False)
+    lacking = serializers.IntegerField(required=False)
+    extra = serializers.IntegerField(required=False)
+    lacking_rows = HeldRowSerializer(many=True, required=False)
+    extra_rows = HeldRowSerializer(many=True, required=False)
+
+
+class ListedStatementSerializer(serializers.ModelSerializer[Statement]):
+    class Meta:
+        model = Statement
+        fields = [
+            *("id", "filename", "sha256", "size", "format", "customer", "status", "job", "uploaded_at"),
+            *("added", "already_there", "warnings", "edited"),
+        ]
+
+
+class StatementSerializer(ListedStatementSerializer):
+    """With the import report, which for an extract has thousands of accounts."""
+
+    coverages = CoverageSerializer(many=True)
+    skipped = SkipSerializer(many=True)
+    holds = HoldSerializer(many=True)
+
+    class Meta(ListedStatementSerializer.Meta):
+        fields = [*ListedStatementSerializer.Meta.fields, "skipped", "holds", "coverages"]
+
+
+class AnswersSerializer(serializers.Serializer[Any]):
+    customer = VisibleIdField(queryset=Customer.objects.all(), default=None)
+    account = VisibleIdField(queryset=Account.objects.all(), default=None)
+    date_order = serializers.ChoiceField(["dmy", "mdy"], default=None)
+
+
+class UploadSerializer(AnswersSerializer):
+    file = serializers.FileField()
+    confirmed = serializers.BooleanField(default=False, help_text="Import even where the page would show a preview.")
+
+
+class ConfirmSerializer(AnswersSerializer):
+    mapping = serializers.DictField(child=serializers.IntegerField(min_value=0), default=None)
+
+    def validate_mapping(self, mapping: dict[str, int] | None) -> dict[str, int] | None:
+        if unknown := set(mapping or ()) - set(FIELDS):
+            raise serializers.ValidationError(f"{min(unknown)} is not one of {', '.join(FIELDS)}.")
+        return mapping
+
+
+class ReleaseSerializer(serializers.Serializer[Any]):
+    keep = serializers.ChoiceField(["stored", "file", "both"], default=None)
+    account = VisibleIdField(queryset=Account.objects.all(), default=None)
+
+
+class StatementViewSet(VisibleViewSet[Statement]):
+    requires = Requires(read=Can.USE, write=Can.REVIEW)
+    queryset = Statement.objects.all()
+    filterset_class = StatementFilter
+    parser_classes = [JSONParser, MultiPartParser]
+
+    def get_serializer_class(self) -> type[ListedStatementSerializer]:
+        return ListedStatementSerializer if self.action == "list" else StatementSerializer
+
+    @extend_schema(
+        request={"multipart/form-data": UploadSerializer},
+        responses={200: StatementSerializer, 201: StatementSerializer},
+    )
+    def create(self, request: Request) -> Response:
+        """Upload a file, then poll its `status`. While it is `waiting`, its `warnings` say what for.
+
+        A file that was uploaded before answers 200 with its first upload.
+        """
+        body = validated(UploadSerializer, request)
+        file = body.pop("file")
+        statement, is_new = uploads.receive(file, file.name, by=api_user(request), default_account=True, **body)
+        return Response(StatementSerializer(statement).data, status=201 if is_new else 200)
+
+    @extend_schema(request=ConfirmSerializer)
+    @action(detail=True, methods=["post"])
+    def confirm(self, request: Request, pk: str) -> Response:
+        """Import a `waiting` statement."""
+        uploads.confirm(self.get_object(), by=api_user(request), **validated(ConfirmSerializer, request))
+        return self.retrieve(request)
+
+    @extend_schema(request=ReleaseSerializer)
+    @action(detail=True, methods=["post"])
+    def release(self, request: Request, pk: str) -> Response:
+        """Import a `held` statement."""
+        uploads.release(self.get_object(), by=api_user(request), **validated(ReleaseSerializer, request))
+        return self.retrieve(request)
+
+    @extend_schema(responses={202: JobSerializer})
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Undo the import."""
+        return accepted(undo_imports.undo_import(self.get_object(), by=api_user(request)))
+
+
+router = SimpleRouter()
+router.register("statements", StatementViewSet)
+router.register("labels", LabelsViewSet, basename="labels")
+urlpatterns = router.urls

@@ -1,0 +1,83 @@
+"""Which of a file's rows are already stored. Rows are matched per account, by content and by count, so two identical
+payments on one day are both real, and an overlapping export adds only what is new."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+DAY = ["account_id", "date"]
+CONTENT = [*DAY, "amount"]
+REWORDED_SHARE = 0.4
+
+
+class DedupeResult(NamedTuple):
+    """`pairs` has the `row` number in the file and the stored `id` of each match. `new` and `unmatched` are the rows
+    left over in the file and in the store."""
+
+    pairs: pl.DataFrame
+    new: pl.DataFrame
+    unmatched: pl.DataFrame
+
+
+def comparable(description: pl.Expr) -> pl.Expr:
+    """Exports of one row differ in letter case, spacing and punctuation."""
+    return description.str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "")
+
+
+def compare(incoming: pl.DataFrame, stored: pl.DataFrame) -> DedupeResult:
+    """Both frames are in time order within each account. `incoming` has a `row` number, and `stored` an `id`."""
+    no_pairs = pl.DataFrame(schema={"row": incoming.schema["row"], "id": pl.Int64})
+    if stored.is_empty():
+        return DedupeResult(no_pairs, incoming, stored)
+    keys = {"wording": comparable(pl.col("description")), "key": pl.col("external_id").replace("", None)}
+    incoming, stored = incoming.with_columns(**keys), stored.with_columns(**keys)
+    staggered = _staggered_days(incoming, stored)
+    found = DedupeResult(no_pairs, incoming, stored)
+    for proof in (["key"], ["wording", "balance"], ["balance"]):
+        found = _take(found, _pair(found.new, found.unmatched, [*CONTENT, *proof]))
+
+    def loose() -> pl.DataFrame:
+        return found.new.join(staggered, on=DAY, how="anti", maintain_order="left")
+
+    found = _take(found, _pair(loose(), found.unmatched, [*CONTENT, "wording"]))
+    return _take(found, _reworded(_pair(loose(), found.unmatched, CONTENT), incoming, stored))
+
+
+def _pair(incoming: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """Match the first of each `keys` with the first, the second with the second, and so on."""
+    nth = pl.int_range(pl.len()).over(keys)
+    left = incoming.drop_nulls(keys).with_columns(nth=nth)
+    right = stored.drop_nulls(keys).with_columns(nth=nth).select(*keys, "nth", "id", other="wording", other_key="key")
+    pairs = left.join(right, on=[*keys, "nth"])
+    return pairs.filter((pl.col("key") == pl.col("other_key")).fill_null(True))  # Two stable ids are two rows.
+
+
+def _take(found: DedupeResult, pairs: pl.DataFrame) -> DedupeResult:
+    return DedupeResult(
+        pl.concat([found.pairs, pairs.select("row", "id")]),
+        found.new.filter(~pl.col("row").is_in(pairs["row"].implode())),
+        found.unmatched.filter(~pl.col("id").is_in(pairs["id"].implode())),
+    )
+
+
+def _staggered_days(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """The days on which the balances show that one side starts partway through the other's rows, or just after them.
+    There, rows that look alike but have different balances are different rows."""
+
+    def days(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.group_by(DAY).agg(opening=(pl.col("balance") - pl.col("amount")).first(), reached="balance")
+
+    both = days(incoming).join(days(stored), on=DAY)
+    ours, theirs = pl.col("opening"), pl.col("opening_right")
+    follows = pl.col("reached_right").list.contains(ours) | pl.col("reached").list.contains(theirs)
+    return both.filter(ours != theirs, follows).select(DAY)
+
+
+def _reworded(candidates: pl.DataFrame, incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """Of the rows that share only a date and an amount, those that are one row in other words: where one wording is
+    cut from the other, or where much of the overlap is like this, as it is with one period in two formats."""
+    overlap = incoming.join(stored, on=DAY, how="semi").group_by("account_id").len("overlap")
+    ours, theirs, count = pl.col("wording"), pl.col("other"), pl.len().over("account_id")
+    is_cut = ours.str.contains(theirs, literal=True) | theirs.str.contains(ours, literal=True)
+    is_other_format = (count > 1) & (count >= REWORDED_SHARE * pl.col("overlap"))
+    return candidates.join(overlap, on="account_id").filter(is_cut | is_other_format)

@@ -1,0 +1,14 @@
+import django_filters as filters
+
+from core.web.filters import IdFilter
+from transactions.ledger.models import Statement
+
+
+class StatementFilter(filters.FilterSet):
+    q = filters.CharFilter("filename", "icontains", label="File name")
+    customer_name = filters.CharFilter("customer__name", "icontains", label="Customer")
+    customer = IdFilter()
+
+    class Meta:
+        model = Statement
+        fields = ["q", "customer_name", "status"]

@@ -1,0 +1,83 @@
+"""Importing a file in this process, start to finish, for commands and samples."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from typing import IO, Any, NamedTuple
+
+from django.db import connection, connections
+
+from core.errors import InputError
+from core.jobs.models import Job, JobQuerySet
+from core.jobs.runner import run_here
+from core.jobs.scheduler import recover
+from transactions.imports import uploads
+from transactions.imports.conflicts import Keep
+from transactions.imports.tasks import jobs_of
+from transactions.ledger.models import Statement
+
+
+class Ingested(NamedTuple):
+    statement: Statement
+    added: int
+    already_there: int
+
+
+def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> Ingested:
+    """`details` are those of `uploading.receive`. An import of the same file that was interrupted is taken over."""
+    by = details.setdefault("by", None)
+    statement, is_new = uploads.receive(file, filename, confirmed=True, default_account=True, keep=keep, **details)
+    if statement.status == Statement.Status.HELD and keep:
+        uploads.release(statement, by=by, keep=keep)
+    was_ready, jobs = statement.status == Statement.Status.READY, jobs_of(statement.pk)
+    with _second_worker(jobs) if is_new else nullcontext():
+        run_here(jobs, take_over=not is_new)
+        while jobs.unfinished().exists():  # Other workers have taken some.
+            time.sleep(0.1)
+            recover()
+            run_here(jobs)
+    ended = Statement.objects.filter(pk=statement.pk).first()
+    if ended is None or ended.status == Statement.Status.IMPORTING:
+        raise InputError(
+            jobs.filter(status=Job.Status.FAILED).values_list("message", flat=True).last() or "It was undone."
+        )
+    if ended.status == Statement.Status.WAITING:
+        raise InputError(f"{' '.join(ended.warnings)} It waits on the site, at {ended.get_absolute_url()}.")
+    if ended.status == Statement.Status.HELD:
+        raise InputError(_why_held(ended))
+    added = 0 if was_ready else ended.added
+    return Ingested(ended, added, ended.added + ended.already_there - added)
+
+
+@contextmanager
+def _second_worker(jobs: JobQuerySet) -> Iterator[None]:
+    """A thread that takes parts too, so that one is classified while PostgreSQL stores another."""
+    finished = threading.Event()
+
+    def work() -> None:
+        with closing(connections["default"]):
+            while not finished.wait(1):
+                run_here(jobs)
+
+    thread = threading.Thread(target=work, daemon=True)
+    if is_shared := connection.vendor == "postgresql" and not connection.in_atomic_block:
+        thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+    if is_shared:
+        thread.join()
+
+
+def _why_held(statement: Statement) -> str:
+    hold = statement.holds[0]
+    if "other_account" in hold:
+        cause = f"{hold['matches']:,} of its rows are already in another of this customer's accounts"
+    else:
+        cause = f"on days that are already stored, it lacks {hold['lacking']:,} rows and has {hold['extra']:,} others"
+    return (
+        f"It is held, and nothing was added: {cause}. If it belongs to another account, name that with --account. "
+        f"Otherwise choose with --keep, or see the differences on the site at {statement.get_absolute_url()}."
+    )

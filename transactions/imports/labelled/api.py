@@ -1,0 +1,70 @@
+from typing import Any
+
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.access.guards import Requires, api_user
+from core.access.roles import Can
+from core.audit.trail import record
+from core.web.api import VisibleIdField, validated
+from transactions.imports.labelled import label_import
+from transactions.imports.labelled.document import documents_response
+from transactions.ledger.exports import TRANSACTION_EXPORT
+from transactions.ledger.filters import TransactionFilter
+from transactions.ledger.models import Customer, Transaction
+
+
+class LabelsFileSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField()
+    customer = VisibleIdField(queryset=Customer.objects.all(), default=None)
+    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
+    overwrite = serializers.BooleanField(default=False, help_text="Also change categories that people have set.")
+
+
+class LabelsImportedSerializer(serializers.Serializer[Any]):
+    action = serializers.IntegerField(source="done.action.pk", allow_null=True)
+    labelled = serializers.IntegerField(source="done.action.rows", default=0)
+    kept = serializers.IntegerField()
+    missing = serializers.IntegerField()
+    statement = serializers.IntegerField(source="statement.pk", allow_null=True)
+    message = serializers.CharField()
+
+
+class ExportQuerySerializer(serializers.Serializer[Any]):
+    to = serializers.ChoiceField(["csv", "xlsx", "application"], default="csv")
+
+
+class LabelsViewSet(viewsets.GenericViewSet[Transaction]):
+    requires = Requires()
+    queryset = Transaction.objects.none()
+    filterset_class = TransactionFilter
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=LabelsFileSerializer, responses={201: LabelsImportedSerializer})
+    @action(detail=False, methods=["post"], url_path="import", url_name="import", requires=Requires(write=Can.REVIEW))
+    def import_labels(self, request: Request) -> Response:
+        """Import a file with a Category column. Rows that are not yet stored come in as a statement."""
+        asked = validated(LabelsFileSerializer, request)
+        imported = label_import.import_labels(
+            filename=asked["file"].name, by=api_user(request), default_account=True, **asked
+        )
+        return Response(LabelsImportedSerializer(imported).data, status=201)
+
+    @extend_schema(parameters=[ExportQuerySerializer], responses=OpenApiTypes.BINARY, filters=True)
+    @action(detail=False, requires=Requires(read=Can.USE))
+    def export(self, request: Request) -> HttpResponseBase:
+        """The transactions that a filter finds, as a file."""
+        asked = ExportQuerySerializer(data=request.query_params)
+        asked.is_valid(raise_exception=True)
+        by, to = api_user(request), asked.validated_data["to"]
+        rows = self.filter_queryset(Transaction.objects.visible_to(by))
+        if to == "application":
+            return documents_response(rows, by=by)
+        record("export", by=by, what=TRANSACTION_EXPORT.name, format=to)
+        return TRANSACTION_EXPORT.response(rows.order_by("pk"), to)

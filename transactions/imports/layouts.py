@@ -1,0 +1,50 @@
+"""Reading a statement's file with the answers that people have given: for this file, or for one of its layout."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import IO, Any
+
+from django.conf import settings
+
+from transactions.formats.large_files import read_in_parts
+from transactions.formats.reading import ColumnsInDoubt, Layout, Reading
+from transactions.imports.models import RememberedLayout
+
+# Enriching and classifying a part takes about ten times its size in memory.
+PART_BYTES = 32 * 2**20
+
+
+def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
+    """The file in parts of whole customers. `options` are a statement's."""
+    choices: dict[str, Any] = {
+        "date_order": options.get("date_order"),
+        "mapping": options.get("mapping"),
+        "usual_order": settings.DATE_ORDER,
+        "currency": settings.CURRENCY,
+        "part_bytes": PART_BYTES,
+    }
+    try:
+        file.seek(0)
+        parts = read_in_parts(file, **choices)
+        first = next(parts)
+    except ColumnsInDoubt as doubt:
+        if choices["mapping"] or not (remembered := _remembered(doubt.layout)):
+            raise
+    else:
+        remembered = None if choices["mapping"] else _remembered(first.layout)
+        if not remembered or (first.layout and first.layout.mapping == remembered and not first.in_doubt):
+            yield from chain([first], parts)
+            return
+    file.seek(0)
+    choices["mapping"] = remembered
+    yield from read_in_parts(file, **choices)
+
+
+def remember(layout: Layout) -> None:
+    """Only the columns. Banks of two countries may share a layout, so an answer about dates holds for one file."""
+    RememberedLayout.objects.update_or_create(signature=layout.signature, defaults={"mapping": layout.mapping})
+
+
+def _remembered(layout: Layout | None) -> dict[str, int] | None:
+    remembered = RememberedLayout.objects.filter(signature=layout.signature if layout else None)
+    return remembered.values_list("mapping", flat=True).first()

@@ -1,0 +1,33 @@
+"""Deleting a statement's rows and files."""
+
+from contextlib import suppress
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from core.db.batched_writes import Atomic
+from transactions.ledger.models import Account, Statement
+from transactions.ledger.removal import delete_rows
+from transactions.review.backlog import refresh_backlogs
+
+
+def delete_statement(statement: Statement, *, atomic: Atomic = transaction.atomic) -> None:
+    """The row goes last, so that an interrupted deletion can be found and finished."""
+    delete_rows(statement.transactions.all(), atomic=atomic)
+    delete_part_files(statement.pk)
+    statement.file.delete(save=False)
+    refresh_backlogs(list(statement.coverages.values_list("account__customer", flat=True).distinct()), atomic=atomic)
+    with atomic():
+        accounts = list(statement.coverages.values_list("account", flat=True))
+        statement.delete()
+        in_use = Statement.objects.exclude(account=None).values("account")
+        emptied = Account.objects.filter(pk__in=accounts, is_described=False, coverages=None, transactions=None)
+        emptied.exclude(pk__in=in_use).delete()
+
+
+def delete_part_files(statement_id: int) -> None:
+    folder = f"parts/{statement_id}"
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(folder)[1]:
+            default_storage.delete(f"{folder}/{name}")
+        default_storage.delete(folder)

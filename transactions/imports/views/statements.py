@@ -1,0 +1,128 @@
+from datetime import date
+from statistics import fmean
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Prefetch
+from django.http import FileResponse, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRefresh
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.audit.trail import record
+from core.jobs.models import Job
+from core.web.forms import cleaned, id_in_query
+from core.web.lists import list_page
+from transactions.imports import undo_imports, uploads
+from transactions.imports.filters import StatementFilter
+from transactions.imports.forms import ReleaseForm
+from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
+from transactions.imports.timeline import timeline
+from transactions.ledger.models import Account, Coverage, Statement
+from transactions.ledger.views import visible_customer
+
+STATEMENTS_SHOWN = 8
+HOLDS_SHOWN = 20
+ACCOUNTS_SHOWN = 100
+
+
+def visible_statement(request: UserRequest, pk: int) -> Statement:
+    return get_object_or_404(Statement.objects.visible_to(request.user), pk=pk)
+
+
+@Requires(read=Can.USE)
+def statement_list(request: UserRequest) -> HttpResponseBase:
+    statements = Statement.objects.visible_to(request.user).select_related("customer", "uploaded_by")
+    filters = StatementFilter(request.GET, statements.defer("skipped", "holds"))
+    return list_page(request, "statements/list.html", filters=filters, table=StatementTable, export=STATEMENT_EXPORT)
+
+
+@Requires(read=Can.USE)
+def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
+    statement = visible_statement(request, pk)
+    if statement.status == Statement.Status.WAITING and request.user.has_perm(Can.REVIEW):
+        return redirect("statements:confirm", pk)
+    accounts = Account.objects.visible_to(request.user).select_related("customer")
+    named = accounts.in_bulk(
+        {hold[key] for hold in statement.holds[:HOLDS_SHOWN] for key in ("account", "other_account") if key in hold}
+    )
+    coverages = statement.coverages.filter(account__in=accounts).select_related("account__customer").order_by("pk")
+    visible = Statement.objects.visible_to(request.user)
+    stopped = visible.stopped().filter(uploaded_by=request.user)
+    context = {
+        "statement": statement,
+        "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:STATEMENTS_SHOWN],
+        "coverages": coverages[:ACCOUNTS_SHOWN],
+        "only_adds": not any(hold.get("lacking") for hold in statement.holds),
+        "winners": visible.filter(displaced__statement=statement).annotate(rows=Count("displaced")),
+        "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),
+        "holds": [_shown(hold, named) for hold in statement.holds[:HOLDS_SHOWN] if hold["account"] in named],
+    }
+    return render(request, "statements/detail.html", context)
+
+
+def _shown(hold: dict[str, Any], accounts: dict[int, Account]) -> dict[str, Any]:
+    """A stored hold, with accounts and dates in place of their ids and text."""
+    shown = hold | {side: accounts.get(hold.get(side, 0)) for side in ("account", "other_account")}
+    for side in ("lacking_rows", "extra_rows"):
+        shown[side] = [row | {"date": date.fromisoformat(row["date"])} for row in hold.get(side, ())]
+    return shown
+
+
+@Requires(read=Can.USE)
+def statement_status(request: UserRequest, pk: int) -> HttpResponse:
+    """Polled while a statement imports. `?refresh` reloads the page when that is over."""
+    statement = Statement.objects.visible_to(request.user).filter(pk=pk).first()
+    if statement and statement.status != Statement.Status.IMPORTING and "refresh" in request.GET:
+        return HttpResponseClientRefresh()
+    # A large file that proves unreadable leaves no statement, so the link also names the job that says why.
+    own = Job.objects.visible_to(request.user).filter(pk=id_in_query(request, "job"))
+    parts = list(Job.objects.filter(pk__in=statement.parts.values("job"))) if statement else []
+    jobs = parts or list(Job.objects.filter(pk=statement.job_id or 0) if statement else own)
+    done = sum(job.status == Job.Status.DONE for job in parts)
+    context = {
+        "statement": statement,
+        "is_broken": statement and statement.coverages.filter(reconciled=False).exists(),
+        "failed": next((job for job in jobs if job.status == Job.Status.FAILED), None),
+        "progress": fmean([job.progress for job in jobs] or [0]),
+        "message": f"{done} of {len(parts)} parts are done." if parts else "".join(job.message for job in jobs),
+    }
+    return render(request, "statements/status.html", context)
+
+
+@Requires(write=Can.REVIEW)
+def release(request: UserRequest, pk: int) -> HttpResponse:
+    statement = visible_statement(request, pk)
+    uploads.release(statement, by=request.user, **cleaned(ReleaseForm(request.POST, user=request.user)))
+    return redirect(statement)
+
+
+@Requires(read=Can.REVIEW, write=Can.REVIEW)
+def undo(request: UserRequest, pk: int) -> HttpResponse:
+    statement = visible_statement(request, pk)
+    if request.method == "POST":
+        undo_imports.undo_import(statement, by=request.user)
+        messages.success(request, f"{statement} is removed.")
+        return redirect(statement.customer or reverse("statements:list"))
+    loss = undo_imports.loss_from_undoing(statement, by=request.user)
+    return render(request, "statements/undo.html", {"statement": statement, "loss": loss})
+
+
+@Requires(read=Can.USE)
+def download(request: UserRequest, pk: int) -> FileResponse:
+    statement = visible_statement(request, pk)
+    record("statement.download", statement, by=request.user)
+    file = statement.file.open("rb")
+    return FileResponse(file, as_attachment=True, filename=statement.filename, content_type="application/octet-stream")
+
+
+@Requires(read=Can.USE)
+def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
+    customer = visible_customer(request, pk)
+    accounts = customer.accounts.prefetch_related(Prefetch("coverages", Coverage.objects.ready())).order_by("pk")
+    statements = customer.statements.exclude(status=Statement.Status.REMOVING).order_by("-pk")[:STATEMENTS_SHOWN]
+    context = {"customer": customer, "statements": statements, **timeline(list(accounts))}
+    return render(request, "statements/customer_panel.html", context)

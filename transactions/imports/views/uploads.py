@@ -1,0 +1,95 @@
+"""Uploading files, and answering what they leave open."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.errors import InputError
+from core.web.forms import id_in_query, posted, showing_errors
+from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Reading
+from transactions.imports import owners, uploads
+from transactions.imports.forms import ConfirmForm, ReadingForm, UploadForm
+from transactions.imports.splitting import open_questions
+from transactions.imports.views.statements import visible_statement
+from transactions.ledger.models import Statement
+from transactions.ledger.views import visible_customer
+
+PREVIEW_ROWS = 8
+
+
+@Requires(read=Can.REVIEW, write=Can.REVIEW)
+def upload(request: UserRequest) -> HttpResponse:
+    chosen = id_in_query(request, "customer")
+    customer = visible_customer(request, chosen) if chosen else None
+    owners.refuse_sample(customer)
+    form = UploadForm(posted(request), user=request.user, customer=customer)
+    outcomes = []
+    if form.is_valid():
+        details = form.owner() | {"check_first": form.cleaned_data["check_first"]}
+        outcomes = [_receive(request, file, details) for file in request.FILES.getlist("files")]
+        if not outcomes:
+            form.add_error(None, "Choose at least one file.")
+        elif len(outcomes) == 1 and "statement" in outcomes[0]:
+            if not outcomes[0]["is_new"]:
+                messages.info(
+                    request, "This file was uploaded before, so nothing was added. Below is the earlier upload."
+                )
+            return redirect(outcomes[0]["statement"])
+    return render(request, "statements/upload.html", {"form": form, "customer": customer, "outcomes": outcomes})
+
+
+def _receive(request: UserRequest, file: UploadedFile[bytes], details: dict[str, Any]) -> dict[str, Any]:
+    try:
+        statement, is_new = uploads.receive(file, str(file.name), by=request.user, **details)
+    except InputError as error:
+        return {"filename": file.name, "error": str(error)}
+    return {"filename": file.name, "statement": statement, "is_new": is_new}
+
+
+@Requires(read=Can.REVIEW, write=Can.REVIEW)
+def confirm(request: UserRequest, pk: int) -> HttpResponse:
+    """The preview, and whatever the file leaves open. An htmx post only draws the preview again."""
+    statement = visible_statement(request, pk)
+    if statement.status != Statement.Status.WAITING:
+        return redirect(statement)
+    reading, layout, problem = _try_reading(statement, {})
+    questions = open_questions(statement, reading) if reading else {"reading", "customer", "account"}
+    answers = ReadingForm(posted(request), layout=layout)
+    is_redraw = bool(request.htmx) and request.method == "POST"
+    owner = ConfirmForm(
+        None if is_redraw else posted(request),
+        user=request.user,
+        statement=statement,
+        questions=questions,
+        initial={"customer": id_in_query(request, "customer") or None},
+    )
+    if answers.is_valid():
+        reading, _, problem = _try_reading(statement, answers.options())
+        if owner.is_valid() and reading:
+            with showing_errors(owner):
+                uploads.confirm(statement, by=request.user, **owner.owner(), **answers.options())
+                return redirect(statement)
+    context = {
+        "statement": statement,
+        "reading": reading,
+        "rows": reading.rows.head(PREVIEW_ROWS).to_dicts() if reading else [],
+        "layout": layout,
+        "problem": problem,
+        "questions": questions,
+        "answers": answers,
+        "owner": owner,
+    }
+    return render(request, "statements/preview.html" if is_redraw else "statements/confirm.html", context)
+
+
+def _try_reading(statement: Statement, options: dict[str, Any]) -> tuple[Reading | None, Layout | None, str]:
+    try:
+        reading = uploads.preview(statement, **options)
+    except ReadError as error:
+        return None, error.layout if isinstance(error, ColumnsInDoubt) else None, str(error)
+    return reading, reading.layout, ""

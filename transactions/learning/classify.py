@@ -1,0 +1,69 @@
+"""Classifying enriched rows, in the columns that a stored transaction has."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ml.pnn.results import Prediction
+from transactions.learning.live import classifier_of
+from transactions.learning.merged_categories import in_current_categories
+from transactions.learning.models import ModelVersion
+from transactions.ledger.frames import load_rows
+from transactions.ledger.models import Transaction
+
+LIKELIEST = 4
+LEAST_PROBABILITY = 0.005
+
+
+def own_labels(customers: Sequence[int]) -> pl.DataFrame:
+    """The customers' reviewed rows, which vote beside the model's own patterns."""
+    return in_current_categories(load_rows(Transaction.objects.ready().reviewed().filter(customer__in=customers)))
+
+
+class CustomerContext(NamedTuple):
+    """All that an answer depends on, beside the row and the model. `history` is every row of the customers."""
+
+    own: pl.DataFrame
+    history: pl.DataFrame
+
+
+def context_of(customers: Sequence[int], *fields: str) -> CustomerContext:
+    """As the customers stand now. The frames also have any further `fields` of a transaction."""
+    history = load_rows(Transaction.objects.ready().filter(customer__in=customers), *fields)
+    return CustomerContext(in_current_categories(history.drop_nulls("label_id")), history)
+
+
+def classify(
+    rows: pl.DataFrame, version: ModelVersion, *, own: pl.DataFrame | None = None, history: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """What `version` says of each of `rows`, in order."""
+    own = None if own is None else in_current_categories(own)
+    prediction = classifier_of(version).predict(rows, own=own, history=history)
+    said = pl.DataFrame(
+        {
+            "predicted_id": prediction.category,
+            "confidence": prediction.confidence,
+            "runner_up_id": prediction.runner_up,
+            "runner_up_confidence": prediction.runner_up_confidence,
+            "probabilities": _likeliest_as_json(prediction),
+            "unfamiliar": prediction.unfamiliar,
+        }
+    )
+    threshold = np.inf if version.accept_threshold is None else version.accept_threshold
+    return said.with_columns(
+        model_version_id=pl.lit(version.pk), auto_accepted=(pl.col("confidence") >= threshold) & ~pl.col("unfamiliar")
+    )
+
+
+def _likeliest_as_json(prediction: Prediction) -> pl.Series:
+    order = np.argsort(-prediction.probabilities, axis=1)[:, :LIKELIEST]
+    codes = pl.Series(prediction.categories)
+    entries = []
+    for columns in order.T:
+        share = pl.lit(pl.Series(prediction.probabilities[np.arange(len(order)), columns], dtype=pl.Float64).round(4))
+        entries.append(
+            pl.when(share >= LEAST_PROBABILITY).then(pl.format('"{}":{}', pl.lit(codes.gather(columns)), share))
+        )
+    return pl.select(pl.lit("{") + pl.concat_str(entries, separator=",", ignore_nulls=True) + pl.lit("}")).to_series()

@@ -1,0 +1,6 @@
+"""What happens to models that other apps follow with jobs."""
+
+from core.jobs.registry import JobEvent
+
+# Sent with `version`, the id of a model version that has become live.
+MODEL_PROMOTED = JobEvent("model promoted")

@@ -1,0 +1,81 @@
+"""Classifying stored rows again, after the model, a customer's labels or the rows' enrichment have changed."""
+
+from collections.abc import Callable, Iterator
+
+import polars as pl
+from django.db import transaction
+from django.db.models import Count, QuerySet, Sum
+
+from core.db import bulk
+from core.db.batched_writes import Atomic, write_in_batches
+from transactions.learning.classify import classify, context_of
+from transactions.learning.live import live_classifier_version
+from transactions.ledger.customer_batches import whole_customers
+from transactions.ledger.models import Transaction
+
+ROWS_AT_ONCE, CUSTOMERS_AT_ONCE = 100_000, 100
+WATCHED = ("predicted_id", "runner_up_id", "unfamiliar", "model_version_id", "auto_accepted")
+SAME_CONFIDENCE = 1e-6
+MOST_PASSES = 3
+
+
+def reclassify(
+    rows: QuerySet[Transaction],
+    *,
+    atomic: Atomic = transaction.atomic,
+    progress: Callable[[float], object] = lambda done: None,
+) -> int:
+    """Give the unreviewed `rows` the live model's present answers, and return how many changed category.
+
+    A person's label is never touched, even one given meanwhile. A row that a rule set keeps the rule's category.
+    """
+    wanted = bulk.load(
+        Transaction.objects.ready().unreviewed().filter(pk__in=rows.values("pk")),
+        *("id", "customer_id"),
+        is_sample="customer__is_sample",
+    )
+    moved = done = 0
+    for batch in by_customers(wanted):
+        # A pass that began before somebody's new label could land after the pass which that label set off.
+        for _ in range(MOST_PASSES):
+            before = _grounds(batch)
+            moved += _reclassify(batch, atomic)
+            if _grounds(batch) == before:
+                break
+        done += len(batch)
+        progress(done / len(wanted))
+    return moved
+
+
+def by_customers(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """`rows` in bounded batches of whole customers, with samples apart."""
+    sizes = rows.group_by("is_sample", "customer_id").len("rows")
+    for batch in whole_customers(sizes, about_rows=ROWS_AT_ONCE, most_customers=CUSTOMERS_AT_ONCE):
+        yield rows.join(batch, on="customer_id", how="semi")
+
+
+def _grounds(batch: pl.DataFrame) -> tuple[object, ...]:
+    reviewed = Transaction.objects.reviewed().filter(customer__in=batch["customer_id"].unique().to_list())
+    return live_classifier_version(sample=batch["is_sample"][0]), reviewed.aggregate(Count("pk"), Sum("revision"))
+
+
+def _reclassify(batch: pl.DataFrame, atomic: Atomic) -> int:
+    own, history = context_of(batch["customer_id"].unique().to_list(), "source", "confidence", *WATCHED)
+    stored = history.join(batch, on="id", how="semi").filter(pl.col("source") != Transaction.Source.PERSON)
+    if stored.is_empty():
+        return 0
+    said = classify(stored, live_classifier_version(sample=batch["is_sample"][0]), own=own, history=history)
+    by_model = stored["source"] == Transaction.Source.MODEL
+    said = said.with_columns(id=stored["id"], auto_accepted=pl.col("auto_accepted") & by_model, by_model=by_model)
+    moves = by_model & (said["predicted_id"] != stored["category"])
+    differs = moves | ((said["confidence"] - stored["confidence"]).abs() > SAME_CONFIDENCE)
+    for name in WATCHED:
+        differs |= said[name].ne_missing(stored[name])
+    write_in_batches(said.filter(differs).sort("id"), _write, atomic=atomic)
+    return int(moves.sum())
+
+
+def _write(said: pl.DataFrame) -> None:
+    of_model = said.filter("by_model").drop("by_model").with_columns(category_id="predicted_id")
+    bulk.update(Transaction, of_model, where="stored.source = 'model'")
+    bulk.update(Transaction, said.filter(~pl.col("by_model")).drop("by_model"), where="stored.source = 'rule'")

@@ -1,0 +1,19 @@
+"""What happens in the ledger that other apps follow with jobs, and what the ledger asks of the apps above it."""
+
+from django.dispatch import Signal
+
+from core.jobs.registry import JobEvent
+
+# Sent with `statement`, the id of a statement whose rows have become visible.
+STATEMENT_IMPORTED = JobEvent("statement imported")
+# Sent with `customers`, the ids of those who have lost a statement's rows.
+STATEMENT_UNDONE = JobEvent("statement undone")
+# Sent with `customers`, the ids of those whose names, industry or accounts were changed.
+CUSTOMERS_CHANGED = JobEvent("customers changed")
+# Sent with `customers`, the ids of those whose rows were enriched again.
+ROWS_ENRICHED = JobEvent("rows enriched")
+
+# Sent with `statement`. A receiver that depends on the statement refuses its undo by raising `InputError`.
+check_statement_undo = Signal()
+# A receiver returns a queryset of a model that has the fields `customer` and `application_id`.
+find_applications = Signal()

@@ -1,0 +1,19 @@
+"""The tables whose rows are deleted with their transaction. Each declares itself, in whichever app it is."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.db.models import Model
+
+M = TypeVar("M", bound=type[Model])
+DEPENDENTS: list[tuple[type[Model], str]] = []
+
+
+def deleted_with_transaction(*fields: str) -> Callable[[M], M]:
+    """Declare a model's foreign keys to `Transaction`. A test fails for any such key that is not declared."""
+
+    def register(model: M) -> M:
+        DEPENDENTS.extend((model, field) for field in fields)
+        return model
+
+    return register

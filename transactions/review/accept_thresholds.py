@@ -1,0 +1,98 @@
+"""Accepting rows without review, above a confidence at which held-out labels prove the precision wanted."""
+
+from typing import NamedTuple
+
+import polars as pl
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from core.audit.trail import record
+from core.db import bulk
+from ml import metrics
+from transactions.learning.held_out import held_out_predictions
+from transactions.learning.models import ModelVersion
+from transactions.ledger.categories import merges
+from transactions.ledger.models import Action, FirstReview
+from transactions.review.models import AcceptPolicy
+
+LATEST_REVIEWS = 100_000
+THRESHOLDS_TRIED = 100
+
+
+class Proof(NamedTuple):
+    """Of `labels` held-out labels, `accepted` were at least `threshold` sure, and `right` of those were right."""
+
+    labels: int
+    threshold: float | None = None
+    accepted: int = 0
+    right: int = 0
+
+    @property
+    def coverage(self) -> float:
+        return self.accepted / max(self.labels, 1)
+
+    @property
+    def interval(self) -> metrics.Interval:
+        return metrics.interval(self.right, self.accepted)
+
+
+def wanted_precision() -> float | None:
+    return AcceptPolicy.objects.order_by("pk").values_list("precision", flat=True).last()
+
+
+def live_classifiers() -> QuerySet[ModelVersion]:
+    return ModelVersion.objects.filter(kind=ModelVersion.Kind.CLASSIFIER, status=ModelVersion.Status.LIVE)
+
+
+def prove(labels: pl.DataFrame, precision: float) -> Proof:
+    """The lowest threshold at which even the low end of the 95% interval reaches `precision`.
+
+    The observed precision alone would promise too much, since the threshold is picked where luck was best.
+    """
+    familiar = labels.filter(~pl.col("unfamiliar"))
+    curve = metrics.coverage(familiar["category"] == familiar["predicted"], familiar["confidence"])
+    points = [*zip(*curve, strict=True)][::-1]
+    for threshold, share, observed in points[:: len(points) // THRESHOLDS_TRIED + 1]:
+        accepted = round(share * len(familiar))
+        proof = Proof(len(labels), float(threshold), accepted, round(observed * accepted))
+        if proof.interval.low >= precision:
+            return proof
+    return Proof(len(labels))
+
+
+def evidence_for(version: ModelVersion) -> pl.DataFrame:
+    """Labels that `version` had not learned from: those kept out of its training.
+
+    The starter model has none, so it is judged on what it said of real rows before people reviewed them.
+    """
+    return _first_reviews(version) if version.is_starter else held_out_predictions(version)
+
+
+@transaction.atomic
+def set_thresholds(*, by: User | None) -> bool:
+    """Hold each version that is live, or that has rows accepted, to the policy. Returns whether any changed."""
+    precision, changed = wanted_precision(), False
+    for version in live_classifiers() | ModelVersion.objects.filter(accept_threshold__isnull=False):
+        proof = Proof(0) if precision is None else prove(evidence_for(version), precision)
+        if proof.threshold != version.accept_threshold:
+            ModelVersion.objects.filter(pk=version.pk).update(accept_threshold=proof.threshold)
+            record("accept.threshold", version, by=by, precision=precision, **proof._asdict())
+            changed = True
+    return changed
+
+
+def _first_reviews(version: ModelVersion) -> pl.DataFrame:
+    reviews = FirstReview.objects.filter(model_version_id=version.pk, transaction__customer__is_sample=False)
+    latest = FirstReview.objects.order_by("-pk").values("pk")[:LATEST_REVIEWS]
+    rows = bulk.load(
+        reviews.filter(pk__in=latest).order_by("-pk"),
+        *("transaction_id", "action_id", "confidence"),
+        predicted="predicted_id",
+        kind="action__kind",
+        **{name: f"transaction__{name}" for name in ("category", "unfamiliar", "customer", "wording")},
+    )
+    # One keystroke on many rows is one judgement, and so is one wording in a file of labels.
+    judgement = pl.when(kind=Action.Kind.IMPORT.value).then("wording").otherwise(0)
+    once = rows.filter(pl.struct("action_id", "customer", judgement).is_first_distinct())
+    return once.with_columns(pl.col("predicted").replace(merges()))

@@ -1,0 +1,86 @@
+"""Changing a selection, or everything that a filter finds, once the person has seen how many rows that is."""
+
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet, Sum
+
+from core.db import bulk
+from core.errors import ConflictError, InputError
+from transactions.ledger.models import Action, Category, Transaction
+from transactions.review import notes
+from transactions.review.corrections import Done, correct
+
+MOST_ROWS = 200_000
+CHANGES = {
+    "category": "Set the category",
+    "confirm": "Confirm the categories that they have",
+    "tag": "Add a tag",
+    "untag": "Remove a tag",
+    "note": "Add a note",
+}
+
+
+class Tally(NamedTuple):
+    """`stamp` changes when the set of rows does, or when a person changes one of them."""
+
+    rows: int
+    money_out: int
+    reviewed: int
+    customers: int
+    stamp: str
+
+    @property
+    def money_in(self) -> int:
+        return self.rows - self.money_out
+
+
+def pinned(rows: QuerySet[Transaction]) -> QuerySet[Transaction]:
+    """The rows that a filter finds now. It may read the whole ledger, so it is run once, and under no lock."""
+    ids = bulk.load(rows.order_by()[: MOST_ROWS + 1], "id")["id"]
+    if len(ids) > MOST_ROWS:
+        raise InputError(f"One edit can change {MOST_ROWS:,} rows, and this filter finds more. Narrow it.")
+    return Transaction.objects.ready().filter(pk__in=bulk.listed(ids))
+
+
+def tally(rows: QuerySet[Transaction]) -> Tally:
+    found = rows.aggregate(
+        rows=Count("pk"),
+        money_out=Count("pk", filter=Q(amount__lt=0)),
+        reviewed=Count("label"),
+        customers=Count("customer", distinct=True),
+        ids=Sum("pk", default=0),
+        revisions=Sum("revision", default=0),
+    )
+    stamp = f"{found['rows']}-{found.pop('ids')}-{found.pop('revisions')}"
+    return Tally(**found, stamp=stamp)
+
+
+@transaction.atomic
+def edit_in_bulk(
+    rows: QuerySet[Transaction],
+    *,
+    by: User,
+    stamp: str,
+    change: str,
+    category: Category | None = None,
+    tag: str = "",
+    note: str = "",
+    keep_reviewed: bool = False,
+) -> Done:
+    """`rows` are `pinned`, `change` is one of `CHANGES`, and `stamp` is that of the tally which the person saw."""
+    bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), "id")  # So that the stamp stays true.
+    if (now := tally(rows)).stamp != stamp:
+        raise ConflictError(f"These rows have changed since they were counted, and are now {now.rows:,}. Check again.")
+    match change:
+        case "tag":
+            return Done(notes.add_tag(rows, tag, by=by))
+        case "untag":
+            return Done(notes.remove_tag(rows, tag, by=by))
+        case "note":
+            return Done(notes.add_note(rows, note, by=by))
+        case "category" if category is None:
+            raise InputError("Choose a category.")
+    chosen = rows.filter(label=None) if keep_reviewed else rows
+    return correct(chosen, category if change == "category" else None, by=by, note=note, kind=Action.Kind.BULK)
