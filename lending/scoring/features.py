@@ -79,7 +79,9 @@ FEATURES = {
         "Share of spending on regular bills", 1, "share", "operating_expenses",
         "The accounts show little record of regular bills being paid.",
     ),
-    "overdrawn": ScoreFeature("Share of days overdrawn", -1, "share", "negative_days", "The accounts have been overdrawn."),
+    "overdrawn": ScoreFeature(
+        "Share of days overdrawn", -1, "share", "negative_days", "The accounts have been overdrawn."
+    ),
     "dishonours": ScoreFeature("Dishonours a year", -1, "count", "dishonours", "Payments have been returned unpaid."),
     "lenders": ScoreFeature("Active lenders", -1, "count", "active_lenders", "Other lenders are already being repaid."),
     "gambling": ScoreFeature("Gambling against money in", -1, "share", "gambling", "Money has been spent on gambling."),
