@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from core.errors import InputError
 from explanations.examples import heaviest, votes_of
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from ml.explainers.reasons import reason_for
 from ml.pnn.results import Explanation, Prediction
 from transactions.formats.reading import Reading
@@ -32,14 +32,14 @@ class Answer:
 
     application: str | None
     version: ModelVersion
-    inquiry: Inquiry
+    inquiry: ModelQuery
     prediction: Prediction
 
     @classmethod
     def to(cls, reading: Reading) -> Self:
         version = live_classifier_version()
         rows = enrich_unstored(reading).sort("line", maintain_order=True)
-        inquiry = Inquiry(classifier_of(version), rows, history=rows)
+        inquiry = ModelQuery(classifier_of(version), rows, history=rows)
         return cls(reading.application.id if reading.application else None, version, inquiry, inquiry.predict())
 
     def table(self, *, explain: bool) -> pl.DataFrame:
@@ -66,7 +66,7 @@ class Answer:
         signs = rows["amount"].sign().to_numpy()
         for sign in np.unique(signs).tolist():
             places = np.flatnonzero(signs == sign)
-            allowed = np.flatnonzero(self.inquiry.classifier.memory.scheme.allowed[sign + 1])
+            allowed = np.flatnonzero(self.inquiry.classifier.model.config.allowed[sign + 1])
             keys = {self.prediction.categories[column].lower(): shares[places, column] for column in allowed}
             entries.scatter(places, said[places].hstack(pl.DataFrame(keys)).to_struct().struct.json_encode())
         if explain:
@@ -84,7 +84,7 @@ class Answer:
         units /= 10**PLACES
         return units
 
-    def _parts(self) -> list[Inquiry]:
+    def _parts(self) -> list[ModelQuery]:
         return [self.inquiry.about(rows) for rows in self.inquiry.rows.iter_slices(EXPLAINED_AT_ONCE) if len(rows)]
 
 
@@ -93,12 +93,12 @@ def check_explainable(reading: Reading) -> None:
         raise InputError(f"One request can explain {MOST_EXPLAINED_PER_REQUEST:,} rows. Send the rest in another.")
 
 
-def _reasons(part: Inquiry, explanations: list[Explanation]) -> list[str]:
+def _reasons(part: ModelQuery, explanations: list[Explanation]) -> list[str]:
     names, rows = category_names(), part.rows.iter_rows(named=True)
     return [reason_for(explanation, row, names).bookkeeper for explanation, row in zip(explanations, rows, strict=True)]
 
 
-def _explained(part: Inquiry, user: User | None) -> list[dict[str, Any]]:
+def _explained(part: ModelQuery, user: User | None) -> list[dict[str, Any]]:
     explanations = part.explain()
     ballots = votes_of([heaviest(explanation.evidence) for explanation in explanations], user=user)
     return [

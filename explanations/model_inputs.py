@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from core.db import bulk
 from core.errors import InputError
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from transactions.learning.classify import CustomerContext, context_of
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
@@ -29,7 +29,7 @@ JUDGEMENT = pl.concat_str("act", "customer", SUBJECT, separator=" ")
 
 class Asked(NamedTuple):
     version: ModelVersion
-    inquiry: Inquiry
+    inquiry: ModelQuery
 
 
 def ask(rows: QuerySet[Transaction]) -> Iterator[Asked]:
@@ -59,9 +59,9 @@ def version_of(row: Transaction) -> ModelVersion:
     return _version(row.model_version_id, row.customer_id)
 
 
-def _inquiry(classifier: "Classifier", rows: pl.DataFrame, context: CustomerContext) -> Inquiry:
+def _inquiry(classifier: "Classifier", rows: pl.DataFrame, context: CustomerContext) -> ModelQuery:
     others = context.own.join(rows, on="judgement", how="anti", maintain_order="left")
-    return Inquiry(classifier, rows, classifier.own_bank(others), context.history)
+    return ModelQuery(classifier, rows, classifier.own_index(others), context.history)
 
 
 def _judged_context(customers: list[int]) -> CustomerContext:

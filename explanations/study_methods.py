@@ -13,7 +13,7 @@ from explanations.row_samples import baseline_rows, scattered
 from ml import validation
 from ml.explainers.attribution import METHODS, AttributionInputs
 from ml.explainers.differences import likeness
-from ml.explainers.faithfulness import judge
+from ml.explainers.faithfulness import measure_faithfulness
 from ml.explainers.importance import AblationResult, importance
 from ml.pnn.classifier import Classifier
 from transactions.learning.labelled import labelled_rows
@@ -83,7 +83,7 @@ def study_methods(study: Study, progress: Progress) -> dict[str, Any]:
             if question := _question(row, AttributionComparison.Baseline.EVERYONE, rows=JUDGED_BASELINE_ROWS):
                 yield question
 
-    return judge(questions())
+    return measure_faithfulness(questions())
 
 
 def _question(row: Transaction, baseline: str, *, rows: int) -> AttributionInputs | None:

@@ -12,7 +12,7 @@ from explanations.model_inputs import ask_about
 from explanations.report import TextSpan, spans_of
 from ml.explainers.counterfactuals import Counterfactual, Edit, counterfactuals
 from ml.explainers.reasons import Reason, listed, reason_for
-from ml.explainers.what_if import Workbench
+from ml.explainers.what_if import RowEditor
 from ml.pnn.results import Explanation
 from transactions.enrichment.enrich import enrich_rows
 from transactions.ledger.categories import category_names
@@ -60,8 +60,8 @@ def ways_to_change(row: Transaction, *, target: str | None = None) -> list[tuple
     return [(listed([_in_words(edit, row) for edit in each.edits]), each) for each in found]
 
 
-def _workbench(row: Transaction) -> Workbench:
-    return Workbench(ask_about(row).inquiry, partial(enrich_rows, customers=[row.customer]))
+def _workbench(row: Transaction) -> RowEditor:
+    return RowEditor(ask_about(row).inquiry, partial(enrich_rows, customers=[row.customer]))
 
 
 def _in_words(edit: Edit, row: Transaction) -> str:

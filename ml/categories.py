@@ -3,7 +3,9 @@
 from typing import Literal, NamedTuple
 
 Direction = Literal["in", "out", "either"]
-Role = Literal["revenue", "funding", "neutral", "operating", "tax", "debt_service", "drawings"]
+Role = Literal[
+    "revenue", "funding", "neutral", "operating", "tax", "debt_service", "drawings", "asset_purchase", "asset_sale"
+]
 
 
 class CategorySpec(NamedTuple):
@@ -42,6 +44,13 @@ DEFAULT_CATEGORIES: tuple[CategorySpec, ...] = (
         "neutral",
         "Credits that were not earned or borrowed, such as own transfers, refunds, interest, grants and winnings",
     ),
+    CategorySpec(
+        "ASSET_SALE",
+        "Asset sold",
+        "in",
+        "asset_sale",
+        "The proceeds of a vehicle, plant or property that the business used",
+    ),
     CategorySpec("SUPPLIERS", "Suppliers", "out", "operating", "Goods, materials, tools, freight and subcontractors"),
     CategorySpec("WAGES", "Wages", "out", "operating", "Employees' pay and super"),
     CategorySpec("RENT", "Rent", "out", "operating", "Leases of premises and storage, and council rates"),
@@ -75,6 +84,13 @@ DEFAULT_CATEGORIES: tuple[CategorySpec, ...] = (
         "out",
         "neutral",
         "Money moved to another of the customer's accounts or cards",
+    ),
+    CategorySpec(
+        "ASSET_PURCHASE",
+        "Asset bought",
+        "out",
+        "asset_purchase",
+        "A vehicle, plant, fit-out or property for the business to use",
     ),
     CategorySpec("OTHER_DEBIT", "Other money out", "out", "operating", "Debits that fit no other category"),
 )

@@ -14,7 +14,7 @@ from lending.cashflow.figures import BRIDGE, DEFINITIONS, Figure
 from lending.cashflow.flags import Flag, payment_plan_rows, raise_flags
 from lending.cashflow.flows import FLOW, Flow, Flows, among, trace_flows
 from lending.cashflow.loans import Loan, Request, Standards, largest_affordable
-from lending.cashflow.missing_data import MissingData, find_shortfalls
+from lending.cashflow.missing_data import MissingData, find_missing_data
 from lending.cashflow.months import PARTS, total_by_month, with_surplus
 from lending.cashflow.revenue_checks import TO_VERIFY, with_signs
 from lending.cashflow.transfers import Transfers
@@ -108,7 +108,7 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
     rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers)
     rows = with_signs(rows, coverage)
     months = total_by_month(rows, coverage.days)
-    shortfalls = find_shortfalls(books, rows, coverage, positions, request, standards)
+    shortfalls = find_missing_data(books, rows, coverage, positions, request, standards)
 
     values = _totals(rows, months, coverage, payers) | _balances(months)
     values |= _affordability(int(months["surplus"].sum()), coverage, positions, request, standards)
@@ -188,6 +188,8 @@ def _totals(rows: pl.DataFrame, months: pl.DataFrame, coverage: AccountCoverage,
         "tax_payments": total["tax"],
         "drawings": total["drawings"],
         "loan_repayments": total["debt_service"],
+        "asset_purchases": total["asset_purchases"],
+        "asset_sales": total["asset_sales"],
         "gambling": total["gambling"],
         "dishonours": total["dishonours"],
         "revenue_trend": round(float(trend), 4),

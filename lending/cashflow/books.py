@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+# A decision is frozen with the version of the arithmetic that made it, and replays under that version. A change that
+# would alter a released version's results applies only from the next one.
+ARITHMETIC_VERSION = 2
+
 # Rows come oldest first within each account. `probabilities` is JSON, such as {"INCOME_CASH": 0.97, "OTHER": 0.02}.
 ROW_SCHEMA = pl.Schema(
     {
@@ -76,3 +80,4 @@ class Books:
     roles: Mapping[str, str]
     rulings: tuple[PairRuling, ...] = ()
     parts: tuple[SplitPart, ...] = ()
+    version: int = ARITHMETIC_VERSION

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED
-from lending.cashflow.transfer_cues import read_wording
+from lending.cashflow.transfer_cues import read_cues
 from ml.enrichment.vocabulary import Channel, Tag
 
 MOST_DAYS_TO_RETURN = 10
@@ -60,10 +60,10 @@ def find_returns(rows: pl.DataFrame) -> list[Return]:
 def _match(credit: dict[str, Any], debits: list[dict[str, Any]]) -> Return:
     """Takes the debit that `credit` returns out of `debits`: the one that reads most alike, then the latest."""
     event = Return(credit["date"], credit["account"], re_credit=credit["id"], is_dishonour=credit["unpaid"])
-    words = set(read_wording(credit["description"]).words)
+    words = set(read_cues(credit["description"]).words)
     recent = [debit for debit in debits if 0 <= (credit["date"] - debit["date"]).days <= MOST_DAYS_TO_RETURN]
     if recent:
-        debit = max(recent, key=lambda row: (len(words & set(read_wording(row["description"]).words)), row["date"]))
+        debit = max(recent, key=lambda row: (len(words & set(read_cues(row["description"]).words)), row["date"]))
         debits.remove(debit)
         event.debit = debit["id"]
         event.is_dishonour |= not credit["innocent"] and debit["channel"] not in (Channel.CARD, Channel.ATM)

@@ -22,11 +22,13 @@ class Flow(StrEnum):
     GRANT = "grant"
     INSURANCE_CLAIM = "insurance_claim"
     WINNINGS = "winnings"
+    ASSET_SALE = "asset_sale"
     OTHER_CREDIT = "other_credit"
     OPERATING = "operating"
     TAX = "tax"
     DEBT_SERVICE = "debt_service"
     DRAWINGS = "drawings"
+    ASSET_PURCHASE = "asset_purchase"
     TRANSFER_OUT = "transfer_out"
     RETURNED_DEBIT = "returned_debit"
     OTHER_DEBIT = "other_debit"
@@ -35,7 +37,7 @@ class Flow(StrEnum):
 FLOW = pl.col("flow")
 _ROLE = pl.col("role")
 _EXPLAINED_BY_TAG = [Flow.REFUND, Flow.INTEREST, Flow.TAX_REFUND, Flow.GRANT, Flow.INSURANCE_CLAIM, Flow.WINNINGS]
-_COUNTED_DEBITS = [Flow.OPERATING, Flow.TAX, Flow.DEBT_SERVICE, Flow.DRAWINGS]
+_COUNTED_DEBITS = [Flow.OPERATING, Flow.TAX, Flow.DEBT_SERVICE, Flow.DRAWINGS, Flow.ASSET_PURCHASE]
 
 PAYER = (
     pl.when(pl.col("counterparty") != "")
@@ -102,7 +104,7 @@ def flow_by_role(*, returned: pl.Expr, moved: pl.Expr) -> pl.Expr:
         .then(pl.lit(Flow.RE_CREDIT.value))
         .when(moved)
         .then(pl.lit(Flow.TRANSFER_IN.value))
-        .when(_ROLE.is_in([Flow.REVENUE, Flow.FUNDING]))
+        .when(_ROLE.is_in([Flow.REVENUE, Flow.FUNDING, Flow.ASSET_SALE]))
         .then(_ROLE)
         .when(pl.col("tag").is_in(_EXPLAINED_BY_TAG))
         .then("tag")

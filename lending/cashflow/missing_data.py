@@ -40,7 +40,7 @@ def spoken(day: date) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
-def find_shortfalls(
+def find_missing_data(
     books: Books,
     rows: pl.DataFrame,
     coverage: AccountCoverage,

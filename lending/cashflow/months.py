@@ -20,6 +20,8 @@ PARTS = {
         flow.value: _SIZE * FLOW.eq(flow)
         for flow in (Flow.REVENUE, Flow.FUNDING, Flow.OPERATING, Flow.TAX, Flow.DEBT_SERVICE, Flow.DRAWINGS)
     },
+    "asset_purchases": _SIZE * FLOW.eq(Flow.ASSET_PURCHASE),
+    "asset_sales": _SIZE * FLOW.eq(Flow.ASSET_SALE),
     "surplus": pl.col("surplus"),
     "cash_out": _SIZE * (_SPENT & pl.col("channel").is_in([Channel.ATM, Channel.CASH])),
     "regular_bills": _SIZE * pl.col("regular"),

@@ -50,7 +50,7 @@ def same_number(one: str, other: str) -> bool:
     return len(shorter) >= 3 and longer.endswith(shorter.lstrip("0").rjust(min(4, len(shorter)), "0"))
 
 
-def read_wording(description: str) -> TransferCues:
+def read_cues(description: str) -> TransferCues:
     text = description.lower()
     plain = _DATE.sub(" ", _CARD_USED.sub(" ", text))
     found = (digits_of(match[1]) for pattern in _NAMED for match in pattern.finditer(plain))

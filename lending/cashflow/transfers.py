@@ -8,7 +8,7 @@ import polars as pl
 
 from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED, Books
 from lending.cashflow.business_days import BUSINESS_DAY
-from lending.cashflow.transfer_cues import TransferCues, digits_of, holds_name, read_wording, same_number
+from lending.cashflow.transfer_cues import TransferCues, digits_of, holds_name, read_cues, same_number
 from ml.enrichment.vocabulary import Channel, Kind, Tag
 
 MOST_BUSINESS_DAYS = 3
@@ -115,7 +115,7 @@ def _equal_and_opposite(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _legs(rows: pl.DataFrame) -> dict[int, _Leg]:
-    wordings = {text: read_wording(text) for text in pl.concat([rows["description"], rows["counterparty"]]).unique()}
+    wordings = {text: read_cues(text) for text in pl.concat([rows["description"], rows["counterparty"]]).unique()}
     columns = rows.select("id", "account", "amount", WORDED_AS_OWN, _NEUTRAL, "counterparty", "description")
     return {
         row: _Leg(row, account, amount, own, neutral, wordings[name].words, wordings[description])

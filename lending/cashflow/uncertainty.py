@@ -53,7 +53,7 @@ class Uncertainty:
     unreviewed: int
 
 
-def weigh_doubt(analysis: Analysis) -> Uncertainty:
+def estimate_uncertainty(analysis: Analysis) -> Uncertainty:
     rows = analysis.rows.filter(IN_DOUBT)
     rows = rows.with_columns(money_in=CREDIT).sort("money_in", "payer", "id")
     group = rows.select(pl.struct("money_in", "payer").rle_id()).to_series().to_numpy().astype(np.int64)

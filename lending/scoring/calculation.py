@@ -12,7 +12,7 @@ import polars as pl
 from lending.cashflow.analysis import Analysis, analyse
 from lending.cashflow.books import Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
 from lending.cashflow.loans import Adjustments, Loan, Request
-from lending.cashflow.uncertainty import Range, Uncertainty, find_ranges, weigh_doubt
+from lending.cashflow.uncertainty import Range, Uncertainty, estimate_uncertainty, find_ranges
 from lending.scoring.assessment import Assessment, Hold, assess
 from lending.scoring.policy import Policy
 from lending.scoring.questions import Certainty, PayerQuestion, judge_certainty, order_questions
@@ -43,7 +43,7 @@ class CaseCalculation:
 
     @cached_property
     def doubt(self) -> Uncertainty:
-        return weigh_doubt(self.analysis)
+        return estimate_uncertainty(self.analysis)
 
     @cached_property
     def ranges(self) -> dict[str, Range]:
@@ -74,6 +74,7 @@ class CaseCalculation:
         books, rows = self.books, io.BytesIO()
         books.rows.write_parquet(rows)
         inputs = {
+            "version": books.version,
             "accounts": books.accounts,
             "spans": books.spans,
             "roles": books.roles,
@@ -102,6 +103,7 @@ class CaseCalculation:
                 roles=stored["roles"],
                 rulings=tuple(PairRuling(*ruling) for ruling in stored["rulings"]),
                 parts=tuple(SplitPart(*part) for part in stored["parts"]),
+                version=stored.get("version", 1),
             ),
             request=Request(
                 loan=loan and Loan(**loan),

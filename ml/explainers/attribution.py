@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import torch
 
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from ml.explainers.perturbation import spliced, swapped, with_baseline
 from ml.features.groups import FEATURES
 
@@ -33,7 +33,7 @@ class Attribution:
 class AttributionInputs:
     """Why does the inquiry's one row have its probability of `category`, where the `baseline` rows have theirs?"""
 
-    inquiry: Inquiry
+    inquiry: ModelQuery
     category: str
     baseline: pl.DataFrame
     seed: int = 0
@@ -44,7 +44,7 @@ class AttributionInputs:
 
     @property
     def column(self) -> int:
-        return self.inquiry.classifier.own_bank(self.inquiry.own).categories.index(self.category)
+        return self.inquiry.classifier.own_index(self.inquiry.own).categories.index(self.category)
 
     def answer(self, *, baseline: float, values: Iterable[float]) -> Attribution:
         probability = float(self.inquiry.predict().probabilities[0, self.column])

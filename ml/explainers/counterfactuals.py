@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ml.explainers.what_if import Workbench
+from ml.explainers.what_if import RowEditor
 
 MOST_EDITS, BEAM, MOST_FOUND = 3, 3, 3
 MOST_WORDS, CUES = 40, 4
@@ -36,7 +36,7 @@ class Counterfactual:
     confidence: float
 
 
-def counterfactuals(bench: Workbench, *, labelled: pl.DataFrame, target: str | None = None) -> list[Counterfactual]:
+def counterfactuals(bench: RowEditor, *, labelled: pl.DataFrame, target: str | None = None) -> list[Counterfactual]:
     """A few with the fewest edits found, smallest first, or none. Words, banks and industries come from `labelled`.
 
     Every single edit is tried. Longer ones extend only the few that came closest, so they may not be the very least.

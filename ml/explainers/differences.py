@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from ml.explainers.perturbation import spliced
 
 WEEKDAY = pl.col("date").dt.to_string("%A")
@@ -28,7 +28,7 @@ class RowContrast:
     groups: dict[str, float]
 
 
-def contrast(pair: Inquiry) -> RowContrast:
+def contrast(pair: ModelQuery) -> RowContrast:
     from ml.pnn.shapley import coalitions_of
 
     coalitions, shares = coalitions_of(len(pair.classifier.groups))

@@ -19,7 +19,7 @@ NUDGE = 1.02
 Vector = NDArray[np.float64]
 
 
-def judge(questions: Iterable[AttributionInputs]) -> dict[str, Any]:
+def measure_faithfulness(questions: Iterable[AttributionInputs]) -> dict[str, Any]:
     """Mean scores over `questions`, from -1 to 1. Half of each one's baseline is kept back for a second asking.
 
     Fidelity is the correlation between what a method gives some groups and how far the probability really falls

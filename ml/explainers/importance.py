@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from ml.explainers.perturbation import spliced
 from ml.metrics import accuracy
 from ml.pnn.results import Prediction
@@ -35,9 +35,9 @@ class AblationResult:
     own: pl.DataFrame
     history: pl.DataFrame
 
-    def inquiry(self, groups: Sequence[str]) -> Inquiry:
+    def inquiry(self, groups: Sequence[str]) -> ModelQuery:
         classifier = self.fit(groups)
-        return Inquiry(classifier, self.test, classifier.own_bank(self.own), self.history)
+        return ModelQuery(classifier, self.test, classifier.own_index(self.own), self.history)
 
 
 def importance(
@@ -84,7 +84,7 @@ def importance(
     }
 
 
-def permuted(inquiry: Inquiry, *, seed: int) -> dict[str, Score]:
+def permuted(inquiry: ModelQuery, *, seed: int) -> dict[str, Score]:
     """The score with each group shuffled among rows of the same direction, so that a sign never counts as an amount."""
     groups, random = inquiry.classifier.groups, np.random.default_rng(seed)
     signs = inquiry.rows["amount"].sign().to_numpy()
@@ -100,7 +100,7 @@ def permuted(inquiry: Inquiry, *, seed: int) -> dict[str, Score]:
     return found
 
 
-def mean_shapley(inquiry: Inquiry, *, seed: int) -> dict[str, float]:
+def mean_shapley(inquiry: ModelQuery, *, seed: int) -> dict[str, float]:
     """The mean size of each group's exact Shapley value."""
     some = inquiry.about(inquiry.rows.sample(min(SHAPLEY_ROWS, len(inquiry.rows)), seed=seed))
     values = pl.DataFrame([explanation.groups for explanation in some.explain()])
@@ -111,7 +111,7 @@ def _less(groups: Sequence[str], group: str) -> list[str]:
     return [other for other in groups if other != group]
 
 
-def _score(inquiry: Inquiry) -> Score:
+def _score(inquiry: ModelQuery) -> Score:
     return _scored(inquiry.predict(), inquiry.rows["category"])
 
 

@@ -9,11 +9,11 @@ from ml.pnn.results import Explanation, Prediction
 
 if TYPE_CHECKING:
     from ml.pnn.classifier import Classifier, Own
-    from ml.pnn.shapley import Game
+    from ml.pnn.shapley import VoteGame
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class ModelQuery:
     """Enriched `rows`, their customers' `own` labels, and those customers' `history`."""
 
     classifier: "Classifier"
@@ -30,5 +30,5 @@ class Inquiry:
     def explain(self) -> list[Explanation]:
         return self.classifier.explain(self.rows, own=self.own, history=self.history)
 
-    def games(self) -> list["Game"]:
+    def games(self) -> list["VoteGame"]:
         return self.classifier.games(self.rows, own=self.own, history=self.history)

@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from ml.features.groups import GROUP_COLUMNS
 from ml.pnn.results import Prediction
 
 MODEL_COLUMNS = tuple(column for columns in GROUP_COLUMNS.values() for column in columns)
 
 
-def spliced(inquiry: Inquiry, donors: ArrayLike) -> Prediction:
+def spliced(inquiry: ModelQuery, donors: ArrayLike) -> Prediction:
     """One answer for each row of `donors`, which says for each of the model's groups which row to take it from."""
     groups = inquiry.classifier.groups
     sources = np.asarray(donors).astype(np.int64).reshape(-1, len(groups))
@@ -25,12 +25,12 @@ def spliced(inquiry: Inquiry, donors: ArrayLike) -> Prediction:
     return inquiry.about(pl.DataFrame(columns)).predict()
 
 
-def with_baseline(inquiry: Inquiry, baseline: pl.DataFrame) -> Inquiry:
+def with_baseline(inquiry: ModelQuery, baseline: pl.DataFrame) -> ModelQuery:
     """The inquiry's one row, followed by the `baseline` rows."""
     return inquiry.about(pl.concat([inquiry.rows.select(MODEL_COLUMNS), baseline.select(MODEL_COLUMNS)]))
 
 
-def swapped(inquiry: Inquiry, baseline: pl.DataFrame, kept: ArrayLike) -> NDArray[np.float64]:
+def swapped(inquiry: ModelQuery, baseline: pl.DataFrame, kept: ArrayLike) -> NDArray[np.float64]:
     """Mean probabilities for each 0/1 row of `kept`, with the groups not kept taken from each baseline row in turn."""
     distinct, place = np.unique(np.asarray(kept) > 0, axis=0, return_inverse=True)
     donors = ~distinct[:, None, :] * np.arange(1, len(baseline) + 1)[None, :, None]

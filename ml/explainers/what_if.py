@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from ml.features.groups import GROUP_COLUMNS
 
 DETAILS = ("description", "amount", "date", "bank", "industry")
@@ -15,17 +15,17 @@ INWARD = pl.col("amount") > 0
 
 
 @dataclass(frozen=True)
-class Workbench:
+class RowEditor:
     """An inquiry about one row, and the way that its customer's rows are enriched."""
 
-    inquiry: Inquiry
+    inquiry: ModelQuery
     enrich: Callable[[pl.DataFrame], pl.DataFrame]
 
     @property
     def row(self) -> dict[str, Any]:
         return self.inquiry.rows.row(0, named=True)
 
-    def vary(self, changes: Sequence[Mapping[str, Any]]) -> Inquiry:
+    def vary(self, changes: Sequence[Mapping[str, Any]]) -> ModelQuery:
         """A row for each of `changes`, which give new values for any of `DETAILS`."""
         original, row = self.inquiry.rows.select("customer", *DETAILS), self.row
         rows = pl.DataFrame([{name: new.get(name, row[name]) for name in original.columns} for new in changes])

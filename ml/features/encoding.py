@@ -17,7 +17,7 @@ from ml.features.vocabulary import Bags, Vocabulary
 # The intercept, which belongs to no group.
 PRIOR = "prior"
 
-# How loudly each field speaks beside a text, whose vector has length one. Quieter features are regularised harder.
+# Each field's scale beside a text, whose vector has length one. A smaller scale means stronger regularisation.
 FIELD_WEIGHTS = {
     "counterparty": 0.2,
     "kind": 0.25,

@@ -1,4 +1,4 @@
-"""The keys that a model has met, and sparse matrices over them."""
+"""Vocabularies of hashed keys, and sparse matrices over them."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Rehearsals: ballots on rows that a memory has not learned from, as hard as those that it will meet in use."""
+"""Validation folds, and the held-out batches on which the kernel's widths are fitted."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,9 +10,9 @@ import torch
 
 from ml.features.hashing import NOTHING, Distinct, Indices, combine, keys_of
 from ml.features.text import WORD
+from ml.pnn.fitted_model import FittedModel
 from ml.pnn.kernel_inputs import KernelInputs, kernel_inputs
-from ml.pnn.memory import Memory
-from ml.pnn.patterns import Labelled
+from ml.pnn.patterns import LabelledInputs
 from ml.pnn.profiles import CounterpartyCounts
 
 REAL_ROWS, SIMULATED_ROWS = 12_000, 1_500
@@ -23,14 +23,14 @@ LARGEST_SPARE_SHARE = 0.3
 SWAPPED_WORDS, STRANGERS, MISSED_FIELDS = 0.15, 0.5, 0.25
 
 
-class Rehearsal(NamedTuple):
-    ballot: KernelInputs
+class HeldOutBatch(NamedTuple):
+    batch: KernelInputs
     truth: torch.Tensor
     simulated: bool
 
 
-def folds(labelled: Labelled, random: np.random.Generator) -> Iterator[tuple[Indices, Indices]]:
-    """Rows to fit and rows to hold out: later ones, and all of some customers', so both kinds of use are rehearsed."""
+def folds(labelled: LabelledInputs, random: np.random.Generator) -> Iterator[tuple[Indices, Indices]]:
+    """Rows to fit and rows to hold out: later ones, and all of some customers', as the model will meet both."""
     inputs, size = labelled.inputs, len(labelled)
     count, step, parts = (1, 0.0, 8) if size > 10_000 else (3, LATER_SHARE, 5) if size > 2_000 else (5, 0.1, 5)
     position = np.empty(size)
@@ -48,25 +48,27 @@ def folds(labelled: Labelled, random: np.random.Generator) -> Iterator[tuple[Ind
             yield fitted, held
 
 
-def rehearse(memory: Memory, held: Labelled, share: float, random: np.random.Generator) -> Iterator[Rehearsal]:
-    """Put a sample of the `held` rows to `memory`. `share` is this fold's part of all the rows to be rehearsed."""
+def held_out_batches(
+    model: FittedModel, held: LabelledInputs, share: float, random: np.random.Generator
+) -> Iterator[HeldOutBatch]:
+    """Kernel inputs for a sample of the `held` rows. `share` is this fold's part of the whole validation sample."""
     history = CounterpartyCounts.of_rows(held.inputs)
     for simulated, size in ((False, REAL_ROWS), (True, SIMULATED_ROWS)):
         sample = _varied_sample(held.take(np.flatnonzero(held.simulated == simulated)), int(size * share), random)
         if simulated and len(sample):
             sample = _disguised(sample, random)
-        for rows, ballot in kernel_inputs(memory, sample.inputs, memory.own_bank, history):
-            yield Rehearsal(ballot, torch.as_tensor(sample.category[rows], device=memory.scheme.device), simulated)
+        for rows, batch in kernel_inputs(model, sample.inputs, model.own_index, history):
+            yield HeldOutBatch(batch, torch.as_tensor(sample.category[rows], device=model.config.device), simulated)
 
 
-def _varied_sample(held: Labelled, size: int, random: np.random.Generator) -> Labelled:
-    """Rows of one customer, and above all of one wording, repeat each other. A few such would decide every width."""
+def _varied_sample(held: LabelledInputs, size: int, random: np.random.Generator) -> LabelledInputs:
+    """Down-weight big customers and repeated wordings, or a few of them would decide every width."""
     subject = held.inputs.subject
     crowding = np.sqrt(np.bincount(subject)[subject] * Distinct(held.inputs.keys["customer"][subject]).totals())
     return held.take(np.argsort(random.exponential(crowding))[:size])
 
 
-def _disguised(sample: Labelled, random: np.random.Generator) -> Labelled:
+def _disguised(sample: LabelledInputs, random: np.random.Generator) -> LabelledInputs:
     """A simulator repeats its own wording, so its rows as they are would teach overconfidence on real statements."""
     inputs, count = sample.inputs, sample.inputs.subjects
     texts = inputs.text.str.extract_all(WORD).to_list()

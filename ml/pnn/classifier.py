@@ -1,4 +1,4 @@
-"""The classifier that the rest of the program uses."""
+"""The PNN's public interface: fit, predict and explain."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,13 +14,13 @@ from ml.features.hashing import Floats, Indices, keys_of
 from ml.features.inputs import Inputs
 from ml.pnn import kernel, storage
 from ml.pnn.explanations import explanations
+from ml.pnn.fitted_model import FittedModel, ModelConfig
 from ml.pnn.kernel_inputs import KernelInputs, kernel_inputs
-from ml.pnn.memory import Memory, Scheme
 from ml.pnn.pattern_index import PatternIndex
-from ml.pnn.patterns import Labelled, Patterns
+from ml.pnn.patterns import LabelledInputs, Patterns
 from ml.pnn.profiles import CounterpartyCounts
 from ml.pnn.results import Explanation, Prediction
-from ml.pnn.shapley import Game
+from ml.pnn.shapley import VoteGame
 from ml.pnn.training import Progress, allowed_categories, train
 
 MOST_CATEGORIES = 500
@@ -33,12 +33,12 @@ Own = pl.DataFrame | PatternIndex | None
 class Classifier:
     """A probabilistic neural network over enriched rows.
 
-    Wherever rows are classified, `own` is those customers' reviewed rows as they stand now (or an `own_bank` of them);
+    Wherever rows are classified, `own` is those customers' reviewed rows as they stand now (or an `own_index` of them);
     left out, it is their labels as they were in training. `history` is any of their rows, labelled or not, from which
     their profiles are drawn. Nothing else in a batch affects a row's answer.
     """
 
-    memory: Memory
+    model: FittedModel
     widths: kernel.Widths
 
     @classmethod
@@ -65,7 +65,7 @@ class Classifier:
         if len(categories) > MOST_CATEGORIES:
             raise InputError(f"The labels name {len(categories):,} categories. A model can have {MOST_CATEGORIES:,}.")
         groups = tuple(group for group in GROUPS if group in groups)
-        labelled = Labelled.of(rows, categories, groups)
+        labelled = LabelledInputs.of(rows, categories, groups)
         direction = labelled.inputs.sign[labelled.inputs.subject] + 1
         seen = np.zeros((3, len(categories)), bool)
         seen[direction, labelled.category] = True
@@ -73,61 +73,59 @@ class Classifier:
         usable = np.flatnonzero(allowed[direction, labelled.category])
         if not len(usable):
             raise InputError("There are no labelled rows to learn from.")
-        scheme = Scheme(categories, allowed, groups, seed, _device(device))
-        return cls(*train(labelled.take(usable), scheme, progress or (lambda *_: None)))
+        config = ModelConfig(categories, allowed, groups, seed, _device(device))
+        return cls(*train(labelled.take(usable), config, progress or (lambda *_: None)))
 
     @classmethod
     def from_bytes(cls, data: bytes, *, device: str = "cpu") -> Self:
         return cls(*storage.load(data, _device(device)))
 
     def to_bytes(self) -> bytes:
-        return storage.dump(self.memory, self.widths)
+        return storage.dump(self.model, self.widths)
 
     @property
     def categories(self) -> tuple[str, ...]:
-        return self.memory.scheme.categories
+        return self.model.config.categories
 
     @property
     def groups(self) -> tuple[str, ...]:
-        return self.memory.scheme.groups
+        return self.model.config.groups
 
     @property
     def label_ids(self) -> Indices:
         """Every label that the patterns stand for."""
-        return self.memory.patterns.label_ids
+        return self.model.patterns.label_ids
 
-    def own_bank(self, own: Own) -> PatternIndex:
+    def own_index(self, own: Own) -> PatternIndex:
         """Index reviewed rows once, for callers that pass the same ones as `own` many times."""
         if not isinstance(own, pl.DataFrame):
-            return self.memory.own_bank if own is None else own
+            return self.model.own_index if own is None else own
         rows = _labelled(own)
         categories = (*self.categories, *sorted({*rows["category"].unique()} - {*self.categories}))
-        patterns = Patterns.of(Labelled.of(rows, categories, self.groups), self.memory.vocabularies)
-        return PatternIndex(patterns, categories, shares=self.memory.shares, private=True)
+        patterns = Patterns.of(LabelledInputs.of(rows, categories, self.groups), self.model.vocabularies)
+        return PatternIndex(patterns, categories, shares=self.model.shares, private=True)
 
     def predict(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> Prediction:
-        bank = self.own_bank(own)
-        probabilities = np.empty((len(rows), len(bank.categories)), np.float32)
+        index = self.own_index(own)
+        probabilities = np.empty((len(rows), len(index.categories)), np.float32)
         unfamiliar = np.empty(len(rows), bool)
-        for block, ballot in self._ballots(rows, bank, history):
-            probabilities[block] = kernel.logits(ballot, self.widths).softmax(1).cpu().numpy()
-            unfamiliar[block] = ballot.unfamiliar
-        return Prediction(bank.categories, probabilities, unfamiliar)
+        for block, batch in self._batches(rows, index, history):
+            probabilities[block] = kernel.logits(batch, self.widths).softmax(1).cpu().numpy()
+            unfamiliar[block] = batch.unfamiliar
+        return Prediction(index.categories, probabilities, unfamiliar)
 
     def explain(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> list[Explanation]:
         found: dict[int, Explanation] = {}
-        for block, ballot in self._ballots(rows, self.own_bank(own), history):
+        for block, batch in self._batches(rows, self.own_index(own), history):
             for part in np.array_split(np.arange(len(block)), -(-len(block) // EXPLAINED_AT_ONCE)):
-                found.update(
-                    zip(block[part].tolist(), explanations(self.memory, self.widths, ballot, part), strict=True)
-                )
+                found.update(zip(block[part].tolist(), explanations(self.model, self.widths, batch, part), strict=True))
         return [found[row] for row in range(len(rows))]
 
-    def games(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> list[Game]:
+    def games(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> list[VoteGame]:
         """For each row, the game that its explanation is read from."""
         found = {
-            row: Game.of(ballot, np.array([place]), self.widths, self.memory.scheme)
-            for block, ballot in self._ballots(rows, self.own_bank(own), history)
+            row: VoteGame.of(batch, np.array([place]), self.widths, self.model.config)
+            for block, batch in self._batches(rows, self.own_index(own), history)
             for place, row in enumerate(block.tolist())
         }
         return [found[row] for row in range(len(rows))]
@@ -135,23 +133,23 @@ class Classifier:
     def embed(self, rows: pl.DataFrame) -> Floats:
         """The learned scores, one per category: the space in which a row is compared with the background patterns."""
         scores = np.empty((len(rows), len(self.categories)), np.float32)
-        for block, ballot in self._ballots(rows, self.memory.own_bank, None):
-            scores[block] = kernel.scores(ballot, self.widths).cpu().numpy()
+        for block, batch in self._batches(rows, self.model.own_index, None):
+            scores[block] = kernel.scores(batch, self.widths).cpu().numpy()
         return scores
 
     def without(self, *, label_ids: Collection[int] = (), customers: Collection[str] = ()) -> Self:
         """This model with those labels and customers erased from its patterns, and what only they taught it removed."""
         keys = keys_of(pl.Series(list(customers), dtype=pl.String))
-        return replace(self, memory=self.memory.without(np.fromiter(label_ids, np.int64), keys))
+        return replace(self, model=self.model.without(np.fromiter(label_ids, np.int64), keys))
 
-    def _ballots(
+    def _batches(
         self, rows: pl.DataFrame, own: PatternIndex, history: pl.DataFrame | None
     ) -> Iterator[tuple[Indices, KernelInputs]]:
         inputs = Inputs.of(rows, self.groups)
         if history is None:
-            return kernel_inputs(self.memory, inputs, own, None)
+            return kernel_inputs(self.model, inputs, own, None)
         past = inputs if history is rows else Inputs.of(history, self.groups)
-        return kernel_inputs(self.memory, inputs, own, CounterpartyCounts.of_rows(past))
+        return kernel_inputs(self.model, inputs, own, CounterpartyCounts.of_rows(past))
 
 
 def _labelled(rows: pl.DataFrame) -> pl.DataFrame:

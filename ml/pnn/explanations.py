@@ -1,4 +1,4 @@
-"""Exact explanations, read off the game."""
+"""Exact explanations of predictions: Shapley values, votes and word effects, all from the `VoteGame`."""
 
 import numpy as np
 import torch
@@ -7,32 +7,32 @@ from numpy.typing import NDArray
 from ml.features.groups import FEATURES
 from ml.features.hashing import Indices
 from ml.features.sparse import Matrix
+from ml.pnn.fitted_model import FittedModel
 from ml.pnn.kernel import Widths
 from ml.pnn.kernel_inputs import KernelInputs
-from ml.pnn.memory import Memory
 from ml.pnn.results import Evidence, Explanation, WordEffect
-from ml.pnn.shapley import Game
+from ml.pnn.shapley import VoteGame
 
 MOST_LABEL_IDS = 200
 
 
-def explanations(memory: Memory, widths: Widths, ballot: KernelInputs, rows: Indices) -> list[Explanation]:
-    game = Game.of(ballot, rows, widths, memory.scheme)
+def explanations(model: FittedModel, widths: Widths, batch: KernelInputs, rows: Indices) -> list[Explanation]:
+    game = VoteGame.of(batch, rows, widths, model.config)
     count = len(game.features)
     logits = game.logits(torch.cat([torch.ones(1, count), 1 - torch.eye(count)]))
     probabilities, chosen = logits[:, 0].softmax(1), logits[:, 0].argmax(1)
     odds = _log_odds(logits, chosen)
     falls = (odds[:, :1] - odds[:, 1:]).tolist()
     base, values = game.shapley()
-    evidence = _evidence(game, ballot)
-    words = _word_effects(memory, widths, ballot, rows, logits[:, 0])
+    evidence = _evidence(game, batch)
+    words = _word_effects(model, widths, batch, rows, logits[:, 0])
     possible = logits[:, 0].isfinite().tolist()
     return [
         Explanation(
             category=game.categories[category],
             confidence=shares[category],
             probabilities={name: p for name, p, can in zip(game.categories, shares, possible[i], strict=True) if can},
-            unfamiliar=bool(ballot.unfamiliar[rows[i]]),
+            unfamiliar=bool(batch.unfamiliar[rows[i]]),
             base=float(base[i, category]),
             groups=dict(zip(game.groups, values[i, :, category].tolist(), strict=True)),
             features={
@@ -51,25 +51,25 @@ def _log_odds(logits: torch.Tensor, category: torch.Tensor) -> torch.Tensor:
     return (logits.gather(2, column).squeeze(2) - logits.scatter(2, column, -torch.inf).logsumexp(2)).clamp(-50, 50)
 
 
-def _evidence(game: Game, ballot: KernelInputs) -> list[list[Evidence]]:
+def _evidence(game: VoteGame, batch: KernelInputs) -> list[list[Evidence]]:
     shares, backgrounds = game.shares()
     evidence = [
         [Evidence("background", name, weight) for name, weight in zip(game.categories, row, strict=True) if weight]
         for row in backgrounds.tolist()
     ]
-    for own, bank in ((True, ballot.own.bank), (False, ballot.shared.bank)):
+    for own, index in ((True, batch.own.index), (False, batch.shared.index)):
         voters = np.flatnonzero(game.own == own)
         pattern = game.pattern[voters]
         columns: tuple[NDArray[np.generic], ...] = (
             game.row.numpy()[voters],
-            bank.patterns.category[pattern],
+            index.patterns.category[pattern],
             shares[voters],
-            bank.first_label[pattern],
-            bank.patterns.count[pattern],
+            index.first_label[pattern],
+            index.patterns.count[pattern],
             game.same_counterparty[voters],
         )
         for row, category, weight, first, count, same in zip(*(column.tolist() for column in columns), strict=True):
-            ids = tuple(bank.patterns.label_ids[first : first + min(count, MOST_LABEL_IDS)].tolist())
+            ids = tuple(index.patterns.label_ids[first : first + min(count, MOST_LABEL_IDS)].tolist())
             evidence[row].append(
                 Evidence("own" if own else "shared", game.categories[category], weight, ids, count, same)
             )
@@ -77,23 +77,23 @@ def _evidence(game: Game, ballot: KernelInputs) -> list[list[Evidence]]:
 
 
 def _word_effects(
-    memory: Memory, widths: Widths, ballot: KernelInputs, rows: Indices, logits: torch.Tensor
+    model: FittedModel, widths: Widths, batch: KernelInputs, rows: Indices, logits: torch.Tensor
 ) -> list[list[WordEffect]]:
     """Each word's part in the learned scores, with half of each pair that it is in, as a change of log-odds."""
-    subject = ballot.inputs.subject[rows]
-    texts, text = ballot.encoded.texts, ballot.encoded.text[subject]
-    words, device = texts.words, memory.scheme.device
+    subject = batch.inputs.subject[rows]
+    texts, text = batch.encoded.texts, batch.encoded.text[subject]
+    words, device = texts.words, model.config.device
     singles, pairs = texts.text_words[text], texts.text_pairs[text]
     sizes = words.sizes[text]
     row = np.repeat(np.arange(len(rows)), sizes)
-    weights = widths.of_scores(ballot)[subject[row]]
+    weights = widths.of_scores(batch)[subject[row]]
 
-    parts = Matrix(texts.word_grams[singles.indices], device) @ memory.weights["words"]
-    parts *= (widths.tensor(singles.data) * weights[:, ballot.terms.index("words")])[:, None]
+    parts = Matrix(texts.word_grams[singles.indices], device) @ model.weights["words"]
+    parts *= (widths.tensor(singles.data) * weights[:, batch.terms.index("words")])[:, None]
     opens = np.flatnonzero(row[1:] == row[:-1])
-    halves = widths.tensor(pairs.data) * weights[opens, ballot.terms.index("word_pairs")] / 2
+    halves = widths.tensor(pairs.data) * weights[opens, batch.terms.index("word_pairs")] / 2
     for place in (opens, opens + 1):
-        parts[place] += memory.weights["word_pairs"][pairs.indices] * halves[:, None]
+        parts[place] += model.weights["word_pairs"][pairs.indices] * halves[:, None]
 
     parts = torch.nn.functional.pad(parts.double().cpu(), (0, logits.shape[1] - parts.shape[1]))
     odds = _log_odds(torch.stack([logits[row], logits[row] - parts], dim=1), logits.argmax(1)[row])

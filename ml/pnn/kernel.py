@@ -1,8 +1,8 @@
 """The kernel, and the vote that it gives.
 
-A pattern of category c weighs exp(score[c] + closeness). The score is the learned one, which equals a Gaussian kernel
-between the row's scores and the category's corner. Closeness is a bias less a weighted sum of distances, and is zero
-for the one background pattern of each category.
+A pattern of category c weighs exp(score[c] + closeness). The score is the linear model's, which equals a Gaussian
+kernel between the row's scores and the category's one-hot target. Closeness is a bias less a weighted sum of
+distances, and is zero for the one background pattern of each category.
 """
 
 from dataclasses import dataclass
@@ -57,16 +57,16 @@ class Widths:
         parts = sharpness, term_sharpness, own, shared.repeat(2, 1), torch.tensor([3.5]).log()
         return cls(*(part.to(device) for part in parts))
 
-    def of_scores(self, ballot: KernelInputs) -> torch.Tensor:
-        """The weight of each of the ballot's score terms, per subject."""
-        kind, terms = int(ballot.known), [SCORE_TERMS.index(name) for name in ballot.terms]
-        learned = self.tensor([name not in LIFTS for name in ballot.terms])
+    def of_scores(self, batch: KernelInputs) -> torch.Tensor:
+        """The weight of each score term, shape (subjects, terms)."""
+        kind, terms = int(batch.known), [SCORE_TERMS.index(name) for name in batch.terms]
+        learned = self.tensor([name not in LIFTS for name in batch.terms])
         slopes = (learned[:, None] * self.sharpness[kind] + self.term_sharpness[kind, terms]).double()
-        return (self.tensor(ballot.context).double() @ slopes.T).exp().float()
+        return (self.tensor(batch.context).double() @ slopes.T).exp().float()
 
-    def of_voters(self, ballot: KernelInputs, voters: Voters) -> torch.Tensor:
+    def of_voters(self, batch: KernelInputs, voters: Voters) -> torch.Tensor:
         """The weight of each term of a voter's closeness: negative for a distance."""
-        free = self.shared[int(ballot.known)] if voters is ballot.shared else self.own
+        free = self.shared[int(batch.known)] if voters is batch.shared else self.own
         distances, traits, customers = free.tensor_split([len(DISTANCES), len(DISTANCES) + len(TRAITS)])
         return torch.cat([-distances.exp(), traits, -customers.exp()])
 
@@ -77,41 +77,41 @@ class Widths:
 VOTER_TERMS = (*DISTANCES, *TRAITS, *CUSTOMER_DISTANCES)
 
 
-def closeness(ballot: KernelInputs, voters: Voters, widths: Widths) -> torch.Tensor:
-    weights = widths.of_voters(ballot, voters).double()
+def closeness(batch: KernelInputs, voters: Voters, widths: Widths) -> torch.Tensor:
+    weights = widths.of_voters(batch, voters).double()
     of_links, of_customers = weights.tensor_split([len(DISTANCES) + len(TRAITS)])
     total = (widths.tensor(voters.links.terms).double() @ of_links).index_select(0, widths.tensor(voters.link))
     return total.addmv(widths.tensor(voters.customer_terms).double().T, of_customers)
 
 
-def scores(ballot: KernelInputs, widths: Widths) -> torch.Tensor:
-    weights = widths.of_scores(ballot).index_select(0, widths.tensor(ballot.inputs.subject))
-    return torch.nn.functional.embedding_bag(ballot.units, ballot.table, mode="sum", per_sample_weights=weights)
+def scores(batch: KernelInputs, widths: Widths) -> torch.Tensor:
+    weights = widths.of_scores(batch).index_select(0, widths.tensor(batch.inputs.subject))
+    return torch.nn.functional.embedding_bag(batch.units, batch.table, mode="sum", per_sample_weights=weights)
 
 
-def logits(ballot: KernelInputs, widths: Widths) -> torch.Tensor:
-    """The log of each category's total vote, per row."""
-    subject = widths.tensor(ballot.inputs.subject)
-    votes = widths.tensor(ballot.background).double().flatten()
-    for voters in (ballot.own, ballot.shared):
-        cell = widths.tensor(voters.subject * ballot.table.shape[1] + voters.category)
-        votes = votes.index_add(0, cell, closeness(ballot, voters, widths).clamp(max=LARGEST_CLOSENESS).exp())
-    log_votes = log_or_nothing(votes).float().view(ballot.background.shape)
-    total = scores(ballot, widths) + log_votes.index_select(0, subject)
+def logits(batch: KernelInputs, widths: Widths) -> torch.Tensor:
+    """The log of each category's total vote, shape (rows, categories)."""
+    subject = widths.tensor(batch.inputs.subject)
+    votes = widths.tensor(batch.background).double().flatten()
+    for voters in (batch.own, batch.shared):
+        cell = widths.tensor(voters.subject * batch.table.shape[1] + voters.category)
+        votes = votes.index_add(0, cell, closeness(batch, voters, widths).clamp(max=LARGEST_CLOSENESS).exp())
+    log_votes = safe_log(votes).float().view(batch.background.shape)
+    total = scores(batch, widths) + log_votes.index_select(0, subject)
 
-    settled = torch.full((len(ballot.background),), -1, device=subject.device)
-    settled[ballot.own.subject[ballot.carriers]] = widths.tensor(ballot.own.category[ballot.carriers])
+    settled = torch.full((len(batch.background),), -1, device=subject.device)
+    settled[batch.own.subject[batch.carriers]] = widths.tensor(batch.own.category[batch.carriers])
     rows = (settled[subject] >= 0).nonzero().squeeze(1)
     category = settled[subject[rows]]
-    return total.index_put((rows, category), carried(total[rows], category, widths))
+    return total.index_put((rows, category), winning_logit(total[rows], category, widths))
 
 
-def carried(total: torch.Tensor, category: torch.Tensor, widths: Widths) -> torch.Tensor:
+def winning_logit(total: torch.Tensor, category: torch.Tensor, widths: Widths) -> torch.Tensor:
     """The logit of each row's `category`, raised where that is needed for the customer's own labels to prevail."""
     rival = total.scatter(1, category[:, None], -torch.inf).amax(1)
     return torch.maximum(total.gather(1, category[:, None]).squeeze(1), rival + LEAST_MARGIN + widths.margin.exp())
 
 
-def log_or_nothing(votes: torch.Tensor) -> torch.Tensor:
+def safe_log(votes: torch.Tensor) -> torch.Tensor:
     """The log, with a finite gradient where there are no votes."""
     return votes.clamp(min=1e-300).log().masked_fill(votes == 0, -torch.inf)

@@ -1,4 +1,4 @@
-"""Everything that the vote on a block of rows depends on, short of the kernel's widths."""
+"""The kernel's inputs for a batch of rows: score terms and neighbouring patterns, before the widths are applied."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ml.features.encoding import Encoded, Feature, encode
 from ml.features.hashing import Distinct, Floats, Indices, combine, positions, spread, starts_of
 from ml.features.inputs import Inputs
+from ml.pnn.fitted_model import FittedModel
 from ml.pnn.linear import unit_scores
-from ml.pnn.memory import Memory
 from ml.pnn.pattern_index import Links, PatternIndex, Queries
 from ml.pnn.profiles import CounterpartyCounts, Profiles
 
@@ -26,9 +26,9 @@ CONTEXT = ("always", "novelty", "own_match", "shared_match")
 
 @dataclass(frozen=True)
 class Voters:
-    """The patterns of one bank that vote on each subject. Subjects with the same wording share their `links`."""
+    """The patterns of one index that vote on each subject. Subjects with the same wording share their `links`."""
 
-    bank: PatternIndex
+    index: PatternIndex
     links: Links
     subject: Indices
     link: Indices
@@ -40,7 +40,7 @@ class Voters:
 
     @property
     def category(self) -> Indices:
-        return self.bank.patterns.category[self.links.pattern][self.link]
+        return self.index.patterns.category[self.links.pattern][self.link]
 
     def matched(self, subjects: int) -> NDArray[np.bool_]:
         """Whether a pattern with the same counterparty and direction votes on each subject."""
@@ -66,13 +66,13 @@ class KernelInputs:
 
 
 def kernel_inputs(
-    memory: Memory, inputs: Inputs, own: PatternIndex, history: CounterpartyCounts | None
+    model: FittedModel, inputs: Inputs, own: PatternIndex, history: CounterpartyCounts | None
 ) -> Iterator[tuple[Indices, KernelInputs]]:
-    """A ballot for each bounded block of `inputs`, with the block's row numbers."""
-    population = memory.population
+    """Yield (row numbers, kernel inputs) for each batch of `inputs`, in bounded memory."""
+    population = model.population
     customers = Distinct(inputs.keys["customer"])
     known = population.labels[positions(population.customers, customers.keys)] >= KNOWN_LABELS
-    known &= "customer" in memory.scheme.groups
+    known &= "customer" in model.config.groups
     order = np.argsort(customers.number + len(customers) * known[customers.number], kind="stable")
     rank = np.empty(len(order), np.int64)
     rank[order] = np.arange(len(order))
@@ -91,18 +91,18 @@ def kernel_inputs(
             first_known if start < first_known else len(rows),
         )
         block = rows[start:end]
-        yield block, _ballot(memory, inputs.take(block), own, history, known=start >= first_known)
+        yield block, _block_inputs(model, inputs.take(block), own, history, known=start >= first_known)
         start = end
 
 
-def _ballot(
-    memory: Memory, inputs: Inputs, own_bank: PatternIndex, history: CounterpartyCounts | None, *, known: bool
+def _block_inputs(
+    model: FittedModel, inputs: Inputs, own_index: PatternIndex, history: CounterpartyCounts | None, *, known: bool
 ) -> KernelInputs:
-    scheme = memory.scheme
-    encoded = encode(inputs, scheme.groups, memory.vocabularies)
+    config = model.config
+    encoded = encode(inputs, config.groups, model.vocabularies)
     customers = Distinct(inputs.keys["customer"])
-    profiles = memory.population.profiles(customers.keys, history)
-    scores = _scores(memory, encoded, own_bank, profiles, customers, inputs.subject)
+    profiles = model.population.profiles(customers.keys, history)
+    scores = _scores(model, encoded, own_index, profiles, customers, inputs.subject)
     table = torch.cat([table for _, table in scores.values()])
     firsts = np.cumsum([0, *(len(table) for _, table in scores.values())])
     units = np.empty((len(scores), len(inputs)), np.int32)
@@ -112,62 +112,64 @@ def _ballot(
     texts, text = encoded.texts, encoded.text
     customer, wording, party = (inputs.keys[name] for name in ("customer", "text", "party"))
     queries = Queries(customer, wording, party, inputs.sign, texts.sketches[text], texts.stems[text])
-    own = _own_voters(memory, own_bank, queries)
-    shared = _shared_voters(memory, queries, inputs, profiles, customers)
-    settled = own.links.same_counterparty & own_bank.settles[own.links.pattern]
+    own = _own_voters(model, own_index, queries)
+    shared = _shared_voters(model, queries, inputs, profiles, customers)
+    settled = own.links.same_counterparty & own_index.settles[own.links.pattern]
 
-    subjects, novel = inputs.subjects, len(own_bank.categories) - len(scheme.categories)
+    subjects, novel = inputs.subjects, len(own_index.categories) - len(config.categories)
     own_match, shared_match = own.matched(subjects), shared.matched(subjects)
-    strange = (texts.known_words[text] == 0) & ("description" in scheme.groups) & ~own_match & ~shared_match
+    strange = (texts.known_words[text] == 0) & ("description" in config.groups) & ~own_match & ~shared_match
     strange &= (texts.novelty[text] > UNFAMILIAR_NOVELTY) | (texts.stems[text, 0] == 0)
-    strange |= (inputs.sign != 0) & ~np.isin(inputs.sign, memory.patterns.sign) & ~own_match
+    strange |= (inputs.sign != 0) & ~np.isin(inputs.sign, model.patterns.sign) & ~own_match
     return KernelInputs(
         inputs=inputs,
         encoded=encoded,
         known=known,
         terms=tuple(scores),
         table=torch.nn.functional.pad(table, (0, novel)) if novel else table,
-        units=torch.as_tensor(units, device=scheme.device).T.contiguous(),
+        units=torch.as_tensor(units, device=config.device).T.contiguous(),
         context=np.column_stack([np.ones(subjects), texts.novelty[text], own_match, shared_match]).astype(np.float32),
-        background=np.pad(scheme.allowed, ((0, 0), (0, novel)))[inputs.sign + 1],
+        background=np.pad(config.allowed, ((0, 0), (0, novel)))[inputs.sign + 1],
         own=own,
         shared=shared,
         carriers=np.flatnonzero(settled[own.link]),
-        unfamiliar=strange[inputs.subject] | (np.abs(inputs.cents / 1) > UNFAMILIAR_SIZE * memory.largest_cents),
+        unfamiliar=strange[inputs.subject] | (np.abs(inputs.cents / 1) > UNFAMILIAR_SIZE * model.largest_cents),
     )
 
 
 def _scores(
-    memory: Memory, encoded: Encoded, own: PatternIndex, profiles: Profiles, customers: Distinct, subject: Indices
+    model: FittedModel, encoded: Encoded, own: PatternIndex, profiles: Profiles, customers: Distinct, subject: Indices
 ) -> dict[str, tuple[Indices, torch.Tensor]]:
     """For each term, every row's unit and every unit's score per category."""
     customer = customers.number[subject]
     features = encoded.features | {"profile": Feature(customer, (profiles.vectors,))}
-    scores = {name: (features[name].unit, unit_scores(features[name], w)) for name, w in memory.weights.items()}
-    if "customer" in memory.scheme.groups:
-        lifts = {"mix": np.log((profiles.mix + 0.01) / (memory.shares + 0.01)), "habits": own.habits(customers.keys)}
-        scores |= {name: (customer, torch.as_tensor(lift, device=memory.scheme.device)) for name, lift in lifts.items()}
+    scores = {name: (features[name].unit, unit_scores(features[name], w)) for name, w in model.weights.items()}
+    if "customer" in model.config.groups:
+        lifts = {"mix": np.log((profiles.mix + 0.01) / (model.shares + 0.01)), "habits": own.habits(customers.keys)}
+        scores |= {name: (customer, torch.as_tensor(lift, device=model.config.device)) for name, lift in lifts.items()}
     return scores
 
 
-def _own_voters(memory: Memory, bank: PatternIndex, queries: Queries) -> Voters:
-    links = bank.near(queries)
-    link = np.flatnonzero(_eligible(memory, bank, links, queries) & ("customer" in memory.scheme.groups))
-    return Voters(bank, links, links.query[link], link, np.empty((0, len(link)), np.float32))
+def _own_voters(model: FittedModel, index: PatternIndex, queries: Queries) -> Voters:
+    links = index.near(queries)
+    link = np.flatnonzero(_eligible(model, index, links, queries) & ("customer" in model.config.groups))
+    return Voters(index, links, links.query[link], link, np.empty((0, len(link)), np.float32))
 
 
-def _shared_voters(memory: Memory, queries: Queries, inputs: Inputs, profiles: Profiles, customers: Distinct) -> Voters:
-    bank, population = memory.shared_bank, memory.population
+def _shared_voters(
+    model: FittedModel, queries: Queries, inputs: Inputs, profiles: Profiles, customers: Distinct
+) -> Voters:
+    index, population = model.shared_index, model.population
     wordings = Distinct(combine(combine(queries.party, queries.wording), queries.sign))
     distinct = queries.take(wordings.place)
-    links = bank.near(distinct)
-    eligible = np.flatnonzero(_eligible(memory, bank, links, distinct))
+    links = index.near(distinct)
+    eligible = np.flatnonzero(_eligible(model, index, links, distinct))
     sizes = np.bincount(links.query[eligible], minlength=len(wordings))
     subject, place = spread(starts_of(sizes)[wordings.number], sizes[wordings.number])
     link = eligible[place]
     author = population.pattern_customer[links.pattern][link]
-    personal = "customer" in memory.scheme.groups
-    if personal:  # A customer's own labels vote in the own bank, as they stand now.
+    personal = "customer" in model.config.groups
+    if personal:  # A customer's own labels vote in the own index, as they stand now.
         others = np.flatnonzero(author != positions(population.customers, queries.customer)[subject])
         subject, link, author = subject[others], link[others], author[others]
 
@@ -175,14 +177,14 @@ def _shared_voters(memory: Memory, queries: Queries, inputs: Inputs, profiles: P
     if personal:
         pair = (customers.number * (len(population.customers) + 1))[subject] + author
         terms[0], terms[1] = (unlike.take(pair) for unlike in population.unlikeness(profiles))
-    terms[2] = inputs.keys["industry"][subject] != bank.patterns.industry[links.pattern][link]
-    return Voters(bank, links, subject, link, terms)
+    terms[2] = inputs.keys["industry"][subject] != index.patterns.industry[links.pattern][link]
+    return Voters(index, links, subject, link, terms)
 
 
-def _eligible(memory: Memory, bank: PatternIndex, links: Links, queries: Queries) -> NDArray[np.bool_]:
+def _eligible(model: FittedModel, index: PatternIndex, links: Links, queries: Queries) -> NDArray[np.bool_]:
     """Whether each pattern's category may be given to its query. One that is new to the model keeps its direction."""
-    allowed, category = memory.scheme.allowed, bank.patterns.category[links.pattern]
+    allowed, category = model.config.allowed, index.patterns.category[links.pattern]
     sign, last = queries.sign[links.query], allowed.shape[1] - 1
-    same_direction = sign == bank.patterns.sign[links.pattern]
+    same_direction = sign == index.patterns.sign[links.pattern]
     eligible: NDArray[np.bool_] = np.where(category <= last, allowed[sign + 1, category.clip(max=last)], same_direction)
     return eligible

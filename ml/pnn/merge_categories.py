@@ -10,18 +10,18 @@ from core.errors import InputError
 from ml.pnn.classifier import Classifier
 
 
-def regrouped(classifier: Classifier, successors: Mapping[str, str | None]) -> Classifier:
+def with_merged_categories(classifier: Classifier, successors: Mapping[str, str | None]) -> Classifier:
     """`classifier`, never giving a key of `successors`. What it knew of one passes to its successor, if it has one.
 
     The result is a classifier like any other, so its explanations are exact too.
     """
-    memory = classifier.memory
-    names, allowed = list(memory.scheme.categories), memory.scheme.allowed.copy()
+    model = classifier.model
+    names, allowed = list(model.config.categories), model.config.allowed.copy()
     changes = {old: new for old, new in successors.items() if old in names}
     if not changes:
         return classifier
-    weights = {name: table.clone() for name, table in memory.weights.items()}
-    category = memory.patterns.category.copy()
+    weights = {name: table.clone() for name, table in model.weights.items()}
+    category = model.patterns.category.copy()
     for old, new in changes.items():
         source = names.index(old)
         if new is not None and new not in names:
@@ -42,6 +42,6 @@ def regrouped(classifier: Classifier, successors: Mapping[str, str | None]) -> C
         raise InputError(
             "Every category that this model knows for money in, or for money out, is retired. Train another."
         )
-    scheme = replace(memory.scheme, categories=tuple(names), allowed=allowed)
-    patterns = replace(memory.patterns, category=category)
-    return replace(classifier, memory=replace(memory, scheme=scheme, weights=weights, patterns=patterns))
+    config = replace(model.config, categories=tuple(names), allowed=allowed)
+    patterns = replace(model.patterns, category=category)
+    return replace(classifier, model=replace(model, config=config, weights=weights, patterns=patterns))

@@ -1,4 +1,4 @@
-"""Banks of patterns, indexed so that finding a row's neighbours costs the same however many patterns there are."""
+"""An inverted index of patterns, so that finding a row's neighbours costs the same however many there are."""
 
 from typing import NamedTuple
 
@@ -52,16 +52,16 @@ class Links(NamedTuple):
 
 
 class PatternIndex:
-    """Patterns filed under their wording, counterparty and word stems; in a `private` bank, by customer too."""
+    """Patterns filed under their wording, counterparty and word stems; in a `private` index, by customer too."""
 
     def __init__(self, patterns: Patterns, categories: tuple[str, ...], *, shares: Floats, private: bool) -> None:
         """`shares` is how common each of the model's categories is. `categories` may name more after those."""
         self.patterns, self.categories, self.private = patterns, categories, private
         self.first_label = patterns.first_label
         customer = patterns.customer | np.uint64(1)
-        dealings = Distinct(combine(combine(customer, patterns.party), patterns.sign))
+        pairs = Distinct(combine(combine(customer, patterns.party), patterns.sign))
         # A customer's labels settle a counterparty and direction when they all agree.
-        self.settles = dealings.greatest(patterns.category) == -dealings.greatest(-patterns.category)
+        self.settles = pairs.greatest(patterns.category) == -pairs.greatest(-patterns.category)
         self._customers, self._shares = Distinct(patterns.customer), shares
         age = self._customers.greatest(patterns.day) - patterns.day
         self._usage = np.zeros((len(self._customers) + 1, len(categories)))
@@ -71,15 +71,15 @@ class PatternIndex:
         traits = {
             "bias": np.ones(len(patterns)),
             "count": np.log(patterns.count),
-            "dissent": np.log(dealings.totals(patterns.count) / patterns.count),
+            "dissent": np.log(pairs.totals(patterns.count) / patterns.count),
             "age": np.log1p(age / 30),
-            "superseded": dealings.greatest(patterns.day) > patterns.day,
+            "superseded": pairs.greatest(patterns.day) > patterns.day,
             "commonness": np.log(shares)[patterns.category],
             "simulated": patterns.simulated,
         }
         self.traits = np.column_stack([traits[name] for name in TRAITS[:-1]]).astype(np.float32)
         merit = 0.5 * traits["count"] - 0.5 * traits["dissent"] - 0.3 * traits["age"] - 100.0 * traits["simulated"]
-        self._file(np.argsort(-merit, kind="stable"))
+        self._build(np.argsort(-merit, kind="stable"))
 
     def habits(self, customers: Keys) -> Floats:
         """The log of how much more often than others each customer's labels name each category."""
@@ -89,9 +89,9 @@ class PatternIndex:
         return lift
 
     def near(self, queries: Queries) -> Links:
-        shelf = self._shelves.positions(self._keys_of(queries).ravel())
-        slot, place = spread(self._starts[shelf], self._sizes[shelf])
-        pairs = sorted_distinct((slot // (2 + text.STEMS)) << 32 | self._filed[place])
+        bucket = self._keys.positions(self._keys_of(queries).ravel())
+        slot, place = spread(self._starts[bucket], self._sizes[bucket])
+        pairs = sorted_distinct((slot // (2 + text.STEMS)) << 32 | self._postings[place])
         query, pattern = pairs >> 32, pairs & 0xFFFFFFFF
 
         patterns = self.patterns
@@ -106,7 +106,7 @@ class PatternIndex:
         terms[:, -1] = np.log1p(np.bincount(query, same_party))[query]
         return Links(query, pattern, terms, same_party & same_direction & (queries.party[query] != NOTHING))
 
-    def _file(self, best_first: Indices) -> None:
+    def _build(self, best_first: Indices) -> None:
         patterns = self.patterns
         entries = Queries(
             patterns.customer, patterns.wording, patterns.party, patterns.sign, patterns.sketch, patterns.stems
@@ -114,13 +114,13 @@ class PatternIndex:
         keys = self._keys_of(entries)[best_first].ravel()
         order = np.argsort(keys, kind="stable")
         order = order[keys[order] != NOTHING]
-        shelves, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
-        self._shelves = Lookup(shelves)
+        distinct, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+        self._keys = Lookup(distinct)
         pattern, kind = np.divmod(order, 2 + text.STEMS)
         limits = np.array(OWN_LIMITS if self.private else SHARED_LIMITS)[kind[starts].clip(max=2)]
-        # The extra, empty shelf is the one that an unknown key's position of -1 picks.
+        # The extra, empty bucket is the one that an unknown key's position of -1 picks.
         self._starts, self._sizes = np.append(starts, 0), np.append(np.minimum(sizes, limits), 0)
-        self._filed = best_first[pattern]
+        self._postings = best_first[pattern]
 
     def _keys_of(self, entries: Queries) -> Keys:
         keys = np.column_stack([entries.wording, combine(entries.party, entries.sign), entries.stems])

@@ -16,7 +16,7 @@ TEXTS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledInputs:
     inputs: Inputs
     category: Indices
     label_id: Indices
@@ -64,7 +64,7 @@ class Patterns:
     label_ids: Indices
 
     @classmethod
-    def of(cls, labelled: Labelled, vocabularies: dict[str, Vocabulary]) -> Self:
+    def of(cls, labelled: LabelledInputs, vocabularies: dict[str, Vocabulary]) -> Self:
         order, count = labelled.by_pattern()
         inputs, latest = labelled.inputs, order[starts_of(count)]
         subject = inputs.subject[latest]

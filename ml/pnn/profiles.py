@@ -61,15 +61,15 @@ class CustomerPopulation:
     """The customers that a model has learned from."""
 
     def __init__(self, patterns: Patterns, parties: Vocabulary, shares: Floats) -> None:
-        dealings, customers = CounterpartyCounts.of_patterns(patterns), Distinct(patterns.customer)
+        pairs, customers = CounterpartyCounts.of_patterns(patterns), Distinct(patterns.customer)
         self.parties, self.shares = parties, shares
         self.customers, self.pattern_customer = customers.keys, customers.number
         self.labels = np.append(np.bincount(customers.number, patterns.count), 0)
         # The extra, empty row is the one that a new customer's position of -1 picks.
-        self.counts = dealings.counts(self.customers, parties)
+        self.counts = pairs.counts(self.customers, parties)
         self.counts.resize(len(self.customers) + 1, len(parties))
 
-        cell = parties.columns(dealings.party) * len(shares) + patterns.category
+        cell = parties.columns(pairs.party) * len(shares) + patterns.category
         votes = np.bincount(cell, np.sqrt(patterns.count), len(parties) * len(shares)).reshape(len(parties), -1)
         self.suggested = votes / votes.sum(axis=1, keepdims=True).clip(min=1)
         self.suggested[0] = shares

@@ -1,4 +1,4 @@
-"""What a classifier answers."""
+"""Predictions and explanations. This module does not import PyTorch."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Bank = Literal["own", "shared", "background"]
+VoterSource = Literal["own", "shared", "background"]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Evidence:
     Simulated labels have negative ids. A background pattern has none: it is the vote of the learned scores alone.
     """
 
-    bank: Bank
+    bank: VoterSource
     category: str
     weight: float
     label_ids: tuple[int, ...] = ()

@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 from ml.features.encoding import PRIOR
 from ml.features.groups import FEATURES
 from ml.features.hashing import Indices, spread
-from ml.pnn.kernel import LARGEST_CLOSENESS, VOTER_TERMS, VOTES, Widths, carried, log_or_nothing
+from ml.pnn.fitted_model import ModelConfig
+from ml.pnn.kernel import LARGEST_CLOSENESS, VOTER_TERMS, VOTES, Widths, safe_log, winning_logit
 from ml.pnn.kernel_inputs import KernelInputs, Voters
-from ml.pnn.memory import Scheme
 
 # The feature that each distance measures. The other terms of closeness are a pattern's own weight.
 MEASURES = {
@@ -32,7 +32,7 @@ MEASURES = {
 
 
 @dataclass(frozen=True)
-class Game:
+class VoteGame:
     """The game of one or more rows, in double precision on the CPU. The last axis of every value is `categories`."""
 
     categories: tuple[str, ...]
@@ -51,24 +51,24 @@ class Game:
     same_counterparty: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, ballot: KernelInputs, rows: Indices, widths: Widths, scheme: Scheme) -> Self:
-        features = tuple(name for name, group in FEATURES.items() if group in {*scheme.groups, "description"})
-        subject = ballot.inputs.subject[rows]
-        parts = (ballot.table[ballot.units[rows]] * widths.of_scores(ballot)[subject, :, None]).double().cpu()
+    def of(cls, batch: KernelInputs, rows: Indices, widths: Widths, config: ModelConfig) -> Self:
+        features = tuple(name for name, group in FEATURES.items() if group in {*config.groups, "description"})
+        subject = batch.inputs.subject[rows]
+        parts = (batch.table[batch.units[rows]] * widths.of_scores(batch)[subject, :, None]).double().cpu()
         scores = torch.zeros(len(rows), len(features), parts.shape[2], dtype=torch.float64)
-        for place, term in enumerate(ballot.terms):
+        for place, term in enumerate(batch.terms):
             if term != PRIOR:
                 scores[:, features.index("profile" if term == "mix" else term)] += parts[:, place]
 
-        own, shared = (_voters(ballot, voters, subject, widths, features) for voters in (ballot.own, ballot.shared))
+        own, shared = (_voters(batch, voters, subject, widths, features) for voters in (batch.own, batch.shared))
         voters = {name: np.concatenate([own[name], shared[name]]) for name in own}
         carriers = torch.from_numpy(np.flatnonzero(voters.pop("carries")))
         game = cls(
-            categories=ballot.own.bank.categories,
-            groups=scheme.groups,
+            categories=batch.own.index.categories,
+            groups=config.groups,
             features=features,
-            prior=parts[:, ballot.terms.index(PRIOR)],
-            background=torch.from_numpy(ballot.background[subject]).double(),
+            prior=parts[:, batch.terms.index(PRIOR)],
+            background=torch.from_numpy(batch.background[subject]).double(),
             scores=scores,
             **{name: torch.from_numpy(voters[name]) for name in ("row", "category", "finder", "weight", "distances")},
             own=voters["own"],
@@ -94,7 +94,7 @@ class Game:
     def logits(self, gates: torch.Tensor) -> torch.Tensor:
         gates = gates.double()
         votes = self.background[:, :, None] + self._by_category(self._votes(gates))
-        return self.prior[:, None] + gates @ self.scores + log_or_nothing(votes).transpose(1, 2)
+        return self.prior[:, None] + gates @ self.scores + safe_log(votes).transpose(1, 2)
 
     def shapley(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The empty coalition's value (rows x categories), and the Shapley values (rows x groups x categories)."""
@@ -138,7 +138,7 @@ class Game:
         row, category = self.row[carriers], self.category[carriers]
         total, votes = self.logits(self._all)[row, 0], self._votes(self._all)
         before = total.gather(1, category[:, None]).squeeze(1)
-        rise = carried(widths.tensor(total), widths.tensor(category), widths).cpu() - before
+        rise = winning_logit(widths.tensor(total), widths.tensor(category), widths).cpu() - before
         all_votes = (self.background + self._by_category(votes)[:, :, 0])[row, category]
         carriers_votes = votes.new_zeros(len(self.prior)).index_add(0, row, votes[carriers, 0])[row]
         return replace(
@@ -147,27 +147,27 @@ class Game:
 
 
 def _voters(
-    ballot: KernelInputs, voters: Voters, subject: Indices, widths: Widths, features: tuple[str, ...]
+    batch: KernelInputs, voters: Voters, subject: Indices, widths: Widths, features: tuple[str, ...]
 ) -> dict[str, NDArray[Any]]:
     starts = np.searchsorted(voters.subject, subject)
     row, voter = spread(starts, np.searchsorted(voters.subject, subject, side="right") - starts)
-    link, own = voters.link[voter], voters is ballot.own
+    link, own = voters.link[voter], voters is batch.own
     pattern, same = voters.links.pattern[link], voters.links.same_counterparty[link]
     terms = np.hstack([voters.links.terms[link], voters.customer_terms[:, voter].T])
-    terms = terms * widths.of_voters(ballot, voters).double().cpu().numpy()
+    terms = terms * widths.of_voters(batch, voters).double().cpu().numpy()
     measured = np.array([[MEASURES.get(term) == name for name in features] for term in VOTER_TERMS[: terms.shape[1]]])
     distances = -terms @ measured
     own_labels, same_counterparty, similar = (features.index(name if name in features else VOTES[-1]) for name in VOTES)
     return {
         "row": row,
-        "category": voters.bank.patterns.category[pattern],
+        "category": voters.index.patterns.category[pattern],
         "finder": np.full(len(row), own_labels) if own else np.where(same, same_counterparty, similar),
         "weight": terms.sum(axis=1).clip(max=LARGEST_CLOSENESS) + distances.sum(axis=1),
         "distances": distances,
         "own": np.full(len(row), own),
         "pattern": pattern,
         "same_counterparty": same,
-        "carries": same & voters.bank.settles[pattern] & own,
+        "carries": same & voters.index.settles[pattern] & own,
     }
 
 

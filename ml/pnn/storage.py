@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from core.errors import InputError
 from ml.features.groups import FEATURE_VERSION
 from ml.features.vocabulary import Vocabulary
+from ml.pnn.fitted_model import FittedModel, ModelConfig
 from ml.pnn.kernel import Widths
-from ml.pnn.memory import Memory, Scheme
 from ml.pnn.patterns import Patterns
 
 # The checksum covers the whole file, with these zeros standing in its own place.
@@ -22,29 +22,29 @@ UNSEALED = b"0" * 64
 SEAL_LABEL = b'"sha256":"'
 
 
-def dump(memory: Memory, widths: Widths) -> bytes:
-    scheme = memory.scheme
+def dump(model: FittedModel, widths: Widths) -> bytes:
+    config = model.config
     settings = {
         "feature_version": FEATURE_VERSION,
-        "categories": scheme.categories,
-        "allowed": scheme.allowed.tolist(),
-        "groups": scheme.groups,
-        "seed": scheme.seed,
-        "largest_cents": memory.largest_cents,
-        "scored": list(memory.weights),
-        "vocabularies": list(memory.vocabularies),
+        "categories": config.categories,
+        "allowed": config.allowed.tolist(),
+        "groups": config.groups,
+        "seed": config.seed,
+        "largest_cents": model.largest_cents,
+        "scored": list(model.weights),
+        "vocabularies": list(model.vocabularies),
     }
-    arrays = _arrays("patterns", memory.patterns) | _arrays("widths", widths)
+    arrays = _arrays("patterns", model.patterns) | _arrays("widths", widths)
     arrays["settings"] = np.frombuffer(json.dumps(settings).encode(), np.uint8)
-    for name, vocabulary in memory.vocabularies.items():
+    for name, vocabulary in model.vocabularies.items():
         arrays |= _arrays(f"vocabulary.{name}", vocabulary)
-    arrays |= {f"weights.{name}": weights.cpu().numpy() for name, weights in memory.weights.items()}
-    arrays |= {f"sources.{name}": sources for name, sources in memory.sources.items()}
+    arrays |= {f"weights.{name}": weights.cpu().numpy() for name, weights in model.weights.items()}
+    arrays |= {f"sources.{name}": sources for name, sources in model.sources.items()}
     data = safetensors.numpy.save(arrays, metadata={"sha256": UNSEALED.decode()})
     return data.replace(SEAL_LABEL + UNSEALED, SEAL_LABEL + _checksum(data), 1)
 
 
-def load(data: bytes, device: torch.device) -> tuple[Memory, Widths]:
+def load(data: bytes, device: torch.device) -> tuple[FittedModel, Widths]:
     if SEAL_LABEL not in data or _seal(data) != _checksum(data):
         raise InputError(
             "The model file is damaged: its checksum does not match. Restore it, or train the model again."
@@ -61,15 +61,15 @@ def load(data: bytes, device: torch.device) -> tuple[Memory, Widths]:
         return [arrays[f"{prefix}.{field.name}"] for field in fields(kind)]
 
     allowed = np.array(settings["allowed"])
-    memory = Memory(
-        scheme=Scheme(tuple(settings["categories"]), allowed, tuple(settings["groups"]), settings["seed"], device),
+    model = FittedModel(
+        config=ModelConfig(tuple(settings["categories"]), allowed, tuple(settings["groups"]), settings["seed"], device),
         vocabularies={name: Vocabulary(*parts(f"vocabulary.{name}", Vocabulary)) for name in settings["vocabularies"]},
         weights={name: torch.tensor(arrays[f"weights.{name}"], device=device) for name in settings["scored"]},
         patterns=Patterns(*parts("patterns", Patterns)),
         largest_cents=settings["largest_cents"],
         sources={name: arrays[f"sources.{name}"] for name in settings["scored"]},
     )
-    return memory, Widths(*(torch.tensor(part, device=device) for part in parts("widths", Widths)))
+    return model, Widths(*(torch.tensor(part, device=device) for part in parts("widths", Widths)))
 
 
 def _arrays(prefix: str, record: Any) -> dict[str, NDArray[Any]]:

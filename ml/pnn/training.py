@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ml.pnn.calibration import Rehearsal, folds, rehearse
+from ml.pnn.calibration import HeldOutBatch, folds, held_out_batches
+from ml.pnn.fitted_model import FittedModel, ModelConfig
 from ml.pnn.kernel import Widths, logits
 from ml.pnn.lbfgs import minimise
-from ml.pnn.memory import Memory, Scheme
-from ml.pnn.patterns import Labelled
+from ml.pnn.patterns import LabelledInputs
 
 Progress = Callable[[float, str], object]
 
@@ -25,20 +25,20 @@ PULL = {"sharpness": 8.0, "term_sharpness": 20.0, "own": 12.0, "shared": 12.0, "
 STEPS, TOLERANCE = 100, 1e-5
 
 
-def train(labelled: Labelled, scheme: Scheme, progress: Progress) -> tuple[Memory, Widths]:
-    random = np.random.default_rng(scheme.seed)
+def train(labelled: LabelledInputs, config: ModelConfig, progress: Progress) -> tuple[FittedModel, Widths]:
+    random = np.random.default_rng(config.seed)
     splits = list(folds(labelled, random))
     stages = len(splits) + 2
-    memory, rehearsals = None, list[Rehearsal]()
+    model, held_out = None, list[HeldOutBatch]()
     for done, (fitted, held) in enumerate(splits):
-        progress(done / stages, "Rehearsing on held-out rows")
+        progress(done / stages, "Testing on held-out rows")
         # Fewer rows give smaller scores, and widths fitted to those would make the final model too sure.
-        memory = Memory.fit(labelled.take(fitted), scheme, emphasis=len(labelled) / len(fitted))
-        rehearsals.extend(rehearse(memory, labelled.take(held), 1 / len(splits), random))
+        model = FittedModel.fit(labelled.take(fitted), config, emphasis=len(labelled) / len(fitted))
+        held_out.extend(held_out_batches(model, labelled.take(held), 1 / len(splits), random))
     progress((stages - 2) / stages, "Fitting the kernel's widths")
-    widths = _fit_widths(rehearsals, Widths.usual(scheme.device))
+    widths = _fit_widths(held_out, Widths.usual(config.device))
     progress((stages - 1) / stages, "Learning from every row")
-    return Memory.fit(labelled, scheme, start=memory), widths
+    return FittedModel.fit(labelled, config, start=model), widths
 
 
 def allowed_categories(seen: NDArray[np.bool_], stated: list[str | None]) -> NDArray[np.bool_]:
@@ -55,7 +55,7 @@ def allowed_categories(seen: NDArray[np.bool_], stated: list[str | None]) -> NDA
     return allowed
 
 
-def _fit_widths(rehearsals: list[Rehearsal], usual: Widths) -> Widths:
+def _fit_widths(held_out: list[HeldOutBatch], usual: Widths) -> Widths:
     """Maximum likelihood on the held-out rows, pulled towards the usual widths."""
     starts = {field.name: getattr(usual, field.name) for field in fields(usual)}
     sizes = [start.numel() for start in starts.values()]
@@ -75,8 +75,8 @@ def _fit_widths(rehearsals: list[Rehearsal], usual: Widths) -> Widths:
         widths, loss = widths_at(shift), (pull * shift**2).sum()
         # Simulated rows can say how sure to be, but not how far to trust each feature, or a label that a person gave.
         scores_only = replace(usual, sharpness=widths.sharpness)
-        for ballot, truth, simulated in rehearsals:
-            votes = logits(ballot, scores_only if simulated else widths)
+        for batch, truth, simulated in held_out:
+            votes = logits(batch, scores_only if simulated else widths)
             loss = loss + torch.nn.functional.cross_entropy(votes, truth, reduction="sum")
         return float(loss.detach()), torch.autograd.grad(loss, shift)[0]
 

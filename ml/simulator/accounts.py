@@ -7,7 +7,7 @@ from random import Random
 
 from ml.simulator.business import Business, SimulatedAccount
 from ml.simulator.descriptions import Relationship, relate
-from ml.simulator.schedule import SATURDAY, Frequency
+from ml.simulator.schedule import SATURDAY, Period
 from ml.simulator.trade import Posting, entry
 from ml.simulator.vocabulary import flows
 
@@ -34,7 +34,7 @@ class AccountPostings:
         self._last_dishonour = date.min
         self._overdrawn_days = self._overdraft_cent_days = 0
 
-    def run(self, entries: list[Posting], period: Frequency) -> None:
+    def run(self, entries: list[Posting], period: Period) -> None:
         by_day = defaultdict(list)
         for row in entries:
             by_day[row.day].append(row)

@@ -7,12 +7,12 @@ from random import Random
 
 from ml.simulator.business import Business
 from ml.simulator.descriptions import relate
-from ml.simulator.schedule import Frequency
+from ml.simulator.schedule import Period
 from ml.simulator.trade import Posting, entry
 from ml.simulator.vocabulary import flows
 
 
-def plant_fraud(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def plant_fraud(rng: Random, business: Business, period: Period) -> list[Posting]:
     entries = []
     for scheme in SCHEMES:
         entries += [
@@ -21,7 +21,7 @@ def plant_fraud(rng: Random, business: Business, period: Frequency) -> list[Post
     return entries
 
 
-def _round_trips(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _round_trips(rng: Random, business: Business, period: Period) -> list[Posting]:
     """An associate pays invented invoices, and gets the money back within days."""
     paying = relate(rng, business, flows()["regular_clients"])
     repaid = relate(rng, business, flows()["other_suppliers"], party=paying.party)
@@ -33,7 +33,7 @@ def _round_trips(rng: Random, business: Business, period: Frequency) -> list[Pos
     return entries
 
 
-def _structuring(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _structuring(rng: Random, business: Business, period: Period) -> list[Posting]:
     """Cash is banked over a few days in amounts just under the $10,000 that banks must report."""
     banking = relate(rng, business, flows()["cash"])
     first = period.at(rng.uniform(0.3, 0.9))
@@ -41,7 +41,7 @@ def _structuring(rng: Random, business: Business, period: Frequency) -> list[Pos
     return [entry(rng, banking, day, rng.randrange(9000, 9951, 50) * 100) for day in days]
 
 
-def _window_dressing(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _window_dressing(rng: Random, business: Business, period: Period) -> list[Posting]:
     """Large round credits from new payers lift the balance just before the application."""
     days = [max(period.end - timedelta(days=rng.randint(1, 20)), period.start) for _ in range(rng.randint(2, 3))]
     payers = [relate(rng, business, flows()["private_clients"]) for _ in days]
@@ -51,7 +51,7 @@ def _window_dressing(rng: Random, business: Business, period: Frequency) -> list
     ]
 
 
-def _cash_out(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _cash_out(rng: Random, business: Business, period: Period) -> list[Posting]:
     """A stranger's money passes through, and leaves as cash on the same day."""
     entries = []
     for _ in range(rng.randint(4, 6)):
@@ -63,7 +63,7 @@ def _cash_out(rng: Random, business: Business, period: Frequency) -> list[Postin
     return entries
 
 
-def _card_testing(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _card_testing(rng: Random, business: Business, period: Period) -> list[Posting]:
     """A stolen card is tried with bursts of tiny charges at unknown merchants."""
     days = [period.at(rng.uniform(0.1, 0.95)) for _ in range(2)]
     charges = [
@@ -74,7 +74,7 @@ def _card_testing(rng: Random, business: Business, period: Frequency) -> list[Po
     ]
 
 
-def _false_payees(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _false_payees(rng: Random, business: Business, period: Period) -> list[Posting]:
     """Large round sums go to payees who are never seen again."""
     payees = [relate(rng, business, flows()["sundry"]) for _ in range(rng.randint(4, 6))]
     return [
@@ -83,7 +83,7 @@ def _false_payees(rng: Random, business: Business, period: Frequency) -> list[Po
     ]
 
 
-SCHEMES: dict[str, Callable[[Random, Business, Frequency], list[Posting]]] = {
+SCHEMES: dict[str, Callable[[Random, Business, Period], list[Posting]]] = {
     "round_trip": _round_trips,
     "structuring": _structuring,
     "window_dressing": _window_dressing,

@@ -7,7 +7,7 @@ from random import Random
 from ml.simulator import invented_names
 from ml.simulator.business import Business, Scenario
 from ml.simulator.descriptions import relate
-from ml.simulator.schedule import CADENCE_DAYS, Frequency, due_days
+from ml.simulator.schedule import CADENCE_DAYS, Period, due_days
 from ml.simulator.trade import Posting, draw_cents, entry, trade
 from ml.simulator.vocabulary import flows
 
@@ -32,7 +32,7 @@ OUTLOOKS = {
 }
 
 
-def live_through(rng: Random, business: Business, period: Frequency) -> tuple[list[Posting], list[int]]:
+def live_through(rng: Random, business: Business, period: Period) -> tuple[list[Posting], list[int]]:
     """Return the business's entries under its scenario, and the yearly cost of each loan running at the end."""
     outlook = OUTLOOKS[business.scenario]
     entries = trade(rng, business, period, growth=rng.uniform(*outlook.growth))
@@ -79,13 +79,13 @@ def _distinct_lenders(rng: Random, count: int) -> list[str]:
 
 
 def _series(
-    rng: Random, business: Business, period: Frequency, flow: str, every: str, cents: int, party: str | None = None
+    rng: Random, business: Business, period: Period, flow: str, every: str, cents: int, party: str | None = None
 ) -> list[Posting]:
     relationship = relate(rng, business, replace(flows()[flow], methods=["direct_debit"]), party=party)
     return [entry(rng, relationship, day, cents) for day in due_days(rng, period, every)]
 
 
-def _short_loan(rng: Random, business: Business, period: Frequency, *, lender: str, every: str) -> list[Posting]:
+def _short_loan(rng: Random, business: Business, period: Period, *, lender: str, every: str) -> list[Posting]:
     """An advance, and fixed instalments that are still running when the period ends."""
     day = period.at(rng.uniform(0.25, 0.75))
     monthly = business.monthly_revenue / 100
@@ -99,7 +99,7 @@ def _short_loan(rng: Random, business: Business, period: Frequency, *, lender: s
     ]
 
 
-def _gambling(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _gambling(rng: Random, business: Business, period: Period) -> list[Posting]:
     stakes, winnings = flows()["stakes"], flows()["winnings"]
     entries = []
     for _ in range(rng.randint(1, 3)):
@@ -116,7 +116,7 @@ def _gambling(rng: Random, business: Business, period: Frequency) -> list[Postin
     return entries
 
 
-def _arrears(rng: Random, business: Business, period: Frequency) -> list[Posting]:
+def _arrears(rng: Random, business: Business, period: Period) -> list[Posting]:
     late = period.since(period.at(rng.uniform(0.4, 0.7)))
     entries = _series(rng, business, late, "tax_plan", "fortnight", round(business.size * 40) * 1000)
     if rng.random() < 0.5:

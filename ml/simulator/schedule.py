@@ -11,7 +11,7 @@ SATURDAY = 5
 
 
 @dataclass(frozen=True)
-class Frequency:
+class Period:
     start: date
     end: date
 
@@ -23,8 +23,8 @@ class Frequency:
         """Return a business day about this far through the period."""
         return min(business_day(self.start + timedelta(days=int(fraction * self.days))), self.end)
 
-    def since(self, start: date) -> "Frequency":
-        return Frequency(start, self.end)
+    def since(self, start: date) -> "Period":
+        return Period(start, self.end)
 
     def each_day(self) -> Iterator[date]:
         return (self.start + timedelta(days=offset) for offset in range(self.days))
@@ -34,7 +34,7 @@ def business_day(day: date) -> date:
     return day + timedelta(days=7 - day.weekday()) if day.weekday() >= SATURDAY else day
 
 
-def due_days(rng: Random, period: Frequency, every: str | float) -> list[date]:
+def due_days(rng: Random, period: Period, every: str | float) -> list[date]:
     """Return the days of a named cadence, or days at random that are `every` days apart on average."""
     if every == "day":
         return [day for day in period.each_day() if day.weekday() < SATURDAY]

@@ -13,7 +13,7 @@ from ml.simulator.accounts import AccountPostings
 from ml.simulator.business import Business, BusinessFigures, Scenario, invent_business
 from ml.simulator.fraud import plant_fraud
 from ml.simulator.scenarios import OUTLOOKS, live_through
-from ml.simulator.schedule import DAYS_A_MONTH, Frequency
+from ml.simulator.schedule import DAYS_A_MONTH, Period
 
 SCHEMA = pl.Schema(
     {
@@ -66,7 +66,7 @@ def simulate(
 
     The same arguments give the same rows, and asking for more customers leaves the earlier ones as they were.
     """
-    period = Frequency(end - timedelta(days=round(months * DAYS_A_MONTH) - 1), end)
+    period = Period(end - timedelta(days=round(months * DAYS_A_MONTH) - 1), end)
     businesses: dict[str, Business] = {}
     frames = [pl.DataFrame(schema=SCHEMA)]
     for number in range(customers):
@@ -81,7 +81,7 @@ def simulate(
     return Simulation(pl.concat(frames, rechunk=True), list(businesses.values()), period.start, period.end)
 
 
-def _statements(rng: Random, business: Business, period: Frequency) -> pl.DataFrame:
+def _statements(rng: Random, business: Business, period: Period) -> pl.DataFrame:
     entries, loan_costs = live_through(rng, business, period)
     if business.scenario == Scenario.FRAUD:
         entries += plant_fraud(rng, business, period)
@@ -126,7 +126,7 @@ def _true_figures(books: AccountPostings, *, loan_costs: list[int]) -> BusinessF
     )
 
 
-def _default_probability(business: Business, period: Frequency) -> float:
+def _default_probability(business: Business, period: Period) -> float:
     """An invented relation, so that a scorecard has something to find. It says nothing about real borrowers."""
     figures = business.figures
     revenue = max(figures.true_revenue, 1)

@@ -7,7 +7,7 @@ from random import Random
 
 from ml.simulator.business import Business
 from ml.simulator.descriptions import Relationship, relate
-from ml.simulator.schedule import CADENCE_DAYS, DAYS_A_MONTH, Frequency, due_days
+from ml.simulator.schedule import CADENCE_DAYS, DAYS_A_MONTH, Period, due_days
 from ml.simulator.vocabulary import FlowSpec, flows, industries
 
 ROUND_CATEGORIES = ("FUNDING", "GAMBLING", "CASH_WITHDRAWAL", "TRANSFER_OUT")
@@ -49,7 +49,7 @@ def draw_cents(rng: Random, flow: FlowSpec, low: float, high: float) -> int:
     return max(round(dollars * 100), 1)
 
 
-def trade(rng: Random, business: Business, period: Frequency, *, growth: float) -> list[Posting]:
+def trade(rng: Random, business: Business, period: Period, *, growth: float) -> list[Posting]:
     """Return the rows of every everyday flow. Revenue changes by the share `growth` over a year."""
     industry = industries()[business.industry]
     streams = industry.streams

@@ -9,7 +9,7 @@ from django.test import Client
 from casemanager.cli import main
 from transactions.ledger.models import Customer, Transaction
 
-CREDITS = {"income_invoice", "income_cash", "income_cheque", "funding", "other"}
+CREDITS = {"income_invoice", "income_cash", "income_cheque", "asset_sale", "funding", "other"}
 DOCUMENT = {
     "ApplicationId": "77",
     "IndustryCategory": "Bakery",

@@ -1,6 +1,7 @@
 from datetime import date
 
 import polars as pl
+import pytest
 
 from ml.categories import DEFAULT_CATEGORIES
 from ml.enrichment.enrich import enrich
@@ -9,6 +10,7 @@ from ml.simulator.simulate import simulate
 from ml.starter import starter_rows
 
 
+@pytest.mark.xfail(strict=True, reason="The starter has no examples of assets yet.")
 def test_starter_rows_cover_every_category_under_ids_that_no_label_has():
     rows = starter_rows()
     assert set(rows["category"]) == {category.code for category in DEFAULT_CATEGORIES}

@@ -39,6 +39,6 @@ def classifier_of(version: ModelVersion) -> "Classifier":
 @lru_cache(maxsize=3)
 def _load(version: ModelVersion, sha256: str, gone: tuple[tuple[str, str | None], ...]) -> "Classifier":
     from ml.pnn.classifier import Classifier  # This imports torch, which lists and forms never need.
-    from ml.pnn.merge_categories import regrouped
+    from ml.pnn.merge_categories import with_merged_categories
 
-    return regrouped(Classifier.from_bytes(read_version(version), device=settings.DEVICE), dict(gone))
+    return with_merged_categories(Classifier.from_bytes(read_version(version), device=settings.DEVICE), dict(gone))

@@ -84,7 +84,7 @@ class Merge(models.Model):
     """What moved when a category was merged away, by id, so that restoring it can move them back."""
 
     category = models.OneToOneField(Category, primary_key=True, on_delete=models.CASCADE, related_name="merge")
-    role = models.CharField(max_length=12, choices=Category.Role)
+    role = models.CharField(max_length=20, choices=Category.Role)
     absorbed = models.JSONField(help_text="The categories that had been merged into it.")
     rules = models.JSONField()
     parts = models.JSONField()

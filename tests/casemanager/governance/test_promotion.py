@@ -16,7 +16,7 @@ from core.jobs.models import Job
 from core.jobs.runner import run_here
 from lending.cases.replays import replay
 from ml.pnn.classifier import Classifier
-from ml.pnn.merge_categories import regrouped
+from ml.pnn.merge_categories import with_merged_categories
 from tests.factories import run_jobs
 from tests.labelling import give, pays_odd_payee
 from transactions.alerts import rulesets
@@ -33,7 +33,7 @@ force = partial(promote, reason="A trial.", override=True)
 def test_a_worse_classifier_needs_an_override_and_moves_no_label_or_decision(decision, starter_bytes, analyst, admin):
     rows = Transaction.objects.order_by("pk")
     give([rows.filter(predicted="INCOME_CASH").first()], "INCOME_CASH", by=analyst)
-    blind = regrouped(Classifier.from_bytes(starter_bytes), {"INCOME_CASH": None, "INCOME_INVOICE": None})
+    blind = with_merged_categories(Classifier.from_bytes(starter_bytes), {"INCOME_CASH": None, "INCOME_INVOICE": None})
     worse = store_version(Kind.CLASSIFIER, blind.to_bytes(), by=analyst)
     for half_hearted in ({"reason": "A trial."}, {"reason": " ", "override": True}):
         with pytest.raises(InputError, match=r"fixed 0 and broke 1\. It did worse .* have not been run"):

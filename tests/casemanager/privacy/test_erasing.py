@@ -89,7 +89,7 @@ def live_model_of_their_labels(analyst):
 def has_patterns_of(version, customer_id):
     version.refresh_from_db()
     key = keys_of(pl.Series([str(customer_id)]))[0]
-    return key in Classifier.from_bytes(read_version(version)).memory.patterns.customer
+    return key in Classifier.from_bytes(read_version(version)).model.patterns.customer
 
 
 @committing

@@ -2,7 +2,7 @@ import pytest
 
 from lending.cashflow.analysis import analyse
 from lending.cashflow.loans import Loan, Request
-from lending.cashflow.uncertainty import find_ranges, weigh_doubt
+from lending.cashflow.uncertainty import estimate_uncertainty, find_ranges
 from tests.lending.cashflow.sketches import books, row, trading_year
 
 LIKELY = {"INCOME_INVOICE": 0.7, "FUNDING": 0.3}
@@ -10,7 +10,7 @@ LIKELY = {"INCOME_INVOICE": 0.7, "FUNDING": 0.3}
 
 def ranges(extra):
     analysis = analyse(books(trading_year() + extra), Request(Loan(120_000_00, 24, 0)))
-    return find_ranges(analysis, weigh_doubt(analysis))
+    return find_ranges(analysis, estimate_uncertainty(analysis))
 
 
 def test_reviewed_books_have_no_range():

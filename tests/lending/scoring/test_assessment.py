@@ -4,7 +4,7 @@ import pytest
 
 from lending.cashflow.analysis import analyse
 from lending.cashflow.loans import Loan, Request
-from lending.cashflow.uncertainty import weigh_doubt
+from lending.cashflow.uncertainty import estimate_uncertainty
 from lending.scoring.assessment import Hold, assess
 from lending.scoring.features import FEATURES
 from lending.scoring.policy import Policy
@@ -69,7 +69,7 @@ def test_a_loan_too_new_to_show_its_repayments_refers():
 def test_a_case_that_lacks_something_is_referred_unscored():
     analysis, assessment = assessed(base=trading_year(weeks=10))
     assert (assessment.recommendation, assessment.score) == ("refer", None)
-    assert not judge_certainty(assessment, weigh_doubt(analysis)).safe_to_stop
+    assert not judge_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
 
 
 def test_each_remedy_passes_and_little_less_would():
@@ -88,13 +88,13 @@ def test_review_starts_with_the_payer_who_could_change_the_answer_and_may_stop_a
     unsure = row(9, 30_000, "INCOME_INVOICE", chances={"INCOME_INVOICE": 0.8, "FUNDING": 0.2}, counterparty="maybe")
     harmless = row(9, 90_000, "FUNDING", chances={"FUNDING": 0.5, "INCOME_INVOICE": 0.5}, counterparty="upside")
     analysis, assessment = assessed([harmless, unsure], dollars=125_000)
-    doubt = weigh_doubt(analysis)
+    doubt = estimate_uncertainty(analysis)
     questions = order_questions(analysis, assessment, doubt)
     assert [(one.payer, one.chance_of_change) for one in questions] == [("maybe", 0.24), ("upside", 0)]
     assert judge_certainty(assessment, doubt).chance_of_change == pytest.approx(0.12, abs=0.03)
 
     analysis, assessment = assessed([harmless, unsure | {"source": "person"}], dollars=125_000)
-    assert judge_certainty(assessment, weigh_doubt(analysis)).safe_to_stop
+    assert judge_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
 
 
 @pytest.mark.parametrize("weeks", [52, 80])

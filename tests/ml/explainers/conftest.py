@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from ml.enrichment.enrich import enrich
-from ml.explainers.inputs import Inquiry
+from ml.explainers.inputs import ModelQuery
 from ml.pnn.classifier import Classifier
 
 # Compiling the exact explainer of shap takes far longer than running it on a few players.
@@ -25,6 +25,6 @@ def inquiry_of(starter):
         frame = pl.DataFrame(rows, schema=["description", "amount"], orient="row").with_columns(
             customer=pl.lit("baker"), industry=pl.lit("Bakery"), bank=pl.lit("Westpac"), date=date(2026, 3, 4)
         )
-        return Inquiry(starter, enrich(frame))
+        return ModelQuery(starter, enrich(frame))
 
     return make

@@ -6,12 +6,12 @@ import pytest
 from ml.enrichment.enrich import enrich
 from ml.explainers.counterfactuals import counterfactuals
 from ml.explainers.differences import standing
-from ml.explainers.what_if import Workbench
+from ml.explainers.what_if import RowEditor
 from ml.starter import starter_rows
 
 
 def test_a_changed_row_gets_the_answer_that_it_would_have_had_on_arrival(inquiry_of):
-    bench = Workbench(inquiry_of(("CHEQUE DEPOSIT", 50_000)), enrich)
+    bench = RowEditor(inquiry_of(("CHEQUE DEPOSIT", 50_000)), enrich)
     varied = bench.vary([{}, {"description": "SPORTSBET 4411", "amount": -2_000}, {"date": date(2026, 3, 5)}])
     arrived = inquiry_of(("CHEQUE DEPOSIT", 50_000), ("SPORTSBET 4411", -2_000)).predict()
 
@@ -20,7 +20,7 @@ def test_a_changed_row_gets_the_answer_that_it_would_have_had_on_arrival(inquiry
 
 
 def test_a_counterfactual_holds_on_the_model_and_none_of_its_edits_is_enough_alone(inquiry_of):
-    bench = Workbench(inquiry_of(("CHEQUE DEPOSIT", 50_000)), enrich)
+    bench = RowEditor(inquiry_of(("CHEQUE DEPOSIT", 50_000)), enrich)
     found = counterfactuals(bench, labelled=starter_rows(), target="FUNDING")
 
     assert found
@@ -34,7 +34,7 @@ def test_a_counterfactual_holds_on_the_model_and_none_of_its_edits_is_enough_alo
 
 @pytest.mark.parametrize("target", ["WAGES", "INCOME_CHEQUE", "NO_SUCH_CATEGORY"])
 def test_there_is_no_counterfactual_for_a_category_that_cannot_be_reached(target, inquiry_of):
-    bench = Workbench(inquiry_of(("CHEQUE DEPOSIT", 50_000)), enrich)
+    bench = RowEditor(inquiry_of(("CHEQUE DEPOSIT", 50_000)), enrich)
     assert counterfactuals(bench, labelled=starter_rows().head(300), target=target) == []
 
 

@@ -9,7 +9,7 @@ import shap
 
 from ml.explainers.attribution import METHODS, AttributionInputs
 from ml.explainers.differences import contrast
-from ml.explainers.faithfulness import judge
+from ml.explainers.faithfulness import measure_faithfulness
 from ml.explainers.perturbation import swapped
 from ml.pnn.shapley import coalitions_of
 from ml.starter import starter_rows
@@ -77,7 +77,7 @@ def test_judging_tells_a_faithful_method_from_one_that_has_it_backwards(question
         return question.answer(baseline=right.baseline, values=[-value for value in right.groups.values()])
 
     monkeypatch.setattr("ml.explainers.faithfulness.METHODS", {"exact": METHODS["exact"], "backwards": backwards})
-    found = judge([question_of(ROWS[0])])
+    found = measure_faithfulness([question_of(ROWS[0])])
 
     exact, wrong = found["methods"]
     assert exact["fidelity_removed"] > 0.6 > -0.6 > wrong["fidelity_removed"]

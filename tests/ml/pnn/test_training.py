@@ -6,7 +6,7 @@ import torch
 from core.errors import InputError
 from ml import metrics
 from ml.features.groups import GROUPS
-from ml.pnn import memory
+from ml.pnn import fitted_model
 from ml.pnn.classifier import Classifier
 from ml.pnn.lbfgs import minimise
 from tests.ml.pnn.statements import rows
@@ -91,7 +91,7 @@ def test_a_group_that_is_left_out_has_no_effect(model, labelled, group, change):
 
 
 def test_past_the_row_limit_every_label_is_still_in_a_pattern(labelled, monkeypatch):
-    monkeypatch.setattr(memory, "MOST_ROWS", 60)
+    monkeypatch.setattr(fitted_model, "MOST_ROWS", 60)
     model = Classifier.fit(labelled)
     assert sorted(model.label_ids) == sorted(labelled["label_id"])
     assert (model.predict(labelled).category == labelled["category"]).mean() > 0.9

@@ -31,11 +31,13 @@ class Category(models.Model):
         TAX = "tax"
         DEBT_SERVICE = "debt_service", "Debt service"
         DRAWINGS = "drawings"
+        ASSET_PURCHASE = "asset_purchase", "Assets bought"
+        ASSET_SALE = "asset_sale", "Assets sold"
 
     code = models.SlugField(max_length=40, primary_key=True)
     name = models.CharField(max_length=80, unique=True)
     direction = models.CharField(max_length=6, choices=Direction)
-    role = models.CharField("cash-flow role", max_length=12, choices=Role)
+    role = models.CharField("cash-flow role", max_length=20, choices=Role)
     description = models.CharField(max_length=300, blank=True)
     is_retired = models.BooleanField(default=False)
     merged_into = models.ForeignKey("self", null=True, blank=True, on_delete=models.PROTECT, related_name="+")

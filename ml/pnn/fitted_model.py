@@ -1,4 +1,4 @@
-"""What a classifier keeps of its training rows: the learned scores and the patterns."""
+"""A fitted model: the linear weights, their vocabularies, and the stored patterns."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ from ml.features.hashing import NOTHING, Distinct, Floats, Indices, Keys, combin
 from ml.features.vocabulary import Vocabulary
 from ml.pnn.linear import Weights, fit_weights
 from ml.pnn.pattern_index import PatternIndex
-from ml.pnn.patterns import Labelled, Patterns
+from ml.pnn.patterns import LabelledInputs, Patterns
 from ml.pnn.profiles import CounterpartyCounts, CustomerPopulation
 
 # The scores learn from a few rows of each pattern, and past these limits from a sample. Every label is in a pattern.
@@ -25,7 +25,7 @@ SIMULATED_IMPORTANCE, FIRST_LABELS, FIRST_IMPORTANCE = 3.0, 300, 5.0
 
 
 @dataclass(frozen=True)
-class Scheme:
+class ModelConfig:
     """The choices that a model is trained under. `allowed[sign + 1]` marks the categories of that direction."""
 
     categories: tuple[str, ...]
@@ -36,8 +36,8 @@ class Scheme:
 
 
 @dataclass(frozen=True)
-class Memory:
-    scheme: Scheme
+class FittedModel:
+    config: ModelConfig
     vocabularies: dict[str, Vocabulary]
     weights: Weights
     patterns: Patterns
@@ -46,28 +46,30 @@ class Memory:
     sources: dict[str, Keys]
 
     @classmethod
-    def fit(cls, labelled: Labelled, scheme: Scheme, *, emphasis: float = 1, start: "Memory | None" = None) -> Self:
-        """Learn with each row counted `emphasis` times. `start`, a memory of some of the same rows, saves steps."""
-        rows, importance = _lessons(labelled, scheme)
-        lessons = labelled.take(rows)
-        encoded = encode(lessons.inputs, scheme.groups)
+    def fit(
+        cls, labelled: LabelledInputs, config: ModelConfig, *, emphasis: float = 1, start: "FittedModel | None" = None
+    ) -> Self:
+        """Learn with each row counted `emphasis` times. `start`, a model of some of the same rows, saves steps."""
+        rows, importance = _training_sample(labelled, config)
+        sample = labelled.take(rows)
+        encoded = encode(sample.inputs, config.groups)
         vocabularies, features = encoded.vocabularies, encoded.features
         patterns = Patterns.of(labelled, vocabularies)
         vocabularies["profile"] = CounterpartyCounts.of_patterns(patterns).vocabulary()
-        if "customer" in scheme.groups:
-            population = CustomerPopulation(patterns, vocabularies["profile"], _shares(patterns, scheme))
-            customer = positions(population.customers, lessons.inputs.keys["customer"])[lessons.inputs.subject]
+        if "customer" in config.groups:
+            population = CustomerPopulation(patterns, vocabularies["profile"], _shares(patterns, config))
+            customer = positions(population.customers, sample.inputs.keys["customer"])[sample.inputs.subject]
             features["profile"] = Feature(customer, (population.profiles(population.customers, None).vectors,))
         weights = fit_weights(
             features,
-            category=lessons.category,
-            allowed=scheme.allowed[lessons.inputs.sign[lessons.inputs.subject] + 1],
+            category=sample.category,
+            allowed=config.allowed[sample.inputs.sign[sample.inputs.subject] + 1],
             importance=importance * emphasis,
-            start={name: _starting_weights(name, vocabularies[name], scheme, start) for name in features},
+            start={name: _starting_weights(name, vocabularies[name], config, start) for name in features},
         )
-        customers = lessons.inputs.keys["customer"][lessons.inputs.subject]
+        customers = sample.inputs.keys["customer"][sample.inputs.subject]
         sources = {name: _sole_customers(feature, customers) for name, feature in features.items()}
-        return cls(scheme, vocabularies, weights, patterns, float(np.abs(labelled.inputs.cents / 1).max()), sources)
+        return cls(config, vocabularies, weights, patterns, float(np.abs(labelled.inputs.cents / 1).max()), sources)
 
     def without(self, label_ids: Indices, customers: Keys) -> Self:
         patterns = self.patterns.without(label_ids=label_ids, customers=customers)
@@ -84,30 +86,30 @@ class Memory:
 
     @cached_property
     def shares(self) -> Floats:
-        return _shares(self.patterns, self.scheme)
+        return _shares(self.patterns, self.config)
 
     @cached_property
     def population(self) -> CustomerPopulation:
         return CustomerPopulation(self.patterns, self.vocabularies["profile"], self.shares)
 
     @cached_property
-    def shared_bank(self) -> PatternIndex:
-        return PatternIndex(self.patterns, self.scheme.categories, shares=self.shares, private=False)
+    def shared_index(self) -> PatternIndex:
+        return PatternIndex(self.patterns, self.config.categories, shares=self.shares, private=False)
 
     @cached_property
-    def own_bank(self) -> PatternIndex:
-        return PatternIndex(self.patterns, self.scheme.categories, shares=self.shares, private=True)
+    def own_index(self) -> PatternIndex:
+        return PatternIndex(self.patterns, self.config.categories, shares=self.shares, private=True)
 
 
-def _lessons(labelled: Labelled, scheme: Scheme) -> tuple[Indices, Floats]:
+def _training_sample(labelled: LabelledInputs, config: ModelConfig) -> tuple[Indices, Floats]:
     """The rows that the scores learn from, and how much each counts: repeated and old rows count less."""
     order, count = labelled.by_pattern()
     repeats = np.repeat(count, count)
     rank = np.arange(len(order)) - np.repeat(starts_of(count), count)
     stride = -(-repeats // ROWS_PER_PATTERN)
     kept = np.flatnonzero(rank % stride == 0)
-    if len(kept) > (most := min(MOST_ROWS, MOST_SCORES // len(scheme.categories))):
-        luck = rank[kept] / stride[kept] + np.random.default_rng(scheme.seed).random(len(kept))
+    if len(kept) > (most := min(MOST_ROWS, MOST_SCORES // len(config.categories))):
+        luck = rank[kept] / stride[kept] + np.random.default_rng(config.seed).random(len(kept))
         kept = np.sort(kept[np.argpartition(luck, most)[:most]])
     rows = order[kept]
     pattern = np.repeat(np.arange(len(count)), count)[kept]
@@ -142,12 +144,14 @@ def _sole_customers(feature: Feature, customers: Keys) -> Keys:
     return np.where(least == greatest, least, np.uint64(NOTHING))
 
 
-def _shares(patterns: Patterns, scheme: Scheme) -> Floats:
-    counts = np.bincount(patterns.category, np.sqrt(patterns.count), len(scheme.categories)) + 1
+def _shares(patterns: Patterns, config: ModelConfig) -> Floats:
+    counts = np.bincount(patterns.category, np.sqrt(patterns.count), len(config.categories)) + 1
     return np.asarray(counts / counts.sum(), np.float32)
 
 
-def _starting_weights(name: str, vocabulary: Vocabulary, scheme: Scheme, start: Memory | None) -> torch.Tensor:
+def _starting_weights(
+    name: str, vocabulary: Vocabulary, config: ModelConfig, start: FittedModel | None
+) -> torch.Tensor:
     if start is None:
-        return torch.zeros(len(vocabulary), len(scheme.categories), device=scheme.device)
+        return torch.zeros(len(vocabulary), len(config.categories), device=config.device)
     return start.weights[name][start.vocabularies[name].columns(vocabulary.keys)]
