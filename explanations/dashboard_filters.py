@@ -11,10 +11,11 @@ from django.db.models import QuerySet
 from django.http import QueryDict
 
 from core.db import bulk
+from core.text import fold
 from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField, cleaned
 from explanations.models import ExternalPredictions
-from explanations.reviewed_rows import SIZES, as_told_by, folded, once_each, reviewed_rows
+from explanations.reviewed_rows import SIZES, as_told_by, once_each, reviewed_rows
 from ml.enrichment import vocabulary
 from transactions.learning.labelled import only_samples_are_labelled
 from transactions.learning.models import ModelVersion
@@ -127,8 +128,8 @@ CONDITIONS: dict[str, Callable[[Any], pl.Expr]] = {
     **{name: pl.col(name).eq for name in ("category", "predicted", "unfamiliar")},
     **{name: _is_number(name) for name in ("customer", "counterparty", "size", "weekday")},
     **{name: _is_named(name) for name in ("bank", "industry")},
-    "q": lambda text: pl.col("folded").str.contains(_folded(text), literal=True),
-    "exact": lambda text: pl.col("folded") == _folded(text),
+    "q": lambda text: pl.col("folded").str.contains(fold(text), literal=True),
+    "exact": lambda text: pl.col("folded") == fold(text),
     "customer_name": lambda name: _among("customer", Customer.objects.named(name)),
     "application": _has_application,
     "counterparty_name": lambda name: _among("counterparty", Counterparty.objects.filter(name__icontains=name)),
@@ -178,7 +179,3 @@ def is_sample(asked: bool | None, *, customer: int | None = None) -> bool:
     if customer is not None:
         return Customer.objects.filter(pk=customer, is_sample=True).exists()
     return only_samples_are_labelled()
-
-
-def _folded(text: str) -> str:
-    return str(pl.select(folded(pl.lit(text))).item())

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from core.errors import InputError
+from core.text import compact
 from transactions.formats.json_fields import Fields, parse
 from transactions.formats.reading import ReadError
 from transactions.formats.tables import read_table
@@ -24,8 +25,8 @@ def read_predictions(data: bytes, categories: Mapping[str, str]) -> pl.DataFrame
         raise InputError("The file has no predictions.")
     for column in ("Sha", "category"):
         _refuse_first(rows.filter(pl.col(column).is_null()), f"this prediction has no {column}.")
-    codes = {_key(spelling): code for code, name in categories.items() for spelling in (name, code)}
-    known = {text: codes.get(_key(text)) for text in rows["category"].unique()}
+    codes = {compact(spelling): code for code, name in categories.items() for spelling in (name, code)}
+    known = {text: codes.get(compact(text)) for text in rows["category"].unique()}
     rows = rows.with_columns(predicted=pl.col("category").replace_strict(known, return_dtype=pl.String))
     _refuse_first(rows.filter(pl.col("predicted").is_null()), "{} is not the code or name of a category.", "category")
 
@@ -77,10 +78,6 @@ def _confidences(rows: pl.DataFrame) -> pl.Series:
     unreadable = rows["Confidence"].is_not_null() & ~shares.is_between(0, 1).fill_null(False)
     _refuse_first(rows.filter(unreadable), "the confidence {} is not a number from 0 to 1.", "Confidence")
     return shares
-
-
-def _key(spelling: str) -> str:
-    return "".join(filter(str.isalnum, spelling.casefold()))
 
 
 def _refuse_first(faulty: pl.DataFrame, cause: str, column: str = "place") -> None:

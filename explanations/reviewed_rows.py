@@ -15,6 +15,7 @@ from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 
 from core.db import bulk
+from core.text import fold_column
 from explanations.models import ExternalPredictionRow, ExternalPredictions
 from ml.explainers.reasons import NEAR_TIE
 from transactions.ledger.categories import merges
@@ -126,17 +127,13 @@ def _load(reviews: QuerySet[FirstReview]) -> pl.DataFrame:
     rows = rows.with_columns(
         judgement=pl.struct("action_id", "customer", "category", group=group.otherwise(-pl.col("id"))).hash(),
         party=pl.coalesce("counterparty_id", -pl.col("wording")),
-        folded=folded(pl.col("description")),
+        folded=fold_column(pl.col("description")),
         weekday=pl.col("date").dt.weekday(),
         near_tie=pl.col("confidence") < pl.col("runner_up_confidence") + NEAR_TIE,
         size=pl.sum_horizontal(pl.col("amount").abs() >= edge for edge in SIZES),
     )
     rows = rows.rename({"counterparty_id": "counterparty"}).drop("action_id", "wording", "runner_up_confidence")
     return rows.cast(dict.fromkeys(CODES, pl.Categorical)).sort("id")
-
-
-def folded(text: pl.Expr) -> pl.Expr:
-    return text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def size_name(size: int) -> str:

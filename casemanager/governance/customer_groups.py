@@ -3,6 +3,7 @@
 import polars as pl
 
 from core.db import bulk
+from core.text import one_spelling
 from lending.cases.models import ProtectedAttribute
 from transactions.ledger.models import Account, Customer
 
@@ -30,11 +31,6 @@ def in_groups(outcomes: pl.DataFrame, *, sample: bool) -> pl.DataFrame:
         customers = customers.join(theirs.select("customer_id", value.alias(str(name))), on="customer_id", how="left")
     joined = outcomes.join(customers, on="customer_id", how="left", maintain_order="left")
     return joined.with_columns(one_spelling(name).replace("", None) for name in ORDINARY)
-
-
-def one_spelling(column: str) -> pl.Expr:
-    """Names that differ only in case are one group."""
-    return pl.col(column).min().over(pl.col(column).str.to_lowercase())
 
 
 def _age_band(age: pl.Expr) -> pl.Expr:

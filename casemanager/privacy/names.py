@@ -1,9 +1,10 @@
 """Finding names in free text, however they are spaced, punctuated, accented or capitalised."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+from core.text import compact, strip_accents
 
 BLANK = "[erased]"
 WORD = re.compile(r"[^\W_]+")
@@ -55,6 +56,4 @@ class Names:
 
 
 def _folded(word: str) -> str:
-    if word.isascii():
-        return word.lower()
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word.casefold())))
+    return word.lower() if word.isascii() else compact(strip_accents(word))

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import polars as pl
 
+from core.account_numbers import same_number
 from core.errors import InputError
 from lending.cases.assessments import category_roles
 from lending.cashflow.books import ROW_SCHEMA, Books, CaseAccount, CoveredSpan
 from lending.cashflow.coverage import DAY
-from lending.cashflow.transfer_cues import digits_of, same_number
 from transactions.formats.reading import AccountSummary, Reading
 from transactions.imports.dedupe import compare
 from transactions.imports.unstored import enrich_unstored
@@ -74,8 +74,8 @@ def _is_same_account(known: _Gathered, part: _Gathered) -> bool:
     if known.account.currency != part.account.currency:
         return False
     if known.is_named and part.is_named:
-        return numbers[0] == numbers[1] or same_number(*map(digits_of, numbers))
-    if all(numbers) and same_number(*map(digits_of, numbers)):
+        return same_number(*numbers)
+    if all(numbers) and same_number(*numbers):
         return True
     overlap = part.rows.filter(_within(known.spans))
     if shared := len(overlap) - len(_unseen(known, overlap)):

@@ -13,6 +13,7 @@ from django.db import transaction
 from core.audit.trail import record
 from core.db.locks import advisory_lock
 from core.errors import InputError
+from core.text import fold
 from lending.cases.loan_tables import read_columns, refuse
 from lending.cases.models import Case, Event, ProtectedAttribute
 from lending.cases.tasks import assess_past_loans
@@ -72,7 +73,7 @@ class _Book:
         self.customers: dict[str, set[int]] = defaultdict(set)
         for pk, *names in Customer.objects.values_list("pk", "name", "abn"):
             for name in filter(None, names):
-                self.customers[_plain(name)].add(pk)
+                self.customers[_name_key(name)].add(pk)
         cases = list(
             Case.objects.select_related("decision").defer(
                 "features", "decision__rows", "decision__inputs", "decision__result"
@@ -98,7 +99,7 @@ class _Book:
     def _requested(self, loan: Loan) -> Case:
         if absent := [name for name in ("customer", "date", "amount", "term_months") if loan[name] is None]:
             raise InputError(f"Line {loan['line']}: no case has this application_id, and there is no {absent[0]}.")
-        found = self.customers.get(_plain(loan["customer"]), set())
+        found = self.customers.get(_name_key(loan["customer"]), set())
         if len(found) != 1:
             cause = (
                 "several customers are called this, so give the ABN" if found else "no customer has this name or ABN"
@@ -125,8 +126,8 @@ class _Book:
         return self.usual_rate
 
 
-def _plain(name: str) -> str:
-    return "".join(name.casefold().split())
+def _name_key(name: str) -> str:
+    return fold(name).replace(" ", "")
 
 
 @transaction.atomic

@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from core.account_numbers import visible_digits
+
 _BSB = r"(?:\d{3}[- ]?\d{3}[ /-]+)?"
 _NAMED = (
     re.compile(
@@ -40,20 +42,10 @@ class TransferCues(NamedTuple):
     words: tuple[str, ...]
 
 
-def digits_of(text: str) -> str:
-    return re.sub(r"\D", "", text)
-
-
-def same_number(one: str, other: str) -> bool:
-    """Banks shorten a number from the left, and pad it with zeros."""
-    shorter, longer = sorted((one, other), key=len)
-    return len(shorter) >= 3 and longer.endswith(shorter.lstrip("0").rjust(min(4, len(shorter)), "0"))
-
-
 def read_cues(description: str) -> TransferCues:
     text = description.lower()
     plain = _DATE.sub(" ", _CARD_USED.sub(" ", text))
-    found = (digits_of(match[1]) for pattern in _NAMED for match in pattern.finditer(plain))
+    found = (visible_digits(match[1]) for pattern in _NAMED for match in pattern.finditer(plain))
     return TransferCues(
         named_account=next((number for number in found if not _YEAR.fullmatch(number) or f"x{number}" in plain), ""),
         is_card=bool(_CARD.search(text)),

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from core.account_numbers import MIN_DIGITS, same_number, visible_digits
 from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED, Books
 from lending.cashflow.business_days import BUSINESS_DAY
-from lending.cashflow.transfer_cues import TransferCues, digits_of, holds_name, read_cues, same_number
+from lending.cashflow.transfer_cues import TransferCues, holds_name, read_cues
 from ml.enrichment.vocabulary import Channel, Kind, Tag
 
 MOST_BUSINESS_DAYS = 3
@@ -127,7 +128,7 @@ def _account_numbers(books: Books, legs: dict[int, _Leg], candidates: list[_Cand
     """Many exports omit their own number, so it is also learnt from the transfers that keep arriving there."""
     numbers: _Numbers = defaultdict(set)
     for account in books.accounts:
-        if len(digits := digits_of(account.number)) >= 3:
+        if len(digits := visible_digits(account.number)) >= MIN_DIGITS:
             numbers[account.key].add(digits)
     namings = Counter(leg.wording.named_account for leg in legs.values())
     arrivals: dict[tuple[str, str], set[int]] = defaultdict(set)

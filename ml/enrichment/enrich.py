@@ -8,7 +8,7 @@ from ml.enrichment.listed_names import search_tables
 from ml.enrichment.lists import Lists, default_lists
 from ml.enrichment.ownership import tag_own_rows
 from ml.enrichment.recurrence import SERIES, recurrences
-from ml.enrichment.text import fold, mask_digits, mask_digits_except, may_hold, part_at_case_changes
+from ml.enrichment.text import lower_and_mask, mask_digits, mask_digits_except, may_hold, part_at_case_changes
 
 NUMBERED_PARTIES = {ACCOUNT: references.account_digits, STRATA_PLAN: references.strata_plan_digits}
 EXTRAS = ("reference", "abn", "recurrence")
@@ -43,7 +43,9 @@ def enrich(
 def _describe_rows(rows: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     """Do the text work once for each distinct text, and spread the result over the rows."""
     masked, masked_of_row = _distinct_masked(rows, keep=search_tables(lists).numbered)
-    folded, folded_of_masked = _distinct(masked.select("credit", folded=fold(part_at_case_changes(pl.col("masked")))))
+    folded, folded_of_masked = _distinct(
+        masked.select("credit", folded=lower_and_mask(part_at_case_changes(pl.col("masked"))))
+    )
     described = describe(folded, lists=lists)[folded_of_masked.gather(masked_of_row)]
 
     # Masking has hidden the only name that an account or a strata plan has.

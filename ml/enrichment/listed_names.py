@@ -11,7 +11,7 @@ from ml.enrichment.datafiles import read_data
 from ml.enrichment.lists import Lists
 from ml.enrichment.names import GIVEN, INITIAL, word_table
 from ml.enrichment.phrases import AT_END, cuts_of, find_phrases, phrase_table, spaced
-from ml.enrichment.text import fold, mask_digits_except, normalise_name, plain_text
+from ml.enrichment.text import lower_and_mask, mask_digits_except, normalise_name, plain_text
 from ml.enrichment.vocabulary import Channel, Kind
 
 # The narrowest name field in common use holds 16 characters, and some banks spend a few of them on a prefix.
@@ -56,7 +56,7 @@ def search_tables(lists: Lists) -> SearchTables:
             "listed_kind",
             "ordinary",
             listed=normalise_name(pl.col("same_as")),
-            phrase=plain_text(fold(mask_digits_except(name, names=numbered))),
+            phrase=plain_text(lower_and_mask(mask_digits_except(name, names=numbered))),
         )
         .filter(pl.col("phrase").str.contains(r"\p{L}"))
         .sort(pl.col("listed_kind") != Kind.WATCH_LIST.value, maintain_order=True)

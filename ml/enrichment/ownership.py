@@ -1,7 +1,10 @@
 """Rows whose other side is the customer itself, or one of its owners."""
 
+from itertools import starmap
+
 import polars as pl
 
+from core.account_numbers import MIN_DIGITS, same_number
 from ml.enrichment.cues import is_any
 from ml.enrichment.listed_names import SHORTEST_CUT
 from ml.enrichment.names import GIVEN, word_table
@@ -23,19 +26,21 @@ def tag_own_rows(rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_columns(tag=pl.coalesce(pl.when(open_to_it).then("own_tag"), tag)).drop("own_tag")
     if "own_accounts" in rows.columns:
         numbers = pl.col("description").str.extract_all("[0-9]{6,}|[xX*][0-9]{4}")
-        named = (
+        number, own = pl.col("number"), pl.col("own_accounts")
+        candidates = (
             rows.with_row_index("row")
             .filter(is_transfer, is_any("tag", "", Tag.OWN_TRANSFER, Tag.WAGES), is_any("kind", "", Kind.BUSINESS))
             .select("row", "customer", number=numbers)
             .explode("number")
             .join(_per_customer(rows, "own_accounts"), on="customer")
             .with_columns(pl.col("number", "own_accounts").str.replace_all("[^0-9]", ""))
-            .filter(pl.col("own_accounts").str.len_bytes() >= 4)
-            .filter(
-                pl.col("own_accounts").str.ends_with(pl.col("number"))
-                | pl.col("number").str.ends_with(pl.col("own_accounts")) & (pl.col("own_accounts").str.len_bytes() >= 6)
-            )
+            .filter(number.str.tail(MIN_DIGITS) == own.str.tail(MIN_DIGITS))
+            # A long reference may end in an account's last four digits by chance.
+            .filter(own.str.len_bytes() >= number.str.len_bytes().clip(upper_bound=6))
         )
+        pairs = candidates.select(number, own).unique()
+        same = pairs.filter(pl.Series(starmap(same_number, pairs.iter_rows()), dtype=pl.Boolean))
+        named = candidates.join(same, on=pairs.columns, how="semi")
         names_own = pl.int_range(pl.len(), dtype=pl.get_index_type()).is_in(named["row"].implode())
         rows = rows.with_columns(tag=pl.when(names_own).then(pl.lit(Tag.OWN_TRANSFER.value)).otherwise(tag))
     return rows

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from core.text import strip_accents_column
 from ml.enrichment.datafiles import read_data
 
 KEY_LENGTH = 100
@@ -37,7 +38,7 @@ def part_at_case_changes(masked: pl.Expr) -> pl.Expr:
     return after.str.replace_all(f"([a-z]{{3}}) ({capitals})", "$1\t$2")
 
 
-def fold(masked: pl.Expr) -> pl.Expr:
+def lower_and_mask(masked: pl.Expr) -> pl.Expr:
     """Lower the case, and mask references that mix letters and digits."""
     lowered = masked.str.slice(0, DESCRIPTION_LENGTH).str.to_lowercase()
     return lowered.str.replace_all(r"(?:(?-u:\b)[a-z]{1,2})?#[a-z]+#[a-z#]*", "#")
@@ -45,7 +46,7 @@ def fold(masked: pl.Expr) -> pl.Expr:
 
 def cleaned(description: pl.Expr) -> pl.Expr:
     """Return the `text` that models read. It is the same for a description and for its masked or folded form."""
-    return fold(mask_digits(description)).str.replace_all(r"\s+", " ").str.strip_chars()
+    return lower_and_mask(mask_digits(description)).str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def clean_text(descriptions: pl.Series) -> pl.Series:
@@ -86,4 +87,4 @@ def normalise_names(names: list[str]) -> list[str]:
 
 
 def _without_marks(lowered: pl.Expr) -> pl.Expr:
-    return lowered.str.normalize("NFKD").str.replace_all("[\u0300-\u036f'\u2019`]", "")
+    return strip_accents_column(lowered).str.replace_all("['\u2019`]", "")

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from core.db import bulk
 from core.errors import InputError
+from core.text import compact_column
 from ml.symbolic.tables import verdicts
 from transactions.alerts.fraud_labels import mark_rows
 from transactions.alerts.models import FraudLabel
@@ -57,7 +58,7 @@ def _matched(table: pl.DataFrame, *, by: User) -> pl.DataFrame:
         *("id", "external_id", "date", "amount", "description"),
         customer="customer__name",
     )
-    rows = rows.select(*(_folded(key) if key in ("customer", "description") else key for key in keys), row="id")
+    rows = rows.select(*(_text_key(key) if key in ("customer", "description") else key for key in keys), row="id")
     matched = lines.join(rows, on=keys, how="left").sort("line")
     if line := _first_line(matched, pl.col("row").is_null()):
         raise InputError(f"Line {line}: no stored transaction has this {', '.join(keys)}. Money out is negative.")
@@ -84,14 +85,14 @@ def _keys(table: pl.DataFrame) -> list[str]:
 
 def _comparable(table: pl.DataFrame, key: str) -> pl.Expr:
     if key in TEXT_KEYS:
-        return pl.col(key) if key == "external_id" else _folded(key)
+        return pl.col(key) if key == "external_id" else _text_key(key)
     if table[key].dtype not in KEY_TYPES[key]:
         raise InputError(f"The {key} column holds something other than {key}s.")
     return (pl.col(key).cast(pl.Float64) * 100).round().cast(pl.Int64, strict=False) if key == "amount" else pl.col(key)
 
 
-def _folded(key: str) -> pl.Expr:
-    return pl.col(key).fill_null("").str.to_lowercase().str.replace_all(r"\W+", "")
+def _text_key(key: str) -> pl.Expr:
+    return compact_column(pl.col(key).fill_null(""))
 
 
 @transaction.atomic

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from core.audit.trail import record
 from core.errors import InputError
+from core.text import fold
 from ml.enrichment.text import normalise_names
-from transactions.enrichment.lists import folded_name
 from transactions.enrichment.models import ListEntry
 from transactions.enrichment.tasks import enrich_again
 
@@ -20,7 +20,7 @@ def save_entry(entry: ListEntry, *, by: User | None) -> ListEntry:
     key = normalise_names([entry.name])[0]
     if len(key) < SHORTEST_NAME or not any(map(str.isalpha, key)):
         raise InputError("A name needs at least two characters, and a letter among them.")
-    entry.folded_name, entry.changed_at = folded_name(entry.name), timezone.now()
+    entry.folded_name, entry.changed_at = fold(entry.name), timezone.now()
     if ListEntry.objects.filter(folded_name=entry.folded_name).exclude(pk=entry.pk).exists():
         raise InputError(f"“{entry.name}” is already on the lists. Search for it, and change it there.")
     entry.save()

@@ -6,6 +6,7 @@ import polars as pl
 from django.db import transaction
 
 from core.db import bulk
+from core.text import fold
 from ml.enrichment.lists import ListedName, Lists, default_lists
 from ml.enrichment.vocabulary import Kind
 from transactions.enrichment.models import ListEntry
@@ -22,18 +23,16 @@ def current_lists() -> Lists:
 def _lists_with(changed: tuple[tuple[str, str, str, bool, bool], ...]) -> Lists:
     if not changed:
         return default_lists()
-    replaced = {folded_name(name) for name, *_ in changed}
+    replaced = {fold(name) for name, *_ in changed}
     own = [ListedName(name, Kind(kind), same_as, ordinary) for name, kind, same_as, ordinary, used in changed if used]
-    return Lists((*own, *(entry for entry in default_lists().entries if folded_name(entry.name) not in replaced)))
+    return Lists((*own, *(entry for entry in default_lists().entries if fold(entry.name) not in replaced)))
 
 
 @transaction.atomic
 def install_default_lists() -> None:
     """Bring the entries that nobody has changed into line with this release's defaults."""
     entries = default_lists().entries
-    defaults = pl.DataFrame(
-        [(*entry, folded_name(entry.name)) for entry in entries], [*FIELDS, "folded_name"], orient="row"
-    )
+    defaults = pl.DataFrame([(*entry, fold(entry.name)) for entry in entries], [*FIELDS, "folded_name"], orient="row")
     defaults = defaults.unique("folded_name", keep="first", maintain_order=True)
     untouched = ListEntry.objects.filter(changed_at=None)
     stale = bulk.load(untouched, "id", *FIELDS).join(defaults, on=FIELDS, how="anti")
@@ -42,7 +41,3 @@ def install_default_lists() -> None:
     bulk.insert(
         ListEntry, defaults.join(stored, on="folded_name", how="anti", maintain_order="left"), skip_existing=True
     )
-
-
-def folded_name(name: str) -> str:
-    return " ".join(name.lower().split())

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from core.text import fold_words
 from transactions.formats.reading import DateOrder, Options, ReadError
-from transactions.formats.text import fold, quote
+from transactions.formats.text import quote
 
 Order = DateOrder | Literal["ymd"]
 ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -77,7 +78,7 @@ def meanings(text: str) -> Meanings:
     text = _DOTTED_TIME.sub(r"\1", re.sub(_TIME, " ", text[:100]).strip())
     if not _SHAPE.fullmatch(text):
         return Meanings()
-    words = [word for word in re.findall(r"[0-9]+|[^0-9 ]+", fold(text)) if not _FILLER.fullmatch(word)]
+    words = [word for word in re.findall(r"[0-9]+|[^0-9 ]+", fold_words(text)) if not _FILLER.fullmatch(word)]
     numbers = [word for word in words if word.isascii() and word.isdigit()]
     names = [word for word in words if word not in numbers]
     if len(words) == 1 and numbers:

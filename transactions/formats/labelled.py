@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from core.text import fold_words
 from transactions.formats.amounts import unreadable_amount
 from transactions.formats.assembly import standard_rows
 from transactions.formats.dates import unreadable_date
@@ -12,7 +13,6 @@ from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import is_empty_line
 from transactions.formats.tabular.signs import from_columns
 from transactions.formats.tabular.table import Table, find_table
-from transactions.formats.text import fold
 
 
 def read_labelled(data: bytes, *, date_order: DateOrder | None = None, usual_order: DateOrder = "dmy") -> pl.DataFrame:
@@ -23,7 +23,7 @@ def read_labelled(data: bytes, *, date_order: DateOrder | None = None, usual_ord
     options = Options(date_order, usual_order)
     table = without_total(find_table(any_grid(data)))
     mapping, doubts = choose_columns(table)
-    if doubts and "amount" not in map(fold, table.headers):
+    if doubts and "amount" not in map(fold_words, table.headers):
         raise ReadError("The headings leave the amounts in doubt. Put them in one column called amount.")
     cells = read_cells(table, mapping, options, Decisions(), rounded=True)
     rows = _without_empty_lines(cells, table, mapping)

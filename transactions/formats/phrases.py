@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from transactions.formats.text import fold
+from core.text import fold_words
 
 Summary = Literal["opening balance", "closing balance", "total"]
 
@@ -92,7 +92,7 @@ _DIRECTION_OF = {word: sign for sign, words in _DIRECTIONS.items() for word in w
 
 def summary_kind(text: str) -> Summary | None:
     """What kind of summary a whole cell names. "Balance transfer" and "TOTAL FITNESS" name none."""
-    words = fold(text[:120])
+    words = fold_words(text[:120])
     return next((kind for kind, pattern in _SUMMARIES.items() if pattern.fullmatch(words)), None)
 
 
@@ -103,22 +103,22 @@ def is_carried(label: str) -> bool:
 
 def may_be_merchant(text: str) -> bool:
     """Whether a summary's words are a shop's name or a payer's reference as well."""
-    return fold(text) in ("new balance", "balance", "turnover", "solde", "total", "totals")
+    return fold_words(text) in ("new balance", "balance", "turnover", "solde", "total", "totals")
 
 
 def may_be_reference(text: str) -> bool:
     """Whether a summary's words are also what a payer writes when settling an invoice."""
-    return re.match(r"(final|end|old|initial|previous|prior|current) balance", fold(text)) is not None
+    return re.match(r"(final|end|old|initial|previous|prior|current) balance", fold_words(text)) is not None
 
 
 def mentions_total(text: str) -> bool:
     """A looser test, for lines that have no date and so are not transactions on their face."""
-    return _LOOSE_TOTAL.search(fold(text[:200])) is not None
+    return _LOOSE_TOTAL.search(fold_words(text[:200])) is not None
 
 
 def unposted_reason(status: str) -> str | None:
     """Why a row with this status has not moved any money; None where it has."""
-    words = re.sub(r"( \d+)+$", "", fold(status[:60]))
+    words = re.sub(r"( \d+)+$", "", fold_words(status[:60]))
     if words == "memo":
         return "for information only"
     return "pending" if _PENDING.fullmatch(words) else "declined or cancelled" if _VOID.fullmatch(words) else None
@@ -129,7 +129,7 @@ def direction_of(mark: str) -> int | None:
     """1 for a mark of money in, -1 for money out."""
     if mark.strip() in ("+", "-"):
         return int(mark.strip() + "1")
-    words = fold(mark[:30]).removeprefix("money ").removeprefix("paid ").removesuffix(" money")
+    words = fold_words(mark[:30]).removeprefix("money ").removeprefix("paid ").removesuffix(" money")
     return _DIRECTION_OF.get(words)
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from core.text import fold_words
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.phrases import summary_kind
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
-from transactions.formats.text import decode, fold, join_distinct
+from transactions.formats.text import decode, join_distinct
 
 _LISTS = ("cat", "class", "memorized", "prices", "security", "tag", "budget", "payee", "invitem", "template")
 _INVESTMENTS = ("invst", "port", "mutual", "401")
@@ -25,8 +26,8 @@ def _records(text: str) -> Iterator[tuple[int, str, dict[str, str]]]:
             yield start, section, fields
             fields = {}
         if code == "!":
-            if not fold(value).startswith(("option", "clear")):
-                section = fold(value)
+            if not fold_words(value).startswith(("option", "clear")):
+                section = fold_words(value)
             elif section == "account":
                 section = "type bank"
         elif code.isalnum() or code == "$":

@@ -8,6 +8,7 @@ from operator import itemgetter
 
 import polars as pl
 
+from core.text import fold_words
 from transactions.formats import limits
 from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
 from transactions.formats.assembly import standard_ids, standard_texts
@@ -16,7 +17,7 @@ from transactions.formats.reading import DateOrder, Options, ReadError
 from transactions.formats.tabular.grid import Record, cell, cells_of, is_empty_line, read_grid
 from transactions.formats.tabular.sheets import is_workbook, read_sheets
 from transactions.formats.tabular.table import Table, table_under, top_lines
-from transactions.formats.text import fold, unpack
+from transactions.formats.text import unpack
 
 _MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", "?", "-"]
 _EXPONENT = r"-?\d([.,]\d+)?[eE][-+]?\d+"
@@ -36,7 +37,7 @@ def without_total(table: Table) -> Table:
     last = [(line, list(filter(None, cells))) for line, cells in cells_of(table.body.tail(50)) if any(cells)]
     if len(last) > 2:
         (_, above), (line, cells) = last[-2:]
-        if fold(cells[0]) in ("total", "totals", "grand total") and len(cells) < len(above):
+        if fold_words(cells[0]) in ("total", "totals", "grand total") and len(cells) < len(above):
             return replace(table, body=table.body.filter(pl.col("line") < line))
     return table
 
@@ -89,7 +90,7 @@ def read_table(
 
 
 def _key(name: str) -> str:
-    return fold(name).replace(" ", "")
+    return fold_words(name).replace(" ", "")
 
 
 def _header(top: list[Record], required: set[str], wanted: set[str]) -> Record:
@@ -117,7 +118,7 @@ def _holds_numbers(values: pl.Series) -> bool:
 
 def _holds_dates(name: str, values: pl.Series) -> bool:
     """46036 and 20260114 are dates only under a heading that says so."""
-    sample, is_named = _sample(values), "date" in fold(name).split()
+    sample, is_named = _sample(values), "date" in fold_words(name).split()
     return sum(is_date(value) and (is_named or not is_amount(value)) for value in sample) >= max(0.9 * len(sample), 1)
 
 

@@ -3,8 +3,6 @@
 import codecs
 import gzip
 import io
-import re
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +16,6 @@ from transactions.formats.reading import ReadError
 GZIP_MAGIC = b"\x1f\x8b"
 # Latin-1 fits any bytes. Telling Windows-1250 or 1251 from 1252 would be a guess, which turns many a "£" into "Ł".
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"})
 
 
 @contextmanager
@@ -79,12 +76,6 @@ def decode(data: bytes) -> str:
     """The text, with "\\n" ending every line."""
     text = str(as_text(data))
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def fold(text: str) -> str:
-    """Lower-case words with no accents or punctuation: "Libellé/Détails" is "libelle details"."""
-    letters = unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN_LETTERS))
-    return " ".join(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters)))
 
 
 def join_distinct(pieces: Iterable[str | None]) -> str:

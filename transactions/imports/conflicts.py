@@ -5,7 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
-from transactions.imports.dedupe import DAY, DedupeResult, comparable
+from core.text import compact_column
+from transactions.imports.dedupe import DAY, DedupeResult
 
 Keep = Literal["stored", "file", "both"]
 
@@ -77,7 +78,7 @@ def find_wrong_accounts(new: pl.DataFrame, stored: pl.DataFrame) -> list[dict[st
     content = ["customer_id", "date", "amount", "wording"]
     if stored.is_empty():
         return []
-    ours, theirs = (rows.with_columns(wording=comparable(pl.col("description"))) for rows in (new, stored))
+    ours, theirs = (rows.with_columns(wording=compact_column(pl.col("description"))) for rows in (new, stored))
     others = theirs.select(*content, other="account_id").unique()
     spans = others.group_by("other").agg(first=pl.col("date").min(), last=pl.col("date").max())
     matches = ours.join(others, on=content).filter(pl.col("other") != pl.col("account_id"))

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from core.text import compact_column
+
 DAY = ["account_id", "date"]
 CONTENT = [*DAY, "amount"]
 REWORDED_SHARE = 0.4
@@ -19,17 +21,12 @@ class DedupeResult(NamedTuple):
     unmatched: pl.DataFrame
 
 
-def comparable(description: pl.Expr) -> pl.Expr:
-    """Exports of one row differ in letter case, spacing and punctuation."""
-    return description.str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "")
-
-
 def compare(incoming: pl.DataFrame, stored: pl.DataFrame) -> DedupeResult:
     """Both frames are in time order within each account. `incoming` has a `row` number, and `stored` an `id`."""
     no_pairs = pl.DataFrame(schema={"row": incoming.schema["row"], "id": pl.Int64})
     if stored.is_empty():
         return DedupeResult(no_pairs, incoming, stored)
-    keys = {"wording": comparable(pl.col("description")), "key": pl.col("external_id").replace("", None)}
+    keys = {"wording": compact_column(pl.col("description")), "key": pl.col("external_id").replace("", None)}
     incoming, stored = incoming.with_columns(**keys), stored.with_columns(**keys)
     staggered = _staggered_days(incoming, stored)
     found = DedupeResult(no_pairs, incoming, stored)

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 import polars as pl
 
-from transactions.imports.dedupe import comparable
+from core.text import compact_column
 
 DAY_FORMAT = "%Y%m%d"
 
@@ -14,7 +14,7 @@ def shas_of(rows: pl.DataFrame, *, account: list[str]) -> pl.Series:
     given = rows["external_id"].replace("", None).rename("Sha")
     if not given.has_nulls():
         return given
-    content = pl.concat_str("amount", comparable(pl.col("description")), separator=" ")
+    content = pl.concat_str("amount", compact_column(pl.col("description")), separator=" ")
     parts = rows.select(*account, day=pl.col("date").dt.to_string(DAY_FORMAT), content=content)
     numbered = parts.select("day", "content", nth=pl.int_range(pl.len()).over(*account, "day", "content"))
     # The day is left legible, so that a stored row can be found from its fingerprint without hashing every row.

@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from stdnum.au import abn
 
+from core.account_numbers import MIN_DIGITS, same_number, visible_digits
 from core.db.locks import advisory_lock
 from core.errors import InputError
+from core.text import compact
 from transactions.formats.reading import AccountSummary, Application, ReadError
 from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.models import Account, Customer
 
-FEWEST_DIGITS = 4
 # Two files that name one new customer or account at the same moment would each create it, and store its rows twice.
 FINDING_OWNERS = "finding owners"
 
@@ -68,20 +69,20 @@ def refuse_sample(customer: Customer | None) -> None:
 def account_named(customer: Customer, name: str) -> Account:
     """The account with that name or number, or else a new one, not yet saved."""
     for account in customer.accounts.order_by("pk") if customer.pk else ():
-        if name.casefold() in (account.name.casefold(), str(account).casefold()) or _same_number(name, account.number):
+        if name.casefold() in (account.name.casefold(), str(account).casefold()) or same_number(name, account.number):
             return account
-    field = "number" if len(_digits(name)) >= FEWEST_DIGITS and not re.search("[a-z]{3}", name, re.I) else "name"
+    field = "number" if len(visible_digits(name)) >= MIN_DIGITS and not re.search("[a-z]{3}", name, re.I) else "name"
     return Account(customer=customer, currency=settings.CURRENCY, **{field: name[:100]})
 
 
 def account_described(customer: Customer, *, bank: str, name: str, number: str) -> Account:
     """The account that a person means by these details, however they spell them, or else a new one, not yet saved."""
     for account in customer.accounts.order_by("pk") if customer.pk else ():
-        same_bank = not (bank and account.bank) or _compact(bank) == _compact(account.bank)
+        same_bank = not (bank and account.bank) or compact(bank) == compact(account.bank)
         if number and account.number:
-            is_meant = _compact(number) == _compact(account.number) or _same_number(number, account.number)
+            is_meant = same_number(number, account.number)
         else:
-            is_meant = not number and _compact(name) == _compact(account.name)
+            is_meant = not number and compact(name) == compact(account.name)
         if same_bank and is_meant:
             return account
     return Account(customer=customer, currency=settings.CURRENCY, bank=bank, name=name, number=number)
@@ -90,7 +91,7 @@ def account_described(customer: Customer, *, bank: str, name: str, number: str) 
 def account_in_filename(filename: str, accounts: Iterable[Account]) -> Account | None:
     """The one account whose number is in a file's name. It is a suggestion, since the digits may be a date."""
     numbers = re.findall(r"\d+", filename)
-    named = [account for account in accounts if any(_same_number(number, account.number) for number in numbers)]
+    named = [account for account in accounts if any(same_number(number, account.number) for number in numbers)]
     return named[0] if len(named) == 1 else None
 
 
@@ -99,15 +100,15 @@ def accounts_for(customer: Customer, summaries: Sequence[AccountSummary], *, cho
     outweighs a different one that a person chose, since the file knows."""
     free = sorted(customer.accounts.all(), key=lambda account: account.pk)
     is_sole = len({summary.account for summary in summaries}) == 1
-    stated = {_compact(summary.account or "") for summary in summaries}
+    stated = {compact(summary.account or "") for summary in summaries}
     accounts = []
     for summary in summaries:
         number, currency = summary.account or "", summary.currency or settings.CURRENCY
         fitting = [account for account in free if account.currency == currency]
-        exact = [account for account in fitting if _compact(account.number or account.name) == _compact(number)]
-        partial = [a for a in fitting if _compact(a.number) not in stated and _same_number(number, a.number)]
-        is_known = bool(_digits(number) and exact + partial)
-        if chosen and (not number or (is_sole and not is_known and not _digits(chosen.number))):
+        exact = [account for account in fitting if compact(account.number or account.name) == compact(number)]
+        partial = [a for a in fitting if compact(a.number) not in stated and same_number(number, a.number)]
+        is_known = bool(visible_digits(number) and exact + partial)
+        if chosen and (not number or (is_sole and not is_known and not visible_digits(chosen.number))):
             account = _in_currency(chosen, currency, free, taken=chosen in accounts)
         else:
             account = next(iter(exact + partial), Account(customer=customer, currency=currency))
@@ -143,17 +144,3 @@ def _in_currency(chosen: Account, currency: str, accounts: list[Account], *, tak
     same = {"bank": chosen.bank, "name": chosen.name, "number": chosen.number, "currency": currency}
     twins = (account for account in accounts if all(getattr(account, key) == value for key, value in same.items()))
     return next(twins, Account(customer_id=chosen.customer_id, **same))
-
-
-def _same_number(one: str, other: str) -> bool:
-    """Banks write a number with or without its BSB, or show only its last digits."""
-    shorter, longer = sorted((_digits(one), _digits(other)), key=len)
-    return len(shorter) >= FEWEST_DIGITS and longer.endswith(shorter)
-
-
-def _digits(number: str) -> str:
-    return re.sub(r"\D", "", re.split("[xX*]{2,}", number)[-1])
-
-
-def _compact(number: str) -> str:
-    return re.sub(r"[\W_]", "", number).casefold()

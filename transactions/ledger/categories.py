@@ -21,8 +21,3 @@ def successors() -> dict[str, str | None]:
 def merges() -> dict[str, str]:
     """Each code that was merged away, with the code that now stands for it."""
     return {code: into for code, into in successors().items() if into}
-
-
-def spelling(code_or_name: str) -> str:
-    """What is left when letter case, spaces and punctuation are set aside."""
-    return "".join(filter(str.isalnum, code_or_name.casefold()))

@@ -11,7 +11,7 @@ from core.audit.trail import record
 from core.db import bulk
 from core.errors import ConflictError, InputError
 from core.jobs.models import Job
-from transactions.ledger.categories import spelling
+from core.text import compact
 from transactions.ledger.models import Category, Split
 from transactions.review import tasks
 from transactions.review.models import Merge, Rule, SpotCheck
@@ -129,7 +129,7 @@ def _in_use(category: Category) -> Category:
 
 def _refuse_twin(category: Category, others: QuerySet[Category]) -> None:
     """Files name categories by code or by name, in any letter case, so no two may be spelled alike."""
-    mine = {spelling(category.code), spelling(category.name)}
+    mine = {compact(category.code), compact(category.name)}
     for other in others:
-        if mine & {spelling(other.code), spelling(other.name)}:
+        if mine & {compact(other.code), compact(other.name)}:
             raise InputError(f"There is already a category “{other}”, with the code {other.code}.")

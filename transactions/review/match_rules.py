@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 from django.db.models import Q, QuerySet
 
+from core.text import fold_column
 from transactions.ledger import search
 from transactions.ledger.models import Category, Transaction
 from transactions.review.models import Rule
@@ -22,7 +23,7 @@ def first_match(rows: pl.DataFrame, rules: list[Rule]) -> pl.Series:
     """For each row, the place in `rules` of the first that it matches, or null."""
     numbered = rows.select(*MATCHED_ON).with_row_index("row")
     if any(rule.text for rule in rules):
-        numbered = numbered.with_columns(_plain(pl.col("description")))
+        numbered = numbered.with_columns(fold_column(pl.col("description")))
     of_customer = numbered.partition_by("customer_id", as_dict=True) if any(r.customer_id for r in rules) else {}
     places = pl.Series("place", dtype=pl.Int64).extend_constant(None, len(rows))
     for place, rule in reversed(list(enumerate(rules))):
@@ -49,7 +50,7 @@ def _condition(rule: Rule) -> pl.Expr:
     if counterparty := _counterparty(rule):
         conditions.append(pl.col("counterparty_id") == counterparty)
     if rule.text:
-        conditions.append(pl.col("description").str.contains(_plain(pl.lit(rule.text)), literal=True))
+        conditions.append(pl.col("description").str.contains(fold_column(pl.lit(rule.text)), literal=True))
     if rule.amount_min is not None:
         conditions.append(amount.abs() >= rule.amount_min)
     if rule.amount_max is not None:
@@ -59,7 +60,3 @@ def _condition(rule: Rule) -> pl.Expr:
 
 def _counterparty(rule: Rule) -> int | None:
     return (rule.counterparty.merged_into_id or rule.counterparty.pk) if rule.counterparty else None
-
-
-def _plain(text: pl.Expr) -> pl.Expr:
-    return text.str.to_lowercase().str.replace_all(r"\s+", " ")

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
+from core.text import fold_words
 from transactions.formats.pdf.layout import PdfCells, PdfColumn, columns_by_alignment, find_header, split_line
 from transactions.formats.pdf.pages import PdfLine
 from transactions.formats.phrases import is_carried, mentions_total, summary_kind
 from transactions.formats.reading import Skip
 from transactions.formats.tabular.headings import MONEY_FIELDS
-from transactions.formats.text import fold
 
 _MONEY_IN = re.compile(r"\b(deposits?|credits?|additions|money in|paid in|incoming|refunds)\b")
 _MONEY_OUT = re.compile(
@@ -88,7 +88,7 @@ class _Walker:
             bool(cells.words) and self.margin is not None and abs(cells.words[0].left - self.margin) < 2 * line.height
         )
         kind = summary_kind(cells.text) or (
-            cells.figures and fold(cells.text) in ("total", "totals") and not cells.date and "total"
+            cells.figures and fold_words(cells.text) in ("total", "totals") and not cells.date and "total"
         )
         if cells.figures and (kind or (not cells.date and not aligned and mentions_total(cells.text))):
             self._close()
@@ -140,7 +140,7 @@ class _Walker:
         return last is not None and line.top - last.top < 2.6 * line.height
 
     def _heading(self, line: PdfLine) -> None:
-        words = fold(line.text)
+        words = fold_words(line.text)
         if len(words.split()) > 7:
             return
         money_in, money_out = _MONEY_IN.search(words), _MONEY_OUT.search(words.replace("payments and", ""))

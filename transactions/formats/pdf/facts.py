@@ -8,13 +8,13 @@ from datetime import date, timedelta
 from operator import itemgetter
 from typing import TypeVar
 
+from core.text import fold_words
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import Order, is_date, meanings
 from transactions.formats.pdf.layout import figures_in, leading_date, with_year
 from transactions.formats.pdf.pages import PdfLine, Word
 from transactions.formats.phrases import Summary, is_carried, summary_kind
 from transactions.formats.reading import ReadError
-from transactions.formats.text import fold
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ class Facts:
 
     def _kind(self, label: str) -> Summary | None:
         label = re.sub(r" ?\(?[A-Z]{0,2}[$£€]\)?$", "", label)
-        return "closing balance" if self.is_card and _AMOUNT_DUE.fullmatch(fold(label)) else summary_kind(label)
+        return "closing balance" if self.is_card and _AMOUNT_DUE.fullmatch(fold_words(label)) else summary_kind(label)
 
     def period(self, line: int, order: Order) -> tuple[date, date] | None:
         """The period of the statement that a line is in. One file may hold several statements."""

@@ -5,13 +5,14 @@ from itertools import combinations, permutations
 
 import polars as pl
 
+from core.text import fold_words
 from transactions.formats.currencies import currency_code
 from transactions.formats.phrases import CARD_HEADING, CARD_PAYMENT, direction_of, directions_of
 from transactions.formats.reading import FIELDS, ColumnsInDoubt
 from transactions.formats.tabular.evidence import ColumnEvidence, alternate, net, proves, runs_across, ties
 from transactions.formats.tabular.headings import DEBIT_OR_CREDIT, MONEY_FIELDS, understand
 from transactions.formats.tabular.table import Table
-from transactions.formats.text import fold, quote
+from transactions.formats.text import quote
 
 _MAPPABLE = re.compile("|".join([*FIELDS, r"description_\d+", "type", "bank_id"]))
 
@@ -78,7 +79,7 @@ class _Finder:
         ]
         # An amount that is net of fees is what reached the account. One that is net of tax is not.
         if self._named("tax") and not self._named("fee"):
-            amounts.sort(key=lambda column: fold(column.name).startswith("net"))
+            amounts.sort(key=lambda column: fold_words(column.name).startswith("net"))
         outs, ins = named("debit"), named("credit")
         self._take("balance", sorted(named("balance"), key=lambda column: len(set(column.values)) < 2))
         unsigned = amounts and not (amounts[0].cents < 0).any()
@@ -126,7 +127,9 @@ class _Finder:
                 if balance
                 else 0
             )
-            is_open = not gain and fold(fee.name) != "commission" and not re.search(r"(?i)\b(net|total)", amount.name)
+            is_open = (
+                not gain and fold_words(fee.name) != "commission" and not re.search(r"(?i)\b(net|total)", amount.name)
+            )
             if gain > 0 or (is_open and balance):
                 self._take("fee", [fee])
             if is_open:
@@ -229,7 +232,7 @@ class _Finder:
             self._take(field, self._named(field))
         # A till or a card processor names the buyer on some rows. An extract names the account's holder on all.
         if self._take(
-            "customer", [c for c in self._named("customer") if c.is_nearly_full or fold(c.name) == "customer"]
+            "customer", [c for c in self._named("customer") if c.is_nearly_full or fold_words(c.name) == "customer"]
         ):
             self._take("bank", self._named("bank"))
         # Beside a foreign amount, a currency column names what was paid abroad and not the account's currency.
@@ -262,8 +265,8 @@ class _Finder:
             if not (main and "merchant" in column.name.lower() and column.index > main[0].index)
         ]
         # New Zealand's payments carry particulars, a code and a reference, and a card's merchant may be in any.
-        if any(fold(column.name) == "particulars" for column in described):
-            notes += [column for column in self.free if fold(column.name) == "code"]
+        if any(fold_words(column.name) == "particulars" for column in described):
+            notes += [column for column in self.free if fold_words(column.name) == "code"]
         parts = sorted([*payees, *main, *notes], key=lambda column: column.index)
         if not any(column.values for column in parts):
             texts = [c for c in self.free if c.holds_words and not c.ranks.keys() & {"account", "bank", "date"}]

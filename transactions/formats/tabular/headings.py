@@ -7,8 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from core.text import fold_words
 from transactions.formats.currencies import CODES, currency_code
-from transactions.formats.text import fold
 
 _TRANSACTION = r"(transaction|trans|tran|txn|trn|tx)"
 _DATE = r"(date|datum|dato|data|fecha|datuma|paiva|dags|tarih|tarihi|дата|ημερομηνια)"
@@ -134,14 +134,14 @@ def understand(name: str) -> Heading:
     currency = currency_in(name)
     ranks: dict[str, int] = {}
     for spelling in (name, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
-        words = re.sub(r"\s*\d+$", "", fold(spelling))
+        words = re.sub(r"\s*\d+$", "", fold_words(spelling))
         if currency:
             words = re.sub(rf"( (in|en))? ({currency.lower()}|euros?)\b|^{currency.lower()} ", "", words)
         for field, patterns in _COMPILED.items():
             matching = [rank for rank, pattern in enumerate(patterns) if pattern.fullmatch(words)]
             if matching:
                 ranks[field] = min(matching[0], ranks.get(field, matching[0]))
-    if currency and (fold(name).upper() in CODES or not fold(name)):
+    if currency and (fold_words(name).upper() in CODES or not fold_words(name)):
         ranks["amount"] = 2
     if "balance" in ranks or "date" in ranks:
         ranks.pop("amount", None)

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import polars as pl
 
+from core.text import fold_words
 from transactions.formats import limits
 from transactions.formats.amounts import unreadable_amount
 from transactions.formats.dates import unreadable_date
@@ -29,7 +30,6 @@ from transactions.formats.tabular.grid import cells_of, is_empty_line
 from transactions.formats.tabular.headings import is_header
 from transactions.formats.tabular.table import Table, is_transaction
 from transactions.formats.tabular.titles import account_in, balance_in, currency_named_in
-from transactions.formats.text import fold
 
 # Each line that may be a total costs a pass over the table, so only so many are tried.
 _FOOTER_LINES = 20
@@ -63,7 +63,7 @@ class Sifter:
         self.odd: set[int] = set()
         self.in_footer = False
         self.currency: str | None = None
-        types = [str(at) for at, name in enumerate(table.headers) if fold(name) in ("type", "transaction type")]
+        types = [str(at) for at, name in enumerate(table.headers) if fold_words(name) in ("type", "transaction type")]
         self.holds = {at for name in types for at in table.body[name].str.contains(HOLD_TYPE).arg_true()}
 
     def sift(self) -> Lines:
@@ -119,8 +119,8 @@ class Sifter:
         return pl.any_horizontal(tests).fill_null(False)
 
     def _unposted(self, status: str) -> str | None:
-        if fold(self.table.headers[self.mapping["status"]]) == "pending":
-            return "pending" if fold(status) in ("true", "yes", "y", "1", "pending") else None
+        if fold_words(self.table.headers[self.mapping["status"]]) == "pending":
+            return "pending" if fold_words(status) in ("true", "yes", "y", "1", "pending") else None
         return unposted_reason(status)
 
     def _reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
@@ -171,7 +171,7 @@ class Sifter:
             return None
         if self._sums_up(row, at):
             return "total"
-        return "closing balance" if fold(description) == "new balance" and row["balance"] is None else None
+        return "closing balance" if fold_words(description) == "new balance" and row["balance"] is None else None
 
     def _moves_balance(self, at: int, row: dict[str, Any]) -> bool:
         size = abs(next(row[name] for name in self.cells.money if row[name]))
@@ -194,7 +194,7 @@ class Sifter:
         line, date_text = row["line"], texts[self.mapping["date"]]
         after_rows = at > self.last_dated
         if is_header(texts):
-            if not after_rows and list(map(fold, texts)) != list(map(fold, self.table.headers)):
+            if not after_rows and list(map(fold_words, texts)) != list(map(fold_words, self.table.headers)):
                 raise ReadError("a second table starts here, with other columns. Save each in its own file.", line)
             return "header"
         if kind := next(filter(None, map(summary_kind, texts)), None):
@@ -222,14 +222,14 @@ class Sifter:
         has_figures = any(
             texts[self.mapping[name]] for name in ("date", "balance", *self.cells.money) if name in self.mapping
         )
-        is_label = has_figures or fold(row["description"] or "") in ("", "total", "totals")
+        is_label = has_figures or fold_words(row["description"] or "") in ("", "total", "totals")
         if not is_label and self._continues(at, row["description"]):
             return "continues the description above"
         return "total" if any(map(mentions_total, texts)) else "note"
 
     def _is_total(self, at: int, texts: list[str], row: dict[str, Any]) -> bool:
         after_rows = at > self.last_dated
-        if any(fold(text) in ("total", "totals") or (after_rows and mentions_total(text)) for text in texts):
+        if any(fold_words(text) in ("total", "totals") or (after_rows and mentions_total(text)) for text in texts):
             return True
         return 0 < at - self.last_dated <= _FOOTER_LINES and self._sums_up(row, self.last_dated + 1)
 

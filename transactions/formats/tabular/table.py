@@ -7,13 +7,13 @@ from functools import cached_property
 
 import polars as pl
 
+from core.text import fold_words
 from transactions.formats.amounts import is_amount
 from transactions.formats.dates import is_date
 from transactions.formats.phrases import LEDGER_WORD, mentions_total, summary_kind
 from transactions.formats.reading import Layout, ReadError
 from transactions.formats.tabular.grid import Record, cells_of, is_empty_line
 from transactions.formats.tabular.headings import is_header
-from transactions.formats.text import fold
 
 _TOP_LINES = 100
 _SAMPLE_ROWS = 300
@@ -43,8 +43,10 @@ class Table:
     def is_ledger(self) -> bool:
         """Whether this is a report from a business's own books, where a debit to the bank account is money in."""
         titles = (text for _, cells in cells_of(self.titles.head(20)) for text in cells)
-        sources = (row[at] for at, name in enumerate(self.headers) if fold(name) == "source" for row in self.sample)
-        return any(LEDGER_WORD.fullmatch(fold(text[:80])) for text in {*self.headers, *titles, *sources})
+        sources = (
+            row[at] for at, name in enumerate(self.headers) if fold_words(name) == "source" for row in self.sample
+        )
+        return any(LEDGER_WORD.fullmatch(fold_words(text[:80])) for text in {*self.headers, *titles, *sources})
 
     @property
     def transaction_count(self) -> int:
@@ -54,7 +56,7 @@ class Table:
     def layout(self, mapping: dict[str, int]) -> Layout:
         if self.header_line:
             # A ledger may have a bank's headings, and a mapping remembered for one would turn the other's signs.
-            shape = ["ledger"] * self.is_ledger + [fold(name) for name in self.headers]
+            shape = ["ledger"] * self.is_ledger + [fold_words(name) for name in self.headers]
         else:
             kinds = ({_kind(text) for text in column if text} for column in zip(*self.sample, strict=True))
             shape = [max(found, default="text") for found in kinds]

@@ -10,11 +10,10 @@ from django.template.defaultfilters import pluralize
 
 from core.db import bulk
 from core.errors import InputError
+from core.text import compact, compact_column
 from transactions.formats.reading import ReadError
 from transactions.formats.text import quote
 from transactions.imports import layouts, uploads
-from transactions.imports.dedupe import comparable
-from transactions.ledger.categories import spelling
 from transactions.ledger.labels import check_categories, label_locked, lock
 from transactions.ledger.models import Action, Category, Customer, Statement, Transaction
 from transactions.review.corrections import Done, queue_reclassification
@@ -78,9 +77,9 @@ def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
     firsts = rows.drop_nulls("category").unique("category", keep="first", maintain_order=True)
     if firsts.is_empty():
         raise ReadError("No row has a category. The file needs a column headed Category.")
-    known = {spelling(name): each for each in Category.objects.all() for name in (each.name, each.code)}
+    known = {compact(name): each for each in Category.objects.all() for name in (each.name, each.code)}
     if unknown := [
-        (line, name) for line, name in firsts.select("line", "category").rows() if spelling(name) not in known
+        (line, name) for line, name in firsts.select("line", "category").rows() if compact(name) not in known
     ]:
         others = f" Nor are: {', '.join(quote(name) for _, name in unknown[1:6])}." if unknown[1:] else ""
         raise ReadError(
@@ -88,7 +87,7 @@ def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
             "Correct the file, or ask an admin to add the category.",
             unknown[0][0],
         )
-    categories = {name: known[spelling(name)].merged_into or known[spelling(name)] for name in firsts["category"]}
+    categories = {name: known[compact(name)].merged_into or known[compact(name)] for name in firsts["category"]}
     _check_fit(rows, categories)
     codes = {name: category.code for name, category in categories.items()}
     return rows.with_columns(given=pl.col("category").replace_strict(codes, default=None))
@@ -128,7 +127,7 @@ def _give(found: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResul
 
 def _paired(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     """`labels` with the `id` of each one's stored row, if it has one. Identical rows are paired in order."""
-    wording, nth = comparable(pl.col("description")), pl.int_range(pl.len()).over(SAME_ROW)
+    wording, nth = compact_column(pl.col("description")), pl.int_range(pl.len()).over(SAME_ROW)
     stored = stored.sort("id").with_columns(wording=wording).with_columns(nth=nth).drop("description")
     labels = _in_stored_wording(labels.with_columns(wording=wording), stored)
     return labels.with_columns(nth=nth).join(stored, on=[*SAME_ROW, "nth"], how="left")

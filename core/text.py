@@ -1,0 +1,51 @@
+"""Folding text, so that two spellings of one thing compare equal. Nothing here imports Django.
+
+A function whose name ends in `_column` is the Polars form of the one before it. Some results are stored (list entries'
+names, counterparty keys, row fingerprints) or hashed into model features, so a change here needs a data migration.
+"""
+
+import re
+import unicodedata
+
+import polars as pl
+
+_ACCENTS = "[\u0300-\u036f]"
+# Unicode does not decompose these into a base letter and an accent.
+_BASE_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"})
+
+
+def fold(text: str) -> str:
+    """Ignore letter case and extra spaces: " Café  NERO " becomes "café nero"."""
+    return " ".join(text.lower().split())
+
+
+def fold_column(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def compact(text: str) -> str:
+    """Ignore letter case, spaces and punctuation: "Income: invoice" becomes "incomeinvoice"."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def compact_column(text: pl.Expr) -> pl.Expr:
+    """Polars has no full case folding, so "ß" stays as it is here, where `compact` gives "ss"."""
+    return text.str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "")
+
+
+def strip_accents(text: str) -> str:
+    return re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text))
+
+
+def strip_accents_column(text: pl.Expr) -> pl.Expr:
+    return text.str.normalize("NFKD").str.replace_all(_ACCENTS, "")
+
+
+def fold_words(text: str) -> str:
+    """Ignore letter case, accents and punctuation, but keep words apart: "Libellé/Note" becomes "libelle note"."""
+    return " ".join(re.findall(r"[^\W_]+", strip_accents(text.casefold().translate(_BASE_LETTERS))))
+
+
+def one_spelling(column: str) -> pl.Expr:
+    """Give values that differ only in letter case the same spelling, so that they group together."""
+    return pl.col(column).min().over(pl.col(column).str.to_lowercase())
