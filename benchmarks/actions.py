@@ -18,7 +18,7 @@ from django.db import connection
 from benchmarks.timing import milliseconds, timed
 from core.jobs.models import Job
 from core.jobs.registry import registered_tasks, schedule
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from ml.simulator.exports import bank_csv
 from ml.simulator.simulate import simulate
 from transactions.learning.models import Dataset, ModelVersion
@@ -27,7 +27,7 @@ from transactions.ledger.models import Action, Transaction
 
 def report(title, seconds):
     """A line for `title`, with the time of the jobs that are waiting, which it runs."""
-    _, working = timed(run_here, Job.objects.all())
+    _, working = timed(run_in_process, Job.objects.all())
     assert not (failed := list(Job.objects.filter(status=Job.Status.FAILED).values_list("name", "message"))), failed
     print(f"{title:58}{seconds * 1000:10,.0f}{working:10.1f}", flush=True)
 

@@ -63,7 +63,7 @@ def judge(business, found, reviewed):
             yield f"{key} inside its 90% range (target 90%)", low <= true <= high
     if found.certainty.chance_of_change is not None:
         yield "some revenue is listed to verify", bool(found.analysis.value("revenue_to_verify"))
-        yield "held until revenue is verified", found.assessment.hangs_on_revenue
+        yield "held until revenue is verified", found.assessment.has_revenue_hold
         yield "safe to stop with no review", found.certainty.safe_to_stop
         stands = found.assessment.on_the_numbers == reviewed.assessment.on_the_numbers
         yield f"recommendation stands, where {'safe' if found.certainty.safe_to_stop else 'not safe'} to stop", stands

@@ -28,9 +28,9 @@ from casemanager.governance import incidents, tasks
 from casemanager.governance.drift import find_drift
 from casemanager.governance.models import Incident
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from core.money import text_column
-from lending.scoring.features import measure
+from lending.scoring.features import compute_features
 from lending.scoring.fit_scorecard import fit_scorecard
 from lending.scoring.past_loans import histories
 from lending.scoring.scorecard import default_probability
@@ -73,7 +73,7 @@ def berka(folder):
         )
         loans = loans.with_columns(cents("amount"), customer(), repayment=cents("monthly_repayment"))
         rows = rows.with_columns(cents("amount", "balance"), customer(), pl.col("description").fill_null(""))
-        return loans, measure(histories(loans, rows))
+        return loans, compute_features(histories(loans, rows))
 
     def cents(*names):
         return (pl.col(*names) * 100).round().cast(pl.Int64)
@@ -136,12 +136,12 @@ def titles():
 def speed(rows):
     install.build(rows)
     job, began = tasks.check_drift.enqueue(by=None, sample=False), time.perf_counter()
-    run_here(Job.objects.filter(pk=job.pk))
+    run_in_process(Job.objects.filter(pk=job.pk))
     job.refresh_from_db()
     stored, seconds = Transaction.objects.count(), time.perf_counter() - began
     print(f"Drift job with {stored:,} rows stored: {job.status} in {seconds:.1f} s (target: under 30 s)")
     live, client = live_classifier_version(), install.client("admin")
-    run_here(Job.objects.filter(pk=tasks.start_validation(live.kind, live, sample=False, by=None).pk))
+    run_in_process(Job.objects.filter(pk=tasks.start_validation(live.kind, live, sample=False, by=None).pk))
     for url in [*map(reverse, PAGES), live.get_absolute_url(), reverse("governance:report", args=[live.pk])]:
         median, _ = milliseconds(lambda url=url: client.get(url), times=5)
         print(f"{url}: {client.get(url).status_code} in {median:.0f} ms (target: under 500 ms)")

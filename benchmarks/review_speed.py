@@ -10,7 +10,7 @@ from benchmarks import install
 # isort: split
 from benchmarks.timing import milliseconds, seconds
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from transactions.ledger.models import Action, Customer, Transaction
 from transactions.review.bulk_edit import tally
 from transactions.review.queue import queue_of
@@ -62,7 +62,7 @@ def main():
 
     report("Settle a group", milliseconds(settle_a_group)[1], 100, "ms")
     jobs = iter(learn_from_labels.jobs().unfinished().values_list("pk", flat=True))
-    teaching = milliseconds(lambda: run_here(Job.objects.filter(pk=next(jobs))))
+    teaching = milliseconds(lambda: run_in_process(Job.objects.filter(pk=next(jobs))))
     report("Teach the model, in a warm worker", teaching[1], 2000, "ms")
 
     last = payments.order_by("date").values_list("date", flat=True)[asked.bulk - 1]

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
-from casemanager.commands.scorecard import read_book
+from casemanager.commands.scorecard import read_loans
 from lending.scoring.fit_scorecard import auc, fit_scorecard
 
 
@@ -26,7 +26,7 @@ def main():
     parser.add_argument("data", type=Path, help="The folder that holds berka/.")
     folder = parser.parse_args().data / "berka"
     (train, known), (test, unseen) = (
-        read_book(folder / f"{part}-loans.csv.gz", folder / f"{part}-transactions.csv.gz", outcomes=["defaulted"])
+        read_loans(folder / f"{part}-loans.csv.gz", folder / f"{part}-transactions.csv.gz", outcomes=["defaulted"])
         for part in ("train", "test")
     )
     past, future = train["defaulted"].to_numpy(), test["defaulted"].to_numpy()

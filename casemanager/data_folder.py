@@ -12,14 +12,14 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from core.environment import variable
+from core.environment import env_var
 from core.errors import InputError
 
 
 def open_data_folder() -> Path:
     """From here on, every file that this process makes is its user's alone, wherever it is."""
     os.umask(0o077)
-    folder = Path(variable("CASEMANAGER_DATA_DIR") or user_data_path("casemanager")).expanduser().resolve()
+    folder = Path(env_var("CASEMANAGER_DATA_DIR") or user_data_path("casemanager")).expanduser().resolve()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         found = folder.stat()
@@ -36,7 +36,7 @@ def open_data_folder() -> Path:
 def stored_secret_key(folder: Path) -> str:
     """The install's own random key, made on first use."""
     path = folder / "secret-key"
-    with _alone_in(folder):
+    with _lock_folder(folder):
         if not path.exists() or not path.stat().st_size:
             with path.open("w") as file:
                 print(secrets.token_urlsafe(64), file=file, flush=True)
@@ -49,7 +49,7 @@ def keep_temporary_files_in(folder: Path) -> None:
     has a place in the data folder, and locks it for as long as it lives."""
     with suppress(OSError):  # A full or read-only disk must not stop what only reads.
         clear_temporary_files(folder)
-        with _alone_in(folder):
+        with _lock_folder(folder):
             (folder / "temporary").mkdir(exist_ok=True)
             own = tempfile.mkdtemp(dir=folder / "temporary", prefix="casemanager-")
             fcntl.flock(os.open(own, os.O_RDONLY), fcntl.LOCK_EX)
@@ -58,14 +58,14 @@ def keep_temporary_files_in(folder: Path) -> None:
 
 def clear_temporary_files(folder: Path) -> None:
     """Delete what processes that have ended left behind."""
-    with _alone_in(folder):
+    with _lock_folder(folder):
         for place in folder.glob("temporary/casemanager-*/"):
-            with suppress(OSError), _alone_in(place, wait=False):
+            with suppress(OSError), _lock_folder(place, wait=False):
                 shutil.rmtree(place)
 
 
 @contextmanager
-def _alone_in(folder: Path, *, wait: bool = True) -> Iterator[None]:
+def _lock_folder(folder: Path, *, wait: bool = True) -> Iterator[None]:
     """The lock is on the folder itself, so it needs no room on the disk."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:

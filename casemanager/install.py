@@ -4,7 +4,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from casemanager.operations.database import install_lock, refuse_unknown
+from casemanager.operations.database import install_lock, refuse_unknown_migrations
 from transactions.enrichment.lists import install_default_lists
 from transactions.learning.starter import install_starter_model
 from transactions.ledger.categories import install_default_categories
@@ -13,7 +13,7 @@ from transactions.ledger.categories import install_default_categories
 def prepare_database() -> None:
     with install_lock():
         executor = MigrationExecutor(connection)
-        refuse_unknown(executor.loader.applied_migrations, executor.loader, holder="The database")
+        refuse_unknown_migrations(executor.loader.applied_migrations, executor.loader, holder="The database")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
         install_default_categories()

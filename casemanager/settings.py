@@ -15,7 +15,7 @@ from environ import Env
 
 from casemanager.data_folder import keep_temporary_files_in, open_data_folder, stored_secret_key
 from casemanager.operations.database_settings import database_settings
-from core.environment import ABOVE_ZERO, one_of, usual_currency, usual_date_order, variable
+from core.environment import POSITIVE_INT, default_currency, default_date_order, env_var, one_of
 from core.errors import InputError
 
 django_stubs_ext.monkeypatch()
@@ -24,29 +24,29 @@ django_stubs_ext.monkeypatch()
 
 DATA_DIR = open_data_folder()
 keep_temporary_files_in(DATA_DIR)
-SECRET_KEY = variable("CASEMANAGER_SECRET_KEY") or stored_secret_key(DATA_DIR)
-SECRET_KEY_FALLBACKS = variable("CASEMANAGER_OLD_SECRET_KEYS").split()
-DEBUG = variable("CASEMANAGER_DEBUG", False, click.BOOL)
+SECRET_KEY = env_var("CASEMANAGER_SECRET_KEY") or stored_secret_key(DATA_DIR)
+SECRET_KEY_FALLBACKS = env_var("CASEMANAGER_OLD_SECRET_KEYS").split()
+DEBUG = env_var("CASEMANAGER_DEBUG", False, click.BOOL)
 try:
-    TIME_ZONE = ZoneInfo(variable("CASEMANAGER_TIME_ZONE", "Australia/Sydney")).key
+    TIME_ZONE = ZoneInfo(env_var("CASEMANAGER_TIME_ZONE", "Australia/Sydney")).key
 except (KeyError, ValueError, OSError):
     raise InputError("CASEMANAGER_TIME_ZONE must name a zone, such as Pacific/Auckland.") from None
 LANGUAGE_CODE = "en-au"
-CURRENCY = usual_currency()
-DATE_ORDER = usual_date_order()
-DEVICE = variable("CASEMANAGER_DEVICE", "cpu")
+CURRENCY = default_currency()
+DATE_ORDER = default_date_order()
+DEVICE = env_var("CASEMANAGER_DEVICE", "cpu")
 
 # Its address. One that starts with https turns on everything that a site behind a TLS proxy needs.
 
-SITE_URL = variable("CASEMANAGER_URL").rstrip("/").lower()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *variable("CASEMANAGER_HOSTS").replace(",", " ").split()]
+SITE_URL = env_var("CASEMANAGER_URL").rstrip("/").lower()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env_var("CASEMANAGER_HOSTS").replace(",", " ").split()]
 if SITE_URL:
     if not SITE_URL.startswith(("http://", "https://")) or urlsplit(SITE_URL).path:
         raise InputError("CASEMANAGER_URL must be an address with no path, such as https://cases.example.com.")
     ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 USES_TLS = SITE_URL.startswith("https://")
-ALLAUTH_TRUSTED_PROXY_COUNT = variable("CASEMANAGER_PROXIES", int(USES_TLS), click.IntRange(min=0))
+ALLAUTH_TRUSTED_PROXY_COUNT = env_var("CASEMANAGER_PROXIES", int(USES_TLS), click.IntRange(min=0))
 if USES_TLS:
     # The proxy must overwrite this header, and be the only way in.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -99,7 +99,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
-    "casemanager.operations.middleware.ObservingMiddleware",
+    "casemanager.operations.middleware.RequestLogMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -114,7 +114,7 @@ MIDDLEWARE = [
     "casemanager.users.middleware.LoginRulesMiddleware",
     # These two come before the CSRF check, which reads the whole body, so that a stranger cannot fill the disk.
     "core.access.guards.DenyByDefaultMiddleware",
-    "casemanager.operations.request_limits.LimitsMiddleware",
+    "casemanager.operations.request_limits.RequestLimitsMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "core.web.errors.InputErrorMiddleware",
 ]
@@ -152,7 +152,7 @@ WHITENOISE_MAX_AGE = 600
 
 # Storage
 
-DATABASES = {"default": database_settings(variable("DATABASE_URL"), DATA_DIR)}
+DATABASES = {"default": database_settings(env_var("DATABASE_URL"), DATA_DIR)}
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # Not in the database, where it would wait behind an import for the one writer's lock.
     SHARED_CACHE = {"BACKEND": "casemanager.operations.storage.FolderCache", "LOCATION": DATA_DIR / "cache"}
@@ -169,30 +169,30 @@ STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "casemanager.operations.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if bucket := variable("CASEMANAGER_S3_BUCKET"):
+if bucket := env_var("CASEMANAGER_S3_BUCKET"):
     # boto3 reads its own variables for the keys and the region.
     STORAGES["default"] = {
         "BACKEND": "casemanager.operations.s3_storage.BucketStorage",
         "OPTIONS": {
             "bucket_name": bucket,
-            "location": variable("CASEMANAGER_S3_PREFIX"),
-            "endpoint_url": variable("CASEMANAGER_S3_ENDPOINT") or None,
+            "location": env_var("CASEMANAGER_S3_PREFIX"),
+            "endpoint_url": env_var("CASEMANAGER_S3_ENDPOINT") or None,
             "max_memory_size": 16 * 2**20,
         },
     }
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20
-LARGEST_UPLOAD_BYTES = variable("CASEMANAGER_UPLOAD_MB", 4096, ABOVE_ZERO) * 2**20
+LARGEST_UPLOAD_BYTES = env_var("CASEMANAGER_UPLOAD_MB", 4096, POSITIVE_INT) * 2**20
 
 # Mail. Without a server, none is sent.
 
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
-if mail_url := variable("CASEMANAGER_EMAIL_URL"):
+if mail_url := env_var("CASEMANAGER_EMAIL_URL"):
     if urlsplit(mail_url).scheme not in Env.EMAIL_SCHEMES:
         raise InputError("CASEMANAGER_EMAIL_URL must be like smtp+tls://user:password@host:587.")
     globals().update(Env.email_url_config(mail_url))
     sender = f"casemanager@{urlsplit(SITE_URL).hostname or 'localhost'}"
-    DEFAULT_FROM_EMAIL = variable("CASEMANAGER_EMAIL_FROM", sender)
+    DEFAULT_FROM_EMAIL = env_var("CASEMANAGER_EMAIL_FROM", sender)
 EMAIL_TIMEOUT = 10
 
 # Logins
@@ -214,23 +214,23 @@ ACCOUNT_SESSION_REMEMBER = False
 # A whole office may share one address, so only failures count.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "60/m/ip,5/5m/key"}
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
-SESSION_COOKIE_AGE = variable("CASEMANAGER_IDLE_MINUTES", 30, ABOVE_ZERO) * 60
-LONGEST_LOGIN = timedelta(hours=variable("CASEMANAGER_LOGIN_HOURS", 12, ABOVE_ZERO))
-MFA_ADAPTER = "casemanager.operations.authenticators.EncryptingAdapter"
+SESSION_COOKIE_AGE = env_var("CASEMANAGER_IDLE_MINUTES", 30, POSITIVE_INT) * 60
+LONGEST_LOGIN = timedelta(hours=env_var("CASEMANAGER_LOGIN_HOURS", 12, POSITIVE_INT))
+MFA_ADAPTER = "casemanager.users.adapters.EncryptingAdapter"
 MFA_TOTP_ISSUER = "casemanager"
 MFA_TOTP_TOLERANCE = 1
 SOCIALACCOUNT_ADAPTER = "casemanager.users.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
-if issuer := variable("CASEMANAGER_OIDC_ISSUER"):
+if issuer := env_var("CASEMANAGER_OIDC_ISSUER"):
     provider = {
         "provider_id": "sso",
-        "name": variable("CASEMANAGER_OIDC_NAME", "single sign-on"),
-        "client_id": variable("CASEMANAGER_OIDC_CLIENT_ID", None),
-        "secret": variable("CASEMANAGER_OIDC_CLIENT_SECRET", None),
+        "name": env_var("CASEMANAGER_OIDC_NAME", "single sign-on"),
+        "client_id": env_var("CASEMANAGER_OIDC_CLIENT_ID", None),
+        "secret": env_var("CASEMANAGER_OIDC_CLIENT_SECRET", None),
         "settings": {
             "server_url": issuer.rstrip("/"),
             "oauth_pkce_enabled": True,
-            "verified_email": variable("CASEMANAGER_OIDC_TRUST_EMAIL", False, click.BOOL),
+            "verified_email": env_var("CASEMANAGER_OIDC_TRUST_EMAIL", False, click.BOOL),
         },
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [provider]}}
@@ -255,7 +255,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["core.access.guards.DenyByDefault"],
     "DEFAULT_THROTTLE_CLASSES": ["casemanager.operations.request_limits.ApiThrottle"],
-    "DEFAULT_THROTTLE_RATES": {"user": f"{variable('CASEMANAGER_API_REQUESTS_A_MINUTE', 6000, ABOVE_ZERO)}/minute"},
+    "DEFAULT_THROTTLE_RATES": {"user": f"{env_var('CASEMANAGER_API_REQUESTS_A_MINUTE', 6000, POSITIVE_INT)}/minute"},
     "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
     "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS need not.
     "DEFAULT_PARSER_CLASSES": [
@@ -286,7 +286,7 @@ SPECTACULAR_SETTINGS = {
 # Background work
 
 BROKER_DIR = DATA_DIR / "broker"
-CELERY_BROKER_URL = variable("CELERY_BROKER_URL")
+CELERY_BROKER_URL = env_var("CELERY_BROKER_URL")
 if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://", "redis+socket://")):
     raise InputError("CELERY_BROKER_URL must be like redis://:password@host/0, or else not be set.")
 if not CELERY_BROKER_URL:
@@ -307,19 +307,19 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
 # Logs and metrics
 
-METRICS_TOKEN = variable("CASEMANAGER_METRICS_TOKEN")
-LOG_LEVEL = variable("CASEMANAGER_LOG_LEVEL", "WARNING", one_of("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"))
+METRICS_TOKEN = env_var("CASEMANAGER_METRICS_TOKEN")
+LOG_LEVEL = env_var("CASEMANAGER_LOG_LEVEL", "WARNING", one_of("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"))
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "discreet": {
-            "()": "casemanager.operations.logs.DiscreetFormatter",
-            "as_json": variable("CASEMANAGER_LOG_FORMAT", "text", one_of("text", "json")) == "json",
+        "redacting": {
+            "()": "casemanager.operations.logs.RedactingFormatter",
+            "as_json": env_var("CASEMANAGER_LOG_FORMAT", "text", one_of("text", "json")) == "json",
         },
-        "whole": {},
+        "plain": {},
     },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "whole" if DEBUG else "discreet"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain" if DEBUG else "redacting"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},

@@ -8,10 +8,10 @@ import click
 
 from core.errors import InputError
 
-ABOVE_ZERO = click.IntRange(min=1)
+POSITIVE_INT = click.IntRange(min=1)
 
 
-def variable(name: str, default: Any = "", kind: "click.ParamType[Any]" = click.STRING) -> Any:
+def env_var(name: str, default: Any = "", kind: "click.ParamType[Any]" = click.STRING) -> Any:
     """A blank one counts as not set. With a `default` of None it must be set."""
     if not (given := os.environ.get(name, "").strip()):
         if default is None:
@@ -27,11 +27,11 @@ def one_of(*choices: str) -> "click.ParamType[Any]":
     return click.Choice(choices, case_sensitive=False)
 
 
-def usual_currency() -> str:
-    if not re.fullmatch("[A-Z]{3}", code := str(variable("CASEMANAGER_CURRENCY", "AUD")).upper()):
+def default_currency() -> str:
+    if not re.fullmatch("[A-Z]{3}", code := str(env_var("CASEMANAGER_CURRENCY", "AUD")).upper()):
         raise InputError("CASEMANAGER_CURRENCY must be a three-letter code, such as NZD.")
     return code
 
 
-def usual_date_order() -> Literal["dmy", "mdy"]:
-    return "mdy" if variable("CASEMANAGER_DATE_ORDER", "dmy", one_of("dmy", "mdy")) == "mdy" else "dmy"
+def default_date_order() -> Literal["dmy", "mdy"]:
+    return "mdy" if env_var("CASEMANAGER_DATE_ORDER", "dmy", one_of("dmy", "mdy")) == "mdy" else "dmy"

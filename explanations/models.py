@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.access.querysets import OverseenQuerySet
+from core.access.querysets import ViewAllQuerySet
 from core.jobs.models import Job
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
@@ -79,7 +79,7 @@ class Study(models.Model):
     )
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "studies"
@@ -91,7 +91,7 @@ class Study(models.Model):
         return f"{reverse(f'explanations:{self.kind}')}?sample={int(self.is_sample)}"
 
 
-class ExternalPredictionsQuerySet(OverseenQuerySet["ExternalPredictions"]):
+class ExternalPredictionsQuerySet(ViewAllQuerySet["ExternalPredictions"]):
     def ready(self) -> Self:
         return self.filter(matched__isnull=False)
 

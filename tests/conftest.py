@@ -12,7 +12,7 @@ from rest_framework.test import APIClient
 
 import ml
 from casemanager.users.tokens import create_token
-from core.access.roles import Role, give_role
+from core.access.roles import Role, set_role
 from tests import factories
 from transactions.learning.starter import store_starter, train_starter
 from transactions.ledger.categories import install_default_categories
@@ -51,7 +51,7 @@ def installed(db, starter_bytes):
 def make_user(db):
     def make(role, name=None):
         user = User.objects.create_user(name or str(role), password=factories.PASSWORD)
-        give_role(user, Role(role))
+        set_role(user, Role(role))
         return user
 
     return make

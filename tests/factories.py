@@ -6,7 +6,7 @@ from datetime import date
 
 from casemanager.demo.customers import import_business
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from ml.simulator.simulate import simulate
 from transactions.imports.ingest import ingest
 from transactions.imports.owners import account_named
@@ -43,5 +43,5 @@ def import_simulated(count=1, *, months=3, seed=0, end=date(2026, 12, 31), is_sa
 
 def run_jobs():
     """Run every queued job here, and fail if any of them does."""
-    run_here(Job.objects.all())
+    run_in_process(Job.objects.all())
     assert not list(Job.objects.exclude(status=Job.Status.DONE).values_list("name", "message"))

@@ -22,10 +22,10 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
     """
     readings = {path: read_path(path, date_order) for path in files}
     prepare()
-    workings = CaseCalculation(books_from_files(readings), policy=PolicyVersion.objects.in_force().policy)
+    calculation = CaseCalculation(books_from_files(readings), policy=PolicyVersion.objects.in_force().policy)
     balances = balances_report(
         (reading.reconciled for reading in readings.values() if len(reading.rows)),
         ((str(path), place.line) for path, reading in readings.items() for place in reading.breaks),
     )
     balances["edited"] = [str(path) for path, reading in readings.items() if reading.edited]
-    click.echo(json.dumps(cash_flow_report(workings.analysis, workings.ranges) | balances))
+    click.echo(json.dumps(cash_flow_report(calculation.analysis, calculation.ranges) | balances))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from casemanager.commands.files import check_output, naming
+from casemanager.commands.files import check_output, errors_prefixed_with
 from casemanager.operations.backups.create import back_up, back_up_to_stream
 from core.errors import InputError
 
@@ -19,7 +19,7 @@ def command(file: Path) -> None:
     if str(file) != "-":
         check_output(file, inputs=[])
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the unfinished file is deleted.
-        with naming(file):
+        with errors_prefixed_with(file):
             lost = back_up(file)
         click.echo(f"Wrote {file} ({file.stat().st_size / 2**20:,.1f} MB).", err=True)
     elif sys.stdout.isatty():

@@ -10,7 +10,7 @@ from casemanager.commands.files import date_order_option, files_argument, read_p
 from casemanager.install import prepare
 from core.errors import InputError
 from core.money import text_column
-from core.web.exports import column_as_text
+from core.web.exports import escape_formulas
 from explanations.classify_files import Answer
 from transactions.formats.reading import DateOrder
 
@@ -50,5 +50,5 @@ def command(files: tuple[Path, ...], output_format: str, explain: bool, date_ord
 
 def _printable(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     # Whoever pays a customer writes the description, and a spreadsheet would run one that starts like a formula.
-    table = table.with_columns(text_column(pl.col("amount")), description=column_as_text(pl.col("description")))
+    table = table.with_columns(text_column(pl.col("amount")), description=escape_formulas(pl.col("description")))
     return table.select(pl.repeat(click.format_filename(path), len(table)).alias("file"), pl.all())

@@ -71,5 +71,5 @@ def _confirm(customer: Customer, *, yes: bool) -> None:
     if obstacle := why_not_erasable(customer):
         raise InputError(obstacle)
     if not yes:
-        held = ", ".join(f"{name}: {count:,}" for name, count in erase_customer.holdings(customer).items())
+        held = ", ".join(f"{name}: {count:,}" for name, count in erase_customer.record_counts(customer).items())
         click.confirm(f"Erase {customer} ({held})? This cannot be undone.", abort=True, err=True)

@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 import polars as pl
 
-from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
-from core.environment import usual_date_order
+from casemanager.commands.files import FILE, OUTPUT, check_output, errors_prefixed_with, write_predictions
+from core.environment import default_date_order
 from core.errors import InputError
 from ml import metrics
 from ml.enrichment.enrich import enrich
@@ -41,13 +41,13 @@ def command(train: Path | None, test: Path, predictions: Path | None, device: st
 
 
 def _read(path: Path, *, extras: bool = False) -> pl.DataFrame:
-    with naming(path):
-        return enrich(read_labelled(path.read_bytes(), usual_order=usual_date_order()), extras=extras)
+    with errors_prefixed_with(path):
+        return enrich(read_labelled(path.read_bytes(), usual_order=default_date_order()), extras=extras)
 
 
 def _fit(path: Path, device: str) -> Classifier:
     rows = _read(path)
-    with naming(path):
+    with errors_prefixed_with(path):
         return Classifier.fit(rows, device=device)
 
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 import click
 import polars as pl
 
-from core.environment import usual_currency, usual_date_order
+from core.environment import default_currency, default_date_order
 from core.errors import InputError
 from transactions.formats import limits
 from transactions.formats.large_files import read_in_parts
@@ -30,7 +30,7 @@ date_order_option = click.option(
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def errors_prefixed_with(path: Path) -> Iterator[None]:
     """Put the file's name before any InputError raised inside, and turn a failure to open it into one."""
     try:
         yield
@@ -41,9 +41,9 @@ def naming(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
+def open_seekable(path: Path) -> Iterator[IO[bytes]]:
     """A file that can be read more than once, even if `path` is a pipe. Errors inside name it."""
-    with naming(path), path.open("rb") as file:
+    with errors_prefixed_with(path), path.open("rb") as file:
         if file.seekable():
             yield file
             return
@@ -55,17 +55,17 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 def read_path(path: Path, date_order: DateOrder | None) -> Reading:
     """Read a statement file whole, and print its warnings."""
-    with opened(path) as file:
+    with open_seekable(path) as file:
         limits.at_most_bytes(os.fstat(file.fileno()).st_size, limits.FILE_BYTES)
-        reading = read(file.read(), **_choices(date_order))
+        reading = read(file.read(), **_read_options(date_order))
     for warning in reading.warnings:
         click.echo(f"{path}: {warning}", err=True)
     return reading
 
 
 def read_path_in_parts(path: Path, date_order: DateOrder | None) -> Iterator[Reading]:
-    with opened(path) as file:
-        yield from read_in_parts(file, **_choices(date_order))
+    with open_seekable(path) as file:
+        yield from read_in_parts(file, **_read_options(date_order))
 
 
 def check_output(path: Path | None, *, inputs: Iterable[Path | None]) -> None:
@@ -81,5 +81,5 @@ def write_predictions(path: Path, rows: pl.DataFrame, **options: Any) -> None:
         file.write(rows.write_csv(**options).encode())
 
 
-def _choices(date_order: DateOrder | None) -> dict[str, Any]:
-    return {"date_order": date_order, "usual_order": usual_date_order(), "currency": usual_currency()}
+def _read_options(date_order: DateOrder | None) -> dict[str, Any]:
+    return {"date_order": date_order, "usual_order": default_date_order(), "currency": default_currency()}

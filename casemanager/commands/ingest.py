@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from casemanager.commands.files import date_order_option, files_argument, opened
+from casemanager.commands.files import date_order_option, files_argument, open_seekable
 from casemanager.install import prepare
 from core.errors import InputError
 from transactions.imports import owners
@@ -29,7 +29,7 @@ def command(
     failed = False
     for path in files:
         try:
-            with opened(path) as file:
+            with open_seekable(path) as file:
                 owner = owners.customer_named(customer, by=None) if customer else None
                 place = owners.account_named(owner, account) if owner and account else None
                 name = click.format_filename(path.name)

@@ -4,17 +4,17 @@ from typing import Any
 import click
 from django.core.cache import cache
 
-from casemanager.commands.files import opened
+from casemanager.commands.files import open_seekable
 from casemanager.install import prepare_database
 from casemanager.operations import database
 from casemanager.operations.backups import restore
 from casemanager.privacy.retention import why_not_erasable
-from casemanager.privacy.tasks import erase_again
-from casemanager.privacy.tombstones import returned_customers
+from casemanager.privacy.tasks import erase_restored_customers
+from casemanager.privacy.tombstones import restored_customers
 from core.audit.trail import record
 from core.errors import InputError
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 
 OTHER_KEY = (
     "This install has another secret key, so it cannot read the backup's {}. "
@@ -32,7 +32,7 @@ def command(file: Path, yes: bool) -> None:
     is_piped, must_ask = str(file) == "-", not yes and database.tables()
     if is_piped and must_ask:
         raise InputError("This install is not empty. Add --yes to replace it.")
-    with opened(Path("/dev/stdin") if is_piped else file) as backup:
+    with open_seekable(Path("/dev/stdin") if is_piped else file) as backup:
         manifest = restore.check_backup(backup)
         if must_ask:
             question = f"Every table in this install's database will be replaced, as at {_taken(manifest)}. Go on?"
@@ -52,9 +52,9 @@ def _taken(manifest: dict[str, Any]) -> str:
 
 
 def _erase_again() -> None:
-    if job := erase_again(at_once=True):
+    if job := erase_restored_customers(at_once=True):
         click.echo("Erasing again those who were erased after this backup was taken…", err=True)
-        run_here(Job.objects.filter(pk=job.pk))
+        run_in_process(Job.objects.filter(pk=job.pk))
         click.echo(Job.objects.filter(pk=job.pk).values_list("message", flat=True).first(), err=True)
-    for customer in returned_customers():
+    for customer in restored_customers():
         click.echo(f"Customer {customer.pk} was erased, and is back. {why_not_erasable(customer)}", err=True)

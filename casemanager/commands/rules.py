@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
+from casemanager.commands.files import FILE, OUTPUT, check_output, errors_prefixed_with, write_predictions
 from core.errors import InputError
 from ml.symbolic.evaluator import Evaluator, Flags
 from ml.symbolic.results import measure
@@ -45,20 +45,23 @@ def command(
     if predictions and not test:
         raise InputError("--predictions needs a --test table to predict.")
     check_output(predictions, inputs=[train, test])
-    with naming(train):
+    with errors_prefixed_with(train):
         table = load(train, target)
         unused = [column_in(table, name) for name in (target, *ignore)]
         known, labels = labelled(table, unused[0], positive)
         rows = table.filter(known).drop("line", *unused)
     if test:
-        with naming(test):
+        with errors_prefixed_with(test):
             unseen = load(test, target)
             # Checked before the search, so that a faulty file does not cost a wait.
             conform(unseen, like=rows, needed=[name for name in rows.columns if find_column(unseen, name)])
             test_target = find_column(unseen, target)
             answers = labelled(unseen, test_target, positive) if test_target else None
 
-    with naming(train), click.progressbar(length=STEPS, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+    with (
+        errors_prefixed_with(train),
+        click.progressbar(length=STEPS, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar,
+    ):
         front = search(
             rows,
             labels,
@@ -71,7 +74,7 @@ def command(
     report = {"chosen": chosen.summary(), "front": [found.summary() for found in front]}
 
     if test:
-        with naming(test):
+        with errors_prefixed_with(test):
             flags = Evaluator(conform(unseen, like=rows, needed=columns_of(chosen.rule.condition))).flags(chosen.rule)
         if answers and answers[0].any():
             report["test"] = measure(flags[answers[0]], answers[1]).rounded()

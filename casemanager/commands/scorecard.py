@@ -7,12 +7,12 @@ from typing import Any
 import click
 import polars as pl
 
-from casemanager.commands.files import FILE, OUTPUT, check_output, naming, write_predictions
+from casemanager.commands.files import FILE, OUTPUT, check_output, errors_prefixed_with, write_predictions
 from core.errors import InputError
-from lending.cases.loan_tables import read_columns, refuse
+from lending.cases.loan_tables import raise_where, read_columns
 from lending.cashflow.loans import Loan
 from lending.cashflow.trends import Floats
-from lending.scoring.features import measure
+from lending.scoring.features import compute_features
 from lending.scoring.fit_scorecard import auc, fit_scorecard
 from lending.scoring.past_loans import histories
 from lending.scoring.scorecard import default_probability
@@ -29,8 +29,8 @@ def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path
     amount, description and balance. Only rows from before a loan's date are used. No other column reaches the model.
     """
     check_output(predictions, inputs=[*train, *test])
-    known, known_features = read_book(*train, outcomes=["defaulted"])
-    unseen, unseen_features = read_book(*test, outcomes=[])
+    known, known_features = read_loans(*train, outcomes=["defaulted"])
+    unseen, unseen_features = read_loans(*test, outcomes=[])
     defaulted = known["defaulted"].to_numpy()
     fit = fit_scorecard(known_features, defaulted)
     scores = fit.scorecard.score(unseen_features)
@@ -45,13 +45,13 @@ def command(train: tuple[Path, Path], test: tuple[Path, Path], predictions: Path
     click.echo(json.dumps(report | {"scorecard": fit.scorecard.to_dict()}))
 
 
-def read_book(loans_path: Path, rows_path: Path, *, outcomes: list[str]) -> tuple[pl.DataFrame, dict[str, Floats]]:
-    with naming(loans_path):
+def read_loans(loans_path: Path, rows_path: Path, *, outcomes: list[str]) -> tuple[pl.DataFrame, dict[str, Floats]]:
+    with errors_prefixed_with(loans_path):
         loans = read_columns(loans_path.read_bytes(), needed=["customer", "date", "amount", *outcomes])
-        refuse(loans, pl.col("amount") <= 0, "amount should be above zero")
+        raise_where(loans, pl.col("amount") <= 0, "amount should be above zero")
         unpriced = pl.col("monthly_repayment").is_null() & pl.col("term_months").is_null()
-        refuse(loans, unpriced, "a loan needs a monthly_repayment or a term_months")
-    with naming(rows_path):
+        raise_where(loans, unpriced, "a loan needs a monthly_repayment or a term_months")
+    with errors_prefixed_with(rows_path):
         rows = read_columns(rows_path.read_bytes(), needed=["customer", "date", "amount"])
         rows = rows.select("customer", "date", "amount", "balance", pl.col("description").fill_null(""))
         repayments = [
@@ -64,4 +64,4 @@ def read_book(loans_path: Path, rows_path: Path, *, outcomes: list[str]) -> tupl
             raise InputError(f"No row is dated before a loan of its customer in {loans_path}.")
     if unmeasured:
         click.echo(f"{loans_path}: {unmeasured:,} loans have no earlier rows, and score as a typical loan.", err=True)
-    return loans, measure(history)
+    return loans, compute_features(history)

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from filelock import FileLock, Timeout
 
-from casemanager.commands.web import bracketed, check_free, host_option, port_option
+from casemanager.commands.web import bracketed, check_port_free, host_option, port_option
 from casemanager.demo.tasks import add_samples
 from casemanager.install import prepare
 from casemanager.operations.supervisor import supervise
@@ -26,7 +26,7 @@ LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
 @click.option("--samples", is_flag=True, help="Add simulated customers, unless they were added before.")
 def command(host: str, port: int, samples: bool) -> None:
     """Set up the database and a first model, then run the site, its workers and its scheduler until stopped."""
-    check_free(host, port)
+    check_port_free(host, port)
     try:
         only_one = FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False)
     except Timeout:
@@ -38,7 +38,7 @@ def command(host: str, port: int, samples: bool) -> None:
         if samples:
             add_samples()
         connection.close()
-        _answer_to(host)
+        _allow_host(host)
         supervise(host=host, port=port, announce_if_up=lambda: _announce_if_up(LOOPBACK_OF.get(host, host), port))
 
 
@@ -53,7 +53,7 @@ def _add_first_users() -> None:
         click.echo(f"  {role.value:<10}  {password}")
 
 
-def _answer_to(host: str) -> None:
+def _allow_host(host: str) -> None:
     """Let the web server answer to the address that it listens on, and to this machine's name."""
     if bracketed(host) in settings.ALLOWED_HOSTS:
         return

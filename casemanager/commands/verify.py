@@ -6,7 +6,7 @@ import click
 
 from casemanager.install import prepare_database
 from casemanager.operations.database import refuse_empty
-from casemanager.privacy.integrity import check_trail, checksummed, faults_in_checksums
+from casemanager.privacy.integrity import check_trail, checksummed, find_checksum_faults
 from core.audit.chain import seal_new_entries
 from core.errors import InputError
 
@@ -23,7 +23,7 @@ def command(head: str | None) -> None:
     prepare_database()
     seal_new_entries()
     trail = check_trail(head)
-    faults = [*trail.faults, *faults_in_checksums()]
+    faults = [*trail.faults, *find_checksum_faults()]
     checked = {"entries": trail.entries} | {name: things.count() for name, things in checksummed().items()}
     click.echo(json.dumps({"checked": checked, "head": str(trail.head) if trail.entries else None, "faults": faults}))
     if faults:

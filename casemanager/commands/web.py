@@ -19,7 +19,7 @@ def bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def check_free(host: str, port: int) -> None:
+def check_port_free(host: str, port: int) -> None:
     """gunicorn would try five times, and then give its reason only in the log."""
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
@@ -52,7 +52,7 @@ def command(host: str, port: int, processes: int) -> None:
     # Metrics are mapped into memory, where a full disk kills the process. So they stay off the data folder's.
     system_temporary = tempfile.gettempdir()
     import_module(os.environ["DJANGO_SETTINGS_MODULE"])  # A wrong setting is reported here, not by each process.
-    check_free(host, port)
+    check_port_free(host, port)
     server = WebServer(
         bind=f"{bracketed(host)}:{port}",
         workers=processes,

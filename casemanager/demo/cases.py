@@ -12,7 +12,7 @@ from casemanager.demo.past_loans import add_past_loans
 from casemanager.demo.users import sample_user
 from core.access.roles import Role
 from lending.cases import appeals, decisions, tasks, workflow
-from lending.cases.assessments import assess_now, work_out
+from lending.cases.assessments import assess_case, calculate_case
 from lending.cases.models import Case, Decision
 from lending.cashflow.trends import trend_and_volatility
 from ml.simulator.business import Business
@@ -92,10 +92,10 @@ def _open(customer: Customer, purpose: str, *, amount: int = 0, share: float = 0
     """It asks for `amount`, or for a `share` of the most that it could afford."""
     case = Case(customer=customer, term_months=24, rate=Decimal("14.5"), purpose=purpose, **request)
     workflow.save_case(case, by=sample_user(Role.ANALYST))
-    amount = amount or int(share * (work_out(case).analysis.value("largest_affordable_loan") or 0))
+    amount = amount or int(share * (calculate_case(case).analysis.value("largest_affordable_loan") or 0))
     case.amount = max(amount // SMALLEST_LOAN, 1) * SMALLEST_LOAN
     case.save(update_fields=["amount"])
-    assess_now(case)
+    assess_case(case)
     return case
 
 

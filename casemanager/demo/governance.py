@@ -21,7 +21,7 @@ from transactions.review.backlog import refresh_backlogs
 
 REWORDING_BANK, STEADY_BANK = "Macquarie", "Bendigo"
 INDUSTRIES, STATES = ("Grocer", "Wholesale"), ("NSW", "VIC")
-OF_EACH, MONTHS = 3, 4
+CUSTOMERS_PER_GROUP, MONTHS = 3, 4
 
 
 def promote_rules(samples: list[SampleCustomer]) -> None:
@@ -32,10 +32,10 @@ def promote_rules(samples: list[SampleCustomer]) -> None:
             give_approval(change, approves=True, by=sample_user(Role.ADMIN, 2))
 
 
-def add_panel() -> None:
+def add_reviewed_customers() -> None:
     """Wholly reviewed customers to measure the models on, and the jobs that measure them."""
-    panel = _import_panel(end=Transaction.objects.filter(customer__is_sample=True).latest("date").date)
-    _review_wholly(panel)
+    panel = _import_customers(end=Transaction.objects.filter(customer__is_sample=True).latest("date").date)
+    _label_every_row(panel)
     open_short_history(panel[0])
     analyst = sample_user(Role.ANALYST)
     dataset = freeze(by=analyst, sample=True, note="The sample customers' simulated labels")
@@ -43,7 +43,7 @@ def add_panel() -> None:
     tasks.train_and_measure.enqueue(by=analyst, dataset=dataset.pk, sample=True)
 
 
-def _import_panel(*, end: date) -> list[SampleCustomer]:
+def _import_customers(*, end: date) -> list[SampleCustomer]:
     """Twelve businesses, which each bank, industry and state divides in half. One bank has lately reworded its rows."""
     from casemanager.demo.customers import import_business
     from ml.simulator.simulate import simulate
@@ -52,7 +52,13 @@ def _import_panel(*, end: date) -> list[SampleCustomer]:
     panel, states = [], cycle(STATES)
     for seed, (bank, industry) in enumerate(product((REWORDING_BANK, STEADY_BANK), INDUSTRIES), start=58):
         simulation = simulate(
-            customers=OF_EACH, months=MONTHS, seed=seed, end=end, scenarios=["healthy"], bank=bank, industry=industry
+            customers=CUSTOMERS_PER_GROUP,
+            months=MONTHS,
+            seed=seed,
+            end=end,
+            scenarios=["healthy"],
+            bank=bank,
+            industry=industry,
         )
         changed = (pl.col("bank") == REWORDING_BANK) & (pl.col("date") > end - RECENT + timedelta(days=5))
         reworded = pl.when(changed).then(reword(simulation.rows)["description"]).otherwise("description")
@@ -64,7 +70,7 @@ def _import_panel(*, end: date) -> list[SampleCustomer]:
 
 
 @transaction.atomic
-def _review_wholly(panel: list[SampleCustomer]) -> None:
+def _label_every_row(panel: list[SampleCustomer]) -> None:
     """Every row gets the simulator's true label, so none waits in the review queue."""
     bookkeeper = sample_user(Role.BOOKKEEPER)
     for sample in panel:

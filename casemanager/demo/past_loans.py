@@ -31,7 +31,7 @@ TERM_MONTHS, RATE = 12, 15
 def add_past_loans(count: int = LOANS) -> None:
     chance, today = Random(0), timezone.localdate()
     cases = []
-    for number, (business, workings) in enumerate(_simulated(count), start=1):
+    for number, (business, calculation) in enumerate(_simulated(count), start=1):
         name = f"Unnamed past borrower {number:03}"
         applied_on = today - timedelta(days=400 + 5 * (count - number))
         case = Case(
@@ -43,7 +43,7 @@ def add_past_loans(count: int = LOANS) -> None:
             status=Case.Status.APPROVED,
             outcome=Case.Outcome.DEFAULTED if business.defaulted else Case.Outcome.REPAID,
             outcome_on=applied_on + timedelta(days=365),
-            **summary_of(workings),
+            **summary_of(calculation),
         )
         cases.append(case)
     Customer.objects.bulk_create(case.customer for case in cases)

@@ -8,10 +8,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casemanager.privacy import erase_customer
-from casemanager.privacy.erase_leftovers import delete_jobs
+from casemanager.privacy.database_cleanup import delete_jobs
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.tasks import queue_erasures
-from casemanager.users.accounts import SAMPLE_USERS
+from casemanager.users.accounts import SAMPLE_USER_PREFIX
 from core.access.roles import Can, users_who
 from core.audit.models import Entry
 from core.audit.trail import record
@@ -55,7 +55,7 @@ def add_later_samples(run: Run, sample: bool) -> None:
     from casemanager.demo import cases, governance, studies
 
     _erase(Customer.objects.filter(is_sample=sample, created_at__gte=run.job.created_at), by=None)  # On a retry.
-    steps = [cases.add_loan_book, governance.add_panel, studies.add_studies]
+    steps = [cases.add_loan_book, governance.add_reviewed_customers, studies.add_studies]
     for done, step in enumerate(steps):
         run.progress(done / len(steps))
         step()
@@ -71,7 +71,7 @@ def _erase_samples(*, by: User | None) -> None:
     # The jobs go first, since one of them may still be adding customers.
     searches, studies = RuleSearch.objects.filter(is_sample=True), Study.objects.filter(is_sample=True)
     on_samples = Q(arguments__sample=True) | Q(pk__in=searches.values("job")) | Q(pk__in=studies.values("job"))
-    by_sample_users = Q(created_by__username__startswith=SAMPLE_USERS, created_by__is_active=False)
+    by_sample_users = Q(created_by__username__startswith=SAMPLE_USER_PREFIX, created_by__is_active=False)
     delete_jobs(Job.objects.filter(on_samples | by_sample_users), atomic=transaction.atomic)
     _erase(Customer.objects.filter(is_sample=True), by=by)
 

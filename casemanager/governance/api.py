@@ -13,15 +13,15 @@ from rest_framework.views import APIView
 
 from casemanager.governance import incidents, promotion, tasks
 from casemanager.governance.filters import IncidentFilter, PromotionFilter, ValidationFilter
-from casemanager.governance.forms import LIKELY_DAYS, LONGEST_REASON
+from casemanager.governance.forms import DATE_VALIDATORS, MAX_REASON_LENGTH
 from casemanager.governance.history import live_on
 from casemanager.governance.limits import save_limits
 from casemanager.governance.models import ChangeCheck, DriftRun, Incident, Limits, Promotion, Validation
-from casemanager.governance.pareto_front import choices
+from casemanager.governance.pareto_front import measured_versions
 from core.access.guards import Requires, api_user
 from core.access.roles import Can, users_who
 from core.jobs.api import JobSerializer, accepted
-from core.web.api import VisibleViewSet, edited, queried, validated
+from core.web.api import VisibleViewSet, unsaved_instance, validated, validated_query
 from transactions.learning.models import ModelVersion
 
 ANALYSTS, ADMINS = Requires(read=Can.VIEW_ALL, write=Can.TRAIN), Requires(read=Can.VIEW_ALL, write=Can.PROMOTE)
@@ -42,7 +42,7 @@ class PromotionSerializer(serializers.ModelSerializer[Promotion]):
 
 
 class PromotionReasonSerializer(serializers.Serializer[Any]):
-    reason = serializers.CharField(default="", allow_blank=True, max_length=LONGEST_REASON)
+    reason = serializers.CharField(default="", allow_blank=True, max_length=MAX_REASON_LENGTH)
 
 
 class PromoteSerializer(PromotionReasonSerializer):
@@ -84,7 +84,7 @@ class VersionActionsViewSet(viewsets.GenericViewSet[ModelVersion]):
         """What promoting it would change. A POST also validates it. A promotion with no recent check makes one."""
         version = self.get_object()
         if request.method == "POST":
-            return accepted(tasks.start_once(tasks.check_candidate, by=api_user(request), version=version.pk))
+            return accepted(tasks.enqueue_once(tasks.check_candidate, by=api_user(request), version=version.pk))
         return Response(
             ChangeCheckSerializer(generics.get_object_or_404(version.change_checks.order_by("-pk")[:1])).data
         )
@@ -139,7 +139,7 @@ class DriftRunViewSet(VisibleViewSet[DriftRun]):
     @extend_schema(request=PopulationSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
         return accepted(
-            tasks.start_once(tasks.check_drift, by=api_user(request), **validated(PopulationSerializer, request))
+            tasks.enqueue_once(tasks.check_drift, by=api_user(request), **validated(PopulationSerializer, request))
         )
 
 
@@ -155,7 +155,7 @@ class IncidentOwnerSerializer(serializers.Serializer[Any]):
 
 
 class IncidentResolutionSerializer(serializers.Serializer[Any]):
-    resolution = serializers.CharField(max_length=LONGEST_REASON)
+    resolution = serializers.CharField(max_length=MAX_REASON_LENGTH)
 
 
 class IncidentViewSet(VisibleViewSet[Incident]):
@@ -194,12 +194,12 @@ class LimitsView(generics.RetrieveAPIView[Limits]):
         """Change the limits that are given, and keep the rest."""
         serializer = LimitsSerializer(self.get_object(), data=request.data, partial=True)
         serializer.is_valid(raise_exception=True)
-        save_limits(edited(serializer), by=api_user(request))
+        save_limits(unsaved_instance(serializer), by=api_user(request))
         return self.retrieve(request)
 
 
 class DaySerializer(PopulationSerializer):
-    date = serializers.DateField(default=timezone.localdate, validators=LIKELY_DAYS)
+    date = serializers.DateField(default=timezone.localdate, validators=DATE_VALIDATORS)
 
 
 class LiveView(APIView):
@@ -208,7 +208,7 @@ class LiveView(APIView):
     @extend_schema(parameters=[DaySerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """For each kind, the ids of the versions that were live on a date, in turn. Null is the kind's default."""
-        asked = queried(DaySerializer, request)
+        asked = validated_query(DaySerializer, request)
         live = {kind: live_on(asked["date"], kind, sample=asked["sample"]) for kind in ModelVersion.Kind.values}
         return Response({kind: [version and version.pk for version in versions] for kind, versions in live.items()})
 
@@ -224,12 +224,12 @@ class FrontView(APIView):
     def post(self, request: Request) -> Response:
         """Measure the recent versions on the same rows."""
         asked = validated(FrontSerializer, request)
-        return accepted(tasks.start_once(tasks.measure_versions, by=api_user(request), **asked))
+        return accepted(tasks.enqueue_once(tasks.measure_versions, by=api_user(request), **asked))
 
     @extend_schema(parameters=[FrontSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """Recent versions with their figure for each goal, and whether they are in the Pareto set."""
-        found, goals = choices(**queried(FrontSerializer, request))
+        found, goals = measured_versions(**validated_query(FrontSerializer, request))
         return Response({"goals": goals, "versions": [one._asdict() | {"version": one.version.pk} for one in found]})
 
 

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from casemanager.governance.model_kinds import SUBJECTS
-from casemanager.governance.model_kinds.interface import Finding, Subject
+from casemanager.governance.model_kinds import MODEL_ADAPTERS
+from casemanager.governance.model_kinds.interface import ComparisonFinding, ModelAdapter
 from casemanager.governance.models import ChangeCheck, Limits, Promotion, Validation
 from casemanager.governance.validation import latest_validation
 from core.errors import InputError
@@ -16,9 +16,9 @@ from lending.cases.models import Decision
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 
-MOST_DECISIONS = 500
-GOOD_FOR = timedelta(days=1)
-ABOUT_AS_MUCH = 0.02
+MAX_DECISIONS = 500
+VALID_FOR = timedelta(days=1)
+STRESS_TOLERANCE = 0.02
 
 
 def baseline_of(version: ModelVersion) -> ModelVersion | None:
@@ -27,7 +27,7 @@ def baseline_of(version: ModelVersion) -> ModelVersion | None:
 
 def current_check(version: ModelVersion) -> ChangeCheck | None:
     """A recent one against what is live now. One that found nothing material lapses with the next decision."""
-    checks = version.change_checks.filter(baseline=baseline_of(version), created_at__gte=timezone.now() - GOOD_FOR)
+    checks = version.change_checks.filter(baseline=baseline_of(version), created_at__gte=timezone.now() - VALID_FOR)
     check = checks.order_by("pk").last()
     if check is None or check.is_material:
         return check
@@ -54,7 +54,7 @@ def _is_more_fragile(validation: Validation, *, than: ModelVersion | None) -> bo
     live = latest_validation(validation.kind, than, sample=validation.is_sample)
     before = live.stress_failures if live else {}
     failures = validation.stress_failures.items()
-    return any(test not in before or changed > before[test] + ABOUT_AS_MUCH for test, changed in failures)
+    return any(test not in before or changed > before[test] + STRESS_TOLERANCE for test, changed in failures)
 
 
 def _decisions(*, sample: bool) -> QuerySet[Decision]:
@@ -65,25 +65,25 @@ def check_change(version: ModelVersion, *, progress: Callable[[float], object] =
     baseline, sample = baseline_of(version), version.is_sample
     if baseline == version:
         raise InputError(f"{version} is already live.")
-    candidate = SUBJECTS[version.kind](version, sample=sample)
-    live: Subject | None = None
+    candidate = MODEL_ADAPTERS[version.kind](version, sample=sample)
+    live: ModelAdapter | None = None
     try:
-        live = SUBJECTS[version.kind](baseline, sample=sample)
+        live = MODEL_ADAPTERS[version.kind](baseline, sample=sample)
     except InputError as error:  # A damaged live model must not stand in the way of its replacement.
-        finding = Finding("unknown", f"The live model could not be compared. {error}")
+        finding = ComparisonFinding("unknown", f"The live model could not be compared. {error}")
     else:
-        finding = candidate.against(live)
+        finding = candidate.compare_with(live)
 
-    latest = list(_decisions(sample=sample).order_by("-pk").values_list("pk", flat=True)[:MOST_DECISIONS])
+    latest = list(_decisions(sample=sample).order_by("-pk").values_list("pk", flat=True)[:MAX_DECISIONS])
     total, changed = len(latest), []
     # On SQLite, progress could not be written while a cursor over the decisions was open.
     for done, pk in enumerate(latest):
         progress(done / total)
         if (decision := Decision.objects.select_related("case").filter(pk=pk).first()) is None:
             continue
-        workings, customer = decision.thaw(), decision.case.customer_id
-        before = live.recommend(workings, customer) if live else workings.assessment.on_the_numbers.value
-        if (after := candidate.recommend(workings, customer)) != before:
+        calculation, customer = decision.stored_calculation(), decision.case.customer_id
+        before = live.recommend(calculation, customer) if live else calculation.assessment.on_the_numbers.value
+        if (after := candidate.recommend(calculation, customer)) != before:
             changed.append([decision.pk, before, after])
 
     with transaction.atomic():

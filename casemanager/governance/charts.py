@@ -4,21 +4,21 @@ from textwrap import wrap
 from typing import Any
 
 from casemanager.governance.model_kinds.interface import ModelTerms
-from casemanager.governance.pareto_front import GOALS, Choice
+from casemanager.governance.pareto_front import GOALS, MeasuredVersion
 from core.web.charts import Option, axis
 
 AXIS_NAME_WIDTH = 11
 
 
-def cutoffs(found: list[dict[str, Any]], words: ModelTerms) -> Option:
+def cutoffs(found: list[dict[str, Any]], terms: ModelTerms) -> Option:
     lines = {
-        "selected": (words.selected, "circle"),
+        "selected": (terms.selected, "circle"),
         "right": ("Right", "rect"),
         "parity": ("Parity gap", "triangle"),
         "odds": ("Odds gap", "diamond"),
     }
     return {
-        "xAxis": axis(words.cutoff, type="category", data=[f"{one['cutoff']:g}" for one in found]),
+        "xAxis": axis(terms.cutoff, type="category", data=[f"{one['cutoff']:g}" for one in found]),
         "yAxis": axis("%", 34, min=0),
         "legend": {},
         "tooltip": {"trigger": "axis"},
@@ -35,7 +35,7 @@ def cutoffs(found: list[dict[str, Any]], words: ModelTerms) -> Option:
     }
 
 
-def parallel(choices: list[Choice], titles: dict[str, str]) -> Option | None:
+def parallel(choices: list[MeasuredVersion], titles: dict[str, str]) -> Option | None:
     """Better is higher on every axis."""
     lines = [
         {

@@ -7,13 +7,13 @@ from core.text import one_spelling
 from lending.cases.models import ProtectedAttribute
 from transactions.ledger.models import Account, Customer
 
-ORDINARY = {"industry": "Industry", "bank": "Bank", "region": "Region"}
-PROTECTED = {name: str(label) for name, label in ProtectedAttribute.Name.choices}
+BUSINESS_ATTRIBUTES = {"industry": "Industry", "bank": "Bank", "region": "Region"}
+PROTECTED_ATTRIBUTES = {name: str(label) for name, label in ProtectedAttribute.Name.choices}
 AGE_BANDS = {25: "under 25", 40: "25 to 39", 60: "40 to 59", 130: "60 or over"}
 
 
 def customers_in_groups(*, sample: bool) -> pl.DataFrame:
-    """`customer_id` and the `ORDINARY` groups. A customer's bank is that of their first account."""
+    """`customer_id` and the `BUSINESS_ATTRIBUTES` groups. A customer's bank is that of their first account."""
     customers = bulk.load(Customer.objects.filter(is_sample=sample), "industry", customer_id="id", region="state")
     accounts = bulk.load(
         Account.objects.filter(customer__is_sample=sample).exclude(bank=""), "id", "customer_id", "bank"
@@ -22,15 +22,17 @@ def customers_in_groups(*, sample: bool) -> pl.DataFrame:
     return customers.join(banks, on="customer_id", how="left").with_columns(pl.col("bank").fill_null(""))
 
 
-def in_groups(outcomes: pl.DataFrame, *, sample: bool) -> pl.DataFrame:
+def with_group_columns(outcomes: pl.DataFrame, *, sample: bool) -> pl.DataFrame:
     """`outcomes` with a column for each kind of group that is recorded, and null where a row's is not known."""
-    customers = customers_in_groups(sample=sample).drop(name for name in ORDINARY if name in outcomes.columns)
+    customers = customers_in_groups(sample=sample).drop(
+        name for name in BUSINESS_ATTRIBUTES if name in outcomes.columns
+    )
     answers = bulk.load(ProtectedAttribute.objects.filter(customer__is_sample=sample), "customer_id", "name", "value")
     for (name,), theirs in answers.partition_by("name", as_dict=True).items():
         value = _age_band(pl.col("value")) if name == ProtectedAttribute.Name.AGE else pl.col("value")
         customers = customers.join(theirs.select("customer_id", value.alias(str(name))), on="customer_id", how="left")
     joined = outcomes.join(customers, on="customer_id", how="left", maintain_order="left")
-    return joined.with_columns(one_spelling(name).replace("", None) for name in ORDINARY)
+    return joined.with_columns(one_spelling(name).replace("", None) for name in BUSINESS_ATTRIBUTES)
 
 
 def _age_band(age: pl.Expr) -> pl.Expr:

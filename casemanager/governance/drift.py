@@ -10,15 +10,15 @@ from django.utils import timezone
 
 from casemanager.governance.drift_signals import SIGNALS, Periods, count_signals
 from casemanager.governance.models import DriftRun, Limits
-from casemanager.governance.models.monitoring import worst
+from casemanager.governance.models.monitoring import worst_verdict
 from ml import drift
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
 
-RECENT, REFERENCE, LEAST_REFERENCE = timedelta(days=30), timedelta(days=365), timedelta(days=60)
+RECENT, REFERENCE, MIN_REFERENCE = timedelta(days=30), timedelta(days=365), timedelta(days=60)
 DAY = timedelta(days=1)
-MOST_GROUPS = 60
+MAX_GROUPS = 60
 
 
 def find_drift(
@@ -53,19 +53,19 @@ def _periods(end: date, *, sample: bool) -> tuple[Periods, bool]:
         last = min(last, start - DAY)
         first = max(first, last - REFERENCE)
         stored = Transaction.objects.filter(customer__is_sample=sample, date__range=(first, last))
-        if last - first >= LEAST_REFERENCE and stored.exists():
+        if last - first >= MIN_REFERENCE and stored.exists():
             return Periods(first, last, start, end), True
     return Periods(start - REFERENCE, start - DAY, start, end), False
 
 
 def _groups(counts: pl.DataFrame, by: str, limits: Limits) -> Iterator[dict[str, Any]]:
     sizes = counts.filter("recent").group_by(by).agg(size=pl.col("customer").n_unique())
-    for name, customers in sizes.sort("size", by, descending=[True, False]).head(MOST_GROUPS).iter_rows():
+    for name, customers in sizes.sort("size", by, descending=[True, False]).head(MAX_GROUPS).iter_rows():
         parts = counts.filter(pl.col(by) == name).partition_by("signal") if customers >= drift.LEAST_CUSTOMERS else []
-        readings = {part["signal"][0]: asdict(_read(part, limits)) for part in parts}
+        readings = {part["signal"][0]: asdict(_test_signal(part, limits)) for part in parts}
         if readings:  # With no labels there are no counts, but the correction rate is still unknown.
             readings.setdefault("corrections", asdict(drift.DriftResult("unknown")))
-        verdict = worst(reading["verdict"] for reading in readings.values())
+        verdict = worst_verdict(reading["verdict"] for reading in readings.values())
         yield {"by": by, "name": name, "customers": customers, "verdict": verdict, "readings": readings}
 
 
@@ -73,7 +73,7 @@ def signals_with(verdict: str, group: dict[str, Any]) -> list[str]:
     return [name for name in SIGNALS if group["readings"].get(name, {}).get("verdict") == verdict]
 
 
-def _read(counts: pl.DataFrame, limits: Limits) -> drift.DriftResult:
+def _test_signal(counts: pl.DataFrame, limits: Limits) -> drift.DriftResult:
     signal = SIGNALS[name := counts["signal"][0]]
     if name == "wording":
         return drift.rewording(counts, limit=limits.share(signal.limit))

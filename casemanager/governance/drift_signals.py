@@ -9,7 +9,7 @@ import polars as pl
 from django.db.models import F, Q
 
 from casemanager.governance.customer_groups import customers_in_groups
-from casemanager.governance.model_kinds.scorecard import scored_cases
+from casemanager.governance.model_kinds.scorecard import load_case_features
 from core.db import bulk
 from core.text import one_spelling
 from lending.cases.models import Case, Decision
@@ -21,10 +21,10 @@ from transactions.ledger.categories import category_names
 from transactions.ledger.models import Account, Transaction, Wording
 
 Kind = ModelVersion.Kind
-CUSTOMERS_AT_ONCE, MOST_CUSTOMERS = 200, 2000
-MOST_REFERENCE_ROWS = 250_000
+CUSTOMER_BATCH_SIZE, MAX_CUSTOMERS = 200, 2000
+MAX_REFERENCE_ROWS = 250_000
 # Stepping by the golden ratio spreads the rows that are drawn evenly, and in step with no weekly pattern.
-LOTS, LOT_STEP = 987, 610
+BUCKETS, BUCKET_STEP = 987, 610
 UNSURE_BELOW = 0.8
 AMOUNT_BANDS = {
     100_00: "amounts under 100",
@@ -77,13 +77,13 @@ class Periods(NamedTuple):
 def count_signals(periods: Periods, *, sample: bool, progress: Callable[[float], object]) -> pl.DataFrame:
     """Counts as `ml.drift` takes them, with each one's `signal`, `bank` and `industry`."""
     customers = customers_in_groups(sample=sample)
-    counted = [*_of_cases(periods, customers, sample=sample)]
-    watched = _watched(periods, customers["customer_id"])
+    counted = [*_count_case_signals(periods, customers, sample=sample)]
+    watched = _monitored_customers(periods, customers["customer_id"])
     reference = Transaction.objects.filter(date__range=(periods.reference_start, periods.reference_end))
-    share = MOST_REFERENCE_ROWS / max(reference.filter(customer__in=watched).count(), 1)
-    for done, some in enumerate(bulk.chunks(watched, CUSTOMERS_AT_ONCE)):
-        progress(done * CUSTOMERS_AT_ONCE / len(watched))
-        counted += _of_transactions(periods, list(some), reference_share=share)
+    share = MAX_REFERENCE_ROWS / max(reference.filter(customer__in=watched).count(), 1)
+    for done, some in enumerate(bulk.chunks(watched, CUSTOMER_BATCH_SIZE)):
+        progress(done * CUSTOMER_BATCH_SIZE / len(watched))
+        counted += _count_transaction_signals(periods, list(some), reference_share=share)
     counts = pl.concat(
         frame.select(COUNTS.names()).cast(COUNTS).with_columns(signal=pl.lit(name)) for name, frame in counted
     )
@@ -91,15 +91,15 @@ def count_signals(periods: Periods, *, sample: bool, progress: Callable[[float],
     return counts.join(industries, on="customer").with_columns(one_spelling("bank"))
 
 
-def _watched(periods: Periods, customers: pl.Series) -> list[int]:
+def _monitored_customers(periods: Periods, customers: pl.Series) -> list[int]:
     """Past the limit, a sample of the recent customers and a smaller one of the others stand for the rest."""
     lately = Transaction.objects.filter(date__range=(periods.recent_start, periods.recent_end))
     is_recent = customers.is_in(bulk.load(lately.distinct(), "customer_id")["customer_id"].implode())
-    samples = ((customers.filter(is_recent), MOST_CUSTOMERS), (customers.filter(~is_recent), MOST_CUSTOMERS // 2))
+    samples = ((customers.filter(is_recent), MAX_CUSTOMERS), (customers.filter(~is_recent), MAX_CUSTOMERS // 2))
     return sorted(customer for ids, most in samples for customer in ids.sort().sample(min(len(ids), most), seed=0))
 
 
-def _of_transactions(
+def _count_transaction_signals(
     periods: Periods, customers: list[int], *, reference_share: float
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     stored = Transaction.objects.ready().filter(customer__in=customers)
@@ -110,8 +110,8 @@ def _of_transactions(
     )
     labels = bulk.load(in_periods.reviewed(), "account_id", "date", "predicted_id", "category_id")
     alerts = bulk.load(Alert.objects.of_customers(customers), id="transaction_id")["id"]
-    drawn = in_periods.alias(lot=F("pk") * LOT_STEP % LOTS).filter(
-        Q(date__gte=periods.recent_start) | Q(lot__lt=ceil(reference_share * LOTS))
+    drawn = in_periods.alias(bucket=F("pk") * BUCKET_STEP % BUCKETS).filter(
+        Q(date__gte=periods.recent_start) | Q(bucket__lt=ceil(reference_share * BUCKETS))
     )
     rows = periods.marked(bulk.load(drawn, *fields)).join(accounts, on="account_id")
 
@@ -133,14 +133,16 @@ def _of_transactions(
     yield "corrections", _count(periods.marked(labels).join(accounts, on="account_id"), corrected)
 
 
-def _of_cases(periods: Periods, customers: pl.DataFrame, *, sample: bool) -> Iterator[tuple[str, pl.DataFrame]]:
+def _count_case_signals(
+    periods: Periods, customers: pl.DataFrame, *, sample: bool
+) -> Iterator[tuple[str, pl.DataFrame]]:
     """Cases are fewer than transactions, so all the earlier ones are the reference."""
 
     def in_units(rows: pl.DataFrame, day: pl.Expr) -> pl.DataFrame:
         recent = day >= periods.recent_start
         return rows.join(customers, on="customer_id").with_columns(customer="customer_id", recent=recent)
 
-    cases = scored_cases(Case.objects.filter(customer__is_sample=sample), "applied_on", "grade")
+    cases = load_case_features(Case.objects.filter(customer__is_sample=sample), "applied_on", "grade")
     cases = in_units(cases, pl.col("applied_on"))
     yield "grades", _count(cases, pl.format("grade {}", "grade"))
     high = [

@@ -6,12 +6,12 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from casemanager.governance.models import Limits
 from core.access.roles import Can, users_who
 
-LONGEST_REASON = 4000
-LIKELY_DAYS = [MinValueValidator(date(1990, 1, 1)), MaxValueValidator(date(2199, 1, 1))]
+MAX_REASON_LENGTH = 4000
+DATE_VALIDATORS = [MinValueValidator(date(1990, 1, 1)), MaxValueValidator(date(2199, 1, 1))]
 
 
 class ReasonForm(forms.Form):
-    reason = forms.CharField(required=False, max_length=LONGEST_REASON)
+    reason = forms.CharField(required=False, max_length=MAX_REASON_LENGTH)
 
 
 class PromoteForm(ReasonForm):
@@ -24,14 +24,14 @@ class IncidentAssignForm(forms.Form):
 
 class ResolveForm(forms.Form):
     resolution = forms.CharField(
-        max_length=LONGEST_REASON,
+        max_length=MAX_REASON_LENGTH,
         widget=forms.Textarea({"rows": 3}),
         help_text="What was found, and what was done about it. Name cases by their numbers, and not their customers.",
     )
 
 
 class DayForm(forms.Form):
-    date = forms.DateField(required=False, validators=LIKELY_DAYS)
+    date = forms.DateField(required=False, validators=DATE_VALIDATORS)
 
 
 class LimitsForm(forms.ModelForm):  # type: ignore[type-arg]

@@ -7,7 +7,7 @@ from ml.pareto import on_the_front
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 
-MOST_VERSIONS = 8
+MAX_VERSIONS = 8
 
 
 class Goal(NamedTuple):
@@ -28,7 +28,7 @@ GOALS = {
 }
 
 
-class Choice(NamedTuple):
+class MeasuredVersion(NamedTuple):
     version: ModelVersion
     goals: dict[str, float | None]
     on_front: bool
@@ -36,11 +36,11 @@ class Choice(NamedTuple):
 
 def recent_versions(kind: ModelVersion.Kind, *, sample: bool) -> list[ModelVersion]:
     """The live one, and the latest that could serve the population."""
-    versions = ModelVersion.objects.filter(kind=kind, is_sample__in={False, sample}).order_by("-pk")[:MOST_VERSIONS]
+    versions = ModelVersion.objects.filter(kind=kind, is_sample__in={False, sample}).order_by("-pk")[:MAX_VERSIONS]
     return list(dict.fromkeys(filter(None, [*versions, live_version(kind, sample=sample)])))
 
 
-def choices(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[Choice], list[str]]:
+def measured_versions(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[MeasuredVersion], list[str]]:
     """The recent versions as they were last measured together, and the goals that are known for all of them."""
     versions = recent_versions(kind, sample=sample)
     measured = {
@@ -54,7 +54,9 @@ def choices(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[Choice], lis
         for goals in measured.values()
     ]
     front = dict(zip(measured, on_the_front(costs).tolist(), strict=True)) if measured else {}
-    return [Choice(version, measured.get(version, {}), front.get(version, False)) for version in versions], known
+    return [
+        MeasuredVersion(version, measured.get(version, {}), front.get(version, False)) for version in versions
+    ], known
 
 
 def _rounded(value: float | None, goal: Goal) -> float | None:

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casemanager.governance.change_checks import baseline_of, check_change, current_check, objections_to
-from casemanager.governance.model_kinds import SUBJECTS
+from casemanager.governance.model_kinds import MODEL_ADAPTERS
 from casemanager.governance.models import Promotion
 from core.access.roles import Can, users_who
 from core.audit.trail import record
@@ -18,7 +18,7 @@ from transactions.learning.versions import read_version, take_turn
 Action, Status = Promotion.Action, Promotion.Status
 
 
-def second_people(first: User) -> QuerySet[User]:
+def second_approvers(first: User) -> QuerySet[User]:
     return users_who(Can.PROMOTE).exclude(pk=first.pk)
 
 
@@ -41,7 +41,7 @@ def promote(version: ModelVersion, *, by: User, reason: str = "", override: bool
         change.change_check, change.overridden = check, [one.value for one in objections]
         if objections:
             record("model.override", version, by=by, objections=change.overridden)
-        if check.is_material and second_people(by).exists():
+        if check.is_material and second_approvers(by).exists():
             change.save()
             record("model.request", version, by=by, promotion=change.pk, changed=len(check.changed))
         else:
@@ -101,7 +101,7 @@ def _change(action: Promotion.Action, like: ModelVersion, **fields: object) -> P
 def _check_usable(version: ModelVersion | None) -> None:
     if version:
         read_version(version)  # This process may have the model in memory, but others will need its file.
-        SUBJECTS[version.kind](version, sample=version.is_sample)
+        MODEL_ADAPTERS[version.kind](version, sample=version.is_sample)
 
 
 def _switch(change: Promotion, *, by: User) -> None:

@@ -38,7 +38,7 @@ def job_to_show(of: Task, **arguments: Any) -> Job | None:
 
 
 @transaction.atomic
-def start_once(of: Task, *, by: User | None, **arguments: Any) -> Job:
+def enqueue_once(of: Task, *, by: User | None, **arguments: Any) -> Job:
     """The job that is already doing this, or else a new one."""
     job = last_job(of, **arguments)
     return job if job and not job.is_finished else of.enqueue(by=by, **arguments)
@@ -70,13 +70,13 @@ def validate_model(run: Run, kind: str, version: int, sample: bool) -> dict[str,
     with run.atomic():
         validation.save()
         if chosen == live_version(Kind(kind), sample=sample):
-            _announce(incidents.report_fairness(validation))
+            _queue_emails(incidents.report_fairness(validation))
     url = reverse("governance:report", args=[version]) if version else reverse("governance:default_report")
     return {"message": "The report is ready.", "url": f"{url}?sample={int(sample)}", "validation": validation.pk}
 
 
 def start_validation(kind: str, version: ModelVersion | None, *, sample: bool, by: User | None) -> Job:
-    return start_once(validate_model, by=by, kind=kind, version=version.pk if version else 0, sample=sample)
+    return enqueue_once(validate_model, by=by, kind=kind, version=version.pk if version else 0, sample=sample)
 
 
 @task("governance.measure_versions", "Measuring recent versions on the same rows", queue=Queue.BULK)
@@ -107,7 +107,7 @@ def check_drift(run: Run, sample: bool) -> dict[str, Any]:
     with run.atomic():
         found.save()
         DriftRun.objects.filter(created_at__lt=timezone.now() - KEEP_RUNS_FOR).delete()
-        _announce(opened := incidents.report_drift(found))
+        _queue_emails(opened := incidents.report_drift(found))
     return {"message": f"New incidents: {len(opened)}.", "url": f"{reverse('governance:drift')}?sample={int(sample)}"}
 
 
@@ -119,7 +119,7 @@ def monitor(run: Run) -> None:
 
 
 def start_monitoring(*, sample: bool) -> None:
-    start_once(check_drift, by=None, sample=sample)
+    enqueue_once(check_drift, by=None, sample=sample)
     for kind in Kind:
         version = live_version(kind, sample=sample)
         last = latest_validation(kind, version, sample=sample)
@@ -144,7 +144,7 @@ def email_incident(run: Run, incident: int) -> dict[str, Any]:
     return {"message": f"Addresses sent to: {sent}."}
 
 
-def _announce(opened: list[Incident]) -> None:
+def _queue_emails(opened: list[Incident]) -> None:
     for incident in opened:
         if incidents.email_is_set_up() and not incident.is_sample:
             email_incident.enqueue(by=None, incident=incident.pk)

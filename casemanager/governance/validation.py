@@ -11,10 +11,10 @@ import polars as pl
 from django.db.models import Max
 from django.forms import model_to_dict
 
-from casemanager.governance.customer_groups import ORDINARY, PROTECTED, in_groups
-from casemanager.governance.model_kinds import SUBJECTS
+from casemanager.governance.customer_groups import BUSINESS_ATTRIBUTES, PROTECTED_ATTRIBUTES, with_group_columns
+from casemanager.governance.model_kinds import MODEL_ADAPTERS
 from casemanager.governance.model_kinds.classifier import revenue_codes
-from casemanager.governance.model_kinds.interface import Measurement, Subject
+from casemanager.governance.model_kinds.interface import Measurement, ModelAdapter
 from casemanager.governance.models import Limits, Validation
 from core.db import bulk
 from ml import fairness, metrics, stress
@@ -23,11 +23,11 @@ from transactions.enrichment.enrich import enrich_rows
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Transaction
 
-STRESSED_BUSINESSES, STRESSED_MONTHS, MOST_STRESSED_ROWS = 30, 3, 1000
+STRESSED_BUSINESSES, STRESSED_MONTHS, MAX_STRESSED_ROWS = 30, 3, 1000
 # The starter's rows have another seed, so no model has learned from these.
 STRESS_SEED, STRESS_END = 907, date(2026, 9, 30)
-STRESS_OUTLOOKS = ("healthy", "fraud", "struggling", "fraud", "stacked")
-MOST_GROUPS, MOST_PROXIES, LEAST_PROXY = 60, 5, 0.1
+STRESS_SCENARIOS = ("healthy", "fraud", "struggling", "fraud", "stacked")
+MAX_GROUPS, MAX_PROXIES, MIN_PROXY_STRENGTH = 60, 5, 0.1
 # Chance alone seldom gives a strength above this over the root of the number of customers.
 PROXY_NOISE = 3
 
@@ -35,11 +35,11 @@ PROXY_NOISE = 3
 def latest_validation(
     kind: str, version: ModelVersion | None, *, sample: bool, among: Sequence[ModelVersion] = ()
 ) -> Validation | None:
-    validations = Validation.objects.filter(kind=kind, version=version, is_sample=sample, among=_listed(among))
+    validations = Validation.objects.filter(kind=kind, version=version, is_sample=sample, among=_ids_key(among))
     return validations.order_by("pk").last()
 
 
-def _listed(versions: Sequence[ModelVersion]) -> str:
+def _ids_key(versions: Sequence[ModelVersion]) -> str:
     return ",".join(map(str, sorted(version.pk for version in versions)))
 
 
@@ -52,12 +52,12 @@ def validate(
     progress: Callable[[float, str], object] = lambda *_: None,
 ) -> Validation:
     """The validation is not yet saved."""
-    subject, limits = SUBJECTS[kind](version, sample=sample), Limits.in_force()
+    adapter, limits = MODEL_ADAPTERS[kind](version, sample=sample), Limits.in_force()
     progress(0.1, "Measuring fairness")
-    measured = subject.measure(among)
+    measured = adapter.measure(among)
     by_group = _fairness(measured, sample=sample, limit=limits.share("fairness"))
     progress(0.5, "Running stress tests")
-    stressed, speed = _stress(subject, limit=limits.share("stress"))
+    stressed, speed = _stress(adapter, limit=limits.share("stress"))
 
     forecast = measured.outcomes.drop_nulls(["confidence", "came_true"])
     calibration = metrics.calibration_error(forecast["came_true"], forecast["confidence"])
@@ -72,7 +72,7 @@ def validate(
         kind=kind,
         version=version,
         is_sample=sample,
-        among=_listed(among),
+        among=_ids_key(among),
         goals=goals,
         rows=len(measured.outcomes),
         fairness=by_group,
@@ -82,22 +82,24 @@ def validate(
 
 
 def _fairness(measured: Measurement, *, sample: bool, limit: float) -> list[dict[str, Any]]:
-    outcomes, found = in_groups(measured.outcomes, sample=sample), []
-    for name, title in (ORDINARY | PROTECTED).items():
+    outcomes, found = with_group_columns(measured.outcomes, sample=sample), []
+    for name, title in (BUSINESS_ATTRIBUTES | PROTECTED_ATTRIBUTES).items():
         if name not in outcomes.columns or not outcomes[name].count():
             continue
         grouped = outcomes.with_columns(group=name)
         result = fairness.measure(grouped)
         gaps = {"parity": result.parity, "odds": result.odds, "calibration": result.calibration}
         # The figures of a handful of people would give away what each of them answered.
-        shown = [one for one in result.groups if name in ORDINARY or one.customers >= fairness.LEAST_CUSTOMERS]
+        shown = [
+            one for one in result.groups if name in BUSINESS_ATTRIBUTES or one.customers >= fairness.LEAST_CUSTOMERS
+        ]
         found.append(
             {
                 "name": name,
                 "title": title,
-                "protected": name in PROTECTED,
-                "groups": list(map(asdict, shown[:MOST_GROUPS])),
-                "not_shown": len(result.groups) - len(shown[:MOST_GROUPS]),
+                "protected": name in PROTECTED_ATTRIBUTES,
+                "groups": list(map(asdict, shown[:MAX_GROUPS])),
+                "not_shown": len(result.groups) - len(shown[:MAX_GROUPS]),
                 "parity_ratio": result.parity_ratio,
                 **{key: gap and asdict(gap) | {"verdict": gap.verdict(limit)} for key, gap in gaps.items()},
                 "proxies": _proxies(measured.features.drop(name, strict=False), grouped),
@@ -117,35 +119,35 @@ def _proxies(features: pl.DataFrame, grouped: pl.DataFrame) -> list[tuple[str, f
     ]
     customers = features.hstack(grouped.select("customer", "group")).group_by("customer").agg(*usual, pl.first("group"))
     strengths = fairness.proxies(customers.drop("customer", "group"), customers["group"])
-    least = max(LEAST_PROXY, PROXY_NOISE / max(customers["group"].count(), 1) ** 0.5)
+    least = max(MIN_PROXY_STRENGTH, PROXY_NOISE / max(customers["group"].count(), 1) ** 0.5)
     strong = [(name.replace("_", " "), strength) for name, strength in strengths if strength >= least]
-    return strong[:MOST_PROXIES] if strengths else None
+    return strong[:MAX_PROXIES] if strengths else None
 
 
-def _stress(subject: Subject, *, limit: float) -> tuple[list[dict[str, Any]], float]:
+def _stress(adapter: ModelAdapter, *, limit: float) -> tuple[list[dict[str, Any]], float]:
     """The results on simulated and on stored rows side by side, and the rows a second that it answered."""
-    rows = enrich_rows(_simulated(STRESSED_BUSINESSES))
+    rows = enrich_rows(_simulated_rows(STRESSED_BUSINESSES))
     began = time.perf_counter()
-    answers = subject.answer(rows)
+    answers = adapter.stress_answers(rows)
     speed = len(rows) / (time.perf_counter() - began)
-    simulated, stored = stress.results(answers, limit=limit), _stored(sample=subject.sample)
+    simulated, stored = stress.results(answers, limit=limit), _stored_rows(sample=adapter.sample)
     if stored.is_empty():
         return simulated, speed
-    altered = stress.results(subject.answer(enrich_rows(stress.in_every_scenario(stored))), limit=limit)
+    altered = stress.results(adapter.stress_answers(enrich_rows(stress.in_every_scenario(stored))), limit=limit)
     return [one | {"stored": other} for one, other in zip(simulated, altered, strict=True)], speed
 
 
 @cache
-def _simulated(businesses: int) -> pl.DataFrame:
+def _simulated_rows(businesses: int) -> pl.DataFrame:
     from ml.simulator.simulate import ROLES, simulate
 
     rows = simulate(
-        customers=businesses, months=STRESSED_MONTHS, seed=STRESS_SEED, end=STRESS_END, scenarios=STRESS_OUTLOOKS
+        customers=businesses, months=STRESSED_MONTHS, seed=STRESS_SEED, end=STRESS_END, scenarios=STRESS_SCENARIOS
     ).rows
     return stress.in_every_scenario(rows.with_columns(is_revenue=pl.col("category").replace_strict(ROLES) == "revenue"))
 
 
-def _stored(*, sample: bool) -> pl.DataFrame:
+def _stored_rows(*, sample: bool) -> pl.DataFrame:
     """The latest months of the newest customers."""
     frames = []
     for customer in Customer.objects.filter(is_sample=sample).order_by("-pk")[:STRESSED_BUSINESSES]:
@@ -158,7 +160,7 @@ def _stored(*, sample: bool) -> pl.DataFrame:
                 "bank": "account__bank",
                 "category": "category_id",
             }
-            rows = bulk.load(latest[:MOST_STRESSED_ROWS], "date", "amount", "description", "balance", **names)
+            rows = bulk.load(latest[:MAX_STRESSED_ROWS], "date", "amount", "description", "balance", **names)
             frames.append(rows.reverse().with_columns(industry=pl.lit(customer.industry)))
     if not frames:
         return pl.DataFrame()

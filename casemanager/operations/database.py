@@ -67,7 +67,7 @@ def install_lock() -> Iterator[None]:
             execute("SELECT pg_advisory_unlock(%s)", INSTALL_LOCK)
 
 
-def refuse_unknown(migrations: Iterable[Migration], loader: MigrationLoader, *, holder: str) -> None:
+def refuse_unknown_migrations(migrations: Iterable[Migration], loader: MigrationLoader, *, holder: str) -> None:
     known = set(loader.disk_migrations).union(*(squashed.replaces for squashed in loader.replacements.values()))
     if unknown := sorted(set(migrations) - known):
         raise InputError(f"{holder} comes from a later release ({'.'.join(unknown[0])}). Upgrade casemanager first.")

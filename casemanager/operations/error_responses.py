@@ -6,7 +6,7 @@ def is_for_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
 
 
-def refusal(request: HttpRequest, message: str, *, status: int) -> HttpResponse:
+def error_response(request: HttpRequest, message: str, *, status: int) -> HttpResponse:
     """`message` as the API, htmx or a browser expects it. It needs no database."""
     if is_for_api(request):
         return JsonResponse({"detail": message}, status=status)

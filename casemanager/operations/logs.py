@@ -15,11 +15,11 @@ from core.jobs.context import current_job
 from core.storage_errors import describe_storage_error, is_storage_error
 
 # Celery's consumer says why the broker is out of reach, with the password masked.
-TRUSTED = ("casemanager.", "explanations.", "ml.", "transactions.", "celery.worker.consumer.")
+TRUSTED_LOGGERS = ("casemanager.", "explanations.", "ml.", "transactions.", "celery.worker.consumer.")
 current_request: ContextVar[str | None] = ContextVar("current_request", default=None)
 
 
-class DiscreetFormatter(logging.Formatter):
+class RedactingFormatter(logging.Formatter):
     def __init__(self, *, as_json: bool) -> None:
         super().__init__()
         self.as_json = as_json
@@ -41,7 +41,7 @@ class DiscreetFormatter(logging.Formatter):
 
 
 def _message(record: logging.LogRecord) -> str:
-    if f"{record.name}.".startswith(TRUSTED):
+    if f"{record.name}.".startswith(TRUSTED_LOGGERS):
         return record.getMessage()
     if record.name == "django.request":
         return "The request failed."

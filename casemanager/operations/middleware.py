@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from casemanager.operations.error_responses import refusal
+from casemanager.operations.error_responses import error_response
 from casemanager.operations.logs import current_request
 from casemanager.operations.metrics import REQUEST_SECONDS, REQUESTS
 from core.storage_errors import describe_storage_error, is_storage_error
@@ -16,7 +16,7 @@ from core.storage_errors import describe_storage_error, is_storage_error
 logger = logging.getLogger(__name__)
 
 
-class ObservingMiddleware:
+class RequestLogMiddleware:
     """Gives each request an id, and logs and counts it by its view's name, since a URL can hold what was searched."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
@@ -28,13 +28,13 @@ class ObservingMiddleware:
         try:
             response = self.get_response(request)
             response["X-Request-ID"] = request_id
-            _observe(request, response, seconds=time.monotonic() - began)
+            _log_and_count(request, response, seconds=time.monotonic() - began)
             return response
         finally:
             current_request.reset(outer)
 
 
-def _observe(request: HttpRequest, response: HttpResponse, *, seconds: float) -> None:
+def _log_and_count(request: HttpRequest, response: HttpResponse, *, seconds: float) -> None:
     view = request.resolver_match.view_name if request.resolver_match else "none"
     method = request.method if request.method in HTTPMethod.__members__ else "OTHER"
     REQUESTS.labels(view, method, response.status_code).inc()
@@ -66,6 +66,6 @@ class StorageErrorMiddleware(MiddlewareMixin):
         if not is_storage_error(error):
             return None
         logger.error("A request could not reach its storage.", exc_info=error)
-        response = refusal(request, f"{describe_storage_error(error)} Please try again later.", status=503)
+        response = error_response(request, f"{describe_storage_error(error)} Please try again later.", status=503)
         response["Retry-After"] = "10"
         return response

@@ -15,19 +15,19 @@ from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
 from rest_framework.throttling import UserRateThrottle
 
-from casemanager.operations.error_responses import is_for_api, refusal
+from casemanager.operations.error_responses import error_response, is_for_api
 
 if TYPE_CHECKING:
     from rest_framework.request import Request
     from rest_framework.views import APIView
 
-STRANGERS_REQUESTS_A_MINUTE = 60
+ANONYMOUS_REQUESTS_A_MINUTE = 60
 FORM_BYTES = 2**20
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 NOT_TEXT_MESSAGE = "The request holds a NUL or another character that is not text."
 
 
-class LimitsMiddleware(MiddlewareMixin):
+class RequestLimitsMiddleware(MiddlewareMixin):
     """Refuses a body that is too large before reading it, and characters that PostgreSQL cannot be asked about."""
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
@@ -38,29 +38,35 @@ class LimitsMiddleware(MiddlewareMixin):
             forms.append(request.POST)
         values = (value for form in forms for _, values in form.lists() for value in values)
         if any(map(NOT_TEXT.search, [request.path, *values])):
-            return refusal(request, NOT_TEXT_MESSAGE, status=400)
+            return error_response(request, NOT_TEXT_MESSAGE, status=400)
         return None
 
 
 def _refuse_by_size(request: HttpRequest) -> HttpResponse | None:
-    stated, limit = str(request.META.get("CONTENT_LENGTH") or ""), _largest_body(request)
+    stated, limit = str(request.META.get("CONTENT_LENGTH") or ""), _max_body_bytes(request)
     if not stated.isdecimal():
         # Django reads such a body as empty, so a change would be answered as done.
         is_chunked = "chunked" in request.headers.get("Transfer-Encoding", "").lower()
         return (
-            refusal(request, "Send the body with a Content-Length, not in chunks.", status=411) if is_chunked else None
+            error_response(request, "Send the body with a Content-Length, not in chunks.", status=411)
+            if is_chunked
+            else None
         )
     if int(stated) > limit + FORM_BYTES:
-        return refusal(request, f"The request is larger than the limit of {max(1, limit // 2**20):,} MB.", status=413)
+        return error_response(
+            request, f"The request is larger than the limit of {max(1, limit // 2**20):,} MB.", status=413
+        )
     if (
         int(stated) > settings.FILE_UPLOAD_MAX_MEMORY_SIZE
         and int(stated) > shutil.disk_usage(tempfile.gettempdir()).free
     ):
-        return refusal(request, "No space left on the server's disk for this. Please try again later.", status=503)
+        return error_response(
+            request, "No space left on the server's disk for this. Please try again later.", status=503
+        )
     return None
 
 
-def _largest_body(request: HttpRequest) -> int:
+def _max_body_bytes(request: HttpRequest) -> int:
     # The API knows who is calling before it reads the body.
     if not is_for_api(request) and not request.user.is_authenticated:
         return 0
@@ -89,5 +95,5 @@ class ApiThrottle(UserRateThrottle):
 
     def allow_request(self, request: "Request", view: "APIView") -> bool:
         if not request.user.is_authenticated:  # A stranger can ask only for the schema, which is slow to make.
-            self.num_requests = STRANGERS_REQUESTS_A_MINUTE
+            self.num_requests = ANONYMOUS_REQUESTS_A_MINUTE
         return super().allow_request(request, view)

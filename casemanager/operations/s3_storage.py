@@ -2,8 +2,8 @@
 
 from storages.backends.s3 import S3Storage
 
-from casemanager.privacy.orphan_files import NotesWhatItSaves
+from casemanager.privacy.orphan_files import OrphanTrackingMixin
 
 
-class BucketStorage(NotesWhatItSaves, S3Storage):  # type: ignore[misc]
+class BucketStorage(OrphanTrackingMixin, S3Storage):  # type: ignore[misc]
     pass

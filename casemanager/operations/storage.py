@@ -8,7 +8,7 @@ from django.core.cache.backends.filebased import FileBasedCache
 from django.core.files.storage import FileSystemStorage
 from filelock import FileLock
 
-from casemanager.privacy.orphan_files import NotesWhatItSaves
+from casemanager.privacy.orphan_files import OrphanTrackingMixin
 
 
 def sync(path: Path) -> None:
@@ -20,7 +20,7 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-class DurableStorage(NotesWhatItSaves, FileSystemStorage):
+class DurableStorage(OrphanTrackingMixin, FileSystemStorage):
     """A saved file outlives a power cut, as the database row that names it does. One that failed is not left."""
 
     def _save(self, name: str, content: IO[Any]) -> str:

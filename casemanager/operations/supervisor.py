@@ -14,7 +14,7 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from django.conf import settings
 
 from core.jobs.models import Queue
-from core.jobs.scheduler import recover, sweep_until
+from core.jobs.scheduler import requeue_lost_jobs, sweep_until
 from core.storage_errors import STORAGE_ERRORS
 
 GRACE_S = 3
@@ -86,4 +86,4 @@ def _stop(children: list[Child]) -> None:
             child.process.wait(max(0, deadline - time.monotonic()))
         child.kill()
     with suppress(*STORAGE_ERRORS):
-        recover(stopped_on_purpose=True)
+        requeue_lost_jobs(stopped_on_purpose=True)

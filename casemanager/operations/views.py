@@ -6,7 +6,7 @@ from django.views import defaults
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from casemanager.operations.error_responses import is_for_api, refusal
+from casemanager.operations.error_responses import error_response, is_for_api
 from casemanager.operations.health import is_ready
 from casemanager.operations.metrics import exposition
 from core.access.guards import public
@@ -41,16 +41,18 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     unreadable = "The request is malformed, or has too many fields or files."
-    return refusal(request, UNKNOWN_HOST if isinstance(exception, DisallowedHost) else unreadable, status=400)
+    return error_response(request, UNKNOWN_HOST if isinstance(exception, DisallowedHost) else unreadable, status=400)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if is_for_api(request):
-        return refusal(request, "There is nothing here. Addresses end with a slash: see /api/docs/.", status=404)
+        return error_response(request, "There is nothing here. Addresses end with a slash: see /api/docs/.", status=404)
     return defaults.page_not_found(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if is_for_api(request):
-        return refusal(request, "The server failed. Its log has the details, under this X-Request-ID.", status=500)
+        return error_response(
+            request, "The server failed. Its log has the details, under this X-Request-ID.", status=500
+        )
     return defaults.server_error(request)

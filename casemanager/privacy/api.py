@@ -21,7 +21,7 @@ from casemanager.privacy.tasks import start_erasure
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.audit.models import Entry
-from core.web.api import VisibleIdField, edited, validated
+from core.web.api import VisibleIdField, unsaved_instance, validated
 from transactions.ledger.models import Customer
 
 ID = r"\d{1,18}"
@@ -103,7 +103,7 @@ class RetentionView(APIView):
         """Change the periods that are given."""
         body = RetentionSerializer(Retention.in_force(), data=request.data, partial=True)
         body.is_valid(raise_exception=True)
-        set_retention(edited(body), by=api_user(request))
+        set_retention(unsaved_instance(body), by=api_user(request))
         return Response(body.data)
 
 

@@ -12,7 +12,7 @@ from core.audit.models import Entry
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category, Customer
 
-LONGEST_VALUE = 40
+MAX_VALUE_LENGTH = 40
 # An action is `thing.verb`. One that this does not spell well is given whole.
 ACTIONS = {
     "accept.policy": "Auto-accept changed",
@@ -69,7 +69,7 @@ def action_in_words(action: str) -> str:
     return ACTIONS.get(action) or f"{thing} {verb if ' ' in verb or not verb else past}".strip().capitalize()
 
 
-class Mentioned:
+class DisplayNames:
     """What some entries mention, looked up in one query for each kind of thing."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
@@ -115,4 +115,4 @@ def _plain(value: object) -> str:
             text = ", ".join(f"{_plain(name)} {_plain(one)}" for name, one in value.items())
         case _:
             text = f"{value:g}" if isinstance(value, float) else str(value).replace("_", " ")
-    return text if len(text) <= LONGEST_VALUE or " " in text else f"{text[: LONGEST_VALUE // 2]}…"
+    return text if len(text) <= MAX_VALUE_LENGTH or " " in text else f"{text[: MAX_VALUE_LENGTH // 2]}…"

@@ -16,7 +16,7 @@ from django.utils.text import get_valid_filename
 
 from casemanager.privacy.inventory import owned_tables
 from core.audit.models import Entry
-from core.audit.trail import name_of, record
+from core.audit.trail import record, subject_key
 from core.web.exports import Export
 from lending.cases.models import Document
 from transactions.alerts.models import Alert
@@ -35,7 +35,7 @@ def export_customer(customer: Customer, *, by: User) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115  # The response closes it.
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         archive.writestr("README.txt", render_to_string("privacy/export_readme.txt", {"customer": customer}))
-        for rows in _held_on(customer):
+        for rows in _querysets_of(customer):
             if rows.exists():
                 _write_table(archive, rows.order_by("pk"))
         _write_files(archive, customer)
@@ -44,10 +44,10 @@ def export_customer(customer: Customer, *, by: User) -> FileResponse:
     return FileResponse(file, as_attachment=True, filename=f"customer-{customer.pk}.zip")
 
 
-def _held_on(customer: Customer) -> list[QuerySet[Any]]:
+def _querysets_of(customer: Customer) -> list[QuerySet[Any]]:
     tables = {table: table._base_manager.filter(**{lookup: customer.pk}) for table, lookup in owned_tables().items()}
     things = [customer, *customer.accounts.all(), *customer.statements.all(), *customer.cases.all()]
-    tables |= {DatasetPart: parts_of(customer), Entry: Entry.objects.filter(subject__in=list(map(name_of, things)))}
+    tables |= {DatasetPart: parts_of(customer), Entry: Entry.objects.filter(subject__in=list(map(subject_key, things)))}
     return list(tables.values())
 
 

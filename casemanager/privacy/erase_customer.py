@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from casemanager.privacy import erase_from_models, erase_from_uploads, erase_leftovers, erase_mentions
+from casemanager.privacy import database_cleanup, erase_from_models, erase_from_uploads, erase_mentions
 from casemanager.privacy.models import Erasure
-from casemanager.privacy.names import Names
+from casemanager.privacy.name_matcher import NameMatcher
 from casemanager.privacy.retention import why_not_erasable
-from casemanager.privacy.tombstones import keep_tombstone
+from casemanager.privacy.tombstones import write_tombstone
 from core.audit.trail import record
 from core.db.batched_writes import Atomic
 from core.errors import InputError
@@ -23,7 +23,7 @@ from transactions.ledger.models import Customer, Statement
 from transactions.ledger.removal import delete_rows
 
 
-def holdings(customer: Customer) -> dict[str, int]:
+def record_counts(customer: Customer) -> dict[str, int]:
     """Counts of the main things that erasing the customer deletes."""
     return {
         "transactions": customer.transactions.count(),
@@ -45,7 +45,7 @@ def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasu
         raise InputError(obstacle)
     customer.statements.update(status=Statement.Status.REMOVING)
     reason = Erasure.Reason.SAMPLE if customer.is_sample else reason
-    erasure = Erasure.objects.create(customer_id=customer.pk, reason=reason, counts=holdings(customer), by=by)
+    erasure = Erasure.objects.create(customer_id=customer.pk, reason=reason, counts=record_counts(customer), by=by)
     record("customer.erase", customer, by=by, erasure=erasure.pk, reason=reason)
     return erasure
 
@@ -56,27 +56,27 @@ def clear(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[fl
     for done, erasure in enumerate(erasures):
         progress(0.7 * done / len(erasures), "Deleting rows and files…")
         delete_customer(erasure, rewritten=rewritten, atomic=atomic)
-        erase_from_models.leave_classifiers(erasure, atomic=atomic)
+        erase_from_models.remove_from_classifiers(erasure, atomic=atomic)
         for name in erasure.journal.get("files", []):
             default_storage.delete(name)
 
     progress(0.7, "Looking for mentions elsewhere…")
     for erasure in erasures:
         _clear_mentions(erasure, atomic=atomic)
-    erase_mentions.forget_passing_text()
+    erase_mentions.clear_cache_and_messages()
     progress(0.8, "Clearing the search index, once no import is running…")
-    erase_leftovers.delete_unused_names(atomic=atomic)
+    database_cleanup.delete_unused_names(atomic=atomic)
     with atomic():
         for erasure in erasures:
             erase_from_models.retrain(erasure)
             erase_from_models.refit_scorecard(erasure)
             erasure.journal = {}
-            erasure.note()
+            erasure.save_progress()
 
 
 def finish(erasures: Sequence[Erasure]) -> None:
     """Call it once they are cleared. It holds up the site for as long as it takes to copy the database."""
-    erase_leftovers.compact()
+    database_cleanup.compact()
     # Compacting can outlast the job's lease, and doing it again would not help.
     with transaction.atomic():
         for erasure in erasures:
@@ -93,16 +93,16 @@ def delete_customer(
         return
     statements = {*customer.statements.values_list("pk", flat=True)}
     jobs = Job.objects.filter(Q(arguments__customer=customer.pk) | Q(arguments__statement__in=statements))
-    erase_leftovers.delete_jobs(jobs, atomic=atomic)
+    database_cleanup.delete_jobs(jobs, atomic=atomic)
     if not erasure.journal:
         if not customer.is_sample:
-            keep_tombstone(customer)
+            write_tombstone(customer)
         _open_journal(erasure, customer, atomic=atomic)
 
     for document in Document.objects.filter(case__customer=customer):
         default_storage.delete(str(document.file.name))
     with atomic():
-        erase_from_models.note_scorecard(erasure, customer)
+        erase_from_models.mark_scorecard_for_refit(erasure, customer)
         customer.cases.all().delete()
     erase_from_uploads.erase_from_shared_files(
         erasure, customer, rewritten=set() if rewritten is None else rewritten, atomic=atomic
@@ -114,7 +114,7 @@ def delete_customer(
         # Whatever was uploaded for them while this ran.
         erasure.journal["files"] += customer.statements.values_list("file", flat=True)
         erasure.journal["files"] += Document.objects.filter(case__customer=customer).values_list("file", flat=True)
-        erase_from_models.leave_datasets(erasure, customer)
+        erase_from_models.remove_from_datasets(erasure, customer)
         customer.delete()
         if customer.is_sample and not Customer.objects.filter(is_sample=True).exists():
             erase_from_models.delete_what_samples_taught(erasure)
@@ -122,7 +122,7 @@ def delete_customer(
 
 def _open_journal(erasure: Erasure, customer: Customer, *, atomic: Atomic) -> None:
     # A sample's names are made up, so a real note that matches one is about somebody else.
-    payers = {} if customer.is_sample else erase_mentions.sole_payers(customer)
+    payers = {} if customer.is_sample else erase_mentions.unshared_counterparties(customer)
     erasure.journal = {
         "names": [] if customer.is_sample else erase_mentions.names_of(customer),
         "payers": list(payers),
@@ -130,17 +130,17 @@ def _open_journal(erasure: Erasure, customer: Customer, *, atomic: Atomic) -> No
         "files": [],
     }
     with atomic():
-        erasure.note()
+        erasure.save_progress()
 
 
 def _clear_mentions(erasure: Erasure, *, atomic: Atomic) -> None:
     journal = erasure.journal
     if not journal.get("names") and not journal.get("payers"):
         return
-    own, every = Names(journal["names"]), Names(journal["names"] + journal["payer_names"])
+    own, every = NameMatcher(journal["names"]), NameMatcher(journal["names"] + journal["payer_names"])
     discarded = erase_from_uploads.discard_unread_files(own, atomic=atomic)
-    erase_from_uploads.delete_stray_files(every, atomic=atomic)
+    erase_from_uploads.delete_orphan_uploads(every, atomic=atomic)
     blanked = erase_mentions.blank_mentions(every)
     with atomic():
-        deleted = erase_mentions.delete_what_seeks(every, journal["payers"])
-        erasure.note(statements=discarded, mentions=blanked, rules_and_views=deleted)
+        deleted = erase_mentions.delete_matching_views_and_rules(every, journal["payers"])
+        erasure.save_progress(statements=discarded, mentions=blanked, rules_and_views=deleted)

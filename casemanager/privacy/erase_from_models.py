@@ -23,7 +23,7 @@ from transactions.learning.versions import read_version
 from transactions.ledger.models import Customer
 
 
-def leave_datasets(erasure: Erasure, customer: Customer) -> None:
+def remove_from_datasets(erasure: Erasure, customer: Customer) -> None:
     """Call it in the transaction that deletes the customer. It notes the classifiers that must then forget them."""
     parts = datasets.parts_of(customer)
     keys = [str(customer.pk), *{IMPORTED + name for name in parts.exclude(name="").values_list("name", flat=True)}]
@@ -33,13 +33,13 @@ def leave_datasets(erasure: Erasure, customer: Customer) -> None:
         record("dataset.reseal", dataset, by=erasure.by, sha256=dataset.sha256)
     versions = ModelVersion.objects.classifiers().filter(dataset__in=before)
     erasure.journal |= {"keys": keys, "versions": list(versions.values_list("pk", flat=True))}
-    erasure.note(datasets=len(before))
+    erasure.save_progress(datasets=len(before))
 
 
 def delete_what_samples_taught(erasure: Erasure) -> None:
     """Their models, datasets and reports go with the last of them."""
     erasure.journal["files"] += ModelVersion.objects.filter(is_sample=True).values_list("file", flat=True)
-    erasure.note()
+    erasure.save_progress()
     for table in (
         Incident,
         DriftRun,
@@ -54,7 +54,7 @@ def delete_what_samples_taught(erasure: Erasure) -> None:
         table.objects.filter(is_sample=True).delete()
 
 
-def leave_classifiers(erasure: Erasure, *, atomic: Atomic) -> None:
+def remove_from_classifiers(erasure: Erasure, *, atomic: Atomic) -> None:
     while waiting := erasure.journal.get("versions"):
         if version := ModelVersion.objects.filter(pk=waiting[-1]).first():
             _rewrite(version, erasure, atomic=atomic)
@@ -86,7 +86,7 @@ def _rewrite(version: ModelVersion, erasure: Erasure, *, atomic: Atomic) -> None
             erasure.journal["versions"].pop()
             if version.is_live:
                 erasure.journal["retrain"] = version.pk
-        erasure.note(models=is_ours)
+        erasure.save_progress(models=is_ours)
 
 
 def retrain(erasure: Erasure) -> None:
@@ -101,12 +101,12 @@ def retrain(erasure: Erasure) -> None:
     erasure.counts["retraining"] = 1
 
 
-def note_scorecard(erasure: Erasure, customer: Customer) -> None:
+def mark_scorecard_for_refit(erasure: Erasure, customer: Customer) -> None:
     """Call it in the transaction that deletes their cases."""
     live = live_version(ModelVersion.Kind.SCORECARD)
     if live and set(live.settings.get("cases", ())) & set(customer.cases.values_list("pk", flat=True)):
         erasure.journal["refit"] = True
-        erasure.note()
+        erasure.save_progress()
 
 
 def refit_scorecard(erasure: Erasure) -> None:

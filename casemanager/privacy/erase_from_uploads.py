@@ -13,8 +13,8 @@ from django.db.models import Q, QuerySet, Sum
 
 from casemanager.privacy.integrity import checksum_of
 from casemanager.privacy.models import Erasure
-from casemanager.privacy.names import Names
-from casemanager.privacy.orphan_files import delete_strays
+from casemanager.privacy.name_matcher import NameMatcher
+from casemanager.privacy.orphan_files import delete_orphans
 from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import Atomic
@@ -46,31 +46,31 @@ def erase_from_shared_files(erasure: Erasure, customer: Customer, *, rewritten: 
             rewritten.add(statement.pk)
 
 
-def discard_unread_files(names: Names, *, atomic: Atomic) -> int:
+def discard_unread_files(names: NameMatcher, *, atomic: Atomic) -> int:
     """Discard the uploads that name the customer and were never imported, so nothing yet says whose they are."""
     stopped = Q(status=Statement.Status.WAITING) | Q(status=Statement.Status.IMPORTING, job__status="failed")
     unread = Statement.objects.filter(stopped, customer=None, coverages=None)
-    doomed = [one for one in unread if names.are_in(one.filename) or _is_named_in(str(one.file.name), names)]
-    for statement in doomed:
+    to_delete = [one for one in unread if names.found_in(one.filename) or _is_named_in(str(one.file.name), names)]
+    for statement in to_delete:
         delete_statement(statement, atomic=atomic)
-    return len(doomed)
+    return len(to_delete)
 
 
-def delete_stray_files(names: Names, *, atomic: Atomic) -> None:
+def delete_orphan_uploads(names: NameMatcher, *, atomic: Atomic) -> None:
     """An upload that was cut off and names the customer goes at once, however recent it is."""
-    delete_strays(
+    delete_orphans(
         atomic=atomic, is_unwanted=lambda name: name.startswith(("statements/", "cases/")) and _is_named_in(name, names)
     )
 
 
-def _is_named_in(name: str, names: Names) -> bool:
+def _is_named_in(name: str, names: NameMatcher) -> bool:
     with suppress(FileNotFoundError), default_storage.open(name) as file:
         try:
             cells = (grid.drop("line").unpivot()["value"].drop_nulls().unique() for grid in grids_in_parts(file))
-            return any(map(names.are_in, chain.from_iterable(cells)))
+            return any(map(names.found_in, chain.from_iterable(cells)))
         except ReadError:
             file.seek(0)
-            return any(names.are_in(line.decode(errors="replace")) for line in file)
+            return any(names.found_in(line.decode(errors="replace")) for line in file)
     return False
 
 
@@ -112,7 +112,7 @@ def _rewrite(statement: Statement, erasure: Erasure, leaving: QuerySet[Customer]
         if is_ours and was_intact:  # Otherwise the trail would vouch for earlier damage.
             record("statement.reseal", statement, by=erasure.by, sha256=sha256, was=statement.sha256)
         erasure.journal["files"].append(old_file if is_ours else new_file)
-        erasure.note(shared_files=is_ours)
+        erasure.save_progress(shared_files=is_ours)
     return bool(is_ours)
 
 

@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from casemanager.privacy.inventory import FREE_TEXT, Table
-from casemanager.privacy.names import BLANK, Names
+from casemanager.privacy.name_matcher import BLANK, NameMatcher
 from core.db import bulk
 from ml.enrichment.text import normalise_names
 from transactions.enrichment.models import ListEntry
@@ -32,7 +32,7 @@ def names_of(customer: Customer) -> list[str]:
     ]
 
 
-def sole_payers(customer: Customer) -> dict[int, tuple[str, str]]:
+def unshared_counterparties(customer: Customer) -> dict[int, tuple[str, str]]:
     """The counterparties, and other spellings of them, that no other customer's rows name and that are on no list."""
     theirs = customer.transactions.exclude(counterparty=None).values("counterparty")
     others = Transaction.objects.exclude(customer=customer)
@@ -46,22 +46,22 @@ def sole_payers(customer: Customer) -> dict[int, tuple[str, str]]:
     }
 
 
-def blank_mentions(names: Names) -> int:
+def blank_mentions(names: NameMatcher) -> int:
     """Returns the number of fields that changed."""
     if not names:
         return 0
     return sum(_blank(apps.get_model(label), field, names) for label, fields in FREE_TEXT.items() for field in fields)
 
 
-def delete_what_seeks(names: Names, payers: list[int]) -> int:
+def delete_matching_views_and_rules(names: NameMatcher, payers: list[int]) -> int:
     """Delete the saved views that look for these, and the rules for all customers that can now match nothing else."""
-    views = [view.pk for view in SavedView.objects.all() if names.are_in(f"{view.name}|{unquote_plus(view.query)}")]
+    views = [view.pk for view in SavedView.objects.all() if names.found_in(f"{view.name}|{unquote_plus(view.query)}")]
     SavedView.objects.filter(pk__in=views).delete()
-    doomed = set(payers)
+    to_delete = set(payers)
     rules = [
         rule.pk
         for rule in Rule.objects.filter(customer=None)
-        if (rule.counterparty_id in doomed or names.are_in(rule.text)) and not _rows_sought_by(rule).exists()
+        if (rule.counterparty_id in to_delete or names.found_in(rule.text)) and not _rows_matching(rule).exists()
     ]
     Rule.objects.filter(pk__in=rules).delete()
     for some in bulk.chunks(payers):  # A spelling that only they had is then unused, like their other payers.
@@ -69,7 +69,7 @@ def delete_what_seeks(names: Names, payers: list[int]) -> int:
     return len(views) + len(rules)
 
 
-def forget_passing_text() -> None:
+def clear_cache_and_messages() -> None:
     """Empty the cache, and drop the notices that are waiting to be shown. Nobody is logged out."""
     cache.clear()
     for session in Session.objects.all():
@@ -79,12 +79,12 @@ def forget_passing_text() -> None:
             unchanged.update(session_data=Session.objects.encode(data))
 
 
-def _rows_sought_by(rule: Rule) -> QuerySet[Transaction]:
+def _rows_matching(rule: Rule) -> QuerySet[Transaction]:
     rows = Transaction.objects.filter(containing(rule.text)) if rule.text else Transaction.objects.all()
     return rows.filter(counterparty=rule.counterparty_id) if rule.counterparty_id else rows
 
 
-def _blank(table: Table, name: str, names: Names) -> int:
+def _blank(table: Table, name: str, names: NameMatcher) -> int:
     field = next(field for field in table._meta.concrete_fields if field.name == name)
     filled = table._base_manager.exclude(**{name: field.get_default()}).values_list("pk", name)
     changes = [(pk, blanked) for pk, value in filled.iterator() if (blanked := names.blanked(value)) != value]

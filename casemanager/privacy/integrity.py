@@ -9,30 +9,30 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from casemanager.privacy.models import Erasure
-from core.audit.chain import Head, current_head, faults_in_trail
+from core.audit.chain import ChainHead, current_head, find_trail_faults
 from core.audit.models import Entry
-from core.audit.trail import name_of
+from core.audit.trail import subject_key
 from lending.cases.models import Decision, Document
 from transactions.learning.datasets import is_intact
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Statement
 
-MOST_FAULTS = 100
+MAX_FAULTS = 100
 Checksummed = Statement | Document | ModelVersion | Dataset | Decision
 
 
 class TrailCheck(NamedTuple):
     entries: int
-    head: Head
-    kept: Head | None
+    head: ChainHead
+    kept: ChainHead | None
     faults: list[str]
 
 
 def check_trail(kept_head: str | None = None) -> TrailCheck:
-    """It stops at `MOST_FAULTS`. An empty head, as from a file that could not be read, is refused."""
-    kept = None if kept_head is None else Head.parse(kept_head)
+    """It stops at `MAX_FAULTS`. An empty head, as from a file that could not be read, is refused."""
+    kept = None if kept_head is None else ChainHead.parse(kept_head)
     return TrailCheck(
-        Entry.objects.count(), current_head(), kept, list(islice(faults_in_trail(kept=kept), MOST_FAULTS))
+        Entry.objects.count(), current_head(), kept, list(islice(find_trail_faults(kept=kept), MAX_FAULTS))
     )
 
 
@@ -48,7 +48,7 @@ def checksummed() -> dict[str, QuerySet[Checksummed]]:
     }
 
 
-def faults_in_checksums() -> Iterator[str]:
+def find_checksum_faults() -> Iterator[str]:
     recorded = _recorded_checksums()
     for things in checksummed().values():
         for pk in list(things.order_by("pk").values_list("pk", flat=True)):
@@ -70,7 +70,7 @@ def _fault(things: QuerySet[Checksummed], pk: int, recorded: dict[str, str]) -> 
     if thing is None:
         return None
     checksum = thing.checksum if isinstance(thing, Decision) else thing.sha256
-    if recorded.get(name_of(thing), checksum) != checksum:
+    if recorded.get(subject_key(thing), checksum) != checksum:
         return "has another checksum than the audit trail recorded"
     if isinstance(thing, Decision):
         matches = thing.digest() == checksum

@@ -28,7 +28,7 @@ FREE_TEXT = {
     "review.Note": ["text"],
 }
 # Shared by customers, and cleared by a step of their own.
-SWEPT = {"ledger.Counterparty", "ledger.Wording", "privacy.Erasure", "sessions.Session"}
+CLEARED_SEPARATELY = {"ledger.Counterparty", "ledger.Wording", "privacy.Erasure", "sessions.Session"}
 # Published lists of names, which say nothing of who is a customer.
 PUBLISHED = {"enrichment.ListEntry", "enrichment.Register", "enrichment.RegisterEntry"}
 # Settings, staff, ids, and figures over many customers. A name without a dot is a whole app.
@@ -68,7 +68,13 @@ def owned_tables() -> dict[Table, str]:
 
 
 def unaccounted_tables() -> set[str]:
-    declared = {*FREE_TEXT, *SWEPT, *PUBLISHED, *IMPERSONAL, *(table._meta.label for table in owned_tables())}
+    declared = {
+        *FREE_TEXT,
+        *CLEARED_SEPARATELY,
+        *PUBLISHED,
+        *IMPERSONAL,
+        *(table._meta.label for table in owned_tables()),
+    }
     return {
         table._meta.label for table in apps.get_models() if not {table._meta.label, table._meta.app_label} & declared
     }

@@ -67,7 +67,7 @@ class Erasure(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("privacy:erasure", args=[self.pk])
 
-    def note(self, **counts: int) -> None:
+    def save_progress(self, **counts: int) -> None:
         """Save the journal, and add to the counts. Call it in the transaction that does what is counted."""
         self.counts |= {name: self.counts.get(name, 0) + count for name, count in counts.items()}
         self.save(update_fields=["counts", "journal"])

@@ -25,25 +25,25 @@ from core.db.batched_writes import Atomic
 COMMITTED_WITHIN = timedelta(hours=2)
 
 
-class NotesWhatItSaves(Storage):
+class OrphanTrackingMixin(Storage):
     def _save(self, name: str, content: IO[Any]) -> str:
-        super()._save(_note_of(name), ContentFile(b""))  # type: ignore[misc]
+        super()._save(_marker_of(name), ContentFile(b""))  # type: ignore[misc]
         return str(super()._save(name, content))  # type: ignore[misc]
 
 
-def delete_strays(*, atomic: Atomic, is_unwanted: Callable[[str], bool] = lambda _: False) -> None:
+def delete_orphans(*, atomic: Atomic, is_unwanted: Callable[[str], bool] = lambda _: False) -> None:
     """A recent one may yet be committed, so it goes only if it `is_unwanted`."""
     clear_temporary_files(settings.DATA_DIR)
-    noted = _noted_files()
-    committed = stored_files(apps.get_models()) if noted else set()
-    for name in noted:
+    marked = _marked_files()
+    committed = stored_files(apps.get_models()) if marked else set()
+    for name in marked:
         if name in committed:
-            default_storage.delete(_note_of(name))
-        elif _is_old(_note_of(name)) or is_unwanted(name):
+            default_storage.delete(_marker_of(name))
+        elif _is_old(_marker_of(name)) or is_unwanted(name):
             with atomic():  # This waits for a restore, whose rows do not show until it has put every file back.
                 if not stored_files(apps.get_models(), exact=name):
                     default_storage.delete(name)
-            default_storage.delete(_note_of(name))
+            default_storage.delete(_marker_of(name))
 
 
 def stored_files(tables: Iterable[type[Model]], *, exact: str | None = None) -> set[str]:
@@ -60,9 +60,9 @@ def stored_files(tables: Iterable[type[Model]], *, exact: str | None = None) -> 
     }
 
 
-def _noted_files() -> list[str]:
+def _marked_files() -> list[str]:
     with suppress(FileNotFoundError):
-        return [unquote(note) for note in default_storage.listdir(_notes())[1]]
+        return [unquote(marker) for marker in default_storage.listdir(_marker_folder())[1]]
     return []
 
 
@@ -70,9 +70,9 @@ def _is_old(name: str) -> bool:
     return default_storage.exists(name) and default_storage.get_modified_time(name) < timezone.now() - COMMITTED_WITHIN
 
 
-def _note_of(name: str) -> str:
-    return f"{_notes()}/{quote(name, safe='')}"
+def _marker_of(name: str) -> str:
+    return f"{_marker_folder()}/{quote(name, safe='')}"
 
 
-def _notes() -> str:
+def _marker_folder() -> str:
     return f"saving/{database_label()}"

@@ -3,7 +3,7 @@ from functools import cached_property
 import django_tables2 as tables
 from django.utils.http import urlencode
 
-from casemanager.privacy.audit_display import Mentioned, action_in_words
+from casemanager.privacy.audit_display import DisplayNames, action_in_words
 from casemanager.privacy.models import Erasure
 from core.audit.models import Entry
 from core.jobs.models import Job
@@ -41,17 +41,17 @@ class AuditEntryTable(tables.Table):
         empty_text = "Nothing has been recorded yet."
 
     @cached_property
-    def mentioned(self) -> Mentioned:
-        return Mentioned(row.record for row in self.paginated_rows)
+    def display_names(self) -> DisplayNames:
+        return DisplayNames(row.record for row in self.paginated_rows)
 
     def render_action(self, value: str) -> str:
         return action_in_words(value)
 
     def render_subject(self, value: str) -> str:
-        return self.mentioned.of(value)
+        return self.display_names.of(value)
 
     def render_details(self, record: Entry) -> str:
-        return "; ".join(self.mentioned.details(record))
+        return "; ".join(self.display_names.details(record))
 
 
 class ErasureTable(tables.Table):

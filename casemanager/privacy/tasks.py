@@ -7,11 +7,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from casemanager.privacy import erase_customer
-from casemanager.privacy.erase_leftovers import database_bytes
+from casemanager.privacy.database_cleanup import database_bytes
 from casemanager.privacy.models import Erasure, ErasureQuerySet, Retention
-from casemanager.privacy.orphan_files import delete_strays
+from casemanager.privacy.orphan_files import delete_orphans
 from casemanager.privacy.retention import due_for_erasure, why_not_erasable
-from casemanager.privacy.tombstones import returned_customers
+from casemanager.privacy.tombstones import restored_customers
 from core.audit.chain import seal_new_entries
 from core.jobs.models import Job, Queue
 from core.jobs.registry import task
@@ -19,8 +19,8 @@ from core.jobs.runner import Run
 from transactions.ledger.models import Customer
 
 # Removing the samples does its first steps in the request, before there is a job.
-TAKEN_UP_AFTER = timedelta(minutes=15)
-REWRITTEN_BY_DAY_BYTES = 512 * 2**20
+RESUME_AFTER = timedelta(minutes=15)
+MAX_DAYTIME_COMPACT_BYTES = 512 * 2**20
 QUIET_HOUR = 3
 TONIGHT = f"Deleted. The database's files are rewritten at {QUIET_HOUR} a.m., because that holds up the site."
 
@@ -37,7 +37,7 @@ def seal_audit_trail(run: Run) -> dict[str, Any]:
     every=timedelta(hours=1),
 )
 def delete_orphan_files(run: Run) -> None:
-    delete_strays(atomic=run.atomic)
+    delete_orphans(atomic=run.atomic)
 
 
 @task("privacy.erase_customers", "Erasing", queue=Queue.BULK)
@@ -46,7 +46,7 @@ def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
     erasures = list(Erasure.objects.unfinished().filter(job=run.job).order_by("pk"))
     if erasures:
         erase_customer.clear(erasures, atomic=run.atomic, progress=run.progress)
-        if not at_once and database_bytes() > REWRITTEN_BY_DAY_BYTES:
+        if not at_once and database_bytes() > MAX_DAYTIME_COMPACT_BYTES:
             with run.atomic():
                 Erasure.objects.filter(job=run.job).update(job=_tonights_job())
             return {"message": TONIGHT, "url": reverse("privacy:retention")}
@@ -90,16 +90,16 @@ def start_erasure(customer: Customer, *, by: User | None) -> Erasure:
 
 
 @transaction.atomic
-def erase_those_due(*, by: User | None) -> Job | None:
+def erase_due_customers(*, by: User | None) -> Job | None:
     due = due_for_erasure(Retention.in_force())
     begun = [erase_customer.begin(customer, by=by, reason=Erasure.Reason.RETENTION).pk for customer in due]
     return queue_erasures(Erasure.objects.filter(pk__in=begun), by=by) if begun else None
 
 
 @transaction.atomic
-def erase_again(*, at_once: bool = False) -> Job | None:
+def erase_restored_customers(*, at_once: bool = False) -> Job | None:
     """Those who were erased, and whom a restore has brought back."""
-    begun = [erase_customer.begin(one, by=None).pk for one in returned_customers() if not why_not_erasable(one)]
+    begun = [erase_customer.begin(one, by=None).pk for one in restored_customers() if not why_not_erasable(one)]
     return queue_erasures(Erasure.objects.filter(pk__in=begun), by=None, at_once=at_once) if begun else None
 
 
@@ -107,10 +107,10 @@ def erase_again(*, at_once: bool = False) -> Job | None:
 def apply_retention(run: Run) -> None:
     """It also takes up any erasure that has stopped, or that a restore has undone."""
     with run.atomic():
-        overdue = Erasure.objects.unfinished().filter(started_at__lt=timezone.now() - TAKEN_UP_AFTER)
+        overdue = Erasure.objects.unfinished().filter(started_at__lt=timezone.now() - RESUME_AFTER)
         stopped = overdue.exclude(job__in=Job.objects.unfinished())
         if stopped.exists():
             queue_erasures(stopped, by=None)
-        erase_again()
+        erase_restored_customers()
         if Retention.in_force().is_automatic:
-            erase_those_due(by=None)
+            erase_due_customers(by=None)

@@ -14,13 +14,13 @@ from core.db import bulk
 from transactions.ledger.models import Customer
 
 
-def keep_tombstone(customer: Customer) -> None:
+def write_tombstone(customer: Customer) -> None:
     with _path().open("a") as file:
         print(f"\n{_identity(customer)}", end="", file=file, flush=True)
         os.fsync(file)
 
 
-def returned_customers() -> list[Customer]:
+def restored_customers() -> list[Customer]:
     """Those who were erased once, are here again, and are not being erased."""
     erased = set(_path().read_text(errors="replace").split()) if _path().exists() else set()
     ids = [int(pk) for pk, _, _ in (one.partition("@") for one in erased) if pk.isdecimal()]

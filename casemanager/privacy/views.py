@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from casemanager.privacy import tasks
 from casemanager.privacy.customer_export import export_customer
-from casemanager.privacy.erase_customer import holdings
+from casemanager.privacy.erase_customer import record_counts
 from casemanager.privacy.filters import AuditEntryFilter
 from casemanager.privacy.forms import DueForm, EraseForm, RetentionForm
 from casemanager.privacy.integrity import check_trail
@@ -82,7 +82,7 @@ def erase_due(request: UserRequest) -> HttpResponse:
     if form.is_bound:
         if cleaned(form)["shown"] != count:
             raise ConflictError("The customers who are due have changed since you looked. Look at them again.")
-        return redirect(tasks.erase_those_due(by=request.user) or "privacy:retention")
+        return redirect(tasks.erase_due_customers(by=request.user) or "privacy:retention")
     intro = f"Customers past their retention period: {count:,}. All that is held on them goes, and cannot come back."
     return form_page(request, form, title="Erase those who are due", submit="Erase them", intro=intro, danger=True)
 
@@ -110,7 +110,7 @@ def erase(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "customer": customer,
         "form": form,
-        "holdings": holdings(customer),
+        "holdings": record_counts(customer),
         "obstacle": why_not_erasable(customer),
     }
     return render(request, "privacy/erase.html", context, status=400 if form.errors else 200)

@@ -12,14 +12,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from knox.models import AuthToken
 
-from casemanager.users.tokens import end_tokens
+from casemanager.users.tokens import revoke_tokens
 from casemanager.users.two_step import HAS_TWO_STEP
-from core.access.roles import Can, Role, give_role, users_who
+from core.access.roles import Can, Role, set_role, users_who
 from core.audit.trail import record
 from core.errors import InputError
 
 # The names of the users that sample work is credited to start with this.
-SAMPLE_USERS = "sample-"
+SAMPLE_USER_PREFIX = "sample-"
 
 
 def random_password() -> str:
@@ -47,7 +47,7 @@ def add_user(username: str, *, role: Role, password: str, email: str = "", by: U
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from None
     user.save()
-    give_role(user, role)
+    set_role(user, role)
     record("user.add", user, by=by, role=role)
     return user
 
@@ -60,7 +60,7 @@ def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User
         SocialAccount.objects.filter(user=user).delete()  # Single sign-on finds the new address's owner afresh.
     user.email, user.is_active = email, is_active
     user.save(update_fields=["email", "is_active"])
-    give_role(user, role)
+    set_role(user, role)
     if not users_who(Can.ADMINISTER).exists():
         raise InputError("This is the last admin. Make somebody else an admin first.")
     if not is_active:
@@ -94,7 +94,7 @@ def end_access(user: User, *, by: User) -> None:
 
 
 def _end_access(user: User) -> None:
-    end_tokens(AuthToken.objects.filter(user=user))
+    revoke_tokens(AuthToken.objects.filter(user=user))
     theirs = [session.pk for session in Session.objects.iterator() if _user_id(session) == str(user.pk)]
     Session.objects.filter(pk__in=theirs).delete()
 

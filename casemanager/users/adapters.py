@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 from allauth.account import app_settings
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.contrib import messages
@@ -13,8 +14,10 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.shortcuts import redirect
 
-from casemanager.users.logins import BEGAN
+from casemanager.users.receivers import LOGIN_TIME_KEY
+from core.access import encryption
 from core.audit.trail import record
+from core.errors import InputError
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -28,7 +31,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def is_reauthentication_required(self, *, app: str, **options: Any) -> bool:
         """Not just after logging in, which is also how a user of single sign-on proves who they are."""
-        is_fresh = time.time() - self.request.session.get(BEGAN, 0) < app_settings.REAUTHENTICATION_TIMEOUT
+        is_fresh = time.time() - self.request.session.get(LOGIN_TIME_KEY, 0) < app_settings.REAUTHENTICATION_TIMEOUT
         return not is_fresh and bool(super().is_reauthentication_required(app=app, **options))
 
 
@@ -53,3 +56,21 @@ def _refuse(request: HttpRequest, message: str, *, is_failure: bool = True) -> N
         record("user.login_fail", by=None, address=AccountAdapter().get_client_ip(request), single_sign_on=True)
     messages.error(request, message)
     raise ImmediateHttpResponse(redirect("account_login"))
+
+
+UNREADABLE = (
+    "Your two-step login was set up under another secret key, so no code can be checked. "
+    "Ask an admin to remove your authenticator."
+)
+
+
+class EncryptingAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    """allauth's own stores authenticators' secrets, and the seeds of recovery codes, in the clear."""
+
+    def encrypt(self, text: str) -> str:
+        return encryption.encrypt(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        if (text := encryption.decrypt(encrypted_text)) is None:
+            raise InputError(UNREADABLE)
+        return text

@@ -85,7 +85,7 @@ class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
     def two_step_rule(self, request: Request) -> Response:
         """The roles that must log in with an authenticator app."""
         if request.method == "PUT":
-            two_step.require_of(validated(TwoStepRuleSerializer, request)["roles"], by=api_user(request))
+            two_step.set_required_roles(validated(TwoStepRuleSerializer, request)["roles"], by=api_user(request))
         return Response({"roles": two_step.required_roles()})
 
 

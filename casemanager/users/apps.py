@@ -5,6 +5,6 @@ class UsersConfig(AppConfig):
     name = "casemanager.users"
 
     def ready(self) -> None:
-        from casemanager.users import logins
+        from casemanager.users import receivers
 
-        logins.listen()
+        receivers.connect()

@@ -12,11 +12,11 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from casemanager.users.logins import BEGAN
+from casemanager.users.receivers import LOGIN_TIME_KEY
 from casemanager.users.two_step import must_set_up
 from core.access.guards import UserRequest
 
-SEEN = "login_seen"
+LAST_SEEN_KEY = "login_seen"
 RENEW_EVERY_S = 60
 SET_UP_FIRST = "Your role must log in with an authenticator app. Set one up to go on."
 OPEN_BEFORE_SET_UP = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
@@ -28,7 +28,7 @@ class LoginRulesMiddleware(MiddlewareMixin):
     def process_view(self, request: UserRequest, *_: object) -> HttpResponse | None:
         if not request.user.is_authenticated:
             return None
-        if time.time() - request.session.get(BEGAN, 0) > settings.LONGEST_LOGIN.total_seconds():
+        if time.time() - request.session.get(LOGIN_TIME_KEY, 0) > settings.LONGEST_LOGIN.total_seconds():
             logout(request)
             return None
         _renew(request.session)
@@ -45,8 +45,8 @@ class LoginRulesMiddleware(MiddlewareMixin):
 
 def _renew(session: SessionBase) -> None:
     """Put off the idle limit, which runs from the last save. Pages can still be read while the disk is full."""
-    if time.time() - session.get(SEEN, session[BEGAN]) > RENEW_EVERY_S:
-        session[SEEN] = time.time()
+    if time.time() - session.get(LAST_SEEN_KEY, session[LOGIN_TIME_KEY]) > RENEW_EVERY_S:
+        session[LAST_SEEN_KEY] = time.time()
         with suppress(UpdateError, OperationalError):
             session.save()
         session.modified = False

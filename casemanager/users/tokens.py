@@ -34,16 +34,16 @@ def create_token(user: User, *, by: User | None) -> str:
 @transaction.atomic
 def revoke_token(user: User, key: str, *, by: User) -> None:
     """`key` is the start of the token, as the page shows it."""
-    if not end_tokens(AuthToken.objects.filter(user=user, token_key=key)):
+    if not revoke_tokens(AuthToken.objects.filter(user=user, token_key=key)):
         raise InputError("There is no such token.")
     record("token.revoke", user, by=by)
 
 
-def end_tokens(tokens: QuerySet[AuthToken]) -> int:
+def revoke_tokens(tokens: QuerySet[AuthToken]) -> int:
     """Returns how many there were."""
     digests = list(tokens.values_list("digest", flat=True))
     # Only once it is certain. A disk that refuses the note must not keep the tokens alive.
-    transaction.on_commit(lambda: _note_revoked(digests), robust=True)
+    transaction.on_commit(lambda: _write_revoked(digests), robust=True)
     AuthToken.objects.filter(digest__in=digests).delete()
     return len(digests)
 
@@ -52,7 +52,7 @@ def revoked_digests() -> list[str]:
     return _revoked_path().read_text(errors="replace").split() if _revoked_path().exists() else []
 
 
-def _note_revoked(digests: list[str]) -> None:
+def _write_revoked(digests: list[str]) -> None:
     with _revoked_path().open("a") as file:
         print(*(f"\n{digest}" for digest in digests), sep="", end="", file=file, flush=True)
         os.fsync(file)

@@ -87,7 +87,7 @@ def user_remove_two_step(request: UserRequest, pk: int) -> HttpResponse:
 def require_two_step(request: UserRequest) -> HttpResponse:
     form = TwoStepForm(posted(request), initial={"roles": two_step.required_roles()})
     if form.is_valid():
-        two_step.require_of(form.cleaned_data["roles"], by=request.user)
+        two_step.set_required_roles(form.cleaned_data["roles"], by=request.user)
         messages.success(request, "The two-step rule is saved.")
         return redirect("users:list")
     intro = "Users with these roles must set up an authenticator app before they go on. API tokens still work."

@@ -8,7 +8,7 @@ from core.access.roles import Can
 Row = TypeVar("Row", bound=models.Model)
 
 
-class OverseenQuerySet(models.QuerySet[Row]):
+class ViewAllQuerySet(models.QuerySet[Row]):
     """Of things that are only for those who may see every customer."""
 
     def visible_to(self, user: User) -> Self:

@@ -31,11 +31,11 @@ class Can(StrEnum):
     ERASE = "can.erase"
 
 
-_OVERSEE = {Can.USE, Can.CHANGE, Can.VIEW_ALL, Can.ASSIGN, Can.TRAIN}
-GRANTS: dict[str, set[Can]] = {
+_ANALYST_AND_ADMIN = {Can.USE, Can.CHANGE, Can.VIEW_ALL, Can.ASSIGN, Can.TRAIN}
+ROLE_PERMISSIONS: dict[str, set[Can]] = {
     Role.BOOKKEEPER: {Can.USE, Can.CHANGE, Can.REVIEW},
-    Role.ANALYST: {*_OVERSEE, Can.REVIEW, Can.SUPERVISE, Can.DECIDE},
-    Role.ADMIN: {*_OVERSEE, Can.VIEW_ADMIN, Can.PROMOTE, Can.ADMINISTER, Can.ERASE},
+    Role.ANALYST: {*_ANALYST_AND_ADMIN, Can.REVIEW, Can.SUPERVISE, Can.DECIDE},
+    Role.ADMIN: {*_ANALYST_AND_ADMIN, Can.VIEW_ADMIN, Can.PROMOTE, Can.ADMINISTER, Can.ERASE},
     Role.AUDITOR: {Can.USE, Can.VIEW_ALL, Can.VIEW_ADMIN},
 }
 
@@ -45,18 +45,18 @@ class RoleBackend(BaseBackend):
         if not user_obj.is_active:
             return set()
         models.prefetch_related_objects([user_obj], "groups")
-        return {permission for group in user_obj.groups.all() for permission in GRANTS.get(group.name, ())}
+        return {permission for group in user_obj.groups.all() for permission in ROLE_PERMISSIONS.get(group.name, ())}
 
 
-def give_role(user: User, role: Role) -> None:
+def set_role(user: User, role: Role) -> None:
     user.groups.set([Group.objects.get_or_create(name=role)[0]])
 
 
 def role_of(user: User) -> Role | None:
-    return next((Role(group.name) for group in user.groups.all() if group.name in GRANTS), None)
+    return next((Role(group.name) for group in user.groups.all() if group.name in ROLE_PERMISSIONS), None)
 
 
 def users_who(permission: Can) -> models.QuerySet[User]:
     """The active users whose role has `permission`."""
-    roles = [role for role, permissions in GRANTS.items() if permission in permissions]
+    roles = [role for role, permissions in ROLE_PERMISSIONS.items() if permission in permissions]
     return User.objects.filter(is_active=True, groups__name__in=roles).distinct().order_by("username")

@@ -13,11 +13,11 @@ from core.audit.receipts import receipted_ids
 from core.audit.signatures import signature, signing_key
 from core.errors import InputError
 
-SEALED_AT_ONCE = 200
+SEAL_BATCH_SIZE = 200
 RESTORE = "backup.restore"
 
 
-class Head(NamedTuple):
+class ChainHead(NamedTuple):
     """The end of the chain at one moment. Kept elsewhere, it vouches for every entry up to there."""
 
     position: int = 0
@@ -32,34 +32,34 @@ class Head(NamedTuple):
             raise InputError("A head is a position, a colon and 64 hexadecimal digits.")
         return cls(int(parts[1]), parts[2])
 
-    def followed_by(self, entry: Entry) -> "Head":
-        return Head(self.position + 1, hashlib.sha256((self.seal + entry.content).encode()).hexdigest())
+    def followed_by(self, entry: Entry) -> "ChainHead":
+        return ChainHead(self.position + 1, hashlib.sha256((self.seal + entry.content).encode()).hexdigest())
 
 
-def current_head() -> Head:
+def current_head() -> ChainHead:
     last = Entry.objects.sealed().order_by("position").values_list("position", "seal").last()
-    return Head(last[0] or 0, last[1]) if last else Head()
+    return ChainHead(last[0] or 0, last[1]) if last else ChainHead()
 
 
-def seal_new_entries() -> Head:
+def seal_new_entries() -> ChainHead:
     """Entries join the chain as they are seen to be committed, which on PostgreSQL is not the order of their ids."""
     while True:
         with transaction.atomic():
             list(Key.objects.select_for_update())  # One sealer at a time.
-            head, entries = current_head(), list(Entry.objects.filter(position=None).order_by("pk")[:SEALED_AT_ONCE])
+            head, entries = current_head(), list(Entry.objects.filter(position=None).order_by("pk")[:SEAL_BATCH_SIZE])
             for entry in entries:
                 entry.position, entry.seal = head = head.followed_by(entry)
             Entry.objects.bulk_update(entries, ["position", "seal"])
-        if len(entries) < SEALED_AT_ONCE:
+        if len(entries) < SEAL_BATCH_SIZE:
             return head
 
 
-def faults_in_trail(*, kept: Head | None = None) -> Iterator[str]:
+def find_trail_faults(*, kept: ChainHead | None = None) -> Iterator[str]:
     """`kept` is a head from some earlier time."""
     # A restore takes the trail back to its backup, and says so in an entry that is signed like any other.
     restored_at = Entry.objects.filter(action=RESTORE).order_by("pk").values_list("at", flat=True).last()
     expected = receipted_ids(since=restored_at)
-    key, head, passed_kept = None, Head(), False
+    key, head, kept_found = None, ChainHead(), False
     if Entry.objects.exists() and not (key := signing_key()):
         yield "The audit trail's key is missing from the file store, so no signature can be checked."
     for entry in Entry.objects.order_by(F("position").asc(nulls_last=True), "pk").iterator():
@@ -69,13 +69,13 @@ def faults_in_trail(*, kept: Head | None = None) -> Iterator[str]:
             yield f"Audit entry {entry.pk} was edited, or was not written by this install."
         if entry.position is None:
             continue
-        stated = Head(entry.position, entry.seal)
+        stated = ChainHead(entry.position, entry.seal)
         if stated.position != head.position + 1:
             yield f"The audit chain jumps from position {head.position} to {stated.position}."
         elif is_signed and stated != head.followed_by(entry):
             yield f"Audit entry {entry.pk} breaks the chain at position {stated.position}."
-        head, passed_kept = stated, passed_kept or stated == kept
+        head, kept_found = stated, kept_found or stated == kept
     for pk in sorted(expected):
         yield f"Audit entry {pk} is missing."
-    if kept and not passed_kept:
+    if kept and not kept_found:
         yield f"The audit chain does not pass through the head that was kept, at position {kept.position}."

@@ -38,11 +38,11 @@ class Entry(models.Model):
     def content(self) -> str:
         """What is signed and sealed. It is the same text whichever database has held the entry."""
         at = self.at.astimezone(UTC).isoformat(timespec="microseconds")
-        details = json.loads(json.dumps(self.details), parse_float=_one_spelling)
+        details = json.loads(json.dumps(self.details), parse_float=_canonical_number)
         return json.dumps([self.pk, at, self.user_id, self.action, self.subject, details], sort_keys=True)
 
 
-def _one_spelling(number: str) -> int | float:
+def _canonical_number(number: str) -> int | float:
     """PostgreSQL gives 1e+20 back as an integer, and -0.0 as 0.0."""
     exact = Decimal(number)
     return int(exact) if exact == exact.to_integral_value() else float(exact)

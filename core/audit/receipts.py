@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from core.audit.models import Entry
 
 
-def keep_receipt(entry: Entry) -> None:
+def write_receipt(entry: Entry) -> None:
     # The line break comes first, so that a write that was cut short cannot run into the next.
     with _path().open("a") as receipts:
         receipts.write(f"\n{entry.pk} {entry.at.timestamp():.6f}")

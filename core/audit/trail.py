@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from core.audit.models import Entry
-from core.audit.receipts import keep_receipt
+from core.audit.receipts import write_receipt
 from core.audit.signatures import signature, signing_key
 
 
@@ -13,13 +13,15 @@ from core.audit.signatures import signature, signing_key
 def record(action: str, subject: Model | None = None, *, by: User | None, **details: object) -> Entry:
     """Call this inside the action's own transaction, once for a bulk action. `by` is None for commands and
     schedules. `details` are ids, codes and counts: never a customer's text."""
-    entry = Entry.objects.create(user=by, action=action, subject=name_of(subject) if subject else "", details=details)
+    entry = Entry.objects.create(
+        user=by, action=action, subject=subject_key(subject) if subject else "", details=details
+    )
     if key := signing_key():
         entry.signature = signature(entry, key)
         entry.save(update_fields=["signature"])
-    transaction.on_commit(lambda: keep_receipt(entry), robust=True)
+    transaction.on_commit(lambda: write_receipt(entry), robust=True)
     return entry
 
 
-def name_of(subject: Model) -> str:
+def subject_key(subject: Model) -> str:
     return f"{subject._meta.model_name}:{subject.pk}"

@@ -12,10 +12,10 @@ Atomic = Callable[[], AbstractContextManager[object]]
 POSTGRES_BATCH_ROWS = 100_000
 # SQLite has one writer at a time, and one that is waiting looks again at most every 100 ms. So a long write holds the
 # lock for a short spell, then leaves it free for longer than that. While nobody else is writing, the spells are longer.
-SHARED_SPELL_S = 0.05
-LONE_SPELL_S = 1
+CONTENDED_BATCH_S = 0.05
+UNCONTENDED_BATCH_S = 1
 PAUSE_S = 0.11
-LONE_AFTER_S = 5
+UNCONTENDED_AFTER_S = 5
 
 
 def write_in_batches(
@@ -27,7 +27,7 @@ def write_in_batches(
             with atomic():
                 write(batch)
         return
-    done, size, last_shared = 0, 4000, float("-inf")
+    done, size, last_contended = 0, 4000, float("-inf")
     while done < len(rows):
         with atomic():
             began = time.monotonic()
@@ -35,9 +35,9 @@ def write_in_batches(
         rate = size / (time.monotonic() - began)
         done += size
         if done < len(rows) and _others_write_during_pause():
-            last_shared = time.monotonic()
-        spell = LONE_SPELL_S if time.monotonic() - last_shared > LONE_AFTER_S else SHARED_SPELL_S
-        size = max(500, int(rate * spell))
+            last_contended = time.monotonic()
+        seconds = UNCONTENDED_BATCH_S if time.monotonic() - last_contended > UNCONTENDED_AFTER_S else CONTENDED_BATCH_S
+        size = max(500, int(rate * seconds))
 
 
 def _others_write_during_pause() -> bool:

@@ -25,27 +25,27 @@ COLUMN_TYPES: dict[str, pl.DataType] = {
     "SlugField": pl.String(),
     "TextField": pl.String(),
 }
-MOST_PARAMETERS = 30_000
-FETCHED_AT_ONCE = 10_000
+MAX_PARAMETERS = 30_000
+FETCH_SIZE = 10_000
 Schema = dict[str, pl.DataType]
 Sql = tuple[str, Sequence[Any]]
 
 
 def load(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> pl.DataFrame:
     """`fields`, and `renamed` ones under their keywords, as a frame. A JSON field arrives as its text."""
-    schema, statement = _compiled(queryset, fields, renamed)
+    schema, statement = _compile(queryset, fields, renamed)
     if statement and connection.vendor == "postgresql":
         with connection.cursor() as cursor, connection.wrap_database_errors:
             return _copy_out(cursor, *statement, schema)
-    return pl.concat([pl.DataFrame(schema=schema), *_fetched(schema, statement)])
+    return pl.concat([pl.DataFrame(schema=schema), *_fetch_frames(schema, statement)])
 
 
 def stream(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> Iterator[pl.DataFrame]:
     """`load`, a frame at a time, in constant memory."""
-    return _fetched(*_compiled(queryset, fields, renamed))
+    return _fetch_frames(*_compile(queryset, fields, renamed))
 
 
-def listed(ids: pl.Series | Sequence[int]) -> RawSQL:
+def id_list(ids: pl.Series | Sequence[int]) -> RawSQL:
     """Any number of `ids` as one parameter, for an `__in` lookup."""
     numbers = pl.Series(ids, dtype=pl.Int64).cast(pl.String).str.join(",").item()
     if connection.vendor == "sqlite":
@@ -61,7 +61,7 @@ def load_where_in(
     return pl.concat(load(queryset.filter(**{f"{field}__in": part}), *fields, **renamed) for part in parts)
 
 
-def chunks(values: Sequence[Any], size: int = MOST_PARAMETERS) -> Iterator[Sequence[Any]]:
+def chunks(values: Sequence[Any], size: int = MAX_PARAMETERS) -> Iterator[Sequence[Any]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
@@ -71,14 +71,14 @@ def insert(model: type[models.Model], rows: pl.DataFrame, *, skip_existing: bool
         return
     absent = (field for field in model._meta.concrete_fields if field.attname not in rows and not field.primary_key)
     rows = rows.with_columns(_default(field) for field in absent)
-    table, names = _names([model._meta.db_table]), _names(rows.columns)
+    table, names = _quote_names([model._meta.db_table]), _quote_names(rows.columns)
     conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor == "postgresql" and not skip_existing:
-            _fill(cursor, table, rows)
+            _write_rows(cursor, table, rows)
             return
         # On SQLite too it is one statement, since a search index is written out at the end of each.
-        with _staged(cursor, table, rows) as staged:
+        with _staging_table(cursor, table, rows) as staged:
             cursor.execute(f"INSERT INTO {table} ({names}) SELECT {names} FROM {staged} WHERE true {conflict}")
 
 
@@ -87,21 +87,27 @@ def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true"
     calls `stored`. It is tested at the moment of writing, so a person's change since the read is not overwritten."""
     if rows.is_empty():
         return
-    table = _names([model._meta.db_table])
-    values = ", ".join(f"{name} = staged.{name}" for name in (_names([name]) for name in rows.columns if name != "id"))
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor, _staged(cursor, table, rows) as staged:
+    table = _quote_names([model._meta.db_table])
+    values = ", ".join(
+        f"{name} = staged.{name}" for name in (_quote_names([name]) for name in rows.columns if name != "id")
+    )
+    with (
+        transaction.atomic(savepoint=False),
+        connection.cursor() as cursor,
+        _staging_table(cursor, table, rows) as staged,
+    ):
         changed = f"{staged} AS staged WHERE stored.id = staged.id AND ({where})"
         cursor.execute(f"UPDATE {table} AS stored SET {values} FROM {changed}")
 
 
 def delete(model: type[models.Model], ids: pl.Series) -> None:
     """Delete these rows, and nothing that refers to them."""
-    among = listed(ids)
+    among = id_list(ids)
     with connection.cursor() as cursor:
-        cursor.execute(f"DELETE FROM {_names([model._meta.db_table])} WHERE id IN ({among.sql})", among.params)
+        cursor.execute(f"DELETE FROM {_quote_names([model._meta.db_table])} WHERE id IN ({among.sql})", among.params)
 
 
-def _compiled(
+def _compile(
     queryset: models.QuerySet[Any, Any], fields: Sequence[str], renamed: dict[str, str]
 ) -> tuple[Schema, Sql | None]:
     """The frame's columns, and its query, unless that can have no rows."""
@@ -115,12 +121,12 @@ def _compiled(
         return schema, None
 
 
-def _fetched(schema: Schema, statement: Sql | None) -> Iterator[pl.DataFrame]:
+def _fetch_frames(schema: Schema, statement: Sql | None) -> Iterator[pl.DataFrame]:
     if statement:
         with connection.chunked_cursor() as cursor:
             cursor.execute(*statement)
-            while batch := cursor.fetchmany(FETCHED_AT_ONCE):
-                yield _typed(batch, schema)
+            while batch := cursor.fetchmany(FETCH_SIZE):
+                yield _to_frame(batch, schema)
 
 
 def _column_type(field: "models.Field[Any, Any]") -> pl.DataType:
@@ -133,18 +139,18 @@ def _default(field: "models.Field[Any, Any]") -> pl.Expr:
     return pl.lit(str(value) if isinstance(value, str) else value, _column_type(field)).alias(field.attname)
 
 
-def _names(names: Sequence[str]) -> str:
+def _quote_names(names: Sequence[str]) -> str:
     return ", ".join(map(connection.ops.quote_name, names))
 
 
-def _typed(batch: list[tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
+def _to_frame(batch: list[tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
     # `zip(*batch)` would make an iterator for each row, and so keep the garbage collector busy.
     columns = ((column, list(map(itemgetter(at), batch))) for at, column in enumerate(schema.items()))
     return pl.DataFrame([pl.Series(name, values, strict=False).cast(dtype) for (name, dtype), values in columns])
 
 
-def _fill(cursor: Any, table: str, rows: pl.DataFrame) -> None:
-    into = f"{table} ({_names(rows.columns)})"
+def _write_rows(cursor: Any, table: str, rows: pl.DataFrame) -> None:
+    into = f"{table} ({_quote_names(rows.columns)})"
     if connection.vendor == "sqlite":
         as_stored = pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f")
         marks = ", ".join(["%s"] * rows.width)
@@ -168,12 +174,12 @@ def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: Schema) 
 
 
 @contextmanager
-def _staged(cursor: Any, table: str, rows: pl.DataFrame) -> Iterator[str]:
+def _staging_table(cursor: Any, table: str, rows: pl.DataFrame) -> Iterator[str]:
     """A temporary table of `rows`. If the block fails, its transaction's rollback removes them."""
-    columns = _names(rows.columns)
+    columns = _quote_names(rows.columns)
     if connection.vendor == "postgresql":
         cursor.execute(f"CREATE TEMPORARY TABLE staged AS SELECT {columns} FROM {table} WITH NO DATA")
-        _fill(cursor, "staged", rows)
+        _write_rows(cursor, "staged", rows)
         cursor.execute("ANALYZE staged")
         yield "staged"
         cursor.execute("DROP TABLE staged")
@@ -181,6 +187,6 @@ def _staged(cursor: Any, table: str, rows: pl.DataFrame) -> Iterator[str]:
     # SQLite cannot drop a table while any query is being read, so each shape of table is kept, and emptied.
     name = f"staged_{hashlib.blake2b(columns.encode(), digest_size=8).hexdigest()}"
     cursor.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS {name} ({columns})")
-    _fill(cursor, name, rows)
+    _write_rows(cursor, name, rows)
     yield name
     cursor.execute(f"DELETE FROM {name}")

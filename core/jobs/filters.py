@@ -3,12 +3,12 @@ from django.db.models import QuerySet
 
 from core.jobs.models import Job
 from core.jobs.registry import is_routine
-from core.web.filters import TickFilter
+from core.web.filters import CheckboxFilter
 
 
 class JobFilter(filters.FilterSet):
     q = filters.CharFilter("title", "icontains", label="Search")
-    routine = TickFilter(label="Routine jobs", method="include_routine")
+    routine = CheckboxFilter(label="Routine jobs", method="include_routine")
 
     class Meta:
         model = Job

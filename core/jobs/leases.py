@@ -13,7 +13,7 @@ from django.conf import settings
 LEASE = timedelta(seconds=40)
 
 
-def hold(lease: uuid.UUID) -> IO[bytes] | None:
+def acquire_lock(lease: uuid.UUID) -> IO[bytes] | None:
     """The locked file, unless the disk refuses it."""
     with suppress(OSError):
         _path(lease).parent.mkdir(exist_ok=True)
@@ -30,7 +30,7 @@ def is_abandoned(lease: uuid.UUID) -> bool:
     return False
 
 
-def forget(lease: uuid.UUID) -> None:
+def delete_lock(lease: uuid.UUID) -> None:
     _path(lease).unlink(missing_ok=True)
 
 

@@ -16,7 +16,7 @@ class Queue(models.TextChoices):
     BULK = "bulk"
 
 
-class Depth(NamedTuple):
+class QueueDepth(NamedTuple):
     queue: Queue
     waiting: int
     running: int
@@ -37,7 +37,7 @@ class JobQuerySet(models.QuerySet["Job"]):
         """Those that a worker may take now."""
         return self.filter(status=Job.Status.QUEUED, due_at__lte=timezone.now())
 
-    def depths(self) -> list[Depth]:
+    def depths(self) -> list[QueueDepth]:
         queued, depths = models.Q(status=Job.Status.QUEUED), []
         for queue in Queue:
             figures = (
@@ -49,7 +49,7 @@ class JobQuerySet(models.QuerySet["Job"]):
                     oldest=models.Min("due_at", filter=queued & models.Q(due_at__lte=timezone.now())),
                 )
             )
-            depths.append(Depth(queue, **figures))
+            depths.append(QueueDepth(queue, **figures))
         return depths
 
 

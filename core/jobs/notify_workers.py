@@ -7,7 +7,7 @@ from core.jobs.celery import app
 from core.jobs.models import Job
 
 RUN_NEXT_JOB = "run_next_job"
-MOST_RINGS = 50
+MAX_NOTIFICATIONS = 50
 logger = logging.getLogger(__name__)
 
 
@@ -18,18 +18,18 @@ def notify_workers(queue: str) -> None:
         logger.info("The broker did not take a message (%s). The sweeper will ring again.", type(error).__name__)
 
 
-def ring_for_waiting(queue: str) -> bool:
+def resend_notifications(queue: str) -> bool:
     """Make up the rings that the broker has lost, and no more. Returns False if that could not be done."""
-    waiting = Job.objects.waiting().filter(queue=queue)[:MOST_RINGS].count()
+    waiting = Job.objects.waiting().filter(queue=queue)[:MAX_NOTIFICATIONS].count()
     try:
-        for _ in range(waiting and waiting - unheard_rings(queue)):
+        for _ in range(waiting and waiting - broker_queue_size(queue)):
             _send(queue)
     except Exception:
         return False
     return True
 
 
-def unheard_rings(queue: str) -> int:
+def broker_queue_size(queue: str) -> int:
     with app.connection_for_write() as broker:
         declared: Any = app.amqp.queues[queue](broker.default_channel).queue_declare()
         return int(declared.message_count)
@@ -37,7 +37,7 @@ def unheard_rings(queue: str) -> int:
 
 def broker_is_reachable() -> bool:
     try:
-        unheard_rings(app.conf.task_default_queue)
+        broker_queue_size(app.conf.task_default_queue)
     except Exception:
         return False
     return True

@@ -109,8 +109,8 @@ def is_routine() -> Q:
 @transaction.atomic
 def retry(job: Job, *, by: User | None) -> None:
     failed = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED)
-    afresh = {"attempts": 0, "progress": 0, "message": "", "finished_at": None, "due_at": timezone.now()}
-    if not failed.update(status=Job.Status.QUEUED, **afresh):
+    reset = {"attempts": 0, "progress": 0, "message": "", "finished_at": None, "due_at": timezone.now()}
+    if not failed.update(status=Job.Status.QUEUED, **reset):
         raise InputError("Only a job that has failed can be retried.")
     record("job.retry", job, by=by)
     transaction.on_commit(partial(notify_workers, job.queue))

@@ -22,7 +22,7 @@ from core.jobs.models import Job
 from core.jobs.registry import registered_tasks
 from core.storage_errors import STORAGE_ERRORS, describe_storage_error
 
-MOST_ATTEMPTS = 5
+MAX_ATTEMPTS = 5
 logger = logging.getLogger(__name__)
 
 
@@ -57,7 +57,7 @@ class Run:
         try:
             with self._lock or nullcontext():
                 self._attempt()
-                leases.forget(self._lease)
+                leases.delete_lock(self._lease)
         finally:
             current_job.reset(outer)
 
@@ -78,7 +78,7 @@ class Run:
             logger.exception("Job %s could not reach its storage.", job.pk)
             if not connection.in_atomic_block:
                 connection.close()
-            status = Job.Status.QUEUED if job.attempts < MOST_ATTEMPTS else Job.Status.FAILED
+            status = Job.Status.QUEUED if job.attempts < MAX_ATTEMPTS else Job.Status.FAILED
             self._end(status, describe_storage_error(error), due_at=timezone.now() + timedelta(seconds=3**job.attempts))
         except (Exception, PanicException) as error:  # A panic in polars is no `Exception`, and would end the worker.
             logger.exception("Job %s failed.", job.pk)
@@ -123,7 +123,7 @@ def claim(job_id: int, *, take_over: bool = False) -> Run | None:
     jobs = Job.objects.filter(pk=job_id)
     free = jobs.exclude(status=Job.Status.DONE) if take_over else jobs.filter(status=Job.Status.QUEUED)
     lease, now = uuid.uuid4(), timezone.now()
-    lock = leases.hold(lease)
+    lock = leases.acquire_lock(lease)
     running = {"status": Job.Status.RUNNING, "lease": lease, "due_at": now + LEASE, "started_at": now, "message": ""}
     job = None
     try:
@@ -131,7 +131,7 @@ def claim(job_id: int, *, take_over: bool = False) -> Run | None:
         job = jobs.filter(lease=lease).select_related("created_by").first()
     finally:
         if lock and not job:
-            leases.forget(lease)
+            leases.delete_lock(lease)
             lock.close()
     return Run(job, lease, lock) if job else None
 
@@ -143,7 +143,7 @@ def claim_next(queue: str) -> Run | None:
     return None
 
 
-def run_here(jobs: QuerySet[Job], *, take_over: bool = False) -> None:
+def run_in_process(jobs: QuerySet[Job], *, take_over: bool = False) -> None:
     """Run in this process those of `jobs` that nobody has claimed, including any that they queue. It is for commands
     that must work without a running site."""
     last = 0

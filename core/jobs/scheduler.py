@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from core.jobs import leases
 from core.jobs.models import Job, Queue
-from core.jobs.notify_workers import ring_for_waiting
+from core.jobs.notify_workers import resend_notifications
 from core.jobs.registry import registered_tasks, schedule
-from core.jobs.runner import MOST_ATTEMPTS
+from core.jobs.runner import MAX_ATTEMPTS
 
 SWEEP_EVERY_S = 2
 NO_BROKER = "The message broker cannot be reached. This will start by itself when it is back."
@@ -33,19 +33,19 @@ def sweep_until(stopping: threading.Event) -> None:
 
 
 def sweep() -> None:
-    recover()
+    requeue_lost_jobs()
     for queue in Queue.values:
         waiting = Job.objects.waiting().filter(queue=queue)
-        if ring_for_waiting(queue):
-            if (told := waiting.filter(message=NO_BROKER)).exists():
-                told.update(message="")
-        elif (untold := waiting.exclude(message=NO_BROKER)).exists():
+        if resend_notifications(queue):
+            if (flagged := waiting.filter(message=NO_BROKER)).exists():
+                flagged.update(message="")
+        elif (unflagged := waiting.exclude(message=NO_BROKER)).exists():
             logger.warning("The broker cannot be reached, and jobs are waiting in the %s queue.", queue)
-            untold.update(message=NO_BROKER)
-    start_scheduled()
+            unflagged.update(message=NO_BROKER)
+    enqueue_scheduled()
 
 
-def recover(*, stopped_on_purpose: bool = False) -> None:
+def requeue_lost_jobs(*, stopped_on_purpose: bool = False) -> None:
     """Queue again the jobs whose workers have died. One that was stopped on purpose does not lose an attempt."""
     now, running = timezone.now(), Job.objects.filter(status=Job.Status.RUNNING)
     dead = [lease for lease in running.values_list("lease", flat=True) if lease and leases.is_abandoned(lease)]
@@ -57,18 +57,18 @@ def recover(*, stopped_on_purpose: bool = False) -> None:
         jobs = running.filter(pk__in=held)
         if stopped_on_purpose:
             jobs.filter(lease__in=dead).update(attempts=F("attempts") - 1)
-        jobs.filter(attempts__gte=MOST_ATTEMPTS).update(
+        jobs.filter(attempts__gte=MAX_ATTEMPTS).update(
             status=Job.Status.FAILED,
             lease=None,
             finished_at=now,
-            message=f"Its worker stopped {MOST_ATTEMPTS} times while running it. The machine may be short of memory.",
+            message=f"Its worker stopped {MAX_ATTEMPTS} times while running it. The machine may be short of memory.",
         )
         jobs.update(status=Job.Status.QUEUED, lease=None, due_at=now, message="Its worker stopped, so it runs again.")
     for lease in filter(None, held.values()):
-        leases.forget(lease)
+        leases.delete_lock(lease)
 
 
-def start_scheduled() -> None:
+def enqueue_scheduled() -> None:
     """Queue each scheduled task whose turn has come."""
     now = timezone.now()
     for name, interval in schedule().items():

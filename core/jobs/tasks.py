@@ -17,6 +17,6 @@ def prune(run: Run) -> None:
     now, scheduled = timezone.now(), Job.objects.filter(name__in=schedule(), created_by=None)
     old = (is_routine() & Q(finished_at__lt=now - KEEP_ROUTINE)) | Q(finished_at__lt=now - KEEP_OTHERS)
     latest = list(scheduled.values("name").annotate(last=Max("pk")).values_list("last", flat=True))
-    doomed = Job.objects.filter(old, status=Job.Status.DONE).exclude(pk__in=latest)
-    while batch := list(doomed.values_list("pk", flat=True)[:BATCH]):
+    to_delete = Job.objects.filter(old, status=Job.Status.DONE).exclude(pk__in=latest)
+    while batch := list(to_delete.values_list("pk", flat=True)[:BATCH]):
         Job.objects.filter(pk__in=batch).delete()

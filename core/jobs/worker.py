@@ -1,7 +1,7 @@
 """The only message that travels through the broker."""
 
 from core.jobs.celery import app
-from core.jobs.notify_workers import RUN_NEXT_JOB, ring_for_waiting
+from core.jobs.notify_workers import RUN_NEXT_JOB, resend_notifications
 from core.jobs.runner import claim_next
 
 
@@ -9,4 +9,4 @@ from core.jobs.runner import claim_next
 def run_next(queue: str) -> None:
     if run := claim_next(queue):
         run.execute()
-        ring_for_waiting(queue)
+        resend_notifications(queue)

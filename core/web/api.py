@@ -42,17 +42,17 @@ class MoneyApiField(serializers.Field[int, str, str, Any]):
 def validated(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
     """The request's body as `serializer` reads it. Bad input answers 400."""
     body = serializer(data=request.data, context={"request": request})
-    values = _read(body)
+    values = _validate(body)
     _refuse_unknown_fields(body)
     return values
 
 
-def queried(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
+def validated_query(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
     """The same, for its query string."""
-    return _read(serializer(data=request.query_params, context={"request": request}))
+    return _validate(serializer(data=request.query_params, context={"request": request}))
 
 
-def _read(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
+def _validate(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 
@@ -66,7 +66,7 @@ def _refuse_unknown_fields(body: Any) -> None:
         raise InputError(f"There is no field called {name[:60]}. This takes: {known}.")
 
 
-def edited(serializer: serializers.BaseSerializer[M]) -> M:
+def unsaved_instance(serializer: serializers.BaseSerializer[M]) -> M:
     """The serializer's instance, or a new one, with the posted values set and not yet saved."""
     _refuse_unknown_fields(serializer)
     instance: M = serializer.instance or serializer.Meta.model()  # type: ignore[attr-defined]

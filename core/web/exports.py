@@ -20,7 +20,7 @@ from core import money
 from core.errors import InputError
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-SHEET_ROWS = 1_048_575
+MAX_SHEET_ROWS = 1_048_575
 Rows = Iterable[Sequence[Any]]
 
 
@@ -52,22 +52,22 @@ class Export:
             return _csv_download(self.name, self.headings, self.csv_lines(queryset))
         if extension != "xlsx":
             raise InputError("An export is csv or xlsx.")
-        if queryset[SHEET_ROWS:].exists():
-            raise InputError(f"A spreadsheet holds {SHEET_ROWS:,} rows. Narrow the filter, or export CSV.")
+        if queryset[MAX_SHEET_ROWS:].exists():
+            raise InputError(f"A spreadsheet holds {MAX_SHEET_ROWS:,} rows. Narrow the filter, or export CSV.")
         return xlsx_response(self.name, {self.name: (self.headings, self.rows(queryset))})
 
 
-def as_text(value: Any) -> Any:
+def escape_formula(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
-def column_as_text(column: pl.Expr) -> pl.Expr:
+def escape_formulas(column: pl.Expr) -> pl.Expr:
     """`as_text`, for a column."""
     return pl.when(column.str.head(1).is_in(FORMULA_STARTS)).then("'" + column).otherwise(column)
 
 
-def column_as_written(column: pl.Expr) -> pl.Expr:
+def unescape_formulas(column: pl.Expr) -> pl.Expr:
     """An exported column without the apostrophes that `as_text` added."""
     is_guarded = column.str.starts_with("'") & column.str.slice(1, 1).is_in(FORMULA_STARTS)
     return pl.when(is_guarded).then(column.str.slice(1)).otherwise(column)
@@ -81,7 +81,7 @@ def _csv_lines(rows: Rows) -> Iterator[str]:
     remaining = iter(rows)
     while batch := list(islice(remaining, 2000)):
         text = io.StringIO()
-        csv.writer(text).writerows(map(as_text, row) for row in batch)
+        csv.writer(text).writerows(map(escape_formula, row) for row in batch)
         yield text.getvalue()
 
 

@@ -44,7 +44,7 @@ class YesNoFilter(filters.BooleanFilter):
         super().__init__(field_name, widget=widget, **options)
 
 
-class TickFilter(filters.BooleanFilter):
+class CheckboxFilter(filters.BooleanFilter):
     """A checkbox. Its `method` is called whether or not it is ticked."""
 
     def __init__(self, **options: Any) -> None:

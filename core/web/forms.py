@@ -43,7 +43,7 @@ class MoneyField(forms.CharField):
         return money.to_text(value) if isinstance(value, int) else value
 
 
-def amounts_sought(text: str) -> list[int]:
+def parse_amount_search(text: str) -> list[int]:
     """The cents that a search for `text` means, if it is written as money. Without a sign it means both directions.
 
     A bare number is more often part of a description, such as an invoice's.

@@ -91,7 +91,7 @@ def filter_context(filters: FilterSet) -> dict[str, Any]:
         "filters": filters,
         "prominent_filters": [filters.form[name] for name in prominent if filters.form[name] in shown],
         "other_filters": [field for field in shown if field.name not in prominent],
-        "linked_filters": [(_narrowed_to(field), _without(filters, field.name)) for field in linked],
+        "linked_filters": [(_hidden_filter_label(field), _query_without(filters, field.name)) for field in linked],
         "cleared": urlencode(scope),
         "is_filtered": any(
             field.data not in (None, "", [], False) for field in filters.form if field.name not in scope
@@ -99,10 +99,10 @@ def filter_context(filters: FilterSet) -> dict[str, Any]:
     }
 
 
-def _narrowed_to(field: BoundField) -> str:
+def _hidden_filter_label(field: BoundField) -> str:
     name = field.name.replace("_", " ")
     return f"This {name} only" if isinstance(field.field, IntegerField) else "Chosen rows only"
 
 
-def _without(filters: FilterSet, name: str) -> str:
+def _query_without(filters: FilterSet, name: str) -> str:
     return urlencode({key: value for key, value in filters.data.items() if key not in (name, "page")})

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
-from core.web.api import queried
+from core.web.api import validated_query
 from explanations.classify_files import Answer, check_explainable
 from transactions.formats.application import read_application
 from transactions.formats.limits import DOCUMENT_BYTES
@@ -69,7 +69,7 @@ class ClassifyView(APIView):
     )
     def post(self, request: Request) -> HttpResponse:
         """Classify an application document with the live model. Nothing is stored."""
-        explain = queried(OptionsSerializer, request)["explain"]
+        explain = validated_query(OptionsSerializer, request)["explain"]
         reading = read_application(dict(request.data).get("document", b""), currency=settings.CURRENCY)
         if explain:
             check_explainable(reading)

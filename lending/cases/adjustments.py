@@ -7,10 +7,10 @@ from django.db import transaction
 from core.db import bulk
 from core.errors import ConflictError, InputError
 from core.money import to_decimal
-from lending.cases.assessments import rows_of, work_out
+from lending.cases.assessments import calculate_case, rows_of
+from lending.cases.figure_rows import SIMILAR_ROW_KEY
 from lending.cases.models import Adjustment, Case, TransferRuling
-from lending.cases.row_lists import ALIKE
-from lending.cases.timeline import lock, log
+from lending.cases.timeline import lock_case, log_event
 from lending.cashflow.books import CREDIT
 from lending.cashflow.uncertainty import IN_DOUBT
 from transactions.ledger.labels import lock as lock_rows
@@ -29,17 +29,17 @@ TITLES: dict[str, str] = {
 def adjust(case: Case, kind: Adjustment.Kind, target: str, *, reason: str, by: User) -> Adjustment:
     if not reason.strip():
         raise InputError("An adjustment needs a reason.")
-    subject = describe(case, kind, target)
+    subject = describe_target(case, kind, target)
     with transaction.atomic():
-        lock(case)
+        lock_case(case)
         earlier = case.adjustments.filter(kind=kind)
         (earlier if kind == Kind.DRAWINGS else earlier.filter(target=target)).delete()
         adjustment = case.adjustments.create(kind=kind, target=target, subject=subject, reason=reason, by=by)
-        log(case, "adjust", str(adjustment), by=by, text=reason, kind=kind, adjustment=adjustment.pk)
+        log_event(case, "adjust", str(adjustment), by=by, text=reason, kind=kind, adjustment=adjustment.pk)
     return adjustment
 
 
-def describe(case: Case, kind: str, target: str) -> str:
+def describe_target(case: Case, kind: str, target: str) -> str:
     """What `target` is, in words. One that is not in the case is refused."""
     if kind not in TITLES:
         raise InputError("There is no such kind of adjustment.")
@@ -51,16 +51,16 @@ def describe(case: Case, kind: str, target: str) -> str:
     if kind == Kind.ONE_OFF:
         row = _row(case, number)
         return f"{to_decimal(row.amount):,} on {row.date:%d %b %Y}, {row.description}"
-    workings = work_out(case)
+    calculation = calculate_case(case)
     if kind == Kind.REFINANCE:
-        subjects = {
-            position.lender: position.lender.title() for position in workings.analysis.positions if position.active
+        descriptions = {
+            position.lender: position.lender.title() for position in calculation.analysis.positions if position.active
         }
     else:
-        subjects = dict(workings.assessment.holds)
-    if target not in subjects:
+        descriptions = dict(calculation.assessment.holds)
+    if target not in descriptions:
         raise InputError(f"This case has no such {'active position' if kind == Kind.REFINANCE else 'hold'}.")
-    return subjects[target]
+    return descriptions[target]
 
 
 def _row(case: Case, pk: int) -> Transaction:
@@ -71,35 +71,35 @@ def _row(case: Case, pk: int) -> Transaction:
 
 @transaction.atomic
 def undo_adjustment(adjustment: Adjustment, *, by: User) -> None:
-    lock(adjustment.case)
-    log(adjustment.case, "unadjust", f"Undid this: {adjustment}", by=by, adjustment=adjustment.pk)
+    lock_case(adjustment.case)
+    log_event(adjustment.case, "unadjust", f"Undid this: {adjustment}", by=by, adjustment=adjustment.pk)
     adjustment.delete()
 
 
 @transaction.atomic
-def rule_on_pair(case: Case, *, debit: int, credit: int, is_transfer: bool, by: User) -> None:
+def set_transfer_pair(case: Case, *, debit: int, credit: int, is_transfer: bool, by: User) -> None:
     """Confirm or undo a pair, or make one that the wording gave no sign of."""
-    lock(case)
+    lock_case(case)
     sent, received = _row(case, debit), _row(case, credit)
     if not sent.amount == -received.amount < 0 or sent.account_id == received.account_id:
         raise InputError("A transfer is a debit and an equal credit in two different accounts.")
     TransferRuling.objects.filter(debit=sent, credit=received).delete()
     TransferRuling.objects.create(customer=case.customer, debit=sent, credit=received, is_transfer=is_transfer, by=by)
     summary = f"{'Confirmed' if is_transfer else 'Undid'} a transfer of {to_decimal(received.amount):,}"
-    log(case, "pair", summary, by=by, debit=debit, credit=credit, is_transfer=is_transfer)
+    log_event(case, "pair", summary, by=by, debit=debit, credit=credit, is_transfer=is_transfer)
 
 
 @transaction.atomic
 def correct_row(case: Case, row: int, category: Category, *, revision: int, with_alike: bool, by: User) -> None:
-    """`revision` is the row's as the analyst saw it. `with_alike` also labels the rows that are `ALIKE` it.
+    """`revision` is the row's as the analyst saw it. `with_alike` also labels the rows that are `SIMILAR_ROW_KEY` it.
 
     An analyst who overrules a person here has settled the matter, so it opens no disagreement.
     """
     rows, kind = rows_of(case).filter(pk=row), Action.Kind.GROUP if with_alike else Action.Kind.SINGLE
     refuse_if_changed(lock_rows(rows).filter(pl.col("revision") != revision))
     if with_alike:
-        ids = work_out(case).analysis.rows.filter(pl.col("id").eq(row).any().over(ALIKE))["id"]
-        rows = rows_of(case).filter(pk__in=bulk.listed(ids))
+        ids = calculate_case(case).analysis.rows.filter(pl.col("id").eq(row).any().over(SIMILAR_ROW_KEY))["id"]
+        rows = rows_of(case).filter(pk__in=bulk.id_list(ids))
     if rows.reviewed().exclude(category=category).exclude(label__action__by=by).exists():
         kind = Action.Kind.SETTLE
     _log_labels(case, correct(rows, category, by=by, note=f"From {case}", kind=kind))
@@ -108,12 +108,12 @@ def correct_row(case: Case, row: int, category: Category, *, revision: int, with
 @transaction.atomic
 def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool, by: User) -> None:
     """Label together the rows that the case's queue showed for one payer."""
-    rows = work_out(case).analysis.rows.filter(IN_DOUBT, CREDIT.eq(money_in), payer=payer)
+    rows = calculate_case(case).analysis.rows.filter(IN_DOUBT, CREDIT.eq(money_in), payer=payer)
     if rows.is_empty():
         raise ConflictError("Somebody has reviewed these rows since this page was loaded.")
-    unreviewed = rows_of(case).filter(pk__in=bulk.listed(rows["id"]), source=Transaction.Source.MODEL)
+    unreviewed = rows_of(case).filter(pk__in=bulk.id_list(rows["id"]), source=Transaction.Source.MODEL)
     _log_labels(case, correct(unreviewed, category, by=by, note=f"From {case}", kind=Action.Kind.GROUP))
 
 
 def _log_labels(case: Case, done: Done) -> None:
-    log(case, "correct", done.message, by=done.action.by, labelling=done.action.pk)
+    log_event(case, "correct", done.message, by=done.action.by, labelling=done.action.pk)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from core.access.roles import Can, users_who
 from lending.cases.models import Appeal, Case, Decision
-from lending.cases.timeline import lock, log
+from lending.cases.timeline import lock_case, log_event
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.flows import trace_flows
 
@@ -15,14 +15,14 @@ from lending.cashflow.flows import trace_flows
 @transaction.atomic
 def lodge(case: Case, *, grounds: str, by: User) -> Appeal:
     """The case is taken from the analyst who declined it, so that it waits for the others."""
-    lock(case, expecting=[Case.Status.DECLINED])
+    lock_case(case, expecting=[Case.Status.DECLINED])
     declined = case.decisions.in_force().only("by").get()
     lodged = Appeal.objects.create(case=case, decision=declined, grounds=grounds, by=by)
     case.status = Case.Status.APPEALED
     if case.assignee_id == declined.by_id:
         case.assignee = None
     case.save(update_fields=["status", "assignee"])
-    log(case, "appeal", "Lodged the applicant's appeal", by=by, text=grounds, appeal=lodged.pk)
+    log_event(case, "appeal", "Lodged the applicant's appeal", by=by, text=grounds, appeal=lodged.pk)
     return lodged
 
 
@@ -31,7 +31,7 @@ def open_appeal_of(case: Case) -> Appeal | None:
     return appeals.defer("decision__rows", "decision__inputs", "decision__result").first()
 
 
-def who_may_hear(appeal: Appeal | None) -> QuerySet[User]:
+def eligible_analysts(appeal: Appeal | None) -> QuerySet[User]:
     """Every analyst, where there is no appeal."""
     analysts = users_who(Can.DECIDE)
     return analysts.exclude(pk=appeal.decision.by_id) if appeal else analysts
@@ -39,6 +39,6 @@ def who_may_hear(appeal: Appeal | None) -> QuerySet[User]:
 
 def relabelled_since(decision: Decision, analysis: Analysis) -> pl.DataFrame:
     """The rows of `analysis` that count differently now, with their `earlier_category` and `earlier_flow`."""
-    then = trace_flows(decision.thaw().books).rows
+    then = trace_flows(decision.stored_calculation().books).rows
     earlier = then.unique("id", keep="first").select("id", earlier_category="category", earlier_flow="flow")
     return analysis.rows.join(then, on=["id", "flow"], how="anti").join(earlier, on="id")

@@ -17,18 +17,18 @@ from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard, scorecard_of
 from lending.scoring.calculation import CaseCalculation
-from lending.scoring.features import FEATURES, measure
+from lending.scoring.features import FEATURES, compute_features
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category, Coverage, Split, Transaction
 from transactions.ledger.models.transactions import TransactionQuerySet
 
 
-def work_out(case: Case) -> CaseCalculation:
+def calculate_case(case: Case) -> CaseCalculation:
     """The case as it stands now, under the policy in force and the live scorecard."""
-    return work_out_under(case, PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample))
+    return calculate_case_under(case, PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample))
 
 
-def work_out_under(case: Case, policy: PolicyVersion, scorecard: ModelVersion | None) -> CaseCalculation:
+def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVersion | None) -> CaseCalculation:
     targets: dict[str, list[str]] = {kind: [] for kind in Adjustment.Kind}
     for adjustment in case.adjustments.all():
         targets[adjustment.kind].append(adjustment.target)
@@ -104,22 +104,22 @@ def _span(case: Case, coverage: Any) -> CoveredSpan:
     return CoveredSpan(str(coverage.account_id), start, end, opening, coverage.closing if end == coverage.end else None)
 
 
-def summary_of(workings: CaseCalculation) -> dict[str, Any]:
+def summary_of(calculation: CaseCalculation) -> dict[str, Any]:
     """The fields of a case that lists and comparisons read."""
-    assessment = workings.assessment
-    features = measure(assessment.history) if assessment.score is not None else {}
+    assessment = calculation.assessment
+    features = compute_features(assessment.history) if assessment.score is not None else {}
     return {
         "recommendation": assessment.recommendation.value,
         "score": assessment.score,
         "grade": assessment.grade,
-        "cover": workings.analysis.value("debt_service_cover"),
+        "cover": calculation.analysis.value("debt_service_cover"),
         "features": {name: round(float(value), 6) for name, value in features.items() if not isnan(value)},
     }
 
 
-def summarise(case: Case, workings: CaseCalculation) -> None:
+def save_summary(case: Case, calculation: CaseCalculation) -> None:
     """It writes only where something has changed."""
-    summary = summary_of(workings)
+    summary = summary_of(calculation)
     if any(getattr(case, name) != value for name, value in summary.items()):
         Case.objects.filter(pk=case.pk, status=case.status).update(**summary)
         for name, value in summary.items():
@@ -130,9 +130,9 @@ def stored_features(case: Case) -> dict[str, Floats]:
     return {name: np.array(case.features.get(name), dtype=float) for name in FEATURES}
 
 
-def assess_now(case: Case) -> CaseCalculation:
+def assess_case(case: Case) -> CaseCalculation:
     """`work_out`, keeping the summary of an open case current. A closed one keeps the summary that it closed with."""
-    workings = work_out(case)
+    calculation = calculate_case(case)
     if case.is_workable:
-        summarise(case, workings)
-    return workings
+        save_summary(case, calculation)
+    return calculation

@@ -7,19 +7,19 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from core.errors import InputError
-from lending.cases.assessments import stored_features, work_out_under
+from lending.cases.assessments import calculate_case_under, stored_features
 from lending.cases.models import Case
 from lending.cashflow.figures import Figure
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard, scorecard_of
-from lending.scoring.assessment import Assessment, ScoreLine, lines_of
+from lending.scoring.assessment import Assessment, ScoreLine, score_lines
 from lending.scoring.peers import nearest
 from lending.scoring.scorecard import Scorecard
 from transactions.learning.models import ModelVersion
 
-LATEST_COMPARED = 5000
-MOST_SIMILAR = 5
+MAX_COMPARED = 5000
+MAX_SIMILAR = 5
 
 
 class PeerGroup(NamedTuple):
@@ -69,7 +69,7 @@ class ComparedCase(NamedTuple):
     figures: list[Figure]
 
 
-class Scored(NamedTuple):
+class RescoredCases(NamedTuple):
     ids: list[int]
     values: Floats
     points: Floats
@@ -79,12 +79,12 @@ def scored_cases(*, sample: bool) -> QuerySet[Case]:
     return Case.objects.filter(score__isnull=False, customer__is_sample=sample)
 
 
-def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> Scored:
-    stored = list(cases.order_by("-pk").values_list("pk", "features")[:LATEST_COMPARED])
+def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> RescoredCases:
+    stored = list(cases.order_by("-pk").values_list("pk", "features")[:MAX_COMPARED])
     values = {name: np.array([features.get(name) for _, features in stored], dtype=float) for name in scorecard.curves}
     shape = len(values), len(stored)
     points = np.reshape(list(scorecard.points(values).values()), shape)
-    return Scored([pk for pk, _ in stored], np.reshape(list(values.values()), shape).T, points.T)
+    return RescoredCases([pk for pk, _ in stored], np.reshape(list(values.values()), shape).T, points.T)
 
 
 def against_peers(case: Case, assessment: Assessment, group: PeerGroup) -> tuple[int, list[PeerContrast]]:
@@ -93,42 +93,42 @@ def against_peers(case: Case, assessment: Assessment, group: PeerGroup) -> tuple
     peers = rescore(others.filter(group.condition(case)), assessment.scorecard)
     if not peers.ids:
         return 0, []
-    middles = [float(np.median(known)) if len(known := one[~np.isnan(one)]) else None for one in peers.values.T]
+    medians = [float(np.median(known)) if len(known := one[~np.isnan(one)]) else None for one in peers.values.T]
     means = peers.points.mean(0).round(2).tolist()
-    return len(peers.ids), list(map(PeerContrast, assessment.lines, middles, means))
+    return len(peers.ids), list(map(PeerContrast, assessment.lines, medians, means))
 
 
-def scored(case: Case, assessment: Assessment) -> Assessment:
+def require_score(case: Case, assessment: Assessment) -> Assessment:
     if assessment.score is None:
         raise InputError(f"{case} has no score. {assessment.reasons[-1]}")
     return assessment
 
 
-def side_of(case: Case, policy: PolicyVersion, version: ModelVersion | None) -> ComparedCase:
+def compared_case(case: Case, policy: PolicyVersion, version: ModelVersion | None) -> ComparedCase:
     if case.is_summary:
         features, scorecard = stored_features(case), scorecard_of(version)
         score = float(scorecard.score(features).round(1))
         return ComparedCase(
-            case, score, policy.policy.grade(score), case.recommendation, lines_of(features, scorecard), []
+            case, score, policy.policy.grade(score), case.recommendation, score_lines(features, scorecard), []
         )
-    workings = work_out_under(case, policy, version)
-    found, figures = scored(case, workings.assessment), list(workings.analysis.figures.values())
+    calculation = calculate_case_under(case, policy, version)
+    found, figures = require_score(case, calculation.assessment), list(calculation.analysis.figures.values())
     return ComparedCase(case, found.score, found.grade, found.recommendation, found.lines, figures)
 
 
 def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, list[PeerContrast]]:
     """Both cases as they stand, and their differences, largest first, which add up to the gap between the scores."""
     policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
-    mine, theirs = (side_of(one, policy, scorecard) for one in (case, other))
+    mine, theirs = (compared_case(one, policy, scorecard) for one in (case, other))
     lines = zip(mine.lines, theirs.lines, strict=True)
-    contrasts = [PeerContrast(line, rival.value, rival.points) for line, rival in lines]
+    contrasts = [PeerContrast(line, other_line.value, other_line.points) for line, other_line in lines]
     return mine, theirs, sorted(contrasts, key=lambda contrast: -abs(contrast.difference))
 
 
 def similar_cases(case: Case, assessment: Assessment) -> list[tuple[Case, float]]:
     """Other customers' decided cases, likest first, each with the points by which it differs."""
     past = scored_cases(sample=case.customer.is_sample).filter(status__in=[Case.Status.APPROVED, Case.Status.DECLINED])
-    book = rescore(past.exclude(customer=case.customer_id), assessment.scorecard)
-    found = nearest(book.points, np.array([line.points for line in assessment.lines]), most=MOST_SIMILAR)
-    cases = Case.objects.select_related("customer").in_bulk([book.ids[index] for index, _ in found])
-    return [(cases[book.ids[index]], round(distance, 1)) for index, distance in found]
+    rescored = rescore(past.exclude(customer=case.customer_id), assessment.scorecard)
+    found = nearest(rescored.points, np.array([line.points for line in assessment.lines]), most=MAX_SIMILAR)
+    cases = Case.objects.select_related("customer").in_bulk([rescored.ids[index] for index, _ in found])
+    return [(cases[rescored.ids[index]], round(distance, 1)) for index, distance in found]

@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from core.errors import ConflictError, InputError
-from lending.cases.appeals import open_appeal_of, who_may_hear
-from lending.cases.assessments import coverages_of, loan_of, rows_of, summarise, work_out, work_out_under
+from lending.cases.appeals import eligible_analysts, open_appeal_of
+from lending.cases.assessments import calculate_case, calculate_case_under, coverages_of, loan_of, rows_of, save_summary
 from lending.cases.json_reports import cash_flow_report, full_report
 from lending.cases.models import Case, Decision, DecisionStatement, SecondOpinion
-from lending.cases.timeline import lock, log
+from lending.cases.timeline import lock_case, log_event
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard
 from lending.scoring.calculation import CaseCalculation
@@ -19,9 +19,9 @@ from lending.scoring.calculation import CaseCalculation
 Status = Case.Status
 
 
-def fingerprint(workings: CaseCalculation) -> str:
+def fingerprint(calculation: CaseCalculation) -> str:
     """Changes whenever a figure or the recommendation does."""
-    shown = [cash_flow_report(workings.analysis, {}), workings.assessment.reasons]
+    shown = [cash_flow_report(calculation.analysis, {}), calculation.assessment.reasons]
     return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
 
 
@@ -32,40 +32,41 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     An approval is assessed on its own terms. `seen` is the `fingerprint` of the case that the analyst was shown.
     """
     case = decision.case
-    lock(case)
+    lock_case(case)
     decision.appeal = open_appeal_of(case)
     _check_independent(decision, by)
     policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
-    workings = work_out_under(case, policy, scorecard)
-    if seen and seen != fingerprint(workings):
+    calculation = calculate_case_under(case, policy, scorecard)
+    if seen and seen != fingerprint(calculation):
         raise ConflictError("The figures changed after this page was loaded. Look at them again, then decide.")
-    _settle_terms(decision)
+    _complete_terms(decision)
     if loan := loan_of(decision):
-        workings = workings.for_loan(loan)
+        calculation = calculation.for_loan(loan)
 
     decision.by = by
-    decision.recommendation, decision.score = workings.assessment.recommendation.value, workings.assessment.score
+    decision.recommendation, decision.score = calculation.assessment.recommendation.value, calculation.assessment.score
     if decision.is_override and not decision.reason.strip():
         raise InputError(
             f"On these terms the recommendation is to {decision.recommendation}. Write down why you differ."
         )
     over_limit = (
-        decision.verdict == Decision.Verdict.APPROVE and (decision.amount or 0) > workings.policy.second_analyst_above
+        decision.verdict == Decision.Verdict.APPROVE
+        and (decision.amount or 0) > calculation.policy.second_analyst_above
     )
     decision.policy, decision.scorecard = policy if policy.pk else None, scorecard
     decision.classifiers = sorted(rows_of(case).values_list("model_version_id", flat=True).distinct())
     decision.adjustments = case.adjustments_in_words()
-    decision.inputs, decision.rows = workings.freeze()
-    decision.result = full_report(workings)
+    decision.inputs, decision.rows = calculation.serialize()
+    decision.result = full_report(calculation)
 
-    others = who_may_hear(decision.appeal).exclude(pk=by.pk)
+    others = eligible_analysts(decision.appeal).exclude(pk=by.pk)
     decision.needs_second = (decision.is_override or over_limit) and others.exists()
     decision.save()
     statements = {coverage.statement_id for coverage in coverages_of(case)}
     DecisionStatement.objects.bulk_create(DecisionStatement(decision=decision, statement_id=pk) for pk in statements)
-    summarise(case, workings)
+    save_summary(case, calculation)
     summary = ", ".join(filter(None, [f"Decided to {decision.verdict}", decision.departure]))
-    log(case, "decide", summary, by=by, text=decision.reason, decision=decision.pk, checksum=decision.checksum)
+    log_event(case, "decide", summary, by=by, text=decision.reason, decision=decision.pk, checksum=decision.checksum)
     if decision.needs_second:
         _set_status(case, Status.AWAITING)
     else:
@@ -73,7 +74,7 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     return decision
 
 
-def _settle_terms(decision: Decision) -> None:
+def _complete_terms(decision: Decision) -> None:
     case = decision.case
     if decision.verdict == Decision.Verdict.DECLINE:
         decision.amount, decision.term_months, decision.rate = case.amount, case.term_months, case.rate
@@ -106,7 +107,7 @@ def _put_in_force(case: Case, decision: Decision) -> None:
 def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: User) -> SecondOpinion:
     """Agreeing puts the waiting decision in force. Disagreeing hands the case back, as the first analyst also may."""
     case = decision.case
-    lock(case, expecting=[Status.AWAITING])
+    lock_case(case, expecting=[Status.AWAITING])
     if case.decisions.filter(pk__gt=decision.pk).exists():
         raise ConflictError("A later decision has taken the place of this one.")
     if agrees and by == decision.by:
@@ -118,7 +119,7 @@ def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: Us
         _check_no_new_holds(decision)
     opinion = SecondOpinion.objects.create(decision=decision, agrees=agrees, reason=reason, by=by)
     summary = "Agreed with the decision" if agrees else "Sent the decision back"
-    log(case, "second", summary, by=by, text=reason, decision=decision.pk, agrees=agrees)
+    log_event(case, "second", summary, by=by, text=reason, decision=decision.pk, agrees=agrees)
     if agrees:
         _put_in_force(case, decision)
     else:
@@ -128,6 +129,6 @@ def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: Us
 
 def _check_no_new_holds(decision: Decision) -> None:
     """Neither analyst has weighed what came to light after the approval was frozen."""
-    weighed = {hold["key"] for hold in decision.result["assessment"]["holds"]}
-    if new := [hold.reason for hold in work_out(decision.case).assessment.holds if hold.key not in weighed]:
+    known = {hold["key"] for hold in decision.result["assessment"]["holds"]}
+    if new := [hold.reason for hold in calculate_case(decision.case).assessment.holds if hold.key not in known]:
         raise ConflictError(f"This is new since the approval was made, so send it back: {' '.join(new)}")

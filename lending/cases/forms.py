@@ -11,17 +11,19 @@ from core.web.forms import MoneyField, cleaned
 from lending.cases.comparisons import PEER_GROUPS, PeerGroup
 from lending.cases.models import Adjustment, Case, Decision, ProtectedAttribute
 from lending.cases.models.cases import RATE_LIMITS, TERM_LIMITS
-from lending.cases.workflow import MOVES, REQUEST_FIELDS
+from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS
 from lending.scoring.policy import Policy
 from transactions.imports.forms import CustomerField
 from transactions.ledger.models import Category
 
-LONGEST_TEXT = 5000
+MAX_TEXT_LENGTH = 5000
 
 
-def paragraph(label: str, *, required: bool = True, help_text: str = "") -> forms.CharField:
+def textarea_field(label: str, *, required: bool = True, help_text: str = "") -> forms.CharField:
     widget = forms.Textarea(attrs={"rows": 3})
-    return forms.CharField(label=label, required=required, help_text=help_text, max_length=LONGEST_TEXT, widget=widget)
+    return forms.CharField(
+        label=label, required=required, help_text=help_text, max_length=MAX_TEXT_LENGTH, widget=widget
+    )
 
 
 def id_field(label: str) -> forms.IntegerField:
@@ -52,7 +54,9 @@ class CustomerChoiceForm(forms.Form):
 
 
 class MoveForm(forms.Form):
-    status = forms.TypedChoiceField(choices=[(status.value, status.label) for status in MOVES], coerce=Case.Status)
+    status = forms.TypedChoiceField(
+        choices=[(status.value, status.label) for status in TRANSITIONS], coerce=Case.Status
+    )
 
 
 class CaseAssignForm(forms.Form):
@@ -60,7 +64,7 @@ class CaseAssignForm(forms.Form):
 
 
 class CaseNoteForm(forms.Form):
-    text = paragraph("Note")
+    text = textarea_field("Note")
 
 
 class DocumentForm(forms.Form):
@@ -75,7 +79,7 @@ class OutcomeForm(forms.Form):
 class AdjustmentForm(forms.Form):
     kind = forms.TypedChoiceField(choices=Adjustment.Kind.choices, coerce=Adjustment.Kind, widget=forms.HiddenInput)
     target = forms.CharField(max_length=400, widget=forms.HiddenInput)
-    reason = paragraph("Reason", help_text="It goes on the timeline and in the credit memo.")
+    reason = textarea_field("Reason", help_text="It goes on the timeline and in the credit memo.")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -107,13 +111,13 @@ class PayerCorrectionForm(CaseCategoryForm):
 
 class DecisionForm(forms.ModelForm[Decision]):
     verdict = forms.ChoiceField(label="Decision", choices=Decision.Verdict.choices, widget=forms.RadioSelect)
-    reason = paragraph(
+    reason = textarea_field(
         "Reason", required=False, help_text="Needed if the case is referred, or you go against the recommendation."
     )
     amount = MoneyField(required=False)
     fees = MoneyField(required=False)
     frequency = forms.ChoiceField(label="Repayments", choices=Decision.Frequency.choices, required=False)
-    conditions = paragraph("Conditions", required=False)
+    conditions = textarea_field("Conditions", required=False)
     seen = forms.CharField(widget=forms.HiddenInput)
 
     class Meta:
@@ -126,11 +130,11 @@ class DecisionForm(forms.ModelForm[Decision]):
 
 class SecondOpinionForm(forms.Form):
     agrees = forms.BooleanField(required=False)
-    reason = paragraph("Your reason", required=False, help_text="Needed unless you agree.")
+    reason = textarea_field("Your reason", required=False, help_text="Needed unless you agree.")
 
 
 class AppealForm(forms.Form):
-    grounds = paragraph("What the applicant says is wrong")
+    grounds = textarea_field("What the applicant says is wrong")
 
 
 class PeersForm(forms.Form):
@@ -148,7 +152,7 @@ class OtherCaseForm(forms.Form):
 
 class PolicyForm(forms.Form):
     lender_name = forms.CharField(label="Lender's name", required=False, max_length=200, help_text="It heads letters.")
-    lender_contact = paragraph(
+    lender_contact = textarea_field(
         "Lender's contact details", required=False, help_text="The address, phone or email for questions and appeals."
     )
     cover_floor = forms.FloatField(label="Least cover", min_value=0.1, max_value=10)
@@ -165,7 +169,7 @@ class PolicyForm(forms.Form):
     second_analyst_above = MoneyField(label="A second analyst must agree above")
     usual_term_months = forms.IntegerField(label="Usual term in months", validators=TERM_LIMITS)
     usual_rate = forms.FloatField(label="Usual rate, % a year", validators=RATE_LIMITS)
-    reason = paragraph("Why it is changing")
+    reason = textarea_field("Why it is changing")
 
     @classmethod
     def values_of(cls, policy: Policy) -> dict[str, Any]:

@@ -11,14 +11,14 @@ from transactions.alerts.run_rules import open_alerts
 from transactions.enrichment.checks import abn_is_cancelled
 from transactions.ledger.models import Coverage, Customer
 
-LINES_NAMED = 5
+MAX_LINES_SHOWN = 5
 
 
 def find_holds(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     """A hold's key names the latest thing behind it, so clearing one does not clear what comes to light later."""
     for coverage in coverages:
         if coverage.reconciled is False:
-            lines = ", ".join(str(place["line"]) for place in coverage.breaks[:LINES_NAMED])
+            lines = ", ".join(str(place["line"]) for place in coverage.breaks[:MAX_LINES_SHOWN])
             where = f" at line {lines}" if lines else ""
             yield Hold(f"break:{coverage.pk}", f"The balances in {coverage.statement} do not tie{where}.")
     for statement in dict.fromkeys(coverage.statement for coverage in coverages if coverage.statement.edited):
@@ -27,10 +27,10 @@ def find_holds(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
         yield Hold(f"unready:{statement.pk}", f"{statement} is not in the figures: its import has not finished.")
     if abn_is_cancelled(case.customer):
         yield Hold(f"abn:{case.customer.abn}", "The business register shows this ABN as cancelled.")
-    yield from _fraud(case.customer)
+    yield from _fraud_holds(case.customer)
 
 
-def _fraud(customer: Customer) -> Iterator[Hold]:
+def _fraud_holds(customer: Customer) -> Iterator[Hold]:
     marks = FraudLabel.objects.in_force().filter(transaction__customer=customer, verdict=FraudLabel.Verdict.FRAUD)
     for key, found, one, many in (
         ("alerts", open_alerts(customer), "fraud alert is open", "fraud alerts are open"),

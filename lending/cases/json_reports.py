@@ -12,7 +12,7 @@ from lending.cashflow.debt_positions import Position
 from lending.cashflow.figures import DEFINITIONS, Unit
 from lending.cashflow.revenue_checks import SIGNS
 from lending.cashflow.uncertainty import Range
-from lending.scoring.assessment import Verified
+from lending.scoring.assessment import VerifiedRevenueResult
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.remedies import Remedy
 
@@ -96,8 +96,8 @@ def _months(analysis: Analysis) -> list[Json]:
     return months
 
 
-def assessment_report(workings: CaseCalculation) -> Json:
-    assessment, certainty, loan = workings.assessment, workings.certainty, workings.request.loan
+def assessment_report(calculation: CaseCalculation) -> Json:
+    assessment, certainty, loan = calculation.assessment, calculation.certainty, calculation.request.loan
     return {
         "recommendation": assessment.recommendation.value,
         "on_the_numbers": assessment.on_the_numbers.value,
@@ -105,20 +105,20 @@ def assessment_report(workings: CaseCalculation) -> Json:
         "score": assessment.score,
         "grade": assessment.grade,
         "default_probability": assessment.default_probability,
-        "base_points": workings.scorecard.base,
+        "base_points": calculation.scorecard.base,
         "points": [line._asdict() for line in assessment.lines],
         "monthly_repayment": to_text(loan.monthly_repayment) if loan else None,
         "holds": [hold._asdict() for hold in assessment.holds],
         "without_revenue_to_verify": assessment.verified and _verified(assessment.verified),
         "weaknesses": assessment.weaknesses,
-        "remedies": [_remedy(remedy) for remedy in workings.remedies],
+        "remedies": [_remedy(remedy) for remedy in calculation.remedies],
         "unreviewed": certainty.unreviewed,
         "chance_of_change": certainty.chance_of_change,
         "safe_to_stop": certainty.safe_to_stop,
     }
 
 
-def _verified(verified: Verified) -> Json:
+def _verified(verified: VerifiedRevenueResult) -> Json:
     return verified._asdict() | {"recommendation": verified.recommendation.value}
 
 
@@ -127,22 +127,25 @@ def _remedy(remedy: Remedy) -> Json:
     return {"change": remedy.change, "value": value, "words": remedy.words}
 
 
-def queue_report(workings: CaseCalculation) -> Json:
+def queue_report(calculation: CaseCalculation) -> Json:
     payers = [
         question._asdict() | {"amount": to_text(question.amount), "at_stake": to_text(question.at_stake)}
-        for question in workings.questions
+        for question in calculation.questions
     ]
-    return asdict(workings.certainty) | {"safe_to_stop": workings.certainty.safe_to_stop, "payers": payers}
+    return asdict(calculation.certainty) | {"safe_to_stop": calculation.certainty.safe_to_stop, "payers": payers}
 
 
-def balances_report(ties: Iterable[bool | None], breaks: Iterable[tuple[str, int]]) -> Json:
+def balances_report(reconciled: Iterable[bool | None], breaks: Iterable[tuple[str, int]]) -> Json:
     """`ties` says of each statement whether its balances tie, or None where it has none."""
-    found = set(ties)
+    found = set(reconciled)
     return {
         "reconciled": False if False in found else (True if found == {True} else None),
         "breaks": [{"file": file, "line": line} for file, line in breaks],
     }
 
 
-def full_report(workings: CaseCalculation) -> Json:
-    return {"figures": cash_flow_report(workings.analysis, workings.ranges), "assessment": assessment_report(workings)}
+def full_report(calculation: CaseCalculation) -> Json:
+    return {
+        "figures": cash_flow_report(calculation.analysis, calculation.ranges),
+        "assessment": assessment_report(calculation),
+    }

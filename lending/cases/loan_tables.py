@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from core.environment import usual_date_order
+from core.environment import default_date_order
 from core.errors import InputError
 from transactions.formats.tables import read_table
 
 YES = ["1", "1.0", "true", "yes", "y", "defaulted", "default", "bad"]
 NO = ["0", "0.0", "false", "no", "n", "repaid", "paid", "good"]
-LARGEST_AMOUNT = 1e12
+MAX_AMOUNT = 1e12
 TEXT = ("customer", "application_id", "description")
 
 
 def _cents(name: str) -> pl.Expr:
     amount = pl.col(name).cast(pl.Float64, strict=False)
-    return pl.when(amount.abs() < LARGEST_AMOUNT).then(amount * 100).round().cast(pl.Int64)
+    return pl.when(amount.abs() < MAX_AMOUNT).then(amount * 100).round().cast(pl.Int64)
 
 
 def _within(value: pl.Expr, low: float, high: float) -> pl.Expr:
@@ -39,7 +39,7 @@ COLUMNS = {name: (pl.col(name), "text") for name in TEXT} | {
     ),
     "amount": (_cents("amount"), "an amount"),
     "balance": (_cents("balance"), "an amount"),
-    "monthly_repayment": (_within(_cents("monthly_repayment"), 1, LARGEST_AMOUNT), "an amount above zero"),
+    "monthly_repayment": (_within(_cents("monthly_repayment"), 1, MAX_AMOUNT), "an amount above zero"),
     "term_months": (_within(_TERM, 1, 360).round().cast(pl.Int64), "from 1 to 360"),
     "rate": (
         _within(pl.when(_RATE.max() < 1).then(_RATE * 100).otherwise(_RATE), 0, 200),
@@ -51,18 +51,20 @@ COLUMNS = {name: (pl.col(name), "text") for name in TEXT} | {
 
 def read_columns(data: bytes, *, needed: Sequence[str], also: Sequence[str] = ()) -> pl.DataFrame:
     """The table with all of `COLUMNS`, typed. Those that it lacks are null, and the `needed` ones are complete."""
-    table = read_table(data, required=needed, optional=[*COLUMNS, *also], text=TEXT, usual_order=usual_date_order())
+    table = read_table(data, required=needed, optional=[*COLUMNS, *also], text=TEXT, usual_order=default_date_order())
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in COLUMNS if name not in table)
     for name, (reading, kind) in COLUMNS.items():
-        refuse(table, pl.col(name).is_not_null() & reading.is_null(), f"{name} should be {kind}")
+        raise_where(table, pl.col(name).is_not_null() & reading.is_null(), f"{name} should be {kind}")
     three_places = pl.col("amount").cast(pl.String).str.contains(r"^-?\d{1,3}\.\d{3}$")
-    refuse(table, three_places, "amount has three digits after its point, which may mark thousands. Write it without")
+    raise_where(
+        table, three_places, "amount has three digits after its point, which may mark thousands. Write it without"
+    )
     table = table.with_columns(reading.alias(name) for name, (reading, _) in COLUMNS.items())
     for name in needed:
-        refuse(table, pl.col(name).is_null(), f"{name} is empty")
+        raise_where(table, pl.col(name).is_null(), f"{name} is empty")
     return table
 
 
-def refuse(table: pl.DataFrame, wrong: pl.Expr, cause: str) -> None:
+def raise_where(table: pl.DataFrame, wrong: pl.Expr, cause: str) -> None:
     if len(lines := table.filter(wrong)["line"]):
         raise InputError(f"Line {lines[0]}: {cause}.")

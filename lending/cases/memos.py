@@ -12,7 +12,7 @@ from core.audit.trail import record
 from core.errors import InputError
 from core.money import to_cents, to_decimal
 from core.web.exports import Rows, xlsx_response
-from lending.cases.assessments import assess_now
+from lending.cases.assessments import assess_case
 from lending.cases.json_reports import MONTH_COLUMNS, Json, full_report
 from lending.cases.models import Case, Decision
 from lending.cashflow.figures import DEFINITIONS, FLOW_NAMES
@@ -85,7 +85,7 @@ def month_table(report: Json) -> Json:
 
 
 def memo(case: Case, decision: Decision | None) -> Json:
-    result = decision.result if decision else full_report(assess_now(case))
+    result = decision.result if decision else full_report(assess_case(case))
     figures = result["figures"]
     return {
         "case": case,

@@ -14,7 +14,7 @@ from core.audit.trail import record
 from core.db.locks import advisory_lock
 from core.errors import InputError
 from core.text import fold
-from lending.cases.loan_tables import read_columns, refuse
+from lending.cases.loan_tables import raise_where, read_columns
 from lending.cases.models import Case, Event, ProtectedAttribute
 from lending.cases.tasks import assess_past_loans
 from lending.cashflow.coverage import DAY
@@ -22,7 +22,7 @@ from lending.cashflow.loans import implied_rate
 from lending.policy.models import PolicyVersion
 from transactions.ledger.models import Customer
 
-LARGEST_FILE = 20 * 2**20
+MAX_FILE_BYTES = 20 * 2**20
 Loan = dict[str, Any]
 
 
@@ -34,19 +34,19 @@ class OutcomeCounts(NamedTuple):
 
 def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> OutcomeCounts:
     """All or nothing. A loan that has no case gets one, and importing a table again changes nothing."""
-    if (upload.size or 0) > LARGEST_FILE:
-        raise InputError(f"A table of loans may be up to {LARGEST_FILE // 2**20} MB.")
+    if (upload.size or 0) > MAX_FILE_BYTES:
+        raise InputError(f"A table of loans may be up to {MAX_FILE_BYTES // 2**20} MB.")
     table = read_columns(upload.read(), needed=["defaulted"], also=ProtectedAttribute.Name.values)
-    refuse(table, pl.col("amount") <= 0, "amount should be above zero")
-    refuse(table, pl.col("application_id").str.len_chars() > 100, "application_id is over 100 characters")
+    raise_where(table, pl.col("amount") <= 0, "amount should be above zero")
+    raise_where(table, pl.col("application_id").str.len_chars() > 100, "application_id is over 100 characters")
     with transaction.atomic():
         advisory_lock("importing outcomes")  # Or two imports of one table would each find its loans missing.
-        book = _Book(by)
+        finder = _CaseFinder(by)
         added: list[Case] = []
         updated: list[Case] = []
         attributes = {}
         for loan in table.iter_rows(named=True):
-            case = book.find(loan)
+            case = finder.find(loan)
             outcome = Case.Outcome.DEFAULTED if loan["defaulted"] else Case.Outcome.REPAID
             if case.outcome != outcome:
                 case.outcome = outcome
@@ -63,7 +63,7 @@ def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> OutcomeCounts
     return OutcomeCounts(len(added), len(updated), len(table) - len(added) - len(updated))
 
 
-class _Book:
+class _CaseFinder:
     """The stored customers and cases, by whatever a table may call them."""
 
     def __init__(self, by: User) -> None:

@@ -8,10 +8,10 @@ from lending.cases.comparisons import rescore, scored_cases
 from lending.cases.models import Case
 from lending.policy.scorecards import live_scorecard, scorecard_of
 from lending.scoring.features import FEATURES
-from lending.scoring.peers import find_clusters, lay_out
+from lending.scoring.peers import find_clusters, project_2d
 
 # A group's mean points must lie this far from the portfolio's to be given as what sets it apart.
-LEAST_LEAN = 1.0
+MIN_DEVIATION = 1.0
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class PortfolioGroup:
     cases: list[Case]
     places: list[list[float]]
     score: float
-    leans: list[tuple[str, float]]
+    deviations: list[tuple[str, float]]
 
     @property
     def name(self) -> str:
-        if not self.leans:
+        if not self.deviations:
             return "Typical of the portfolio"
-        title, points = self.leans[0]
+        title, points = self.deviations[0]
         return f"{'Strong' if points > 0 else 'Weak'} on {title.lower()}"
 
     @property
@@ -41,22 +41,22 @@ class PortfolioGroup:
 
 def group_portfolio(*, sample: bool) -> list[PortfolioGroup]:
     scorecard = scorecard_of(live_scorecard(sample=sample))
-    book = rescore(scored_cases(sample=sample), scorecard)
-    if not book.points.size:
+    rescored = rescore(scored_cases(sample=sample), scorecard)
+    if not rescored.points.size:
         return []
-    cases = Case.objects.select_related("customer").in_bulk(book.ids)
+    cases = Case.objects.select_related("customer").in_bulk(rescored.ids)
     titles = [FEATURES[name].title for name in scorecard.curves]
-    places = lay_out(book.points).round(2)
+    places = project_2d(rescored.points).round(2)
     return [
         PortfolioGroup(
-            cases=[cases[book.ids[index]] for index in members],
+            cases=[cases[rescored.ids[index]] for index in members],
             places=places[members].tolist(),
-            score=round(float(book.points[members].sum(1).mean() + scorecard.base), 1),
-            leans=[
-                (titles[index], round(float(lean[index]), 1))
-                for index in np.argsort(-np.abs(lean))[:3]
-                if abs(lean[index]) >= LEAST_LEAN
+            score=round(float(rescored.points[members].sum(1).mean() + scorecard.base), 1),
+            deviations=[
+                (titles[index], round(float(deviation[index]), 1))
+                for index in np.argsort(-np.abs(deviation))[:3]
+                if abs(deviation[index]) >= MIN_DEVIATION
             ],
         )
-        for members, lean in find_clusters(book.points)
+        for members, deviation in find_clusters(rescored.points)
     ]

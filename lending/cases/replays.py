@@ -30,7 +30,9 @@ def replay(decision: Decision) -> Replay:
     """Work the decision through again from its frozen rows, policy and scorecard. Nothing that is live is read."""
     if decision.digest() != decision.checksum:
         return Replay(intact=False, differences=[])
-    return Replay(intact=True, differences=list(_differences("", decision.result, full_report(decision.thaw()))))
+    return Replay(
+        intact=True, differences=list(_differences("", decision.result, full_report(decision.stored_calculation())))
+    )
 
 
 def _differences(path: str, stored: Any, replayed: Any) -> Iterator[Difference]:

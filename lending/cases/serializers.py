@@ -7,9 +7,9 @@ from rest_framework import serializers
 from core.access.roles import Can, users_who
 from core.web.api import MoneyApiField, VisibleIdField
 from core.web.filters import LARGEST_ID
-from lending.cases.forms import LONGEST_TEXT, PolicyForm
+from lending.cases.forms import MAX_TEXT_LENGTH, PolicyForm
 from lending.cases.models import Adjustment, Appeal, Case, Decision, Document, Event, ProtectedAttribute, SecondOpinion
-from lending.cases.workflow import MOVES, REQUEST_FIELDS
+from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS
 from lending.policy.models import PolicyVersion
 from transactions.ledger.models import Customer
 
@@ -33,7 +33,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
 
 
 class CaseMoveSerializer(serializers.Serializer[Any]):
-    status = serializers.ChoiceField([status.value for status in MOVES])
+    status = serializers.ChoiceField([status.value for status in TRANSITIONS])
 
 
 class CaseAssignSerializer(serializers.Serializer[Any]):
@@ -61,7 +61,7 @@ class PairSerializer(serializers.Serializer[Any]):
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
-    text = serializers.CharField(max_length=LONGEST_TEXT)
+    text = serializers.CharField(max_length=MAX_TEXT_LENGTH)
 
     class Meta:
         model = Event
@@ -76,7 +76,7 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
 
 
 class AdjustmentSerializer(serializers.ModelSerializer[Adjustment]):
-    reason = serializers.CharField(max_length=LONGEST_TEXT)
+    reason = serializers.CharField(max_length=MAX_TEXT_LENGTH)
 
     class Meta:
         model = Adjustment
@@ -85,7 +85,7 @@ class AdjustmentSerializer(serializers.ModelSerializer[Adjustment]):
 
 
 class AppealSerializer(serializers.ModelSerializer[Appeal]):
-    grounds = serializers.CharField(max_length=LONGEST_TEXT)
+    grounds = serializers.CharField(max_length=MAX_TEXT_LENGTH)
 
     class Meta:
         model = Appeal
@@ -95,7 +95,7 @@ class AppealSerializer(serializers.ModelSerializer[Appeal]):
 
 class SecondOpinionSerializer(serializers.ModelSerializer[SecondOpinion]):
     agrees = serializers.BooleanField()
-    reason = serializers.CharField(max_length=LONGEST_TEXT, default="", allow_blank=True)
+    reason = serializers.CharField(max_length=MAX_TEXT_LENGTH, default="", allow_blank=True)
 
     class Meta:
         model = SecondOpinion
@@ -123,7 +123,7 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
         ]
         extra_kwargs = {
             **{name: {"required": False} for name in ("term_months", "rate")},
-            **{name: {"max_length": LONGEST_TEXT} for name in ("reason", "conditions")},
+            **{name: {"max_length": MAX_TEXT_LENGTH} for name in ("reason", "conditions")},
         }
 
 

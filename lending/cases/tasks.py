@@ -6,8 +6,8 @@ from django.urls import reverse
 from core.jobs.models import Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
-from lending.cases import scorecards
-from lending.cases.assessments import assess_now, summarise
+from lending.cases import scorecard_training
+from lending.cases.assessments import assess_case, save_summary
 from lending.cases.models import Case
 from lending.policy.events import POLICY_CHANGED
 from transactions.learning.events import MODEL_PROMOTED
@@ -34,7 +34,7 @@ def assess_open_cases(run: Run, statement: int | None = None, customers: list[in
         cases = cases.filter(customer__in=customers)
     for done, case in enumerate(chosen := list(cases)):
         run.progress(done / len(chosen))
-        assess_now(case)
+        assess_case(case)
 
 
 @task("cases.follow_promotion", "Classifying open cases again", queue=Queue.BULK, after=[MODEL_PROMOTED])
@@ -51,13 +51,15 @@ def assess_past_loans(run: Run) -> None:
     unscored = Case.objects.with_outcome().filter(recommendation="").select_related("customer")
     for done, case in enumerate(cases := list(unscored)):
         run.progress(done / len(cases))
-        summarise(case, scorecards.as_at_application(case))
+        save_summary(case, scorecard_training.as_at_application(case))
 
 
 @task("cases.fit_scorecard", "Fitting a scorecard", queue=Queue.BULK)
 def fit_scorecard(run: Run, sample: bool = False) -> dict[str, Any]:
-    loans = scorecards.measure_past_loans(sample=sample, progress=lambda share: run.progress(share, "Measuring loans"))
-    scorecard, fields = scorecards.fit_to(loans, sample=sample)
+    loans = scorecard_training.measure_past_loans(
+        sample=sample, progress=lambda share: run.progress(share, "Measuring loans")
+    )
+    scorecard, fields = scorecard_training.train_scorecard(loans, sample=sample)
     with run.atomic():
         version = store_version(ModelVersion.Kind.SCORECARD, scorecard.to_bytes(), by=run.user, **fields)
     return {

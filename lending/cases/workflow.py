@@ -11,15 +11,15 @@ from django.utils import timezone
 
 from core.errors import InputError
 from core.web.templatetags.web import money
-from lending.cases.assessments import assess_now
+from lending.cases.assessments import assess_case
 from lending.cases.models import Case, Document, Event
-from lending.cases.timeline import lock, log
+from lending.cases.timeline import lock_case, log_event
 from transactions.ledger.models import Account
 
-LARGEST_DOCUMENT = 25 * 2**20
+MAX_DOCUMENT_BYTES = 25 * 2**20
 REQUEST_FIELDS = ["applied_on", "amount", "term_months", "rate", "purpose", "period_start", "period_end"]
 Status = Case.Status
-MOVES = {
+TRANSITIONS = {
     Status.IN_REVIEW: (Status.NEW, Status.READY, Status.WITHDRAWN),
     Status.READY: (Status.NEW, Status.IN_REVIEW),
     Status.WITHDRAWN: (Status.NEW, Status.IN_REVIEW, Status.READY),
@@ -33,15 +33,15 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
         if case.pk is None:
             case.created_by = by
             case.save()
-            log(case, "open", "Opened the case", by=by)
+            log_event(case, "open", "Opened the case", by=by)
         else:
             stored = Case(pk=case.pk)
-            lock(stored)
+            lock_case(stored)
             case.save(update_fields=REQUEST_FIELDS)
-            log(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
+            log_event(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
         if accounts_left_out is not None:
             _leave_out(case, {account for account in accounts_left_out if account.customer == case.customer}, by=by)
-    assess_now(case)
+    assess_case(case)
     return case
 
 
@@ -49,7 +49,7 @@ def _leave_out(case: Case, accounts: set[Account], *, by: User | None) -> None:
     if accounts != set(case.accounts_left_out.all()):
         case.accounts_left_out.set(accounts)
         summary = f"Left out {', '.join(sorted(map(str, accounts)))}" if accounts else "Put every account back"
-        log(case, "accounts", summary, by=by, left_out=sorted(account.pk for account in accounts))
+        log_event(case, "accounts", summary, by=by, left_out=sorted(account.pk for account in accounts))
 
 
 def _changes(before: Case, after: Case) -> str:
@@ -76,45 +76,45 @@ def _check_request(case: Case) -> None:
 @transaction.atomic
 def move(case: Case, status: Case.Status, *, by: User) -> None:
     """Whoever starts on an unassigned case takes it."""
-    if status not in MOVES:
+    if status not in TRANSITIONS:
         raise InputError(f"Only a decision or an appeal makes a case {status.label.lower()}.")
-    lock(case, expecting=MOVES[status])
+    lock_case(case, expecting=TRANSITIONS[status])
     case.status = status
     if status == Status.IN_REVIEW and case.assignee is None:
         case.assignee = by
     case.save(update_fields=["status", "assignee"])
-    log(case, "move", f"Marked it {status.label.lower()}", by=by, status=status)
+    log_event(case, "move", f"Marked it {status.label.lower()}", by=by, status=status)
 
 
 @transaction.atomic
 def assign(case: Case, assignee: User | None, *, by: User) -> None:
     case.assignee = assignee
     case.save(update_fields=["assignee"])
-    log(case, "assign", f"Assigned it to {assignee or 'nobody'}", by=by, assignee=case.assignee_id)
+    log_event(case, "assign", f"Assigned it to {assignee or 'nobody'}", by=by, assignee=case.assignee_id)
 
 
 @transaction.atomic
 def add_note(case: Case, text: str, *, by: User) -> Event:
-    return log(case, "note", "Added a note", by=by, text=text)
+    return log_event(case, "note", "Added a note", by=by, text=text)
 
 
 def attach(case: Case, upload: "UploadedFile[bytes]", *, by: User) -> Document:
-    if (upload.size or 0) > LARGEST_DOCUMENT:
-        raise InputError(f"A document may be up to {LARGEST_DOCUMENT // 2**20} MB.")
+    if (upload.size or 0) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"A document may be up to {MAX_DOCUMENT_BYTES // 2**20} MB.")
     digest = hashlib.sha256(upload.read()).hexdigest()
     document = Document(case=case, filename=str(upload.name), sha256=digest, size=upload.size or 0, by=by)
     document.file.save("document", upload, save=False)
     with transaction.atomic():
         document.save()
-        log(case, "attach", f"Attached {document}", by=by, document=document.pk, sha256=digest)
+        log_event(case, "attach", f"Attached {document}", by=by, document=document.pk, sha256=digest)
     return document
 
 
 @transaction.atomic
 def record_outcome(case: Case, outcome: Case.Outcome, *, on: date | None, by: User) -> None:
-    lock(case, expecting=[Status.APPROVED])
+    lock_case(case, expecting=[Status.APPROVED])
     if on and not case.applied_on <= on <= timezone.localdate():
         raise InputError("An outcome's date lies between the application and today.")
     case.outcome, case.outcome_on = outcome, on
     case.save(update_fields=["outcome", "outcome_on"])
-    log(case, "outcome", f"Recorded the outcome: {outcome.label.lower()}", by=by, outcome=outcome)
+    log_event(case, "outcome", f"Recorded the outcome: {outcome.label.lower()}", by=by, outcome=outcome)

@@ -14,13 +14,13 @@ from lending.cashflow.analysis import Analysis
 from lending.cashflow.months import MONTH
 from lending.cashflow.revenue_checks import TO_VERIFY
 from lending.cashflow.trends import Floats
-from lending.scoring.features import FEATURES, History, measure
+from lending.scoring.features import FEATURES, History, compute_features
 from lending.scoring.policy import Policy, Recommendation
 from lending.scoring.scorecard import Scorecard, default_probability
 
-MOST_WEAKNESSES = 4
+MAX_WEAKNESSES = 4
 # A feature that costs fewer points than this is not worth giving as a reason.
-LEAST_LOSS = 1.0
+MIN_POINTS_LOST = 1.0
 REVENUE_HOLD = "revenue:"
 
 
@@ -44,7 +44,7 @@ class ScoreLine(NamedTuple):
         return FEATURES[self.feature].title
 
 
-class Verified(NamedTuple):
+class VerifiedRevenueResult(NamedTuple):
     """What the numbers say with none of the revenue that is still to be verified."""
 
     cover: float | None
@@ -65,10 +65,10 @@ class Assessment:
     on_the_numbers: Recommendation
     findings: list[str]
     weaknesses: list[str]
-    verified: Verified | None = None
+    verified: VerifiedRevenueResult | None = None
 
     @property
-    def hangs_on_revenue(self) -> bool:
+    def has_revenue_hold(self) -> bool:
         return any(hold.key.startswith(REVENUE_HOLD) for hold in self.holds)
 
     @property
@@ -91,7 +91,7 @@ class Assessment:
 
     def recommend(self, history: History) -> NDArray[np.str_]:
         """What the numbers would say of other histories."""
-        features = measure(history)
+        features = compute_features(history)
         score = self.scorecard.score(features)
         return self.policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
 
@@ -115,11 +115,11 @@ def assess(
         lacks = [shortfall.reason for shortfall in analysis.shortfalls]
         return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, lacks, lacks)
 
-    features = measure(history)
-    lines = lines_of(features, scorecard)
-    shown, verdict = _judge(features, scorecard, policy)
+    features = compute_features(history)
+    lines = score_lines(features, scorecard)
+    shown, verdict = _score_and_recommend(features, scorecard, policy)
     failed = _failed_rules(analysis, history, policy)
-    verified = _verified(analysis, history, scorecard, policy)
+    verified = _assess_verified_revenue(analysis, history, scorecard, policy)
     standing += [hold for hold in _unverified_revenue(analysis, verdict, verified) if hold.key not in cleared]
     return Assessment(
         history=history,
@@ -135,7 +135,7 @@ def assess(
     )
 
 
-def lines_of(features: dict[str, Floats], scorecard: Scorecard) -> list[ScoreLine]:
+def score_lines(features: dict[str, Floats], scorecard: Scorecard) -> list[ScoreLine]:
     return [
         ScoreLine(
             feature=name,
@@ -147,23 +147,29 @@ def lines_of(features: dict[str, Floats], scorecard: Scorecard) -> list[ScoreLin
     ]
 
 
-def _judge(features: dict[str, Floats], scorecard: Scorecard, policy: Policy) -> tuple[float, Recommendation]:
+def _score_and_recommend(
+    features: dict[str, Floats], scorecard: Scorecard, policy: Policy
+) -> tuple[float, Recommendation]:
     score = scorecard.score(features)
     verdict = policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
     return float(score.round(1)), Recommendation(verdict.item())
 
 
-def _verified(analysis: Analysis, history: History, scorecard: Scorecard, policy: Policy) -> Verified | None:
+def _assess_verified_revenue(
+    analysis: Analysis, history: History, scorecard: Scorecard, policy: Policy
+) -> VerifiedRevenueResult | None:
     if not analysis.value("revenue_to_verify"):
         return None
     doubted = analysis.rows.filter(TO_VERIFY).group_by(MONTH).agg(pl.col("amount", "surplus").sum())
     by_month = analysis.months.select("month").join(doubted, on="month", how="left", maintain_order="left")
-    features = measure(history.without(*by_month.drop("month").fill_null(0).to_numpy().T))
+    features = compute_features(history.without(*by_month.drop("month").fill_null(0).to_numpy().T))
     cover = None if isnan(features["cover"]) else floor(features["cover"] * 100) / 100
-    return Verified(cover, *_judge(features, scorecard, policy))
+    return VerifiedRevenueResult(cover, *_score_and_recommend(features, scorecard, policy))
 
 
-def _unverified_revenue(analysis: Analysis, verdict: Recommendation, verified: Verified | None) -> list[Hold]:
+def _unverified_revenue(
+    analysis: Analysis, verdict: Recommendation, verified: VerifiedRevenueResult | None
+) -> list[Hold]:
     best_first = list(Recommendation)
     if verified is None or best_first.index(verified.recommendation) <= best_first.index(verdict):
         return []
@@ -226,5 +232,5 @@ def _findings(analysis: Analysis, policy: Policy, score: float, failed: dict[str
 def _weaknesses(lines: list[ScoreLine], *, first: list[str]) -> list[str]:
     """In an applicant's words: the rules that were failed, then what cost a short score the most points."""
     costly = sorted(lines, key=lambda line: line.points - line.best)
-    lost = [line.feature for line in costly if line.best - line.points >= LEAST_LOSS and line.value is not None]
-    return [FEATURES[name].weakness for name in dict.fromkeys(first + lost)][:MOST_WEAKNESSES]
+    lost = [line.feature for line in costly if line.best - line.points >= MIN_POINTS_LOST and line.value is not None]
+    return [FEATURES[name].weakness for name in dict.fromkeys(first + lost)][:MAX_WEAKNESSES]

@@ -15,8 +15,8 @@ from lending.cashflow.loans import Adjustments, Loan, Request
 from lending.cashflow.uncertainty import Range, Uncertainty, estimate_uncertainty, find_ranges
 from lending.scoring.assessment import Assessment, Hold, assess
 from lending.scoring.policy import Policy
-from lending.scoring.questions import Certainty, PayerQuestion, judge_certainty, order_questions
 from lending.scoring.remedies import Remedy, find_remedies
+from lending.scoring.review_priority import Certainty, PayerQuestion, estimate_certainty, rank_questions
 from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
 
 
@@ -42,20 +42,20 @@ class CaseCalculation:
         )
 
     @cached_property
-    def doubt(self) -> Uncertainty:
+    def uncertainty(self) -> Uncertainty:
         return estimate_uncertainty(self.analysis)
 
     @cached_property
     def ranges(self) -> dict[str, Range]:
-        return find_ranges(self.analysis, self.doubt)
+        return find_ranges(self.analysis, self.uncertainty)
 
     @cached_property
     def certainty(self) -> Certainty:
-        return judge_certainty(self.assessment, self.doubt)
+        return estimate_certainty(self.assessment, self.uncertainty)
 
     @cached_property
     def questions(self) -> list[PayerQuestion]:
-        return order_questions(self.analysis, self.assessment, self.doubt)
+        return rank_questions(self.analysis, self.assessment, self.uncertainty)
 
     @cached_property
     def remedies(self) -> list[Remedy]:
@@ -69,7 +69,7 @@ class CaseCalculation:
         rows = self.books.rows.update(categories, on="id", maintain_order="left")
         return replace(self, books=replace(self.books, rows=rows))
 
-    def freeze(self) -> tuple[str, bytes]:
+    def serialize(self) -> tuple[str, bytes]:
         """The inputs as JSON, and the rows as Parquet."""
         books, rows = self.books, io.BytesIO()
         books.rows.write_parquet(rows)
@@ -89,7 +89,7 @@ class CaseCalculation:
         return json.dumps(inputs, default=date.isoformat), rows.getvalue()
 
     @classmethod
-    def thaw(cls, inputs: str, rows: bytes) -> Self:
+    def deserialize(cls, inputs: str, rows: bytes) -> Self:
         stored = json.loads(inputs)
         loan, applied_on, adjustments = (stored["request"][key] for key in ("loan", "applied_on", "adjustments"))
         return cls(

@@ -131,7 +131,7 @@ class History:
         return replace(self, months=self.months | {name: self.months[name] - less for name, less in taken.items()})
 
 
-def measure(history: History) -> dict[str, Floats]:
+def compute_features(history: History) -> dict[str, Floats]:
     """Each of `FEATURES`, all of one shape."""
     months = history.months
     total = {name: values.sum(-1) for name, values in months.items()}

@@ -19,7 +19,7 @@ from lending.scoring.scorecard import ANCHOR_ODDS, ANCHOR_SCORE, POINTS_TO_DOUBL
 
 Outcomes = NDArray[np.bool_]
 
-LEAST_OF_EACH_OUTCOME = 5
+MIN_LOANS_PER_OUTCOME = 5
 FOLDS = 5
 # Counted from the risky end, where a few loans hold most of what there is to learn.
 QUANTILES = (0.02, 0.08, 0.2, 0.5, 0.8, 0.98)
@@ -38,9 +38,9 @@ class Fit:
 
 def fit_scorecard(features: Mapping[str, Floats], defaulted: Outcomes, *, seed: int = 0) -> Fit:
     bad = int(defaulted.sum())
-    if min(bad, len(defaulted) - bad) < LEAST_OF_EACH_OUTCOME:
+    if min(bad, len(defaulted) - bad) < MIN_LOANS_PER_OUTCOME:
         raise InputError(
-            f"A scorecard needs at least {LEAST_OF_EACH_OUTCOME} loans that defaulted and {LEAST_OF_EACH_OUTCOME} that "
+            f"A scorecard needs at least {MIN_LOANS_PER_OUTCOME} loans that defaulted and {MIN_LOANS_PER_OUTCOME} that "
             f"did not. There are {bad} and {len(defaulted) - bad}."
         )
     repeats = 3 if bad < 200 else 1
@@ -49,11 +49,11 @@ def fit_scorecard(features: Mapping[str, Floats], defaulted: Outcomes, *, seed: 
         for out in _folds(defaulted, seed + repeat):
             known = {name: values[~out] for name, values in features.items()}
             unseen = {name: values[out] for name, values in features.items()}
-            for index, scorecard in enumerate(_fit_each(known, defaulted[~out], SHRINKAGES)):
+            for index, scorecard in enumerate(_fit_path(known, defaulted[~out], SHRINKAGES)):
                 held_out[index, repeat, out] = scorecard.score(unseen)
     log_odds = (held_out - ANCHOR_SCORE) / POINTS_PER_LOG_ODDS + log(ANCHOR_ODDS)
     best = int(np.logaddexp(0, np.where(defaulted, log_odds, -log_odds)).mean((1, 2)).argmin())
-    [scorecard] = _fit_each(features, defaulted, SHRINKAGES[best : best + 1])
+    [scorecard] = _fit_path(features, defaulted, SHRINKAGES[best : best + 1])
     return Fit(scorecard, SHRINKAGES[best], held_out[best, 0])
 
 
@@ -75,7 +75,7 @@ def _knots(safety: Floats) -> Floats:
     return np.unique(np.quantile(known, QUANTILES, method="nearest")) if len(known) else known
 
 
-def _fit_each(
+def _fit_path(
     features: Mapping[str, Floats], defaulted: Outcomes, shrinkages: tuple[float, ...]
 ) -> Iterator[Scorecard]:
     safety = {name: FEATURES[name].direction * values for name, values in features.items()}

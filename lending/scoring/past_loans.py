@@ -12,7 +12,7 @@ from lending.scoring.features import TOTALS, History
 from ml.enrichment.enrich import enrich
 from ml.enrichment.vocabulary import Kind, Tag
 
-DAYS_LOOKED_BACK = 730
+LOOKBACK_DAYS = 730
 
 
 def histories(loans: pl.DataFrame, rows: pl.DataFrame) -> History:
@@ -25,10 +25,10 @@ def histories(loans: pl.DataFrame, rows: pl.DataFrame) -> History:
     rows = (
         _with_flows(rows)
         .join(loans.select("loan", "customer", applied_on="date"), on="customer")
-        .filter(age.is_between(1, DAYS_LOOKED_BACK))
+        .filter(age.is_between(1, LOOKBACK_DAYS))
         .sort("loan", "date", "id")
     )
-    months = total_by_month(rows, _days(rows), by=("loan",))
+    months = total_by_month(rows, _daily_balances(rows), by=("loan",))
     back = months.select(pl.int_range(pl.len()).reverse().over("loan")).to_series().to_numpy()
     arrays = {}
     for name in TOTALS:
@@ -76,7 +76,7 @@ def _with_flows(rows: pl.DataFrame) -> pl.DataFrame:
     return with_surplus(rows, Adjustments())
 
 
-def _days(rows: pl.DataFrame) -> pl.DataFrame:
+def _daily_balances(rows: pl.DataFrame) -> pl.DataFrame:
     """Each loan's closing balance on each day from its first row to the eve of its application."""
     # A table's order within a day cannot be trusted, so the closing balance is the one that the day's rows lead to.
     by_close = pl.col("amount").cum_sum().over("loan")

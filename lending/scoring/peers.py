@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lending.cashflow.trends import Floats
 
-MOST_CLUSTERS = 6
+MAX_CLUSTERS = 6
 CASES_PER_CLUSTER = 2
 # The silhouette compares every case with every other, so a large portfolio is judged on a sample.
 SILHOUETTE_SAMPLE = 1000
@@ -17,7 +17,7 @@ class Cluster(NamedTuple):
     """`members` index the cases. `lean` is how far their mean points lie from the portfolio's, by feature."""
 
     members: NDArray[np.intp]
-    lean: Floats
+    deviation: Floats
 
 
 def nearest(points: Floats, case: Floats, *, most: int) -> list[tuple[int, float]]:
@@ -31,7 +31,7 @@ def find_clusters(points: Floats) -> list[Cluster]:
     from scipy.cluster.vq import kmeans, vq  # Slow to import, and only one page needs it.
 
     centred = points - points.mean(0)
-    most = min(MOST_CLUSTERS, len(np.unique(points, axis=0)), len(points) // CASES_PER_CLUSTER)
+    most = min(MAX_CLUSTERS, len(np.unique(points, axis=0)), len(points) // CASES_PER_CLUSTER)
     sample = np.random.default_rng(0).permutation(len(points))[:SILHOUETTE_SAMPLE]
     squares = (centred[sample] ** 2).sum(1)
     distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * centred[sample] @ centred[sample].T, 0))
@@ -51,7 +51,7 @@ def _silhouette(distances: Floats, groups: NDArray[np.intp]) -> float:
     return float(np.where(others > 0, np.maximum(widths, -1), 0).mean())
 
 
-def lay_out(points: Floats) -> Floats:
+def project_2d(points: Floats) -> Floats:
     """Two coordinates for each case, along the directions in which the portfolio differs most."""
     centred = points - points.mean(0)
     directions = np.linalg.svd(centred, full_matrices=False)[2][:2]

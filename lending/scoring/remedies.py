@@ -10,7 +10,7 @@ from lending.scoring.assessment import Assessment
 from lending.scoring.features import History
 from lending.scoring.policy import Recommendation
 
-LONGEST_TERM_MONTHS = 60
+MAX_TERM_MONTHS = 60
 STEPS = 200
 
 
@@ -51,7 +51,7 @@ def find_remedies(analysis: Analysis, assessment: Assessment) -> list[Remedy]:
     if (step := first_to_pass(smaller)) is not None:
         remedies.append(Remedy("amount", int(amounts[step]), share[step]))
 
-    terms = range(loan.term_months + 1, LONGEST_TERM_MONTHS + 1)
+    terms = range(loan.term_months + 1, MAX_TERM_MONTHS + 1)
     repayments = np.array([replace(loan, term_months=term).monthly_repayment for term in terms], dtype=float)
     if (step := first_to_pass(replace(history, repayment=repayments))) is not None:
         remedies.append(Remedy("term", terms[step], terms[step] / loan.term_months - 1))

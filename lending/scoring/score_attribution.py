@@ -13,10 +13,10 @@ from lending.cashflow.analysis import Analysis
 from lending.cashflow.months import MONTH, PARTS, with_regular_bills
 from lending.cashflow.trends import Floats
 from lending.scoring.assessment import Assessment
-from lending.scoring.features import History, measure
+from lending.scoring.features import History, compute_features
 
 # Every subset of the players is scored, so months before the latest twelve play as one.
-MOST_PLAYERS = 13
+MAX_PLAYERS = 13
 ROWS_TRIED = 200
 _FIXED = {"days", "balance_days"}
 
@@ -44,7 +44,7 @@ def month_effects(analysis: Analysis, assessment: Assessment) -> MonthEffects:
     """Exact Shapley values, with months as the players. A month that sits out is replaced by a typical one."""
     history = assessment.history
     starts = analysis.months["month"]
-    players = min(len(starts), MOST_PLAYERS)
+    players = min(len(starts), MAX_PLAYERS)
     player_of = np.maximum(np.arange(len(starts)) - (len(starts) - players), 0)
     subsets = np.arange(2**players)
     playing = (subsets[:, None] >> np.arange(players)) & 1 == 1
@@ -54,7 +54,7 @@ def month_effects(analysis: Analysis, assessment: Assessment) -> MonthEffects:
         mixed = {
             name: np.where(in_play[:, player_of], history.months[name], values) for name, values in typical.items()
         }
-        return assessment.scorecard.score(measure(replace(history, months=history.months | mixed)))
+        return assessment.scorecard.score(compute_features(replace(history, months=history.months | mixed)))
 
     # In batches, so that memory does not grow with the years of history.
     scores = np.concatenate([score(batch) for batch in np.array_split(playing, 1 + len(starts) // 12)])
@@ -85,12 +85,12 @@ def _typical(history: History, name: str) -> Floats:
 def row_effects(analysis: Analysis, assessment: Assessment, *, most: int = 10) -> list[RowEffect]:
     """The points that the score would lose without each of the rows that matter most. Balances stay as they were."""
     parts = with_regular_bills(analysis.rows).select("id", MONTH, **PARTS)
-    weighty = [parts.top_k(ROWS_TRIED, by=[pl.col(name).abs(), "id"]) for name in ("surplus", "dishonours", "gambling")]
-    tried = pl.concat(weighty).unique("id").sort("id")
+    largest = [parts.top_k(ROWS_TRIED, by=[pl.col(name).abs(), "id"]) for name in ("surplus", "dishonours", "gambling")]
+    tried = pl.concat(largest).unique("id").sort("id")
     in_month = tried["month"].to_numpy()[:, None] == analysis.months["month"].to_numpy()
     history = assessment.history
     months = history.months | {name: history.months[name] - in_month * tried[[name]].to_numpy() for name in PARTS}
     score = assessment.scorecard.score
-    points = score(measure(history)) - score(measure(replace(history, months=months)))
+    points = score(compute_features(history)) - score(compute_features(replace(history, months=months)))
     ranked = np.argsort(-np.abs(points), kind="stable")[:most]
     return [RowEffect(tried["id"][int(row)], float(points[row])) for row in ranked if abs(points[row]) >= 0.005]

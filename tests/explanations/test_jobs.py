@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from explanations.models import AttributionComparison, StoredExplanation, Study
 from ml.starter import starter_rows
 from tests.factories import import_simulated, run_jobs
@@ -73,7 +73,7 @@ def test_judging_the_methods_is_shown_on_its_page(rows, analyst, client_of, monk
 
 def test_a_feature_study_without_labels_says_what_it_needs(rows, analyst, api_of):
     study = api_of(analyst).post("/api/v1/studies/", {"kind": "features"}, format="json").json()
-    run_here(Job.objects.all())
+    run_in_process(Job.objects.all())
 
     assert "Review more transactions" in Job.objects.get(pk=study["job"]).message
     assert api_of(analyst).post(f"/api/v1/studies/{study['id']}/train/").status_code == 400

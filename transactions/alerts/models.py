@@ -6,14 +6,14 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.access.querysets import OverseenQuerySet
+from core.access.querysets import ViewAllQuerySet
 from core.jobs.models import Job
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Statement, Transaction
 from transactions.ledger.models.dependents import deleted_with_transaction
 
 
-class AlertQuerySet(OverseenQuerySet["Alert"]):
+class AlertQuerySet(ViewAllQuerySet["Alert"]):
     def ready(self) -> Self:
         return self.exclude(transaction__statement__in=Statement.objects.unready())
 
@@ -53,7 +53,7 @@ class Alert(models.Model):
         return reverse("alerts:detail", args=[self.pk])
 
 
-class FraudLabelQuerySet(OverseenQuerySet["FraudLabel"]):
+class FraudLabelQuerySet(ViewAllQuerySet["FraudLabel"]):
     def in_force(self) -> Self:
         """Each transaction's latest mark, unless that withdrew the one before."""
         later = FraudLabel.objects.filter(transaction=models.OuterRef("transaction"), pk__gt=models.OuterRef("pk"))
@@ -111,7 +111,7 @@ class RuleSearch(models.Model):
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     class Meta:
         db_table = "alerts_search"

@@ -13,7 +13,7 @@ from rest_framework.routers import SimpleRouter
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.jobs.api import JobSerializer, accepted
-from core.web.api import VisibleIdField, VisibleViewSet, edited, validated
+from core.web.api import VisibleIdField, VisibleViewSet, unsaved_instance, validated
 from transactions.enrichment import checks, counterparties, service_keys, tasks
 from transactions.enrichment.filters import CheckFilter, CounterpartyFilter, ListEntryFilter
 from transactions.enrichment.forms import OUTCOME_CHOICES, SOURCE_CHOICES
@@ -54,7 +54,7 @@ class CounterpartyViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet
         return super().get_queryset()
 
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        counterparty = edited(serializer)
+        counterparty = unsaved_instance(serializer)
         counterparties.rename(counterparty, counterparty.name, by=api_user(self.request))
 
     @extend_schema(request=MergeSerializer, responses={202: JobSerializer})
@@ -90,7 +90,7 @@ class ListEntryViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewset
     lookup_value_regex = ID
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        save_entry(edited(serializer), by=api_user(self.request))
+        save_entry(unsaved_instance(serializer), by=api_user(self.request))
 
     perform_update = perform_create
 
@@ -112,7 +112,7 @@ class RegisterViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Reg
     lookup_value_regex = ID
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        tasks.start_import(edited(serializer), by=api_user(self.request))
+        tasks.start_import(unsaved_instance(serializer), by=api_user(self.request))
 
     @extend_schema(responses={202: JobSerializer})
     def destroy(self, request: Request, pk: str) -> Response:

@@ -10,8 +10,8 @@ from django.db import connection, connections
 
 from core.errors import InputError
 from core.jobs.models import Job, JobQuerySet
-from core.jobs.runner import run_here
-from core.jobs.scheduler import recover
+from core.jobs.runner import run_in_process
+from core.jobs.scheduler import requeue_lost_jobs
 from transactions.imports import uploads
 from transactions.imports.conflicts import Keep
 from transactions.imports.tasks import jobs_of
@@ -32,11 +32,11 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
         uploads.release(statement, by=by, keep=keep)
     was_ready, jobs = statement.status == Statement.Status.READY, jobs_of(statement.pk)
     with _second_worker(jobs) if is_new else nullcontext():
-        run_here(jobs, take_over=not is_new)
+        run_in_process(jobs, take_over=not is_new)
         while jobs.unfinished().exists():  # Other workers have taken some.
             time.sleep(0.1)
-            recover()
-            run_here(jobs)
+            requeue_lost_jobs()
+            run_in_process(jobs)
     ended = Statement.objects.filter(pk=statement.pk).first()
     if ended is None or ended.status == Statement.Status.IMPORTING:
         raise InputError(
@@ -58,7 +58,7 @@ def _second_worker(jobs: JobQuerySet) -> Iterator[None]:
     def work() -> None:
         with closing(connections["default"]):
             while not finished.wait(1):
-                run_here(jobs)
+                run_in_process(jobs)
 
     thread = threading.Thread(target=work, daemon=True)
     if is_shared := connection.vendor == "postgresql" and not connection.in_atomic_block:

@@ -19,7 +19,7 @@ def replace_rows(row_ids: list[int], winner: Statement) -> None:
     """Delete the stored rows that a person chose to replace, and set them aside for every statement that held them."""
     if not row_ids:
         return
-    stored = Transaction.objects.filter(pk__in=bulk.listed(row_ids))
+    stored = Transaction.objects.filter(pk__in=bulk.id_list(row_ids))
     rows = bulk.load(stored.in_order(), "id", "statement_id", *AS_READ, "order")
     rows = rows.drop("place").rename({"order": "place"})
     seen = DuplicateRow.objects.filter(transaction__in=stored, statement__status=Statement.Status.READY)
@@ -82,7 +82,7 @@ def _restore(run: Run, first: DisplacedRow, alike: QuerySet[DisplacedRow]) -> No
         sightings = found.pairs.join(rows, on="row").select("line", transaction_id="id")
         bulk.insert(DuplicateRow, sightings.with_columns(statement_id=statement.pk))
         due = DisplacedRow.objects.filter(winner=None, account=first.account_id)
-        due.filter(pk__in=bulk.listed(rows["row"])).delete()
+        due.filter(pk__in=bulk.id_list(rows["row"])).delete()
         rivals = _contradicting(due.filter(was_stored=False), rows, statement.coverages.get(account=first.account_id))
         bulk.update(DisplacedRow, rivals.select("id", winner_id=pl.lit(statement.pk)))
         if new is not None:

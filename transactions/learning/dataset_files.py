@@ -12,7 +12,7 @@ from core import money
 from core.audit.trail import record
 from core.db import bulk
 from core.errors import InputError
-from core.web.exports import column_as_written, csv_response
+from core.web.exports import csv_response, unescape_formulas
 from ml.features.hashing import keys_of
 from transactions.enrichment.enrich import enrich_rows
 from transactions.formats import limits
@@ -64,7 +64,7 @@ def import_dataset(file: IO[bytes], *, by: User, note: str = "", date_order: Dat
 
 
 def _as_written(column: str) -> pl.Expr:
-    return column_as_written(pl.col(column).fill_null(""))
+    return unescape_formulas(pl.col(column).fill_null(""))
 
 
 def _with_stored_customers(rows: pl.DataFrame) -> pl.DataFrame:

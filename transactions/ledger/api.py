@@ -10,7 +10,7 @@ from rest_framework.routers import SimpleRouter
 
 from core.access.guards import Requires, api_user
 from core.access.roles import Can, users_who
-from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, edited, validated
+from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, unsaved_instance, validated
 from transactions.ledger import customers
 from transactions.ledger.filters import AccountFilter, CustomerFilter, PagedTransactionFilter
 from transactions.ledger.frames import ENRICHMENT_COLUMNS
@@ -35,7 +35,7 @@ class CustomerViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, VisibleV
     filterset_class = CustomerFilter
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        customers.save_customer(edited(serializer), by=api_user(self.request))
+        customers.save_customer(unsaved_instance(serializer), by=api_user(self.request))
 
     perform_update = perform_create
 
@@ -67,7 +67,7 @@ class AccountViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, VisibleVi
     filterset_class = AccountFilter
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        customers.save_account(edited(serializer), by=api_user(self.request))
+        customers.save_account(unsaved_instance(serializer), by=api_user(self.request))
 
     perform_update = perform_create
 

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from core.db import bulk
 from core.money import text_column
-from core.web.exports import Export, column_as_text
+from core.web.exports import Export, escape_formulas
 from transactions.ledger.models import Split, Tagging, Transaction
 
 
@@ -25,7 +25,7 @@ class TransactionExport(Export):
 
     def csv_lines(self, queryset: QuerySet[Any]) -> Iterator[str]:
         for frame in self._frames(queryset):
-            guarded = frame.with_columns(column_as_text(pl.col(pl.String)).replace("", None).name.keep())
+            guarded = frame.with_columns(escape_formulas(pl.col(pl.String)).replace("", None).name.keep())
             yield guarded.write_csv(include_header=False, line_terminator="\r\n")
 
     def _frames(self, rows: QuerySet[Transaction]) -> Iterator[pl.DataFrame]:

@@ -5,8 +5,8 @@ from django import forms
 from django.db.models import F, Q, QuerySet
 
 from core.access.roles import Can, users_who
-from core.web.filters import IdFilter, IdListFilter, MoneyFilter, TickFilter, YesNoFilter
-from core.web.forms import SEARCH_BOX, amounts_sought
+from core.web.filters import CheckboxFilter, IdFilter, IdListFilter, MoneyFilter, YesNoFilter
+from core.web.forms import SEARCH_BOX, parse_amount_search
 from ml.explainers.reasons import NEAR_TIE
 from transactions.ledger import amount_index, query_plans, search
 from transactions.ledger.index_hints import BY_NAME, shortcuts
@@ -80,9 +80,9 @@ class TransactionFilter(filters.FilterSet):
     country = filters.CharFilter(lookup_expr="iexact", label="Country")
     reference = filters.CharFilter(label="Reference", method="with_reference", max_length=300)
     tagged = filters.CharFilter(label="Tag", method="with_tag")
-    is_split = TickFilter(label="Split rows only", method="split_rows")
+    is_split = CheckboxFilter(label="Split rows only", method="split_rows")
     unfamiliar = YesNoFilter(label="Unfamiliar")
-    near_tie = TickFilter(label="Near ties only", method="near_ties")
+    near_tie = CheckboxFilter(label="Near ties only", method="near_ties")
 
     # Links from other pages set these.
     customer = IdFilter()
@@ -103,7 +103,7 @@ class TransactionFilter(filters.FilterSet):
         return super().filter_queryset(rows.filter(*shortcuts(self.form.cleaned_data)))  # type: ignore[no-any-return]
 
     def search(self, rows: Rows, _: str, text: str) -> Rows:
-        if not (sought := amounts_sought(text)):
+        if not (sought := parse_amount_search(text)):
             return rows.filter(self.containing(text))
         same = amount_index.one_of(sought)
         same = query_plans.if_few(same, index="rough_amount") or query_plans.unindexed(same)

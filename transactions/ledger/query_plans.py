@@ -36,7 +36,7 @@ def if_few(condition: Q, *, index: str | None, first_many: Q | None = None) -> Q
         return Q()
     # They are fetched now, since within a larger query the database might not take this index.
     ids = bulk.load(ordered.filter(condition)[:enough], "id")["id"]
-    return Q() if len(ids) == enough else among("pk", bulk.listed(ids))
+    return Q() if len(ids) == enough else among("pk", bulk.id_list(ids))
 
 
 def among(field: str, ids: Ids) -> Q:

@@ -13,7 +13,7 @@ def delete_rows(rows: models.QuerySet[Transaction], *, atomic: Atomic = transact
     """Django's own cascade would build an instance of every transaction, so it deletes only their dependents."""
 
     def delete(batch: pl.DataFrame) -> None:
-        ids = bulk.listed(batch["id"])
+        ids = bulk.id_list(batch["id"])
         for model, field in DEPENDENTS:
             model._base_manager.filter(**{f"{field}__in": ids}).delete()
         bulk.delete(Transaction, batch["id"])

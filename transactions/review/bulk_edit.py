@@ -41,7 +41,7 @@ def pinned(rows: QuerySet[Transaction]) -> QuerySet[Transaction]:
     ids = bulk.load(rows.order_by()[: MOST_ROWS + 1], "id")["id"]
     if len(ids) > MOST_ROWS:
         raise InputError(f"One edit can change {MOST_ROWS:,} rows, and this filter finds more. Narrow it.")
-    return Transaction.objects.ready().filter(pk__in=bulk.listed(ids))
+    return Transaction.objects.ready().filter(pk__in=bulk.id_list(ids))
 
 
 def tally(rows: QuerySet[Transaction]) -> Tally:

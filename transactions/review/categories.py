@@ -106,7 +106,7 @@ def _unmerge(merged: Merge, *, out_of: str) -> None:
         (SpotCheck.objects.filter(accepted=out_of), "accepted", merged.spot_checks),
     ]
     for things, field, ids in moved:
-        things.filter(pk__in=bulk.listed(ids)).update(**{field: code})
+        things.filter(pk__in=bulk.id_list(ids)).update(**{field: code})
     merged.delete()
 
 

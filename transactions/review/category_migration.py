@@ -44,7 +44,7 @@ def _every_row(progress: Progress) -> Iterator[QuerySet[Transaction]]:
 
 def _move(rows: QuerySet[Transaction], *, out_of: str, into: str, atomic: Atomic) -> None:
     def move(batch: pl.DataFrame) -> None:
-        Transaction.objects.filter(pk__in=bulk.listed(batch["id"]), category=out_of).update(category=into)
+        Transaction.objects.filter(pk__in=bulk.id_list(batch["id"]), category=out_of).update(category=into)
 
     reviewed = rows.filter(source=Transaction.Source.PERSON, category=out_of)
     write_in_batches(bulk.load(reviewed, "id"), move, atomic=atomic)

@@ -3,7 +3,7 @@ from typing import Self
 
 import polars as pl
 
-from casemanager.governance.model_kinds.interface import Finding, Measurement, ModelTerms, Subject
+from casemanager.governance.model_kinds.interface import ComparisonFinding, Measurement, ModelAdapter, ModelTerms
 from core.errors import InputError
 from lending.scoring.calculation import CaseCalculation
 from ml import metrics
@@ -22,11 +22,11 @@ def revenue_codes() -> list[str]:
     return list(Category.objects.filter(role=Category.Role.REVENUE).values_list("code", flat=True))
 
 
-class ClassifierSubject(Subject):
+class ClassifierAdapter(ModelAdapter):
     """What matters to a borrower is whether their money in is counted as revenue, so fairness is measured on that."""
 
     version: ModelVersion
-    words = ModelTerms(
+    terms = ModelTerms(
         default="No classifier",
         purpose="It gives each bank transaction a category, from which a case's cash flow is worked out.",
         accuracy="Accuracy",
@@ -64,22 +64,24 @@ class ClassifierSubject(Subject):
         accuracy = metrics.accuracy(rows["category"], rows["predicted"]) if len(rows) >= LEAST_TO_JUDGE else None
         return Measurement(outcomes, features, CUTOFFS, accuracy)
 
-    def against(self, live: Self) -> Finding:
+    def compare_with(self, live: Self) -> ComparisonFinding:
         comparison = compare(live.version, self.version)
         text = "On {rows:,} labels that neither learned from, it fixed {fixed:,} and broke {broken:,}."
-        return Finding(comparison.figures["verdict"], text.format(**comparison.figures), comparison)
+        return ComparisonFinding(comparison.figures["verdict"], text.format(**comparison.figures), comparison)
 
-    def recommend(self, workings: CaseCalculation, customer: int) -> str:
+    def recommend(self, calculation: CaseCalculation, customer: int) -> str:
         """It is given the customer's labels as the decision froze them, and none that came later."""
-        frozen = workings.books.rows.select("id", "category", "source")
+        frozen = calculation.books.rows.select("id", "category", "source")
         rows = context_of([customer]).history.drop("category").join(frozen, on="id")
         asked = rows.filter(source=Transaction.Source.MODEL.value)
         if len(asked):
             said = classify(asked, self.version, own=rows.filter(source=Transaction.Source.PERSON.value), history=rows)
-            workings = workings.with_categories(said.select("probabilities", id=asked["id"], category="predicted_id"))
-        return workings.assessment.on_the_numbers.value
+            calculation = calculation.with_categories(
+                said.select("probabilities", id=asked["id"], category="predicted_id")
+            )
+        return calculation.assessment.on_the_numbers.value
 
-    def answer(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def stress_answers(self, rows: pl.DataFrame) -> pl.DataFrame:
         said, gone = self.classifier.predict(rows, history=rows), successors()
         wanted = pl.col("category").replace(gone) if gone else pl.col("category")
         return rows.select("scenario", key="row", answer=said.category, wanted=wanted, may_follow=False)

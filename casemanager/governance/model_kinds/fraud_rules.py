@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from casemanager.governance.model_kinds.interface import Finding, Measurement, ModelTerms, Subject
+from casemanager.governance.model_kinds.interface import ComparisonFinding, Measurement, ModelAdapter, ModelTerms
 from core.db import bulk
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.policy import Recommendation
@@ -21,13 +21,13 @@ from transactions.alerts.rulesets import rules_of
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
 
-MOST_ROWS = 200_000
+MAX_ROWS = 200_000
 CUTOFFS = (-0.4, -0.2, -0.1, 0.0, 0.1, 0.2, 0.4)
 CLEAR_GAIN = 0.02
 
 
-class FraudRulesSubject(Subject):
-    words = ModelTerms(
+class FraudRulesAdapter(ModelAdapter):
+    terms = ModelTerms(
         default="No fraud rules",
         purpose="They raise an alert on a suspicious transaction. An open alert refers the customer's case.",
         accuracy="F1",
@@ -50,7 +50,7 @@ class FraudRulesSubject(Subject):
     @cached_property
     def _stored(self) -> pl.DataFrame:
         if Transaction.objects.ready().filter(customer__is_sample=self.sample).exists():
-            return rule_features.labelled_features(sample=self.sample, most_rows=MOST_ROWS)
+            return rule_features.labelled_features(sample=self.sample, most_rows=MAX_ROWS)
         return next(rule_features.features([0])).with_columns(fraud=False)
 
     def _flags(self, rows: pl.DataFrame) -> np.ndarray:
@@ -87,23 +87,23 @@ class FraudRulesSubject(Subject):
             outcomes, features, CUTOFFS, self._f1(rows) if rows["fraud"].sum() >= LEAST_TO_JUDGE else None
         )
 
-    def against(self, live: Self) -> Finding:
+    def compare_with(self, live: Self) -> ComparisonFinding:
         rows = self._stored
         if (frauds := int(rows["fraud"].sum())) < LEAST_LABELS:
-            return Finding("unknown", "Too few transactions are marked as fraud to compare the two.")
+            return ComparisonFinding("unknown", "Too few transactions are marked as fraud to compare the two.")
         new, old = self._f1(rows), live._f1(rows)
         verdict = "better" if new > old + CLEAR_GAIN else "level"
         verdict = "worse" if new < old else verdict if frauds >= LEAST_TO_JUDGE else "unknown"
-        return Finding(
+        return ComparisonFinding(
             verdict, f"Against {frauds:,} rows marked as fraud, its F1 is {new:.2f} and the live rules' is {old:.2f}."
         )
 
-    def recommend(self, workings: CaseCalculation, customer: int) -> str:
-        rows = next(rule_features.features([customer])).join(workings.books.rows, on="id", how="semi")
+    def recommend(self, calculation: CaseCalculation, customer: int) -> str:
+        rows = next(rule_features.features([customer])).join(calculation.books.rows, on="id", how="semi")
         suspects = rows.filter(pl.col("verdict").ne_missing(FraudLabel.Verdict.GENUINE.value))
-        return (Recommendation.REFER if self._flags(suspects).any() else workings.assessment.on_the_numbers).value
+        return (Recommendation.REFER if self._flags(suspects).any() else calculation.assessment.on_the_numbers).value
 
-    def answer(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def stress_answers(self, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_row_index("id")
         sources = rows.with_columns(
             customer_id="customer", account_id="account", counterparty_id=pl.col("counterparty").replace("", None)

@@ -32,16 +32,16 @@ class Measurement(NamedTuple):
     accuracy: float | None
 
 
-class Finding(NamedTuple):
+class ComparisonFinding(NamedTuple):
     verdict: str
     text: str
     comparison: Comparison | None = None
 
 
-class Subject(ABC):
+class ModelAdapter(ABC):
     """One version, measured on one population. Making one loads the model, so a damaged file is refused there."""
 
-    words: ClassVar[ModelTerms]
+    terms: ClassVar[ModelTerms]
 
     def __init__(self, version: ModelVersion | None, *, sample: bool) -> None:
         self.version, self.sample = version, sample
@@ -52,13 +52,13 @@ class Subject(ABC):
         none of the versions in `among` learned from."""
 
     @abstractmethod
-    def against(self, live: Self) -> Finding:
+    def compare_with(self, live: Self) -> ComparisonFinding:
         """Whether it does better than `live`."""
 
     @abstractmethod
-    def recommend(self, workings: CaseCalculation, customer: int) -> str:
+    def recommend(self, calculation: CaseCalculation, customer: int) -> str:
         """What would have been recommended for a past case with this model in place."""
 
     @abstractmethod
-    def answer(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def stress_answers(self, rows: pl.DataFrame) -> pl.DataFrame:
         """What it says of enriched rows in every stress scenario, as `ml.stress.results` takes it."""

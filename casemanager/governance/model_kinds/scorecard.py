@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 from django.db.models import QuerySet
 
-from casemanager.governance.model_kinds.interface import Finding, Measurement, ModelTerms, Subject
+from casemanager.governance.model_kinds.interface import ComparisonFinding, Measurement, ModelAdapter, ModelTerms
 from core.db import bulk
 from lending.cases.models import Case
 from lending.cashflow.loans import Loan
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import scorecard_of
 from lending.scoring.calculation import CaseCalculation
-from lending.scoring.features import FEATURES, measure
-from lending.scoring.fit_scorecard import LEAST_OF_EACH_OUTCOME, auc
+from lending.scoring.features import FEATURES, compute_features
+from lending.scoring.fit_scorecard import MIN_LOANS_PER_OUTCOME, auc
 from lending.scoring.scorecard import default_probability
 from ml.metrics import Floats
 from ml.validation import LEAST_TO_JUDGE
@@ -29,15 +29,15 @@ CLEAR_GAIN = 0.02
 STRESS_TERM_MONTHS, STRESS_RATE = 24, 15.0
 
 
-def scored_cases(cases: QuerySet[Case], *fields: str) -> pl.DataFrame:
+def load_case_features(cases: QuerySet[Case], *fields: str) -> pl.DataFrame:
     """With a column for each of the features that the case was last assessed on."""
     rows = bulk.load(cases.exclude(score=None), "id", "customer_id", "features", *fields)
     features = pl.col("features").str.json_decode(pl.Struct(dict.fromkeys(FEATURES, pl.Float64)))
     return rows.with_columns(features).unnest("features")
 
 
-class ScorecardSubject(Subject):
-    words = ModelTerms(
+class ScorecardAdapter(ModelAdapter):
+    terms = ModelTerms(
         default="The default points",
         purpose="It scores a case from its cash flow. The policy then recommends, and a person decides.",
         accuracy="AUC",
@@ -62,7 +62,7 @@ class ScorecardSubject(Subject):
         self.passes_from = PolicyVersion.objects.in_force().policy.approve_from
 
     def _cases(self) -> pl.DataFrame:
-        return scored_cases(Case.objects.filter(customer__is_sample=self.sample), "outcome")
+        return load_case_features(Case.objects.filter(customer__is_sample=self.sample), "outcome")
 
     def _scores(self, cases: pl.DataFrame) -> Floats:
         return self.scorecard.score({name: cases[name].to_numpy() for name in FEATURES})
@@ -70,7 +70,7 @@ class ScorecardSubject(Subject):
     def _auc(self, cases: pl.DataFrame, *, without: Collection[int]) -> float | None:
         loans = cases.filter(pl.col("outcome") != "", ~pl.col("id").is_in(list(without)))
         defaulted = (loans["outcome"] == Case.Outcome.DEFAULTED).to_numpy()
-        enough = len(loans) >= LEAST_TO_JUDGE and min(defaulted.sum(), (~defaulted).sum()) >= LEAST_OF_EACH_OUTCOME
+        enough = len(loans) >= LEAST_TO_JUDGE and min(defaulted.sum(), (~defaulted).sum()) >= MIN_LOANS_PER_OUTCOME
         return auc(defaulted, self._scores(loans)) if enough else None
 
     def measure(self, among: Sequence[ModelVersion]) -> Measurement:
@@ -89,7 +89,7 @@ class ScorecardSubject(Subject):
             accuracy = self.version.metrics.get("auc")
         return Measurement(outcomes, features, [self.passes_from + step for step in CUTOFF_STEPS], accuracy)
 
-    def against(self, live: Self) -> Finding:
+    def compare_with(self, live: Self) -> ComparisonFinding:
         cases, seen = self._cases(), [*self.fitted_to, *live.fitted_to]
         new, old, basis = (
             self._auc(cases, without=seen),
@@ -101,14 +101,14 @@ class ScorecardSubject(Subject):
             fitted = cases.filter(pl.col("id").is_in(self.fitted_to))
             old = live.version.metrics.get("auc") if live.version else live._auc(fitted, without=())
         if new is None or old is None:
-            return Finding("unknown", "Too few loans have outcomes to compare the two.")
+            return ComparisonFinding("unknown", "Too few loans have outcomes to compare the two.")
         verdict = "worse" if new < old else "better" if new > old + CLEAR_GAIN else "level"
-        return Finding(verdict, f"On {basis}, its AUC is {new:.3f} and the live one's is {old:.3f}.")
+        return ComparisonFinding(verdict, f"On {basis}, its AUC is {new:.3f} and the live one's is {old:.3f}.")
 
-    def recommend(self, workings: CaseCalculation, customer: int) -> str:
-        return replace(workings, scorecard=self.scorecard).assessment.on_the_numbers.value
+    def recommend(self, calculation: CaseCalculation, customer: int) -> str:
+        return replace(calculation, scorecard=self.scorecard).assessment.on_the_numbers.value
 
-    def answer(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def stress_answers(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Each business asks for what it took in a month before any fall in revenue."""
         from lending.scoring.past_loans import histories
 
@@ -125,6 +125,6 @@ class ScorecardSubject(Subject):
         said = classifier_of(live_classifier_version(sample=self.sample)).predict(rows, history=rows)
         roles = dict(Category.objects.values_list("code", "role"))
         classified = rows.with_columns(category=said.category, role=said.category.replace_strict(roles))
-        scores = self.scorecard.score(measure(histories(loans.with_columns(repayment=repayments), classified)))
+        scores = self.scorecard.score(compute_features(histories(loans.with_columns(repayment=repayments), classified)))
         passes = pl.Series(scores >= self.passes_from)
         return loans.select("scenario", key="business", answer=passes, wanted=True, may_follow=~passes)

@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from core.access.querysets import OverseenQuerySet
+from core.access.querysets import ViewAllQuerySet
 from transactions.learning.models import Comparison, ModelVersion
 
 
@@ -64,7 +64,7 @@ class Promotion(models.Model):
     second_reason = models.TextField(blank=True)
     settled_at = models.DateTimeField(null=True)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.get_action_display()} {self.pk}"

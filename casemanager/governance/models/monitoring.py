@@ -7,17 +7,17 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.access.querysets import OverseenQuerySet
+from core.access.querysets import ViewAllQuerySet
 from lending.cases.models import Case
 from transactions.learning.models import ModelVersion
 
 
-def points(title: str, default: float, help_text: str) -> Any:
+def percentage_field(title: str, default: float, help_text: str) -> Any:
     limits = [MinValueValidator(0), MaxValueValidator(100)]
     return models.FloatField(f"{title}, in percentage points", default=default, validators=limits, help_text=help_text)
 
 
-def worst(verdicts: Iterable[str]) -> str:
+def worst_verdict(verdicts: Iterable[str]) -> str:
     """All is `within` the limits only if all of it could be judged. Where only some could, it is `partial`."""
     found = set(verdicts)
     if "breach" in found:
@@ -35,13 +35,15 @@ def limited_gaps(attribute: dict[str, Any]) -> dict[str, Any]:
 class Limits(models.Model):
     """The install's one set of limits."""
 
-    wording = points("wording", 5, "The share of a bank's rows in which a word may come or go.")
-    mix = points("mix", 15, "How far the share of any category, channel, amount band or score band may move.")
-    rate = points("rates", 10, "How far doubt, unfamiliar rows, corrections or overrides may rise.")
-    alerts = points("fraud alerts", 2, "How far the share of rows with an alert may rise.")
-    fairness = points("fairness", 10, "The widest gap between two groups.")
-    stress = points("stress", 10, "The share of answers that a stress test may change.")
-    material = points("materiality", 0, "A change that moves more than this share of past decisions is material.")
+    wording = percentage_field("wording", 5, "The share of a bank's rows in which a word may come or go.")
+    mix = percentage_field("mix", 15, "How far the share of any category, channel, amount band or score band may move.")
+    rate = percentage_field("rates", 10, "How far doubt, unfamiliar rows, corrections or overrides may rise.")
+    alerts = percentage_field("fraud alerts", 2, "How far the share of rows with an alert may rise.")
+    fairness = percentage_field("fairness", 10, "The widest gap between two groups.")
+    stress = percentage_field("stress", 10, "The share of answers that a stress test may change.")
+    material = percentage_field(
+        "materiality", 0, "A change that moves more than this share of past decisions is material."
+    )
     train_after = models.PositiveIntegerField(
         "train a candidate after this many corrections", default=200, help_text="Zero turns automatic training off."
     )
@@ -74,20 +76,20 @@ class Validation(models.Model):
     limits = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Validation {self.pk}"
 
     @property
     def fairness_verdict(self) -> str:
-        return worst(
+        return worst_verdict(
             gap["verdict"] if gap else "unknown" for one in self.fairness for gap in limited_gaps(one).values()
         )
 
     @property
     def stress_verdict(self) -> str:
-        return worst(one["verdict"] for one in self._stress_results)
+        return worst_verdict(one["verdict"] for one in self._stress_results)
 
     @property
     def stress_failures(self) -> dict[str, float]:
@@ -112,7 +114,7 @@ class DriftRun(models.Model):
     groups = models.JSONField(help_text="Each bank and industry, and all together, with a reading for each signal.")
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Drift to {self.recent_end}"
@@ -136,7 +138,7 @@ class Incident(models.Model):
     resolved_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     resolved_at = models.DateTimeField(null=True)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     class Meta:
         constraints = [

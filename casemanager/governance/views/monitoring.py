@@ -20,7 +20,7 @@ from core.web.lists import list_page
 from transactions.ledger.populations import population
 
 SECTIONS = {"bank": "By bank", "industry": "By industry", "all": "All together"}
-MOST_CASES = 200
+MAX_CASES = 200
 EXPORT = Export(
     "incidents",
     {name: name for name in ("id", "title", "opened_at", "resolved_at", "resolution")} | {"owner": "owner__username"},
@@ -31,7 +31,7 @@ EXPORT = Export(
 def drift(request: UserRequest) -> HttpResponse:
     context = population(request)
     if request.method == "POST":
-        tasks.start_once(tasks.check_drift, by=request.user, sample=context["sample"])
+        tasks.enqueue_once(tasks.check_drift, by=request.user, sample=context["sample"])
         return redirect(request.get_full_path())
     run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
     job = tasks.job_to_show(tasks.check_drift, sample=context["sample"])
@@ -82,7 +82,7 @@ def incident_detail(request: UserRequest, pk: int) -> HttpResponse:
         return redirect(incident)
     context = {
         "incident": incident,
-        "cases": incident.cases.select_related("customer").order_by("-pk")[:MOST_CASES],
+        "cases": incident.cases.select_related("customer").order_by("-pk")[:MAX_CASES],
         "assign": IncidentAssignForm(initial={"owner": incident.owner}),
         "resolve": ResolveForm(),
     }

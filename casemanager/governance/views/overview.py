@@ -8,7 +8,7 @@ from django.utils import timezone
 from casemanager.governance.forms import DayForm, LimitsForm
 from casemanager.governance.history import live_on
 from casemanager.governance.limits import save_limits
-from casemanager.governance.model_kinds import SUBJECTS
+from casemanager.governance.model_kinds import MODEL_ADAPTERS
 from casemanager.governance.models import DriftRun, Incident, Limits, Promotion
 from casemanager.governance.validation import latest_validation
 from core.access.guards import Requires, UserRequest
@@ -20,7 +20,7 @@ from transactions.learning.models import ModelVersion
 from transactions.ledger.populations import population
 
 Kind = ModelVersion.Kind
-MOST_SHOWN = 100
+MAX_SHOWN = 100
 
 
 def _attention() -> dict[str, Any]:
@@ -37,7 +37,7 @@ def overview(request: UserRequest) -> HttpResponse:
     for kind in Kind:
         version = live_version(kind, sample=context["sample"])
         validation = latest_validation(kind, version, sample=context["sample"])
-        models.append({"kind": kind, "version": version, "words": SUBJECTS[kind].words, "validation": validation})
+        models.append({"kind": kind, "version": version, "terms": MODEL_ADAPTERS[kind].terms, "validation": validation})
     run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()
     verdicts = [group["verdict"] for group in run.groups] if run else []
     drift = {verdict: verdicts.count(verdict) for verdict in ("breach", "within", "partial", "unknown")}
@@ -58,15 +58,15 @@ def history(request: UserRequest) -> HttpResponse:
     sample, day = context["sample"], cleaned(DayForm(request.GET))["date"] or timezone.localdate()
     decisions = Decision.objects.filter(at__date=day, case__customer__is_sample=sample).order_by("-pk")
     shown = list(
-        decisions.select_related("case__customer", "scorecard", "by").defer("rows", "inputs", "result")[:MOST_SHOWN]
+        decisions.select_related("case__customer", "scorecard", "by").defer("rows", "inputs", "result")[:MAX_SHOWN]
     )
     classifiers = ModelVersion.objects.in_bulk({pk for decision in shown for pk in decision.classifiers})
     changes = Promotion.objects.filter(is_sample__in={False, sample}).order_by("-pk")
     context |= {
         "day": day,
-        "live": [(kind.label, live_on(day, kind, sample=sample), SUBJECTS[kind].words.default) for kind in Kind],
+        "live": [(kind.label, live_on(day, kind, sample=sample), MODEL_ADAPTERS[kind].terms.default) for kind in Kind],
         "decisions": [(one, [classifiers[pk] for pk in one.classifiers if pk in classifiers]) for one in shown],
-        "changes": changes.select_related("version", "previous", "by", "second")[:MOST_SHOWN],
+        "changes": changes.select_related("version", "previous", "by", "second")[:MAX_SHOWN],
     }
     return render(request, "governance/history.html", context)
 

@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from casemanager.governance import promotion, tasks
 from casemanager.governance.change_checks import current_check, objections_to
 from casemanager.governance.forms import PromoteForm, ReasonForm
-from casemanager.governance.model_kinds import SUBJECTS
+from casemanager.governance.model_kinds import MODEL_ADAPTERS
 from casemanager.governance.models import ChangeCheck, Promotion
 from casemanager.governance.validation import latest_validation
 from core.access.guards import Requires, UserRequest
@@ -17,7 +17,7 @@ from core.web.forms import cleaned
 from lending.cases.models import Decision
 from transactions.learning.models import ModelVersion
 
-MOST_SHOWN = 20
+MAX_SHOWN = 20
 
 
 @Requires(read=Can.VIEW_ALL, write=Can.PROMOTE)
@@ -32,21 +32,21 @@ def promotion_panel(request: UserRequest, pk: int) -> HttpResponse:
     job = tasks.job_to_show(tasks.check_candidate, version=pk)
     context = {
         "version": version,
-        "words": SUBJECTS[version.kind].words,
+        "terms": MODEL_ADAPTERS[version.kind].terms,
         "waiting": waiting,
         "promoted": version.is_live and promotion.promotion_of(version),
         "refused": version.promotions.filter(status=Promotion.Status.REFUSED).order_by("pk").last(),
         "job": job,
         "validation": latest_validation(version.kind, version, sample=version.is_sample),
         "objections": objections_to(check) if check else [],
-        "has_second": promotion.second_people(request.user).exists(),
+        "has_second": promotion.second_approvers(request.user).exists(),
     }
     return render(request, "governance/promotion_panel.html", context | check_context(check))
 
 
 def check_context(check: ChangeCheck | None) -> dict[str, Any]:
     """What governance/check.html needs."""
-    shown = check.changed[:MOST_SHOWN] if check else []
+    shown = check.changed[:MAX_SHOWN] if check else []
     decisions = Decision.objects.select_related("case__customer").defer("rows", "inputs", "result")
     found = decisions.in_bulk(pk for pk, _, _ in shown)
     return {"check": check, "changed": [(found[pk], before, after) for pk, before, after in shown if pk in found]}
@@ -55,7 +55,7 @@ def check_context(check: ChangeCheck | None) -> dict[str, Any]:
 @Requires(write=Can.TRAIN)
 def check(request: UserRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
-    job = tasks.start_once(tasks.check_candidate, by=request.user, version=version.pk)
+    job = tasks.enqueue_once(tasks.check_candidate, by=request.user, version=version.pk)
     return render(request, "jobs/progress.html", {"job": job, "then": "refresh"}) if request.htmx else redirect(job)
 
 

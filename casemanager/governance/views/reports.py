@@ -5,9 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casemanager.governance import charts, tasks
-from casemanager.governance.model_kinds import SUBJECTS
+from casemanager.governance.model_kinds import MODEL_ADAPTERS
 from casemanager.governance.models import Promotion
-from casemanager.governance.pareto_front import GOALS, choices
+from casemanager.governance.pareto_front import GOALS, measured_versions
 from casemanager.governance.validation import latest_validation
 from casemanager.governance.views.promotions import check_context
 from core.access.guards import Requires, UserRequest
@@ -27,12 +27,12 @@ def _kind_of(request: UserRequest) -> ModelVersion.Kind:
 
 def _validation_context(kind: str, version: ModelVersion | None, *, sample: bool) -> dict[str, Any]:
     job = tasks.job_to_show(tasks.validate_model, kind=kind, version=version.pk if version else 0, sample=sample)
-    words = SUBJECTS[kind].words
+    terms = MODEL_ADAPTERS[kind].terms
     return {
         "kind": kind,
         "version": version,
-        "name": version or words.default,
-        "words": words,
+        "name": version or terms.default,
+        "terms": terms,
         "validation": latest_validation(kind, version, sample=sample),
         "job": job,
     }
@@ -71,7 +71,7 @@ def fairness(request: UserRequest) -> HttpResponse:
     chosen = max(attributes, key=lambda one: (one["name"] == asked, bool(one["parity"])), default=None)
     context |= {"kinds": Kind.choices, "is_measurable": is_measurable, "attribute": chosen}
     if chosen and chosen["cutoffs"]:
-        context["cutoff_chart"] = charts.cutoffs(chosen["cutoffs"], context["words"])
+        context["cutoff_chart"] = charts.cutoffs(chosen["cutoffs"], context["terms"])
     return render(request, "governance/fairness.html", context)
 
 
@@ -79,10 +79,10 @@ def fairness(request: UserRequest) -> HttpResponse:
 def choose(request: UserRequest) -> HttpResponse:
     kind, context = _kind_of(request), population(request)
     if request.method == "POST":
-        tasks.start_once(tasks.measure_versions, by=request.user, kind=kind, sample=context["sample"])
+        tasks.enqueue_once(tasks.measure_versions, by=request.user, kind=kind, sample=context["sample"])
         return redirect(request.get_full_path())
-    found, goals = choices(kind, sample=context["sample"])
-    titles = {name: goal.title or SUBJECTS[kind].words.accuracy for name, goal in GOALS.items()}
+    found, goals = measured_versions(kind, sample=context["sample"])
+    titles = {name: goal.title or MODEL_ADAPTERS[kind].terms.accuracy for name, goal in GOALS.items()}
     context |= {
         "kind": kind,
         "kinds": Kind.choices,

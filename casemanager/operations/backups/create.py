@@ -33,7 +33,7 @@ def back_up(path: Path) -> set[str]:
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".unfinished")
     try:
         with os.fdopen(descriptor, "wb") as draft:
-            lost = _write_whole(draft)
+            lost = _write_with_retries(draft)
         sync(Path(name))
         Path(name).replace(path)
     finally:
@@ -44,7 +44,7 @@ def back_up(path: Path) -> set[str]:
 
 def back_up_to_stream(stream: IO[bytes]) -> set[str]:
     with tempfile.TemporaryFile() as draft:  # Writing may have to start again, which a pipe cannot.
-        lost = _write_whole(draft)
+        lost = _write_with_retries(draft)
         draft.seek(0)
         shutil.copyfileobj(draft, stream, 2**20)
     stream.flush()
@@ -57,7 +57,7 @@ def _is_backup(path: Path) -> bool:
     return False
 
 
-def _write_whole(file: IO[bytes]) -> set[str]:
+def _write_with_retries(file: IO[bytes]) -> set[str]:
     """A file can be deleted after the snapshot that names it began. One that is missing twice over is really lost."""
     database.refuse_empty()
     lost: set[str] = set()
@@ -73,7 +73,7 @@ def _write(file: IO[bytes], *, lost: set[str]) -> set[str]:
     with database.snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         loader = MigrationLoader(connection)
         migrations = sorted(loader.applied_migrations)
-        database.refuse_unknown(migrations, loader, holder="The database")
+        database.refuse_unknown_migrations(migrations, loader, holder="The database")
         tables = tables_at(migrations, loader)
         missing = {name for name in sorted(stored_files(tables)) if not _copy(name, archive)}
         if missing <= lost:

@@ -36,7 +36,7 @@ def check_backup(file: Path | IO[bytes]) -> dict[str, Any]:
         manifest["migrations"] = [tuple(migration) for migration in manifest["migrations"]]
     except (BadZipFile, KeyError, ValueError, TypeError, EOFError, zlib.error):
         raise InputError("This is not a whole casemanager backup.") from None
-    database.refuse_unknown(manifest["migrations"], MigrationLoader(None), holder="The backup")
+    database.refuse_unknown_migrations(manifest["migrations"], MigrationLoader(None), holder="The backup")
     return manifest
 
 
@@ -50,7 +50,7 @@ def restore(file: IO[bytes], manifest: dict[str, Any]) -> None:
             with database.rebuilding():
                 _load(archive, manifest)
                 for name in files:
-                    _put_back(archive, name)
+                    _restore_file(archive, name)
         except (DataError, IntegrityError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"The database refused a row, so nothing was changed: {cause}") from None
@@ -89,7 +89,7 @@ def _load(archive: ZipFile, manifest: dict[str, Any]) -> None:
         tables["knox.authtoken"]._base_manager.filter(digest__in=digests).delete()
 
 
-def _put_back(archive: ZipFile, name: str) -> None:
+def _restore_file(archive: ZipFile, name: str) -> None:
     member = archive.getinfo(f"files/{name}")
     if default_storage.exists(name):
         if _checksum(name) == member.CRC:

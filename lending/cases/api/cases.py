@@ -16,7 +16,7 @@ from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.db import bulk
 from core.jobs.api import JobSerializer, accepted
-from core.web.api import VisibleViewSet, edited, validated
+from core.web.api import VisibleViewSet, unsaved_instance, validated
 from core.web.forms import cleaned
 from lending.cases import (
     adjustments,
@@ -30,28 +30,30 @@ from lending.cases import (
     tasks,
     workflow,
 )
-from lending.cases import serializers as shapes
-from lending.cases.api.schema import OBJECT, REPORT, Serializer, created, listing, posting
+from lending.cases import serializers as case_serializers
+from lending.cases.api.schema import OBJECT, Serializer, create_schema, created, list_schema, report_schema
 from lending.cases.applications import receive_application
-from lending.cases.assessments import assess_now, balance_checks
+from lending.cases.assessments import assess_case, balance_checks
+from lending.cases.figure_rows import RowSelectionForm, select_rows
 from lending.cases.filters import CaseFilter
 from lending.cases.models import Case, Decision
 from lending.cases.portfolio import group_portfolio
-from lending.cases.row_selection import RowSelectionForm, select
 from lending.cases.views.cases import download
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.api import TransactionSerializer
 from transactions.ledger.models import Transaction
 from transactions.ledger.populations import is_about_samples
 
-TRAINERS = Requires(write=Can.TRAIN)
-WHOSE = OpenApiParameter("sample", bool, description="Use the samples. The default, until there are real rows.")
+REQUIRES_TRAIN = Requires(write=Can.TRAIN)
+SAMPLE_PARAMETER = OpenApiParameter(
+    "sample", bool, description="Use the samples. The default, until there are real rows."
+)
 
 
 class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
     queryset = Case.objects.prefetch_related("accounts_left_out")
-    serializer_class = shapes.CaseSerializer
+    serializer_class = case_serializers.CaseSerializer
     filterset_class = CaseFilter
 
     def filter_queryset(self, queryset: Any) -> Any:
@@ -61,17 +63,18 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
 
     def _answer(self) -> Response:
-        return Response(shapes.CaseSerializer(self.get_object()).data)
+        return Response(case_serializers.CaseSerializer(self.get_object()).data)
 
     @extend_schema(
-        request={"application/json": OBJECT}, responses={200: shapes.CaseSerializer, 201: shapes.CaseSerializer}
+        request={"application/json": OBJECT},
+        responses={200: case_serializers.CaseSerializer, 201: case_serializers.CaseSerializer},
     )
     def create(self, request: Request) -> Response:
         """Post an application document. Its customer, accounts and case are created, and a job imports its rows."""
         case, is_new = receive_application(request.body, by=api_user(request))
-        return Response(shapes.CaseSerializer(case).data, status=201 if is_new else 200)
+        return Response(case_serializers.CaseSerializer(case).data, status=201 if is_new else 200)
 
-    @posting(shapes.CaseSerializer)
+    @create_schema(case_serializers.CaseSerializer)
     @action(detail=False, methods=["post"])
     def open(self, request: Request) -> Response:
         """Open a case for a customer who is already stored."""
@@ -82,33 +85,35 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
 
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
         left_out = serializer.validated_data.pop("accounts_left_out", None)
-        workflow.save_case(edited(serializer), by=api_user(self.request), accounts_left_out=left_out)
+        workflow.save_case(unsaved_instance(serializer), by=api_user(self.request), accounts_left_out=left_out)
 
-    @REPORT
+    @report_schema
     @action(detail=True)
     def figures(self, request: Request, pk: str) -> Response:
         """What `casemanager analyse` prints, with the proposed loan counted."""
-        workings = assess_now(case := self.get_object())
-        return Response(json_reports.cash_flow_report(workings.analysis, workings.ranges) | balance_checks(case))
+        calculation = assess_case(case := self.get_object())
+        return Response(json_reports.cash_flow_report(calculation.analysis, calculation.ranges) | balance_checks(case))
 
-    @REPORT
+    @report_schema
     @action(detail=True)
     def assessment(self, request: Request, pk: str) -> Response:
-        workings = assess_now(self.get_object())
-        return Response(json_reports.assessment_report(workings) | {"fingerprint": decisions.fingerprint(workings)})
+        calculation = assess_case(self.get_object())
+        return Response(
+            json_reports.assessment_report(calculation) | {"fingerprint": decisions.fingerprint(calculation)}
+        )
 
-    @REPORT
+    @report_schema
     @action(detail=True)
     def queue(self, request: Request, pk: str) -> Response:
         """The unreviewed payers, in order of their effect on the decision."""
-        return Response(json_reports.queue_report(assess_now(self.get_object())))
+        return Response(json_reports.queue_report(assess_case(self.get_object())))
 
     @extend_schema(parameters=[OpenApiParameter("peers", enum=list(comparisons.PEER_GROUPS))], responses=OBJECT)
     @action(detail=True)
     def explanation(self, request: Request, pk: str) -> Response:
         """The points against a peer group, the months and rows that moved the score, and similar cases."""
-        workings = assess_now(case := self.get_object())
-        analysis, assessment = workings.analysis, comparisons.scored(case, workings.assessment)
+        calculation = assess_case(case := self.get_object())
+        analysis, assessment = calculation.analysis, comparisons.require_score(case, calculation.assessment)
         group = forms.PeersForm(request.query_params).group()
         peers, contrasts = comparisons.against_peers(case, assessment, group)
         months = month_effects(analysis, assessment)
@@ -143,87 +148,95 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     def rows(self, request: Request, pk: str) -> Response:
         """The transactions behind a figure, flow, flag, month, day, lender or payer."""
         case = self.get_object()
-        ids = select(assess_now(case).analysis, request.query_params).rows["id"]
-        chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=bulk.listed(ids))
+        ids = select_rows(assess_case(case).analysis, request.query_params).rows["id"]
+        chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=bulk.id_list(ids))
         return self._page(chosen.prefetch_related("counterparty"), TransactionSerializer)
 
-    @REPORT
+    @report_schema
     @action(detail=True)
     def transfers(self, request: Request, pk: str) -> Response:
-        return Response({"pairs": [pair._asdict() for pair in assess_now(self.get_object()).analysis.transfers.pairs]})
+        return Response({"pairs": [pair._asdict() for pair in assess_case(self.get_object()).analysis.transfers.pairs]})
 
-    @extend_schema(request=shapes.PairSerializer, responses=OBJECT)
+    @extend_schema(request=case_serializers.PairSerializer, responses=OBJECT)
     @transfers.mapping.post
     def rule_on_pair(self, request: Request, pk: str) -> Response:
-        adjustments.rule_on_pair(self.get_object(), **validated(shapes.PairSerializer, request), by=api_user(request))
+        adjustments.set_transfer_pair(
+            self.get_object(), **validated(case_serializers.PairSerializer, request), by=api_user(request)
+        )
         return self.transfers(request, pk)
 
-    @extend_schema(request=shapes.CaseMoveSerializer)
+    @extend_schema(request=case_serializers.CaseMoveSerializer)
     @action(detail=True, methods=["post"])
     def move(self, request: Request, pk: str) -> Response:
-        wanted = Case.Status(validated(shapes.CaseMoveSerializer, request)["status"])
+        wanted = Case.Status(validated(case_serializers.CaseMoveSerializer, request)["status"])
         workflow.move(self.get_object(), wanted, by=api_user(request))
         return self._answer()
 
-    @extend_schema(request=shapes.CaseAssignSerializer)
+    @extend_schema(request=case_serializers.CaseAssignSerializer)
     @action(detail=True, methods=["post"], requires=Requires(write=Can.ASSIGN))
     def assign(self, request: Request, pk: str) -> Response:
-        workflow.assign(self.get_object(), **validated(shapes.CaseAssignSerializer, request), by=api_user(request))
+        workflow.assign(
+            self.get_object(), **validated(case_serializers.CaseAssignSerializer, request), by=api_user(request)
+        )
         return self._answer()
 
-    @extend_schema(request=shapes.OutcomeSerializer)
+    @extend_schema(request=case_serializers.OutcomeSerializer)
     @action(detail=True, methods=["post"])
     def outcome(self, request: Request, pk: str) -> Response:
-        given = validated(shapes.OutcomeSerializer, request)
+        given = validated(case_serializers.OutcomeSerializer, request)
         workflow.record_outcome(self.get_object(), Case.Outcome(given["outcome"]), on=given["on"], by=api_user(request))
         return self._answer()
 
-    @extend_schema(request=shapes.AttributesSerializer, responses={204: None})
+    @extend_schema(request=case_serializers.AttributesSerializer, responses={204: None})
     @action(detail=True, methods=["post"])
     def attributes(self, request: Request, pk: str) -> Response:
         """Store the applicant's protected attributes, apart from the case. They cannot be read back."""
-        answers = validated(shapes.AttributesSerializer, request)
+        answers = validated(case_serializers.AttributesSerializer, request)
         outcomes.record_attributes({self.get_object().customer_id: answers}, by=api_user(request))
         return Response(status=204)
 
-    @listing(shapes.EventSerializer)
+    @list_schema(case_serializers.EventSerializer)
     @action(detail=True)
     def timeline(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().events.all(), shapes.EventSerializer)
+        return self._page(self.get_object().events.all(), case_serializers.EventSerializer)
 
-    @posting(shapes.EventSerializer)
+    @create_schema(case_serializers.EventSerializer)
     @action(detail=True, methods=["post"])
     def notes(self, request: Request, pk: str) -> Response:
-        text = validated(shapes.EventSerializer, request)["text"]
-        return created(shapes.EventSerializer, workflow.add_note(self.get_object(), text, by=api_user(request)))
+        text = validated(case_serializers.EventSerializer, request)["text"]
+        return created(
+            case_serializers.EventSerializer, workflow.add_note(self.get_object(), text, by=api_user(request))
+        )
 
-    @listing(shapes.DocumentSerializer)
+    @list_schema(case_serializers.DocumentSerializer)
     @action(detail=True)
     def documents(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().documents.all(), shapes.DocumentSerializer)
+        return self._page(self.get_object().documents.all(), case_serializers.DocumentSerializer)
 
-    @posting(shapes.CaseFileSerializer, shapes.DocumentSerializer)
+    @create_schema(case_serializers.CaseFileSerializer, case_serializers.DocumentSerializer)
     @documents.mapping.post
     def attach(self, request: Request, pk: str) -> Response:
-        upload = validated(shapes.CaseFileSerializer, request)["file"]
-        return created(shapes.DocumentSerializer, workflow.attach(self.get_object(), upload, by=api_user(request)))
+        upload = validated(case_serializers.CaseFileSerializer, request)["file"]
+        return created(
+            case_serializers.DocumentSerializer, workflow.attach(self.get_object(), upload, by=api_user(request))
+        )
 
     @extend_schema(responses=OpenApiTypes.BINARY, operation_id="cases_document_download")
     @action(detail=True, url_path=r"documents/(?P<document>\d{1,18})")
     def document(self, request: Request, pk: str, document: int) -> HttpResponseBase:
         return download(get_object_or_404(self.get_object().documents, pk=document), by=api_user(request))
 
-    @listing(shapes.AdjustmentSerializer)
+    @list_schema(case_serializers.AdjustmentSerializer)
     @action(detail=True)
     def adjustments(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().adjustments.all(), shapes.AdjustmentSerializer)
+        return self._page(self.get_object().adjustments.all(), case_serializers.AdjustmentSerializer)
 
-    @posting(shapes.AdjustmentSerializer)
+    @create_schema(case_serializers.AdjustmentSerializer)
     @adjustments.mapping.post
     def adjust(self, request: Request, pk: str) -> Response:
-        asked = validated(shapes.AdjustmentSerializer, request)
+        asked = validated(case_serializers.AdjustmentSerializer, request)
         return created(
-            shapes.AdjustmentSerializer, adjustments.adjust(self.get_object(), **asked, by=api_user(request))
+            case_serializers.AdjustmentSerializer, adjustments.adjust(self.get_object(), **asked, by=api_user(request))
         )
 
     @extend_schema(responses={204: None})
@@ -234,24 +247,26 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         )
         return Response(status=204)
 
-    @posting(shapes.DecisionSerializer)
+    @create_schema(case_serializers.DecisionSerializer)
     @action(detail=True, methods=["post"])
     def decide(self, request: Request, pk: str) -> Response:
-        terms = validated(shapes.DecisionSerializer, request)
+        terms = validated(case_serializers.DecisionSerializer, request)
         seen = terms.pop("seen")
         decision = decisions.decide(Decision(case=self.get_object(), **terms), by=api_user(request), seen=seen)
-        return created(shapes.DecisionSerializer, decision)
+        return created(case_serializers.DecisionSerializer, decision)
 
-    @listing(shapes.AppealSerializer)
+    @list_schema(case_serializers.AppealSerializer)
     @action(detail=True)
     def appeals(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().appeals.all(), shapes.AppealSerializer)
+        return self._page(self.get_object().appeals.all(), case_serializers.AppealSerializer)
 
-    @posting(shapes.AppealSerializer)
+    @create_schema(case_serializers.AppealSerializer)
     @appeals.mapping.post
     def appeal(self, request: Request, pk: str) -> Response:
-        asked = validated(shapes.AppealSerializer, request)
-        return created(shapes.AppealSerializer, appeals.lodge(self.get_object(), **asked, by=api_user(request)))
+        asked = validated(case_serializers.AppealSerializer, request)
+        return created(
+            case_serializers.AppealSerializer, appeals.lodge(self.get_object(), **asked, by=api_user(request))
+        )
 
     @extend_schema(responses=OpenApiTypes.BINARY)
     @action(detail=True)
@@ -259,7 +274,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         """The credit memo, as XLSX."""
         return memos.workbook(self.get_object(), by=api_user(request))
 
-    @extend_schema(parameters=[WHOSE], responses=OBJECT)
+    @extend_schema(parameters=[SAMPLE_PARAMETER], responses=OBJECT)
     @action(detail=False)
     def portfolio(self, request: Request) -> Response:
         """The cases, clustered by why they scored as they did."""
@@ -270,7 +285,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
                     {
                         "name": one.name,
                         "score": one.score,
-                        "leans": dict(one.leans),
+                        "leans": dict(one.deviations),
                         "cases": [case.pk for case in one.cases],
                     }
                     for one in groups
@@ -278,13 +293,13 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
             }
         )
 
-    @extend_schema(request=shapes.CaseFileSerializer, responses=OBJECT, operation_id="cases_import_outcomes")
-    @action(detail=False, methods=["post"], url_path="outcomes", requires=TRAINERS)
+    @extend_schema(request=case_serializers.CaseFileSerializer, responses=OBJECT, operation_id="cases_import_outcomes")
+    @action(detail=False, methods=["post"], url_path="outcomes", requires=REQUIRES_TRAIN)
     def import_outcomes(self, request: Request) -> Response:
-        upload = validated(shapes.CaseFileSerializer, request)["file"]
+        upload = validated(case_serializers.CaseFileSerializer, request)["file"]
         return Response(outcomes.import_outcomes(upload, by=api_user(request))._asdict())
 
-    @extend_schema(request=None, parameters=[WHOSE], responses={202: JobSerializer})
-    @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=TRAINERS)
+    @extend_schema(request=None, parameters=[SAMPLE_PARAMETER], responses={202: JobSerializer})
+    @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=REQUIRES_TRAIN)
     def fit_scorecard(self, request: Request) -> Response:
         return accepted(tasks.fit_scorecard.enqueue(by=api_user(request), sample=is_about_samples(request._request)))

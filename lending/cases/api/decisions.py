@@ -8,8 +8,8 @@ from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.web.api import VisibleViewSet, validated
 from lending.cases import decisions, memos, replays
-from lending.cases import serializers as shapes
-from lending.cases.api.schema import REPORT, created, posting
+from lending.cases import serializers as case_serializers
+from lending.cases.api.schema import create_schema, created, report_schema
 from lending.cases.filters import DecisionFilter
 from lending.cases.models import Decision
 
@@ -17,24 +17,24 @@ from lending.cases.models import Decision
 class DecisionViewSet(VisibleViewSet[Decision]):
     requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
     queryset = Decision.objects.select_related("second_opinion").defer("rows", "inputs")
-    serializer_class = shapes.DecisionSerializer
+    serializer_class = case_serializers.DecisionSerializer
     filterset_class = DecisionFilter
 
-    @REPORT
+    @report_schema
     @action(detail=True)
     def replay(self, request: Request, pk: str) -> Response:
         replay = replays.replay(self.get_object())
         differences = [difference._asdict() for difference in replay.differences]
         return Response({"matches": replay.matches, "intact": replay.intact, "differences": differences})
 
-    @REPORT
+    @report_schema
     @action(detail=True)
     def letter(self, request: Request, pk: str) -> Response:
         return Response(memos.letter(self.get_object())._asdict())
 
-    @posting(shapes.SecondOpinionSerializer)
+    @create_schema(case_serializers.SecondOpinionSerializer)
     @action(detail=True, methods=["post"], url_path="second-opinion")
     def second_opinion(self, request: Request, pk: str) -> Response:
-        asked = validated(shapes.SecondOpinionSerializer, request)
+        asked = validated(case_serializers.SecondOpinionSerializer, request)
         opinion = decisions.give_second_opinion(self.get_object(), **asked, by=api_user(request))
-        return created(shapes.SecondOpinionSerializer, opinion)
+        return created(case_serializers.SecondOpinionSerializer, opinion)

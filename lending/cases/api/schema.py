@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from core.access.guards import View
 
 OBJECT = OpenApiTypes.OBJECT
-REPORT = extend_schema(responses=OBJECT)
+report_schema = extend_schema(responses=OBJECT)
 Serializer = type[serializers.BaseSerializer[Any]]
 
 
@@ -20,9 +20,9 @@ def created(serializer: Serializer, instance: Model) -> Response:
     return Response(serializer(instance).data, status=status.HTTP_201_CREATED)
 
 
-def listing(serializer: Serializer) -> Callable[[View], View]:
+def list_schema(serializer: Serializer) -> Callable[[View], View]:
     return extend_schema(responses=serializer(many=True), filters=False)
 
 
-def posting(serializer: Serializer, answer: Serializer | None = None) -> Callable[[View], View]:
+def create_schema(serializer: Serializer, answer: Serializer | None = None) -> Callable[[View], View]:
     return extend_schema(request=serializer, responses={201: answer or serializer})

@@ -8,7 +8,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.access.querysets import OverseenQuerySet
+from core.access.querysets import ViewAllQuerySet
 from lending.scoring.policy import Recommendation
 from transactions.ledger.models import Account, Customer
 
@@ -17,7 +17,7 @@ TERM_LIMITS = [MinValueValidator(1), MaxValueValidator(360)]
 RATE_LIMITS = [MinValueValidator(0), MaxValueValidator(200)]
 
 
-class CaseQuerySet(OverseenQuerySet["Case"]):
+class CaseQuerySet(ViewAllQuerySet["Case"]):
     def open(self) -> Self:
         return self.filter(status__in=Case.OPEN)
 

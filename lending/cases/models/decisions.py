@@ -92,8 +92,8 @@ class Decision(models.Model):
         written = json.dumps([terms, self.adjustments, self.inputs, result], sort_keys=True)
         return hashlib.sha256(written.encode() + bytes(self.rows)).hexdigest()
 
-    def thaw(self) -> CaseCalculation:
-        return CaseCalculation.thaw(self.inputs, bytes(self.rows))
+    def stored_calculation(self) -> CaseCalculation:
+        return CaseCalculation.deserialize(self.inputs, bytes(self.rows))
 
     def classifier_versions(self) -> models.QuerySet[ModelVersion]:
         return ModelVersion.objects.filter(pk__in=self.classifiers).order_by("pk")

@@ -12,8 +12,8 @@ from django.utils.html import format_html
 from core.money import to_cents
 from core.web.templatetags.web import badge, money, percent
 from lending.cases.charts import rows_url
+from lending.cases.figure_rows import UNNUMBERED
 from lending.cases.models import Case
-from lending.cases.row_selection import UNNUMBERED
 from lending.cashflow.revenue_checks import SIGNS
 from lending.scoring.assessment import Hold
 from lending.scoring.features import FEATURES, ScoreFeature

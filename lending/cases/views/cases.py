@@ -15,7 +15,7 @@ from lending.cases import forms, outcomes, workflow
 from lending.cases.filters import CaseFilter
 from lending.cases.models import Case, Document
 from lending.cases.tables import CASE_EXPORT, CaseTable
-from lending.cases.views.common import back, case_page, page_of, visible_case
+from lending.cases.views.common import case_page, page_of, redirect_back, visible_case
 from lending.policy.models import PolicyVersion
 from transactions.ledger.views import visible_customer
 
@@ -77,7 +77,7 @@ def _request_form(request: UserRequest, case: Case, *, title: str, submit: str) 
 def move(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     workflow.move(case, cleaned(forms.MoveForm(request.POST))["status"], by=request.user)
-    return back(request, case)
+    return redirect_back(request, case)
 
 
 @Requires(read=Can.ASSIGN, write=Can.ASSIGN)

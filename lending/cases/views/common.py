@@ -12,9 +12,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from core.access.guards import UserRequest
 from core.access.roles import Can, users_who
 from core.web.lists import PAGE_ROWS
-from lending.cases.appeals import open_appeal_of, who_may_hear
+from lending.cases.appeals import eligible_analysts, open_appeal_of
+from lending.cases.figure_rows import display_rows
 from lending.cases.models import Case
-from lending.cases.row_lists import listed
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.figures import Figure
 from lending.cashflow.uncertainty import Range
@@ -30,7 +30,7 @@ TABS = {
     "timeline": "Timeline",
     "memo": "Memo",
 }
-UNDER_TAB = {"compare": "score", "letter": "decision", "summary": "detail"}
+PARENT_TAB = {"compare": "score", "letter": "decision", "summary": "detail"}
 
 
 def visible_case(request: UserRequest, pk: int) -> Case:
@@ -52,29 +52,32 @@ def case_page(
         "tab": tab,
         "may_work": case.is_workable and request.user.has_perm(Can.DECIDE),
         "tabs": tabs,
-        "current_tab": UNDER_TAB.get(tab, tab),
+        "current_tab": PARENT_TAB.get(tab, tab),
     }
     if case.status == Case.Status.APPEALED:
-        hearers = list(who_may_hear(open_appeal_of(case)))
-        shared |= {"hearers": hearers, "is_own_appeal": shared["may_work"] and request.user not in hearers}
+        appeal_analysts = list(eligible_analysts(open_appeal_of(case)))
+        shared |= {
+            "appeal_analysts": appeal_analysts,
+            "is_own_appeal": shared["may_work"] and request.user not in appeal_analysts,
+        }
         shared["admins"] = users_who(Can.ADMINISTER)
     return render(request, f"cases/{tab}.html", shared | context, status=status)
 
 
-def headlines(workings: CaseCalculation) -> list[tuple[Figure, Range | None]]:
-    return [(workings.analysis.figures[key], workings.ranges.get(key)) for key in HEADLINES]
+def headlines(calculation: CaseCalculation) -> list[tuple[Figure, Range | None]]:
+    return [(calculation.analysis.figures[key], calculation.ranges.get(key)) for key in HEADLINES]
 
 
 def page_of_rows(request: UserRequest, analysis: Analysis, rows: pl.DataFrame) -> dict[str, Any]:
     page = page_of(request, range(len(rows)))
-    return {"page": page, "rows": listed(analysis, rows[list(page)])}
+    return {"page": page, "rows": display_rows(analysis, rows[list(page)])}
 
 
 def page_of(request: UserRequest, items: Any) -> "Page[Any]":
     return Paginator(items, PAGE_ROWS).get_page(request.GET.get("page"))
 
 
-def back(request: UserRequest, case: Case) -> HttpResponse:
+def redirect_back(request: UserRequest, case: Case) -> HttpResponse:
     """To the page that the act was done on."""
     came_from = request.headers.get("Referer", "")
     return redirect(came_from if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else case)

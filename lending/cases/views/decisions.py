@@ -10,11 +10,10 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned, form_page, posted, showing_errors
 from lending.cases import appeals, decisions, forms, memos, replays
-from lending.cases.assessments import assess_now
+from lending.cases.assessments import assess_case
+from lending.cases.figure_rows import NOT_COUNTED, display_rows, largest_first
 from lending.cases.json_reports import full_report
 from lending.cases.models import Decision
-from lending.cases.row_lists import listed
-from lending.cases.row_selection import NOT_COUNTED, largest_first
 from lending.cases.views.common import case_page, headlines, page_of_rows, visible_case
 
 CHANGES_SHOWN = 8
@@ -34,12 +33,12 @@ def decide(request: UserRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with showing_errors(form):
             return redirect(decisions.decide(form.instance, by=request.user, seen=form.cleaned_data["seen"]))
-    workings = assess_now(case)
+    calculation = assess_case(case)
     context = {
         "form": form,
-        "workings": workings,
-        "seen": decisions.fingerprint(workings),
-        "headlines": headlines(workings),
+        "calculation": calculation,
+        "seen": decisions.fingerprint(calculation),
+        "headlines": headlines(calculation),
     }
     return case_page(request, case, "decide", context, status=400 if form.errors else 200)
 
@@ -96,8 +95,8 @@ def appeal(request: UserRequest, pk: int) -> HttpResponse:
     lodged = case.appeals.select_related("decision__by").order_by("pk").last()
     if lodged is None:
         raise Http404
-    workings = assess_now(case)
-    analysis, then, now = workings.analysis, lodged.decision.result, full_report(workings)
+    calculation = assess_case(case)
+    analysis, then, now = calculation.analysis, lodged.decision.result, full_report(calculation)
     changed = appeals.relabelled_since(lodged.decision, analysis)
     not_counted = largest_first(analysis.rows.filter(NOT_COUNTED)).sort("paired", maintain_order=True)
     context = {
@@ -107,7 +106,7 @@ def appeal(request: UserRequest, pk: int) -> HttpResponse:
         "now": now["assessment"],
         "figures": [(analysis.figures[key], then["figures"][key], now["figures"][key]) for key in APPEAL_FIGURES],
         **page_of_rows(request, analysis, not_counted),
-        "changed": listed(analysis, largest_first(changed).head(CHANGES_SHOWN)),
+        "changed": display_rows(analysis, largest_first(changed).head(CHANGES_SHOWN)),
         "changes": len(changed),
     }
     return case_page(request, case, "appeal", context)

@@ -16,14 +16,21 @@ from core.money import to_decimal
 from core.web.exports import csv_response
 from core.web.forms import cleaned, form_page, posted, showing_errors
 from lending.cases import adjustments, charts, forms
-from lending.cases.assessments import assess_now, coverages_of
-from lending.cases.comparisons import side_of
+from lending.cases.assessments import assess_case, coverages_of
+from lending.cases.comparisons import compared_case
+from lending.cases.figure_rows import categories_by_direction, select_rows, transactions_by_id
 from lending.cases.json_reports import cash_flow_report
 from lending.cases.memos import month_table
 from lending.cases.models import Adjustment, Case
-from lending.cases.row_lists import categories_by_direction, fetch
-from lending.cases.row_selection import select
-from lending.cases.views.common import HEADLINES, back, case_page, headlines, page_of, page_of_rows, visible_case
+from lending.cases.views.common import (
+    HEADLINES,
+    case_page,
+    headlines,
+    page_of,
+    page_of_rows,
+    redirect_back,
+    visible_case,
+)
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.figures import FLOW_NAMES
 from lending.cashflow.transfers import Pair, unexplained_matches
@@ -44,17 +51,17 @@ class Step(NamedTuple):
 def overview(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     if case.is_summary:
-        side = side_of(case, PolicyVersion.objects.in_force(), live_scorecard(sample=True))
+        side = compared_case(case, PolicyVersion.objects.in_force(), live_scorecard(sample=True))
         return case_page(request, case, "summary", {"side": side})
-    workings = assess_now(case)
-    analysis = workings.analysis
+    calculation = assess_case(case)
+    analysis = calculation.analysis
     report = cash_flow_report(analysis, {})
     context: dict[str, Any] = {
-        "workings": workings,
+        "calculation": calculation,
         "analysis": analysis,
         "report": report,
         **month_table(report),
-        "headlines": headlines(workings),
+        "headlines": headlines(calculation),
         "bridge_steps": [(flow, FLOW_NAMES[flow].lower()) for flow, _ in analysis.bridge],
         "payers": analysis.payers.rows() if analysis.value("true_revenue") else [],
         "others": [figure for key, figure in analysis.figures.items() if key not in HEADLINES],
@@ -100,8 +107,8 @@ def _accounts(case: Case, analysis: Analysis) -> list[dict[str, Any]]:
 @Requires(read=Can.VIEW_ALL)
 def rows(request: UserRequest, pk: int) -> HttpResponseBase:
     case = visible_case(request, pk)
-    analysis = assess_now(case).analysis
-    title, chosen = select(analysis, request.GET)
+    analysis = assess_case(case).analysis
+    title, chosen = select_rows(analysis, request.GET)
     if request.GET.get("export"):
         record("export", case, by=request.user, what="case rows", format="csv")
         columns = chosen.select("id", "date", "description", "category", "source", "flow", "amount").iter_rows()
@@ -123,14 +130,14 @@ def rows(request: UserRequest, pk: int) -> HttpResponseBase:
 @Requires(read=Can.VIEW_ALL)
 def review(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
-    workings = assess_now(case)
-    shown, choices = workings.questions[:QUESTIONS_SHOWN], categories_by_direction()
-    examples = fetch([question.example for question in shown])
+    calculation = assess_case(case)
+    shown, choices = calculation.questions[:QUESTIONS_SHOWN], categories_by_direction()
+    examples = transactions_by_id([question.example for question in shown])
     context = {
-        "workings": workings,
-        "headlines": headlines(workings),
+        "calculation": calculation,
+        "headlines": headlines(calculation),
         "questions": [(one, examples.get(one.example), choices[one.money_in]) for one in shown],
-        "more": len(workings.questions) - len(shown),
+        "more": len(calculation.questions) - len(shown),
     }
     return case_page(request, case, "review", context)
 
@@ -138,10 +145,10 @@ def review(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL)
 def transfers(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
-    analysis = assess_now(case).analysis
+    analysis = assess_case(case).analysis
     page = page_of(request, _latest_first(analysis))
     matches = unexplained_matches(analysis.rows.filter(~pl.col("paired") & ~pl.col("in_dishonour")))[:MATCHES_SHOWN]
-    legs = fetch([leg for pair in (*page, *matches) for leg in pair[:2]])
+    legs = transactions_by_id([leg for pair in (*page, *matches) for leg in pair[:2]])
     context = {
         "analysis": analysis,
         "page": page,
@@ -159,22 +166,22 @@ def _latest_first(analysis: Analysis) -> list[Pair]:
 @Requires(write=Can.DECIDE)
 def pair(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
-    adjustments.rule_on_pair(case, **cleaned(forms.PairForm(request.POST)), by=request.user)
-    return back(request, case)
+    adjustments.set_transfer_pair(case, **cleaned(forms.PairForm(request.POST)), by=request.user)
+    return redirect_back(request, case)
 
 
 @Requires(write=Can.DECIDE)
 def correct_row(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     adjustments.correct_row(case, **cleaned(forms.RowCorrectionForm(request.POST)), by=request.user)
-    return back(request, case)
+    return redirect_back(request, case)
 
 
 @Requires(write=Can.DECIDE)
 def correct_payer(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     adjustments.correct_payer(case, **cleaned(forms.PayerCorrectionForm(request.POST)), by=request.user)
-    return back(request, case)
+    return redirect_back(request, case)
 
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
@@ -186,7 +193,7 @@ def adjust(request: UserRequest, pk: int) -> HttpResponse:
             adjustments.adjust(case, **form.cleaned_data, by=request.user)
             return redirect(case)
     kind, target = form["kind"].value(), form["target"].value() or ""
-    intro = "" if kind == Adjustment.Kind.DRAWINGS else adjustments.describe(case, kind, target)
+    intro = "" if kind == Adjustment.Kind.DRAWINGS else adjustments.describe_target(case, kind, target)
     return form_page(request, form, title=f"{adjustments.TITLES[kind]}: {case.customer}", submit="Save", intro=intro)
 
 
@@ -194,4 +201,4 @@ def adjust(request: UserRequest, pk: int) -> HttpResponse:
 def undo_adjustment(request: UserRequest, pk: int) -> HttpResponse:
     adjustment = get_object_or_404(Adjustment, pk=pk, case__in=Case.objects.visible_to(request.user))
     adjustments.undo_adjustment(adjustment, by=request.user)
-    return back(request, adjustment.case)
+    return redirect_back(request, adjustment.case)

@@ -11,12 +11,12 @@ from core.access.roles import Can
 from core.web.forms import form_page, posted, showing_errors
 from lending.cases import charts, forms, outcomes, tasks
 from lending.cases.models import Case
-from lending.cases.scorecards import loans_with_outcomes
+from lending.cases.scorecard_training import loans_with_outcomes
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard, scorecard_of
 from lending.policy.versions import set_policy
 from lending.scoring.features import FEATURES
-from lending.scoring.fit_scorecard import LEAST_OF_EACH_OUTCOME
+from lending.scoring.fit_scorecard import MIN_LOANS_PER_OUTCOME
 from lending.scoring.policy import Policy
 from transactions.learning.models import ModelVersion
 from transactions.ledger.populations import is_about_samples, population
@@ -50,11 +50,13 @@ def edit_policy(request: UserRequest) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL)
 def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
     """One version, or the one in use."""
-    whose = population(request)
-    version = live_scorecard(sample=whose["sample"]) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
+    population_context = population(request)
+    version = (
+        live_scorecard(sample=population_context["sample"]) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
+    )
     if version and pk:
-        whose = {"sample": version.is_sample}
-    sample = whose["sample"]
+        population_context = {"sample": version.is_sample}
+    sample = population_context["sample"]
     card, loans = scorecard_of(version), loans_with_outcomes(sample=sample)
     count, defaults = loans.count(), loans.filter(outcome=Case.Outcome.DEFAULTED).count()
     curves = sorted(card.curves.items(), key=lambda item: min(item[1].points) - max(item[1].points))
@@ -67,9 +69,9 @@ def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
         "versions": SCORECARDS.filter(is_sample=sample).order_by("-pk"),
         "loans": count,
         "defaults": defaults,
-        "can_fit": min(defaults, count - defaults) >= LEAST_OF_EACH_OUTCOME,
-        "least": LEAST_OF_EACH_OUTCOME,
-        **whose,
+        "can_fit": min(defaults, count - defaults) >= MIN_LOANS_PER_OUTCOME,
+        "least": MIN_LOANS_PER_OUTCOME,
+        **population_context,
     }
     return render(request, "cases/scorecard.html", context)
 

@@ -9,31 +9,31 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned
 from lending.cases import charts, comparisons, forms
-from lending.cases.assessments import assess_now
+from lending.cases.assessments import assess_case
+from lending.cases.figure_rows import transactions_by_id
 from lending.cases.portfolio import group_portfolio
-from lending.cases.row_lists import fetch
 from lending.cases.views.common import case_page, visible_case
 from lending.policy.scorecards import live_scorecard
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.populations import population
 
-LATEST_OFFERED = 200
+MAX_CASE_CHOICES = 200
 
 
 @Requires(read=Can.VIEW_ALL)
 def score(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
-    workings = assess_now(case)
-    analysis, assessment = workings.analysis, workings.assessment
+    calculation = assess_case(case)
+    analysis, assessment = calculation.analysis, calculation.assessment
     if assessment.score is None:
-        return case_page(request, case, "score", {"workings": workings})
+        return case_page(request, case, "score", {"calculation": calculation})
     peers_form = forms.PeersForm(request.GET)
     peers, contrasts = comparisons.against_peers(case, assessment, peers_form.group())
     months, rows = month_effects(analysis, assessment), row_effects(analysis, assessment)
-    transactions = fetch([effect.row for effect in rows])
+    transactions = transactions_by_id([effect.row for effect in rows])
     others = comparisons.scored_cases(sample=case.customer.is_sample).exclude(pk=pk).select_related("customer")
     context = {
-        "workings": workings,
+        "calculation": calculation,
         "version": live_scorecard(sample=case.customer.is_sample),
         "peers_form": peers_form,
         "peers": peers,
@@ -43,7 +43,7 @@ def score(request: UserRequest, pk: int) -> HttpResponse:
         "months_chart": charts.month_points(case, months),
         "rows": [(transactions[effect.row], effect.points) for effect in rows],
         "similar": comparisons.similar_cases(case, assessment),
-        "others": others.order_by("-pk")[:LATEST_OFFERED],
+        "others": others.order_by("-pk")[:MAX_CASE_CHOICES],
     }
     return case_page(request, case, "score", context)
 
@@ -66,7 +66,7 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def portfolio(request: UserRequest) -> HttpResponse:
-    whose = population(request)
-    groups = group_portfolio(sample=whose["sample"])
-    context = {"groups": groups, "chart": charts.portfolio(groups), **whose}
+    population_context = population(request)
+    groups = group_portfolio(sample=population_context["sample"])
+    context = {"groups": groups, "chart": charts.portfolio(groups), **population_context}
     return render(request, "cases/portfolio.html", context)

@@ -22,7 +22,7 @@ CHANGED_ON = END - timedelta(days=20)
 @pytest.fixture
 def two_banks(installed, monkeypatch):
     """Fifteen months of four businesses at each. In the last three weeks, CommBank renames its transfers and cards."""
-    monkeypatch.setattr(drift_signals, "MOST_REFERENCE_ROWS", 3000)
+    monkeypatch.setattr(drift_signals, "MAX_REFERENCE_ROWS", 3000)
     rows = pl.concat(
         simulate(customers=4, months=15, seed=seed, end=END, bank=bank).rows
         for seed, bank in enumerate(["CommBank", "Westpac"])

@@ -13,7 +13,7 @@ from casemanager.governance.promotion import give_approval, promote, roll_back
 from core.audit.models import Entry
 from core.errors import ConflictError, InputError
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from lending.cases.replays import replay
 from ml.pnn.classifier import Classifier
 from ml.pnn.merge_categories import with_merged_categories
@@ -145,7 +145,7 @@ def test_enough_corrections_start_training(installed, analyst):
     Limits.objects.create(train_after=2)
     for row, expected in zip(pays_odd_payee("Wren", times=3), (0, 1, 1), strict=True):
         give([row], "TAX" if row.category_id != "TAX" else "SUPPLIERS", by=analyst)
-        run_here(Job.objects.filter(pk=tasks.train_if_due.enqueue(by=None).pk))
+        run_in_process(Job.objects.filter(pk=tasks.train_if_due.enqueue(by=None).pk))
         assert train_classifier.jobs().count() == expected
 
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from casemanager.governance import tasks, validation
 from casemanager.governance.models import Incident, Validation
-from casemanager.governance.pareto_front import choices
+from casemanager.governance.pareto_front import measured_versions
 from casemanager.governance.promotion import promote
 from casemanager.governance.validation import validate
 from lending.cases.models import Case, ProtectedAttribute
@@ -81,7 +81,7 @@ def test_a_version_that_is_beaten_on_every_goal_is_off_the_front(make_scorecard,
     for version, (accuracy, speed) in zip(versions, ((0.9, 1000), (0.8, 9000), (0.7, 1000)), strict=True):
         goals = {"accuracy": accuracy, "calibration": None, "fairness": 0.1, "speed": speed, "size": 0}
         version.validations.update(goals=goals)
-    found, goals = choices("scorecard", sample=False)
+    found, goals = measured_versions("scorecard", sample=False)
     assert ([choice.on_front for choice in found], "calibration" in goals) == ([False, True, True], False)
     assert "Beaten" in client.get(url).text
 

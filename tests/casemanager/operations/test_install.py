@@ -40,11 +40,11 @@ def test_only_an_ended_processs_temporary_files_are_cleared(tmp_path, monkeypatc
 def test_settings_are_taken_as_written_or_refused_by_name(tmp_path, monkeypatch):
     for name, value in {"SECRET_KEY": "$HOME", "DATE_ORDER": "MDY", "CURRENCY": "dollars", "PROXIES": "one"}.items():
         monkeypatch.setenv(f"CASEMANAGER_{name}", value)
-    assert (environment.variable("CASEMANAGER_SECRET_KEY"), environment.usual_date_order()) == ("$HOME", "mdy")
+    assert (environment.env_var("CASEMANAGER_SECRET_KEY"), environment.default_date_order()) == ("$HOME", "mdy")
     with pytest.raises(InputError, match="CASEMANAGER_CURRENCY"):
-        environment.usual_currency()
+        environment.default_currency()
     with pytest.raises(InputError, match="CASEMANAGER_PROXIES"):
-        environment.variable("CASEMANAGER_PROXIES", 1, environment.ABOVE_ZERO)
+        environment.env_var("CASEMANAGER_PROXIES", 1, environment.POSITIVE_INT)
     for url in ("mysql://host/name", "host/name", "postgres://user:pass/word@host/name"):
         with pytest.raises(InputError, match="DATABASE_URL"):
             database_settings(url, tmp_path)

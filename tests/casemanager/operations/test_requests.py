@@ -10,7 +10,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from prometheus_client.parser import text_string_to_metric_families
 
-from casemanager.operations.logs import DiscreetFormatter
+from casemanager.operations.logs import RedactingFormatter
 from casemanager.operations.request_limits import ApiThrottle
 from casemanager.operations.storage import FolderCache
 from casemanager.users.tasks import clear_expired
@@ -23,7 +23,7 @@ from transactions.ledger.models import Statement
 def log(caplog):
     """Gives the lines that have been logged, as production writes them."""
     handler = logging.StreamHandler(io.StringIO())
-    handler.setFormatter(DiscreetFormatter(as_json=True))
+    handler.setFormatter(RedactingFormatter(as_json=True))
     for package in ("casemanager", "core"):
         caplog.set_level(logging.INFO, package)
     logging.root.addHandler(handler)

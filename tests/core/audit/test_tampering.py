@@ -6,7 +6,7 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from core.audit import chain, signatures
-from core.audit.chain import Head, faults_in_trail, seal_new_entries
+from core.audit.chain import ChainHead, find_trail_faults, seal_new_entries
 from core.audit.models import Entry, Key
 from core.audit.trail import record
 from core.errors import InputError
@@ -27,17 +27,17 @@ def write(db, django_capture_on_commit_callbacks):
 
 
 def faults(**options):
-    return list(faults_in_trail(**options))
+    return list(find_trail_faults(**options))
 
 
 def test_a_trail_that_was_left_alone_verifies_before_and_after_sealing(write, monkeypatch):
-    monkeypatch.setattr(chain, "SEALED_AT_ONCE", 2)
+    monkeypatch.setattr(chain, "SEAL_BATCH_SIZE", 2)
     write(5, numbers=[1e23, -0.0, 1.0, 1e-7, 2**62], nested={"é": None, "a": (1, 2)})
     assert faults() == []
     head = seal_new_entries()
     write(1)
     assert (head.position, seal_new_entries().position) == (5, 6)
-    assert faults(kept=Head.parse(f" {head}\n".upper())) == []
+    assert faults(kept=ChainHead.parse(f" {head}\n".upper())) == []
 
 
 @pytest.mark.parametrize("sealed", [False, True])
@@ -109,7 +109,7 @@ def test_work_goes_on_without_the_key_and_verifying_says_that_it_is_lost(write):
 
 def test_a_mistyped_head_is_refused():
     with pytest.raises(InputError, match="64 hexadecimal"):
-        Head.parse("12:abc")
+        ChainHead.parse("12:abc")
 
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time.")

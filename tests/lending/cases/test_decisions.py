@@ -6,7 +6,7 @@ import pytest
 from core.errors import ConflictError, InputError
 from lending.cases import appeals, decisions, memos, replays
 from lending.cases.adjustments import adjust, correct_row
-from lending.cases.assessments import work_out
+from lending.cases.assessments import calculate_case
 from lending.cases.models import Case, Decision
 from lending.cases.workflow import save_case
 from lending.policy.versions import set_policy
@@ -47,11 +47,11 @@ def test_a_decision_replays_to_the_cent_after_labels_policy_and_models_have_chan
     ModelVersion.objects.filter(kind="classifier").update(status="retired")
     store_starter(starter_bytes)
 
-    assert work_out(case).assessment.recommendation == "decline"
+    assert calculate_case(case).assessment.recommendation == "decline"
     stored = Decision.objects.get()
     assert replays.replay(stored).matches
-    assert stored.thaw().analysis.value("true_revenue") == 260_000_00
-    assert stored.thaw().assessment.recommendation == "approve"
+    assert stored.stored_calculation().analysis.value("true_revenue") == 260_000_00
+    assert stored.stored_calculation().assessment.recommendation == "approve"
 
 
 def test_a_replay_notices_an_altered_record_and_an_altered_calculation(case, analyst, monkeypatch):
@@ -94,7 +94,7 @@ def test_an_approval_is_assessed_on_its_own_terms(make_case, analyst, colleague)
 
 
 def test_a_case_is_decided_once_and_only_on_the_figures_that_were_seen(case, analyst, relabel):
-    seen = decisions.fingerprint(work_out(case))
+    seen = decisions.fingerprint(calculate_case(case))
     relabel(case.customer, "HARBOUR", "FUNDING")
     with pytest.raises(ConflictError, match="figures changed"):
         decide(case, "approve", analyst, seen=seen)
@@ -109,7 +109,7 @@ def test_an_appeal_is_decided_by_another_analyst(case, analyst, colleague, relab
     declined = decide(case, "decline", analyst)
     appeals.lodge(case, grounds="Harbour Capital is a customer.", by=analyst)
     relabel(case.customer, "HARBOUR", "INCOME_INVOICE")
-    changed = appeals.relabelled_since(declined, work_out(case).analysis)
+    changed = appeals.relabelled_since(declined, calculate_case(case).analysis)
     assert changed.select("earlier_category", "category").rows() == [("FUNDING", "INCOME_INVOICE")] * 52
     with pytest.raises(InputError, match="another analyst"):
         decide(case, "approve", analyst)

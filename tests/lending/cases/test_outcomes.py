@@ -5,10 +5,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.errors import InputError
 from lending.cases import decisions, tasks
-from lending.cases.assessments import work_out
+from lending.cases.assessments import calculate_case
 from lending.cases.models import Case, Decision, ProtectedAttribute
 from lending.cases.outcomes import import_outcomes
-from lending.cases.scorecards import measure_past_loans
+from lending.cases.scorecard_training import measure_past_loans
 from tests.factories import run_jobs
 from transactions.learning.models import ModelVersion
 
@@ -77,10 +77,10 @@ def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, anal
     version = ModelVersion.objects.get(kind="scorecard")
     assert (version.status, version.metrics["loans"], version.metrics["defaults"]) == ("candidate", 12, 6)
     assert version.metrics["auc"] > 0.9
-    assert work_out(case).assessment.default_probability is None
+    assert calculate_case(case).assessment.default_probability is None
 
     ModelVersion.objects.filter(pk=version.pk).update(status="live")
-    assert work_out(case).assessment.default_probability is not None
+    assert calculate_case(case).assessment.default_probability is not None
     for url in (f"/cases/scorecard/{version.pk}/", "/cases/portfolio/", f"/cases/{case.pk}/score/"):
         assert client_of(analyst).get(url).status_code == 200
 

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
-from lending.cases.assessments import work_out
+from lending.cases.assessments import calculate_case
 from lending.cases.forms import PolicyForm
 from lending.cases.models import Case, Decision
 from lending.policy.models import PolicyVersion
@@ -26,7 +26,7 @@ def client(client_of, analyst):
 
 
 def figure(case, key):
-    return work_out(Case.objects.get(pk=case.pk)).analysis.value(key)
+    return calculate_case(Case.objects.get(pk=case.pk)).analysis.value(key)
 
 
 def test_every_kind_of_link_on_the_overview_leads_to_rows(case, client):
@@ -87,14 +87,14 @@ def test_an_analyst_makes_and_undoes_a_transfer_pair(case, client):
 def test_a_broken_balance_refers_until_it_is_cleared_with_a_reason(case, client):
     day = case.applied_on - timedelta(days=9)
     import_rows(case.customer, [(str(day), 5, "INTEREST", 100), (str(day), 5, "INTEREST", 900)], account="Saver")
-    [hold] = work_out(case).assessment.holds
+    [hold] = calculate_case(case).assessment.holds
     assert "do not tie at line 3" in client.get(case.get_absolute_url()).text
     clearing = {"kind": "hold", "target": hold.key}
     assert client.post(f"/cases/{case.pk}/adjust/", clearing).status_code == 400
     client.post(f"/cases/{case.pk}/adjust/", clearing | {"reason": "The bank confirmed it."})
-    assert work_out(case).assessment.recommendation == "approve"
+    assert calculate_case(case).assessment.recommendation == "approve"
     client.post(f"/cases/adjustments/{case.adjustments.get().pk}/undo/")
-    assert work_out(case).assessment.recommendation == "refer"
+    assert calculate_case(case).assessment.recommendation == "refer"
 
 
 def test_a_case_is_opened_worked_and_noted(bakery, client, analyst):

@@ -3,9 +3,9 @@ from django.utils import timezone
 from casemanager.demo.cases import open_cases
 from casemanager.demo.past_loans import add_past_loans
 from lending.cases import replays
-from lending.cases.assessments import work_out
+from lending.cases.assessments import calculate_case
 from lending.cases.models import Case
-from lending.cases.scorecards import measure_past_loans
+from lending.cases.scorecard_training import measure_past_loans
 from tests.factories import import_simulated
 
 
@@ -14,8 +14,8 @@ def test_the_samples_are_upheld_appealed_stacked_tampered_and_healthy(installed,
     open_cases(import_simulated(1, months=7, end=timezone.localdate(), **options))
     upheld, appealed, stacked, tampered, healthy = Case.objects.order_by("pk")
     assert (healthy.recommendation, healthy.features["trend"] > -0.1) == ("approve", True)
-    assert "stacking" in [flag.key for flag in work_out(stacked).analysis.flags]
-    assert "do not tie" in work_out(tampered).assessment.reasons[0]
+    assert "stacking" in [flag.key for flag in calculate_case(stacked).analysis.flags]
+    assert "do not tie" in calculate_case(tampered).assessment.reasons[0]
     assert appealed.status == "appealed"
     decisions = list(upheld.decisions.all())
     assert ([one.verdict for one in decisions], upheld.status) == (["decline", "approve"], "approved")

@@ -54,20 +54,20 @@ def asking(dollars):
 
 
 def test_an_approval_that_hangs_on_such_revenue_is_held_and_never_safe_until_cleared():
-    workings = asking(110_000)
-    [hold] = workings.assessment.holds
+    calculation = asking(110_000)
+    [hold] = calculation.assessment.holds
     assert hold.reason == "Revenue of AUD 50,000 needs verifying: without it, the numbers say to decline."
-    assert (workings.assessment.on_the_numbers, workings.assessment.recommendation) == ("approve", "refer")
-    assert (workings.analysis.value("debt_service_cover"), workings.assessment.verified.cover) == (1.46, 1.01)
-    assert not workings.certainty.safe_to_stop
-    cleared = replace(workings, cleared=(hold.key,))
+    assert (calculation.assessment.on_the_numbers, calculation.assessment.recommendation) == ("approve", "refer")
+    assert (calculation.analysis.value("debt_service_cover"), calculation.assessment.verified.cover) == (1.46, 1.01)
+    assert not calculation.certainty.safe_to_stop
+    cleared = replace(calculation, cleared=(hold.key,))
     assert (cleared.assessment.recommendation, cleared.certainty.safe_to_stop) == ("approve", True)
     older = cleared.books.rows.with_columns(amount=pl.when(pl.col("id") == 110).then(9000_00).otherwise("amount"))
     older = older.with_columns(tag=pl.when(pl.col("id") == 110).then(pl.lit("owner")).otherwise("tag"))
-    assert replace(cleared, books=replace(cleared.books, rows=older)).assessment.hangs_on_revenue
+    assert replace(cleared, books=replace(cleared.books, rows=older)).assessment.has_revenue_hold
 
 
 def test_revenue_that_the_approval_does_not_need_is_listed_but_holds_nothing():
-    workings = asking(30_000)
-    assert workings.analysis.to_verify == [("new_payer", 2, 50_000_00)]
-    assert (workings.assessment.recommendation, workings.certainty.safe_to_stop) == ("approve", True)
+    calculation = asking(30_000)
+    assert calculation.analysis.to_verify == [("new_payer", 2, 50_000_00)]
+    assert (calculation.assessment.recommendation, calculation.certainty.safe_to_stop) == ("approve", True)

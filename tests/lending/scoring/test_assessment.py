@@ -8,8 +8,8 @@ from lending.cashflow.uncertainty import estimate_uncertainty
 from lending.scoring.assessment import Hold, assess
 from lending.scoring.features import FEATURES
 from lending.scoring.policy import Policy
-from lending.scoring.questions import judge_certainty, order_questions
 from lending.scoring.remedies import find_remedies
+from lending.scoring.review_priority import estimate_certainty, rank_questions
 from lending.scoring.score_attribution import month_effects, row_effects
 from lending.scoring.scorecard import DEFAULT_SCORECARD
 from tests.lending.cashflow.sketches import books, guess, repayments, row, trading_year
@@ -69,7 +69,7 @@ def test_a_loan_too_new_to_show_its_repayments_refers():
 def test_a_case_that_lacks_something_is_referred_unscored():
     analysis, assessment = assessed(base=trading_year(weeks=10))
     assert (assessment.recommendation, assessment.score) == ("refer", None)
-    assert not judge_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
+    assert not estimate_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
 
 
 def test_each_remedy_passes_and_little_less_would():
@@ -89,12 +89,12 @@ def test_review_starts_with_the_payer_who_could_change_the_answer_and_may_stop_a
     harmless = row(9, 90_000, "FUNDING", chances={"FUNDING": 0.5, "INCOME_INVOICE": 0.5}, counterparty="upside")
     analysis, assessment = assessed([harmless, unsure], dollars=125_000)
     doubt = estimate_uncertainty(analysis)
-    questions = order_questions(analysis, assessment, doubt)
+    questions = rank_questions(analysis, assessment, doubt)
     assert [(one.payer, one.chance_of_change) for one in questions] == [("maybe", 0.24), ("upside", 0)]
-    assert judge_certainty(assessment, doubt).chance_of_change == pytest.approx(0.12, abs=0.03)
+    assert estimate_certainty(assessment, doubt).chance_of_change == pytest.approx(0.12, abs=0.03)
 
     analysis, assessment = assessed([harmless, unsure | {"source": "person"}], dollars=125_000)
-    assert judge_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
+    assert estimate_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
 
 
 @pytest.mark.parametrize("weeks", [52, 80])

@@ -5,7 +5,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from tests.factories import import_rows, make_customer, run_jobs
 from transactions.enrichment import checks, tasks
 from transactions.enrichment.models import Register, RegisterEntry
@@ -95,7 +95,7 @@ def test_a_bad_file_says_why_and_leaves_the_earlier_register(import_register, ad
     earlier = import_register(LICENSEES.encode())
     body = {"name": earlier.name, "layout": layout, "file": ContentFile(content, name="upload")}
     job = api_of(admin).post("/api/v1/registers/", body).json()["job"]
-    run_here(Job.objects.all())
+    run_in_process(Job.objects.all())
     assert cause in Job.objects.get(pk=job, status="failed").message
     assert list(Register.objects.all()) == [earlier]
     assert RegisterEntry.objects.count() == earlier.size

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from core.errors import InputError
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from tests.factories import import_rows, import_simulated, run_jobs
 from tests.labelling import give, pays_odd_payee, teach_odd_payee
 from transactions.learning import datasets, shadow, tasks
@@ -68,6 +68,6 @@ def test_three_odd_labels_give_a_model_that_has_forgotten_nothing(customer, anal
 
 def test_training_with_no_labels_fails_in_words(installed, analyst):
     job = tasks.start_training(by=analyst)
-    run_here(Job.objects.all())
+    run_in_process(Job.objects.all())
     job.refresh_from_db()
     assert (job.status, job.message.split(".")[0]) == ("failed", "There are no labels to freeze")

@@ -119,7 +119,7 @@ def _give(found: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResul
     """`found` is the file's rows, with the `id` of each one's stored row if it has one."""
     found = found.drop_nulls("given")
     matched = found.drop_nulls("id").select("id", "given")
-    rows = lock(Transaction.objects.filter(pk__in=bulk.listed(matched["id"]))).join(matched, on="id").sort("id")
+    rows = lock(Transaction.objects.filter(pk__in=bulk.id_list(matched["id"]))).join(matched, on="id").sort("id")
     changes = rows.filter(pl.col("label_id").is_null() | (overwrite & (pl.col("given") != pl.col("category_id"))))
     done = queue_reclassification(label_locked(changes, by=by, kind=Action.Kind.IMPORT)) if len(changes) else None
     return LabelImportResult(done, kept=len(rows) - len(changes), missing=len(found) - len(matched))

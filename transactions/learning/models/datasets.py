@@ -3,7 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.access.querysets import OverseenQuerySet
+from core.access.querysets import ViewAllQuerySet
 from transactions.ledger.models import Customer
 
 
@@ -26,7 +26,7 @@ class Dataset(models.Model):
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Dataset {self.pk}"

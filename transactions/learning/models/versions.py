@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.access.querysets import OverseenQuerySet
+from core.access.querysets import ViewAllQuerySet
 from transactions.learning.models.datasets import Dataset
 from transactions.ledger.models import Customer, Transaction
 from transactions.ledger.models.dependents import deleted_with_transaction
@@ -120,7 +120,7 @@ class Comparison(models.Model):
     broken = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = OverseenQuerySet.as_manager()
+    objects = ViewAllQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Version {self.new.number} against version {self.old.number}"

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.jobs.api import JobSerializer, accepted
-from core.web.api import VisibleViewSet, edited, validated
+from core.web.api import VisibleViewSet, unsaved_instance, validated
 from transactions.ledger.models import Category
 from transactions.review import categories
 from transactions.review.api.rows import CategoryCode
@@ -41,7 +41,7 @@ class CategoryViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, VisibleV
     lookup_value_regex = r"[-\w]+"
 
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        categories.save_category(edited(serializer), by=api_user(self.request))
+        categories.save_category(unsaved_instance(serializer), by=api_user(self.request))
 
     perform_update = perform_create
 

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.access.guards import api_user
-from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, edited, validated
+from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, unsaved_instance, validated
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
 from transactions.review import rules
 from transactions.review.api.rows import READ_OR_REVIEW, REVIEW, CategoryCode
@@ -75,7 +75,7 @@ class RuleViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, VisibleViewS
         if serializer.instance and serializer.validated_data.keys() == {"is_active"}:
             rules.switch(serializer.instance, on=serializer.validated_data["is_active"], by=api_user(self.request))
         else:
-            rules.save_rule(edited(serializer), by=api_user(self.request))
+            rules.save_rule(unsaved_instance(serializer), by=api_user(self.request))
 
     perform_update = perform_create
 

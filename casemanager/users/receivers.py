@@ -13,7 +13,7 @@ from django.http import HttpRequest
 
 from core.audit.trail import record
 
-BEGAN = "login_began"
+LOGIN_TIME_KEY = "login_began"
 ACTIONS = {
     account.user_logged_in: "user.login",
     account.user_logged_out: "user.logout",
@@ -25,14 +25,14 @@ ACTIONS = {
 }
 
 
-def listen() -> None:
-    user_logged_in.connect(_note_beginning)
+def connect() -> None:
+    user_logged_in.connect(_store_login_time)
     for signal in ACTIONS:
         signal.connect(_record)
 
 
-def _note_beginning(request: HttpRequest, **_: object) -> None:
-    request.session[BEGAN] = time.time()
+def _store_login_time(request: HttpRequest, **_: object) -> None:
+    request.session[LOGIN_TIME_KEY] = time.time()
 
 
 def _record(signal: Signal, request: HttpRequest, user: User, authenticator: Any = None, **_: object) -> None:

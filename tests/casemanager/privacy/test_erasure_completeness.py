@@ -9,7 +9,7 @@ from django.db import transaction
 
 from casemanager.privacy import erase_customer, erase_from_models, orphan_files
 from casemanager.privacy.models import Erasure
-from casemanager.privacy.tasks import erase_again
+from casemanager.privacy.tasks import erase_restored_customers
 from lending.cases.models import Case
 from lending.cases.tasks import fit_scorecard
 from tests.casemanager.privacy.install import import_extract
@@ -23,11 +23,11 @@ def test_a_file_that_was_never_committed_is_deleted_once_it_cannot_be(db, settin
     committed = store_version("scorecard", b"points", by=None).file.name
     stray = default_storage.save("models/stray", ContentFile(b"patterns"))
     (Path(settings.MEDIA_ROOT) / "models" / "another-databases").touch()
-    orphan_files.delete_strays(atomic=transaction.atomic)
+    orphan_files.delete_orphans(atomic=transaction.atomic)
     assert default_storage.exists(stray)
 
     monkeypatch.setattr(orphan_files, "COMMITTED_WITHIN", timedelta(seconds=-1))
-    orphan_files.delete_strays(atomic=transaction.atomic)
+    orphan_files.delete_orphans(atomic=transaction.atomic)
     assert set(default_storage.listdir("models")[1]) == {Path(committed).name, "another-databases"}
     assert not list(Path(settings.MEDIA_ROOT).glob("saving/*/*"))
 
@@ -37,10 +37,10 @@ def test_a_restored_customer_is_erased_again_and_a_new_one_with_their_id_is_not(
     erase_customer.delete_customer(erase_customer.begin(customer, by=None))
     Erasure.objects.all().delete()
     Customer.objects.create(pk=customer.pk, name="Somebody else")
-    assert erase_again() is None
+    assert erase_restored_customers() is None
 
     Customer.objects.update(created_at=customer.created_at)
-    assert erase_again() == Erasure.objects.get(customer_id=customer.pk).job
+    assert erase_restored_customers() == Erasure.objects.get(customer_id=customer.pk).job
 
 
 def test_a_scorecard_is_fitted_again_only_without_a_customer_whose_loan_it_learned_from(db):

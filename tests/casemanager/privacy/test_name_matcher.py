@@ -1,8 +1,8 @@
 import pytest
 
-from casemanager.privacy.names import Names
+from casemanager.privacy.name_matcher import NameMatcher
 
-NAMES = Names(["O'Hara & Sons", "O'Hara & Sons Pty Ltd", "Café Ünter", "51824753556", "Al", "2026"])
+NAMES = NameMatcher(["O'Hara & Sons", "O'Hara & Sons Pty Ltd", "Café Ünter", "51824753556", "Al", "2026"])
 
 
 @pytest.mark.parametrize(
@@ -21,4 +21,4 @@ def test_a_name_is_found_however_it_is_written(text, blanked):
 
 @pytest.mark.parametrize("text", ["O'Hara & Sonsie", "Al paid in 2026", "The cafe", ""])
 def test_parts_of_names_and_very_short_names_are_left(text):
-    assert not NAMES.are_in(text)
+    assert not NAMES.found_in(text)

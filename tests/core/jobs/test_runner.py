@@ -60,7 +60,7 @@ def test_a_worker_that_has_lost_its_lease_commits_nothing():
     job = add_customer.enqueue(by=None, name="Once")
     stalled = runner.claim(job.pk)
     expire_leases()
-    scheduler.recover()
+    scheduler.requeue_lost_jobs()
     assert finished(job).status == "done"
     stalled.execute()
     assert Customer.objects.count() == 1
@@ -70,9 +70,9 @@ def test_a_job_whose_worker_keeps_dying_fails_and_says_so():
     job = add_customer.enqueue(by=None, name="Never")
     while runner.claim(job.pk):
         expire_leases()
-        scheduler.recover()
+        scheduler.requeue_lost_jobs()
     job.refresh_from_db()
-    assert (job.status, job.attempts) == ("failed", runner.MOST_ATTEMPTS)
+    assert (job.status, job.attempts) == ("failed", runner.MAX_ATTEMPTS)
     assert "worker stopped" in job.message
 
 
@@ -106,30 +106,30 @@ def test_a_bookkeeper_sees_only_their_own_jobs(bookkeeper, analyst, client_of):
 
 def test_a_scheduled_task_is_queued_once_in_its_interval(monkeypatch):
     monkeypatch.setattr(scheduler, "schedule", lambda: {fail.name: timedelta(hours=1)})
-    scheduler.start_scheduled()
+    scheduler.enqueue_scheduled()
     Job.objects.update(status="done")
-    scheduler.start_scheduled()
+    scheduler.enqueue_scheduled()
     assert Job.objects.count() == 1
     Job.objects.update(created_at=timezone.now() - timedelta(hours=2))
-    scheduler.start_scheduled()
+    scheduler.enqueue_scheduled()
     assert Job.objects.count() == 2
 
 
 def test_a_dead_workers_job_is_freed_before_its_lease_ends_and_a_live_ones_is_not():
     job = add_customer.enqueue(by=None, name="Once")
     run = runner.claim(job.pk)
-    scheduler.recover()
+    scheduler.requeue_lost_jobs()
     assert Job.objects.get().status == "running"
     del run  # Its files close, as a dead process's do.
-    scheduler.recover()
+    scheduler.requeue_lost_jobs()
     assert finished(job).status == "done"
 
 
 def test_stopping_the_site_costs_a_job_no_attempt():
     job = add_customer.enqueue(by=None, name="Long")
-    for _ in range(runner.MOST_ATTEMPTS + 1):
+    for _ in range(runner.MAX_ATTEMPTS + 1):
         runner.claim(job.pk)
-        scheduler.recover(stopped_on_purpose=True)
+        scheduler.requeue_lost_jobs(stopped_on_purpose=True)
     assert finished(job).status == "done"
 
 
@@ -137,7 +137,7 @@ def test_a_storage_failure_is_tried_again_later_and_then_given_up_in_words():
     job = fill_disk.enqueue(by=None)
     finished(job)
     assert (finished(job).status, finished(job).attempts) == ("queued", 1)
-    for _ in range(runner.MOST_ATTEMPTS):
+    for _ in range(runner.MAX_ATTEMPTS):
         expire_leases()
         job = finished(job)
     assert (job.status, job.message) == ("failed", "The file store failed: No space left on device.")
@@ -150,7 +150,7 @@ def test_sweeps_make_up_lost_rings_and_pile_up_none(settings):
         add_customer.enqueue(by=None, name=f"Waiting {number}")
     for _ in range(5):
         scheduler.sweep()
-    assert notify_workers.unheard_rings("quick") == 3
+    assert notify_workers.broker_queue_size("quick") == 3
 
 
 def test_a_torn_message_is_passed_over(settings):

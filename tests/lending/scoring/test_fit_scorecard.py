@@ -3,7 +3,7 @@ import pytest
 
 from core.errors import InputError
 from lending.scoring.fit_scorecard import fit_scorecard
-from lending.scoring.peers import find_clusters, lay_out, nearest
+from lending.scoring.peers import find_clusters, nearest, project_2d
 from lending.scoring.scorecard import Scorecard, default_probability
 
 
@@ -47,7 +47,7 @@ def test_too_few_defaults_are_refused(book):
 def test_cases_cluster_by_where_they_lost_points():
     reasons = np.repeat([[0, 10, 10], [10, 0, 10], [10, 10, 0]], [9, 6, 3], axis=0)
     points = reasons + np.random.default_rng(0).normal(0, 0.3, reasons.shape)
-    assert [(len(cluster.members), cluster.lean.argmin()) for cluster in find_clusters(points)] == [
+    assert [(len(cluster.members), cluster.deviation.argmin()) for cluster in find_clusters(points)] == [
         (9, 0),
         (6, 1),
         (3, 2),
@@ -57,4 +57,4 @@ def test_cases_cluster_by_where_they_lost_points():
 
 def test_one_case_is_one_cluster():
     points = np.array([[1.0, 2.0]])
-    assert (len(find_clusters(points)), lay_out(points).shape) == (1, (1, 2))
+    assert (len(find_clusters(points)), project_2d(points).shape) == (1, (1, 2))

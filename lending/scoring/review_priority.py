@@ -45,16 +45,16 @@ class Certainty:
         return self.chance_of_change is not None and self.chance_of_change < SAFE_CHANCE and not self.hangs_on_revenue
 
 
-def judge_certainty(assessment: Assessment, doubt: Uncertainty) -> Certainty:
+def estimate_certainty(assessment: Assessment, uncertainty: Uncertainty) -> Certainty:
     if assessment.score is None:
-        return Certainty(doubt.unreviewed, None)
-    changed = assessment.recommend(assessment.history.shifted(doubt.draws)) != assessment.on_the_numbers
-    return Certainty(doubt.unreviewed, round(float(changed.mean()), 3), assessment.hangs_on_revenue)
+        return Certainty(uncertainty.unreviewed, None)
+    changed = assessment.recommend(assessment.history.shifted(uncertainty.draws)) != assessment.on_the_numbers
+    return Certainty(uncertainty.unreviewed, round(float(changed.mean()), 3), assessment.has_revenue_hold)
 
 
-def order_questions(analysis: Analysis, assessment: Assessment, doubt: Uncertainty) -> list[PayerQuestion]:
+def rank_questions(analysis: Analysis, assessment: Assessment, uncertainty: Uncertainty) -> list[PayerQuestion]:
     """Those likeliest to change the recommendation first, and then those with the most money at stake."""
-    outcomes = doubt.outcomes.round()
+    outcomes = uncertainty.outcomes.round()
     revenue, profit, surplus, debt_cost = np.moveaxis(outcomes, -1, 0)
     room = surplus - assessment.policy.cover_floor * debt_cost * analysis.coverage.length / 365
     at_stake = (np.abs(room) + OTHER_WEIGHT * np.maximum(np.abs(revenue), np.abs(profit))).mean(-1)
@@ -65,7 +65,7 @@ def order_questions(analysis: Analysis, assessment: Assessment, doubt: Uncertain
         changes[wrong] = (assessment.recommend(assessment.history.shifted(distinct)) != assessment.on_the_numbers)[
             where
         ]
-    questions = doubt.payers.with_columns(
+    questions = uncertainty.payers.with_columns(
         chance_wrong=wrong.mean(1), chance_of_change=changes.mean(1), at_stake=at_stake.round().astype(np.int64)
     ).filter(pl.col("chance_wrong") > 0)
     ranked = questions.sort("chance_of_change", "at_stake", "payer", descending=[True, True, False])

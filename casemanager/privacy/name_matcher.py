@@ -8,22 +8,24 @@ from core.text import compact, strip_accents
 
 BLANK = "[erased]"
 WORD = re.compile(r"[^\W_]+")
-SHORTEST_NAME, SHORTEST_NUMBER = 4, 6
+MIN_NAME_LENGTH, MIN_NUMBER_LENGTH = 4, 6
 
 
-class Names:
+class NameMatcher:
     """A name is found only as whole words. A very short one is not looked for, since it would match too much."""
 
     def __init__(self, names: Iterable[str]) -> None:
         joined = {"".join(map(_folded, WORD.findall(name))) for name in names}
-        self._names = {name for name in joined if len(name) >= (SHORTEST_NUMBER if name.isdigit() else SHORTEST_NAME)}
+        self._names = {
+            name for name in joined if len(name) >= (MIN_NUMBER_LENGTH if name.isdigit() else MIN_NAME_LENGTH)
+        }
         self._starts = {name[:end] for name in self._names for end in range(1, len(name) + 1)}
 
     def __bool__(self) -> bool:
         return bool(self._names)
 
-    def are_in(self, text: str) -> bool:
-        return any(self._places(text))
+    def found_in(self, text: str) -> bool:
+        return any(self._spans(text))
 
     def blanked(self, value: Any) -> Any:
         """Text, or any JSON value, without the names."""
@@ -32,11 +34,11 @@ class Names:
         if isinstance(value, list):
             return [self.blanked(inner) for inner in value]
         if isinstance(value, str):
-            for start, end in reversed(list(self._places(value))):
+            for start, end in reversed(list(self._spans(value))):
                 value = value[:start] + BLANK + value[end:]
         return value
 
-    def _places(self, text: str) -> Iterator[tuple[int, int]]:
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         words = [(_folded(word[0]), *word.span()) for word in WORD.finditer(text)]
         end = 0
         for first, (_, start, _) in enumerate(words):

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from casemanager.demo import governance as panel
+from casemanager.demo import governance
 from casemanager.demo.tasks import add_later_samples
 from core.jobs.models import Job
-from core.jobs.runner import run_here
+from core.jobs.runner import run_in_process
 from explanations.models import ExternalPredictions
 from explanations.tasks import match_predictions
 from tests.factories import import_rows, make_customer
@@ -14,15 +14,15 @@ from transactions.ledger.models import Customer, Transaction
 
 def test_a_second_attempt_starts_afresh_and_leaves_nothing_to_review(installed, monkeypatch):
     monkeypatch.setattr("casemanager.demo.cases.add_loan_book", lambda: None)
-    for name, fewer in {"OF_EACH": 1, "MONTHS": 2, "INDUSTRIES": ["Grocer"]}.items():
-        monkeypatch.setattr(panel, name, fewer)
+    for name, fewer in {"CUSTOMERS_PER_GROUP": 1, "MONTHS": 2, "INDUSTRIES": ["Grocer"]}.items():
+        monkeypatch.setattr(governance, name, fewer)
     first = make_customer("Quokka Cycles", is_sample=True)
     import_rows(first, [(str(timezone.localdate() - timedelta(days=3)), "75.00", "TRANSFER FROM VEXMOOR")])
     job = add_later_samples.enqueue(by=None, sample=True)
     half_added = make_customer("Left by the first attempt", is_sample=True)
 
-    run_here(Job.objects.filter(pk=job.pk))
-    run_here(match_predictions.jobs())
+    run_in_process(Job.objects.filter(pk=job.pk))
+    run_in_process(match_predictions.jobs())
 
     added = Customer.objects.exclude(pk=first.pk)
     assert [customer.is_sample for customer in added] == [True, True]

@@ -1,12 +1,13 @@
 """The rows behind a number, chosen by the parameters of its link."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 import polars as pl
 from django import forms
 
-from core.web.forms import amounts_sought, cleaned
+from core.web.forms import cleaned, parse_amount_search
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.books import CREDIT
 from lending.cashflow.figures import DEFINITIONS, FLOW_NAMES
@@ -15,6 +16,8 @@ from lending.cashflow.flows import FLOW, Flow, among
 from lending.cashflow.missing_data import spoken
 from lending.cashflow.months import MONTH
 from lending.cashflow.revenue_checks import SIGNS
+from lending.cashflow.transfers import Pair
+from transactions.ledger.models import Category, Transaction
 
 UNNUMBERED = "unnumbered"
 NOT_COUNTED = CREDIT & FLOW.ne(Flow.REVENUE)
@@ -40,7 +43,7 @@ class RowSelection(NamedTuple):
     rows: pl.DataFrame
 
 
-def select(analysis: Analysis, parameters: Any) -> RowSelection:
+def select_rows(analysis: Analysis, parameters: Any) -> RowSelection:
     """The rows that meet every parameter, largest first."""
     chosen = [
         _condition(analysis, name, value) for name, value in cleaned(RowSelectionForm(parameters)).items() if value
@@ -58,7 +61,7 @@ def _condition(analysis: Analysis, name: str, value: Any) -> tuple[str, pl.Expr]
     match name:
         case "q":
             worded = pl.col("description").str.to_lowercase().str.contains(value.lower(), literal=True)
-            return f"“{value}”", worded | pl.col("amount").is_in(amounts_sought(value))
+            return f"“{value}”", worded | pl.col("amount").is_in(parse_amount_search(value))
         case "figure":
             return DEFINITIONS[value].title, DEFINITIONS[value].rows
         case "flow":
@@ -89,3 +92,57 @@ def _condition(analysis: Analysis, name: str, value: Any) -> tuple[str, pl.Expr]
 def _overdrawn_days(analysis: Analysis, account: str) -> list[date]:
     balances = analysis.coverage.by_account
     return analysis.coverage.days["date"].filter(balances[account] < 0).to_list() if account in balances else []
+
+
+# One payer's rows that count in one way. Those to verify are kept apart from the payer's ordinary ones.
+SIMILAR_ROW_KEY = ("payer", "category", "flow", "sign")
+
+
+class DisplayRow(NamedTuple):
+    """`amount` is what counts, which for a split row is one part. `pair` is the transfer that it is a leg of."""
+
+    transaction: Transaction
+    amount: int
+    counted_as: str
+    choices: list[Category]
+    alike: int
+    pair: Pair | None
+    can_be_one_off: bool
+    is_one_off: bool
+    sign: str
+    earlier_category: str
+    earlier_flow: str
+
+
+def transactions_by_id(ids: Sequence[int]) -> dict[int, Transaction]:
+    return Transaction.objects.select_related("account", "category").in_bulk(ids)
+
+
+def categories_by_direction() -> dict[bool, list[Category]]:
+    """Keyed by whether the money is coming in."""
+    return {True: list(Category.objects.fitting(1)), False: list(Category.objects.fitting(-1))}
+
+
+def display_rows(analysis: Analysis, rows: pl.DataFrame) -> list[DisplayRow]:
+    """`rows` may have `earlier_category` and `earlier_flow`."""
+    transactions, choices = transactions_by_id(rows["id"].to_list()), categories_by_direction()
+    names = dict(Category.objects.values_list("code", "name")) if "earlier_category" in rows else {}
+    pairs = {leg: pair for pair in analysis.transfers.pairs for leg in pair[:2]}
+    alike = analysis.rows.group_by(SIMILAR_ROW_KEY).len("alike")
+    return [
+        DisplayRow(
+            transaction=transactions[row["id"]],
+            amount=row["amount"],
+            counted_as=FLOW_NAMES[row["flow"]],
+            choices=choices[row["amount"] >= 0],
+            alike=row["alike"],
+            pair=pairs.get(row["id"]),
+            can_be_one_off=bool(row["surplus"]),
+            is_one_off=row["one_off"],
+            sign=SIGNS.get(row["sign"], ""),
+            earlier_category=names.get(row.get("earlier_category", ""), ""),
+            earlier_flow=FLOW_NAMES.get(row.get("earlier_flow", ""), ""),
+        )
+        for row in rows.join(alike, on=SIMILAR_ROW_KEY, nulls_equal=True, maintain_order="left").iter_rows(named=True)
+        if row["id"] in transactions
+    ]

@@ -15,10 +15,10 @@ from django.db import connection
 from django.utils import timezone
 
 from casemanager.privacy import (
+    database_cleanup,
     erase_customer,
     erase_from_models,
     erase_from_uploads,
-    erase_leftovers,
     erase_mentions,
     inventory,
     tasks,
@@ -205,12 +205,12 @@ def test_an_erasure_that_is_cut_off_at_each_step_in_turn_still_finishes(installe
     steps = [
         (erase_from_uploads, "record"),
         (erase_customer, "delete_statement"),
-        (erase_from_models, "leave_datasets"),
+        (erase_from_models, "remove_from_datasets"),
         (erase_from_models, "record"),
         (erase_from_models, "read_version"),
-        (erase_mentions, "delete_what_seeks"),
-        (erase_leftovers, "delete_unused_names"),
-        (erase_leftovers, "compact"),
+        (erase_mentions, "delete_matching_views_and_rules"),
+        (database_cleanup, "delete_unused_names"),
+        (database_cleanup, "compact"),
     ]
     for module, step in steps:
         with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
@@ -236,7 +236,7 @@ def test_the_schedule_takes_up_an_erasure_that_has_no_job(installed):
 
 @committing
 def test_a_large_database_is_rewritten_once_at_night_for_the_days_erasures(installed, monkeypatch):
-    monkeypatch.setattr(tasks, "REWRITTEN_BY_DAY_BYTES", 0)
+    monkeypatch.setattr(tasks, "MAX_DAYTIME_COMPACT_BYTES", 0)
     for customer in import_extract()[1:]:
         claim(start_erasure(customer, by=None).job.pk).execute()
     (night,) = {erasure.job for erasure in Erasure.objects.unfinished()}
@@ -286,20 +286,20 @@ def test_a_shared_file_that_is_still_importing_refuses(installed):
 def test_wordings_are_not_swept_from_under_a_job_that_stores_rows(db, monkeypatch, writer):
     Wording.objects.create(id=1, text="about to be used")
     claim(writer.enqueue(by=None, statement=1).pk)
-    monkeypatch.setattr(erase_leftovers, "PATIENCE_S", 0)
+    monkeypatch.setattr(database_cleanup, "MAX_WAIT_S", 0)
     with pytest.raises(InputError, match="imports are running"):
-        erase_leftovers.delete_unused_names(atomic=erase_customer.transaction.atomic)
+        database_cleanup.delete_unused_names(atomic=erase_customer.transaction.atomic)
     assert Wording.objects.exists()
 
 
 @committing
 def test_an_erasure_does_not_finish_while_a_reader_can_still_see_the_customer(monkeypatch):
-    monkeypatch.setattr(erase_leftovers, "PATIENCE_S", 0)
+    monkeypatch.setattr(database_cleanup, "MAX_WAIT_S", 0)
     with closing(connection.copy()) as other, other.cursor() as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM ledger_customer")
         with pytest.raises(InputError, match="a long read"):
-            erase_leftovers.compact()
+            database_cleanup.compact()
 
 
 def test_the_command_asks_first_and_never_guesses_who_is_meant(installed, run):

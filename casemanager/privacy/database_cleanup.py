@@ -16,7 +16,7 @@ from transactions.imports.tasks import import_part, import_statement, remove_sta
 from transactions.ledger.models import Counterparty, Transaction, Wording
 from transactions.review.models import Rule
 
-PATIENCE_S = 600
+MAX_WAIT_S = 600
 LONG_READ = "a long read, such as a backup, is using the database"
 OLDER_TRANSACTIONS = """
     SELECT 1 FROM pg_stat_activity
@@ -26,7 +26,7 @@ OLDER_TRANSACTIONS = """
 
 def delete_jobs(jobs: JobQuerySet, *, atomic: Atomic) -> None:
     """One that is running is left to end first, since it may be about to write a file or a wording."""
-    for _ in _patiently("a job on this customer is still running"):
+    for _ in _poll("a job on this customer is still running"):
         with atomic():
             jobs.exclude(_running()).delete()
             if not jobs.exists():
@@ -40,7 +40,7 @@ def delete_unused_names(*, atomic: Atomic) -> None:
     for a moment when neither is running.
     """
     names = [import_statement.name, import_part.name, remove_statement.name, enrich_stored.name]
-    for _ in _patiently("imports are running without a break"):
+    for _ in _poll("imports are running without a break"):
         writers = Job.objects.filter(_running(), name__in=names)
         if writers.exists():
             continue
@@ -73,7 +73,7 @@ def compact() -> None:
     ((usual_wait,),) = execute("PRAGMA busy_timeout")
     execute("PRAGMA busy_timeout = 50")
     try:
-        for _ in _patiently(LONG_READ):
+        for _ in _poll(LONG_READ):
             is_blocked, *_counts = execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
             if not is_blocked:
                 return
@@ -84,7 +84,7 @@ def compact() -> None:
 def _compact_postgresql() -> None:
     # VACUUM copies any deleted row that an older transaction can still see.
     ((began,),) = execute("SELECT clock_timestamp()")
-    for _ in _patiently(LONG_READ):
+    for _ in _poll(LONG_READ):
         if not execute(OLDER_TRANSACTIONS, began):
             break
     # Whoever wants a table queues behind a VACUUM that is waiting for it, so it never waits for long.
@@ -92,7 +92,7 @@ def _compact_postgresql() -> None:
     try:
         # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
         for table in [*connection.introspection.django_table_names(only_existing=True), "pg_statistic"]:
-            for _ in _patiently(LONG_READ):
+            for _ in _poll(LONG_READ):
                 try:
                     execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
                     break
@@ -117,8 +117,8 @@ def _running() -> Q:
     return Q(status=Job.Status.RUNNING, due_at__gt=timezone.now())
 
 
-def _patiently(obstacle: str) -> Iterator[None]:
-    deadline = time.monotonic() + PATIENCE_S
+def _poll(obstacle: str) -> Iterator[None]:
+    deadline = time.monotonic() + MAX_WAIT_S
     while True:
         yield
         if time.monotonic() > deadline:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
-from lending.cases.assessments import loan_of, stored_features, work_out
+from lending.cases.assessments import calculate_case, loan_of, stored_features
 from lending.cases.models import Case
 from lending.cashflow.missing_data import MissingKind
 from lending.cashflow.trends import Floats
 from lending.policy.scorecards import live_scorecard, scorecard_of
 from lending.scoring.calculation import CaseCalculation
-from lending.scoring.features import FEATURES, measure
+from lending.scoring.features import FEATURES, compute_features
 from lending.scoring.fit_scorecard import Outcomes, auc, fit_scorecard
 from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
 
@@ -36,16 +36,20 @@ def as_at_application(case: Case) -> CaseCalculation:
     """The loan as it was made, seen only through rows from before its application. `case` is changed but not saved."""
     eve = case.applied_on - timedelta(days=1)
     case.period_end = min(case.period_end or eve, eve)
-    workings = work_out(case)
+    calculation = calculate_case(case)
     decision = case.decisions.in_force().only("case", "amount", "term_months", "rate").first()
     loan = decision and loan_of(decision)
-    return workings.for_loan(loan) if loan else workings
+    return calculation.for_loan(loan) if loan else calculation
 
 
 def _measure(case: Case) -> dict[str, Floats] | None:
-    workings = as_at_application(case)
-    lacks = {shortfall.lack for shortfall in workings.analysis.shortfalls}
-    return None if lacks & {MissingKind.NO_ROWS, MissingKind.CURRENCIES} else measure(workings.assessment.history)
+    calculation = as_at_application(case)
+    lacks = {shortfall.lack for shortfall in calculation.analysis.shortfalls}
+    return (
+        None
+        if lacks & {MissingKind.NO_ROWS, MissingKind.CURRENCIES}
+        else compute_features(calculation.assessment.history)
+    )
 
 
 def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lambda _: None) -> PastLoans:
@@ -62,7 +66,7 @@ def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lamb
     return PastLoans(list(measured), features, defaulted, left_out=total - len(measured))
 
 
-def fit_to(loans: PastLoans, *, sample: bool) -> tuple[Scorecard, dict[str, Any]]:
+def train_scorecard(loans: PastLoans, *, sample: bool) -> tuple[Scorecard, dict[str, Any]]:
     """A scorecard, and the fields of its model version. Its `auc` is from loans that were held out of each fit."""
     fit = fit_scorecard(loans.features, loans.defaulted)
     live = live_scorecard(sample=sample)
