@@ -18,8 +18,8 @@ from django.db.models import F
 
 from benchmarks.timing import milliseconds
 from core.money import text_column
-from explanations.model_inputs import ask_about
-from explanations.row_samples import baseline_rows
+from explanations.model_inputs import inputs_for
+from explanations.random_rows import baseline_rows
 from ml.enrichment.enrich import enrich
 from ml.explainers.attribution import AttributionInputs, kernel_shap
 from ml.explainers.weaknesses import suspect_labels
@@ -90,7 +90,7 @@ def classify(client, times):
 
 def against_kernel_shap(row, times):
     """Both explain the same rows of the same model, from enriched columns to Shapley values."""
-    inquiry = ask_about(row).inquiry
+    inquiry = inputs_for(row).inquiry
     baseline = baseline_rows(row, "everyone", count=100)
     statement = inquiry.history.filter(pl.col("label_id").is_null(), pl.col("amount") < 0)
     questions = [

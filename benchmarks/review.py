@@ -19,7 +19,7 @@ from ml.enrichment.enrich import enrich
 from ml.pnn.classifier import Classifier
 from ml.starter import starter_rows
 from transactions.formats.labelled import read_labelled
-from transactions.review.row_groups import group_rows, holding_first
+from transactions.review.row_groups import group_rows, move_to_front
 
 GOAL, CAFE_TARGET = 0.99, 25
 MONEY = pl.col("amount").abs()
@@ -62,7 +62,7 @@ class Books:
 def by_queue(books):
     actions, taken_out, first = 0, 0, []
     while books.share_right() < GOAL:
-        rows = books.rows.filter(pl.col("id").is_in(holding_first(group_rows(books.rows), first)["ids"][0].to_list()))
+        rows = books.rows.filter(pl.col("id").is_in(move_to_front(group_rows(books.rows), first)["ids"][0].to_list()))
         category = rows.group_by("truth").agg(MONEY.sum()).sort("amount", "truth")["truth"][-1]
         others = rows.filter(pl.col("truth") != category)["id"].to_list()
         books.label(rows.filter(truth=category))

@@ -12,8 +12,8 @@ from benchmarks.timing import milliseconds, seconds
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
 from transactions.ledger.models import Action, Customer, Transaction
-from transactions.review.bulk_edit import tally
-from transactions.review.queue import queue_of
+from transactions.review.bulk_edit import count_selection
+from transactions.review.queue import build_queue
 from transactions.review.tasks import learn_from_labels
 from transactions.review.undo_actions import undo
 
@@ -54,7 +54,7 @@ def main():
         answered(client.post(f"/review/transactions/{next(rows)}/label/", {"category": "RENT"}, headers=HTMX))
 
     report("Correct a row", milliseconds(correct_a_row)[1], 100, "ms")
-    groups = iter(queue_of(Customer.objects.order_by("pk")[0]).groups)
+    groups = iter(build_queue(Customer.objects.order_by("pk")[0]).groups)
 
     def settle_a_group():
         group = next(groups)
@@ -67,7 +67,7 @@ def main():
 
     last = payments.order_by("date").values_list("date", flat=True)[asked.bulk - 1]
     url = f"/transactions/edit/?direction=out&status=pending&date_to={last}"
-    counted = tally(payments.filter(date__lte=last))
+    counted = count_selection(payments.filter(date__lte=last))
     edit = {"change": "category", "category": "RENT", "stamp": counted.stamp}
     report(f"Bulk edit of {counted.rows:,} rows", seconds(lambda: answered(client.post(url, edit))), 5, "s")
 

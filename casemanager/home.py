@@ -12,7 +12,7 @@ from core.jobs.models import Job
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Statement
-from transactions.ledger.progress import progress_of
+from transactions.ledger.progress import review_progress
 
 SHOWN = 8
 
@@ -25,7 +25,7 @@ def my_work(request: UserRequest) -> HttpResponse:
     visible = Customer.objects.visible_to(user).order_by(latest_real, "pk")
     mine = list(visible.filter(Q(created_by=user) | Q(pk__in=user.assigned_customers.all()))[:SHOWN])
     customers = mine or list(visible[:SHOWN])
-    progress = progress_of(customers)
+    progress = review_progress(customers)
     stopped = Statement.objects.visible_to(user).stopped().select_related("customer")
     context = {
         "customers": [(customer, progress.get(customer.pk)) for customer in customers],

@@ -10,4 +10,4 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casemanager.settings")
 application = get_wsgi_application()
 keep_temporary_files_in(settings.DATA_DIR)  # Not those of the process that forked this one, which will outlive it.
 import_module(settings.ROOT_URLCONF)  # Otherwise the first requests' threads race to import every view.
-import_module("explanations.reviewed_rows").load_ahead()
+import_module("explanations.reviewed_rows").warm_cache()

@@ -13,25 +13,25 @@ from django.utils import timezone
 from core.db import bulk
 from core.db.batched_writes import Atomic
 from explanations.examples import Origin
-from explanations.model_inputs import ask
+from explanations.model_inputs import batched_inputs
 from explanations.models import StoredExplanation
 from explanations.reasons import reason_in_force
-from explanations.report import LETTERS
+from explanations.row_explanation import LETTERS
 from ml.explainers.reasons import reason_for
 from ml.pnn.results import Evidence, Explanation, WordEffect
 from transactions.ledger.categories import category_names
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Transaction
 
-AT_ONCE, VOTERS_KEPT = 500, 10
+ROWS_PER_BATCH, STORED_EVIDENCE = 500, 10
 
 
 def explain_rows(rows: QuerySet[Transaction], *, atomic: Atomic, progress: Callable[[float, str], None]) -> int:
     """Store an explanation of each row in place of any earlier one, and return how many there were."""
     total, done = rows.count(), 0
-    for version, inquiry in ask(rows):
-        for batch in inquiry.rows.iter_slices(AT_ONCE):
-            packed = [json.dumps(_packed(explanation)) for explanation in inquiry.about(batch).explain()]
+    for version, inquiry in batched_inputs(rows):
+        for batch in inquiry.rows.iter_slices(ROWS_PER_BATCH):
+            packed = [json.dumps(_serialise(explanation)) for explanation in inquiry.about(batch).explain()]
             stored = batch.select(transaction_id="id", version_id=version.pk, created_at=timezone.now())
             with atomic():
                 StoredExplanation.objects.filter(pk__in=batch["id"].to_list()).delete()
@@ -43,25 +43,27 @@ def explain_rows(rows: QuerySet[Transaction], *, atomic: Atomic, progress: Calla
     return done
 
 
-def read_back(stored: Sequence[StoredExplanation]) -> Iterator[tuple[dict[str, Any], Explanation]]:
+def load_explanations(stored: Sequence[StoredExplanation]) -> Iterator[tuple[dict[str, Any], Explanation]]:
     """Each one's row, with its `reason` and `applicant_reason` and the model's `version`, and its explanation."""
     names = category_names()
     rows = load_rows(Transaction.objects.filter(pk__in=[each.pk for each in stored]), "source", "currency")
     by_id = rows.with_columns(words=pl.col("text").str.extract_all(f"[{LETTERS}]+")).rows_by_key("id", named=True)
     for each in stored:
         for row in by_id.get(each.pk, ()):
-            explanation = _unpacked(each.explanation, row["words"])
+            explanation = _deserialise(each.explanation, row["words"])
             told = reason_in_force(row["source"], names[row["category"]], reason_for(explanation, row, names))
             facts = {"id": each.pk, "reason": told.bookkeeper, "applicant_reason": told.applicant}
             yield row | facts | {"version": each.version.number, "explained_at": each.created_at}, explanation
 
 
-def _packed(explanation: Explanation) -> dict[str, Any]:
+def _serialise(explanation: Explanation) -> dict[str, Any]:
     """Words are kept as their effects alone. The lighter voters are pooled, so that weights and counts still add up."""
     pools: dict[tuple[object, ...], list[Evidence]] = defaultdict(list)
-    for voter in explanation.evidence[VOTERS_KEPT:]:
+    for voter in explanation.evidence[STORED_EVIDENCE:]:
         pools[Origin.of(voter), voter.category, voter.same_counterparty].append(voter)
-    voters = [_pooled(pool) for pool in (*([voter] for voter in explanation.evidence[:VOTERS_KEPT]), *pools.values())]
+    voters = [
+        _pooled(pool) for pool in (*([voter] for voter in explanation.evidence[:STORED_EVIDENCE]), *pools.values())
+    ]
     return vars(explanation) | {"evidence": voters, "words": [effect for _, effect in explanation.words]}
 
 
@@ -70,6 +72,6 @@ def _pooled(voters: list[Evidence]) -> dict[str, Any]:
     return asdict(replace(voters[0], weight=weight, count=count, label_ids=voters[0].label_ids[:1]))
 
 
-def _unpacked(packed: dict[str, Any], words: list[str]) -> Explanation:
+def _deserialise(packed: dict[str, Any], words: list[str]) -> Explanation:
     evidence = [Evidence(**voter | {"label_ids": tuple(voter["label_ids"])}) for voter in packed["evidence"]]
     return replace(Explanation(**packed), evidence=evidence, words=list(map(WordEffect, words, packed["words"])))

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from numpy.typing import NDArray
 
 from core.errors import InputError
-from explanations.examples import heaviest, votes_of
+from explanations.examples import top_evidence, votes_with_examples
 from ml.explainers.inputs import ModelQuery
 from ml.explainers.reasons import reason_for
 from ml.pnn.results import Explanation, Prediction
@@ -21,13 +21,13 @@ from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.categories import category_names
 
-PLACES = 6
-EXPLAINED_AT_ONCE = 2_000
-MOST_EXPLAINED_PER_REQUEST = 20_000
+DECIMAL_PLACES = 6
+EXPLAIN_BATCH_SIZE = 2_000
+MAX_EXPLAINED_PER_REQUEST = 20_000
 
 
 @dataclass(frozen=True)
-class Answer:
+class ClassifiedFile:
     """What the live model says of one file's rows, which are in the file's own order."""
 
     application: str | None
@@ -71,7 +71,7 @@ class Answer:
             entries.scatter(places, said[places].hstack(pl.DataFrame(keys)).to_struct().struct.json_encode())
         if explain:
             explained = [entry for part in self._parts() for entry in _explained(part, user)]
-            texts = [_balanced(entry, sure) for entry, sure in zip(explained, confidence.tolist(), strict=True)]
+            texts = [_explanation_json(entry, sure) for entry, sure in zip(explained, confidence.tolist(), strict=True)]
             entries = entries.str.head(-1) + ',"Explanation":' + pl.Series(texts, dtype=pl.String) + "}"
         head = json.dumps({"ApplicationId": self.application, "ModelVersion": str(self.version.number)})
         return f'{head[:-1]}, "Transactions": [{",".join(entries.to_list())}]}}'
@@ -79,18 +79,18 @@ class Answer:
     def _shares(self) -> NDArray[np.float64]:
         """Rounded probabilities. The largest takes up the rounding of the rest, so that they still sum to 1."""
         probabilities = self.prediction.probabilities
-        units: NDArray[np.float64] = np.floor(probabilities.astype(np.float64) * 10**PLACES)
-        units[np.arange(len(units)), probabilities.argmax(axis=1)] += 10**PLACES - units.sum(axis=1)
-        units /= 10**PLACES
+        units: NDArray[np.float64] = np.floor(probabilities.astype(np.float64) * 10**DECIMAL_PLACES)
+        units[np.arange(len(units)), probabilities.argmax(axis=1)] += 10**DECIMAL_PLACES - units.sum(axis=1)
+        units /= 10**DECIMAL_PLACES
         return units
 
     def _parts(self) -> list[ModelQuery]:
-        return [self.inquiry.about(rows) for rows in self.inquiry.rows.iter_slices(EXPLAINED_AT_ONCE) if len(rows)]
+        return [self.inquiry.about(rows) for rows in self.inquiry.rows.iter_slices(EXPLAIN_BATCH_SIZE) if len(rows)]
 
 
 def check_explainable(reading: Reading) -> None:
-    if len(reading.rows) > MOST_EXPLAINED_PER_REQUEST:
-        raise InputError(f"One request can explain {MOST_EXPLAINED_PER_REQUEST:,} rows. Send the rest in another.")
+    if len(reading.rows) > MAX_EXPLAINED_PER_REQUEST:
+        raise InputError(f"One request can explain {MAX_EXPLAINED_PER_REQUEST:,} rows. Send the rest in another.")
 
 
 def _reasons(part: ModelQuery, explanations: list[Explanation]) -> list[str]:
@@ -100,17 +100,17 @@ def _reasons(part: ModelQuery, explanations: list[Explanation]) -> list[str]:
 
 def _explained(part: ModelQuery, user: User | None) -> list[dict[str, Any]]:
     explanations = part.explain()
-    ballots = votes_of([heaviest(explanation.evidence) for explanation in explanations], user=user)
+    ballots = votes_with_examples([top_evidence(explanation.evidence) for explanation in explanations], user=user)
     return [
         {
             "reason": reason,
             "base": explanation.base,
-            "groups": {group: round(value, PLACES) for group, value in explanation.groups.items()},
+            "groups": {group: round(value, DECIMAL_PLACES) for group, value in explanation.groups.items()},
             "evidence": [
                 {
                     "description": vote.example.description,
                     "category": vote.category,
-                    "weight": round(vote.weight, PLACES),
+                    "weight": round(vote.weight, DECIMAL_PLACES),
                     "origin": vote.origin,
                     "labels": vote.count,
                     "amount_band": vote.example.amount_band,
@@ -122,6 +122,8 @@ def _explained(part: ModelQuery, user: User | None) -> list[dict[str, Any]]:
     ]
 
 
-def _balanced(entry: dict[str, Any], confidence: float) -> str:
+def _explanation_json(entry: dict[str, Any], confidence: float) -> str:
     """The base takes up the rounding of the groups, so that they still add up to the confidence."""
-    return json.dumps(entry | {"base": round(confidence - sum(entry["groups"].values()), PLACES)}, ensure_ascii=False)
+    return json.dumps(
+        entry | {"base": round(confidence - sum(entry["groups"].values()), DECIMAL_PLACES)}, ensure_ascii=False
+    )

@@ -7,16 +7,16 @@ import numpy as np
 import polars as pl
 
 from explanations.dashboard_filters import NONE, Selection
-from explanations.reviewed_rows import once_each, reviewed_rows, size_name
+from explanations.reviewed_rows import amount_band_name, once_each, reviewed_rows
 from ml import metrics
 from ml.enrichment.vocabulary import Channel, Kind, Recurrence, Tag, Term
 from ml.explainers.weaknesses import suspect_labels, worst_slices
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Counterparty, Customer
 
-CURVE_POINTS, MOST_SUSPECTS = 60, 100
+CURVE_POINTS, MAX_SUSPECTS = 60, 100
 # Each feature that a slice can be cut by, with the filter that selects it having the same name.
-SLICED = {
+SLICE_FEATURES = {
     "category": "Label",
     "customer": "Customer",
     "industry": "Industry",
@@ -28,7 +28,7 @@ SLICED = {
     "recurrence": "Repeats",
     "size": "Amount",
 }
-DOUBT = ("suggested", "support", "own", "others")
+SUSPECT_COLUMNS = ("suggested", "support", "own", "others")
 TERMS: dict[str, type[Term]] = {"kind": Kind, "channel": Channel, "tag": Tag, "recurrence": Recurrence}
 
 
@@ -49,8 +49,8 @@ def figures(selection: Selection) -> dict[str, Any]:
         "calibration": [asdict(band) for band in metrics.calibration(right, confidence)],
         "calibration_error": metrics.calibration_error(right, confidence) if len(sure) else None,
         "auto95": metrics.auto95(right, confidence) if len(sure) else None,
-        "coverage": _thinned(metrics.coverage(right, confidence)),
-        "by_amount": [band | {"name": size_name(band["size"])} for band in sizes.to_dicts()],
+        "coverage": _downsample(metrics.coverage(right, confidence)),
+        "by_amount": [band | {"name": amount_band_name(band["size"])} for band in sizes.to_dicts()],
     }
     if selection.system:
         ours = pl.col("ours") == pl.col("category")
@@ -62,11 +62,11 @@ def figures(selection: Selection) -> dict[str, Any]:
 def slices(selection: Selection) -> list[dict[str, Any]]:
     """Each has the `filters` that select it, and its `parts` in words."""
     blank = {name: pl.when(pl.col(name) != "").then(name) for name in ("industry", "bank")}
-    found = worst_slices(selection.labels.select("right", *SLICED).with_columns(**blank), list(SLICED))
+    found = worst_slices(selection.labels.select("right", *SLICE_FEATURES).with_columns(**blank), list(SLICE_FEATURES))
     names = category_names()
     return [
         {
-            "parts": {SLICED[name]: _in_words(name, value, names) for name, value in each.values.items()},
+            "parts": {SLICE_FEATURES[name]: _in_words(name, value, names) for name, value in each.values.items()},
             "filters": {name: NONE if value == "" else value for name, value in each.values.items()},
             "labels": each.rows,
             "wrong": each.wrong,
@@ -80,7 +80,7 @@ def slices(selection: Selection) -> list[dict[str, Any]]:
 def suspects(selection: Selection) -> pl.DataFrame:
     """The selection's most doubtful labels. All of the population's labels have a say, and so has our model."""
     doubted = suspect_labels(once_each(reviewed_rows(sample=selection.is_sample)))
-    chosen = doubted.join(selection.rows, on="id", how="semi", maintain_order="left").head(MOST_SUSPECTS)
+    chosen = doubted.join(selection.rows, on="id", how="semi", maintain_order="left").head(MAX_SUSPECTS)
     return selection.rows.join(chosen, on="id", maintain_order="right")
 
 
@@ -105,7 +105,7 @@ def _scores(table: metrics.Confusion) -> dict[str, Any]:
         "right": right,
         "wrong": table.rows - right,
         **(shares if table.rows else dict.fromkeys(shares)),
-        "accuracy_interval": list(metrics.interval(right, table.rows)),
+        "accuracy_interval": list(metrics.wilson_interval(right, table.rows)),
         "per_category": [
             asdict(each)
             | {
@@ -119,7 +119,7 @@ def _scores(table: metrics.Confusion) -> dict[str, Any]:
     }
 
 
-def _thinned(curve: metrics.CoveragePoint) -> list[dict[str, float]]:
+def _downsample(curve: metrics.CoverageCurve) -> list[dict[str, float]]:
     steps = np.linspace(0, 1, CURVE_POINTS + 1)[1:]
     kept = np.unique(np.searchsorted(curve.coverage, steps).clip(max=len(curve.coverage) - 1))
     return pl.DataFrame(curve._asdict())[kept].to_dicts() if len(curve.coverage) else []
@@ -131,5 +131,5 @@ def _in_words(name: str, value: Any, categories: dict[str, str]) -> str:
     if name in ("customer", "counterparty"):
         return str((Customer if name == "customer" else Counterparty).objects.filter(pk=value).first() or value)
     if name == "size":
-        return size_name(value)
+        return amount_band_name(value)
     return categories.get(value, value) if name == "category" else str(value)

@@ -15,16 +15,16 @@ from core.text import fold
 from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField, cleaned
 from explanations.models import ExternalPredictions
-from explanations.reviewed_rows import SIZES, as_told_by, once_each, reviewed_rows
+from explanations.reviewed_rows import AMOUNT_BAND_EDGES, once_each, reviewed_rows, with_external_predictions
 from ml.enrichment import vocabulary
-from transactions.learning.labelled import only_samples_are_labelled
 from transactions.learning.models import ModelVersion
 from transactions.ledger.customers import application_ids
 from transactions.ledger.filters import category_choices
 from transactions.ledger.models import Action, Counterparty, Customer, Transaction
+from transactions.ledger.populations import labels_use_samples
 
 NONE = "none"
-LABELLING = [(kind, Action.Kind(kind).label) for kind in ("single", *Action.TOGETHER, "import", "split")]
+LABEL_KINDS = [(kind, Action.Kind(kind).label) for kind in ("single", *Action.GROUP_KINDS, "import", "split")]
 
 
 def _choice(label: str, choices: Any, **options: Any) -> forms.ChoiceField:
@@ -38,7 +38,7 @@ def _term(label: str, terms: type[vocabulary.Term]) -> forms.ChoiceField:
     return _choice(label, [*terms.choices(), (NONE, "None")])
 
 
-def _link(most: int = LARGEST_ID) -> forms.IntegerField:
+def _hidden_id(most: int = LARGEST_ID) -> forms.IntegerField:
     return forms.IntegerField(min_value=0, max_value=most, widget=forms.HiddenInput)
 
 
@@ -77,15 +77,15 @@ class SelectionForm(PopulationForm):
     channel = _term("Channel", vocabulary.Channel)
     tag = _term("Nature", vocabulary.Tag)
     recurrence = _term("Repeats", vocabulary.Recurrence)
-    labelled = _choice("Labelled as", LABELLING)
+    labelled = _choice("Labelled as", LABEL_KINDS)
     near_tie = forms.BooleanField(label="Near ties only")
     unfamiliar = forms.BooleanField(label="Unfamiliar only")
 
     # Links from plots and other pages set these.
-    customer = _link()
-    counterparty = _link()
-    statement = _link()
-    size = _link(len(SIZES))
+    customer = _hidden_id()
+    counterparty = _hidden_id()
+    statement = _hidden_id()
+    size = _hidden_id(len(AMOUNT_BAND_EDGES))
     confidence_below = forms.FloatField(widget=forms.HiddenInput)
     other_than = _choice("Label is not", category_choices, widget=forms.HiddenInput)
     predicted_other_than = _choice("Prediction is not", category_choices, widget=forms.HiddenInput)
@@ -103,7 +103,7 @@ class SelectionForm(PopulationForm):
         return self
 
 
-def _among(column: str, found: QuerySet[Any]) -> pl.Expr:
+def _id_in(column: str, found: QuerySet[Any]) -> pl.Expr:
     return pl.col(column).is_in(bulk.load(found, "id")["id"].implode())
 
 
@@ -130,10 +130,10 @@ CONDITIONS: dict[str, Callable[[Any], pl.Expr]] = {
     **{name: _is_named(name) for name in ("bank", "industry")},
     "q": lambda text: pl.col("folded").str.contains(fold(text), literal=True),
     "exact": lambda text: pl.col("folded") == fold(text),
-    "customer_name": lambda name: _among("customer", Customer.objects.named(name)),
+    "customer_name": lambda name: _id_in("customer", Customer.objects.named(name)),
     "application": _has_application,
-    "counterparty_name": lambda name: _among("counterparty", Counterparty.objects.filter(name__icontains=name)),
-    "statement": lambda pk: _among("id", Transaction.objects.filter(statement=pk)),
+    "counterparty_name": lambda name: _id_in("counterparty", Counterparty.objects.filter(name__icontains=name)),
+    "statement": lambda pk: _id_in("id", Transaction.objects.filter(statement=pk)),
     "outcome": lambda outcome: pl.col("right") == (outcome == "right"),
     "model_version": _is_number("version"),
     "direction": lambda direction: (pl.col("amount") < 0) == (direction == "out"),
@@ -162,20 +162,11 @@ class Selection:
 
 def select(form: SelectionForm) -> Selection:
     given = dict(cleaned(form))
-    sample = is_sample(given.pop("sample"), customer=given["customer"])
+    sample = labels_use_samples(given.pop("sample"), customer=given["customer"])
     asked = {name: value for name, value in given.items() if value is not False and value not in (None, "")}
     rows = reviewed_rows(sample=sample)
     if system := asked.pop("system", None):
-        rows = as_told_by(system, rows)
+        rows = with_external_predictions(system, rows)
     if asked:
         rows = rows.filter(CONDITIONS[name](value) for name, value in asked.items())
     return Selection(rows, once_each(rows), sample, system)
-
-
-def is_sample(asked: bool | None, *, customer: int | None = None) -> bool:
-    """Unless one is asked for: the customer's own population, or else the real one once it has any labels."""
-    if asked is not None:
-        return asked
-    if customer is not None:
-        return Customer.objects.filter(pk=customer, is_sample=True).exists()
-    return only_samples_are_labelled()

@@ -8,20 +8,20 @@ from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Transaction
 
-MOST_POINTS, MOST_WRONG = 500, 150
-PERPLEXITY, FEWEST_POINTS = 25, 4
+MAX_POINTS, MAX_WRONG = 500, 150
+PERPLEXITY, MIN_POINTS = 25, 4
 
 
-def points_of(selection: Selection) -> pl.DataFrame:
+def map_points(selection: Selection) -> pl.DataFrame:
     """`x` and `y` for a sample in which mistakes are over-represented. Rows with like learned scores lie close."""
     from sklearn.manifold import TSNE
 
     labels = selection.labels.select("id", "description", "category", "predicted", "right")
-    wrong = _some(labels.filter(~pl.col("right")), MOST_WRONG)
-    chosen = pl.concat([wrong, _some(labels.filter("right"), MOST_POINTS - len(wrong))])
+    wrong = _random_rows(labels.filter(~pl.col("right")), MAX_WRONG)
+    chosen = pl.concat([wrong, _random_rows(labels.filter("right"), MAX_POINTS - len(wrong))])
     rows = load_rows(Transaction.objects.filter(pk__in=chosen["id"].to_list()).order_by("pk"))
     chosen = rows.select("id").join(chosen, on="id", maintain_order="left")
-    if len(rows) < FEWEST_POINTS:
+    if len(rows) < MIN_POINTS:
         return chosen.clear().with_columns(x=0.0, y=0.0)
     scores = classifier_of(live_classifier_version(sample=selection.is_sample)).embed(rows)
     layout = TSNE(perplexity=min(PERPLEXITY, len(rows) / 3), init="random", max_iter=350, random_state=0)
@@ -29,5 +29,5 @@ def points_of(selection: Selection) -> pl.DataFrame:
     return chosen.with_columns(x=x, y=y)
 
 
-def _some(rows: pl.DataFrame, count: int) -> pl.DataFrame:
+def _random_rows(rows: pl.DataFrame, count: int) -> pl.DataFrame:
     return rows.sample(min(len(rows), count), seed=0)

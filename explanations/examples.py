@@ -13,7 +13,7 @@ from ml.pnn.results import Evidence
 from transactions.ledger.models import Customer, Label
 
 BANDS = (100, 1_000, 10_000, 100_000)
-MOST_VOTERS = 6
+MAX_VOTERS = 6
 
 
 class Origin(StrEnum):
@@ -68,21 +68,21 @@ class Vote:
 
 GENERAL = Example("What the model learned of this category in general, from words, amounts and other features")
 IMPORTED = Example("An example from an imported dataset", masked=True)
-GONE = Example("A label that has since been removed", masked=True)
+DELETED = Example("A label that has since been removed", masked=True)
 
 
-def heaviest(evidence: Sequence[Evidence], count: int = MOST_VOTERS) -> list[Evidence]:
+def top_evidence(evidence: Sequence[Evidence], count: int = MAX_VOTERS) -> list[Evidence]:
     """The weightiest voters, leaving out background patterns that hardly count."""
     return [voter for voter in evidence if voter.label_ids or voter.weight >= 0.005][:count]
 
 
-def votes_of(ballots: Sequence[Sequence[Evidence]], *, user: User | None) -> list[list[Vote]]:
+def votes_with_examples(ballots: Sequence[Sequence[Evidence]], *, user: User | None) -> list[list[Vote]]:
     """Each row's voters with their examples. Without a `user`, as on the command line, nothing is masked."""
     wanted = {voter.label_ids[0] for voters in ballots for voter in voters if voter.label_ids}
     found = examples_of(wanted, user=user) | {0: IMPORTED}
 
     def vote(voter: Evidence) -> Vote:
-        example = found.get(voter.label_ids[0], GONE) if voter.label_ids else GENERAL
+        example = found.get(voter.label_ids[0], DELETED) if voter.label_ids else GENERAL
         count, ids = (None, ()) if example.masked else (voter.count, tuple(pk for pk in voter.label_ids if pk > 0))
         return Vote(voter.category, voter.weight, Origin.of(voter), count, ids, example)
 

@@ -15,7 +15,9 @@ from transactions.formats import limits
 from transactions.ledger.categories import category_names
 
 
-def import_system(name: str, file: "UploadedFile[bytes]", *, by: User, sample: bool = False) -> ExternalPredictions:
+def import_predictions(
+    name: str, file: "UploadedFile[bytes]", *, by: User, sample: bool = False
+) -> ExternalPredictions:
     """The file is checked at once, and a job then matches its predictions to stored rows."""
     limits.at_most_bytes(file.size or 0, limits.DOCUMENT_BYTES, "for predictions")
     predictions, packed = read_predictions(file.read(), category_names()), io.BytesIO()
@@ -32,6 +34,6 @@ def import_system(name: str, file: "UploadedFile[bytes]", *, by: User, sample: b
 
 
 @transaction.atomic
-def remove_system(system: ExternalPredictions, *, by: User) -> None:
+def remove_predictions(system: ExternalPredictions, *, by: User) -> None:
     record("predictions.remove", system, by=by)
     system.delete()

@@ -6,10 +6,10 @@ from django.contrib.auth.models import User
 
 from core.errors import ConflictError
 from transactions.ledger.models import Action, Category, Label, Transaction
-from transactions.review.corrections import Done, correct
+from transactions.review.corrections import ActionResult, correct
 
 
-def fix_labels(label_ids: Sequence[int], category: Category, *, by: User, note: str = "") -> Done:
+def fix_labels(label_ids: Sequence[int], category: Category, *, by: User, note: str = "") -> ActionResult:
     """Correct the rows on which these labels are still in force, so that nobody's later change is overwritten."""
     theirs = Label.objects.filter(pk__in=label_ids).values("transaction")
     rows = Transaction.objects.visible_to(by).filter(pk__in=theirs, label__in=label_ids)

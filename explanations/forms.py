@@ -72,7 +72,7 @@ class StandingForm(forms.Form):
         return {"feature": asked.get("feature") or "amount", "among": asked.get("among") or "category"}
 
 
-class SystemForm(forms.Form):
+class ExternalPredictionsForm(forms.Form):
     name = forms.CharField(max_length=80, help_text="What to call it on the dashboard.")
     file = forms.FileField(
         label="Predictions",

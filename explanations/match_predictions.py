@@ -9,7 +9,7 @@ from transactions.imports.fingerprints import DAY_FORMAT, shas_of
 from transactions.ledger.customers import application_ids
 from transactions.ledger.models import Customer, Transaction
 
-DAYS_AT_ONCE = 30
+DAYS_PER_BATCH = 30
 
 
 def match(system: ExternalPredictions, *, atomic: Atomic) -> None:
@@ -37,7 +37,7 @@ def _rows_with(shas: pl.Series) -> pl.DataFrame:
     stored = Transaction.objects.ready()
     found = [bulk.load(stored.exclude(external_id=""), "id", "customer_id", sha="external_id")]
     days = shas.str.extract(r"^(\d{8})-[0-9a-f]{16}$").str.to_date(DAY_FORMAT, strict=False).drop_nulls().unique()
-    for some in bulk.chunks(days.to_list(), DAYS_AT_ONCE):
+    for some in bulk.chunks(days.to_list(), DAYS_PER_BATCH):
         of_days = stored.filter(external_id="", date__in=some).order_by("pk")
         rows = bulk.load(of_days, "id", "customer_id", "date", "amount", "description", "external_id")
         rows = rows.select("id", "customer_id", sha=shas_of(rows, account=["customer_id"]))

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from core.db import bulk
 from core.errors import InputError
 from ml.explainers.inputs import ModelQuery
-from transactions.learning.classify import CustomerContext, context_of
+from transactions.learning.classify import CustomerContext, load_customer_context
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Action, Customer, Transaction
@@ -27,46 +27,46 @@ SUBJECT = pl.when(pl.col("act_kind") == Action.Kind.IMPORT.value).then(WORDING).
 JUDGEMENT = pl.concat_str("act", "customer", SUBJECT, separator=" ")
 
 
-class Asked(NamedTuple):
+class VersionedInputs(NamedTuple):
     version: ModelVersion
     inquiry: ModelQuery
 
 
-def ask(rows: QuerySet[Transaction]) -> Iterator[Asked]:
+def batched_inputs(rows: QuerySet[Transaction]) -> Iterator[VersionedInputs]:
     """`rows` in batches that share a customer, a model version and the labels that may vote."""
     wanted = bulk.load(rows.order_by(), "id", "customer_id", "model_version_id").sort("customer_id", "id")
     for (customer,), theirs in wanted.group_by("customer_id", maintain_order=True):
-        context = _judged_context([customer])
+        context = _context_with_judgements([customer])
         chosen = theirs.drop("customer_id").join(context.history, on="id", maintain_order="left")
         for (number,), of_version in chosen.group_by("model_version_id", maintain_order=True):
             version = _version(number, customer)
             classifier = classifier_of(version)
             for batch in of_version.partition_by("judgement"):
-                yield Asked(version, _inquiry(classifier, batch, context))
+                yield VersionedInputs(version, _leave_judgement_out(classifier, batch, context))
 
 
-def ask_about(*rows: Transaction) -> Asked:
+def inputs_for(*rows: Transaction) -> VersionedInputs:
     """One inquiry about a few rows, in this order, put to the version of the first."""
-    context = _judged_context([row.customer_id for row in rows])
+    context = _context_with_judgements([row.customer_id for row in rows])
     chosen = pl.DataFrame({"id": [row.pk for row in rows]}).join(context.history, on="id", maintain_order="left")
     if len(chosen) < len(rows):
         raise InputError("That transaction is no longer there.")
     version = version_of(rows[0])
-    return Asked(version, _inquiry(classifier_of(version), chosen, context))
+    return VersionedInputs(version, _leave_judgement_out(classifier_of(version), chosen, context))
 
 
 def version_of(row: Transaction) -> ModelVersion:
     return _version(row.model_version_id, row.customer_id)
 
 
-def _inquiry(classifier: "Classifier", rows: pl.DataFrame, context: CustomerContext) -> ModelQuery:
+def _leave_judgement_out(classifier: "Classifier", rows: pl.DataFrame, context: CustomerContext) -> ModelQuery:
     others = context.own.join(rows, on="judgement", how="anti", maintain_order="left")
     return ModelQuery(classifier, rows, classifier.own_index(others), context.history)
 
 
-def _judged_context(customers: list[int]) -> CustomerContext:
+def _context_with_judgements(customers: list[int]) -> CustomerContext:
     """Each row that a person labelled has a `judgement`, which rows that were labelled together share."""
-    own, history = context_of(customers)
+    own, history = load_customer_context(customers)
     reviewed = Transaction.objects.reviewed().filter(customer__in=customers)
     acts = bulk.load(reviewed, "id", act="label__action_id", act_kind="label__action__kind")
     judgements = own.join(acts, on="id").select("id", judgement=JUDGEMENT)

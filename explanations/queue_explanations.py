@@ -12,12 +12,12 @@ from transactions.ledger.models import Customer, Transaction
 METHOD_NAMES = {"exact": "Exact Shapley", "shap": "SHAP", "lime": "LIME", "gradients": "Integrated Gradients"}
 
 
-def stored_opinion(row: Transaction, baseline: str) -> AttributionComparison | None:
+def stored_attributions(row: Transaction, baseline: str) -> AttributionComparison | None:
     return AttributionComparison.objects.filter(transaction=row, version=version_of(row), baseline=baseline).first()
 
 
 @transaction.atomic
-def seek_opinion(row: Transaction, baseline: str, *, by: User) -> Job:
+def queue_attributions(row: Transaction, baseline: str, *, by: User) -> Job:
     """Queue the work, unless this user's earlier request is still under way."""
     opinion, _ = AttributionComparison.objects.get_or_create(
         transaction=row, version=version_of(row), baseline=baseline

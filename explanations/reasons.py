@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from explanations.model_inputs import ask
+from explanations.model_inputs import batched_inputs
 from ml.explainers.reasons import Reason, reason_for
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction
@@ -18,7 +18,9 @@ class PlainReason(NamedTuple):
 def plain_reasons(rows: QuerySet[Transaction]) -> dict[int, PlainReason]:
     """A reason for each row, by its id. Neither version holds another customer's name or text."""
     names, models_reasons = category_names(), {}
-    for _, inquiry in ask(Transaction.objects.filter(pk__in=rows.values("pk"), source=Transaction.Source.MODEL)):
+    for _, inquiry in batched_inputs(
+        Transaction.objects.filter(pk__in=rows.values("pk"), source=Transaction.Source.MODEL)
+    ):
         for row, explanation in zip(inquiry.rows.iter_rows(named=True), inquiry.explain(), strict=True):
             models_reasons[row["id"]] = reason_for(explanation, row, names)
     return {

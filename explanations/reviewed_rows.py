@@ -18,16 +18,18 @@ from core.db import bulk
 from core.text import fold_column
 from explanations.models import ExternalPredictionRow, ExternalPredictions
 from ml.explainers.reasons import NEAR_TIE
-from transactions.ledger.categories import merges
+from transactions.ledger.categories import category_merges
 from transactions.ledger.models import Account, Action, FirstReview, Label
 
-SEEN = pl.Struct({"counterparty_id": pl.Int64, **dict.fromkeys(("kind", "channel", "tag", "recurrence"), pl.String)})
+FEATURES_TYPE = pl.Struct(
+    {"counterparty_id": pl.Int64, **dict.fromkeys(("kind", "channel", "tag", "recurrence"), pl.String)}
+)
 # The edges of the bands of size, in cents.
-SIZES = (1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000, 10_000_000)
-CODES = ("category", "predicted", "kind", "channel", "tag", "recurrence", "labelled", "currency")
+AMOUNT_BAND_EDGES = (1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000, 10_000_000)
+CATEGORICAL_COLUMNS = ("category", "predicted", "kind", "channel", "tag", "recurrence", "labelled", "currency")
 
 
-class Stamp(NamedTuple):
+class LabelWatermark(NamedTuple):
     """The newest label, when it was given, and how many labels there were up to it."""
 
     last: int
@@ -35,27 +37,27 @@ class Stamp(NamedTuple):
     labels: int
 
     @classmethod
-    def up_to(cls, last: int | None = None) -> "Stamp":
+    def up_to(cls, last: int | None = None) -> "LabelWatermark":
         labels = Label.objects.all() if last is None else Label.objects.filter(pk__lte=last)
         pk, at = labels.order_by("-pk").values_list("pk", "action__at").first() or (0, None)
         return cls(pk, at, Label.objects.filter(pk__lte=pk).count())
 
 
-class Copy:
+class ReviewedRowCache:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._held: tuple[Stamp, pl.DataFrame] | None = None
+        self._held: tuple[LabelWatermark, pl.DataFrame] | None = None
 
     def rows(self) -> pl.DataFrame:
         with self._lock:
-            now = Stamp.up_to()
+            now = LabelWatermark.up_to()
             if self._held is None or self._held[0] != now:
                 self._held = now, self._caught_up()
             return self._held[1]
 
     def _caught_up(self) -> pl.DataFrame:
         # Older labels change only through a deletion, a restore, or a slow transaction that committed late.
-        if self._held is None or Stamp.up_to(self._held[0].last) != self._held[0]:
+        if self._held is None or LabelWatermark.up_to(self._held[0].last) != self._held[0]:
             return _load(FirstReview.objects.all())
         stamp, rows = self._held
         relabelled = Label.objects.filter(pk__gt=stamp.last)
@@ -64,15 +66,15 @@ class Copy:
         return pl.concat([rows.join(stale, on="id", how="anti"), fresh]).sort("id")
 
 
-_copy = Copy()
+_cache = ReviewedRowCache()
 
 
-def load_ahead() -> None:
+def warm_cache() -> None:
     """Load the copy in the background as a web process starts, so that the first visitor need not wait for it."""
 
     def load() -> None:
         with closing(connection), suppress(DatabaseError):  # The first request then tries again, and reports it.
-            _copy.rows()
+            _cache.rows()
 
     threading.Thread(target=load, daemon=True).start()
 
@@ -82,7 +84,7 @@ def reviewed_rows(*, sample: bool) -> pl.DataFrame:
     accounts = bulk.load(
         Account.objects.filter(customer__is_sample=sample), "bank", account="id", industry="customer__industry"
     ).cast({"bank": pl.Categorical, "industry": pl.Categorical})
-    return _merged(_copy.rows().join(accounts, on="account", maintain_order="left"))
+    return _merged(_cache.rows().join(accounts, on="account", maintain_order="left"))
 
 
 def once_each(rows: pl.DataFrame) -> pl.DataFrame:
@@ -90,14 +92,14 @@ def once_each(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(pl.col("judgement").is_first_distinct())
 
 
-def as_told_by(system: ExternalPredictions, rows: pl.DataFrame) -> pl.DataFrame:
+def with_external_predictions(system: ExternalPredictions, rows: pl.DataFrame) -> pl.DataFrame:
     """Those of `rows` that `system` also classified, with its answer in the place of ours, which becomes `ours`."""
     rows = rows.rename({"predicted": "ours"}).drop("confidence")
-    return _merged(rows.join(_verdicts(system.pk, system.created_at), on="id", maintain_order="left"))
+    return _merged(rows.join(_external_predictions(system.pk, system.created_at), on="id", maintain_order="left"))
 
 
 @lru_cache(maxsize=2)
-def _verdicts(system: int, created_at: datetime) -> pl.DataFrame:
+def _external_predictions(system: int, created_at: datetime) -> pl.DataFrame:
     verdicts = bulk.load(
         ExternalPredictionRow.objects.filter(system=system), "predicted", "confidence", id="transaction_id"
     )
@@ -105,7 +107,7 @@ def _verdicts(system: int, created_at: datetime) -> pl.DataFrame:
 
 
 def _merged(rows: pl.DataFrame) -> pl.DataFrame:
-    if merged := merges():
+    if merged := category_merges():
         rows = rows.with_columns(pl.col("category", "predicted").cast(pl.String).replace(merged).cast(pl.Categorical))
     return rows.with_columns(right=pl.col("category") == pl.col("predicted"))
 
@@ -122,22 +124,22 @@ def _load(reviews: QuerySet[FirstReview]) -> pl.DataFrame:
         version="model_version_id",
         labelled="action__kind",
     )
-    rows = rows.with_columns(pl.col("features").str.json_decode(SEEN)).unnest("features")
-    group = pl.when(pl.col("labelled").is_in(Action.TOGETHER)).then(pl.col("counterparty_id").fill_null(0))
+    rows = rows.with_columns(pl.col("features").str.json_decode(FEATURES_TYPE)).unnest("features")
+    group = pl.when(pl.col("labelled").is_in(Action.GROUP_KINDS)).then(pl.col("counterparty_id").fill_null(0))
     rows = rows.with_columns(
         judgement=pl.struct("action_id", "customer", "category", group=group.otherwise(-pl.col("id"))).hash(),
         party=pl.coalesce("counterparty_id", -pl.col("wording")),
         folded=fold_column(pl.col("description")),
         weekday=pl.col("date").dt.weekday(),
         near_tie=pl.col("confidence") < pl.col("runner_up_confidence") + NEAR_TIE,
-        size=pl.sum_horizontal(pl.col("amount").abs() >= edge for edge in SIZES),
+        size=pl.sum_horizontal(pl.col("amount").abs() >= edge for edge in AMOUNT_BAND_EDGES),
     )
     rows = rows.rename({"counterparty_id": "counterparty"}).drop("action_id", "wording", "runner_up_confidence")
-    return rows.cast(dict.fromkeys(CODES, pl.Categorical)).sort("id")
+    return rows.cast(dict.fromkeys(CATEGORICAL_COLUMNS, pl.Categorical)).sort("id")
 
 
-def size_name(size: int) -> str:
-    edges = [f"{edge // 100:,}" for edge in SIZES]
+def amount_band_name(size: int) -> str:
+    edges = [f"{edge // 100:,}" for edge in AMOUNT_BAND_EDGES]
     if size == 0:
         return f"under {edges[0]}"
-    return f"{edges[-1]} or more" if size == len(SIZES) else f"{edges[size - 1]} to {edges[size]}"
+    return f"{edges[-1]} or more" if size == len(AMOUNT_BAND_EDGES) else f"{edges[size - 1]} to {edges[size]}"

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from core.db import bulk
 from core.errors import InputError
 from core.money import to_text
-from explanations.model_inputs import ask_about
+from explanations.model_inputs import inputs_for
 from ml.explainers.differences import WEEKDAY, Band, RowContrast, Standing, contrast, standing
 from ml.explainers.reasons import Reason, listed, reason_for
 from ml.pnn.results import Explanation
@@ -19,9 +19,9 @@ from transactions.ledger import search
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction
 
-MOST_SUGGESTED, MOST_PEERS, MOST_LINKED = 8, 5_000, 300
+MAX_SUGGESTED, MAX_PEERS, MAX_LINKED = 8, 5_000, 300
 # A group is named as a cause of the difference where it makes this share of it.
-LEAST_SHARE = 0.2
+MIN_SHARE = 0.2
 
 FEATURES = {
     "amount": "Amount",
@@ -60,7 +60,7 @@ class RowComparison:
         if first == second and abs(change) < 0.01:
             return f"Both are {first}, and the model is about as sure of each."
         shares = {group: value / change for group, value in groups.items()} if change else {}
-        causes = [group for group in sorted(shares, key=lambda group: -shares[group]) if shares[group] >= LEAST_SHARE]
+        causes = [group for group in sorted(shares, key=lambda group: -shares[group]) if shares[group] >= MIN_SHARE]
         cause = listed([GROUP_NAMES[group].lower() for group in causes]) if causes else "many small things"
         if first == second:
             sureness = "surer" if change > 0 else "less sure"
@@ -74,26 +74,26 @@ def compare(first: Transaction, second: Transaction) -> RowComparison:
     """Both are put to the first one's model version, without the label of either."""
     if first == second:
         raise InputError("Choose two different transactions.")
-    pair, names = ask_about(first, second).inquiry, category_names()
+    pair, names = inputs_for(first, second).inquiry, category_names()
     said = zip((first, second), pair.explain(), pair.rows.to_dicts(), strict=True)
     return RowComparison(
         [ComparedRow(row, why, reason_for(why, facts, names)) for row, why, facts in said], contrast(pair)
     )
 
 
-def worth_comparing(row: Transaction, *, user: User, text: str = "") -> list[Transaction]:
+def suggested_rows(row: Transaction, *, user: User, text: str = "") -> list[Transaction]:
     """The latest rows that contain `text`. Without any, the customer's rows that are like this one but for category."""
     others = Transaction.objects.visible_to(user).exclude(pk=row.pk).select_related("category", "customer")
     if text:
         kin = others.filter(search.containing(text, one_page=True), customer__is_sample=row.customer.is_sample)
-        return list(kin.order_by("-pk")[:MOST_SUGGESTED])
+        return list(kin.order_by("-pk")[:MAX_SUGGESTED])
     differing = _in_direction_of(row, others).filter(customer=row.customer_id).exclude(predicted=row.predicted_id)
     same_party = Q(counterparty=row.counterparty_id) if row.counterparty_id else Q(wording=row.wording_id)
     found: dict[int, Transaction] = {}
     for condition in (same_party, Q(predicted=row.runner_up_id), Q()):
-        for other in differing.filter(condition).order_by("-date", "-pk")[: MOST_SUGGESTED * 5]:
+        for other in differing.filter(condition).order_by("-date", "-pk")[: MAX_SUGGESTED * 5]:
             found.setdefault(other.wording_id, other)
-    return list(found.values())[:MOST_SUGGESTED]
+    return list(found.values())[:MAX_SUGGESTED]
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def position(row: Transaction, *, feature: str, among: str, user: User) -> RowPo
     alike = conditions[among]
     kin = Transaction.objects.visible_to(user).filter(customer__is_sample=row.customer.is_sample, **alike)
     rows = _in_direction_of(row, kin).filter(currency=row.currency).exclude(pk=row.pk)
-    peers = _with_features(rows.order_by("-pk")[:MOST_PEERS])
+    peers = _with_features(rows.order_by("-pk")[:MAX_PEERS])
     if peers.is_empty():
         return None
     value = _with_features(Transaction.objects.filter(pk=row.pk))[feature][0]
@@ -142,5 +142,5 @@ def _query(feature: str, band: Band, peers: pl.DataFrame) -> dict[str, Any]:
         return {"confidence_min": band.low, "confidence_max": band.high}
     if feature != "weekday" and band.low:
         return {feature: band.low}
-    ids = peers.filter(pl.col(feature) == band.low)["id"].head(MOST_LINKED)
+    ids = peers.filter(pl.col(feature) == band.low)["id"].head(MAX_LINKED)
     return {"ids": ",".join(map(str, ids)) or 0}

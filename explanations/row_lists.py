@@ -11,7 +11,7 @@ from core.db import bulk
 from core.errors import InputError
 from core.money import to_decimal
 from core.web.exports import Rows, csv_response, xlsx_response
-from explanations.bulk_explanations import AT_ONCE, read_back
+from explanations.bulk_explanations import ROWS_PER_BATCH, load_explanations
 from explanations.models import StoredExplanation
 from ml.features.groups import GROUPS
 from transactions.ledger.models import Customer
@@ -42,8 +42,8 @@ def export_explanations(customer: Customer, extension: str) -> HttpResponseBase:
     ids = list(stored.order_by("transaction__date", "pk").values_list("pk", flat=True))
 
     def lines() -> Iterator[list[Any]]:
-        for some in bulk.chunks(ids, AT_ONCE):
-            for row, said in read_back(list(stored.filter(pk__in=some).order_by("transaction__date", "pk"))):
+        for some in bulk.chunks(ids, ROWS_PER_BATCH):
+            for row, said in load_explanations(list(stored.filter(pk__in=some).order_by("transaction__date", "pk"))):
                 row["amount"] = to_decimal(row["amount"])
                 figures = (said.confidence, said.base, *(said.groups.get(group, 0) for group in GROUPS))
                 yield [*(row[name] for name in EXPLAINED), row["version"], said.category, *figures]

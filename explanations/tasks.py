@@ -16,13 +16,13 @@ from transactions.ledger.models import Transaction
 
 @task("explanations.compare_attributions", "Asking the other explanation methods")
 def compare_attributions(run: Run, opinion: int) -> dict[str, Any]:
-    from explanations.study_methods import opinion_of
+    from explanations.run_studies import run_attribution_methods
 
     wanted = AttributionComparison.objects.filter(pk=opinion)
     if not (found := wanted.first()):
         return {"message": "The transaction is no longer there."}
     run.progress(0.2, "Running SHAP, LIME and Integrated Gradients…")
-    result = opinion_of(found)
+    result = run_attribution_methods(found)
     with run.atomic():
         wanted.update(result=result, finished_at=timezone.now())
     return {"url": f"{reverse('explanations:opinion', args=[found.transaction_id])}?baseline={found.baseline}"}
@@ -36,7 +36,7 @@ def explain_customer(run: Run, customer: int) -> dict[str, Any]:
 
 @task("explanations.run_study", "Studying the model", queue=Queue.BULK)
 def run_study(run: Run, study: int) -> dict[str, Any]:
-    from explanations.study_methods import study_features, study_methods
+    from explanations.run_studies import study_features, study_methods
 
     wanted = Study.objects.filter(pk=study)
     if not (found := wanted.first()):

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from core.web.templatetags.web import money
-from explanations.model_inputs import ask_about
-from explanations.report import TextSpan, spans_of
+from explanations.model_inputs import inputs_for
+from explanations.row_explanation import TextSpan, highlight_words
 from ml.explainers.counterfactuals import Counterfactual, Edit, counterfactuals
 from ml.explainers.reasons import Reason, listed, reason_for
 from ml.explainers.what_if import RowEditor
@@ -18,7 +18,7 @@ from transactions.enrichment.enrich import enrich_rows
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction
 
-LEAST_SHOWN, MOST_SHOWN = 0.005, 6
+MIN_SHOWN, MAX_SHOWN = 0.005, 6
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class WhatIf:
         """The code, old and new probability, and change of each category that is at all likely either way."""
         codes = dict.fromkeys([*self.after.probabilities, *self.before.probabilities])
         pairs = {code: [each.probabilities.get(code, 0) for each in (self.before, self.after)] for code in codes}
-        likeliest = sorted(pairs, key=lambda code: -max(pairs[code]))[:MOST_SHOWN]
-        shown = [code for place, code in enumerate(likeliest) if place < 2 or max(pairs[code]) >= LEAST_SHOWN]
+        likeliest = sorted(pairs, key=lambda code: -max(pairs[code]))[:MAX_SHOWN]
+        shown = [code for place, code in enumerate(likeliest) if place < 2 or max(pairs[code]) >= MIN_SHOWN]
         moves = [(code, pairs[code][0], pairs[code][1], pairs[code][1] - pairs[code][0]) for code in shown]
         return sorted(moves, key=lambda move: -move[2])
 
@@ -45,10 +45,10 @@ def what_if(row: Transaction, changes: Mapping[str, Any]) -> WhatIf:
     before, after = both.explain()
     changed = both.rows.row(1, named=True)
     reason = reason_for(after, changed, category_names())
-    return WhatIf(before, after, reason, spans_of(changed["description"], after.words))
+    return WhatIf(before, after, reason, highlight_words(changed["description"], after.words))
 
 
-def ways_to_change(row: Transaction, *, target: str | None = None) -> list[tuple[str, Counterfactual]]:
+def find_counterfactuals(row: Transaction, *, target: str | None = None) -> list[tuple[str, Counterfactual]]:
     """The smallest changes found that give the row `target`, or any other category, each with its description."""
     from ml.starter import starter_rows
 
@@ -61,7 +61,7 @@ def ways_to_change(row: Transaction, *, target: str | None = None) -> list[tuple
 
 
 def _workbench(row: Transaction) -> RowEditor:
-    return RowEditor(ask_about(row).inquiry, partial(enrich_rows, customers=[row.customer]))
+    return RowEditor(inputs_for(row).inquiry, partial(enrich_rows, customers=[row.customer]))
 
 
 def _in_words(edit: Edit, row: Transaction) -> str:

@@ -15,18 +15,18 @@ from ml.fairness import Verdict
 from ml.metrics import Floats
 
 ALL = "*"
-LEAST_CUSTOMERS, LEAST_ROWS = 3, 30
+MIN_CUSTOMERS, MIN_ROWS = 3, 30
 # Hundreds of shares are tested every day, so each must be very unlikely to move so far by chance.
-CHANCE = 1e-4
+SIGNIFICANCE_LEVEL = 1e-4
 WORD_FACTOR, WORD_ROWS, RARE_WORD = 2, 3, 0.01
-MOST_MOVES = 6
-CALENDAR = (
+MAX_MOVES = 6
+MONTH_NAMES = (
     r"^(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
     r"|dec(ember)?)$"
 )
 
 
-class Move(NamedTuple):
+class ShareChange(NamedTuple):
     bin: str
     before: float
     now: float
@@ -38,7 +38,7 @@ class DriftResult:
 
     verdict: Verdict
     size: float | None = None
-    moves: tuple[Move, ...] = ()
+    moves: tuple[ShareChange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,15 @@ class _Shares:
         return np.asarray(self.now.mean(0) - self.expected.mean(0))
 
     def reading(self, verdict: Verdict, shown: np.ndarray) -> DriftResult:
-        order = [at for at in np.argsort(-np.abs(self.change), kind="stable") if shown[at]][:MOST_MOVES]
-        moves = [Move(self.bins[at], float(self.expected[:, at].mean()), float(self.now[:, at].mean())) for at in order]
+        order = [at for at in np.argsort(-np.abs(self.change), kind="stable") if shown[at]][:MAX_MOVES]
+        moves = [
+            ShareChange(self.bins[at], float(self.expected[:, at].mean()), float(self.now[:, at].mean()))
+            for at in order
+        ]
         return DriftResult(verdict, abs(moves[0].now - moves[0].before) if moves else 0.0, tuple(moves))
 
 
-def shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> DriftResult:
+def distribution_shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> DriftResult:
     """A breach is a change past `limit` that chance does not explain. One that chance may explain is not a pass."""
     from scipy.special import stdtrit
 
@@ -71,19 +74,19 @@ def shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> Dr
     pooled = (shares.now.mean(0) + shares.expected.mean(0)) / 2
     least_variance = pooled * (1 - pooled) * (1 / shares.rows).mean()
     variance = np.maximum((shares.now - shares.expected).var(0, ddof=1), least_variance) / customers
-    margin = stdtrit(customers - 1, 1 - CHANCE) * np.sqrt(variance + shares.reference_variance)
+    margin = stdtrit(customers - 1, 1 - SIGNIFICANCE_LEVEL) * np.sqrt(variance + shares.reference_variance)
     size = shares.change if only_rises else np.abs(shares.change)
     if (breached := (size > limit) & (size > margin)).any():
         return shares.reading("breach", breached)
     return shares.reading("unknown" if (size > limit).any() else "within", size > 0)
 
 
-def rewording(counts: pl.DataFrame, *, limit: float) -> DriftResult:
+def vocabulary_shift(counts: pl.DataFrame, *, limit: float) -> DriftResult:
     """The words that came or went for most customers at once. A customer's new payee is theirs alone, but a bank's new
     wording is everybody's."""
     if (shares := _shares(counts, least_share=limit / 2)) is None:
         return DriftResult("unknown")
-    most = max(LEAST_CUSTOMERS, len(shares.rows) / 2)
+    most = max(MIN_CUSTOMERS, len(shares.rows) / 2)
 
     def grew(before: Floats, after: Floats) -> np.ndarray:
         for_customer = (after >= WORD_FACTOR * before) & (after * shares.rows[:, None] >= WORD_ROWS)
@@ -97,7 +100,7 @@ def count_words(texts: pl.DataFrame, by: list[str]) -> pl.DataFrame:
     """Counts of words, from the `count` of rows that each unit of `by` has with each lower-case `text`."""
     word = pl.col("text").str.extract_all(r"\p{L}{2,}").list.unique()
     words = texts.select(pl.col("text").unique()).with_columns(bin=word).explode("bin").drop_nulls()
-    counted = texts.join(words.filter(~pl.col("bin").str.contains(CALENDAR)), on="text")
+    counted = texts.join(words.filter(~pl.col("bin").str.contains(MONTH_NAMES)), on="text")
     totals = texts.group_by(by).agg(total=pl.col("count").sum())
     common = counted.group_by(*by, "bin").agg(pl.col("count").sum()).join(totals, on=by)
     common = common.filter(pl.col("count") >= RARE_WORD * pl.col("total")).drop("total")
@@ -109,7 +112,7 @@ def _shares(counts: pl.DataFrame, *, least_share: float = 0) -> _Shares | None:
     counts = counts.group_by("customer", "recent", "bin").agg(pl.col("count").sum())
     totals = counts.filter(bin=ALL).sort("recent", "customer").with_row_index("unit")
     recent, rows = totals["recent"].to_numpy(), totals["count"].to_numpy().astype(float)
-    if any(period.sum() < LEAST_CUSTOMERS or rows[period].sum() < LEAST_ROWS for period in (recent, ~recent)):
+    if any(period.sum() < MIN_CUSTOMERS or rows[period].sum() < MIN_ROWS for period in (recent, ~recent)):
         return None
     cells = counts.filter(pl.col("bin") != ALL).join(totals, on=["customer", "recent"])
     cells = cells.with_columns(share=pl.col("count") / pl.col("count_right"))

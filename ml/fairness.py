@@ -11,13 +11,13 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from ml.metrics import interval
+from ml.metrics import wilson_interval
 
 Verdict = Literal["within", "breach", "unknown"]
 
-LEAST_ROWS = 30
+MIN_ROWS = 30
 # One customer's rows err together, so many rows of a few customers say little of their group.
-LEAST_CUSTOMERS = 5
+MIN_CUSTOMERS = 5
 PROXY_BANDS = 5
 
 
@@ -60,9 +60,7 @@ class Fairness:
     calibration: Estimate | None
 
 
-def measure(
-    outcomes: pl.DataFrame, *, least_rows: int = LEAST_ROWS, least_customers: int = LEAST_CUSTOMERS
-) -> Fairness:
+def measure(outcomes: pl.DataFrame, *, least_rows: int = MIN_ROWS, least_customers: int = MIN_CUSTOMERS) -> Fairness:
     groups = [_group(rows, least_rows, least_customers) for rows in outcomes.drop_nulls("group").partition_by("group")]
     groups.sort(key=lambda group: (-group.rows, group.name))
     judged = [group for group in groups if not group.too_small]
@@ -107,7 +105,7 @@ def _rate(answers: pl.Series) -> Estimate | None:
     yes, rows = int(answers.sum() or 0), answers.count()
     if not rows:
         return None
-    low, high = interval(yes, rows)
+    low, high = wilson_interval(yes, rows)
     return Estimate(yes / rows, low, max(high, yes / rows), rows)  # Rounding can leave `high` just under 1.
 
 
@@ -145,7 +143,7 @@ def at_cutoffs(outcomes: pl.DataFrame, cutoffs: Iterable[float]) -> list[dict[st
 def proxies(features: pl.DataFrame, group: pl.Series) -> list[tuple[str, float]]:
     """How well each feature gives the group away, from 0 to 1, strongest first. There is one row for each customer."""
     features = features.filter(group.is_not_null())
-    if len(features) < LEAST_ROWS:
+    if len(features) < MIN_ROWS:
         return []
     strengths = [(column.name, _cramers_v(_banded(column), _banded(group.drop_nulls()))) for column in features]
     return sorted(strengths, key=lambda pair: (-pair[1], pair[0]))

@@ -70,7 +70,7 @@ class CalibrationBin:
     accuracy: float
 
 
-class CoveragePoint(NamedTuple):
+class CoverageCurve(NamedTuple):
     """For each confidence, highest first: the share of rows at least that sure, and their precision."""
 
     threshold: Floats
@@ -114,12 +114,12 @@ def calibration_error(right: ArrayLike, confidence: ArrayLike, *, bins: int = 10
     return float(_ratio(gaps, sum(band.rows for band in bands)))
 
 
-def coverage(right: ArrayLike, confidence: ArrayLike) -> CoveragePoint:
+def coverage(right: ArrayLike, confidence: ArrayLike) -> CoverageCurve:
     """Precision against coverage. Rows of equal confidence are accepted together, as a threshold would."""
     levels, level = np.unique(-np.asarray(confidence, dtype=np.float64), return_inverse=True)
     accepted = np.bincount(level).cumsum()
     hits = np.bincount(level, np.asarray(right, dtype=np.float64)).cumsum()
-    return CoveragePoint(-levels, _ratio(accepted, len(level)), _ratio(hits, accepted))
+    return CoverageCurve(-levels, _ratio(accepted, len(level)), _ratio(hits, accepted))
 
 
 def auto95(right: ArrayLike, confidence: ArrayLike, *, precision: float = 0.95) -> float:
@@ -128,7 +128,7 @@ def auto95(right: ArrayLike, confidence: ArrayLike, *, precision: float = 0.95) 
     return float(curve.coverage[curve.precision >= precision].max(initial=0))
 
 
-def interval(successes: int, trials: int, *, level: float = 0.95) -> Interval:
+def wilson_interval(successes: int, trials: int, *, level: float = 0.95) -> Interval:
     """Wilson's interval for a proportion, which stays honest with few trials."""
     if not trials:
         return Interval(0.0, 1.0)
@@ -145,7 +145,7 @@ def summary(truth: ArrayLike, predicted: ArrayLike, confidence: ArrayLike) -> di
     return {
         "rows": table.rows,
         "accuracy": table.accuracy,
-        "accuracy_interval": list(interval(int(right.sum()), table.rows)),
+        "accuracy_interval": list(wilson_interval(int(right.sum()), table.rows)),
         "macro_f1": table.macro_f1,
         "kappa": table.kappa,
         "auto95": auto95(right, confidence),

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ml.validation import LEAST_TO_JUDGE
+from ml.validation import MIN_TEST_SIZE
 
 AS_IS = "as_is"
 TRUNCATED_TO, INFLATION, REVENUE_LEFT = 24, 1.25, 0.7
 ROUND_UNITS = (1000_00, 100_00, 10_00, 1_00)
-OTHER_WORDS = {
+SYNONYMS = {
     "direct debit": "auto pay",
     "direct credit": "incoming",
     "transfer": "xfer",
@@ -37,7 +37,7 @@ def truncate(rows: pl.DataFrame) -> pl.DataFrame:
 
 def reword(rows: pl.DataFrame) -> pl.DataFrame:
     text = DESCRIPTION
-    for usual, other in OTHER_WORDS.items():
+    for usual, other in SYNONYMS.items():
         text = text.str.replace_all(rf"(?i)\b{usual}\b", other.upper())
     return rows.with_columns(text)
 
@@ -83,7 +83,7 @@ SCENARIOS = {
 }
 
 
-def in_every_scenario(rows: pl.DataFrame) -> pl.DataFrame:
+def apply_scenarios(rows: pl.DataFrame) -> pl.DataFrame:
     """A copy of `rows` for each `scenario`, as customers of its own. `row` and `business` say what each was."""
     rows = rows.with_row_index("row").with_columns(business="customer")
     copies = [scenario.alter(rows).with_columns(scenario=pl.lit(name)) for name, scenario in SCENARIOS.items()]
@@ -108,7 +108,7 @@ def results(answers: pl.DataFrame, *, limit: float) -> list[dict[str, Any]]:
                 "scenario": scenario.title,
                 "figure": judged["answer"].eq_missing(judged["wanted"]).mean(),
                 "changed": changed.mean(),
-                "verdict": None if name == AS_IS else verdict if len(given) >= LEAST_TO_JUDGE else "unknown",
+                "verdict": None if name == AS_IS else verdict if len(given) >= MIN_TEST_SIZE else "unknown",
             }
         )
     return found

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-LATER_SHARE = 0.2
+LATEST_SHARE = 0.2
 ONE_CUSTOMER_IN = 5
-MOST_HELD_SHARE = 0.4
+MAX_HELD_OUT_SHARE = 0.4
 # With fewer judgements than this, a figure's interval is too wide to say anything.
-LEAST_TO_JUDGE = 30
+MIN_TEST_SIZE = 30
 
 
 class ValidationSplit(NamedTuple):
@@ -24,23 +24,23 @@ def split(rows: pl.DataFrame) -> ValidationSplit:
 
     Rows that were labelled together share a judgement. It is never on both sides, and is tested once.
     """
-    judgements = one_per_judgement(rows)
-    away = pl.col("customer").is_in(_customers_to_hold(judgements))
+    judgements = earliest_per_judgement(rows)
+    away = pl.col("customer").is_in(_held_out_customers(judgements))
     dates = judgements.filter(~away)["date"].sort()
-    last_day = dates[max(int(len(dates) * (1 - LATER_SHARE)) - 1, 0)]
+    last_day = dates[max(int(len(dates) * (1 - LATEST_SHARE)) - 1, 0)]
     later = pl.col("date") > last_day
     return ValidationSplit(rows.filter(~away & ~later), judgements.filter(away | later).with_columns(new_customer=away))
 
 
-def one_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:
+def earliest_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:
     """The earliest row of each."""
     return rows.sort("date", maintain_order=True).unique("judgement", keep="first", maintain_order=True)
 
 
-def _customers_to_hold(judgements: pl.DataFrame) -> list[str]:
+def _held_out_customers(judgements: pl.DataFrame) -> list[str]:
     """They are chosen by a hash, so that successive datasets hold out the same ones and can be compared on them."""
     sizes = dict(judgements.group_by("customer").len().iter_rows())
-    room, held = MOST_HELD_SHARE * len(judgements), list[str]()
+    room, held = MAX_HELD_OUT_SHARE * len(judgements), list[str]()
     for customer in sorted(sizes, key=lambda name: (zlib.crc32(name.encode()), name)):
         if len(held) < round(len(sizes) / ONE_CUSTOMER_IN) and sizes[customer] <= room:
             held.append(customer)

@@ -11,7 +11,7 @@ from casemanager.install import prepare
 from core.errors import InputError
 from core.money import text_column
 from core.web.exports import escape_formulas
-from explanations.classify_files import Answer
+from explanations.classify_files import ClassifiedFile
 from transactions.formats.reading import DateOrder
 
 
@@ -37,7 +37,7 @@ def command(files: tuple[Path, ...], output_format: str, explain: bool, date_ord
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
             continue
-        answer = Answer.to(reading)
+        answer = ClassifiedFile.to(reading)
         if output_format == "json":
             output.write(answer.document(explain=explain, user=None).encode() + b"\n")
         else:

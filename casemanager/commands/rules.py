@@ -12,7 +12,7 @@ from core.errors import InputError
 from ml.symbolic.evaluator import Evaluator, Flags
 from ml.symbolic.results import measure
 from ml.symbolic.search import Budget, search
-from ml.symbolic.tables import conform, features_of, find_column, spoilt_numbers, verdicts
+from ml.symbolic.tables import conform, corrupt_numeric_columns, features_of, find_column, parse_labels
 from ml.symbolic.tree import columns_of
 from transactions.formats.tables import read_table
 
@@ -85,7 +85,7 @@ def command(
 
 def load(path: Path, target: str) -> pl.DataFrame:
     table = read_table(path.read_bytes(), optional=[target])
-    for name, line in spoilt_numbers(table).items():
+    for name, line in corrupt_numeric_columns(table).items():
         click.echo(f"{path}: line {line}: {name} is not a number. Such cells count as missing.", err=True)
         numbers = pl.col(name).cast(pl.Float64, strict=False)
         table = table.with_columns(pl.when(numbers.is_finite()).then(numbers))
@@ -101,7 +101,7 @@ def column_in(table: pl.DataFrame, name: str) -> str:
 def labelled(table: pl.DataFrame, target: str, positive: str | None) -> tuple[Flags, Flags]:
     """Which rows have a label, and the labels of those rows."""
     try:
-        labels = verdicts(table, target, positive=positive)
+        labels = parse_labels(table, target, positive=positive)
     except InputError as error:
         raise InputError(f"{error} Name the value that means fraud with --positive.") from None
     if labels.has_nulls():

@@ -9,7 +9,7 @@ from casemanager.demo.customers import SampleCustomer
 from casemanager.demo.users import sample_user
 from core.access.roles import Role
 from transactions.alerts import rule_features, rulesets
-from transactions.alerts.fraud_labels import mark_rows
+from transactions.alerts.fraud_labels import label_rows
 from transactions.alerts.models import FraudLabel
 from transactions.alerts.run_rules import raise_alerts
 
@@ -32,7 +32,7 @@ def add_samples(samples: Sequence[SampleCustomer]) -> None:
     """Mark the simulated fraud, but for the latest, which is left for alerts to find."""
     frauds = pl.concat(sample.rows.filter("fraud").select("date", "id") for sample in samples).sort("date", "id")
     marked = frauds["id"].head(-LEFT_UNMARKED)
-    mark_rows(marked.to_list(), FraudLabel.Verdict.FRAUD, source=FraudLabel.Source.SIMULATED, by=None)
+    label_rows(marked.to_list(), FraudLabel.Verdict.FRAUD, source=FraudLabel.Source.SIMULATED, by=None)
     rules = {name: rulesets.read_rule(text) for name, text in RULES.items()}
     version = rulesets.propose(rules, sample=True, by=sample_user(Role.ANALYST))
     for rows in rule_features.features([sample.customer.pk for sample in samples]):

@@ -19,7 +19,7 @@ from ml.simulator.business import Business
 from ml.simulator.simulate import Simulation, simulate
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.review.corrections import correct
-from transactions.review.propagate_labels import teach
+from transactions.review.propagate_labels import reclassify_after_labels
 
 FORGED_BY = 3000_00
 SMALLEST_LOAN = 1000_00
@@ -118,7 +118,9 @@ def _uphold(case: Case, payments: list[int]) -> None:
 
 def _label(rows: list[int], category: str, kind: Action.Kind, *, by: User) -> None:
     done = correct(Transaction.objects.filter(pk__in=rows), Category.objects.get(pk=category), by=by, kind=kind)
-    teach(done.action, atomic=transaction.atomic)  # Now, or rows would move just after the decision on them.
+    reclassify_after_labels(
+        done.action, atomic=transaction.atomic
+    )  # Now, or rows would move just after the decision on them.
 
 
 def _decide(case: Case, verdict: Decision.Verdict, reason: str, *, by: User) -> None:

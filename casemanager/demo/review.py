@@ -41,7 +41,7 @@ def _review(sample: SampleCustomer, *, by: User) -> None:
 
 
 def _disagree(row: Transaction, *, by: User) -> None:
-    other = Category.objects.fitting(row.amount).exclude(pk=row.category_id).order_by("-role", "pk")
+    other = Category.objects.for_amount(row.amount).exclude(pk=row.category_id).order_by("-role", "pk")
     second_opinion = other.filter(pk="OTHER_DEBIT").first() or other[0]
     label(Transaction.objects.filter(pk=row.pk), second_opinion, by=by, note="The description does not make it clear.")
 

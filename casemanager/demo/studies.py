@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from casemanager.demo.users import sample_user
 from core.access.roles import Role
 from core.db import bulk
-from explanations.external_predictions import import_system
+from explanations.external_predictions import import_predictions
 from explanations.models import ExternalPredictions, Study
 from explanations.studies import start_study
 from ml.starter import starter_rows
@@ -22,7 +22,7 @@ def add_studies() -> None:
     rows = rows.with_columns(shas_of(rows, account=["customer_id"])).filter(pl.col("Sha").is_unique())
     answers = _by_keywords(rows.drop_nulls("label_id")).write_csv().encode()
     ExternalPredictions.objects.filter(is_sample=True).delete()  # An interrupted attempt may have left one.
-    import_system("Sample keyword table", SimpleUploadedFile("keywords.csv", answers), by=analyst, sample=True)
+    import_predictions("Sample keyword table", SimpleUploadedFile("keywords.csv", answers), by=analyst, sample=True)
     for kind in (Study.Kind.METHODS, Study.Kind.FEATURES):
         start_study(kind, sample=True, by=analyst)
 

@@ -61,7 +61,7 @@ def _periods(end: date, *, sample: bool) -> tuple[Periods, bool]:
 def _groups(counts: pl.DataFrame, by: str, limits: Limits) -> Iterator[dict[str, Any]]:
     sizes = counts.filter("recent").group_by(by).agg(size=pl.col("customer").n_unique())
     for name, customers in sizes.sort("size", by, descending=[True, False]).head(MAX_GROUPS).iter_rows():
-        parts = counts.filter(pl.col(by) == name).partition_by("signal") if customers >= drift.LEAST_CUSTOMERS else []
+        parts = counts.filter(pl.col(by) == name).partition_by("signal") if customers >= drift.MIN_CUSTOMERS else []
         readings = {part["signal"][0]: asdict(_test_signal(part, limits)) for part in parts}
         if readings:  # With no labels there are no counts, but the correction rate is still unknown.
             readings.setdefault("corrections", asdict(drift.DriftResult("unknown")))
@@ -76,8 +76,8 @@ def signals_with(verdict: str, group: dict[str, Any]) -> list[str]:
 def _test_signal(counts: pl.DataFrame, limits: Limits) -> drift.DriftResult:
     signal = SIGNALS[name := counts["signal"][0]]
     if name == "wording":
-        return drift.rewording(counts, limit=limits.share(signal.limit))
-    return drift.shift(counts, limit=limits.share(signal.limit), only_rises=signal.is_rate)
+        return drift.vocabulary_shift(counts, limit=limits.share(signal.limit))
+    return drift.distribution_shift(counts, limit=limits.share(signal.limit), only_rises=signal.is_rate)
 
 
 def findings_of(group: dict[str, Any]) -> list[str]:

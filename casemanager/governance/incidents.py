@@ -21,7 +21,7 @@ from core.errors import ConflictError, InputError
 from lending.cases.models import Case
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
-from transactions.learning.versions import take_turn
+from transactions.learning.versions import lock_versions
 
 LOOKUPS = {"bank": "customer__accounts__bank__iexact", "industry": "customer__industry__iexact"}
 GAPS = {"odds": "Equalised odds", "parity": "Demographic parity", "calibration": "Calibration"}
@@ -83,7 +83,7 @@ def report_fairness(validation: Validation) -> list[Incident]:
 @transaction.atomic
 def _report(breaches: list[Breach], within: Mapping[str, Collection[str]], *, sample: bool) -> list[Incident]:
     """`within` has, by key, the signals that were judged and found within their limits."""
-    take_turn()
+    lock_versions()
     incidents, opened = Incident.objects.filter(is_sample=sample), []
     unended = incidents.filter(ended_at=None).exclude(key__in=[breach.key for breach in breaches])
     ended = [one.pk for one in unended if one.key in within and {*one.signals} <= {*within[one.key]}]

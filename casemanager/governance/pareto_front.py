@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from casemanager.governance.validation import latest_validation
-from ml.pareto import on_the_front
+from ml.pareto import is_pareto_optimal
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 
@@ -53,7 +53,7 @@ def measured_versions(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[Me
         [(goals[name] or 0) * (-1 if GOALS[name].more_is_better else 1) for name in known]
         for goals in measured.values()
     ]
-    front = dict(zip(measured, on_the_front(costs).tolist(), strict=True)) if measured else {}
+    front = dict(zip(measured, is_pareto_optimal(costs).tolist(), strict=True)) if measured else {}
     return [
         MeasuredVersion(version, measured.get(version, {}), front.get(version, False)) for version in versions
     ], known

@@ -13,7 +13,7 @@ from core.audit.trail import record
 from core.errors import ConflictError, InputError
 from transactions.learning.events import MODEL_PROMOTED
 from transactions.learning.models import ModelVersion
-from transactions.learning.versions import read_version, take_turn
+from transactions.learning.versions import lock_versions, read_version
 
 Action, Status = Promotion.Action, Promotion.Status
 
@@ -31,7 +31,7 @@ def promote(version: ModelVersion, *, by: User, reason: str = "", override: bool
         against = " ".join(one.label for one in objections)
         raise InputError(f"{check.finding} {against} To make it live anyway, choose to override, and write down why.")
     with transaction.atomic():
-        take_turn()
+        lock_versions()
         if baseline_of(version) != check.baseline:
             raise ConflictError("Somebody has just changed which version is live. Look again before you promote.")
         if version.promotions.filter(status=Status.WAITING).exists():
@@ -58,7 +58,7 @@ def give_approval(change: Promotion, *, approves: bool, by: User, reason: str = 
     elif by != change.by and not reason.strip():
         raise InputError("Say why it should not go live.")
     with transaction.atomic():
-        take_turn()
+        lock_versions()
         change.refresh_from_db()
         if change.status != Status.WAITING:
             raise ConflictError("This promotion is no longer awaiting approval.")
@@ -83,7 +83,7 @@ def roll_back(version: ModelVersion, *, by: User, reason: str = "") -> Promotion
         raise InputError(f"{version} replaced nothing, so there is nothing to go back to.")
     _check_usable(promotion.previous)
     with transaction.atomic():
-        take_turn()
+        lock_versions()
         version.refresh_from_db()
         if not version.is_live or promotion_of(version) != promotion:
             raise ConflictError(f"{version} is not live, so it cannot be rolled back.")

@@ -18,7 +18,7 @@ from casemanager.governance.model_kinds.interface import Measurement, ModelAdapt
 from casemanager.governance.models import Limits, Validation
 from core.db import bulk
 from ml import fairness, metrics, stress
-from ml.validation import LEAST_TO_JUDGE
+from ml.validation import MIN_TEST_SIZE
 from transactions.enrichment.enrich import enrich_rows
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Transaction
@@ -63,7 +63,7 @@ def validate(
     calibration = metrics.calibration_error(forecast["came_true"], forecast["confidence"])
     goals = {
         "accuracy": measured.accuracy,
-        "calibration": calibration if len(forecast) >= LEAST_TO_JUDGE else None,
+        "calibration": calibration if len(forecast) >= MIN_TEST_SIZE else None,
         "fairness": max((one["odds"]["value"] for one in by_group if one["odds"]), default=None),
         "speed": speed,
         "size": version.size if version else 0,
@@ -90,9 +90,7 @@ def _fairness(measured: Measurement, *, sample: bool, limit: float) -> list[dict
         result = fairness.measure(grouped)
         gaps = {"parity": result.parity, "odds": result.odds, "calibration": result.calibration}
         # The figures of a handful of people would give away what each of them answered.
-        shown = [
-            one for one in result.groups if name in BUSINESS_ATTRIBUTES or one.customers >= fairness.LEAST_CUSTOMERS
-        ]
+        shown = [one for one in result.groups if name in BUSINESS_ATTRIBUTES or one.customers >= fairness.MIN_CUSTOMERS]
         found.append(
             {
                 "name": name,
@@ -133,7 +131,7 @@ def _stress(adapter: ModelAdapter, *, limit: float) -> tuple[list[dict[str, Any]
     simulated, stored = stress.results(answers, limit=limit), _stored_rows(sample=adapter.sample)
     if stored.is_empty():
         return simulated, speed
-    altered = stress.results(adapter.stress_answers(enrich_rows(stress.in_every_scenario(stored))), limit=limit)
+    altered = stress.results(adapter.stress_answers(enrich_rows(stress.apply_scenarios(stored))), limit=limit)
     return [one | {"stored": other} for one, other in zip(simulated, altered, strict=True)], speed
 
 
@@ -144,7 +142,7 @@ def _simulated_rows(businesses: int) -> pl.DataFrame:
     rows = simulate(
         customers=businesses, months=STRESSED_MONTHS, seed=STRESS_SEED, end=STRESS_END, scenarios=STRESS_SCENARIOS
     ).rows
-    return stress.in_every_scenario(rows.with_columns(is_revenue=pl.col("category").replace_strict(ROLES) == "revenue"))
+    return stress.apply_scenarios(rows.with_columns(is_revenue=pl.col("category").replace_strict(ROLES) == "revenue"))
 
 
 def _stored_rows(*, sample: bool) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from explanations.models import ExternalPredictions, Study
 from lending.cases.tasks import fit_scorecard
 from transactions.alerts.models import RuleSearch
 from transactions.learning import datasets
-from transactions.learning.labelled import IMPORTED
+from transactions.learning.labelled_rows import IMPORTED_PREFIX
 from transactions.learning.live import live_version
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.learning.tasks import start_training, train_classifier
@@ -26,7 +26,10 @@ from transactions.ledger.models import Customer
 def remove_from_datasets(erasure: Erasure, customer: Customer) -> None:
     """Call it in the transaction that deletes the customer. It notes the classifiers that must then forget them."""
     parts = datasets.parts_of(customer)
-    keys = [str(customer.pk), *{IMPORTED + name for name in parts.exclude(name="").values_list("name", flat=True)}]
+    keys = [
+        str(customer.pk),
+        *{IMPORTED_PREFIX + name for name in parts.exclude(name="").values_list("name", flat=True)},
+    ]
     # A training run that ends from here on finds its dataset changed, and stores nothing.
     before = list(Dataset.objects.filter(pk__in=parts.values("dataset")).select_for_update().order_by("pk"))
     for dataset in datasets.erase_from_datasets(customer):

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.web.api import validated_query
-from explanations.classify_files import Answer, check_explainable
+from explanations.classify_files import ClassifiedFile, check_explainable
 from transactions.formats.application import read_application
 from transactions.formats.limits import DOCUMENT_BYTES
 
@@ -73,5 +73,5 @@ class ClassifyView(APIView):
         reading = read_application(dict(request.data).get("document", b""), currency=settings.CURRENCY)
         if explain:
             check_explainable(reading)
-        document = Answer.to(reading).document(explain=explain, user=api_user(request))
+        document = ClassifiedFile.to(reading).document(explain=explain, user=api_user(request))
         return HttpResponse(document, content_type="application/json")

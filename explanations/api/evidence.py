@@ -14,9 +14,9 @@ from core.web.filters import LARGEST_ID
 from core.web.forms import cleaned
 from core.web.pagination import IdCursorPagination
 from explanations import dashboard_figures
-from explanations.api.schema import reading, with_money
+from explanations.api.schema import query_schema, with_money
 from explanations.dashboard_filters import SelectionForm, select
-from explanations.embedding_map import points_of
+from explanations.embedding_map import map_points
 from explanations.row_lists import listed_rows
 
 
@@ -28,12 +28,12 @@ class PageForm(forms.Form):
 class EvidenceViewSet(viewsets.ViewSet):
     requires = Requires(read=Can.VIEW_ALL)
 
-    @reading(SelectionForm, operation_id="evidence_figures")
+    @query_schema(SelectionForm, operation_id="evidence_figures")
     def list(self, request: Request) -> Response:
         """Accuracy and the rest, of what the model said before it was told. A label given to a group counts once."""
         return Response(dashboard_figures.figures(select(SelectionForm(request.query_params))))
 
-    @reading(SelectionForm, PageForm)
+    @query_schema(SelectionForm, PageForm)
     @action(detail=False)
     def rows(self, request: Request) -> Response:
         """The reviewed rows behind the figures, each marked `right` or not."""
@@ -44,23 +44,23 @@ class EvidenceViewSet(viewsets.ViewSet):
         following = replace_query_param(url, "cursor", rest["id"][size - 1]) if len(rest) > size else None
         return Response({"next": following, "results": [with_money(row) for row in listed_rows(rest.head(size))]})
 
-    @reading(SelectionForm)
+    @query_schema(SelectionForm)
     @action(detail=False)
     def slices(self, request: Request) -> Response:
         """The slices in which mistakes are more common than chance would explain."""
         return Response({"results": dashboard_figures.slices(select(SelectionForm(request.query_params)))})
 
-    @reading(SelectionForm)
+    @query_schema(SelectionForm)
     @action(detail=False)
     def suspects(self, request: Request) -> Response:
         """The labels most likely to be wrong."""
         doubted = listed_rows(
-            dashboard_figures.suspects(select(SelectionForm(request.query_params))), *dashboard_figures.DOUBT
+            dashboard_figures.suspects(select(SelectionForm(request.query_params))), *dashboard_figures.SUSPECT_COLUMNS
         )
         return Response({"results": [with_money(row) for row in doubted]})
 
-    @reading(SelectionForm)
+    @query_schema(SelectionForm)
     @action(detail=False)
     def map(self, request: Request) -> Response:
         """Two coordinates for each of a sample of the rows."""
-        return Response({"results": points_of(select(SelectionForm(request.query_params))).to_dicts()})
+        return Response({"results": map_points(select(SelectionForm(request.query_params))).to_dicts()})

@@ -16,10 +16,10 @@ from core.jobs.api import JobSerializer, accepted
 from core.money import to_text
 from core.web.forms import cleaned
 from explanations import forms, queue_explanations, row_comparison
-from explanations.api.schema import reading, said_json, vote_json, with_money
+from explanations.api.schema import explanation_json, query_schema, vote_json, with_money
 from explanations.reasons import reason_in_force
-from explanations.report import Report
-from explanations.what_if import ways_to_change, what_if
+from explanations.row_explanation import RowExplanation
+from explanations.what_if import find_counterfactuals, what_if
 from transactions.ledger.models import Transaction
 
 
@@ -31,12 +31,12 @@ class RowExplanationViewSet(viewsets.ViewSet):
     def row(self, pk: str | int) -> Transaction:
         return get_object_or_404(Transaction.objects.visible_to(api_user(self.request)), pk=pk)
 
-    @reading()
+    @query_schema()
     @action(detail=True)
     def explanation(self, request: Request, pk: str) -> Response:
         """The exact explanation. The weights of the evidence for each category add up to its probability."""
         row = self.row(pk)
-        report = Report.of(row, user=api_user(request), every_vote=True)
+        report = RowExplanation.of(row, user=api_user(request), every_vote=True)
         in_force = reason_in_force(row.source, row.category.name, report.reason)
         votes = sorted(report.supporters + report.opponents, key=lambda vote: -vote.weight)
         return Response(
@@ -45,55 +45,57 @@ class RowExplanationViewSet(viewsets.ViewSet):
                 "reason": report.reason.bookkeeper,
                 "near_tie": report.near_tie,
                 "in_force": {"category": row.category_id, "source": row.source, **in_force._asdict()},
-                **said_json(report.explanation),
+                **explanation_json(report.explanation),
                 "evidence": [vote_json(vote) for vote in votes],
             }
         )
 
-    @reading(forms.WhatIfForm)
+    @query_schema(forms.WhatIfForm)
     @action(detail=True, url_path="what-if")
     def what_if(self, request: Request, pk: str) -> Response:
         """The answer with some details changed. Nothing is saved."""
         found = what_if(self.row(pk), forms.WhatIfForm(request.query_params).changes())
-        answers = {"before": said_json(found.before), "after": said_json(found.after)}
+        answers = {"before": explanation_json(found.before), "after": explanation_json(found.after)}
         return Response(answers | {"reason": found.reason.bookkeeper})
 
-    @reading(forms.TargetForm)
+    @query_schema(forms.TargetForm)
     @action(detail=True)
     def counterfactuals(self, request: Request, pk: str) -> Response:
         """The smallest changes found that give another category. The list is empty where there are none."""
         row, target = self.row(pk), cleaned(forms.TargetForm(request.query_params))["target"]
         results = [
             {"if": words, "changes": with_money(way.changes), "category": way.category, "confidence": way.confidence}
-            for words, way in ways_to_change(row, target=target and target.code)
+            for words, way in find_counterfactuals(row, target=target and target.code)
         ]
         return Response({"results": results})
 
-    @reading(forms.BaselineForm)
+    @query_schema(forms.BaselineForm)
     @action(detail=True)
     def methods(self, request: Request, pk: str) -> Response:
         """What SHAP, LIME and Integrated Gradients said. `result` is null until they have been asked."""
         baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
-        stored = queue_explanations.stored_opinion(self.row(pk), baseline)
+        stored = queue_explanations.stored_attributions(self.row(pk), baseline)
         return Response({"baseline": baseline, "result": stored and stored.result, "at": stored and stored.finished_at})
 
-    @reading(forms.BaselineForm, responses={202: JobSerializer})
+    @query_schema(forms.BaselineForm, responses={202: JobSerializer})
     @methods.mapping.post
     def ask_methods(self, request: Request, pk: str) -> Response:
         baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
-        return accepted(queue_explanations.seek_opinion(self.row(pk), baseline, by=api_user(request)))
+        return accepted(queue_explanations.queue_attributions(self.row(pk), baseline, by=api_user(request)))
 
-    @reading(forms.OtherRowForm)
+    @query_schema(forms.OtherRowForm)
     @action(detail=True)
     def comparison(self, request: Request, pk: str) -> Response:
         """Why this transaction and another got different categories."""
         found = row_comparison.compare(
             self.row(pk), self.row(cleaned(forms.OtherRowForm(request.query_params))["other"])
         )
-        sides = [{"id": side.row.pk, "reason": side.reason.bookkeeper} | said_json(side.said) for side in found.sides]
+        sides = [
+            {"id": side.row.pk, "reason": side.reason.bookkeeper} | explanation_json(side.said) for side in found.sides
+        ]
         return Response({"summary": found.summary, "transactions": sides} | asdict(found.contrast))
 
-    @reading(forms.StandingForm)
+    @query_schema(forms.StandingForm)
     @action(detail=True)
     def standing(self, request: Request, pk: str) -> Response:
         """Where the transaction stands among similar ones, on one feature."""

@@ -21,7 +21,7 @@ TYPES: dict[type, Any] = {
 }
 
 
-def reading(
+def query_schema(
     *query: type[forms.Form], responses: Any = OpenApiTypes.OBJECT, operation_id: str | None = None
 ) -> Callable[[View], View]:
     """Document an action that reads its query string with these forms, and answers with an object."""
@@ -33,7 +33,7 @@ def reading(
     return extend_schema(parameters=parameters, request=None, responses=responses, operation_id=operation_id)
 
 
-def said_json(said: Explanation) -> dict[str, Any]:
+def explanation_json(said: Explanation) -> dict[str, Any]:
     return {name: value for name, value in vars(said).items() if name not in ("evidence", "words")} | {
         "words": [word._asdict() for word in said.words]
     }

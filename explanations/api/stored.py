@@ -17,18 +17,18 @@ from core.errors import InputError
 from core.jobs.api import JobSerializer, accepted
 from core.web.api import VisibleIdField, VisibleViewSet, validated
 from core.web.filters import LARGEST_ID
-from explanations.api.schema import said_json, vote_json
-from explanations.bulk_explanations import read_back
-from explanations.dashboard_filters import is_sample
-from explanations.examples import heaviest, votes_of
-from explanations.external_predictions import import_system, remove_system
+from explanations.api.schema import explanation_json, vote_json
+from explanations.bulk_explanations import load_explanations
+from explanations.examples import top_evidence, votes_with_examples
+from explanations.external_predictions import import_predictions, remove_predictions
 from explanations.filters import StoredExplanationFilter, StudyFilter
 from explanations.models import ExternalPredictions, StoredExplanation, Study
 from explanations.queue_explanations import explain_in_bulk
 from explanations.studies import start_study, try_proposal
 from transactions.ledger.models import Customer
+from transactions.ledger.populations import labels_use_samples
 
-TOLD = ("id", "version", "explained_at", "reason", "applicant_reason")
+ROW_FIELDS = ("id", "version", "explained_at", "reason", "applicant_reason")
 
 
 class BulkSerializer(serializers.Serializer[Any]):
@@ -63,10 +63,12 @@ class StoredExplanationViewSet(VisibleViewSet[StoredExplanation]):
         return accepted(explain_in_bulk(customer, by=user))
 
     def _shown(self, stored: Sequence[StoredExplanation]) -> Sequence[dict[str, Any]]:
-        found = list(read_back(stored))
-        ballots = votes_of([heaviest(said.evidence) for _, said in found], user=api_user(self.request))
+        found = list(load_explanations(stored))
+        ballots = votes_with_examples([top_evidence(said.evidence) for _, said in found], user=api_user(self.request))
         return [
-            {name: row[name] for name in TOLD} | said_json(said) | {"evidence": [vote_json(vote) for vote in votes]}
+            {name: row[name] for name in ROW_FIELDS}
+            | explanation_json(said)
+            | {"evidence": [vote_json(vote) for vote in votes]}
             for (row, said), votes in zip(found, ballots, strict=True)
         ]
 
@@ -89,7 +91,7 @@ class StudyViewSet(VisibleViewSet[Study]):
     @extend_schema(responses={202: StudySerializer})
     def create(self, request: Request) -> Response:
         asked = validated(StudySerializer, request)
-        sample = is_sample(asked["is_sample"])
+        sample = labels_use_samples(asked["is_sample"])
         return Response(StudySerializer(start_study(asked["kind"], sample=sample, by=api_user(request))).data, 202)
 
     @extend_schema(request=None, responses={202: JobSerializer})
@@ -119,9 +121,9 @@ class SystemViewSet(VisibleViewSet[ExternalPredictions]):
 
     @extend_schema(responses={202: SystemSerializer})
     def create(self, request: Request) -> Response:
-        system = import_system(**validated(SystemSerializer, request), by=api_user(request))
+        system = import_predictions(**validated(SystemSerializer, request), by=api_user(request))
         return Response(SystemSerializer(system).data, 202)
 
     def destroy(self, request: Request, pk: str) -> Response:
-        remove_system(self.get_object(), by=api_user(request))
+        remove_predictions(self.get_object(), by=api_user(request))
         return Response(status=204)

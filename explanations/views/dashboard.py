@@ -16,14 +16,14 @@ from core.audit.trail import record
 from core.web.charts import Link
 from core.web.lists import PAGE_ROWS, filter_context
 from explanations import charts, dashboard_figures
-from explanations.dashboard_filters import LABELLING, Selection, SelectionForm, select
-from explanations.embedding_map import points_of
+from explanations.dashboard_filters import LABEL_KINDS, Selection, SelectionForm, select
+from explanations.embedding_map import map_points
 from explanations.row_lists import export_rows, listed_rows
-from ml.validation import LEAST_TO_JUDGE
+from ml.validation import MIN_TEST_SIZE
 from transactions.learning.charts import calibration, confusion
 from transactions.ledger.categories import category_names
 from transactions.ledger.filters import TransactionFilter
-from transactions.ledger.populations import population
+from transactions.ledger.populations import population_context
 from transactions.review.spot_checks import measured_accuracy
 
 SORTABLE = ("date", "amount", "confidence")
@@ -47,7 +47,7 @@ def _page(
     if form.is_valid():
         selection = select(form)
         shared = {name: value for name, value in query.items() if name in TransactionFilter.base_filters}
-        context |= population(request) | {"sample": selection.is_sample}
+        context |= population_context(request) | {"sample": selection.is_sample}
         context |= {"selection": selection, "ledger_query": urlencode(shared), "is_empty": selection.rows.is_empty()}
         context |= {} if selection.rows.is_empty() else contents(selection)
     return render(request, f"explanations/{name}.html", context)
@@ -59,9 +59,9 @@ def dashboard(request: UserRequest) -> HttpResponse:
         found, names, link = dashboard_figures.figures(selection), category_names(), _linker(request)
         return {
             "found": found,
-            "too_few": found["labels"] < LEAST_TO_JUDGE,
+            "too_few": found["labels"] < MIN_TEST_SIZE,
             "labelled_as": {
-                title: found["labelled_as"][kind] for kind, title in LABELLING if kind in found["labelled_as"]
+                title: found["labelled_as"][kind] for kind, title in LABEL_KINDS if kind in found["labelled_as"]
             },
             "spot_checks": measured_accuracy(sample=selection.is_sample),
             "right_url": link(outcome="right"),
@@ -122,7 +122,7 @@ def weak_spots(request: UserRequest) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL)
 def suspects(request: UserRequest) -> HttpResponse:
     def contents(selection: Selection) -> dict[str, Any]:
-        return {"rows": listed_rows(dashboard_figures.suspects(selection), *dashboard_figures.DOUBT)}
+        return {"rows": listed_rows(dashboard_figures.suspects(selection), *dashboard_figures.SUSPECT_COLUMNS)}
 
     return _page(request, "suspects", contents)
 
@@ -133,7 +133,7 @@ def embedding(request: UserRequest) -> HttpResponse:
 
 
 @Requires(read=Can.VIEW_ALL)
-def drawn_map(request: UserRequest) -> HttpResponse:
-    points = points_of(select(SelectionForm(request.GET)))
+def embedding_chart(request: UserRequest) -> HttpResponse:
+    points = map_points(select(SelectionForm(request.GET)))
     context = {"points": len(points), "chart": charts.embedding(points, category_names())}
     return render(request, "explanations/map.html", context)

@@ -12,11 +12,11 @@ from explanations.examples import Origin, examples_of
 from explanations.fix_labels import fix_labels
 from explanations.forms import ExampleLabelsForm, FixForm
 from explanations.reasons import plain_reasons, reason_in_force
-from explanations.report import Report
+from explanations.row_explanation import RowExplanation
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Category, Transaction
 
-MOST_PROBABILITIES, LEAST_PROBABILITY = 5, 0.005
+MAX_PROBABILITIES, MIN_PROBABILITY = 5, 0.005
 NOTICEABLE = 0.05
 
 
@@ -27,11 +27,11 @@ def visible_row(request: UserRequest, pk: int) -> Transaction:
 @Requires(read=Can.USE)
 def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     row = visible_row(request, pk)
-    report = Report.of(row, user=request.user, every_vote="every_vote" in request.GET)
+    report = RowExplanation.of(row, user=request.user, every_vote="every_vote" in request.GET)
     said, names = report.explanation, category_names()
     listed = sum(vote.origin != Origin.GENERAL for vote in report.supporters + report.opponents)
     ranked = sorted(said.probabilities.items(), key=lambda item: -item[1])
-    likely = min(max(sum(share >= LEAST_PROBABILITY for _, share in ranked), 2), MOST_PROBABILITIES)
+    likely = min(max(sum(share >= MIN_PROBABILITY for _, share in ranked), 2), MAX_PROBABILITIES)
     start, *steps, total = bars.waterfall(said.base, said.groups)
     is_off = abs(row.confidence - said.confidence) > NOTICEABLE
     context = {
@@ -73,6 +73,6 @@ def labels(request: UserRequest) -> HttpResponse:
         "examples": examples,
         "labels": request.GET["labels"],
         "names": category_names(),
-        "categories": Category.objects.fitting(examples[0].amount or 0) if examples else (),
+        "categories": Category.objects.for_amount(examples[0].amount or 0) if examples else (),
     }
     return render(request, "explanations/labels.html", context)

@@ -19,7 +19,7 @@ from explanations.dashboard_figures import TERMS
 from explanations.models import AttributionComparison, StoredExplanation
 from explanations.row_lists import export_explanations
 from explanations.views.panel import visible_row
-from explanations.what_if import ways_to_change, what_if
+from explanations.what_if import find_counterfactuals, what_if
 from ml.explainers.differences import Band
 from transactions.learning.feature_groups import GROUP_NAMES
 from transactions.ledger.categories import category_names
@@ -47,7 +47,7 @@ def try_changes(request: UserRequest, pk: int) -> HttpResponse:
     if request.htmx:
         return _page(request, "what_if_result", row, form=form, result=result)
     target = forms.TargetForm()
-    target.fields["target"].queryset = Category.objects.fitting(row.amount)  # type: ignore[attr-defined]
+    target.fields["target"].queryset = Category.objects.for_amount(row.amount)  # type: ignore[attr-defined]
     return _page(request, "what_if", row, form=form, result=result, target=target)
 
 
@@ -55,19 +55,19 @@ def try_changes(request: UserRequest, pk: int) -> HttpResponse:
 def counterfactuals(request: UserRequest, pk: int) -> HttpResponse:
     row, target = visible_row(request, pk), cleaned(forms.TargetForm(request.GET))["target"]
     ways = []
-    for words, found in ways_to_change(row, target=target and target.code):
+    for words, found in find_counterfactuals(row, target=target and target.code):
         changes = {name: to_text(value) if name == "amount" else value for name, value in found.changes.items()}
         ways.append((words, found, urlencode(changes)))
     return _page(request, "counterfactuals", row, ways=ways, target=target)
 
 
 @Requires(read=Can.USE, write=Can.CHANGE)
-def opinion(request: UserRequest, pk: int) -> HttpResponse:
+def attribution_methods(request: UserRequest, pk: int) -> HttpResponse:
     row, baseline = visible_row(request, pk), cleaned(forms.BaselineForm(request.GET))["baseline"]
     if request.method == "POST":
-        queue_explanations.seek_opinion(row, baseline, by=request.user)
+        queue_explanations.queue_attributions(row, baseline, by=request.user)
         return redirect(request.get_full_path())
-    stored = queue_explanations.stored_opinion(row, baseline)
+    stored = queue_explanations.stored_attributions(row, baseline)
     context: dict[str, Any] = {
         "baseline": AttributionComparison.Baseline(baseline),
         "baselines": AttributionComparison.Baseline.choices,
@@ -81,7 +81,7 @@ def opinion(request: UserRequest, pk: int) -> HttpResponse:
         context["job"] = job
     if stored and stored.result:
         context |= _side_by_side(stored.result, row)
-    return _page(request, "opinion", row, opinion=stored, **context)
+    return _page(request, "attribution_methods", row, attributions=stored, **context)
 
 
 def _side_by_side(result: dict[str, Any], row: Transaction) -> dict[str, Any]:
@@ -108,7 +108,7 @@ def _shown(row: Transaction) -> dict[str, str]:
 @Requires(read=Can.USE)
 def compare(request: UserRequest, pk: int) -> HttpResponse:
     row, search = visible_row(request, pk), forms.RowSearchForm(request.GET)
-    offered = row_comparison.worth_comparing(row, user=request.user, text=cleaned(search)["q"])
+    offered = row_comparison.suggested_rows(row, user=request.user, text=cleaned(search)["q"])
     if "other" not in request.GET:
         return _page(request, "compare", row, search=search, offered=offered)
     other = visible_row(request, cleaned(forms.OtherRowForm(request.GET))["other"])

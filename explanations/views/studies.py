@@ -10,24 +10,24 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned, showing_errors
 from explanations import bars
-from explanations.dashboard_filters import PopulationForm, is_sample
-from explanations.external_predictions import import_system, remove_system
-from explanations.forms import SystemForm
+from explanations.dashboard_filters import PopulationForm
+from explanations.external_predictions import import_predictions, remove_predictions
+from explanations.forms import ExternalPredictionsForm
 from explanations.models import ExternalPredictions, Study
 from explanations.queue_explanations import METHOD_NAMES
 from explanations.studies import latest_study, start_study, try_proposal
-from transactions.ledger.populations import population
+from transactions.ledger.populations import labels_use_samples, population_context
 
 MEASURES = ("shapley", "permutation", "ablation")
 
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def study(request: UserRequest, kind: str) -> HttpResponse:
-    sample = is_sample(cleaned(PopulationForm(request.GET))["sample"])
+    sample = labels_use_samples(cleaned(PopulationForm(request.GET))["sample"])
     if request.method == "POST":
         return redirect(start_study(kind, sample=sample, by=request.user))
     found = latest_study(kind, sample=sample)
-    context = population(request) | {"study": found, "sample": sample, "method_names": METHOD_NAMES}
+    context = population_context(request) | {"study": found, "sample": sample, "method_names": METHOD_NAMES}
     context["query"] = request.GET.urlencode()
     if found and found.result and kind == Study.Kind.FEATURES:
         context["groups"] = _importance_bars(found.result["groups"])
@@ -53,20 +53,22 @@ def train_proposal(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
-def systems(request: UserRequest) -> HttpResponse:
-    form = SystemForm(request.POST, request.FILES) if request.method == "POST" else SystemForm()
+def external_predictions(request: UserRequest) -> HttpResponse:
+    form = (
+        ExternalPredictionsForm(request.POST, request.FILES) if request.method == "POST" else ExternalPredictionsForm()
+    )
     if form.is_valid():
         with showing_errors(form):
-            import_system(**form.cleaned_data, by=request.user)
+            import_predictions(**form.cleaned_data, by=request.user)
             return redirect("explanations:systems")
     imported = ExternalPredictions.objects.visible_to(request.user).defer("waiting").select_related("job", "created_by")
     context = {"form": form, "systems": imported.order_by("-pk")}
-    return render(request, "explanations/systems.html", context, status=400 if form.errors else 200)
+    return render(request, "explanations/external_predictions.html", context, status=400 if form.errors else 200)
 
 
 @Requires(write=Can.TRAIN)
-def remove(request: UserRequest, pk: int) -> HttpResponse:
+def remove_external_predictions(request: UserRequest, pk: int) -> HttpResponse:
     system = get_object_or_404(ExternalPredictions.objects.visible_to(request.user), pk=pk)
-    remove_system(system, by=request.user)
+    remove_predictions(system, by=request.user)
     messages.success(request, f"Removed the predictions of {system}.")
     return redirect("explanations:systems")

@@ -15,7 +15,7 @@ from lending.cashflow.books import CREDIT
 from lending.cashflow.uncertainty import IN_DOUBT
 from transactions.ledger.labels import lock as lock_rows
 from transactions.ledger.models import Action, Category, Transaction
-from transactions.review.corrections import Done, correct, refuse_if_changed
+from transactions.review.corrections import ActionResult, correct, refuse_if_changed
 
 Kind = Adjustment.Kind
 TITLES: dict[str, str] = {
@@ -115,5 +115,5 @@ def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool,
     _log_labels(case, correct(unreviewed, category, by=by, note=f"From {case}", kind=Action.Kind.GROUP))
 
 
-def _log_labels(case: Case, done: Done) -> None:
+def _log_labels(case: Case, done: ActionResult) -> None:
     log_event(case, "correct", done.message, by=done.action.by, labelling=done.action.pk)

@@ -120,7 +120,7 @@ def transactions_by_id(ids: Sequence[int]) -> dict[int, Transaction]:
 
 def categories_by_direction() -> dict[bool, list[Category]]:
     """Keyed by whether the money is coming in."""
-    return {True: list(Category.objects.fitting(1)), False: list(Category.objects.fitting(-1))}
+    return {True: list(Category.objects.for_amount(1)), False: list(Category.objects.for_amount(-1))}
 
 
 def display_rows(analysis: Analysis, rows: pl.DataFrame) -> list[DisplayRow]:

@@ -6,39 +6,43 @@ from collections.abc import Iterator
 import numpy as np
 
 from ml.symbolic.evaluator import Floats
-from ml.symbolic.sample import Sample, ScoringContext
-from ml.symbolic.tree import WAVES, Node, apply, constant, replace, walk
+from ml.symbolic.scoring import ScoringContext, ScoringSet
+from ml.symbolic.tree import SINUSOIDS, Node, apply, constant, replace, walk
 
 UNFITTED = constant(math.inf)
 BINS = 4096
 OVERSAMPLING = 16
 
 
-def start(sample: Sample, term: Node) -> Node:
+def initialise_constants(sample: ScoringSet, term: Node) -> Node:
     """Replace each unfitted constant with a value on the scale of the data."""
     if not term.args:
         return term
-    if term.op in WAVES:
-        return waves(sample, start(sample, term.args[0].args[1]), sample.everything)[WAVES.index(term.op)]
+    if term.op in SINUSOIDS:
+        return fit_sinusoids(sample, initialise_constants(sample, term.args[0].args[1]), sample.everything)[
+            SINUSOIDS.index(term.op)
+        ]
     first, last = term.args[0], term.args[-1]
     if last == UNFITTED:
-        first = start(sample, first)
+        first = initialise_constants(sample, first)
         return apply(term.op, first, constant(_quartiles(sample.values(first)[: sample.positives])[1]))
     if last.args[:1] == (UNFITTED,):
-        others = [start(sample, operand) for operand in term.args[:-1]]
+        others = [initialise_constants(sample, operand) for operand in term.args[:-1]]
         return apply(
-            term.op, *others, weighted(sample, start(sample, last.args[1]), like=others[0] if others else None)
+            term.op,
+            *others,
+            weighted(sample, initialise_constants(sample, last.args[1]), like=others[0] if others else None),
         )
-    return apply(term.op, *(start(sample, operand) for operand in term.args))
+    return apply(term.op, *(initialise_constants(sample, operand) for operand in term.args))
 
 
-def weighted(sample: Sample, term: Node, *, like: Node | None) -> Node:
+def weighted(sample: ScoringSet, term: Node, *, like: Node | None) -> Node:
     """`term` times the constant that gives it the spread of `like`, or a spread of 1."""
     ratio = (_spread(sample, like) if like else 1) / _spread(sample, term)
     return apply("*", constant(ratio if math.isfinite(ratio) else 1), term)
 
 
-def waves(sample: Sample, term: Node, context: ScoringContext) -> list[Node]:
+def fit_sinusoids(sample: ScoringSet, term: Node, context: ScoringContext) -> list[Node]:
     """The sine, the cosine and the shifted sine of `term` that best follow the labels.
 
     F1 has a narrow peak at the right frequency and no slope towards it, so the frequency comes from a periodogram.
@@ -47,7 +51,7 @@ def waves(sample: Sample, term: Node, context: ScoringContext) -> list[Node]:
     classes = [each[np.abs(each) < 1e100] for each in (values.take(context.positives), values.take(context.negatives))]
     known = np.concatenate(classes)
     if not all(map(len, classes)) or np.ptp(known) < 1e-100:
-        return [apply(op, apply("*", constant(1), term)) for op in (*WAVES, "sin")]
+        return [apply(op, apply("*", constant(1), term)) for op in (*SINUSOIDS, "sin")]
     low, span = known.min(), np.ptp(known)
     step = 1.0 if span <= BINS and np.array_equal(known, known.round()) else span / BINS
     size = 2 ** math.ceil(math.log2(span / step + 1)) * OVERSAMPLING
@@ -65,7 +69,7 @@ def waves(sample: Sample, term: Node, context: ScoringContext) -> list[Node]:
     return [apply("sin", angles[0]), apply("cos", angles[1]), apply("sin", apply("+", angles[2], phase))]
 
 
-def nudged(term: Node, random: np.random.Generator, *, count: int) -> Iterator[Node]:
+def perturb_constants(term: Node, random: np.random.Generator, *, count: int) -> Iterator[Node]:
     """Copies of `term` with one constant moved, by steps from a ten-thousandth of its size to all of it."""
     constants = [(path, node) for path, node in walk(term) if node.op == "constant"]
     for _ in range(count if constants else 0):
@@ -78,6 +82,6 @@ def _quartiles(values: Floats) -> list[float]:
     return [float(known[len(known) * quarter // 4]) if len(known) else 0.0 for quarter in (1, 2, 3)]
 
 
-def _spread(sample: Sample, term: Node) -> float:
+def _spread(sample: ScoringSet, term: Node) -> float:
     lower, _, upper = _quartiles(sample.values(term)[:: 1 + sample.size // 1000])
     return upper - lower or 1.0

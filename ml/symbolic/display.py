@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from ml.symbolic.evaluator import Evaluator, as_text
-from ml.symbolic.tree import COMPARISONS, FUNCTIONS, INDICATORS, JOINS, Node, clauses, columns_of
+from ml.symbolic.tree import COMPARISONS, CONNECTIVES, FUNCTIONS, INDICATORS, Node, clauses, columns_of
 
-KEYWORDS = frozenset({*JOINS, *FUNCTIONS, "is", "not", "missing"})
+KEYWORDS = frozenset({*CONNECTIVES, *FUNCTIONS, "is", "not", "missing"})
 PRECEDENCE = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5}
 WORDS = {
     ">": "is above",
@@ -41,18 +41,18 @@ class ConditionResult(NamedTuple):
 
 
 def formula(node: Node) -> str:
-    return _spell(node, name=_quoted_name, number=_exact, words={})
+    return _render(node, name=_quoted_name, number=_exact, words={})
 
 
 def in_words(node: Node, labels: Mapping[str, str] | None = None) -> str:
     """The rule as a clause of plain English, calling each column by its label where it has one."""
     names = labels or {}
-    return _spell(node, name=lambda name: names.get(name, name.replace("_", " ")), number=_grouped, words=WORDS)
+    return _render(node, name=lambda name: names.get(name, name.replace("_", " ")), number=_grouped, words=WORDS)
 
 
 def with_values(node: Node, row: pl.DataFrame) -> str:
     """The formula with the values of a one-row table beside their names."""
-    return _spell(node, name=lambda name: f"{_quoted_name(name)} [{_value(row[name])}]", number=_grouped, words={})
+    return _render(node, name=lambda name: f"{_quoted_name(name)} [{_value(row[name])}]", number=_grouped, words={})
 
 
 def checks(node: Node, row: pl.DataFrame, labels: Mapping[str, str] | None = None) -> list[ConditionResult]:
@@ -70,10 +70,10 @@ def _value(cell: pl.Series) -> str:
     return _grouped(round(value, 2 if abs(value) > 10 else 4)) if isinstance(value, float) else value or "missing"
 
 
-def _spell(node: Node, *, name: Callable[[str], str], number: Callable[[float], str], words: Mapping[str, str]) -> str:
+def _render(node: Node, *, name: Callable[[str], str], number: Callable[[float], str], words: Mapping[str, str]) -> str:
     def operand(part: Node, *, below: int) -> str:
         # An `and` inside an `or` needs no brackets, but few readers are sure of that.
-        bracketed = part.op in JOINS or PRECEDENCE.get(part.op, 9) < below
+        bracketed = part.op in CONNECTIVES or PRECEDENCE.get(part.op, 9) < below
         return f"({spell(part)})" if bracketed else spell(part)
 
     def spell(part: Node) -> str:

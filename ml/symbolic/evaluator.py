@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from core.errors import InputError
-from ml.symbolic.tree import INDICATORS, JOINS, Node, SymbolicRule, against_constant
+from ml.symbolic.tree import CONNECTIVES, INDICATORS, Node, SymbolicRule, against_constant
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -87,7 +87,7 @@ class Evaluator:
         Distances are taken between inverse hyperbolic sines, so that they are ratios for large numbers and
         differences near zero. Equalities and indicators have no degrees: they are infinitely true or false.
         """
-        if node.op in JOINS:
+        if node.op in CONNECTIVES:
             return reduce(np.minimum if node.op == "and" else np.maximum, map(self.margin, node.args))
         if node.op in (*INDICATORS, "=", "!="):
             return np.where(self.truth(node), np.inf, -np.inf)
@@ -115,7 +115,7 @@ class Evaluator:
         return result
 
     def _truth(self, node: Node) -> Flags:
-        if node.op in JOINS:
+        if node.op in CONNECTIVES:
             return reduce(np.logical_and if node.op == "and" else np.logical_or, map(self.truth, node.args))
         if node.op in ("is", "is not"):
             matches = self._text(node.name).eq_missing(node.text).to_numpy()

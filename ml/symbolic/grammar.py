@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.symbolic.constants import UNFITTED
-from ml.symbolic.simplify import RISING
+from ml.symbolic.simplify import MONOTONIC
 from ml.symbolic.thresholds import cut
-from ml.symbolic.tree import ARITHMETIC, COSTS, FUNCTIONS, JOINS, WAVES, Node, apply
+from ml.symbolic.tree import ARITHMETIC, CONNECTIVES, COSTS, FUNCTIONS, SINUSOIDS, Node, apply
 from ml.symbolic.vocabulary import RuleVocabulary
 
 # How often each token is drawn before any learning. All features share one weight, and so do all indicators,
@@ -28,9 +28,9 @@ OPERATOR_WEIGHTS = {
 FEATURES_WEIGHT = 7.0
 INDICATORS_WEIGHT = 1.5
 
-ARITY = {**dict.fromkeys((*JOINS, ">", "=", *ARITHMETIC), 2), **dict.fromkeys(("cut", *FUNCTIONS), 1)}
+ARITY = {**dict.fromkeys((*CONNECTIVES, ">", "=", *ARITHMETIC), 2), **dict.fromkeys(("cut", *FUNCTIONS), 1)}
 # A cut brings its constant with it, and a wave brings its frequency and the product with it.
-TOKEN_COSTS = {**COSTS, "cut": 2, **{wave: COSTS[wave] + 2 for wave in WAVES}}
+TOKEN_COSTS = {**COSTS, "cut": 2, **{wave: COSTS[wave] + 2 for wave in SINUSOIDS}}
 
 
 class Slot(NamedTuple):
@@ -51,7 +51,7 @@ class Grammar:
         self.nothing = len(self.ops)
         self.condition_cost = 1 if indicators else 3
         self._ops = np.array(self.ops)
-        self._is_condition = np.isin(self._ops, [*JOINS, "cut", ">", "=", *(leaf.op for leaf in indicators)])
+        self._is_condition = np.isin(self._ops, [*CONNECTIVES, "cut", ">", "=", *(leaf.op for leaf in indicators)])
         self._has_features = bool(features)
         self._least = np.array([TOKEN_COSTS[op] + ARITY.get(op, 0) * self.least_operand(op) for op in self.ops])
         shares = [FEATURES_WEIGHT / len(features) for _ in features]
@@ -60,7 +60,7 @@ class Grammar:
         self._structure = cache(self._allowed)
 
     def least_operand(self, op: str) -> int:
-        return self.condition_cost if op in JOINS else 1
+        return self.condition_cost if op in CONNECTIVES else 1
 
     def prior(self, slot: Slot, room: int) -> NDArray[np.float32]:
         """Each token's log weight in `slot`: minus infinity where it is invalid, pointless or longer than `room`."""
@@ -77,13 +77,13 @@ class Grammar:
     def _allowed(
         self, parent: str, grandparent: str, is_last: bool, in_function: bool, follows_constant: bool, room: int
     ) -> NDArray[np.float32]:
-        allowed = (self._is_condition == (parent in JOINS)) & (self._least <= room)
+        allowed = (self._is_condition == (parent in CONNECTIVES)) & (self._least <= room)
         banned: list[str] = [] if self._has_features else ["cut", ">", "="]
         if in_function:
             banned += FUNCTIONS
         if parent == "cut":
-            banned += RISING
-        if parent in (*WAVES, "=") or follows_constant:
+            banned += MONOTONIC
+        if parent in (*SINUSOIDS, "=") or follows_constant:
             banned += ["*", "/", *FUNCTIONS]
         is_weight = parent == "*" and not is_last and grandparent in ("+", "-", "exp")
         is_offset = parent in ("+", "-") and is_last and grandparent in ("*", "/", "square", "sqrt", "log")
@@ -99,12 +99,12 @@ class Grammar:
         if op == "constant":
             return UNFITTED
         operands = [self.tree(tokens) for _ in range(ARITY[op])]
-        if op in WAVES:
+        if op in SINUSOIDS:
             return apply(op, apply("*", UNFITTED, *operands))
         return cut(*operands) if op == "cut" else apply(op, *operands)
 
 
-class Draft:
+class PartialRule:
     """A rule being written in prefix order."""
 
     def __init__(self, grammar: Grammar, *, most: int) -> None:

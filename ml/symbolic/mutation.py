@@ -5,16 +5,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from ml.symbolic.constants import UNFITTED, nudged, start, waves, weighted
+from ml.symbolic.constants import UNFITTED, fit_sinusoids, initialise_constants, perturb_constants, weighted
 from ml.symbolic.population import RulePopulation, fitness
-from ml.symbolic.sample import ScoringContext
+from ml.symbolic.scoring import ScoringContext
 from ml.symbolic.simplify import simplify
-from ml.symbolic.thresholds import best_of, cut, fit, polish
+from ml.symbolic.thresholds import best_condition, cut, fit_cut, refit_cuts
 from ml.symbolic.tree import (
     ARITHMETIC,
     CONDITIONS,
+    CONNECTIVES,
     FUNCTIONS,
-    JOINS,
     Node,
     Path,
     apply,
@@ -26,14 +26,14 @@ from ml.symbolic.tree import (
 )
 from ml.symbolic.vocabulary import RuleVocabulary
 
-PLAIN_TRIES = 24
-LEARNT_TRIES = 6
-RESHAPE_TRIES = 16
+BASIC_CANDIDATES = 24
+LEARNT_CANDIDATES = 6
+RESHAPE_CANDIDATES = 16
 
 T = TypeVar("T")
 
 
-class Breeder:
+class Mutator:
     def __init__(self, population: RulePopulation, vocabulary: RuleVocabulary, *, random: np.random.Generator) -> None:
         self.population, self.sample, self.random = population, population.sample, random
         self.features = vocabulary.features
@@ -46,7 +46,7 @@ class Breeder:
 
     def adopt(self, rule: Node) -> None:
         """Take in one of the network's rules, and keep its conditions as parts for other rules."""
-        self.population.admit(polish(self.sample, rule))
+        self.population.admit(refit_cuts(self.sample, rule))
         parts = (cut(part.args[0]) if is_cut(part) else part for _, part in clauses(rule))
         self.learnt += [part for part in parts if part not in self.plain and part not in self.learnt]
 
@@ -54,10 +54,10 @@ class Breeder:
         self.sample.charge(self.sample.size // 4)
         parent = self.population.choose(self.random)
         child = simplify(self.pick(self.mutations)(parent))
-        while complexity(child) > self.population.most and child.op in JOINS:
+        while complexity(child) > self.population.most and child.op in CONNECTIVES:
             child = self.prune(child)
         if child != parent:
-            self.population.admit(simplify(polish(self.sample, child, rounds=2)))
+            self.population.admit(simplify(refit_cuts(self.sample, child, rounds=2)))
 
     def graft(self, rule: Node) -> Node:
         """Narrow or widen some part of the rule with one more condition."""
@@ -75,8 +75,8 @@ class Breeder:
         for _ in range(self.random.integers(2, 4)):
             trial = replace(rule, path, apply("or", part, apply("and", *added, part) if added else part))
             context = self.sample.context(trial, (*path, 1, len(added)) if added else (*path, 1))
-            added.append(best_of(self.sample, self.conditions(), context, self.sample.gain))
-        self.population.admit(simplify(polish(self.sample, apply("and", *added))))
+            added.append(best_condition(self.sample, self.conditions(), context, self.sample.gain))
+        self.population.admit(simplify(refit_cuts(self.sample, apply("and", *added))))
         return replace(rule, path, apply("or", part, apply("and", *added)))
 
     def prune(self, rule: Node) -> Node:
@@ -84,7 +84,7 @@ class Breeder:
         shorter = [
             simplify(replace(rule, path, apply(part.op, *part.args[:index], *part.args[index + 1 :])))
             for path, part in _parts(rule)
-            if part.op in JOINS
+            if part.op in CONNECTIVES
             for index in range(len(part.args))
         ]
         return max(shorter, key=self.sample.score, default=rule)
@@ -103,7 +103,7 @@ class Breeder:
         context = self.sample.context(rule, path)
         term = part.args[0] if is_cut(part) else apply("-", *part.args)
         variations = list(self.variations(term, context))
-        return self.fill(rule, path, [simplify(each) for each in self.some(variations, RESHAPE_TRIES)])
+        return self.fill(rule, path, [simplify(each) for each in self.some(variations, RESHAPE_CANDIDATES)])
 
     def tune(self, rule: Node) -> Node:
         """Climb towards better values of the constants inside each term."""
@@ -111,8 +111,8 @@ class Breeder:
             if is_cut(part) and any(node.op == "constant" for _, node in walk(part.args[0])):
                 context = self.sample.context(rule, path)
                 for _ in range(3):
-                    nearby = map(cut, nudged(part.args[0], self.random, count=6))
-                    part = best_of(self.sample, [part, *nearby], context, self.sample.f1)
+                    nearby = map(cut, perturb_constants(part.args[0], self.random, count=6))
+                    part = best_condition(self.sample, [part, *nearby], context, self.sample.f1)
                 rule = replace(rule, path, part)
         return rule
 
@@ -128,20 +128,20 @@ class Breeder:
             pieces += [apply(op, piece) for op in ("square", "sqrt", "log")]
             logarithm = apply("log", piece)
             pieces += [apply("+", logarithm, weighted(self.sample, other, like=logarithm)) for other in others[:2]]
-            pieces.append(start(self.sample, apply("square", apply("-", piece, UNFITTED))))
+            pieces.append(initialise_constants(self.sample, apply("square", apply("-", piece, UNFITTED))))
         yield from (cut(replace(term, path, new)) for new in pieces)
         if piece.op == "feature":
-            yield from map(cut, waves(self.sample, piece, context))
+            yield from map(cut, fit_sinusoids(self.sample, piece, context))
             yield from (apply(op, piece, other) for op in ("=", ">=") for other in others)
         if term.op in ("-", "/") and all(operand.op != "constant" for operand in term.args):
             yield from (apply(op, *term.args) for op in (">", ">=", "<", "<=", "="))
 
     def conditions(self) -> list[Node]:
-        return [*self.some(self.plain, PLAIN_TRIES), *self.some(self.learnt, LEARNT_TRIES)]
+        return [*self.some(self.plain, BASIC_CANDIDATES), *self.some(self.learnt, LEARNT_CANDIDATES)]
 
     def fill(self, rule: Node, path: Path, conditions: list[Node]) -> Node:
         context = self.sample.context(rule, path)
-        fitted = (fit(self.sample, condition, context, self.sample.f1) for condition in conditions)
+        fitted = (fit_cut(self.sample, condition, context, self.sample.f1) for condition in conditions)
         _, best = max(fitted, key=lambda pair: fitness(self.sample, max(pair[0], 0), complexity(pair[1])))
         return replace(rule, path, best)
 

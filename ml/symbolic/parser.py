@@ -9,9 +9,9 @@ from typing import NamedTuple
 from core.errors import InputError
 from ml.symbolic.display import KEYWORDS, PRECEDENCE
 from ml.symbolic.evaluator import plain
-from ml.symbolic.tree import COMPARISONS, CONDITIONS, FUNCTIONS, JOINS, Node, apply, columns_of, constant, feature
+from ml.symbolic.tree import COMPARISONS, CONDITIONS, CONNECTIVES, FUNCTIONS, Node, apply, columns_of, constant, feature
 
-MOST_TOKENS = 200
+MAX_TOKENS = 200
 TOKEN = re.compile(
     r"""(?P<number>(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
       | (?P<name>[^\W\d]\w*|`(?:[^`]|``)+`)
@@ -43,8 +43,8 @@ def parse(text: str, *, numbers: Collection[str], texts: Collection[str] = ()) -
 def _tokens(text: str) -> list[Token]:
     tokens: list[Token] = []
     for match in TOKEN.finditer(text):
-        if len(tokens) == MOST_TOKENS:
-            raise InputError(f"A rule may have at most {MOST_TOKENS} names, numbers and signs. Split it in two.")
+        if len(tokens) == MAX_TOKENS:
+            raise InputError(f"A rule may have at most {MAX_TOKENS} names, numbers and signs. Split it in two.")
         kind, word = str(match.lastgroup), match.group()
         if kind == "sign" or word.lower() in KEYWORDS:
             kind = SPELLINGS.get(word, word.lower())
@@ -117,7 +117,7 @@ class _FormulaParser:
 
 def _combine(sign: Token, *operands: Node) -> Node:
     where = f"“{sign.text}” at character {sign.position}"
-    if sign.kind in JOINS:
+    if sign.kind in CONNECTIVES:
         if not all(operand.op in CONDITIONS for operand in operands):
             raise InputError(f"{where} needs a comparison on each side.")
         return apply(

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from ml.symbolic.evaluator import Floats
-from ml.symbolic.grammar import Draft, Grammar
+from ml.symbolic.grammar import Grammar, PartialRule
 from ml.symbolic.tree import Node
 
-WIDTH = 32
+HIDDEN_SIZE = 32
 LEARNING_RATE = 0.01
 ELITE_SHARE = 0.05
 ENTROPY_BONUS = 0.03
@@ -30,9 +30,9 @@ class PolicyNetwork(nn.Module):
         self.grammar, self.random = grammar, random
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(random.integers(2**32)))
-            self.embedding = nn.Embedding(grammar.nothing + 1, WIDTH // 2)
-            self.cell = nn.GRUCell(WIDTH, WIDTH)
-            self.output = nn.Linear(WIDTH, grammar.nothing)
+            self.embedding = nn.Embedding(grammar.nothing + 1, HIDDEN_SIZE // 2)
+            self.cell = nn.GRUCell(HIDDEN_SIZE, HIDDEN_SIZE)
+            self.output = nn.Linear(HIDDEN_SIZE, grammar.nothing)
         # Starting from the grammar's own weights makes an untrained policy a fair random search.
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
@@ -40,9 +40,9 @@ class PolicyNetwork(nn.Module):
 
     def write(self, count: int, *, most: int) -> Batch:
         """Sample `count` rules of complexity `most` or less, a token at a time."""
-        drafts = [Draft(self.grammar, most=most) for _ in range(count)]
+        drafts = [PartialRule(self.grammar, most=most) for _ in range(count)]
         log_probabilities, entropies = torch.zeros(count), torch.zeros(count)
-        active, state = torch.arange(count), torch.zeros(count, WIDTH)
+        active, state = torch.arange(count), torch.zeros(count, HIDDEN_SIZE)
         while len(active):
             unfinished = [drafts[index] for index in active.tolist()]
             relatives = torch.tensor([(draft.open[-1].parent, draft.open[-1].sibling) for draft in unfinished])

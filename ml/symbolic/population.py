@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.symbolic.sample import Sample
+from ml.symbolic.scoring import ScoringSet
 from ml.symbolic.tree import Node, complexity
 
-PLACES = 4
-CAUTION = 0.12
+RULES_PER_COMPLEXITY = 4
+COMPLEXITY_PENALTY = 0.12
 
 
 class Member(NamedTuple):
@@ -19,13 +19,13 @@ class Member(NamedTuple):
     rule: Node
 
 
-def fitness(sample: Sample, f1: float, size: int) -> float:
+def fitness(sample: ScoringSet, f1: float, size: int) -> float:
     """F1 less a price for complexity. The price follows F1's sampling error, which an idle condition can gain."""
-    return f1 - size * CAUTION * math.sqrt(max(f1 * (1 - f1), 1 / sample.positives) / sample.positives)
+    return f1 - size * COMPLEXITY_PENALTY * math.sqrt(max(f1 * (1 - f1), 1 / sample.positives) / sample.positives)
 
 
 class RulePopulation:
-    def __init__(self, sample: Sample, *, most: int) -> None:
+    def __init__(self, sample: ScoringSet, *, most: int) -> None:
         self.sample, self.most = sample, most
         self.levels: dict[int, list[Member]] = defaultdict(list)
 
@@ -36,7 +36,7 @@ class RulePopulation:
         member, level = Member(self.sample.score(rule), size, rule), self.levels[size]
         # Rules with the very same F1 nearly always flag the same rows, and would crowd out real alternatives.
         if all(member.f1 != other.f1 for other in level):
-            level[:] = sorted([*level, member], reverse=True)[:PLACES]
+            level[:] = sorted([*level, member], reverse=True)[:RULES_PER_COMPLEXITY]
 
     def members(self) -> list[Member]:
         return [member for size in sorted(self.levels) for member in self.levels[size]]

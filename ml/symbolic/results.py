@@ -11,7 +11,7 @@ from ml.symbolic.evaluator import Flags
 from ml.symbolic.tree import SymbolicRule
 
 # A quarter of the labels are held out, and fewer than five cannot rank the rules.
-LEAST_LABELS = 20
+MIN_LABELS = 20
 
 
 class RuleMetrics(NamedTuple):
@@ -23,7 +23,7 @@ class RuleMetrics(NamedTuple):
         return {name: round(value, 4) for name, value in self._asdict().items()}
 
 
-class Found(NamedTuple):
+class ValidatedRule(NamedTuple):
     rule: SymbolicRule
     validation: RuleMetrics
 
@@ -43,7 +43,7 @@ def measure(flags: Flags, labels: Flags) -> RuleMetrics:
 
 def require_labels(*, positives: int, negatives: int) -> None:
     for count, kind in ((positives, "marked as fraud"), (negatives, "that are not fraud")):
-        if count < LEAST_LABELS:
+        if count < MIN_LABELS:
             raise InputError(
-                f"A search needs at least {LEAST_LABELS} rows {kind}, and has {count}. Add {LEAST_LABELS - count} more."
+                f"A search needs at least {MIN_LABELS} rows {kind}, and has {count}. Add {MIN_LABELS - count} more."
             )

@@ -6,8 +6,8 @@ import polars as pl
 
 from ml.enrichment.vocabulary import Channel, Kind, Tag
 
-HABIT_ROWS = 100
-LEAST_HABIT_ROWS = 5
+ROLLING_WINDOW = 100
+MIN_WINDOW_ROWS = 5
 
 
 class FraudSignal(NamedTuple):
@@ -23,7 +23,7 @@ SIGNALS = {
     "direction": FraudSignal("the direction", "Whether money came in or went out.", ("in", "out")),
     "times_usual": FraudSignal(
         "the multiple of the usual amount",
-        f"The amount over the median of the account's previous {HABIT_ROWS} in the same direction.",
+        f"The amount over the median of the account's previous {ROLLING_WINDOW} in the same direction.",
     ),
     "times_largest": FraudSignal(
         "the multiple of the largest amount so far", "The amount over the account's largest earlier one that way."
@@ -78,7 +78,7 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
     has_party = pl.col("counterparty_id").is_not_null()
 
     earlier = size.shift()
-    usual = earlier.rolling_median(HABIT_ROWS, min_samples=LEAST_HABIT_ROWS).over(flow)
+    usual = earlier.rolling_median(ROLLING_WINDOW, min_samples=MIN_WINDOW_ROWS).over(flow)
     usual_with_party = (earlier.cum_sum() / earlier.cum_count()).over(*party, "account_id", "out")
     balance_before = (pl.col("balance") - pl.col("amount")) / 100
     deposit = pl.when(out).then(0.0).otherwise(size).rolling_max_by("date", "3d").over(account)

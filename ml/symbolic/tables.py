@@ -11,7 +11,7 @@ YES = ("1", "1.0", "true", "t", "yes", "y", "fraud", "fraudulent")
 NO = ("0", "0.0", "-1", "false", "f", "no", "n", "not fraud", "genuine", "legit", "legitimate", "normal")
 STRAY_SHARE = 0.05
 # A column with this few different numbers may well hold codes, which are rightly text.
-MOST_CODES = 30
+MAX_CODES = 30
 
 
 def find_column(table: pl.DataFrame, name: str) -> str | None:
@@ -21,7 +21,7 @@ def find_column(table: pl.DataFrame, name: str) -> str | None:
     return next((column for column in table.columns if column.casefold() == name.strip().casefold()), None)
 
 
-def verdicts(table: pl.DataFrame, column: str, *, positive: str | None = None) -> pl.Series:
+def parse_labels(table: pl.DataFrame, column: str, *, positive: str | None = None) -> pl.Series:
     """Whether each row is fraud, or null where the cell is blank. `positive` names the one value that means fraud."""
     text = as_text(table[column])
     if positive is not None:
@@ -33,13 +33,13 @@ def verdicts(table: pl.DataFrame, column: str, *, positive: str | None = None) -
     return text.is_in(YES)
 
 
-def spoilt_numbers(table: pl.DataFrame) -> dict[str, int]:
+def corrupt_numeric_columns(table: pl.DataFrame) -> dict[str, int]:
     """The columns of quantities that a few stray words have turned into text, each with the line of its first."""
     spoilt = {}
     for column in table.select(pl.col(pl.String)).iter_columns():
         numbers = column.cast(pl.Float64, strict=False)
         stray = table["line"].filter(column.is_not_null() & ~numbers.is_finite().fill_null(False))
-        if 0 < len(stray) <= numbers.count() * STRAY_SHARE and numbers.n_unique() > MOST_CODES:
+        if 0 < len(stray) <= numbers.count() * STRAY_SHARE and numbers.n_unique() > MAX_CODES:
             spoilt[column.name] = stray[0]
     return spoilt
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ml.symbolic.evaluator import Flags, Floats
-from ml.symbolic.sample import Objective, Sample, ScoringContext
-from ml.symbolic.tree import JOINS, Node, apply, clauses, constant, is_cut, replace
+from ml.symbolic.scoring import Objective, ScoringContext, ScoringSet
+from ml.symbolic.tree import CONNECTIVES, Node, apply, clauses, constant, is_cut, replace
 
 LARGEST = 1e300
 
@@ -17,7 +17,7 @@ def cut(term: Node) -> Node:
     return apply(">", term, constant(0))
 
 
-def fit(sample: Sample, condition: Node, context: ScoringContext, objective: Objective) -> tuple[float, Node]:
+def fit_cut(sample: ScoringSet, condition: Node, context: ScoringContext, objective: Objective) -> tuple[float, Node]:
     """The best that one comparison or indicator can do in `context`, and its form that does it."""
     sample.charge(len(context.positives) * 3 + len(context.negatives))
     if not is_cut(condition):
@@ -47,30 +47,34 @@ def fit(sample: Sample, condition: Node, context: ScoringContext, objective: Obj
     return float(scores[best]), fitted
 
 
-def best_of(sample: Sample, conditions: Iterable[Node], context: ScoringContext, objective: Objective) -> Node:
-    return max((fit(sample, condition, context, objective) for condition in conditions), key=lambda pair: pair[0])[1]
+def best_condition(
+    sample: ScoringSet, conditions: Iterable[Node], context: ScoringContext, objective: Objective
+) -> Node:
+    return max((fit_cut(sample, condition, context, objective) for condition in conditions), key=lambda pair: pair[0])[
+        1
+    ]
 
 
-def first_fit(sample: Sample, rule: Node, rows: Flags | None = None) -> Node:
+def initialise_cuts(sample: ScoringSet, rule: Node, rows: Flags | None = None) -> Node:
     """Give every cut of a new rule a starting place, each on the rows that the conditions before it leave open."""
-    if rule.op not in JOINS:
-        return fit(sample, rule, sample.among(rows), sample.gain)[1] if rows is not None and is_cut(rule) else rule
+    if rule.op not in CONNECTIVES:
+        return fit_cut(sample, rule, sample.among(rows), sample.gain)[1] if rows is not None and is_cut(rule) else rule
     rows = np.ones(sample.size, dtype=bool) if rows is None else rows
     fitted = []
     for operand in sorted(rule.args, key=is_cut):
-        fitted.append(first_fit(sample, operand, rows))
+        fitted.append(initialise_cuts(sample, operand, rows))
         truth = sample.truth(fitted[-1])
         rows = rows & (truth if rule.op == "and" else ~truth)
     return apply(rule.op, *fitted)
 
 
-def polish(sample: Sample, rule: Node, *, rounds: int = 1) -> Node:
+def refit_cuts(sample: ScoringSet, rule: Node, *, rounds: int = 1) -> Node:
     """Move each cut in turn to where the whole rule's F1 is highest."""
     for _ in range(rounds):
         before = rule
         for path, condition in clauses(before):
             if is_cut(condition):
-                rule = replace(rule, path, fit(sample, condition, sample.context(rule, path), sample.f1)[1])
+                rule = replace(rule, path, fit_cut(sample, condition, sample.context(rule, path), sample.f1)[1])
         if rule == before:
             break
     return rule

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple, Self
 
 from core.errors import InputError
 
-JOINS = ("and", "or")
+CONNECTIVES = ("and", "or")
 COMPARISONS = (">", ">=", "<", "<=", "=", "!=")
 INDICATORS = ("is", "is not", "is missing", "is not missing")
 ARITHMETIC = ("+", "-", "*", "/")
-WAVES = ("sin", "cos")
-FUNCTIONS = ("square", "sqrt", "exp", "log", *WAVES)
-CONDITIONS = frozenset(JOINS + COMPARISONS + INDICATORS)
+SINUSOIDS = ("sin", "cos")
+FUNCTIONS = ("square", "sqrt", "exp", "log", *SINUSOIDS)
+CONDITIONS = frozenset(CONNECTIVES + COMPARISONS + INDICATORS)
 
 COSTS = {
     **dict.fromkeys(("feature", "constant", "+", "-", "*", *CONDITIONS), 1),
     **dict.fromkeys(("/", "square"), 2),
-    **dict.fromkeys(WAVES, 3),
+    **dict.fromkeys(SINUSOIDS, 3),
     **dict.fromkeys(("exp", "log", "sqrt"), 4),
 }
-AS_WRITTEN = 0.5
+DEFAULT_THRESHOLD = 0.5
 
 Path = tuple[int, ...]
 
@@ -49,7 +49,7 @@ def apply(op: str, *args: Node) -> Node:
 
 
 def complexity(node: Node) -> int:
-    own = len(node.args) - 1 if node.op in JOINS else COSTS[node.op]
+    own = len(node.args) - 1 if node.op in CONNECTIVES else COSTS[node.op]
     return own + sum(map(complexity, node.args))
 
 
@@ -62,7 +62,7 @@ def walk(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
 
 def clauses(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
     """The comparisons and indicators that a rule's `and` and `or` join."""
-    if node.op in JOINS:
+    if node.op in CONNECTIVES:
         for position, operand in enumerate(node.args):
             yield from clauses(operand, (*path, position))
     else:
@@ -102,7 +102,7 @@ class SymbolicRule:
     """Flags a row when the sigmoid of its margin passes `threshold`. At 0.5 that is the condition as written."""
 
     condition: Node
-    threshold: float = AS_WRITTEN
+    threshold: float = DEFAULT_THRESHOLD
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold < 1:
@@ -114,7 +114,7 @@ class SymbolicRule:
 
     def in_effect(self) -> Node:
         """The plain condition that the threshold amounts to: each inequality made stricter or looser by one margin."""
-        if self.threshold == AS_WRITTEN:
+        if self.threshold == DEFAULT_THRESHOLD:
             return self.condition
         margin, moved = math.log(self.threshold / (1 - self.threshold)), self.condition
         for path, part in clauses(self.condition):

@@ -10,7 +10,7 @@ from ml.symbolic.tree import Node, feature
 
 VALUES_PER_COLUMN = 24
 # A value on fewer rows is likely to be an id, and a rule that names it would learn those rows by heart.
-LEAST_ROWS = 5
+MIN_ROWS = 5
 
 
 class RuleVocabulary(NamedTuple):
@@ -44,7 +44,7 @@ def _indicators(column: pl.Series, labels: Flags) -> list[Node]:
         .drop_nulls()
         .group_by("value")
         .agg(rows=pl.len(), surprise=surprise)
-        .filter(pl.col("rows").is_between(LEAST_ROWS, len(column) - 1))
+        .filter(pl.col("rows").is_between(MIN_ROWS, len(column) - 1))
         .sort("surprise", "value", descending=True)
         .head(VALUES_PER_COLUMN)["value"]
     )

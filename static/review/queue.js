@@ -209,7 +209,7 @@ document.addEventListener("DOMContentLoaded", () => {
     else if (group && !group.hidden && group !== current) select(group);
   });
 
-  document.addEventListener("taught", () => inTurn(refresh));
+  document.addEventListener("reclassified", () => inTurn(refresh));
   addEventListener("beforeunload", (event) => list.querySelector(":scope > [hidden]") && event.preventDefault());
   select(groups()[0]);
 });

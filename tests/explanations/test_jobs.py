@@ -65,7 +65,7 @@ def test_bulk_explanations_are_exported_and_only_to_those_who_may_see_them(
 
 
 def test_judging_the_methods_is_shown_on_its_page(rows, analyst, client_of, monkeypatch):
-    monkeypatch.setattr("explanations.study_methods.JUDGED_ROWS", 1)
+    monkeypatch.setattr("explanations.run_studies.EVALUATED_ROWS", 1)
     client_of(analyst).post("/evidence/methods/")
     run_jobs()
     assert "Exact Shapley and LIME" in client_of(analyst).get("/evidence/methods/").text
@@ -81,7 +81,7 @@ def test_a_feature_study_without_labels_says_what_it_needs(rows, analyst, api_of
 
 def test_a_feature_study_proposes_a_set_that_one_click_trains_and_compares(installed, analyst, client_of, monkeypatch):
     monkeypatch.setattr("transactions.learning.training.starter_rows", lambda: starter_rows().head(100))
-    monkeypatch.setattr("explanations.study_methods.groups_of", lambda _: ("description", "bank"))
+    monkeypatch.setattr("explanations.run_studies.groups_of", lambda _: ("description", "bank"))
     (business,) = import_simulated(months=2)
     truth = business.rows.select("id", given=pl.col("category"))
     label_locked(lock(Transaction.objects.all()).join(truth, on="id"), by=analyst, kind=Action.Kind.IMPORT)

@@ -44,7 +44,7 @@ def test_calibration_error_weighs_each_band_by_its_rows():
 @pytest.mark.parametrize(("successes", "trials"), [(0, 5), (7, 9), (300, 300)])
 def test_intervals_are_wilsons(successes, trials):
     expected = binomtest(successes, trials).proportion_ci(method="wilson")
-    assert metrics.interval(successes, trials) == pytest.approx((expected.low, expected.high))
+    assert metrics.wilson_interval(successes, trials) == pytest.approx((expected.low, expected.high))
 
 
 def test_no_rows_give_zeros_and_no_nan():

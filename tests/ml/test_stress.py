@@ -12,7 +12,7 @@ ROWS = pl.DataFrame(
 
 
 def test_each_scenario_alters_the_rows_as_a_customer_of_its_own():
-    rows = stress.in_every_scenario(ROWS)
+    rows = stress.apply_scenarios(ROWS)
     assert rows["customer"].n_unique() == len(stress.SCENARIOS)
     assert len(rows.unique(["description", "amount"]).filter(row=0)) == len(stress.SCENARIOS)
     assert rows.filter(scenario="reworded")["description"][1] == "CRD CHG"

@@ -10,7 +10,7 @@ from ml.pnn.classifier import Classifier
 from tests.factories import run_jobs, statement_file
 from tests.permissions import stranger
 from tests.permissions.stranger import HOSTILE, MARK, read, urls_of
-from transactions.learning.labelled import labelled_rows
+from transactions.learning.labelled_rows import labelled_rows
 from transactions.learning.models import ModelVersion
 from transactions.learning.reclassify import reclassify
 from transactions.learning.starter import store_starter

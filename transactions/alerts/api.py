@@ -14,11 +14,11 @@ from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.jobs.api import JobSerializer, accepted
 from core.web.api import VisibleIdField, VisibleViewSet, validated
-from ml.symbolic.tree import AS_WRITTEN
+from ml.symbolic.tree import DEFAULT_THRESHOLD
 from transactions.alerts import forms, fraud_labels, rulesets, tasks
-from transactions.alerts.backtest import try_rule
+from transactions.alerts.backtest import backtest_rule
 from transactions.alerts.filters import AlertFilter, FraudLabelFilter
-from transactions.alerts.label_import import import_marks
+from transactions.alerts.label_import import import_fraud_labels
 from transactions.alerts.models import Alert, FraudLabel, RuleSearch
 from transactions.alerts.reasons import reasons
 from transactions.learning.models import ModelVersion
@@ -38,7 +38,7 @@ class AlertSerializer(serializers.ModelSerializer[Alert]):
 
 
 class AlertNoteSerializer(serializers.Serializer[Any]):
-    note = serializers.CharField(default="", allow_blank=True, max_length=forms.MOST_NOTE)
+    note = serializers.CharField(default="", allow_blank=True, max_length=forms.MAX_NOTE_LENGTH)
 
 
 class AlertViewSet(VisibleViewSet[Alert]):
@@ -76,7 +76,7 @@ class FraudLabelSerializer(serializers.ModelSerializer[FraudLabel]):
         model = FraudLabel
         read_only_fields = ["source", "by", "at"]
         fields = ["id", "transaction", "verdict", "note", *read_only_fields]
-        extra_kwargs = {"note": {"max_length": forms.MOST_NOTE}}
+        extra_kwargs = {"note": {"max_length": forms.MAX_NOTE_LENGTH}}
 
 
 class FraudLabelFileSerializer(serializers.Serializer[Any]):
@@ -93,13 +93,13 @@ class FraudLabelViewSet(VisibleViewSet[FraudLabel]):
 
     def create(self, request: Request) -> Response:
         body = validated(FraudLabelSerializer, request)
-        mark = fraud_labels.mark(body.pop("transaction"), by=api_user(request), **body)
+        mark = fraud_labels.label_row(body.pop("transaction"), by=api_user(request), **body)
         return Response(FraudLabelSerializer(mark).data, status=201)
 
     @extend_schema(request=FraudLabelFileSerializer, responses={201: OpenApiTypes.OBJECT})
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
     def import_file(self, request: Request) -> Response:
-        new = import_marks(validated(FraudLabelFileSerializer, request)["file"], by=api_user(request))
+        new = import_fraud_labels(validated(FraudLabelFileSerializer, request)["file"], by=api_user(request))
         return Response(new._asdict(), status=201)
 
 
@@ -135,18 +135,20 @@ class FraudRuleSetSerializer(serializers.ModelSerializer[ModelVersion]):
         fields = ["id", "number", "status", "is_sample", "rules", "created_by", "created_at"]
 
     def get_rules(self, version: ModelVersion) -> list[dict[str, Any]]:
-        return rulesets.described(rulesets.rules_of(version))
+        return rulesets.describe_all(rulesets.rules_of(version))
 
 
 class FraudTrialSerializer(serializers.Serializer[Any]):
-    formula = serializers.CharField(max_length=forms.MOST_FORMULA)
-    threshold = serializers.FloatField(default=AS_WRITTEN)
+    formula = serializers.CharField(max_length=forms.MAX_FORMULA_LENGTH)
+    threshold = serializers.FloatField(default=DEFAULT_THRESHOLD)
     is_sample = serializers.BooleanField(default=False)
 
 
 class FraudRuleSerializer(FraudTrialSerializer):
-    name = serializers.CharField(max_length=forms.MOST_NAME)
-    formula = serializers.CharField(max_length=forms.MOST_FORMULA, allow_null=True, help_text="Null removes the rule.")
+    name = serializers.CharField(max_length=forms.MAX_NAME_LENGTH)
+    formula = serializers.CharField(
+        max_length=forms.MAX_FORMULA_LENGTH, allow_null=True, help_text="Null removes the rule."
+    )
 
 
 class FraudRuleSetViewSet(VisibleViewSet[ModelVersion]):
@@ -169,7 +171,7 @@ class FraudRuleSetViewSet(VisibleViewSet[ModelVersion]):
         """What a rule would have flagged. Nothing is stored."""
         body = validated(FraudTrialSerializer, request)
         rule = rulesets.read_rule(body["formula"], body["threshold"])
-        trial = try_rule(rule, sample=body["is_sample"])
+        trial = backtest_rule(rule, sample=body["is_sample"])
         curve = [{"threshold": each, **figures.rounded()} for each, figures in trial.by_threshold.items()]
         plain = {"figures": trial.figures.rounded(), "by_threshold": curve, "examples": list(trial.examples)}
         return Response(rulesets.describe(rule) | asdict(trial) | plain)

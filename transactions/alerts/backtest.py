@@ -11,7 +11,7 @@ from transactions.alerts.models import FraudLabel
 from transactions.alerts.rule_features import labelled_features
 
 # A person is waiting for the answer.
-MOST_ROWS = 100_000
+MAX_ROWS = 100_000
 EXAMPLES = 25
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 
@@ -33,9 +33,9 @@ class Backtest:
         return self.flagged - self.caught - self.known_genuine
 
 
-def try_rule(rule: SymbolicRule, *, sample: bool) -> Backtest:
+def backtest_rule(rule: SymbolicRule, *, sample: bool) -> Backtest:
     """`examples` gives the verdict of the flagged rows nearest to the threshold, which moving it would change first."""
-    rows = labelled_features(sample=sample, most_rows=MOST_ROWS)
+    rows = labelled_features(sample=sample, most_rows=MAX_ROWS)
     evaluator, frauds = Evaluator(rows), rows["fraud"].to_numpy()
     flags = evaluator.flags(rule)
     flagged = rows.with_columns(score=evaluator.scores(rule)).filter(flags).sort("score", "id")

@@ -3,13 +3,13 @@ from typing import Any
 from django import forms
 
 from core.web.forms import showing_errors
-from ml.symbolic.tree import AS_WRITTEN
+from ml.symbolic.tree import DEFAULT_THRESHOLD
 from transactions.alerts.models import FraudLabel, RuleSearch
 from transactions.alerts.rulesets import read_rule
 
-MOST_NOTE = 2000
-MOST_FORMULA = 2000
-MOST_NAME = 60
+MAX_NOTE_LENGTH = 2000
+MAX_FORMULA_LENGTH = 2000
+MAX_NAME_LENGTH = 60
 COMPLEXITY_RANGE: dict[str, Any] = {"min_value": 3, "max_value": 60}
 SEED_RANGE: dict[str, Any] = {"min_value": 0, "max_value": 2**31 - 1}
 DECISIONS = [
@@ -20,7 +20,7 @@ DECISIONS = [
 
 class AlertDecisionForm(forms.Form):
     verdict = forms.ChoiceField(choices=DECISIONS, widget=forms.RadioSelect)
-    note = forms.CharField(required=False, max_length=MOST_NOTE, widget=forms.Textarea(attrs={"rows": 2}))
+    note = forms.CharField(required=False, max_length=MAX_NOTE_LENGTH, widget=forms.Textarea(attrs={"rows": 2}))
 
 
 class BulkDecisionForm(AlertDecisionForm):
@@ -55,19 +55,21 @@ class FraudRuleForm(forms.Form):
     """Cleans to a `rule` too. A name is needed only to propose it."""
 
     formula = forms.CharField(
-        max_length=MOST_FORMULA,
+        max_length=MAX_FORMULA_LENGTH,
         widget=forms.Textarea(attrs={"rows": 5, "spellcheck": "false"}),
         help_text='For example: direction is "out" and new_counterparty is "yes" and times_usual > 10',
     )
     threshold = forms.FloatField(required=False)
-    name = forms.CharField(required=False, max_length=MOST_NAME, help_text="It replaces any rule of the same name.")
+    name = forms.CharField(
+        required=False, max_length=MAX_NAME_LENGTH, help_text="It replaces any rule of the same name."
+    )
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
         if "formula" in values:
             with showing_errors(self):
                 threshold = values.get("threshold")
-                values["rule"] = read_rule(values["formula"], AS_WRITTEN if threshold is None else threshold)
+                values["rule"] = read_rule(values["formula"], DEFAULT_THRESHOLD if threshold is None else threshold)
         return values
 
 

@@ -20,7 +20,9 @@ ALERT_STATUS: dict[str, str] = {
 
 
 @transaction.atomic
-def mark_rows(rows: Sequence[int], verdict: str, *, source: FraudLabel.Source, by: User | None, note: str = "") -> None:
+def label_rows(
+    rows: Sequence[int], verdict: str, *, source: FraudLabel.Source, by: User | None, note: str = ""
+) -> None:
     for ids in bulk.chunks(rows):
         Alert.objects.filter(transaction__in=ids).update(status=ALERT_STATUS[verdict])
         FraudLabel.objects.bulk_create(
@@ -32,13 +34,13 @@ def mark_rows(rows: Sequence[int], verdict: str, *, source: FraudLabel.Source, b
 
 
 @transaction.atomic
-def mark(row: Transaction, verdict: str, *, by: User, note: str = "", seen: int | None = None) -> FraudLabel:
+def label_row(row: Transaction, verdict: str, *, by: User, note: str = "", seen: int | None = None) -> FraudLabel:
     """Mark one row. `seen` is how many marks it had when the person looked, so that a change since is noticed."""
     list(Transaction.objects.filter(pk=row.pk).select_for_update().values("pk"))
     marks = row.fraud_marks.order_by("pk")
     if seen is not None and marks.count() != seen:
         raise ConflictError("Somebody else has just marked this transaction. Reload the page to see what they said.")
-    mark_rows([row.pk], verdict, source=FraudLabel.Source.PERSON, by=by, note=note)
+    label_rows([row.pk], verdict, source=FraudLabel.Source.PERSON, by=by, note=note)
     return marks.latest("pk")
 
 
@@ -50,4 +52,4 @@ def decide(alerts: QuerySet[Alert], verdict: str, *, by: User, note: str = "", e
     if len(rows) != expected:
         change = "This alert has already been decided" if expected == 1 else "The open alerts have changed"
         raise ConflictError(f"{change}, so nothing was saved. Reload the page to see how things stand.")
-    mark_rows(rows, verdict, source=FraudLabel.Source.ALERT, by=by, note=note)
+    label_rows(rows, verdict, source=FraudLabel.Source.ALERT, by=by, note=note)

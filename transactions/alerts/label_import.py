@@ -9,23 +9,23 @@ from django.db import transaction
 from core.db import bulk
 from core.errors import InputError
 from core.text import compact_column
-from ml.symbolic.tables import verdicts
-from transactions.alerts.fraud_labels import mark_rows
+from ml.symbolic.tables import parse_labels
+from transactions.alerts.fraud_labels import label_rows
 from transactions.alerts.models import FraudLabel
 from transactions.alerts.rule_features import LabelCounts
 from transactions.formats.tables import read_table
 from transactions.ledger.models import Transaction
 
-MOST_BYTES = 20 * 2**20
-MOST_LABELS = 50_000
+MAX_BYTES = 20 * 2**20
+MAX_LABELS = 50_000
 KEY_TYPES: dict[str, list[type[pl.DataType]]] = {"id": [pl.Int64], "date": [pl.Date], "amount": [pl.Int64, pl.Float64]}
 TEXT_KEYS = ("external_id", "customer", "description")
 
 
-def import_marks(file: "UploadedFile[bytes]", *, by: User) -> LabelCounts:
+def import_fraud_labels(file: "UploadedFile[bytes]", *, by: User) -> LabelCounts:
     """Store all of a file's labels or none of them, and count those that were not there already."""
-    if (file.size or 0) > MOST_BYTES:
-        raise InputError(f"A file of fraud labels may be at most {MOST_BYTES // 2**20} MB.")
+    if (file.size or 0) > MAX_BYTES:
+        raise InputError(f"A file of fraud labels may be at most {MAX_BYTES // 2**20} MB.")
     table = read_table(
         file.read(),
         required=["fraud"],
@@ -33,9 +33,9 @@ def import_marks(file: "UploadedFile[bytes]", *, by: User) -> LabelCounts:
         text=TEXT_KEYS,
         usual_order=settings.DATE_ORDER,
     )
-    table = table.with_columns(fraud=verdicts(table, "fraud")).drop_nulls("fraud")
-    if not 0 < len(table) <= MOST_LABELS:
-        raise InputError(f"The file has {len(table):,} labels. It needs between 1 and {MOST_LABELS:,}.")
+    table = table.with_columns(fraud=parse_labels(table, "fraud")).drop_nulls("fraud")
+    if not 0 < len(table) <= MAX_LABELS:
+        raise InputError(f"The file has {len(table):,} labels. It needs between 1 and {MAX_LABELS:,}.")
     labels = _matched(table, by=by)
     if line := _first_line(labels, pl.col("fraud") != pl.col("fraud").first().over("row")):
         raise InputError(f"Line {line} contradicts an earlier line about the same transaction.")
@@ -103,5 +103,5 @@ def _store(labels: pl.DataFrame, *, by: User) -> LabelCounts:
     new = labels.join(known, on=["row", "verdict"], how="anti").sort("row")
     rows = {verdict: new.filter(verdict=verdict.value)["row"].to_list() for verdict in FraudLabel.Verdict}
     for verdict, ids in rows.items():
-        mark_rows(ids, verdict, source=FraudLabel.Source.IMPORT, by=by)
+        label_rows(ids, verdict, source=FraudLabel.Source.IMPORT, by=by)
     return LabelCounts(len(rows[FraudLabel.Verdict.FRAUD]), len(rows[FraudLabel.Verdict.GENUINE]))

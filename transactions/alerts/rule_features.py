@@ -12,7 +12,7 @@ from ml.symbolic.signals import SOURCE_COLUMNS, signals_of
 from transactions.alerts.models import Alert, FraudLabel
 from transactions.ledger.models import Customer, Transaction
 
-CUSTOMERS_AT_ONCE = 100
+CUSTOMERS_PER_BATCH = 100
 
 
 class LabelCounts(NamedTuple):
@@ -28,7 +28,7 @@ def label_counts(*, sample: bool) -> LabelCounts:
 
 def features(customers: Sequence[int]) -> Iterator[pl.DataFrame]:
     """The customers' rows a batch at a time, each with its features, `statement_id`, and any `verdict` and `alert`."""
-    for batch in bulk.chunks(customers, CUSTOMERS_AT_ONCE):
+    for batch in bulk.chunks(customers, CUSTOMERS_PER_BATCH):
         stored = Transaction.objects.ready().filter(customer__in=batch).in_order()
         rows = bulk.load(stored, *SOURCE_COLUMNS, "statement_id")
         marks = bulk.load(

@@ -8,7 +8,7 @@ from ml.symbolic.signals import SIGNALS, WORDS
 from transactions.alerts.models import Alert, RuleSearch
 from transactions.alerts.rule_features import labelled_features
 
-MOST_ROWS = 1_000_000
+MAX_ROWS = 1_000_000
 # Labels lag behind imports, so a search would learn from this feature that recent rows are never fraud.
 NOT_SEARCHED = ("history_days",)
 BUDGETS: dict[str, float] = {RuleSearch.Effort.QUICK: 0.1, RuleSearch.Effort.NORMAL: 1, RuleSearch.Effort.THOROUGH: 5}
@@ -18,7 +18,7 @@ def find_rules(search: RuleSearch, *, progress: Callable[[float], None]) -> None
     """Fill in `search`. Unmarked rows count as genuine, as nearly all are, except while an alert on them is open."""
     from ml.symbolic import search as method  # This imports torch, which pages never need.
 
-    rows = labelled_features(sample=search.is_sample, most_rows=MOST_ROWS)
+    rows = labelled_features(sample=search.is_sample, most_rows=MAX_ROWS)
     rows = rows.filter(pl.col("alert").ne_missing(Alert.Status.OPEN.value))
     front = method.search(
         rows.select(name for name in SIGNALS if name not in NOT_SEARCHED),

@@ -11,18 +11,18 @@ from core.errors import InputError
 from ml.symbolic import signals
 from ml.symbolic.display import formula, in_words
 from ml.symbolic.parser import parse
-from ml.symbolic.tree import AS_WRITTEN, SymbolicRule, walk
+from ml.symbolic.tree import DEFAULT_THRESHOLD, SymbolicRule, walk
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
-from transactions.learning.versions import read_version, store_version, take_turn
+from transactions.learning.versions import lock_versions, read_version, store_version
 
 KIND = ModelVersion.Kind.FRAUD_RULES
-MOST_RULES = 100
+MAX_RULES = 100
 
 RuleSet = dict[str, SymbolicRule]
 
 
-def read_rule(text: str, threshold: float = AS_WRITTEN) -> SymbolicRule:
+def read_rule(text: str, threshold: float = DEFAULT_THRESHOLD) -> SymbolicRule:
     """A rule about stored transactions, from its formula."""
     condition = parse(text, numbers=signals.NUMBERS, texts=signals.TEXTS)
     for _, node in walk(condition):
@@ -41,7 +41,7 @@ def describe(rule: SymbolicRule) -> dict[str, Any]:
     }
 
 
-def described(rules: RuleSet) -> list[dict[str, Any]]:
+def describe_all(rules: RuleSet) -> list[dict[str, Any]]:
     return [{"name": name, **describe(rule)} for name, rule in rules.items()]
 
 
@@ -70,13 +70,13 @@ def proposed_rules(*, sample: bool) -> ModelVersion | None:
 @transaction.atomic
 def propose(changes: Mapping[str, SymbolicRule | None], *, sample: bool, by: User | None) -> ModelVersion:
     """A candidate that sets each named rule, or drops it for None. It builds on any candidate that is still waiting."""
-    take_turn()  # So that the second of two proposals made at once builds on the first.
+    lock_versions()  # So that the second of two proposals made at once builds on the first.
     before = rules_of(proposed_rules(sample=sample) or live_rules(sample=sample))
     rules = {name: rule for name, rule in {**before, **changes}.items() if rule is not None}
     if rules == before:
         raise InputError("That would leave the rules as they are.")
-    if len(rules) > MOST_RULES:
-        raise InputError(f"A set holds at most {MOST_RULES} rules. Remove one first.")
+    if len(rules) > MAX_RULES:
+        raise InputError(f"A set holds at most {MAX_RULES} rules. Remove one first.")
     return store_version(
         KIND, json.dumps(to_data(rules)).encode(), by=by, is_sample=sample, metrics={"rules": len(rules)}
     )

@@ -38,7 +38,7 @@ def run_live_rules(
             raised += raise_alerts(
                 rows if statement is None else rows.filter(statement_id=statement), version, atomic=atomic
             )
-            progress(batch * rule_features.CUSTOMERS_AT_ONCE / len(ids))
+            progress(batch * rule_features.CUSTOMERS_PER_BATCH / len(ids))
     return raised
 
 

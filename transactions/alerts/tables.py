@@ -15,7 +15,7 @@ ALERT_EXPORT = Export(
     | {"rules": "rule_names", "version": "version__number", "status": "status", "raised": "raised_at"},
     amounts={"amount"},
 )
-MARK_EXPORT = Export(
+FRAUD_LABEL_EXPORT = Export(
     "fraud-labels",
     TRANSACTION_COLUMNS | {"fraud": "verdict", "source": "source", "by": "by__username", "at": "at", "note": "note"},
     amounts={"amount"},

@@ -9,7 +9,7 @@ from core.errors import InputError
 from core.jobs.models import Job, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
-from ml.symbolic.results import LEAST_LABELS, require_labels
+from ml.symbolic.results import MIN_LABELS, require_labels
 from transactions.alerts import rulesets
 from transactions.alerts.models import RuleSearch
 from transactions.alerts.rule_features import label_counts
@@ -43,7 +43,7 @@ def run_search(run: Run, *, search: int) -> dict[str, Any]:
 
 @transaction.atomic
 def start_search(*, sample: bool, effort: str, max_complexity: int, seed: int, by: User) -> RuleSearch:
-    require_labels(positives=label_counts(sample=sample).fraud, negatives=LEAST_LABELS)
+    require_labels(positives=label_counts(sample=sample).fraud, negatives=MIN_LABELS)
     search = RuleSearch.objects.create(
         is_sample=sample, effort=effort, max_complexity=max_complexity, seed=seed, created_by=by
     )

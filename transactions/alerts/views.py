@@ -14,11 +14,11 @@ from core.web.lists import filtered, list_page
 from transactions.alerts import fraud_labels
 from transactions.alerts.filters import AlertFilter, FraudLabelFilter
 from transactions.alerts.forms import AlertDecisionForm, BulkDecisionForm, FraudLabelForm, FraudLabelImportForm
-from transactions.alerts.label_import import import_marks
+from transactions.alerts.label_import import import_fraud_labels
 from transactions.alerts.models import Alert, FraudLabel
 from transactions.alerts.reasons import reasons
 from transactions.alerts.run_rules import open_alerts
-from transactions.alerts.tables import ALERT_EXPORT, MARK_EXPORT, AlertTable, FraudLabelTable
+from transactions.alerts.tables import ALERT_EXPORT, FRAUD_LABEL_EXPORT, AlertTable, FraudLabelTable
 from transactions.ledger.models import Transaction
 from transactions.ledger.views import visible_customer
 
@@ -58,13 +58,13 @@ def alert_detail(request: UserRequest, pk: int) -> HttpResponse:
         "alert": alert,
         "row": row,
         "reasons": reasons(alert),
-        "nearby": [(other, other == row) for other in _around(row)],
+        "nearby": [(other, other == row) for other in _neighbouring_rows(row)],
         "form": form,
     }
     return render(request, "alerts/detail.html", context, status=400 if form.errors else 200)
 
 
-def _around(row: Transaction) -> list[Transaction]:
+def _neighbouring_rows(row: Transaction) -> list[Transaction]:
     rows = Transaction.objects.ready().filter(account=row.account_id).in_order()
     before, after = rows.filter(date__lt=row.date).reverse()[:NEARBY], rows.filter(date__gt=row.date)[:NEARBY]
     near = [*reversed(before), *rows.filter(date=row.date), *after]
@@ -86,18 +86,20 @@ def decide_many(request: UserRequest) -> HttpResponse:
 
 
 @Requires(read=Can.VIEW_ALL)
-def mark_list(request: UserRequest) -> HttpResponseBase:
+def fraud_label_list(request: UserRequest) -> HttpResponseBase:
     marks = FraudLabel.objects.visible_to(request.user).in_force().select_related("transaction__customer", "by")
     filters = FraudLabelFilter(request.GET, marks)
-    return list_page(request, "alerts/marks.html", filters=filters, table=FraudLabelTable, export=MARK_EXPORT)
+    return list_page(
+        request, "alerts/fraud_labels.html", filters=filters, table=FraudLabelTable, export=FRAUD_LABEL_EXPORT
+    )
 
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
-def mark_import(request: UserRequest) -> HttpResponse:
+def fraud_label_import(request: UserRequest) -> HttpResponse:
     form = FraudLabelImportForm(posted(request), request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
-            new = import_marks(form.cleaned_data["file"], by=request.user)
+            new = import_fraud_labels(form.cleaned_data["file"], by=request.user)
             messages.success(request, f"New labels: {new.fraud:,} fraud and {new.genuine:,} not fraud.")
             return redirect("alerts:marks")
     return form_page(request, form, title="Import fraud labels", submit="Import labels", intro=IMPORT_HELP)
@@ -130,7 +132,7 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
 def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(Transaction.objects.visible_to(request.user), pk=pk)
     if request.method == "POST":
-        fraud_labels.mark(row, by=request.user, **cleaned(FraudLabelForm(request.POST)))
+        fraud_labels.label_row(row, by=request.user, **cleaned(FraudLabelForm(request.POST)))
     marks = list(row.fraud_marks.select_related("by").order_by("-pk"))
     context = {
         "row": row,

@@ -48,8 +48,8 @@ class CounterpartyViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet
 
     def get_queryset(self) -> QuerySet[Counterparty]:
         if self.action == "list":
-            return counterparties.dealt_with(
-                samples=not getattr(self, "swagger_fake_view", False) and only_samples_have_rows()
+            return counterparties.with_transactions(
+                sample=not getattr(self, "swagger_fake_view", False) and only_samples_have_rows()
             )
         return super().get_queryset()
 

@@ -20,8 +20,8 @@ from transactions.enrichment.services.http import UnavailableError
 from transactions.ledger.models import Customer
 
 # The stored checks are the cache, so that erasing a customer leaves no copy of an answer elsewhere.
-FRESH_FOR = timedelta(hours=1)
-LARGEST_DOCUMENT_BYTES = 20 * 2**20
+CACHE_LIFETIME = timedelta(hours=1)
+MAX_DOCUMENT_BYTES = 20 * 2**20
 
 
 def abn_is_cancelled(customer: Customer) -> bool:
@@ -35,17 +35,17 @@ def has_sources(customer: Customer) -> bool:
     return any(keys) or Register.objects.filter(status=Register.Status.READY).exists()
 
 
-def ask_every_source(customer: Customer) -> list[Check]:
+def check_all_sources(customer: Customer) -> list[Check]:
     """New answers, from every imported register and from each web service whose last answer is not fresh."""
     registers = Register.objects.filter(status=Register.Status.READY).order_by("name")
-    answers = [sources.ask_register(customer, register) for register in registers]
+    answers = [sources.check_register(customer, register) for register in registers]
     place = " ".join(filter(None, [customer.trading_name or customer.name, customer.state, "Australia"]))
     questions = {
-        Source.ABR: (sources.ask_abn_lookup, customer.abn or customer.name),
-        Source.PLACES: (sources.ask_places, place),
+        Source.ABR: (sources.check_abn_lookup, customer.abn or customer.name),
+        Source.PLACES: (sources.check_places, place),
     }
     for source, (ask, query) in questions.items():
-        if (key := _key_for(customer, source)) and not _fresh(customer, source, query):
+        if (key := _key_for(customer, source)) and not _cached_check(customer, source, query):
             answers.append(ask(customer, query, key=key))
     return answers
 
@@ -54,7 +54,10 @@ def look_up(customer: Customer, query: str, *, by: User | None) -> Check:
     """Ask ABN Lookup about any ABN, ACN or name that bears on the customer, such as an owner's other company."""
     if not (key := _key_for(customer, Source.ABR)):
         raise InputError("ABN Lookup needs a key, which an admin sets. It is never asked about sample customers.")
-    return _fresh(customer, Source.ABR, query) or store([sources.ask_abn_lookup(customer, query, key=key)], by=by)[0]
+    return (
+        _cached_check(customer, Source.ABR, query)
+        or store([sources.check_abn_lookup(customer, query, key=key)], by=by)[0]
+    )
 
 
 @transaction.atomic
@@ -69,8 +72,8 @@ def store(checks: list[Check], *, by: User | None) -> list[Check]:
 @transaction.atomic
 def record_result(check: Check, *, document: UploadedFile[bytes] | None = None, by: User | None) -> Check:
     """Store what a service under contract said, as an analyst or the lender's own integration reports it."""
-    if document and (document.size or 0) > LARGEST_DOCUMENT_BYTES:
-        raise InputError(f"The document is larger than the limit of {LARGEST_DOCUMENT_BYTES // 2**20} MB.")
+    if document and (document.size or 0) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"The document is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB.")
     if "\\u0000" in json.dumps(check.answer):
         raise InputError("The answer holds a NUL character, which cannot be stored.")
     check.document_name = (document.name or "document") if document else ""
@@ -101,6 +104,6 @@ def _key_for(customer: Customer, source: Source) -> str | None:
     return None if customer.is_sample else key_of(source)
 
 
-def _fresh(customer: Customer, source: Source, query: str) -> Check | None:
+def _cached_check(customer: Customer, source: Source, query: str) -> Check | None:
     earlier = Check.objects.filter(customer=customer, source=source, query=query).answered()
-    return earlier.filter(checked_at__gte=timezone.now() - FRESH_FOR).order_by("pk").last()
+    return earlier.filter(checked_at__gte=timezone.now() - CACHE_LIFETIME).order_by("pk").last()

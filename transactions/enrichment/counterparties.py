@@ -9,41 +9,33 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from core.audit.trail import record
 from core.errors import ConflictError, InputError
 from core.jobs.models import Job
-from transactions.enrichment.tasks import enrich_again
-from transactions.ledger.models import Counterparty, Customer, Statement, Transaction
+from transactions.enrichment.tasks import queue_re_enrichment
+from transactions.ledger.models import Counterparty
 from transactions.ledger.models.transactions import TransactionQuerySet
+from transactions.ledger.populations import population_rows
 
-SHARED_START = 8
-MOST_SIMILAR = 8
-
-
-def rows_of_population(*, samples: bool) -> TransactionQuerySet:
-    # With no import under way, the counterparty index alone can count rows, without reading each one's statement.
-    rows = Transaction.objects.ready() if Statement.objects.unready().exists() else Transaction.objects.all()
-    sample_customers = Customer.objects.filter(is_sample=True)
-    if samples:
-        return rows.filter(customer__in=sample_customers)
-    return rows.exclude(customer__in=sample_customers) if sample_customers.exists() else rows
+MIN_SHARED_PREFIX = 8
+MAX_SIMILAR = 8
 
 
-def dealt_with(*, samples: bool) -> QuerySet[Counterparty]:
+def with_transactions(*, sample: bool) -> QuerySet[Counterparty]:
     """The counterparties that have rows, each with the number of its `rows` and one row's `kind`."""
-    theirs = rows_of_population(samples=samples).filter(counterparty=OuterRef("pk"))
+    theirs = population_rows(sample=sample).filter(counterparty=OuterRef("pk"))
     count = theirs.values("counterparty").annotate(count=Count("*")).values("count")
     return Counterparty.objects.filter(Exists(theirs)).annotate(
         rows=Subquery(count), kind=Subquery(theirs.values("kind")[:1])
     )
 
 
-def similar_to(counterparty: Counterparty, *, samples: bool) -> QuerySet[Counterparty]:
+def similar_to(counterparty: Counterparty, *, sample: bool) -> QuerySet[Counterparty]:
     """Those that may be the same party under a name that was cut short or ran on."""
-    start = counterparty.key[: max(SHARED_START, len(counterparty.key) * 2 // 3)]
-    shorter = [counterparty.key[:length] for length in range(SHARED_START, len(counterparty.key))]
-    alike = dealt_with(samples=samples).filter(Q(key__startswith=start) | Q(key__in=shorter), merged_into=None)
-    return alike.exclude(pk=counterparty.pk).order_by("key")[:MOST_SIMILAR]
+    start = counterparty.key[: max(MIN_SHARED_PREFIX, len(counterparty.key) * 2 // 3)]
+    shorter = [counterparty.key[:length] for length in range(MIN_SHARED_PREFIX, len(counterparty.key))]
+    alike = with_transactions(sample=sample).filter(Q(key__startswith=start) | Q(key__in=shorter), merged_into=None)
+    return alike.exclude(pk=counterparty.pk).order_by("key")[:MAX_SIMILAR]
 
 
-def reviewed_as(rows: TransactionQuerySet) -> list[dict[str, Any]]:
+def label_counts(rows: TransactionQuerySet) -> list[dict[str, Any]]:
     """How people have labelled these rows: each category with its counts of rows and customers, commonest first."""
     counts = rows.reviewed().values("category", "category__name")
     counted = counts.annotate(rows=Count("pk"), customers=Count("customer", distinct=True))
@@ -67,7 +59,7 @@ def merge(counterparty: Counterparty, *, into: Counterparty, by: User | None) ->
         raise ConflictError(f"“{merged}” has already been merged into “{merged.merged_into}”.")
     Counterparty.objects.filter(Q(pk=counterparty.pk) | Q(merged_into=counterparty)).update(merged_into=into)
     record("counterparty.merge", counterparty, by=by, into=into.pk)
-    return enrich_again(by=by, counterparty=counterparty.pk)
+    return queue_re_enrichment(by=by, counterparty=counterparty.pk)
 
 
 @transaction.atomic
@@ -78,4 +70,4 @@ def separate(counterparty: Counterparty, *, by: User | None) -> Job:
         raise InputError(f"“{counterparty}” is not merged into another counterparty.")
     Counterparty.objects.filter(pk=counterparty.pk).update(merged_into=None)
     record("counterparty.separate", counterparty, by=by, was_in=into)
-    return enrich_again(by=by, counterparty=into)
+    return queue_re_enrichment(by=by, counterparty=into)

@@ -39,10 +39,10 @@ def enrich_rows(
     listed = listed_kinds(lists)
     moved = pl.when(merged["counterparty"] != found["counterparty"]).then("counterparty")
     kind = moved.replace_strict(listed["listed"], listed["listed_kind"], default=pl.col("kind"))
-    return _identify(merged.with_columns(kind=kind), known=listed["listed"])
+    return _add_register_details(merged.with_columns(kind=kind), known=listed["listed"])
 
 
-def _identify(rows: pl.DataFrame, *, known: pl.Series) -> pl.DataFrame:
+def _add_register_details(rows: pl.DataFrame, *, known: pl.Series) -> pl.DataFrame:
     """Add what imported registers say of the businesses that are on no list. People share names too often for it."""
     if not Register.objects.filter(status=Register.Status.READY).exists():
         return rows

@@ -9,16 +9,16 @@ from core.errors import InputError
 from core.text import fold
 from ml.enrichment.text import normalise_names
 from transactions.enrichment.models import ListEntry
-from transactions.enrichment.tasks import enrich_again
+from transactions.enrichment.tasks import queue_re_enrichment
 
-SHORTEST_NAME = 2
+MIN_NAME_LENGTH = 2
 
 
 @transaction.atomic
 def save_entry(entry: ListEntry, *, by: User | None) -> ListEntry:
     """Save an entry, and enrich the stored rows again. Its counterparty's other spellings take its kind."""
     key = normalise_names([entry.name])[0]
-    if len(key) < SHORTEST_NAME or not any(map(str.isalpha, key)):
+    if len(key) < MIN_NAME_LENGTH or not any(map(str.isalpha, key)):
         raise InputError("A name needs at least two characters, and a letter among them.")
     entry.folded_name, entry.changed_at = fold(entry.name), timezone.now()
     if ListEntry.objects.filter(folded_name=entry.folded_name).exclude(pk=entry.pk).exists():
@@ -28,5 +28,5 @@ def save_entry(entry: ListEntry, *, by: User | None) -> ListEntry:
         spellings = ListEntry.objects.filter(same_as__iexact=entry.name)
         spellings.update(kind=entry.kind, is_active=entry.is_active, changed_at=entry.changed_at)
     record("list.change", entry, by=by, kind=str(entry.kind), is_active=entry.is_active)
-    enrich_again(by=by)
+    queue_re_enrichment(by=by)
     return entry

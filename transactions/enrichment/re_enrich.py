@@ -10,43 +10,43 @@ from transactions.enrichment.enrich import enrich_rows
 from transactions.enrichment.lists import current_lists
 from transactions.enrichment.models import Register
 from transactions.ledger.counterparties import store_counterparties
-from transactions.ledger.customer_batches import whole_customers
+from transactions.ledger.customer_batches import batch_customers
 from transactions.ledger.events import ROWS_ENRICHED
 from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
 from transactions.ledger.models import Counterparty, Customer, Transaction
 
-ROWS_AT_ONCE = 200_000
-CUSTOMERS_AT_ONCE = 5000
-COMPARED = ("counterparty", *ENRICHMENT_COLUMNS)
+ROWS_PER_BATCH = 200_000
+CUSTOMERS_PER_BATCH = 5000
+COMPARED_COLUMNS = ("counterparty", *ENRICHMENT_COLUMNS)
 
 
-def refresh(run: Run, customers: QuerySet[Customer]) -> int:
+def re_enrich_customers(run: Run, customers: QuerySet[Customer]) -> int:
     """Returns how many rows changed."""
     rows = Transaction.objects.filter(customer__in=customers)
     counted = rows.values("customer_id", "customer__is_sample").annotate(rows=Count("pk"))
     sizes = bulk.load(counted, "customer_id", "rows", is_sample="customer__is_sample")
     total, done, changed = int(sizes["rows"].sum()), 0, 0
-    for batch in whole_customers(sizes, about_rows=ROWS_AT_ONCE, most_customers=CUSTOMERS_AT_ONCE):
+    for batch in batch_customers(sizes, about_rows=ROWS_PER_BATCH, most_customers=CUSTOMERS_PER_BATCH):
         run.progress(done / total, f"Enriched {done:,} of {total:,} rows…")
         # A later pass may overtake this one, and must not have its work overwritten with what was known before it.
         used = None
-        while (known := _knowledge()) != used:
-            changed += _refresh_customers(run, batch["customer_id"].to_list())
+        while (known := _reference_data()) != used:
+            changed += _re_enrich_batch(run, batch["customer_id"].to_list())
             used = known
         done += int(batch["rows"].sum())
     return changed
 
 
-def _knowledge() -> tuple[object, ...]:
+def _reference_data() -> tuple[object, ...]:
     merges = Counterparty.objects.filter(merged_into__isnull=False).values_list("pk", "merged_into")
     registers = Register.objects.filter(status=Register.Status.READY).values_list("pk")
     return current_lists(), set(merges), set(registers)
 
 
-def _refresh_customers(run: Run, ids: list[int]) -> int:
+def _re_enrich_batch(run: Run, ids: list[int]) -> int:
     stored = load_rows(Transaction.objects.filter(customer__in=ids))
     fresh = enrich_rows(stored, list(Customer.objects.filter(pk__in=ids).prefetch_related("accounts")))
-    changed = fresh.filter(pl.any_horizontal(pl.col(name) != stored[name] for name in COMPARED))
+    changed = fresh.filter(pl.any_horizontal(pl.col(name) != stored[name] for name in COMPARED_COLUMNS))
     if changed.is_empty():
         return 0
     columns = changed.select("id", *ENRICHMENT_COLUMNS, counterparty_id=store_counterparties(changed["counterparty"]))

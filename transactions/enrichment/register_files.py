@@ -16,7 +16,7 @@ from transactions.formats import limits
 from transactions.formats.tables import read_table
 
 SCHEMA = {"name": pl.String, "abn": pl.String, "licence": pl.String, "detail": pl.String, "is_current": pl.Boolean}
-NAMES_AT_ONCE = 100_000
+NAMES_PER_BATCH = 100_000
 # The published extract unpacks to about 13 GB, in two archives.
 EXTRACT_BYTES = 64 * 1024 * limits.MB
 ELEMENTS_IN_A_RECORD = 200_000
@@ -69,7 +69,7 @@ def read_abn_extract(file: IO[bytes], *, size: int) -> Iterator[pl.DataFrame]:
     """Stream the Australian Business Register's bulk extract: one of its XML files, or a zip of them."""
     names = _extract_names(file, size=size)
     try:
-        while batch := list(islice(names, NAMES_AT_ONCE)):
+        while batch := list(islice(names, NAMES_PER_BATCH)):
             yield pl.DataFrame(batch, schema=SCHEMA, orient="row")
     except (ParseError, DefusedXmlException) as error:
         raise InputError(f"The extract is not readable XML: {error}.") from None

@@ -14,7 +14,7 @@ from ml.enrichment.text import normalise_name
 from transactions.enrichment.models import Register, RegisterEntry
 from transactions.enrichment.register_files import read_abn_extract, read_name_table
 
-DELETED_AT_ONCE = 500_000
+DELETE_BATCH_SIZE = 500_000
 
 
 def ready_entries() -> QuerySet[RegisterEntry]:
@@ -56,5 +56,5 @@ def delete_entries(run: Run, register_id: int) -> None:
     def delete(batch: pl.DataFrame) -> None:
         bulk.delete(RegisterEntry, batch["id"])
 
-    while len(some := bulk.load(RegisterEntry.objects.filter(register=register_id)[:DELETED_AT_ONCE], "id")):
+    while len(some := bulk.load(RegisterEntry.objects.filter(register=register_id)[:DELETE_BATCH_SIZE], "id")):
         write_in_batches(some, delete, atomic=run.atomic)

@@ -14,21 +14,21 @@ from transactions.ledger.models import Customer
 
 Outcome = Check.Outcome
 Finding = tuple[Outcome, str]
-MOST_MATCHES = 20
+MAX_MATCHES = 20
 ENTRY_FIELDS = ("name", "abn", "licence", "detail", "is_current")
 
 
-def ask_abn_lookup(customer: Customer, query: str, *, key: str) -> Check:
+def check_abn_lookup(customer: Customer, query: str, *, key: str) -> Check:
     """`query` is an ABN, an ACN or a name."""
     check = Check(customer=customer, source=Source.ABR, query=query)
     number = query.replace(" ", "")
     try:
         if not re.fullmatch("[0-9]{9}|[0-9]{11}", number):
             check.answer = {"Names": abr.matching_names(query, key=key)}
-            check.outcome, check.summary = _judge_names(query, check.answer["Names"])
+            check.outcome, check.summary = _assess_names(query, check.answer["Names"])
         elif found := abr.details(number, key=key):
             check.answer, check.abn = found, found["Abn"].replace(" ", "")[:11]
-            check.outcome, check.summary = _judge_record(found, customer if check.abn == customer.abn else None)
+            check.outcome, check.summary = _assess_record(found, customer if check.abn == customer.abn else None)
         else:
             check.outcome, check.summary = Outcome.NOT_FOUND, f"The register has no record of {number}."
     except UnavailableError as error:
@@ -36,7 +36,7 @@ def ask_abn_lookup(customer: Customer, query: str, *, key: str) -> Check:
     return check
 
 
-def _judge_record(found: dict[str, Any], customer: Customer | None) -> Finding:
+def _assess_record(found: dict[str, Any], customer: Customer | None) -> Finding:
     name, since = str(found.get("EntityName") or "a withheld name"), found.get("AbnStatusEffectiveFrom")
     status = f"ABN {found['Abn']} of {name} is {found['AbnStatus'].lower()}" + (f", since {since}." if since else ".")
     if found["AbnStatus"] != "Active":
@@ -44,12 +44,12 @@ def _judge_record(found: dict[str, Any], customer: Customer | None) -> Finding:
     gst = f"Registered for GST since {found['Gst']}." if found.get("Gst") else "Not registered for GST."
     business_names = found.get("BusinessName")
     names = [name, *map(str, business_names if isinstance(business_names, list) else [])]
-    if customer and not _goes_by(customer, names):
+    if customer and not _names_match(customer, names):
         return Outcome.CONCERN, f"{status} None of its registered names is the customer's. {gst}"
     return Outcome.CLEAR, f"{status} {gst}"
 
 
-def _judge_names(query: str, matches: list[dict[str, Any]]) -> Finding:
+def _assess_names(query: str, matches: list[dict[str, Any]]) -> Finding:
     wanted, *keys = normalise_names([query, *(str(match.get("Name")) for match in matches)])
     same = {str(match.get("Abn")) for match, key in zip(matches, keys, strict=True) if key == wanted}
     if not same:
@@ -60,7 +60,7 @@ def _judge_names(query: str, matches: list[dict[str, Any]]) -> Finding:
     )
 
 
-def _goes_by(customer: Customer, names: list[str]) -> bool:
+def _names_match(customer: Customer, names: list[str]) -> bool:
     """The register writes a sole trader as "SMITH, JANE ANNE", so people are compared by their words."""
     registered = normalise_names(names)
     if {*registered} & {*normalise_names([customer.name, customer.trading_name])} - {""}:
@@ -70,7 +70,7 @@ def _goes_by(customer: Customer, names: list[str]) -> bool:
     return any(len(person) > 1 and person <= individual for person in people for individual in individuals)
 
 
-def ask_places(customer: Customer, query: str, *, key: str) -> Check:
+def check_places(customer: Customer, query: str, *, key: str) -> Check:
     check = Check(customer=customer, source=Source.PLACES, query=query)
     try:
         place_id = places.find_place_id(query, key=key)
@@ -85,15 +85,15 @@ def ask_places(customer: Customer, query: str, *, key: str) -> Check:
     return check
 
 
-def ask_register(customer: Customer, register: Register) -> Check:
+def check_register(customer: Customer, register: Register) -> Check:
     """By ABN where the register has the customer's, and otherwise by name."""
     check = Check(customer=customer, source=Source.REGISTER, register_name=register.name, as_at=register.imported_at)
     entries = RegisterEntry.objects.filter(register=register).order_by("-is_current", "pk")
-    by_abn = list(entries.filter(abn=customer.abn).values(*ENTRY_FIELDS)[:MOST_MATCHES]) if customer.abn else []
+    by_abn = list(entries.filter(abn=customer.abn).values(*ENTRY_FIELDS)[:MAX_MATCHES]) if customer.abn else []
     keys = [key for key in normalise_names([customer.name, customer.trading_name, *customer.owner_names]) if key]
     # A namesake under another ABN is somebody else, unless it is a list on which any likeness matters.
     unless_another = Q(abn="") if customer.abn and register.kind not in FLAGGED_KINDS else Q()
-    matches = by_abn or list(entries.filter(unless_another, key__in=keys).values(*ENTRY_FIELDS)[:MOST_MATCHES])
+    matches = by_abn or list(entries.filter(unless_another, key__in=keys).values(*ENTRY_FIELDS)[:MAX_MATCHES])
     check.query = customer.abn if by_abn else customer.name
     check.answer = {"entries": matches}
     check.abn = customer.abn if by_abn and register.layout == Register.Layout.ABR else ""
@@ -108,7 +108,7 @@ def ask_register(customer: Customer, register: Register) -> Check:
         check.summary = f"{listed} The entry is no longer current."
     elif register.kind in FLAGGED_KINDS:
         check.outcome, check.summary = Outcome.CONCERN, f"{listed} Its kind is {register.get_kind_display().lower()}."
-    elif by_abn and not _goes_by(customer, [match["name"] for match in matches]):
+    elif by_abn and not _names_match(customer, [match["name"] for match in matches]):
         check.outcome, check.summary = Outcome.CONCERN, f"{listed} None of its registered names is the customer's."
     else:
         check.outcome, check.summary = Outcome.CLEAR if by_abn else Outcome.FOUND, listed

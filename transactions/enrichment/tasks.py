@@ -22,10 +22,10 @@ def enrich_stored(run: Run, customers: list[int] | None = None, counterparty: in
     chosen = Customer.objects.all() if customers is None else Customer.objects.filter(pk__in=customers)
     if counterparty:
         chosen = chosen.filter(pk__in=Transaction.objects.filter(counterparty=counterparty).values("customer"))
-    return {"message": f"Rows changed: {re_enrich.refresh(run, chosen):,}."}
+    return {"message": f"Rows changed: {re_enrich.re_enrich_customers(run, chosen):,}."}
 
 
-def enrich_again(*, by: User | None, counterparty: int | None = None) -> Job:
+def queue_re_enrichment(*, by: User | None, counterparty: int | None = None) -> Job:
     """Queue a pass over the stored rows of the customers who deal with `counterparty`, or of all.
 
     A pass over all that has not begun will see this change too, so a run of edits shares one. Its row stays locked
@@ -52,7 +52,7 @@ def import_register(run: Run, register: int) -> dict[str, str]:
         if is_wanted:
             for earlier in Register.objects.filter(name__iexact=pending.name, pk__lt=register):
                 start_removal(earlier, by=run.user)
-            enrich_again(by=run.user)
+            queue_re_enrichment(by=run.user)
     pending.file.delete(save=False)
     if not is_wanted:
         registers.delete_register(run, register)
@@ -84,7 +84,7 @@ def start_removal(register: Register, *, by: User | None) -> Job:
     Register.objects.filter(pk=register.pk).update(status=Register.Status.REMOVING)
     record("register.remove", register, by=by)
     job = remove_register.enqueue(by=by, register=register.pk)
-    enrich_again(by=by)
+    queue_re_enrichment(by=by)
     return job
 
 
@@ -92,7 +92,7 @@ def start_removal(register: Register, *, by: User | None) -> Job:
 @task("enrichment.check_customer", "Checking a customer against registers", queue=Queue.BULK)
 def check_customer(run: Run, customer: int) -> dict[str, str]:
     for found in Customer.objects.filter(pk=customer):
-        answers = checks.ask_every_source(found)
+        answers = checks.check_all_sources(found)
         with run.atomic():
             checks.store(answers, by=run.user)
         return {"message": f"New answers: {len(answers)}.", "url": found.get_absolute_url()}

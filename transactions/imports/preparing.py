@@ -6,7 +6,7 @@ from core.db import bulk
 from transactions.enrichment.enrich import enrich_rows
 from transactions.learning.classify import classify
 from transactions.learning.live import live_classifier_version
-from transactions.ledger.amount_index import roughly
+from transactions.ledger.amount_index import rough_amounts
 from transactions.ledger.counterparties import store_counterparties
 from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
 from transactions.ledger.models import Account, Customer, Transaction
@@ -45,7 +45,7 @@ def enrich_and_classify(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame
         *("customer_id", *AS_READ, *ENRICHMENT_COLUMNS),
         wording_id=store_wordings(rows["description"]),
         numbers=numbers_in(rows["description"]),
-        rough_amount=roughly(rows["amount"]),
+        rough_amount=rough_amounts(rows["amount"]),
         counterparty_id=store_counterparties(rows["counterparty"]),
     )
     return categorise_new(columns.hstack(said))

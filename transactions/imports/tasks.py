@@ -68,7 +68,7 @@ def _import(run: Run, statement_id: int, parts: list[Part]) -> None:
             if not stale or stale != parts:
                 _share_out(run, stale)
                 break
-    if Statement.objects.ready().filter(pk=statement_id, added__gte=statistics.LARGE).exists():
+    if Statement.objects.ready().filter(pk=statement_id, added__gte=statistics.LARGE_LEDGER_ROWS).exists():
         statistics.refresh_statistics()
 
 

@@ -17,9 +17,9 @@ from core.web.api import VisibleViewSet, validated
 from ml.features.groups import GROUPS
 from transactions.learning import dataset_files, datasets, tasks
 from transactions.learning.filters import DatasetFilter, VersionFilter
-from transactions.learning.forms import DATE_ORDERS, LARGEST_SEED, freezing_choices
+from transactions.learning.forms import DATE_ORDERS, MAX_SEED, freeze_arguments
 from transactions.learning.models import Comparison, Dataset, ModelVersion
-from transactions.learning.shadow import set_shadow, shadow_figures
+from transactions.learning.shadow import set_shadow, shadow_metrics
 from transactions.learning.versions import describe_version
 
 TRAINERS = Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
@@ -44,7 +44,7 @@ class TrainingSerializer(serializers.Serializer[Any]):
     )
     sample = serializers.BooleanField(default=False)
     groups = serializers.ListField(child=serializers.ChoiceField(GROUPS), default=list(GROUPS))
-    seed = serializers.IntegerField(default=0, min_value=0, max_value=LARGEST_SEED)
+    seed = serializers.IntegerField(default=0, min_value=0, max_value=MAX_SEED)
 
 
 class ShadowSerializer(serializers.Serializer[Any]):
@@ -79,7 +79,7 @@ class VersionViewSet(mixins.UpdateModelMixin, VisibleViewSet[ModelVersion]):
         version = self.get_object()
         if request.method == "POST":
             set_shadow(version, by=api_user(request), **validated(ShadowSerializer, request))
-        return Response({"on": version.in_shadow, **shadow_figures(version)})
+        return Response({"on": version.in_shadow, **shadow_metrics(version)})
 
 
 class DatasetSerializer(serializers.ModelSerializer[Dataset]):
@@ -112,7 +112,7 @@ class DatasetViewSet(mixins.DestroyModelMixin, VisibleViewSet[Dataset]):
     @extend_schema(request=FreezingSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
         """Freeze the labels as they stand."""
-        choices = freezing_choices(validated(FreezingSerializer, request))
+        choices = freeze_arguments(validated(FreezingSerializer, request))
         return accepted(tasks.freeze_dataset.enqueue(by=api_user(request), **choices))
 
     def perform_destroy(self, instance: Dataset) -> None:

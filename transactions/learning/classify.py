@@ -13,8 +13,8 @@ from transactions.learning.models import ModelVersion
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Transaction
 
-LIKELIEST = 4
-LEAST_PROBABILITY = 0.005
+TOP_CATEGORIES = 4
+MIN_PROBABILITY = 0.005
 
 
 def own_labels(customers: Sequence[int]) -> pl.DataFrame:
@@ -29,7 +29,7 @@ class CustomerContext(NamedTuple):
     history: pl.DataFrame
 
 
-def context_of(customers: Sequence[int], *fields: str) -> CustomerContext:
+def load_customer_context(customers: Sequence[int], *fields: str) -> CustomerContext:
     """As the customers stand now. The frames also have any further `fields` of a transaction."""
     history = load_rows(Transaction.objects.ready().filter(customer__in=customers), *fields)
     return CustomerContext(in_current_categories(history.drop_nulls("label_id")), history)
@@ -47,7 +47,7 @@ def classify(
             "confidence": prediction.confidence,
             "runner_up_id": prediction.runner_up,
             "runner_up_confidence": prediction.runner_up_confidence,
-            "probabilities": _likeliest_as_json(prediction),
+            "probabilities": _top_probabilities_json(prediction),
             "unfamiliar": prediction.unfamiliar,
         }
     )
@@ -57,13 +57,13 @@ def classify(
     )
 
 
-def _likeliest_as_json(prediction: Prediction) -> pl.Series:
-    order = np.argsort(-prediction.probabilities, axis=1)[:, :LIKELIEST]
+def _top_probabilities_json(prediction: Prediction) -> pl.Series:
+    order = np.argsort(-prediction.probabilities, axis=1)[:, :TOP_CATEGORIES]
     codes = pl.Series(prediction.categories)
     entries = []
     for columns in order.T:
         share = pl.lit(pl.Series(prediction.probabilities[np.arange(len(order)), columns], dtype=pl.Float64).round(4))
         entries.append(
-            pl.when(share >= LEAST_PROBABILITY).then(pl.format('"{}":{}', pl.lit(codes.gather(columns)), share))
+            pl.when(share >= MIN_PROBABILITY).then(pl.format('"{}":{}', pl.lit(codes.gather(columns)), share))
         )
     return pl.select(pl.lit("{") + pl.concat_str(entries, separator=",", ignore_nulls=True) + pl.lit("}")).to_series()

@@ -19,19 +19,21 @@ from transactions.formats import limits
 from transactions.formats.labelled import read_labelled
 from transactions.formats.reading import DateOrder, ReadError
 from transactions.learning import datasets
-from transactions.learning.labelled import FROM_FILE, IMPORTED, as_kept
+from transactions.learning.labelled_rows import FROM_FILE, IMPORTED_PREFIX, to_dataset_schema
 from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import Dataset
 from transactions.ledger.models import Category, Customer
 
 COLUMNS = ("customer", "industry", "bank", "date", "amount", "currency", "description", "category")
-MOST_BYTES, MOST_ROWS = 128 * limits.MB, 1_000_000
+MAX_BYTES, MAX_ROWS = 128 * limits.MB, 1_000_000
 
 
 def export(dataset: Dataset, *, by: User) -> StreamingHttpResponse:
     """In the layout that `import_dataset` and `casemanager evaluate` read."""
     names = {str(pk): name for pk, name in dataset.parts.filter(name="").values_list("customer", "customer__name")}
-    rows = datasets.rows_of(dataset).with_columns(pl.col("customer").replace(names).str.strip_prefix(IMPORTED))
+    rows = datasets.dataset_rows(dataset).with_columns(
+        pl.col("customer").replace(names).str.strip_prefix(IMPORTED_PREFIX)
+    )
     record("export", dataset, by=by, what="dataset", format="csv", rows=len(rows))
 
     def lines() -> Iterator[Any]:
@@ -43,14 +45,14 @@ def export(dataset: Dataset, *, by: User) -> StreamingHttpResponse:
 
 def import_dataset(file: IO[bytes], *, by: User, note: str = "", date_order: DateOrder | None = None) -> Dataset:
     """A dataset of the labelled rows of a table. It adds no customer or transaction."""
-    data = file.read(MOST_BYTES + 1)
-    limits.at_most_bytes(len(data), MOST_BYTES, "for a dataset")
+    data = file.read(MAX_BYTES + 1)
+    limits.at_most_bytes(len(data), MAX_BYTES, "for a dataset")
     table = read_labelled(data, date_order=date_order, usual_order=settings.DATE_ORDER)
-    limits.at_most(len(table), MOST_ROWS, "rows for a dataset")
+    limits.at_most(len(table), MAX_ROWS, "rows for a dataset")
     rows = table.with_columns(_as_written(name) for name in ("customer", "industry", "bank", "description", "category"))
     if (rows["description"] == "").all():
         raise InputError("No row of the file has a description. It needs a column headed “description”.")
-    rows = _with_stored_customers(rows).with_columns(customer=IMPORTED + pl.col("customer"))
+    rows = _with_stored_customers(rows).with_columns(customer=IMPORTED_PREFIX + pl.col("customer"))
     labelled = _with_codes(enrich_rows(rows).filter(pl.col("category") != ""))
     if labelled["is_sample"].any() and not labelled["is_sample"].all():
         raise InputError("The file mixes sample customers with others. A dataset holds one or the other.")
@@ -60,7 +62,7 @@ def import_dataset(file: IO[bytes], *, by: User, note: str = "", date_order: Dat
     )
     dataset = Dataset(origin=Dataset.Origin.IMPORTED, note=note, is_sample=labelled["is_sample"][0])
     dataset.selection = {"left_out": len(table) - len(kept)}
-    return datasets.store(dataset, as_kept(kept), by=by)
+    return datasets.store(dataset, to_dataset_schema(kept), by=by)
 
 
 def _as_written(column: str) -> pl.Expr:

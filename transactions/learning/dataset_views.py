@@ -12,8 +12,8 @@ from core.web.forms import form_page, posted, showing_errors
 from core.web.lists import list_page
 from transactions.learning import dataset_files, datasets, tasks
 from transactions.learning.filters import DatasetFilter
-from transactions.learning.forms import DatasetImportForm, FreezeForm, freezing_choices
-from transactions.learning.labelled import FROM_FILE
+from transactions.learning.forms import DatasetImportForm, FreezeForm, freeze_arguments
+from transactions.learning.labelled_rows import FROM_FILE
 from transactions.learning.models import Dataset
 from transactions.learning.tables import DatasetTable
 from transactions.ledger.categories import category_names
@@ -52,7 +52,7 @@ def dataset_detail(request: UserRequest, pk: int) -> HttpResponse:
 def freeze(request: UserRequest) -> HttpResponse:
     form = FreezeForm(posted(request))
     if form.is_valid():
-        return redirect(tasks.freeze_dataset.enqueue(by=request.user, **freezing_choices(form.cleaned_data)))
+        return redirect(tasks.freeze_dataset.enqueue(by=request.user, **freeze_arguments(form.cleaned_data)))
     intro = "A dataset holds the labels that people gave, as they stand now. Later changes do not reach it."
     return form_page(request, form, title="Freeze a dataset", submit="Freeze", intro=intro)
 

@@ -13,7 +13,7 @@ from django.db.models import F, Max, Q, QuerySet
 from core.audit.trail import record
 from core.db.batched_writes import Atomic
 from core.errors import InputError
-from transactions.learning.labelled import IMPORTED, SCHEMA, labelled_rows
+from transactions.learning.labelled_rows import IMPORTED_PREFIX, SCHEMA, labelled_rows
 from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import Dataset, DatasetPart
 from transactions.ledger.models import Customer, Label
@@ -32,7 +32,7 @@ def freeze(
     last_label = Label.objects.aggregate(last=Max("pk", default=0))["last"]
     rows = labelled_rows(sample=sample, **limits)
     if with_imported:
-        rows = with_rows_of(Dataset.objects.filter(origin=Dataset.Origin.IMPORTED, is_sample=sample), rows)
+        rows = with_imported_rows(Dataset.objects.filter(origin=Dataset.Origin.IMPORTED, is_sample=sample), rows)
     if rows.is_empty():
         raise InputError("There are no labels to freeze. Review some transactions first, or widen the limits.")
     previous = Dataset.objects.filter(origin=Dataset.Origin.REVIEWED, is_sample=sample).order_by("pk").last()
@@ -40,10 +40,10 @@ def freeze(
     return store(dataset, rows, by=by, atomic=atomic)
 
 
-def with_rows_of(imported: Iterable[Dataset], rows: pl.DataFrame) -> pl.DataFrame:
+def with_imported_rows(imported: Iterable[Dataset], rows: pl.DataFrame) -> pl.DataFrame:
     """`rows`, and the imported rows of these datasets that are not among them. The newer label of a row wins."""
     for dataset in sorted(imported, key=lambda one: -one.pk):
-        theirs = in_current_categories(rows_of(dataset)).filter(pl.col("id").is_null())
+        theirs = in_current_categories(dataset_rows(dataset)).filter(pl.col("id").is_null())
         rows = pl.concat([rows, theirs.join(rows, on="fingerprint", how="anti", maintain_order="left")])
     return rows
 
@@ -55,7 +55,9 @@ def store(dataset: Dataset, rows: pl.DataFrame, *, by: User | None, atomic: Atom
     if dataset.previous and dataset.previous.sha256 == dataset.sha256:
         return dataset.previous
     dataset.created_by, dataset.rows = by, len(rows)
-    dataset.summary = _balance(rows) | ({"changes": _changes(dataset.previous, rows)} if dataset.previous else {})
+    dataset.summary = _summary_counts(rows) | (
+        {"changes": _changes(dataset.previous, rows)} if dataset.previous else {}
+    )
     with atomic():
         dataset.save()
         DatasetPart.objects.bulk_create(parts, batch_size=200)
@@ -63,7 +65,7 @@ def store(dataset: Dataset, rows: pl.DataFrame, *, by: User | None, atomic: Atom
     return dataset
 
 
-def rows_of(dataset: Dataset) -> pl.DataFrame:
+def dataset_rows(dataset: Dataset) -> pl.DataFrame:
     """The rows as they were frozen."""
     if not is_intact(dataset):
         raise InputError(f"{dataset} no longer matches its checksum. Restore it from a backup, or discard it.")
@@ -101,7 +103,7 @@ def erase_from_datasets(customer: Customer) -> list[Dataset]:
     for dataset in datasets:
         rows = _read(dataset)
         dataset.rows, dataset.sha256 = len(rows), _checksum(_contents(dataset))
-        dataset.summary |= _balance(rows) | {"erased": True}
+        dataset.summary |= _summary_counts(rows) | {"erased": True}
         dataset.save()
     return datasets
 
@@ -117,7 +119,7 @@ def _parts(dataset: Dataset, rows: pl.DataFrame) -> Iterator[DatasetPart]:
     for theirs in rows.sort("customer", maintain_order=True).partition_by("customer", "customer_id"):
         data, key = io.BytesIO(), theirs["customer"][0]
         theirs.write_parquet(data, statistics=False)
-        name = key.removeprefix(IMPORTED) if key.startswith(IMPORTED) else ""
+        name = key.removeprefix(IMPORTED_PREFIX) if key.startswith(IMPORTED_PREFIX) else ""
         yield DatasetPart(dataset=dataset, customer_id=theirs["customer_id"][0], name=name, data=data.getvalue())
 
 
@@ -133,7 +135,7 @@ def _checksum(contents: Iterable[bytes | memoryview]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(data).digest() for data in contents)).hexdigest()
 
 
-def _balance(rows: pl.DataFrame) -> dict[str, Any]:
+def _summary_counts(rows: pl.DataFrame) -> dict[str, Any]:
     return {
         "customers": rows["customer"].n_unique(),
         "judgements": rows["judgement"].n_unique(),

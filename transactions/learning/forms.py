@@ -5,15 +5,15 @@ from django import forms
 from core.access.roles import Can, users_who
 from ml.features.groups import GROUPS
 from transactions.learning.feature_groups import GROUP_NAMES
-from transactions.learning.labelled import LIMITS, only_samples_are_labelled
+from transactions.learning.labelled_rows import LIMITS
 from transactions.learning.models import Dataset, ModelVersion
-from transactions.ledger.models import Customer
+from transactions.ledger.populations import only_samples_are_labelled, samples_exist
 
-LARGEST_SEED = 2**31 - 1
+MAX_SEED = 2**31 - 1
 DATE_ORDERS = [("dmy", "Day first"), ("mdy", "Month first")]
 
 
-def freezing_choices(values: dict[str, Any]) -> dict[str, Any]:
+def freeze_arguments(values: dict[str, Any]) -> dict[str, Any]:
     """What a form or the API was given, as the arguments of a job."""
     limits = {name: str(values[name]) for name in LIMITS if values.get(name)}
     return {name: value for name, value in values.items() if name not in LIMITS} | limits
@@ -28,7 +28,7 @@ class TrainingPopulationForm(forms.Form):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        if Customer.objects.filter(is_sample=True).exists():
+        if samples_exist():
             self.fields["sample"].initial = only_samples_are_labelled()
         else:
             del self.fields["sample"]
@@ -54,7 +54,7 @@ class TrainForm(TrainingPopulationForm):
         widget=forms.CheckboxSelectMultiple,
     )
     seed = forms.IntegerField(
-        initial=0, min_value=0, max_value=LARGEST_SEED, help_text="The same dataset and seed give the same model."
+        initial=0, min_value=0, max_value=MAX_SEED, help_text="The same dataset and seed give the same model."
     )
 
 

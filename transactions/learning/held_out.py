@@ -5,7 +5,7 @@ import polars as pl
 from core.db import bulk
 from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import ModelVersion
-from transactions.ledger.categories import merges
+from transactions.ledger.categories import category_merges
 
 COLUMNS = (
     "customer_id",
@@ -22,4 +22,4 @@ COLUMNS = (
 def held_out_predictions(version: ModelVersion) -> pl.DataFrame:
     """A row for each judgement, with the person's `category`. A starter model has none: it had no real labels."""
     rows = in_current_categories(bulk.load(version.held_out.order_by("pk"), *COLUMNS))
-    return rows.with_columns(pl.col("predicted").replace(merges()))
+    return rows.with_columns(pl.col("predicted").replace(category_merges()))

@@ -8,7 +8,7 @@ from django.conf import settings
 from core.errors import InputError
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import read_version
-from transactions.ledger.categories import successors
+from transactions.ledger.categories import retired_categories
 
 if TYPE_CHECKING:
     from ml.pnn.classifier import Classifier
@@ -33,7 +33,7 @@ def live_classifier() -> "Classifier":
 
 def classifier_of(version: ModelVersion) -> "Classifier":
     """The version's model, which never gives a category that has since been merged or retired."""
-    return _load(version, version.sha256, tuple(successors().items()))
+    return _load(version, version.sha256, tuple(retired_categories().items()))
 
 
 @lru_cache(maxsize=3)

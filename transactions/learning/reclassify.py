@@ -8,15 +8,15 @@ from django.db.models import Count, QuerySet, Sum
 
 from core.db import bulk
 from core.db.batched_writes import Atomic, write_in_batches
-from transactions.learning.classify import classify, context_of
+from transactions.learning.classify import classify, load_customer_context
 from transactions.learning.live import live_classifier_version
-from transactions.ledger.customer_batches import whole_customers
+from transactions.ledger.customer_batches import batch_customers
 from transactions.ledger.models import Transaction
 
-ROWS_AT_ONCE, CUSTOMERS_AT_ONCE = 100_000, 100
-WATCHED = ("predicted_id", "runner_up_id", "unfamiliar", "model_version_id", "auto_accepted")
-SAME_CONFIDENCE = 1e-6
-MOST_PASSES = 3
+ROWS_PER_BATCH, CUSTOMERS_PER_BATCH = 100_000, 100
+COMPARED_FIELDS = ("predicted_id", "runner_up_id", "unfamiliar", "model_version_id", "auto_accepted")
+CONFIDENCE_TOLERANCE = 1e-6
+MAX_PASSES = 3
 
 
 def reclassify(
@@ -35,32 +35,34 @@ def reclassify(
         is_sample="customer__is_sample",
     )
     moved = done = 0
-    for batch in by_customers(wanted):
+    for batch in customer_batches(wanted):
         # A pass that began before somebody's new label could land after the pass which that label set off.
-        for _ in range(MOST_PASSES):
-            before = _grounds(batch)
+        for _ in range(MAX_PASSES):
+            before = _input_state(batch)
             moved += _reclassify(batch, atomic)
-            if _grounds(batch) == before:
+            if _input_state(batch) == before:
                 break
         done += len(batch)
         progress(done / len(wanted))
     return moved
 
 
-def by_customers(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def customer_batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """`rows` in bounded batches of whole customers, with samples apart."""
     sizes = rows.group_by("is_sample", "customer_id").len("rows")
-    for batch in whole_customers(sizes, about_rows=ROWS_AT_ONCE, most_customers=CUSTOMERS_AT_ONCE):
+    for batch in batch_customers(sizes, about_rows=ROWS_PER_BATCH, most_customers=CUSTOMERS_PER_BATCH):
         yield rows.join(batch, on="customer_id", how="semi")
 
 
-def _grounds(batch: pl.DataFrame) -> tuple[object, ...]:
+def _input_state(batch: pl.DataFrame) -> tuple[object, ...]:
     reviewed = Transaction.objects.reviewed().filter(customer__in=batch["customer_id"].unique().to_list())
     return live_classifier_version(sample=batch["is_sample"][0]), reviewed.aggregate(Count("pk"), Sum("revision"))
 
 
 def _reclassify(batch: pl.DataFrame, atomic: Atomic) -> int:
-    own, history = context_of(batch["customer_id"].unique().to_list(), "source", "confidence", *WATCHED)
+    own, history = load_customer_context(
+        batch["customer_id"].unique().to_list(), "source", "confidence", *COMPARED_FIELDS
+    )
     stored = history.join(batch, on="id", how="semi").filter(pl.col("source") != Transaction.Source.PERSON)
     if stored.is_empty():
         return 0
@@ -68,8 +70,8 @@ def _reclassify(batch: pl.DataFrame, atomic: Atomic) -> int:
     by_model = stored["source"] == Transaction.Source.MODEL
     said = said.with_columns(id=stored["id"], auto_accepted=pl.col("auto_accepted") & by_model, by_model=by_model)
     moves = by_model & (said["predicted_id"] != stored["category"])
-    differs = moves | ((said["confidence"] - stored["confidence"]).abs() > SAME_CONFIDENCE)
-    for name in WATCHED:
+    differs = moves | ((said["confidence"] - stored["confidence"]).abs() > CONFIDENCE_TOLERANCE)
+    for name in COMPARED_FIELDS:
         differs |= said[name].ne_missing(stored[name])
     write_in_batches(said.filter(differs).sort("id"), _write, atomic=atomic)
     return int(moves.sum())

@@ -11,18 +11,18 @@ from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import Atomic, write_in_batches
 from core.errors import InputError
-from transactions.learning.classify import context_of
+from transactions.learning.classify import load_customer_context
 from transactions.learning.live import classifier_of
 from transactions.learning.models import ModelVersion, ShadowPrediction
-from transactions.learning.reclassify import by_customers
-from transactions.learning.versions import take_turn
+from transactions.learning.reclassify import customer_batches
+from transactions.learning.versions import lock_versions
 from transactions.ledger.models import Transaction
 
 
 @transaction.atomic
 def set_shadow(version: ModelVersion, *, on: bool, by: User) -> None:
     """One version at a time runs in shadow, since each costs as much as the live model does."""
-    take_turn()
+    lock_versions()
     version.refresh_from_db()
     if on and (version.is_live or not version.is_classifier):
         raise InputError("Only a classifier that is not live can run in shadow.")
@@ -38,8 +38,8 @@ def run_shadows(statement: int, *, atomic: Atomic) -> None:
         new = (
             Transaction.objects.ready().unreviewed().filter(statement=statement, customer__is_sample=version.is_sample)
         )
-        for batch in by_customers(bulk.load(new, "id", "customer_id", is_sample="customer__is_sample")):
-            own, history = context_of(batch["customer_id"].unique().to_list(), "predicted_id")
+        for batch in customer_batches(bulk.load(new, "id", "customer_id", is_sample="customer__is_sample")):
+            own, history = load_customer_context(batch["customer_id"].unique().to_list(), "predicted_id")
             rows = history.join(batch, on="id", how="semi").filter(pl.col("label_id").is_null())
             said = classifier_of(version).predict(rows, own=own, history=history)
             answers = rows.select(transaction_id="id", live_predicted="predicted_id").with_columns(
@@ -50,7 +50,7 @@ def run_shadows(statement: int, *, atomic: Atomic) -> None:
             )
 
 
-def shadow_figures(version: ModelVersion) -> dict[str, Any]:
+def shadow_metrics(version: ModelVersion) -> dict[str, Any]:
     """How often it agreed with the live model, and which was right where a person has since labelled the row."""
     reviewed, label = Q(transaction__source=Transaction.Source.PERSON), F("transaction__category")
     counts = version.shadow.aggregate(rows=Count("pk"), agreed=Count("pk", filter=Q(predicted=F("live_predicted"))))

@@ -4,7 +4,7 @@ from django.utils.html import format_html
 
 from core.web.tables import DateColumn, NumberColumn
 from core.web.templatetags.web import badge, percent
-from ml.validation import LEAST_TO_JUDGE
+from ml.validation import MIN_TEST_SIZE
 from transactions.learning.models import Dataset, ModelVersion
 
 
@@ -30,7 +30,7 @@ class VersionTable(tables.Table):
         figures = record.metrics
         if "auc" in figures:
             return f"AUC {figures['auc']:.3f}"
-        if figures.get("rows", 0) >= LEAST_TO_JUDGE and record.is_classifier:
+        if figures.get("rows", 0) >= MIN_TEST_SIZE and record.is_classifier:
             return f"{percent(figures['accuracy'], 1)} right of {figures['rows']:,}"
         return "Not enough to judge" if record.dataset_id else "—"
 

@@ -23,7 +23,7 @@ from transactions.ledger.models import Transaction
 @task("learning.reclassify_customers", "Classifying unreviewed rows again", queue=Queue.BULK, after=[ROWS_ENRICHED])
 def reclassify_customers(run: Run, customers: list[int]) -> dict[str, Any]:
     theirs = (Transaction.objects.filter(customer__in=some) for some in bulk.chunks(customers))
-    return _moved(sum(reclassify(rows, atomic=run.atomic, progress=run.progress) for rows in theirs))
+    return _reclassified_result(sum(reclassify(rows, atomic=run.atomic, progress=run.progress) for rows in theirs))
 
 
 @task("learning.reclassify_all", "Classifying every unreviewed row again", queue=Queue.BULK)
@@ -34,7 +34,7 @@ def reclassify_all(run: Run, version: int) -> dict[str, Any]:
     moved = reclassify(rows, atomic=run.atomic, progress=run.progress)
     with run.atomic():
         MODEL_PROMOTED.send(by=run.user, version=version)
-    return _moved(moved)
+    return _reclassified_result(moved)
 
 
 @transaction.atomic
@@ -45,7 +45,7 @@ def start_reclassifying(version: ModelVersion, *, by: User) -> Job:
     return reclassify_all.enqueue(by=by, version=version.pk)
 
 
-def _moved(rows: int) -> dict[str, Any]:
+def _reclassified_result(rows: int) -> dict[str, Any]:
     return {"message": f"Rows that changed category: {rows:,}.", "moved": rows}
 
 

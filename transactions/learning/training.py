@@ -16,15 +16,15 @@ from ml import metrics, validation
 from ml.features.groups import FEATURE_VERSION, GROUPS
 from ml.pnn.classifier import Classifier
 from ml.starter import starter_rows
-from transactions.learning.datasets import rows_of
+from transactions.learning.datasets import dataset_rows
 from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import Dataset, HeldOut, ModelVersion
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Category
 
 Progress = Callable[[float, str], object]
-MOST_TESTED = 20_000
-LEAST_REHEARSED = 10
+MAX_TEST_ROWS = 20_000
+MIN_TEST_ROWS = 10
 
 
 def with_starter_rows(rows: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +45,7 @@ def train(
 ) -> ModelVersion:
     """A candidate that has learned from all of `dataset`. It does not go live."""
     progress(0, "Reading the dataset")
-    rows = in_current_categories(rows_of(dataset))
+    rows = in_current_categories(dataset_rows(dataset))
     if rows.is_empty():
         raise InputError(f"{dataset} has no labels left in the categories that are in use.")
     directions = dict(Category.objects.active().values_list("code", "direction"))
@@ -53,9 +53,11 @@ def train(
 
     training, tested = validation.split(rows)
     held_out = None
-    if len(tested) >= LEAST_REHEARSED:
+    if len(tested) >= MIN_TEST_ROWS:
         rehearsal = fit(with_starter_rows(training), progress=lambda done, _: progress(done / 2, "Validating"))
-        held_out = _held_out(rehearsal, tested.sample(min(len(tested), MOST_TESTED), seed=seed), training, rows)
+        held_out = _predict_test_rows(
+            rehearsal, tested.sample(min(len(tested), MAX_TEST_ROWS), seed=seed), training, rows
+        )
         del rehearsal
     classifier = fit(
         with_starter_rows(rows), progress=lambda done, _: progress(0.5 + done / 2, "Learning from every row")
@@ -64,7 +66,7 @@ def train(
     data = classifier.to_bytes()
     fields = {
         "settings": {"groups": list(classifier.groups), "seed": seed, "feature_version": FEATURE_VERSION},
-        "metrics": {} if held_out is None else _figures(held_out),
+        "metrics": {} if held_out is None else _test_metrics(held_out),
     }
     with atomic():
         if not Dataset.objects.select_for_update().filter(pk=dataset.pk, sha256=dataset.sha256):
@@ -77,14 +79,16 @@ def train(
     return version
 
 
-def _held_out(rehearsal: Classifier, tested: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+def _predict_test_rows(
+    rehearsal: Classifier, tested: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame
+) -> pl.DataFrame:
     said = rehearsal.predict(tested, own=own, history=history)
     return tested.select("customer_id", "fingerprint", "new_customer", "category", transaction_id="id").with_columns(
         predicted=said.category, confidence=said.confidence, unfamiliar=said.unfamiliar
     )
 
 
-def _figures(held_out: pl.DataFrame) -> dict[str, Any]:
+def _test_metrics(held_out: pl.DataFrame) -> dict[str, Any]:
     def of(rows: pl.DataFrame) -> dict[str, Any]:
         return {"rows": len(rows), "accuracy": metrics.accuracy(rows["category"], rows["predicted"])}
 

@@ -19,14 +19,14 @@ def store_version(kind: ModelVersion.Kind, data: bytes, *, by: User | None, **fi
     version.file.save("model", ContentFile(data), save=False)
     version.owner = version.owner or by
     with transaction.atomic():
-        take_turn()
+        lock_versions()
         version.number = ModelVersion.objects.filter(kind=kind).aggregate(last=Max("number", default=0))["last"] + 1
         version.save()
         record("model.create", version, by=by, kind=kind, sha256=version.sha256)
     return version
 
 
-def take_turn() -> None:
+def lock_versions() -> None:
     """Wait for any other transaction that is numbering a version or changing which is live."""
     list(ModelVersion.objects.select_for_update(no_key=True).order_by("pk")[:1])
 

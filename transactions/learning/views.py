@@ -12,21 +12,21 @@ from core.access.roles import Can
 from core.errors import InputError
 from core.web.forms import cleaned, form_page, posted
 from core.web.lists import filtered, list_page
-from ml.validation import LEAST_TO_JUDGE
+from ml.validation import MIN_TEST_SIZE
 from transactions.learning import charts, tasks
 from transactions.learning.datasets import new_corrections
 from transactions.learning.filters import HeldOutFilter, VersionFilter
 from transactions.learning.forms import CompareForm, DescribeForm, TrainForm
-from transactions.learning.labelled import only_samples_are_labelled
 from transactions.learning.live import live_version
 from transactions.learning.models import Comparison, ModelVersion
-from transactions.learning.shadow import set_shadow, shadow_figures
+from transactions.learning.shadow import set_shadow, shadow_metrics
 from transactions.learning.tables import VersionTable
 from transactions.learning.versions import describe_version
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Transaction
+from transactions.ledger.populations import only_samples_are_labelled
 
-MOST_LINKED = 300
+MAX_LINKED = 300
 VERSIONS = ModelVersion.objects.select_related("dataset", "owner", "created_by")
 MEASURES = {
     "accuracy": "Accuracy",
@@ -72,7 +72,7 @@ def version_detail(request: UserRequest, pk: int) -> HttpResponse:
             "comparisons": version.comparisons.select_related("old", "new")
             .defer("fixed", "broken")
             .order_by("-pk")[:5],
-            "shadow": shadow_figures(version),
+            "shadow": shadow_metrics(version),
         }
     return render(request, "learning/version.html", context)
 
@@ -88,7 +88,7 @@ def held_out_context(version: ModelVersion) -> dict[str, Any]:
 
     return {
         "figures": figures,
-        "too_few": figures["rows"] < LEAST_TO_JUDGE,
+        "too_few": figures["rows"] < MIN_TEST_SIZE,
         "categories": [
             one | {"name": names.get(one["category"], one["category"])}
             for one in sorted(figures["per_category"], key=lambda one: -one["support"])
@@ -100,7 +100,9 @@ def held_out_context(version: ModelVersion) -> dict[str, Any]:
 
 @Requires(read=Can.VIEW_ALL)
 def held_out_rows(request: UserRequest, pk: int) -> HttpResponse:
-    return _open_rows(filtered(HeldOutFilter(request.GET, get_object_or_404(ModelVersion, pk=pk).held_out.all())))
+    return _redirect_to_rows(
+        filtered(HeldOutFilter(request.GET, get_object_or_404(ModelVersion, pk=pk).held_out.all()))
+    )
 
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
@@ -108,13 +110,13 @@ def shadow(request: UserRequest, pk: int) -> HttpResponse:
     """Reading it opens the latest rows on which the version and the live model disagreed."""
     version = get_object_or_404(ModelVersion, pk=pk)
     if request.method != "POST":
-        return _open_rows(version.shadow.exclude(predicted=F("live_predicted")))
+        return _redirect_to_rows(version.shadow.exclude(predicted=F("live_predicted")))
     set_shadow(version, on="on" in request.POST, by=request.user)
     return redirect(version)
 
 
-def _open_rows(answers: Any) -> HttpResponse:
-    ids = answers.exclude(transaction_id=None).order_by("-pk").values_list("transaction_id", flat=True)[:MOST_LINKED]
+def _redirect_to_rows(answers: Any) -> HttpResponse:
+    ids = answers.exclude(transaction_id=None).order_by("-pk").values_list("transaction_id", flat=True)[:MAX_LINKED]
     if not ids:
         raise InputError("None of these rows is a stored transaction. Those of an imported dataset are in its export.")
     return redirect(reverse("ledger:transactions") + "?ids=" + ",".join(map(str, ids)))

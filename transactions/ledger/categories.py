@@ -13,11 +13,11 @@ def category_names() -> dict[str, str]:
     return dict(Category.objects.values_list("code", "name"))
 
 
-def successors() -> dict[str, str | None]:
+def retired_categories() -> dict[str, str | None]:
     """Each code that may no longer be given, with the code that it was merged into, or None if it was only retired."""
     return dict(Category.objects.filter(is_retired=True).values_list("code", "merged_into"))
 
 
-def merges() -> dict[str, str]:
+def category_merges() -> dict[str, str]:
     """Each code that was merged away, with the code that now stands for it."""
-    return {code: into for code, into in successors().items() if into}
+    return {code: into for code, into in retired_categories().items() if into}

@@ -3,7 +3,7 @@
 import polars as pl
 
 
-def whole_customers(sizes: pl.DataFrame, *, about_rows: int, most_customers: int) -> list[pl.DataFrame]:
+def batch_customers(sizes: pl.DataFrame, *, about_rows: int, most_customers: int) -> list[pl.DataFrame]:
     """`sizes` has the `customer_id`, `is_sample` and number of `rows` of each customer. Samples are batched apart."""
     numbered = sizes.sort("is_sample", "customer_id").with_columns(
         by_size=pl.col("rows").cum_sum() // about_rows, by_count=pl.int_range(pl.len()) // most_customers

@@ -31,9 +31,9 @@ class TransactionExport(Export):
     def _frames(self, rows: QuerySet[Transaction]) -> Iterator[pl.DataFrame]:
         exported = Exists(rows.filter(pk=OuterRef("transaction")))
         parts = bulk.load(Split.in_force().filter(exported).order_by("pk"), "category", "amount", id="transaction")
-        parts = _listed(parts, parts=pl.format("{} {}", "category", text_column(pl.col("amount"))))
+        parts = _joined_by_id(parts, parts=pl.format("{} {}", "category", text_column(pl.col("amount"))))
         tags = bulk.load(Tagging.in_force().filter(exported).order_by("pk"), "name", id="transaction")
-        tags = _listed(tags, tags=pl.col("name"))
+        tags = _joined_by_id(tags, tags=pl.col("name"))
         # Confidence is the model's, so it is left out where a rule or a person set the category.
         confidence = pl.when(source=Transaction.Source.MODEL.value).then(pl.col("confidence").round(4))
         for frame in bulk.stream(rows if rows.ordered else rows.order_by("pk"), **self.columns):
@@ -42,7 +42,7 @@ class TransactionExport(Export):
             yield noted.with_columns(text_column(pl.col(*self.amounts)).cast(pl.Decimal(38, 2)), confidence=confidence)
 
 
-def _listed(rows: pl.DataFrame, **items: pl.Expr) -> pl.DataFrame:
+def _joined_by_id(rows: pl.DataFrame, **items: pl.Expr) -> pl.DataFrame:
     return rows.group_by("id").agg(item.str.join("; ").alias(name) for name, item in items.items())
 
 

@@ -8,8 +8,8 @@ from core.access.roles import Can, users_who
 from core.web.filters import CheckboxFilter, IdFilter, IdListFilter, MoneyFilter, YesNoFilter
 from core.web.forms import SEARCH_BOX, parse_amount_search
 from ml.explainers.reasons import NEAR_TIE
-from transactions.ledger import amount_index, query_plans, search
-from transactions.ledger.index_hints import BY_NAME, shortcuts
+from transactions.ledger import amount_index, index_hints, search
+from transactions.ledger.index_hints import RELATED_FILTERS, hints_for_filters
 from transactions.ledger.models import Account, Category, Customer, Label, Split, Tagging, Transaction
 from transactions.ledger.models.customers import CustomerQuerySet
 
@@ -100,13 +100,13 @@ class TransactionFilter(filters.FilterSet):
         fields = ["direction", "amount_min", "amount_max", "kind", "channel", "tag", "recurrence", "abn"]
 
     def filter_queryset(self, rows: Rows) -> Rows:
-        return super().filter_queryset(rows.filter(*shortcuts(self.form.cleaned_data)))  # type: ignore[no-any-return]
+        return super().filter_queryset(rows.filter(*hints_for_filters(self.form.cleaned_data)))  # type: ignore[no-any-return]
 
     def search(self, rows: Rows, _: str, text: str) -> Rows:
         if not (sought := parse_amount_search(text)):
             return rows.filter(self.containing(text))
-        same = amount_index.one_of(sought)
-        same = query_plans.if_few(same, index="rough_amount") or query_plans.unindexed(same)
+        same = amount_index.amount_in(sought)
+        same = index_hints.index_hint(same, index="rough_amount") or index_hints.unindexed(same)
         return rows.filter(self.containing(text) | same)
 
     def containing(self, text: str) -> Q:
@@ -120,7 +120,7 @@ class TransactionFilter(filters.FilterSet):
         return rows.filter(self.containing(text), reference__icontains=text)
 
     def referring_to(self, rows: Rows, name: str, text: str) -> Rows:
-        field, named = BY_NAME[name]
+        field, named = RELATED_FILTERS[name]
         return self.meeting(rows, Q(**{f"{field}__in": named(text)}))
 
     def meeting(self, rows: Rows, condition: Q) -> Rows:
@@ -157,4 +157,4 @@ class PagedTransactionFilter(TransactionFilter):
 
     def meeting(self, rows: Rows, condition: Q) -> Rows:
         """A few rows are already reached through `shortcuts`, and many would all be fetched and sorted."""
-        return rows.filter(query_plans.unindexed(condition))
+        return rows.filter(index_hints.unindexed(condition))

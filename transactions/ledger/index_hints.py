@@ -1,19 +1,35 @@
-"""Leading the database to the index of any chosen filter that few transactions meet."""
+"""Index hints for reading one page of filtered transactions in date or id order.
 
+If few rows match, it is quickest to fetch them through an index and sort them. If many match, it is quickest to scan in
+order until the page is full. The query planner often cannot tell which case it has, and the wrong choice reads the
+whole ledger, so `index_hint` counts the matches first.
+"""
+
+import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
-from django.db.models import Q, QuerySet, Value
+from django.db import connection
+from django.db.models import BooleanField, Exists, F, Func, Q, QuerySet, Value
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 
-from transactions.ledger import amount_index, query_plans
+from core.db import bulk
+from core.web.lists import PAGE_ROWS
+from transactions.ledger import amount_index
 from transactions.ledger.models import Account, Category, Counterparty, Customer, Transaction
-from transactions.ledger.models.transactions import INDEXED_FACTS
+from transactions.ledger.models.transactions import INDEXED_ENRICHMENT_FIELDS
+from transactions.ledger.statistics import estimated_row_count
 
-NARROW_ALREADY = ("customer", "account", "ids")
+Ids: TypeAlias = "RawSQL | QuerySet[Any, Any]"
+# Builds a subquery of ids, given a LIMIT or None.
+IdSearch: TypeAlias = Callable[[int | None], Ids]
+
+# With any of these filters the planner already picks a good index.
+SELECTIVE_FILTERS = ("customer", "account", "ids")
 # Filters that name things which a row refers to: the row's field, and the things.
-BY_NAME: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
+RELATED_FILTERS: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
     "customer_name": ("customer", lambda text: Customer.objects.named(text)),
     "industry": ("customer", lambda text: Customer.objects.filter(industry__iexact=text)),
     "bank": ("account", lambda text: Account.objects.filter(bank__iexact=text)),
@@ -23,14 +39,50 @@ BY_NAME: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
 }
 
 
-def shortcuts(chosen: dict[str, Any]) -> list[Q]:
+def index_hint(matches: Q | IdSearch, *, index: str | None) -> Q:
+    """Return a condition that lists the ids of the matching rows if they are few, and an empty `Q` if they are many.
+
+    `index` is the field whose index finds the rows, or None to leave that to the planner. `matches` is a condition, or
+    a search for values of that field, which can then be stopped early while counting.
+    """
+    limit, field = selectivity_limit(), index or "pk"
+    if isinstance(matches, Q):
+        counted = condition = matches
+    else:
+        counted, condition = id_in(field, matches(limit)), id_in(field, matches(None))
+    ordered = Transaction.objects.order_by(*filter(None, [index]))
+    if ordered.filter(counted).values(field)[:limit].count() == limit:
+        return Q()
+    # The ids are fetched now, because inside a larger query the planner might not use this index.
+    ids = bulk.load(ordered.filter(condition)[:limit], "id")["id"]
+    return Q() if len(ids) == limit else id_in("pk", bulk.id_list(ids))
+
+
+def selectivity_limit() -> int:
+    """The number of matching rows at which an index lookup and an ordered scan cost the same."""
+    return math.isqrt(PAGE_ROWS * estimated_row_count()) + 1
+
+
+def id_in(field: str, ids: Ids) -> Q:
+    """PostgreSQL may answer an IN by reading every row in order, whereas it takes an array to be short."""
+    if connection.vendor == "sqlite":
+        return Q(**{f"{field}__in": ids})
+    return Q(Func(F(field), ids, template="%(expressions)s)", arg_joiner=" = ANY(ARRAY", output_field=BooleanField()))
+
+
+def unindexed(condition: Q | Exists) -> Q:
+    """`condition` as a test of each row, which neither database turns into a join or a search of an index."""
+    return Q(Func(condition, template="((%(expressions)s) IS TRUE)", output_field=BooleanField()))
+
+
+def hints_for_filters(chosen: dict[str, Any]) -> list[Q]:
     """Conditions that every row which meets the `chosen` filters also meets."""
-    if any(chosen.get(name) for name in NARROW_ALREADY):
+    if any(chosen.get(name) for name in SELECTIVE_FILTERS):
         return []
-    return [query_plans.if_few(condition, index=index) for index, condition in _indexed(chosen)]
+    return [index_hint(condition, index=index) for index, condition in _indexed_conditions(chosen)]
 
 
-def _indexed(chosen: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
+def _indexed_conditions(chosen: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
     """For each chosen filter that an index can serve, the index's field and the rows that it leads to."""
     set_by = (chosen.get("status"), chosen.get("source"))
     if Transaction.Source.PERSON in set_by:
@@ -41,15 +93,15 @@ def _indexed(chosen: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
         yield "auto_accepted", Q(auto_accepted=True)
     if chosen.get("unfamiliar"):
         yield "unfamiliar", Q(unfamiliar=True)
-    if in_range := amount_index.roughly_between(chosen.get("amount_min"), chosen.get("amount_max")):
+    if in_range := amount_index.rough_amount_between(chosen.get("amount_min"), chosen.get("amount_max")):
         yield "rough_amount", in_range
-    for name in filter(chosen.get, INDEXED_FACTS):
+    for name in filter(chosen.get, INDEXED_ENRICHMENT_FIELDS):
         yield None, Q(Exact(Lower(name), Lower(Value(chosen[name])))) & ~Q(**{name: ""})
-    for name in filter(chosen.get, BY_NAME):
-        field, named = BY_NAME[name]
+    for name in filter(chosen.get, RELATED_FILTERS):
+        field, named = RELATED_FILTERS[name]
         things = named(chosen[name])
         # Categories differ greatly in size, so the database is told which they are.
         yield (
             field,
-            Q(category__in=list(things)) if field == "category" else query_plans.among(field, things.values("pk")),
+            Q(category__in=list(things)) if field == "category" else id_in(field, things.values("pk")),
         )

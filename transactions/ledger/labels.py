@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 from core.audit.trail import record
 from core.db import bulk
 from core.errors import InputError
-from transactions.ledger.categories import merges
+from transactions.ledger.categories import category_merges
 from transactions.ledger.models import Action, Category, FirstReview, Label, Transaction
 
-SAID = ("predicted_id", "confidence", "probabilities", "model_version_id")
-SEEN = ("counterparty_id", "kind", "channel", "tag", "recurrence")
-STATE = ("id", "customer_id", "amount", "category_id", "source", "label_id", "revision")
+PREDICTION_FIELDS = ("predicted_id", "confidence", "probabilities", "model_version_id")
+ENRICHMENT_FIELDS = ("counterparty_id", "kind", "channel", "tag", "recurrence")
+STATE_FIELDS = ("id", "customer_id", "amount", "category_id", "source", "label_id", "revision")
 
 
 @transaction.atomic
@@ -26,41 +26,46 @@ def label(
 
 def lock(rows: QuerySet[Transaction]) -> pl.DataFrame:
     """The rows as they stand. Nobody else can change them until the caller's transaction ends."""
-    return bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), *STATE, *SAID, *SEEN)
+    return bulk.load(
+        rows.select_for_update(of=["self"]).order_by("pk"), *STATE_FIELDS, *PREDICTION_FIELDS, *ENRICHMENT_FIELDS
+    )
 
 
 def label_locked(rows: pl.DataFrame, *, by: User, kind: Action.Kind, note: str = "") -> Action:
     """Give rows from `lock` the category codes in their added column `given`, as one action."""
     check_categories(rows)
-    action = start_action(kind, rows, by=by, category_id=_only(rows["given"]))
-    _append(action, rows, note)
+    action = start_action(kind, rows, by=by, category_id=_single_value(rows["given"]))
+    _insert_labels(action, rows, note)
     first_reviews = rows.filter(pl.col("label_id").is_null()).select(
-        *SAID, transaction_id="id", action_id=pl.lit(action.pk), features=pl.struct(SEEN).struct.json_encode()
+        *PREDICTION_FIELDS,
+        transaction_id="id",
+        action_id=pl.lit(action.pk),
+        features=pl.struct(ENRICHMENT_FIELDS).struct.json_encode(),
     )
     bulk.insert(FirstReview, first_reviews, skip_existing=True)
     labels = bulk.load(action.labels.all(), "category_id", label_id="id", id="transaction_id")
-    _put_in_force(labels.with_columns(source=pl.lit(Transaction.Source.PERSON.value)), rows)
+    _update_transactions(labels.with_columns(source=pl.lit(Transaction.Source.PERSON.value)), rows)
     record("label", action, by=by, kind=kind, category=action.category_id, rows=len(rows))
     return action
 
 
-def take_back(action: Action, rows: QuerySet[Transaction], *, undo: Action) -> int:
+def revert_labels(action: Action, rows: QuerySet[Transaction], *, undo: Action) -> int:
     """Return those of `rows` that still carry a label of `action` to what they were before it, and count them.
 
     A row that no person had labelled goes back to the model.
     """
-    labels = _past_undone(bulk.load(action.labels.all(), "from_category_id", "previous_id", label_id="id"))
+    labels = _skip_undone(bulk.load(action.labels.all(), "from_category_id", "previous_id", label_id="id"))
     held = lock(rows.filter(pk__in=action.labels.values("transaction"))).join(labels, on="label_id")
     by_person = pl.col("previous_id").is_not_null()
     earlier = pl.when(by_person).then("from_category_id").otherwise("predicted_id")
-    held = held.with_columns(given=earlier.replace(merges()))
-    _append(undo, held, "")
+    held = held.with_columns(given=earlier.replace(category_merges()))
+    _insert_labels(undo, held, "")
     source = (
         pl.when(by_person)
         .then(pl.lit(Transaction.Source.PERSON.value))
         .otherwise(pl.lit(Transaction.Source.MODEL.value))
     )
-    _put_in_force(held.select("id", category_id="given", label_id="previous_id", source=source), held)
+    _update_transactions(held.select("id", category_id="given", label_id="previous_id", source=source), held)
     unreviewed = undo.labels.filter(transaction__label=None).values("transaction")
     FirstReview.objects.filter(transaction__in=unreviewed).delete()
     return len(held)
@@ -70,7 +75,7 @@ def start_action(kind: Action.Kind, rows: pl.DataFrame, *, by: User, category_id
     """`rows` need only their `customer_id`."""
     if rows.is_empty():
         raise InputError("There are no rows to change.")
-    customer = _only(rows["customer_id"])
+    customer = _single_value(rows["customer_id"])
     return Action.objects.create(kind=kind, by=by, rows=len(rows), customer_id=customer, category_id=category_id)
 
 
@@ -84,12 +89,12 @@ def check_categories(rows: pl.DataFrame) -> None:
         if category.is_retired:
             raise InputError(f"“{category}” has been retired.")
         if category.direction == Category.Direction.IN and money_out:
-            raise InputError(f"“{category}” is for money in, but {_these(money_out, len(rows))} money out.")
+            raise InputError(f"“{category}” is for money in, but {_count_phrase(money_out, len(rows))} money out.")
         if category.direction == Category.Direction.OUT and money_in:
-            raise InputError(f"“{category}” is for money out, but {_these(money_in, len(rows))} money in.")
+            raise InputError(f"“{category}” is for money out, but {_count_phrase(money_in, len(rows))} money in.")
 
 
-def _past_undone(labels: pl.DataFrame) -> pl.DataFrame:
+def _skip_undone(labels: pl.DataFrame) -> pl.DataFrame:
     """A label that was undone while a later one covered it must not come back, so go on to the one before it."""
     undone = Label.objects.filter(action__undone_by__isnull=False)
     while True:
@@ -101,15 +106,15 @@ def _past_undone(labels: pl.DataFrame) -> pl.DataFrame:
         labels = labels.update(further.drop("via"), on="label_id", include_nulls=True)
 
 
-def _these(count: int, chosen: int) -> str:
+def _count_phrase(count: int, chosen: int) -> str:
     return "this row is" if chosen == 1 else f"{count:,} of the {chosen:,} rows {'is' if count == 1 else 'are'}"
 
 
-def _only(values: pl.Series) -> str | None:
+def _single_value(values: pl.Series) -> str | None:
     return values[0] if values.n_unique() == 1 else None
 
 
-def _append(action: Action, rows: pl.DataFrame, note: str) -> None:
+def _insert_labels(action: Action, rows: pl.DataFrame, note: str) -> None:
     labels = rows.select(
         transaction_id="id",
         action_id=pl.lit(action.pk),
@@ -122,6 +127,6 @@ def _append(action: Action, rows: pl.DataFrame, note: str) -> None:
     bulk.insert(Label, labels)
 
 
-def _put_in_force(changes: pl.DataFrame, locked: pl.DataFrame) -> None:
+def _update_transactions(changes: pl.DataFrame, locked: pl.DataFrame) -> None:
     changes = changes.join(locked.select("id", pl.col("revision") + 1), on="id").sort("id")
     bulk.update(Transaction, changes.with_columns(auto_accepted=False, rule_id=pl.lit(None, pl.Int64)))

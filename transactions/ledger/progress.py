@@ -8,7 +8,7 @@ from django.db.models import Count, Q
 from transactions.ledger.models import Customer, Transaction
 
 
-class Progress(NamedTuple):
+class ReviewProgress(NamedTuple):
     rows: int
     pending: int
 
@@ -17,7 +17,7 @@ class Progress(NamedTuple):
         return self.rows - self.pending
 
 
-def progress_of(customers: Sequence[Customer]) -> dict[int, Progress]:
+def review_progress(customers: Sequence[Customer]) -> dict[int, ReviewProgress]:
     """By customer id, for those who have rows."""
     counts = (
         Transaction.objects.ready()
@@ -25,4 +25,4 @@ def progress_of(customers: Sequence[Customer]) -> dict[int, Progress]:
         .values_list("customer")
         .annotate(Count("pk"), pending=Count("pk", filter=Q(source=Transaction.Source.MODEL, auto_accepted=False)))
     )
-    return {customer: Progress(rows, pending) for customer, rows, pending in counts}
+    return {customer: ReviewProgress(rows, pending) for customer, rows, pending in counts}

@@ -5,7 +5,6 @@ They are FTS5 tables on SQLite, and pg_trgm indexes on PostgreSQL.
 
 import hashlib
 import re
-from collections.abc import Callable
 from functools import partial
 
 import polars as pl
@@ -15,7 +14,7 @@ from django.db.models.expressions import RawSQL
 
 from core.db import bulk
 from core.db.batched_writes import write_in_batches
-from transactions.ledger import query_plans
+from transactions.ledger import index_hints
 from transactions.ledger.models import Transaction, Wording
 
 TRIGRAM = 3
@@ -48,22 +47,23 @@ def containing(text: str, *, one_page: bool = False) -> Q:
     With `one_page` it holds for the same rows, and is quickest when only the first few by date or id are read.
     """
     wording, numbers = wording_of(pl.Series([text]))[0], numbers_in(pl.Series([text]))[0].split()
-    confirmed = _confirmed(text)
-    if numbers and (numbered := _if_few("pk", partial(_rows_with, numbers))):
-        return numbered & confirmed & _tested_on_each_row(wording)
+    confirmed = _digit_check(text)
+    if numbers and (numbered := index_hints.index_hint(partial(_rows_with, numbers), index="pk")):
+        return numbered & confirmed & _wording_scan(wording)
     if confirmed and len(wording) < TRIGRAM:
         return confirmed
     if not one_page:
         return confirmed & Q(wording__in=_wordings_with(wording, None))
-    return confirmed & (_if_few("wording", partial(_wordings_with, wording)) or _tested_on_each_row(wording))
+    hint = index_hints.index_hint(partial(_wordings_with, wording), index="wording")
+    return confirmed & (hint or _wording_scan(wording))
 
 
 def equal_to(text: str) -> Q:
     """The condition that a transaction's whole description is `text`, in any letter case."""
-    return Q(wording=_hash(wording_of(pl.Series([text]))[0])) & _confirmed(text)
+    return Q(wording=_hash(wording_of(pl.Series([text]))[0])) & _digit_check(text)
 
 
-def _confirmed(text: str) -> Q:
+def _digit_check(text: str) -> Q:
     """A wording has lost its digits, so a text that has any is confirmed on the row."""
     if not (runs := re.findall(DIGITS, text)):
         return Q()
@@ -71,31 +71,25 @@ def _confirmed(text: str) -> Q:
     return Q(*(Q(description__contains=run) for run in runs), *words)
 
 
-def _if_few(field: str, found: Callable[[int | None], query_plans.Ids]) -> Q:
-    """`found` gives values of `field`, up to a limit."""
-    first_many = query_plans.among(field, found(query_plans.many()))
-    return query_plans.if_few(query_plans.among(field, found(None)), index=field, first_many=first_many)
+def _wording_scan(wording: str) -> Q:
+    return index_hints.unindexed(Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording)))
 
 
-def _tested_on_each_row(wording: str) -> Q:
-    return query_plans.unindexed(Exists(Wording.objects.filter(pk=OuterRef("wording"), text__contains=wording)))
-
-
-def _wordings_with(wording: str, limit: int | None) -> query_plans.Ids:
+def _wordings_with(wording: str, limit: int | None) -> index_hints.Ids:
     if connection.vendor == "sqlite" and len(wording) >= TRIGRAM:
-        return _matching("ledger_search", '"{}"'.format(wording.replace('"', '""')), limit)
+        return _fts_match("ledger_search", '"{}"'.format(wording.replace('"', '""')), limit)
     return Wording.objects.filter(text__contains=wording).values("pk")[:limit]
 
 
-def _rows_with(numbers: list[str], limit: int | None) -> query_plans.Ids:
+def _rows_with(numbers: list[str], limit: int | None) -> index_hints.Ids:
     """Every row that has these numbers, and perhaps a few more: SQLite's index keeps no positions."""
     if connection.vendor == "sqlite":
         trigrams = {number[at : at + TRIGRAM] for number in numbers for at in range(len(number) - TRIGRAM + 1)}
-        return _matching("ledger_numbers", " AND ".join(sorted(trigrams)), limit)
+        return _fts_match("ledger_numbers", " AND ".join(sorted(trigrams)), limit)
     return Transaction.objects.filter(*(Q(numbers__contains=number) for number in numbers)).values("pk")[:limit]
 
 
-def _matching(index: str, query: str, limit: int | None) -> RawSQL:
+def _fts_match(index: str, query: str, limit: int | None) -> RawSQL:
     return RawSQL(f"SELECT rowid FROM {index} WHERE {index} MATCH %s LIMIT %s", [query, limit or -1])  # noqa: S608, S611
 
 

@@ -7,10 +7,10 @@ from core.access.roles import Can
 from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
 from core.web.templatetags.web import badge, percent
 from transactions.ledger.models import Customer, Split, Transaction
-from transactions.ledger.progress import progress_of
+from transactions.ledger.progress import review_progress
 
 
-def marked_if_sample(customer: Customer) -> str:
+def name_with_sample_badge(customer: Customer) -> str:
     return format_html("{} {}", customer.name, badge("Sample", "info") if customer.is_sample else "")
 
 
@@ -27,12 +27,12 @@ class CustomerTable(tables.Table):
         empty_text = "No customers here. Add one, then upload their bank statements."
 
     def render_name(self, record: Customer) -> str:
-        return marked_if_sample(record)
+        return name_with_sample_badge(record)
 
     def before_render(self, request: object) -> None:
         """Count for this page's customers alone: as an annotation, a sort would count every customer's rows."""
         customers = [row.record for row in self.paginated_rows]
-        counts = progress_of(customers)
+        counts = review_progress(customers)
         for customer in customers:
             customer.rows, customer.pending = counts.get(customer.pk, (0, 0))
 

@@ -16,12 +16,12 @@ from transactions.ledger.exports import CUSTOMER_EXPORT, TRANSACTION_EXPORT
 from transactions.ledger.filters import CustomerFilter, PagedTransactionFilter, TransactionFilter
 from transactions.ledger.forms import AccountForm, CustomerAssignForm, CustomerForm
 from transactions.ledger.models import Account, Customer, Transaction
-from transactions.ledger.progress import progress_of
+from transactions.ledger.progress import review_progress
 from transactions.ledger.tables import CustomerTable, TransactionTable
 
-SORTED_UNFILTERED = 10_000
+MAX_UNINDEXED_SORT = 10_000
 # These filters leave most of the ledger to be sorted.
-BROAD = {("status", "pending"), ("direction", "in"), ("direction", "out")}
+BROAD_FILTERS = {("status", "pending"), ("direction", "in"), ("direction", "out")}
 
 
 def visible_customer(request: UserRequest, pk: int) -> Customer:
@@ -41,7 +41,9 @@ def customer_list(request: UserRequest) -> HttpResponseBase:
 @Requires(read=Can.USE)
 def customer_detail(request: UserRequest, pk: int) -> HttpResponse:
     customer = visible_customer(request, pk)
-    return render(request, "ledger/customer.html", {"customer": customer, "progress": progress_of([customer]).get(pk)})
+    return render(
+        request, "ledger/customer.html", {"customer": customer, "progress": review_progress([customer]).get(pk)}
+    )
 
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
@@ -77,7 +79,9 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
     rows = Transaction.objects.visible_to(request.user).prefetch_related("customer", "category")
     exporting, by_date = "export" in request.GET, request.GET.get("sort", "") in ("", "date", "-date")
     filters = (PagedTransactionFilter if by_date and not exporting else TransactionFilter)(request.GET, rows)
-    is_narrowed = any((name, value) not in BROAD for name in filters.filters if (value := request.GET.get(name)))
+    is_narrowed = any(
+        (name, value) not in BROAD_FILTERS for name in filters.filters if (value := request.GET.get(name))
+    )
     is_indexed = by_date or request.GET["sort"] in ("amount", "-amount")
     if not (is_indexed or exporting or is_narrowed) and (start := _recent_start(request)):
         messages.info(
@@ -100,10 +104,10 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
 
 def _recent_start(request: UserRequest) -> date | None:
     """Where to start a sort of everybody's rows, if they are so many that it would take seconds."""
-    if not request.user.has_perm(Can.VIEW_ALL) or statistics.rows_at_most() < statistics.LARGE:
+    if not request.user.has_perm(Can.VIEW_ALL) or statistics.estimated_row_count() < statistics.LARGE_LEDGER_ROWS:
         return None
     days = Transaction.objects.ready().order_by("-date").values_list("date", flat=True)
-    return days[SORTED_UNFILTERED:].first()
+    return days[MAX_UNINDEXED_SORT:].first()
 
 
 @Requires(read=Can.USE)

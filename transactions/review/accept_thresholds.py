@@ -12,7 +12,7 @@ from core.db import bulk
 from ml import metrics
 from transactions.learning.held_out import held_out_predictions
 from transactions.learning.models import ModelVersion
-from transactions.ledger.categories import merges
+from transactions.ledger.categories import category_merges
 from transactions.ledger.models import Action, FirstReview
 from transactions.review.models import AcceptPolicy
 
@@ -20,7 +20,7 @@ LATEST_REVIEWS = 100_000
 THRESHOLDS_TRIED = 100
 
 
-class Proof(NamedTuple):
+class ThresholdEstimate(NamedTuple):
     """Of `labels` held-out labels, `accepted` were at least `threshold` sure, and `right` of those were right."""
 
     labels: int
@@ -34,10 +34,10 @@ class Proof(NamedTuple):
 
     @property
     def interval(self) -> metrics.Interval:
-        return metrics.interval(self.right, self.accepted)
+        return metrics.wilson_interval(self.right, self.accepted)
 
 
-def wanted_precision() -> float | None:
+def target_precision() -> float | None:
     return AcceptPolicy.objects.order_by("pk").values_list("precision", flat=True).last()
 
 
@@ -45,7 +45,7 @@ def live_classifiers() -> QuerySet[ModelVersion]:
     return ModelVersion.objects.filter(kind=ModelVersion.Kind.CLASSIFIER, status=ModelVersion.Status.LIVE)
 
 
-def prove(labels: pl.DataFrame, precision: float) -> Proof:
+def find_threshold(labels: pl.DataFrame, precision: float) -> ThresholdEstimate:
     """The lowest threshold at which even the low end of the 95% interval reaches `precision`.
 
     The observed precision alone would promise too much, since the threshold is picked where luck was best.
@@ -55,13 +55,13 @@ def prove(labels: pl.DataFrame, precision: float) -> Proof:
     points = [*zip(*curve, strict=True)][::-1]
     for threshold, share, observed in points[:: len(points) // THRESHOLDS_TRIED + 1]:
         accepted = round(share * len(familiar))
-        proof = Proof(len(labels), float(threshold), accepted, round(observed * accepted))
+        proof = ThresholdEstimate(len(labels), float(threshold), accepted, round(observed * accepted))
         if proof.interval.low >= precision:
             return proof
-    return Proof(len(labels))
+    return ThresholdEstimate(len(labels))
 
 
-def evidence_for(version: ModelVersion) -> pl.DataFrame:
+def held_out_labels(version: ModelVersion) -> pl.DataFrame:
     """Labels that `version` had not learned from: those kept out of its training.
 
     The starter model has none, so it is judged on what it said of real rows before people reviewed them.
@@ -72,9 +72,9 @@ def evidence_for(version: ModelVersion) -> pl.DataFrame:
 @transaction.atomic
 def set_thresholds(*, by: User | None) -> bool:
     """Hold each version that is live, or that has rows accepted, to the policy. Returns whether any changed."""
-    precision, changed = wanted_precision(), False
+    precision, changed = target_precision(), False
     for version in live_classifiers() | ModelVersion.objects.filter(accept_threshold__isnull=False):
-        proof = Proof(0) if precision is None else prove(evidence_for(version), precision)
+        proof = ThresholdEstimate(0) if precision is None else find_threshold(held_out_labels(version), precision)
         if proof.threshold != version.accept_threshold:
             ModelVersion.objects.filter(pk=version.pk).update(accept_threshold=proof.threshold)
             record("accept.threshold", version, by=by, precision=precision, **proof._asdict())
@@ -95,4 +95,4 @@ def _first_reviews(version: ModelVersion) -> pl.DataFrame:
     # One keystroke on many rows is one judgement, and so is one wording in a file of labels.
     judgement = pl.when(kind=Action.Kind.IMPORT.value).then("wording").otherwise(0)
     once = rows.filter(pl.struct("action_id", "customer", judgement).is_first_distinct())
-    return once.with_columns(pl.col("predicted").replace(merges()))
+    return once.with_columns(pl.col("predicted").replace(category_merges()))

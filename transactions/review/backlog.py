@@ -13,12 +13,12 @@ from transactions.ledger.models import Customer, Transaction
 from transactions.review.models import Backlog
 
 PENDING = Q(source=Transaction.Source.MODEL, auto_accepted=False)
-COUNTED_AT_ONCE = 200
+CUSTOMERS_PER_BATCH = 200
 
 
 def refresh_backlogs(customers: Sequence[int], *, atomic: Atomic = transaction.atomic) -> None:
     doubt = Sum(Abs("amount") * (1 - F("confidence")), filter=PENDING, default=0, output_field=FloatField())
-    for some in bulk.chunks(sorted(customers), COUNTED_AT_ONCE):
+    for some in bulk.chunks(sorted(customers), CUSTOMERS_PER_BATCH):
         rows = Transaction.objects.ready().filter(customer__in=some).order_by("customer")
         counts = rows.values_list("customer").annotate(Count("pk"), pending=Count("pk", filter=PENDING), doubt=doubt)
         backlogs = [Backlog(customer, count, pending, round(cents)) for customer, count, pending, cents in counts]

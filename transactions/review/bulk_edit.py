@@ -10,9 +10,9 @@ from core.db import bulk
 from core.errors import ConflictError, InputError
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review import notes
-from transactions.review.corrections import Done, correct
+from transactions.review.corrections import ActionResult, correct
 
-MOST_ROWS = 200_000
+MAX_ROWS = 200_000
 CHANGES = {
     "category": "Set the category",
     "confirm": "Confirm the categories that they have",
@@ -22,7 +22,7 @@ CHANGES = {
 }
 
 
-class Tally(NamedTuple):
+class SelectionCounts(NamedTuple):
     """`stamp` changes when the set of rows does, or when a person changes one of them."""
 
     rows: int
@@ -36,15 +36,15 @@ class Tally(NamedTuple):
         return self.rows - self.money_out
 
 
-def pinned(rows: QuerySet[Transaction]) -> QuerySet[Transaction]:
+def pin_rows(rows: QuerySet[Transaction]) -> QuerySet[Transaction]:
     """The rows that a filter finds now. It may read the whole ledger, so it is run once, and under no lock."""
-    ids = bulk.load(rows.order_by()[: MOST_ROWS + 1], "id")["id"]
-    if len(ids) > MOST_ROWS:
-        raise InputError(f"One edit can change {MOST_ROWS:,} rows, and this filter finds more. Narrow it.")
+    ids = bulk.load(rows.order_by()[: MAX_ROWS + 1], "id")["id"]
+    if len(ids) > MAX_ROWS:
+        raise InputError(f"One edit can change {MAX_ROWS:,} rows, and this filter finds more. Narrow it.")
     return Transaction.objects.ready().filter(pk__in=bulk.id_list(ids))
 
 
-def tally(rows: QuerySet[Transaction]) -> Tally:
+def count_selection(rows: QuerySet[Transaction]) -> SelectionCounts:
     found = rows.aggregate(
         rows=Count("pk"),
         money_out=Count("pk", filter=Q(amount__lt=0)),
@@ -54,7 +54,7 @@ def tally(rows: QuerySet[Transaction]) -> Tally:
         revisions=Sum("revision", default=0),
     )
     stamp = f"{found['rows']}-{found.pop('ids')}-{found.pop('revisions')}"
-    return Tally(**found, stamp=stamp)
+    return SelectionCounts(**found, stamp=stamp)
 
 
 @transaction.atomic
@@ -68,18 +68,18 @@ def edit_in_bulk(
     tag: str = "",
     note: str = "",
     keep_reviewed: bool = False,
-) -> Done:
+) -> ActionResult:
     """`rows` are `pinned`, `change` is one of `CHANGES`, and `stamp` is that of the tally which the person saw."""
     bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), "id")  # So that the stamp stays true.
-    if (now := tally(rows)).stamp != stamp:
+    if (now := count_selection(rows)).stamp != stamp:
         raise ConflictError(f"These rows have changed since they were counted, and are now {now.rows:,}. Check again.")
     match change:
         case "tag":
-            return Done(notes.add_tag(rows, tag, by=by))
+            return ActionResult(notes.add_tag(rows, tag, by=by))
         case "untag":
-            return Done(notes.remove_tag(rows, tag, by=by))
+            return ActionResult(notes.remove_tag(rows, tag, by=by))
         case "note":
-            return Done(notes.add_note(rows, note, by=by))
+            return ActionResult(notes.add_note(rows, note, by=by))
         case "category" if category is None:
             raise InputError("Choose a category.")
     chosen = rows.filter(label=None) if keep_reviewed else rows

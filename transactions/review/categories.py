@@ -24,11 +24,11 @@ def save_category(category: Category, *, by: User) -> Category:
     """The model can give a new category as soon as a customer's row has been labelled with it."""
     if category._state.adding:
         category.code = category.code.upper().replace("-", "_")
-        _refuse_twin(category, Category.objects.all())
+        _refuse_duplicate(category, Category.objects.all())
         category.save(force_insert=True)
         record("category.add", category, by=by, name=category.name)
         return category
-    _refuse_twin(category, Category.objects.exclude(pk=category.pk))
+    _refuse_duplicate(category, Category.objects.exclude(pk=category.pk))
     old = Category.objects.select_for_update().values(*EDITABLE).get(pk=category.pk)
     category.save(update_fields=EDITABLE)
     if changes := {name: [was, getattr(category, name)] for name, was in old.items() if was != getattr(category, name)}:
@@ -39,7 +39,7 @@ def save_category(category: Category, *, by: User) -> Category:
 @transaction.atomic
 def merge(category: Category, *, into: Category, by: User) -> Job:
     """Its rows, parts and rules move to `into`, until it is restored. The job that is returned moves the rows."""
-    category, into = _in_use(category), _in_use(into)
+    category, into = _lock_active(category), _lock_active(into)
     _refuse_while_moving(category)
     if category == into:
         raise InputError("A category cannot be merged into itself.")
@@ -63,9 +63,9 @@ def merge(category: Category, *, into: Category, by: User) -> Job:
 @transaction.atomic
 def retire(category: Category, *, by: User) -> Job:
     """Rows that people gave it keep it. Its rules are switched off, and the job classifies its other rows again."""
-    category = _in_use(category)
+    category = _lock_active(category)
     others = Category.objects.exclude(pk=category.pk)
-    if not (others.fitting(1).exists() and others.fitting(-1).exists()):
+    if not (others.for_amount(1).exists() and others.for_amount(-1).exists()):
         raise InputError("Money in and money out each need at least one category.")
     Category.objects.filter(pk=category.pk).update(is_retired=True)
     rules = Rule.objects.filter(category=category, is_active=True).update(is_active=False)
@@ -120,14 +120,14 @@ def _refuse_while_moving(category: Category) -> None:
         raise ConflictError(f"The rows of “{category}” are still being moved. Try again when that job is done.")
 
 
-def _in_use(category: Category) -> Category:
+def _lock_active(category: Category) -> Category:
     category = Category.objects.select_for_update().get(pk=category.pk)
     if category.is_retired:
         raise InputError(f"“{category}” has been retired.")
     return category
 
 
-def _refuse_twin(category: Category, others: QuerySet[Category]) -> None:
+def _refuse_duplicate(category: Category, others: QuerySet[Category]) -> None:
     """Files name categories by code or by name, in any letter case, so no two may be spelled alike."""
     mine = {compact(category.code), compact(category.name)}
     for other in others:

@@ -11,15 +11,15 @@ from core.db.batched_writes import Atomic, write_in_batches
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Transaction
 from transactions.review.backlog import refresh_backlogs
-from transactions.review.match_rules import MATCHED_ON, first_match, rules_of
+from transactions.review.match_rules import MATCH_FIELDS, active_rules, first_match
 
-CUSTOMERS_AT_ONCE = 100
+CUSTOMERS_PER_BATCH = 100
 MODEL, RULE = Transaction.Source.MODEL.value, Transaction.Source.RULE.value
 
 
 def categorise_new(rows: pl.DataFrame) -> pl.DataFrame:
     """Add `category_id` and `source` to classified rows that are about to be stored, in the columns of their table."""
-    rules = rules_of(rows["customer_id"].unique().to_list())
+    rules = active_rules(rows["customer_id"].unique().to_list())
     place = first_match(rows, rules)
     ruled = pl.lit(place.is_not_null())
     return rows.with_columns(
@@ -41,19 +41,19 @@ def recategorise(
     """Hold stored rows to the rules and auto-accept thresholds of now, and count those that changed."""
     rows, changed = rows.exclude(source=Transaction.Source.PERSON), 0
     customers = sorted(rows.order_by().values_list("customer", flat=True).distinct())
-    for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_AT_ONCE)):
+    for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_PER_BATCH)):
         changes = _changes(rows.filter(customer__in=some))
         write_in_batches(changes, _write, atomic=atomic)
         refresh_backlogs(changes["customer_id"].unique().to_list(), atomic=atomic)
         changed += len(changes)
-        progress((number + 1) * CUSTOMERS_AT_ONCE / (len(customers) + CUSTOMERS_AT_ONCE))
+        progress((number + 1) * CUSTOMERS_PER_BATCH / (len(customers) + CUSTOMERS_PER_BATCH))
     return changed
 
 
 def _changes(rows: QuerySet[Transaction]) -> pl.DataFrame:
     settled = ("rule_id", "category_id", "auto_accepted")
     said = ("predicted_id", "confidence", "unfamiliar", "model_version_id")
-    stored = bulk.load(rows, "id", *MATCHED_ON, *said, *settled)
+    stored = bulk.load(rows, "id", *MATCH_FIELDS, *said, *settled)
     thresholds = bulk.load(ModelVersion.objects.all(), "accept_threshold", model_version_id="id")
     stored = stored.join(thresholds, on="model_version_id", how="left")
     sure = (pl.col("confidence") >= pl.col("accept_threshold")).fill_null(False) & ~pl.col("unfamiliar")

@@ -9,36 +9,36 @@ from core.db import bulk
 from core.db.batched_writes import Atomic, write_in_batches
 from transactions.learning.reclassify import reclassify
 from transactions.ledger.models import Category, Customer, Split, Transaction
-from transactions.review.categorise import CUSTOMERS_AT_ONCE, recategorise
+from transactions.review.categorise import CUSTOMERS_PER_BATCH, recategorise
 from transactions.review.models import SpotCheck
 
 Progress = Callable[[float], None]
 
 
-def vacate(category: Category, *, atomic: Atomic, progress: Progress) -> None:
+def move_rows_out(category: Category, *, atomic: Atomic, progress: Progress) -> None:
     """Labels are left as they were given: they are the history."""
     if into := category.merged_into_id:
         with atomic():
             Split.objects.filter(category=category).update(category=into)
             SpotCheck.objects.filter(accepted=category).update(accepted=into)
-    for rows in _every_row(progress):
+    for rows in _row_batches(progress):
         if into:
             _move(rows, out_of=category.code, into=into, atomic=atomic)
-        _ask_again(rows, category.code, atomic=atomic)
+        _reclassify(rows, category.code, atomic=atomic)
 
 
-def refill(category: Category, *, out_of: str, atomic: Atomic, progress: Progress) -> None:
+def move_rows_back(category: Category, *, out_of: str, atomic: Atomic, progress: Progress) -> None:
     """A reviewed row returns if its label names the category, so one that was labelled since the merge stays."""
     codes = Category.objects.filter(Q(pk=category.pk) | Q(merged_into=category))
-    for rows in _every_row(progress):
+    for rows in _row_batches(progress):
         _move(rows.filter(label__category__in=codes), out_of=out_of, into=category.code, atomic=atomic)
-        _ask_again(rows, out_of, atomic=atomic)
+        _reclassify(rows, out_of, atomic=atomic)
 
 
-def _every_row(progress: Progress) -> Iterator[QuerySet[Transaction]]:
+def _row_batches(progress: Progress) -> Iterator[QuerySet[Transaction]]:
     customers = list(Customer.objects.order_by("pk").values_list("pk", flat=True))
-    for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_AT_ONCE)):
-        progress(number * CUSTOMERS_AT_ONCE / len(customers))
+    for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_PER_BATCH)):
+        progress(number * CUSTOMERS_PER_BATCH / len(customers))
         yield Transaction.objects.filter(customer__in=some)
 
 
@@ -50,6 +50,6 @@ def _move(rows: QuerySet[Transaction], *, out_of: str, into: str, atomic: Atomic
     write_in_batches(bulk.load(reviewed, "id"), move, atomic=atomic)
 
 
-def _ask_again(rows: QuerySet[Transaction], code: str, *, atomic: Atomic) -> None:
+def _reclassify(rows: QuerySet[Transaction], code: str, *, atomic: Atomic) -> None:
     recategorise(rows.filter(category=code), atomic=atomic)
     reclassify(rows.filter(Q(predicted=code) | Q(runner_up=code)), atomic=atomic)

@@ -18,15 +18,15 @@ from transactions.ledger.models import Action, Category, Label, Split, Transacti
 from transactions.review import tasks
 from transactions.review.history import describe
 
-MOST_PARTS = 20
-TAUGHT_QUICKLY = 5000
+MAX_PARTS = 20
+MAX_QUICK_QUEUE_ROWS = 5000
 
 
-class Done(NamedTuple):
-    """`teaching` ends with `result["moved"]`, the number of other rows that changed category."""
+class ActionResult(NamedTuple):
+    """`reclassification` ends with `result["moved"]`, the number of other rows that changed category."""
 
     action: Action
-    teaching: Job | None = None
+    reclassification: Job | None = None
 
     @property
     def message(self) -> str:
@@ -47,7 +47,7 @@ def correct(
     note: str = "",
     kind: Action.Kind | None = None,
     revision: int | None = None,
-) -> Done:
+) -> ActionResult:
     """Give `rows` the category, or with None confirm the ones that they have, as one action.
 
     `revision` is that of a single row when the person looked at it. If it has changed since, nothing is done.
@@ -63,7 +63,7 @@ def correct(
 
 
 @transaction.atomic
-def settle_group(ids: Sequence[int], category: Category, *, by: User, note: str = "") -> Done:
+def label_group(ids: Sequence[int], category: Category, *, by: User, note: str = "") -> ActionResult:
     """Label the rows that the queue showed together, unless somebody has reviewed any of them meanwhile."""
     locked = lock(Transaction.objects.visible_to(by).filter(pk__in=ids))
     if len(locked) < len({*ids}):
@@ -78,7 +78,7 @@ def settle_group(ids: Sequence[int], category: Category, *, by: User, note: str 
 @transaction.atomic
 def split(
     row: Transaction, parts: Sequence[SplitLine], *, by: User, note: str = "", revision: int | None = None
-) -> Done:
+) -> ActionResult:
     """Divide a row among categories. Amounts may come with the row's sign or without any.
 
     The row itself takes the category of its largest part.
@@ -94,9 +94,9 @@ def split(
     return done
 
 
-def queue_reclassification(action: Action) -> Done:
-    queue = Queue.QUICK if action.customer_id and action.rows <= TAUGHT_QUICKLY else Queue.BULK
-    return Done(action, tasks.learn_from_labels.enqueue(by=action.by, queue=queue, action=action.pk))
+def queue_reclassification(action: Action) -> ActionResult:
+    queue = Queue.QUICK if action.customer_id and action.rows <= MAX_QUICK_QUEUE_ROWS else Queue.BULK
+    return ActionResult(action, tasks.learn_from_labels.enqueue(by=action.by, queue=queue, action=action.pk))
 
 
 def refuse_if_changed(changed: pl.DataFrame) -> None:
@@ -121,8 +121,8 @@ def _without_splits(locked: pl.DataFrame) -> pl.DataFrame:
 
 
 def _check_parts(row: Transaction, parts: Sequence[SplitLine]) -> None:
-    if not 2 <= len(parts) <= MOST_PARTS:
-        raise InputError(f"A split has from 2 to {MOST_PARTS} parts.")
+    if not 2 <= len(parts) <= MAX_PARTS:
+        raise InputError(f"A split has from 2 to {MAX_PARTS} parts.")
     if any(part.amount * row.amount <= 0 for part in parts):
         raise InputError("Each part needs an amount, in the same direction as the row.")
     if (total := sum(part.amount for part in parts)) != row.amount:

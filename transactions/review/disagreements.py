@@ -5,7 +5,7 @@ from django.db.models import F, QuerySet
 
 from transactions.ledger.models import Action, Category, Label, Transaction
 from transactions.ledger.models.customers import of_visible_customers
-from transactions.review.corrections import Done, correct
+from transactions.review.corrections import ActionResult, correct
 
 
 def disagreements(user: User) -> QuerySet[Label]:
@@ -20,6 +20,8 @@ def disagreements(user: User) -> QuerySet[Label]:
     )
 
 
-def settle(disagreement: Label, category: Category, *, by: User, note: str = "", revision: int | None = None) -> Done:
+def settle(
+    disagreement: Label, category: Category, *, by: User, note: str = "", revision: int | None = None
+) -> ActionResult:
     row = Transaction.objects.filter(pk=disagreement.transaction_id)
     return correct(row, category, by=by, note=note, kind=Action.Kind.SETTLE, revision=revision)

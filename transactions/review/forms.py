@@ -9,18 +9,18 @@ from core.access.roles import Can
 from core.web.forms import MoneyField
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
 from transactions.review.bulk_edit import CHANGES
-from transactions.review.corrections import MOST_PARTS
+from transactions.review.corrections import MAX_PARTS
 from transactions.review.models import Rule
 from transactions.review.notes import colleagues
-from transactions.review.row_groups import LARGEST_GROUP
+from transactions.review.row_groups import MAX_GROUP_SIZE
 
-LONGEST_NOTE = 2000
-OFFERED = 200
+MAX_NOTE_LENGTH = 2000
+MAX_CHOICES = 200
 
 
 class NoteField(forms.CharField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=LONGEST_NOTE, widget=forms.Textarea({"rows": 2}), **options)
+        super().__init__(max_length=MAX_NOTE_LENGTH, widget=forms.Textarea({"rows": 2}), **options)
 
 
 class CategoryField(forms.ModelChoiceField):  # type: ignore[type-arg]
@@ -30,7 +30,7 @@ class CategoryField(forms.ModelChoiceField):  # type: ignore[type-arg]
         super().__init__(Category.objects.active(), empty_label="Choose…", **options)
 
     def offer(self, amount: int | None = None) -> None:
-        offered = Category.objects.active() if amount is None else Category.objects.fitting(amount)
+        offered = Category.objects.active() if amount is None else Category.objects.for_amount(amount)
         headings: dict[str, list[tuple[str, str]]] = {}
         for category in offered:
             headings.setdefault(category.get_direction_display(), []).append((category.code, category.name))
@@ -58,8 +58,8 @@ class IdsField(forms.RegexField):
 
     def clean(self, value: Any) -> list[int]:
         ids = [int(pk) for pk in super().clean(value).split(",") if pk]
-        if len(ids) > LARGEST_GROUP:
-            raise forms.ValidationError(f"A group holds at most {LARGEST_GROUP:,} rows.")
+        if len(ids) > MAX_GROUP_SIZE:
+            raise forms.ValidationError(f"A group holds at most {MAX_GROUP_SIZE:,} rows.")
         return ids
 
 
@@ -84,7 +84,7 @@ class PartForm(forms.Form):
         self.fields["category"].widget.choices = choices
 
 
-PartFormSet = forms.formset_factory(PartForm, extra=MOST_PARTS, max_num=MOST_PARTS, absolute_max=MOST_PARTS + 1)
+PartFormSet = forms.formset_factory(PartForm, extra=MAX_PARTS, max_num=MAX_PARTS, absolute_max=MAX_PARTS + 1)
 
 
 class NoteForm(forms.Form):
@@ -148,7 +148,7 @@ class RuleForm(forms.ModelForm[Rule]):
         field.queryset, field.required = Customer.objects.visible_to(self.user), not self.user.has_perm(Can.SUPERVISE)
         chosen = str(self["customer"].value())
         self.at_hand = field.queryset.filter(pk=chosen if chosen.isdecimal() else None).first()
-        shown = {*field.queryset.order_by("-pk")[:OFFERED], *filter(None, [self.at_hand])}
+        shown = {*field.queryset.order_by("-pk")[:MAX_CHOICES], *filter(None, [self.at_hand])}
         everyone = [] if field.required else [("", "All customers")]
         field.widget.choices = everyone + [(customer.pk, customer.name) for customer in sorted(shown, key=str)]
 
@@ -157,7 +157,7 @@ class RuleForm(forms.ModelForm[Rule]):
         if self.at_hand is None:
             return []
         names = self.at_hand.transactions.ready().exclude(counterparty=None).values_list("counterparty__name")
-        return sorted(name for name, _ in names.annotate(rows=Count("pk")).order_by("-rows")[:OFFERED])
+        return sorted(name for name, _ in names.annotate(rows=Count("pk")).order_by("-rows")[:MAX_CHOICES])
 
     def clean_counterparty(self) -> Counterparty | None:
         name = self.cleaned_data["counterparty"]

@@ -10,10 +10,10 @@ from transactions.ledger import search
 from transactions.ledger.models import Category, Transaction
 from transactions.review.models import Rule
 
-MATCHED_ON = ("customer_id", "counterparty_id", "amount", "description")
+MATCH_FIELDS = ("customer_id", "counterparty_id", "amount", "description")
 
 
-def rules_of(customers: Iterable[int]) -> list[Rule]:
+def active_rules(customers: Iterable[int]) -> list[Rule]:
     """The rules that apply to any of these customers, in order."""
     active = Rule.objects.filter(Q(customer=None) | Q(customer__in=customers), is_active=True)
     return list(active.filter(category__is_retired=False).select_related("counterparty").in_order())
@@ -21,7 +21,7 @@ def rules_of(customers: Iterable[int]) -> list[Rule]:
 
 def first_match(rows: pl.DataFrame, rules: list[Rule]) -> pl.Series:
     """For each row, the place in `rules` of the first that it matches, or null."""
-    numbered = rows.select(*MATCHED_ON).with_row_index("row")
+    numbered = rows.select(*MATCH_FIELDS).with_row_index("row")
     if any(rule.text for rule in rules):
         numbered = numbered.with_columns(fold_column(pl.col("description")))
     of_customer = numbered.partition_by("customer_id", as_dict=True) if any(r.customer_id for r in rules) else {}
@@ -32,7 +32,7 @@ def first_match(rows: pl.DataFrame, rules: list[Rule]) -> pl.Series:
     return places
 
 
-def within_reach(rule: Rule) -> QuerySet[Transaction]:
+def candidate_rows(rule: Rule) -> QuerySet[Transaction]:
     """Stored rows among which are all that `rule` matches, found through the indexes."""
     rows = Transaction.objects.ready()
     if rule.customer_id:

@@ -15,29 +15,29 @@ from transactions.learning.reclassify import reclassify
 from transactions.ledger.models import Action, Transaction
 from transactions.review.backlog import refresh_backlogs
 
-ROWS_AT_ONCE, NAMED_AT_MOST = 10_000, 2000
+MAX_IMMEDIATE_ROWS, MAX_RELATED_KEYS = 10_000, 2000
 
 
-class Taught(NamedTuple):
+class PropagationResult(NamedTuple):
     """`moved` rows changed category. The customers who are `behind` have rows that are yet to be classified again."""
 
     moved: int
     behind: list[int]
 
 
-def teach(action: Action, *, atomic: Atomic) -> Taught:
+def reclassify_after_labels(action: Action, *, atomic: Atomic) -> PropagationResult:
     """After an undo, this is what makes the model forget."""
     labelled = Transaction.objects.filter(pk__in=action.labels.values("transaction"))
     dealings = bulk.load(labelled.distinct(), "customer_id", "counterparty_id", "wording_id")
     moved, behind = 0, []
     for (customer,), theirs in dealings.partition_by("customer_id", as_dict=True).items():
         rows: QuerySet[Transaction] = Transaction.objects.filter(customer=customer)
-        if len(theirs) <= NAMED_AT_MOST and rows.count() > ROWS_AT_ONCE:
+        if len(theirs) <= MAX_RELATED_KEYS and rows.count() > MAX_IMMEDIATE_ROWS:
             rows = _related(rows, theirs)
             behind.append(customer)
         moved += reclassify(rows, atomic=atomic)
         refresh_backlogs([customer], atomic=atomic)
-    return Taught(moved, behind)
+    return PropagationResult(moved, behind)
 
 
 def _related(rows: QuerySet[Transaction], dealings: pl.DataFrame) -> QuerySet[Transaction]:

@@ -11,11 +11,11 @@ from django.db.models import QuerySet
 
 from core.db import bulk
 from transactions.ledger.models import Category, Customer, Transaction
-from transactions.ledger.progress import Progress
+from transactions.ledger.progress import ReviewProgress
 from transactions.review import row_groups
 from transactions.review.backlog import customers_to_review
 
-SHOWN, SUGGESTIONS, CUSTOMERS_TRIED = 25, 3, 20
+PAGE_SIZE, SUGGESTIONS, CUSTOMERS_TRIED = 25, 3, 20
 
 
 class Suggestion(NamedTuple):
@@ -50,7 +50,7 @@ class ReviewGroup:
 class ReviewQueue(NamedTuple):
     groups: list[ReviewGroup]
     group_count: int
-    progress: Progress
+    progress: ReviewProgress
 
 
 def next_customer(user: User) -> Customer | None:
@@ -60,35 +60,37 @@ def next_customer(user: User) -> Customer | None:
     return next((customer for customer in tried if waiting.filter(customer=customer).exists()), None)
 
 
-def queue_of(customer: Customer, *, first: Sequence[int] = (), shown: int = SHOWN) -> ReviewQueue:
+def build_queue(customer: Customer, *, first: Sequence[int] = (), shown: int = PAGE_SIZE) -> ReviewQueue:
     """The groups that hold the `first` rows lead, even where the model has since become sure enough to accept them."""
     rows = bulk.load(
         Transaction.objects.ready().filter(customer=customer), *row_groups.COLUMNS, "source", "auto_accepted"
     )
     wanted = ~pl.col("auto_accepted") | pl.col("id").is_in(first)
     rows = rows.with_columns(pending=(pl.col("source") == Transaction.Source.MODEL.value) & wanted)
-    groups = row_groups.holding_first(row_groups.group_rows(rows), [*first])
+    groups = row_groups.move_to_front(row_groups.group_rows(rows), [*first])
     top = groups.head(shown).with_columns(pl.col("doubt").round().cast(pl.Int64))
     examples = Transaction.objects.select_related("counterparty").in_bulk(top["ids"].list.first().to_list())
     categories = Category.objects.active().in_bulk()
     described = [
-        ReviewGroup(example=row, suggestions=_suggestions(row, categories, group["predicted_id"]), **_figures(group))
+        ReviewGroup(
+            example=row, suggestions=_suggestions(row, categories, group["predicted_id"]), **_group_fields(group)
+        )
         for group in top.iter_rows(named=True)
         if (row := examples.get(group["ids"][0]))
     ]
-    return ReviewQueue(described, len(groups), Progress(len(rows), int(rows["pending"].sum())))
+    return ReviewQueue(described, len(groups), ReviewProgress(len(rows), int(rows["pending"].sum())))
 
 
-def singly(rows: QuerySet[Transaction]) -> list[ReviewGroup]:
+def single_row_groups(rows: QuerySet[Transaction]) -> list[ReviewGroup]:
     """Each row as a group of its own."""
     categories = Category.objects.active().in_bulk()
     return [
         ReviewGroup([row.pk], row, _suggestions(row, categories, row.category_id), row.amount, 0, 0, row.date, row.date)
-        for row in rows.select_related("counterparty", "customer")[:SHOWN]
+        for row in rows.select_related("counterparty", "customer")[:PAGE_SIZE]
     ]
 
 
-def _figures(group: dict[str, Any]) -> dict[str, Any]:
+def _group_fields(group: dict[str, Any]) -> dict[str, Any]:
     return {name: group[name] for name in ("ids", "total", "smallest", "largest", "start", "end", "doubt", "unusual")}
 
 

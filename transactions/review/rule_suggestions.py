@@ -8,15 +8,15 @@ from django.db.models import F
 
 from core.access.roles import Can
 from core.db import bulk
-from transactions.ledger.categories import successors
+from transactions.ledger.categories import retired_categories
 from transactions.ledger.models import Category, Counterparty, Customer, Label, Transaction
 from transactions.ledger.models.customers import of_visible_customers
 from transactions.review.models import Rule
 
 LATEST_LABELS = 5000
-LEAST_CORRECTIONS, LEAST_CUSTOMERS = 2, 3
-SHOWN = 5
-DEALING = ["customer_id", "counterparty_id", "direction"]
+MIN_CORRECTIONS, MIN_CUSTOMERS = 2, 3
+MAX_SUGGESTIONS = 5
+COUNTERPARTY_KEY = ["customer_id", "counterparty_id", "direction"]
 
 
 class RuleSuggestion(NamedTuple):
@@ -32,16 +32,16 @@ def suggest_rules(user: User, *, customer: int | None = None) -> list[RuleSugges
 
     Where several real customers' corrections agree, the suggestion is for all customers.
     """
-    steady = _steady_corrections(user, customer)
+    steady = _consistent_corrections(user, customer)
     shared = (
         steady.filter(~pl.col("is_sample"))
         .group_by("counterparty_id", "direction")
         .agg(pl.col("category_id").first(), pl.sum("corrections"), customers=pl.len(), kinds=pl.n_unique("category_id"))
-        .filter(pl.col("customers") >= LEAST_CUSTOMERS, pl.col("kinds") == 1, user.has_perm(Can.SUPERVISE))
+        .filter(pl.col("customers") >= MIN_CUSTOMERS, pl.col("kinds") == 1, user.has_perm(Can.SUPERVISE))
     )
-    own = steady.filter(pl.col("corrections") >= LEAST_CORRECTIONS).join(shared, on=DEALING[1:], how="anti")
+    own = steady.filter(pl.col("corrections") >= MIN_CORRECTIONS).join(shared, on=COUNTERPARTY_KEY[1:], how="anti")
     found = pl.concat([own.with_columns(customers=1), shared], how="diagonal_relaxed")
-    best = found.sort("customers", "corrections", "counterparty_id", descending=True).head(SHOWN)
+    best = found.sort("customers", "corrections", "counterparty_id", descending=True).head(MAX_SUGGESTIONS)
     return [
         RuleSuggestion(
             Rule(
@@ -57,7 +57,7 @@ def suggest_rules(user: User, *, customer: int | None = None) -> list[RuleSugges
     ]
 
 
-def _steady_corrections(user: User, customer: int | None) -> pl.DataFrame:
+def _consistent_corrections(user: User, customer: int | None) -> pl.DataFrame:
     labels = Label.objects.filter(of_visible_customers(user, "transaction__customer"), transaction__label=F("pk"))
     if customer is not None:
         labels = labels.filter(transaction__customer=customer)
@@ -75,10 +75,14 @@ def _steady_corrections(user: User, customer: int | None) -> pl.DataFrame:
     )
     steady = (
         latest.with_columns(direction=pl.when(pl.col("amount") < 0).then(pl.lit("out")).otherwise(pl.lit("in")))
-        .group_by(DEALING)
+        .group_by(COUNTERPARTY_KEY)
         .agg(pl.col("category_id", "is_sample").first(), corrections=corrected.sum(), kinds=pl.n_unique("category_id"))
-        .filter(pl.col("kinds") == 1, pl.col("corrections") > 0, ~pl.col("category_id").is_in(list(successors())))
+        .filter(
+            pl.col("kinds") == 1, pl.col("corrections") > 0, ~pl.col("category_id").is_in(list(retired_categories()))
+        )
     )
-    ruled = bulk.load_where_in(Rule.objects.current(), "counterparty", steady["counterparty_id"].to_list(), *DEALING)
+    ruled = bulk.load_where_in(
+        Rule.objects.current(), "counterparty", steady["counterparty_id"].to_list(), *COUNTERPARTY_KEY
+    )
     for_everyone = ruled.filter(pl.col("customer_id").is_null())
-    return steady.join(ruled, on=DEALING, how="anti").join(for_everyone, on=DEALING[1:], how="anti")
+    return steady.join(ruled, on=COUNTERPARTY_KEY, how="anti").join(for_everyone, on=COUNTERPARTY_KEY[1:], how="anti")

@@ -16,15 +16,15 @@ from core.errors import ConflictError, InputError
 from core.jobs.models import Job
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review import categorise, tasks
-from transactions.review.match_rules import MATCHED_ON, first_match, rules_of, within_reach
+from transactions.review.match_rules import MATCH_FIELDS, active_rules, candidate_rows, first_match
 from transactions.review.models import Rule
 
-TERMS = ("text", "counterparty_id", "direction", "amount_min", "amount_max", "category_id")
-PREVIEWED_AT_MOST = 20_000
+RULE_FIELDS = ("text", "counterparty_id", "direction", "amount_min", "amount_max", "category_id")
+MAX_PREVIEW_ROWS = 20_000
 EXAMPLES = 15
-LEAST_TEXT = 2
+MIN_TEXT_LENGTH = 2
 # A rule is tried on this many rows to see whether it tells any apart. Fewer than the least prove nothing.
-TRIED_ON, TRIED_ON_AT_LEAST = 2000, 20
+TRIAL_ROWS, MIN_TRIAL_ROWS = 2000, 20
 
 
 class Preview(NamedTuple):
@@ -46,11 +46,11 @@ def may_change(user: User, rule: Rule) -> bool:
 
 def preview(rule: Rule, *, by: User) -> Preview:
     """What saving `rule` would do. Nothing is changed."""
-    _check(rule)
-    reach = within_reach(rule).visible_to(by).order_by("-pk")[:PREVIEWED_AT_MOST]  # type: ignore[attr-defined]
-    loaded = bulk.load(reach, "id", *MATCHED_ON, "category_id", "source")
+    _validate(rule)
+    reach = candidate_rows(rule).visible_to(by).order_by("-pk")[:MAX_PREVIEW_ROWS]  # type: ignore[attr-defined]
+    loaded = bulk.load(reach, "id", *MATCH_FIELDS, "category_id", "source")
     rows = loaded.filter(first_match(loaded, [rule]).is_not_null())
-    earlier = [other for other in rules_of(rows["customer_id"].unique().to_list()) if _comes_before(other, rule)]
+    earlier = [other for other in active_rules(rows["customer_id"].unique().to_list()) if _comes_before(other, rule)]
     by_person, differs = pl.col("source") == Transaction.Source.PERSON.value, pl.col("category_id") != rule.category_id
     reviewed, unreviewed = rows.filter(by_person), rows.filter(~by_person)
     ruled = unreviewed.filter(first_match(unreviewed, earlier).is_null())
@@ -62,7 +62,7 @@ def preview(rule: Rule, *, by: User) -> Preview:
         under_earlier_rules=len(unreviewed) - len(ruled),
         reviewed=len(reviewed),
         reviewed_otherwise=len(reviewed.filter(differs)),
-        is_partial=len(loaded) == PREVIEWED_AT_MOST,
+        is_partial=len(loaded) == MAX_PREVIEW_ROWS,
         examples=changes["id"].head(EXAMPLES).to_list(),
     )
 
@@ -71,7 +71,7 @@ def preview(rule: Rule, *, by: User) -> Preview:
 def save_rule(rule: Rule, *, by: User) -> Job | None:
     """A new rule goes last. One for all customers is applied by the job that is returned, and any other at once."""
     _require(by, rule)
-    _check(rule)
+    _validate(rule)
     if is_new := rule.pk is None:
         rule.position = (
             Rule.objects.filter(customer=rule.customer).aggregate(last=Max("position", default=0))["last"] + 1
@@ -85,15 +85,15 @@ def save_rule(rule: Rule, *, by: User) -> Job | None:
 
 
 @transaction.atomic
-def go_back(version: Rule, *, by: User) -> Job | None:
+def restore_version(version: Rule, *, by: User) -> Job | None:
     """Make a rule as it was in one of its `versions`, unless a later edit stands."""
     rule = Rule.objects.select_for_update().get(versions=version)
     _require(by, rule)
     if rule.versions.filter(pk__gt=version.pk, action__undone_by=None).exists():
         raise ConflictError("The rule has been changed again since. Undo that change first.")
-    for name in TERMS:
+    for name in RULE_FIELDS:
         setattr(rule, name, getattr(version, name))
-    _check(rule)
+    _validate(rule)
     rule.save()
     record("rule.change", rule, by=by, category=rule.category_id)
     return _apply(rule, by=by, was_changed=True)
@@ -104,7 +104,7 @@ def switch(rule: Rule, *, on: bool, by: User) -> Job | None:
     """Switched off, a rule gives its rows to the next that matches, or back to the model."""
     _require(by, rule)
     if on:
-        _check(rule)
+        _validate(rule)
     rule.is_active = on
     rule.save(update_fields=["is_active"])
     record("rule.switch", rule, by=by, on=on)
@@ -130,7 +130,7 @@ def _action(kind: Action.Kind, rule: Rule, *, by: User) -> Action:
 
 
 def _keep_version(rule: Rule, *, by: User) -> None:
-    before = Rule.objects.select_for_update().values(*TERMS).get(pk=rule.pk)
+    before = Rule.objects.select_for_update().values(*RULE_FIELDS).get(pk=rule.pk)
     if any(was != getattr(rule, name) for name, was in before.items()):
         action = _action(Action.Kind.RULE_EDIT, rule, by=by)
         rule.versions.create(customer=rule.customer, is_active=False, action=action, **before)
@@ -154,7 +154,7 @@ def _comes_before(other: Rule, rule: Rule) -> bool:
     return other != rule and (rule.pk is None or other.position < rule.position)
 
 
-def _check(rule: Rule) -> None:
+def _validate(rule: Rule) -> None:
     category = rule.category
     rule.direction = rule.direction or category.direction
     if category.is_retired:
@@ -166,8 +166,10 @@ def _check(rule: Rule) -> None:
         raise InputError("Give amounts without their sign. The direction says whether money is in or out.")
     if least is not None and most is not None and least > most:
         raise InputError("The least amount is above the greatest, so the rule could match nothing.")
-    if rule.text and sum(map(str.isalnum, rule.text)) < LEAST_TEXT:
-        raise InputError(f"“{rule.text}” would match almost everything. Give at least {LEAST_TEXT} letters or digits.")
+    if rule.text and sum(map(str.isalnum, rule.text)) < MIN_TEXT_LENGTH:
+        raise InputError(
+            f"“{rule.text}” would match almost everything. Give at least {MIN_TEXT_LENGTH} letters or digits."
+        )
     if _matches_everything(rule):
         raise InputError("This rule would match everything. Narrow it by text, counterparty or amount.")
 
@@ -178,9 +180,9 @@ def _matches_everything(rule: Rule) -> bool:
     if not rule.text and not rule.amount_min and rule.amount_max is None:
         return True
     rows = Transaction.objects.filter(customer=rule.customer_id) if rule.customer_id else Transaction.objects.all()
-    tried, trial = bulk.load(rows.order_by("-pk")[:TRIED_ON], *MATCHED_ON), copy(rule)
+    tried, trial = bulk.load(rows.order_by("-pk")[:TRIAL_ROWS], *MATCH_FIELDS), copy(rule)
     if rule.text:  # All of a customer's money in may rightly come from one place, but not all money in and out.
         trial.direction = Category.Direction.EITHER
     elif rule.direction != Category.Direction.EITHER:
         tried = tried.filter((pl.col("amount") < 0) == (rule.direction == Category.Direction.OUT))
-    return len(tried) >= TRIED_ON_AT_LEAST and not first_match(tried, [trial]).has_nulls()
+    return len(tried) >= MIN_TRIAL_ROWS and not first_match(tried, [trial]).has_nulls()

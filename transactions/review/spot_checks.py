@@ -11,9 +11,9 @@ from ml import metrics
 from transactions.ledger.models import Transaction
 from transactions.review.models import SpotCheck, SpotCheckQuerySet
 
-KEPT_OPEN = 25
+OPEN_CHECKS = 25
 REPORTED_PERIOD = timedelta(days=365)
-GUESSES = 20_000
+RANDOM_IDS_TRIED = 20_000
 
 
 class SpotCheckAccuracy(NamedTuple):
@@ -28,9 +28,9 @@ class SpotCheckAccuracy(NamedTuple):
 
 def measured_accuracy(*, sample: bool = False) -> SpotCheckAccuracy:
     """How often people agreed with an accepted row, over the checks drawn in the last year."""
-    checks = _of(sample).checked().filter(drawn_at__gte=timezone.now() - REPORTED_PERIOD)
+    checks = _checks_of_population(sample).checked().filter(drawn_at__gte=timezone.now() - REPORTED_PERIOD)
     found = checks.aggregate(right=Count("pk", filter=Q(accepted=F("transaction__category"))), checked=Count("pk"))
-    return SpotCheckAccuracy(**found, interval=metrics.interval(found["right"], found["checked"]))
+    return SpotCheckAccuracy(**found, interval=metrics.wilson_interval(found["right"], found["checked"]))
 
 
 def draw_checks() -> int:
@@ -38,7 +38,7 @@ def draw_checks() -> int:
     drawn = []
     for sample in (False, True):
         accepted = Transaction.objects.ready().filter(auto_accepted=True, customer__is_sample=sample, spot_check=None)
-        ids = _at_random(accepted, KEPT_OPEN - _of(sample).open().count())
+        ids = _random_ids(accepted, OPEN_CHECKS - _checks_of_population(sample).open().count())
         drawn += [
             SpotCheck(transaction_id=pk, accepted_id=category, model_version_id=version)
             for pk, category, version in accepted.filter(pk__in=ids).values_list("pk", "category", "model_version_id")
@@ -47,15 +47,15 @@ def draw_checks() -> int:
     return len(drawn)
 
 
-def _of(sample: bool) -> SpotCheckQuerySet:
+def _checks_of_population(sample: bool) -> SpotCheckQuerySet:
     return SpotCheck.objects.filter(transaction__customer__is_sample=sample)
 
 
-def _at_random(rows: QuerySet[Transaction], count: int) -> list[int]:
+def _random_ids(rows: QuerySet[Transaction], count: int) -> list[int]:
     """Guessing ids is as fair as shuffling every row, and far cheaper. It falls short only where `rows` are few."""
     if count <= 0:
         return []
     every_id = range(1, (Transaction.objects.order_by("pk").values_list("pk", flat=True).last() or 0) + 1)
     ids = rows.values_list("pk", flat=True)
-    found = list(ids.filter(pk__in=random.sample(every_id, min(GUESSES, len(every_id)))))
+    found = list(ids.filter(pk__in=random.sample(every_id, min(RANDOM_IDS_TRIED, len(every_id)))))
     return random.sample(found, count) if len(found) >= count else list(ids.order_by("?")[:count])

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from core.web.tables import ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
 from transactions.ledger.models import Action, Customer
-from transactions.ledger.tables import marked_if_sample
+from transactions.ledger.tables import name_with_sample_badge
 from transactions.review.history import describe
 
 
@@ -69,14 +69,14 @@ class ProgressTable(tables.Table):
         empty_text = "No customer has transactions yet. Upload a statement."
 
     def render_name(self, record: Customer) -> str:
-        return marked_if_sample(record)
+        return name_with_sample_badge(record)
 
 
 class DisagreementTable(tables.Table):
     row = tables.TemplateColumn(template_name="review/cells/disputed_row.html", verbose_name="Transaction")
     amount = MoneyColumn(accessor="transaction__amount")
-    first = tables.TemplateColumn(template_name="review/cells/opinion.html", accessor="previous", verbose_name="First")
-    then = tables.TemplateColumn(template_name="review/cells/opinion.html", verbose_name="Then", empty_values=())
+    first = tables.TemplateColumn(template_name="review/cells/label.html", accessor="previous", verbose_name="First")
+    then = tables.TemplateColumn(template_name="review/cells/label.html", verbose_name="Then", empty_values=())
 
     class Meta:
         orderable = False

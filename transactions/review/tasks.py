@@ -16,15 +16,15 @@ from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.review import accept_thresholds, propagate_labels, spot_checks
 from transactions.review.backlog import refresh_backlogs
 from transactions.review.categorise import recategorise
-from transactions.review.category_migration import refill, vacate
-from transactions.review.match_rules import within_reach
+from transactions.review.category_migration import move_rows_back, move_rows_out
+from transactions.review.match_rules import candidate_rows
 from transactions.review.models import AcceptPolicy, Rule
 
 
 @task("review.learn_from_labels", "Learning from a correction")
 def learn_from_labels(run: Run, action: int) -> dict[str, Any]:
     done = Action.objects.filter(pk=action).first()
-    moved, behind = propagate_labels.teach(done, atomic=run.atomic) if done else (0, [])
+    moved, behind = propagate_labels.reclassify_after_labels(done, atomic=run.atomic) if done else (0, [])
     waiting = reclassify_customer.jobs().filter(status=Job.Status.QUEUED)
     for customer in behind:
         if not waiting.filter(arguments__customer=customer).exists():  # One job serves a whole run of corrections.
@@ -43,20 +43,20 @@ def after_import(run: Run, statement: int) -> None:
     """A rule or a threshold that was set while the statement was importing could not see its rows."""
     if Rule.objects.exists() or AcceptPolicy.objects.exists():
         recategorise(Transaction.objects.ready().filter(statement=statement), atomic=run.atomic)
-    _count(run, Customer.objects.filter(accounts__coverages__statement=statement).distinct())
+    _refresh_backlogs(run, Customer.objects.filter(accounts__coverages__statement=statement).distinct())
 
 
 @task("review.after_enrichment", "Applying rules again", queue=Queue.BULK, after=[ROWS_ENRICHED])
 def after_enrichment(run: Run, customers: list[int]) -> None:
     for some in bulk.chunks(customers):
         recategorise(Transaction.objects.ready().filter(customer__in=some), atomic=run.atomic)
-        _count(run, Customer.objects.filter(pk__in=some))
+        _refresh_backlogs(run, Customer.objects.filter(pk__in=some))
 
 
 @task("review.apply_rule", "Applying a rule to all customers", queue=Queue.BULK)
 def apply_rule(run: Run, rule: int, was_changed: bool) -> dict[str, Any]:
     """A rule that was changed may hold rows that it no longer reaches."""
-    reached = [within_reach(found) for found in Rule.objects.filter(pk=rule)]
+    reached = [candidate_rows(found) for found in Rule.objects.filter(pk=rule)]
     held = [Transaction.objects.filter(rule_id=rule)] if was_changed else []
     changed = sum(recategorise(rows, atomic=run.atomic, progress=run.progress) for rows in reached + held)
     return {"message": f"{changed:,} row{pluralize(changed)} changed.", "url": reverse("review:rules")}
@@ -78,14 +78,14 @@ def apply_accept_policy(run: Run, version: int | None = None) -> dict[str, Any]:
 @task("review.move_rows_out_of_category", "Moving rows out of a category", queue=Queue.BULK)
 def move_rows_out_of_category(run: Run, category: str) -> dict[str, Any]:
     for gone in Category.objects.filter(pk=category, is_retired=True):
-        vacate(gone, atomic=run.atomic, progress=run.progress)
+        move_rows_out(gone, atomic=run.atomic, progress=run.progress)
     return {"message": "The model and the rules no longer give this category.", "url": reverse("review:categories")}
 
 
 @task("review.move_rows_back_to_category", "Moving rows back into a category", queue=Queue.BULK)
 def move_rows_back_to_category(run: Run, category: str, out_of: str) -> dict[str, Any]:
     for restored in Category.objects.active().filter(pk=category):
-        refill(restored, out_of=out_of, atomic=run.atomic, progress=run.progress)
+        move_rows_back(restored, out_of=out_of, atomic=run.atomic, progress=run.progress)
     return {"message": "The category has its rows and rules again.", "url": reverse("review:category", args=[category])}
 
 
@@ -96,10 +96,10 @@ def move_rows_back_to_category(run: Run, category: str, out_of: str) -> dict[str
     every=timedelta(days=1),
 )
 def count_backlogs(run: Run) -> None:
-    _count(run, Customer.objects.all())
+    _refresh_backlogs(run, Customer.objects.all())
     with run.atomic():
         spot_checks.draw_checks()
 
 
-def _count(run: Run, customers: QuerySet[Customer]) -> None:
+def _refresh_backlogs(run: Run, customers: QuerySet[Customer]) -> None:
     refresh_backlogs(list(customers.values_list("pk", flat=True)), atomic=run.atomic)

@@ -7,10 +7,10 @@ from django.db.models import Exists, F, OuterRef
 from core.access.roles import Can
 from core.audit.trail import record
 from core.errors import ConflictError, InputError
-from transactions.ledger.labels import take_back
+from transactions.ledger.labels import revert_labels
 from transactions.ledger.models import Action, Label, Transaction
 from transactions.review import categorise, rules
-from transactions.review.corrections import Done, queue_reclassification
+from transactions.review.corrections import ActionResult, queue_reclassification
 
 Kind = Action.Kind
 
@@ -20,7 +20,7 @@ def may_undo(user: User, action: Action) -> bool:
 
 
 @transaction.atomic
-def undo(action: Action, *, by: User) -> Done:
+def undo(action: Action, *, by: User) -> ActionResult:
     if not may_undo(by, action):
         raise InputError(f"Only {action.by} or an analyst can undo this.")
     action = Action.objects.select_for_update().get(pk=action.pk)
@@ -30,10 +30,10 @@ def undo(action: Action, *, by: User) -> Done:
     undoing.rows = _reverse(action, undoing, by=by)
     undoing.save(update_fields=["rows"])
     record("action.undo", action, by=by, rows=undoing.rows)
-    return queue_reclassification(undoing) if undoing.labels.exists() else Done(undoing)
+    return queue_reclassification(undoing) if undoing.labels.exists() else ActionResult(undoing)
 
 
-def undo_latest(*, by: User, customer: int = 0) -> Done:
+def undo_latest(*, by: User, customer: int = 0) -> ActionResult:
     """The user's last label of a row or a group that still stands, for one customer or for any."""
     standing = Label.objects.filter(action=OuterRef("pk"), transaction__label=F("pk"))
     mine = Action.objects.visible_to(by).undoable().filter(Exists(standing), by=by, kind__in=[Kind.SINGLE, Kind.GROUP])
@@ -59,9 +59,9 @@ def _reverse(action: Action, undoing: Action, *, by: User) -> int:
             rules.switch(action.rule, on=False, by=by)
             return 0
         case Kind.RULE_EDIT:
-            rules.go_back(action.rule, by=by)
+            rules.restore_version(action.rule, by=by)
             return 0
-    if not (restored := take_back(action, visible, undo=undoing)):
+    if not (restored := revert_labels(action, visible, undo=undoing)):
         raise ConflictError("Its rows have all been changed or removed since, so there is nothing to undo.")
     categorise.recategorise(Transaction.objects.filter(pk__in=undoing.labels.values("transaction")))
     return restored

@@ -7,12 +7,12 @@ from casemanager.governance.model_kinds.interface import ComparisonFinding, Meas
 from core.errors import InputError
 from lending.scoring.calculation import CaseCalculation
 from ml import metrics
-from ml.validation import LEAST_TO_JUDGE
-from transactions.learning.classify import classify, context_of
-from transactions.learning.comparisons import compare, unseen_answers
+from ml.validation import MIN_TEST_SIZE
+from transactions.learning.classify import classify, load_customer_context
+from transactions.learning.comparisons import compare, predict_held_out
 from transactions.learning.live import classifier_of
 from transactions.learning.models import ModelVersion
-from transactions.ledger.categories import successors
+from transactions.ledger.categories import retired_categories
 from transactions.ledger.models import Category, Transaction
 
 CUTOFFS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -50,7 +50,7 @@ class ClassifierAdapter(ModelAdapter):
         self.classifier = classifier_of(version)
 
     def measure(self, among: Sequence[ModelVersion]) -> Measurement:
-        rows, (answers,) = unseen_answers(self.version, sample=self.sample, among=among)
+        rows, (answers,) = predict_held_out(self.version, sample=self.sample, among=among)
         rows, credit, revenue = rows.hstack(answers), pl.col("amount") > 0, revenue_codes()
         counted = pl.when(credit).then(pl.col("predicted").is_in(revenue))
         outcomes = rows.select(
@@ -61,7 +61,7 @@ class ClassifierAdapter(ModelAdapter):
             came_true=pl.col("predicted") == pl.col("category"),
         )
         features = rows.select("industry", "bank", "channel", pl.col("amount").abs(), counterparty_kind="kind")
-        accuracy = metrics.accuracy(rows["category"], rows["predicted"]) if len(rows) >= LEAST_TO_JUDGE else None
+        accuracy = metrics.accuracy(rows["category"], rows["predicted"]) if len(rows) >= MIN_TEST_SIZE else None
         return Measurement(outcomes, features, CUTOFFS, accuracy)
 
     def compare_with(self, live: Self) -> ComparisonFinding:
@@ -72,7 +72,7 @@ class ClassifierAdapter(ModelAdapter):
     def recommend(self, calculation: CaseCalculation, customer: int) -> str:
         """It is given the customer's labels as the decision froze them, and none that came later."""
         frozen = calculation.books.rows.select("id", "category", "source")
-        rows = context_of([customer]).history.drop("category").join(frozen, on="id")
+        rows = load_customer_context([customer]).history.drop("category").join(frozen, on="id")
         asked = rows.filter(source=Transaction.Source.MODEL.value)
         if len(asked):
             said = classify(asked, self.version, own=rows.filter(source=Transaction.Source.PERSON.value), history=rows)
@@ -82,6 +82,6 @@ class ClassifierAdapter(ModelAdapter):
         return calculation.assessment.on_the_numbers.value
 
     def stress_answers(self, rows: pl.DataFrame) -> pl.DataFrame:
-        said, gone = self.classifier.predict(rows, history=rows), successors()
+        said, gone = self.classifier.predict(rows, history=rows), retired_categories()
         wanted = pl.col("category").replace(gone) if gone else pl.col("category")
         return rows.select("scenario", key="row", answer=said.category, wanted=wanted, may_follow=False)

@@ -11,10 +11,10 @@ from lending.scoring.calculation import CaseCalculation
 from lending.scoring.policy import Recommendation
 from ml.metrics import Floats
 from ml.symbolic.evaluator import Evaluator
-from ml.symbolic.results import LEAST_LABELS, measure
+from ml.symbolic.results import MIN_LABELS, measure
 from ml.symbolic.signals import SIGNALS, signals_of
 from ml.symbolic.tree import walk
-from ml.validation import LEAST_TO_JUDGE
+from ml.validation import MIN_TEST_SIZE
 from transactions.alerts import rule_features
 from transactions.alerts.models import FraudLabel
 from transactions.alerts.rulesets import rules_of
@@ -84,16 +84,16 @@ class FraudRulesAdapter(ModelAdapter):
         used = {node.name for rule in self.rules for _, node in walk(rule.condition)}
         features = rows.select(name for name in SIGNALS if name in used)
         return Measurement(
-            outcomes, features, CUTOFFS, self._f1(rows) if rows["fraud"].sum() >= LEAST_TO_JUDGE else None
+            outcomes, features, CUTOFFS, self._f1(rows) if rows["fraud"].sum() >= MIN_TEST_SIZE else None
         )
 
     def compare_with(self, live: Self) -> ComparisonFinding:
         rows = self._stored
-        if (frauds := int(rows["fraud"].sum())) < LEAST_LABELS:
+        if (frauds := int(rows["fraud"].sum())) < MIN_LABELS:
             return ComparisonFinding("unknown", "Too few transactions are marked as fraud to compare the two.")
         new, old = self._f1(rows), live._f1(rows)
         verdict = "better" if new > old + CLEAR_GAIN else "level"
-        verdict = "worse" if new < old else verdict if frauds >= LEAST_TO_JUDGE else "unknown"
+        verdict = "worse" if new < old else verdict if frauds >= MIN_TEST_SIZE else "unknown"
         return ComparisonFinding(
             verdict, f"Against {frauds:,} rows marked as fraud, its F1 is {new:.2f} and the live rules' is {old:.2f}."
         )

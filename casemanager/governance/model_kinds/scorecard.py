@@ -18,7 +18,7 @@ from lending.scoring.features import FEATURES, compute_features
 from lending.scoring.fit_scorecard import MIN_LOANS_PER_OUTCOME, auc
 from lending.scoring.scorecard import default_probability
 from ml.metrics import Floats
-from ml.validation import LEAST_TO_JUDGE
+from ml.validation import MIN_TEST_SIZE
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category
@@ -70,7 +70,7 @@ class ScorecardAdapter(ModelAdapter):
     def _auc(self, cases: pl.DataFrame, *, without: Collection[int]) -> float | None:
         loans = cases.filter(pl.col("outcome") != "", ~pl.col("id").is_in(list(without)))
         defaulted = (loans["outcome"] == Case.Outcome.DEFAULTED).to_numpy()
-        enough = len(loans) >= LEAST_TO_JUDGE and min(defaulted.sum(), (~defaulted).sum()) >= MIN_LOANS_PER_OUTCOME
+        enough = len(loans) >= MIN_TEST_SIZE and min(defaulted.sum(), (~defaulted).sum()) >= MIN_LOANS_PER_OUTCOME
         return auc(defaulted, self._scores(loans)) if enough else None
 
     def measure(self, among: Sequence[ModelVersion]) -> Measurement:

@@ -17,7 +17,7 @@ from core.access.roles import Can
 from core.web.exports import Export
 from core.web.forms import cleaned
 from core.web.lists import list_page
-from transactions.ledger.populations import population
+from transactions.ledger.populations import population_context
 
 SECTIONS = {"bank": "By bank", "industry": "By industry", "all": "All together"}
 MAX_CASES = 200
@@ -29,7 +29,7 @@ EXPORT = Export(
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def drift(request: UserRequest) -> HttpResponse:
-    context = population(request)
+    context = population_context(request)
     if request.method == "POST":
         tasks.enqueue_once(tasks.check_drift, by=request.user, sample=context["sample"])
         return redirect(request.get_full_path())

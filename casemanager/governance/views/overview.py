@@ -17,7 +17,7 @@ from core.web.forms import cleaned, posted
 from lending.cases.models import Decision
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
-from transactions.ledger.populations import population
+from transactions.ledger.populations import population_context
 
 Kind = ModelVersion.Kind
 MAX_SHOWN = 100
@@ -32,7 +32,7 @@ def _attention() -> dict[str, Any]:
 
 @Requires(read=Can.VIEW_ALL)
 def overview(request: UserRequest) -> HttpResponse:
-    context = population(request)
+    context = population_context(request)
     models = []
     for kind in Kind:
         version = live_version(kind, sample=context["sample"])
@@ -54,7 +54,7 @@ def home_panel(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def history(request: UserRequest) -> HttpResponse:
-    context = population(request)
+    context = population_context(request)
     sample, day = context["sample"], cleaned(DayForm(request.GET))["date"] or timezone.localdate()
     decisions = Decision.objects.filter(at__date=day, case__customer__is_sample=sample).order_by("-pk")
     shown = list(

@@ -15,7 +15,7 @@ from core.access.roles import Can
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.views import held_out_context
-from transactions.ledger.populations import population
+from transactions.ledger.populations import population_context
 
 Kind = ModelVersion.Kind
 
@@ -42,7 +42,7 @@ def _validation_context(kind: str, version: ModelVersion | None, *, sample: bool
 def report(request: UserRequest, pk: int | None = None) -> HttpResponse:
     """Without a version, it is the report of the scorecard's default points."""
     version = None if pk is None else get_object_or_404(ModelVersion, pk=pk)
-    kind, context = version.kind if version else Kind.SCORECARD, population(request)
+    kind, context = version.kind if version else Kind.SCORECARD, population_context(request)
     if version and version.is_sample:
         context = {"sample": True}
     if request.method == "POST":
@@ -59,7 +59,7 @@ def report(request: UserRequest, pk: int | None = None) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def fairness(request: UserRequest) -> HttpResponse:
-    kind, context = _kind_of(request), population(request)
+    kind, context = _kind_of(request), population_context(request)
     version = live_version(kind, sample=context["sample"])
     is_measurable = bool(version) or kind == Kind.SCORECARD
     if request.method == "POST" and is_measurable:
@@ -77,7 +77,7 @@ def fairness(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def choose(request: UserRequest) -> HttpResponse:
-    kind, context = _kind_of(request), population(request)
+    kind, context = _kind_of(request), population_context(request)
     if request.method == "POST":
         tasks.enqueue_once(tasks.measure_versions, by=request.user, kind=kind, sample=context["sample"])
         return redirect(request.get_full_path())

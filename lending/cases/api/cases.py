@@ -42,7 +42,7 @@ from lending.cases.views.cases import download
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.api import TransactionSerializer
 from transactions.ledger.models import Transaction
-from transactions.ledger.populations import is_about_samples
+from transactions.ledger.populations import request_uses_samples
 
 REQUIRES_TRAIN = Requires(write=Can.TRAIN)
 SAMPLE_PARAMETER = OpenApiParameter(
@@ -278,7 +278,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @action(detail=False)
     def portfolio(self, request: Request) -> Response:
         """The cases, clustered by why they scored as they did."""
-        groups = group_portfolio(sample=is_about_samples(request._request))
+        groups = group_portfolio(sample=request_uses_samples(request._request))
         return Response(
             {
                 "groups": [
@@ -302,4 +302,6 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @extend_schema(request=None, parameters=[SAMPLE_PARAMETER], responses={202: JobSerializer})
     @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=REQUIRES_TRAIN)
     def fit_scorecard(self, request: Request) -> Response:
-        return accepted(tasks.fit_scorecard.enqueue(by=api_user(request), sample=is_about_samples(request._request)))
+        return accepted(
+            tasks.fit_scorecard.enqueue(by=api_user(request), sample=request_uses_samples(request._request))
+        )

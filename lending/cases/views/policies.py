@@ -19,7 +19,7 @@ from lending.scoring.features import FEATURES
 from lending.scoring.fit_scorecard import MIN_LOANS_PER_OUTCOME
 from lending.scoring.policy import Policy
 from transactions.learning.models import ModelVersion
-from transactions.ledger.populations import is_about_samples, population
+from transactions.ledger.populations import population_context, request_uses_samples
 
 SCORECARDS = ModelVersion.objects.filter(kind=ModelVersion.Kind.SCORECARD)
 
@@ -50,13 +50,11 @@ def edit_policy(request: UserRequest) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL)
 def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
     """One version, or the one in use."""
-    population_context = population(request)
-    version = (
-        live_scorecard(sample=population_context["sample"]) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
-    )
+    population = population_context(request)
+    version = live_scorecard(sample=population["sample"]) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
     if version and pk:
-        population_context = {"sample": version.is_sample}
-    sample = population_context["sample"]
+        population = {"sample": version.is_sample}
+    sample = population["sample"]
     card, loans = scorecard_of(version), loans_with_outcomes(sample=sample)
     count, defaults = loans.count(), loans.filter(outcome=Case.Outcome.DEFAULTED).count()
     curves = sorted(card.curves.items(), key=lambda item: min(item[1].points) - max(item[1].points))
@@ -71,14 +69,14 @@ def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
         "defaults": defaults,
         "can_fit": min(defaults, count - defaults) >= MIN_LOANS_PER_OUTCOME,
         "least": MIN_LOANS_PER_OUTCOME,
-        **population_context,
+        **population,
     }
     return render(request, "cases/scorecard.html", context)
 
 
 @Requires(write=Can.TRAIN)
 def fit(request: UserRequest) -> HttpResponse:
-    return redirect(tasks.fit_scorecard.enqueue(by=request.user, sample=is_about_samples(request)))
+    return redirect(tasks.fit_scorecard.enqueue(by=request.user, sample=request_uses_samples(request)))
 
 
 @Requires(read=Can.TRAIN, write=Can.TRAIN)

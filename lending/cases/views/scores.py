@@ -15,7 +15,7 @@ from lending.cases.portfolio import group_portfolio
 from lending.cases.views.common import case_page, visible_case
 from lending.policy.scorecards import live_scorecard
 from lending.scoring.score_attribution import month_effects, row_effects
-from transactions.ledger.populations import population
+from transactions.ledger.populations import population_context
 
 MAX_CASE_CHOICES = 200
 
@@ -66,7 +66,7 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def portfolio(request: UserRequest) -> HttpResponse:
-    population_context = population(request)
-    groups = group_portfolio(sample=population_context["sample"])
-    context = {"groups": groups, "chart": charts.portfolio(groups), **population_context}
+    population = population_context(request)
+    groups = group_portfolio(sample=population["sample"])
+    context = {"groups": groups, "chart": charts.portfolio(groups), **population}
     return render(request, "cases/portfolio.html", context)

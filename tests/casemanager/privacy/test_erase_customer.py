@@ -81,7 +81,7 @@ def live_model_of_their_labels(analyst):
     give(Transaction.objects.filter(amount__lt=0), "SUPPLIERS", by=analyst)
     dataset = datasets.freeze(by=analyst, note=f"After reviewing {GONE}")
     ModelVersion.objects.update(status="retired")
-    data = Classifier.fit(datasets.rows_of(dataset)).to_bytes()
+    data = Classifier.fit(datasets.dataset_rows(dataset)).to_bytes()
     settings = {"groups": ["description", "amount"], "seed": 3}
     return store_version("classifier", data, by=analyst, dataset=dataset, status="live", settings=settings)
 
@@ -132,7 +132,7 @@ def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(install
     assert [rule.text for rule in Rule.objects.all()] == ["bunnings"]
     assert replays.replay(Decision.objects.get(pk=kept.pk)) == replays.Replay(intact=True, differences=[])
     assert (has_patterns_of(version, gone.pk), has_patterns_of(version, stays.pk)) == (False, True)
-    assert set(datasets.rows_of(version.dataset)["customer_id"]) == {stays.pk}
+    assert set(datasets.dataset_rows(version.dataset)["customer_id"]) == {stays.pk}
     retraining = Job.objects.get(name=train_classifier.name, status="queued").arguments
     assert (retraining["dataset"], retraining["seed"]) == (version.dataset_id, 3)
     assert result.lines[0].items() >= {"customer": gone.pk, "transactions": 4, "models": 1, "shared_files": 1}.items()

@@ -8,9 +8,9 @@ from ml.symbolic.evaluator import Evaluator
 from ml.symbolic.grammar import Grammar
 from ml.symbolic.policy_network import PolicyNetwork
 from ml.symbolic.results import measure
-from ml.symbolic.sample import Sample
+from ml.symbolic.scoring import ScoringSet
 from ml.symbolic.search import Budget, search
-from ml.symbolic.thresholds import cut, fit
+from ml.symbolic.thresholds import cut, fit_cut
 from ml.symbolic.tree import CONDITIONS, FUNCTIONS, Node, columns_of, complexity, feature, walk
 from ml.symbolic.vocabulary import RuleVocabulary
 
@@ -55,11 +55,11 @@ def test_too_few_labels_are_refused_with_the_number_needed():
 @pytest.mark.parametrize("seed", range(10))
 def test_sorting_finds_the_cut_that_trying_every_one_finds(seed):
     values = np.random.default_rng(seed).choice([*range(-6, 6), np.nan], 60)
-    sample = Sample(pl.DataFrame({"a": values}), positives=20, weight=1)
+    sample = ScoringSet(pl.DataFrame({"a": values}), positives=20, weight=1)
     labels = np.arange(60) < 20
     best = max(measure(side * values > edge + 0.5, labels).f1 for edge in range(-8, 8) for side in (1, -1))
 
-    f1, condition = fit(sample, cut(feature("a")), sample.everything, sample.f1)
+    f1, condition = fit_cut(sample, cut(feature("a")), sample.everything, sample.f1)
     assert f1 == pytest.approx(best) == sample.score(condition)
 
 

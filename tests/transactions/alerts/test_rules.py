@@ -10,7 +10,7 @@ from transactions.ledger.models import Transaction
 
 
 def test_a_trial_counts_what_a_rule_would_flag_at_its_threshold(rows, analyst, api_of):
-    fraud_labels.mark(rows[-1], "fraud", by=analyst)
+    fraud_labels.label_row(rows[-1], "fraud", by=analyst)
     api, url = api_of(analyst), "/api/v1/fraud-rules/try/"
     as_written = api.post(url, {"formula": "amount > 4000"}).json()
     stricter = api.post(url, {"formula": "amount > 4000", "threshold": 2 / 3}).json()
@@ -45,7 +45,7 @@ def test_proposals_build_on_one_another_and_leave_the_live_rules_alone(make_live
 
 
 def test_too_few_labels_are_met_with_the_number_needed(rows, analyst, client_of):
-    fraud_labels.mark(rows[-1], "fraud", by=analyst)
+    fraud_labels.label_row(rows[-1], "fraud", by=analyst)
     client = client_of(analyst)
     assert "so 19 more" in client.get("/alerts/rules/").text
     assert (

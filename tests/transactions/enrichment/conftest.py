@@ -42,7 +42,7 @@ def service(monkeypatch):
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     for client in (abr, places):
         monkeypatch.setattr(client, "BASE_URL", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setattr(http, "PAUSES_S", (0, 0))
+    monkeypatch.setattr(http, "RETRY_DELAYS_S", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield server
     server.closing.set()

@@ -34,7 +34,7 @@ def test_it_holds_only_peoples_labels_as_they_stood(codes, analyst):
     give(rows[3:6], codes[1], by=analyst)
     second = datasets.freeze(by=analyst, date_from="2026-02-01")
     assert second.summary["changes"] == {"added": 2, "relabelled": 1, "removed": 1}
-    assert datasets.rows_of(first)["category"].to_list() == [codes[0]] * 4
+    assert datasets.dataset_rows(first)["category"].to_list() == [codes[0]] * 4
 
 
 def test_samples_never_share_one_with_real_customers(codes, analyst):
@@ -55,7 +55,9 @@ def test_an_export_comes_back_the_same_and_is_not_counted_twice(codes, analyst):
     text = b"".join(dataset_files.export(frozen, by=analyst).streaming_content).decode()
     assert "'=SUM" in text
     kept = ["customer_id", "date", "amount", "description", "text", "category", "fingerprint"]
-    assert datasets.rows_of(imported(text, analyst)).select(kept).equals(datasets.rows_of(frozen).select(kept))
+    assert (
+        datasets.dataset_rows(imported(text, analyst)).select(kept).equals(datasets.dataset_rows(frozen).select(kept))
+    )
     assert datasets.freeze(by=analyst) == frozen
 
 
@@ -89,11 +91,11 @@ def test_erasure_takes_a_customer_out_and_seals_it_again(codes, analyst):
     datasets.erase_from_datasets(wren[0].customer)
     for dataset, left in ((from_file, 1), (frozen, 4)):
         dataset.refresh_from_db()
-        assert dataset.rows == len(datasets.rows_of(dataset)) == left
+        assert dataset.rows == len(datasets.dataset_rows(dataset)) == left
 
     frozen.parts.first().delete()
     with pytest.raises(InputError, match="checksum"):
-        datasets.rows_of(frozen)
+        datasets.dataset_rows(frozen)
 
 
 def test_the_api_freezes_exports_imports_and_discards(codes, analyst, api_of):
@@ -110,4 +112,4 @@ def test_the_api_freezes_exports_imports_and_discards(codes, analyst, api_of):
 def test_an_imports_ambiguous_dates_follow_the_install(installed, analyst, settings):
     settings.DATE_ORDER = "mdy"
     dataset = imported(f"{HEADER}Ash,01/02/2026,-4.50,SHOP,RENT\n", analyst)
-    assert datasets.rows_of(dataset)["date"][0].month == 1
+    assert datasets.dataset_rows(dataset)["date"][0].month == 1

@@ -7,7 +7,7 @@ from core.jobs.runner import run_in_process
 from tests.factories import import_rows, import_simulated, run_jobs
 from tests.labelling import give, pays_odd_payee, teach_odd_payee
 from transactions.learning import datasets, shadow, tasks
-from transactions.learning.classify import context_of
+from transactions.learning.classify import load_customer_context
 from transactions.learning.comparisons import compare
 from transactions.learning.held_out import held_out_predictions
 from transactions.learning.live import classifier_of, live_classifier_version
@@ -31,7 +31,7 @@ def test_a_candidate_learns_the_corrections_and_is_measured_honestly(installed, 
     tasks.classify_in_shadow.enqueue(by=None, statement=fresh[0].statement_id)
     run_jobs()
     give(fresh[:2], code, by=analyst)
-    assert shadow.shadow_figures(candidate) == {"rows": 3, "agreed": 0, "reviewed": 2, "right": 2, "live_right": 0}
+    assert shadow.shadow_metrics(candidate) == {"rows": 3, "agreed": 0, "reviewed": 2, "right": 2, "live_right": 0}
 
     api.post("/api/v1/comparisons/", {"old": installed.pk, "new": candidate.pk}, format="json")
     run_jobs()
@@ -62,7 +62,11 @@ def test_three_odd_labels_give_a_model_that_has_forgotten_nothing(customer, anal
     assert novel.code in model.categories
 
     (other,) = import_simulated(months=1)
-    rows = context_of([other.customer.pk]).history.drop("category").join(other.rows.select("id", "category"), on="id")
+    rows = (
+        load_customer_context([other.customer.pk])
+        .history.drop("category")
+        .join(other.rows.select("id", "category"), on="id")
+    )
     assert (model.predict(rows).category == rows["category"]).mean() > 0.75
 
 

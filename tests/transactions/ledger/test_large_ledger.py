@@ -7,8 +7,8 @@ from django.db.models import CASCADE, ManyToOneRel
 from django.http import QueryDict
 
 from tests.factories import import_rows
-from transactions.ledger import query_plans, search, statistics, views
-from transactions.ledger.amount_index import roughly
+from transactions.ledger import index_hints, search, statistics, views
+from transactions.ledger.amount_index import rough_amounts
 from transactions.ledger.filters import PagedTransactionFilter, TransactionFilter
 from transactions.ledger.models import Transaction
 from transactions.ledger.removal import delete_rows
@@ -23,7 +23,7 @@ def rows(installed, customer):
 
 @pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
 def test_a_search_for_one_page_finds_the_same_rows(rows, monkeypatch, page_rows):
-    monkeypatch.setattr(query_plans, "PAGE_ROWS", page_rows)
+    monkeypatch.setattr(index_hints, "PAGE_ROWS", page_rows)
     for text in (
         "bunnings",
         "nings 34",
@@ -45,7 +45,7 @@ def test_a_search_for_one_page_finds_the_same_rows(rows, monkeypatch, page_rows)
 
 @pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
 def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
-    monkeypatch.setattr(query_plans, "PAGE_ROWS", page_rows)
+    monkeypatch.setattr(index_hints, "PAGE_ROWS", page_rows)
     Transaction.objects.filter(pk=rows[0].pk).update(source=Transaction.Source.PERSON)
     Transaction.objects.update(category="GAMBLING")
     Transaction.objects.filter(pk__in=[rows[0].pk, rows[1].pk]).update(
@@ -74,7 +74,7 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
 
 def test_rough_amounts_keep_the_order_of_exact_ones():
     exact = pl.Series([-(10**17) - 1, -12_345, -100, -99, -1, 0, 7, 99, 109, 110, 99_999, 100_000])
-    assert roughly(exact).to_list() == [-(10**17), -12_000, -100, -99, -1, 0, 7, 99, 100, 110, 99_000, 100_000]
+    assert rough_amounts(exact).to_list() == [-(10**17), -12_000, -100, -99, -1, 0, 7, 99, 100, 110, 99_000, 100_000]
 
 
 def test_a_deleted_row_leaves_the_index_of_numbers(rows, customer):
@@ -88,8 +88,8 @@ def test_a_deleted_row_leaves_the_index_of_numbers(rows, customer):
 def test_an_unfiltered_sort_of_very_many_rows_starts_at_a_date_and_says_so(rows, analyst, client_of, monkeypatch):
     client = client_of(analyst)
     assert client.get("/transactions/?sort=confidence").status_code == 200
-    monkeypatch.setattr(statistics, "LARGE", 10)
-    monkeypatch.setattr(views, "SORTED_UNFILTERED", 5)
+    monkeypatch.setattr(statistics, "LARGE_LEDGER_ROWS", 10)
+    monkeypatch.setattr(views, "MAX_UNINDEXED_SORT", 5)
     page = client.get("/transactions/?sort=confidence&q=", follow=True)
     assert "only those from 15 Mar 2026 are sorted" in page.text
     assert len(page.context["table"].paginated_rows) == 6
@@ -97,7 +97,7 @@ def test_an_unfiltered_sort_of_very_many_rows_starts_at_a_date_and_says_so(rows,
 
 
 def test_a_large_import_tells_the_planner(installed, customer, monkeypatch):
-    monkeypatch.setattr(statistics, "LARGE", 3)
+    monkeypatch.setattr(statistics, "LARGE_LEDGER_ROWS", 3)
     import_rows(customer, [(f"2026-03-0{day}", -day, "Rent") for day in range(1, 8)])
     known = {
         "sqlite": "SELECT stat FROM sqlite_stat1 WHERE idx = 'transaction_date'",

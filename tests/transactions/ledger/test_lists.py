@@ -8,7 +8,7 @@ from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
 from tests.factories import import_rows, make_customer
-from transactions.ledger import query_plans
+from transactions.ledger import index_hints
 from transactions.ledger.models import Action
 
 DESCRIPTIONS = [
@@ -52,7 +52,7 @@ def test_search_matches_any_part_in_any_case_and_takes_symbols_as_text(rows, boo
 
 @pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
 def test_search_finds_an_amount_as_people_type_it(customer, bookkeeper, client_of, monkeypatch, page_rows):
-    monkeypatch.setattr(query_plans, "PAGE_ROWS", page_rows)
+    monkeypatch.setattr(index_hints, "PAGE_ROWS", page_rows)
     amounts = {"Sale": "1870.00", "Rent": "-1870.00", "Near": "1870.50", "Inv 1870": "9.00", "USD 1870.00": "-2900.00"}
     import_rows(customer, [("2026-05-01", amount, text) for text, amount in amounts.items()])
     client = client_of(bookkeeper)

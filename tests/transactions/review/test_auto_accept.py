@@ -5,11 +5,11 @@ from tests.factories import import_rows, run_jobs
 from tests.transactions.review.rows import among, category, weekly
 from transactions.ledger.labels import label
 from transactions.ledger.models import Transaction
-from transactions.review.accept_thresholds import evidence_for, prove
+from transactions.review.accept_policy import set_precision
+from transactions.review.accept_thresholds import find_threshold, held_out_labels
 from transactions.review.corrections import correct
 from transactions.review.models import SpotCheck
-from transactions.review.policy import set_precision
-from transactions.review.spot_checks import KEPT_OPEN, measured_accuracy
+from transactions.review.spot_checks import OPEN_CHECKS, measured_accuracy
 
 
 def calibrated(count, random):
@@ -22,7 +22,7 @@ def calibrated(count, random):
 def test_a_proved_threshold_keeps_its_promise_on_new_rows():
     random = np.random.default_rng(0)
     future = calibrated(100_000, random)
-    thresholds = [prove(calibrated(1500, random), 0.95).threshold for _ in range(40)]
+    thresholds = [find_threshold(calibrated(1500, random), 0.95).threshold for _ in range(40)]
     precisions = [future.filter(pl.col("confidence") >= each)["confidence"].mean() for each in thresholds if each]
     assert len(precisions) > 30
     assert np.mean(np.array(precisions) >= 0.95) >= 0.9
@@ -30,13 +30,13 @@ def test_a_proved_threshold_keeps_its_promise_on_new_rows():
 
 def test_a_few_lucky_labels_prove_nothing():
     lucky = pl.DataFrame({"confidence": [0.99] * 20, "category": "A", "predicted": "A", "unfamiliar": False})
-    assert prove(lucky, 0.95).threshold is None
-    assert prove(lucky.clear(), 0.95).threshold is None
+    assert find_threshold(lucky, 0.95).threshold is None
+    assert find_threshold(lucky.clear(), 0.95).threshold is None
 
 
 def test_a_group_counts_once_as_evidence(payments, installed, bookkeeper):
     correct(among(*payments), category("RENT"), by=bookkeeper)
-    assert len(evidence_for(installed)) == 1
+    assert len(held_out_labels(installed)) == 1
 
 
 def test_sure_rows_are_accepted_and_checked_at_random_until_it_is_turned_off(customer, bookkeeper, admin, client_of):
@@ -53,7 +53,7 @@ def test_sure_rows_are_accepted_and_checked_at_random_until_it_is_turned_off(cus
     assert "20 of 20" in client_of(admin).get("/review/auto-accept/").text
 
     drawn = [check.transaction for check in SpotCheck.objects.all()]
-    assert len(drawn) == KEPT_OPEN
+    assert len(drawn) == OPEN_CHECKS
     assert all(row.auto_accepted for row in drawn)
     label(among(*drawn[:3]), category("UTILITIES"), by=bookkeeper)
     label(among(drawn[3]), category("RENT"), by=bookkeeper)

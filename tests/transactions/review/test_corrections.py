@@ -1,7 +1,7 @@
 import pytest
 
 from core.errors import ConflictError, InputError
-from explanations.model_inputs import ask_about
+from explanations.model_inputs import inputs_for
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import FirstReview, Split, Transaction
@@ -19,8 +19,8 @@ def test_one_correction_carries_that_customers_other_rows_and_undo_takes_it_back
     before = states(payments)
     done = correct(among(payments[0]), category("CASH_WITHDRAWAL"), by=bookkeeper)
     run_jobs()
-    done.teaching.refresh_from_db()
-    assert done.teaching.result["moved"] == 5
+    done.reclassification.refresh_from_db()
+    assert done.reclassification.result["moved"] == 5
     assert states(payments) == {("CASH_WITHDRAWAL", "person"), ("CASH_WITHDRAWAL", "model")}
     assert states(elsewhere) == before
 
@@ -135,13 +135,13 @@ def test_an_empty_part_takes_the_rest_and_totals_count_parts(customer, bookkeepe
 def test_after_teaching_every_row_is_as_sure_as_its_explanation(
     payments, customer, bookkeeper, monkeypatch, rows_at_once, later_jobs
 ):
-    monkeypatch.setattr(propagate_labels, "ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(propagate_labels, "MAX_IMMEDIATE_ROWS", rows_at_once)
     (other,) = import_rows(customer, [("2026-03-02", "-250.00", "Direct Debit 402117 ZELMAR HOLDINGS 11907")])
     before = other.confidence
     for row in payments[:2]:
         correct(among(row), category("RENT"), by=bookkeeper)
     run_jobs()
     other.refresh_from_db()
-    live = ask_about(other).inquiry.predict()
+    live = inputs_for(other).inquiry.predict()
     assert abs(other.confidence - live.confidence[0]) < 1e-4 < abs(other.confidence - before)
     assert reclassify_customer.jobs().count() == later_jobs

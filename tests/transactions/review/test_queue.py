@@ -6,8 +6,8 @@ from core.errors import ConflictError
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
 from transactions.ledger.models import Transaction
-from transactions.review.corrections import correct, settle_group
-from transactions.review.queue import next_customer, queue_of
+from transactions.review.corrections import correct, label_group
+from transactions.review.queue import build_queue, next_customer
 
 LENDER = "Direct Debit 402117 PROSPA ADVANCE 88213"
 
@@ -17,7 +17,7 @@ def test_weekly_payments_are_one_group_without_the_advance_or_the_payout(custome
     *payments, advance, payout = import_rows(customer, rows)
     Transaction.objects.filter(amount__lt=0).update(predicted="LOAN_REPAYMENT", confidence=0.9)
     Transaction.objects.filter(amount__gt=0).update(confidence=0.5)
-    groups = queue_of(customer).groups
+    groups = build_queue(customer).groups
     assert [set(group.ids) for group in groups] == [{advance.pk}, {row.pk for row in payments}, {payout.pk}]
     assert [(group.doubt, group.unusual) for group in groups] == [(1500000, 0), (312000, 0), (140000, 1)]
     assert groups[1].suggestions[0] == (category("LOAN_REPAYMENT"), 0.9)
@@ -27,14 +27,16 @@ def test_an_amount_stays_unusual_once_the_usual_ones_are_reviewed(customer, book
     *payments, payout = import_rows(customer, [*weekly(8, "-600.00", LENDER), ("2026-12-30", "-14000.00", LENDER)])
     correct(among(*payments), category("LOAN_REPAYMENT"), by=bookkeeper)
     among(payout).update(auto_accepted=True)
-    assert not queue_of(customer).groups
-    assert [(group.ids, group.unusual) for group in queue_of(customer, first=[payout.pk]).groups] == [([payout.pk], 1)]
+    assert not build_queue(customer).groups
+    assert [(group.ids, group.unusual) for group in build_queue(customer, first=[payout.pk]).groups] == [
+        ([payout.pk], 1)
+    ]
 
 
 def test_a_group_is_refused_whole_when_somebody_has_reviewed_part_of_it(payments, bookkeeper, analyst):
     correct(among(payments[2]), category("RENT"), by=analyst)
     with pytest.raises(ConflictError, match="analyst set this row to"):
-        settle_group([row.pk for row in payments], category("WAGES"), by=bookkeeper)
+        label_group([row.pk for row in payments], category("WAGES"), by=bookkeeper)
     assert Transaction.objects.reviewed().count() == 1
 
 

@@ -9,13 +9,13 @@ from transactions.enrichment.services.http import UnavailableError, fetch
 BASE_URL = "https://abr.business.gov.au/json"
 JSONP = re.compile(r"\s*\w+\((.*)\)\s*;?\s*", re.DOTALL)
 NO_SUCH_RECORD = re.compile("not a valid abn|no records? found", re.IGNORECASE)
-MOST_NAMES = 10
+MAX_NAMES = 10
 
 
 def details(number: str, *, key: str) -> dict[str, Any] | None:
     """The record of an eleven-digit ABN or a nine-digit ACN, or None if there is none."""
     page, parameter = ("AcnDetails", "acn") if len(number) == 9 else ("AbnDetails", "abn")
-    reply = _ask(page, key=key, **{parameter: number})
+    reply = _request(page, key=key, **{parameter: number})
     if reply and not all(reply.get(field) and isinstance(reply[field], str) for field in ("Abn", "AbnStatus")):
         raise UnavailableError("Its reply held neither a record nor a reason.")
     return reply
@@ -23,14 +23,14 @@ def details(number: str, *, key: str) -> dict[str, Any] | None:
 
 def matching_names(name: str, *, key: str) -> list[dict[str, Any]]:
     """The best matches first. Their `AbnStatus` is a code, so a status is taken from `details` only."""
-    reply = _ask("MatchingNames", key=key, name=name, maxResults=str(MOST_NAMES)) or {"Names": []}
+    reply = _request("MatchingNames", key=key, name=name, maxResults=str(MAX_NAMES)) or {"Names": []}
     names = reply.get("Names")
     if not isinstance(names, list) or not all(isinstance(match, dict) for match in names):
         raise UnavailableError("Its reply held no list of names.")
     return names
 
 
-def _ask(page: str, *, key: str, **parameters: str) -> dict[str, Any] | None:
+def _request(page: str, *, key: str, **parameters: str) -> dict[str, Any] | None:
     status, text = fetch("GET", f"{BASE_URL}/{page}.aspx", params={**parameters, "callback": "callback", "guid": key})
     if status != 200:
         raise UnavailableError(f"It answered with HTTP {status}.")

@@ -8,8 +8,8 @@ from typing import Any
 import httpx
 
 TIMEOUT_S = 5.0
-PAUSES_S = (0.5, 2.0)
-LARGEST_REPLY_BYTES = 2**20
+RETRY_DELAYS_S = (0.5, 2.0)
+MAX_REPLY_BYTES = 2**20
 
 
 class UnavailableError(Exception):
@@ -29,7 +29,7 @@ logging.getLogger("httpx").addFilter(_HideKeys())
 
 def fetch(method: str, url: str, **options: Any) -> tuple[int, str]:
     """The reply's status and text. Time-outs, broken connections, 429 and 5xx are tried again after each pause."""
-    for pause in (0, *PAUSES_S):
+    for pause in (0, *RETRY_DELAYS_S):
         time.sleep(pause)
         try:
             status, text = _fetch_once(method, url, **options)
@@ -51,7 +51,7 @@ def _fetch_once(method: str, url: str, **options: Any) -> tuple[int, str]:
     with httpx.stream(method, url, timeout=TIMEOUT_S, **options) as response:
         for chunk in response.iter_bytes():
             body += chunk
-            if len(body) > LARGEST_REPLY_BYTES:
+            if len(body) > MAX_REPLY_BYTES:
                 raise UnavailableError("Its reply was too large.")
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("")

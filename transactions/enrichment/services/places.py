@@ -14,7 +14,7 @@ def find_place_id(text: str, *, key: str) -> str | None:
     # Google leaves out plumbers, cleaners and others with no shopfront unless they are asked for.
     body = {"textQuery": text, "regionCode": "AU", "pageSize": 1, "includePureServiceAreaBusinesses": True}
     # With no match, the reply is an empty object.
-    places = _ask("POST", "places:searchText", key=key, fields="places.id", json=body).get("places") or []
+    places = _request("POST", "places:searchText", key=key, fields="places.id", json=body).get("places") or []
     match places:
         case []:
             return None
@@ -25,10 +25,10 @@ def find_place_id(text: str, *, key: str) -> str | None:
 
 def describe_place(place_id: str, *, key: str) -> dict[str, Any]:
     """For showing at once. None of it may be kept."""
-    return _ask("GET", f"places/{quote(place_id, safe='')}", key=key, fields=SHOWN_FIELDS)
+    return _request("GET", f"places/{quote(place_id, safe='')}", key=key, fields=SHOWN_FIELDS)
 
 
-def _ask(method: str, path: str, *, key: str, fields: str, **options: Any) -> dict[str, Any]:
+def _request(method: str, path: str, *, key: str, fields: str, **options: Any) -> dict[str, Any]:
     headers = {"X-Goog-Api-Key": key, "X-Goog-FieldMask": fields}
     status, text = fetch(method, f"{BASE_URL}/{path}", headers=headers, **options)
     try:

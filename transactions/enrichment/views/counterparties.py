@@ -16,19 +16,19 @@ from transactions.enrichment.registers import ready_entries
 from transactions.enrichment.tables import COUNTERPARTY_EXPORT, CounterpartyTable
 from transactions.enrichment.tasks import enrich_stored
 from transactions.ledger.models import Counterparty, Transaction
-from transactions.ledger.populations import population
+from transactions.ledger.populations import population_context, population_rows
 
-MOST_ENTRIES = 10
-MOST_LATEST = 5
+MAX_ENTRIES = 10
+MAX_LATEST = 5
 
 
 @Requires(read=Can.VIEW_ALL)
 def counterparty_list(request: UserRequest) -> HttpResponseBase:
-    whose = population(request)
+    whose = population_context(request)
     return list_page(
         request,
         "enrichment/counterparties.html",
-        filters=CounterpartyFilter(request.GET, counterparties.dealt_with(samples=whose["sample"])),
+        filters=CounterpartyFilter(request.GET, counterparties.with_transactions(sample=whose["sample"])),
         table=CounterpartyTable,
         export=COUNTERPARTY_EXPORT,
         context={**whose, "job": enrich_stored.jobs().unfinished().first()},
@@ -38,16 +38,16 @@ def counterparty_list(request: UserRequest) -> HttpResponseBase:
 @Requires(read=Can.VIEW_ALL)
 def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
     counterparty = get_object_or_404(Counterparty, pk=pk)
-    whose = population(request)
+    whose = population_context(request)
     if whose["has_samples"] and "sample" not in request.GET:
-        whose["sample"] = not counterparties.rows_of_population(samples=False).filter(counterparty=pk).exists()
-    samples = whose["sample"]
-    rows = counterparties.rows_of_population(samples=samples).filter(counterparty=counterparty)
-    candidates = counterparties.similar_to(counterparty, samples=samples)
+        whose["sample"] = not population_rows(sample=False).filter(counterparty=pk).exists()
+    sample = whose["sample"]
+    rows = population_rows(sample=sample).filter(counterparty=counterparty)
+    candidates = counterparties.similar_to(counterparty, sample=sample)
     if search := request.GET.get("q", ""):
-        others = counterparties.dealt_with(samples=samples).filter(merged_into=None).exclude(pk=pk)
-        candidates = CounterpartyFilter({"q": search}, others).qs.order_by("key")[: counterparties.MOST_SIMILAR]
-    latest = rows.order_by("-date", "-pk").values("pk")[:MOST_LATEST]
+        others = counterparties.with_transactions(sample=sample).filter(merged_into=None).exclude(pk=pk)
+        candidates = CounterpartyFilter({"q": search}, others).qs.order_by("key")[: counterparties.MAX_SIMILAR]
+    latest = rows.order_by("-date", "-pk").values("pk")[:MAX_LATEST]
     context = {
         "counterparty": counterparty,
         **whose,
@@ -61,8 +61,8 @@ def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
         )
         .order_by("currency"),
         "latest": Transaction.objects.filter(pk__in=latest).order_by("-date", "-pk"),
-        "reviewed": counterparties.reviewed_as(rows),
-        "entries": ready_entries().filter(key=counterparty.key).select_related("register")[:MOST_ENTRIES],
+        "reviewed": counterparties.label_counts(rows),
+        "entries": ready_entries().filter(key=counterparty.key).select_related("register")[:MAX_ENTRIES],
         "candidates": candidates,
         "search": search,
         "job": enrich_stored.jobs().unfinished().first(),
@@ -108,8 +108,6 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     if row.counterparty_id is None:
         return HttpResponse()
     direction = Q(amount__gt=0) if row.amount > 0 else Q(amount__lte=0)
-    theirs = counterparties.rows_of_population(samples=row.customer.is_sample).filter(
-        direction, counterparty=row.counterparty_id
-    )
-    context = {"row": row, "reviewed": counterparties.reviewed_as(theirs.exclude(customer=row.customer))}
+    theirs = population_rows(sample=row.customer.is_sample).filter(direction, counterparty=row.counterparty_id)
+    context = {"row": row, "reviewed": counterparties.label_counts(theirs.exclude(customer=row.customer))}
     return render(request, "enrichment/transaction_panel.html", context)

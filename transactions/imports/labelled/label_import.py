@@ -16,7 +16,7 @@ from transactions.formats.text import quote
 from transactions.imports import layouts, uploads
 from transactions.ledger.labels import check_categories, label_locked, lock
 from transactions.ledger.models import Action, Category, Customer, Statement, Transaction
-from transactions.review.corrections import Done, queue_reclassification
+from transactions.review.corrections import ActionResult, queue_reclassification
 
 LARGEST_BYTES, MOST_ROWS = 32 * 2**20, 200_000
 SAME_ROW = ["customer_id", "date", "amount", "wording"]
@@ -27,7 +27,7 @@ LEAST_SHARED = 4
 class LabelImportResult(NamedTuple):
     """`missing` rows were not stored. They come in as `statement`, and get their labels when that is ready."""
 
-    done: Done | None
+    done: ActionResult | None
     kept: int
     missing: int
     statement: Statement | None = None

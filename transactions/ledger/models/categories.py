@@ -11,7 +11,7 @@ class CategoryQuerySet(models.QuerySet["Category"]):
     def active(self) -> Self:
         return self.filter(is_retired=False)
 
-    def fitting(self, amount: int) -> Self:
+    def for_amount(self, amount: int) -> Self:
         """The categories that a row of this amount may be given."""
         direction = Category.Direction.OUT if amount < 0 else Category.Direction.IN
         return self.active().filter(direction__in=[direction, Category.Direction.EITHER])

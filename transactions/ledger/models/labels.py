@@ -8,7 +8,7 @@ from core.access.roles import Can
 from transactions.ledger.models.categories import Category
 from transactions.ledger.models.customers import Customer, of_visible_customers
 from transactions.ledger.models.dependents import deleted_with_transaction
-from transactions.ledger.models.transactions import UNCHECKED, Transaction
+from transactions.ledger.models.transactions import UNCONSTRAINED, Transaction
 
 
 class ActionQuerySet(models.QuerySet["Action"]):
@@ -40,7 +40,7 @@ class Action(models.Model):
         RULE_EDIT = "rule_edit", "Rule changed"
 
     # What one of these gives to many rows of a counterparty is one judgement, and counts once in any accuracy.
-    TOGETHER = (Kind.GROUP.value, Kind.BULK.value, Kind.SETTLE.value)
+    GROUP_KINDS = (Kind.GROUP.value, Kind.BULK.value, Kind.SETTLE.value)
 
     kind = models.CharField(max_length=12, choices=Kind)
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
@@ -66,10 +66,10 @@ class Label(models.Model):
 
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="labels")
     action = models.ForeignKey(Action, on_delete=models.CASCADE, db_constraint=False, related_name="labels")
-    from_category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    from_category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     from_source = models.CharField(max_length=6, choices=Transaction.Source)
-    previous = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
-    category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    previous = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
+    category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     note = models.TextField(blank=True)
 
     class Meta:
@@ -86,8 +86,8 @@ class FirstReview(models.Model):
     transaction = models.OneToOneField(
         Transaction, primary_key=True, on_delete=models.CASCADE, db_constraint=False, related_name="first_review"
     )
-    action = models.ForeignKey(Action, on_delete=models.DO_NOTHING, **UNCHECKED)
-    predicted = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    action = models.ForeignKey(Action, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
+    predicted = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     confidence = models.FloatField()
     probabilities = models.JSONField()
     model_version_id = models.IntegerField()

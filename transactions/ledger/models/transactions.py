@@ -11,9 +11,9 @@ from transactions.ledger.models.customers import Account, Customer, of_visible_c
 from transactions.ledger.models.statements import Statement
 
 # Checking and indexing a foreign key costs more than the insert itself, so only those that must hold are constrained.
-UNCHECKED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
+UNCONSTRAINED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
 # Each is blank on most rows and has few values, so its index costs little.
-INDEXED_FACTS = ("tag", "suburb", "state", "country", "abn")
+INDEXED_ENRICHMENT_FIELDS = ("tag", "suburb", "state", "country", "abn")
 
 
 class Wording(models.Model):
@@ -90,7 +90,7 @@ class Transaction(models.Model):
     rough_amount = models.BigIntegerField(help_text="Its amount to two significant figures.")
 
     # What enrichment found.
-    counterparty = models.ForeignKey(Counterparty, null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
+    counterparty = models.ForeignKey(Counterparty, null=True, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     kind = models.CharField("counterparty kind", max_length=20, blank=True, choices=vocabulary.Kind.choices)
     channel = models.CharField(max_length=20, blank=True, choices=vocabulary.Channel.choices)
     tag = models.CharField("nature", max_length=20, blank=True, choices=vocabulary.Tag.choices)
@@ -102,20 +102,20 @@ class Transaction(models.Model):
     abn = models.TextField("ABN", blank=True)
 
     # What the model said. It is not asked again once a person has labelled the row.
-    predicted = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    predicted = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     confidence = models.FloatField()
-    runner_up = models.ForeignKey(Category, null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
+    runner_up = models.ForeignKey(Category, null=True, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     runner_up_confidence = models.FloatField(default=0)
     probabilities = models.JSONField(default=dict, help_text="Of the likeliest few categories, by code.")
     unfamiliar = models.BooleanField(default=False)
     model_version_id = models.IntegerField()
 
     # The category in force, and what set it.
-    category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCHECKED)
+    category = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     source = models.CharField(max_length=6, choices=Source, default=Source.MODEL)
     auto_accepted = models.BooleanField(default=False)
     rule_id = models.IntegerField(null=True)
-    label = models.ForeignKey("Label", null=True, on_delete=models.DO_NOTHING, **UNCHECKED)
+    label = models.ForeignKey("Label", null=True, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     revision = models.PositiveIntegerField(default=0, help_text="Counts people's changes, to notice a conflict.")
 
     objects = TransactionQuerySet.as_manager()
@@ -139,7 +139,7 @@ class Transaction(models.Model):
             models.Index(fields=["unfamiliar"], condition=models.Q(unfamiliar=True), name="transaction_unfamiliar"),
             *(
                 models.Index(Lower(name), condition=~models.Q(**{name: ""}), name=f"transaction_{name}")
-                for name in INDEXED_FACTS
+                for name in INDEXED_ENRICHMENT_FIELDS
             ),
         ]
 

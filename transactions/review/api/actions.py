@@ -11,7 +11,7 @@ from core.access.roles import Can
 from core.web.api import VisibleViewSet
 from transactions.ledger.models import Action
 from transactions.review import undo_actions
-from transactions.review.corrections import Done
+from transactions.review.corrections import ActionResult
 from transactions.review.filters import ActionFilter, NoteFilter
 from transactions.review.history import SINGLE_NOTES, describe
 from transactions.review.models import Note
@@ -23,11 +23,11 @@ class DoneSerializer(serializers.Serializer[Any]):
     category = serializers.CharField(source="action.category_id", allow_null=True)
     message = serializers.CharField()
     job = serializers.IntegerField(
-        source="teaching.pk", allow_null=True, help_text="Its result says how many other rows `moved`."
+        source="reclassification.pk", allow_null=True, help_text="Its result says how many other rows `moved`."
     )
 
 
-def created(done: Done) -> Response:
+def created(done: ActionResult) -> Response:
     return Response(DoneSerializer(done).data, status=201)
 
 

@@ -10,7 +10,7 @@ from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.jobs.api import JobSerializer, accepted
 from core.web.api import VisibleViewSet, validated
-from transactions.review import accept_thresholds, policy, spot_checks
+from transactions.review import accept_policy, accept_thresholds, spot_checks
 from transactions.review.filters import SpotCheckFilter
 from transactions.review.models import SpotCheck
 
@@ -38,7 +38,7 @@ class AcceptPolicyViewSet(viewsets.ViewSet):
     @extend_schema(responses=AcceptPolicySerializer)
     def list(self, request: Request) -> Response:
         state = {
-            "precision": accept_thresholds.wanted_precision(),
+            "precision": accept_thresholds.target_precision(),
             "thresholds": dict(accept_thresholds.live_classifiers().values_list("pk", "accept_threshold")),
             "spot_checks": spot_checks.measured_accuracy(),
             "sample_spot_checks": spot_checks.measured_accuracy(sample=True),
@@ -48,7 +48,7 @@ class AcceptPolicyViewSet(viewsets.ViewSet):
     @extend_schema(request=PrecisionSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
         return accepted(
-            policy.set_precision(validated(PrecisionSerializer, request)["precision"], by=api_user(request))
+            accept_policy.set_precision(validated(PrecisionSerializer, request)["precision"], by=api_user(request))
         )
 
 

@@ -17,13 +17,13 @@ from transactions.ledger.models import Customer, Transaction
 from transactions.review import bulk_edit, corrections
 from transactions.review.api.actions import DoneSerializer, created
 from transactions.review.api.rows import READ_OR_REVIEW, CategoryCode, NoteText
-from transactions.review.queue import SHOWN, next_customer, queue_of
-from transactions.review.row_groups import LARGEST_GROUP
+from transactions.review.queue import PAGE_SIZE, build_queue, next_customer
+from transactions.review.row_groups import MAX_GROUP_SIZE
 
 
 class QueueQuerySerializer(serializers.Serializer[Any]):
     customer = VisibleIdField(queryset=Customer.objects.all(), required=False, help_text="Or else the next in need.")
-    page_size = serializers.IntegerField(min_value=1, max_value=1000, default=SHOWN)
+    page_size = serializers.IntegerField(min_value=1, max_value=1000, default=PAGE_SIZE)
 
 
 class SuggestionSerializer(serializers.Serializer[Any]):
@@ -52,7 +52,7 @@ class QueueSerializer(serializers.Serializer[Any]):
 
 class SettleGroupSerializer(serializers.Serializer[Any]):
     ids = serializers.ListField(
-        child=serializers.IntegerField(min_value=0, max_value=LARGEST_ID), max_length=LARGEST_GROUP
+        child=serializers.IntegerField(min_value=0, max_value=LARGEST_ID), max_length=MAX_GROUP_SIZE
     )
     category = CategoryCode()
     note = NoteText()
@@ -69,7 +69,7 @@ class GroupViewSet(viewsets.ViewSet):
         customer = asked.validated_data.get("customer") or next_customer(api_user(request))
         if customer is None:
             return Response({"customer": None, "count": 0, "results": []})
-        queue = queue_of(customer, shown=asked.validated_data["page_size"])
+        queue = build_queue(customer, shown=asked.validated_data["page_size"])
         return Response(
             QueueSerializer({"customer": customer.pk, "count": queue.group_count, "results": queue.groups}).data
         )
@@ -77,7 +77,7 @@ class GroupViewSet(viewsets.ViewSet):
     @extend_schema(request=SettleGroupSerializer, responses={201: DoneSerializer})
     def create(self, request: Request) -> Response:
         """Label a group, or some of its rows. If somebody has reviewed any of them meanwhile: 409."""
-        return created(corrections.settle_group(by=api_user(request), **validated(SettleGroupSerializer, request)))
+        return created(corrections.label_group(by=api_user(request), **validated(SettleGroupSerializer, request)))
 
 
 class TallySerializer(serializers.Serializer[Any]):
@@ -108,7 +108,7 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
 
     @extend_schema(responses=TallySerializer, filters=True)
     def list(self, request: Request) -> Response:
-        return Response(TallySerializer(bulk_edit.tally(self._chosen(request))).data)
+        return Response(TallySerializer(bulk_edit.count_selection(self._chosen(request))).data)
 
     @extend_schema(request=BulkEditSerializer, responses={201: DoneSerializer}, filters=True)
     def create(self, request: Request) -> Response:
@@ -118,4 +118,4 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
     def _chosen(self, request: Request) -> QuerySet[Transaction]:
         if unknown := request.query_params.keys() - TransactionFilter.base_filters.keys():
             raise InputError(f"“{min(unknown)}” is not a filter. Ignoring it would edit more rows than you meant.")
-        return bulk_edit.pinned(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))
+        return bulk_edit.pin_rows(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))

@@ -16,8 +16,8 @@ from core.web.api import MoneyApiField, VisibleViewSet, validated
 from transactions.ledger.models import Category, Label, Split, Tagging, Transaction
 from transactions.review import corrections, notes
 from transactions.review.api.actions import DoneSerializer, created
-from transactions.review.corrections import Done, SplitLine
-from transactions.review.forms import LONGEST_NOTE
+from transactions.review.corrections import ActionResult, SplitLine
+from transactions.review.forms import MAX_NOTE_LENGTH
 
 READ_OR_REVIEW = Requires(read=Can.USE, write=Can.REVIEW)
 REVIEW = Requires(write=Can.REVIEW)
@@ -33,7 +33,7 @@ class CategoryCode(serializers.PrimaryKeyRelatedField[Category]):
 
 class NoteText(serializers.CharField):
     def __init__(self) -> None:
-        super().__init__(max_length=LONGEST_NOTE, required=False, allow_blank=True, allow_null=True, default="")
+        super().__init__(max_length=MAX_NOTE_LENGTH, required=False, allow_blank=True, allow_null=True, default="")
 
     def run_validation(self, data: Any = serializers.empty) -> str:
         return super().run_validation(data) or ""
@@ -70,7 +70,7 @@ class LabelSerializer(serializers.ModelSerializer[Label]):
 
 
 class QuestionSerializer(serializers.Serializer[Any]):
-    text = serializers.CharField(max_length=LONGEST_NOTE)
+    text = serializers.CharField(max_length=MAX_NOTE_LENGTH)
     asked_of = serializers.PrimaryKeyRelatedField(queryset=User.objects.all(), required=False, allow_null=True)
 
 
@@ -120,8 +120,8 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
         """Add a note, or with `asked_of` a question. Read them at notes/?transaction=ID."""
         row, asked, by = self.get_object(), validated(QuestionSerializer, request), api_user(request)
         if colleague := asked.get("asked_of"):
-            return created(Done(notes.ask(row, asked["text"], of=colleague, by=by)))
-        return created(Done(notes.add_note(self._alone(), asked["text"], by=by)))
+            return created(ActionResult(notes.ask(row, asked["text"], of=colleague, by=by)))
+        return created(ActionResult(notes.add_note(self._alone(), asked["text"], by=by)))
 
     @extend_schema(methods=["get"], responses=TagSerializer(many=True))
     @extend_schema(methods=["post"], request=TagSerializer, responses={201: DoneSerializer})
@@ -131,4 +131,4 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
             return Response(TagSerializer(Tagging.in_force().filter(transaction=self.get_object()), many=True).data)
         rows, asked = self._alone(), validated(TagSerializer, request)
         edit = notes.remove_tag if asked["remove"] else notes.add_tag
-        return created(Done(edit(rows, asked["name"], by=api_user(request))))
+        return created(ActionResult(edit(rows, asked["name"], by=api_user(request))))

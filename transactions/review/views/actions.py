@@ -34,9 +34,11 @@ def undo(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @Requires(read=Can.USE)
-def teaching(request: UserRequest, pk: int) -> HttpResponse:
+def reclassification_status(request: UserRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
-    response = render(request, "review/teaching.html", {"job": job})
+    response = render(request, "review/reclassification.html", {"job": job})
     return (
-        trigger_client_event(response, "taught", {"moved": job.result.get("moved", 0)}) if job.is_finished else response
+        trigger_client_event(response, "reclassified", {"moved": job.result.get("moved", 0)})
+        if job.is_finished
+        else response
     )

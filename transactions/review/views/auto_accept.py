@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import posted, showing_errors
-from transactions.review import accept_thresholds, policy, spot_checks, tasks
+from transactions.review import accept_policy, accept_thresholds, spot_checks, tasks
 from transactions.review.forms import AcceptPolicyForm
 
 USUAL_PRECISIONS = (0.9, 0.95, 0.98, 0.99)
@@ -13,18 +13,20 @@ USUAL_PRECISIONS = (0.9, 0.95, 0.98, 0.99)
 
 @Requires(read=Can.VIEW_ALL, write=Can.ADMINISTER)
 def auto_accept(request: UserRequest) -> HttpResponse:
-    wanted = accept_thresholds.wanted_precision()
+    wanted = accept_thresholds.target_precision()
     form = AcceptPolicyForm(posted(request), initial={"precision": wanted and round(wanted * 100, 3)})
     if form.is_valid():
         with showing_errors(form):
             typed = form.cleaned_data["precision"]
-            policy.set_precision(None if typed is None else round(typed / 100, 5), by=request.user)
+            accept_policy.set_precision(None if typed is None else round(typed / 100, 5), by=request.user)
             return redirect("review:auto_accept")
     precisions = sorted({*USUAL_PRECISIONS, wanted or USUAL_PRECISIONS[0]})
     versions = []
     for version in accept_thresholds.live_classifiers().order_by("is_sample"):
-        labels = accept_thresholds.evidence_for(version)
-        versions.append((version, len(labels), [(each, accept_thresholds.prove(labels, each)) for each in precisions]))
+        labels = accept_thresholds.held_out_labels(version)
+        versions.append(
+            (version, len(labels), [(each, accept_thresholds.find_threshold(labels, each)) for each in precisions])
+        )
     context = {
         "form": form,
         "wanted": wanted,

@@ -12,7 +12,7 @@ from core.web.forms import cleaned, posted, showing_errors
 from core.web.lists import filtered
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
-from transactions.review.bulk_edit import edit_in_bulk, pinned, tally
+from transactions.review.bulk_edit import count_selection, edit_in_bulk, pin_rows
 from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
 from transactions.review.models import SavedView
 from transactions.review.saved_views import save_view
@@ -35,7 +35,7 @@ def list_toolbar(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def bulk_edit(request: UserRequest) -> HttpResponse:
-    rows, form = pinned(_chosen(request)), BulkForm(posted(request))
+    rows, form = pin_rows(_chosen(request)), BulkForm(posted(request))
     back = reverse("ledger:transactions", query=_list_query(request))
     if from_queue := request.GET.get("from") == "queue":
         back = reverse("review:queue", query={"customer": request.GET.get("customer", "")})
@@ -44,7 +44,7 @@ def bulk_edit(request: UserRequest) -> HttpResponse:
         with showing_errors(form):
             done = edit_in_bulk(rows, by=request.user, **form.cleaned_data)
             return render(request, "review/bulk_done.html", {"done": done, **way_back})
-    counted = tally(rows)
+    counted = count_selection(rows)
     form.initial = {
         "keep_reviewed": 0 < counted.reviewed < counted.rows,
         "change": request.GET.get("change", "category"),

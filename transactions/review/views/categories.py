@@ -11,7 +11,7 @@ from transactions.review import categories
 from transactions.review.forms import CategoryEditForm, CategoryMergeForm
 from transactions.review.models import Rule
 
-COUNTED_AT_MOST = 100_000
+MAX_COUNTED_ROWS = 100_000
 ADMIN_ONLY = Requires(read=Can.ADMINISTER, write=Can.ADMINISTER)
 
 
@@ -45,7 +45,7 @@ def category_merge(request: UserRequest, code: str) -> HttpResponse:
     if form.is_valid():
         with showing_errors(form):
             return redirect(categories.merge(category, into=form.cleaned_data["into"], by=request.user))
-    intro = f"{_in_use(category)} They all move, and each row's history keeps the old name. You can restore it later."
+    intro = f"{_usage(category)} They all move, and each row's history keeps the old name. You can restore it later."
     return form_page(request, form, title=f"Merge {category}", submit="Merge", intro=intro, danger=True)
 
 
@@ -55,7 +55,7 @@ def category_retire(request: UserRequest, code: str) -> HttpResponse:
     if request.method == "POST":
         return redirect(categories.retire(category, by=request.user))
     intro = (
-        f"{_in_use(category)} Rows that people gave this category keep it. The others are classified again, and its "
+        f"{_usage(category)} Rows that people gave this category keep it. The others are classified again, and its "
         "rules are switched off. You can restore it later."
     )
     return form_page(request, forms.Form(), title=f"Retire {category}", submit="Retire", intro=intro, danger=True)
@@ -69,8 +69,8 @@ def category_restore(request: UserRequest, code: str) -> HttpResponse:
     return redirect("review:category", code)
 
 
-def _in_use(category: Category) -> str:
-    rows = Transaction.objects.filter(category=category)[: COUNTED_AT_MOST + 1].count()
+def _usage(category: Category) -> str:
+    rows = Transaction.objects.filter(category=category)[: MAX_COUNTED_ROWS + 1].count()
     rules = Rule.objects.current().filter(category=category).count()
-    counted = f"more than {COUNTED_AT_MOST:,}" if rows > COUNTED_AT_MOST else f"{rows:,}"
+    counted = f"more than {MAX_COUNTED_ROWS:,}" if rows > MAX_COUNTED_ROWS else f"{rows:,}"
     return f"Transactions with this category: {counted}. Rules: {rules:,}."

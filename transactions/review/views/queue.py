@@ -15,9 +15,9 @@ from transactions.review import corrections, spot_checks, undo_actions
 from transactions.review.backlog import customers_to_review
 from transactions.review.forms import GroupForm, RowsForm
 from transactions.review.models import SpotCheck
-from transactions.review.queue import SHOWN, next_customer, queue_of, singly
+from transactions.review.queue import PAGE_SIZE, build_queue, next_customer, single_row_groups
 
-OTHER_CUSTOMERS, OPENED_ROWS, MOST_PAGES = 6, 200, 20
+OTHER_CUSTOMERS, OPENED_ROWS, MAX_PAGES = 6, 200, 20
 
 
 @Requires(read=Can.USE)
@@ -29,13 +29,13 @@ def queue(request: UserRequest) -> HttpResponse:
         customer = waiting
     else:
         return render(request, "review/nothing_waiting.html")
-    shown = SHOWN * min(id_in_query(request, "pages") or 1, MOST_PAGES)
-    found = queue_of(customer, first=cleaned(RowsForm(request.GET))["ids"], shown=shown)
+    shown = PAGE_SIZE * min(id_in_query(request, "pages") or 1, MAX_PAGES)
+    found = build_queue(customer, first=cleaned(RowsForm(request.GET))["ids"], shown=shown)
     context = {
         "customer": customer,
         "theirs": urlencode({"customer": customer.pk}),
         "others": customers_to_review(user).exclude(pk=customer.pk)[:OTHER_CUSTOMERS],
-        "has_more": shown < min(found.group_count, SHOWN * MOST_PAGES),
+        "has_more": shown < min(found.group_count, PAGE_SIZE * MAX_PAGES),
         **found._asdict(),
     }
     return _screen(request, "review/queue.html", context)
@@ -46,7 +46,7 @@ def spot_check_queue(request: UserRequest) -> HttpResponse:
     checks = SpotCheck.objects.open().values("transaction")
     rows = Transaction.objects.visible_to(request.user).filter(pk__in=checks).order_by("spot_check")
     measured = {"real": spot_checks.measured_accuracy(), "sample": spot_checks.measured_accuracy(sample=True)}
-    return _screen(request, "review/spot_checks.html", {"groups": singly(rows), "measured": measured})
+    return _screen(request, "review/spot_checks.html", {"groups": single_row_groups(rows), "measured": measured})
 
 
 @Requires(read=Can.USE)
@@ -59,7 +59,7 @@ def group_rows(request: UserRequest) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def settle(request: UserRequest) -> HttpResponse:
     asked = cleaned(GroupForm(request.POST))
-    done = corrections.settle_group(by=request.user, **asked)
+    done = corrections.label_group(by=request.user, **asked)
     return render(request, "review/outcome.html", {"done": done, "example": asked["ids"][0]})
 
 

@@ -33,7 +33,7 @@ def rule_list(request: UserRequest) -> HttpResponseBase:
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def rule_new(request: UserRequest) -> HttpResponse:
-    return _edit(request, RuleForm(posted(request), initial=_started_from(request), user=request.user))
+    return _edit(request, RuleForm(posted(request), initial=_initial_values(request), user=request.user))
 
 
 @Requires(read=Can.USE, write=Can.REVIEW)
@@ -48,9 +48,9 @@ def rule_detail(request: UserRequest, pk: int) -> HttpResponse:
 def rule_control(request: UserRequest, pk: int) -> HttpResponse:
     rule, control = get_object_or_404(Rule.objects.visible_to(request.user), pk=pk), request.POST.get("control")
     if control in ("up", "down"):
-        return _applied(request, rule, rules.move(rule, up=control == "up", by=request.user))
+        return _redirect_after_save(request, rule, rules.move(rule, up=control == "up", by=request.user))
     if control in ("on", "off"):
-        return _applied(request, rule, rules.switch(rule, on=control == "on", by=request.user))
+        return _redirect_after_save(request, rule, rules.switch(rule, on=control == "on", by=request.user))
     raise InputError("A rule can be moved up or down, or switched on or off.")
 
 
@@ -59,7 +59,7 @@ def _edit(request: UserRequest, form: RuleForm) -> HttpResponse:
         return _preview(request, form)
     if form.is_valid():
         with showing_errors(form):
-            return _applied(request, form.instance, rules.save_rule(form.instance, by=request.user))
+            return _redirect_after_save(request, form.instance, rules.save_rule(form.instance, by=request.user))
     return render(
         request, "review/rule.html", {"form": form, "rule": form.instance}, status=400 if form.errors else 200
     )
@@ -77,12 +77,12 @@ def _preview(request: UserRequest, form: RuleForm) -> HttpResponse:
     return render(request, "review/rule_preview.html", context)
 
 
-def _applied(request: UserRequest, rule: Rule, job: Job | None) -> HttpResponse:
+def _redirect_after_save(request: UserRequest, rule: Rule, job: Job | None) -> HttpResponse:
     messages.success(request, "The rule is saved, and " + ("a job is applying it." if job else "applied."))
     return redirect(reverse("review:rules") + (f"?customer={rule.customer_id}" if rule.customer_id else ""))
 
 
-def _started_from(request: UserRequest) -> dict[str, Any]:
+def _initial_values(request: UserRequest) -> dict[str, Any]:
     """Links fill in a new rule, from a transaction or from a suggestion."""
     if not (pk := id_in_query(request, "transaction")):
         return request.GET.dict()

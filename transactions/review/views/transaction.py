@@ -14,7 +14,7 @@ from core.errors import InputError
 from core.web.forms import cleaned
 from transactions.ledger.models import Action, Split, Tagging, Transaction
 from transactions.review import corrections, notes, undo_actions
-from transactions.review.corrections import Done, SplitLine
+from transactions.review.corrections import ActionResult, SplitLine
 from transactions.review.forms import LabelForm, NoteForm, PartFormSet, TagForm
 from transactions.review.history import history_of
 from transactions.review.models import Rule
@@ -24,20 +24,20 @@ PANEL = "review-panel"
 
 @Requires(read=Can.USE)
 def panel(request: UserRequest, pk: int) -> HttpResponse:
-    return _draw(request, pk)
+    return _render_panel(request, pk)
 
 
 @Requires(write=Can.REVIEW)
 def label(request: UserRequest, pk: int) -> HttpResponse:
-    def change(row: Transaction) -> Done:
-        return corrections.correct(_alone(row), by=request.user, **cleaned(LabelForm(request.POST)))
+    def change(row: Transaction) -> ActionResult:
+        return corrections.correct(_as_queryset(row), by=request.user, **cleaned(LabelForm(request.POST)))
 
     return _change(request, pk, change, typed="label")
 
 
 @Requires(write=Can.REVIEW)
 def split(request: UserRequest, pk: int) -> HttpResponse:
-    def change(row: Transaction) -> Done:
+    def change(row: Transaction) -> ActionResult:
         filled = [form for form in PartFormSet(request.POST) if any(field.data for field in form)]
         revision = request.POST.get("revision", "")
         parts = _with_remainder([cleaned(form) for form in filled], row)
@@ -50,21 +50,21 @@ def split(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(write=Can.REVIEW)
 def note(request: UserRequest, pk: int) -> HttpResponse:
-    def change(row: Transaction) -> Done:
+    def change(row: Transaction) -> ActionResult:
         asked = cleaned(NoteForm(request.POST, row=row, user=request.user))
         if asked["asked_of"]:
-            return Done(notes.ask(row, asked["text"], of=asked["asked_of"], by=request.user))
-        return Done(notes.add_note(_alone(row), asked["text"], by=request.user))
+            return ActionResult(notes.ask(row, asked["text"], of=asked["asked_of"], by=request.user))
+        return ActionResult(notes.add_note(_as_queryset(row), asked["text"], by=request.user))
 
     return _change(request, pk, change, typed="note")
 
 
 @Requires(write=Can.REVIEW)
 def tag(request: UserRequest, pk: int) -> HttpResponse:
-    def change(row: Transaction) -> Done:
+    def change(row: Transaction) -> ActionResult:
         asked = cleaned(TagForm(request.POST))
         edit = notes.remove_tag if asked["remove"] else notes.add_tag
-        return Done(edit(_alone(row), asked["name"], by=request.user))
+        return ActionResult(edit(_as_queryset(row), asked["name"], by=request.user))
 
     return _change(request, pk, change, typed="tag")
 
@@ -87,7 +87,9 @@ def _with_remainder(lines: list[dict[str, Any]], row: Transaction) -> list[Split
     return [SplitLine(line["category"], signed if line["amount"] is None else line["amount"]) for line in lines]
 
 
-def _change(request: UserRequest, pk: int, change: Callable[[Transaction], Done], *, typed: str) -> HttpResponse:
+def _change(
+    request: UserRequest, pk: int, change: Callable[[Transaction], ActionResult], *, typed: str
+) -> HttpResponse:
     """A refusal shows in the panel, over the row as it now stands and with what was typed. Other pages get notices."""
     in_panel = request.htmx.target == PANEL
     try:
@@ -95,14 +97,14 @@ def _change(request: UserRequest, pk: int, change: Callable[[Transaction], Done]
     except InputError as error:
         if not in_panel:
             raise
-        return _draw(request, pk, typed=typed, refusal=str(error))
-    response = _draw(request, pk, done=done)
+        return _render_panel(request, pk, typed=typed, refusal=str(error))
+    response = _render_panel(request, pk, done=done)
     if not in_panel:
         trigger_client_event(response, "notify", {"text": done.message})
-    return trigger_client_event(response, "labelled", {"transaction": pk}) if done.teaching else response
+    return trigger_client_event(response, "labelled", {"transaction": pk}) if done.reclassification else response
 
 
-def _draw(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> HttpResponse:
+def _render_panel(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> HttpResponse:
     row, user = _row(request, pk), request.user
     data = {typed: request.POST}
     parts = list(Split.in_force().filter(transaction=row).select_related("category").order_by("pk"))
@@ -129,5 +131,5 @@ def _row(request: UserRequest, pk: int) -> Transaction:
     return get_object_or_404(rows.select_related("customer", "category", "predicted", "label__action__by"), pk=pk)
 
 
-def _alone(row: Transaction) -> QuerySet[Transaction]:
+def _as_queryset(row: Transaction) -> QuerySet[Transaction]:
     return Transaction.objects.filter(pk=row.pk)

@@ -7,33 +7,33 @@ from typing import Any
 from django.conf import settings
 
 from core.errors import InputError
-from explanations.model_inputs import ask_about
+from explanations.model_inputs import inputs_for
 from explanations.models import AttributionComparison, Study
-from explanations.row_samples import baseline_rows, scattered
+from explanations.random_rows import baseline_rows, random_ids
 from ml import validation
 from ml.explainers.attribution import METHODS, AttributionInputs
 from ml.explainers.differences import likeness
 from ml.explainers.faithfulness import measure_faithfulness
 from ml.explainers.importance import AblationResult, importance
 from ml.pnn.classifier import Classifier
-from transactions.learning.labelled import labelled_rows
+from transactions.learning.labelled_rows import labelled_rows
 from transactions.learning.live import classifier_of
 from transactions.learning.models import ModelVersion
 from transactions.learning.training import with_starter_rows
 from transactions.ledger.models import Category, Customer, Transaction
 
 BASELINE_ROWS = 100
-JUDGED_ROWS, JUDGED_BASELINE_ROWS = 30, 40
+EVALUATED_ROWS, EVALUATION_BASELINE_ROWS = 30, 40
 # A study trains about a dozen models, so it works on a bounded share of the labels.
-MOST_TRAINED, MOST_TESTED = 20_000, 5_000
+MAX_TRAINING_ROWS, MAX_TEST_ROWS = 20_000, 5_000
 # The samples' studies run unasked on a new install, so they must not keep the worker long.
-SAMPLE_TRAINED, SAMPLE_JUDGED = 3_000, 10
+SAMPLE_TRAINING_ROWS, SAMPLE_EVALUATED_ROWS = 3_000, 10
 
 Progress = Callable[[float, str], None]
 
 
-def opinion_of(opinion: AttributionComparison) -> dict[str, Any]:
-    question = _question(opinion.transaction, opinion.baseline, rows=BASELINE_ROWS)
+def run_attribution_methods(opinion: AttributionComparison) -> dict[str, Any]:
+    question = _attribution_inputs(opinion.transaction, opinion.baseline, rows=BASELINE_ROWS)
     if question is None:
         raise InputError("That baseline has no other rows of this direction. Choose a wider one.")
     answers = {name: method(question) for name, method in METHODS.items()}
@@ -48,18 +48,19 @@ def opinion_of(opinion: AttributionComparison) -> dict[str, Any]:
 def study_features(study: Study, progress: Progress) -> dict[str, Any]:
     labelled = labelled_rows(sample=study.is_sample)
     training, tested = validation.split(labelled) if len(labelled) else (labelled, labelled)
-    if len(tested) < validation.LEAST_TO_JUDGE:
+    if len(tested) < validation.MIN_TEST_SIZE:
         raise InputError(
-            f"Only {len(tested):,} labels can be held out for testing, and this needs {validation.LEAST_TO_JUDGE}. "
+            f"Only {len(tested):,} labels can be held out for testing, and this needs {validation.MIN_TEST_SIZE}. "
             "Review more transactions first."
         )
     training, tested = (
-        rows.sample(min(len(rows), most), seed=0) for rows, most in ((training, MOST_TRAINED), (tested, MOST_TESTED))
+        rows.sample(min(len(rows), most), seed=0)
+        for rows, most in ((training, MAX_TRAINING_ROWS), (tested, MAX_TEST_ROWS))
     )
     directions = dict(Category.objects.active().values_list("code", "direction"))
     taught = with_starter_rows(training)
     if study.is_sample:
-        taught = taught.sample(min(len(taught), SAMPLE_TRAINED), seed=0)
+        taught = taught.sample(min(len(taught), SAMPLE_TRAINING_ROWS), seed=0)
 
     def fit(groups: Sequence[str]) -> Classifier:
         return Classifier.fit(taught, directions=directions, groups=groups, device=settings.DEVICE)
@@ -74,21 +75,25 @@ def groups_of(version: ModelVersion) -> Sequence[str]:
 
 def study_methods(study: Study, progress: Progress) -> dict[str, Any]:
     customers = Customer.objects.filter(is_sample=study.is_sample)
-    ids = scattered(Transaction.objects.ready(), customers, count=SAMPLE_JUDGED if study.is_sample else JUDGED_ROWS)
+    ids = random_ids(
+        Transaction.objects.ready(), customers, count=SAMPLE_EVALUATED_ROWS if study.is_sample else EVALUATED_ROWS
+    )
 
     def questions() -> Iterator[AttributionInputs]:
         for done, row in enumerate(Transaction.objects.filter(pk__in=ids).order_by("pk")):
             progress(done / len(ids), f"Row {done + 1} of {len(ids)}…")
             row.model_version_id = study.version_id  # On this instance only: the study is of one version.
-            if question := _question(row, AttributionComparison.Baseline.EVERYONE, rows=JUDGED_BASELINE_ROWS):
+            if question := _attribution_inputs(
+                row, AttributionComparison.Baseline.EVERYONE, rows=EVALUATION_BASELINE_ROWS
+            ):
                 yield question
 
     return measure_faithfulness(questions())
 
 
-def _question(row: Transaction, baseline: str, *, rows: int) -> AttributionInputs | None:
+def _attribution_inputs(row: Transaction, baseline: str, *, rows: int) -> AttributionInputs | None:
     others = baseline_rows(row, baseline, count=rows)
     if others.is_empty():
         return None
-    inquiry = ask_about(row).inquiry
+    inquiry = inputs_for(row).inquiry
     return AttributionInputs(inquiry, inquiry.predict().category[0], others)

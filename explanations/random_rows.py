@@ -6,16 +6,16 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Customer, Transaction
 
-MOST_CUSTOMERS = 40
+MAX_CUSTOMERS = 40
 # Knuth's multiplicative hash, which either database can work out.
-SCATTERED = F("pk") * 2_654_435_761 % 2**32
+RANDOM_ORDER = F("pk") * 2_654_435_761 % 2**32
 
 
-def scattered(rows: QuerySet[Transaction], customers: QuerySet[Customer], *, count: int) -> list[int]:
+def random_ids(rows: QuerySet[Transaction], customers: QuerySet[Customer], *, count: int) -> list[int]:
     """The ids of up to `count` of `rows`. Only some of the `customers` are drawn from, to keep the sort small."""
     having = customers.filter(Exists(rows.filter(customer=OuterRef("pk"))))
-    some = list(having.order_by(SCATTERED).values_list("pk", flat=True)[:MOST_CUSTOMERS])
-    return list(rows.filter(customer__in=some).order_by(SCATTERED).values_list("pk", flat=True)[:count])
+    some = list(having.order_by(RANDOM_ORDER).values_list("pk", flat=True)[:MAX_CUSTOMERS])
+    return list(rows.filter(customer__in=some).order_by(RANDOM_ORDER).values_list("pk", flat=True)[:count])
 
 
 def baseline_rows(row: Transaction, baseline: str, *, count: int) -> pl.DataFrame:
@@ -30,4 +30,4 @@ def baseline_rows(row: Transaction, baseline: str, *, count: int) -> pl.DataFram
             rows = rows.filter(account__bank__iexact=row.account.bank)
         case "customer":
             customers = customers.filter(pk=row.customer_id)
-    return load_rows(Transaction.objects.filter(pk__in=scattered(rows, customers, count=count)).order_by("pk"))
+    return load_rows(Transaction.objects.filter(pk__in=random_ids(rows, customers, count=count)).order_by("pk"))

@@ -40,7 +40,7 @@ def test_sample_rules_never_reach_real_customers(customer, make_live):
 
 def test_checking_stored_rows_twice_is_harmless_and_passes_over_labelled_ones(rows, make_live, analyst):
     make_live({"Large": "amount > 5000"})
-    fraud_labels.mark(rows[-1], "genuine", by=analyst)
+    fraud_labels.label_row(rows[-1], "genuine", by=analyst)
     jobs = [tasks.start_check(by=analyst) for _ in range(2)]
     factories.run_jobs()
 
@@ -49,7 +49,7 @@ def test_checking_stored_rows_twice_is_harmless_and_passes_over_labelled_ones(ro
 
 
 def test_undoing_an_import_takes_its_alerts_and_labels(alerts, customer, analyst):
-    fraud_labels.mark(alerts[0].transaction, "fraud", by=analyst)
+    fraud_labels.label_row(alerts[0].transaction, "fraud", by=analyst)
     undo_import(alerts[0].transaction.statement, by=analyst)
     assert not open_alerts(customer)
     factories.run_jobs()

@@ -30,7 +30,7 @@ class ScoringContext(NamedTuple):
 Objective = Callable[[ScoringContext, Floats, Floats], Floats]
 
 
-class Sample:
+class ScoringSet:
     """The positive rows come first. Each class is weighted back to its true size, so F1 is that of the whole data."""
 
     def __init__(self, table: pl.DataFrame, *, positives: int, weight: float) -> None:

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tests.factories import import_rows, import_simulated
-from transactions.learning.classify import context_of
+from transactions.learning.classify import load_customer_context
 from transactions.learning.live import live_classifier
 from transactions.learning.reclassify import _write, reclassify
 from transactions.ledger.labels import label
@@ -15,7 +15,7 @@ WEEKLY = [(f"2026-03-{day:02}", "-80.00", "DIRECT DEBIT QUOKKA HOLDINGS") for da
 def corrected(customer, bookkeeper):
     """Four rows of one payee, of which the first has been given the category that is returned with them."""
     rows = import_rows(customer, WEEKLY)
-    category = Category.objects.fitting(-1).exclude(pk=rows[0].predicted_id).first()
+    category = Category.objects.for_amount(-1).exclude(pk=rows[0].predicted_id).first()
     label(Transaction.objects.filter(pk=rows[0].pk), category, by=bookkeeper)
     return rows, category
 
@@ -48,7 +48,7 @@ def test_a_label_given_meanwhile_is_kept(corrected, bookkeeper, monkeypatch):
 def test_the_context_reproduces_the_stored_answers(installed):
     (sample,) = import_simulated(months=1)
     reclassify(Transaction.objects.all())
-    own, history = context_of([sample.customer.pk], "confidence")
+    own, history = load_customer_context([sample.customer.pk], "confidence")
     again = live_classifier().predict(history, own=own, history=history)
     assert again.confidence == pytest.approx(history["confidence"].to_numpy(), abs=1e-6)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import polars as pl
 from django.contrib.auth.models import User
 
-from explanations.examples import Origin, Vote, votes_of
-from explanations.model_inputs import ask_about
+from explanations.examples import Origin, Vote, votes_with_examples
+from explanations.model_inputs import inputs_for
 from ml.enrichment.text import clean_text
 from ml.explainers.reasons import Reason, near_tie, reason_for
 from ml.pnn.results import Explanation, WordEffect
@@ -18,7 +18,7 @@ from transactions.ledger.models import Transaction
 
 # In log-odds: the effects at which a word's highlight starts, and then deepens.
 STRENGTHS = (0.1, 0.5, 1.5)
-MOST_FOR, MOST_AGAINST = 5, 3
+MAX_SUPPORTERS, MAX_OPPONENTS = 5, 3
 LETTERS = r"\p{L}\p{M}\p{N}#"
 
 
@@ -34,7 +34,7 @@ class TextSpan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
+class RowExplanation:
     version: ModelVersion
     explanation: Explanation
     reason: Reason
@@ -46,13 +46,13 @@ class Report:
 
     @classmethod
     def of(cls, row: Transaction, *, user: User, every_vote: bool = False) -> Self:
-        version, inquiry = ask_about(row)
+        version, inquiry = inputs_for(row)
         (explanation,) = inquiry.explain()
         examples = [voter for voter in explanation.evidence if voter.label_ids or every_vote]
         agree = [voter for voter in examples if voter.category == explanation.category]
         differ = [voter for voter in examples if voter.category != explanation.category]
-        sides = [agree, differ] if every_vote else [agree[:MOST_FOR], differ[:MOST_AGAINST]]
-        supporters, opponents = votes_of(sides, user=user)
+        sides = [agree, differ] if every_vote else [agree[:MAX_SUPPORTERS], differ[:MAX_OPPONENTS]]
+        supporters, opponents = votes_with_examples(sides, user=user)
         origins: dict[Origin, float] = defaultdict(float)
         for voter in explanation.evidence:
             origins[Origin.of(voter)] += voter.weight
@@ -61,14 +61,14 @@ class Report:
             explanation=explanation,
             reason=reason_for(explanation, inquiry.rows.row(0, named=True), category_names()),
             near_tie=near_tie(explanation),
-            spans=spans_of(row.description, explanation.words),
+            spans=highlight_words(row.description, explanation.words),
             supporters=supporters,
             opponents=opponents,
             origins={origin: origins[origin] for origin in Origin if origin in origins},
         )
 
 
-def spans_of(description: str, words: list[WordEffect]) -> list[TextSpan]:
+def highlight_words(description: str, words: list[WordEffect]) -> list[TextSpan]:
     """`description` as the bank wrote it, cut at the words that the model read."""
     pieces = pl.Series([description]).str.extract_all(f"[{LETTERS}]+|[^{LETTERS}]+")[0]
     waiting, spans = deque(words), []

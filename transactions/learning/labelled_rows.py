@@ -8,7 +8,6 @@ from ml.features.hashing import keys_of
 from transactions.learning.merged_categories import in_current_categories
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Action, Transaction
-from transactions.ledger.populations import only_samples_have
 
 SCHEMA = pl.Schema(
     {
@@ -25,7 +24,7 @@ SCHEMA = pl.Schema(
     }
 )
 # A stored customer is known to a model by its id, and no name in a file may pass for one.
-IMPORTED = "imported:"
+IMPORTED_PREFIX = "imported:"
 FROM_FILE = "file"
 LIMITS = {"date_from": "date__gte", "date_to": "date__lte", "industry": "customer__industry__iexact"}
 
@@ -35,18 +34,13 @@ def labelled_rows(*, sample: bool, **limits: Any) -> pl.DataFrame:
     chosen = Transaction.objects.ready().reviewed().filter(customer__is_sample=sample)
     chosen = chosen.filter(**{LIMITS[name]: value for name, value in limits.items()})
     rows = load_rows(chosen, "currency", region="customer__state", source="label__action__kind", act="label__action_id")
-    together = pl.col("source").is_in(Action.TOGETHER)
+    together = pl.col("source").is_in(Action.GROUP_KINDS)
     first_of_group = pl.col("id").min().over("act", "customer_id", "counterparty")
     rows = rows.with_columns(judgement=pl.when(together).then(first_of_group).otherwise("id"))
-    return in_current_categories(as_kept(rows.sort("id")))
+    return in_current_categories(to_dataset_schema(rows.sort("id")))
 
 
-def as_kept(rows: pl.DataFrame) -> pl.DataFrame:
+def to_dataset_schema(rows: pl.DataFrame) -> pl.DataFrame:
     """With a `fingerprint`, by which a row is known again after it has been exported and imported."""
     written = rows.select(pl.concat_str("date", "amount", "description", separator="|")).to_series()
     return rows.with_columns(fingerprint=keys_of(written).view("int64")).select(SCHEMA.names()).cast(SCHEMA)
-
-
-def only_samples_are_labelled() -> bool:
-    """Pages then offer the samples first."""
-    return only_samples_have(Transaction.objects.reviewed())

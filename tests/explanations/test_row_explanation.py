@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from explanations.examples import Origin, votes_of
+from explanations.examples import Origin, votes_with_examples
 from explanations.reasons import plain_reasons
-from explanations.report import spans_of
+from explanations.row_explanation import highlight_words
 from ml.pnn.results import Evidence, WordEffect
 from tests.factories import import_rows, run_jobs
 from transactions.ledger.models import Action, Label, Transaction
@@ -50,7 +50,7 @@ def test_a_label_given_to_a_group_is_no_evidence_for_any_row_of_it(rows, get, gi
 def test_another_customers_example_shows_only_its_category_weight_and_band(other_customer, give, bookkeeper, analyst):
     (theirs,) = import_rows(other_customer, [("2026-03-04", "-310.00", "RENT FOR JO CITIZEN")])
     voter = Evidence("shared", "RENT", 0.4, (give([theirs], "RENT").labels.get().pk,), 1)
-    [[masked]], [[shown]] = (votes_of([[voter]], user=user) for user in (bookkeeper, analyst))
+    [[masked]], [[shown]] = (votes_with_examples([[voter]], user=user) for user in (bookkeeper, analyst))
 
     assert (masked.category, masked.weight, masked.example.amount_band) == ("RENT", 0.4, "100 to 1,000")
     assert not re.search("(?i)citizen|quoll|310|analyst|2026", repr(masked))
@@ -84,7 +84,9 @@ def test_the_panel_marks_simulated_examples_and_keeps_a_description_as_text(rows
 
 
 def test_highlighting_keeps_the_description_as_the_bank_wrote_it():
-    spans = spans_of("Pay  Café INV4411/x", [WordEffect("pay", 1), WordEffect("café", -2), WordEffect("inv#", 3)])
+    spans = highlight_words(
+        "Pay  Café INV4411/x", [WordEffect("pay", 1), WordEffect("café", -2), WordEffect("inv#", 3)]
+    )
     assert "".join(span.text for span in spans) == "Pay  Café INV4411/x"
     assert [(span.text, span.effect) for span in spans if span.effect] == [("Pay", 1), ("Café", -2), ("INV4411", 3)]
 
