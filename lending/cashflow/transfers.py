@@ -1,12 +1,13 @@
 """Finds money that the customer moved between their own accounts."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
 
-from core.account_numbers import MIN_DIGITS, same_number, visible_digits
+from core.account_numbers import same_number, visible_digits
 from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED, Books
 from lending.cashflow.business_days import BUSINESS_DAY
 from lending.cashflow.transfer_cues import TransferCues, holds_name, read_cues
@@ -83,7 +84,7 @@ def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
         for leg in legs.values()
         if leg.id not in paired and leg.id not in overruled and (leg.worded_as_own or (leg.neutral and leg.amount < 0))
     ]
-    return Transfers(pairs, _missing_accounts(unpaired, numbers), [leg.id for leg in unpaired])
+    return Transfers(pairs, _missing_accounts(books, unpaired, numbers), [leg.id for leg in unpaired])
 
 
 def unexplained_matches(rows: pl.DataFrame) -> list[Pair]:
@@ -128,7 +129,8 @@ def _account_numbers(books: Books, legs: dict[int, _Leg], candidates: list[_Cand
     """Many exports omit their own number, so it is also learnt from the transfers that keep arriving there."""
     numbers: _Numbers = defaultdict(set)
     for account in books.accounts:
-        if len(digits := visible_digits(account.number)) >= MIN_DIGITS:
+        digits = visible_digits(account.number) if books.version >= 3 else re.sub(r"\D", "", account.number)
+        if len(digits) >= 3:
             numbers[account.key].add(digits)
     namings = Counter(leg.wording.named_account for leg in legs.values())
     arrivals: dict[tuple[str, str], set[int]] = defaultdict(set)
@@ -138,13 +140,20 @@ def _account_numbers(books: Books, legs: dict[int, _Leg], candidates: list[_Cand
                 arrivals[leg.wording.named_account, other.account].add(leg.id)
     for (number, key), arrived in sorted(arrivals.items(), key=lambda item: (-len(item[1]), item[0])):
         enough = len(arrived) >= 3 or not numbers[key]
-        if enough and len(arrived) > 0.6 * namings[number] and not _owner(number, numbers):
+        if enough and len(arrived) > 0.6 * namings[number] and not _owner(books, number, numbers):
             numbers[key].add(number)
     return numbers
 
 
-def _owner(number: str, numbers: _Numbers) -> str | None:
-    return next((key for key, known in numbers.items() if any(same_number(number, own) for own in known)), None)
+def _owner(books: Books, number: str, numbers: _Numbers) -> str | None:
+    same = same_number if books.version >= 3 else _same_number_until_version_2
+    return next((key for key, known in numbers.items() if any(same(number, own) for own in known)), None)
+
+
+def _same_number_until_version_2(one: str, other: str) -> bool:
+    """Only for replaying decisions that were frozen under those versions of the arithmetic."""
+    shorter, longer = sorted((one, other), key=len)
+    return len(shorter) >= 3 and longer.endswith(shorter.lstrip("0").rjust(min(4, len(shorter)), "0"))
 
 
 def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None]) -> tuple[int, str]:
@@ -178,7 +187,7 @@ def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None]) -> tuple[int,
 
 def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate], numbers: _Numbers) -> list[Pair]:
     named = {leg.wording.named_account for candidate in candidates for leg in candidate[:2]}
-    owners = {number: _owner(number, numbers) for number in named if number}
+    owners = {number: _owner(books, number, numbers) for number in named if number}
     refused = {ruling[:2] for ruling in books.rulings if not ruling.is_transfer}
     ranked = []
     for debit, credit, days in candidates:
@@ -200,7 +209,7 @@ def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate]
     return pairs
 
 
-def _missing_accounts(unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAccount]:
+def _missing_accounts(books: Books, unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAccount]:
     by_ending: dict[str, list[_Leg]] = defaultdict(list)
     for leg in unpaired:
         if leg.worded_as_own or (leg.wording.named_account and not leg.name):
@@ -214,5 +223,5 @@ def _missing_accounts(unpaired: list[_Leg], numbers: _Numbers) -> list[MissingAc
             money_out=-sum(leg.amount for leg in legs if leg.amount < 0),
         )
         for ending, legs in sorted(by_ending.items(), reverse=True)
-        if legs and not _owner(ending, numbers) and not any(leg.wording.is_card for leg in legs)
+        if legs and not _owner(books, ending, numbers) and not any(leg.wording.is_card for leg in legs)
     ]

@@ -115,3 +115,14 @@ def test_an_analyst_can_undo_a_pair_or_make_one():
     undone = books(legs("Transfer to xx8844", "Transfer from xx2222"), rulings=(PairRuling(0, 1, False),))
     assert analyse(undone).value("true_revenue") == 500_00
     assert pairs(legs("Payment", "Deposit", days=20), rulings=(PairRuling(0, 1, True),)) == [(0, 1)]
+
+
+@pytest.mark.parametrize(("version", "paired"), [(2, True), (3, False)])
+def test_three_digits_name_an_account_only_when_an_earlier_decision_is_replayed(version, paired):
+    assert bool(pairs(legs("Transfer to xx844", "Transfer from xx222"), version=version)) == paired
+
+
+def test_three_digits_that_keep_arriving_in_an_account_are_learnt_as_its_number():
+    rows = [leg for day in (0, 7, 14) for leg in legs("Transfer to xx844", "Deposit", day=day, out=OWN, into=OWN)]
+    transfers = analyse(books(rows)).transfers
+    assert [pair.cue for pair in transfers.pairs] == ["account digits"] * 3
