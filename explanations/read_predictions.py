@@ -7,10 +7,12 @@ import polars as pl
 
 from core.errors import InputError
 from core.text import compact
+from transactions.formats.compression import unpack
+from transactions.formats.encoding import ascii_head
 from transactions.formats.json_fields import Fields, parse
 from transactions.formats.reading import ReadError
 from transactions.formats.tables import read_table
-from transactions.formats.text import quote, unpack
+from transactions.formats.text import quote
 
 CATEGORY_HEADINGS = ("FinalClassification", "predicted", "prediction", "category")
 NOT_GIVEN = ["n/a", "na", "nan", "null", "none", "-"]
@@ -19,7 +21,7 @@ COLUMNS = ("Sha", "category", "Confidence", "ApplicationId")
 
 def read_predictions(data: bytes, categories: Mapping[str, str]) -> pl.DataFrame:
     """`sha`, `application`, `predicted` and `confidence`, once for each row. `categories` has the name of each code."""
-    is_json = unpack(data).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"["))
+    is_json = ascii_head(unpack(data)).startswith(("{", "["))
     rows = _from_documents(data) if is_json else _from_table(data)
     if rows.is_empty():
         raise InputError("The file has no predictions.")

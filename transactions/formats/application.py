@@ -5,11 +5,12 @@ from typing import Any
 
 from core.errors import InputError
 from core.money import to_cents, to_text
+from transactions.formats.compression import unpack
 from transactions.formats.dates import is_date
 from transactions.formats.json_fields import Fields, lines_of, parse
 from transactions.formats.reading import Application, Options, ReadError, Reading
 from transactions.formats.records import Records
-from transactions.formats.text import quote, unpack
+from transactions.formats.text import quote
 
 
 def read_application(data: bytes, *, currency: str = "AUD") -> Reading:

@@ -10,9 +10,10 @@ from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import DECIMAL_PLACES, currency_code
 from transactions.formats.dates import meanings
+from transactions.formats.encoding import decode
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
-from transactions.formats.text import decode, join_distinct, quote
+from transactions.formats.text import join_distinct, quote
 
 _CODES = r"(?:01|02|03|16|49|88|98|99),"
 # Some banks run their records together on one line, and a slash may be part of a text too.

@@ -14,7 +14,7 @@ from transactions.formats.currencies import currency_code
 from transactions.formats.dates import meanings
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
-from transactions.formats.text import decode, join_distinct
+from transactions.formats.text import join_distinct
 
 _STATEMENTS = ("Stmt", "Rpt", "Ntfctn")
 _UNBOOKED = {"PDNG": "pending", "FUTR": "pending", "INFO": "for information only"}
@@ -134,15 +134,21 @@ class _Handler(ContentHandler):
 
 def read(data: bytes, options: Options) -> Reading:
     limits.check_document(data, marks=b"<")
-    # The text is already decoded, so the declaration of its encoding no longer holds.
-    text = re.sub(r"\A(\s*)<\?xml[^>\n]*>", r"\1", decode(data))
+    # XML allows no blank lines before its declaration. Moving them after it keeps the line numbers right.
+    data = re.sub(rb"\A([^\s<]{0,3})(\s+)(<\?xml[^>\n]*>)", rb"\1\3\2", data)
     records = Records("camt053", options)
+    handler = _Handler(records)
     try:
-        sax.parseString(text.encode(errors="replace"), _Handler(records), forbid_dtd=True)
+        sax.parseString(data, handler, forbid_dtd=True)
     except DefusedXmlException:
         raise ReadError("The XML declares its own entities or document type, which no statement does.") from None
     except SAXParseException as error:
-        raise ReadError(f"the XML is malformed or cut short ({error.getMessage()}).", error.getLineNumber()) from None
+        cause = f"the XML is malformed or cut short, or is not in the encoding that it declares ({error.getMessage()})."
+        raise ReadError(cause, error.getLineNumber()) from None
+    except (LookupError, ValueError):
+        if handler.path:  # Past the declaration, these are not the parser's errors.
+            raise
+        raise ReadError("The XML declares an encoding that cannot be read. Ask for the file in UTF-8.") from None
     if not records.statements:
         raise ReadError("The XML holds no CAMT.053 statement.")
     return records.finish(mark=".")

@@ -9,8 +9,9 @@ import pyjson5
 
 from transactions.formats import limits
 from transactions.formats.assembly import standard_text
+from transactions.formats.encoding import decode
 from transactions.formats.reading import ReadError
-from transactions.formats.text import decode, quote
+from transactions.formats.text import quote
 
 
 class Fields:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,9 @@ from typing import IO, Any
 import polars as pl
 
 from transactions.formats import limits
+from transactions.formats.compression import gzip_errors, unpacked, unpacked_blocks
 from transactions.formats.dates import distinct_dates
+from transactions.formats.encoding import open_text
 from transactions.formats.readers import TABLE_READER, read, recognise
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.tables import any_grid
@@ -19,7 +22,6 @@ from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import cell, check_lines, find_separator, split
 from transactions.formats.tabular.statement import read_statement
 from transactions.formats.tabular.table import Table, find_table
-from transactions.formats.text import as_text, decode, gzip_errors, unpacked, unpacked_blocks, whole_lines
 
 PART_BYTES = 64 * limits.MB
 _WHOLE_UP_TO = 2.5
@@ -55,14 +57,15 @@ def _whole(file: IO[bytes]) -> bytes:
     return file.read()
 
 
-def _top_of_large_table(file: IO[bytes], part_bytes: int) -> bytes | None:
+def _top_of_large_table(file: IO[bytes], part_bytes: int) -> str | None:
     """The first lines of delimited text that is too large to read whole; None for any other file."""
     limits.at_most_bytes(file.seek(0, io.SEEK_END), limits.EXTRACT_BYTES)
     head = next(unpacked_blocks(file, ceiling=limits.EXTRACT_BYTES), b"")
     if not _is_large(file, part_bytes) or recognise(head) != TABLE_READER:
         return None
     check_lines(head + b" ", limits.EXTRACT_LINES)
-    return whole_lines(head)
+    with _text_stream(file) as stream:
+        return _next_block(stream, limits.MB // 2)  # Well within the sample that chose the encoding.
 
 
 def _is_large(file: IO[bytes], part_bytes: int) -> bool:
@@ -76,10 +79,9 @@ def _is_large(file: IO[bytes], part_bytes: int) -> bool:
 
 
 class _Extract:
-    def __init__(self, file: IO[bytes], top: bytes, part_bytes: int, options: Options) -> None:
+    def __init__(self, file: IO[bytes], top: str, part_bytes: int, options: Options) -> None:
         self.grids, self.part_bytes, self.options = _grids(file, top, part_bytes), part_bytes, options
-        text = decode(top)
-        self.table = find_table(split(text, find_separator(text)))
+        self.table = find_table(split(top, find_separator(top)))
         self.mapping, self.doubts = choose_columns(self.table, options.mapping)
         self.owner = self.mapping.get("customer", self.mapping.get("account"))
 
@@ -114,33 +116,41 @@ class _Extract:
         return dates, sizes
 
 
-def _grids(file: IO[bytes], top: bytes, part_bytes: int) -> Iterator[pl.DataFrame]:
-    separator = find_separator(decode(top))
-    stream = io.TextIOWrapper(unpacked(file), as_text(top).encoding.replace("utf_8", "utf_8_sig"))
+def _grids(file: IO[bytes], top: str, part_bytes: int) -> Iterator[pl.DataFrame]:
+    separator = find_separator(top)
     line, size = 1, 0
-    try:
-        while block := _next_block(stream, part_bytes // 2):
+    with _text_stream(file) as stream:
+        while block := _next_block(stream, part_bytes // 2, line=line):
             size += len(block)
             limits.at_most_bytes(size, limits.unpacked_limit(file.tell(), limits.EXTRACT_BYTES), "once unpacked")
             check_lines(block.encode(), limits.EXTRACT_LINES)
             yield split(block, separator, first_line=line)
             line += block.count("\n")
             limits.at_most(line, limits.EXTRACT_LINES, "lines")
-    except UnicodeError:
-        raise ReadError("the text changes its encoding after this line. Save the file as UTF-8.", line) from None
-    finally:
-        stream.detach()
 
 
-def _next_block(stream: IO[str], size: int) -> str:
-    """About `size` characters, ending at a line's end that is not inside a quoted cell."""
+@contextmanager
+def _text_stream(file: IO[bytes]) -> Iterator[IO[str]]:
+    """The file's text from its start. The file itself stays open afterwards."""
     with gzip_errors():
+        stream = open_text(unpacked(file))
+        try:
+            yield stream
+        finally:
+            stream.detach()
+
+
+def _next_block(stream: IO[str], size: int, *, line: int = 1) -> str:
+    """About `size` characters from `line` on, ending at a line break that is not inside a quoted cell."""
+    try:
         pieces = [stream.read(size), stream.readline(limits.LINE_BYTES)]
         quotes = sum(piece.count('"') for piece in pieces)
         while quotes % 2 and len(pieces) < _CELL_LINES:
             pieces.append(stream.readline(limits.LINE_BYTES))
             quotes += pieces[-1].count('"')
-    return "".join(pieces)
+    except UnicodeError:
+        raise ReadError("the text changes its encoding after this line. Save the file as UTF-8.", line) from None
+    return "".join(pieces).removeprefix("\ufeff")
 
 
 def _with_body(table: Table, body: pl.DataFrame) -> Table:

@@ -7,9 +7,10 @@ from datetime import date
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.dates import make_date
+from transactions.formats.encoding import decode
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
-from transactions.formats.text import decode, join_distinct, quote
+from transactions.formats.text import join_distinct, quote
 
 # Only these start a field: wrapped text can begin with ":12:" too, in the middle of a time of day.
 _FIELD = re.compile(

@@ -10,9 +10,10 @@ from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import meanings
+from transactions.formats.encoding import decode_markup
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
-from transactions.formats.text import decode, join_distinct
+from transactions.formats.text import join_distinct
 
 _MARKUP = re.compile(
     r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<(/?(?:\w{1,20}:)?[A-Za-z][\w.]{0,40})\s{0,9}/?>", re.S
@@ -157,7 +158,7 @@ def read(data: bytes, options: Options) -> Reading:
     limits.check_document(data, marks=b"<")
     reader = _OfxReader(options)
     closed = False
-    for line, tag, value in _tags(decode(data)):
+    for line, tag, value in _tags(decode_markup(data)):
         reader.take(line, tag, value)
         closed = tag in ("/OFX", "/OFC", "/BANKTRANLIST") or (closed and tag not in _ROWS)
     if reader.row is not None:

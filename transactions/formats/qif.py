@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from core.text import fold_words
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
+from transactions.formats.encoding import decode
 from transactions.formats.phrases import summary_kind
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
-from transactions.formats.text import decode, join_distinct
+from transactions.formats.text import join_distinct
 
 _LISTS = ("cat", "class", "memorized", "prices", "security", "tag", "budget", "payee", "invitem", "template")
 _INVESTMENTS = ("invst", "port", "mutual", "401")

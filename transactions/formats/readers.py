@@ -6,11 +6,11 @@ A reader is a module with `read(data: bytes, options: Options) -> Reading`. It i
 import re
 from importlib import import_module
 
+from transactions.formats.compression import unpack
+from transactions.formats.encoding import HEAD_BYTES, ascii_head
 from transactions.formats.reading import DateOrder, Options, ReadError, Reading
-from transactions.formats.text import decode, unpack
 
 TABLE_READER = "tabular.statement"
-_HEAD_BYTES = 8192
 
 _BY_MAGIC = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "tabular.workbook",
@@ -51,7 +51,7 @@ def read(
 
 def recognise(data: bytes) -> str:
     """The name of the reader for a file that starts with these bytes."""
-    head = data[:_HEAD_BYTES]
+    head = data[:HEAD_BYTES]
     for magic, reader in _BY_MAGIC.items():
         if re.match(magic, head):
             return reader
@@ -59,7 +59,5 @@ def recognise(data: bytes) -> str:
         raise ReadError(
             "The file is a picture. Ask the customer for the statement from their online banking, as CSV or PDF."
         )
-    text = decode(head).strip()
-    if text.count("\0") > len(text) // 10:
-        raise ReadError("The file is not text, a workbook or a PDF. If it is a table, save it again as CSV UTF-8.")
+    text = ascii_head(head)
     return next((reader for sign, reader in _BY_TEXT.items() if re.search(sign, text, re.I | re.M)), TABLE_READER)

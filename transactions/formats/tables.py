@@ -12,12 +12,12 @@ from core.text import fold_words
 from transactions.formats import limits
 from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
 from transactions.formats.assembly import standard_ids, standard_texts
+from transactions.formats.compression import unpack
 from transactions.formats.dates import distinct_dates, is_date, read_dates, unreadable_date
 from transactions.formats.reading import DateOrder, Options, ReadError
 from transactions.formats.tabular.grid import Record, cell, cells_of, is_empty_line, read_grid
 from transactions.formats.tabular.sheets import is_workbook, read_sheets
 from transactions.formats.tabular.table import Table, table_under, top_lines
-from transactions.formats.text import unpack
 
 _MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", "?", "-"]
 _EXPONENT = r"-?\d([.,]\d+)?[eE][-+]?\d+"

@@ -32,7 +32,7 @@ MT940 = """
     -}
 """
 CAMT = """
-    <?xml version="1.0" encoding="ISO-8859-1"?>
+    <?xml version="1.0" encoding="UTF-8"?>
     <c:Document xmlns:c="urn:iso:std:iso:20022:tech:xsd:camt.053.001.08"><c:BkToCstmrStmt><c:Stmt>
     <Acct><Id><IBAN>CH01</IBAN></Id></Acct>
     <Bal><Tp><CdOrPrtry><Cd>PRCD</Cd></CdOrPrtry></Tp><Amt Ccy="CHF">10</Amt><CdtDbtInd>DBIT</CdtDbtInd></Bal>

@@ -12,9 +12,9 @@ import polars as pl
 from transactions.formats import limits
 from transactions.formats.amounts import is_amount
 from transactions.formats.dates import is_date
+from transactions.formats.encoding import decode
 from transactions.formats.reading import ReadError
 from transactions.formats.tabular.aligned import aligned_rows, split_at_gaps
-from transactions.formats.text import decode
 
 Record = tuple[int, list[str]]
 

@@ -3,12 +3,12 @@
 from html.parser import HTMLParser
 
 from transactions.formats import limits
+from transactions.formats.encoding import decode_markup
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.tabular.cells import Decisions
 from transactions.formats.tabular.grid import Record, from_records
 from transactions.formats.tabular.statement import read_statement
 from transactions.formats.tabular.table import find_table
-from transactions.formats.text import decode
 
 _CELLS = ("td", "th", "cell")
 
@@ -49,7 +49,7 @@ def read(data: bytes, options: Options) -> Reading:
     limits.check_document(data, marks=b"<")
     parser = _Rows()
     try:
-        parser.feed(decode(data))
+        parser.feed(decode_markup(data))
     except AssertionError:  # How the parser reports a malformed declaration.
         raise ReadError("The web page is malformed.") from None
     if not parser.rows:
