@@ -13,7 +13,7 @@ run: .venv/installed
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
-# Faults and deployment, on servers that the tests start for themselves. docs/operations.md lists what they need.
+# Faults and deployment, on servers that the tests start for themselves. docs/reference/monitoring.md lists what they need.
 test-faults: .venv/installed-faults
 	OMP_NUM_THREADS=1 $(BIN)/pytest tests/faults --ignore tests/faults/test_api_fuzzing.py $(ARGS)
 

@@ -1,4 +1,4 @@
-# A production install on one host. Its settings come from the .env file beside this one: see docs/operations.md.
+# A production install on one host. Its settings come from the .env file beside this one: see docs/guides/operations.md.
 name: casemanager
 
 x-casemanager: &casemanager

@@ -18,7 +18,7 @@ from core.jobs.runner import run_in_process
 
 OTHER_KEY = (
     "This install has another secret key, so it cannot read the backup's {}. "
-    "Put the old one in CASEMANAGER_OLD_SECRET_KEYS, or set those up again: see docs/operations.md."
+    "Put the old one in CASEMANAGER_OLD_SECRET_KEYS, or set those up again: see docs/guides/operations.md."
 )
 
 

@@ -1,15 +1,12 @@
 """One real site, with the samples, serves all the journeys. So each makes its own customers, and assumes no others."""
 
 import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.pages import log_in
+from tests.browser.pages import launch_chromium, log_in
 from tests.factories import PASSWORD
 from tests.site import Site, own_database
 
@@ -43,11 +40,8 @@ def site(tmp_path_factory, starter_bytes):
 
 @pytest.fixture(scope="package")
 def browser():
-    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not installed:
-        subprocess.run([sys.executable, "-m", "playwright", "install", "--with-deps", "chromium"], check=True)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed)
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture

@@ -1,9 +1,21 @@
 """Steps that several journeys share."""
 
+import shutil
+import subprocess
+import sys
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.factories import PASSWORD
+
+
+def launch_chromium(playwright):
+    """The machine's own Chromium, or else Playwright's, which is installed on first use."""
+    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not installed:
+        subprocess.run([sys.executable, "-m", "playwright", "install", "--with-deps", "chromium"], check=True)
+    return playwright.chromium.launch(executable_path=installed)
 
 
 def log_in(page, user, password=PASSWORD):
