@@ -14,7 +14,7 @@ import polars as pl
 from core.environment import default_currency, default_date_order
 from core.errors import InputError
 from transactions.formats import limits
-from transactions.formats.large_files import read_in_parts
+from transactions.formats.parts import read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import DateOrder, Reading
 

@@ -18,7 +18,7 @@ from casemanager.privacy.orphan_files import delete_orphans
 from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import Atomic
-from transactions.formats.large_files import grids_in_parts
+from transactions.formats.parts import grids_in_parts
 from transactions.formats.reading import ReadError
 from transactions.formats.tabular.grid import cell
 from transactions.imports.removal import delete_statement

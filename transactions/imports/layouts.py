@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from django.conf import settings
 
-from transactions.formats.large_files import read_in_parts
+from transactions.formats.parts import read_in_parts
 from transactions.formats.reading import ColumnsInDoubt, Layout, Reading
 from transactions.imports.models import RememberedLayout
 

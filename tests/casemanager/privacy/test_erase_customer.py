@@ -46,7 +46,7 @@ from tests.casemanager.privacy.install import (
 )
 from tests.factories import import_rows, make_customer, run_jobs, statement_file
 from tests.labelling import give
-from transactions.formats.large_files import PART_BYTES, grids_in_parts
+from transactions.formats.parts import PART_BYTES, grids_in_parts
 from transactions.formats.readers import read
 from transactions.imports import uploads
 from transactions.imports.tasks import import_statement, remove_statement

@@ -7,7 +7,7 @@ import pytest
 
 from transactions.formats import limits
 from transactions.formats.encoding import HEAD_BYTES
-from transactions.formats.large_files import read_in_parts
+from transactions.formats.parts import read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import ReadError
 

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from transactions.formats.large_files import grids_in_parts, read_in_parts
+from transactions.formats.parts import grids_in_parts, read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import ReadError
 from transactions.formats.tables import any_grid
