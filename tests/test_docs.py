@@ -80,7 +80,7 @@ def test_every_picture_is_shown():
 
 def test_the_readmes_figures_stand_in_the_figures_page():
     """The figures page writes the README's 63.4% as .634."""
-    number = r"[\d,]*\.?\d+"
+    number = r"[\d,]*\.?\d+(?: s\b)?"
     table = re.search(r"## Figures.*?(\|.*\|)\n\n", README.read_text(), re.S)[1]
     shown = re.findall(number, re.sub(r"(\d\d)\.(\d)%", r".\1\2", table))
     assert shown
