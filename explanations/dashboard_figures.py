@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from explanations.dashboard_filters import NONE, Selection
-from explanations.reviewed_rows import amount_band_name, once_each, reviewed_rows
+from explanations.reviewed_rows import amount_band_name, reviewed_rows
 from ml import metrics
 from ml.enrichment.vocabulary import Channel, Kind, Recurrence, Tag, Term
 from ml.explainers.weaknesses import suspect_labels, worst_slices
+from ml.validation import one_per_judgement
 from transactions.ledger.categories import category_names
 from transactions.ledger.models import Counterparty, Customer
 
@@ -79,7 +80,7 @@ def slices(selection: Selection) -> list[dict[str, Any]]:
 
 def suspects(selection: Selection) -> pl.DataFrame:
     """The selection's most doubtful labels. All of the population's labels have a say, and so has our model."""
-    doubted = suspect_labels(once_each(reviewed_rows(sample=selection.is_sample)))
+    doubted = suspect_labels(one_per_judgement(reviewed_rows(sample=selection.is_sample)))
     chosen = doubted.join(selection.rows, on="id", how="semi", maintain_order="left").head(MAX_SUSPECTS)
     return selection.rows.join(chosen, on="id", maintain_order="right")
 

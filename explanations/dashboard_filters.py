@@ -15,8 +15,9 @@ from core.text import fold
 from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField, cleaned
 from explanations.models import ExternalPredictions
-from explanations.reviewed_rows import AMOUNT_BAND_EDGES, once_each, reviewed_rows, with_external_predictions
+from explanations.reviewed_rows import AMOUNT_BAND_EDGES, reviewed_rows, with_external_predictions
 from ml.enrichment import vocabulary
+from ml.validation import one_per_judgement
 from transactions.learning.models import ModelVersion
 from transactions.ledger.customers import application_ids
 from transactions.ledger.filters import category_choices
@@ -169,4 +170,4 @@ def select(form: SelectionForm) -> Selection:
         rows = with_external_predictions(system, rows)
     if asked:
         rows = rows.filter(CONDITIONS[name](value) for name, value in asked.items())
-    return Selection(rows, once_each(rows), sample, system)
+    return Selection(rows, one_per_judgement(rows), sample, system)

@@ -16,15 +16,11 @@ from ml.explainers.inputs import ModelQuery
 from transactions.learning.classify import CustomerContext, load_customer_context
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
-from transactions.ledger.models import Action, Customer, Transaction
+from transactions.ledger.judgements import judgement_column
+from transactions.ledger.models import Customer, Transaction
 
 if TYPE_CHECKING:
     from ml.pnn.classifier import Classifier
-
-# An import of labels is no single judgement, so there the rows of one wording and direction make one.
-WORDING = pl.concat_str("text", pl.col("amount").sign())
-SUBJECT = pl.when(pl.col("act_kind") == Action.Kind.IMPORT.value).then(WORDING).otherwise("counterparty")
-JUDGEMENT = pl.concat_str("act", "customer", SUBJECT, separator=" ")
 
 
 class VersionedInputs(NamedTuple):
@@ -65,14 +61,10 @@ def _leave_judgement_out(classifier: "Classifier", rows: pl.DataFrame, context: 
 
 
 def _context_with_judgements(customers: list[int]) -> CustomerContext:
-    """Each row that a person labelled has a `judgement`, which rows that were labelled together share."""
-    own, history = load_customer_context(customers)
-    reviewed = Transaction.objects.reviewed().filter(customer__in=customers)
-    acts = bulk.load(reviewed, "id", act="label__action_id", act_kind="label__action__kind")
-    judgements = own.join(acts, on="id").select("id", judgement=JUDGEMENT)
-    return CustomerContext(
-        *(rows.join(judgements, on="id", how="left", maintain_order="left") for rows in (own, history))
-    )
+    """The customers' context with a `judgement` column, which is null for unlabelled rows."""
+    judgement = judgement_column(Transaction.objects.filter(customer__in=customers), merge_imported_repeats=True)
+    if_labelled = pl.when(pl.col("label_id").is_not_null()).then(judgement)
+    return CustomerContext(*(rows.with_columns(if_labelled) for rows in load_customer_context(customers)))
 
 
 def _version(pk: int, customer: int) -> ModelVersion:

@@ -19,7 +19,8 @@ from core.text import fold_column
 from explanations.models import ExternalPredictionRow, ExternalPredictions
 from ml.explainers.reasons import NEAR_TIE
 from transactions.ledger.categories import category_merges
-from transactions.ledger.models import Account, Action, FirstReview, Label
+from transactions.ledger.judgements import judgement_column
+from transactions.ledger.models import Account, FirstReview, Label, Transaction
 
 FEATURES_TYPE = pl.Struct(
     {"counterparty_id": pl.Int64, **dict.fromkeys(("kind", "channel", "tag", "recurrence"), pl.String)}
@@ -52,18 +53,22 @@ class ReviewedRowCache:
         with self._lock:
             now = LabelWatermark.up_to()
             if self._held is None or self._held[0] != now:
-                self._held = now, self._caught_up()
+                self._held = now, self._refreshed(now)
             return self._held[1]
 
-    def _caught_up(self) -> pl.DataFrame:
+    def _refreshed(self, now: LabelWatermark) -> pl.DataFrame:
         # Older labels change only through a deletion, a restore, or a slow transaction that committed late.
         if self._held is None or LabelWatermark.up_to(self._held[0].last) != self._held[0]:
-            return _load(FirstReview.objects.all())
+            return _load(FirstReview.objects.all()).with_columns(judgement_column(Transaction.objects.all()))
         stamp, rows = self._held
-        relabelled = Label.objects.filter(pk__gt=stamp.last)
+        relabelled = Label.objects.filter(pk__gt=stamp.last, pk__lte=now.last)
         fresh = _load(FirstReview.objects.filter(transaction__in=relabelled.values("transaction")))
-        stale = bulk.load(relabelled, id="transaction_id")
-        return pl.concat([rows.join(stale, on="id", how="anti"), fresh]).sort("id")
+        stale = bulk.load(relabelled, id="transaction_id", customer="transaction__customer_id")
+        rows = pl.concat([rows.join(stale, on="id", how="anti"), fresh], how="diagonal").sort("id")
+        # Relabelling a row can change the judgement of the rows that it was labelled with, all of one customer.
+        changed = Transaction.objects.filter(customer__in=relabelled.values("transaction__customer"))
+        is_changed = pl.col("customer").is_in(stale["customer"].unique().implode())
+        return rows.with_columns(pl.when(is_changed).then(judgement_column(changed)).otherwise("judgement"))
 
 
 _cache = ReviewedRowCache()
@@ -85,11 +90,6 @@ def reviewed_rows(*, sample: bool) -> pl.DataFrame:
         Account.objects.filter(customer__is_sample=sample), "bank", account="id", industry="customer__industry"
     ).cast({"bank": pl.Categorical, "industry": pl.Categorical})
     return _merged(_cache.rows().join(accounts, on="account", maintain_order="left"))
-
-
-def once_each(rows: pl.DataFrame) -> pl.DataFrame:
-    """The first row of each judgement."""
-    return rows.filter(pl.col("judgement").is_first_distinct())
 
 
 def with_external_predictions(system: ExternalPredictions, rows: pl.DataFrame) -> pl.DataFrame:
@@ -116,7 +116,7 @@ def _load(reviews: QuerySet[FirstReview]) -> pl.DataFrame:
     own = ("date", "amount", "currency", "description", "runner_up_confidence", "unfamiliar")
     rows = bulk.load(
         reviews,
-        *("confidence", "features", "action_id"),
+        *("confidence", "features"),
         **{name: f"transaction__{name}_id" for name in ("customer", "account", "category", "wording")},
         **{name: f"transaction__{name}" for name in own},
         id="transaction_id",
@@ -125,16 +125,14 @@ def _load(reviews: QuerySet[FirstReview]) -> pl.DataFrame:
         labelled="action__kind",
     )
     rows = rows.with_columns(pl.col("features").str.json_decode(FEATURES_TYPE)).unnest("features")
-    group = pl.when(pl.col("labelled").is_in(Action.GROUP_KINDS)).then(pl.col("counterparty_id").fill_null(0))
     rows = rows.with_columns(
-        judgement=pl.struct("action_id", "customer", "category", group=group.otherwise(-pl.col("id"))).hash(),
         party=pl.coalesce("counterparty_id", -pl.col("wording")),
         folded=fold_column(pl.col("description")),
         weekday=pl.col("date").dt.weekday(),
         near_tie=pl.col("confidence") < pl.col("runner_up_confidence") + NEAR_TIE,
         size=pl.sum_horizontal(pl.col("amount").abs() >= edge for edge in AMOUNT_BAND_EDGES),
     )
-    rows = rows.rename({"counterparty_id": "counterparty"}).drop("action_id", "wording", "runner_up_confidence")
+    rows = rows.rename({"counterparty_id": "counterparty"}).drop("wording", "runner_up_confidence")
     return rows.cast(dict.fromkeys(CATEGORICAL_COLUMNS, pl.Categorical)).sort("id")
 
 

@@ -32,9 +32,13 @@ def split(rows: pl.DataFrame) -> ValidationSplit:
     return ValidationSplit(rows.filter(~away & ~later), judgements.filter(away | later).with_columns(new_customer=away))
 
 
+def one_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:
+    """Keep the first row of each `judgement`."""
+    return rows.filter(pl.col("judgement").is_first_distinct())
+
+
 def earliest_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:
-    """The earliest row of each."""
-    return rows.sort("date", maintain_order=True).unique("judgement", keep="first", maintain_order=True)
+    return one_per_judgement(rows.sort("date", maintain_order=True))
 
 
 def _held_out_customers(judgements: pl.DataFrame) -> list[str]:

@@ -7,7 +7,8 @@ import polars as pl
 from ml.features.hashing import keys_of
 from transactions.learning.merged_categories import in_current_categories
 from transactions.ledger.frames import load_rows
-from transactions.ledger.models import Action, Transaction
+from transactions.ledger.judgements import judgement_column
+from transactions.ledger.models import Transaction
 
 SCHEMA = pl.Schema(
     {
@@ -33,10 +34,8 @@ def labelled_rows(*, sample: bool, **limits: Any) -> pl.DataFrame:
     """Every row of the population that a person has labelled, within any of the `LIMITS`."""
     chosen = Transaction.objects.ready().reviewed().filter(customer__is_sample=sample)
     chosen = chosen.filter(**{LIMITS[name]: value for name, value in limits.items()})
-    rows = load_rows(chosen, "currency", region="customer__state", source="label__action__kind", act="label__action_id")
-    together = pl.col("source").is_in(Action.GROUP_KINDS)
-    first_of_group = pl.col("id").min().over("act", "customer_id", "counterparty")
-    rows = rows.with_columns(judgement=pl.when(together).then(first_of_group).otherwise("id"))
+    rows = load_rows(chosen, "currency", region="customer__state", source="label__action__kind")
+    rows = rows.with_columns(judgement_column(chosen))
     return in_current_categories(to_dataset_schema(rows.sort("id")))
 
 

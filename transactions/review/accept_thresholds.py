@@ -10,10 +10,12 @@ from django.db.models import QuerySet
 from core.audit.trail import record
 from core.db import bulk
 from ml import metrics
+from ml.validation import one_per_judgement
 from transactions.learning.held_out import held_out_predictions
 from transactions.learning.models import ModelVersion
 from transactions.ledger.categories import category_merges
-from transactions.ledger.models import Action, FirstReview
+from transactions.ledger.judgements import judgement_column
+from transactions.ledger.models import FirstReview, Transaction
 from transactions.review.models import AcceptPolicy
 
 LATEST_REVIEWS = 100_000
@@ -85,14 +87,15 @@ def set_thresholds(*, by: User | None) -> bool:
 def _first_reviews(version: ModelVersion) -> pl.DataFrame:
     reviews = FirstReview.objects.filter(model_version_id=version.pk, transaction__customer__is_sample=False)
     latest = FirstReview.objects.order_by("-pk").values("pk")[:LATEST_REVIEWS]
+    reviews = reviews.filter(pk__in=latest)
     rows = bulk.load(
-        reviews.filter(pk__in=latest).order_by("-pk"),
-        *("transaction_id", "action_id", "confidence"),
+        reviews.order_by("pk"),
+        "confidence",
+        id="transaction_id",
         predicted="predicted_id",
-        kind="action__kind",
-        **{name: f"transaction__{name}" for name in ("category", "unfamiliar", "customer", "wording")},
+        category="transaction__category",
+        unfamiliar="transaction__unfamiliar",
     )
-    # One keystroke on many rows is one judgement, and so is one wording in a file of labels.
-    judgement = pl.when(kind=Action.Kind.IMPORT.value).then("wording").otherwise(0)
-    once = rows.filter(pl.struct("action_id", "customer", judgement).is_first_distinct())
-    return once.with_columns(pl.col("predicted").replace(category_merges()))
+    # Otherwise one wording, repeated in a file, could prove a threshold for every row.
+    judgement = judgement_column(Transaction.objects.filter(pk__in=reviews.values("pk")), merge_imported_repeats=True)
+    return one_per_judgement(rows.with_columns(judgement, pl.col("predicted").replace(category_merges())))

@@ -39,7 +39,7 @@ class Action(models.Model):
         RULE = "rule", "New rule"
         RULE_EDIT = "rule_edit", "Rule changed"
 
-    # What one of these gives to many rows of a counterparty is one judgement, and counts once in any accuracy.
+    # Actions that label many rows with one decision. See `transactions.ledger.judgements`.
     GROUP_KINDS = (Kind.GROUP.value, Kind.BULK.value, Kind.SETTLE.value)
 
     kind = models.CharField(max_length=12, choices=Kind)
