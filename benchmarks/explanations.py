@@ -90,7 +90,7 @@ def classify(client, times):
 
 def against_kernel_shap(row, times):
     """Both explain the same rows of the same model, from enriched columns to Shapley values."""
-    inquiry = inputs_for(row).inquiry
+    inquiry = inputs_for(row).query
     baseline = baseline_rows(row, "everyone", count=100)
     statement = inquiry.history.filter(pl.col("label_id").is_null(), pl.col("amount") < 0)
     questions = [

@@ -1,4 +1,4 @@
-"""Bars drawn as inline SVG, which shows at once, prints, and is read out with its table."""
+"""Bar geometry for inline SVG charts, which need no script, print well and stay accessible within their tables."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple

@@ -29,14 +29,14 @@ ROWS_PER_BATCH, STORED_EVIDENCE = 500, 10
 def explain_rows(rows: QuerySet[Transaction], *, atomic: Atomic, progress: Callable[[float, str], None]) -> int:
     """Store an explanation of each row in place of any earlier one, and return how many there were."""
     total, done = rows.count(), 0
-    for version, inquiry in batched_inputs(rows):
-        for batch in inquiry.rows.iter_slices(ROWS_PER_BATCH):
-            packed = [json.dumps(_serialise(explanation)) for explanation in inquiry.about(batch).explain()]
+    for version, query in batched_inputs(rows):
+        for batch in query.rows.iter_slices(ROWS_PER_BATCH):
+            data = [json.dumps(_serialise(explanation)) for explanation in query.about(batch).explain()]
             stored = batch.select(transaction_id="id", version_id=version.pk, created_at=timezone.now())
             with atomic():
                 StoredExplanation.objects.filter(pk__in=batch["id"].to_list()).delete()
                 still_there = bulk.load(Transaction.objects.filter(pk__in=batch["id"].to_list()), transaction_id="id")
-                stored = stored.with_columns(explanation=pl.Series(packed)).join(still_there, on="transaction_id")
+                stored = stored.with_columns(explanation=pl.Series(data)).join(still_there, on="transaction_id")
                 bulk.insert(StoredExplanation, stored, skip_existing=True)
             done += len(batch)
             progress(min(done / total, 1), f"Explained {done:,} of {total:,} rows…")
@@ -44,20 +44,24 @@ def explain_rows(rows: QuerySet[Transaction], *, atomic: Atomic, progress: Calla
 
 
 def load_explanations(stored: Sequence[StoredExplanation]) -> Iterator[tuple[dict[str, Any], Explanation]]:
-    """Each one's row, with its `reason` and `applicant_reason` and the model's `version`, and its explanation."""
+    """Yield each stored explanation with its row, which also has `reason`, `applicant_reason` and `version`."""
     names = category_names()
     rows = load_rows(Transaction.objects.filter(pk__in=[each.pk for each in stored]), "source", "currency")
     by_id = rows.with_columns(words=pl.col("text").str.extract_all(f"[{LETTERS}]+")).rows_by_key("id", named=True)
     for each in stored:
         for row in by_id.get(each.pk, ()):
             explanation = _deserialise(each.explanation, row["words"])
-            told = reason_in_force(row["source"], names[row["category"]], reason_for(explanation, row, names))
-            facts = {"id": each.pk, "reason": told.bookkeeper, "applicant_reason": told.applicant}
+            reason = reason_in_force(row["source"], names[row["category"]], reason_for(explanation, row, names))
+            facts = {"id": each.pk, "reason": reason.bookkeeper, "applicant_reason": reason.applicant}
             yield row | facts | {"version": each.version.number, "explained_at": each.created_at}, explanation
 
 
 def _serialise(explanation: Explanation) -> dict[str, Any]:
-    """Words are kept as their effects alone. The lighter voters are pooled, so that weights and counts still add up."""
+    """Convert to compact JSON that holds no customer text.
+
+    Words are stored as their effects alone. Evidence beyond the top few items is pooled, so that weights and counts
+    still add up.
+    """
     pools: dict[tuple[object, ...], list[Evidence]] = defaultdict(list)
     for voter in explanation.evidence[STORED_EVIDENCE:]:
         pools[Origin.of(voter), voter.category, voter.same_counterparty].append(voter)
@@ -72,6 +76,6 @@ def _pooled(voters: list[Evidence]) -> dict[str, Any]:
     return asdict(replace(voters[0], weight=weight, count=count, label_ids=voters[0].label_ids[:1]))
 
 
-def _deserialise(packed: dict[str, Any], words: list[str]) -> Explanation:
-    evidence = [Evidence(**voter | {"label_ids": tuple(voter["label_ids"])}) for voter in packed["evidence"]]
-    return replace(Explanation(**packed), evidence=evidence, words=list(map(WordEffect, words, packed["words"])))
+def _deserialise(data: dict[str, Any], words: list[str]) -> Explanation:
+    evidence = [Evidence(**voter | {"label_ids": tuple(voter["label_ids"])}) for voter in data["evidence"]]
+    return replace(Explanation(**data), evidence=evidence, words=list(map(WordEffect, words, data["words"])))

@@ -1,4 +1,4 @@
-"""ECharts options. Every mark has the `url` of its rows, which `link` makes from the filters that select them."""
+"""ECharts options. Every data point has a `url`, which `link` builds from the filters that select its rows."""
 
 import math
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from core.web.charts import BLUE, GREY, NAMED, ORANGE, SYMBOLS, Link, Option, ax
 from ml.explainers.differences import Standing
 
 
-def coverage(found: Mapping[str, Any], link: Link) -> Option:
+def coverage(figures: Mapping[str, Any], link: Link) -> Option:
     points = [
         {
             "name": f"At least {point['threshold']:.1%} sure:\n{point['coverage']:.0%} of labels, "
@@ -19,9 +19,9 @@ def coverage(found: Mapping[str, Any], link: Link) -> Option:
             "value": [point["coverage"] * 100, point["precision"] * 100],
             "url": link(confidence_min=point["threshold"]),
         }
-        for point in found["coverage"]
+        for point in figures["coverage"]
     ]
-    lowest = min((point["precision"] for point in found["coverage"]), default=0)
+    lowest = min((point["precision"] for point in figures["coverage"]), default=0)
     return {
         "tooltip": NAMED,
         "xAxis": percent_axis("Coverage, surest first"),
@@ -30,8 +30,8 @@ def coverage(found: Mapping[str, Any], link: Link) -> Option:
     }
 
 
-def balance(found: Mapping[str, Any], names: Mapping[str, str], link: Link) -> Option:
-    rows = found["per_category"]
+def balance(figures: Mapping[str, Any], names: Mapping[str, str], link: Link) -> Option:
+    rows = figures["per_category"]
     series = [
         {
             "type": "bar",
@@ -56,7 +56,7 @@ def balance(found: Mapping[str, Any], names: Mapping[str, str], link: Link) -> O
     }
 
 
-def by_amount(found: Mapping[str, Any], link: Link) -> Option:
+def by_amount(figures: Mapping[str, Any], link: Link) -> Option:
     bars = [
         {
             "name": f"{band['name']}: {band['accuracy']:.0%} of {band['labels']:,} right",
@@ -64,9 +64,9 @@ def by_amount(found: Mapping[str, Any], link: Link) -> Option:
             "label": {"show": True, "position": "top", "formatter": f"{band['labels']:,}", "color": "inherit"},
             "url": link(size=band["size"]),
         }
-        for band in found["by_amount"]
+        for band in figures["by_amount"]
     ]
-    titles = [band["name"] for band in found["by_amount"]]
+    titles = [band["name"] for band in figures["by_amount"]]
     return {
         "tooltip": NAMED,
         "xAxis": {"type": "category", "data": titles, "axisLabel": {"interval": 0, "rotate": 55, "fontSize": 11}}
@@ -77,11 +77,11 @@ def by_amount(found: Mapping[str, Any], link: Link) -> Option:
 
 
 def embedding(points: pl.DataFrame, names: Mapping[str, str]) -> Option:
-    def mark(point: dict[str, Any]) -> Option:
-        said = "" if point["right"] else f", predicted as {names.get(point['predicted'], point['predicted'])}"
+    def data_point(point: dict[str, Any]) -> Option:
+        suffix = "" if point["right"] else f", predicted as {names.get(point['predicted'], point['predicted'])}"
         ring = {"symbolSize": 14, "itemStyle": {"borderColor": "#d11a1a", "borderWidth": 2.5}}
         return {
-            "name": f"{point['description'][:60]}\n{names.get(point['category'], point['category'])}{said}",
+            "name": f"{point['description'][:60]}\n{names.get(point['category'], point['category'])}{suffix}",
             "value": [point["x"], point["y"]],
             "url": reverse("ledger:transaction", args=[point["id"]]),
         } | ({} if point["right"] else ring)
@@ -101,18 +101,18 @@ def embedding(points: pl.DataFrame, names: Mapping[str, str]) -> Option:
                 "name": names.get(rows["category"][0], rows["category"][0]),
                 "symbol": SYMBOLS[place // 9 % len(SYMBOLS)],
                 "symbolSize": 8,
-                "data": [mark(point) for point in rows.to_dicts()],
+                "data": [data_point(point) for point in rows.to_dicts()],
             }
             for place, rows in enumerate(groups)
         ],
     }
 
 
-def standing(found: Standing, *, titles: list[str], urls: list[str], feature: str) -> Option:
+def standing(figures: Standing, *, titles: list[str], urls: list[str], feature: str) -> Option:
     own = {"itemStyle": {"color": ORANGE}, "label": {"show": True, "position": "top", "formatter": "This row"}}
     bars = [
         {"name": f"{title}: {band.rows:,}", "value": band.rows, "url": url} | (own if band.holds_row else {})
-        for band, title, url in zip(found.bands, titles, urls, strict=True)
+        for band, title, url in zip(figures.bands, titles, urls, strict=True)
     ]
     return {
         "tooltip": NAMED,

@@ -28,33 +28,35 @@ MAX_EXPLAINED_PER_REQUEST = 20_000
 
 @dataclass(frozen=True)
 class ClassifiedFile:
-    """What the live model says of one file's rows, which are in the file's own order."""
+    """The live model's predictions for one file's rows, in the file's order."""
 
     application: str | None
     version: ModelVersion
-    inquiry: ModelQuery
+    query: ModelQuery
     prediction: Prediction
 
     @classmethod
-    def to(cls, reading: Reading) -> Self:
+    def from_reading(cls, reading: Reading) -> Self:
         version = live_classifier_version()
         rows = enrich_unstored(reading).sort("line", maintain_order=True)
-        inquiry = ModelQuery(classifier_of(version), rows, history=rows)
-        return cls(reading.application.id if reading.application else None, version, inquiry, inquiry.predict())
+        query = ModelQuery(classifier_of(version), rows, history=rows)
+        return cls(reading.application.id if reading.application else None, version, query, query.predict())
 
     def table(self, *, explain: bool) -> pl.DataFrame:
-        columns = self.inquiry.rows.select("line", "date", "amount", "description")
-        said = columns.with_columns(self.prediction.category, confidence=self._shares().max(axis=1))
+        columns = self.query.rows.select("line", "date", "amount", "description")
+        predictions = columns.with_columns(
+            self.prediction.category, confidence=self._rounded_probabilities().max(axis=1)
+        )
         if not explain:
-            return said
-        reasons = [reason for part in self._parts() for reason in _reasons(part, part.explain())]
-        return said.with_columns(reason=pl.Series(reasons, dtype=pl.String))
+            return predictions
+        reasons = [reason for batch in self._batches() for reason in _reasons(batch, batch.explain())]
+        return predictions.with_columns(reason=pl.Series(reasons, dtype=pl.String))
 
     def document(self, *, explain: bool, user: User | None) -> str:
         """The answer as JSON. Evidence from customers that `user` may not see is masked."""
-        rows, shares = self.inquiry.rows, self._shares()
+        rows, shares = self.query.rows, self._rounded_probabilities()
         confidence = shares.max(axis=1)
-        said = pl.DataFrame(
+        predictions = pl.DataFrame(
             {
                 "Sha": shas_of(rows, account=["customer"]),
                 "FinalClassification": self.prediction.category,
@@ -66,26 +68,28 @@ class ClassifiedFile:
         signs = rows["amount"].sign().to_numpy()
         for sign in np.unique(signs).tolist():
             places = np.flatnonzero(signs == sign)
-            allowed = np.flatnonzero(self.inquiry.classifier.model.config.allowed[sign + 1])
+            allowed = np.flatnonzero(self.query.classifier.model.config.allowed[sign + 1])
             keys = {self.prediction.categories[column].lower(): shares[places, column] for column in allowed}
-            entries.scatter(places, said[places].hstack(pl.DataFrame(keys)).to_struct().struct.json_encode())
+            entries.scatter(places, predictions[places].hstack(pl.DataFrame(keys)).to_struct().struct.json_encode())
         if explain:
-            explained = [entry for part in self._parts() for entry in _explained(part, user)]
-            texts = [_explanation_json(entry, sure) for entry, sure in zip(explained, confidence.tolist(), strict=True)]
+            explained = [entry for batch in self._batches() for entry in _explained(batch, user)]
+            texts = [
+                _explanation_json(entry, value) for entry, value in zip(explained, confidence.tolist(), strict=True)
+            ]
             entries = entries.str.head(-1) + ',"Explanation":' + pl.Series(texts, dtype=pl.String) + "}"
         head = json.dumps({"ApplicationId": self.application, "ModelVersion": str(self.version.number)})
         return f'{head[:-1]}, "Transactions": [{",".join(entries.to_list())}]}}'
 
-    def _shares(self) -> NDArray[np.float64]:
-        """Rounded probabilities. The largest takes up the rounding of the rest, so that they still sum to 1."""
+    def _rounded_probabilities(self) -> NDArray[np.float64]:
+        """Shape (n_rows, n_categories). Each row's largest value absorbs the rounding error, so that it sums to 1."""
         probabilities = self.prediction.probabilities
         units: NDArray[np.float64] = np.floor(probabilities.astype(np.float64) * 10**DECIMAL_PLACES)
         units[np.arange(len(units)), probabilities.argmax(axis=1)] += 10**DECIMAL_PLACES - units.sum(axis=1)
         units /= 10**DECIMAL_PLACES
         return units
 
-    def _parts(self) -> list[ModelQuery]:
-        return [self.inquiry.about(rows) for rows in self.inquiry.rows.iter_slices(EXPLAIN_BATCH_SIZE) if len(rows)]
+    def _batches(self) -> list[ModelQuery]:
+        return [self.query.about(rows) for rows in self.query.rows.iter_slices(EXPLAIN_BATCH_SIZE) if len(rows)]
 
 
 def check_explainable(reading: Reading) -> None:
@@ -93,14 +97,14 @@ def check_explainable(reading: Reading) -> None:
         raise InputError(f"One request can explain {MAX_EXPLAINED_PER_REQUEST:,} rows. Send the rest in another.")
 
 
-def _reasons(part: ModelQuery, explanations: list[Explanation]) -> list[str]:
-    names, rows = category_names(), part.rows.iter_rows(named=True)
+def _reasons(batch: ModelQuery, explanations: list[Explanation]) -> list[str]:
+    names, rows = category_names(), batch.rows.iter_rows(named=True)
     return [reason_for(explanation, row, names).bookkeeper for explanation, row in zip(explanations, rows, strict=True)]
 
 
-def _explained(part: ModelQuery, user: User | None) -> list[dict[str, Any]]:
-    explanations = part.explain()
-    ballots = votes_with_examples([top_evidence(explanation.evidence) for explanation in explanations], user=user)
+def _explained(batch: ModelQuery, user: User | None) -> list[dict[str, Any]]:
+    explanations = batch.explain()
+    row_votes = votes_with_examples([top_evidence(explanation.evidence) for explanation in explanations], user=user)
     return [
         {
             "reason": reason,
@@ -118,12 +122,12 @@ def _explained(part: ModelQuery, user: User | None) -> list[dict[str, Any]]:
                 for vote in votes
             ],
         }
-        for explanation, reason, votes in zip(explanations, _reasons(part, explanations), ballots, strict=True)
+        for explanation, reason, votes in zip(explanations, _reasons(batch, explanations), row_votes, strict=True)
     ]
 
 
 def _explanation_json(entry: dict[str, Any], confidence: float) -> str:
-    """The base takes up the rounding of the groups, so that they still add up to the confidence."""
+    """Serialise an explanation. The base absorbs the groups' rounding error, so that they sum to the confidence."""
     return json.dumps(
         entry | {"base": round(confidence - sum(entry["groups"].values()), DECIMAL_PLACES)}, ensure_ascii=False
     )

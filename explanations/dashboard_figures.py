@@ -1,4 +1,4 @@
-"""How well the predictions in a selection did against people's labels."""
+"""The dashboard's metrics: a selection's predictions against people's labels."""
 
 from dataclasses import asdict
 from typing import Any
@@ -16,7 +16,7 @@ from transactions.ledger.categories import category_names
 from transactions.ledger.models import Counterparty, Customer
 
 CURVE_POINTS, MAX_SUSPECTS = 60, 100
-# Each feature that a slice can be cut by, with the filter that selects it having the same name.
+# The features that define error slices. Each has a dashboard filter of the same name.
 SLICE_FEATURES = {
     "category": "Label",
     "customer": "Customer",
@@ -34,11 +34,11 @@ TERMS: dict[str, type[Term]] = {"kind": Kind, "channel": Channel, "tag": Tag, "r
 
 
 def figures(selection: Selection) -> dict[str, Any]:
-    """Ready for JSON. With another system selected, `ours` has our model's figures on the very same labels."""
+    """The metrics as JSON data. With external predictions selected, `ours` has our model's on the same labels."""
     labels = selection.labels
     table = _confusion(labels, "predicted")
-    sure = labels.select("right", "confidence").drop_nulls()
-    right, confidence = sure["right"].to_numpy(), sure["confidence"].to_numpy()
+    scored = labels.select("right", "confidence").drop_nulls()
+    right, confidence = scored["right"].to_numpy(), scored["confidence"].to_numpy()
     sizes = labels.group_by("size").agg(labels=pl.len(), accuracy=pl.col("right").mean()).sort("size")
     found = {
         "sample": selection.is_sample,
@@ -48,20 +48,26 @@ def figures(selection: Selection) -> dict[str, Any]:
         **_scores(table),
         "confusion": {"categories": list(table.categories), "counts": table.counts.tolist()},
         "calibration": [asdict(band) for band in metrics.calibration(right, confidence)],
-        "calibration_error": metrics.calibration_error(right, confidence) if len(sure) else None,
-        "auto95": metrics.auto95(right, confidence) if len(sure) else None,
+        "calibration_error": metrics.calibration_error(right, confidence) if len(scored) else None,
+        "auto95": metrics.auto95(right, confidence) if len(scored) else None,
         "coverage": _downsample(metrics.coverage(right, confidence)),
         "by_amount": [band | {"name": amount_band_name(band["size"])} for band in sizes.to_dicts()],
     }
     if selection.system:
         ours = pl.col("ours") == pl.col("category")
-        alone = labels.select(only_ours=(ours & ~pl.col("right")).sum(), only_theirs=(~ours & pl.col("right")).sum())
-        found |= {"system": selection.system.name, "ours": _scores(_confusion(labels, "ours")), **alone.to_dicts()[0]}
+        exclusive = labels.select(
+            only_ours=(ours & ~pl.col("right")).sum(), only_theirs=(~ours & pl.col("right")).sum()
+        )
+        found |= {
+            "system": selection.system.name,
+            "ours": _scores(_confusion(labels, "ours")),
+            **exclusive.to_dicts()[0],
+        }
     return found
 
 
 def slices(selection: Selection) -> list[dict[str, Any]]:
-    """Each has the `filters` that select it, and its `parts` in words."""
+    """The slices with the most excess errors. Each has the `filters` that select it, and its `parts` in words."""
     blank = {name: pl.when(pl.col(name) != "").then(name) for name in ("industry", "bank")}
     found = worst_slices(selection.labels.select("right", *SLICE_FEATURES).with_columns(**blank), list(SLICE_FEATURES))
     names = category_names()
@@ -79,15 +85,17 @@ def slices(selection: Selection) -> list[dict[str, Any]]:
 
 
 def suspects(selection: Selection) -> pl.DataFrame:
-    """The selection's most doubtful labels. All of the population's labels have a say, and so has our model."""
-    doubted = suspect_labels(one_per_judgement(reviewed_rows(sample=selection.is_sample)))
-    chosen = doubted.join(selection.rows, on="id", how="semi", maintain_order="left").head(MAX_SUSPECTS)
+    """The selection's labels most likely to be wrong, given the whole population's labels and our predictions."""
+    ranked = suspect_labels(one_per_judgement(reviewed_rows(sample=selection.is_sample)))
+    chosen = ranked.join(selection.rows, on="id", how="semi", maintain_order="left").head(MAX_SUSPECTS)
     return selection.rows.join(chosen, on="id", maintain_order="right")
 
 
-def _confusion(labels: pl.DataFrame, said: str) -> metrics.Confusion:
-    pairs = labels.group_by("category", said).len().cast({"category": pl.String, said: pl.String})
-    return metrics.confusion(pairs["category"], pairs[said], counts=pairs["len"])
+def _confusion(labels: pl.DataFrame, prediction_column: str) -> metrics.Confusion:
+    pairs = (
+        labels.group_by("category", prediction_column).len().cast({"category": pl.String, prediction_column: pl.String})
+    )
+    return metrics.confusion(pairs["category"], pairs[prediction_column], counts=pairs["len"])
 
 
 def _scores(table: metrics.Confusion) -> dict[str, Any]:

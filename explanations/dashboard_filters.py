@@ -100,7 +100,7 @@ class SelectionForm(PopulationForm):
 
     @property
     def form(self) -> "SelectionForm":
-        """So that it can be drawn wherever a FilterSet can."""
+        """Mimic `FilterSet.form`, so that the shared filter template can render this form."""
         return self
 
 
@@ -153,7 +153,7 @@ CONDITIONS: dict[str, Callable[[Any], pl.Expr]] = {
 
 @dataclass(frozen=True)
 class Selection:
-    """`labels` has one of the `rows` for each judgement, so that a label given to a group counts once."""
+    """The filtered `rows`, and as `labels` one of them for each judgement. Metrics are computed on `labels`."""
 
     rows: pl.DataFrame
     labels: pl.DataFrame
@@ -164,10 +164,10 @@ class Selection:
 def select(form: SelectionForm) -> Selection:
     given = dict(cleaned(form))
     sample = labels_use_samples(given.pop("sample"), customer=given["customer"])
-    asked = {name: value for name, value in given.items() if value is not False and value not in (None, "")}
+    active = {name: value for name, value in given.items() if value is not False and value not in (None, "")}
     rows = reviewed_rows(sample=sample)
-    if system := asked.pop("system", None):
+    if system := active.pop("system", None):
         rows = with_external_predictions(system, rows)
-    if asked:
-        rows = rows.filter(CONDITIONS[name](value) for name, value in asked.items())
+    if active:
+        rows = rows.filter(CONDITIONS[name](value) for name, value in active.items())
     return Selection(rows, one_per_judgement(rows), sample, system)

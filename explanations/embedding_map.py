@@ -1,4 +1,4 @@
-"""A map of how the live model sees a selection's rows."""
+"""A t-SNE map of the live model's embeddings of a selection's rows."""
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ PERPLEXITY, MIN_POINTS = 25, 4
 
 
 def map_points(selection: Selection) -> pl.DataFrame:
-    """`x` and `y` for a sample in which mistakes are over-represented. Rows with like learned scores lie close."""
+    """`x` and `y` coordinates for a random subset of the selection, in which mistakes are oversampled."""
     from sklearn.manifold import TSNE
 
     labels = selection.labels.select("id", "description", "category", "predicted", "right")

@@ -1,4 +1,4 @@
-"""The labels behind the patterns that voted. Their text is fetched when shown, and masked where it must be."""
+"""The labelled examples behind a prediction's evidence. Their text is loaded on demand, and masked by permission."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Origin(StrEnum):
 
 @dataclass(frozen=True)
 class Example:
-    """One label and its row. Where it is `masked`, it holds nothing of the row but a band for its amount."""
+    """One label and its transaction. If `masked`, nothing of the transaction is included except an amount band."""
 
     description: str
     amount_band: str = ""
@@ -56,7 +56,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Vote:
-    """A pattern's share of the vote, shown through one of the `count` labels that it stands for."""
+    """One pattern's weight in a prediction, with an example from the `count` labels that the pattern represents."""
 
     category: str
     weight: float
@@ -72,13 +72,13 @@ DELETED = Example("A label that has since been removed", masked=True)
 
 
 def top_evidence(evidence: Sequence[Evidence], count: int = MAX_VOTERS) -> list[Evidence]:
-    """The weightiest voters, leaving out background patterns that hardly count."""
+    """The first `count` items, skipping background patterns of negligible weight."""
     return [voter for voter in evidence if voter.label_ids or voter.weight >= 0.005][:count]
 
 
-def votes_with_examples(ballots: Sequence[Sequence[Evidence]], *, user: User | None) -> list[list[Vote]]:
-    """Each row's voters with their examples. Without a `user`, as on the command line, nothing is masked."""
-    wanted = {voter.label_ids[0] for voters in ballots for voter in voters if voter.label_ids}
+def votes_with_examples(evidence_by_row: Sequence[Sequence[Evidence]], *, user: User | None) -> list[list[Vote]]:
+    """Attach an example to each item of each row's evidence. Without a `user`, as in commands, nothing is masked."""
+    wanted = {voter.label_ids[0] for voters in evidence_by_row for voter in voters if voter.label_ids}
     found = examples_of(wanted, user=user) | {0: IMPORTED}
 
     def vote(voter: Evidence) -> Vote:
@@ -86,7 +86,7 @@ def votes_with_examples(ballots: Sequence[Sequence[Evidence]], *, user: User | N
         count, ids = (None, ()) if example.masked else (voter.count, tuple(pk for pk in voter.label_ids if pk > 0))
         return Vote(voter.category, voter.weight, Origin.of(voter), count, ids, example)
 
-    return [[vote(voter) for voter in voters] for voters in ballots]
+    return [[vote(voter) for voter in voters] for voters in evidence_by_row]
 
 
 def examples_of(label_ids: Iterable[int], *, user: User | None) -> dict[int, Example]:

@@ -18,22 +18,22 @@ from transactions.ledger.categories import category_names
 def import_predictions(
     name: str, file: "UploadedFile[bytes]", *, by: User, sample: bool = False
 ) -> ExternalPredictions:
-    """The file is checked at once, and a job then matches its predictions to stored rows."""
+    """Validate and store a file of predictions, and queue the job that matches them to stored rows."""
     limits.at_most_bytes(file.size or 0, limits.DOCUMENT_BYTES, "for predictions")
     predictions, packed = read_predictions(file.read(), category_names()), io.BytesIO()
     predictions.write_parquet(packed)
     fields = {"waiting": packed.getvalue(), "rows": len(predictions), "is_sample": sample, "created_by": by}
     with transaction.atomic():
-        system, is_new = ExternalPredictions.objects.get_or_create(name=name, defaults=fields)
+        imported, is_new = ExternalPredictions.objects.get_or_create(name=name, defaults=fields)
         if not is_new:
             raise InputError(f"There is already a system called “{name}”. Remove it, or choose another name.")
-        system.job = tasks.match_predictions.enqueue(by=by, system=system.pk)
-        system.save(update_fields=["job"])
-        record("predictions.import", system, by=by, rows=system.rows)
-    return system
+        imported.job = tasks.match_predictions.enqueue(by=by, system=imported.pk)
+        imported.save(update_fields=["job"])
+        record("predictions.import", imported, by=by, rows=imported.rows)
+    return imported
 
 
 @transaction.atomic
-def remove_predictions(system: ExternalPredictions, *, by: User) -> None:
-    record("predictions.remove", system, by=by)
-    system.delete()
+def remove_predictions(imported: ExternalPredictions, *, by: User) -> None:
+    record("predictions.remove", imported, by=by)
+    imported.delete()

@@ -1,4 +1,4 @@
-"""What the pages ask for. The API reads its query strings with the same forms."""
+"""The forms of the explanation pages. The API validates its query strings with the same forms."""
 
 from typing import Any
 
@@ -68,8 +68,8 @@ class StandingForm(forms.Form):
     among = forms.ChoiceField(label="Among rows with", choices=list(PEERS.items()), required=False)
 
     def clean(self) -> dict[str, Any]:
-        asked = self.cleaned_data
-        return {"feature": asked.get("feature") or "amount", "among": asked.get("among") or "category"}
+        values = self.cleaned_data
+        return {"feature": values.get("feature") or "amount", "among": values.get("among") or "category"}
 
 
 class ExternalPredictionsForm(forms.Form):

@@ -1,4 +1,4 @@
-"""Finding the stored row that each of another system's predictions is about."""
+"""Matching another system's predictions to stored transactions."""
 
 import polars as pl
 
@@ -12,25 +12,25 @@ from transactions.ledger.models import Customer, Transaction
 DAYS_PER_BATCH = 30
 
 
-def match(system: ExternalPredictions, *, atomic: Atomic) -> None:
-    """A Sha that fits several rows is left out, unless its application tells which is meant."""
-    said = pl.read_parquet(bytes(system.waiting)).with_row_index("place")
-    pairs = said.join(_rows_with(said["sha"]), on="sha")
+def match(imported: ExternalPredictions, *, atomic: Atomic) -> None:
+    """Store the predictions that match exactly one row by `Sha`, using the application id to break ties."""
+    predictions = pl.read_parquet(bytes(imported.waiting)).with_row_index("place")
+    pairs = predictions.join(_rows_with(predictions["sha"]), on="sha")
     applicants = application_ids().rename({"application_id": "application"})
     is_known = pl.col("application").is_in(applicants["application"].implode()).fill_null(False)
-    theirs = pairs.join(applicants, on=["application", "customer_id"], how="semi")
-    pairs = pl.concat([pairs.filter(~is_known), theirs])
-    sure = pairs.filter(pl.col("place").is_unique() & pl.col("id").is_unique()).sort("id")
+    of_applicant = pairs.join(applicants, on=["application", "customer_id"], how="semi")
+    pairs = pl.concat([pairs.filter(~is_known), of_applicant])
+    unambiguous = pairs.filter(pl.col("place").is_unique() & pl.col("id").is_unique()).sort("id")
 
     with atomic():
-        system.verdicts.all().delete()
-    verdicts = sure.select("predicted", "confidence", transaction_id="id", system_id=system.pk)
-    write_in_batches(verdicts, lambda batch: bulk.insert(ExternalPredictionRow, batch), atomic=atomic)
-    counts = {"matched": len(sure), "ambiguous": pairs["place"].n_unique() - len(sure)}
+        imported.verdicts.all().delete()
+    matched = unambiguous.select("predicted", "confidence", transaction_id="id", system_id=imported.pk)
+    write_in_batches(matched, lambda batch: bulk.insert(ExternalPredictionRow, batch), atomic=atomic)
+    counts = {"matched": len(unambiguous), "ambiguous": pairs["place"].n_unique() - len(unambiguous)}
     samples = bulk.load(Customer.objects.filter(is_sample=True), "id")["id"]
-    is_sample = len(sure) > 0 and sure["customer_id"].is_in(samples.implode()).all()
+    is_sample = len(unambiguous) > 0 and unambiguous["customer_id"].is_in(samples.implode()).all()
     with atomic():
-        ExternalPredictions.objects.filter(pk=system.pk).update(waiting=b"", is_sample=is_sample, **counts)
+        ExternalPredictions.objects.filter(pk=imported.pk).update(waiting=b"", is_sample=is_sample, **counts)
 
 
 def _rows_with(shas: pl.Series) -> pl.DataFrame:

@@ -1,7 +1,7 @@
-"""Asking the model about stored rows.
+"""Building the model inputs that are needed to explain stored rows.
 
-A row is put to the version that classified it, with its customer's labels as they stand now. A reviewed row is asked
-about without its own label, or those given along with it to the same counterparty, so none is evidence for itself.
+A row is explained by the version that classified it, with its customer's current labels. For a labelled row, the labels
+of its own judgement are left out, so that it is never evidence for itself.
 """
 
 from collections.abc import Iterator
@@ -25,15 +25,15 @@ if TYPE_CHECKING:
 
 class VersionedInputs(NamedTuple):
     version: ModelVersion
-    inquiry: ModelQuery
+    query: ModelQuery
 
 
 def batched_inputs(rows: QuerySet[Transaction]) -> Iterator[VersionedInputs]:
-    """`rows` in batches that share a customer, a model version and the labels that may vote."""
+    """Yield `rows` in batches that share a customer, a model version and a judgement."""
     wanted = bulk.load(rows.order_by(), "id", "customer_id", "model_version_id").sort("customer_id", "id")
-    for (customer,), theirs in wanted.group_by("customer_id", maintain_order=True):
+    for (customer,), customer_rows in wanted.group_by("customer_id", maintain_order=True):
         context = _context_with_judgements([customer])
-        chosen = theirs.drop("customer_id").join(context.history, on="id", maintain_order="left")
+        chosen = customer_rows.drop("customer_id").join(context.history, on="id", maintain_order="left")
         for (number,), of_version in chosen.group_by("model_version_id", maintain_order=True):
             version = _version(number, customer)
             classifier = classifier_of(version)
@@ -42,7 +42,7 @@ def batched_inputs(rows: QuerySet[Transaction]) -> Iterator[VersionedInputs]:
 
 
 def inputs_for(*rows: Transaction) -> VersionedInputs:
-    """One inquiry about a few rows, in this order, put to the version of the first."""
+    """The inputs for a few rows, in the given order, using the first row's model version."""
     context = _context_with_judgements([row.customer_id for row in rows])
     chosen = pl.DataFrame({"id": [row.pk for row in rows]}).join(context.history, on="id", maintain_order="left")
     if len(chosen) < len(rows):

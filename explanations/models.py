@@ -1,4 +1,4 @@
-"""Answers that took long to work out. They hold figures and ids, and never a customer's text."""
+"""Stored results of slow explanation jobs. They hold numbers and ids, and never a customer's text."""
 
 from typing import Self
 
@@ -39,7 +39,7 @@ class StoredExplanation(models.Model):
 
 @deleted_with_transaction("transaction")
 class AttributionComparison(models.Model):
-    """What every attribution method says of one row under one model version, against one baseline."""
+    """Every attribution method's result for one row, model version and baseline."""
 
     class Baseline(models.TextChoices):
         EVERYONE = "everyone", "All customers"
@@ -127,7 +127,7 @@ class ExternalPredictions(models.Model):
 
 @deleted_with_transaction("transaction")
 class ExternalPredictionRow(models.Model):
-    """What another system said of one row."""
+    """Another system's prediction for one transaction."""
 
     system = models.ForeignKey(ExternalPredictions, on_delete=models.CASCADE, related_name="verdicts")
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="+")

@@ -19,13 +19,13 @@ def stored_attributions(row: Transaction, baseline: str) -> AttributionCompariso
 @transaction.atomic
 def queue_attributions(row: Transaction, baseline: str, *, by: User) -> Job:
     """Queue the work, unless this user's earlier request is still under way."""
-    opinion, _ = AttributionComparison.objects.get_or_create(
+    comparison, _ = AttributionComparison.objects.get_or_create(
         transaction=row, version=version_of(row), baseline=baseline
     )
-    if opinion.job and not opinion.job.is_finished and opinion.job.created_by == by:
-        return opinion.job
-    opinion.job = job = tasks.compare_attributions.enqueue(by=by, opinion=opinion.pk)
-    opinion.save(update_fields=["job"])
+    if comparison.job and not comparison.job.is_finished and comparison.job.created_by == by:
+        return comparison.job
+    comparison.job = job = tasks.compare_attributions.enqueue(by=by, opinion=comparison.pk)
+    comparison.save(update_fields=["job"])
     return job
 
 

@@ -1,4 +1,4 @@
-"""Rows drawn as if at random, but the same ones every time."""
+"""Deterministic pseudo-random samples of transactions."""
 
 import polars as pl
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -19,7 +19,7 @@ def random_ids(rows: QuerySet[Transaction], customers: QuerySet[Customer], *, co
 
 
 def baseline_rows(row: Transaction, baseline: str, *, count: int) -> pl.DataFrame:
-    """Other rows of the same direction and population, from one of `SecondOpinion.Baseline`."""
+    """Other rows of the same direction and population, chosen by an `AttributionComparison.Baseline`."""
     customers = Customer.objects.filter(is_sample=row.customer.is_sample)
     rows = Transaction.objects.ready().exclude(pk=row.pk)
     rows = rows.filter(amount__lt=0) if row.amount < 0 else rows.filter(amount__gte=0)

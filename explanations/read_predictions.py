@@ -20,7 +20,10 @@ COLUMNS = ("Sha", "category", "Confidence", "ApplicationId")
 
 
 def read_predictions(data: bytes, categories: Mapping[str, str]) -> pl.DataFrame:
-    """`sha`, `application`, `predicted` and `confidence`, once for each row. `categories` has the name of each code."""
+    """Parse a file into unique rows of `sha`, `application`, `predicted` and `confidence`.
+
+    `categories` maps each category code to its name. The file may use either.
+    """
     is_json = ascii_head(unpack(data)).startswith(("{", "["))
     rows = _from_documents(data) if is_json else _from_table(data)
     if rows.is_empty():
@@ -65,8 +68,8 @@ def _from_documents(data: bytes) -> pl.DataFrame:
         document = Fields(value, f"Document {number}")
         for at, entry in enumerate(document.items("Transactions"), start=1):
             row = Fields(entry, f"Document {number}, transaction {at}")
-            said = (row.text(key) for key in ("Sha", "FinalClassification", "Confidence"))
-            rows.append((*said, document.text("ApplicationId"), row.place))
+            values = (row.text(key) for key in ("Sha", "FinalClassification", "Confidence"))
+            rows.append((*values, document.text("ApplicationId"), row.place))
     return pl.DataFrame(rows, schema=dict.fromkeys((*COLUMNS, "place"), pl.String), orient="row")
 
 

@@ -1,7 +1,7 @@
-"""Every reviewed row, beside what the model said of it before it was told.
+"""Every reviewed row, with the prediction that it had before its first review.
 
-Each process keeps these in memory, because a query that joins them takes seconds on a large install. Labels are only
-ever added, so bringing the copy up to date means reading again just the rows that have new ones.
+Each process caches these in memory, because the joins take seconds on a large install. Labels are append-only, so a
+refresh reloads only the rows that have new ones.
 """
 
 import threading
@@ -25,13 +25,13 @@ from transactions.ledger.models import Account, FirstReview, Label, Transaction
 FEATURES_TYPE = pl.Struct(
     {"counterparty_id": pl.Int64, **dict.fromkeys(("kind", "channel", "tag", "recurrence"), pl.String)}
 )
-# The edges of the bands of size, in cents.
+# In cents.
 AMOUNT_BAND_EDGES = (1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000, 10_000_000)
 CATEGORICAL_COLUMNS = ("category", "predicted", "kind", "channel", "tag", "recurrence", "labelled", "currency")
 
 
 class LabelWatermark(NamedTuple):
-    """The newest label, when it was given, and how many labels there were up to it."""
+    """The id and time of the newest label, and the number of labels up to it. It shows whether the cache is current."""
 
     last: int
     at: datetime | None
@@ -47,21 +47,21 @@ class LabelWatermark(NamedTuple):
 class ReviewedRowCache:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._held: tuple[LabelWatermark, pl.DataFrame] | None = None
+        self._cached: tuple[LabelWatermark, pl.DataFrame] | None = None
 
     def rows(self) -> pl.DataFrame:
         with self._lock:
             now = LabelWatermark.up_to()
-            if self._held is None or self._held[0] != now:
-                self._held = now, self._refreshed(now)
-            return self._held[1]
+            if self._cached is None or self._cached[0] != now:
+                self._cached = now, self._refreshed(now)
+            return self._cached[1]
 
     def _refreshed(self, now: LabelWatermark) -> pl.DataFrame:
         # Older labels change only through a deletion, a restore, or a slow transaction that committed late.
-        if self._held is None or LabelWatermark.up_to(self._held[0].last) != self._held[0]:
+        if self._cached is None or LabelWatermark.up_to(self._cached[0].last) != self._cached[0]:
             return _load(FirstReview.objects.all()).with_columns(judgement_column(Transaction.objects.all()))
-        stamp, rows = self._held
-        relabelled = Label.objects.filter(pk__gt=stamp.last, pk__lte=now.last)
+        watermark, rows = self._cached
+        relabelled = Label.objects.filter(pk__gt=watermark.last, pk__lte=now.last)
         fresh = _load(FirstReview.objects.filter(transaction__in=relabelled.values("transaction")))
         stale = bulk.load(relabelled, id="transaction_id", customer="transaction__customer_id")
         rows = pl.concat([rows.join(stale, on="id", how="anti"), fresh], how="diagonal").sort("id")
@@ -75,7 +75,7 @@ _cache = ReviewedRowCache()
 
 
 def warm_cache() -> None:
-    """Load the copy in the background as a web process starts, so that the first visitor need not wait for it."""
+    """Fill the cache in the background as a web process starts, so that the first visitor need not wait for it."""
 
     def load() -> None:
         with closing(connection), suppress(DatabaseError):  # The first request then tries again, and reports it.
@@ -85,7 +85,7 @@ def warm_cache() -> None:
 
 
 def reviewed_rows(*, sample: bool) -> pl.DataFrame:
-    """One population's, by `id`. `category` is the label now, and rows labelled together share a `judgement`."""
+    """One population's reviewed rows in `id` order, with the current label as `category`, and their `judgement`."""
     accounts = bulk.load(
         Account.objects.filter(customer__is_sample=sample), "bank", account="id", industry="customer__industry"
     ).cast({"bank": pl.Categorical, "industry": pl.Categorical})
@@ -93,17 +93,17 @@ def reviewed_rows(*, sample: bool) -> pl.DataFrame:
 
 
 def with_external_predictions(system: ExternalPredictions, rows: pl.DataFrame) -> pl.DataFrame:
-    """Those of `rows` that `system` also classified, with its answer in the place of ours, which becomes `ours`."""
+    """Keep the `rows` that `system` also classified. Its prediction becomes `predicted`, and ours becomes `ours`."""
     rows = rows.rename({"predicted": "ours"}).drop("confidence")
     return _merged(rows.join(_external_predictions(system.pk, system.created_at), on="id", maintain_order="left"))
 
 
 @lru_cache(maxsize=2)
 def _external_predictions(system: int, created_at: datetime) -> pl.DataFrame:
-    verdicts = bulk.load(
+    predictions = bulk.load(
         ExternalPredictionRow.objects.filter(system=system), "predicted", "confidence", id="transaction_id"
     )
-    return verdicts.cast({"predicted": pl.Categorical})
+    return predictions.cast({"predicted": pl.Categorical})
 
 
 def _merged(rows: pl.DataFrame) -> pl.DataFrame:

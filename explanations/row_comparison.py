@@ -1,4 +1,4 @@
-"""One stored row beside another, and among the rows like it."""
+"""Comparing a stored row with another, and with the distribution of similar rows."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ PEERS = {
 
 class ComparedRow(NamedTuple):
     row: Transaction
-    said: Explanation
+    explanation: Explanation
     reason: Reason
 
 
@@ -63,30 +63,31 @@ class RowComparison:
         causes = [group for group in sorted(shares, key=lambda group: -shares[group]) if shares[group] >= MIN_SHARE]
         cause = listed([GROUP_NAMES[group].lower() for group in causes]) if causes else "many small things"
         if first == second:
-            sureness = "surer" if change > 0 else "less sure"
-            return f"Both are {first}. The model is {sureness} of the second, mostly through {cause}."
+            comparative = "surer" if change > 0 else "less sure"
+            return f"Both are {first}. The model is {comparative} of the second, mostly through {cause}."
         if (self.sides[0].row.amount > 0) != (self.sides[1].row.amount > 0):
             return f"One is money in and the other money out, which is enough to make them {first} and {second}."
         return f"The first is {first} and the second is {second}. The difference lies mostly in {cause}."
 
 
 def compare(first: Transaction, second: Transaction) -> RowComparison:
-    """Both are put to the first one's model version, without the label of either."""
+    """Contrast two rows under the first one's model version, leaving out the labels of both."""
     if first == second:
         raise InputError("Choose two different transactions.")
-    pair, names = inputs_for(first, second).inquiry, category_names()
-    said = zip((first, second), pair.explain(), pair.rows.to_dicts(), strict=True)
+    pair, names = inputs_for(first, second).query, category_names()
+    explained = zip((first, second), pair.explain(), pair.rows.to_dicts(), strict=True)
     return RowComparison(
-        [ComparedRow(row, why, reason_for(why, facts, names)) for row, why, facts in said], contrast(pair)
+        [ComparedRow(row, explanation, reason_for(explanation, facts, names)) for row, explanation, facts in explained],
+        contrast(pair),
     )
 
 
 def suggested_rows(row: Transaction, *, user: User, text: str = "") -> list[Transaction]:
-    """The latest rows that contain `text`. Without any, the customer's rows that are like this one but for category."""
+    """Rows to compare with: the latest containing `text`, or else similar ones with a different prediction."""
     others = Transaction.objects.visible_to(user).exclude(pk=row.pk).select_related("category", "customer")
     if text:
-        kin = others.filter(search.containing(text, one_page=True), customer__is_sample=row.customer.is_sample)
-        return list(kin.order_by("-pk")[:MAX_SUGGESTED])
+        similar = others.filter(search.containing(text, one_page=True), customer__is_sample=row.customer.is_sample)
+        return list(similar.order_by("-pk")[:MAX_SUGGESTED])
     differing = _in_direction_of(row, others).filter(customer=row.customer_id).exclude(predicted=row.predicted_id)
     same_party = Q(counterparty=row.counterparty_id) if row.counterparty_id else Q(wording=row.wording_id)
     found: dict[int, Transaction] = {}
@@ -106,7 +107,7 @@ class RowPosition:
 
 
 def position(row: Transaction, *, feature: str, among: str, user: User) -> RowPosition | None:
-    """Among the latest similar rows that `user` may see, if there are any."""
+    """Place `row` among the latest similar rows that `user` may see. Returns None if there are none."""
     conditions: dict[str, dict[str, Any]] = {
         "category": {"category": row.category_id},
         "customer": {"category": row.category_id, "customer": row.customer_id},
@@ -114,8 +115,8 @@ def position(row: Transaction, *, feature: str, among: str, user: User) -> RowPo
         "counterparty": {"counterparty": row.counterparty_id or 0},
     }
     alike = conditions[among]
-    kin = Transaction.objects.visible_to(user).filter(customer__is_sample=row.customer.is_sample, **alike)
-    rows = _in_direction_of(row, kin).filter(currency=row.currency).exclude(pk=row.pk)
+    similar = Transaction.objects.visible_to(user).filter(customer__is_sample=row.customer.is_sample, **alike)
+    rows = _in_direction_of(row, similar).filter(currency=row.currency).exclude(pk=row.pk)
     peers = _with_features(rows.order_by("-pk")[:MAX_PEERS])
     if peers.is_empty():
         return None

@@ -1,4 +1,4 @@
-"""Everything that the model has to say of one stored row, for its panel and for the API."""
+"""The full explanation of one stored row, for its panel and for the API."""
 
 from collections import defaultdict, deque
 from dataclasses import dataclass
@@ -46,8 +46,8 @@ class RowExplanation:
 
     @classmethod
     def of(cls, row: Transaction, *, user: User, every_vote: bool = False) -> Self:
-        version, inquiry = inputs_for(row)
-        (explanation,) = inquiry.explain()
+        version, query = inputs_for(row)
+        (explanation,) = query.explain()
         examples = [voter for voter in explanation.evidence if voter.label_ids or every_vote]
         agree = [voter for voter in examples if voter.category == explanation.category]
         differ = [voter for voter in examples if voter.category != explanation.category]
@@ -59,7 +59,7 @@ class RowExplanation:
         return cls(
             version=version,
             explanation=explanation,
-            reason=reason_for(explanation, inquiry.rows.row(0, named=True), category_names()),
+            reason=reason_for(explanation, query.rows.row(0, named=True), category_names()),
             near_tie=near_tie(explanation),
             spans=highlight_words(row.description, explanation.words),
             supporters=supporters,
@@ -69,7 +69,7 @@ class RowExplanation:
 
 
 def highlight_words(description: str, words: list[WordEffect]) -> list[TextSpan]:
-    """`description` as the bank wrote it, cut at the words that the model read."""
+    """Split the original `description` into spans, giving each word that the model used its effect."""
     pieces = pl.Series([description]).str.extract_all(f"[{LETTERS}]+|[^{LETTERS}]+")[0]
     waiting, spans = deque(words), []
     for piece, cleaned in zip(pieces, clean_text(pieces), strict=True):

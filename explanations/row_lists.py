@@ -1,4 +1,4 @@
-"""Rows as the pages list them, and as files."""
+"""Listing and exporting reviewed rows and stored explanations."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -43,10 +43,16 @@ def export_explanations(customer: Customer, extension: str) -> HttpResponseBase:
 
     def lines() -> Iterator[list[Any]]:
         for some in bulk.chunks(ids, ROWS_PER_BATCH):
-            for row, said in load_explanations(list(stored.filter(pk__in=some).order_by("transaction__date", "pk"))):
+            for row, explanation in load_explanations(
+                list(stored.filter(pk__in=some).order_by("transaction__date", "pk"))
+            ):
                 row["amount"] = to_decimal(row["amount"])
-                figures = (said.confidence, said.base, *(said.groups.get(group, 0) for group in GROUPS))
-                yield [*(row[name] for name in EXPLAINED), row["version"], said.category, *figures]
+                figures = (
+                    explanation.confidence,
+                    explanation.base,
+                    *(explanation.groups.get(group, 0) for group in GROUPS),
+                )
+                yield [*(row[name] for name in EXPLAINED), row["version"], explanation.category, *figures]
 
     headings = [*EXPLAINED, "model_version", "predicted", "confidence", "base", *(f"from_{name}" for name in GROUPS)]
     return _download("explanations", headings, lines(), extension)

@@ -1,4 +1,4 @@
-"""The slow work behind second opinions and studies. It imports torch, so only jobs import it."""
+"""Running attribution methods and model studies. This imports torch, so only jobs import it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -26,47 +26,49 @@ BASELINE_ROWS = 100
 EVALUATED_ROWS, EVALUATION_BASELINE_ROWS = 30, 40
 # A study trains about a dozen models, so it works on a bounded share of the labels.
 MAX_TRAINING_ROWS, MAX_TEST_ROWS = 20_000, 5_000
-# The samples' studies run unasked on a new install, so they must not keep the worker long.
+# Studies of the samples run automatically on a new install, so they are kept short.
 SAMPLE_TRAINING_ROWS, SAMPLE_EVALUATED_ROWS = 3_000, 10
 
 Progress = Callable[[float, str], None]
 
 
-def run_attribution_methods(opinion: AttributionComparison) -> dict[str, Any]:
-    question = _attribution_inputs(opinion.transaction, opinion.baseline, rows=BASELINE_ROWS)
-    if question is None:
+def run_attribution_methods(comparison: AttributionComparison) -> dict[str, Any]:
+    inputs = _attribution_inputs(comparison.transaction, comparison.baseline, rows=BASELINE_ROWS)
+    if inputs is None:
         raise InputError("That baseline has no other rows of this direction. Choose a wider one.")
-    answers = {name: method(question) for name, method in METHODS.items()}
+    attributions = {name: method(inputs) for name, method in METHODS.items()}
     return {
-        "category": question.category,
-        "baseline_rows": len(question.baseline),
-        "methods": {name: asdict(answer) | {"residual": answer.residual} for name, answer in answers.items()},
-        "likeness": likeness(question.inquiry.rows, question.baseline),
+        "category": inputs.category,
+        "baseline_rows": len(inputs.baseline),
+        "methods": {
+            name: asdict(attribution) | {"residual": attribution.residual} for name, attribution in attributions.items()
+        },
+        "likeness": likeness(inputs.inquiry.rows, inputs.baseline),
     }
 
 
 def study_features(study: Study, progress: Progress) -> dict[str, Any]:
     labelled = labelled_rows(sample=study.is_sample)
-    training, tested = validation.split(labelled) if len(labelled) else (labelled, labelled)
-    if len(tested) < validation.MIN_TEST_SIZE:
+    training, test_rows = validation.split(labelled) if len(labelled) else (labelled, labelled)
+    if len(test_rows) < validation.MIN_TEST_SIZE:
         raise InputError(
-            f"Only {len(tested):,} labels can be held out for testing, and this needs {validation.MIN_TEST_SIZE}. "
+            f"Only {len(test_rows):,} labels can be held out for testing, and this needs {validation.MIN_TEST_SIZE}. "
             "Review more transactions first."
         )
-    training, tested = (
-        rows.sample(min(len(rows), most), seed=0)
-        for rows, most in ((training, MAX_TRAINING_ROWS), (tested, MAX_TEST_ROWS))
+    training, test_rows = (
+        rows.sample(min(len(rows), limit), seed=0)
+        for rows, limit in ((training, MAX_TRAINING_ROWS), (test_rows, MAX_TEST_ROWS))
     )
     directions = dict(Category.objects.active().values_list("code", "direction"))
-    taught = with_starter_rows(training)
+    fitted_on = with_starter_rows(training)
     if study.is_sample:
-        taught = taught.sample(min(len(taught), SAMPLE_TRAINING_ROWS), seed=0)
+        fitted_on = fitted_on.sample(min(len(fitted_on), SAMPLE_TRAINING_ROWS), seed=0)
 
     def fit(groups: Sequence[str]) -> Classifier:
-        return Classifier.fit(taught, directions=directions, groups=groups, device=settings.DEVICE)
+        return Classifier.fit(fitted_on, directions=directions, groups=groups, device=settings.DEVICE)
 
-    found = importance(AblationResult(fit, tested, training, labelled), groups_of(study.version), progress=progress)
-    return found | {"trained_on": len(taught)}
+    found = importance(AblationResult(fit, test_rows, training, labelled), groups_of(study.version), progress=progress)
+    return found | {"trained_on": len(fitted_on)}
 
 
 def groups_of(version: ModelVersion) -> Sequence[str]:
@@ -79,21 +81,21 @@ def study_methods(study: Study, progress: Progress) -> dict[str, Any]:
         Transaction.objects.ready(), customers, count=SAMPLE_EVALUATED_ROWS if study.is_sample else EVALUATED_ROWS
     )
 
-    def questions() -> Iterator[AttributionInputs]:
+    def all_inputs() -> Iterator[AttributionInputs]:
         for done, row in enumerate(Transaction.objects.filter(pk__in=ids).order_by("pk")):
             progress(done / len(ids), f"Row {done + 1} of {len(ids)}…")
             row.model_version_id = study.version_id  # On this instance only: the study is of one version.
-            if question := _attribution_inputs(
+            if inputs := _attribution_inputs(
                 row, AttributionComparison.Baseline.EVERYONE, rows=EVALUATION_BASELINE_ROWS
             ):
-                yield question
+                yield inputs
 
-    return measure_faithfulness(questions())
+    return measure_faithfulness(all_inputs())
 
 
 def _attribution_inputs(row: Transaction, baseline: str, *, rows: int) -> AttributionInputs | None:
     others = baseline_rows(row, baseline, count=rows)
     if others.is_empty():
         return None
-    inquiry = inputs_for(row).inquiry
-    return AttributionInputs(inquiry, inquiry.predict().category[0], others)
+    query = inputs_for(row).query
+    return AttributionInputs(query, query.predict().category[0], others)

@@ -17,7 +17,7 @@ def latest_study(kind: str, *, sample: bool) -> Study | None:
 
 @transaction.atomic
 def start_study(kind: str, *, sample: bool, by: User) -> Study:
-    """One that is already under way is returned in place of a second."""
+    """Queue a study of the live model, or return the one that is already running."""
     last = latest_study(kind, sample=sample)
     if last and last.job and not last.job.is_finished:
         return last

@@ -18,13 +18,13 @@ from transactions.ledger.models import Transaction
 def compare_attributions(run: Run, opinion: int) -> dict[str, Any]:
     from explanations.run_studies import run_attribution_methods
 
-    wanted = AttributionComparison.objects.filter(pk=opinion)
-    if not (found := wanted.first()):
+    pending = AttributionComparison.objects.filter(pk=opinion)
+    if not (found := pending.first()):
         return {"message": "The transaction is no longer there."}
     run.progress(0.2, "Running SHAP, LIME and Integrated Gradients…")
     result = run_attribution_methods(found)
     with run.atomic():
-        wanted.update(result=result, finished_at=timezone.now())
+        pending.update(result=result, finished_at=timezone.now())
     return {"url": f"{reverse('explanations:opinion', args=[found.transaction_id])}?baseline={found.baseline}"}
 
 
@@ -38,12 +38,12 @@ def explain_customer(run: Run, customer: int) -> dict[str, Any]:
 def run_study(run: Run, study: int) -> dict[str, Any]:
     from explanations.run_studies import study_features, study_methods
 
-    wanted = Study.objects.filter(pk=study)
-    if not (found := wanted.first()):
+    pending = Study.objects.filter(pk=study)
+    if not (found := pending.first()):
         return {"message": "Its model version is no longer there."}
     result = (study_features if found.kind == Study.Kind.FEATURES else study_methods)(found, run.progress)
     with run.atomic():
-        wanted.update(result=result)
+        pending.update(result=result)
     return {"message": f"{found}, measured on {result['rows']:,} rows.", "url": found.get_absolute_url()}
 
 

@@ -1,4 +1,4 @@
-"""Trying a stored row with other details. Nothing is saved."""
+"""What-if analysis and counterfactuals for a stored row. Nothing is saved."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class WhatIf:
 
 def what_if(row: Transaction, changes: Mapping[str, Any]) -> WhatIf:
     """`changes` has new values for any of description, amount, date, bank and industry."""
-    both = _workbench(row).vary([{}, changes])
+    both = _row_editor(row).vary([{}, changes])
     before, after = both.explain()
     changed = both.rows.row(1, named=True)
     reason = reason_for(after, changed, category_names())
@@ -52,16 +52,19 @@ def find_counterfactuals(row: Transaction, *, target: str | None = None) -> list
     """The smallest changes found that give the row `target`, or any other category, each with its description."""
     from ml.starter import starter_rows
 
-    bench = _workbench(row)
+    editor = _row_editor(row)
     # Suggestions are shown to whoever sees this row, so they draw on no other real customer.
     columns = ["category", "text", "amount", "bank", "industry"]
-    known = [starter_rows(), *([] if bench.inquiry.history is None else [bench.inquiry.history.drop_nulls("label_id")])]
-    found = counterfactuals(bench, labelled=pl.concat(rows.select(columns) for rows in known), target=target)
+    known = [
+        starter_rows(),
+        *([] if editor.inquiry.history is None else [editor.inquiry.history.drop_nulls("label_id")]),
+    ]
+    found = counterfactuals(editor, labelled=pl.concat(rows.select(columns) for rows in known), target=target)
     return [(listed([_in_words(edit, row) for edit in each.edits]), each) for each in found]
 
 
-def _workbench(row: Transaction) -> RowEditor:
-    return RowEditor(inputs_for(row).inquiry, partial(enrich_rows, customers=[row.customer]))
+def _row_editor(row: Transaction) -> RowEditor:
+    return RowEditor(inputs_for(row).query, partial(enrich_rows, customers=[row.customer]))
 
 
 def _in_words(edit: Edit, row: Transaction) -> str:

@@ -1,8 +1,8 @@
-"""Whether recent rows differ from those of a reference period.
+"""Drift tests: whether recent rows are distributed differently from those of a reference period.
 
-Counts are a frame of `customer`, `recent`, `bin` and `count`, in which the bin `ALL` counts every row. The customer is
-the unit throughout, since one customer's rows move together. Each is compared with its own past where it has one, so a
-change in who the customers are is not taken for a change in what they do.
+The input is a frame of `customer`, `recent`, `bin` and `count`, in which the bin `ALL` counts every row. The unit of
+analysis is the customer, since one customer's rows are correlated. Each customer is paired with its own reference
+period where it has one, so that a change in the mix of customers is not mistaken for a change in their behaviour.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from ml.metrics import Floats
 
 ALL = "*"
 MIN_CUSTOMERS, MIN_ROWS = 3, 30
-# Hundreds of shares are tested every day, so each must be very unlikely to move so far by chance.
+# Hundreds of bins are tested every day, so the level is strict to limit false alarms.
 SIGNIFICANCE_LEVEL = 1e-4
 WORD_FACTOR, WORD_ROWS, RARE_WORD = 2, 3, 0.01
 MAX_MOVES = 6
@@ -43,7 +43,10 @@ class DriftResult:
 
 @dataclass(frozen=True)
 class _Shares:
-    """One row for each recent customer, and one column for each bin."""
+    """Each bin's share of each recent customer's rows, `now` and as `expected` from the reference period.
+
+    Both have shape (n_customers, n_bins). `rows` has shape (n_customers,), and `reference_variance` (n_bins,).
+    """
 
     bins: list[str]
     rows: Floats
@@ -55,7 +58,7 @@ class _Shares:
     def change(self) -> Floats:
         return np.asarray(self.now.mean(0) - self.expected.mean(0))
 
-    def reading(self, verdict: Verdict, shown: np.ndarray) -> DriftResult:
+    def result(self, verdict: Verdict, shown: np.ndarray) -> DriftResult:
         order = [at for at in np.argsort(-np.abs(self.change), kind="stable") if shown[at]][:MAX_MOVES]
         moves = [
             ShareChange(self.bins[at], float(self.expected[:, at].mean()), float(self.now[:, at].mean()))
@@ -65,39 +68,42 @@ class _Shares:
 
 
 def distribution_shift(counts: pl.DataFrame, *, limit: float, only_rises: bool = False) -> DriftResult:
-    """A breach is a change past `limit` that chance does not explain. One that chance may explain is not a pass."""
+    """Run a paired t-test on each bin's share.
+
+    A change above `limit` is a "breach" if it is significant, and "unknown" if it is not. With `only_rises`, falls are
+    ignored.
+    """
     from scipy.special import stdtrit
 
     if (shares := _shares(counts)) is None:
         return DriftResult("unknown")
     customers = len(shares.rows)
     pooled = (shares.now.mean(0) + shares.expected.mean(0)) / 2
-    least_variance = pooled * (1 - pooled) * (1 / shares.rows).mean()
-    variance = np.maximum((shares.now - shares.expected).var(0, ddof=1), least_variance) / customers
+    min_variance = pooled * (1 - pooled) * (1 / shares.rows).mean()
+    variance = np.maximum((shares.now - shares.expected).var(0, ddof=1), min_variance) / customers
     margin = stdtrit(customers - 1, 1 - SIGNIFICANCE_LEVEL) * np.sqrt(variance + shares.reference_variance)
     size = shares.change if only_rises else np.abs(shares.change)
     if (breached := (size > limit) & (size > margin)).any():
-        return shares.reading("breach", breached)
-    return shares.reading("unknown" if (size > limit).any() else "within", size > 0)
+        return shares.result("breach", breached)
+    return shares.result("unknown" if (size > limit).any() else "within", size > 0)
 
 
 def vocabulary_shift(counts: pl.DataFrame, *, limit: float) -> DriftResult:
-    """The words that came or went for most customers at once. A customer's new payee is theirs alone, but a bank's new
-    wording is everybody's."""
-    if (shares := _shares(counts, least_share=limit / 2)) is None:
+    """Find words that appeared or vanished for most customers at once, as when a bank changes its wording."""
+    if (shares := _shares(counts, min_share=limit / 2)) is None:
         return DriftResult("unknown")
-    most = max(MIN_CUSTOMERS, len(shares.rows) / 2)
+    majority = max(MIN_CUSTOMERS, len(shares.rows) / 2)
 
     def grew(before: Floats, after: Floats) -> np.ndarray:
         for_customer = (after >= WORD_FACTOR * before) & (after * shares.rows[:, None] >= WORD_ROWS)
-        return np.asarray((for_customer.sum(0) >= most) & (after.mean(0) >= WORD_FACTOR * before.mean(0)))
+        return np.asarray((for_customer.sum(0) >= majority) & (after.mean(0) >= WORD_FACTOR * before.mean(0)))
 
     moved = grew(shares.expected, shares.now) | grew(shares.now, shares.expected)
-    return shares.reading("breach" if (moved & (np.abs(shares.change) > limit)).any() else "within", moved)
+    return shares.result("breach" if (moved & (np.abs(shares.change) > limit)).any() else "within", moved)
 
 
 def count_words(texts: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-    """Counts of words, from the `count` of rows that each unit of `by` has with each lower-case `text`."""
+    """Turn row counts by lower-case `text` into row counts by word (`bin`), for each group of the `by` columns."""
     word = pl.col("text").str.extract_all(r"\p{L}{2,}").list.unique()
     words = texts.select(pl.col("text").unique()).with_columns(bin=word).explode("bin").drop_nulls()
     counted = texts.join(words.filter(~pl.col("bin").str.contains(MONTH_NAMES)), on="text")
@@ -107,8 +113,8 @@ def count_words(texts: pl.DataFrame, by: list[str]) -> pl.DataFrame:
     return pl.concat([common, totals.select(*by, bin=pl.lit(ALL), count="total")])
 
 
-def _shares(counts: pl.DataFrame, *, least_share: float = 0) -> _Shares | None:
-    """None where either period has too little to judge by."""
+def _shares(counts: pl.DataFrame, *, min_share: float = 0) -> _Shares | None:
+    """Returns None if either period has too few customers or rows."""
     counts = counts.group_by("customer", "recent", "bin").agg(pl.col("count").sum())
     totals = counts.filter(bin=ALL).sort("recent", "customer").with_row_index("unit")
     recent, rows = totals["recent"].to_numpy(), totals["count"].to_numpy().astype(float)
@@ -117,7 +123,7 @@ def _shares(counts: pl.DataFrame, *, least_share: float = 0) -> _Shares | None:
     cells = counts.filter(pl.col("bin") != ALL).join(totals, on=["customer", "recent"])
     cells = cells.with_columns(share=pl.col("count") / pl.col("count_right"))
     weight = pl.when("recent").then(1 / recent.sum()).otherwise(1 / (~recent).sum())
-    cells = cells.filter((pl.col("share") * weight).sum().over("bin") >= least_share)
+    cells = cells.filter((pl.col("share") * weight).sum().over("bin") >= min_share)
     bins = sorted(cells["bin"].unique())
     table = np.zeros((len(totals), len(bins)))
     table[cells["unit"].to_numpy(), cells["bin"].rank("dense").to_numpy().astype(int) - 1] = cells["share"].to_numpy()

@@ -1,7 +1,7 @@
-"""Whether a model treats groups alike: demographic parity, equalised odds and calibration, each with its interval.
+"""Group fairness metrics with confidence intervals: demographic parity, equalised odds and calibration.
 
-Outcomes are a frame with a `group`, and these columns, any of which may be null where it does not apply:
-`selected` (the model said yes), `deserved` (yes was the right answer), `confidence` and `came_true`, and `customer`.
+The input frame has a `group` column and these, any of which may be null: `selected` (the predicted class), `deserved`
+(the true class), `confidence` (a predicted probability), `came_true` (whether that event happened) and `customer`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,14 +16,14 @@ from ml.metrics import wilson_interval
 Verdict = Literal["within", "breach", "unknown"]
 
 MIN_ROWS = 30
-# One customer's rows err together, so many rows of a few customers say little of their group.
+# One customer's errors are correlated, so a group needs several customers as well as enough rows.
 MIN_CUSTOMERS = 5
 PROXY_BANDS = 5
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure with its 95% interval, and the number of rows behind it."""
+    """A metric with its 95% confidence interval and sample size."""
 
     value: float
     low: float
@@ -31,13 +31,13 @@ class Estimate:
     rows: int
 
     def verdict(self, limit: float) -> Verdict:
-        """Either answer needs the whole interval on its side of the limit."""
+        """The verdict is "unknown" unless the whole interval lies on one side of `limit`."""
         return "breach" if self.low > limit else "within" if self.high <= limit else "unknown"
 
 
 @dataclass(frozen=True)
 class FairnessGroup:
-    """`overconfidence` is the mean confidence less the share that came true."""
+    """One group's rates. `overconfidence` is its mean predicted probability minus the observed frequency."""
 
     name: str
     rows: int
@@ -51,7 +51,7 @@ class FairnessGroup:
 
 @dataclass(frozen=True)
 class Fairness:
-    """Each gap is between the two groups furthest apart, of those large enough to judge. It needs two of them."""
+    """The largest gap in each metric between groups that are large enough, or None if there are fewer than two."""
 
     groups: list[FairnessGroup]
     parity: Estimate | None
@@ -60,40 +60,45 @@ class Fairness:
     calibration: Estimate | None
 
 
-def measure(outcomes: pl.DataFrame, *, least_rows: int = MIN_ROWS, least_customers: int = MIN_CUSTOMERS) -> Fairness:
-    groups = [_group(rows, least_rows, least_customers) for rows in outcomes.drop_nulls("group").partition_by("group")]
+def measure(outcomes: pl.DataFrame, *, min_rows: int = MIN_ROWS, min_customers: int = MIN_CUSTOMERS) -> Fairness:
+    groups = [_group(rows, min_rows, min_customers) for rows in outcomes.drop_nulls("group").partition_by("group")]
     groups.sort(key=lambda group: (-group.rows, group.name))
-    judged = [group for group in groups if not group.too_small]
+    large_groups = [group for group in groups if not group.too_small]
 
-    def large(estimates: Iterable[Estimate | None], least: int = least_rows) -> list[Estimate]:
-        return [estimate for estimate in estimates if estimate and estimate.rows >= least]
+    def large(estimates: Iterable[Estimate | None], minimum: int = min_rows) -> list[Estimate]:
+        return [estimate for estimate in estimates if estimate and estimate.rows >= minimum]
 
-    selections = large(group.selection for group in judged)
+    selections = large(group.selection for group in large_groups)
     rates = [selection.value for selection in selections]
-    # A group's rows are shared between its two error rates, so each is judged on fewer.
-    hits = _gap(large((group.true_positive for group in judged), least_rows // 3))
-    false_alarms = _gap(large((group.false_positive for group in judged), least_rows // 3))
+    # A group's rows are divided between its two error rates, so each has a lower minimum.
+    tpr_gap = _gap(large((group.true_positive for group in large_groups), min_rows // 3))
+    fpr_gap = _gap(large((group.false_positive for group in large_groups), min_rows // 3))
     return Fairness(
         groups=groups,
         parity=_gap(selections),
         parity_ratio=min(rates) / max(rates) if len(rates) > 1 and max(rates) else None,
-        odds=_wider(hits, false_alarms),
-        calibration=_gap(large(group.overconfidence for group in judged)),
+        odds=_wider(tpr_gap, fpr_gap),
+        calibration=_gap(large(group.overconfidence for group in large_groups)),
     )
 
 
-def _group(rows: pl.DataFrame, least_rows: int, least_customers: int) -> FairnessGroup:
+def _group(rows: pl.DataFrame, min_rows: int, min_customers: int) -> FairnessGroup:
     customers = rows["customer"].n_unique() if "customer" in rows.columns else len(rows)
     forecast = rows.drop_nulls(["confidence", "came_true"])
     came_true, overconfidence = _rate(forecast["came_true"]), None
     if came_true:
-        sure = float(forecast["confidence"].to_numpy().mean())
-        overconfidence = Estimate(sure - came_true.value, sure - came_true.high, sure - came_true.low, came_true.rows)
+        mean_confidence = float(forecast["confidence"].to_numpy().mean())
+        overconfidence = Estimate(
+            mean_confidence - came_true.value,
+            mean_confidence - came_true.high,
+            mean_confidence - came_true.low,
+            came_true.rows,
+        )
     return FairnessGroup(
         name=rows["group"][0],
         rows=len(rows),
         customers=customers,
-        too_small=len(rows) < least_rows or customers < least_customers,
+        too_small=len(rows) < min_rows or customers < min_customers,
         selection=_rate(rows["selected"]),
         true_positive=_rate(rows.filter("deserved")["selected"]),
         false_positive=_rate(rows.filter(~pl.col("deserved"))["selected"]),
@@ -101,16 +106,16 @@ def _group(rows: pl.DataFrame, least_rows: int, least_customers: int) -> Fairnes
     )
 
 
-def _rate(answers: pl.Series) -> Estimate | None:
-    yes, rows = int(answers.sum() or 0), answers.count()
+def _rate(outcomes: pl.Series) -> Estimate | None:
+    successes, rows = int(outcomes.sum() or 0), outcomes.count()
     if not rows:
         return None
-    low, high = wilson_interval(yes, rows)
-    return Estimate(yes / rows, low, max(high, yes / rows), rows)  # Rounding can leave `high` just under 1.
+    low, high = wilson_interval(successes, rows)
+    return Estimate(successes / rows, low, max(high, successes / rows), rows)  # Rounding can leave `high` just under 1.
 
 
 def _gap(estimates: Sequence[Estimate]) -> Estimate | None:
-    """Its interval spans what the groups' own intervals allow, which is wide enough for having picked the extremes."""
+    """The range of the estimates, with an interval that is wide enough to allow for having picked the extremes."""
     if len(estimates) < 2:
         return None
     values, lows, highs = np.array([(one.value, one.low, one.high) for one in estimates]).T
@@ -129,7 +134,7 @@ def _wider(first: Estimate | None, second: Estimate | None) -> Estimate | None:
 
 
 def at_cutoffs(outcomes: pl.DataFrame, cutoffs: Iterable[float]) -> list[dict[str, float | None]]:
-    """What selecting the rows whose `score` reaches each cut-off would do."""
+    """The selection rate, accuracy and fairness gaps from selecting rows with a `score` of at least each cut-off."""
     found = []
     for cutoff in cutoffs:
         moved = outcomes.with_columns(selected=pl.col("score") >= cutoff)
@@ -141,7 +146,7 @@ def at_cutoffs(outcomes: pl.DataFrame, cutoffs: Iterable[float]) -> list[dict[st
 
 
 def proxies(features: pl.DataFrame, group: pl.Series) -> list[tuple[str, float]]:
-    """How well each feature gives the group away, from 0 to 1, strongest first. There is one row for each customer."""
+    """Each feature's association with `group` (Cramér's V, from 0 to 1), strongest first. Pass one row per customer."""
     features = features.filter(group.is_not_null())
     if len(features) < MIN_ROWS:
         return []
@@ -157,11 +162,11 @@ def _banded(column: pl.Series) -> np.ndarray:
 
 
 def _cramers_v(first: np.ndarray, second: np.ndarray) -> float:
-    """With Bergsma's correction, without which a feature of many values would always look like a proxy."""
+    """Cramér's V of two integer arrays of shape (n,). Bergsma's correction removes the bias towards many values."""
     rows, table = len(first), np.zeros((first.max() + 1, second.max() + 1))
     np.add.at(table, (first, second), 1)
     expected = np.outer(table.sum(1), table.sum(0)) / rows
-    free = np.array(table.shape) - 1
-    excess = ((table - expected) ** 2 / expected).sum() / rows - free.prod() / (rows - 1)
-    room = (free - free**2 / (rows - 1)).min()
-    return float(np.sqrt(np.clip(excess / room, 0, 1))) if room > 0 else 0.0
+    degrees = np.array(table.shape) - 1
+    excess = ((table - expected) ** 2 / expected).sum() / rows - degrees.prod() / (rows - 1)
+    scale = (degrees - degrees**2 / (rows - 1)).min()
+    return float(np.sqrt(np.clip(excess / scale, 0, 1))) if scale > 0 else 0.0

@@ -1,4 +1,4 @@
-"""How well predictions agree with labels. Every figure of an empty selection is zero, never NaN."""
+"""Classification metrics. Array arguments have shape (n_rows,). Metrics of empty input are zero, never NaN."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -28,7 +28,7 @@ class CategoryFigures:
 
 @dataclass(frozen=True)
 class Confusion:
-    """`counts[i, j]` rows of `categories[i]` were predicted as `categories[j]`."""
+    """A confusion matrix. `counts[i, j]` rows labelled `categories[i]` were predicted as `categories[j]`."""
 
     categories: tuple[str, ...]
     counts: NDArray[np.int64]
@@ -56,7 +56,7 @@ class Confusion:
 
     @property
     def macro_f1(self) -> float:
-        """The mean F1 of the categories that the labels name."""
+        """The mean F1 over the categories that occur in the labels."""
         scores = [figures.f1 for figures in self.per_category if figures.support]
         return float(_ratio(sum(scores), len(scores)))
 
@@ -71,7 +71,7 @@ class CalibrationBin:
 
 
 class CoverageCurve(NamedTuple):
-    """For each confidence, highest first: the share of rows at least that sure, and their precision."""
+    """The coverage and precision at each distinct confidence, highest first. Each has shape (n_thresholds,)."""
 
     threshold: Floats
     coverage: Floats
@@ -90,19 +90,21 @@ def confusion(
     sides = [np.asarray(side).tolist() for side in (truth, predicted)]
     names = (*categories, *sorted({*sides[0], *sides[1]} - {*categories}))
     position = {name: index for index, name in enumerate(names)}
-    label, guess = (np.fromiter(map(position.__getitem__, side), np.int64) for side in sides)
+    label, prediction = (np.fromiter(map(position.__getitem__, side), np.int64) for side in sides)
     weights = None if counts is None else np.asarray(counts, dtype=np.float64)
-    cells = np.bincount(label * len(names) + guess, weights, minlength=len(names) ** 2)
+    cells = np.bincount(label * len(names) + prediction, weights, minlength=len(names) ** 2)
     return Confusion(names, cells.astype(np.int64).reshape(len(names), len(names)))
 
 
 def calibration(right: ArrayLike, confidence: ArrayLike, *, bins: int = 10) -> list[CalibrationBin]:
-    """Mean confidence beside accuracy, for each band of confidence that has rows."""
-    sure = np.asarray(confidence, dtype=np.float64)
-    band = np.minimum(sure * bins, bins - 1).astype(np.int64)
-    rows, sureness, hits = (np.bincount(band, weights) for weights in (None, sure, np.asarray(right, dtype=np.float64)))
+    """The reliability curve: mean confidence and accuracy in each non-empty confidence bin."""
+    scores = np.asarray(confidence, dtype=np.float64)
+    band = np.minimum(scores * bins, bins - 1).astype(np.int64)
+    rows, score_sums, hits = (
+        np.bincount(band, weights) for weights in (None, scores, np.asarray(right, dtype=np.float64))
+    )
     return [
-        CalibrationBin(i / bins, (i + 1) / bins, int(rows[i]), float(sureness[i] / rows[i]), float(hits[i] / rows[i]))
+        CalibrationBin(i / bins, (i + 1) / bins, int(rows[i]), float(score_sums[i] / rows[i]), float(hits[i] / rows[i]))
         for i in np.flatnonzero(rows).tolist()
     ]
 
@@ -123,19 +125,19 @@ def coverage(right: ArrayLike, confidence: ArrayLike) -> CoverageCurve:
 
 
 def auto95(right: ArrayLike, confidence: ArrayLike, *, precision: float = 0.95) -> float:
-    """The largest share of rows that can be accepted unseen, surest first, with `precision` of them right."""
+    """The highest coverage at which precision is at least `precision`, accepting the most confident rows first."""
     curve = coverage(right, confidence)
     return float(curve.coverage[curve.precision >= precision].max(initial=0))
 
 
 def wilson_interval(successes: int, trials: int, *, level: float = 0.95) -> Interval:
-    """Wilson's interval for a proportion, which stays honest with few trials."""
+    """The Wilson score interval for a proportion, which remains accurate with few trials."""
     if not trials:
         return Interval(0.0, 1.0)
     z = NormalDist().inv_cdf((1 + level) / 2)
     centre = (successes + z**2 / 2) / (trials + z**2)
-    reach = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5 / (trials + z**2)
-    return Interval(max(centre - reach, 0.0), min(centre + reach, 1.0))
+    half_width = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5 / (trials + z**2)
+    return Interval(max(centre - half_width, 0.0), min(centre + half_width, 1.0))
 
 
 def summary(truth: ArrayLike, predicted: ArrayLike, confidence: ArrayLike) -> dict[str, Any]:

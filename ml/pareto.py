@@ -1,11 +1,11 @@
-"""Choosing among models on several goals at once."""
+"""Pareto optimality, for choosing among models on several objectives."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
 def is_pareto_optimal(costs: ArrayLike) -> NDArray[np.bool_]:
-    """Which rows no other row beats. To beat one is to cost no more in every column, and less in some."""
+    """Mask the rows of `costs`, of shape (n_models, n_objectives), that no other row dominates. Lower is better."""
     table = np.asarray(costs, dtype=np.float64)
-    beats = (table[:, None] <= table).all(axis=2) & (table[:, None] < table).any(axis=2)
-    return np.asarray(~beats.any(axis=0))
+    dominates = (table[:, None] <= table).all(axis=2) & (table[:, None] < table).any(axis=2)
+    return np.asarray(~dominates.any(axis=0))

@@ -1,7 +1,7 @@
-"""Statements altered in ways that real ones may be, and how much a model's answers change on them.
+"""Stress tests: perturbing statements in realistic ways, and measuring how much a model's predictions change.
 
-Rows have `customer`, `account`, `bank`, `date`, `amount`, `description` and `balance`, and `is_revenue`. They are in
-time order within each account.
+Rows have `customer`, `account`, `bank`, `date`, `amount`, `description`, `balance` and `is_revenue`, and are in time
+order within each account.
 """
 
 from collections.abc import Callable
@@ -59,14 +59,14 @@ def cut_revenue(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _scaled(factor: float) -> pl.Expr:
-    """A round amount stays round, as it would in life, though not so round that the change is lost."""
+    """Scale amounts, keeping round ones round, but only to a unit small enough to preserve the change."""
     keeps = [(AMOUNT % cents == 0) & (AMOUNT.abs() >= 10 * cents) for cents in ROUND_UNITS]
     unit = pl.coalesce(*(pl.when(kept).then(cents) for kept, cents in zip(keeps, ROUND_UNITS, strict=True)), 1)
     return ((AMOUNT * factor / unit).round() * unit).cast(pl.Int64)
 
 
 class StressScenario(NamedTuple):
-    """Where the business itself is `worse_off`, a score ought to fall."""
+    """`worse_off` marks a scenario that harms the business itself, so that some predictions ought to change."""
 
     title: str
     alter: Callable[[pl.DataFrame], pl.DataFrame]
@@ -84,7 +84,10 @@ SCENARIOS = {
 
 
 def apply_scenarios(rows: pl.DataFrame) -> pl.DataFrame:
-    """A copy of `rows` for each `scenario`, as customers of its own. `row` and `business` say what each was."""
+    """Stack a perturbed copy of `rows` for each `scenario`, giving each copy its own customers and accounts.
+
+    The columns `row` and `business` hold the original row number and customer.
+    """
     rows = rows.with_row_index("row").with_columns(business="customer")
     copies = [scenario.alter(rows).with_columns(scenario=pl.lit(name)) for name, scenario in SCENARIOS.items()]
     own = (pl.concat_str("scenario", name, separator=":").alias(name) for name in ("customer", "account"))
@@ -92,23 +95,26 @@ def apply_scenarios(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def results(answers: pl.DataFrame, *, limit: float) -> list[dict[str, Any]]:
-    """`answers` has `scenario`, `key`, `answer`, the `wanted` answer, and whether a change to it `may_follow` a fall in
-    revenue. An answer of null is no answer, such as a row that was not flagged."""
+    """Each scenario's accuracy, share of changed predictions, and verdict against `limit`.
+
+    `answers` has `scenario`, `key`, `answer` (the prediction), `wanted` (the true label) and `may_follow` (whether it
+    may rightly change when revenue falls). A null `answer` is no prediction, such as a row that was not flagged.
+    """
     before = answers.filter(scenario=AS_IS).select("key", before="answer")
     found = []
     for name, scenario in SCENARIOS.items():
-        theirs = answers.filter(scenario=name).join(before, on="key")
-        judged = theirs.drop_nulls("wanted")
-        given = theirs.filter(pl.col("answer").is_not_null() | pl.col("before").is_not_null())
-        changed = given["answer"].ne_missing(given["before"])
-        unexpected = changed & ~given["may_follow"] if scenario.worse_off else changed
-        verdict = "breach" if unexpected.sum() > limit * len(given) else "within"
+        perturbed = answers.filter(scenario=name).join(before, on="key")
+        labelled = perturbed.drop_nulls("wanted")
+        predicted = perturbed.filter(pl.col("answer").is_not_null() | pl.col("before").is_not_null())
+        changed = predicted["answer"].ne_missing(predicted["before"])
+        unexpected = changed & ~predicted["may_follow"] if scenario.worse_off else changed
+        verdict = "breach" if unexpected.sum() > limit * len(predicted) else "within"
         found.append(
             {
                 "scenario": scenario.title,
-                "figure": judged["answer"].eq_missing(judged["wanted"]).mean(),
+                "figure": labelled["answer"].eq_missing(labelled["wanted"]).mean(),
                 "changed": changed.mean(),
-                "verdict": None if name == AS_IS else verdict if len(given) >= MIN_TEST_SIZE else "unknown",
+                "verdict": None if name == AS_IS else verdict if len(predicted) >= MIN_TEST_SIZE else "unknown",
             }
         )
     return found

@@ -1,4 +1,7 @@
-"""Choosing the labels that a model is tested on, so that nothing in them has reached its training."""
+"""Train/test splits of labelled rows that avoid leakage.
+
+Rows that were labelled by one decision share a value in the `judgement` column, which is treated as a group id.
+"""
 
 import zlib
 from typing import NamedTuple
@@ -8,28 +11,31 @@ import polars as pl
 LATEST_SHARE = 0.2
 ONE_CUSTOMER_IN = 5
 MAX_HELD_OUT_SHARE = 0.4
-# With fewer judgements than this, a figure's interval is too wide to say anything.
+# With fewer test examples than this, a metric's confidence interval is too wide to be useful.
 MIN_TEST_SIZE = 30
 
 
 class ValidationSplit(NamedTuple):
-    """`tested` has one row for each judgement, and says which are of a `new_customer`."""
+    """`test` has one row for each judgement, and a `new_customer` flag for customers absent from `training`."""
 
     training: pl.DataFrame
-    tested: pl.DataFrame
+    test: pl.DataFrame
 
 
 def split(rows: pl.DataFrame) -> ValidationSplit:
-    """Hold out some whole customers, and everybody's latest rows. `rows` have `customer`, `date` and `judgement`.
+    """Hold out a fifth of the customers entirely, and the latest fifth of the other judgements by date.
 
-    Rows that were labelled together share a judgement. It is never on both sides, and is tested once.
+    `rows` need `customer`, `date` and `judgement` columns. No judgement is on both sides of the split.
     """
     judgements = earliest_per_judgement(rows)
-    away = pl.col("customer").is_in(_held_out_customers(judgements))
-    dates = judgements.filter(~away)["date"].sort()
+    is_held_out = pl.col("customer").is_in(_held_out_customers(judgements))
+    dates = judgements.filter(~is_held_out)["date"].sort()
     last_day = dates[max(int(len(dates) * (1 - LATEST_SHARE)) - 1, 0)]
     later = pl.col("date") > last_day
-    return ValidationSplit(rows.filter(~away & ~later), judgements.filter(away | later).with_columns(new_customer=away))
+    return ValidationSplit(
+        rows.filter(~is_held_out & ~later),
+        judgements.filter(is_held_out | later).with_columns(new_customer=is_held_out),
+    )
 
 
 def one_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:
@@ -42,11 +48,11 @@ def earliest_per_judgement(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _held_out_customers(judgements: pl.DataFrame) -> list[str]:
-    """They are chosen by a hash, so that successive datasets hold out the same ones and can be compared on them."""
+    """Choose by a hash of the name, so that successive datasets hold out the same customers and stay comparable."""
     sizes = dict(judgements.group_by("customer").len().iter_rows())
-    room, held = MAX_HELD_OUT_SHARE * len(judgements), list[str]()
+    budget, held = MAX_HELD_OUT_SHARE * len(judgements), list[str]()
     for customer in sorted(sizes, key=lambda name: (zlib.crc32(name.encode()), name)):
-        if len(held) < round(len(sizes) / ONE_CUSTOMER_IN) and sizes[customer] <= room:
+        if len(held) < round(len(sizes) / ONE_CUSTOMER_IN) and sizes[customer] <= budget:
             held.append(customer)
-            room -= sizes[customer]
+            budget -= sizes[customer]
     return held

@@ -37,7 +37,7 @@ def command(files: tuple[Path, ...], output_format: str, explain: bool, date_ord
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
             continue
-        answer = ClassifiedFile.to(reading)
+        answer = ClassifiedFile.from_reading(reading)
         if output_format == "json":
             output.write(answer.document(explain=explain, user=None).encode() + b"\n")
         else:

@@ -66,7 +66,7 @@ def command(
             rows,
             labels,
             seed=seed,
-            most_complexity=max_complexity,
+            max_complexity=max_complexity,
             budget=Budget().scaled(effort),
             progress=lambda done: bar.update(int(done * STEPS) - bar.pos),
         )

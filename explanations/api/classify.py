@@ -49,7 +49,7 @@ class ClassifiedSerializer(serializers.Serializer[Any]):
 
 
 class DocumentParser(BaseParser):
-    """Leaves the body as bytes, for the reader that can name the line of a fault."""
+    """Leaves the body as bytes, so that our own reader can report the line of an error."""
 
     media_type = "*/*"
 
@@ -73,5 +73,5 @@ class ClassifyView(APIView):
         reading = read_application(dict(request.data).get("document", b""), currency=settings.CURRENCY)
         if explain:
             check_explainable(reading)
-        document = ClassifiedFile.to(reading).document(explain=explain, user=api_user(request))
+        document = ClassifiedFile.from_reading(reading).document(explain=explain, user=api_user(request))
         return HttpResponse(document, content_type="application/json")

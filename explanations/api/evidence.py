@@ -30,16 +30,16 @@ class EvidenceViewSet(viewsets.ViewSet):
 
     @query_schema(SelectionForm, operation_id="evidence_figures")
     def list(self, request: Request) -> Response:
-        """Accuracy and the rest, of what the model said before it was told. A label given to a group counts once."""
+        """Accuracy and other metrics of the predictions made before review. A label given to a group counts once."""
         return Response(dashboard_figures.figures(select(SelectionForm(request.query_params))))
 
     @query_schema(SelectionForm, PageForm)
     @action(detail=False)
     def rows(self, request: Request) -> Response:
         """The reviewed rows behind the figures, each marked `right` or not."""
-        asked = cleaned(PageForm(request.query_params))
-        size = min(asked["page_size"] or IdCursorPagination.page_size, IdCursorPagination.max_page_size)
-        rest = select(SelectionForm(request.query_params)).rows.filter(pl.col("id") > (asked["cursor"] or 0))
+        params = cleaned(PageForm(request.query_params))
+        size = min(params["page_size"] or IdCursorPagination.page_size, IdCursorPagination.max_page_size)
+        rest = select(SelectionForm(request.query_params)).rows.filter(pl.col("id") > (params["cursor"] or 0))
         url = request.build_absolute_uri()
         following = replace_query_param(url, "cursor", rest["id"][size - 1]) if len(rest) > size else None
         return Response({"next": following, "results": [with_money(row) for row in listed_rows(rest.head(size))]})
@@ -54,10 +54,10 @@ class EvidenceViewSet(viewsets.ViewSet):
     @action(detail=False)
     def suspects(self, request: Request) -> Response:
         """The labels most likely to be wrong."""
-        doubted = listed_rows(
+        suspects = listed_rows(
             dashboard_figures.suspects(select(SelectionForm(request.query_params))), *dashboard_figures.SUSPECT_COLUMNS
         )
-        return Response({"results": [with_money(row) for row in doubted]})
+        return Response({"results": [with_money(row) for row in suspects]})
 
     @query_schema(SelectionForm)
     @action(detail=False)

@@ -1,4 +1,4 @@
-"""Questions about one transaction."""
+"""Endpoints that explain one transaction."""
 
 from dataclasses import asdict
 from typing import Any
@@ -36,16 +36,16 @@ class RowExplanationViewSet(viewsets.ViewSet):
     def explanation(self, request: Request, pk: str) -> Response:
         """The exact explanation. The weights of the evidence for each category add up to its probability."""
         row = self.row(pk)
-        report = RowExplanation.of(row, user=api_user(request), every_vote=True)
-        in_force = reason_in_force(row.source, row.category.name, report.reason)
-        votes = sorted(report.supporters + report.opponents, key=lambda vote: -vote.weight)
+        explained = RowExplanation.of(row, user=api_user(request), every_vote=True)
+        in_force = reason_in_force(row.source, row.category.name, explained.reason)
+        votes = sorted(explained.supporters + explained.opponents, key=lambda vote: -vote.weight)
         return Response(
             {
-                "model_version": report.version.number,
-                "reason": report.reason.bookkeeper,
-                "near_tie": report.near_tie,
+                "model_version": explained.version.number,
+                "reason": explained.reason.bookkeeper,
+                "near_tie": explained.near_tie,
                 "in_force": {"category": row.category_id, "source": row.source, **in_force._asdict()},
-                **explanation_json(report.explanation),
+                **explanation_json(explained.explanation),
                 "evidence": [vote_json(vote) for vote in votes],
             }
         )
@@ -72,14 +72,14 @@ class RowExplanationViewSet(viewsets.ViewSet):
     @query_schema(forms.BaselineForm)
     @action(detail=True)
     def methods(self, request: Request, pk: str) -> Response:
-        """What SHAP, LIME and Integrated Gradients said. `result` is null until they have been asked."""
+        """Attributions from SHAP, LIME and Integrated Gradients. `result` is null until a POST has computed them."""
         baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
         stored = queue_explanations.stored_attributions(self.row(pk), baseline)
         return Response({"baseline": baseline, "result": stored and stored.result, "at": stored and stored.finished_at})
 
     @query_schema(forms.BaselineForm, responses={202: JobSerializer})
     @methods.mapping.post
-    def ask_methods(self, request: Request, pk: str) -> Response:
+    def queue_methods(self, request: Request, pk: str) -> Response:
         baseline = cleaned(forms.BaselineForm(request.query_params))["baseline"]
         return accepted(queue_explanations.queue_attributions(self.row(pk), baseline, by=api_user(request)))
 
@@ -91,22 +91,23 @@ class RowExplanationViewSet(viewsets.ViewSet):
             self.row(pk), self.row(cleaned(forms.OtherRowForm(request.query_params))["other"])
         )
         sides = [
-            {"id": side.row.pk, "reason": side.reason.bookkeeper} | explanation_json(side.said) for side in found.sides
+            {"id": side.row.pk, "reason": side.reason.bookkeeper} | explanation_json(side.explanation)
+            for side in found.sides
         ]
         return Response({"summary": found.summary, "transactions": sides} | asdict(found.contrast))
 
     @query_schema(forms.StandingForm)
     @action(detail=True)
     def standing(self, request: Request, pk: str) -> Response:
-        """Where the transaction stands among similar ones, on one feature."""
-        asked = cleaned(forms.StandingForm(request.query_params))
-        found = row_comparison.position(self.row(pk), user=api_user(request), **asked)
+        """Where the transaction falls in the distribution of one feature among similar ones."""
+        params = cleaned(forms.StandingForm(request.query_params))
+        found = row_comparison.position(self.row(pk), user=api_user(request), **params)
         if found is None:
-            return Response(asked | {"rows": 0, "bands": []})
+            return Response(params | {"rows": 0, "bands": []})
 
         def shown(value: Any) -> Any:
-            return to_text(round(value)) if asked["feature"] == "amount" else value
+            return to_text(round(value)) if params["feature"] == "amount" else value
 
         bands = [band._replace(low=shown(band.low), high=shown(band.high))._asdict() for band in found.standing.bands]
         figures = vars(found.standing) | {"bands": bands, "median": shown(found.standing.median)}
-        return Response(asked | {"value": shown(found.value)} | figures)
+        return Response(params | {"value": shown(found.value)} | figures)

@@ -24,7 +24,7 @@ TYPES: dict[type, Any] = {
 def query_schema(
     *query: type[forms.Form], responses: Any = OpenApiTypes.OBJECT, operation_id: str | None = None
 ) -> Callable[[View], View]:
-    """Document an action that reads its query string with these forms, and answers with an object."""
+    """Document an action in OpenAPI, taking its query parameters from these forms."""
     parameters = [
         OpenApiParameter(name, TYPES.get(type(field), str), description=str(field.label or field.help_text))
         for form in query
@@ -33,9 +33,9 @@ def query_schema(
     return extend_schema(parameters=parameters, request=None, responses=responses, operation_id=operation_id)
 
 
-def explanation_json(said: Explanation) -> dict[str, Any]:
-    return {name: value for name, value in vars(said).items() if name not in ("evidence", "words")} | {
-        "words": [word._asdict() for word in said.words]
+def explanation_json(explanation: Explanation) -> dict[str, Any]:
+    return {name: value for name, value in vars(explanation).items() if name not in ("evidence", "words")} | {
+        "words": [word._asdict() for word in explanation.words]
     }
 
 

@@ -1,4 +1,4 @@
-"""Explanations in bulk, studies, and other systems' predictions. Jobs make all three."""
+"""Endpoints for stored explanations, studies and external predictions, all of which are produced by jobs."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -56,20 +56,22 @@ class StoredExplanationViewSet(VisibleViewSet[StoredExplanation]):
     @extend_schema(responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
         """Explain all the rows of a customer, or of a case's customer."""
-        asked, user = validated(BulkSerializer, request), api_user(request)
-        of_case = Customer.objects.visible_to(user).filter(cases=asked.get("case", 0))
-        if not (customer := asked.get("customer") or of_case.first()):
+        params, user = validated(BulkSerializer, request), api_user(request)
+        of_case = Customer.objects.visible_to(user).filter(cases=params.get("case", 0))
+        if not (customer := params.get("customer") or of_case.first()):
             raise InputError("Give the id of a customer or of a case.")
         return accepted(explain_in_bulk(customer, by=user))
 
     def _shown(self, stored: Sequence[StoredExplanation]) -> Sequence[dict[str, Any]]:
         found = list(load_explanations(stored))
-        ballots = votes_with_examples([top_evidence(said.evidence) for _, said in found], user=api_user(self.request))
+        row_votes = votes_with_examples(
+            [top_evidence(explanation.evidence) for _, explanation in found], user=api_user(self.request)
+        )
         return [
             {name: row[name] for name in ROW_FIELDS}
-            | explanation_json(said)
+            | explanation_json(explanation)
             | {"evidence": [vote_json(vote) for vote in votes]}
-            for (row, said), votes in zip(found, ballots, strict=True)
+            for (row, explanation), votes in zip(found, row_votes, strict=True)
         ]
 
 
@@ -90,9 +92,9 @@ class StudyViewSet(VisibleViewSet[Study]):
 
     @extend_schema(responses={202: StudySerializer})
     def create(self, request: Request) -> Response:
-        asked = validated(StudySerializer, request)
-        sample = labels_use_samples(asked["is_sample"])
-        return Response(StudySerializer(start_study(asked["kind"], sample=sample, by=api_user(request))).data, 202)
+        params = validated(StudySerializer, request)
+        sample = labels_use_samples(params["is_sample"])
+        return Response(StudySerializer(start_study(params["kind"], sample=sample, by=api_user(request))).data, 202)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
@@ -121,8 +123,8 @@ class SystemViewSet(VisibleViewSet[ExternalPredictions]):
 
     @extend_schema(responses={202: SystemSerializer})
     def create(self, request: Request) -> Response:
-        system = import_predictions(**validated(SystemSerializer, request), by=api_user(request))
-        return Response(SystemSerializer(system).data, 202)
+        predictions = import_predictions(**validated(SystemSerializer, request), by=api_user(request))
+        return Response(SystemSerializer(predictions).data, 202)
 
     def destroy(self, request: Request, pk: str) -> Response:
         remove_predictions(self.get_object(), by=api_user(request))

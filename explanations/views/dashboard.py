@@ -98,7 +98,7 @@ def rows(request: UserRequest) -> HttpResponseBase:
         order = request.GET.get("sort", "")
         if order.removeprefix("-") in SORTABLE:
             by, descending = [order.removeprefix("-"), "id"], [order.startswith("-"), False]
-        else:  # The most confident mistakes come first, since they teach the most.
+        else:  # Confident mistakes come first, since they are the most informative.
             by, descending = ["right", "confidence", "id"], [False, True, False]
         page = Paginator(range(len(selection.rows)), PAGE_ROWS).get_page(request.GET.get("page"))
         ordered = selection.rows.lazy().sort(by, descending=descending).slice(page.start_index() - 1, PAGE_ROWS)

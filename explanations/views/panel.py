@@ -28,26 +28,26 @@ def visible_row(request: UserRequest, pk: int) -> Transaction:
 def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     row = visible_row(request, pk)
     report = RowExplanation.of(row, user=request.user, every_vote="every_vote" in request.GET)
-    said, names = report.explanation, category_names()
+    explanation, names = report.explanation, category_names()
     listed = sum(vote.origin != Origin.GENERAL for vote in report.supporters + report.opponents)
-    ranked = sorted(said.probabilities.items(), key=lambda item: -item[1])
+    ranked = sorted(explanation.probabilities.items(), key=lambda item: -item[1])
     likely = min(max(sum(share >= MIN_PROBABILITY for _, share in ranked), 2), MAX_PROBABILITIES)
-    start, *steps, total = bars.waterfall(said.base, said.groups)
-    is_off = abs(row.confidence - said.confidence) > NOTICEABLE
+    start, *steps, total = bars.waterfall(explanation.base, explanation.groups)
+    is_off = abs(row.confidence - explanation.confidence) > NOTICEABLE
     context = {
         "row": row,
         "report": report,
-        "said": said,
+        "explanation": explanation,
         "names": names,
         "in_force": reason_in_force(row.source, names[row.category_id], report.reason),
-        "has_moved": row.predicted_id != said.category or (row.source == Transaction.Source.MODEL and is_off),
+        "has_moved": row.predicted_id != explanation.category or (row.source == Transaction.Source.MODEL and is_off),
         "likely": ranked[:likely],
         "unlikely": ranked[likely:],
         "start": start,
         "steps": steps,
         "total": total,
         "origins": bars.stacked(report.origins.items()),
-        "unlisted": sum(bool(voter.count) for voter in said.evidence) - listed,
+        "unlisted": sum(bool(voter.count) for voter in explanation.evidence) - listed,
     }
     return render(request, "explanations/panel.html", context)
 
@@ -62,10 +62,12 @@ def reason(request: UserRequest, pk: int) -> HttpResponse:
 def labels(request: UserRequest) -> HttpResponse:
     """The labels that one example stands for, and a form that changes them."""
     if request.method == "POST":
-        asked = cleaned(FixForm(request.POST))
-        done = fix_labels(asked["labels"], asked["category"], by=request.user, note=asked["note"])
-        told = {"text": done.message}
-        return trigger_client_event(trigger_client_event(HttpResponse(status=204), "notify", told), "evidence-changed")
+        params = cleaned(FixForm(request.POST))
+        done = fix_labels(params["labels"], params["category"], by=request.user, note=params["note"])
+        notice = {"text": done.message}
+        return trigger_client_event(
+            trigger_client_event(HttpResponse(status=204), "notify", notice), "evidence-changed"
+        )
     ids = cleaned(ExampleLabelsForm(request.GET))["labels"]
     found = examples_of(ids, user=request.user)
     examples = [found[label] for label in ids if label in found and not found[label].masked]

@@ -1,4 +1,4 @@
-"""Pages that look further into one row, and the one that explains all of a customer's."""
+"""Detail pages for one row (what-if, counterfactuals, methods and comparisons), and bulk explanations."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -85,14 +85,16 @@ def attribution_methods(request: UserRequest, pk: int) -> HttpResponse:
 
 
 def _side_by_side(result: dict[str, Any], row: Transaction) -> dict[str, Any]:
-    answers = [result["methods"][name] for name in queue_explanations.METHOD_NAMES]
-    largest = max(abs(value) for answer in answers for value in answer["groups"].values())
-    exact, shown = answers[0]["groups"], _shown(row)
+    attributions = [result["methods"][name] for name in queue_explanations.METHOD_NAMES]
+    largest = max(abs(value) for attribution in attributions for value in attribution["groups"].values())
+    exact, shown = attributions[0]["groups"], _shown(row)
     return {
         "titles": queue_explanations.METHOD_NAMES.values(),
-        "answers": answers,
+        "answers": attributions,
         "groups": {
-            group: [bars.diverging(group, answer["groups"][group], largest=largest) for answer in answers]
+            group: [
+                bars.diverging(group, attribution["groups"][group], largest=largest) for attribution in attributions
+            ]
             for group in sorted(exact, key=lambda group: -exact[group])
         },
         "traits": [(title, shown[name], result["likeness"][name]) for name, title in TRAITS.items()],
@@ -133,9 +135,9 @@ def _by_group(row: Transaction) -> dict[str, str]:
 @Requires(read=Can.USE)
 def standing(request: UserRequest, pk: int) -> HttpResponse:
     row, form = visible_row(request, pk), forms.StandingForm(request.GET)
-    asked = cleaned(form)
-    feature, context = asked["feature"], dict[str, Any]()
-    if found := row_comparison.position(row, user=request.user, **asked):
+    params = cleaned(form)
+    feature, context = params["feature"], dict[str, Any]()
+    if found := row_comparison.position(row, user=request.user, **params):
         titles = [_band_title(feature, band) for band in found.standing.bands]
         urls = [f"{reverse('ledger:transactions')}?{urlencode(query)}" for query in found.queries]
         context = {

@@ -35,7 +35,7 @@ def study(request: UserRequest, kind: str) -> HttpResponse:
 
 
 def _importance_bars(groups: list[dict[str, Any]]) -> dict[str, list[bars.Bar]]:
-    """A fall is drawn from the left edge. A rise, where the model did better without a group, is too, in red."""
+    """Bars of absolute importance. The template colours negative values, where the model did better without a group."""
     largest = {measure: max(abs(row[measure] or 0) for row in groups) or 1 for measure in MEASURES}
     return {
         row["group"]: [
@@ -68,7 +68,7 @@ def external_predictions(request: UserRequest) -> HttpResponse:
 
 @Requires(write=Can.TRAIN)
 def remove_external_predictions(request: UserRequest, pk: int) -> HttpResponse:
-    system = get_object_or_404(ExternalPredictions.objects.visible_to(request.user), pk=pk)
-    remove_predictions(system, by=request.user)
-    messages.success(request, f"Removed the predictions of {system}.")
+    predictions = get_object_or_404(ExternalPredictions.objects.visible_to(request.user), pk=pk)
+    remove_predictions(predictions, by=request.user)
+    messages.success(request, f"Removed the predictions of {predictions}.")
     return redirect("explanations:systems")

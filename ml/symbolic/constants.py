@@ -1,4 +1,4 @@
-"""Fits the constants inside a term: weights, offsets, and the frequency and phase of a wave."""
+"""Fitting the constants inside a term: weights, offsets, and the frequency and phase of a sinusoid."""
 
 import math
 from collections.abc import Iterator
@@ -14,40 +14,40 @@ BINS = 4096
 OVERSAMPLING = 16
 
 
-def initialise_constants(sample: ScoringSet, term: Node) -> Node:
+def initialise_constants(scoring: ScoringSet, term: Node) -> Node:
     """Replace each unfitted constant with a value on the scale of the data."""
     if not term.args:
         return term
     if term.op in SINUSOIDS:
-        return fit_sinusoids(sample, initialise_constants(sample, term.args[0].args[1]), sample.everything)[
+        return fit_sinusoids(scoring, initialise_constants(scoring, term.args[0].args[1]), scoring.everything)[
             SINUSOIDS.index(term.op)
         ]
     first, last = term.args[0], term.args[-1]
     if last == UNFITTED:
-        first = initialise_constants(sample, first)
-        return apply(term.op, first, constant(_quartiles(sample.values(first)[: sample.positives])[1]))
+        first = initialise_constants(scoring, first)
+        return apply(term.op, first, constant(_quartiles(scoring.values(first)[: scoring.positives])[1]))
     if last.args[:1] == (UNFITTED,):
-        others = [initialise_constants(sample, operand) for operand in term.args[:-1]]
+        others = [initialise_constants(scoring, operand) for operand in term.args[:-1]]
         return apply(
             term.op,
             *others,
-            weighted(sample, initialise_constants(sample, last.args[1]), like=others[0] if others else None),
+            weighted(scoring, initialise_constants(scoring, last.args[1]), like=others[0] if others else None),
         )
-    return apply(term.op, *(initialise_constants(sample, operand) for operand in term.args))
+    return apply(term.op, *(initialise_constants(scoring, operand) for operand in term.args))
 
 
-def weighted(sample: ScoringSet, term: Node, *, like: Node | None) -> Node:
-    """`term` times the constant that gives it the spread of `like`, or a spread of 1."""
-    ratio = (_spread(sample, like) if like else 1) / _spread(sample, term)
+def weighted(scoring: ScoringSet, term: Node, *, like: Node | None) -> Node:
+    """Scale `term` to the interquartile range of `like`, or to a range of 1."""
+    ratio = (_spread(scoring, like) if like else 1) / _spread(scoring, term)
     return apply("*", constant(ratio if math.isfinite(ratio) else 1), term)
 
 
-def fit_sinusoids(sample: ScoringSet, term: Node, context: ScoringContext) -> list[Node]:
-    """The sine, the cosine and the shifted sine of `term` that best follow the labels.
+def fit_sinusoids(scoring: ScoringSet, term: Node, context: ScoringContext) -> list[Node]:
+    """The sine, cosine and phase-shifted sine of `term` that best correlate with the labels.
 
-    F1 has a narrow peak at the right frequency and no slope towards it, so the frequency comes from a periodogram.
+    F1 has a narrow peak at the right frequency and no gradient towards it, so the frequency comes from a periodogram.
     """
-    values = sample.values(term)
+    values = scoring.values(term)
     classes = [each[np.abs(each) < 1e100] for each in (values.take(context.positives), values.take(context.negatives))]
     known = np.concatenate(classes)
     if not all(map(len, classes)) or np.ptp(known) < 1e-100:
@@ -55,13 +55,13 @@ def fit_sinusoids(sample: ScoringSet, term: Node, context: ScoringContext) -> li
     low, span = known.min(), np.ptp(known)
     step = 1.0 if span <= BINS and np.array_equal(known, known.round()) else span / BINS
     size = 2 ** math.ceil(math.log2(span / step + 1)) * OVERSAMPLING
-    sample.charge(len(known) * 2 + size * 4)
+    scoring.charge(len(known) * 2 + size * 4)
     positive, negative = (
         np.bincount(np.rint((each - low) / step).astype(int), minlength=size) / len(each) for each in classes
     )
     frequencies = 2 * np.pi * np.fft.rfftfreq(size, step)
     spectrum = np.fft.rfft(positive - negative) * np.exp(-1j * frequencies * low)
-    # Less than one and a half cycles is a trend or a band, which plain cuts say more simply.
+    # Fewer than 1.5 cycles is a trend or a band, which plain thresholds express more simply.
     spectrum[frequencies * span < 3 * np.pi] = 0
     sine, cosine, shifted = (int(np.abs(part).argmax()) for part in (spectrum.imag, spectrum.real, spectrum))
     angles = [apply("*", constant(frequencies[peak]), term) for peak in (sine, cosine, shifted)]
@@ -82,6 +82,6 @@ def _quartiles(values: Floats) -> list[float]:
     return [float(known[len(known) * quarter // 4]) if len(known) else 0.0 for quarter in (1, 2, 3)]
 
 
-def _spread(sample: ScoringSet, term: Node) -> float:
-    lower, _, upper = _quartiles(sample.values(term)[:: 1 + sample.size // 1000])
+def _spread(scoring: ScoringSet, term: Node) -> float:
+    lower, _, upper = _quartiles(scoring.values(term)[:: 1 + scoring.size // 1000])
     return upper - lower or 1.0

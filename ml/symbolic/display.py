@@ -1,4 +1,4 @@
-"""A rule as a formula that `parse` reads back, as a sentence, and with one row's values in it."""
+"""Formatting a rule: as a formula that `parse` accepts, as a sentence, or with one row's values."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -33,7 +33,7 @@ WORDS = {
 
 
 class ConditionResult(NamedTuple):
-    """One of a rule's conditions, as a row met it or did not."""
+    """One of a rule's conditions, a row's values for it, and whether the row met it."""
 
     words: str
     values: str
@@ -74,9 +74,9 @@ def _render(node: Node, *, name: Callable[[str], str], number: Callable[[float],
     def operand(part: Node, *, below: int) -> str:
         # An `and` inside an `or` needs no brackets, but few readers are sure of that.
         bracketed = part.op in CONNECTIVES or PRECEDENCE.get(part.op, 9) < below
-        return f"({spell(part)})" if bracketed else spell(part)
+        return f"({render(part)})" if bracketed else render(part)
 
-    def spell(part: Node) -> str:
+    def render(part: Node) -> str:
         if part.op == "feature":
             return name(part.name)
         if part.op == "constant":
@@ -87,14 +87,14 @@ def _render(node: Node, *, name: Callable[[str], str], number: Callable[[float],
             return f"{name(part.name)} {part.op}{text}"
         if part.op in FUNCTIONS:
             inner = part.args[0]
-            return f"{words[part.op]} {operand(inner, below=9)}" if words else f"{part.op}({spell(inner)})"
+            return f"{words[part.op]} {operand(inner, below=9)}" if words else f"{part.op}({render(inner)})"
         rank = PRECEDENCE[part.op]
         operands = [operand(each, below=rank + (position > 0)) for position, each in enumerate(part.args)]
         if words and len(operands) > 2:
             return f"{', '.join(operands[:-1])}, {part.op} {operands[-1]}"
         return f" {words.get(part.op, part.op)} ".join(operands)
 
-    return spell(node)
+    return render(node)
 
 
 def _quoted_name(name: str) -> str:

@@ -65,12 +65,15 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 class Evaluator:
-    """Evaluates nodes on one table, keeping the latest `remember` results for the rules that share them."""
+    """Evaluates expression trees on one table, returning arrays of shape (n_rows,).
 
-    def __init__(self, table: pl.DataFrame, *, remember: int = 0) -> None:
+    The latest `cache_size` results are kept, since candidate rules share subtrees.
+    """
+
+    def __init__(self, table: pl.DataFrame, *, cache_size: int = 0) -> None:
         self.table = table
-        self.values = lru_cache(remember)(self._values)
-        self.truth = lru_cache(remember)(self._truth)
+        self.values = lru_cache(cache_size)(self._values)
+        self.truth = lru_cache(cache_size)(self._truth)
         self._numbers = cache(lambda name: self._column(name).cast(pl.Float64, strict=False).to_numpy())
         self._text = cache(lambda name: as_text(self._column(name)))
 
@@ -82,10 +85,10 @@ class Evaluator:
         return np.exp(-np.logaddexp(0, -self.margin(rule.condition)))
 
     def margin(self, node: Node) -> Floats:
-        """How far each row is inside a condition: the weakest part of an `and`, and the strongest of an `or`.
+        """Each row's signed distance from the decision boundary: the minimum over an `and`, the maximum over an `or`.
 
-        Distances are taken between inverse hyperbolic sines, so that they are ratios for large numbers and
-        differences near zero. Equalities and indicators have no degrees: they are infinitely true or false.
+        Distances are taken between inverse hyperbolic sines, so that they are ratios for large numbers and differences
+        near zero. Equalities and indicators have a margin of plus or minus infinity.
         """
         if node.op in CONNECTIVES:
             return reduce(np.minimum if node.op == "and" else np.maximum, map(self.margin, node.args))

@@ -1,4 +1,4 @@
-"""The tokens that the network writes rules in, and the masks that keep those rules valid, short and worth scoring."""
+"""The policy network's tokens, and the logit masks that keep sampled rules valid, short and free of redundancy."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -29,12 +29,12 @@ FEATURES_WEIGHT = 7.0
 INDICATORS_WEIGHT = 1.5
 
 ARITY = {**dict.fromkeys((*CONNECTIVES, ">", "=", *ARITHMETIC), 2), **dict.fromkeys(("cut", *FUNCTIONS), 1)}
-# A cut brings its constant with it, and a wave brings its frequency and the product with it.
+# A cut's cost includes its constant, and a sinusoid's includes its frequency and the multiplication.
 TOKEN_COSTS = {**COSTS, "cut": 2, **{wave: COSTS[wave] + 2 for wave in SINUSOIDS}}
 
 
 class Slot(NamedTuple):
-    """A place in an unfinished rule. `parent` and `sibling` are tokens."""
+    """An unfilled operand of a partial rule. `parent` and `sibling` are token ids."""
 
     parent: int
     sibling: int
@@ -48,25 +48,25 @@ class Grammar:
         features, indicators = vocabulary
         self.leaves = [*features, *indicators]
         self.ops = [*(leaf.op for leaf in self.leaves), *OPERATOR_WEIGHTS]
-        self.nothing = len(self.ops)
+        self.no_token = len(self.ops)
         self.condition_cost = 1 if indicators else 3
         self._ops = np.array(self.ops)
         self._is_condition = np.isin(self._ops, [*CONNECTIVES, "cut", ">", "=", *(leaf.op for leaf in indicators)])
         self._has_features = bool(features)
-        self._least = np.array([TOKEN_COSTS[op] + ARITY.get(op, 0) * self.least_operand(op) for op in self.ops])
+        self._min_cost = np.array([TOKEN_COSTS[op] + ARITY.get(op, 0) * self.min_operand_cost(op) for op in self.ops])
         shares = [FEATURES_WEIGHT / len(features) for _ in features]
         shares += [INDICATORS_WEIGHT / len(indicators) for _ in indicators]
         self._log_weights = np.log([*shares, *OPERATOR_WEIGHTS.values()], dtype=np.float32)
         self._structure = cache(self._allowed)
 
-    def least_operand(self, op: str) -> int:
+    def min_operand_cost(self, op: str) -> int:
         return self.condition_cost if op in CONNECTIVES else 1
 
-    def prior(self, slot: Slot, room: int) -> NDArray[np.float32]:
-        """Each token's log weight in `slot`: minus infinity where it is invalid, pointless or longer than `room`."""
-        parent = self.ops[slot.parent] if slot.parent != self.nothing else "and"
-        follows_constant = slot.sibling != self.nothing and self.ops[slot.sibling] == "constant"
-        weights = self._structure(parent, slot.grandparent, slot.is_last, slot.in_function, follows_constant, room)
+    def prior(self, slot: Slot, budget: int) -> NDArray[np.float32]:
+        """Prior logits for `slot`, of shape (n_tokens,): -inf where a token is invalid, redundant or over `budget`."""
+        parent = self.ops[slot.parent] if slot.parent != self.no_token else "and"
+        follows_constant = slot.sibling != self.no_token and self.ops[slot.sibling] == "constant"
+        weights = self._structure(parent, slot.grandparent, slot.is_last, slot.in_function, follows_constant, budget)
         if slot.sibling < len(self.leaves):
             others = weights.copy()
             others[slot.sibling] = -np.inf
@@ -75,9 +75,9 @@ class Grammar:
         return weights
 
     def _allowed(
-        self, parent: str, grandparent: str, is_last: bool, in_function: bool, follows_constant: bool, room: int
+        self, parent: str, grandparent: str, is_last: bool, in_function: bool, follows_constant: bool, budget: int
     ) -> NDArray[np.float32]:
-        allowed = (self._is_condition == (parent in CONNECTIVES)) & (self._least <= room)
+        allowed = (self._is_condition == (parent in CONNECTIVES)) & (self._min_cost <= budget)
         banned: list[str] = [] if self._has_features else ["cut", ">", "="]
         if in_function:
             banned += FUNCTIONS
@@ -105,18 +105,18 @@ class Grammar:
 
 
 class PartialRule:
-    """A rule being written in prefix order."""
+    """A rule that is being sampled one token at a time, in prefix order."""
 
-    def __init__(self, grammar: Grammar, *, most: int) -> None:
+    def __init__(self, grammar: Grammar, *, max_complexity: int) -> None:
         self.grammar = grammar
         self.tokens: list[int] = []
-        self.open = [Slot(grammar.nothing, grammar.nothing)]
-        # The complexity left once every open slot has been given the least that it needs.
-        self.spare = most - grammar.condition_cost
+        self.open = [Slot(grammar.no_token, grammar.no_token)]
+        # The complexity that remains after reserving the minimum for every open slot.
+        self.spare = max_complexity - grammar.condition_cost
 
     def _reserved(self) -> int:
         parent = self.open[-1].parent
-        return self.grammar.least_operand(self.grammar.ops[parent] if self.tokens else "and")
+        return self.grammar.min_operand_cost(self.grammar.ops[parent] if self.tokens else "and")
 
     def prior(self) -> NDArray[np.float32]:
         return self.grammar.prior(self.open[-1], self.spare + self._reserved())
@@ -124,12 +124,12 @@ class PartialRule:
     def add(self, token: int) -> None:
         grammar, op = self.grammar, self.grammar.ops[token]
         arity = ARITY.get(op, 0)
-        self.spare += self._reserved() - TOKEN_COSTS[op] - arity * grammar.least_operand(op)
+        self.spare += self._reserved() - TOKEN_COSTS[op] - arity * grammar.min_operand_cost(op)
         slot = self.open.pop()
         if not slot.is_last:
             self.open[-1] = self.open[-1]._replace(sibling=token)
         # Only a sum's last operand takes a weight: the cut's constant absorbs a weight on the first.
         grandparent = grammar.ops[slot.parent] if self.tokens and (slot.is_last or op != "*") else ""
         in_function = slot.in_function or op in FUNCTIONS
-        self.open += [Slot(token, grammar.nothing, grandparent, index == 0, in_function) for index in range(arity)]
+        self.open += [Slot(token, grammar.no_token, grandparent, index == 0, in_function) for index in range(arity)]
         self.tokens.append(token)

@@ -1,4 +1,4 @@
-"""The genetic step. Each mutation tries a handful of conditions in one place of a rule, and keeps the best."""
+"""Genetic programming. Each mutation tries several conditions at one position in a rule, and keeps the best."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -35,29 +35,29 @@ T = TypeVar("T")
 
 class Mutator:
     def __init__(self, population: RulePopulation, vocabulary: RuleVocabulary, *, random: np.random.Generator) -> None:
-        self.population, self.sample, self.random = population, population.sample, random
+        self.population, self.scoring, self.random = population, population.scoring, random
         self.features = vocabulary.features
-        self.plain = [*map(cut, vocabulary.features), *vocabulary.indicators]
+        self.basic = [*map(cut, vocabulary.features), *vocabulary.indicators]
         self.learnt: list[Node] = []
         self.mutations: list[Callable[[Node], Node]] = [
             *[self.graft, self.reshape] * 2,
-            *[self.swap, self.cover, self.prune, self.cross, self.tune],
+            *[self.swap, self.cover, self.prune, self.crossover, self.tune],
         ]
 
     def adopt(self, rule: Node) -> None:
-        """Take in one of the network's rules, and keep its conditions as parts for other rules."""
-        self.population.admit(refit_cuts(self.sample, rule))
+        """Add a rule from the policy network to the population, and keep its conditions as building blocks."""
+        self.population.add(refit_cuts(self.scoring, rule))
         parts = (cut(part.args[0]) if is_cut(part) else part for _, part in clauses(rule))
-        self.learnt += [part for part in parts if part not in self.plain and part not in self.learnt]
+        self.learnt += [part for part in parts if part not in self.basic and part not in self.learnt]
 
-    def breed(self) -> None:
-        self.sample.charge(self.sample.size // 4)
+    def step(self) -> None:
+        self.scoring.charge(self.scoring.size // 4)
         parent = self.population.choose(self.random)
         child = simplify(self.pick(self.mutations)(parent))
-        while complexity(child) > self.population.most and child.op in CONNECTIVES:
+        while complexity(child) > self.population.max_complexity and child.op in CONNECTIVES:
             child = self.prune(child)
         if child != parent:
-            self.population.admit(simplify(refit_cuts(self.sample, child, rounds=2)))
+            self.population.add(simplify(refit_cuts(self.scoring, child, rounds=2)))
 
     def graft(self, rule: Node) -> Node:
         """Narrow or widen some part of the rule with one more condition."""
@@ -69,30 +69,30 @@ class Mutator:
         return self.fill(rule, self.pick(_parts(rule))[0], self.conditions())
 
     def cover(self, rule: Node) -> Node:
-        """Add an alternative of several conditions for the positives still missed, where no single one would pay."""
+        """Add a conjunction that covers missed positives, where no single condition would improve F1."""
         path, part = self.pick([((), rule), self.pick(_parts(rule))])
         added: list[Node] = []
         for _ in range(self.random.integers(2, 4)):
             trial = replace(rule, path, apply("or", part, apply("and", *added, part) if added else part))
-            context = self.sample.context(trial, (*path, 1, len(added)) if added else (*path, 1))
-            added.append(best_condition(self.sample, self.conditions(), context, self.sample.gain))
-        self.population.admit(simplify(refit_cuts(self.sample, apply("and", *added))))
+            context = self.scoring.context(trial, (*path, 1, len(added)) if added else (*path, 1))
+            added.append(best_condition(self.scoring, self.conditions(), context, self.scoring.gain))
+        self.population.add(simplify(refit_cuts(self.scoring, apply("and", *added))))
         return replace(rule, path, apply("or", part, apply("and", *added)))
 
     def prune(self, rule: Node) -> Node:
-        """Drop the part that is least missed."""
+        """Remove the operand whose removal leaves the highest F1."""
         shorter = [
             simplify(replace(rule, path, apply(part.op, *part.args[:index], *part.args[index + 1 :])))
             for path, part in _parts(rule)
             if part.op in CONNECTIVES
             for index in range(len(part.args))
         ]
-        return max(shorter, key=self.sample.score, default=rule)
+        return max(shorter, key=self.scoring.score, default=rule)
 
-    def cross(self, rule: Node) -> Node:
+    def crossover(self, rule: Node) -> Node:
         path, part = self.pick(_parts(rule))
-        _, gift = self.pick(_parts(self.population.choose(self.random)))
-        return replace(rule, path, self.pick([gift, apply("and", part, gift), apply("or", part, gift)]))
+        _, donor = self.pick(_parts(self.population.choose(self.random)))
+        return replace(rule, path, self.pick([donor, apply("and", part, donor), apply("or", part, donor)]))
 
     def reshape(self, rule: Node) -> Node:
         """Change the arithmetic inside one comparison."""
@@ -100,55 +100,55 @@ class Mutator:
         if not comparisons:
             return rule
         path, part = self.pick(comparisons)
-        context = self.sample.context(rule, path)
+        context = self.scoring.context(rule, path)
         term = part.args[0] if is_cut(part) else apply("-", *part.args)
         variations = list(self.variations(term, context))
-        return self.fill(rule, path, [simplify(each) for each in self.some(variations, RESHAPE_CANDIDATES)])
+        return self.fill(rule, path, [simplify(each) for each in self.pick_several(variations, RESHAPE_CANDIDATES)])
 
     def tune(self, rule: Node) -> Node:
-        """Climb towards better values of the constants inside each term."""
+        """Hill-climb the constants inside each term."""
         for path, part in clauses(rule):
             if is_cut(part) and any(node.op == "constant" for _, node in walk(part.args[0])):
-                context = self.sample.context(rule, path)
+                context = self.scoring.context(rule, path)
                 for _ in range(3):
                     nearby = map(cut, perturb_constants(part.args[0], self.random, count=6))
-                    part = best_condition(self.sample, [part, *nearby], context, self.sample.f1)
+                    part = best_condition(self.scoring, [part, *nearby], context, self.scoring.f1)
                 rule = replace(rule, path, part)
         return rule
 
     def variations(self, term: Node, context: ScoringContext) -> Iterator[Node]:
         path, piece = self.pick([pair for pair in walk(term) if pair[1].op != "constant"])
-        others = [other for other in self.some(self.features, 6) if other != piece]
+        others = [other for other in self.pick_several(self.features, 6) if other != piece]
         pieces = [*others, *(operand for operand in piece.args if operand.op != "constant")]
         pieces += [apply(op, piece, other) for op in ARITHMETIC for other in others]
         for other in others[:2]:
-            pieces += [apply(op, piece, weighted(self.sample, other, like=piece)) for op in "+-"]
+            pieces += [apply(op, piece, weighted(self.scoring, other, like=piece)) for op in "+-"]
             pieces.append(apply("/", other, piece))
         if not any(node.op in FUNCTIONS for _, node in walk(term)):
             pieces += [apply(op, piece) for op in ("square", "sqrt", "log")]
             logarithm = apply("log", piece)
-            pieces += [apply("+", logarithm, weighted(self.sample, other, like=logarithm)) for other in others[:2]]
-            pieces.append(initialise_constants(self.sample, apply("square", apply("-", piece, UNFITTED))))
+            pieces += [apply("+", logarithm, weighted(self.scoring, other, like=logarithm)) for other in others[:2]]
+            pieces.append(initialise_constants(self.scoring, apply("square", apply("-", piece, UNFITTED))))
         yield from (cut(replace(term, path, new)) for new in pieces)
         if piece.op == "feature":
-            yield from map(cut, fit_sinusoids(self.sample, piece, context))
+            yield from map(cut, fit_sinusoids(self.scoring, piece, context))
             yield from (apply(op, piece, other) for op in ("=", ">=") for other in others)
         if term.op in ("-", "/") and all(operand.op != "constant" for operand in term.args):
             yield from (apply(op, *term.args) for op in (">", ">=", "<", "<=", "="))
 
     def conditions(self) -> list[Node]:
-        return [*self.some(self.plain, BASIC_CANDIDATES), *self.some(self.learnt, LEARNT_CANDIDATES)]
+        return [*self.pick_several(self.basic, BASIC_CANDIDATES), *self.pick_several(self.learnt, LEARNT_CANDIDATES)]
 
     def fill(self, rule: Node, path: Path, conditions: list[Node]) -> Node:
-        context = self.sample.context(rule, path)
-        fitted = (fit_cut(self.sample, condition, context, self.sample.f1) for condition in conditions)
-        _, best = max(fitted, key=lambda pair: fitness(self.sample, max(pair[0], 0), complexity(pair[1])))
+        context = self.scoring.context(rule, path)
+        fitted = (fit_cut(self.scoring, condition, context, self.scoring.f1) for condition in conditions)
+        _, best = max(fitted, key=lambda pair: fitness(self.scoring, max(pair[0], 0), complexity(pair[1])))
         return replace(rule, path, best)
 
     def pick(self, items: Sequence[T]) -> T:
         return items[int(self.random.integers(len(items)))]
 
-    def some(self, items: Sequence[T], count: int) -> list[T]:
+    def pick_several(self, items: Sequence[T], count: int) -> list[T]:
         return [items[index] for index in self.random.permutation(len(items))[:count]]
 
 

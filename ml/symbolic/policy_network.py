@@ -1,4 +1,4 @@
-"""The recurrent network that writes rules, and learns from the best few of each batch."""
+"""The recurrent policy network that samples rules, trained by risk-seeking policy gradient."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ ENTROPY_BONUS = 0.03
 
 
 class Batch(NamedTuple):
-    """Rules, with the log probability and the summed entropy of the choices that wrote each."""
+    """Sampled rules, with the log probability and summed entropy of each. Both tensors have shape (n_rules,)."""
 
     rules: list[Node]
     log_probabilities: Tensor
@@ -30,39 +30,41 @@ class PolicyNetwork(nn.Module):
         self.grammar, self.random = grammar, random
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(random.integers(2**32)))
-            self.embedding = nn.Embedding(grammar.nothing + 1, HIDDEN_SIZE // 2)
+            self.embedding = nn.Embedding(grammar.no_token + 1, HIDDEN_SIZE // 2)
             self.cell = nn.GRUCell(HIDDEN_SIZE, HIDDEN_SIZE)
-            self.output = nn.Linear(HIDDEN_SIZE, grammar.nothing)
+            self.output = nn.Linear(HIDDEN_SIZE, grammar.no_token)
         # Starting from the grammar's own weights makes an untrained policy a fair random search.
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
         self.optimiser = torch.optim.Adam(self.parameters(), lr=LEARNING_RATE)
 
-    def write(self, count: int, *, most: int) -> Batch:
-        """Sample `count` rules of complexity `most` or less, a token at a time."""
-        drafts = [PartialRule(self.grammar, most=most) for _ in range(count)]
+    def sample(self, count: int, *, max_complexity: int) -> Batch:
+        """Sample `count` rules of at most `max_complexity`, one token at a time."""
+        partials = [PartialRule(self.grammar, max_complexity=max_complexity) for _ in range(count)]
         log_probabilities, entropies = torch.zeros(count), torch.zeros(count)
         active, state = torch.arange(count), torch.zeros(count, HIDDEN_SIZE)
         while len(active):
-            unfinished = [drafts[index] for index in active.tolist()]
-            relatives = torch.tensor([(draft.open[-1].parent, draft.open[-1].sibling) for draft in unfinished])
-            prior = torch.from_numpy(np.stack([draft.prior() for draft in unfinished]))
-            state = self.cell(self.embedding(relatives).flatten(1), state)
-            logs = torch.log_softmax(self.output(state) + prior, dim=1)
-            tokens = torch.from_numpy((logs.detach().numpy() + self.random.gumbel(size=logs.shape)).argmax(axis=1))
-            log_probabilities = log_probabilities.index_add(0, active, logs.gather(1, tokens[:, None])[:, 0])
-            entropies = entropies.index_add(0, active, -(logs.exp() * logs.clamp(min=-50)).sum(dim=1))
-            for draft, token in zip(unfinished, tokens.tolist(), strict=True):
-                draft.add(token)
-            going_on = torch.tensor([bool(draft.open) for draft in unfinished])
-            active, state = active[going_on], state[going_on]
-        return Batch([self.grammar.tree(iter(draft.tokens)) for draft in drafts], log_probabilities, entropies)
+            unfinished = [partials[index] for index in active.tolist()]
+            observations = torch.tensor([(partial.open[-1].parent, partial.open[-1].sibling) for partial in unfinished])
+            prior = torch.from_numpy(np.stack([partial.prior() for partial in unfinished]))
+            state = self.cell(self.embedding(observations).flatten(1), state)
+            log_probs = torch.log_softmax(self.output(state) + prior, dim=1)
+            tokens = torch.from_numpy(
+                (log_probs.detach().numpy() + self.random.gumbel(size=log_probs.shape)).argmax(axis=1)
+            )
+            log_probabilities = log_probabilities.index_add(0, active, log_probs.gather(1, tokens[:, None])[:, 0])
+            entropies = entropies.index_add(0, active, -(log_probs.exp() * log_probs.clamp(min=-50)).sum(dim=1))
+            for partial, token in zip(unfinished, tokens.tolist(), strict=True):
+                partial.add(token)
+            is_unfinished = torch.tensor([bool(partial.open) for partial in unfinished])
+            active, state = active[is_unfinished], state[is_unfinished]
+        return Batch([self.grammar.tree(iter(partial.tokens)) for partial in partials], log_probabilities, entropies)
 
-    def learn(self, batch: Batch, rewards: Floats) -> None:
-        """A risk-seeking policy gradient step: only the best rule matters, so only the best few are learnt from."""
-        bar = np.quantile(rewards, 1 - ELITE_SHARE)
-        elite = torch.from_numpy(rewards >= bar)
-        advantages = torch.from_numpy(rewards - bar)[elite]
+    def update(self, batch: Batch, rewards: Floats) -> None:
+        """Take one gradient step on the rules in the top `ELITE_SHARE` of `rewards`, which has shape (n_rules,)."""
+        quantile = np.quantile(rewards, 1 - ELITE_SHARE)
+        elite = torch.from_numpy(rewards >= quantile)
+        advantages = torch.from_numpy(rewards - quantile)[elite]
         # F1 may differ by hundredths or by tenths. Scaling keeps the entropy bonus in proportion on any table.
         advantages = advantages / (advantages.mean() + 1e-3)
         loss = -(advantages * batch.log_probabilities[elite] + ENTROPY_BONUS * batch.entropies[elite]).mean()

@@ -19,21 +19,21 @@ class Member(NamedTuple):
     rule: Node
 
 
-def fitness(sample: ScoringSet, f1: float, size: int) -> float:
-    """F1 less a price for complexity. The price follows F1's sampling error, which an idle condition can gain."""
-    return f1 - size * COMPLEXITY_PENALTY * math.sqrt(max(f1 * (1 - f1), 1 / sample.positives) / sample.positives)
+def fitness(scoring: ScoringSet, f1: float, size: int) -> float:
+    """F1 minus a complexity penalty, scaled by F1's standard error, which a useless condition can gain by chance."""
+    return f1 - size * COMPLEXITY_PENALTY * math.sqrt(max(f1 * (1 - f1), 1 / scoring.positives) / scoring.positives)
 
 
 class RulePopulation:
-    def __init__(self, sample: ScoringSet, *, most: int) -> None:
-        self.sample, self.most = sample, most
+    def __init__(self, scoring: ScoringSet, *, max_complexity: int) -> None:
+        self.scoring, self.max_complexity = scoring, max_complexity
         self.levels: dict[int, list[Member]] = defaultdict(list)
 
-    def admit(self, rule: Node) -> None:
+    def add(self, rule: Node) -> None:
         size = complexity(rule)
-        if size > self.most:
+        if size > self.max_complexity:
             return
-        member, level = Member(self.sample.score(rule), size, rule), self.levels[size]
+        member, level = Member(self.scoring.score(rule), size, rule), self.levels[size]
         # Rules with the very same F1 nearly always flag the same rows, and would crowd out real alternatives.
         if all(member.f1 != other.f1 for other in level):
             level[:] = sorted([*level, member], reverse=True)[:RULES_PER_COMPLEXITY]
@@ -42,7 +42,7 @@ class RulePopulation:
         return [member for size in sorted(self.levels) for member in self.levels[size]]
 
     def fitness(self, member: Member) -> float:
-        return fitness(self.sample, member.f1, member.complexity)
+        return fitness(self.scoring, member.f1, member.complexity)
 
     def front(self) -> list[Member]:
         """The rules that are fitter than every simpler one."""
@@ -53,7 +53,7 @@ class RulePopulation:
         return front
 
     def choose(self, random: np.random.Generator) -> Node:
-        """A parent: one of the front, or the winner of a small tournament among all."""
+        """Select a parent by a small tournament, half the time within the front and otherwise among all members."""
         pool, entrants = (self.front(), 2) if random.random() < 0.5 else (self.members(), 3)
         drawn: list[Member] = [pool[index] for index in random.integers(len(pool), size=entrants)]
         return max(drawn, key=self.fitness).rule

@@ -1,4 +1,4 @@
-"""How a rule is measured, and how many labels it takes to find one."""
+"""A rule's metrics, and the minimum number of labels for a search."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -37,8 +37,12 @@ class ValidatedRule(NamedTuple):
 
 
 def measure(flags: Flags, labels: Flags) -> RuleMetrics:
-    hits, flagged, positives = (int(np.count_nonzero(rows)) for rows in (flags & labels, flags, labels))
-    return RuleMetrics(2 * hits / max(flagged + positives, 1), hits / max(flagged, 1), hits / max(positives, 1))
+    true_positives, flagged, positives = (int(np.count_nonzero(rows)) for rows in (flags & labels, flags, labels))
+    return RuleMetrics(
+        2 * true_positives / max(flagged + positives, 1),
+        true_positives / max(flagged, 1),
+        true_positives / max(positives, 1),
+    )
 
 
 def require_labels(*, positives: int, negatives: int) -> None:

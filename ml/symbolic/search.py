@@ -1,4 +1,7 @@
-"""Deep Symbolic Classification: from a labelled table to the front of rules that trade complexity against F1."""
+"""Deep Symbolic Classification: searching a labelled table for the Pareto front of rule complexity against F1.
+
+A policy network samples rules, and genetic programming then refines the best of them.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ VALIDATION_SHARE = 0.25
 BATCH_SIZE = 400
 ADOPTED_PER_BATCH = 8
 MAX_SAMPLED_COMPLEXITY = 20
-# The most positive and negative rows that each stage scores on. The last fit of the cuts sees every row.
+# The caps on positive and negative rows for each stage. The final fit of the cuts uses every training row.
 POLICY_ROWS = (500, 4_000)
 MUTATION_ROWS = (4_000, 50_000)
 
@@ -45,38 +48,41 @@ def search(
     labels: Flags,
     *,
     seed: int = 0,
-    most_complexity: int = 30,
+    max_complexity: int = 30,
     budget: Budget | None = None,
     learn: bool = True,
     progress: Callable[[float], None] = lambda done: None,
 ) -> list[ValidatedRule]:
-    """The Pareto front, simplest first, so that its last rule did best on the validation rows.
+    """Return the Pareto front, simplest first, so that the last rule has the best validation F1.
 
-    With `learn` off the network is never trained, which makes this a random search with the same budget.
+    `labels` is a boolean array of shape (n_rows,). With `learn` off, the network is never trained, which gives a random
+    search with the same budget.
     """
     require_labels(positives=int(labels.sum()), negatives=int((~labels).sum()))
     budget, random = budget or Budget(), np.random.default_rng(seed)
     held_out = _hold_out(labels, random)
-    rows, answers = table.filter(~held_out), labels[~held_out]
-    vocabulary = vocabulary_of(rows, answers)
+    rows, targets = table.filter(~held_out), labels[~held_out]
+    vocabulary = vocabulary_of(rows, targets)
 
-    population = RulePopulation(ScoringSet.draw(rows, answers, most=MUTATION_ROWS, random=random), most=most_complexity)
-    breeder = Mutator(population, vocabulary, random=random)
-    small = ScoringSet.draw(rows, answers, most=POLICY_ROWS, random=random)
+    population = RulePopulation(
+        ScoringSet.draw(rows, targets, limits=MUTATION_ROWS, random=random), max_complexity=max_complexity
+    )
+    mutator = Mutator(population, vocabulary, random=random)
+    small = ScoringSet.draw(rows, targets, limits=POLICY_ROWS, random=random)
     batches = _sample_rules(
-        small, vocabulary, most=min(most_complexity, MAX_SAMPLED_COMPLEXITY), learn=learn, random=random
+        small, vocabulary, max_complexity=min(max_complexity, MAX_SAMPLED_COMPLEXITY), learn=learn, random=random
     )
     for done in range(1, budget.batches + 1):
         for rule in next(batches):
-            breeder.adopt(rule)
+            mutator.adopt(rule)
         progress(done / budget.batches / 2)
 
-    population.sample.work = 0
-    while population.sample.work < budget.breeding:
-        breeder.breed()
-        progress(0.5 + min(population.sample.work / budget.breeding, 1) / 2)
+    population.scoring.work = 0
+    while population.scoring.work < budget.breeding:
+        mutator.step()
+        progress(0.5 + min(population.scoring.work / budget.breeding, 1) / 2)
 
-    whole = ScoringSet.draw(rows, answers, most=(rows.height, rows.height), random=random)
+    whole = ScoringSet.draw(rows, targets, limits=(rows.height, rows.height), random=random)
     finalists = [
         SymbolicRule(_round_constants(whole, refit_cuts(whole, member.rule, rounds=3))) for member in population.front()
     ]
@@ -92,37 +98,39 @@ def _hold_out(labels: Flags, random: np.random.Generator) -> Flags:
 
 
 def _sample_rules(
-    sample: ScoringSet, vocabulary: RuleVocabulary, *, most: int, learn: bool, random: np.random.Generator
+    scoring: ScoringSet, vocabulary: RuleVocabulary, *, max_complexity: int, learn: bool, random: np.random.Generator
 ) -> Iterator[list[Node]]:
     """Train the network batch by batch, yielding the best new rules of each."""
     policy = PolicyNetwork(Grammar(vocabulary), random=random)
-    started = cache(
+    initialised = cache(
         lambda node: (
-            apply(node.op, *map(started, node.args)) if node.op in CONNECTIVES else initialise_constants(sample, node)
+            apply(node.op, *map(initialised, node.args))
+            if node.op in CONNECTIVES
+            else initialise_constants(scoring, node)
         )
     )
-    judged: dict[Node, tuple[float, Node]] = {}
+    scored: dict[Node, tuple[float, Node]] = {}
     while True:
-        batch = policy.write(BATCH_SIZE, most=most)
-        drafts = [simplify(started(rule)) for rule in batch.rules]
-        new = [draft for draft in dict.fromkeys(drafts) if draft not in judged]
-        for draft in new:
-            rule = simplify(refit_cuts(sample, initialise_cuts(sample, draft)))
-            judged[draft] = fitness(sample, sample.score(rule), complexity(rule)), rule
+        batch = policy.sample(BATCH_SIZE, max_complexity=max_complexity)
+        candidates = [simplify(initialised(rule)) for rule in batch.rules]
+        new = [candidate for candidate in dict.fromkeys(candidates) if candidate not in scored]
+        for candidate in new:
+            rule = simplify(refit_cuts(scoring, initialise_cuts(scoring, candidate)))
+            scored[candidate] = fitness(scoring, scoring.score(rule), complexity(rule)), rule
         if learn:
-            policy.learn(batch, np.array([judged[draft][0] for draft in drafts]))
-        yield [rule for _, rule in sorted((judged[draft] for draft in new), reverse=True)[:ADOPTED_PER_BATCH]]
+            policy.update(batch, np.array([scored[candidate][0] for candidate in candidates]))
+        yield [rule for _, rule in sorted((scored[candidate] for candidate in new), reverse=True)[:ADOPTED_PER_BATCH]]
 
 
-def _round_constants(sample: ScoringSet, rule: Node) -> Node:
-    """Give each constant the fewest digits that cost no more F1 than a quarter of one unit of complexity."""
-    f1 = sample.score(rule)
-    floor = fitness(sample, f1, 1) / 4 + f1 * 3 / 4
+def _round_constants(scoring: ScoringSet, rule: Node) -> Node:
+    """Round each constant to the fewest digits that lose less F1 than a quarter of one unit's complexity penalty."""
+    f1 = scoring.score(rule)
+    floor = fitness(scoring, f1, 1) / 4 + f1 * 3 / 4
     for path, node in walk(rule):
         if node.op == "constant":
             values = [0, *(float(f"{node.value:.{digits}g}") for digits in range(1, 13))]
             trials = (replace(rule, path, constant(value)) for value in values)
-            rule = next((trial for trial in trials if sample.score(trial) >= floor), rule)
+            rule = next((trial for trial in trials if scoring.score(trial) >= floor), rule)
     return rule
 
 

@@ -1,4 +1,4 @@
-"""The features of a bank transaction that fraud rules may use. None looks past the transaction's own date."""
+"""The transaction features that fraud rules may use. None uses data from after the transaction's date."""
 
 from typing import NamedTuple
 
@@ -71,7 +71,7 @@ SOURCE_COLUMNS = (
 
 
 def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
-    """`id` and every signal, in time order. `rows` hold their customers' whole history, each day's in its order."""
+    """Compute `id` and every signal, in time order. `rows` are whole customer histories, ordered within each day."""
     size, day, out = pl.col("size"), pl.col("day"), pl.col("out")
     account, flow = "account_id", ["account_id", "out"]
     party = ["customer_id", "counterparty_id"]

@@ -34,14 +34,14 @@ def parse_labels(table: pl.DataFrame, column: str, *, positive: str | None = Non
 
 
 def corrupt_numeric_columns(table: pl.DataFrame) -> dict[str, int]:
-    """The columns of quantities that a few stray words have turned into text, each with the line of its first."""
-    spoilt = {}
+    """Find numeric columns that were read as text because of a few stray values, with the line of the first in each."""
+    corrupt = {}
     for column in table.select(pl.col(pl.String)).iter_columns():
         numbers = column.cast(pl.Float64, strict=False)
         stray = table["line"].filter(column.is_not_null() & ~numbers.is_finite().fill_null(False))
         if 0 < len(stray) <= numbers.count() * STRAY_SHARE and numbers.n_unique() > MAX_CODES:
-            spoilt[column.name] = stray[0]
-    return spoilt
+            corrupt[column.name] = stray[0]
+    return corrupt
 
 
 def features_of(table: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Fits the constant that a term is compared with. Sorting the term's values tries every useful cut at once."""
+"""Fitting cuts, which compare a term with a constant. Sorting the term's values scores every threshold at once."""
 
 import math
 from collections.abc import Iterable
@@ -17,16 +17,16 @@ def cut(term: Node) -> Node:
     return apply(">", term, constant(0))
 
 
-def fit_cut(sample: ScoringSet, condition: Node, context: ScoringContext, objective: Objective) -> tuple[float, Node]:
-    """The best that one comparison or indicator can do in `context`, and its form that does it."""
-    sample.charge(len(context.positives) * 3 + len(context.negatives))
+def fit_cut(scoring: ScoringSet, condition: Node, context: ScoringContext, objective: Objective) -> tuple[float, Node]:
+    """Return the best `objective` that a condition reaches in `context`, and the condition with its cut fitted."""
+    scoring.charge(len(context.positives) * 3 + len(context.negatives))
     if not is_cut(condition):
-        truth = sample.truth(condition)
+        truth = scoring.truth(condition)
         counts = (np.array([np.count_nonzero(truth.take(rows))], float) for rows in context[:2])
         return float(objective(context, *counts)[0]), condition
 
     term = condition.args[0]
-    values = sample.values(term)
+    values = scoring.values(term)
     positives, negatives = _sorted(values.take(context.positives)), _sorted(values.take(context.negatives))
     if not len(positives):
         return -math.inf, condition
@@ -34,8 +34,8 @@ def fit_cut(sample: ScoringSet, condition: Node, context: ScoringContext, object
     starts = np.flatnonzero(np.concatenate(([True], positives[1:] != positives[:-1])))
     edges = positives[starts]
     below, up_to = negatives.searchsorted(edges, "left"), negatives.searchsorted(edges, "right")
-    hits = np.concatenate((len(positives) - starts, starts[1:], [len(positives)]), dtype=float)
-    scores = objective(context, hits, np.concatenate((len(negatives) - below, up_to), dtype=float))
+    true_positives = np.concatenate((len(positives) - starts, starts[1:], [len(positives)]), dtype=float)
+    scores = objective(context, true_positives, np.concatenate((len(negatives) - below, up_to), dtype=float))
     best = int(scores.argmax())
     side, index = divmod(best, len(edges))
     if side == 0:
@@ -48,33 +48,35 @@ def fit_cut(sample: ScoringSet, condition: Node, context: ScoringContext, object
 
 
 def best_condition(
-    sample: ScoringSet, conditions: Iterable[Node], context: ScoringContext, objective: Objective
+    scoring: ScoringSet, conditions: Iterable[Node], context: ScoringContext, objective: Objective
 ) -> Node:
-    return max((fit_cut(sample, condition, context, objective) for condition in conditions), key=lambda pair: pair[0])[
+    return max((fit_cut(scoring, condition, context, objective) for condition in conditions), key=lambda pair: pair[0])[
         1
     ]
 
 
-def initialise_cuts(sample: ScoringSet, rule: Node, rows: Flags | None = None) -> Node:
-    """Give every cut of a new rule a starting place, each on the rows that the conditions before it leave open."""
+def initialise_cuts(scoring: ScoringSet, rule: Node, rows: Flags | None = None) -> Node:
+    """Fit a new rule's cuts greedily, each on the rows that the earlier conditions leave undecided."""
     if rule.op not in CONNECTIVES:
-        return fit_cut(sample, rule, sample.among(rows), sample.gain)[1] if rows is not None and is_cut(rule) else rule
-    rows = np.ones(sample.size, dtype=bool) if rows is None else rows
+        return (
+            fit_cut(scoring, rule, scoring.among(rows), scoring.gain)[1] if rows is not None and is_cut(rule) else rule
+        )
+    rows = np.ones(scoring.size, dtype=bool) if rows is None else rows
     fitted = []
     for operand in sorted(rule.args, key=is_cut):
-        fitted.append(initialise_cuts(sample, operand, rows))
-        truth = sample.truth(fitted[-1])
+        fitted.append(initialise_cuts(scoring, operand, rows))
+        truth = scoring.truth(fitted[-1])
         rows = rows & (truth if rule.op == "and" else ~truth)
     return apply(rule.op, *fitted)
 
 
-def refit_cuts(sample: ScoringSet, rule: Node, *, rounds: int = 1) -> Node:
-    """Move each cut in turn to where the whole rule's F1 is highest."""
+def refit_cuts(scoring: ScoringSet, rule: Node, *, rounds: int = 1) -> Node:
+    """Coordinate ascent: move each cut in turn to the threshold that maximises the whole rule's F1."""
     for _ in range(rounds):
         before = rule
         for path, condition in clauses(before):
             if is_cut(condition):
-                rule = replace(rule, path, fit_cut(sample, condition, sample.context(rule, path), sample.f1)[1])
+                rule = replace(rule, path, fit_cut(scoring, condition, scoring.context(rule, path), scoring.f1)[1])
         if rule == before:
             break
     return rule

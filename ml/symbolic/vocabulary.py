@@ -1,4 +1,4 @@
-"""What the rules for one table can be made of: its numeric features, and indicators for its text and its gaps."""
+"""The leaves from which one table's rules are built: numeric features, and indicators for text and missing values."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from ml.symbolic.evaluator import Flags, as_text
 from ml.symbolic.tree import Node, feature
 
 VALUES_PER_COLUMN = 24
-# A value on fewer rows is likely to be an id, and a rule that names it would learn those rows by heart.
+# A value on fewer rows is likely to be an id, and a rule that named it would overfit.
 MIN_ROWS = 5
 
 

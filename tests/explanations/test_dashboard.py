@@ -52,7 +52,7 @@ def test_every_figure_equals_scikit_learns(reviewed, figures):
     assert found["confusion"]["counts"] == metrics.confusion_matrix(truth, said, labels=order).tolist()
 
 
-def test_each_mark_of_a_plot_leads_to_as_many_rows_as_it_shows(reviewed, analyst, client_of):
+def test_each_data_point_of_a_plot_leads_to_as_many_rows_as_it_shows(reviewed, analyst, client_of):
     client = client_of(analyst)
     page = client.get("/evidence/?direction=out").text
     plots = [json.loads(html.unescape(option)) for option in re.findall('data-chart="([^"]*)"', page)]
@@ -74,7 +74,7 @@ def test_the_pages_and_the_api_find_the_planted_slips(reviewed, figures, analyst
         assert client_of(analyst).get(f"/evidence/{page}?direction=out").status_code == 200
 
 
-def test_accuracy_is_of_what_the_model_said_before_it_was_told(rows, give, figures):
+def test_accuracy_is_of_the_prediction_before_the_first_review(rows, give, figures):
     give([rows[0]], "INCOME_CASH")
     give([rows[5]], "RENT")
     assert (figures()["right"], figures()["wrong"]) == (1, 1)

@@ -27,7 +27,7 @@ def counts(admin, analyst, client_of):
 
 
 def own_labels_voting_on(row):
-    (explanation,) = inputs_for(row).inquiry.explain()
+    (explanation,) = inputs_for(row).query.explain()
     return sum(voter.count for voter in explanation.evidence if voter.bank == "own")
 
 

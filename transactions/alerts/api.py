@@ -93,8 +93,8 @@ class FraudLabelViewSet(VisibleViewSet[FraudLabel]):
 
     def create(self, request: Request) -> Response:
         body = validated(FraudLabelSerializer, request)
-        mark = fraud_labels.label_row(body.pop("transaction"), by=api_user(request), **body)
-        return Response(FraudLabelSerializer(mark).data, status=201)
+        fraud_label = fraud_labels.label_row(body.pop("transaction"), by=api_user(request), **body)
+        return Response(FraudLabelSerializer(fraud_label).data, status=201)
 
     @extend_schema(request=FraudLabelFileSerializer, responses={201: OpenApiTypes.OBJECT})
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
@@ -171,10 +171,10 @@ class FraudRuleSetViewSet(VisibleViewSet[ModelVersion]):
         """What a rule would have flagged. Nothing is stored."""
         body = validated(FraudTrialSerializer, request)
         rule = rulesets.read_rule(body["formula"], body["threshold"])
-        trial = backtest_rule(rule, sample=body["is_sample"])
-        curve = [{"threshold": each, **figures.rounded()} for each, figures in trial.by_threshold.items()]
-        plain = {"figures": trial.figures.rounded(), "by_threshold": curve, "examples": list(trial.examples)}
-        return Response(rulesets.describe(rule) | asdict(trial) | plain)
+        backtest = backtest_rule(rule, sample=body["is_sample"])
+        curve = [{"threshold": each, **figures.rounded()} for each, figures in backtest.by_threshold.items()]
+        plain = {"figures": backtest.figures.rounded(), "by_threshold": curve, "examples": list(backtest.examples)}
+        return Response(rulesets.describe(rule) | asdict(backtest) | plain)
 
 
 router = SimpleRouter()

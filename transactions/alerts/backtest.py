@@ -34,8 +34,8 @@ class Backtest:
 
 
 def backtest_rule(rule: SymbolicRule, *, sample: bool) -> Backtest:
-    """`examples` gives the verdict of the flagged rows nearest to the threshold, which moving it would change first."""
-    rows = labelled_features(sample=sample, most_rows=MAX_ROWS)
+    """Evaluate `rule` on stored rows. `examples` maps the flagged rows nearest the threshold to their fraud labels."""
+    rows = labelled_features(sample=sample, max_rows=MAX_ROWS)
     evaluator, frauds = Evaluator(rows), rows["fraud"].to_numpy()
     flags = evaluator.flags(rule)
     flagged = rows.with_columns(score=evaluator.scores(rule)).filter(flags).sort("score", "id")

@@ -17,11 +17,11 @@ def front_chart(front: list[dict[str, Any]]) -> Option:
     }
 
 
-def threshold_chart(trial: Backtest, *, threshold: float, url_at: Callable[[float], str]) -> Option:
+def threshold_chart(backtest: Backtest, *, threshold: float, url_at: Callable[[float], str]) -> Option:
     def line(name: str, figure: str, symbol: str) -> Option:
         points = [
             {"value": [each, round(getattr(figures, figure), 3)], "url": url_at(each)}
-            for each, figures in trial.by_threshold.items()
+            for each, figures in backtest.by_threshold.items()
         ]
         return {"name": name, "type": "line", "symbol": symbol, "symbolSize": 8, "data": points}
 

@@ -52,7 +52,7 @@ class RuleSearchForm(forms.Form):
 
 
 class FraudRuleForm(forms.Form):
-    """Cleans to a `rule` too. A name is needed only to propose it."""
+    """Adds the parsed `rule` to `cleaned_data`. A name is needed only when proposing it."""
 
     formula = forms.CharField(
         max_length=MAX_FORMULA_LENGTH,

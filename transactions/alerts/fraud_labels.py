@@ -1,4 +1,4 @@
-"""Saying whether transactions are fraud. A row's alert always follows its latest mark."""
+"""Labelling transactions as fraud or genuine. An alert's status always follows its transaction's latest label."""
 
 from collections.abc import Sequence
 
@@ -35,18 +35,18 @@ def label_rows(
 
 @transaction.atomic
 def label_row(row: Transaction, verdict: str, *, by: User, note: str = "", seen: int | None = None) -> FraudLabel:
-    """Mark one row. `seen` is how many marks it had when the person looked, so that a change since is noticed."""
+    """Label one row. `seen` is the number of fraud labels that the user saw on it, to detect a concurrent change."""
     list(Transaction.objects.filter(pk=row.pk).select_for_update().values("pk"))
-    marks = row.fraud_marks.order_by("pk")
-    if seen is not None and marks.count() != seen:
+    labels = row.fraud_marks.order_by("pk")
+    if seen is not None and labels.count() != seen:
         raise ConflictError("Somebody else has just marked this transaction. Reload the page to see what they said.")
     label_rows([row.pk], verdict, source=FraudLabel.Source.PERSON, by=by, note=note)
-    return marks.latest("pk")
+    return labels.latest("pk")
 
 
 @transaction.atomic
 def decide(alerts: QuerySet[Alert], verdict: str, *, by: User, note: str = "", expected: int = 1) -> None:
-    """Confirm or dismiss the open ones among `alerts`, provided that they are as many as the person was shown."""
+    """Confirm or dismiss the open `alerts`. Raise `ConflictError` unless there are exactly `expected` of them."""
     locked = Alert.objects.open().filter(pk__in=alerts.values("pk")).select_for_update()
     rows = list(locked.order_by("pk").values_list("transaction", flat=True))
     if len(rows) != expected:

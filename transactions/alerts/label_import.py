@@ -48,7 +48,7 @@ def import_fraud_labels(file: "UploadedFile[bytes]", *, by: User) -> LabelCounts
 
 
 def _matched(table: pl.DataFrame, *, by: User) -> pl.DataFrame:
-    """Each line with the id of its transaction as `row`. A date or an amount beside an id must agree with it."""
+    """Match each line to a transaction, whose id is added as `row`. A date or amount given with an id must agree."""
     keys = _keys(table)
     lines = table.select("line", "fraud", *(_comparable(table, key) for key in keys))
     rows = bulk.load_where_in(

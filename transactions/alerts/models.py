@@ -55,7 +55,7 @@ class Alert(models.Model):
 
 class FraudLabelQuerySet(ViewAllQuerySet["FraudLabel"]):
     def in_force(self) -> Self:
-        """Each transaction's latest mark, unless that withdrew the one before."""
+        """Each transaction's latest fraud label, unless that is a withdrawal."""
         later = FraudLabel.objects.filter(transaction=models.OuterRef("transaction"), pk__gt=models.OuterRef("pk"))
         ready = self.exclude(transaction__statement__in=Statement.objects.unready())
         return ready.filter(~models.Exists(later)).exclude(verdict=FraudLabel.Verdict.WITHDRAWN)
@@ -63,7 +63,7 @@ class FraudLabelQuerySet(ViewAllQuerySet["FraudLabel"]):
 
 @deleted_with_transaction("transaction")
 class FraudLabel(models.Model):
-    """A fraud label. Marks are only ever added: a change of mind adds another."""
+    """A verdict on whether a transaction is fraud. These are append-only, and the latest one applies."""
 
     class Verdict(models.TextChoices):
         FRAUD = "fraud"
@@ -93,7 +93,7 @@ class FraudLabel(models.Model):
 
 
 class RuleSearch(models.Model):
-    """One search for rules, and the front of complexity against validation F1 that it found."""
+    """One search for rules, and the Pareto front of complexity against validation F1 that it found."""
 
     class Effort(models.TextChoices):
         QUICK = "quick"

@@ -21,35 +21,35 @@ class LabelCounts(NamedTuple):
 
 
 def label_counts(*, sample: bool) -> LabelCounts:
-    marks = FraudLabel.objects.in_force().filter(transaction__customer__is_sample=sample)
-    counts = dict(marks.values_list("verdict").annotate(Count("pk")))
+    labels = FraudLabel.objects.in_force().filter(transaction__customer__is_sample=sample)
+    counts = dict(labels.values_list("verdict").annotate(Count("pk")))
     return LabelCounts(counts.get(FraudLabel.Verdict.FRAUD, 0), counts.get(FraudLabel.Verdict.GENUINE, 0))
 
 
 def features(customers: Sequence[int]) -> Iterator[pl.DataFrame]:
-    """The customers' rows a batch at a time, each with its features, `statement_id`, and any `verdict` and `alert`."""
+    """Yield batches of the customers' rows, with their features, `statement_id`, and any `verdict` and `alert`."""
     for batch in bulk.chunks(customers, CUSTOMERS_PER_BATCH):
         stored = Transaction.objects.ready().filter(customer__in=batch).in_order()
         rows = bulk.load(stored, *SOURCE_COLUMNS, "statement_id")
-        marks = bulk.load(
+        labels = bulk.load(
             FraudLabel.objects.in_force().filter(transaction__customer__in=batch), "verdict", id="transaction_id"
         )
         alerts = bulk.load(Alert.objects.of_customers(batch), id="transaction_id", alert="status")
         table = signals_of(rows)
-        for more in (rows.select("id", "statement_id"), marks, alerts):
+        for more in (rows.select("id", "statement_id"), labels, alerts):
             table = table.join(more, on="id", how="left", maintain_order="left")
         yield table
 
 
-def labelled_features(*, sample: bool, most_rows: int) -> pl.DataFrame:
-    """`features` with `fraud`, for as many whole customers as fit: those with labels first, then the newest."""
+def labelled_features(*, sample: bool, max_rows: int) -> pl.DataFrame:
+    """Features and a boolean `fraud` for as many whole customers as fit in `max_rows`: labelled first, then newest."""
     customers = Customer.objects.filter(is_sample=sample)
-    marked = set(FraudLabel.objects.in_force().values_list("transaction__customer", flat=True).distinct())
+    labelled = set(FraudLabel.objects.in_force().values_list("transaction__customer", flat=True).distinct())
     sizes = Transaction.objects.filter(customer__in=customers).values_list("customer").annotate(Count("pk"))
     chosen: list[int] = []
-    for customer, size in sorted(sizes, key=lambda pair: (pair[0] in marked, pair[0]), reverse=True):
-        most_rows -= size
-        if chosen and most_rows < 0:
+    for customer, size in sorted(sizes, key=lambda pair: (pair[0] in labelled, pair[0]), reverse=True):
+        max_rows -= size
+        if chosen and max_rows < 0:
             break
         chosen.append(customer)
     if not chosen:

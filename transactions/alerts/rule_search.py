@@ -15,16 +15,16 @@ BUDGETS: dict[str, float] = {RuleSearch.Effort.QUICK: 0.1, RuleSearch.Effort.NOR
 
 
 def find_rules(search: RuleSearch, *, progress: Callable[[float], None]) -> None:
-    """Fill in `search`. Unmarked rows count as genuine, as nearly all are, except while an alert on them is open."""
+    """Run the search, and set its results on `search`. Unlabelled rows count as genuine, unless their alert is open."""
     from ml.symbolic import search as method  # This imports torch, which pages never need.
 
-    rows = labelled_features(sample=search.is_sample, most_rows=MAX_ROWS)
+    rows = labelled_features(sample=search.is_sample, max_rows=MAX_ROWS)
     rows = rows.filter(pl.col("alert").ne_missing(Alert.Status.OPEN.value))
     front = method.search(
         rows.select(name for name in SIGNALS if name not in NOT_SEARCHED),
         rows["fraud"].to_numpy(),
         seed=search.seed,
-        most_complexity=search.max_complexity,
+        max_complexity=search.max_complexity,
         budget=method.Budget().scaled(BUDGETS[search.effort]),
         progress=progress,
     )

@@ -32,21 +32,21 @@ def population_url(page: str, *, sample: bool, **query: object) -> str:
 
 def rules_with_links(version: ModelVersion | None, *, sample: bool) -> list[dict[str, Any]]:
     rules = rulesets.describe_all(rulesets.rules_of(version))
-    asked = ({key: rule[key] for key in ("formula", "threshold", "name")} for rule in rules)
+    queries = ({key: rule[key] for key in ("formula", "threshold", "name")} for rule in rules)
     return [
         rule | {"url": population_url("alerts:try", sample=sample, **query)}
-        for rule, query in zip(rules, asked, strict=True)
+        for rule, query in zip(rules, queries, strict=True)
     ]
 
 
 @Requires(read=Can.VIEW_ALL)
 def overview(request: UserRequest) -> HttpResponse:
-    whose = population_context(request)
-    sample = whose["sample"]
+    population = population_context(request)
+    sample = population["sample"]
     live, proposed = rulesets.live_rules(sample=sample), rulesets.proposed_rules(sample=sample)
     labels = label_counts(sample=sample)
     context = {
-        **whose,
+        **population,
         "scope": f"?sample={str(sample).lower()}",
         "live": live,
         "live_rules": rules_with_links(live, sample=sample),
@@ -128,15 +128,15 @@ def _propose(request: UserRequest, changes: dict[str, SymbolicRule | None], *, s
 
 
 def _backtest_context(rule: SymbolicRule, *, name: str, sample: bool) -> dict[str, Any]:
-    trial, described = backtest_rule(rule, sample=sample), rulesets.describe(rule)
-    rows = Transaction.objects.select_related("customer").in_bulk(trial.examples)
+    backtest, described = backtest_rule(rule, sample=sample), rulesets.describe(rule)
+    rows = Transaction.objects.select_related("customer").in_bulk(backtest.examples)
 
     def url_at(threshold: float) -> str:
         return population_url("alerts:try", sample=sample, formula=described["formula"], threshold=threshold, name=name)
 
     return {
         "rule": described,
-        "trial": trial,
-        "examples": [(rows[pk], verdict) for pk, verdict in trial.examples.items() if pk in rows],
-        "plot": charts.threshold_chart(trial, threshold=rule.threshold, url_at=url_at),
+        "trial": backtest,
+        "examples": [(rows[pk], verdict) for pk, verdict in backtest.examples.items() if pk in rows],
+        "plot": charts.threshold_chart(backtest, threshold=rule.threshold, url_at=url_at),
     }

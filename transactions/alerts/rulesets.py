@@ -23,7 +23,7 @@ RuleSet = dict[str, SymbolicRule]
 
 
 def read_rule(text: str, threshold: float = DEFAULT_THRESHOLD) -> SymbolicRule:
-    """A rule about stored transactions, from its formula."""
+    """Parse and validate a formula over the fraud signals."""
     condition = parse(text, numbers=signals.NUMBERS, texts=signals.TEXTS)
     for _, node in walk(condition):
         if node.op in ("is", "is not") and node.text not in (values := signals.SIGNALS[node.name].values):
@@ -69,7 +69,7 @@ def proposed_rules(*, sample: bool) -> ModelVersion | None:
 
 @transaction.atomic
 def propose(changes: Mapping[str, SymbolicRule | None], *, sample: bool, by: User | None) -> ModelVersion:
-    """A candidate that sets each named rule, or drops it for None. It builds on any candidate that is still waiting."""
+    """Store a candidate with each named rule set, or removed if None. It builds on any candidate still waiting."""
     lock_versions()  # So that the second of two proposals made at once builds on the first.
     before = rules_of(proposed_rules(sample=sample) or live_rules(sample=sample))
     rules = {name: rule for name, rule in {**before, **changes}.items() if rule is not None}

@@ -43,7 +43,7 @@ def run_live_rules(
 
 
 def raise_alerts(rows: pl.DataFrame, version: ModelVersion, *, atomic: Atomic) -> int:
-    """`rows` come from `history.features`. Those that already have a label or an alert are left alone."""
+    """Create alerts for rows from `rule_features.features`, skipping those that already have a label or an alert."""
     rules = rulesets.rules_of(version)
     if not rules:
         return 0

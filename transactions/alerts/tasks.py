@@ -21,7 +21,7 @@ from transactions.ledger.models import Customer, Transaction
 
 @task("alerts.check_statement", "Check new transactions", after=[STATEMENT_IMPORTED])
 def check_statement(run: Run, *, statement: int) -> None:
-    """It reports nothing, since the bookkeeper who sent the statement can read this job."""
+    """Return no result, because the bookkeeper who uploaded the statement can see this job but may not see alerts."""
     customers = Transaction.objects.filter(statement=statement).values("customer")
     run_live_rules(Customer.objects.filter(pk__in=customers), statement=statement, atomic=run.atomic)
 
@@ -34,11 +34,16 @@ def check_stored(run: Run) -> dict[str, Any]:
 
 @task("alerts.run_search", "Search for fraud rules", queue=Queue.BULK)
 def run_search(run: Run, *, search: int) -> dict[str, Any]:
-    wanted = RuleSearch.objects.get(pk=search)
-    find_rules(wanted, progress=lambda done: run.progress(done, "Writing rules" if done < 0.5 else "Refining the best"))
+    rule_search = RuleSearch.objects.get(pk=search)
+    find_rules(
+        rule_search, progress=lambda done: run.progress(done, "Writing rules" if done < 0.5 else "Refining the best")
+    )
     with run.atomic():
-        wanted.save(update_fields=["rows", "frauds", "front"])
-    return {"message": f"The best rule has an F1 of {wanted.front[-1]['f1']:.2f}.", "url": wanted.get_absolute_url()}
+        rule_search.save(update_fields=["rows", "frauds", "front"])
+    return {
+        "message": f"The best rule has an F1 of {rule_search.front[-1]['f1']:.2f}.",
+        "url": rule_search.get_absolute_url(),
+    }
 
 
 @transaction.atomic

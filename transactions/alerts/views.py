@@ -87,8 +87,8 @@ def decide_many(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def fraud_label_list(request: UserRequest) -> HttpResponseBase:
-    marks = FraudLabel.objects.visible_to(request.user).in_force().select_related("transaction__customer", "by")
-    filters = FraudLabelFilter(request.GET, marks)
+    labels = FraudLabel.objects.visible_to(request.user).in_force().select_related("transaction__customer", "by")
+    filters = FraudLabelFilter(request.GET, labels)
     return list_page(
         request, "alerts/fraud_labels.html", filters=filters, table=FraudLabelTable, export=FRAUD_LABEL_EXPORT
     )
@@ -133,12 +133,12 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(Transaction.objects.visible_to(request.user), pk=pk)
     if request.method == "POST":
         fraud_labels.label_row(row, by=request.user, **cleaned(FraudLabelForm(request.POST)))
-    marks = list(row.fraud_marks.select_related("by").order_by("-pk"))
+    labels = list(row.fraud_marks.select_related("by").order_by("-pk"))
     context = {
         "row": row,
-        "marks": marks,
-        "verdict": marks[0].verdict if marks else FraudLabel.Verdict.WITHDRAWN,
+        "fraud_labels": labels,
+        "verdict": labels[0].verdict if labels else FraudLabel.Verdict.WITHDRAWN,
         "alert": Alert.objects.filter(transaction=row).first(),
-        "form": FraudLabelForm(initial={"seen": len(marks)}),
+        "form": FraudLabelForm(initial={"seen": len(labels)}),
     }
     return render(request, "alerts/transaction_panel.html", context)

@@ -1,1 +1,1 @@
-"""What can be learnt about a transaction besides its category, and checks of customers against registers."""
+"""Enrichment (counterparty, channel, place and so on) of stored transactions, and register checks of customers."""

@@ -25,7 +25,7 @@ MAX_DOCUMENT_BYTES = 20 * 2**20
 
 
 def abn_is_cancelled(customer: Customer) -> bool:
-    """By the most current stored answer about its present ABN. Nothing is asked of any service."""
+    """Whether the latest stored check of the customer's current ABN found it cancelled. No service is called."""
     latest = Check.objects.filter(customer=customer, abn=customer.abn).exclude(abn="").order_by("as_at", "pk").last()
     return latest is not None and latest.outcome == Check.Outcome.CANCELLED
 
@@ -36,22 +36,22 @@ def has_sources(customer: Customer) -> bool:
 
 
 def check_all_sources(customer: Customer) -> list[Check]:
-    """New answers, from every imported register and from each web service whose last answer is not fresh."""
+    """Return unsaved checks from every imported register, and from each web service that has no cached answer."""
     registers = Register.objects.filter(status=Register.Status.READY).order_by("name")
-    answers = [sources.check_register(customer, register) for register in registers]
+    results = [sources.check_register(customer, register) for register in registers]
     place = " ".join(filter(None, [customer.trading_name or customer.name, customer.state, "Australia"]))
-    questions = {
+    lookups = {
         Source.ABR: (sources.check_abn_lookup, customer.abn or customer.name),
         Source.PLACES: (sources.check_places, place),
     }
-    for source, (ask, query) in questions.items():
+    for source, (run_check, query) in lookups.items():
         if (key := _key_for(customer, source)) and not _cached_check(customer, source, query):
-            answers.append(ask(customer, query, key=key))
-    return answers
+            results.append(run_check(customer, query, key=key))
+    return results
 
 
 def look_up(customer: Customer, query: str, *, by: User | None) -> Check:
-    """Ask ABN Lookup about any ABN, ACN or name that bears on the customer, such as an owner's other company."""
+    """Search ABN Lookup for an ABN, ACN or name related to the customer, such as an owner's other company."""
     if not (key := _key_for(customer, Source.ABR)):
         raise InputError("ABN Lookup needs a key, which an admin sets. It is never asked about sample customers.")
     return (
@@ -71,7 +71,7 @@ def store(checks: list[Check], *, by: User | None) -> list[Check]:
 
 @transaction.atomic
 def record_result(check: Check, *, document: UploadedFile[bytes] | None = None, by: User | None) -> Check:
-    """Store what a service under contract said, as an analyst or the lender's own integration reports it."""
+    """Store a result from a service that the lender uses under its own contract, such as a credit bureau."""
     if document and (document.size or 0) > MAX_DOCUMENT_BYTES:
         raise InputError(f"The document is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB.")
     if "\\u0000" in json.dumps(check.answer):
@@ -84,7 +84,7 @@ def record_result(check: Check, *, document: UploadedFile[bytes] | None = None, 
 
 
 def live_place(check: Check) -> dict[str, Any]:
-    """What Google says now of the place that `check` found."""
+    """Fetch Google's current details of the place that `check` found."""
     if not (key := _key_for(check.customer, Source.PLACES)):
         raise InputError("Google Places needs a key, which an admin sets.")
     try:
@@ -94,7 +94,7 @@ def live_place(check: Check) -> dict[str, Any]:
 
 
 def linkedin_url(customer: Customer) -> str:
-    """LinkedIn's terms forbid its use in credit decisions, so this link is all that there is of it."""
+    """A search link. LinkedIn's terms forbid its use in credit decisions, so nothing is fetched from it."""
     keywords = urlencode({"keywords": customer.trading_name or customer.name})
     return f"https://www.linkedin.com/search/results/companies/?{keywords}"
 

@@ -1,4 +1,4 @@
-"""Renaming and merging counterparties, and what is known of one."""
+"""Listing, renaming and merging counterparties."""
 
 from typing import Any
 
@@ -19,20 +19,20 @@ MAX_SIMILAR = 8
 
 
 def with_transactions(*, sample: bool) -> QuerySet[Counterparty]:
-    """The counterparties that have rows, each with the number of its `rows` and one row's `kind`."""
-    theirs = population_rows(sample=sample).filter(counterparty=OuterRef("pk"))
-    count = theirs.values("counterparty").annotate(count=Count("*")).values("count")
-    return Counterparty.objects.filter(Exists(theirs)).annotate(
-        rows=Subquery(count), kind=Subquery(theirs.values("kind")[:1])
+    """The counterparties that have transactions, annotated with their number of `rows` and one row's `kind`."""
+    their_rows = population_rows(sample=sample).filter(counterparty=OuterRef("pk"))
+    count = their_rows.values("counterparty").annotate(count=Count("*")).values("count")
+    return Counterparty.objects.filter(Exists(their_rows)).annotate(
+        rows=Subquery(count), kind=Subquery(their_rows.values("kind")[:1])
     )
 
 
 def similar_to(counterparty: Counterparty, *, sample: bool) -> QuerySet[Counterparty]:
-    """Those that may be the same party under a name that was cut short or ran on."""
+    """Merge candidates: counterparties whose key looks like a shorter or longer form of this one's."""
     start = counterparty.key[: max(MIN_SHARED_PREFIX, len(counterparty.key) * 2 // 3)]
     shorter = [counterparty.key[:length] for length in range(MIN_SHARED_PREFIX, len(counterparty.key))]
-    alike = with_transactions(sample=sample).filter(Q(key__startswith=start) | Q(key__in=shorter), merged_into=None)
-    return alike.exclude(pk=counterparty.pk).order_by("key")[:MAX_SIMILAR]
+    similar = with_transactions(sample=sample).filter(Q(key__startswith=start) | Q(key__in=shorter), merged_into=None)
+    return similar.exclude(pk=counterparty.pk).order_by("key")[:MAX_SIMILAR]
 
 
 def label_counts(rows: TransactionQuerySet) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Enriching rows with the install's own lists and registers, and with what it knows of their customers."""
+"""Enriching rows using this install's lists and registers, and its customers' names and account numbers."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,11 @@ from transactions.ledger.models import Customer
 def enrich_rows(
     rows: pl.DataFrame, customers: Sequence[Customer] = (), *, history: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """`rows` with enrichment's columns. A stored `customer` is the id, as text, of one of `customers`."""
+    """Add the enrichment columns to `rows`.
+
+    Where a row's `customer` is the id (as text) of one of `customers`, that customer's names and accounts are used to
+    recognise internal transfers.
+    """
     if customers:
         own = pl.DataFrame(
             [
@@ -34,16 +38,16 @@ def enrich_rows(
         )
         rows = rows.join(own, on="customer", how="left", maintain_order="left")
     lists = current_lists()
-    found = enrich(rows, lists=lists, history=history).drop("own_names", "own_accounts", strict=False)
-    merged = follow_merges(found)
+    enriched = enrich(rows, lists=lists, history=history).drop("own_names", "own_accounts", strict=False)
+    merged = follow_merges(enriched)
     listed = listed_kinds(lists)
-    moved = pl.when(merged["counterparty"] != found["counterparty"]).then("counterparty")
+    moved = pl.when(merged["counterparty"] != enriched["counterparty"]).then("counterparty")
     kind = moved.replace_strict(listed["listed"], listed["listed_kind"], default=pl.col("kind"))
     return _add_register_details(merged.with_columns(kind=kind), known=listed["listed"])
 
 
 def _add_register_details(rows: pl.DataFrame, *, known: pl.Series) -> pl.DataFrame:
-    """Add what imported registers say of the businesses that are on no list. People share names too often for it."""
+    """Fill in the kind and ABN of unlisted businesses from imported registers. People's names are too ambiguous."""
     if not Register.objects.filter(status=Register.Status.READY).exists():
         return rows
     unlisted = ~pl.col("kind").is_in(["", Kind.PERSON.value]) & ~pl.col("counterparty").is_in(known.implode())
@@ -62,12 +66,12 @@ def _add_register_details(rows: pl.DataFrame, *, known: pl.Series) -> pl.DataFra
     credit = pl.col("amount") > 0
     # A licensed plumber who pays the customer is not its supplier.
     takes_kind = unlisted & kind.is_not_null() & (flagged | ~credit)
-    won = takes_kind & credit & (kind == Kind.BOOKMAKER.value)
+    is_winnings = takes_kind & credit & (kind == Kind.BOOKMAKER.value)
     return (
         rows.join(matches, on="counterparty", how="left", maintain_order="left")
         .with_columns(
             kind=pl.when(takes_kind).then(kind).otherwise("kind"),
-            tag=pl.when(won).then(pl.lit(Tag.WINNINGS.value)).otherwise("tag"),
+            tag=pl.when(is_winnings).then(pl.lit(Tag.WINNINGS.value)).otherwise("tag"),
             abn=pl.coalesce(pl.when(unlisted, pl.col("abn") == "").then("registered_abn"), "abn"),
         )
         .select(rows.columns)

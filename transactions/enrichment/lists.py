@@ -1,4 +1,4 @@
-"""The install's lists of known counterparties: the defaults, under whatever an admin has changed."""
+"""The lists of known counterparties: the built-in defaults, overridden by an admin's changes."""
 
 from functools import lru_cache
 

@@ -44,7 +44,7 @@ def register_path(register: "Register", filename: str) -> str:
 
 
 class Register(models.Model):
-    """A published file of names. It replaces any earlier one of the same name once all of it is in."""
+    """An imported public register. Once fully imported, it replaces any earlier one of the same name."""
 
     class Layout(models.TextChoices):
         TABLE = "table", "A table of names and licence numbers"
@@ -106,7 +106,7 @@ RECORDED_SOURCES = (Source.CREDITORWATCH, Source.ILLION, Source.VEVO, Source.OTH
 
 
 class ServiceKey(models.Model):
-    """Nothing is sent to a web service that has no key here."""
+    """The API key of a web service. A service with no key is never called."""
 
     source = models.CharField(max_length=20, primary_key=True, choices=Source)
     key = models.TextField(help_text="Encrypted.")
@@ -125,7 +125,7 @@ class CheckQuerySet(models.QuerySet["Check"]):
 
 
 class Check(models.Model):
-    """What one source said of a customer at one time. It is never changed."""
+    """The result of checking a customer against one source at one time. It is never changed."""
 
     class Outcome(models.TextChoices):
         CLEAR = "clear"
@@ -159,7 +159,7 @@ class Check(models.Model):
 
 
 class CheckDocument(models.Model):
-    """Kept in the database, so that it goes wherever its customer goes."""
+    """A check's attachment. It is stored in the database, so that it is erased and backed up with its customer."""
 
     of_check = models.OneToOneField(Check, primary_key=True, on_delete=models.CASCADE, related_name="document")
     content = models.BinaryField()

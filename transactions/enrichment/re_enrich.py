@@ -21,18 +21,19 @@ COMPARED_COLUMNS = ("counterparty", *ENRICHMENT_COLUMNS)
 
 
 def re_enrich_customers(run: Run, customers: QuerySet[Customer]) -> int:
-    """Returns how many rows changed."""
+    """Enrich all the rows of these customers again, and return how many changed."""
     rows = Transaction.objects.filter(customer__in=customers)
     counted = rows.values("customer_id", "customer__is_sample").annotate(rows=Count("pk"))
     sizes = bulk.load(counted, "customer_id", "rows", is_sample="customer__is_sample")
     total, done, changed = int(sizes["rows"].sum()), 0, 0
-    for batch in batch_customers(sizes, about_rows=ROWS_PER_BATCH, most_customers=CUSTOMERS_PER_BATCH):
+    for batch in batch_customers(sizes, about_rows=ROWS_PER_BATCH, max_customers=CUSTOMERS_PER_BATCH):
         run.progress(done / total, f"Enriched {done:,} of {total:,} rows…")
-        # A later pass may overtake this one, and must not have its work overwritten with what was known before it.
+        # Repeat if the lists, merges or registers changed meanwhile. Otherwise this job could overwrite a newer job's
+        # results with stale ones.
         used = None
-        while (known := _reference_data()) != used:
+        while (current := _reference_data()) != used:
             changed += _re_enrich_batch(run, batch["customer_id"].to_list())
-            used = known
+            used = current
         done += int(batch["rows"].sum())
     return changed
 
@@ -56,7 +57,8 @@ def _re_enrich_batch(run: Run, ids: list[int]) -> int:
         nonlocal remaining
         bulk.update(Transaction, batch)
         remaining -= len(batch)
-        # With the last rows, so that a second run either finds rows left to change or finds this already queued.
+        # Send the event in the last batch's transaction, so that a retry either finds rows left to change or finds the
+        # follow-up jobs already queued.
         if not remaining:
             ROWS_ENRICHED.send(by=run.user, customers=changed["customer_id"].unique().sort().to_list())
 

@@ -14,7 +14,7 @@ KEY = re.compile("[!-~]{8,200}")
 
 
 def key_of(source: str) -> str | None:
-    """None also if it was stored under another secret key, as after a restore on another machine."""
+    """The decrypted key, or None if there is none or it was encrypted under another secret key, as after a restore."""
     stored = ServiceKey.objects.filter(source=source).values_list("key", flat=True).first()
     return decrypt(stored) if stored else None
 

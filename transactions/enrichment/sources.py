@@ -1,4 +1,4 @@
-"""Asking each source about a customer. Every function returns a `Check` that is not yet saved."""
+"""Checking a customer against each source. Every public function returns an unsaved `Check`."""
 
 import re
 from typing import Any
@@ -91,9 +91,10 @@ def check_register(customer: Customer, register: Register) -> Check:
     entries = RegisterEntry.objects.filter(register=register).order_by("-is_current", "pk")
     by_abn = list(entries.filter(abn=customer.abn).values(*ENTRY_FIELDS)[:MAX_MATCHES]) if customer.abn else []
     keys = [key for key in normalise_names([customer.name, customer.trading_name, *customer.owner_names]) if key]
-    # A namesake under another ABN is somebody else, unless it is a list on which any likeness matters.
-    unless_another = Q(abn="") if customer.abn and register.kind not in FLAGGED_KINDS else Q()
-    matches = by_abn or list(entries.filter(unless_another, key__in=keys).values(*ENTRY_FIELDS)[:MAX_MATCHES])
+    # An entry with the same name but another ABN is a different business. On a flagged register, such as one of
+    # bookmakers, any name match is still reported.
+    same_business = Q(abn="") if customer.abn and register.kind not in FLAGGED_KINDS else Q()
+    matches = by_abn or list(entries.filter(same_business, key__in=keys).values(*ENTRY_FIELDS)[:MAX_MATCHES])
     check.query = customer.abn if by_abn else customer.name
     check.answer = {"entries": matches}
     check.abn = customer.abn if by_abn and register.layout == Register.Layout.ABR else ""

@@ -26,10 +26,10 @@ def enrich_stored(run: Run, customers: list[int] | None = None, counterparty: in
 
 
 def queue_re_enrichment(*, by: User | None, counterparty: int | None = None) -> Job:
-    """Queue a pass over the stored rows of the customers who deal with `counterparty`, or of all.
+    """Queue a job to enrich again the rows of customers who deal with `counterparty`, or of all customers.
 
-    A pass over all that has not begun will see this change too, so a run of edits shares one. Its row stays locked
-    until the caller commits, which keeps it from beginning sooner.
+    If a job for all customers is already queued, it is reused, so a series of edits shares one. Its row stays locked
+    until the caller commits, so that it cannot start before the change is visible.
     """
     waiting = enrich_stored.jobs().filter(status=Job.Status.QUEUED, arguments={}).select_for_update().first()
     arguments: dict[str, Any] = {"counterparty": counterparty} if counterparty else {}

@@ -111,7 +111,7 @@ class DatasetViewSet(mixins.DestroyModelMixin, VisibleViewSet[Dataset]):
 
     @extend_schema(request=FreezingSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
-        """Freeze the labels as they stand."""
+        """Create a dataset from the current labels."""
         choices = freeze_arguments(validated(FreezingSerializer, request))
         return accepted(tasks.freeze_dataset.enqueue(by=api_user(request), **choices))
 

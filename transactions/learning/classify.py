@@ -1,4 +1,4 @@
-"""Classifying enriched rows, in the columns that a stored transaction has."""
+"""Classifying enriched rows into the prediction columns of `Transaction`."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,19 +18,19 @@ MIN_PROBABILITY = 0.005
 
 
 def own_labels(customers: Sequence[int]) -> pl.DataFrame:
-    """The customers' reviewed rows, which vote beside the model's own patterns."""
+    """The customers' labelled rows, which the model uses as extra examples when it predicts for them."""
     return in_current_categories(load_rows(Transaction.objects.ready().reviewed().filter(customer__in=customers)))
 
 
 class CustomerContext(NamedTuple):
-    """All that an answer depends on, beside the row and the model. `history` is every row of the customers."""
+    """Per-customer inputs to a prediction: `own` is the labelled rows, and `history` is all the rows."""
 
     own: pl.DataFrame
     history: pl.DataFrame
 
 
 def load_customer_context(customers: Sequence[int], *fields: str) -> CustomerContext:
-    """As the customers stand now. The frames also have any further `fields` of a transaction."""
+    """Load the customers' current context, with any extra transaction `fields`."""
     history = load_rows(Transaction.objects.ready().filter(customer__in=customers), *fields)
     return CustomerContext(in_current_categories(history.drop_nulls("label_id")), history)
 
@@ -38,10 +38,10 @@ def load_customer_context(customers: Sequence[int], *fields: str) -> CustomerCon
 def classify(
     rows: pl.DataFrame, version: ModelVersion, *, own: pl.DataFrame | None = None, history: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """What `version` says of each of `rows`, in order."""
+    """Predict with `version`. Returns one row of prediction columns for each of `rows`, in the same order."""
     own = None if own is None else in_current_categories(own)
     prediction = classifier_of(version).predict(rows, own=own, history=history)
-    said = pl.DataFrame(
+    predictions = pl.DataFrame(
         {
             "predicted_id": prediction.category,
             "confidence": prediction.confidence,
@@ -52,7 +52,7 @@ def classify(
         }
     )
     threshold = np.inf if version.accept_threshold is None else version.accept_threshold
-    return said.with_columns(
+    return predictions.with_columns(
         model_version_id=pl.lit(version.pk), auto_accepted=(pl.col("confidence") >= threshold) & ~pl.col("unfamiliar")
     )
 

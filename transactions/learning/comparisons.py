@@ -1,4 +1,4 @@
-"""Measuring classifiers on labelled rows that none of them learned from."""
+"""Comparing classifiers on labelled rows that none of them was trained on."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -19,55 +19,60 @@ KEY = ["customer_id", "fingerprint"]
 
 
 class HeldOutPredictions(NamedTuple):
-    """Labelled `rows`, and for each version a frame of `predicted`, `confidence` and `rehearsed` in the same order."""
+    """Labelled `rows`, and for each version an aligned frame of `predicted`, `confidence` and `from_validation`."""
 
     rows: pl.DataFrame
-    answers: list[pl.DataFrame]
+    predictions: list[pl.DataFrame]
 
 
 def predict_held_out(*versions: ModelVersion, sample: bool, among: Sequence[ModelVersion] = ()) -> HeldOutPredictions:
-    """A row counts if, for every version, it is outside the dataset or was held out of that version's rehearsal.
+    """Predict with each version on a shared test set, which has one row for each judgement.
 
-    The versions in `among` narrow the rows in the same way, but give no answers.
+    A row qualifies if, for every version, it is outside the training dataset or was held out during validation. For a
+    held-out row, the stored prediction of the validation model is used. The versions in `among` restrict the test set
+    in the same way, but make no predictions.
     """
-    every = [*versions, *(other for other in among if other not in versions)]
-    datasets = {version.dataset for version in every if version.dataset and version.dataset.is_sample == sample}
+    all_versions = [*versions, *(other for other in among if other not in versions)]
+    datasets = {version.dataset for version in all_versions if version.dataset and version.dataset.is_sample == sample}
     labelled = with_imported_rows(datasets, labelled_rows(sample=sample))
-    rows, rehearsals = earliest_per_judgement(labelled), []
-    for version in every:
-        rehearsals.append(held_out_predictions(version).unique(KEY, keep="first"))
+    rows, validations = earliest_per_judgement(labelled), []
+    for version in all_versions:
+        validations.append(held_out_predictions(version).unique(KEY, keep="first"))
         if version.dataset:
-            learned = pl.col("fingerprint").is_in(dataset_rows(version.dataset)["fingerprint"].implode())
-            # One row of a group gives away the label of the rest.
-            fresh = rows.join(labelled.filter(learned), on="judgement", how="anti")
-            rows = pl.concat([fresh, rows.filter(learned).join(rehearsals[-1], on=KEY, how="semi", nulls_equal=True)])
-    own = _usable_own_labels(labelled, rows, pl.concat(rehearsals))
+            in_training = pl.col("fingerprint").is_in(dataset_rows(version.dataset)["fingerprint"].implode())
+            # Training on one row of a judgement leaks the label of the rest.
+            unseen = rows.join(labelled.filter(in_training), on="judgement", how="anti")
+            rows = pl.concat(
+                [unseen, rows.filter(in_training).join(validations[-1], on=KEY, how="semi", nulls_equal=True)]
+            )
+    own = _usable_own_labels(labelled, rows, pl.concat(validations))
     rows = rows.sort("judgement").sample(min(len(rows), MAX_ROWS), seed=0)
     history = labelled.join(rows, on="customer", how="semi")
-    pairs = zip(versions, rehearsals, strict=False)
+    pairs = zip(versions, validations, strict=False)
     return HeldOutPredictions(
-        rows, [_predictions(version, rehearsal, rows, own, history) for version, rehearsal in pairs]
+        rows, [_predictions(version, validation, rows, own, history) for version, validation in pairs]
     )
 
 
-def _usable_own_labels(labelled: pl.DataFrame, tested: pl.DataFrame, rehearsed: pl.DataFrame) -> pl.DataFrame:
-    """The customers' own labels that a version may use: none that is tested, and none that a rehearsal was denied."""
-    denied = tested.join(rehearsed, on=KEY, nulls_equal=True).group_by("customer")
-    own = labelled.join(tested, on="judgement", how="anti").join(tested, on="customer", how="semi")
-    own = own.join(denied.agg(pl.col("new_customer").any(), since=pl.col("date").min()), on="customer", how="left")
+def _usable_own_labels(labelled: pl.DataFrame, test_rows: pl.DataFrame, validated: pl.DataFrame) -> pl.DataFrame:
+    """The customers' labels that may be used as context: none being tested, and none hidden during validation."""
+    hidden = test_rows.join(validated, on=KEY, nulls_equal=True).group_by("customer")
+    own = labelled.join(test_rows, on="judgement", how="anti").join(test_rows, on="customer", how="semi")
+    own = own.join(hidden.agg(pl.col("new_customer").any(), since=pl.col("date").min()), on="customer", how="left")
     return own.filter(pl.col("since").is_null() | ~pl.col("new_customer") & (pl.col("date") < pl.col("since")))
 
 
 def _predictions(
-    version: ModelVersion, rehearsal: pl.DataFrame, rows: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame
+    version: ModelVersion, validation: pl.DataFrame, rows: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame
 ) -> pl.DataFrame:
-    stored = rows.join(rehearsal, on=KEY, how="left", nulls_equal=True, maintain_order="left")
-    answers = stored.select("predicted", "confidence", rehearsed=pl.col("predicted").is_not_null())
-    if answers["rehearsed"].all():
-        return answers
-    said = classifier_of(version).predict(rows, own=own, history=history)
-    return answers.with_columns(
-        pl.col("predicted").fill_null(said.category), pl.col("confidence").fill_null(pl.Series(said.confidence))
+    stored = rows.join(validation, on=KEY, how="left", nulls_equal=True, maintain_order="left")
+    predictions = stored.select("predicted", "confidence", from_validation=pl.col("predicted").is_not_null())
+    if predictions["from_validation"].all():
+        return predictions
+    prediction = classifier_of(version).predict(rows, own=own, history=history)
+    return predictions.with_columns(
+        pl.col("predicted").fill_null(prediction.category),
+        pl.col("confidence").fill_null(pl.Series(prediction.confidence)),
     )
 
 
@@ -77,7 +82,7 @@ def check_comparable(old: ModelVersion, new: ModelVersion) -> None:
 
 
 def compare(old: ModelVersion, new: ModelVersion) -> Comparison:
-    """The comparison is not yet saved."""
+    """Compare two versions, and return an unsaved `Comparison`."""
     check_comparable(old, new)
     sample = old.is_sample or new.is_sample
     rows, (before, after) = predict_held_out(old, new, sample=sample)
@@ -87,7 +92,7 @@ def compare(old: ModelVersion, new: ModelVersion) -> Comparison:
     figures = {
         "rows": len(rows),
         "sample": sample,
-        "rehearsed": int((before["rehearsed"] | after["rehearsed"]).sum()),
+        "rehearsed": int((before["from_validation"] | after["from_validation"]).sum()),
         "fixed": len(fixed),
         "broken": len(broken),
         "verdict": _verdict(len(rows), len(fixed), len(broken)),
@@ -98,8 +103,8 @@ def compare(old: ModelVersion, new: ModelVersion) -> Comparison:
     return Comparison(old=old, new=new, figures=figures, **listed)
 
 
-def _summary(rows: pl.DataFrame, answers: pl.DataFrame) -> dict[str, Any]:
-    return metrics.summary(rows["category"], answers["predicted"], answers["confidence"])
+def _summary(rows: pl.DataFrame, predictions: pl.DataFrame) -> dict[str, Any]:
+    return metrics.summary(rows["category"], predictions["predicted"], predictions["confidence"])
 
 
 def _verdict(rows: int, fixed: int, broken: int) -> str:

@@ -1,4 +1,4 @@
-"""A dataset as a labelled table, to take elsewhere or to bring in."""
+"""Exporting a dataset as a labelled table, and importing one."""
 
 from collections.abc import Iterator
 from typing import IO, Any
@@ -29,7 +29,7 @@ MAX_BYTES, MAX_ROWS = 128 * limits.MB, 1_000_000
 
 
 def export(dataset: Dataset, *, by: User) -> StreamingHttpResponse:
-    """In the layout that `import_dataset` and `casemanager evaluate` read."""
+    """Stream a CSV file in the layout that `import_dataset` and `casemanager evaluate` read."""
     names = {str(pk): name for pk, name in dataset.parts.filter(name="").values_list("customer", "customer__name")}
     rows = datasets.dataset_rows(dataset).with_columns(
         pl.col("customer").replace(names).str.strip_prefix(IMPORTED_PREFIX)
@@ -70,7 +70,7 @@ def _as_written(column: str) -> pl.Expr:
 
 
 def _with_stored_customers(rows: pl.DataFrame) -> pl.DataFrame:
-    """A name that one stored customer has is linked to them, so that erasing them reaches these rows."""
+    """Link each name that matches exactly one stored customer, so that erasing the customer also erases these rows."""
     names = rows["customer"].unique().to_list()
     stored = bulk.load_where_in(Customer.objects.all(), "name", names, "is_sample", customer="name", customer_id="id")
     linked = rows.join(stored.unique("customer", keep="none"), on="customer", how="left", maintain_order="left")
@@ -88,8 +88,8 @@ def _with_codes(rows: pl.DataFrame) -> pl.DataFrame:
     if rows.is_empty():
         raise InputError("No row of the file has a category. It needs a column headed “category”.")
     direction = pl.col("category").replace_strict({one.code: one.direction for one in categories})
-    against = (direction == "in") & (pl.col("amount") < 0) | (direction == "out") & (pl.col("amount") > 0)
-    if len(wrong := rows.filter(against)) > len(rows) / 10:
+    wrong_sign = (direction == "in") & (pl.col("amount") < 0) | (direction == "out") & (pl.col("amount") > 0)
+    if len(wrong := rows.filter(wrong_sign)) > len(rows) / 10:
         message = f"{wrong['category'][0]} does not go with this amount's sign. Money out must be negative."
         raise ReadError(message, wrong["line"][0])
-    return rows.filter(~against)
+    return rows.filter(~wrong_sign)

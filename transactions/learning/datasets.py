@@ -1,4 +1,4 @@
-"""Freezing labels into a dataset, reading it back, and erasing a customer from it."""
+"""Datasets: immutable snapshots of labels. Creating ("freezing") one, reading it, and erasing a customer from it."""
 
 import hashlib
 import io
@@ -28,7 +28,7 @@ def freeze(
     atomic: Atomic = transaction.atomic,
     **limits: Any,
 ) -> Dataset:
-    """A dataset of the labels as they stand, within `limits`. If nothing has changed, that is the last one."""
+    """Snapshot the current labels that match `limits`. If nothing has changed, return the previous dataset."""
     last_label = Label.objects.aggregate(last=Max("pk", default=0))["last"]
     rows = labelled_rows(sample=sample, **limits)
     if with_imported:
@@ -41,15 +41,15 @@ def freeze(
 
 
 def with_imported_rows(imported: Iterable[Dataset], rows: pl.DataFrame) -> pl.DataFrame:
-    """`rows`, and the imported rows of these datasets that are not among them. The newer label of a row wins."""
+    """Append these datasets' file-imported rows to `rows`, skipping duplicates. `rows` win, then newer datasets."""
     for dataset in sorted(imported, key=lambda one: -one.pk):
-        theirs = in_current_categories(dataset_rows(dataset)).filter(pl.col("id").is_null())
-        rows = pl.concat([rows, theirs.join(rows, on="fingerprint", how="anti", maintain_order="left")])
+        part_rows = in_current_categories(dataset_rows(dataset)).filter(pl.col("id").is_null())
+        rows = pl.concat([rows, part_rows.join(rows, on="fingerprint", how="anti", maintain_order="left")])
     return rows
 
 
 def store(dataset: Dataset, rows: pl.DataFrame, *, by: User | None, atomic: Atomic = transaction.atomic) -> Dataset:
-    """Save `dataset` with `rows`, unless the previous one has the very same rows and so can stand for it."""
+    """Save `dataset` with `rows`. If the previous dataset has identical rows, return that instead."""
     parts = list(_parts(dataset, rows))
     dataset.sha256 = _checksum(part.data for part in parts)
     if dataset.previous and dataset.previous.sha256 == dataset.sha256:
@@ -66,7 +66,7 @@ def store(dataset: Dataset, rows: pl.DataFrame, *, by: User | None, atomic: Atom
 
 
 def dataset_rows(dataset: Dataset) -> pl.DataFrame:
-    """The rows as they were frozen."""
+    """Load a dataset's rows, after verifying its checksum."""
     if not is_intact(dataset):
         raise InputError(f"{dataset} no longer matches its checksum. Restore it from a backup, or discard it.")
     return _read(dataset)
@@ -85,7 +85,7 @@ def discard(dataset: Dataset, *, by: User) -> None:
 
 
 def parts_of(customer: Customer) -> QuerySet[DatasetPart]:
-    """Also those that an imported file gave under the customer's name."""
+    """The customer's dataset parts, including imported ones that match only by name."""
     named = Q(customer=None, name__iexact=customer.name)
     if customer.trading_name:
         named |= Q(customer=None, name__iexact=customer.trading_name)
@@ -94,9 +94,10 @@ def parts_of(customer: Customer) -> QuerySet[DatasetPart]:
 
 @transaction.atomic
 def erase_from_datasets(customer: Customer) -> list[Dataset]:
-    """Take the customer out of every dataset, before they are deleted. Returns the datasets that were sealed again.
+    """Remove a customer's rows from every dataset, and return the datasets whose checksums were recomputed.
 
-    One that was already damaged keeps its old checksum, so that it is still refused.
+    Call this before deleting the customer. A dataset that was already corrupt keeps its old checksum, so that it is
+    still refused.
     """
     datasets = list(filter(is_intact, Dataset.objects.filter(pk__in=parts_of(customer).values("dataset"))))
     parts_of(customer).delete()
@@ -109,18 +110,18 @@ def erase_from_datasets(customer: Customer) -> list[Dataset]:
 
 
 def new_corrections(*, sample: bool) -> int:
-    """How many times people have changed a category since the last dataset. A group counts once."""
+    """The number of actions that have changed a category since the last dataset was frozen."""
     since = Dataset.objects.filter(is_sample=sample).aggregate(last=Max("last_label", default=0))["last"]
     labels = Label.objects.filter(pk__gt=since, transaction__customer__is_sample=sample, action__undone_by=None)
     return labels.filter(action__undoes=None).exclude(category=F("from_category")).values("action").distinct().count()
 
 
 def _parts(dataset: Dataset, rows: pl.DataFrame) -> Iterator[DatasetPart]:
-    for theirs in rows.sort("customer", maintain_order=True).partition_by("customer", "customer_id"):
-        data, key = io.BytesIO(), theirs["customer"][0]
-        theirs.write_parquet(data, statistics=False)
+    for part_rows in rows.sort("customer", maintain_order=True).partition_by("customer", "customer_id"):
+        data, key = io.BytesIO(), part_rows["customer"][0]
+        part_rows.write_parquet(data, statistics=False)
         name = key.removeprefix(IMPORTED_PREFIX) if key.startswith(IMPORTED_PREFIX) else ""
-        yield DatasetPart(dataset=dataset, customer_id=theirs["customer_id"][0], name=name, data=data.getvalue())
+        yield DatasetPart(dataset=dataset, customer_id=part_rows["customer_id"][0], name=name, data=data.getvalue())
 
 
 def _contents(dataset: Dataset) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""What happens to models that other apps follow with jobs."""
+"""Job events about model versions."""
 
 from core.jobs.registry import JobEvent
 

@@ -1,4 +1,4 @@
-"""What pages call the classifier's groups of features."""
+"""Display names of the classifier's feature groups."""
 
 GROUP_NAMES = {
     "description": "Description",

@@ -14,13 +14,13 @@ DATE_ORDERS = [("dmy", "Day first"), ("mdy", "Month first")]
 
 
 def freeze_arguments(values: dict[str, Any]) -> dict[str, Any]:
-    """What a form or the API was given, as the arguments of a job."""
+    """Convert validated form or API data to the JSON arguments of the `freeze_dataset` job."""
     limits = {name: str(values[name]) for name in LIMITS if values.get(name)}
     return {name: value for name, value in values.items() if name not in LIMITS} | limits
 
 
 class TrainingPopulationForm(forms.Form):
-    """It asks which customers to use only while the install has samples."""
+    """Adds a choice between real and sample customers, if the install has samples."""
 
     sample = forms.BooleanField(
         label="Use the sample customers", required=False, help_text="They are never mixed with real ones."

@@ -1,4 +1,4 @@
-"""What a version said of rows that it had not learned from."""
+"""A model version's stored predictions on its held-out test rows."""
 
 import polars as pl
 
@@ -20,6 +20,6 @@ COLUMNS = (
 
 
 def held_out_predictions(version: ModelVersion) -> pl.DataFrame:
-    """A row for each judgement, with the person's `category`. A starter model has none: it had no real labels."""
+    """One row for each judgement, with the true label as `category`. It is empty for the starter model."""
     rows = in_current_categories(bulk.load(version.held_out.order_by("pk"), *COLUMNS))
     return rows.with_columns(pl.col("predicted").replace(category_merges()))

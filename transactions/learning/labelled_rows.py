@@ -1,4 +1,4 @@
-"""People's labels, in the columns that a dataset keeps."""
+"""Labelled transactions in the schema of a dataset."""
 
 from typing import Any
 
@@ -24,14 +24,14 @@ SCHEMA = pl.Schema(
         "fingerprint": pl.Int64(),
     }
 )
-# A stored customer is known to a model by its id, and no name in a file may pass for one.
+# Stored customers are keyed by id, so names from a file get a prefix to prevent collisions.
 IMPORTED_PREFIX = "imported:"
 FROM_FILE = "file"
 LIMITS = {"date_from": "date__gte", "date_to": "date__lte", "industry": "customer__industry__iexact"}
 
 
 def labelled_rows(*, sample: bool, **limits: Any) -> pl.DataFrame:
-    """Every row of the population that a person has labelled, within any of the `LIMITS`."""
+    """Load one population's labelled rows, with their `judgement`. The keys of `limits` are those of `LIMITS`."""
     chosen = Transaction.objects.ready().reviewed().filter(customer__is_sample=sample)
     chosen = chosen.filter(**{LIMITS[name]: value for name, value in limits.items()})
     rows = load_rows(chosen, "currency", region="customer__state", source="label__action__kind")
@@ -40,6 +40,6 @@ def labelled_rows(*, sample: bool, **limits: Any) -> pl.DataFrame:
 
 
 def to_dataset_schema(rows: pl.DataFrame) -> pl.DataFrame:
-    """With a `fingerprint`, by which a row is known again after it has been exported and imported."""
+    """Select the columns of `SCHEMA`, adding a `fingerprint` that identifies a row across export and import."""
     written = rows.select(pl.concat_str("date", "amount", "description", separator="|")).to_series()
     return rows.with_columns(fingerprint=keys_of(written).view("int64")).select(SCHEMA.names()).cast(SCHEMA)

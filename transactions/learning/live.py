@@ -32,13 +32,13 @@ def live_classifier() -> "Classifier":
 
 
 def classifier_of(version: ModelVersion) -> "Classifier":
-    """The version's model, which never gives a category that has since been merged or retired."""
+    """Load a version's classifier, adapted so that it never predicts a merged or retired category."""
     return _load(version, version.sha256, tuple(retired_categories().items()))
 
 
 @lru_cache(maxsize=3)
-def _load(version: ModelVersion, sha256: str, gone: tuple[tuple[str, str | None], ...]) -> "Classifier":
+def _load(version: ModelVersion, sha256: str, retired: tuple[tuple[str, str | None], ...]) -> "Classifier":
     from ml.pnn.classifier import Classifier  # This imports torch, which lists and forms never need.
     from ml.pnn.merge_categories import with_merged_categories
 
-    return with_merged_categories(Classifier.from_bytes(read_version(version), device=settings.DEVICE), dict(gone))
+    return with_merged_categories(Classifier.from_bytes(read_version(version), device=settings.DEVICE), dict(retired))

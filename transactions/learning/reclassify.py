@@ -25,36 +25,39 @@ def reclassify(
     atomic: Atomic = transaction.atomic,
     progress: Callable[[float], object] = lambda done: None,
 ) -> int:
-    """Give the unreviewed `rows` the live model's present answers, and return how many changed category.
+    """Update the unreviewed `rows` with the live model's predictions, and return how many changed category.
 
-    A person's label is never touched, even one given meanwhile. A row that a rule set keeps the rule's category.
+    A person's label is never overwritten, even if it is added while this runs. A row that a rule set keeps the rule's
+    category.
     """
-    wanted = bulk.load(
+    unreviewed = bulk.load(
         Transaction.objects.ready().unreviewed().filter(pk__in=rows.values("pk")),
         *("id", "customer_id"),
         is_sample="customer__is_sample",
     )
     moved = done = 0
-    for batch in customer_batches(wanted):
-        # A pass that began before somebody's new label could land after the pass which that label set off.
+    for batch in customer_batches(unreviewed):
+        # Repeat if the model or the labels changed meanwhile. Otherwise this could overwrite a newer job's predictions
+        # with stale ones.
         for _ in range(MAX_PASSES):
             before = _input_state(batch)
             moved += _reclassify(batch, atomic)
             if _input_state(batch) == before:
                 break
         done += len(batch)
-        progress(done / len(wanted))
+        progress(done / len(unreviewed))
     return moved
 
 
 def customer_batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """`rows` in bounded batches of whole customers, with samples apart."""
+    """Split `rows` into bounded batches of whole customers, never mixing samples with real customers."""
     sizes = rows.group_by("is_sample", "customer_id").len("rows")
-    for batch in batch_customers(sizes, about_rows=ROWS_PER_BATCH, most_customers=CUSTOMERS_PER_BATCH):
+    for batch in batch_customers(sizes, about_rows=ROWS_PER_BATCH, max_customers=CUSTOMERS_PER_BATCH):
         yield rows.join(batch, on="customer_id", how="semi")
 
 
 def _input_state(batch: pl.DataFrame) -> tuple[object, ...]:
+    """A value that changes whenever the live model or the batch's labels do."""
     reviewed = Transaction.objects.reviewed().filter(customer__in=batch["customer_id"].unique().to_list())
     return live_classifier_version(sample=batch["is_sample"][0]), reviewed.aggregate(Count("pk"), Sum("revision"))
 
@@ -66,18 +69,20 @@ def _reclassify(batch: pl.DataFrame, atomic: Atomic) -> int:
     stored = history.join(batch, on="id", how="semi").filter(pl.col("source") != Transaction.Source.PERSON)
     if stored.is_empty():
         return 0
-    said = classify(stored, live_classifier_version(sample=batch["is_sample"][0]), own=own, history=history)
+    predictions = classify(stored, live_classifier_version(sample=batch["is_sample"][0]), own=own, history=history)
     by_model = stored["source"] == Transaction.Source.MODEL
-    said = said.with_columns(id=stored["id"], auto_accepted=pl.col("auto_accepted") & by_model, by_model=by_model)
-    moves = by_model & (said["predicted_id"] != stored["category"])
-    differs = moves | ((said["confidence"] - stored["confidence"]).abs() > CONFIDENCE_TOLERANCE)
+    predictions = predictions.with_columns(
+        id=stored["id"], auto_accepted=pl.col("auto_accepted") & by_model, by_model=by_model
+    )
+    moves = by_model & (predictions["predicted_id"] != stored["category"])
+    differs = moves | ((predictions["confidence"] - stored["confidence"]).abs() > CONFIDENCE_TOLERANCE)
     for name in COMPARED_FIELDS:
-        differs |= said[name].ne_missing(stored[name])
-    write_in_batches(said.filter(differs).sort("id"), _write, atomic=atomic)
+        differs |= predictions[name].ne_missing(stored[name])
+    write_in_batches(predictions.filter(differs).sort("id"), _write, atomic=atomic)
     return int(moves.sum())
 
 
-def _write(said: pl.DataFrame) -> None:
-    of_model = said.filter("by_model").drop("by_model").with_columns(category_id="predicted_id")
+def _write(predictions: pl.DataFrame) -> None:
+    of_model = predictions.filter("by_model").drop("by_model").with_columns(category_id="predicted_id")
     bulk.update(Transaction, of_model, where="stored.source = 'model'")
-    bulk.update(Transaction, said.filter(~pl.col("by_model")).drop("by_model"), where="stored.source = 'rule'")
+    bulk.update(Transaction, predictions.filter(~pl.col("by_model")).drop("by_model"), where="stored.source = 'rule'")

@@ -1,4 +1,4 @@
-"""A candidate in shadow classifies new imports beside the live model, and changes nothing."""
+"""Shadow mode: a candidate classifies new imports beside the live model, without affecting any category."""
 
 from typing import Any
 
@@ -41,17 +41,17 @@ def run_shadows(statement: int, *, atomic: Atomic) -> None:
         for batch in customer_batches(bulk.load(new, "id", "customer_id", is_sample="customer__is_sample")):
             own, history = load_customer_context(batch["customer_id"].unique().to_list(), "predicted_id")
             rows = history.join(batch, on="id", how="semi").filter(pl.col("label_id").is_null())
-            said = classifier_of(version).predict(rows, own=own, history=history)
-            answers = rows.select(transaction_id="id", live_predicted="predicted_id").with_columns(
-                version_id=version.pk, predicted=said.category, confidence=said.confidence
+            prediction = classifier_of(version).predict(rows, own=own, history=history)
+            predictions = rows.select(transaction_id="id", live_predicted="predicted_id").with_columns(
+                version_id=version.pk, predicted=prediction.category, confidence=prediction.confidence
             )
             write_in_batches(
-                answers, lambda part: bulk.insert(ShadowPrediction, part, skip_existing=True), atomic=atomic
+                predictions, lambda part: bulk.insert(ShadowPrediction, part, skip_existing=True), atomic=atomic
             )
 
 
 def shadow_metrics(version: ModelVersion) -> dict[str, Any]:
-    """How often it agreed with the live model, and which was right where a person has since labelled the row."""
+    """Count agreements with the live model, and each model's correct predictions on rows labelled since."""
     reviewed, label = Q(transaction__source=Transaction.Source.PERSON), F("transaction__category")
     counts = version.shadow.aggregate(rows=Count("pk"), agreed=Count("pk", filter=Q(predicted=F("live_predicted"))))
     return counts | version.shadow.filter(reviewed).aggregate(

@@ -22,13 +22,13 @@ from transactions.ledger.models import Transaction
 
 @task("learning.reclassify_customers", "Classifying unreviewed rows again", queue=Queue.BULK, after=[ROWS_ENRICHED])
 def reclassify_customers(run: Run, customers: list[int]) -> dict[str, Any]:
-    theirs = (Transaction.objects.filter(customer__in=some) for some in bulk.chunks(customers))
-    return _reclassified_result(sum(reclassify(rows, atomic=run.atomic, progress=run.progress) for rows in theirs))
+    batches = (Transaction.objects.filter(customer__in=some) for some in bulk.chunks(customers))
+    return _reclassified_result(sum(reclassify(rows, atomic=run.atomic, progress=run.progress) for rows in batches))
 
 
 @task("learning.reclassify_all", "Classifying every unreviewed row again", queue=Queue.BULK)
 def reclassify_all(run: Run, version: int) -> dict[str, Any]:
-    """Those that the live `version` serves. What follows a promotion then brings backlogs and cases up to date."""
+    """Reclassify the rows that the live `version` serves. `MODEL_PROMOTED` then refreshes backlogs and cases."""
     for_samples = ModelVersion.objects.filter(pk=version, is_sample=True).exists()
     rows = Transaction.objects.filter(customer__is_sample=True) if for_samples else Transaction.objects.all()
     moved = reclassify(rows, atomic=run.atomic, progress=run.progress)
@@ -64,7 +64,7 @@ def train_classifier(run: Run, dataset: int | None, sample: bool, groups: list[s
     dataset = dataset or datasets.freeze(by=run.user, sample=sample, atomic=run.atomic).pk
     if (chosen := Dataset.objects.filter(pk=dataset).first()) is None:
         raise InputError(f"Dataset {dataset} has been discarded.")
-    # An attempt that was cut off after storing its version has already done the work.
+    # If this job is a retry, the interrupted attempt may already have stored its version.
     done = chosen.versions.filter(created_at__gte=run.job.created_at, settings__groups=groups, settings__seed=seed)
     version = done.first() or train(
         chosen, by=run.user, groups=groups, seed=seed, progress=run.progress, atomic=run.atomic
@@ -81,7 +81,7 @@ def start_training(
     groups: Collection[str] = GROUPS,
     seed: int = 0,
 ) -> Job:
-    """Without a `dataset`, the job first freezes the population's labels as they then stand."""
+    """Queue a training job. Without a `dataset`, the job first freezes one from the population's labels."""
     if not groups or not {*groups} <= {*GROUPS}:
         raise InputError(f"Choose one or more of these feature groups: {', '.join(GROUPS)}.")
     in_order = [group for group in GROUPS if group in groups]

@@ -1,4 +1,8 @@
-"""Training a candidate classifier on a dataset, and measuring it on rows that a rehearsal of it never saw."""
+"""Training a candidate classifier on a dataset.
+
+It is fitted twice. A validation model is fitted on the training split and measured on the test split. The stored model
+is then fitted on every row.
+"""
 
 from collections.abc import Callable, Collection
 from functools import partial
@@ -28,7 +32,7 @@ MIN_TEST_ROWS = 10
 
 
 def with_starter_rows(rows: pl.DataFrame) -> pl.DataFrame:
-    """What a model learns from. The starter's rows keep it from forgetting whatever people have not yet labelled."""
+    """Add the simulated starter rows, so that the model still covers whatever people have not yet labelled."""
     simulated = in_current_categories(starter_rows())
     shared = [name for name in simulated.columns if name in rows.columns]
     return pl.concat([simulated.select(shared), rows.select(shared)], how="vertical_relaxed")
@@ -43,7 +47,7 @@ def train(
     progress: Progress = lambda share, step: None,
     atomic: Atomic = transaction.atomic,
 ) -> ModelVersion:
-    """A candidate that has learned from all of `dataset`. It does not go live."""
+    """Train and store a candidate version. It does not go live."""
     progress(0, "Reading the dataset")
     rows = in_current_categories(dataset_rows(dataset))
     if rows.is_empty():
@@ -51,14 +55,14 @@ def train(
     directions = dict(Category.objects.active().values_list("code", "direction"))
     fit = partial(Classifier.fit, directions=directions, groups=groups, seed=seed, device=settings.DEVICE)
 
-    training, tested = validation.split(rows)
+    training, test_rows = validation.split(rows)
     held_out = None
-    if len(tested) >= MIN_TEST_ROWS:
-        rehearsal = fit(with_starter_rows(training), progress=lambda done, _: progress(done / 2, "Validating"))
+    if len(test_rows) >= MIN_TEST_ROWS:
+        validation_model = fit(with_starter_rows(training), progress=lambda done, _: progress(done / 2, "Validating"))
         held_out = _predict_test_rows(
-            rehearsal, tested.sample(min(len(tested), MAX_TEST_ROWS), seed=seed), training, rows
+            validation_model, test_rows.sample(min(len(test_rows), MAX_TEST_ROWS), seed=seed), training, rows
         )
-        del rehearsal
+        del validation_model
     classifier = fit(
         with_starter_rows(rows), progress=lambda done, _: progress(0.5 + done / 2, "Learning from every row")
     )
@@ -80,11 +84,11 @@ def train(
 
 
 def _predict_test_rows(
-    rehearsal: Classifier, tested: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame
+    validation_model: Classifier, test_rows: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame
 ) -> pl.DataFrame:
-    said = rehearsal.predict(tested, own=own, history=history)
-    return tested.select("customer_id", "fingerprint", "new_customer", "category", transaction_id="id").with_columns(
-        predicted=said.category, confidence=said.confidence, unfamiliar=said.unfamiliar
+    prediction = validation_model.predict(test_rows, own=own, history=history)
+    return test_rows.select("customer_id", "fingerprint", "new_customer", "category", transaction_id="id").with_columns(
+        predicted=prediction.category, confidence=prediction.confidence, unfamiliar=prediction.unfamiliar
     )
 
 

@@ -27,7 +27,7 @@ def store_version(kind: ModelVersion.Kind, data: bytes, *, by: User | None, **fi
 
 
 def lock_versions() -> None:
-    """Wait for any other transaction that is numbering a version or changing which is live."""
+    """Serialise database transactions that number or promote versions, by locking the first version's row."""
     list(ModelVersion.objects.select_for_update(no_key=True).order_by("pk")[:1])
 
 

@@ -78,7 +78,7 @@ def version_detail(request: UserRequest, pk: int) -> HttpResponse:
 
 
 def held_out_context(version: ModelVersion) -> dict[str, Any]:
-    """What learning/held_out.html needs."""
+    """The context of learning/held_out.html."""
     if not (figures := version.metrics):
         return {}
     names = category_names()
@@ -107,7 +107,7 @@ def held_out_rows(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL, write=Can.TRAIN)
 def shadow(request: UserRequest, pk: int) -> HttpResponse:
-    """Reading it opens the latest rows on which the version and the live model disagreed."""
+    """POST turns shadow mode on or off. GET lists the latest rows on which it disagreed with the live model."""
     version = get_object_or_404(ModelVersion, pk=pk)
     if request.method != "POST":
         return _redirect_to_rows(version.shadow.exclude(predicted=F("live_predicted")))
@@ -115,8 +115,8 @@ def shadow(request: UserRequest, pk: int) -> HttpResponse:
     return redirect(version)
 
 
-def _redirect_to_rows(answers: Any) -> HttpResponse:
-    ids = answers.exclude(transaction_id=None).order_by("-pk").values_list("transaction_id", flat=True)[:MAX_LINKED]
+def _redirect_to_rows(predictions: Any) -> HttpResponse:
+    ids = predictions.exclude(transaction_id=None).order_by("-pk").values_list("transaction_id", flat=True)[:MAX_LINKED]
     if not ids:
         raise InputError("None of these rows is a stored transaction. Those of an imported dataset are in its export.")
     return redirect(reverse("ledger:transactions") + "?ids=" + ",".join(map(str, ids)))

@@ -55,7 +55,7 @@ class AccountSerializer(serializers.ModelSerializer[Account]):
         fields = ["id", "customer", "bank", "name", "number", "currency"]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if self.instance:  # Its rows fix these.
+        if self.instance:  # Stored transactions depend on these.
             return {name: value for name, value in attrs.items() if name not in ("customer", "currency")}
         return attrs
 

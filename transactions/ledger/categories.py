@@ -14,10 +14,10 @@ def category_names() -> dict[str, str]:
 
 
 def retired_categories() -> dict[str, str | None]:
-    """Each code that may no longer be given, with the code that it was merged into, or None if it was only retired."""
+    """Map each retired code to the code that it was merged into, or to None if it was not merged."""
     return dict(Category.objects.filter(is_retired=True).values_list("code", "merged_into"))
 
 
 def category_merges() -> dict[str, str]:
-    """Each code that was merged away, with the code that now stands for it."""
+    """Map each merged code to the code that replaced it."""
     return {code: into for code, into in retired_categories().items() if into}

@@ -1,4 +1,4 @@
-"""From the names that enrichment finds to stored counterparties."""
+"""Turning the counterparty keys that enrichment extracts into stored `Counterparty` rows."""
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from transactions.ledger.models import Counterparty
 
 
 def follow_merges(rows: pl.DataFrame) -> pl.DataFrame:
-    """Give rows whose `counterparty` was merged away the one that it was merged into."""
+    """Replace each merged `counterparty` key with the key that it was merged into."""
     merges = bulk.load(Counterparty.objects.filter(merged_into__isnull=False), "key", into="merged_into__key")
     return rows.with_columns(pl.col("counterparty").replace(merges["key"], merges["into"])) if len(merges) else rows
 

@@ -1,4 +1,4 @@
-"""What happens in the ledger that other apps follow with jobs, and what the ledger asks of the apps above it."""
+"""The ledger's job events, and the signals through which it consults higher apps."""
 
 from django.dispatch import Signal
 

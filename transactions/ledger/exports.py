@@ -1,4 +1,4 @@
-"""Customers and transactions as downloads. There may be millions of transactions, so they are written as frames."""
+"""Exports of customers and transactions. There may be millions of transactions, so they are streamed in frames."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ from transactions.ledger.models import Split, Tagging, Transaction
 
 
 class TransactionExport(Export):
-    """Its columns are followed by each row's parts and tags."""
+    """Adds two columns to the usual ones: each row's split parts and its tags."""
 
     @property
     def headings(self) -> list[str]:
@@ -25,8 +25,8 @@ class TransactionExport(Export):
 
     def csv_lines(self, queryset: QuerySet[Any]) -> Iterator[str]:
         for frame in self._frames(queryset):
-            guarded = frame.with_columns(escape_formulas(pl.col(pl.String)).replace("", None).name.keep())
-            yield guarded.write_csv(include_header=False, line_terminator="\r\n")
+            escaped = frame.with_columns(escape_formulas(pl.col(pl.String)).replace("", None).name.keep())
+            yield escaped.write_csv(include_header=False, line_terminator="\r\n")
 
     def _frames(self, rows: QuerySet[Transaction]) -> Iterator[pl.DataFrame]:
         exported = Exists(rows.filter(pk=OuterRef("transaction")))
@@ -37,9 +37,9 @@ class TransactionExport(Export):
         # Confidence is the model's, so it is left out where a rule or a person set the category.
         confidence = pl.when(source=Transaction.Source.MODEL.value).then(pl.col("confidence").round(4))
         for frame in bulk.stream(rows if rows.ordered else rows.order_by("pk"), **self.columns):
-            noted = frame.join(parts, on="id", how="left", maintain_order="left")
-            noted = noted.join(tags, on="id", how="left", maintain_order="left")
-            yield noted.with_columns(text_column(pl.col(*self.amounts)).cast(pl.Decimal(38, 2)), confidence=confidence)
+            joined = frame.join(parts, on="id", how="left", maintain_order="left")
+            joined = joined.join(tags, on="id", how="left", maintain_order="left")
+            yield joined.with_columns(text_column(pl.col(*self.amounts)).cast(pl.Decimal(38, 2)), confidence=confidence)
 
 
 def _joined_by_id(rows: pl.DataFrame, **items: pl.Expr) -> pl.DataFrame:

@@ -44,8 +44,8 @@ def category_choices() -> list[tuple[str, str]]:
 
 class TransactionFilter(filters.FilterSet):
     q = filters.CharFilter(label="Search", method="search", max_length=300, widget=SEARCH_BOX)
-    customer_name = filters.CharFilter(label="Customer", method="referring_to")
-    category = filters.ChoiceFilter(label="Category", choices=category_choices, method="referring_to")
+    customer_name = filters.CharFilter(label="Customer", method="by_related")
+    category = filters.ChoiceFilter(label="Category", choices=category_choices, method="by_related")
     status = filters.ChoiceFilter(
         label="Set by",
         method="with_status",
@@ -71,10 +71,10 @@ class TransactionFilter(filters.FilterSet):
     )
     confidence_max = filters.NumberFilter("confidence", "lte", label="Confidence up to", min_value=0, max_value=1)
     predicted = filters.ChoiceFilter(label="The model said", choices=category_choices)
-    role = filters.ChoiceFilter(label="Cash-flow role", choices=Category.Role.choices, method="referring_to")
-    counterparty_name = filters.CharFilter(label="Counterparty", method="referring_to")
-    bank = filters.CharFilter(label="Bank", method="referring_to")
-    industry = filters.CharFilter(label="Industry", method="referring_to")
+    role = filters.ChoiceFilter(label="Cash-flow role", choices=Category.Role.choices, method="by_related")
+    counterparty_name = filters.CharFilter(label="Counterparty", method="by_related")
+    bank = filters.CharFilter(label="Bank", method="by_related")
+    industry = filters.CharFilter(label="Industry", method="by_related")
     suburb = filters.CharFilter(lookup_expr="iexact", label="Suburb")
     state = filters.CharFilter(lookup_expr="iexact", label="State")
     country = filters.CharFilter(lookup_expr="iexact", label="Country")
@@ -103,11 +103,11 @@ class TransactionFilter(filters.FilterSet):
         return super().filter_queryset(rows.filter(*hints_for_filters(self.form.cleaned_data)))  # type: ignore[no-any-return]
 
     def search(self, rows: Rows, _: str, text: str) -> Rows:
-        if not (sought := parse_amount_search(text)):
+        if not (amounts := parse_amount_search(text)):
             return rows.filter(self.containing(text))
-        same = amount_index.amount_in(sought)
-        same = index_hints.index_hint(same, index="rough_amount") or index_hints.unindexed(same)
-        return rows.filter(self.containing(text) | same)
+        same_amount = amount_index.amount_in(amounts)
+        same_amount = index_hints.index_hint(same_amount, index="rough_amount") or index_hints.unindexed(same_amount)
+        return rows.filter(self.containing(text) | same_amount)
 
     def containing(self, text: str) -> Q:
         return search.containing(text)
@@ -116,14 +116,14 @@ class TransactionFilter(filters.FilterSet):
         return rows.filter(search.equal_to(text))
 
     def with_reference(self, rows: Rows, _: str, text: str) -> Rows:
-        """A reference is part of its description, which is indexed."""
+        """A reference is part of the description, so the description's index narrows the search first."""
         return rows.filter(self.containing(text), reference__icontains=text)
 
-    def referring_to(self, rows: Rows, name: str, text: str) -> Rows:
-        field, named = RELATED_FILTERS[name]
-        return self.meeting(rows, Q(**{f"{field}__in": named(text)}))
+    def by_related(self, rows: Rows, name: str, text: str) -> Rows:
+        field, find_related = RELATED_FILTERS[name]
+        return self.filter_related(rows, Q(**{f"{field}__in": find_related(text)}))
 
-    def meeting(self, rows: Rows, condition: Q) -> Rows:
+    def filter_related(self, rows: Rows, condition: Q) -> Rows:
         return rows.filter(condition)
 
     def with_status(self, rows: Any, _: str, status: str) -> Any:
@@ -134,8 +134,8 @@ class TransactionFilter(filters.FilterSet):
     def in_direction(self, rows: Rows, _: str, direction: str) -> Rows:
         return rows.filter(amount__gte=0) if direction == "in" else rows.filter(amount__lt=0)
 
-    def near_ties(self, rows: Rows, _: str, wanted: bool) -> Rows:
-        return rows.filter(confidence__lt=F("runner_up_confidence") + NEAR_TIE) if wanted else rows
+    def near_ties(self, rows: Rows, _: str, is_ticked: bool) -> Rows:
+        return rows.filter(confidence__lt=F("runner_up_confidence") + NEAR_TIE) if is_ticked else rows
 
     def with_tag(self, rows: Rows, _: str, name: str) -> Rows:
         return rows.filter(pk__in=Tagging.in_force().filter(name=Tagging.spelled(name)).values("transaction"))
@@ -145,16 +145,16 @@ class TransactionFilter(filters.FilterSet):
         tagged = Tagging.objects.filter(Q(action=action) | Q(removed_by=action)).values("transaction")
         return rows.filter(pk__in=labelled.union(tagged))
 
-    def split_rows(self, rows: Rows, _: str, wanted: bool) -> Rows:
-        return rows.filter(pk__in=Split.in_force().values("transaction")) if wanted else rows
+    def split_rows(self, rows: Rows, _: str, is_ticked: bool) -> Rows:
+        return rows.filter(pk__in=Split.in_force().values("transaction")) if is_ticked else rows
 
 
 class PagedTransactionFilter(TransactionFilter):
-    """The same rows, for reading a page at a time in the order of their dates or ids."""
+    """Selects the same rows, with queries tuned for reading one page in date or id order."""
 
     def containing(self, text: str) -> Q:
         return search.containing(text, one_page=True)
 
-    def meeting(self, rows: Rows, condition: Q) -> Rows:
-        """A few rows are already reached through `shortcuts`, and many would all be fetched and sorted."""
+    def filter_related(self, rows: Rows, condition: Q) -> Rows:
+        """Avoid the index: `hints_for_filters` has already used it if few rows match, and many would all be sorted."""
         return rows.filter(index_hints.unindexed(condition))

@@ -1,4 +1,4 @@
-"""Stored transactions as the frames that `ml` works on."""
+"""Loading stored transactions into the Polars frames that `ml` takes."""
 
 import polars as pl
 from django.db.models import QuerySet

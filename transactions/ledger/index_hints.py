@@ -28,7 +28,7 @@ IdSearch: TypeAlias = Callable[[int | None], Ids]
 
 # With any of these filters the planner already picks a good index.
 SELECTIVE_FILTERS = ("customer", "account", "ids")
-# Filters that name things which a row refers to: the row's field, and the things.
+# Filters on a related model: the transaction's foreign key, and a query for the related objects.
 RELATED_FILTERS: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
     "customer_name": ("customer", lambda text: Customer.objects.named(text)),
     "industry": ("customer", lambda text: Customer.objects.filter(industry__iexact=text)),
@@ -64,44 +64,47 @@ def selectivity_limit() -> int:
 
 
 def id_in(field: str, ids: Ids) -> Q:
-    """PostgreSQL may answer an IN by reading every row in order, whereas it takes an array to be short."""
+    """The condition `field IN ids`. On PostgreSQL it uses `= ANY(ARRAY(...))`, which the planner assumes is short.
+
+    Given a plain IN, it may scan every row in order.
+    """
     if connection.vendor == "sqlite":
         return Q(**{f"{field}__in": ids})
     return Q(Func(F(field), ids, template="%(expressions)s)", arg_joiner=" = ANY(ARRAY", output_field=BooleanField()))
 
 
 def unindexed(condition: Q | Exists) -> Q:
-    """`condition` as a test of each row, which neither database turns into a join or a search of an index."""
+    """Wrap `condition` so that it is tested row by row, and neither database uses a join or an index for it."""
     return Q(Func(condition, template="((%(expressions)s) IS TRUE)", output_field=BooleanField()))
 
 
-def hints_for_filters(chosen: dict[str, Any]) -> list[Q]:
-    """Conditions that every row which meets the `chosen` filters also meets."""
-    if any(chosen.get(name) for name in SELECTIVE_FILTERS):
+def hints_for_filters(values: dict[str, Any]) -> list[Q]:
+    """Index hints for a FilterSet's cleaned data. They change the query plan, but never which rows match."""
+    if any(values.get(name) for name in SELECTIVE_FILTERS):
         return []
-    return [index_hint(condition, index=index) for index, condition in _indexed_conditions(chosen)]
+    return [index_hint(condition, index=index) for index, condition in _indexed_conditions(values)]
 
 
-def _indexed_conditions(chosen: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
-    """For each chosen filter that an index can serve, the index's field and the rows that it leads to."""
-    set_by = (chosen.get("status"), chosen.get("source"))
+def _indexed_conditions(values: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
+    """Yield the indexed field and a matching condition for each active filter that has an index."""
+    set_by = (values.get("status"), values.get("source"))
     if Transaction.Source.PERSON in set_by:
         yield "customer", Q(source=Transaction.Source.PERSON)
     if Transaction.Source.RULE in set_by:
         yield "rule_id", Q(rule_id__isnull=False)
     if "accepted" in set_by:
         yield "auto_accepted", Q(auto_accepted=True)
-    if chosen.get("unfamiliar"):
+    if values.get("unfamiliar"):
         yield "unfamiliar", Q(unfamiliar=True)
-    if in_range := amount_index.rough_amount_between(chosen.get("amount_min"), chosen.get("amount_max")):
+    if in_range := amount_index.rough_amount_between(values.get("amount_min"), values.get("amount_max")):
         yield "rough_amount", in_range
-    for name in filter(chosen.get, INDEXED_ENRICHMENT_FIELDS):
-        yield None, Q(Exact(Lower(name), Lower(Value(chosen[name])))) & ~Q(**{name: ""})
-    for name in filter(chosen.get, RELATED_FILTERS):
-        field, named = RELATED_FILTERS[name]
-        things = named(chosen[name])
-        # Categories differ greatly in size, so the database is told which they are.
+    for name in filter(values.get, INDEXED_ENRICHMENT_FIELDS):
+        yield None, Q(Exact(Lower(name), Lower(Value(values[name])))) & ~Q(**{name: ""})
+    for name in filter(values.get, RELATED_FILTERS):
+        field, find_related = RELATED_FILTERS[name]
+        related = find_related(values[name])
+        # Categories differ greatly in size, so the planner is given their codes instead of a subquery.
         yield (
             field,
-            Q(category__in=list(things)) if field == "category" else id_in(field, things.values("pk")),
+            Q(category__in=list(related)) if field == "category" else id_in(field, related.values("pk")),
         )

@@ -1,4 +1,4 @@
-"""A person gives transactions their category, or takes that back."""
+"""Labelling transactions, and reverting labels."""
 
 import polars as pl
 from django.contrib.auth.models import User
@@ -25,14 +25,14 @@ def label(
 
 
 def lock(rows: QuerySet[Transaction]) -> pl.DataFrame:
-    """The rows as they stand. Nobody else can change them until the caller's transaction ends."""
+    """Lock the rows until the caller's database transaction ends, and return their current state."""
     return bulk.load(
         rows.select_for_update(of=["self"]).order_by("pk"), *STATE_FIELDS, *PREDICTION_FIELDS, *ENRICHMENT_FIELDS
     )
 
 
 def label_locked(rows: pl.DataFrame, *, by: User, kind: Action.Kind, note: str = "") -> Action:
-    """Give rows from `lock` the category codes in their added column `given`, as one action."""
+    """Label rows returned by `lock`, as one action. The caller adds a `given` column with each row's category code."""
     check_categories(rows)
     action = start_action(kind, rows, by=by, category_id=_single_value(rows["given"]))
     _insert_labels(action, rows, note)
@@ -50,29 +50,29 @@ def label_locked(rows: pl.DataFrame, *, by: User, kind: Action.Kind, note: str =
 
 
 def revert_labels(action: Action, rows: QuerySet[Transaction], *, undo: Action) -> int:
-    """Return those of `rows` that still carry a label of `action` to what they were before it, and count them.
+    """Restore the previous category of the `rows` whose current label came from `action`, and return their count.
 
-    A row that no person had labelled goes back to the model.
+    A row with no earlier label goes back to the model's prediction.
     """
     labels = _skip_undone(bulk.load(action.labels.all(), "from_category_id", "previous_id", label_id="id"))
-    held = lock(rows.filter(pk__in=action.labels.values("transaction"))).join(labels, on="label_id")
+    locked = lock(rows.filter(pk__in=action.labels.values("transaction"))).join(labels, on="label_id")
     by_person = pl.col("previous_id").is_not_null()
     earlier = pl.when(by_person).then("from_category_id").otherwise("predicted_id")
-    held = held.with_columns(given=earlier.replace(category_merges()))
-    _insert_labels(undo, held, "")
+    locked = locked.with_columns(given=earlier.replace(category_merges()))
+    _insert_labels(undo, locked, "")
     source = (
         pl.when(by_person)
         .then(pl.lit(Transaction.Source.PERSON.value))
         .otherwise(pl.lit(Transaction.Source.MODEL.value))
     )
-    _update_transactions(held.select("id", category_id="given", label_id="previous_id", source=source), held)
+    _update_transactions(locked.select("id", category_id="given", label_id="previous_id", source=source), locked)
     unreviewed = undo.labels.filter(transaction__label=None).values("transaction")
     FirstReview.objects.filter(transaction__in=unreviewed).delete()
-    return len(held)
+    return len(locked)
 
 
 def start_action(kind: Action.Kind, rows: pl.DataFrame, *, by: User, category_id: str | None = None) -> Action:
-    """`rows` need only their `customer_id`."""
+    """Create the `Action` for a change to `rows`, which need only a `customer_id` column."""
     if rows.is_empty():
         raise InputError("There are no rows to change.")
     customer = _single_value(rows["customer_id"])
@@ -80,7 +80,7 @@ def start_action(kind: Action.Kind, rows: pl.DataFrame, *, by: User, category_id
 
 
 def check_categories(rows: pl.DataFrame) -> None:
-    """Refuse a `given` category that is retired, or that goes against its row's `amount`."""
+    """Raise `InputError` if a `given` category is retired, or its direction contradicts the sign of `amount`."""
     amount = pl.col("amount")
     counts = rows.group_by("given").agg(money_in=(amount > 0).sum(), money_out=(amount < 0).sum()).sort("given")
     categories = Category.objects.in_bulk(counts["given"].to_list())
@@ -95,7 +95,7 @@ def check_categories(rows: pl.DataFrame) -> None:
 
 
 def _skip_undone(labels: pl.DataFrame) -> pl.DataFrame:
-    """A label that was undone while a later one covered it must not come back, so go on to the one before it."""
+    """Follow each `previous_id` back past labels that have themselves been undone, so that they are not restored."""
     undone = Label.objects.filter(action__undone_by__isnull=False)
     while True:
         previous = labels["previous_id"].drop_nulls().to_list()

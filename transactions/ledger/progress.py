@@ -1,4 +1,4 @@
-"""How far the review of each customer has come."""
+"""How many of each customer's transactions are still to be reviewed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class ReviewProgress(NamedTuple):
 
 
 def review_progress(customers: Sequence[Customer]) -> dict[int, ReviewProgress]:
-    """By customer id, for those who have rows."""
+    """Progress by customer id. Customers with no transactions are left out."""
     counts = (
         Transaction.objects.ready()
         .filter(customer__in=customers)

@@ -10,7 +10,7 @@ from transactions.ledger.models.dependents import DEPENDENTS
 
 
 def delete_rows(rows: models.QuerySet[Transaction], *, atomic: Atomic = transaction.atomic) -> None:
-    """Django's own cascade would build an instance of every transaction, so it deletes only their dependents."""
+    """Delete in batches with plain SQL, because Django's cascade would build a model instance for every transaction."""
 
     def delete(batch: pl.DataFrame) -> None:
         ids = bulk.id_list(batch["id"])

@@ -44,18 +44,18 @@ def store_wordings(descriptions: pl.Series) -> pl.Series:
 def containing(text: str, *, one_page: bool = False) -> Q:
     """The condition that a transaction's description contains `text`, in any letter case.
 
-    With `one_page` it holds for the same rows, and is quickest when only the first few by date or id are read.
+    With `one_page`, the same rows match, but the query is tuned for reading only the first few by date or id.
     """
     wording, numbers = wording_of(pl.Series([text]))[0], numbers_in(pl.Series([text]))[0].split()
-    confirmed = _digit_check(text)
-    if numbers and (numbered := index_hints.index_hint(partial(_rows_with, numbers), index="pk")):
-        return numbered & confirmed & _wording_scan(wording)
-    if confirmed and len(wording) < TRIGRAM:
-        return confirmed
+    digits_match = _digit_check(text)
+    if numbers and (number_hint := index_hints.index_hint(partial(_rows_with, numbers), index="pk")):
+        return number_hint & digits_match & _wording_scan(wording)
+    if digits_match and len(wording) < TRIGRAM:
+        return digits_match
     if not one_page:
-        return confirmed & Q(wording__in=_wordings_with(wording, None))
+        return digits_match & Q(wording__in=_wordings_with(wording, None))
     hint = index_hints.index_hint(partial(_wordings_with, wording), index="wording")
-    return confirmed & (hint or _wording_scan(wording))
+    return digits_match & (hint or _wording_scan(wording))
 
 
 def equal_to(text: str) -> Q:
@@ -64,7 +64,7 @@ def equal_to(text: str) -> Q:
 
 
 def _digit_check(text: str) -> Q:
-    """A wording has lost its digits, so a text that has any is confirmed on the row."""
+    """Wordings have their digits masked, so a `text` with digits must also be checked against the description."""
     if not (runs := re.findall(DIGITS, text)):
         return Q()
     words = (Q(description__icontains=word) for word in text.split() if word.isascii())
@@ -82,7 +82,7 @@ def _wordings_with(wording: str, limit: int | None) -> index_hints.Ids:
 
 
 def _rows_with(numbers: list[str], limit: int | None) -> index_hints.Ids:
-    """Every row that has these numbers, and perhaps a few more: SQLite's index keeps no positions."""
+    """The ids of rows that contain these numbers, with some false positives, as SQLite's index stores no positions."""
     if connection.vendor == "sqlite":
         trigrams = {number[at : at + TRIGRAM] for number in numbers for at in range(len(number) - TRIGRAM + 1)}
         return _fts_match("ledger_numbers", " AND ".join(sorted(trigrams)), limit)

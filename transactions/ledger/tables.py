@@ -38,7 +38,7 @@ class CustomerTable(tables.Table):
 
 
 class TransactionTable(tables.Table):
-    """Its boxes belong to the form that review's toolbar brings."""
+    """The checkboxes belong to the `bulk` form, which the review app's toolbar panel renders."""
 
     tick = tables.CheckBoxColumn(
         accessor="pk",

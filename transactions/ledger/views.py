@@ -103,7 +103,7 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
 
 
 def _recent_start(request: UserRequest) -> date | None:
-    """Where to start a sort of everybody's rows, if they are so many that it would take seconds."""
+    """A start date that keeps an unindexed sort quick, or None if the user's whole ledger is small enough to sort."""
     if not request.user.has_perm(Can.VIEW_ALL) or statistics.estimated_row_count() < statistics.LARGE_LEDGER_ROWS:
         return None
     days = Transaction.objects.ready().order_by("-date").values_list("date", flat=True)

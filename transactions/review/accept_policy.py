@@ -1,4 +1,4 @@
-"""An admin chooses how precise auto-accept must be."""
+"""Setting the target precision of auto-accept."""
 
 from django.contrib.auth.models import User
 from django.db import transaction

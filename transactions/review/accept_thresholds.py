@@ -1,4 +1,4 @@
-"""Accepting rows without review, above a confidence at which held-out labels prove the precision wanted."""
+"""Finding the confidence threshold above which predictions are accepted without review."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ THRESHOLDS_TRIED = 100
 
 
 class ThresholdEstimate(NamedTuple):
-    """Of `labels` held-out labels, `accepted` were at least `threshold` sure, and `right` of those were right."""
+    """Of `labels` held-out labels, `accepted` had a confidence of at least `threshold`, and `right` were correct."""
 
     labels: int
     threshold: float | None = None
@@ -48,38 +48,38 @@ def live_classifiers() -> QuerySet[ModelVersion]:
 
 
 def find_threshold(labels: pl.DataFrame, precision: float) -> ThresholdEstimate:
-    """The lowest threshold at which even the low end of the 95% interval reaches `precision`.
+    """The lowest threshold at which the lower bound of the 95% interval on precision reaches `precision`.
 
-    The observed precision alone would promise too much, since the threshold is picked where luck was best.
+    The observed precision would be optimistic, because the threshold is selected on the same labels.
     """
     familiar = labels.filter(~pl.col("unfamiliar"))
     curve = metrics.coverage(familiar["category"] == familiar["predicted"], familiar["confidence"])
     points = [*zip(*curve, strict=True)][::-1]
     for threshold, share, observed in points[:: len(points) // THRESHOLDS_TRIED + 1]:
         accepted = round(share * len(familiar))
-        proof = ThresholdEstimate(len(labels), float(threshold), accepted, round(observed * accepted))
-        if proof.interval.low >= precision:
-            return proof
+        estimate = ThresholdEstimate(len(labels), float(threshold), accepted, round(observed * accepted))
+        if estimate.interval.low >= precision:
+            return estimate
     return ThresholdEstimate(len(labels))
 
 
 def held_out_labels(version: ModelVersion) -> pl.DataFrame:
-    """Labels that `version` had not learned from: those kept out of its training.
+    """Labels that `version` was not trained on, one for each judgement, with its predictions.
 
-    The starter model has none, so it is judged on what it said of real rows before people reviewed them.
+    The starter model has no test split, so its predictions on real rows at their first review are used.
     """
     return _first_reviews(version) if version.is_starter else held_out_predictions(version)
 
 
 @transaction.atomic
 def set_thresholds(*, by: User | None) -> bool:
-    """Hold each version that is live, or that has rows accepted, to the policy. Returns whether any changed."""
+    """Recompute the threshold of each version that is live or already has one, and return whether any changed."""
     precision, changed = target_precision(), False
     for version in live_classifiers() | ModelVersion.objects.filter(accept_threshold__isnull=False):
-        proof = ThresholdEstimate(0) if precision is None else find_threshold(held_out_labels(version), precision)
-        if proof.threshold != version.accept_threshold:
-            ModelVersion.objects.filter(pk=version.pk).update(accept_threshold=proof.threshold)
-            record("accept.threshold", version, by=by, precision=precision, **proof._asdict())
+        estimate = ThresholdEstimate(0) if precision is None else find_threshold(held_out_labels(version), precision)
+        if estimate.threshold != version.accept_threshold:
+            ModelVersion.objects.filter(pk=version.pk).update(accept_threshold=estimate.threshold)
+            record("accept.threshold", version, by=by, precision=precision, **estimate._asdict())
             changed = True
     return changed
 

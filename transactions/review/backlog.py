@@ -1,4 +1,4 @@
-"""Which customers most need review, without reading everybody's rows."""
+"""Cached counts of each customer's pending rows, for ranking customers without reading their transactions."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ def refresh_backlogs(customers: Sequence[int], *, atomic: Atomic = transaction.a
 
 
 def customers_to_review(user: User) -> QuerySet[Customer]:
-    """Real ones before samples, then those assigned to `user`, then by the money in doubt."""
+    """Customers with pending rows: real before sample, then assigned to `user`, then by amount in doubt."""
     assigned = Customer.assignees.through.objects.filter(user=user).values("customer")
     waiting = Customer.objects.visible_to(user).filter(backlog__pending__gt=0).select_related("backlog")
     is_assigned = ExpressionWrapper(Q(pk__in=assigned), output_field=BooleanField())

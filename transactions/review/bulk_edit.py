@@ -1,4 +1,4 @@
-"""Changing a selection, or everything that a filter finds, once the person has seen how many rows that is."""
+"""Bulk edits of selected or filtered rows. The user confirms the count before anything changes."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ CHANGES = {
 
 
 class SelectionCounts(NamedTuple):
-    """`stamp` changes when the set of rows does, or when a person changes one of them."""
+    """Counts for the confirmation page. `stamp` changes if the set of rows does, or if anybody edits one of them."""
 
     rows: int
     money_out: int
@@ -37,7 +37,7 @@ class SelectionCounts(NamedTuple):
 
 
 def pin_rows(rows: QuerySet[Transaction]) -> QuerySet[Transaction]:
-    """The rows that a filter finds now. It may read the whole ledger, so it is run once, and under no lock."""
+    """Evaluate a filter once, and return a queryset of those ids. It may be slow, so call it before taking locks."""
     ids = bulk.load(rows.order_by()[: MAX_ROWS + 1], "id")["id"]
     if len(ids) > MAX_ROWS:
         raise InputError(f"One edit can change {MAX_ROWS:,} rows, and this filter finds more. Narrow it.")
@@ -69,8 +69,8 @@ def edit_in_bulk(
     note: str = "",
     keep_reviewed: bool = False,
 ) -> ActionResult:
-    """`rows` are `pinned`, `change` is one of `CHANGES`, and `stamp` is that of the tally which the person saw."""
-    bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), "id")  # So that the stamp stays true.
+    """Apply one of `CHANGES` to rows from `pin_rows`, provided that `stamp` still matches their `SelectionCounts`."""
+    bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), "id")  # Keeps the stamp valid.
     if (now := count_selection(rows)).stamp != stamp:
         raise ConflictError(f"These rows have changed since they were counted, and are now {now.rows:,}. Check again.")
     match change:

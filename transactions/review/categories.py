@@ -1,4 +1,4 @@
-"""Adding, renaming, merging and retiring categories. A code is never deleted, so old labels still read true."""
+"""Adding, renaming, merging and retiring categories. Codes are never deleted, because old labels refer to them."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ EDITABLE = ("name", "role", "description")
 
 @transaction.atomic
 def save_category(category: Category, *, by: User) -> Category:
-    """The model can give a new category as soon as a customer's row has been labelled with it."""
+    """Create or update a category. The model can predict a new one for a customer as soon as it has a label."""
     if category._state.adding:
         category.code = category.code.upper().replace("-", "_")
         _refuse_duplicate(category, Category.objects.all())
@@ -38,7 +38,7 @@ def save_category(category: Category, *, by: User) -> Category:
 
 @transaction.atomic
 def merge(category: Category, *, into: Category, by: User) -> Job:
-    """Its rows, parts and rules move to `into`, until it is restored. The job that is returned moves the rows."""
+    """Merge `category` into `into`, and return the job that moves its rows. `restore` reverses this."""
     category, into = _lock_active(category), _lock_active(into)
     _refuse_while_moving(category)
     if category == into:
@@ -62,7 +62,7 @@ def merge(category: Category, *, into: Category, by: User) -> Job:
 
 @transaction.atomic
 def retire(category: Category, *, by: User) -> Job:
-    """Rows that people gave it keep it. Its rules are switched off, and the job classifies its other rows again."""
+    """Retire a category and disable its rules. Labelled rows keep it, and the returned job reclassifies the rest."""
     category = _lock_active(category)
     others = Category.objects.exclude(pk=category.pk)
     if not (others.for_amount(1).exists() and others.for_amount(-1).exists()):
@@ -75,7 +75,7 @@ def retire(category: Category, *, by: User) -> Job:
 
 @transaction.atomic
 def restore(category: Category, *, by: User) -> Job | None:
-    """A category that was merged takes back what it gave up, and the job that is returned moves its rows."""
+    """Reactivate a category. If it was merged, reverse the merge and return the job that moves its rows back."""
     category = Category.objects.select_for_update().get(pk=category.pk)
     if not category.is_retired:
         raise InputError(f"“{category}” is in use, so there is nothing to restore.")
@@ -89,14 +89,16 @@ def restore(category: Category, *, by: User) -> Job | None:
 
 
 def history_of(category: Category) -> QuerySet[Entry]:
-    acts = [f"category.{verb}" for verb in ("add", "change", "merge", "retire", "restore")]
+    actions = [f"category.{verb}" for verb in ("add", "change", "merge", "retire", "restore")]
     return (
-        Entry.objects.filter(action__in=acts, subject=f"category:{category.pk}").select_related("user").order_by("-pk")
+        Entry.objects.filter(action__in=actions, subject=f"category:{category.pk}")
+        .select_related("user")
+        .order_by("-pk")
     )
 
 
 def _unmerge(merged: Merge, *, out_of: str) -> None:
-    """Whatever has been moved again since stays where it is."""
+    """Move back what the merge moved, except anything that has been changed again since."""
     code = merged.category_id
     Category.objects.filter(pk__in=merged.absorbed, merged_into=out_of).update(merged_into=code, role=merged.role)
     Category.objects.filter(pk=code).update(role=merged.role)
@@ -105,13 +107,13 @@ def _unmerge(merged: Merge, *, out_of: str) -> None:
         (Split.objects.filter(category=out_of), "category", merged.parts),
         (SpotCheck.objects.filter(accepted=out_of), "accepted", merged.spot_checks),
     ]
-    for things, field, ids in moved:
-        things.filter(pk__in=bulk.id_list(ids)).update(**{field: code})
+    for queryset, field, ids in moved:
+        queryset.filter(pk__in=bulk.id_list(ids)).update(**{field: code})
     merged.delete()
 
 
-def _ids(things: QuerySet[Any]) -> list[Any]:
-    return list(things.values_list("pk", flat=True))
+def _ids(queryset: QuerySet[Any]) -> list[Any]:
+    return list(queryset.values_list("pk", flat=True))
 
 
 def _refuse_while_moving(category: Category) -> None:
@@ -129,7 +131,7 @@ def _lock_active(category: Category) -> Category:
 
 def _refuse_duplicate(category: Category, others: QuerySet[Category]) -> None:
     """Files name categories by code or by name, in any letter case, so no two may be spelled alike."""
-    mine = {compact(category.code), compact(category.name)}
+    spellings = {compact(category.code), compact(category.name)}
     for other in others:
-        if mine & {compact(other.code), compact(other.name)}:
+        if spellings & {compact(other.code), compact(other.name)}:
             raise InputError(f"There is already a category “{other}”, with the code {other.code}.")

@@ -1,4 +1,4 @@
-"""What sets a row's category where no person has: the first rule that matches, or else the model."""
+"""Setting the category of unlabelled rows: the first matching rule wins, and otherwise the model's prediction."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ MODEL, RULE = Transaction.Source.MODEL.value, Transaction.Source.RULE.value
 
 
 def categorise_new(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add `category_id` and `source` to classified rows that are about to be stored, in the columns of their table."""
+    """Add `rule_id`, `category_id` and `source` to classified rows, whose columns are named as in `Transaction`."""
     rules = active_rules(rows["customer_id"].unique().to_list())
     place = first_match(rows, rules)
     ruled = pl.lit(place.is_not_null())
@@ -38,7 +38,7 @@ def recategorise(
     atomic: Atomic = transaction.atomic,
     progress: Callable[[float], None] = lambda share: None,
 ) -> int:
-    """Hold stored rows to the rules and auto-accept thresholds of now, and count those that changed."""
+    """Apply the current rules and auto-accept thresholds to stored rows, and return how many changed."""
     rows, changed = rows.exclude(source=Transaction.Source.PERSON), 0
     customers = sorted(rows.order_by().values_list("customer", flat=True).distinct())
     for number, some in enumerate(bulk.chunks(customers, CUSTOMERS_PER_BATCH)):
@@ -51,21 +51,21 @@ def recategorise(
 
 
 def _changes(rows: QuerySet[Transaction]) -> pl.DataFrame:
-    settled = ("rule_id", "category_id", "auto_accepted")
-    said = ("predicted_id", "confidence", "unfamiliar", "model_version_id")
-    stored = bulk.load(rows, "id", *MATCH_FIELDS, *said, *settled)
+    compared = ("rule_id", "category_id", "auto_accepted")
+    prediction_fields = ("predicted_id", "confidence", "unfamiliar", "model_version_id")
+    stored = bulk.load(rows, "id", *MATCH_FIELDS, *prediction_fields, *compared)
     thresholds = bulk.load(ModelVersion.objects.all(), "accept_threshold", model_version_id="id")
     stored = stored.join(thresholds, on="model_version_id", how="left")
-    sure = (pl.col("confidence") >= pl.col("accept_threshold")).fill_null(False) & ~pl.col("unfamiliar")
-    wanted = categorise_new(stored.with_columns(auto_accepted=sure))
-    return wanted.filter(pl.any_horizontal(pl.col(name).ne_missing(stored[name]) for name in settled)).sort("id")
+    is_confident = (pl.col("confidence") >= pl.col("accept_threshold")).fill_null(False) & ~pl.col("unfamiliar")
+    wanted = categorise_new(stored.with_columns(auto_accepted=is_confident))
+    return wanted.filter(pl.any_horizontal(pl.col(name).ne_missing(stored[name]) for name in compared)).sort("id")
 
 
 def _write(changes: pl.DataFrame) -> None:
-    unreviewed = Transaction.objects.unreviewed()  # Tested as it writes, so a label given since the read stands.
-    for (rule, accepted), alike in changes.partition_by("rule_id", "auto_accepted", as_dict=True).items():
-        category = alike["category_id"][0] if rule else F("predicted")
-        for ids in bulk.chunks(alike["id"].to_list()):
+    unreviewed = Transaction.objects.unreviewed()  # Checked in the UPDATE, so a newer label is kept.
+    for (rule, accepted), group in changes.partition_by("rule_id", "auto_accepted", as_dict=True).items():
+        category = group["category_id"][0] if rule else F("predicted")
+        for ids in bulk.chunks(group["id"].to_list()):
             unreviewed.filter(pk__in=ids).update(
                 rule_id=rule, category=category, source=RULE if rule else MODEL, auto_accepted=accepted
             )

@@ -16,7 +16,7 @@ Progress = Callable[[float], None]
 
 
 def move_rows_out(category: Category, *, atomic: Atomic, progress: Progress) -> None:
-    """Labels are left as they were given: they are the history."""
+    """Move or reclassify the rows of a merged or retired category. `Label` rows are history, and do not change."""
     if into := category.merged_into_id:
         with atomic():
             Split.objects.filter(category=category).update(category=into)
@@ -28,7 +28,7 @@ def move_rows_out(category: Category, *, atomic: Atomic, progress: Progress) -> 
 
 
 def move_rows_back(category: Category, *, out_of: str, atomic: Atomic, progress: Progress) -> None:
-    """A reviewed row returns if its label names the category, so one that was labelled since the merge stays."""
+    """Reverse a merge. A reviewed row moves back only if its label names the restored category."""
     codes = Category.objects.filter(Q(pk=category.pk) | Q(merged_into=category))
     for rows in _row_batches(progress):
         _move(rows.filter(label__category__in=codes), out_of=out_of, into=category.code, atomic=atomic)

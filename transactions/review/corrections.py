@@ -1,4 +1,4 @@
-"""Correcting rows. Pages, the API and other apps all come through here, so that every label teaches the model."""
+"""Correcting and splitting rows. Every caller comes through here, so that each new label triggers reclassification."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ MAX_QUICK_QUEUE_ROWS = 5000
 
 
 class ActionResult(NamedTuple):
-    """`reclassification` ends with `result["moved"]`, the number of other rows that changed category."""
+    """An action and its follow-up job, whose `result["moved"]` is the number of other rows that changed category."""
 
     action: Action
     reclassification: Job | None = None
@@ -48,9 +48,10 @@ def correct(
     kind: Action.Kind | None = None,
     revision: int | None = None,
 ) -> ActionResult:
-    """Give `rows` the category, or with None confirm the ones that they have, as one action.
+    """Label `rows` with `category` as one action. If it is None, confirm their current categories.
 
-    `revision` is that of a single row when the person looked at it. If it has changed since, nothing is done.
+    `revision` is the revision of a single row as the user saw it. If the row has changed since, this raises
+    `ConflictError`.
     """
     locked = lock(rows)
     if revision is not None:
@@ -100,7 +101,7 @@ def queue_reclassification(action: Action) -> ActionResult:
 
 
 def refuse_if_changed(changed: pl.DataFrame) -> None:
-    """Say who got to these rows first, and what they did."""
+    """Raise `ConflictError` if there are any `changed` rows, naming who changed them and how."""
     if changed.is_empty():
         return
     last = Label.objects.filter(transaction=changed["id"][0]).select_related("action__by", "category").last()

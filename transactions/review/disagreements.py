@@ -1,4 +1,4 @@
-"""Rows on which one reviewer has overruled another, until an analyst settles them."""
+"""Rows on which one reviewer has overruled another, and settling them."""
 
 from django.contrib.auth.models import User
 from django.db.models import F, QuerySet

@@ -24,7 +24,7 @@ class NoteField(forms.CharField):
 
 
 class CategoryField(forms.ModelChoiceField):  # type: ignore[type-arg]
-    """The active categories, under the heading of their direction. `amount` narrows them to those that fit it."""
+    """The active categories, grouped by direction. `offer` narrows them to those that suit an amount."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(Category.objects.active(), empty_label="Choose…", **options)
@@ -38,7 +38,7 @@ class CategoryField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class CategoryForm(forms.Form):
-    """Any active category passes here, so that one of the wrong direction gets the message that explains it."""
+    """Accepts any active category, so that one of the wrong direction reaches the check with the clearer message."""
 
     category = CategoryField()
 
@@ -142,21 +142,21 @@ class RuleForm(forms.ModelForm[Rule]):
         self._offer_customers()
 
     def _offer_customers(self) -> None:
-        """Not thousands in one list: those at hand, and any other by starting from its own pages."""
+        """List only the newest customers and the selected one. For any other, start a rule from its own pages."""
         field: Any = self.fields["customer"]
         field.label, field.disabled = "For", self.instance.pk is not None
         field.queryset, field.required = Customer.objects.visible_to(self.user), not self.user.has_perm(Can.SUPERVISE)
         chosen = str(self["customer"].value())
-        self.at_hand = field.queryset.filter(pk=chosen if chosen.isdecimal() else None).first()
-        shown = {*field.queryset.order_by("-pk")[:MAX_CHOICES], *filter(None, [self.at_hand])}
+        self.selected_customer = field.queryset.filter(pk=chosen if chosen.isdecimal() else None).first()
+        shown = {*field.queryset.order_by("-pk")[:MAX_CHOICES], *filter(None, [self.selected_customer])}
         everyone = [] if field.required else [("", "All customers")]
         field.widget.choices = everyone + [(customer.pk, customer.name) for customer in sorted(shown, key=str)]
 
     def counterparty_names(self) -> list[str]:
-        """Those that the customer at hand deals with most, to complete what is typed."""
-        if self.at_hand is None:
+        """The selected customer's most frequent counterparties, for autocompletion."""
+        if self.selected_customer is None:
             return []
-        names = self.at_hand.transactions.ready().exclude(counterparty=None).values_list("counterparty__name")
+        names = self.selected_customer.transactions.ready().exclude(counterparty=None).values_list("counterparty__name")
         return sorted(name for name, _ in names.annotate(rows=Count("pk")).order_by("-rows")[:MAX_CHOICES])
 
     def clean_counterparty(self) -> Counterparty | None:
@@ -191,7 +191,7 @@ class CategoryEditForm(forms.ModelForm[Category]):
 class CategoryMergeForm(forms.Form):
     into = CategoryField(label="Merge it into")
 
-    def offer_instead_of(self, category: Category) -> None:
+    def offer_targets_for(self, category: Category) -> None:
         fitting = Category.objects.active().filter(direction__in=[category.direction, Category.Direction.EITHER])
         self.fields["into"].widget.choices = [
             ("", "Choose…"),

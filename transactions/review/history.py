@@ -1,4 +1,4 @@
-"""Who did what, in words."""
+"""Describing actions, and a transaction's history, in words."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ from transactions.ledger.models import Action, Label, Tagging, Transaction
 from transactions.review.models import Note
 
 Kind = Action.Kind
-# What `describe` reads of a list of actions. A note on many rows is never a question.
+# Prefetches for `describe`, which reads only single-row notes, since only those can be questions.
 SINGLE_NOTES = [
     Prefetch(path, Note.objects.filter(action__rows=1).select_related("asked_of"))
     for path in ("notes", "undoes__notes")
@@ -22,7 +22,7 @@ SET_BY = {"model": "the model's guess", "rule": "set by a rule", "person": "set 
 
 @dataclass(frozen=True)
 class HistoryItem:
-    """One action, as it touched one row."""
+    """One action's effect on one row."""
 
     action: Action
     what: str
@@ -88,7 +88,7 @@ def _change(label: Label) -> str:
     if label.action.kind == Kind.UNDO:
         return f"undid {label.from_category}, back to {label.category}"
     others = label.action.rows - 1
-    company = f", with {others:,} other row{pluralize(others)}" if others else ""
+    with_others = f", with {others:,} other row{pluralize(others)}" if others else ""
     if label.category_id == label.from_category_id:
-        return f"confirmed {label.category}{company}"
-    return f"changed it from {label.from_category} ({SET_BY[label.from_source]}) to {label.category}{company}"
+        return f"confirmed {label.category}{with_others}"
+    return f"changed it from {label.from_category} ({SET_BY[label.from_source]}) to {label.category}{with_others}"

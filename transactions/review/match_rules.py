@@ -1,4 +1,4 @@
-"""Which rule, if any, each row falls under."""
+"""Matching rows against categorisation rules."""
 
 from collections.abc import Iterable
 
@@ -20,20 +20,20 @@ def active_rules(customers: Iterable[int]) -> list[Rule]:
 
 
 def first_match(rows: pl.DataFrame, rules: list[Rule]) -> pl.Series:
-    """For each row, the place in `rules` of the first that it matches, or null."""
+    """For each row, the index in `rules` of the first rule that it matches, or null."""
     numbered = rows.select(*MATCH_FIELDS).with_row_index("row")
     if any(rule.text for rule in rules):
         numbered = numbered.with_columns(fold_column(pl.col("description")))
     of_customer = numbered.partition_by("customer_id", as_dict=True) if any(r.customer_id for r in rules) else {}
-    places = pl.Series("place", dtype=pl.Int64).extend_constant(None, len(rows))
-    for place, rule in reversed(list(enumerate(rules))):
+    positions = pl.Series("place", dtype=pl.Int64).extend_constant(None, len(rows))
+    for position, rule in reversed(list(enumerate(rules))):
         scope = of_customer.get((rule.customer_id,), numbered.clear()) if rule.customer_id else numbered
-        places.scatter(scope.filter(_condition(rule))["row"], place)
-    return places
+        positions.scatter(scope.filter(_condition(rule))["row"], position)
+    return positions
 
 
 def candidate_rows(rule: Rule) -> QuerySet[Transaction]:
-    """Stored rows among which are all that `rule` matches, found through the indexes."""
+    """A superset of the stored rows that `rule` matches, narrowed using indexes."""
     rows = Transaction.objects.ready()
     if rule.customer_id:
         rows = rows.filter(customer=rule.customer_id)

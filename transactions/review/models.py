@@ -21,7 +21,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
 
 @deleted_with_transaction("transaction")
 class Note(models.Model):
-    """A remark on a row. Asked of a colleague, it is a question, and open until somebody else adds a note."""
+    """A note on a row. With `asked_of` it is a question, which stays open until somebody else adds a note."""
 
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="notes")
     action = models.ForeignKey(Action, on_delete=models.CASCADE, db_constraint=False, related_name="notes")
@@ -48,7 +48,7 @@ class RuleQuerySet(models.QuerySet["Rule"]):
 
 
 class Rule(models.Model):
-    """An edit leaves a copy of the rule as it was, switched off, for an undo to go back to."""
+    """A categorisation rule. Each edit saves the old terms as an inactive copy (`version_of`), for undo."""
 
     customer = models.ForeignKey(Customer, null=True, blank=True, on_delete=models.CASCADE, related_name="rules")
     text = models.CharField("description contains", max_length=200, blank=True)
@@ -95,7 +95,7 @@ class Merge(models.Model):
 
 
 class Backlog(models.Model):
-    """How much review one customer needs. It orders customers; a customer's own queue is read from the rows."""
+    """Cached counts that rank customers for review. The queue itself is built from the transactions."""
 
     customer = models.OneToOneField(Customer, primary_key=True, on_delete=models.CASCADE, related_name="backlog")
     rows = models.PositiveIntegerField()
@@ -111,7 +111,7 @@ class Backlog(models.Model):
 
 
 class AcceptPolicy(models.Model):
-    """The precision that an admin wants of rows that nobody reviews. The latest is in force."""
+    """The target precision of auto-accept. The latest row applies."""
 
     precision = models.FloatField(null=True, help_text="Null turns auto-accept off.")
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
@@ -126,13 +126,13 @@ class SpotCheckQuerySet(models.QuerySet["SpotCheck"]):
         return self.filter(of_visible_customers(user, "transaction__customer"))
 
     def open(self) -> Self:
-        return self._starting_here().filter(transaction__label=None)
+        return self._joined_first().filter(transaction__label=None)
 
     def checked(self) -> Self:
-        return self._starting_here().filter(transaction__label__isnull=False)
+        return self._joined_first().filter(transaction__label__isnull=False)
 
-    def _starting_here(self) -> Self:
-        """SQLite takes a table that it has not analysed for a large one, and would scan the transactions instead."""
+    def _joined_first(self) -> Self:
+        """Make SQLite start the join from this table. Without statistics, it would scan the transactions instead."""
         return self.filter(pk__in=SpotCheck.objects.values("pk"))
 
 

@@ -16,13 +16,13 @@ from transactions.review.models import Note
 
 def colleagues(customer: Customer, *, of: User) -> QuerySet[User]:
     """Those who could see and answer a question about this customer."""
-    theirs = Q(pk__in=customer.assignees.all()) | Q(pk=customer.created_by_id)
-    return users_who(Can.REVIEW).filter(theirs | Q(pk__in=users_who(Can.VIEW_ALL).values("pk"))).exclude(pk=of.pk)
+    has_access = Q(pk__in=customer.assignees.all()) | Q(pk=customer.created_by_id)
+    return users_who(Can.REVIEW).filter(has_access | Q(pk__in=users_who(Can.VIEW_ALL).values("pk"))).exclude(pk=of.pk)
 
 
 @transaction.atomic
 def add_note(rows: QuerySet[Transaction], text: str, *, by: User) -> Action:
-    """It also answers the questions that others have asked on these rows."""
+    """Add a note to each row. It also counts as the answer to other people's open questions on these rows."""
     action = _note(rows, text, by=by)
     questions = Note.objects.open_questions().filter(transaction__in=action.notes.values("transaction"))
     questions.exclude(action__by=by).update(answered_by=action)

@@ -1,7 +1,8 @@
-"""A label teaches at once: the customer's other rows are classified again.
+"""Reclassifying a customer's other rows as soon as one is labelled.
 
-All of them, since a label also votes on like wordings and shifts the customer's habits. A large customer's would keep
-the reviewer waiting, so only the rows from the same counterparty come first, and the rest are left to a later job.
+Any row may change, because a label also affects similar descriptions and the customer's category profile. For a large
+customer that would keep the reviewer waiting, so only rows with the same counterparty are done at once, and a later job
+does the rest.
 """
 
 from typing import NamedTuple
@@ -19,29 +20,29 @@ MAX_IMMEDIATE_ROWS, MAX_RELATED_KEYS = 10_000, 2000
 
 
 class PropagationResult(NamedTuple):
-    """`moved` rows changed category. The customers who are `behind` have rows that are yet to be classified again."""
+    """`moved` rows changed category. `deferred` lists the customers whose remaining rows need a later job."""
 
     moved: int
-    behind: list[int]
+    deferred: list[int]
 
 
 def reclassify_after_labels(action: Action, *, atomic: Atomic) -> PropagationResult:
-    """After an undo, this is what makes the model forget."""
+    """Reclassify the rows of each customer whom `action` labelled. After an undo, this removes the label's effect."""
     labelled = Transaction.objects.filter(pk__in=action.labels.values("transaction"))
-    dealings = bulk.load(labelled.distinct(), "customer_id", "counterparty_id", "wording_id")
-    moved, behind = 0, []
-    for (customer,), theirs in dealings.partition_by("customer_id", as_dict=True).items():
+    keys = bulk.load(labelled.distinct(), "customer_id", "counterparty_id", "wording_id")
+    moved, deferred = 0, []
+    for (customer,), customer_keys in keys.partition_by("customer_id", as_dict=True).items():
         rows: QuerySet[Transaction] = Transaction.objects.filter(customer=customer)
-        if len(theirs) <= MAX_RELATED_KEYS and rows.count() > MAX_IMMEDIATE_ROWS:
-            rows = _related(rows, theirs)
-            behind.append(customer)
+        if len(customer_keys) <= MAX_RELATED_KEYS and rows.count() > MAX_IMMEDIATE_ROWS:
+            rows = _related(rows, customer_keys)
+            deferred.append(customer)
         moved += reclassify(rows, atomic=atomic)
         refresh_backlogs([customer], atomic=atomic)
-    return PropagationResult(moved, behind)
+    return PropagationResult(moved, deferred)
 
 
-def _related(rows: QuerySet[Transaction], dealings: pl.DataFrame) -> QuerySet[Transaction]:
+def _related(rows: QuerySet[Transaction], keys: pl.DataFrame) -> QuerySet[Transaction]:
     """Rows that name no counterparty are related by their wording."""
-    named = dealings["counterparty_id"].drop_nulls().unique().to_list()
-    unnamed = dealings.filter(pl.col("counterparty_id").is_null())["wording_id"].to_list()
+    named = keys["counterparty_id"].drop_nulls().unique().to_list()
+    unnamed = keys.filter(pl.col("counterparty_id").is_null())["wording_id"].to_list()
     return rows.filter(Q(counterparty__in=named) | Q(counterparty=None, wording__in=unnamed))

@@ -1,4 +1,4 @@
-"""What the review screen shows. It reads one customer's rows, so its cost does not grow with the install."""
+"""Building the review queue. It reads one customer's rows, so its cost does not grow with the install."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Suggestion(NamedTuple):
 
 @dataclass(frozen=True)
 class ReviewGroup:
-    """`example` is the row with the most at stake, and the suggestions are the model's for it."""
+    """Rows that are reviewed together. `example` has the largest expected error, and `suggestions` are for that row."""
 
     ids: list[int]
     example: Transaction
@@ -54,14 +54,14 @@ class ReviewQueue(NamedTuple):
 
 
 def next_customer(user: User) -> Customer | None:
-    """The counts that order customers can lag a moment behind, so the rows have the last word."""
+    """The highest-ranked customer who has pending rows. The cached backlog can lag, so the rows are checked too."""
     waiting = Transaction.objects.ready().pending()
     tried = customers_to_review(user)[:CUSTOMERS_TRIED]
     return next((customer for customer in tried if waiting.filter(customer=customer).exists()), None)
 
 
 def build_queue(customer: Customer, *, first: Sequence[int] = (), shown: int = PAGE_SIZE) -> ReviewQueue:
-    """The groups that hold the `first` rows lead, even where the model has since become sure enough to accept them."""
+    """The customer's queue. Groups containing the `first` ids lead, even if they have since been auto-accepted."""
     rows = bulk.load(
         Transaction.objects.ready().filter(customer=customer), *row_groups.COLUMNS, "source", "auto_accepted"
     )

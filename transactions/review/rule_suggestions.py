@@ -28,18 +28,18 @@ class RuleSuggestion(NamedTuple):
 
 
 def suggest_rules(user: User, *, customer: int | None = None) -> list[RuleSuggestion]:
-    """A counterparty that was corrected again and again, always to one category, and that has no rule yet.
+    """Suggest a rule for each counterparty that has none and was repeatedly corrected to one category.
 
-    Where several real customers' corrections agree, the suggestion is for all customers.
+    Where several real customers' corrections agree, the suggested rule is for all customers.
     """
-    steady = _consistent_corrections(user, customer)
+    consistent = _consistent_corrections(user, customer)
     shared = (
-        steady.filter(~pl.col("is_sample"))
+        consistent.filter(~pl.col("is_sample"))
         .group_by("counterparty_id", "direction")
         .agg(pl.col("category_id").first(), pl.sum("corrections"), customers=pl.len(), kinds=pl.n_unique("category_id"))
         .filter(pl.col("customers") >= MIN_CUSTOMERS, pl.col("kinds") == 1, user.has_perm(Can.SUPERVISE))
     )
-    own = steady.filter(pl.col("corrections") >= MIN_CORRECTIONS).join(shared, on=COUNTERPARTY_KEY[1:], how="anti")
+    own = consistent.filter(pl.col("corrections") >= MIN_CORRECTIONS).join(shared, on=COUNTERPARTY_KEY[1:], how="anti")
     found = pl.concat([own.with_columns(customers=1), shared], how="diagonal_relaxed")
     best = found.sort("customers", "corrections", "counterparty_id", descending=True).head(MAX_SUGGESTIONS)
     return [
@@ -73,7 +73,7 @@ def _consistent_corrections(user: User, customer: int | None) -> pl.DataFrame:
     corrected = (pl.col("from_category_id") != pl.col("category_id")) & (
         pl.col("from_source") != Transaction.Source.RULE.value
     )
-    steady = (
+    consistent = (
         latest.with_columns(direction=pl.when(pl.col("amount") < 0).then(pl.lit("out")).otherwise(pl.lit("in")))
         .group_by(COUNTERPARTY_KEY)
         .agg(pl.col("category_id", "is_sample").first(), corrections=corrected.sum(), kinds=pl.n_unique("category_id"))
@@ -82,7 +82,9 @@ def _consistent_corrections(user: User, customer: int | None) -> pl.DataFrame:
         )
     )
     ruled = bulk.load_where_in(
-        Rule.objects.current(), "counterparty", steady["counterparty_id"].to_list(), *COUNTERPARTY_KEY
+        Rule.objects.current(), "counterparty", consistent["counterparty_id"].to_list(), *COUNTERPARTY_KEY
     )
     for_everyone = ruled.filter(pl.col("customer_id").is_null())
-    return steady.join(ruled, on=COUNTERPARTY_KEY, how="anti").join(for_everyone, on=COUNTERPARTY_KEY[1:], how="anti")
+    return consistent.join(ruled, on=COUNTERPARTY_KEY, how="anti").join(
+        for_everyone, on=COUNTERPARTY_KEY[1:], how="anti"
+    )

@@ -23,12 +23,12 @@ RULE_FIELDS = ("text", "counterparty_id", "direction", "amount_min", "amount_max
 MAX_PREVIEW_ROWS = 20_000
 EXAMPLES = 15
 MIN_TEXT_LENGTH = 2
-# A rule is tried on this many rows to see whether it tells any apart. Fewer than the least prove nothing.
+# A rule is refused if it matches all of the latest TRIAL_ROWS rows, provided that there are enough to tell.
 TRIAL_ROWS, MIN_TRIAL_ROWS = 2000, 20
 
 
 class Preview(NamedTuple):
-    """Of the rows that a rule matches, or of the latest of them when `is_partial`."""
+    """Counts of the rows that a rule matches. If `is_partial`, only the latest rows were examined."""
 
     matches: int
     changes: int
@@ -47,8 +47,8 @@ def may_change(user: User, rule: Rule) -> bool:
 def preview(rule: Rule, *, by: User) -> Preview:
     """What saving `rule` would do. Nothing is changed."""
     _validate(rule)
-    reach = candidate_rows(rule).visible_to(by).order_by("-pk")[:MAX_PREVIEW_ROWS]  # type: ignore[attr-defined]
-    loaded = bulk.load(reach, "id", *MATCH_FIELDS, "category_id", "source")
+    candidates = candidate_rows(rule).visible_to(by).order_by("-pk")[:MAX_PREVIEW_ROWS]  # type: ignore[attr-defined]
+    loaded = bulk.load(candidates, "id", *MATCH_FIELDS, "category_id", "source")
     rows = loaded.filter(first_match(loaded, [rule]).is_not_null())
     earlier = [other for other in active_rules(rows["customer_id"].unique().to_list()) if _comes_before(other, rule)]
     by_person, differs = pl.col("source") == Transaction.Source.PERSON.value, pl.col("category_id") != rule.category_id
@@ -86,7 +86,7 @@ def save_rule(rule: Rule, *, by: User) -> Job | None:
 
 @transaction.atomic
 def restore_version(version: Rule, *, by: User) -> Job | None:
-    """Make a rule as it was in one of its `versions`, unless a later edit stands."""
+    """Revert a rule to one of its saved `versions`, unless a later edit has not been undone."""
     rule = Rule.objects.select_for_update().get(versions=version)
     _require(by, rule)
     if rule.versions.filter(pk__gt=version.pk, action__undone_by=None).exists():
@@ -101,7 +101,7 @@ def restore_version(version: Rule, *, by: User) -> Job | None:
 
 @transaction.atomic
 def switch(rule: Rule, *, on: bool, by: User) -> Job | None:
-    """Switched off, a rule gives its rows to the next that matches, or back to the model."""
+    """Enable or disable a rule. A disabled rule's rows go to the next matching rule, or back to the model."""
     _require(by, rule)
     if on:
         _validate(rule)
@@ -161,10 +161,10 @@ def _validate(rule: Rule) -> None:
         raise InputError(f"“{category}” has been retired.")
     if category.direction not in (Category.Direction.EITHER, rule.direction):
         raise InputError(f"“{category}” is for {category.get_direction_display().lower()}, so the rule must be too.")
-    least, most = rule.amount_min, rule.amount_max
-    if min(least or 0, most or 0) < 0:
+    minimum, maximum = rule.amount_min, rule.amount_max
+    if min(minimum or 0, maximum or 0) < 0:
         raise InputError("Give amounts without their sign. The direction says whether money is in or out.")
-    if least is not None and most is not None and least > most:
+    if minimum is not None and maximum is not None and minimum > maximum:
         raise InputError("The least amount is above the greatest, so the rule could match nothing.")
     if rule.text and sum(map(str.isalnum, rule.text)) < MIN_TEXT_LENGTH:
         raise InputError(

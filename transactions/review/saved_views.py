@@ -10,10 +10,10 @@ from transactions.review.models import SavedView
 
 
 def save_view(name: str, query: str, *, owner: User) -> SavedView:
-    """A name that is already in use takes the new filter."""
-    asked = QueryDict(query, mutable=True)
-    for parameter in asked.keys() - {*TransactionFilter.base_filters, "sort"}:
-        del asked[parameter]
-    customer = Customer.objects.visible_to(owner).filter(pk=cleaned(TransactionFilter(asked).form)["customer"]).first()
-    kept = {"query": asked.urlencode(), "customer": customer}
+    """Save a filter under `name`, replacing any of the owner's views with that name."""
+    params = QueryDict(query, mutable=True)
+    for parameter in params.keys() - {*TransactionFilter.base_filters, "sort"}:
+        del params[parameter]
+    customer = Customer.objects.visible_to(owner).filter(pk=cleaned(TransactionFilter(params).form)["customer"]).first()
+    kept = {"query": params.urlencode(), "customer": customer}
     return SavedView.objects.update_or_create(owner=owner, name=name, defaults=kept)[0]

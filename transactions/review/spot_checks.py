@@ -1,4 +1,4 @@
-"""Checking a random sample of accepted rows. Rows chosen for being hard say nothing about the rest."""
+"""Spot checks: a random sample of auto-accepted rows, which gives an unbiased estimate of their accuracy."""
 
 import random
 from datetime import timedelta
@@ -52,7 +52,7 @@ def _checks_of_population(sample: bool) -> SpotCheckQuerySet:
 
 
 def _random_ids(rows: QuerySet[Transaction], count: int) -> list[int]:
-    """Guessing ids is as fair as shuffling every row, and far cheaper. It falls short only where `rows` are few."""
+    """A uniform sample by rejection sampling of ids, which is far cheaper than a shuffle unless `rows` are few."""
     if count <= 0:
         return []
     every_id = range(1, (Transaction.objects.order_by("pk").values_list("pk", flat=True).last() or 0) + 1)

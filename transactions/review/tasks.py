@@ -23,10 +23,10 @@ from transactions.review.models import AcceptPolicy, Rule
 
 @task("review.learn_from_labels", "Learning from a correction")
 def learn_from_labels(run: Run, action: int) -> dict[str, Any]:
-    done = Action.objects.filter(pk=action).first()
-    moved, behind = propagate_labels.reclassify_after_labels(done, atomic=run.atomic) if done else (0, [])
+    labelling = Action.objects.filter(pk=action).first()
+    moved, deferred = propagate_labels.reclassify_after_labels(labelling, atomic=run.atomic) if labelling else (0, [])
     waiting = reclassify_customer.jobs().filter(status=Job.Status.QUEUED)
-    for customer in behind:
+    for customer in deferred:
         if not waiting.filter(arguments__customer=customer).exists():  # One job serves a whole run of corrections.
             reclassify_customer.enqueue(by=None, customer=customer)
     return {"moved": moved, "message": f"{moved:,} other row{pluralize(moved)} moved." if moved else "No others moved."}
@@ -40,7 +40,7 @@ def reclassify_customer(run: Run, customer: int) -> None:
 
 @task("review.after_import", "Preparing a statement for review", after=[STATEMENT_IMPORTED])
 def after_import(run: Run, statement: int) -> None:
-    """A rule or a threshold that was set while the statement was importing could not see its rows."""
+    """Apply any rule or threshold that was set during the import, while the statement's rows were hidden."""
     if Rule.objects.exists() or AcceptPolicy.objects.exists():
         recategorise(Transaction.objects.ready().filter(statement=statement), atomic=run.atomic)
     _refresh_backlogs(run, Customer.objects.filter(accounts__coverages__statement=statement).distinct())
@@ -55,16 +55,16 @@ def after_enrichment(run: Run, customers: list[int]) -> None:
 
 @task("review.apply_rule", "Applying a rule to all customers", queue=Queue.BULK)
 def apply_rule(run: Run, rule: int, was_changed: bool) -> dict[str, Any]:
-    """A rule that was changed may hold rows that it no longer reaches."""
-    reached = [candidate_rows(found) for found in Rule.objects.filter(pk=rule)]
-    held = [Transaction.objects.filter(rule_id=rule)] if was_changed else []
-    changed = sum(recategorise(rows, atomic=run.atomic, progress=run.progress) for rows in reached + held)
+    """Recategorise the rows that a rule may match and, if it was edited, those that it matched before."""
+    candidates = [candidate_rows(found) for found in Rule.objects.filter(pk=rule)]
+    matched_before = [Transaction.objects.filter(rule_id=rule)] if was_changed else []
+    changed = sum(recategorise(rows, atomic=run.atomic, progress=run.progress) for rows in candidates + matched_before)
     return {"message": f"{changed:,} row{pluralize(changed)} changed.", "url": reverse("review:rules")}
 
 
 @task("review.apply_accept_policy", "Setting the auto-accept threshold", queue=Queue.BULK, after=[MODEL_PROMOTED])
 def apply_accept_policy(run: Run, version: int | None = None) -> dict[str, Any]:
-    """It also follows the promotion of a `version`, whose threshold must be proved afresh."""
+    """Recompute and apply the thresholds. It also runs when a `version` is promoted, as that needs its own."""
     if not AcceptPolicy.objects.exists():
         return {"message": "Auto-accept is off."}
     with run.atomic():
@@ -77,8 +77,8 @@ def apply_accept_policy(run: Run, version: int | None = None) -> dict[str, Any]:
 
 @task("review.move_rows_out_of_category", "Moving rows out of a category", queue=Queue.BULK)
 def move_rows_out_of_category(run: Run, category: str) -> dict[str, Any]:
-    for gone in Category.objects.filter(pk=category, is_retired=True):
-        move_rows_out(gone, atomic=run.atomic, progress=run.progress)
+    for retired in Category.objects.filter(pk=category, is_retired=True):
+        move_rows_out(retired, atomic=run.atomic, progress=run.progress)
     return {"message": "The model and the rules no longer give this category.", "url": reverse("review:categories")}
 
 

@@ -1,4 +1,4 @@
-"""What some rows add up to in each category."""
+"""Totals of a set of transactions by currency and category."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Totals(NamedTuple):
 
 
 def totals_of(rows: QuerySet[Transaction]) -> list[Totals]:
-    """For each currency, with money in first and the largest lines leading. A split row counts by its parts."""
+    """One `Totals` for each currency, with money in first and then by size. A split row is counted by its parts."""
     received, paid = (Sum("amount", filter=side, default=0) for side in (Q(amount__gt=0), Q(amount__lt=0)))
     whole = list(rows.order_by().values_list("currency", "category").annotate(Count("pk"), ins=received, outs=paid))
     counts = Counter({(currency, code): count for currency, code, count, *_ in whole})

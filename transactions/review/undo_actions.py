@@ -1,4 +1,4 @@
-"""Undoing an action, however long ago it was done. What somebody has changed since is left as it is."""
+"""Undoing an action of any age. Rows that have been changed again since are left alone."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -26,31 +26,33 @@ def undo(action: Action, *, by: User) -> ActionResult:
     action = Action.objects.select_for_update().get(pk=action.pk)
     if not Action.objects.undoable().contains(action):
         raise ConflictError("An undo cannot be undone." if action.undoes_id else "That has already been undone.")
-    undoing = Action.objects.create(kind=Kind.UNDO, by=by, undoes=action, customer_id=action.customer_id)
-    undoing.rows = _reverse(action, undoing, by=by)
-    undoing.save(update_fields=["rows"])
-    record("action.undo", action, by=by, rows=undoing.rows)
-    return queue_reclassification(undoing) if undoing.labels.exists() else ActionResult(undoing)
+    undo_action = Action.objects.create(kind=Kind.UNDO, by=by, undoes=action, customer_id=action.customer_id)
+    undo_action.rows = _reverse(action, undo_action, by=by)
+    undo_action.save(update_fields=["rows"])
+    record("action.undo", action, by=by, rows=undo_action.rows)
+    return queue_reclassification(undo_action) if undo_action.labels.exists() else ActionResult(undo_action)
 
 
 def undo_latest(*, by: User, customer: int = 0) -> ActionResult:
-    """The user's last label of a row or a group that still stands, for one customer or for any."""
-    standing = Label.objects.filter(action=OuterRef("pk"), transaction__label=F("pk"))
-    mine = Action.objects.visible_to(by).undoable().filter(Exists(standing), by=by, kind__in=[Kind.SINGLE, Kind.GROUP])
-    latest = (mine.filter(customer=customer) if customer else mine).order_by("pk").last()
+    """Undo the user's latest row or group label that is still in force, for one customer or for any."""
+    in_force = Label.objects.filter(action=OuterRef("pk"), transaction__label=F("pk"))
+    own_actions = (
+        Action.objects.visible_to(by).undoable().filter(Exists(in_force), by=by, kind__in=[Kind.SINGLE, Kind.GROUP])
+    )
+    latest = (own_actions.filter(customer=customer) if customer else own_actions).order_by("pk").last()
     if latest is None:
         raise InputError("You have nothing to undo here.")
     return undo(latest, by=by)
 
 
-def _reverse(action: Action, undoing: Action, *, by: User) -> int:
+def _reverse(action: Action, undo_action: Action, *, by: User) -> int:
     visible = Transaction.objects.visible_to(by)
     match action.kind:
         case Kind.NOTE:  # Its notes are hidden from now on.
             action.answered_questions.update(answered_by=None)
             return action.rows
         case Kind.TAG:
-            return action.taggings.filter(transaction__in=visible).update(removed_by=undoing)
+            return action.taggings.filter(transaction__in=visible).update(removed_by=undo_action)
         case Kind.UNTAG:
             return action.removed_taggings.filter(transaction__in=visible).update(removed_by=None)
         case Kind.RULE | Kind.RULE_EDIT if not hasattr(action, "rule"):
@@ -61,7 +63,7 @@ def _reverse(action: Action, undoing: Action, *, by: User) -> int:
         case Kind.RULE_EDIT:
             rules.restore_version(action.rule, by=by)
             return 0
-    if not (restored := revert_labels(action, visible, undo=undoing)):
+    if not (restored := revert_labels(action, visible, undo=undo_action)):
         raise ConflictError("Its rows have all been changed or removed since, so there is nothing to undo.")
-    categorise.recategorise(Transaction.objects.filter(pk__in=undoing.labels.values("transaction")))
+    categorise.recategorise(Transaction.objects.filter(pk__in=undo_action.labels.values("transaction")))
     return restored

@@ -50,7 +50,7 @@ class FraudRulesAdapter(ModelAdapter):
     @cached_property
     def _stored(self) -> pl.DataFrame:
         if Transaction.objects.ready().filter(customer__is_sample=self.sample).exists():
-            return rule_features.labelled_features(sample=self.sample, most_rows=MAX_ROWS)
+            return rule_features.labelled_features(sample=self.sample, max_rows=MAX_ROWS)
         return next(rule_features.features([0])).with_columns(fraud=False)
 
     def _flags(self, rows: pl.DataFrame) -> np.ndarray:

@@ -30,8 +30,8 @@ def test_a_planted_rule_is_recovered_from_noisy_rare_labels(name):
 
 def test_a_seed_gives_the_same_front_within_the_complexity_limit():
     table, labels, _ = plant("amount > 900 and hour < 9 and age < 400", rows=2_000, seed=0)
-    front = search(table, labels, seed=3, budget=TINY, most_complexity=7)
-    assert front == search(table, labels, seed=3, budget=TINY, most_complexity=7)
+    front = search(table, labels, seed=3, budget=TINY, max_complexity=7)
+    assert front == search(table, labels, seed=3, budget=TINY, max_complexity=7)
     assert front[-1].rule.complexity == 7
 
 
@@ -64,7 +64,9 @@ def test_sorting_finds_the_cut_that_trying_every_one_finds(seed):
 
 
 def test_the_masks_keep_rules_valid_and_short():
-    for rule in PolicyNetwork(Grammar(VOCABULARY), random=np.random.default_rng(0)).write(500, most=14).rules:
+    for rule in (
+        PolicyNetwork(Grammar(VOCABULARY), random=np.random.default_rng(0)).sample(500, max_complexity=14).rules
+    ):
         assert rule.op in CONDITIONS
         assert complexity(rule) <= 14
         for _, node in walk(rule):
@@ -76,8 +78,8 @@ def test_the_network_learns_to_write_what_is_rewarded():
     policy = PolicyNetwork(Grammar(VOCABULARY), random=np.random.default_rng(0))
     shares = []
     for _ in range(25):
-        batch = policy.write(200, most=9)
+        batch = policy.sample(200, max_complexity=9)
         rewards = np.array([columns_of(rule) == ["c", "a"] for rule in batch.rules], dtype=float)
-        policy.learn(batch, rewards)
+        policy.update(batch, rewards)
         shares.append(rewards.mean())
     assert shares[-1] > 0.05 > 2 * shares[0]

@@ -132,7 +132,7 @@ def test_an_empty_part_takes_the_rest_and_totals_count_parts(customer, bookkeepe
 
 
 @pytest.mark.parametrize(("rows_at_once", "later_jobs"), [(1000, 0), (1, 1)], ids=["small", "large"])
-def test_after_teaching_every_row_is_as_sure_as_its_explanation(
+def test_after_a_correction_every_confidence_matches_its_explanation(
     payments, customer, bookkeeper, monkeypatch, rows_at_once, later_jobs
 ):
     monkeypatch.setattr(propagate_labels, "MAX_IMMEDIATE_ROWS", rows_at_once)
@@ -142,6 +142,6 @@ def test_after_teaching_every_row_is_as_sure_as_its_explanation(
         correct(among(row), category("RENT"), by=bookkeeper)
     run_jobs()
     other.refresh_from_db()
-    live = inputs_for(other).inquiry.predict()
+    live = inputs_for(other).query.predict()
     assert abs(other.confidence - live.confidence[0]) < 1e-4 < abs(other.confidence - before)
     assert reclassify_customer.jobs().count() == later_jobs

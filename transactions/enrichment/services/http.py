@@ -1,4 +1,4 @@
-"""One request to an outside service, bounded in time, tries and size."""
+"""HTTP requests to outside services, with limits on time, retries and reply size."""
 
 import logging
 import re
@@ -28,7 +28,7 @@ logging.getLogger("httpx").addFilter(_HideKeys())
 
 
 def fetch(method: str, url: str, **options: Any) -> tuple[int, str]:
-    """The reply's status and text. Time-outs, broken connections, 429 and 5xx are tried again after each pause."""
+    """Return the reply's status and text. Time-outs, connection errors, 429 and 5xx are retried after a delay."""
     for pause in (0, *RETRY_DELAYS_S):
         time.sleep(pause)
         try:

@@ -24,7 +24,7 @@ def find_place_id(text: str, *, key: str) -> str | None:
 
 
 def describe_place(place_id: str, *, key: str) -> dict[str, Any]:
-    """For showing at once. None of it may be kept."""
+    """Fetch a place's details for display. Google's terms forbid storing them."""
     return _request("GET", f"places/{quote(place_id, safe='')}", key=key, fields=SHOWN_FIELDS)
 
 

@@ -24,24 +24,24 @@ MAX_LATEST = 5
 
 @Requires(read=Can.VIEW_ALL)
 def counterparty_list(request: UserRequest) -> HttpResponseBase:
-    whose = population_context(request)
+    population = population_context(request)
     return list_page(
         request,
         "enrichment/counterparties.html",
-        filters=CounterpartyFilter(request.GET, counterparties.with_transactions(sample=whose["sample"])),
+        filters=CounterpartyFilter(request.GET, counterparties.with_transactions(sample=population["sample"])),
         table=CounterpartyTable,
         export=COUNTERPARTY_EXPORT,
-        context={**whose, "job": enrich_stored.jobs().unfinished().first()},
+        context={**population, "job": enrich_stored.jobs().unfinished().first()},
     )
 
 
 @Requires(read=Can.VIEW_ALL)
 def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
     counterparty = get_object_or_404(Counterparty, pk=pk)
-    whose = population_context(request)
-    if whose["has_samples"] and "sample" not in request.GET:
-        whose["sample"] = not population_rows(sample=False).filter(counterparty=pk).exists()
-    sample = whose["sample"]
+    population = population_context(request)
+    if population["has_samples"] and "sample" not in request.GET:
+        population["sample"] = not population_rows(sample=False).filter(counterparty=pk).exists()
+    sample = population["sample"]
     rows = population_rows(sample=sample).filter(counterparty=counterparty)
     candidates = counterparties.similar_to(counterparty, sample=sample)
     if search := request.GET.get("q", ""):
@@ -50,7 +50,7 @@ def counterparty_detail(request: UserRequest, pk: int) -> HttpResponse:
     latest = rows.order_by("-date", "-pk").values("pk")[:MAX_LATEST]
     context = {
         "counterparty": counterparty,
-        **whose,
+        **population,
         "seen": rows.aggregate(
             rows=Count("pk"), customers=Count("customer", distinct=True), first=Min("date"), last=Max("date")
         ),
@@ -103,11 +103,13 @@ def counterparty_separate(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.USE)
 def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
-    """What other customers' reviewed rows say of this counterparty. It shows counts, and no customer's name or text."""
+    """Show how other customers' rows with this counterparty were labelled: counts only, with no names or text."""
     row = get_object_or_404(Transaction.objects.visible_to(request.user).select_related("customer"), pk=pk)
     if row.counterparty_id is None:
         return HttpResponse()
     direction = Q(amount__gt=0) if row.amount > 0 else Q(amount__lte=0)
-    theirs = population_rows(sample=row.customer.is_sample).filter(direction, counterparty=row.counterparty_id)
-    context = {"row": row, "reviewed": counterparties.label_counts(theirs.exclude(customer=row.customer))}
+    same_counterparty = population_rows(sample=row.customer.is_sample).filter(
+        direction, counterparty=row.counterparty_id
+    )
+    context = {"row": row, "reviewed": counterparties.label_counts(same_counterparty.exclude(customer=row.customer))}
     return render(request, "enrichment/transaction_panel.html", context)

@@ -8,7 +8,7 @@ from transactions.ledger.models import Customer
 
 
 class Dataset(models.Model):
-    """People's labels as they stood at one moment, with their rows' features. Only erasure changes it."""
+    """A snapshot of people's labels and their rows' features. It is immutable, except when a customer is erased."""
 
     class Origin(models.TextChoices):
         REVIEWED = "reviewed", "Reviewed here"
@@ -36,7 +36,7 @@ class Dataset(models.Model):
 
 
 class DatasetPart(models.Model):
-    """One customer's rows of a dataset, kept apart so that they go when the customer does."""
+    """One customer's rows of a dataset, stored separately so that they can be erased with the customer."""
 
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="parts")
     customer = models.ForeignKey(Customer, null=True, on_delete=models.CASCADE, related_name="+")

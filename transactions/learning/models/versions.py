@@ -79,7 +79,7 @@ class ModelVersion(models.Model):
 
 
 class HeldOut(models.Model):
-    """What a version said of one of its dataset's rows, in a rehearsal that had not learned from that row."""
+    """A prediction on one test row by the version's validation model, which was trained without the test rows."""
 
     version = models.ForeignKey(ModelVersion, on_delete=models.CASCADE, related_name="held_out")
     customer = models.ForeignKey(Customer, null=True, on_delete=models.CASCADE, related_name="+")
@@ -111,7 +111,7 @@ class ShadowPrediction(models.Model):
 
 
 class Comparison(models.Model):
-    """Two classifiers, on labelled rows that neither learned from."""
+    """The result of comparing two classifiers on labelled rows that neither was trained on."""
 
     old = models.ForeignKey(ModelVersion, on_delete=models.CASCADE, related_name="+")
     new = models.ForeignKey(ModelVersion, on_delete=models.CASCADE, related_name="comparisons")

@@ -17,7 +17,7 @@ def validate_abn(number: str) -> None:
 
 class CustomerQuerySet(models.QuerySet["Customer"]):
     def named(self, text: str) -> Self:
-        """Those with `text` in a name, or as their ABN."""
+        """Customers whose legal or trading name contains `text`, or whose ABN is `text`."""
         named = models.Q(name__icontains=text) | models.Q(trading_name__icontains=text)
         return self.filter(named | models.Q(abn=text.replace(" ", "")))
 
@@ -26,10 +26,10 @@ class CustomerQuerySet(models.QuerySet["Customer"]):
 
 
 def of_visible_customers(user: User, field: str = "customer") -> models.Q:
-    """The condition behind every `visible_to` of something that belongs to a customer."""
+    """The condition that `field` refers to a customer whom `user` may see. Every `visible_to` is built on it."""
     if user.has_perm(Can.VIEW_ALL):
         return models.Q()
-    # As an OR, this would read every customer, and PostgreSQL would plan as if half of them were visible.
+    # A UNION, because an OR would scan every customer, and PostgreSQL would estimate that half are visible.
     assigned = Customer.assignees.through.objects.filter(user=user).values("customer")
     created = Customer.objects.filter(created_by=user).values("pk")
     return models.Q(**{f"{field}__in": created.union(assigned, all=True)})

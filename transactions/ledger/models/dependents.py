@@ -1,4 +1,4 @@
-"""The tables whose rows are deleted with their transaction. Each declares itself, in whichever app it is."""
+"""A registry of the models whose rows are deleted with their transaction. Models in any app can join it."""
 
 from collections.abc import Callable
 from typing import TypeVar

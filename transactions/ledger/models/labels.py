@@ -13,7 +13,7 @@ from transactions.ledger.models.transactions import UNCONSTRAINED, Transaction
 
 class ActionQuerySet(models.QuerySet["Action"]):
     def visible_to(self, user: User) -> Self:
-        """One that spans customers is seen by whoever did it, and by those who see every customer."""
+        """An action on several customers is visible only to its author and to users who can see every customer."""
         if user.has_perm(Can.VIEW_ALL):
             return self
         return self.filter(of_visible_customers(user) | models.Q(customer=None, by=user))
@@ -62,7 +62,7 @@ class Action(models.Model):
 
 @deleted_with_transaction("transaction")
 class Label(models.Model):
-    """One row's part in an action. Labels are only ever added: an undo adds one that goes back."""
+    """The category that one action gave to one transaction. Labels are append-only: an undo adds a reversing label."""
 
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="labels")
     action = models.ForeignKey(Action, on_delete=models.CASCADE, db_constraint=False, related_name="labels")
@@ -81,7 +81,7 @@ class Label(models.Model):
 
 @deleted_with_transaction("transaction")
 class FirstReview(models.Model):
-    """What the model saw and said just before a person first labelled the row. Accuracy is measured on this."""
+    """A row's features and prediction just before it was first labelled. Accuracy is measured on these predictions."""
 
     transaction = models.OneToOneField(
         Transaction, primary_key=True, on_delete=models.CASCADE, db_constraint=False, related_name="first_review"
@@ -99,7 +99,7 @@ class FirstReview(models.Model):
 
 @deleted_with_transaction("transaction")
 class Split(models.Model):
-    """One part of a transaction. Where a row has parts, figures count them in its place."""
+    """One part of a split transaction. Totals count the parts instead of the transaction."""
 
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="splits")
     label = models.ForeignKey(Label, on_delete=models.CASCADE, db_constraint=False, related_name="splits")
@@ -111,13 +111,13 @@ class Split(models.Model):
 
     @classmethod
     def in_force(cls) -> models.QuerySet["Split"]:
-        """Parts belong to a label, so a later label, or an undo, retires or restores them."""
+        """The parts of each transaction's current label. A later label hides them, and an undo restores them."""
         return cls.objects.filter(transaction__label=models.F("label"))
 
 
 @deleted_with_transaction("transaction")
 class Tagging(models.Model):
-    """A word that a person put on a row, to find it by. One that was taken off is kept, so that undo can restore it."""
+    """A user's tag on a transaction. A removed tag is kept with `removed_by` set, so that an undo can restore it."""
 
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="taggings")
     name = models.CharField(max_length=40, db_index=True)

@@ -13,13 +13,13 @@ from transactions.ledger.models.dependents import deleted_with_transaction
 
 
 def upload_path(statement: "Statement", filename: str) -> str:
-    """A random name, since a file's own name often holds its customer's."""
+    """A random name, because the original often contains the customer's name."""
     return f"statements/{uuid.uuid4().hex}"
 
 
 class StatementQuerySet(models.QuerySet["Statement"]):
     def visible_to(self, user: User) -> Self:
-        """A file that names its own customers may hold several, so a bookkeeper sees only one that they sent."""
+        """A statement with no `customer` may cover several, so a bookkeeper sees it only if they uploaded it."""
         if user.has_perm(Can.VIEW_ALL):
             return self
         return self.filter(of_visible_customers(user) | models.Q(customer=None, uploaded_by=user))
@@ -28,7 +28,7 @@ class StatementQuerySet(models.QuerySet["Statement"]):
         return self.filter(status=Statement.Status.READY)
 
     def stopped(self) -> Self:
-        """Those that go no further until a person answers."""
+        """Statements whose import is waiting for a person's answer."""
         return self.filter(status__in=[Statement.Status.WAITING, Statement.Status.HELD])
 
     def unready(self) -> Self:
@@ -81,7 +81,7 @@ class CoverageQuerySet(models.QuerySet["Coverage"]):
 
 
 class Coverage(models.Model):
-    """The period of one account that one statement covers, and whether its balances tie."""
+    """The period of one account that one statement covers, and whether its balances reconcile."""
 
     statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="coverages")
     account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="coverages")
@@ -106,7 +106,7 @@ class Coverage(models.Model):
 
 @deleted_with_transaction("transaction")
 class DuplicateRow(models.Model):
-    """A later statement also holds this transaction, which therefore outlives the undoing of its own."""
+    """Records that a later statement also contains a transaction, so that undoing the first statement keeps it."""
 
     statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="sightings")
     transaction = models.ForeignKey("Transaction", on_delete=models.CASCADE, db_constraint=False, related_name="+")

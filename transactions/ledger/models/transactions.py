@@ -17,7 +17,7 @@ INDEXED_ENRICHMENT_FIELDS = ("tag", "suburb", "state", "country", "abn")
 
 
 class Wording(models.Model):
-    """A description in lower case with its digits masked. Search indexes these, of which there are far fewer."""
+    """A description in lower case with its digits masked. Search indexes these, as there are far fewer than rows."""
 
     id = models.BigIntegerField(primary_key=True, help_text="A hash of the text.")
     text = models.TextField()
@@ -49,7 +49,7 @@ class TransactionQuerySet(models.QuerySet["Transaction"]):
         return self.ready().filter(of_visible_customers(user))
 
     def in_order(self) -> Self:
-        """As they happened. Each gets an `order`, by which the rows of one day are sorted."""
+        """Chronological order. The `order` annotation sorts the rows within one day."""
         return self.annotate(order=Coalesce("place", "id", output_field=models.FloatField())).order_by("date", "order")
 
     def reviewed(self) -> Self:
@@ -59,7 +59,7 @@ class TransactionQuerySet(models.QuerySet["Transaction"]):
         return self.exclude(source=Transaction.Source.PERSON)
 
     def pending(self) -> Self:
-        """The rows that still need a person's look."""
+        """The rows that are waiting for review."""
         return self.filter(source=Transaction.Source.MODEL, auto_accepted=False)
 
 
@@ -70,7 +70,7 @@ class Transaction(models.Model):
         PERSON = "person"
 
     # What the bank wrote.
-    customer = models.ForeignKey(  # Its account's own constraint vouches for it.
+    customer = models.ForeignKey(  # The account's foreign key enforces this one.
         Customer, on_delete=models.CASCADE, db_constraint=False, db_index=False, related_name="transactions"
     )
     account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="transactions")
@@ -84,7 +84,7 @@ class Transaction(models.Model):
     external_id = models.TextField(blank=True, help_text="The sender's stable id for the row.")
     place = models.FloatField(null=True, help_text="Stands for its id in the order of its day, if it arrived late.")
 
-    # What it is searched by.
+    # Search keys.
     wording = models.ForeignKey(Wording, on_delete=models.DO_NOTHING, db_constraint=False, related_name="transactions")
     numbers = models.TextField(blank=True, help_text="Those in its description.")
     rough_amount = models.BigIntegerField(help_text="Its amount to two significant figures.")
@@ -101,7 +101,7 @@ class Transaction(models.Model):
     country = models.TextField(blank=True)
     abn = models.TextField("ABN", blank=True)
 
-    # What the model said. It is not asked again once a person has labelled the row.
+    # The model's prediction, which is not updated once a person has labelled the row.
     predicted = models.ForeignKey(Category, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
     confidence = models.FloatField()
     runner_up = models.ForeignKey(Category, null=True, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
@@ -123,7 +123,7 @@ class Transaction(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["customer", "date"], name="transaction_customer_date"),
-            # It holds all that a counterparty's page adds up, since a common one has very many rows.
+            # A covering index for the totals on a counterparty's page, since a common one has very many rows.
             models.Index(
                 fields=["counterparty", "customer", "date", "currency", "amount"], name="transaction_counterparty"
             ),

@@ -27,8 +27,8 @@ class DoneSerializer(serializers.Serializer[Any]):
     )
 
 
-def created(done: ActionResult) -> Response:
-    return Response(DoneSerializer(done).data, status=201)
+def created(result: ActionResult) -> Response:
+    return Response(DoneSerializer(result).data, status=201)
 
 
 class ActionSerializer(serializers.ModelSerializer[Action]):
@@ -40,8 +40,8 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
         model = Action
         fields = ["id", "kind", "by", "at", "customer", "rows", "category", "message", "undoes", "undone_by"]
 
-    def get_message(self, done: Action) -> str:
-        return describe(done)
+    def get_message(self, result: Action) -> str:
+        return describe(result)
 
 
 class ActionViewSet(VisibleViewSet[Action]):

@@ -64,12 +64,12 @@ class GroupViewSet(viewsets.ViewSet):
     @extend_schema(parameters=[QueueQuerySerializer], responses=QueueSerializer)
     def list(self, request: Request) -> Response:
         """One customer's unreviewed rows in groups, with the most money in doubt first."""
-        asked = QueueQuerySerializer(data=request.query_params, context={"request": request})
-        asked.is_valid(raise_exception=True)
-        customer = asked.validated_data.get("customer") or next_customer(api_user(request))
+        params = QueueQuerySerializer(data=request.query_params, context={"request": request})
+        params.is_valid(raise_exception=True)
+        customer = params.validated_data.get("customer") or next_customer(api_user(request))
         if customer is None:
             return Response({"customer": None, "count": 0, "results": []})
-        queue = build_queue(customer, shown=asked.validated_data["page_size"])
+        queue = build_queue(customer, shown=params.validated_data["page_size"])
         return Response(
             QueueSerializer({"customer": customer.pk, "count": queue.group_count, "results": queue.groups}).data
         )
@@ -112,8 +112,8 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
 
     @extend_schema(request=BulkEditSerializer, responses={201: DoneSerializer}, filters=True)
     def create(self, request: Request) -> Response:
-        asked = validated(BulkEditSerializer, request)
-        return created(bulk_edit.edit_in_bulk(self._chosen(request), by=api_user(request), **asked))
+        params = validated(BulkEditSerializer, request)
+        return created(bulk_edit.edit_in_bulk(self._chosen(request), by=api_user(request), **params))
 
     def _chosen(self, request: Request) -> QuerySet[Transaction]:
         if unknown := request.query_params.keys() - TransactionFilter.base_filters.keys():

@@ -88,7 +88,7 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
     def get_queryset(self) -> QuerySet[Transaction]:
         return Transaction.objects.visible_to(api_user(self.request))
 
-    def _alone(self) -> QuerySet[Transaction]:
+    def _as_queryset(self) -> QuerySet[Transaction]:
         return Transaction.objects.filter(pk=self.get_object().pk)
 
     @extend_schema(methods=["get"], responses=LabelSerializer(many=True))
@@ -99,7 +99,7 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
         if request.method != "POST":
             labels = self.get_object().labels.select_related("action__by").order_by("pk")
             return Response(LabelSerializer(labels, many=True).data)
-        rows = self._alone()
+        rows = self._as_queryset()
         return created(corrections.correct(rows, by=api_user(request), **validated(CorrectionSerializer, request)))
 
     @extend_schema(methods=["get"], responses=PartSerializer(many=True))
@@ -110,18 +110,18 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
         row = self.get_object()
         if request.method != "POST":
             return Response(PartSerializer(Split.in_force().filter(transaction=row).order_by("pk"), many=True).data)
-        asked = validated(SplitSerializer, request)
-        parts = [SplitLine(**part) for part in asked.pop("parts")]
-        return created(corrections.split(row, parts, by=api_user(request), **asked))
+        params = validated(SplitSerializer, request)
+        parts = [SplitLine(**part) for part in params.pop("parts")]
+        return created(corrections.split(row, parts, by=api_user(request), **params))
 
     @extend_schema(request=QuestionSerializer, responses={201: DoneSerializer})
     @action(detail=True, methods=["post"], requires=REVIEW)
     def notes(self, request: Request, pk: str) -> Response:
         """Add a note, or with `asked_of` a question. Read them at notes/?transaction=ID."""
-        row, asked, by = self.get_object(), validated(QuestionSerializer, request), api_user(request)
-        if colleague := asked.get("asked_of"):
-            return created(ActionResult(notes.ask(row, asked["text"], of=colleague, by=by)))
-        return created(ActionResult(notes.add_note(self._alone(), asked["text"], by=by)))
+        row, params, by = self.get_object(), validated(QuestionSerializer, request), api_user(request)
+        if colleague := params.get("asked_of"):
+            return created(ActionResult(notes.ask(row, params["text"], of=colleague, by=by)))
+        return created(ActionResult(notes.add_note(self._as_queryset(), params["text"], by=by)))
 
     @extend_schema(methods=["get"], responses=TagSerializer(many=True))
     @extend_schema(methods=["post"], request=TagSerializer, responses={201: DoneSerializer})
@@ -129,6 +129,6 @@ class RowViewSet(viewsets.GenericViewSet[Transaction]):
     def tags(self, request: Request, pk: str) -> Response:
         if request.method != "POST":
             return Response(TagSerializer(Tagging.in_force().filter(transaction=self.get_object()), many=True).data)
-        rows, asked = self._alone(), validated(TagSerializer, request)
-        edit = notes.remove_tag if asked["remove"] else notes.add_tag
-        return created(ActionResult(edit(rows, asked["name"], by=api_user(request))))
+        rows, params = self._as_queryset(), validated(TagSerializer, request)
+        edit = notes.remove_tag if params["remove"] else notes.add_tag
+        return created(ActionResult(edit(rows, params["name"], by=api_user(request))))

@@ -1,4 +1,4 @@
-"""What people have done, undoing it, and what it taught the model."""
+"""The history of actions, undo, and the status of the reclassification that follows a label."""
 
 from django.contrib import messages
 from django.http import HttpResponse

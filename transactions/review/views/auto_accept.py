@@ -13,14 +13,14 @@ USUAL_PRECISIONS = (0.9, 0.95, 0.98, 0.99)
 
 @Requires(read=Can.VIEW_ALL, write=Can.ADMINISTER)
 def auto_accept(request: UserRequest) -> HttpResponse:
-    wanted = accept_thresholds.target_precision()
-    form = AcceptPolicyForm(posted(request), initial={"precision": wanted and round(wanted * 100, 3)})
+    target = accept_thresholds.target_precision()
+    form = AcceptPolicyForm(posted(request), initial={"precision": target and round(target * 100, 3)})
     if form.is_valid():
         with showing_errors(form):
             typed = form.cleaned_data["precision"]
             accept_policy.set_precision(None if typed is None else round(typed / 100, 5), by=request.user)
             return redirect("review:auto_accept")
-    precisions = sorted({*USUAL_PRECISIONS, wanted or USUAL_PRECISIONS[0]})
+    precisions = sorted({*USUAL_PRECISIONS, target or USUAL_PRECISIONS[0]})
     versions = []
     for version in accept_thresholds.live_classifiers().order_by("is_sample"):
         labels = accept_thresholds.held_out_labels(version)
@@ -29,7 +29,7 @@ def auto_accept(request: UserRequest) -> HttpResponse:
         )
     context = {
         "form": form,
-        "wanted": wanted,
+        "wanted": target,
         "versions": versions,
         "measured": {"real": spot_checks.measured_accuracy(), "sample": spot_checks.measured_accuracy(sample=True)},
         "job": tasks.apply_accept_policy.jobs().order_by("created_at").last(),

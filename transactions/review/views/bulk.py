@@ -1,4 +1,4 @@
-"""What the transactions list offers for many rows at once."""
+"""The transaction list's toolbar: bulk edits, totals and saved views."""
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -76,7 +76,7 @@ def _chosen(request: UserRequest) -> QuerySet[Transaction]:
 
 
 def _totals(request: UserRequest) -> list[Totals]:
-    """Only one customer's rows are added up, which is always quick."""
+    """Totals are shown only when the list is filtered to one customer, which keeps them quick."""
     filters = TransactionFilter(request.GET, Transaction.objects.visible_to(request.user))
     return totals_of(filters.qs) if filters.is_valid() and filters.form.cleaned_data["customer"] else []
 

@@ -41,7 +41,7 @@ def category_edit(request: UserRequest, code: str | None = None) -> HttpResponse
 @ADMIN_ONLY
 def category_merge(request: UserRequest, code: str) -> HttpResponse:
     category, form = get_object_or_404(Category, pk=code), CategoryMergeForm(posted(request))
-    form.offer_instead_of(category)
+    form.offer_targets_for(category)
     if form.is_valid():
         with showing_errors(form):
             return redirect(categories.merge(category, into=form.cleaned_data["into"], by=request.user))

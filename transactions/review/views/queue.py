@@ -1,4 +1,4 @@
-"""The review screen. Its script acts at once, and tells these views afterwards."""
+"""The review queue. Its script updates the page optimistically, and then posts to these views."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def queue(request: UserRequest) -> HttpResponse:
     found = build_queue(customer, first=cleaned(RowsForm(request.GET))["ids"], shown=shown)
     context = {
         "customer": customer,
-        "theirs": urlencode({"customer": customer.pk}),
+        "customer_query": urlencode({"customer": customer.pk}),
         "others": customers_to_review(user).exclude(pk=customer.pk)[:OTHER_CUSTOMERS],
         "has_more": shown < min(found.group_count, PAGE_SIZE * MAX_PAGES),
         **found._asdict(),
@@ -58,9 +58,9 @@ def group_rows(request: UserRequest) -> HttpResponse:
 
 @Requires(write=Can.REVIEW)
 def settle(request: UserRequest) -> HttpResponse:
-    asked = cleaned(GroupForm(request.POST))
-    done = corrections.label_group(by=request.user, **asked)
-    return render(request, "review/outcome.html", {"done": done, "example": asked["ids"][0]})
+    params = cleaned(GroupForm(request.POST))
+    done = corrections.label_group(by=request.user, **params)
+    return render(request, "review/outcome.html", {"done": done, "example": params["ids"][0]})
 
 
 @Requires(write=Can.REVIEW)

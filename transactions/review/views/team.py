@@ -1,4 +1,4 @@
-"""Who is reviewing what, and where they need each other."""
+"""Team pages: progress by customer, questions and disagreements."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""The panel on a transaction's page. Each change answers with the panel drawn again."""
+"""The review panel on a transaction's page. Each POST responds with the panel rendered again."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,7 +32,7 @@ def label(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> ActionResult:
         return corrections.correct(_as_queryset(row), by=request.user, **cleaned(LabelForm(request.POST)))
 
-    return _change(request, pk, change, typed="label")
+    return _change(request, pk, change, form_name="label")
 
 
 @Requires(write=Can.REVIEW)
@@ -45,34 +45,34 @@ def split(request: UserRequest, pk: int) -> HttpResponse:
             row, parts, by=request.user, revision=int(revision[:9]) if revision.isdecimal() else None
         )
 
-    return _change(request, pk, change, typed="split")
+    return _change(request, pk, change, form_name="split")
 
 
 @Requires(write=Can.REVIEW)
 def note(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> ActionResult:
-        asked = cleaned(NoteForm(request.POST, row=row, user=request.user))
-        if asked["asked_of"]:
-            return ActionResult(notes.ask(row, asked["text"], of=asked["asked_of"], by=request.user))
-        return ActionResult(notes.add_note(_as_queryset(row), asked["text"], by=request.user))
+        params = cleaned(NoteForm(request.POST, row=row, user=request.user))
+        if params["asked_of"]:
+            return ActionResult(notes.ask(row, params["text"], of=params["asked_of"], by=request.user))
+        return ActionResult(notes.add_note(_as_queryset(row), params["text"], by=request.user))
 
-    return _change(request, pk, change, typed="note")
+    return _change(request, pk, change, form_name="note")
 
 
 @Requires(write=Can.REVIEW)
 def tag(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> ActionResult:
-        asked = cleaned(TagForm(request.POST))
-        edit = notes.remove_tag if asked["remove"] else notes.add_tag
-        return ActionResult(edit(_as_queryset(row), asked["name"], by=request.user))
+        params = cleaned(TagForm(request.POST))
+        edit = notes.remove_tag if params["remove"] else notes.add_tag
+        return ActionResult(edit(_as_queryset(row), params["name"], by=request.user))
 
-    return _change(request, pk, change, typed="tag")
+    return _change(request, pk, change, form_name="tag")
 
 
 @Requires(write=Can.REVIEW)
 def undo(request: UserRequest, pk: int, action: int) -> HttpResponse:
     undone = get_object_or_404(Action.objects.visible_to(request.user), pk=action)
-    return _change(request, pk, lambda row: undo_actions.undo(undone, by=request.user), typed="")
+    return _change(request, pk, lambda row: undo_actions.undo(undone, by=request.user), form_name="")
 
 
 def _with_remainder(lines: list[dict[str, Any]], row: Transaction) -> list[SplitLine]:
@@ -88,34 +88,34 @@ def _with_remainder(lines: list[dict[str, Any]], row: Transaction) -> list[Split
 
 
 def _change(
-    request: UserRequest, pk: int, change: Callable[[Transaction], ActionResult], *, typed: str
+    request: UserRequest, pk: int, change: Callable[[Transaction], ActionResult], *, form_name: str
 ) -> HttpResponse:
-    """A refusal shows in the panel, over the row as it now stands and with what was typed. Other pages get notices."""
+    """Apply `change` and render the panel. An error is shown in the panel with the user's input, or else raised."""
     in_panel = request.htmx.target == PANEL
     try:
         done = change(_row(request, pk))
     except InputError as error:
         if not in_panel:
             raise
-        return _render_panel(request, pk, typed=typed, refusal=str(error))
+        return _render_panel(request, pk, form_name=form_name, refusal=str(error))
     response = _render_panel(request, pk, done=done)
     if not in_panel:
         trigger_client_event(response, "notify", {"text": done.message})
     return trigger_client_event(response, "labelled", {"transaction": pk}) if done.reclassification else response
 
 
-def _render_panel(request: UserRequest, pk: int, *, typed: str = "", **shown: Any) -> HttpResponse:
+def _render_panel(request: UserRequest, pk: int, *, form_name: str = "", **shown: Any) -> HttpResponse:
     row, user = _row(request, pk), request.user
-    data = {typed: request.POST}
+    data = {form_name: request.POST}
     parts = list(Split.in_force().filter(transaction=row).select_related("category").order_by("pk"))
-    label = {"category": None if parts else row.category_id} | (request.POST.dict() if typed == "label" else {})
+    label = {"category": None if parts else row.category_id} | (request.POST.dict() if form_name == "label" else {})
     part_initial = [{"category": part.category_id, "amount": abs(part.amount)} for part in parts]
     label_form = LabelForm(initial=label | {"revision": row.revision}, amount=row.amount)
     choices = label_form.fields["category"].widget.choices
     context = {
         "row": row,
         "parts": parts,
-        "typed": typed,
+        "typed": form_name,
         "rule": row.rule_id and Rule.objects.filter(pk=row.rule_id).first(),
         "tags": Tagging.in_force().filter(transaction=row).values_list("name", flat=True).distinct(),
         "history": [(event, undo_actions.may_undo(user, event.action)) for event in history_of(row)],
