@@ -1,4 +1,4 @@
-"""What a worker loads, through `casemanager worker` or `celery --app casemanager`."""
+"""The Celery entry point, loaded by `casemanager worker` or `celery --app casemanager`."""
 
 import logging
 from typing import Any
@@ -19,7 +19,7 @@ def keep_djangos_logging(**_: object) -> None:
 
 @worker_ready.connect
 def warm_up(sender: Any, **_: object) -> None:
-    """Load the live model before the first upload needs it. Nobody is waiting for a bulk worker."""
+    """Load the live model before the first upload needs it. Only quick workers do, since users wait for those."""
     from core.jobs.models import Queue
     from transactions.learning.live import live_classifier
 

@@ -1,4 +1,4 @@
-"""The `casemanager` program. A command's module loads only when it is called, so each pays for its own imports."""
+"""The `casemanager` command line. Each command's module is imported only when it runs, to keep startup fast."""
 
 import os
 from difflib import get_close_matches

@@ -17,7 +17,7 @@ from core.errors import InputError
 
 
 def open_data_folder() -> Path:
-    """From here on, every file that this process makes is its user's alone, wherever it is."""
+    """Create the data folder if needed, make it private, and set a umask that keeps every new file private."""
     os.umask(0o077)
     folder = Path(env_var("CASEMANAGER_DATA_DIR") or user_data_path("casemanager")).expanduser().resolve()
     try:
@@ -45,8 +45,10 @@ def stored_secret_key(folder: Path) -> str:
 
 
 def keep_temporary_files_in(folder: Path) -> None:
-    """Uploads, extracts and exports pass through them, and a killed process leaves its own behind. So each process
-    has a place in the data folder, and locks it for as long as it lives."""
+    """Give this process its own temporary folder inside `folder`, locked for as long as the process lives.
+
+    Temporary files hold uploads and exports. The lock lets other processes delete those that a killed one leaves.
+    """
     with suppress(OSError):  # A full or read-only disk must not stop what only reads.
         clear_temporary_files(folder)
         with _lock_folder(folder):
@@ -57,7 +59,7 @@ def keep_temporary_files_in(folder: Path) -> None:
 
 
 def clear_temporary_files(folder: Path) -> None:
-    """Delete what processes that have ended left behind."""
+    """Delete the temporary folders of processes that have ended."""
     with _lock_folder(folder):
         for place in folder.glob("temporary/casemanager-*/"):
             with suppress(OSError), _lock_folder(place, wait=False):
@@ -66,7 +68,7 @@ def clear_temporary_files(folder: Path) -> None:
 
 @contextmanager
 def _lock_folder(folder: Path, *, wait: bool = True) -> Iterator[None]:
-    """The lock is on the folder itself, so it needs no room on the disk."""
+    """Take an exclusive lock on the folder itself, which works even when the disk is full."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))

@@ -1,4 +1,4 @@
-"""What a command sets up, where it is missing, before it starts its own work."""
+"""First-run setup: migrations, default categories and lists, and the starter model. Each step is idempotent."""
 
 from django.core.management import call_command
 from django.db import connection
@@ -21,7 +21,7 @@ def prepare_database() -> None:
 
 
 def prepare() -> None:
-    """The database, and a first model."""
+    """Prepare the database, and build the starter model if there is no model yet."""
     prepare_database()
     with install_lock():
         install_starter_model()

@@ -112,7 +112,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "casemanager.operations.middleware.StorageErrorMiddleware",
     "casemanager.users.middleware.LoginRulesMiddleware",
-    # These two come before the CSRF check, which reads the whole body, so that a stranger cannot fill the disk.
+    # These two come before the CSRF check, which reads the whole body, so that an anonymous user cannot fill the disk.
     "core.access.guards.DenyByDefaultMiddleware",
     "casemanager.operations.request_limits.RequestLimitsMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -1,4 +1,4 @@
-"""Reading what an operator has set. It needs no Django, so the commands that do without it read the same values."""
+"""Reads settings from environment variables. It does not import Django, so every command can use it."""
 
 import os
 import re
@@ -12,7 +12,7 @@ POSITIVE_INT = click.IntRange(min=1)
 
 
 def env_var(name: str, default: Any = "", kind: "click.ParamType[Any]" = click.STRING) -> Any:
-    """A blank one counts as not set. With a `default` of None it must be set."""
+    """Read and convert a variable. A blank value counts as unset, and a `default` of None makes it required."""
     if not (given := os.environ.get(name, "").strip()):
         if default is None:
             raise InputError(f"{name} must be set.")

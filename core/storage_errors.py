@@ -1,4 +1,4 @@
-"""Failures of the database or the file store, which may pass by themselves."""
+"""Recognises database and file-store failures, which may be temporary, and describes them safely."""
 
 from botocore.exceptions import BotoCoreError, ClientError
 from django.db import DatabaseError, InterfaceError, OperationalError
@@ -19,12 +19,12 @@ CAUSES = {
 
 
 def is_storage_error(error: BaseException) -> bool:
-    """Damage too, which the drivers do not raise as an `OperationalError`."""
+    """Also true for a corrupt database, which the drivers do not report as an `OperationalError`."""
     return isinstance(error, STORAGE_ERRORS) or (isinstance(error, DatabaseError) and _code(error) in CAUSES)
 
 
 def describe_storage_error(error: BaseException) -> str:
-    """Its cause, without the addresses, paths and values that its own text may hold."""
+    """Describe the cause, leaving out the addresses, paths and values that the error's own text may contain."""
     if isinstance(error, DatabaseError | InterfaceError):
         code = _code(error)
         return (

@@ -1,4 +1,4 @@
-"""What every command that takes files shares: its arguments, and errors that name the file."""
+"""Shared helpers for commands that read or write files."""
 
 import os
 import shutil
@@ -69,7 +69,7 @@ def read_path_in_parts(path: Path, date_order: DateOrder | None) -> Iterator[Rea
 
 
 def check_output(path: Path | None, *, inputs: Iterable[Path | None]) -> None:
-    """Call it before the work whose result goes to `path`."""
+    """Check early that `path` is in an existing folder and would not overwrite one of the `inputs`."""
     if path and not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}.")
     if path and path.is_file() and any(one and one.exists() and one.samefile(path) for one in inputs):

@@ -54,7 +54,7 @@ def _add_first_users() -> None:
 
 
 def _allow_host(host: str) -> None:
-    """Let the web server answer to the address that it listens on, and to this machine's name."""
+    """Add the listening address and this machine's name to the web server's allowed hosts."""
     if bracketed(host) in settings.ALLOWED_HOSTS:
         return
     names = ",".join(dict.fromkeys([*settings.ALLOWED_HOSTS, bracketed(host), socket.gethostname()]))

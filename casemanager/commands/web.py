@@ -20,7 +20,7 @@ def bracketed(host: str) -> str:
 
 
 def check_port_free(host: str, port: int) -> None:
-    """gunicorn would try five times, and then give its reason only in the log."""
+    """Fail early if the port is unavailable. gunicorn would retry five times and give the reason only in its log."""
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
@@ -29,7 +29,7 @@ def check_port_free(host: str, port: int) -> None:
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
-    """Unlike the `gunicorn` program, it takes neither settings nor code from the working directory."""
+    """Embedded gunicorn. Unlike the `gunicorn` command, it loads no settings or code from the working directory."""
 
     def __init__(self, **options: Any) -> None:
         self.options = options
@@ -49,7 +49,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
 @click.option("--processes", default=1, show_default=True, type=click.IntRange(1), help="Each has eight threads.")
 def command(host: str, port: int, processes: int) -> None:
     """Run the web server alone. `casemanager setup` must have run."""
-    # Metrics are mapped into memory, where a full disk kills the process. So they stay off the data folder's.
+    # Metrics files are memory-mapped, so a full disk would kill the process. Keep them off the data folder's disk.
     system_temporary = tempfile.gettempdir()
     import_module(os.environ["DJANGO_SETTINGS_MODULE"])  # A wrong setting is reported here, not by each process.
     check_port_free(host, port)
@@ -58,7 +58,7 @@ def command(host: str, port: int, processes: int) -> None:
         workers=processes,
         worker_class="gthread",
         threads=8,
-        timeout=120,  # With threads, it limits a process's silence, and not a request.
+        timeout=120,  # With threaded workers, this limits a hung process and not a request.
         graceful_timeout=10,
         limit_request_line=8190,
         loglevel="warning",

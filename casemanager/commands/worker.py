@@ -20,7 +20,7 @@ health_file_option = click.option(
 def command(queues: tuple[str, ...], health_file: Path | None) -> None:
     """Run one Celery worker, which takes one job at a time from QUEUES. Start more to do more at once."""
     if Queue.QUICK not in queues:
-        os.nice(5)  # People come first, where they share a processor with bulk work.
+        os.nice(5)  # Give web requests and quick jobs priority over bulk work.
     if health_file:
         report_health(health_file)
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view.

@@ -29,7 +29,7 @@ LEFT_UNMARKED = 12
 
 
 def add_samples(samples: Sequence[SampleCustomer]) -> None:
-    """Mark the simulated fraud, but for the latest, which is left for alerts to find."""
+    """Label the simulated fraud, except the latest rows, which are left for the alerts to find."""
     frauds = pl.concat(sample.rows.filter("fraud").select("date", "id") for sample in samples).sort("date", "id")
     marked = frauds["id"].head(-LEFT_UNMARKED)
     label_rows(marked.to_list(), FraudLabel.Verdict.FRAUD, source=FraudLabel.Source.SIMULATED, by=None)

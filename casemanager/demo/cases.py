@@ -1,4 +1,4 @@
-"""Sample cases, one for each turn that a case can take."""
+"""Sample loan cases, one for each path that a case can take."""
 
 from datetime import date, timedelta
 from decimal import Decimal
@@ -58,7 +58,7 @@ def open_short_history(sample: SampleCustomer) -> None:
 
 
 def _has_every_statement(business: Business) -> bool:
-    """And more than one account, so that there are transfers to show."""
+    """Whether all the business's accounts have statements, and there are several, so that it has transfers."""
     return len(business.accounts) > 1 and all(account.supplied for account in business.accounts)
 
 
@@ -74,7 +74,7 @@ def _steady_growth(business: Business, simulation: Simulation) -> float:
 
 
 def _invoices(rows: pl.DataFrame) -> pl.DataFrame:
-    """By payer, the largest last."""
+    """Invoice totals by payer, in ascending order."""
     return rows.filter(category="INCOME_INVOICE").group_by("party").agg(pl.col("amount").sum()).sort("amount", "party")
 
 
@@ -89,7 +89,7 @@ def _forged(business: Business, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _open(customer: Customer, purpose: str, *, amount: int = 0, share: float = 0, **request: date) -> Case:
-    """It asks for `amount`, or for a `share` of the most that it could afford."""
+    """Open a case that asks for `amount`, or for a `share` of the largest affordable loan."""
     case = Case(customer=customer, term_months=24, rate=Decimal("14.5"), purpose=purpose, **request)
     workflow.save_case(case, by=sample_user(Role.ANALYST))
     amount = amount or int(share * (calculate_case(case).analysis.value("largest_affordable_loan") or 0))
@@ -120,7 +120,7 @@ def _label(rows: list[int], category: str, kind: Action.Kind, *, by: User) -> No
     done = correct(Transaction.objects.filter(pk__in=rows), Category.objects.get(pk=category), by=by, kind=kind)
     reclassify_after_labels(
         done.action, atomic=transaction.atomic
-    )  # Now, or rows would move just after the decision on them.
+    )  # Apply it now, or a job would change rows just after the decision.
 
 
 def _decide(case: Case, verdict: Decision.Verdict, reason: str, *, by: User) -> None:

@@ -1,4 +1,4 @@
-"""Importing a simulated business the way a real one arrives: as its banks' files."""
+"""Imports a simulated business through the real import pipeline, as bank CSV files."""
 
 import io
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from transactions.ledger.models import Account, Customer
 
 @dataclass(frozen=True)
 class SampleCustomer:
-    """`rows` are the simulator's, with their truth, and with the `id` of each one's stored transaction."""
+    """`rows` are the simulator's rows, with their true categories and the `id` of each stored transaction."""
 
     customer: Customer
     business: Business
@@ -24,7 +24,7 @@ class SampleCustomer:
 
 
 def import_business(business: Business, rows: pl.DataFrame, *, is_sample: bool = True) -> SampleCustomer:
-    """`rows` are a simulation's. Those of other businesses are left out."""
+    """Create the business as a customer and import its rows. Other businesses' `rows` are ignored."""
     customer = Customer(
         name=business.legal_name,
         trading_name=business.trading_name,

@@ -1,4 +1,4 @@
-"""Governance for the sample customers: groups large enough to judge, a bank that changes its wording, a candidate."""
+"""Sample governance data: groups large enough for fairness checks, a bank with drift, and a candidate model."""
 
 from datetime import date, timedelta
 from itertools import cycle, product
@@ -33,7 +33,7 @@ def promote_rules(samples: list[SampleCustomer]) -> None:
 
 
 def add_reviewed_customers() -> None:
-    """Wholly reviewed customers to measure the models on, and the jobs that measure them."""
+    """Add fully reviewed customers to measure the models on, and queue the jobs that measure them."""
     panel = _import_customers(end=Transaction.objects.filter(customer__is_sample=True).latest("date").date)
     _label_every_row(panel)
     open_short_history(panel[0])
@@ -44,7 +44,7 @@ def add_reviewed_customers() -> None:
 
 
 def _import_customers(*, end: date) -> list[SampleCustomer]:
-    """Twelve businesses, which each bank, industry and state divides in half. One bank has lately reworded its rows."""
+    """Import twelve businesses, split evenly by bank, industry and state. One bank has recently changed its wording."""
     from casemanager.demo.customers import import_business
     from ml.simulator.simulate import simulate
     from ml.stress import reword

@@ -23,7 +23,7 @@ from ml.simulator.simulate import simulate
 from transactions.ledger.models import Customer
 
 LOANS = 100
-# Riskier than a real book, so that so few loans hold enough defaults to learn from.
+# Riskier than a real portfolio, so that so few loans include enough defaults to fit a scorecard.
 MIX = ("healthy", "stacked", "struggling", "healthy", "gambler")
 TERM_MONTHS, RATE = 12, 15
 
@@ -48,13 +48,13 @@ def add_past_loans(count: int = LOANS) -> None:
         cases.append(case)
     Customer.objects.bulk_create(case.customer for case in cases)
     Case.objects.bulk_create(cases)
-    # Drawn apart from everything else, so any gap between these groups is chance.
+    # Drawn independently of everything else, so any gap between these groups is chance.
     answers = {case.customer_id: {"sex": chance.choice(["female", "male"])} for case in cases}
     record_attributes(answers, by=None)
 
 
 def _simulated(count: int) -> Iterator[tuple[Business, CaseCalculation]]:
-    """With every row's true category. The dates are not kept, so every install gets the same book."""
+    """Simulate businesses with their true categories. The dates are fixed, so every install gets the same loans."""
     simulation = simulate(customers=count, months=7, seed=45, end=date(2024, 11, 30), scenarios=MIX)
     rows = enrich(simulation.rows, extras=False).with_columns(
         id=pl.int_range(pl.len()), source=pl.lit("person"), probabilities=pl.lit("")

@@ -1,4 +1,4 @@
-"""Studies of the model on the sample customers, and a simple rival to measure beside it."""
+"""Sample model studies, and a keyword baseline to compare the model with."""
 
 import polars as pl
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -28,7 +28,7 @@ def add_studies() -> None:
 
 
 def _by_keywords(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each row gets the category that one of its words most surely had in the starter's simulated rows."""
+    """Predict each row's category from its most predictive word, using counts from the starter model's rows."""
     counts = _words(starter_rows()).group_by(*KEYWORD, "category").len()
     keywords = counts.with_columns(Confidence=pl.col("len") / (pl.col("len").sum().over(KEYWORD) + 1))
     matches = _words(rows).join(keywords, on=KEYWORD).sort("Confidence", "category")

@@ -26,7 +26,7 @@ SCENARIOS = ("healthy", "stacked", "gambler", "fraud", "fraud", "fraud")
 
 
 def add_samples() -> None:
-    """Only once in an install's life, so samples that were removed stay away."""
+    """Install the samples. This happens only once per install, so removed samples do not come back."""
     from casemanager.demo import alerts, cases, governance, register_checks, review
     from casemanager.demo.customers import import_business
     from ml.simulator.simulate import simulate
@@ -62,7 +62,7 @@ def add_later_samples(run: Run, sample: bool) -> None:
 
 
 def remove_samples(*, by: User) -> None:
-    """They are gone when this returns. A job then clears their wordings, and the database's free pages."""
+    """Delete the samples now. A job then clears their search entries and compacts the database."""
     record("samples.remove", by=by, customers=Customer.objects.filter(is_sample=True).count())
     _erase_samples(by=by)
 
@@ -78,8 +78,8 @@ def _erase_samples(*, by: User | None) -> None:
 
 def _erase(customers: QuerySet[Customer], *, by: User | None) -> None:
     with transaction.atomic():
-        # Past borrowers have no files and no rows, so they need no erasure each. One is left, since erasing the last
-        # sample deletes what the samples taught.
+        # Past borrowers have no files or rows, so they are simply deleted. One is kept to be erased, because erasing
+        # the last sample customer also deletes the sample models.
         bare = customers.filter(accounts=None, statements=None).exclude(cases__documents__isnull=False)
         Customer.objects.filter(pk__in=bare.order_by("pk").values("pk")[1:]).delete()
         erasures = [erase_customer.begin(customer, by=by) for customer in customers]

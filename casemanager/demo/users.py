@@ -8,7 +8,7 @@ from core.access.roles import Role, set_role
 
 
 def sample_user(role: Role, number: int = 1) -> User:
-    """Who simulated work is credited to, so that no real person is. It can act here, but can never log in."""
+    """Get or create an inactive user to credit simulated work to. It has its role's permissions but cannot log in."""
     name = f"{SAMPLE_USER_PREFIX}{role}" if number == 1 else f"{SAMPLE_USER_PREFIX}{role}-{number}"
     user, _ = User.objects.get_or_create(username=name, defaults={"is_active": False, "password": make_password(None)})
     set_role(user, role)

@@ -1,1 +1,1 @@
-"""Promotion of models, fairness, drift, incidents, the audit trail's pages, and erasure."""
+"""Model governance: promotion, validation, fairness, drift and incidents."""

@@ -26,7 +26,7 @@ def baseline_of(version: ModelVersion) -> ModelVersion | None:
 
 
 def current_check(version: ModelVersion) -> ChangeCheck | None:
-    """A recent one against what is live now. One that found nothing material lapses with the next decision."""
+    """A recent check against the live model, if any. One with no material change expires at the next decision."""
     checks = version.change_checks.filter(baseline=baseline_of(version), created_at__gte=timezone.now() - VALID_FOR)
     check = checks.order_by("pk").last()
     if check is None or check.is_material:
@@ -36,7 +36,7 @@ def current_check(version: ModelVersion) -> ChangeCheck | None:
 
 
 def objections_to(check: ChangeCheck) -> list[Promotion.Objection]:
-    """What stands against its version going live, unless an admin overrides it."""
+    """The objections that block promotion of the checked version unless an admin overrides them."""
     version, objection = check.version, Promotion.Objection
     validation = latest_validation(version.kind, version, sample=version.is_sample)
     stands = {
@@ -50,7 +50,7 @@ def objections_to(check: ChangeCheck) -> list[Promotion.Objection]:
 
 
 def _is_more_fragile(validation: Validation, *, than: ModelVersion | None) -> bool:
-    """A failed stress test is no objection where the live model fails it too, by about as much."""
+    """Whether the candidate fails a stress test that the live model passes, or fails one by clearly more."""
     live = latest_validation(validation.kind, than, sample=validation.is_sample)
     before = live.stress_failures if live else {}
     failures = validation.stress_failures.items()

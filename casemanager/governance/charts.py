@@ -36,7 +36,7 @@ def cutoffs(found: list[dict[str, Any]], terms: ModelTerms) -> Option:
 
 
 def parallel(choices: list[MeasuredVersion], titles: dict[str, str]) -> Option | None:
-    """Better is higher on every axis."""
+    """A parallel-coordinates plot of the versions' goals. Better is higher on every axis."""
     lines = [
         {
             "type": "parallel",

@@ -1,4 +1,4 @@
-"""The groups that customers fall into."""
+"""Groups customers by business and protected attributes, for fairness and drift checks."""
 
 import polars as pl
 
@@ -13,7 +13,7 @@ AGE_BANDS = {25: "under 25", 40: "25 to 39", 60: "40 to 59", 130: "60 or over"}
 
 
 def customers_in_groups(*, sample: bool) -> pl.DataFrame:
-    """`customer_id` and the `BUSINESS_ATTRIBUTES` groups. A customer's bank is that of their first account."""
+    """A frame of `customer_id` and the `BUSINESS_ATTRIBUTES`. A customer's bank is that of their first account."""
     customers = bulk.load(Customer.objects.filter(is_sample=sample), "industry", customer_id="id", region="state")
     accounts = bulk.load(
         Account.objects.filter(customer__is_sample=sample).exclude(bank=""), "id", "customer_id", "bank"
@@ -23,7 +23,7 @@ def customers_in_groups(*, sample: bool) -> pl.DataFrame:
 
 
 def with_group_columns(outcomes: pl.DataFrame, *, sample: bool) -> pl.DataFrame:
-    """`outcomes` with a column for each kind of group that is recorded, and null where a row's is not known."""
+    """Add a column to `outcomes` for each recorded attribute, with null where a customer's value is unknown."""
     customers = customers_in_groups(sample=sample).drop(
         name for name in BUSINESS_ATTRIBUTES if name in outcomes.columns
     )

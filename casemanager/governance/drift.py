@@ -1,4 +1,4 @@
-"""Looking for drift in each bank and industry, and in all the rows together."""
+"""Detects drift for each bank, for each industry, and overall."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -24,14 +24,14 @@ MAX_GROUPS = 60
 def find_drift(
     *, sample: bool, today: date | None = None, progress: Callable[[float], object] = lambda done: None
 ) -> DriftRun | None:
-    """The run is not yet saved. There is none while the population has no rows."""
+    """Return an unsaved `DriftRun`, or None if there are no transactions."""
     rows = Transaction.objects.ready().filter(customer__is_sample=sample, date__lte=today or timezone.localdate())
     if not (end := rows.order_by("-date").values_list("date", flat=True).first()):
         return None
     periods, follows_training = _periods(end, sample=sample)
     counts, limits = count_signals(periods, sample=sample, progress=progress), Limits.in_force()
     banks = list(_groups(counts, "bank", limits))
-    # A bank's change would show again in every industry that banks there, and be taken for many changes.
+    # Leave out drifting banks, or one bank's change would be reported again for each industry that uses it.
     drifting = [bank["name"] for bank in banks if bank["verdict"] == "breach"]
     rest = counts.filter(~pl.col("bank").is_in(drifting), pl.col("signal") != "wording")
     groups = [*banks, *_groups(rest, "industry", limits), *_groups(rest.with_columns(all=pl.lit("All")), "all", limits)]
@@ -42,9 +42,10 @@ def find_drift(
 
 
 def _periods(end: date, *, sample: bool) -> tuple[Periods, bool]:
-    """The reference is the period that the live classifier's labels came from, or else the year before.
+    """Return the periods to compare, and whether the reference is the live classifier's training period.
 
-    It is all the rows of that period, and not only the labelled ones, because people label the odd ones.
+    Otherwise the reference is the previous year. It includes unlabelled rows, because people tend to label the unusual
+    ones.
     """
     start = end - RECENT + DAY
     live = live_version(ModelVersion.Kind.CLASSIFIER, sample=sample)

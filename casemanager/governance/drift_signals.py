@@ -1,4 +1,4 @@
-"""What drift is watched in, counted for each customer in the recent period and in the reference period."""
+"""The signals monitored for drift, counted per customer in the recent period and the reference period."""
 
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -23,7 +23,7 @@ from transactions.ledger.models import Account, Transaction, Wording
 Kind = ModelVersion.Kind
 CUSTOMER_BATCH_SIZE, MAX_CUSTOMERS = 200, 2000
 MAX_REFERENCE_ROWS = 250_000
-# Stepping by the golden ratio spreads the rows that are drawn evenly, and in step with no weekly pattern.
+# Rows are sampled by Fibonacci hashing of their ids, which spreads them evenly and avoids weekly patterns.
 BUCKETS, BUCKET_STEP = 987, 610
 UNSURE_BELOW = 0.8
 AMOUNT_BANDS = {
@@ -38,7 +38,7 @@ COUNTS = pl.Schema(
 
 
 class DriftSignal(NamedTuple):
-    """`limit` names a field of `Limits`. A rate is a fault only when it rises."""
+    """`limit` names a field of `Limits`. A signal that `is_rate` breaches its limit only by rising."""
 
     title: str
     kind: ModelVersion.Kind
@@ -92,7 +92,7 @@ def count_signals(periods: Periods, *, sample: bool, progress: Callable[[float],
 
 
 def _monitored_customers(periods: Periods, customers: pl.Series) -> list[int]:
-    """Past the limit, a sample of the recent customers and a smaller one of the others stand for the rest."""
+    """The customers to count. Beyond `MAX_CUSTOMERS`, sample the recently active ones, and fewer of the others."""
     lately = Transaction.objects.filter(date__range=(periods.recent_start, periods.recent_end))
     is_recent = customers.is_in(bulk.load(lately.distinct(), "customer_id")["customer_id"].implode())
     samples = ((customers.filter(is_recent), MAX_CUSTOMERS), (customers.filter(~is_recent), MAX_CUSTOMERS // 2))
@@ -136,7 +136,7 @@ def _count_transaction_signals(
 def _count_case_signals(
     periods: Periods, customers: pl.DataFrame, *, sample: bool
 ) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Cases are fewer than transactions, so all the earlier ones are the reference."""
+    """Count the case signals. Cases are few, so all those before the recent period form the reference."""
 
     def in_units(rows: pl.DataFrame, day: pl.Expr) -> pl.DataFrame:
         recent = day >= periods.recent_start

@@ -1,4 +1,4 @@
-"""What was live on any date."""
+"""Which model versions were live at a given time."""
 
 from datetime import date, datetime, time
 

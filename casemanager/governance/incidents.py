@@ -1,4 +1,4 @@
-"""Opening an incident for each breach, once, and seeing it through."""
+"""Incidents: opening one for each drift or fairness breach, then assigning, resolving and emailing it."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
@@ -43,7 +43,7 @@ def rows_url(group: dict[str, Any], run: DriftRun) -> str:
 
 
 def report_drift(run: DriftRun) -> list[Incident]:
-    """One incident covers all of a group's signals, since one cause usually moves several. Returns the new ones."""
+    """Open one incident per drifting group, since one cause usually moves several signals. Return the new ones."""
     affected = Case.objects.filter(
         Q(status__in=Case.OPEN) | Q(decision__at__date__gte=run.recent_start), customer__is_sample=run.is_sample
     )
@@ -82,7 +82,10 @@ def report_fairness(validation: Validation) -> list[Incident]:
 
 @transaction.atomic
 def _report(breaches: list[Breach], within: Mapping[str, Collection[str]], *, sample: bool) -> list[Incident]:
-    """`within` has, by key, the signals that were judged and found within their limits."""
+    """Open or update an incident for each breach, and mark those that have ended. Return the new ones.
+
+    `within` maps each incident key to the signals that were tested and found within their limits.
+    """
     lock_versions()
     incidents, opened = Incident.objects.filter(is_sample=sample), []
     unended = incidents.filter(ended_at=None).exclude(key__in=[breach.key for breach in breaches])
@@ -90,7 +93,7 @@ def _report(breaches: list[Breach], within: Mapping[str, Collection[str]], *, sa
     incidents.filter(pk__in=ended).update(ended_at=timezone.now())
     for breach in breaches:
         version = live_version(ModelVersion.Kind(breach.kind), sample=sample)
-        # A resolution accepts a breach by one model, and not by those that follow it.
+        # A resolved incident covers only the model version that it was opened for.
         known = incidents.filter(Q(resolved_at=None) | Q(ended_at=None, version=version), key=breach.key)
         incident = known.order_by("pk").last()
         if incident is None:
@@ -135,7 +138,7 @@ def email_is_set_up() -> bool:
 
 
 def send_email(incident: Incident) -> int:
-    """To its owner and the admins, whose number is returned. It holds no findings, since words may name a payee."""
+    """Email the owner and the admins, and return the number of addresses. Findings are left out: they may name a payee."""
     people = [*users_who(Can.PROMOTE), *users_who(Can.TRAIN).filter(pk=incident.owner_id or 0)]
     addresses = sorted({person.email for person in people if person.email})
     link = settings.SITE_URL + incident.get_absolute_url()

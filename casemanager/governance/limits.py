@@ -1,3 +1,5 @@
+"""Saves the limits for drift, fairness, stress tests and materiality."""
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.forms import model_to_dict

@@ -1,4 +1,4 @@
-"""The versions that are worth choosing between: those that no other beats on every goal."""
+"""The Pareto front of recent model versions: those that no other version beats on every goal."""
 
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class MeasuredVersion(NamedTuple):
 
 
 def recent_versions(kind: ModelVersion.Kind, *, sample: bool) -> list[ModelVersion]:
-    """The live one, and the latest that could serve the population."""
+    """The live version, and the latest ones that could serve the sample or the real customers."""
     versions = ModelVersion.objects.filter(kind=kind, is_sample__in={False, sample}).order_by("-pk")[:MAX_VERSIONS]
     return list(dict.fromkeys(filter(None, [*versions, live_version(kind, sample=sample)])))
 

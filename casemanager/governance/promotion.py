@@ -1,4 +1,4 @@
-"""Changing which version is live. Nothing else does."""
+"""Promotion, second approval and rollback. Only this module changes which version is live."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -50,7 +50,7 @@ def promote(version: ModelVersion, *, by: User, reason: str = "", override: bool
 
 
 def give_approval(change: Promotion, *, approves: bool, by: User, reason: str = "") -> Promotion:
-    """A second person's word on a waiting promotion. Whoever asked for it may only withdraw it."""
+    """Approve or refuse a waiting promotion. The admin who requested it may only withdraw it."""
     if approves and by == change.by:
         raise InputError("A different admin must approve your promotion.")
     if approves:
@@ -73,7 +73,7 @@ def give_approval(change: Promotion, *, approves: bool, by: User, reason: str = 
 
 
 def promotion_of(version: ModelVersion) -> Promotion | None:
-    """The one that last made it live, which a rollback undoes."""
+    """The promotion that last made `version` live, which is the one that a rollback undoes."""
     return version.promotions.filter(action=Action.PROMOTE, status=Status.DONE).order_by("settled_at").last()
 
 

@@ -32,14 +32,14 @@ def last_job(of: Task, **arguments: Any) -> Job | None:
 
 
 def job_to_show(of: Task, **arguments: Any) -> Job | None:
-    """The last one, if it is under way or has failed."""
+    """The task's latest job with these arguments, if it is unfinished or has failed."""
     job = last_job(of, **arguments)
     return job if job and job.status != Job.Status.DONE else None
 
 
 @transaction.atomic
 def enqueue_once(of: Task, *, by: User | None, **arguments: Any) -> Job:
-    """The job that is already doing this, or else a new one."""
+    """Queue the task, unless a job with the same arguments is unfinished. Return the job either way."""
     job = last_job(of, **arguments)
     return job if job and not job.is_finished else of.enqueue(by=by, **arguments)
 
@@ -113,7 +113,7 @@ def check_drift(run: Run, sample: bool) -> dict[str, Any]:
 
 @task("governance.monitor", "Monitoring the live models", queue=Queue.BULK, every=timedelta(days=1))
 def monitor(run: Run) -> None:
-    """Drift every time, and a validation of each live model that lacks a recent one. Samples never change."""
+    """Check for drift, and validate each live model that has no recent validation. Samples are static, so skip them."""
     if _has_rows(sample=False):
         start_monitoring(sample=False)
 

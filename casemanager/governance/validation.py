@@ -1,4 +1,4 @@
-"""Validating a model of any kind: its figures, its fairness, and how it stands up to stress."""
+"""Validates a model of any kind: accuracy, calibration, fairness and stress tests."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ STRESSED_BUSINESSES, STRESSED_MONTHS, MAX_STRESSED_ROWS = 30, 3, 1000
 STRESS_SEED, STRESS_END = 907, date(2026, 9, 30)
 STRESS_SCENARIOS = ("healthy", "fraud", "struggling", "fraud", "stacked")
 MAX_GROUPS, MAX_PROXIES, MIN_PROXY_STRENGTH = 60, 5, 0.1
-# Chance alone seldom gives a strength above this over the root of the number of customers.
+# By chance alone, a proxy's strength seldom exceeds PROXY_NOISE / sqrt(number of customers).
 PROXY_NOISE = 3
 
 
@@ -51,7 +51,7 @@ def validate(
     among: Sequence[ModelVersion] = (),
     progress: Callable[[float, str], object] = lambda *_: None,
 ) -> Validation:
-    """The validation is not yet saved."""
+    """Measure the model and return an unsaved `Validation`."""
     adapter, limits = MODEL_ADAPTERS[kind](version, sample=sample), Limits.in_force()
     progress(0.1, "Measuring fairness")
     measured = adapter.measure(among)
@@ -108,7 +108,7 @@ def _fairness(measured: Measurement, *, sample: bool, limit: float) -> list[dict
 
 
 def _proxies(features: pl.DataFrame, grouped: pl.DataFrame) -> list[tuple[str, float]] | None:
-    """On what is usual for each customer. None where there are too few customers to tell."""
+    """Find features that predict the group, using each customer's median or mode. None if customers are too few."""
     if not features.width:
         return None
     usual = [
@@ -123,7 +123,7 @@ def _proxies(features: pl.DataFrame, grouped: pl.DataFrame) -> list[tuple[str, f
 
 
 def _stress(adapter: ModelAdapter, *, limit: float) -> tuple[list[dict[str, Any]], float]:
-    """The results on simulated and on stored rows side by side, and the rows a second that it answered."""
+    """Return the stress-test results on simulated and on stored rows, and the model's speed in rows per second."""
     rows = enrich_rows(_simulated_rows(STRESSED_BUSINESSES))
     began = time.perf_counter()
     answers = adapter.stress_answers(rows)

@@ -1,6 +1,6 @@
-"""Runs a `casemanager` command that dies with its supervisor, however that ends, and so never keeps the port.
+"""Runs a `casemanager` command as a child that exits when its supervisor dies, so it never keeps the port.
 
-Only the supervisor holds the other end of its standard input, which the kernel closes even after `kill -9`.
+Only the supervisor holds the other end of the child's standard input, which the kernel closes even after `kill -9`.
 """
 
 import os

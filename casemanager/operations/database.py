@@ -1,4 +1,4 @@
-"""What setting up, backing up and restoring need of a database, in the words of SQLite and of PostgreSQL."""
+"""Low-level database operations for setup, backup and restore, on SQLite and PostgreSQL."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -38,13 +38,13 @@ def tables() -> list[str]:
 
 
 def refuse_empty() -> None:
-    """For a command that would otherwise make a new install, and report on that."""
+    """Refuse an empty database, for commands that would otherwise create a new install and report on that."""
     if not tables():
         raise InputError("This install is empty. Check CASEMANAGER_DATA_DIR and DATABASE_URL.")
 
 
 def refuse_unsuitable() -> None:
-    """A restore drops every table, so a slip in DATABASE_URL must not lead to another program's."""
+    """Refuse a database that is not UTF-8, or that belongs to another program, since a restore drops every table."""
     ours = ("django_", "casemanager_", *(f"{app.label}_" for app in apps.get_app_configs()))
     if (others := [name for name in tables() if not name.startswith(ours)]) and "audit_entry" not in tables():
         raise InputError(f"The database is another program's: it has the table {others[0]}. Check DATABASE_URL.")

@@ -32,7 +32,7 @@ POSTGRES_CLIENT = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_inte
 
 def database_settings(url: str, data_folder: Path) -> dict[str, Any]:
     database: dict[str, Any] = {}
-    with warnings.catch_warnings(action="ignore"), suppress(ValueError):  # Their words could hold the password.
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError):  # Their messages could contain the password.
         database = Env.db_url_config(url or "sqlite://")
     given = database.get("OPTIONS", {})
     if database.get("ENGINE") == "django.db.backends.sqlite3":
@@ -41,7 +41,8 @@ def database_settings(url: str, data_folder: Path) -> dict[str, Any]:
         os.environ["SQLITE_TMPDIR"] = str(data_folder)  # VACUUM makes a whole copy, and /tmp may be small.
         database["OPTIONS"] = {
             "init_command": "; ".join(f"PRAGMA {name}={value}" for name, value in SQLITE_PRAGMAS.items()),
-            "transaction_mode": "IMMEDIATE",  # One that began by reading fails at once, where this one waits its turn.
+            # A deferred transaction would fail at once when another writes. This waits.
+            "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         }
     elif database.get("ENGINE") == "django.db.backends.postgresql":

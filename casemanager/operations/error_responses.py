@@ -1,3 +1,5 @@
+"""Error responses that need no database, for middleware and Django's error handlers."""
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -7,7 +9,7 @@ def is_for_api(request: HttpRequest) -> bool:
 
 
 def error_response(request: HttpRequest, message: str, *, status: int) -> HttpResponse:
-    """`message` as the API, htmx or a browser expects it. It needs no database."""
+    """Return `message` as JSON for the API, as plain text for htmx, or as a page for a browser."""
     if is_for_api(request):
         return JsonResponse({"detail": message}, status=status)
     if "HX-Request" in request.headers:

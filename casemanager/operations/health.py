@@ -1,4 +1,4 @@
-"""Whether a process can do its work."""
+"""Readiness and health checks."""
 
 import threading
 import time
@@ -27,7 +27,7 @@ def is_ready() -> bool:
 
 
 def report_health(file: Path) -> None:
-    """Keep touching `file` while this process can reach everything. It is the check for one that serves no pages."""
+    """Touch `file` periodically while the database, file store and broker are reachable. For workers and schedulers."""
 
     if not file.parent.is_dir():
         raise InputError(f"{file}: there is no folder {file.parent}.")

@@ -1,7 +1,7 @@
-"""Log lines that carry their request or job, and no customer's text or secret.
+"""A log formatter that adds the request or job id, and keeps customers' text and secrets out of the log.
 
-Such text turns up in exceptions' messages and in what libraries log. So an exception is shown by its type and its
-frames, and a library's message without the values that it would fill in.
+Such text appears in exception messages and in libraries' log arguments. So an exception is logged as its type and
+traceback only, and a library's message without its arguments.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""What Prometheus is told: this web server's requests, and the whole install's backlog."""
+"""Prometheus metrics: this web server's requests, and the whole install's jobs, statements and disk space."""
 
 import os
 import shutil

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 class RequestLogMiddleware:
-    """Gives each request an id, and logs and counts it by its view's name, since a URL can hold what was searched."""
+    """Gives each request an id, then logs and counts it. It uses the view's name, as a URL may hold search text."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -46,14 +46,14 @@ def _log_and_count(request: HttpRequest, response: HttpResponse, *, seconds: flo
 
 
 def _user_id(request: HttpRequest) -> int | None:
-    """Of a user who is already loaded. Loading one here could fail, with nothing left to catch it."""
+    """The user's id, if the user is already loaded. Loading it here could raise outside any error handling."""
     user = getattr(request, "user", None)
     loaded = getattr(user, "_wrapped", user)
     return getattr(loaded, "pk", None)
 
 
 class StorageErrorMiddleware(MiddlewareMixin):
-    """A full disk or a database that is down answers 503, in words."""
+    """Turns a full disk or an unreachable database into a 503 response that names the cause."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         try:

@@ -1,4 +1,4 @@
-"""What a request may hold, and how often the API may be called."""
+"""Limits on requests: body size, characters that cannot be stored, and the API's rate."""
 
 import json
 import re
@@ -28,7 +28,7 @@ NOT_TEXT_MESSAGE = "The request holds a NUL or another character that is not tex
 
 
 class RequestLimitsMiddleware(MiddlewareMixin):
-    """Refuses a body that is too large before reading it, and characters that PostgreSQL cannot be asked about."""
+    """Rejects an oversized body before it is read, and characters that PostgreSQL does not accept."""
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
         if refused := _refuse_by_size(request):
@@ -94,6 +94,6 @@ class ApiThrottle(UserRateThrottle):
     cache = caches["process"]
 
     def allow_request(self, request: "Request", view: "APIView") -> bool:
-        if not request.user.is_authenticated:  # A stranger can ask only for the schema, which is slow to make.
+        if not request.user.is_authenticated:  # Anonymous users can only fetch the schema, which is slow to build.
             self.num_requests = ANONYMOUS_REQUESTS_A_MINUTE
         return super().allow_request(request, view)

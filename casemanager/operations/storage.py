@@ -21,7 +21,7 @@ def sync(path: Path) -> None:
 
 
 class DurableStorage(OrphanTrackingMixin, FileSystemStorage):
-    """A saved file outlives a power cut, as the database row that names it does. One that failed is not left."""
+    """File storage that fsyncs each saved file, so that it survives a power cut, and removes a failed write."""
 
     def _save(self, name: str, content: IO[Any]) -> str:
         try:

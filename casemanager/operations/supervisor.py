@@ -1,4 +1,4 @@
-"""Running the web server and the workers as child processes, restarting any that dies, and sweeping for them."""
+"""The supervisor behind `serve`: runs the web server and workers as children, restarts them, and runs the scheduler."""
 
 import logging
 import os
@@ -55,7 +55,7 @@ def stop_signal() -> threading.Event:
 
 
 def reset_broker() -> None:
-    """Drop the last run's rings. The sweeper rings afresh for whatever is waiting."""
+    """Delete messages left by the previous run. The scheduler sends new ones for the jobs that are waiting."""
     for queue in Queue.values:
         shutil.rmtree(settings.BROKER_DIR / queue, ignore_errors=True)
 

@@ -1,1 +1,1 @@
-"""The audit trail's pages, and what is kept, exported and erased of a customer."""
+"""Privacy and integrity: customer export, retention, erasure, and viewing and verifying the audit trail."""

@@ -1,4 +1,4 @@
-"""The audit trail's codes in words. The codes themselves are what is signed, searched and exported."""
+"""Turns audit entries' codes and ids into readable text. Signatures and exports use the codes themselves."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category, Customer
 
 MAX_VALUE_LENGTH = 40
-# An action is `thing.verb`. One that this does not spell well is given whole.
+# Actions are named `thing.verb`. These are the ones that `action_in_words` would not word well by rule.
 ACTIONS = {
     "accept.policy": "Auto-accept changed",
     "accept.threshold": "Auto-accept threshold set",
@@ -56,7 +56,7 @@ ACTIONS = {
     "user.logout": "Logged out",
     "user.reset_password": "Password reset",
 }
-# These are known by a name, or by a number that is not their id.
+# Models that are displayed by `str()` instead of by id.
 NAMED: dict[str, type[Model]] = {"user": User, "modelversion": ModelVersion, "customer": Customer, "category": Category}
 # The details that hold the id of one of those.
 IDS = {"version": "modelversion", "owner": "user", "assignee": "user", "category": "category"}
@@ -70,7 +70,7 @@ def action_in_words(action: str) -> str:
 
 
 class DisplayNames:
-    """What some entries mention, looked up in one query for each kind of thing."""
+    """Display names for the objects that some entries refer to, fetched with one query per model."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         wanted = defaultdict(set)

@@ -1,4 +1,4 @@
-"""All that is held on a customer, as a zip file: a CSV file for each table, and their uploads and documents."""
+"""Exports all of a customer's data as a zip file: a CSV file for each table, plus their uploads and documents."""
 
 import shutil
 import tempfile
@@ -73,7 +73,7 @@ def _write_table(archive: ZipFile, rows: QuerySet[Any]) -> None:
 
 
 def _write_files(archive: ZipFile, customer: Customer) -> None:
-    """A file that holds other customers too is left out. This customer's rows of it are among the tables."""
+    """Add the customer's files. Files shared with other customers are left out: their rows are in the tables."""
 
     def member(folder: str, pk: int, name: str) -> IO[bytes]:
         return archive.open(f"{folder}/{get_valid_filename(f'{pk}-{name}')}", "w", force_zip64=True)

@@ -25,7 +25,7 @@ OLDER_TRANSACTIONS = """
 
 
 def delete_jobs(jobs: JobQuerySet, *, atomic: Atomic) -> None:
-    """One that is running is left to end first, since it may be about to write a file or a wording."""
+    """Delete `jobs`, first waiting for any that is running, since it may be about to write the customer's data."""
     for _ in _poll("a job on this customer is still running"):
         with atomic():
             jobs.exclude(_running()).delete()
@@ -87,7 +87,7 @@ def _compact_postgresql() -> None:
     for _ in _poll(LONG_READ):
         if not execute(OLDER_TRANSACTIONS, began):
             break
-    # Whoever wants a table queues behind a VACUUM that is waiting for it, so it never waits for long.
+    # Other queries queue behind a VACUUM that is waiting for a lock, so keep each wait short.
     execute("SET lock_timeout = '2s'")
     try:
         # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
@@ -104,7 +104,7 @@ def _compact_postgresql() -> None:
 
 
 def _delete_unused_counterparties() -> None:
-    """One that was merged into another has no rows of its own, and stays as long as that one does."""
+    """Delete counterparties that no row or rule uses. A merged one stays as long as its target is in use."""
 
     def is_unused(field: str) -> Q:
         rows, rules = (table.objects.filter(counterparty=OuterRef(field)) for table in (Transaction, Rule))
@@ -118,6 +118,7 @@ def _running() -> Q:
 
 
 def _poll(obstacle: str) -> Iterator[None]:
+    """Yield repeatedly for a retry loop. After `MAX_WAIT_S`, raise an `InputError` that names the `obstacle`."""
     deadline = time.monotonic() + MAX_WAIT_S
     while True:
         yield

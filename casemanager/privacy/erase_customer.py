@@ -1,4 +1,7 @@
-"""Erasing a customer. Every step can be done again, so an erasure that was cut off is simply run again."""
+"""Erases a customer in three stages: `begin`, `clear` and `finish`.
+
+Every step is idempotent, so an interrupted erasure is simply run again.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -35,7 +38,7 @@ def record_counts(customer: Customer) -> dict[str, int]:
 
 @transaction.atomic
 def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasure.Reason.REQUEST) -> Erasure:
-    """The point of no return: the customer's own statements vanish from every page, and their cases close."""
+    """Start an irreversible erasure: hide the customer's statements and withdraw their open cases."""
     list(Customer.objects.select_for_update(no_key=True).filter(pk=customer.pk))
     if begun := Erasure.objects.filter(customer_id=customer.pk).first():
         return begun
@@ -51,7 +54,7 @@ def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasu
 
 
 def clear(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[float, str], object]) -> None:
-    """All but the last step. Shared files and the search index are done once, however many customers there are."""
+    """Delete the customers' data everywhere. Shared files and the search index are processed once for all of them."""
     rewritten: set[int] = set()
     for done, erasure in enumerate(erasures):
         progress(0.7 * done / len(erasures), "Deleting rows and files…")
@@ -75,7 +78,7 @@ def clear(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[fl
 
 
 def finish(erasures: Sequence[Erasure]) -> None:
-    """Call it once they are cleared. It holds up the site for as long as it takes to copy the database."""
+    """Compact the database and mark the erasures finished. This blocks the site while the database is rewritten."""
     database_cleanup.compact()
     # Compacting can outlast the job's lease, and doing it again would not help.
     with transaction.atomic():
@@ -87,7 +90,7 @@ def finish(erasures: Sequence[Erasure]) -> None:
 def delete_customer(
     erasure: Erasure, *, rewritten: set[int] | None = None, atomic: Atomic = transaction.atomic
 ) -> None:
-    """Delete all that is the customer's own. Their row goes last."""
+    """Delete the rows and files that belong to the customer, and finally the customer's own row."""
     customer = Customer.objects.filter(pk=erasure.customer_id).first()
     if customer is None:
         return

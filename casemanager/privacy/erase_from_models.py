@@ -24,7 +24,10 @@ from transactions.ledger.models import Customer
 
 
 def remove_from_datasets(erasure: Erasure, customer: Customer) -> None:
-    """Call it in the transaction that deletes the customer. It notes the classifiers that must then forget them."""
+    """Remove the customer from datasets, and list the affected classifiers in the journal.
+
+    Call it in the transaction that deletes the customer.
+    """
     parts = datasets.parts_of(customer)
     keys = [
         str(customer.pk),
@@ -66,7 +69,7 @@ def remove_from_classifiers(erasure: Erasure, *, atomic: Atomic) -> None:
 
 
 def _rewrite(version: ModelVersion, erasure: Erasure, *, atomic: Atomic) -> None:
-    """If another erasure rewrites the file meanwhile, the version stays in the journal, to be done again."""
+    """Rewrite a classifier's file without the customer. If another erasure got there first, leave it to be retried."""
     from ml.pnn.classifier import Classifier
 
     old_file = str(version.file.name)
@@ -93,7 +96,7 @@ def _rewrite(version: ModelVersion, erasure: Erasure, *, atomic: Atomic) -> None
 
 
 def retrain(erasure: Erasure) -> None:
-    """The customer's patterns have left the live model, but its widths and weights were tuned with them in it."""
+    """Queue a candidate, since the live model's widths and weights were tuned on data that included the customer."""
     version = ModelVersion.objects.filter(pk=erasure.journal.get("retrain"), dataset__rows__gt=0).first()
     if version is None or version.dataset is None or not datasets.is_intact(version.dataset):
         return
@@ -105,7 +108,7 @@ def retrain(erasure: Erasure) -> None:
 
 
 def mark_scorecard_for_refit(erasure: Erasure, customer: Customer) -> None:
-    """Call it in the transaction that deletes their cases."""
+    """Note whether the live scorecard was fitted to the customer's loans. Call it as their cases are deleted."""
     live = live_version(ModelVersion.Kind.SCORECARD)
     if live and set(live.settings.get("cases", ())) & set(customer.cases.values_list("pk", flat=True)):
         erasure.journal["refit"] = True
@@ -113,7 +116,7 @@ def mark_scorecard_for_refit(erasure: Erasure, customer: Customer) -> None:
 
 
 def refit_scorecard(erasure: Erasure) -> None:
-    """A scorecard holds only points, which cannot be parted by customer, so one is fitted without them."""
+    """Queue a new fit if one is needed, since one customer's effect cannot be subtracted from a scorecard."""
     if erasure.journal.get("refit"):
         if not fit_scorecard.jobs().filter(status=Job.Status.QUEUED, arguments={}).exists():
             fit_scorecard.enqueue(by=erasure.by)

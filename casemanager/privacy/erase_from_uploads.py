@@ -29,10 +29,10 @@ REWRITTEN = "An erased customer's lines were emptied, and the file saved again a
 
 
 def erase_from_shared_files(erasure: Erasure, customer: Customer, *, rewritten: set[int], atomic: Atomic) -> None:
-    """Call it while the customer's rows are still stored, since they say which lines are theirs.
+    """Remove the customer's lines from uploads that also hold other customers.
 
-    A file is rewritten once for all of the job's erasures, which share `rewritten`. If it holds nobody else, the last
-    of them deletes it.
+    Call it before their rows are deleted, since the rows identify the lines. `rewritten` is shared by a job's erasures,
+    so each file is rewritten once. The last erasure deletes a file that holds nobody else.
     """
     together = Erasure.objects.filter(job=erasure.job_id) if erasure.job_id else Erasure.objects.filter(pk=erasure.pk)
     leaving = Customer.objects.filter(pk__in=together.values("customer_id"))
@@ -47,7 +47,7 @@ def erase_from_shared_files(erasure: Erasure, customer: Customer, *, rewritten: 
 
 
 def discard_unread_files(names: NameMatcher, *, atomic: Atomic) -> int:
-    """Discard the uploads that name the customer and were never imported, so nothing yet says whose they are."""
+    """Delete uploads that mention the customer but were never imported, and so have no owner yet."""
     stopped = Q(status=Statement.Status.WAITING) | Q(status=Statement.Status.IMPORTING, job__status="failed")
     unread = Statement.objects.filter(stopped, customer=None, coverages=None)
     to_delete = [one for one in unread if names.found_in(one.filename) or _is_named_in(str(one.file.name), names)]
@@ -57,7 +57,7 @@ def discard_unread_files(names: NameMatcher, *, atomic: Atomic) -> int:
 
 
 def delete_orphan_uploads(names: NameMatcher, *, atomic: Atomic) -> None:
-    """An upload that was cut off and names the customer goes at once, however recent it is."""
+    """Delete orphan files. An interrupted upload that mentions the customer is deleted however recent it is."""
     delete_orphans(
         atomic=atomic, is_unwanted=lambda name: name.startswith(("statements/", "cases/")) and _is_named_in(name, names)
     )
@@ -88,7 +88,7 @@ def _rewrite(statement: Statement, erasure: Erasure, leaving: QuerySet[Customer]
         except ReadError:
             if was_intact:
                 raise
-            default_storage.delete(old_file)  # Damaged past reading, it cannot be parted, and may still hold them.
+            default_storage.delete(old_file)  # It is too damaged to edit, and may still contain the customer.
             return True
         if theirs.is_empty():
             return True
@@ -117,7 +117,10 @@ def _rewrite(statement: Statement, erasure: Erasure, leaving: QuerySet[Customer]
 
 
 def _their_lines(file: IO[bytes], statement: Statement, leaving: QuerySet[Customer]) -> pl.Series:
-    """Those of their rows, and any other that names them as those do. They may have been renamed since."""
+    """The line numbers of the customers' stored rows, and of other lines with the same name in the customer column.
+
+    The names come from the file too, since a customer may have been renamed after the import.
+    """
     stored = pl.concat(
         [
             bulk.load(statement.transactions.filter(customer__in=leaving), "line"),
@@ -138,7 +141,7 @@ def _their_lines(file: IO[bytes], statement: Statement, leaving: QuerySet[Custom
 
 
 def _write_without(lines: pl.Series, file: IO[bytes], csv: IO[bytes]) -> None:
-    """Every record starts on the line that it had, which is what the stored rows point to."""
+    """Write the file as CSV with `lines` blanked. Other lines keep their numbers, which stored rows refer to."""
     written = 0
     for grid in grids_in_parts(file):
         if len(kept := grid.filter(~pl.col("line").is_in(lines.implode()))):

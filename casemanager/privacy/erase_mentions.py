@@ -1,4 +1,4 @@
-"""Erasing a customer, and the payers that only they had, from what does not belong to them."""
+"""Removes mentions of a customer, and of counterparties that only they had, from data that they do not own."""
 
 from urllib.parse import unquote_plus
 
@@ -20,7 +20,7 @@ from transactions.review.models import Rule, SavedView
 
 
 def names_of(customer: Customer) -> list[str]:
-    """What the customer is known by, unless another customer goes by it too."""
+    """The customer's names and numbers, except any that another customer shares."""
     written = [name for name in (customer.name, customer.trading_name, *customer.owner_names) if name]
     numbers = [customer.abn, *customer.accounts.values_list("number", flat=True)]
     others = Customer.objects.exclude(pk=customer.pk)
@@ -33,7 +33,7 @@ def names_of(customer: Customer) -> list[str]:
 
 
 def unshared_counterparties(customer: Customer) -> dict[int, tuple[str, str]]:
-    """The counterparties, and other spellings of them, that no other customer's rows name and that are on no list."""
+    """The counterparties, with their merged spellings, that no other customer has and that are on no list."""
     theirs = customer.transactions.exclude(counterparty=None).values("counterparty")
     others = Transaction.objects.exclude(customer=customer)
     candidates = Counterparty.objects.filter(Q(pk__in=theirs) | Q(merged_into__in=theirs))
@@ -54,7 +54,7 @@ def blank_mentions(names: NameMatcher) -> int:
 
 
 def delete_matching_views_and_rules(names: NameMatcher, payers: list[int]) -> int:
-    """Delete the saved views that look for these, and the rules for all customers that can now match nothing else."""
+    """Delete saved views that mention `names`, and global rules for them that now match no row. Return the count."""
     views = [view.pk for view in SavedView.objects.all() if names.found_in(f"{view.name}|{unquote_plus(view.query)}")]
     SavedView.objects.filter(pk__in=views).delete()
     to_delete = set(payers)
@@ -70,7 +70,7 @@ def delete_matching_views_and_rules(names: NameMatcher, payers: list[int]) -> in
 
 
 def clear_cache_and_messages() -> None:
-    """Empty the cache, and drop the notices that are waiting to be shown. Nobody is logged out."""
+    """Empty the cache and drop pending flash messages. Nobody is logged out."""
     cache.clear()
     for session in Session.objects.all():
         data = session.get_decoded()

@@ -29,7 +29,7 @@ class TrailCheck(NamedTuple):
 
 
 def check_trail(kept_head: str | None = None) -> TrailCheck:
-    """It stops at `MAX_FAULTS`. An empty head, as from a file that could not be read, is refused."""
+    """Verify the audit trail, reporting at most `MAX_FAULTS`. An empty `kept_head` is an error, but None is not."""
     kept = None if kept_head is None else ChainHead.parse(kept_head)
     return TrailCheck(
         Entry.objects.count(), current_head(), kept, list(islice(find_trail_faults(kept=kept), MAX_FAULTS))
@@ -37,7 +37,7 @@ def check_trail(kept_head: str | None = None) -> TrailCheck:
 
 
 def checksummed() -> dict[str, QuerySet[Checksummed]]:
-    """All that has a checksum, but for what is on its way out."""
+    """The objects that have checksums, except those that are being deleted."""
     leaving = Erasure.objects.unfinished().values("customer_id")
     return {
         "uploads": Statement.objects.exclude(status=Statement.Status.REMOVING),
@@ -85,7 +85,7 @@ def _fault(things: QuerySet[Checksummed], pk: int, recorded: dict[str, str]) -> 
 
 
 def _recorded_checksums() -> dict[str, str]:
-    """The latest for each thing. Whoever changes a file can change its row's checksum too, but not this one."""
+    """Each object's latest checksum in the audit trail. Unlike the one on its own row, this cannot be forged."""
     entries = Entry.objects.filter(details__has_any_keys=["sha256", "checksum"]).order_by("pk")
     recorded = {}
     for subject, details in entries.values_list("subject", "details").iterator():

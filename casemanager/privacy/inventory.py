@@ -7,7 +7,7 @@ from transactions.ledger.models import Customer
 
 Table = type[models.Model]
 
-# Words that people type or jobs write. They can mention a customer who does not own them, and erasure blanks that.
+# Free-text fields. They can mention a customer who does not own the row, so erasure blanks names in them.
 FREE_TEXT = {
     "alerts.FraudLabel": ["note"],
     "cases.Adjustment": ["reason"],

@@ -43,7 +43,7 @@ class ErasureQuerySet(models.QuerySet["Erasure"]):
 
 
 class Erasure(models.Model):
-    """One customer's erasure. Once it is finished, it knows them only by the id that they had."""
+    """One customer's erasure. Once finished, it identifies the customer only by their former id."""
 
     class Reason(models.TextChoices):
         REQUEST = "request", "On request"

@@ -12,7 +12,7 @@ MIN_NAME_LENGTH, MIN_NUMBER_LENGTH = 4, 6
 
 
 class NameMatcher:
-    """A name is found only as whole words. A very short one is not looked for, since it would match too much."""
+    """Matches names as whole words. Very short names are ignored, since they would match too much."""
 
     def __init__(self, names: Iterable[str]) -> None:
         joined = {"".join(map(_folded, WORD.findall(name))) for name in names}

@@ -1,6 +1,6 @@
-"""Files that no row names, because a process was killed, or its transaction failed, between saving one and committing.
+"""Deletes orphan files: those that were saved, but whose database row was never committed.
 
-An empty note is saved before each file, and only noted files are ever deleted. Listing the whole store would be
+An empty marker is saved before each file, and only marked files are ever deleted. Listing the whole store would be
 simpler, but would empty it if the install were once started on the wrong database.
 """
 
@@ -26,13 +26,15 @@ COMMITTED_WITHIN = timedelta(hours=2)
 
 
 class OrphanTrackingMixin(Storage):
+    """Saves a marker before each file."""
+
     def _save(self, name: str, content: IO[Any]) -> str:
         super()._save(_marker_of(name), ContentFile(b""))  # type: ignore[misc]
         return str(super()._save(name, content))  # type: ignore[misc]
 
 
 def delete_orphans(*, atomic: Atomic, is_unwanted: Callable[[str], bool] = lambda _: False) -> None:
-    """A recent one may yet be committed, so it goes only if it `is_unwanted`."""
+    """Delete old orphan files. A recent one may yet be committed, so it is deleted only if it `is_unwanted`."""
     clear_temporary_files(settings.DATA_DIR)
     marked = _marked_files()
     committed = stored_files(apps.get_models()) if marked else set()
@@ -47,7 +49,7 @@ def delete_orphans(*, atomic: Atomic, is_unwanted: Callable[[str], bool] = lambd
 
 
 def stored_files(tables: Iterable[type[Model]], *, exact: str | None = None) -> set[str]:
-    """The files that rows of `tables` name, or of those only the `exact` one."""
+    """The file names that rows of `tables` refer to, optionally limited to the `exact` name."""
     return {
         name
         for table in tables

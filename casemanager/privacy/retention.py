@@ -1,4 +1,4 @@
-"""Who must be kept, and who has been kept long enough."""
+"""Retention rules: which customers cannot be erased yet, and which are due for erasure."""
 
 import math
 from datetime import date, datetime, timedelta
@@ -25,7 +25,7 @@ def set_retention(periods: Retention, *, by: User) -> None:
 
 
 def kept_until(customer: Customer) -> date | None:
-    """The day on which the customer's last decision leaves its retention period, unless it has."""
+    """The day that the retention period of the customer's last decision ends, or None if none applies."""
     last: datetime | None = Decision.objects.filter(case__customer=customer).aggregate(last=Max("at"))["last"]
     if last is None or customer.is_sample:
         return None
@@ -45,7 +45,7 @@ def why_not_erasable(customer: Customer) -> str | None:
 
 
 def due_for_erasure(periods: Retention) -> QuerySet[Customer]:
-    """A customer with an open case, or a loan whose outcome is not yet known, is not idle."""
+    """Customers who have been idle for too long. An open case, or a loan with no outcome yet, counts as activity."""
     if not periods.idle_years:
         return Customer.objects.none()
     now, them = timezone.now(), OuterRef("pk")

@@ -42,7 +42,7 @@ def delete_orphan_files(run: Run) -> None:
 
 @task("privacy.erase_customers", "Erasing", queue=Queue.BULK)
 def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
-    """Unless it is `at_once`, rewriting a large database waits for the night."""
+    """Run this job's erasures. Unless `at_once`, compacting a large database is put off until the night."""
     erasures = list(Erasure.objects.unfinished().filter(job=run.job).order_by("pk"))
     if erasures:
         erase_customer.clear(erasures, atomic=run.atomic, progress=run.progress)
@@ -56,7 +56,7 @@ def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
 
 
 def _tonights_job() -> Job:
-    """All of a day's erasures share it."""
+    """Get or create the overnight job that finishes all of today's erasures."""
     now = timezone.localtime()
     waiting = erase_customers.jobs().filter(status=Job.Status.QUEUED, attempts=0, due_at__gt=now)
     if job := waiting.select_for_update().first():
@@ -69,7 +69,7 @@ def _tonights_job() -> Job:
 
 @transaction.atomic
 def queue_erasures(erasures: ErasureQuerySet, *, by: User | None, at_once: bool = False) -> Job:
-    """Give them to one new job. A job that had any of them loses its lease, and hands over its others too."""
+    """Queue one job for `erasures`. Any earlier job for them is deleted, and its other erasures move over too."""
     earlier = Job.objects.filter(pk__in=erasures.unfinished().values("job"))
     taken = [
         *erasures.values_list("pk", flat=True),
@@ -98,14 +98,14 @@ def erase_due_customers(*, by: User | None) -> Job | None:
 
 @transaction.atomic
 def erase_restored_customers(*, at_once: bool = False) -> Job | None:
-    """Those who were erased, and whom a restore has brought back."""
+    """Queue the erasure of customers who were erased before, and whom a restore has brought back."""
     begun = [erase_customer.begin(one, by=None).pk for one in restored_customers() if not why_not_erasable(one)]
     return queue_erasures(Erasure.objects.filter(pk__in=begun), by=None, at_once=at_once) if begun else None
 
 
 @task("privacy.apply_retention", "Applying the retention periods", every=timedelta(hours=1))
 def apply_retention(run: Run) -> None:
-    """It also takes up any erasure that has stopped, or that a restore has undone."""
+    """Resume stalled erasures, repeat any that a restore undid, and erase due customers if that is automatic."""
     with run.atomic():
         overdue = Erasure.objects.unfinished().filter(started_at__lt=timezone.now() - RESUME_AFTER)
         stopped = overdue.exclude(job__in=Job.objects.unfinished())

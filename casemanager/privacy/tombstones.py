@@ -1,6 +1,6 @@
-"""Who has been erased, kept outside the database, so that restoring an earlier backup does not bring them back.
+"""Tombstones: a file that lists erased customers, so that restoring an older backup does not bring them back.
 
-A customer is known by their id and the moment that they were added, since a restore can give an id out again.
+A customer is identified by id and creation time, since ids can be reused after a restore.
 """
 
 import os
@@ -21,7 +21,7 @@ def write_tombstone(customer: Customer) -> None:
 
 
 def restored_customers() -> list[Customer]:
-    """Those who were erased once, are here again, and are not being erased."""
+    """Customers who have a tombstone, exist again, and are not already being erased."""
     erased = set(_path().read_text(errors="replace").split()) if _path().exists() else set()
     ids = [int(pk) for pk, _, _ in (one.partition("@") for one in erased) if pk.isdecimal()]
     here = Customer.objects.exclude(pk__in=Erasure.objects.values("customer_id"))

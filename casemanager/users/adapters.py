@@ -1,4 +1,4 @@
-"""How allauth behaves here. Admins create users, so neither a password nor single sign-on can make one."""
+"""django-allauth adapters. Only admins create users, so sign-up is closed for passwords and single sign-on alike."""
 
 import time
 from typing import Any, NoReturn
@@ -30,7 +30,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         record("user.login_fail", user, by=None, address=self.get_client_ip(request))
 
     def is_reauthentication_required(self, *, app: str, **options: Any) -> bool:
-        """Not just after logging in, which is also how a user of single sign-on proves who they are."""
+        """Skip reauthentication just after a login. Logging in again is how single sign-on users reauthenticate."""
         is_fresh = time.time() - self.request.session.get(LOGIN_TIME_KEY, 0) < app_settings.REAUTHENTICATION_TIMEOUT
         return not is_fresh and bool(super().is_reauthentication_required(app=app, **options))
 
@@ -65,7 +65,7 @@ UNREADABLE = (
 
 
 class EncryptingAdapter(DefaultMFAAdapter):  # type: ignore[misc]
-    """allauth's own stores authenticators' secrets, and the seeds of recovery codes, in the clear."""
+    """Encrypts authenticator secrets and recovery-code seeds, which allauth would store in plain text."""
 
     def encrypt(self, text: str) -> str:
         return encryption.encrypt(text)

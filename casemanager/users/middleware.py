@@ -44,7 +44,7 @@ class LoginRulesMiddleware(MiddlewareMixin):
 
 
 def _renew(session: SessionBase) -> None:
-    """Put off the idle limit, which runs from the last save. Pages can still be read while the disk is full."""
+    """Save the session occasionally to extend the idle timeout. A failure is ignored, so pages work on a full disk."""
     if time.time() - session.get(LAST_SEEN_KEY, session[LOGIN_TIME_KEY]) > RENEW_EVERY_S:
         session[LAST_SEEN_KEY] = time.time()
         with suppress(UpdateError, OperationalError):

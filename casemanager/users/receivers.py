@@ -1,4 +1,4 @@
-"""What Django and allauth tell of logins only by signal: when one began, and what belongs in the audit trail."""
+"""Signal receivers that store when a login began, and write login events to the audit trail."""
 
 import time
 from typing import Any
@@ -38,6 +38,6 @@ def _store_login_time(request: HttpRequest, **_: object) -> None:
 def _record(signal: Signal, request: HttpRequest, user: User, authenticator: Any = None, **_: object) -> None:
     comes_or_goes = signal in (mfa.authenticator_added, mfa.authenticator_removed)
     if comes_or_goes and authenticator.type == authenticator.Type.RECOVERY_CODES:
-        return  # They come and go with the app, which is recorded.
+        return  # Recovery codes are added and removed with the authenticator app, which is recorded.
     by = None if signal is mfa.authentication_failed else user
     record(ACTIONS[signal], user, by=by, address=get_adapter().get_client_ip(request))

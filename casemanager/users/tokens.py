@@ -1,6 +1,6 @@
 """API tokens. Only their hashes are stored.
 
-Those of revoked tokens are also kept outside the database, so that restoring an earlier backup does not revive them.
+Revoked tokens' hashes are also written to a file, so that restoring an older backup does not revive them.
 """
 
 import os
@@ -40,9 +40,9 @@ def revoke_token(user: User, key: str, *, by: User) -> None:
 
 
 def revoke_tokens(tokens: QuerySet[AuthToken]) -> int:
-    """Returns how many there were."""
+    """Delete `tokens` and return how many there were."""
     digests = list(tokens.values_list("digest", flat=True))
-    # Only once it is certain. A disk that refuses the note must not keep the tokens alive.
+    # Write the file after the commit, so that a disk error cannot stop the tokens from being revoked.
     transaction.on_commit(lambda: _write_revoked(digests), robust=True)
     AuthToken.objects.filter(digest__in=digests).delete()
     return len(digests)

@@ -1,1 +1,1 @@
-"""The four roles, and the guards that deny everything else."""
+"""Access control: the four roles, their permissions, and the guards that deny requests by default."""

@@ -1,5 +1,7 @@
-"""Secrets that the database must give back, such as a web service's key. They are encrypted under the install's secret
-key, which neither the database nor a backup holds."""
+"""Encryption for secrets that must be readable again, such as a web service's API key.
+
+The key is derived from `SECRET_KEY`, which is in neither the database nor a backup.
+"""
 
 import base64
 
@@ -13,7 +15,7 @@ def encrypt(secret: str) -> str:
 
 
 def decrypt(stored: str) -> str | None:
-    """None means that it was encrypted under a secret key that this install does not have."""
+    """Return the secret, or None if it was encrypted under a secret key that this install does not have."""
     try:
         return _keys().decrypt(stored).decode()
     except InvalidToken:

@@ -1,4 +1,4 @@
-"""A page or API view says what it requires. One that says nothing is refused to everybody."""
+"""Deny-by-default authorisation. A view declares its permissions with `Requires`, or is refused to everybody."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ Row = TypeVar("Row", bound=models.Model)
 
 
 class ViewAllQuerySet(models.QuerySet[Row]):
-    """Of things that are only for those who may see every customer."""
+    """A queryset whose rows are visible only to users with the `VIEW_ALL` permission."""
 
     def visible_to(self, user: User) -> Self:
         return self if user.has_perm(Can.VIEW_ALL) else self.none()

@@ -20,7 +20,7 @@ class Can(StrEnum):
     USE = "can.use"  # See the customers that one created or was assigned, and manage one's own login.
     VIEW_ALL = "can.view_all"  # Every customer, and cases, alerts, evidence, models and governance.
     VIEW_ADMIN = "can.view_admin"  # Users, the audit trail and the install's settings.
-    CHANGE = "can.change"  # Acts that every role but the auditor shares, such as retrying one's job.
+    CHANGE = "can.change"  # Actions open to every role except auditor, such as retrying a job.
     REVIEW = "can.review"  # Upload, label, annotate, and make rules for one customer.
     SUPERVISE = "can.supervise"  # Make rules for all customers, and settle disagreements.
     ASSIGN = "can.assign"

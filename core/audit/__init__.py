@@ -1,1 +1,1 @@
-"""Who did what, and when."""
+"""The audit trail: a signed, hash-chained record of who did what, and when."""

@@ -1,4 +1,4 @@
-"""Sealing entries into a hash chain, and checking all that guards them."""
+"""The audit trail's hash chain: sealing new entries into it, and verifying signatures, links and receipts."""
 
 import hashlib
 import re
@@ -18,7 +18,7 @@ RESTORE = "backup.restore"
 
 
 class ChainHead(NamedTuple):
-    """The end of the chain at one moment. Kept elsewhere, it vouches for every entry up to there."""
+    """The position and hash of the chain's last entry. A copy kept elsewhere proves the entries up to it."""
 
     position: int = 0
     seal: str = ""
@@ -42,7 +42,10 @@ def current_head() -> ChainHead:
 
 
 def seal_new_entries() -> ChainHead:
-    """Entries join the chain as they are seen to be committed, which on PostgreSQL is not the order of their ids."""
+    """Append unsealed entries to the chain and return its head.
+
+    Entries are chained in the order that their commits become visible, which on PostgreSQL may not be id order.
+    """
     while True:
         with transaction.atomic():
             list(Key.objects.select_for_update())  # One sealer at a time.
@@ -55,8 +58,8 @@ def seal_new_entries() -> ChainHead:
 
 
 def find_trail_faults(*, kept: ChainHead | None = None) -> Iterator[str]:
-    """`kept` is a head from some earlier time."""
-    # A restore takes the trail back to its backup, and says so in an entry that is signed like any other.
+    """Yield a message for each sign of tampering. `kept` is an earlier head that the chain must still contain."""
+    # A restore rewinds the trail and records that in a signed entry, so receipts from before it are ignored.
     restored_at = Entry.objects.filter(action=RESTORE).order_by("pk").values_list("at", flat=True).last()
     expected = receipted_ids(since=restored_at)
     key, head, kept_found = None, ChainHead(), False

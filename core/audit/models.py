@@ -15,7 +15,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
 
 class Entry(models.Model):
-    """One act. It holds ids, codes and counts, and never a customer's text, so erasure leaves it whole."""
+    """One audited action. It holds only ids, codes and counts, so erasing a customer never has to change it."""
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
     user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
@@ -36,14 +36,14 @@ class Entry(models.Model):
 
     @property
     def content(self) -> str:
-        """What is signed and sealed. It is the same text whichever database has held the entry."""
+        """The canonical text that is signed and hashed. It is identical on SQLite and PostgreSQL."""
         at = self.at.astimezone(UTC).isoformat(timespec="microseconds")
         details = json.loads(json.dumps(self.details), parse_float=_canonical_number)
         return json.dumps([self.pk, at, self.user_id, self.action, self.subject, details], sort_keys=True)
 
 
 def _canonical_number(number: str) -> int | float:
-    """PostgreSQL gives 1e+20 back as an integer, and -0.0 as 0.0."""
+    """Normalise a JSON number, because PostgreSQL returns 1e+20 as an integer and -0.0 as 0.0."""
     exact = Decimal(number)
     return int(exact) if exact == exact.to_integral_value() else float(exact)
 
@@ -53,7 +53,7 @@ def key_path(key: "Key", filename: str) -> str:
 
 
 class Key(models.Model):
-    """The install's one signing key. It is a file, so that a backup holds it and the database does not."""
+    """The audit trail's signing key. It is stored as a file, so it is in backups but not in the database."""
 
     file = models.FileField(upload_to=key_path)
 

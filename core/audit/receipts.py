@@ -1,7 +1,7 @@
-"""A list, outside the database, of the entries that this host has committed.
+"""Receipts: a file outside the database that lists the audit entries committed on this host.
 
-A chain cannot show that its last links were cut off, nor that an entry was deleted before it was sealed. Gaps in the
-ids cannot either, since PostgreSQL spends an id on an entry that is rolled back.
+A hash chain cannot reveal that its last entries were removed, or that an entry was deleted before it was sealed. Nor
+can gaps in the ids, since PostgreSQL uses up an id on an entry that is rolled back.
 """
 
 from datetime import datetime
@@ -31,7 +31,7 @@ def receipted_ids(*, since: datetime | None) -> set[int]:
 
 
 def database_label() -> str:
-    """Tells apart the databases that one data folder has been used with."""
+    """A name for the current database, since one data folder may be used with several."""
     return f"{connection.vendor}-{slugify(Path(connection.settings_dict['NAME']).stem)}"
 
 

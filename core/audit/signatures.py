@@ -1,4 +1,4 @@
-"""Signing entries, so that whoever can write only to the database can neither edit one nor add one."""
+"""HMAC signatures on audit entries, so that write access to the database is not enough to edit or forge one."""
 
 import hmac
 import secrets
@@ -11,7 +11,7 @@ from core.audit.models import Entry, Key
 
 
 def signing_key() -> bytes | None:
-    """It is made on first use. None means that its file has been lost."""
+    """Return the key, creating it on first use, or None if its file has been lost."""
     key, _ = Key.objects.get_or_create(pk=1, defaults={"file": lambda: ContentFile(secrets.token_bytes(32), "key")})
     try:
         return _read(str(key.file.name))
@@ -25,7 +25,8 @@ def signature(entry: Entry, key: bytes) -> str:
 
 @lru_cache(maxsize=1)
 def _read(name: str) -> bytes:
-    if not name.startswith("audit/") or ".." in name:  # Anybody could know what is in an uploaded file.
+    # Never accept an upload as the key, since its contents are known.
+    if not name.startswith("audit/") or ".." in name:
         raise FileNotFoundError(name)
     with default_storage.open(name) as file:
         return bytes(file.read())

@@ -11,8 +11,10 @@ from core.audit.signatures import signature, signing_key
 
 @transaction.atomic(savepoint=False)
 def record(action: str, subject: Model | None = None, *, by: User | None, **details: object) -> Entry:
-    """Call this inside the action's own transaction, once for a bulk action. `by` is None for commands and
-    schedules. `details` are ids, codes and counts: never a customer's text."""
+    """Write an audit entry. Call it inside the action's own transaction, and only once for a bulk action.
+
+    `by` is None for commands and scheduled jobs. `details` are ids, codes and counts, and never a customer's text.
+    """
     entry = Entry.objects.create(
         user=by, action=action, subject=subject_key(subject) if subject else "", details=details
     )
@@ -24,4 +26,5 @@ def record(action: str, subject: Model | None = None, *, by: User | None, **deta
 
 
 def subject_key(subject: Model) -> str:
+    """The value of `Entry.subject` for a model instance, such as "customer:12"."""
     return f"{subject._meta.model_name}:{subject.pk}"

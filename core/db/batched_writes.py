@@ -10,8 +10,8 @@ from django.db import connection, transaction
 Atomic = Callable[[], AbstractContextManager[object]]
 
 POSTGRES_BATCH_ROWS = 100_000
-# SQLite has one writer at a time, and one that is waiting looks again at most every 100 ms. So a long write holds the
-# lock for a short spell, then leaves it free for longer than that. While nobody else is writing, the spells are longer.
+# SQLite allows one writer, and a waiting writer retries at most every 100 ms. So a long write holds the lock briefly,
+# then pauses for longer than that. Batches are larger while nobody else is writing.
 CONTENDED_BATCH_S = 0.05
 UNCONTENDED_BATCH_S = 1
 PAUSE_S = 0.11

@@ -1,4 +1,4 @@
-"""Frames into and out of the database, without model instances. What differs by database is here and in `search`."""
+"""Bulk reads and writes between Polars frames and either database, without creating model instances."""
 
 # ruff: noqa: S608  # Only quoted table and column names are written into SQL.
 
@@ -32,7 +32,7 @@ Sql = tuple[str, Sequence[Any]]
 
 
 def load(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> pl.DataFrame:
-    """`fields`, and `renamed` ones under their keywords, as a frame. A JSON field arrives as its text."""
+    """Load `fields` into a frame. `renamed` maps further column names to lookups. JSON fields arrive as text."""
     schema, statement = _compile(queryset, fields, renamed)
     if statement and connection.vendor == "postgresql":
         with connection.cursor() as cursor, connection.wrap_database_errors:
@@ -41,12 +41,12 @@ def load(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> p
 
 
 def stream(queryset: models.QuerySet[Any, Any], *fields: str, **renamed: str) -> Iterator[pl.DataFrame]:
-    """`load`, a frame at a time, in constant memory."""
+    """Like `load`, but yield the rows as a series of frames, in constant memory."""
     return _fetch_frames(*_compile(queryset, fields, renamed))
 
 
 def id_list(ids: pl.Series | Sequence[int]) -> RawSQL:
-    """Any number of `ids` as one parameter, for an `__in` lookup."""
+    """Pack any number of `ids` into a single SQL parameter, for an `__in` lookup."""
     numbers = pl.Series(ids, dtype=pl.Int64).cast(pl.String).str.join(",").item()
     if connection.vendor == "sqlite":
         return RawSQL("SELECT value FROM json_each(%s)", [f"[{numbers}]"])
@@ -56,7 +56,7 @@ def id_list(ids: pl.Series | Sequence[int]) -> RawSQL:
 def load_where_in(
     queryset: models.QuerySet[Any, Any], field: str, values: Sequence[Any], /, *fields: str, **renamed: str
 ) -> pl.DataFrame:
-    """`load`, for more `values` of `field` than one query may name."""
+    """Like `load` with a `field__in` filter, split into several queries to stay under the parameter limit."""
     parts = list(chunks(values)) or [[]]
     return pl.concat(load(queryset.filter(**{f"{field}__in": part}), *fields, **renamed) for part in parts)
 
@@ -77,14 +77,17 @@ def insert(model: type[models.Model], rows: pl.DataFrame, *, skip_existing: bool
         if connection.vendor == "postgresql" and not skip_existing:
             _write_rows(cursor, table, rows)
             return
-        # On SQLite too it is one statement, since a search index is written out at the end of each.
+        # Use a single statement on SQLite too, because the full-text index is flushed after each one.
         with _staging_table(cursor, table, rows) as staged:
             cursor.execute(f"INSERT INTO {table} ({names}) SELECT {names} FROM {staged} WHERE true {conflict}")
 
 
 def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true") -> None:
-    """Write the other columns of `rows` to the row that each `id` names. `where` is SQL on the stored row, which it
-    calls `stored`. It is tested at the moment of writing, so a person's change since the read is not overwritten."""
+    """Update the row that each `id` in `rows` names, with the frame's other columns.
+
+    `where` is an SQL condition on the existing row, aliased as `stored`. It is evaluated during the update, so it can
+    protect a change that somebody made after the rows were read.
+    """
     if rows.is_empty():
         return
     table = _quote_names([model._meta.db_table])
@@ -101,7 +104,7 @@ def update(model: type[models.Model], rows: pl.DataFrame, *, where: str = "true"
 
 
 def delete(model: type[models.Model], ids: pl.Series) -> None:
-    """Delete these rows, and nothing that refers to them."""
+    """Delete rows by id, without cascading to rows that refer to them."""
     among = id_list(ids)
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {_quote_names([model._meta.db_table])} WHERE id IN ({among.sql})", among.params)
@@ -110,7 +113,7 @@ def delete(model: type[models.Model], ids: pl.Series) -> None:
 def _compile(
     queryset: models.QuerySet[Any, Any], fields: Sequence[str], renamed: dict[str, str]
 ) -> tuple[Schema, Sql | None]:
-    """The frame's columns, and its query, unless that can have no rows."""
+    """Return the frame's schema and the SQL query. The query is None if it could not match any row."""
     compiler = queryset.values_list(*fields, *renamed.values()).query.get_compiler(connection=connection)
     compiler.setup_query()
     types = [_column_type(expression.output_field) for expression, _, _ in compiler.select]
@@ -175,7 +178,7 @@ def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: Schema) 
 
 @contextmanager
 def _staging_table(cursor: Any, table: str, rows: pl.DataFrame) -> Iterator[str]:
-    """A temporary table of `rows`. If the block fails, its transaction's rollback removes them."""
+    """Fill a temporary table with `rows` and yield its name. If the block fails, the rollback cleans it up."""
     columns = _quote_names(rows.columns)
     if connection.vendor == "postgresql":
         cursor.execute(f"CREATE TEMPORARY TABLE staged AS SELECT {columns} FROM {table} WITH NO DATA")

@@ -21,7 +21,7 @@ class JobSerializer(serializers.ModelSerializer[Job]):
 
 
 def accepted(job: Job) -> Response:
-    """The answer to a request that queued `job`."""
+    """The 202 response to a request that queued `job`."""
     return Response(JobSerializer(job).data, status=202)
 
 

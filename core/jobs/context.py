@@ -1,4 +1,4 @@
-"""The job that this thread is running, for the log. Logging is set up before models can be imported."""
+"""The id of the running job, for log lines. It has its own module because logging loads before the models."""
 
 from contextvars import ContextVar
 

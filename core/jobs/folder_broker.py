@@ -1,6 +1,6 @@
-"""Celery's transport for an install with no Redis: each queue is a folder, and each message a file in it.
+"""A Celery transport for installs without Redis: each queue is a folder, and each message is a file in it.
 
-Kombu's own filesystem transport writes in place, so a worker can read half a message, and dies of it.
+Kombu's own filesystem transport writes files in place, so a worker can read half a message and crash.
 """
 
 import time
@@ -27,7 +27,7 @@ class FolderChannel(virtual.Channel):
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for path in _messages(queue):
-            # Of two workers, only one can unlink it. A power cut can leave it empty, and the sweeper rings again.
+            # Only one worker can unlink the file. If a power cut left it empty, the scheduler sends another.
             with suppress(FileNotFoundError, ValueError):
                 message = path.read_bytes()
                 path.unlink()

@@ -1,5 +1,8 @@
-"""A run locks a file named for its lease. The kernel frees the lock when the process dies, so a sweeper that shares
-the data folder knows of the death at once. Any other sweeper waits for the lease to run out."""
+"""Lock files that show whether the worker holding a job's lease is still alive.
+
+The kernel releases the lock when the process dies, so a scheduler that shares the data folder notices at once. A
+scheduler on another host has to wait for the lease to expire.
+"""
 
 import fcntl
 import uuid
@@ -14,7 +17,7 @@ LEASE = timedelta(seconds=40)
 
 
 def acquire_lock(lease: uuid.UUID) -> IO[bytes] | None:
-    """The locked file, unless the disk refuses it."""
+    """Create and lock the lease's file. Return it, or None if it cannot be written."""
     with suppress(OSError):
         _path(lease).parent.mkdir(exist_ok=True)
         file = _path(lease).open("wb")

@@ -10,7 +10,7 @@ from core.access.roles import Can
 
 
 class Queue(models.TextChoices):
-    """Somebody is waiting for quick work, so bulk work has workers of its own."""
+    """Quick jobs have a user waiting for them, so bulk jobs run on separate workers."""
 
     QUICK = "quick"
     BULK = "bulk"
@@ -34,7 +34,7 @@ class JobQuerySet(models.QuerySet["Job"]):
         return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
 
     def waiting(self) -> Self:
-        """Those that a worker may take now."""
+        """Queued jobs that are due to start."""
         return self.filter(status=Job.Status.QUEUED, due_at__lte=timezone.now())
 
     def depths(self) -> list[QueueDepth]:

@@ -14,12 +14,12 @@ logger = logging.getLogger(__name__)
 def notify_workers(queue: str) -> None:
     try:
         _send(queue)
-    except Exception as error:  # Each transport has errors of its own, and none may undo work that is committed.
+    except Exception as error:  # Each transport raises its own errors, and the job is already committed.
         logger.info("The broker did not take a message (%s). The sweeper will ring again.", type(error).__name__)
 
 
 def resend_notifications(queue: str) -> bool:
-    """Make up the rings that the broker has lost, and no more. Returns False if that could not be done."""
+    """Send a message for each waiting job that has none in the broker. Return False if the broker is unreachable."""
     waiting = Job.objects.waiting().filter(queue=queue)[:MAX_NOTIFICATIONS].count()
     try:
         for _ in range(waiting and waiting - broker_queue_size(queue)):

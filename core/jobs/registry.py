@@ -101,7 +101,7 @@ def schedule() -> dict[str, timedelta]:
 
 
 def is_routine() -> Q:
-    """A job that went well, and that nobody asked for: a schedule, a follow-up, or a quick one with nothing to open."""
+    """Matches successful jobs of little interest: scheduled ones, follow-ups, and quick ones with no result page."""
     automatic = [name for name, task in registered_tasks().items() if task.every or task.after]
     return Q(status=Job.Status.DONE) & (Q(name__in=automatic) | Q(queue=Queue.QUICK, result_url=""))
 

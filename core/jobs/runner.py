@@ -103,7 +103,8 @@ class Run:
         def beat() -> None:
             interval = LEASE.total_seconds() / 4
             while not finished.wait(interval):
-                # On SQLite, a needless beat would pass for another writer, and the job would slow down to make room.
+                # Skip a renewal that is not needed: on SQLite it would look like a competing writer, and
+                # `write_in_batches` would slow down.
                 if time.monotonic() - self._renewed < interval / 2:
                     continue
                 with suppress(LeaseLostError, DatabaseError, InterfaceError):
@@ -118,8 +119,10 @@ class Run:
 
 
 def claim(job_id: int, *, take_over: bool = False) -> Run | None:
-    """Take a queued job, if nobody else has. `take_over` also takes a running or failed one, whose worker, if it is
-    still alive, can then commit nothing more."""
+    """Take the lease on a queued job, or return None if another worker has it.
+
+    With `take_over`, a running or failed job is taken too. Its previous worker, if still alive, can no longer commit.
+    """
     jobs = Job.objects.filter(pk=job_id)
     free = jobs.exclude(status=Job.Status.DONE) if take_over else jobs.filter(status=Job.Status.QUEUED)
     lease, now = uuid.uuid4(), timezone.now()
@@ -144,8 +147,10 @@ def claim_next(queue: str) -> Run | None:
 
 
 def run_in_process(jobs: QuerySet[Job], *, take_over: bool = False) -> None:
-    """Run in this process those of `jobs` that nobody has claimed, including any that they queue. It is for commands
-    that must work without a running site."""
+    """Run the unclaimed `jobs` in this process, including matching ones that they queue.
+
+    Commands use this so that they work when no worker is running.
+    """
     last = 0
     while job := jobs.exclude(status=Job.Status.DONE).filter(pk__gt=last).order_by("pk").first():
         last = job.pk

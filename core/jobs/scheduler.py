@@ -1,4 +1,7 @@
-"""What keeps work moving when messages are lost and workers die. It runs outside the workers, behind no job."""
+"""The scheduler: requeues jobs whose worker died, resends lost messages and queues periodic tasks.
+
+It runs outside the workers, so a long job cannot delay it.
+"""
 
 import logging
 import threading
@@ -46,7 +49,7 @@ def sweep() -> None:
 
 
 def requeue_lost_jobs(*, stopped_on_purpose: bool = False) -> None:
-    """Queue again the jobs whose workers have died. One that was stopped on purpose does not lose an attempt."""
+    """Requeue jobs whose worker has died. With `stopped_on_purpose`, the interrupted attempt is not counted."""
     now, running = timezone.now(), Job.objects.filter(status=Job.Status.RUNNING)
     dead = [lease for lease in running.values_list("lease", flat=True) if lease and leases.is_abandoned(lease)]
     lost = running.filter(Q(lease__in=dead) | Q(due_at__lte=now))
@@ -69,7 +72,7 @@ def requeue_lost_jobs(*, stopped_on_purpose: bool = False) -> None:
 
 
 def enqueue_scheduled() -> None:
-    """Queue each scheduled task whose turn has come."""
+    """Queue each periodic task that is due."""
     now = timezone.now()
     for name, interval in schedule().items():
         runs = Job.objects.filter(name=name, created_by=None)

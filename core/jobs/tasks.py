@@ -13,7 +13,7 @@ BATCH = 500
 
 @task("jobs.prune", "Forgetting old jobs", queue=Queue.BULK, every=timedelta(days=1))
 def prune(run: Run) -> None:
-    """Failed jobs stay until they are retried, and so does each schedule's last run, which says when it is next due."""
+    """Delete old finished jobs. Keep failed ones, and each periodic task's last run, which says when it is due."""
     now, scheduled = timezone.now(), Job.objects.filter(name__in=schedule(), created_by=None)
     old = (is_routine() & Q(finished_at__lt=now - KEEP_ROUTINE)) | Q(finished_at__lt=now - KEEP_OTHERS)
     latest = list(scheduled.values("name").annotate(last=Max("pk")).values_list("last", flat=True))

@@ -28,7 +28,7 @@ def job_detail(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.USE)
 def job_progress(request: UserRequest, pk: int) -> HttpResponse:
-    """The polled progress bar. Once the job is done, `?then=refresh` reloads its page, and `?then=open` goes on."""
+    """The polled progress bar. When done, `?then=refresh` reloads the page and `?then=open` opens the result."""
     job = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
     then = request.GET.get("then", "")
     if job.status == Job.Status.DONE and then == "open" and job.result_url:

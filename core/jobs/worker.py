@@ -1,4 +1,4 @@
-"""The only message that travels through the broker."""
+"""The only Celery task: claim the next job in a queue and run it."""
 
 from core.jobs.celery import app
 from core.jobs.notify_workers import RUN_NEXT_JOB, resend_notifications

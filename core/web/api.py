@@ -40,7 +40,7 @@ class MoneyApiField(serializers.Field[int, str, str, Any]):
 
 
 def validated(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
-    """The request's body as `serializer` reads it. Bad input answers 400."""
+    """Validate the request body with `serializer` and return the values. Invalid input gives a 400 response."""
     body = serializer(data=request.data, context={"request": request})
     values = _validate(body)
     _refuse_unknown_fields(body)
@@ -48,7 +48,7 @@ def validated(serializer: type[serializers.BaseSerializer[Any]], request: Reques
 
 
 def validated_query(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
-    """The same, for its query string."""
+    """Like `validated`, for the query string."""
     return _validate(serializer(data=request.query_params, context={"request": request}))
 
 
@@ -58,7 +58,7 @@ def _validate(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
 
 
 def _refuse_unknown_fields(body: Any) -> None:
-    """A misspelt one would be ignored, and the request would pass for done."""
+    """Reject unknown fields. DRF would ignore a misspelt one, and the request would appear to succeed."""
     if unknown := body.initial_data.keys() - body.fields.keys() - {"csrfmiddlewaretoken"}:
         name, known = min(unknown), ", ".join(name for name, field in body.fields.items() if not field.read_only)
         if name.lstrip().startswith(("{", "[")):

@@ -1,10 +1,10 @@
-"""What every app's ECharts options share. The colours are those of `charts.js`."""
+"""Shared helpers for building ECharts options. The colours match those in `charts.js`."""
 
 from collections.abc import Callable
 from typing import Any
 
 Option = dict[str, Any]
-# Makes the URL of the rows behind a mark, from the filters that select them.
+# Builds the URL of the rows behind a data point, from the filters that select them.
 Link = Callable[..., str]
 
 BLUE, ORANGE, GREEN, RED, GREY = "#2f7ed8", "#e8833a", "#2fa37c", "#d6455d", "#8a94a3"

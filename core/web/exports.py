@@ -1,4 +1,4 @@
-"""Rows as a download, in constant memory. Text stays text when a spreadsheet opens it."""
+"""CSV and XLSX downloads, written in constant memory and escaped against spreadsheet formula injection."""
 
 import csv
 import io
@@ -26,7 +26,7 @@ Rows = Iterable[Sequence[Any]]
 
 @dataclass(frozen=True)
 class Export:
-    """`columns` maps each heading to a field or lookup. Those headed by a name in `amounts` hold cents."""
+    """An export's definition. `columns` maps headings to lookups, and the headings in `amounts` hold cents."""
 
     name: str
     columns: dict[str, str]
@@ -63,12 +63,12 @@ def escape_formula(value: Any) -> Any:
 
 
 def escape_formulas(column: pl.Expr) -> pl.Expr:
-    """`as_text`, for a column."""
+    """`escape_formula` for a Polars column."""
     return pl.when(column.str.head(1).is_in(FORMULA_STARTS)).then("'" + column).otherwise(column)
 
 
 def unescape_formulas(column: pl.Expr) -> pl.Expr:
-    """An exported column without the apostrophes that `as_text` added."""
+    """Remove the apostrophes that `escape_formula` added, when an export is read back."""
     is_guarded = column.str.starts_with("'") & column.str.slice(1, 1).is_in(FORMULA_STARTS)
     return pl.when(is_guarded).then(column.str.slice(1)).otherwise(column)
 

@@ -13,7 +13,7 @@ LARGEST_ID = 2**63 - 1
 
 
 class IdFilter(filters.Filter):
-    """The id of a related thing. Links set it, so the form does not show it."""
+    """Filters by a related object's id. Links set it, so its form field is hidden."""
 
     field_class = forms.IntegerField
 

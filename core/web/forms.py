@@ -1,4 +1,4 @@
-"""How forms are drawn, and the fields that several apps need."""
+"""Form rendering, shared fields, and helpers for views that handle forms."""
 
 import re
 from collections.abc import Iterator
@@ -44,9 +44,9 @@ class MoneyField(forms.CharField):
 
 
 def parse_amount_search(text: str) -> list[int]:
-    """The cents that a search for `text` means, if it is written as money. Without a sign it means both directions.
+    """Return the amounts, in cents, that a search for `text` should match. An unsigned amount matches both signs.
 
-    A bare number is more often part of a description, such as an invoice's.
+    Plain digits match no amount, because they are more often part of a description, such as an invoice number.
     """
     if text.isdecimal():
         return []
@@ -58,7 +58,7 @@ def parse_amount_search(text: str) -> list[int]:
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:
-    """The values of a form that is not drawn again, or else an `InputError` that says what is wrong with them."""
+    """Return the form's cleaned data, or raise `InputError` with its errors. For forms that are not redisplayed."""
     if form.is_valid():
         return form.cleaned_data
     problems = (
@@ -70,12 +70,12 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
-    """What to bind a form to. `request.POST or None` would leave unbound a form whose boxes were all unticked."""
+    """The data to bind a form to. `request.POST or None` would leave a form of unticked checkboxes unbound."""
     return request.POST if request.method == "POST" else None
 
 
 def id_in_query(request: HttpRequest, name: str) -> int:
-    """The id that the URL's query gives for `name`, or else 0, which names nothing."""
+    """Read an id from the query string. A missing or invalid one gives 0, which matches no row."""
     text = request.GET.get(name, "")
     return int(text) if text.isdecimal() and len(text) <= 18 else 0
 
@@ -90,7 +90,7 @@ def form_page(
 
 @contextmanager
 def showing_errors(form: forms.BaseForm) -> Iterator[None]:
-    """Put an `InputError` on `form` and carry on, so that it is drawn again with what the user typed."""
+    """Catch an `InputError` and add it to `form`, so that the form is redisplayed with the user's input."""
     try:
         yield
     except InputError as error:

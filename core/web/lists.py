@@ -20,8 +20,10 @@ SCOPE = ("customer", "sample")
 
 
 def filtered(filters: FilterSet) -> QuerySet[Any]:
-    """The rows of a filter that something is about to act on. django-filter would ignore a bad value, and so act on
-    more rows than were meant."""
+    """Return the filtered queryset for an export or a bulk action, or raise `InputError` if a value is invalid.
+
+    django-filter would ignore the invalid value, and the action would affect more rows than intended.
+    """
     if filters.is_bound:
         cleaned(filters.form)
     rows: QuerySet[Any] = filters.qs
@@ -55,7 +57,7 @@ def list_page(
     export: Export | None = None,
     context: dict[str, Any] | None = None,
 ) -> HttpResponseBase:
-    """`template` extends list.html."""
+    """Render a filtered, sorted, paginated list, or its export. `template` must extend list.html."""
     if export and (extension := request.GET.get("export")):
         rows = filtered(filters)
         response = export.response(
@@ -72,9 +74,10 @@ def list_page(
 
 
 def filter_context(filters: FilterSet) -> dict[str, Any]:
-    """What partials/filters.html needs. The FilterSet's `prominent` filters show, and so do any others in use.
+    """Build the context for partials/filters.html.
 
-    Clearing them leaves a list on the customer that a link narrowed it to, and on the side of its population switch.
+    The FilterSet's `prominent` filters are shown, along with any others in use. The link that clears the filters keeps
+    the `SCOPE` parameters: the customer, and the choice between sample and real data.
     """
     visible = {field.name for field in filters.form.visible_fields()}
     scope = {name: value for name in SCOPE if name not in visible and (value := filters.data.get(name))}

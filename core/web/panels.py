@@ -11,5 +11,5 @@ def register_panel(slot: str, url_name: str, *, order: int = 0) -> None:
 
 
 def panels_in(slot: str) -> list[str]:
-    """The names of their URLs, from the top of the page down."""
+    """The URL names of the panels registered for `slot`, in page order."""
     return sorted(_slots[slot], key=_slots[slot].__getitem__)

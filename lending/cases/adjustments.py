@@ -40,7 +40,7 @@ def adjust(case: Case, kind: Adjustment.Kind, target: str, *, reason: str, by: U
 
 
 def describe_target(case: Case, kind: str, target: str) -> str:
-    """What `target` is, in words. One that is not in the case is refused."""
+    """Describe an adjustment's `target` in words. Raise `InputError` if it is not part of the case."""
     if kind not in TITLES:
         raise InputError("There is no such kind of adjustment.")
     number = int(target) if target.isdecimal() and len(target) < 19 else 0
@@ -78,7 +78,7 @@ def undo_adjustment(adjustment: Adjustment, *, by: User) -> None:
 
 @transaction.atomic
 def set_transfer_pair(case: Case, *, debit: int, credit: int, is_transfer: bool, by: User) -> None:
-    """Confirm or undo a pair, or make one that the wording gave no sign of."""
+    """Record whether a debit and a credit are one transfer, overriding automatic matching."""
     lock_case(case)
     sent, received = _row(case, debit), _row(case, credit)
     if not sent.amount == -received.amount < 0 or sent.account_id == received.account_id:
@@ -91,9 +91,10 @@ def set_transfer_pair(case: Case, *, debit: int, credit: int, is_transfer: bool,
 
 @transaction.atomic
 def correct_row(case: Case, row: int, category: Category, *, revision: int, with_alike: bool, by: User) -> None:
-    """`revision` is the row's as the analyst saw it. `with_alike` also labels the rows that are `SIMILAR_ROW_KEY` it.
+    """Set a transaction's category from within a case, and with `with_alike` that of similar rows too.
 
-    An analyst who overrules a person here has settled the matter, so it opens no disagreement.
+    `revision` is the row's revision when the analyst loaded the page. If the analyst overrules another person's label,
+    that is final and opens no disagreement.
     """
     rows, kind = rows_of(case).filter(pk=row), Action.Kind.GROUP if with_alike else Action.Kind.SINGLE
     refuse_if_changed(lock_rows(rows).filter(pl.col("revision") != revision))
@@ -107,7 +108,7 @@ def correct_row(case: Case, row: int, category: Category, *, revision: int, with
 
 @transaction.atomic
 def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool, by: User) -> None:
-    """Label together the rows that the case's queue showed for one payer."""
+    """Set the category of all the unreviewed rows that the case's review queue showed for one payer."""
     rows = calculate_case(case).analysis.rows.filter(IN_DOUBT, CREDIT.eq(money_in), payer=payer)
     if rows.is_empty():
         raise ConflictError("Somebody has reviewed these rows since this page was loaded.")

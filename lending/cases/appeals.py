@@ -1,4 +1,4 @@
-"""An applicant's appeal against a decline, which the analyst who declined may not hear."""
+"""Appeals against a decline. The analyst who declined the case may not decide its appeal."""
 
 import polars as pl
 from django.contrib.auth.models import User
@@ -14,7 +14,7 @@ from lending.cashflow.flows import trace_flows
 
 @transaction.atomic
 def lodge(case: Case, *, grounds: str, by: User) -> Appeal:
-    """The case is taken from the analyst who declined it, so that it waits for the others."""
+    """Open an appeal. If the case is assigned to the analyst who declined it, it becomes unassigned."""
     lock_case(case, expecting=[Case.Status.DECLINED])
     declined = case.decisions.in_force().only("by").get()
     lodged = Appeal.objects.create(case=case, decision=declined, grounds=grounds, by=by)
@@ -32,13 +32,13 @@ def open_appeal_of(case: Case) -> Appeal | None:
 
 
 def eligible_analysts(appeal: Appeal | None) -> QuerySet[User]:
-    """Every analyst, where there is no appeal."""
+    """The analysts who may decide the case: all of them, except the one whose decision is under appeal."""
     analysts = users_who(Can.DECIDE)
     return analysts.exclude(pk=appeal.decision.by_id) if appeal else analysts
 
 
 def relabelled_since(decision: Decision, analysis: Analysis) -> pl.DataFrame:
-    """The rows of `analysis` that count differently now, with their `earlier_category` and `earlier_flow`."""
+    """The rows whose flow has changed since `decision`, with their `earlier_category` and `earlier_flow`."""
     then = trace_flows(decision.stored_calculation().books).rows
     earlier = then.unique("id", keep="first").select("id", earlier_category="category", earlier_flow="flow")
     return analysis.rows.join(then, on=["id", "flow"], how="anti").join(earlier, on="id")

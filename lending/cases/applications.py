@@ -22,9 +22,10 @@ from transactions.imports.uploads import receive
 
 
 def receive_application(document: bytes, *, by: User) -> tuple[Case, bool]:
-    """The application's case, and whether it is new. Its rows are imported by a job.
+    """Open or update a case from an application document. Return the case and whether it is new.
 
-    The same document again changes nothing. A revised one adds its new rows and terms to a case that is still open.
+    A job imports the document's transactions. Posting the same document again changes nothing. A revised one adds its
+    new rows and terms to a case that is still open.
     """
     application = read_application(document).application
     if application is None or not application.id:
@@ -66,7 +67,7 @@ def _new_case(application: Application, by: User) -> Case:
 
 
 def _terms(application: Application) -> dict[str, Any]:
-    """No business borrows at under 1% a year, so such a rate is a fraction."""
+    """The loan terms that the application states. A rate below 1 is read as a fraction, so 0.12 means 12%."""
     rate = application.rate
     if rate is not None and 0 < rate < 1000:
         rate = round(rate * 100 if rate < 1 else rate, 3)

@@ -1,4 +1,4 @@
-"""Gathers what is stored about a case, and assesses it."""
+"""Builds a case's `CaseCalculation` from the database, and keeps the summary stored on the case up to date."""
 
 from math import isnan
 from typing import Any
@@ -24,7 +24,7 @@ from transactions.ledger.models.transactions import TransactionQuerySet
 
 
 def calculate_case(case: Case) -> CaseCalculation:
-    """The case as it stands now, under the policy in force and the live scorecard."""
+    """Calculate the case from its current data, under the policy in force and the live scorecard."""
     return calculate_case_under(case, PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample))
 
 
@@ -97,7 +97,7 @@ def category_roles() -> dict[str, str]:
 
 
 def _span(case: Case, coverage: Any) -> CoveredSpan:
-    """A statement's balance at one end no longer applies once the case's period cuts that end off."""
+    """Clip a statement to the case's period, dropping the opening or closing balance at an end that is cut off."""
     start = max(coverage.start, case.period_start or coverage.start)
     end = min(coverage.end, case.period_end or coverage.end)
     opening = coverage.opening if start == coverage.start else None
@@ -118,7 +118,7 @@ def summary_of(calculation: CaseCalculation) -> dict[str, Any]:
 
 
 def save_summary(case: Case, calculation: CaseCalculation) -> None:
-    """It writes only where something has changed."""
+    """Store the calculation's summary on the case, if it has changed."""
     summary = summary_of(calculation)
     if any(getattr(case, name) != value for name, value in summary.items()):
         Case.objects.filter(pk=case.pk, status=case.status).update(**summary)
@@ -131,7 +131,7 @@ def stored_features(case: Case) -> dict[str, Floats]:
 
 
 def assess_case(case: Case) -> CaseCalculation:
-    """`work_out`, keeping the summary of an open case current. A closed one keeps the summary that it closed with."""
+    """Calculate the case, and refresh its stored summary if it is still being worked on."""
     calculation = calculate_case(case)
     if case.is_workable:
         save_summary(case, calculation)

@@ -1,4 +1,7 @@
-"""Sets a case beside others. Every case's stored features are scored by one scorecard, so that points compare."""
+"""Compares a case with its peers, with similar cases, or with one other case.
+
+All the cases are rescored from their stored features with one scorecard, so that their points are comparable.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -40,7 +43,7 @@ PEER_GROUPS = {
 
 
 class PeerContrast(NamedTuple):
-    """One feature's line, against the points that it gave elsewhere."""
+    """One feature's value and points, beside those of the peer group or of another case."""
 
     line: ScoreLine
     other_value: float | None
@@ -59,7 +62,7 @@ class PeerContrast(NamedTuple):
 
 
 class ComparedCase(NamedTuple):
-    """One of two cases side by side. One that is only a summary has no `figures`."""
+    """One side of a two-case comparison. `figures` is empty for a case that has only stored features."""
 
     case: Case
     score: float | None
@@ -70,6 +73,8 @@ class ComparedCase(NamedTuple):
 
 
 class RescoredCases(NamedTuple):
+    """`values` and `points` have shape (n_cases, n_features), in the order of `ids`."""
+
     ids: list[int]
     values: Floats
     points: Floats
@@ -88,7 +93,7 @@ def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> RescoredCases:
 
 
 def against_peers(case: Case, assessment: Assessment, group: PeerGroup) -> tuple[int, list[PeerContrast]]:
-    """The number of peers, and each feature against their middle value and mean points."""
+    """Return the number of peers, and each feature beside the peers' median value and mean points."""
     others = scored_cases(sample=case.customer.is_sample).exclude(customer=case.customer_id)
     peers = rescore(others.filter(group.condition(case)), assessment.scorecard)
     if not peers.ids:
@@ -126,7 +131,7 @@ def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, l
 
 
 def similar_cases(case: Case, assessment: Assessment) -> list[tuple[Case, float]]:
-    """Other customers' decided cases, likest first, each with the points by which it differs."""
+    """Other customers' decided cases, most similar first, each with its distance in points."""
     past = scored_cases(sample=case.customer.is_sample).filter(status__in=[Case.Status.APPROVED, Case.Status.DECLINED])
     rescored = rescore(past.exclude(customer=case.customer_id), assessment.scorecard)
     found = nearest(rescored.points, np.array([line.points for line in assessment.lines]), most=MAX_SIMILAR)

@@ -20,16 +20,17 @@ Status = Case.Status
 
 
 def fingerprint(calculation: CaseCalculation) -> str:
-    """Changes whenever a figure or the recommendation does."""
+    """A hash of the figures and reasons shown to the analyst, used to detect a decision from a stale page."""
     shown = [cash_flow_report(calculation.analysis, {}), calculation.assessment.reasons]
     return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
 
 
 @transaction.atomic
 def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
-    """Freeze the case into `decision`, which comes with its case, verdict and reason, and the terms of an approval.
+    """Save `decision` with a snapshot of everything it was based on, and update the case's status.
 
-    An approval is assessed on its own terms. `seen` is the `fingerprint` of the case that the analyst was shown.
+    The caller sets the decision's case, verdict and reason, and the terms of an approval. An approval is assessed on
+    those terms. `seen` is the `fingerprint` that the analyst was shown.
     """
     case = decision.case
     lock_case(case)
@@ -105,7 +106,7 @@ def _put_in_force(case: Case, decision: Decision) -> None:
 
 @transaction.atomic
 def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: User) -> SecondOpinion:
-    """Agreeing puts the waiting decision in force. Disagreeing hands the case back, as the first analyst also may."""
+    """Agree, which puts the decision in force, or send the case back. The first analyst may only send it back."""
     case = decision.case
     lock_case(case, expecting=[Status.AWAITING])
     if case.decisions.filter(pk__gt=decision.pk).exists():
@@ -128,7 +129,7 @@ def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: Us
 
 
 def _check_no_new_holds(decision: Decision) -> None:
-    """Neither analyst has weighed what came to light after the approval was frozen."""
+    """Refuse if a hold has appeared since the approval was made, because neither analyst has considered it."""
     known = {hold["key"] for hold in decision.result["assessment"]["holds"]}
     if new := [hold.reason for hold in calculate_case(decision.case).assessment.holds if hold.key not in known]:
         raise ConflictError(f"This is new since the approval was made, so send it back: {' '.join(new)}")

@@ -1,4 +1,4 @@
-"""The rows behind a number, chosen by the parameters of its link."""
+"""The transactions behind a case's figures: selecting them by URL parameters, and preparing them for display."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -94,12 +94,16 @@ def _overdrawn_days(analysis: Analysis, account: str) -> list[date]:
     return analysis.coverage.days["date"].filter(balances[account] < 0).to_list() if account in balances else []
 
 
-# One payer's rows that count in one way. Those to verify are kept apart from the payer's ordinary ones.
+# Rows are similar if they match on these columns. `sign` separates revenue that needs verifying from the rest.
 SIMILAR_ROW_KEY = ("payer", "category", "flow", "sign")
 
 
 class DisplayRow(NamedTuple):
-    """`amount` is what counts, which for a split row is one part. `pair` is the transfer that it is a leg of."""
+    """A transaction as a case's pages list it.
+
+    `amount` is the amount counted, which for a split transaction is one part. `alike` is the number of similar rows,
+    and `pair` is the transfer that it belongs to.
+    """
 
     transaction: Transaction
     amount: int
@@ -124,7 +128,7 @@ def categories_by_direction() -> dict[bool, list[Category]]:
 
 
 def display_rows(analysis: Analysis, rows: pl.DataFrame) -> list[DisplayRow]:
-    """`rows` may have `earlier_category` and `earlier_flow`."""
+    """Attach the stored transactions to `rows`, which may also have `earlier_category` and `earlier_flow`."""
     transactions, choices = transactions_by_id(rows["id"].to_list()), categories_by_direction()
     names = dict(Category.objects.values_list("code", "name")) if "earlier_category" in rows else {}
     pairs = {leg: pair for pair in analysis.transfers.pairs for leg in pair[:2]}

@@ -1,4 +1,8 @@
-"""What refers a case, whatever its points, from outside its rows."""
+"""Holds: problems that send a case to an analyst regardless of its score.
+
+These come from statement checks, the business register and fraud alerts. Holds that come from the transactions
+themselves are in `lending.scoring.assessment`.
+"""
 
 from collections.abc import Iterator
 
@@ -15,7 +19,7 @@ MAX_LINES_SHOWN = 5
 
 
 def find_holds(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
-    """A hold's key names the latest thing behind it, so clearing one does not clear what comes to light later."""
+    """Yield the case's holds. Each key includes the id of its latest cause, so clearing one hides no later problem."""
     for coverage in coverages:
         if coverage.reconciled is False:
             lines = ", ".join(str(place["line"]) for place in coverage.breaks[:MAX_LINES_SHOWN])

@@ -136,7 +136,7 @@ def queue_report(calculation: CaseCalculation) -> Json:
 
 
 def balances_report(reconciled: Iterable[bool | None], breaks: Iterable[tuple[str, int]]) -> Json:
-    """`ties` says of each statement whether its balances tie, or None where it has none."""
+    """`reconciled` says for each statement whether its balances add up, or is None if it has no balances."""
     found = set(reconciled)
     return {
         "reconciled": False if False in found else (True if found == {True} else None),

@@ -50,7 +50,7 @@ COLUMNS = {name: (pl.col(name), "text") for name in TEXT} | {
 
 
 def read_columns(data: bytes, *, needed: Sequence[str], also: Sequence[str] = ()) -> pl.DataFrame:
-    """The table with all of `COLUMNS`, typed. Those that it lacks are null, and the `needed` ones are complete."""
+    """Parse a table into all of `COLUMNS`. Missing columns are null, and `needed` ones may have no empty cell."""
     table = read_table(data, required=needed, optional=[*COLUMNS, *also], text=TEXT, usual_order=default_date_order())
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in COLUMNS if name not in table)
     for name, (reading, kind) in COLUMNS.items():
@@ -66,5 +66,6 @@ def read_columns(data: bytes, *, needed: Sequence[str], also: Sequence[str] = ()
 
 
 def raise_where(table: pl.DataFrame, wrong: pl.Expr, cause: str) -> None:
+    """Raise `InputError` for the first line where `wrong` is true."""
     if len(lines := table.filter(wrong)["line"]):
         raise InputError(f"Line {lines[0]}: {cause}.")

@@ -49,13 +49,13 @@ class Letter(NamedTuple):
 
 
 def letter(decision: Decision) -> Letter:
-    """A held case is promised nothing: no smaller loan would have passed while the hold stood."""
+    """Build a decline letter. A case with a hold gets no remedies, since no smaller loan would have passed either."""
     if not decision.has_letter:
         raise InputError("Only a decline that has come into force has a letter.")
     assessment = decision.result["assessment"]
     failed = assessment["on_the_numbers"] != Recommendation.APPROVE
     remedies = [] if assessment["holds"] else assessment["remedies"]
-    policy = PolicyVersion.objects.in_force().policy  # An applicant needs today's contact, even from an old letter.
+    policy = PolicyVersion.objects.in_force().policy  # Even an old letter shows the current contact details.
     return Letter(
         lender_name=policy.lender_name,
         lender_contact=policy.lender_contact,
@@ -67,12 +67,12 @@ def letter(decision: Decision) -> Letter:
 
 
 def decision_for_memo(case: Case) -> Decision | None:
-    """None while the case is being worked on, when the memo is a draft of the figures as they stand."""
+    """The decision that the memo reports, or None if the memo is a draft from the current figures."""
     return None if case.is_workable or case.status == Case.Status.WITHDRAWN else case.decisions.last()
 
 
 def month_table(report: Json) -> Json:
-    """A report's months, with each amount in cents beside the key of its figure."""
+    """The template context for a report's monthly table. Each amount is in cents, paired with its figure's key."""
     months = [
         Month(
             start=date.fromisoformat(f"{month['month']}-01"),

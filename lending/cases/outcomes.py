@@ -33,7 +33,7 @@ class OutcomeCounts(NamedTuple):
 
 
 def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> OutcomeCounts:
-    """All or nothing. A loan that has no case gets one, and importing a table again changes nothing."""
+    """Import loan outcomes in one transaction, creating a case for each loan that has none. It is idempotent."""
     if (upload.size or 0) > MAX_FILE_BYTES:
         raise InputError(f"A table of loans may be up to {MAX_FILE_BYTES // 2**20} MB.")
     table = read_columns(upload.read(), needed=["defaulted"], also=ProtectedAttribute.Name.values)
@@ -64,7 +64,7 @@ def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> OutcomeCounts
 
 
 class _CaseFinder:
-    """The stored customers and cases, by whatever a table may call them."""
+    """Finds a table row's case by application id, or by customer, date and amount. Otherwise it builds a new one."""
 
     def __init__(self, by: User) -> None:
         self.by = by

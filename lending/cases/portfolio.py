@@ -10,13 +10,17 @@ from lending.policy.scorecards import live_scorecard, scorecard_of
 from lending.scoring.features import FEATURES
 from lending.scoring.peers import find_clusters, project_2d
 
-# A group's mean points must lie this far from the portfolio's to be given as what sets it apart.
+# A feature characterises a group only if its mean points are at least this far from the portfolio's.
 MIN_DEVIATION = 1.0
 
 
 @dataclass(frozen=True)
 class PortfolioGroup:
-    """Cases that scored as they did for the same reasons. `leans` are the features that set them apart, with points."""
+    """A cluster of cases with similar points.
+
+    `places` are their 2D plot coordinates. `deviations` are the features that set the group apart, each with its points
+    above or below the portfolio's mean.
+    """
 
     cases: list[Case]
     places: list[list[float]]

@@ -1,4 +1,4 @@
-"""Answers to the ledger's signals."""
+"""Receivers for the ledger's signals."""
 
 from django.db.models import QuerySet
 

@@ -1,4 +1,4 @@
-"""Working a frozen decision through again."""
+"""Replays a decision from its snapshot, to check that it still gives the same result."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Replay:
 
 
 def replay(decision: Decision) -> Replay:
-    """Work the decision through again from its frozen rows, policy and scorecard. Nothing that is live is read."""
+    """Recalculate the decision from its stored rows, policy and scorecard, without reading any current data."""
     if decision.digest() != decision.checksum:
         return Replay(intact=False, differences=[])
     return Replay(

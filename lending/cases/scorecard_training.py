@@ -33,7 +33,10 @@ def loans_with_outcomes(*, sample: bool) -> QuerySet[Case]:
 
 
 def as_at_application(case: Case) -> CaseCalculation:
-    """The loan as it was made, seen only through rows from before its application. `case` is changed but not saved."""
+    """Calculate the loan on its approved terms, using only rows from before the application.
+
+    This changes `case.period_end` without saving it.
+    """
     eve = case.applied_on - timedelta(days=1)
     case.period_end = min(case.period_end or eve, eve)
     calculation = calculate_case(case)
@@ -67,7 +70,7 @@ def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lamb
 
 
 def train_scorecard(loans: PastLoans, *, sample: bool) -> tuple[Scorecard, dict[str, Any]]:
-    """A scorecard, and the fields of its model version. Its `auc` is from loans that were held out of each fit."""
+    """Return a fitted scorecard and the fields of its model version. The `auc` metric is cross-validated."""
     fit = fit_scorecard(loans.features, loans.defaulted)
     live = live_scorecard(sample=sample)
     metrics = {

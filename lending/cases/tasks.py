@@ -26,7 +26,7 @@ from transactions.ledger.models import Transaction
     every=timedelta(hours=1),
 )
 def assess_open_cases(run: Run, statement: int | None = None, customers: list[int] | None = None) -> None:
-    """Those of one statement's customers, or of `customers`, or else all."""
+    """Reassess the open cases of a statement's customers, or of `customers`, or else all open cases."""
     cases = Case.objects.filter(status__in=Case.WORKABLE).select_related("customer")
     if statement is not None:
         cases = cases.filter(customer__accounts__coverages__statement=statement).distinct()
@@ -39,7 +39,7 @@ def assess_open_cases(run: Run, statement: int | None = None, customers: list[in
 
 @task("cases.follow_promotion", "Classifying open cases again", queue=Queue.BULK, after=[MODEL_PROMOTED])
 def follow_promotion(run: Run, version: int) -> None:
-    """Decided cases keep their decisions, whatever becomes of their rows."""
+    """Reassess open cases after a promotion, reclassifying their rows if needed. Decisions are not affected."""
     if ModelVersion.objects.filter(pk=version, kind=ModelVersion.Kind.CLASSIFIER).exists():
         rows = Transaction.objects.filter(customer__in=Case.objects.open().values("customer"))
         reclassify(rows, atomic=run.atomic, progress=run.progress)

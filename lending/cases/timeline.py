@@ -1,4 +1,4 @@
-"""Writing to a case's timeline, and taking turns at changing a case."""
+"""Writes to a case's timeline, and locks a case while it is changed."""
 
 from collections.abc import Collection
 
@@ -10,13 +10,13 @@ from lending.cases.models import Case, Event
 
 
 def log_event(case: Case, action: str, summary: str, *, by: User | None, text: str = "", **details: object) -> Event:
-    """The timeline holds the words, and goes when the customer is erased. The audit trail gets only `details`."""
+    """Add a timeline event and an audit entry. Only the event holds text, because it is erased with the customer."""
     record(f"case.{action}", case, by=by, **details)
     return Event.objects.create(case=case, action=action, summary=summary[:300], text=text, by=by)
 
 
 def lock_case(case: Case, *, expecting: Collection[str] = Case.WORKABLE) -> None:
-    """Inside a transaction, hold `case` and bring it up to date. Somebody else may have moved it on."""
+    """Lock and reload `case` inside a transaction. Raise `ConflictError` unless its status is in `expecting`."""
     case.refresh_from_db(from_queryset=Case.objects.select_for_update())
     if case.status not in expecting:
         raise ConflictError(f"That cannot be done to a case that is {case.get_status_display().lower()}.")

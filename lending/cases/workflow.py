@@ -1,4 +1,4 @@
-"""Opening a case, and what happens to it short of a decision."""
+"""A case's workflow up to its decision: opening, editing, status, assignment, notes and documents. Also outcomes."""
 
 import hashlib
 from collections.abc import Iterable
@@ -75,7 +75,7 @@ def _check_request(case: Case) -> None:
 
 @transaction.atomic
 def move(case: Case, status: Case.Status, *, by: User) -> None:
-    """Whoever starts on an unassigned case takes it."""
+    """Change the case's status. Moving an unassigned case into review assigns it to `by`."""
     if status not in TRANSITIONS:
         raise InputError(f"Only a decision or an appeal makes a case {status.label.lower()}.")
     lock_case(case, expecting=TRANSITIONS[status])

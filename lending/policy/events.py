@@ -1,4 +1,4 @@
-"""What happens to the credit policy that other apps follow with jobs."""
+"""Policy events that other apps' tasks can follow."""
 
 from core.jobs.registry import JobEvent
 

@@ -25,7 +25,7 @@ REVENUE_HOLD = "revenue:"
 
 
 class Hold(NamedTuple):
-    """Refers a case, whatever its points, until an analyst clears it. It is never told to an applicant."""
+    """A problem that refers a case regardless of its score, until an analyst clears it. Applicants never see it."""
 
     key: str
     reason: str
@@ -45,7 +45,7 @@ class ScoreLine(NamedTuple):
 
 
 class VerifiedRevenueResult(NamedTuple):
-    """What the numbers say with none of the revenue that is still to be verified."""
+    """The cover, score and recommendation when revenue that needs verifying is left out."""
 
     cover: float | None
     score: float
@@ -54,7 +54,10 @@ class VerifiedRevenueResult(NamedTuple):
 
 @dataclass(frozen=True)
 class Assessment:
-    """A case that lacks something is not scored. `on_the_numbers` is the recommendation with every hold cleared."""
+    """A case's score, holds and recommendation.
+
+    `score` is None when required data is missing. `on_the_numbers` is the recommendation if every hold were cleared.
+    """
 
     history: History
     scorecard: Scorecard
@@ -90,7 +93,7 @@ class Assessment:
         return round(float(default_probability(np.array(self.score))), 4)
 
     def recommend(self, history: History) -> NDArray[np.str_]:
-        """What the numbers would say of other histories."""
+        """The recommendation, ignoring holds, for each what-if scenario in `history`."""
         features = compute_features(history)
         score = self.scorecard.score(features)
         return self.policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
@@ -104,7 +107,11 @@ def assess(
     holds: Sequence[Hold] = (),
     cleared: Collection[str] = (),
 ) -> Assessment:
-    """`holds` come from outside the rows, such as a fraud alert. Those whose keys are `cleared` no longer count."""
+    """Score the case and apply the policy.
+
+    `holds` are those found outside the transactions, such as fraud alerts. Holds whose keys are in `cleared` are
+    ignored.
+    """
     history = History.of(analysis)
     standing = [
         hold
@@ -176,7 +183,7 @@ def _unverified_revenue(
     total = int(analysis.value("revenue_to_verify") or 0)
     amount = f"{analysis.currency} {round(total / 100):,}".strip()
     reason = f"Revenue of {amount} needs verifying: without it, the numbers say to {verified.recommendation}."
-    # A correction can bring an old row into revenue, so clearing the hold vouches for exactly these rows.
+    # The key identifies these exact rows, so the hold returns if a correction adds another to revenue.
     rows = crc32(str(sorted(analysis.rows.filter(TO_VERIFY)["id"])).encode())
     return [Hold(f"{REVENUE_HOLD}{rows}", reason)]
 
@@ -230,7 +237,7 @@ def _findings(analysis: Analysis, policy: Policy, score: float, failed: dict[str
 
 
 def _weaknesses(lines: list[ScoreLine], *, first: list[str]) -> list[str]:
-    """In an applicant's words: the rules that were failed, then what cost a short score the most points."""
+    """Reasons worded for the applicant: the failed rules first, then the features that lost the most points."""
     costly = sorted(lines, key=lambda line: line.points - line.best)
     lost = [line.feature for line in costly if line.best - line.points >= MIN_POINTS_LOST and line.value is not None]
     return [FEATURES[name].weakness for name in dict.fromkeys(first + lost)][:MAX_WEAKNESSES]

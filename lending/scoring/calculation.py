@@ -1,4 +1,4 @@
-"""All that a recommendation rests on, in a form that can be frozen and worked through again."""
+"""A case's inputs and the results derived from them. The inputs can be stored with a decision and replayed."""
 
 import io
 import json
@@ -22,7 +22,7 @@ from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
 
 @dataclass(frozen=True)
 class CaseCalculation:
-    """Each result is worked out when it is first asked for. To ask "what if", `dataclasses.replace` an input."""
+    """Results are computed lazily and cached. For a what-if scenario, `dataclasses.replace` an input."""
 
     books: Books
     request: Request = field(default_factory=Request)
@@ -65,7 +65,10 @@ class CaseCalculation:
         return self if loan == self.request.loan else replace(self, request=replace(self.request, loan=loan))
 
     def with_categories(self, categories: pl.DataFrame) -> Self:
-        """`categories` has `id` and `category`, and may have `probabilities` or `source`, for any of the rows."""
+        """A copy with some rows recategorised.
+
+        `categories` has the columns `id` and `category`, and optionally `probabilities` or `source`.
+        """
         rows = self.books.rows.update(categories, on="id", maintain_order="left")
         return replace(self, books=replace(self.books, rows=rows))
 

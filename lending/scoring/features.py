@@ -1,7 +1,7 @@
-"""The features that earn points, measured from monthly totals.
+"""The scorecard's features, computed from monthly totals.
 
-Everything works on arrays with months along the last axis. So one piece of code measures a single case, a book of past
-loans, a thousand draws of one case, or every subset of its months.
+Arrays have shape (..., n_months). The leading axes let the same code handle one case, a set of past loans, Monte Carlo
+draws of a case, or every subset of its months.
 """
 
 from dataclasses import dataclass, replace
@@ -19,7 +19,11 @@ RECENT_DAYS = 91
 
 
 class ScoreFeature(NamedTuple):
-    """`direction` is 1 where more is safer. `weakness` is said to an applicant, and `figure` names its rows."""
+    """A feature's definition.
+
+    `direction` is 1 if a higher value is safer. `figure` is the cash-flow figure whose rows it links to, and `weakness`
+    is the reason given to an applicant.
+    """
 
     title: str
     direction: Literal[1, -1]
@@ -91,7 +95,11 @@ FEATURES = {
 
 @dataclass(frozen=True)
 class History:
-    """`months` holds each of `TOTALS`, oldest month first. The rest describe the whole case. NaN is not known."""
+    """The inputs to the features. NaN means unknown.
+
+    `months` maps each of `TOTALS` to an array of shape (..., n_months), oldest month first. The other fields describe
+    the whole case, and broadcast against the leading axes.
+    """
 
     months: dict[str, Floats]
     loan_amount: Floats
@@ -117,7 +125,7 @@ class History:
         )
 
     def shifted(self, changes: Floats) -> Self:
-        """One history for each row of `changes`, which has `EFFECTS` as its columns. Months keep their proportions."""
+        """Apply `changes`, of shape (n_scenarios, len(EFFECTS)), spreading each over the months in proportion."""
         revenue, profit, surplus, debt_cost = changes.T
         months = dict(self.months)
         for name, change in (("revenue", revenue), ("operating", revenue - profit), ("surplus", surplus)):
@@ -126,13 +134,13 @@ class History:
         return replace(self, months=months, debt_cost=np.maximum(self.debt_cost + debt_cost, 0))
 
     def without(self, revenue: Floats, surplus: Floats) -> Self:
-        """Had these amounts, one for each month, never come in. The balances stay as they were."""
+        """Subtract monthly `revenue` and `surplus`, each of shape (n_months,). Balances are unchanged."""
         taken = {"revenue": revenue, "money_in": revenue, "surplus": surplus}
         return replace(self, months=self.months | {name: self.months[name] - less for name, less in taken.items()})
 
 
 def compute_features(history: History) -> dict[str, Floats]:
-    """Each of `FEATURES`, all of one shape."""
+    """Compute each of `FEATURES`. All the arrays have the shape of the history's leading axes."""
     months = history.months
     total = {name: values.sum(-1) for name, values in months.items()}
     years = ratio(total["days"], np.array(365.0))

@@ -1,7 +1,8 @@
 """Fits a scorecard to loan outcomes.
 
-It is a logistic regression on ramps between each feature's quantiles. No ramp may slope the wrong way, so no curve
-can. A book of loans has few defaults, so the ramps are shrunk, by as much as cross-validation says.
+The model is a logistic regression on piecewise-linear ramps between each feature's quantiles. The weights are
+non-negative, so each curve is monotonic. Defaults are rare, so the weights have an L2 penalty (`shrinkage`), chosen by
+cross-validation.
 """
 
 from collections.abc import Iterator, Mapping
@@ -21,7 +22,7 @@ Outcomes = NDArray[np.bool_]
 
 MIN_LOANS_PER_OUTCOME = 5
 FOLDS = 5
-# Counted from the risky end, where a few loans hold most of what there is to learn.
+# The knots, counted from the risky end. They are denser there, because most defaults are.
 QUANTILES = (0.02, 0.08, 0.2, 0.5, 0.8, 0.98)
 SHRINKAGES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 POINTS_PER_LOG_ODDS = POINTS_TO_DOUBLE / log(2)
@@ -29,7 +30,7 @@ POINTS_PER_LOG_ODDS = POINTS_TO_DOUBLE / log(2)
 
 @dataclass(frozen=True)
 class Fit:
-    """`held_out` is each loan's score from a scorecard that was fitted without it."""
+    """`held_out` is each loan's out-of-fold score, of shape (n_loans,)."""
 
     scorecard: Scorecard
     shrinkage: float
@@ -78,6 +79,7 @@ def _knots(safety: Floats) -> Floats:
 def _fit_path(
     features: Mapping[str, Floats], defaulted: Outcomes, shrinkages: tuple[float, ...]
 ) -> Iterator[Scorecard]:
+    """Yield a scorecard for each of `shrinkages`, warm-starting each fit from the one before."""
     safety = {name: FEATURES[name].direction * values for name, values in features.items()}
     knots = {name: found for name, values in safety.items() if len(found := _knots(values)) > 1}
     owners = np.array([name for name, found in knots.items() for _ in found[1:]])
@@ -116,7 +118,7 @@ def _regress(ramps: Floats, repaid: Outcomes, shrinkage: float, *, start: Floats
 
 
 def _curve(name: str, knots: Floats, rises: Floats, typical: Floats) -> Curve:
-    """Points are against the typical loan, so a feature that is not known neither earns nor costs any."""
+    """Build a feature's curve, centred on the mean loan so that an unknown value scores zero."""
     direction = FEATURES[name].direction
     points = np.concatenate([[0], rises.cumsum()]) - rises @ typical
     return Curve(tuple((direction * knots + 0.0)[::direction].tolist()), tuple(points.round(4)[::direction].tolist()))

@@ -1,4 +1,4 @@
-"""Measures a whole book of past loans at once, from rows that need not have been classified."""
+"""Builds the feature inputs for many past loans at once, from transactions that need not be classified."""
 
 import numpy as np
 import polars as pl
@@ -46,7 +46,7 @@ def histories(loans: pl.DataFrame, rows: pl.DataFrame) -> History:
 
 
 def _with_flows(rows: pl.DataFrame) -> pl.DataFrame:
-    """With no categories to go by, a row is trade unless enrichment knows its payer or its wording."""
+    """Assign each row a flow: by its category if it has one, or else by its counterparty and description."""
     kind, tag = pl.col("kind"), pl.col("tag")
     lender = kind.is_in(LENDER_KINDS) | tag.eq(Tag.LOAN)
     rules = {

@@ -1,4 +1,4 @@
-"""Compares cases by their points. `points` has a row for each case and a column for each feature."""
+"""Nearest neighbours and clustering of cases by their points. `points` has shape (n_cases, n_features)."""
 
 from typing import NamedTuple
 
@@ -14,20 +14,20 @@ SILHOUETTE_SAMPLE = 1000
 
 
 class Cluster(NamedTuple):
-    """`members` index the cases. `lean` is how far their mean points lie from the portfolio's, by feature."""
+    """`members` are row indices. `deviation` is their mean points minus the portfolio's, of shape (n_features,)."""
 
     members: NDArray[np.intp]
     deviation: Floats
 
 
 def nearest(points: Floats, case: Floats, *, most: int) -> list[tuple[int, float]]:
-    """The likest cases, each with the points by which it differs over all features."""
+    """The indices of the `most` nearest cases, each with its L1 distance in points."""
     distances = np.abs(points - case).sum(1)
     return [(int(index), float(distances[index])) for index in np.argsort(distances, kind="stable")[:most]]
 
 
 def find_clusters(points: Floats) -> list[Cluster]:
-    """Groups of cases that scored as they did for the same reasons, largest first."""
+    """Cluster the cases with k-means, choosing k by silhouette score. The largest cluster comes first."""
     from scipy.cluster.vq import kmeans, vq  # Slow to import, and only one page needs it.
 
     centred = points - points.mean(0)
@@ -52,7 +52,7 @@ def _silhouette(distances: Floats, groups: NDArray[np.intp]) -> float:
 
 
 def project_2d(points: Floats) -> Floats:
-    """Two coordinates for each case, along the directions in which the portfolio differs most."""
+    """Project the cases onto the first two principal components. The result has shape (n_cases, 2)."""
     centred = points - points.mean(0)
     directions = np.linalg.svd(centred, full_matrices=False)[2][:2]
     return np.pad(centred @ directions.T, ((0, 0), (0, 2 - len(directions))))

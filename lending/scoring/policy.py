@@ -39,7 +39,7 @@ class Policy(Standards):
         return next((grade for grade, floor in floors.items() if score >= floor), "E")
 
     def recommend(self, *, score: Floats, cover: Floats, lenders: Floats) -> NDArray[np.str_]:
-        """On the numbers alone. Whatever is missing or suspect is weighed by the caller."""
+        """Recommend from the score, cover and number of lenders. The caller deals with holds and missing data."""
         score = score.round(1)
         fails = (cover < self.cover_floor) | (score < self.decline_below) | (lenders > self.most_lenders)
         passes = (score >= self.approve_from) & ~np.isnan(cover)

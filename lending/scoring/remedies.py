@@ -1,4 +1,4 @@
-"""The smallest change that would have got a case approved."""
+"""Counterfactuals: the smallest changes that would have got a case approved."""
 
 from dataclasses import replace
 from typing import Literal, NamedTuple

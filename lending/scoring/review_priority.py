@@ -16,9 +16,10 @@ OTHER_WEIGHT = 0.1
 
 
 class PayerQuestion(NamedTuple):
-    """One payer's unreviewed rows. `chance_of_change` is the chance that correcting these alone changes the answer.
+    """One payer's unreviewed rows, as an item in a case's review queue.
 
-    `at_stake` is the cents by which they are expected to move what is left for lenders over the period.
+    `chance_of_change` is the probability that correcting only these rows changes the recommendation. `at_stake` is
+    their expected effect, in cents, on the surplus available for repayments over the period.
     """
 
     payer: str
@@ -34,7 +35,11 @@ class PayerQuestion(NamedTuple):
 
 @dataclass(frozen=True)
 class Certainty:
-    """`chance_of_change` is None for a case that cannot be scored yet. It is about categories alone."""
+    """How likely it is that reviewing the remaining categories would change the recommendation.
+
+    `chance_of_change` is None if the case cannot be scored yet. `hangs_on_revenue` means that the case is on hold for
+    unverified revenue, which no review of categories can resolve.
+    """
 
     unreviewed: int
     chance_of_change: float | None
@@ -53,7 +58,7 @@ def estimate_certainty(assessment: Assessment, uncertainty: Uncertainty) -> Cert
 
 
 def rank_questions(analysis: Analysis, assessment: Assessment, uncertainty: Uncertainty) -> list[PayerQuestion]:
-    """Those likeliest to change the recommendation first, and then those with the most money at stake."""
+    """Rank payers by their chance of changing the recommendation, and then by the money at stake."""
     outcomes = uncertainty.outcomes.round()
     revenue, profit, surplus, debt_cost = np.moveaxis(outcomes, -1, 0)
     room = surplus - assessment.policy.cover_floor * debt_cost * analysis.coverage.length / 365

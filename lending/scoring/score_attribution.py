@@ -15,7 +15,7 @@ from lending.cashflow.trends import Floats
 from lending.scoring.assessment import Assessment
 from lending.scoring.features import History, compute_features
 
-# Every subset of the players is scored, so months before the latest twelve play as one.
+# Exact Shapley values score every subset of players, so months before the latest twelve count as one player.
 MAX_PLAYERS = 13
 ROWS_TRIED = 200
 _FIXED = {"days", "balance_days"}
@@ -34,14 +34,14 @@ class RowEffect(NamedTuple):
 
 @dataclass(frozen=True)
 class MonthEffects:
-    """`typical` is the score had every month been a typical one. The months' points make up the rest."""
+    """`typical` is the baseline: the score if every month were typical. The months' points sum to the difference."""
 
     typical: float
     months: list[MonthEffect]
 
 
 def month_effects(analysis: Analysis, assessment: Assessment) -> MonthEffects:
-    """Exact Shapley values, with months as the players. A month that sits out is replaced by a typical one."""
+    """Exact Shapley values, with months as the players. A month outside the subset is replaced by a typical one."""
     history = assessment.history
     starts = analysis.months["month"]
     players = min(len(starts), MAX_PLAYERS)
@@ -70,9 +70,9 @@ def month_effects(analysis: Analysis, assessment: Assessment) -> MonthEffects:
 
 
 def _typical(history: History, name: str) -> Floats:
-    """The middle month's daily rate, over each month's own days.
+    """The baseline for one monthly total: the median daily rate, times each month's days.
 
-    Costs take their mean, since quarterly tax and a fifth pay day would vanish at the median.
+    Costs use the mean rate, since the median would miss quarterly tax and a fifth pay day.
     """
     values, days = history.months[name], history.months["days"]
     if name == "lowest_balance":
@@ -83,7 +83,7 @@ def _typical(history: History, name: str) -> Floats:
 
 
 def row_effects(analysis: Analysis, assessment: Assessment, *, most: int = 10) -> list[RowEffect]:
-    """The points that the score would lose without each of the rows that matter most. Balances stay as they were."""
+    """Leave-one-out effects: the points lost without each of the most influential rows. Balances are unchanged."""
     parts = with_regular_bills(analysis.rows).select("id", MONTH, **PARTS)
     largest = [parts.top_k(ROWS_TRIED, by=[pl.col(name).abs(), "id"]) for name in ("surplus", "dishonours", "gambling")]
     tried = pl.concat(largest).unique("id").sort("id")

@@ -1,4 +1,4 @@
-"""An additive scorecard: a base, plus each feature's points read off a curve that only ever moves one way."""
+"""An additive scorecard: a base score, plus points from a monotonic curve for each feature."""
 
 import json
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ POINTS_TO_DOUBLE = 10
 
 @dataclass(frozen=True)
 class Curve:
-    """Straight between its `values`, and flat beyond them. `unknown` is the points for a feature that is not known."""
+    """A piecewise-linear curve, flat beyond its ends. `unknown` is the points for a missing value."""
 
     values: tuple[float, ...]
     points: tuple[float, ...]
@@ -62,11 +62,11 @@ class Scorecard:
 
 
 def default_probability(score: Floats) -> Floats:
-    """What a fitted scorecard's score means."""
+    """Convert a fitted scorecard's score to a probability of default."""
     return np.asarray(1 / (1 + ANCHOR_ODDS * np.exp2((score - ANCHOR_SCORE) / POINTS_TO_DOUBLE)))
 
 
-# A judgement, not a fit: 100 points in all, with most for being able to pay and for having paid.
+# Set by judgement, not fitted. It has 100 points in all, weighted towards affordability and repayment history.
 DEFAULT_SCORECARD = Scorecard(
     {
         "cover": Curve((0.8, 1.25, 2.5), (0, 16, 28)),

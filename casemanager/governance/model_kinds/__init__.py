@@ -1,4 +1,4 @@
-"""The three kinds of model, behind the one interface that governance measures them through."""
+"""One adapter for each kind of model (classifier, scorecard, fraud rules), so that governance treats them alike."""
 
 from casemanager.governance.model_kinds.classifier import ClassifierAdapter
 from casemanager.governance.model_kinds.fraud_rules import FraudRulesAdapter

@@ -23,7 +23,7 @@ def revenue_codes() -> list[str]:
 
 
 class ClassifierAdapter(ModelAdapter):
-    """What matters to a borrower is whether their money in is counted as revenue, so fairness is measured on that."""
+    """Fairness is measured on whether money in is counted as revenue, since that is what affects a borrower."""
 
     version: ModelVersion
     terms = ModelTerms(
@@ -70,7 +70,7 @@ class ClassifierAdapter(ModelAdapter):
         return ComparisonFinding(comparison.figures["verdict"], text.format(**comparison.figures), comparison)
 
     def recommend(self, calculation: CaseCalculation, customer: int) -> str:
-        """It is given the customer's labels as the decision froze them, and none that came later."""
+        """Reclassify the case's rows, using the customer's labels as they were at the decision."""
         frozen = calculation.books.rows.select("id", "category", "source")
         rows = load_customer_context([customer]).history.drop("category").join(frozen, on="id")
         asked = rows.filter(source=Transaction.Source.MODEL.value)

@@ -1,3 +1,5 @@
+"""The interface through which governance measures, compares and stress-tests a model."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Self
@@ -9,7 +11,7 @@ from transactions.learning.models import Comparison, ModelVersion
 
 
 class ModelTerms(NamedTuple):
-    """How pages speak of one kind of model."""
+    """The wording that pages use for one kind of model."""
 
     default: str
     purpose: str
@@ -39,7 +41,10 @@ class ComparisonFinding(NamedTuple):
 
 
 class ModelAdapter(ABC):
-    """One version, measured on one population. Making one loads the model, so a damaged file is refused there."""
+    """Wraps one model version, for either the sample or the real customers.
+
+    The constructor loads the model, so it raises `InputError` for a damaged file.
+    """
 
     terms: ClassVar[ModelTerms]
 
@@ -48,8 +53,10 @@ class ModelAdapter(ABC):
 
     @abstractmethod
     def measure(self, among: Sequence[ModelVersion]) -> Measurement:
-        """What it says of stored rows or cases, beside what turned out to be so. Where it can, it keeps to those that
-        none of the versions in `among` learned from."""
+        """Return the model's predictions on stored rows or cases, with the true outcomes.
+
+        Where possible, it uses only data that none of the versions in `among` was trained on.
+        """
 
     @abstractmethod
     def compare_with(self, live: Self) -> ComparisonFinding:
@@ -61,4 +68,4 @@ class ModelAdapter(ABC):
 
     @abstractmethod
     def stress_answers(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """What it says of enriched rows in every stress scenario, as `ml.stress.results` takes it."""
+        """Predict on enriched rows from every stress scenario, in the format of `ml.stress.results`."""

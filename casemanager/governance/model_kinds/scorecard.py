@@ -24,13 +24,13 @@ from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category
 
 CUTOFF_STEPS = (-20, -15, -10, -5, 0, 5, 10, 15, 20)
-# With the few defaults that a book has, a smaller gain than this is noise.
+# A portfolio has few defaults, so a smaller gain in AUC than this is noise.
 CLEAR_GAIN = 0.02
 STRESS_TERM_MONTHS, STRESS_RATE = 24, 15.0
 
 
 def load_case_features(cases: QuerySet[Case], *fields: str) -> pl.DataFrame:
-    """With a column for each of the features that the case was last assessed on."""
+    """Load the scored cases as a frame, with a column for each stored feature."""
     rows = bulk.load(cases.exclude(score=None), "id", "customer_id", "features", *fields)
     features = pl.col("features").str.json_decode(pl.Struct(dict.fromkeys(FEATURES, pl.Float64)))
     return rows.with_columns(features).unnest("features")
@@ -109,7 +109,7 @@ class ScorecardAdapter(ModelAdapter):
         return replace(calculation, scorecard=self.scorecard).assessment.on_the_numbers.value
 
     def stress_answers(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Each business asks for what it took in a month before any fall in revenue."""
+        """Score each business on a loan of one month's money in, as it was before any simulated fall in revenue."""
         from lending.scoring.past_loans import histories
 
         months = (pl.col("date").max() - pl.col("date").min()).dt.total_days() / 30 + 1

@@ -7,7 +7,7 @@ from transactions.learning.models import Comparison, ModelVersion
 
 
 class ChangeCheck(models.Model):
-    """What making `version` live in place of `baseline` would do. With no baseline, the default is what serves."""
+    """The effect of making `version` live in place of `baseline`. A null baseline means the kind's default."""
 
     class Verdict(models.TextChoices):
         BETTER = "better"
@@ -30,7 +30,7 @@ class ChangeCheck(models.Model):
 
 
 class Promotion(models.Model):
-    """One change of what is live, or a request for one. No version means the default for its kind."""
+    """A promotion or rollback, or a request for one. A null `version` means the kind's default."""
 
     class Action(models.TextChoices):
         PROMOTE = "promote", "Promotion"

@@ -18,7 +18,7 @@ def percentage_field(title: str, default: float, help_text: str) -> Any:
 
 
 def worst_verdict(verdicts: Iterable[str]) -> str:
-    """All is `within` the limits only if all of it could be judged. Where only some could, it is `partial`."""
+    """Combine verdicts. Any breach wins, and a mix of `within` and `unknown` is `partial`."""
     found = set(verdicts)
     if "breach" in found:
         return "breach"
@@ -121,7 +121,7 @@ class DriftRun(models.Model):
 
 
 class Incident(models.Model):
-    """A limit that was breached. The same breach opens no other until it has ended and this one is resolved."""
+    """A breached limit. The same breach opens no new incident until it has ended and this one is resolved."""
 
     key = models.CharField(max_length=200, help_text="What was breached, and where.")
     is_sample = models.BooleanField()

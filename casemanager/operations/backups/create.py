@@ -1,4 +1,4 @@
-"""Writing a backup of one moment, while the site runs."""
+"""Writes a consistent backup while the site keeps running."""
 
 import json
 import os
@@ -24,8 +24,10 @@ from core.errors import InputError
 
 
 def back_up(path: Path) -> set[str]:
-    """Returns the files that the database names and the file store has lost. `path` is replaced only by a whole
-    backup. The database is taken as it is, and not upgraded."""
+    """Write a backup to `path` atomically, without migrating the database first.
+
+    Return the files that the database refers to but the file store has lost.
+    """
     path = path.resolve()
     if path.exists() and not (path.is_file() and (not path.stat().st_size or _is_backup(path))):
         raise InputError("It exists and is not a backup, so it is left alone. For standard output, write -.")
@@ -58,7 +60,10 @@ def _is_backup(path: Path) -> bool:
 
 
 def _write_with_retries(file: IO[bytes]) -> set[str]:
-    """A file can be deleted after the snapshot that names it began. One that is missing twice over is really lost."""
+    """Write the backup and return the lost files.
+
+    A file may be deleted after the snapshot begins, so it counts as lost only if two attempts both miss it.
+    """
     database.refuse_empty()
     lost: set[str] = set()
     while not (missing := _write(file, lost=lost)) <= lost:
@@ -69,7 +74,7 @@ def _write_with_retries(file: IO[bytes]) -> set[str]:
 
 
 def _write(file: IO[bytes], *, lost: set[str]) -> set[str]:
-    """Returns the files that are missing. If any is not known to be `lost`, the backup is left unfinished."""
+    """Make one attempt and return the missing files. The manifest is written only if all are known to be `lost`."""
     with database.snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         loader = MigrationLoader(connection)
         migrations = sorted(loader.applied_migrations)

@@ -25,7 +25,7 @@ from transactions.enrichment.models import ServiceKey
 
 
 def check_backup(file: Path | IO[bytes]) -> dict[str, Any]:
-    """Its manifest, if it is whole and this release can restore it."""
+    """Return the backup's manifest. Raise `InputError` if it is damaged or from a later release."""
     try:
         with ZipFile(file) as archive:
             manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
@@ -41,7 +41,7 @@ def check_backup(file: Path | IO[bytes]) -> dict[str, Any]:
 
 
 def restore(file: IO[bytes], manifest: dict[str, Any]) -> None:
-    """The database is left as the backup's release had it, for `prepare_database` to upgrade."""
+    """Replace the database and files. The schema is left at the backup's release, for `prepare_database` to migrate."""
     with database.install_lock(), ZipFile(file) as archive:
         loader = MigrationLoader(connection)
         old_files = stored_files(tables_at(loader.applied_migrations, loader))
@@ -59,7 +59,7 @@ def restore(file: IO[bytes], manifest: dict[str, Any]) -> None:
 
 
 def unreadable_secrets() -> list[str]:
-    """The kinds that were encrypted under a secret key that this install does not have."""
+    """The kinds of stored secret that cannot be decrypted with this install's secret keys."""
     stored = {
         "authenticators": [one.data["secret"] for one in Authenticator.objects.filter(type=Authenticator.Type.TOTP)],
         "web-service keys": list(ServiceKey.objects.values_list("key", flat=True)),
@@ -83,7 +83,7 @@ def _load(archive: ZipFile, manifest: dict[str, Any]) -> None:
                 raise InputError(f"The backup lacks rows of {label}, so nothing was changed.")
             if last := manifest["last_ids"][label]:
                 database.set_last_id(table, last)
-    # A worker that is still running one of these must not carry on as if its later work were there.
+    # Revoke the leases of running jobs, so that a live worker cannot continue one on the restored data.
     tables["jobs.job"]._base_manager.filter(status="running").update(status="queued", lease=None)
     for digests in bulk.chunks(revoked_digests()):
         tables["knox.authtoken"]._base_manager.filter(digest__in=digests).delete()

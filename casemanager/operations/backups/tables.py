@@ -1,4 +1,4 @@
-"""Tables into and out of a backup, in bounded memory. Their models are those that the migrations describe."""
+"""Writes and reads a backup's tables in bounded memory, using historical models from the migration state."""
 
 import io
 import json

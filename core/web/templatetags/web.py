@@ -25,7 +25,7 @@ def money(cents: int | None, places: int = 2) -> str:
 
 @register.filter
 def percent(share: float | None, places: int = 0) -> str:
-    """0.917 is "92%". Rounding never makes a certainty of what is not one."""
+    """0.917 is "92%". A share below 1 is never rounded up to 100%."""
     if share is None:
         return "not known"
     text = f"{share:z.{places}%}"
@@ -40,7 +40,7 @@ def badge(text: object, tone: str = "plain") -> str:
 
 @register.filter
 def control(field: forms.BoundField) -> str:
-    """The field's widget, dressed for Tabler."""
+    """Render the field's widget with Tabler's CSS classes."""
     widget = field.field.widget
     if isinstance(widget, forms.DateInput):
         widget.input_type, widget.format = "date", "%Y-%m-%d"
@@ -53,7 +53,7 @@ def control(field: forms.BoundField) -> str:
 
 @register.simple_tag
 def table_rows(table: Table) -> str:
-    """The page's rows. A loop in a template would work out each column's attributes again for every cell."""
+    """Render the table's rows. A template loop would recompute each column's attributes for every cell."""
     columns = [(column.name, column.attrs["td"].as_html()) for column in table.columns]
     cells = (
         [format_html_join("", "<td {}>{}</td>", ((attrs, row.get_cell(name)) for name, attrs in columns))]

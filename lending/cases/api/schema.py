@@ -1,4 +1,4 @@
-"""How the lending endpoints describe and give their answers."""
+"""Helpers for the lending API's responses and their OpenAPI descriptions."""
 
 from collections.abc import Callable
 from typing import Any

@@ -22,7 +22,7 @@ class CaseQuerySet(ViewAllQuerySet["Case"]):
         return self.filter(status__in=Case.OPEN)
 
     def waiting_for(self, user: User) -> Self:
-        """Theirs and nobody's, and the second opinions and appeals that they may take."""
+        """Open cases that are assigned to `user` or to nobody, plus the second opinions and appeals they may take."""
         latest = Case.objects.filter(pk=models.OuterRef("pk")).order_by("-decisions__pk").values("decisions__by")[:1]
         on_decision = models.Q(status__in=[Case.Status.AWAITING, Case.Status.APPEALED])
         cases = self.open().alias(last_decider=models.Subquery(latest))
@@ -75,7 +75,7 @@ class Case(models.Model):
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    # The last assessment, for lists and comparisons. A case's own pages always work it out afresh.
+    # A cache of the last assessment, for lists and comparisons. The case's own pages always recalculate it.
     recommendation = models.CharField(max_length=8, blank=True, choices=RECOMMENDATIONS)
     score = models.FloatField(null=True)
     grade = models.CharField(max_length=1, blank=True)
@@ -103,11 +103,11 @@ class Case(models.Model):
 
     @cached_property
     def is_summary(self) -> bool:
-        """Whether it is one of the samples' past loans, which have features but no statements."""
+        """Whether the case has stored features but no statements. Only the samples' past loans are like this."""
         return bool(self.outcome) and self.customer.is_sample and not self.customer.accounts.exists()
 
     def adjustments_in_words(self) -> list[str]:
-        """Leaving an account out counts as one, since its spending, debts and holds go with it."""
+        """Describe each adjustment. An excluded account is listed too, since its spending, debts and holds go with it."""
         left_out = [f"Account left out: {account}" for account in self.accounts_left_out.order_by("pk")]
         return left_out + [f"{one} ({one.by}: {one.reason})" for one in self.adjustments.select_related("by")]
 

@@ -8,7 +8,7 @@ from transactions.ledger.models.dependents import deleted_with_transaction
 
 @deleted_with_transaction("debit", "credit")
 class TransferRuling(models.Model):
-    """An analyst's word on whether two rows are one transfer. It holds in all of the customer's cases."""
+    """An analyst's ruling on whether two rows are one transfer. It applies to all of the customer's cases."""
 
     customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="transfer_rulings")
     debit = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="+")

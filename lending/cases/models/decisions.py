@@ -20,7 +20,7 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(case__in=Case.objects.visible_to(user))
 
     def in_force(self) -> Self:
-        """Without those that are awaiting a second analyst, were refused by one, or gave way to an appeal."""
+        """Excludes decisions that await a second analyst, were sent back, or were replaced on appeal."""
         return self.filter(standing_for__isnull=False)
 
     def overrides(self) -> Self:
@@ -28,7 +28,7 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
 
 
 class Decision(models.Model):
-    """A person's verdict, with all that it rested on. It never changes."""
+    """An analyst's verdict, with a snapshot of all its inputs and results. It is immutable."""
 
     class Verdict(models.TextChoices):
         APPROVE = "approve"
@@ -100,7 +100,7 @@ class Decision(models.Model):
 
     @property
     def has_letter(self) -> bool:
-        """A decline has one once it has come into force."""
+        """Whether this is a decline that has come into force, and so has a decline letter."""
         agreed = not self.needs_second or SecondOpinion.objects.filter(decision=self, agrees=True).exists()
         return self.verdict == self.Verdict.DECLINE and agreed
 
@@ -110,14 +110,14 @@ class Decision(models.Model):
 
     @property
     def departure(self) -> str:
-        """How it left the recommendation, if it did."""
+        """How the verdict differs from the recommendation, in words, or "" if it does not."""
         if self.recommendation == Recommendation.REFER:
             return "on a referral"
         return "against the recommendation" if self.is_override else ""
 
 
 class DecisionStatement(models.Model):
-    """A statement that a decision rested on, and that therefore cannot be undone."""
+    """Links a decision to a statement that it was based on, which stops that import from being undone."""
 
     decision = models.ForeignKey(Decision, on_delete=models.CASCADE, related_name="reliances")
     statement = models.ForeignKey(Statement, on_delete=models.RESTRICT, related_name="+")

@@ -43,7 +43,7 @@ def state_badge(state: str) -> str:
 
 @register.filter
 def shown(value: float | str | None, unit: str) -> str:
-    """Money is in cents, or is a report's decimal string, which keeps its cents."""
+    """Format a figure by its unit. Money in cents is rounded to whole units, but a decimal string keeps its cents."""
     if value is None:
         return "not known"
     if isinstance(value, str):
@@ -59,7 +59,7 @@ def shown(value: float | str | None, unit: str) -> str:
 
 @register.filter
 def chance(share: float) -> str:
-    """A chance that was estimated by sampling is never said to be none."""
+    """Put a probability in words. It is a Monte Carlo estimate, so it is never reported as zero."""
     if share < 0.01:
         return "under a 1% chance"
     figure = percent(share)

@@ -122,7 +122,7 @@ def document(request: UserRequest, pk: int) -> FileResponse:
 
 
 def download(stored: Document, *, by: User) -> FileResponse:
-    """Never shown in the browser, where an uploaded page could act as this site."""
+    """Always serve the document as an attachment, so that uploaded HTML cannot run as this site."""
     record("case.download", stored.case, by=by, document=stored.pk)
     return FileResponse(
         stored.file, as_attachment=True, filename=stored.filename, content_type="application/octet-stream"

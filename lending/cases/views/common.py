@@ -78,6 +78,6 @@ def page_of(request: UserRequest, items: Any) -> "Page[Any]":
 
 
 def redirect_back(request: UserRequest, case: Case) -> HttpResponse:
-    """To the page that the act was done on."""
+    """Redirect to the referring page, or else to the case."""
     came_from = request.headers.get("Referer", "")
     return redirect(came_from if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else case)

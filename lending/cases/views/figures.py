@@ -80,7 +80,7 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
 
 
 def _cover_steps(analysis: Analysis) -> Iterator[Step]:
-    """From revenue down to what is left for lenders, each scaled to a year."""
+    """The annualised steps from revenue down to the surplus available for repayments."""
     if analysis.value("yearly_surplus") is None:
         return
     unadjusted = 0

@@ -49,7 +49,7 @@ def edit_policy(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ALL)
 def scorecard(request: UserRequest, pk: int | None = None) -> HttpResponse:
-    """One version, or the one in use."""
+    """Show one scorecard version, or the live one if `pk` is None."""
     population = population_context(request)
     version = live_scorecard(sample=population["sample"]) if pk is None else get_object_or_404(SCORECARDS, pk=pk)
     if version and pk:
