@@ -138,7 +138,7 @@ def email_is_set_up() -> bool:
 
 
 def send_email(incident: Incident) -> int:
-    """Email the owner and the admins, and return the number of addresses. Findings are left out: they may name a payee."""
+    """Email the owner and admins, and return the address count. Findings may name a payee, so they are left out."""
     people = [*users_who(Can.PROMOTE), *users_who(Can.TRAIN).filter(pk=incident.owner_id or 0)]
     addresses = sorted({person.email for person in people if person.email})
     link = settings.SITE_URL + incident.get_absolute_url()

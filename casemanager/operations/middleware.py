@@ -6,6 +6,7 @@ from http import HTTPMethod
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.middleware.common import CommonMiddleware
 from django.utils.deprecation import MiddlewareMixin
 
 from casemanager.operations.error_responses import error_response
@@ -69,3 +70,10 @@ class StorageErrorMiddleware(MiddlewareMixin):
         response = error_response(request, f"{describe_storage_error(error)} Please try again later.", status=503)
         response["Retry-After"] = "10"
         return response
+
+
+class SlashMiddleware(CommonMiddleware):
+    """Applies `APPEND_SLASH` only to GET and HEAD, since a client would follow a redirected POST with a GET."""
+
+    def should_redirect_with_slash(self, request: HttpRequest) -> bool:
+        return request.method in ("GET", "HEAD") and super().should_redirect_with_slash(request)

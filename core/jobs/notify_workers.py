@@ -15,7 +15,7 @@ def notify_workers(queue: str) -> None:
     try:
         _send(queue)
     except Exception as error:  # Each transport raises its own errors, and the job is already committed.
-        logger.info("The broker did not take a message (%s). The sweeper will ring again.", type(error).__name__)
+        logger.info("The broker did not take a message (%s). The scheduler will send another.", type(error).__name__)
 
 
 def resend_notifications(queue: str) -> bool:

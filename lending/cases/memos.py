@@ -1,4 +1,4 @@
-"""What the credit memo and the decline letter say. Both read a decision's frozen result, never the live case."""
+"""The credit memo, as a page or a workbook. Once a case is decided, it shows the decision's stored result."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -9,19 +9,13 @@ from django.contrib.auth.models import User
 from django.http import FileResponse
 
 from core.audit.trail import record
-from core.errors import InputError
 from core.money import to_cents, to_decimal
 from core.web.exports import Rows, xlsx_response
 from lending.cases.assessments import assess_case
 from lending.cases.json_reports import MONTH_COLUMNS, Json, full_report
 from lending.cases.models import Case, Decision
 from lending.cashflow.figures import DEFINITIONS, FLOW_NAMES
-from lending.policy.models import PolicyVersion
 from lending.scoring.features import FEATURES
-from lending.scoring.policy import Recommendation
-
-# An analyst's own reason may speak of fraud, or of another customer, so it never goes into a letter.
-UNSPECIFIC_REASON = "Taken as a whole, the application did not meet our lending criteria."
 
 
 class MemoFigure(NamedTuple):
@@ -37,33 +31,6 @@ class Month(NamedTuple):
     start: date
     days: int
     amounts: list[tuple[str, int | None]]
-
-
-class Letter(NamedTuple):
-    lender_name: str
-    lender_contact: str
-    reasons: list[str]
-    smallest_change: str
-    smaller_loan: str
-    ask_for: list[str]
-
-
-def letter(decision: Decision) -> Letter:
-    """Build a decline letter. A case with a hold gets no remedies, since no smaller loan would have passed either."""
-    if not decision.has_letter:
-        raise InputError("Only a decline that has come into force has a letter.")
-    assessment = decision.result["assessment"]
-    failed = assessment["on_the_numbers"] != Recommendation.APPROVE
-    remedies = [] if assessment["holds"] else assessment["remedies"]
-    policy = PolicyVersion.objects.in_force().policy  # Even an old letter shows the current contact details.
-    return Letter(
-        lender_name=policy.lender_name,
-        lender_contact=policy.lender_contact,
-        reasons=(failed and assessment["weaknesses"]) or [UNSPECIFIC_REASON],
-        smallest_change=remedies[0]["words"] if remedies else "",
-        smaller_loan=next((remedy["words"] for remedy in remedies[1:] if remedy["change"] == "amount"), ""),
-        ask_for=decision.result["figures"]["ask_for"],
-    )
 
 
 def decision_for_memo(case: Case) -> Decision | None:

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from core.web.panels import register_panel
-from lending.cases.views import cases, decisions, figures, policies, scores
+from lending.cases.views import cases, decisions, figures, policies, scorecards, scores
 
 app_name = "cases"
 
@@ -46,10 +46,10 @@ urlpatterns = [
     path("cases/portfolio/", scores.portfolio, name="portfolio"),
     path("cases/policy/", policies.policy, name="policy"),
     path("cases/policy/edit/", policies.edit_policy, name="edit_policy"),
-    path("cases/scorecard/", policies.scorecard, name="scorecard_in_use"),
-    path("cases/scorecard/<int:pk>/", policies.scorecard, name="scorecard"),
-    path("cases/scorecard/fit/", policies.fit, name="fit"),
-    path("cases/outcomes/import/", policies.import_outcomes, name="import_outcomes"),
+    path("cases/scorecard/", scorecards.scorecard, name="scorecard_in_use"),
+    path("cases/scorecard/<int:pk>/", scorecards.scorecard, name="scorecard"),
+    path("cases/scorecard/fit/", scorecards.fit, name="fit"),
+    path("cases/outcomes/import/", scorecards.import_outcomes, name="import_outcomes"),
     path("customers/<int:pk>/cases/panel/", cases.customer_panel, name="customer_panel"),
     path("customers/<int:pk>/cases/new/", cases.open_case, name="open"),
 ]

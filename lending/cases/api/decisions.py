@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.web.api import VisibleViewSet, validated
-from lending.cases import decisions, memos, replays
+from lending.cases import decisions, decline_letters, replays
 from lending.cases import serializers as case_serializers
 from lending.cases.api.schema import create_schema, created, report_schema
 from lending.cases.filters import DecisionFilter
@@ -30,7 +30,7 @@ class DecisionViewSet(VisibleViewSet[Decision]):
     @report_schema
     @action(detail=True)
     def letter(self, request: Request, pk: str) -> Response:
-        return Response(memos.letter(self.get_object())._asdict())
+        return Response(decline_letters.letter(self.get_object())._asdict())
 
     @create_schema(case_serializers.SecondOpinionSerializer)
     @action(detail=True, methods=["post"], url_path="second-opinion")

@@ -107,7 +107,7 @@ class Case(models.Model):
         return bool(self.outcome) and self.customer.is_sample and not self.customer.accounts.exists()
 
     def adjustments_in_words(self) -> list[str]:
-        """Describe each adjustment. An excluded account is listed too, since its spending, debts and holds go with it."""
+        """Describe each adjustment. An excluded account counts as one, since it takes its debts and holds with it."""
         left_out = [f"Account left out: {account}" for account in self.accounts_left_out.order_by("pk")]
         return left_out + [f"{one} ({one.by}: {one.reason})" for one in self.adjustments.select_related("by")]
 

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned, form_page, posted, showing_errors
-from lending.cases import appeals, decisions, forms, memos, replays
+from lending.cases import appeals, decisions, decline_letters, forms, memos, replays
 from lending.cases.assessments import assess_case
 from lending.cases.figure_rows import NOT_COUNTED, display_rows, largest_first
 from lending.cases.json_reports import full_report
@@ -67,7 +67,9 @@ def second_opinion(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.VIEW_ALL)
 def letter(request: UserRequest, pk: int) -> HttpResponse:
     decision = visible_decision(request, pk)
-    return case_page(request, decision.case, "letter", {"decision": decision, "letter": memos.letter(decision)})
+    return case_page(
+        request, decision.case, "letter", {"decision": decision, "letter": decline_letters.letter(decision)}
+    )
 
 
 @Requires(read=Can.VIEW_ALL)

@@ -112,7 +112,7 @@ def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(install
     run_jobs()
     Job.objects.filter(pk=Job.objects.last().pk).update(message=f"Checked {GONE}.", result={"names": [SOLE_PAYER]})
     uploads.receive(statement_file([("2026-06-01", "1.00", "Fee")]), "QuokkaZephyrCyclery.csv", by=analyst)
-    default_storage.save("statements/stray", ContentFile(gzip.compress(EXTRACT.encode())))
+    default_storage.save("statements/orphan", ContentFile(gzip.compress(EXTRACT.encode())))
     (session := SessionStore()).update({"_messages": f"Saved {GONE}", "kept": True})
     session.save()
     before = list(stays.transactions.order_by("pk").values())
@@ -124,7 +124,7 @@ def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(install
 
     assert result.exit_code == 0, result.output
     assert traces() == set()
-    assert not default_storage.exists("statements/stray")
+    assert not default_storage.exists("statements/orphan")
     assert SessionStore(session.session_key).load() == {"kept": True}
     assert list(stays.transactions.order_by("pk").values()) == before
     assert Transaction.objects.filter(containing("bunnings")).count() == 1

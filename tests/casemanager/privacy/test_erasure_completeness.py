@@ -21,10 +21,10 @@ from transactions.ledger.models import Customer
 
 def test_a_file_that_was_never_committed_is_deleted_once_it_cannot_be(db, settings, monkeypatch):
     committed = store_version("scorecard", b"points", by=None).file.name
-    stray = default_storage.save("models/stray", ContentFile(b"patterns"))
+    orphan = default_storage.save("models/orphan", ContentFile(b"patterns"))
     (Path(settings.MEDIA_ROOT) / "models" / "another-databases").touch()
     orphan_files.delete_orphans(atomic=transaction.atomic)
-    assert default_storage.exists(stray)
+    assert default_storage.exists(orphan)
 
     monkeypatch.setattr(orphan_files, "COMMITTED_WITHIN", timedelta(seconds=-1))
     orphan_files.delete_orphans(atomic=transaction.atomic)

@@ -145,7 +145,7 @@ def test_a_storage_failure_is_tried_again_later_and_then_given_up_in_words():
 
 def test_sweeps_make_up_lost_rings_and_pile_up_none(settings):
     if not settings.CELERY_BROKER_URL.startswith("folder:"):
-        pytest.skip("Other tests ring the same Redis.")
+        pytest.skip("Other tests send messages to the same Redis.")
     for number in range(3):
         add_customer.enqueue(by=None, name=f"Waiting {number}")
     for _ in range(5):

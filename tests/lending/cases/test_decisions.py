@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core.errors import ConflictError, InputError
-from lending.cases import appeals, decisions, memos, replays
+from lending.cases import appeals, decisions, decline_letters, replays
 from lending.cases.adjustments import adjust, correct_row
 from lending.cases.assessments import calculate_case
 from lending.cases.models import Case, Decision
@@ -144,7 +144,7 @@ def test_the_letter_names_the_lender_once_an_admin_has(make_case, analyst, admin
 
 
 def test_the_letter_gives_reasons_and_the_smallest_change(make_case, analyst):
-    letter = memos.letter(decide(make_case(140_000), "decline", analyst))
+    letter = decline_letters.letter(decide(make_case(140_000), "decline", analyst))
     assert "too little room for repayments" in letter.reasons[0]
     assert letter.smallest_change == "a loan of up to AUD 124,600 on the same terms"
 
@@ -154,7 +154,7 @@ def test_the_letter_never_speaks_of_fraud(case, analyst, client_of):
     decision = decide(case, "decline", analyst, reason="Fraud rule 7 fired.")
     assert "fraud" in decision.result["assessment"]["reasons"][0]
     page = client_of(analyst).get(f"/cases/decisions/{decision.pk}/letter/").text
-    assert memos.UNSPECIFIC_REASON in page
+    assert decline_letters.UNSPECIFIC_REASON in page
     assert "fraud" not in page.lower()
 
 
