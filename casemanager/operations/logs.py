@@ -15,7 +15,15 @@ from core.jobs.context import current_job
 from core.storage_errors import describe_storage_error, is_storage_error
 
 # Celery's consumer says why the broker is out of reach, with the password masked.
-TRUSTED_LOGGERS = ("casemanager.", "explanations.", "ml.", "transactions.", "celery.worker.consumer.")
+TRUSTED_LOGGERS = (
+    "casemanager.",
+    "core.",
+    "explanations.",
+    "lending.",
+    "ml.",
+    "transactions.",
+    "celery.worker.consumer.",
+)
 current_request: ContextVar[str | None] = ContextVar("current_request", default=None)
 
 

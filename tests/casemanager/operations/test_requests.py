@@ -56,6 +56,7 @@ def test_a_jobs_lines_carry_its_id(db, log):
     job = clear_expired.enqueue(by=None)
     run_jobs()
     assert [line.get("job_id") for line in log()] == [None, job.pk, job.pk]
+    assert log()[0]["message"] == f"Queued job {job.pk}, {job.name}."
 
 
 def test_metrics_need_their_token_and_show_the_backlog(db, client, settings):
