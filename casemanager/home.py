@@ -1,11 +1,9 @@
 """The home page: what is waiting for this user."""
 
-from django.contrib import messages
 from django.db.models import Case, Q, When
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
-from casemanager.demo import tasks as demo
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.jobs.models import Job
@@ -36,10 +34,3 @@ def my_work(request: UserRequest) -> HttpResponse:
         "samples": visible.filter(is_sample=True).count(),
     }
     return render(request, "home.html", context)
-
-
-@Requires(write=Can.ADMINISTER)
-def remove_samples(request: UserRequest) -> HttpResponse:
-    demo.remove_samples(by=request.user)
-    messages.success(request, "The samples are gone, and will not come back.")
-    return redirect("home")

@@ -23,7 +23,7 @@ handler404 = "casemanager.operations.views.not_found"
 handler500 = "casemanager.operations.views.server_error"
 urlpatterns = [
     path("", home.my_work, name="home"),
-    path("samples/remove/", home.remove_samples, name="remove_samples"),
+    path("", include("casemanager.demo.urls")),
     path("", include("casemanager.operations.urls")),
     path("accounts/", include("casemanager.users.login_urls")),
     *(path("", include(f"{app}.urls")) for app in APPS),

@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from casemanager.privacy import database_cleanup, erase_from_models, erase_from_uploads, erase_mentions
+from casemanager.privacy.events import customer_deleted
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.name_matcher import NameMatcher
 from casemanager.privacy.retention import why_not_erasable
@@ -98,8 +99,6 @@ def delete_customer(
     jobs = Job.objects.filter(Q(arguments__customer=customer.pk) | Q(arguments__statement__in=statements))
     database_cleanup.delete_jobs(jobs, atomic=atomic)
     if not erasure.journal:
-        if not customer.is_sample:
-            write_tombstone(customer)
         _open_journal(erasure, customer, atomic=atomic)
 
     for document in Document.objects.filter(case__customer=customer):
@@ -119,19 +118,20 @@ def delete_customer(
         erasure.journal["files"] += Document.objects.filter(case__customer=customer).values_list("file", flat=True)
         erase_from_models.remove_from_datasets(erasure, customer)
         customer.delete()
-        if customer.is_sample and not Customer.objects.filter(is_sample=True).exists():
-            erase_from_models.delete_what_samples_taught(erasure)
+        customer_deleted.send(Erasure, erasure=erasure, customer=customer)
 
 
 def _open_journal(erasure: Erasure, customer: Customer, *, atomic: Atomic) -> None:
-    # A sample's names are made up, so a real note that matches one is about somebody else.
-    payers = {} if customer.is_sample else erase_mentions.unshared_counterparties(customer)
-    erasure.journal = {
-        "names": [] if customer.is_sample else erase_mentions.names_of(customer),
-        "payers": list(payers),
-        "payer_names": [name for names in payers.values() for name in names],
-        "files": [],
-    }
+    erasure.journal = {"names": [], "payers": [], "payer_names": [], "files": []}
+    # A sample is nobody: it needs no tombstone, and a real note that matches its made-up name is about somebody else.
+    if not customer.is_sample:
+        write_tombstone(customer)
+        payers = erase_mentions.unshared_counterparties(customer)
+        erasure.journal |= {
+            "names": erase_mentions.names_of(customer),
+            "payers": list(payers),
+            "payer_names": [name for names in payers.values() for name in names],
+        }
     with atomic():
         erasure.save_progress()
 

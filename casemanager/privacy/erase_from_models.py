@@ -5,15 +5,12 @@ import hashlib
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from casemanager.governance.models import DriftRun, Incident, Promotion, Validation
 from casemanager.privacy.models import Erasure
 from core.audit.trail import record
 from core.db.batched_writes import Atomic
 from core.errors import InputError
 from core.jobs.models import Job
-from explanations.models import ExternalPredictions, Study
 from lending.cases.tasks import fit_scorecard
-from transactions.alerts.models import RuleSearch
 from transactions.learning import datasets
 from transactions.learning.labelled_rows import IMPORTED_PREFIX
 from transactions.learning.live import live_version
@@ -40,24 +37,6 @@ def remove_from_datasets(erasure: Erasure, customer: Customer) -> None:
     versions = ModelVersion.objects.classifiers().filter(dataset__in=before)
     erasure.journal |= {"keys": keys, "versions": list(versions.values_list("pk", flat=True))}
     erasure.save_progress(datasets=len(before))
-
-
-def delete_what_samples_taught(erasure: Erasure) -> None:
-    """Their models, datasets and reports go with the last of them."""
-    erasure.journal["files"] += ModelVersion.objects.filter(is_sample=True).values_list("file", flat=True)
-    erasure.save_progress()
-    for table in (
-        Incident,
-        DriftRun,
-        Validation,
-        RuleSearch,
-        Study,
-        ExternalPredictions,
-        Promotion,
-        ModelVersion,
-        Dataset,
-    ):
-        table.objects.filter(is_sample=True).delete()
 
 
 def remove_from_classifiers(erasure: Erasure, *, atomic: Atomic) -> None:

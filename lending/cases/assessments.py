@@ -15,7 +15,7 @@ from lending.cashflow.books import ROW_SCHEMA, Books, CaseAccount, CoveredSpan, 
 from lending.cashflow.loans import Adjustments, Loan, Request
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.policy.scorecards import live_scorecard_for, scorecard_of
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.features import FEATURES, compute_features
 from transactions.learning.models import ModelVersion
@@ -25,7 +25,7 @@ from transactions.ledger.models.transactions import TransactionQuerySet
 
 def calculate_case(case: Case) -> CaseCalculation:
     """Calculate the case from its current data, under the policy in force and the live scorecard."""
-    return calculate_case_under(case, PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample))
+    return calculate_case_under(case, PolicyVersion.objects.in_force(), live_scorecard_for(case.customer))
 
 
 def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVersion | None) -> CaseCalculation:

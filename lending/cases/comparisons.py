@@ -15,7 +15,7 @@ from lending.cases.models import Case
 from lending.cashflow.figures import Figure
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.policy.scorecards import live_scorecard_for, scorecard_of
 from lending.scoring.assessment import Assessment, ScoreLine, score_lines
 from lending.scoring.peers import nearest
 from lending.scoring.scorecard import Scorecard
@@ -84,6 +84,11 @@ def scored_cases(*, sample: bool) -> QuerySet[Case]:
     return Case.objects.filter(score__isnull=False, customer__is_sample=sample)
 
 
+def comparable_cases(case: Case) -> QuerySet[Case]:
+    """The scored cases that `case` may be compared with. Sample and real customers are never mixed."""
+    return scored_cases(sample=case.customer.is_sample)
+
+
 def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> RescoredCases:
     stored = list(cases.order_by("-pk").values_list("pk", "features")[:MAX_COMPARED])
     values = {name: np.array([features.get(name) for _, features in stored], dtype=float) for name in scorecard.curves}
@@ -94,7 +99,7 @@ def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> RescoredCases:
 
 def against_peers(case: Case, assessment: Assessment, group: PeerGroup) -> tuple[int, list[PeerContrast]]:
     """Return the number of peers, and each feature beside the peers' median value and mean points."""
-    others = scored_cases(sample=case.customer.is_sample).exclude(customer=case.customer_id)
+    others = comparable_cases(case).exclude(customer=case.customer_id)
     peers = rescore(others.filter(group.condition(case)), assessment.scorecard)
     if not peers.ids:
         return 0, []
@@ -123,7 +128,7 @@ def compared_case(case: Case, policy: PolicyVersion, version: ModelVersion | Non
 
 def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, list[PeerContrast]]:
     """Both cases as they stand, and their differences, largest first, which add up to the gap between the scores."""
-    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
+    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard_for(case.customer)
     mine, theirs = (compared_case(one, policy, scorecard) for one in (case, other))
     lines = zip(mine.lines, theirs.lines, strict=True)
     contrasts = [PeerContrast(line, other_line.value, other_line.points) for line, other_line in lines]
@@ -132,7 +137,7 @@ def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, l
 
 def similar_cases(case: Case, assessment: Assessment) -> list[tuple[Case, float]]:
     """Other customers' decided cases, most similar first, each with its distance in points."""
-    past = scored_cases(sample=case.customer.is_sample).filter(status__in=[Case.Status.APPROVED, Case.Status.DECLINED])
+    past = comparable_cases(case).filter(status__in=[Case.Status.APPROVED, Case.Status.DECLINED])
     rescored = rescore(past.exclude(customer=case.customer_id), assessment.scorecard)
     found = nearest(rescored.points, np.array([line.points for line in assessment.lines]), most=MAX_SIMILAR)
     cases = Case.objects.select_related("customer").in_bulk([rescored.ids[index] for index, _ in found])

@@ -13,7 +13,7 @@ from lending.cases.json_reports import cash_flow_report, full_report
 from lending.cases.models import Case, Decision, DecisionStatement, SecondOpinion
 from lending.cases.timeline import lock_case, log_event
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard
+from lending.policy.scorecards import live_scorecard_for
 from lending.scoring.calculation import CaseCalculation
 
 Status = Case.Status
@@ -36,7 +36,7 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     lock_case(case)
     decision.appeal = open_appeal_of(case)
     _check_independent(decision, by)
-    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard(sample=case.customer.is_sample)
+    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard_for(case.customer)
     calculation = calculate_case_under(case, policy, scorecard)
     if seen and seen != fingerprint(calculation):
         raise ConflictError("The figures changed after this page was loaded. Look at them again, then decide.")

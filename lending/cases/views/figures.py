@@ -35,7 +35,7 @@ from lending.cashflow.analysis import Analysis
 from lending.cashflow.figures import FLOW_NAMES
 from lending.cashflow.transfers import Pair, unexplained_matches
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard
+from lending.policy.scorecards import live_scorecard_for
 
 QUESTIONS_SHOWN = 20
 MATCHES_SHOWN = 10
@@ -51,7 +51,7 @@ class Step(NamedTuple):
 def overview(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     if case.is_summary:
-        side = compared_case(case, PolicyVersion.objects.in_force(), live_scorecard(sample=True))
+        side = compared_case(case, PolicyVersion.objects.in_force(), live_scorecard_for(case.customer))
         return case_page(request, case, "summary", {"side": side})
     calculation = assess_case(case)
     analysis = calculation.analysis

@@ -13,7 +13,7 @@ from lending.cases.assessments import assess_case
 from lending.cases.figure_rows import transactions_by_id
 from lending.cases.portfolio import group_portfolio
 from lending.cases.views.common import case_page, visible_case
-from lending.policy.scorecards import live_scorecard
+from lending.policy.scorecards import live_scorecard_for
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.populations import population_context
 
@@ -31,10 +31,10 @@ def score(request: UserRequest, pk: int) -> HttpResponse:
     peers, contrasts = comparisons.against_peers(case, assessment, peers_form.group())
     months, rows = month_effects(analysis, assessment), row_effects(analysis, assessment)
     transactions = transactions_by_id([effect.row for effect in rows])
-    others = comparisons.scored_cases(sample=case.customer.is_sample).exclude(pk=pk).select_related("customer")
+    others = comparisons.comparable_cases(case).exclude(pk=pk).select_related("customer")
     context = {
         "calculation": calculation,
-        "version": live_scorecard(sample=case.customer.is_sample),
+        "version": live_scorecard_for(case.customer),
         "peers_form": peers_form,
         "peers": peers,
         "lines": zip_longest(assessment.lines, contrasts),
