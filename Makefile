@@ -31,6 +31,7 @@ lint: .venv/installed-dev
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -m casemanager.platform_check
 	$(PYTHON) -m venv .venv
 	$(PIP) --no-deps --no-index torch 2>/dev/null || $(PIP) --no-deps --index-url $(TORCH_INDEX) torch
 	$(PIP) --editable .

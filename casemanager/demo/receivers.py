@@ -7,7 +7,6 @@ from transactions.alerts.models import RuleSearch
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Customer
 
-# In the order of deletion: a row goes before those that it refers to.
 SAMPLE_RESULTS = (
     Incident,
     DriftRun,

@@ -10,6 +10,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from filelock import FileLock
 
+from casemanager.platform_check import platform_problem
 from core.db.sql import execute
 from core.errors import InputError
 from core.storage_errors import describe_storage_error
@@ -44,7 +45,12 @@ def refuse_empty() -> None:
 
 
 def refuse_unsuitable() -> None:
-    """Refuse a database that is not UTF-8, or that belongs to another program, since a restore drops every table."""
+    """Refuse an unsupported platform, a database that is not UTF-8, or one that belongs to another program.
+
+    The last matters because a restore drops every table.
+    """
+    if problem := platform_problem(uses_sqlite=connection.vendor == "sqlite"):
+        raise InputError(problem)
     ours = ("django_", "casemanager_", *(f"{app.label}_" for app in apps.get_app_configs()))
     if (others := [name for name in tables() if not name.startswith(ours)]) and "audit_entry" not in tables():
         raise InputError(f"The database is another program's: it has the table {others[0]}. Check DATABASE_URL.")

@@ -55,7 +55,7 @@ class CheckboxFilter(filters.BooleanFilter):
         super().__init__(widget=forms.CheckboxInput, **options)
 
 
-class StrictFilterBackend(DjangoFilterBackend):  # type: ignore[misc]
+class StrictFilterBackend(DjangoFilterBackend):
     """Rejects unknown query parameters in the API. A misspelt filter would otherwise match every row."""
 
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> Any:
