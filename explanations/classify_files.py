@@ -15,8 +15,8 @@ from ml.explainers.inputs import ModelQuery
 from ml.explainers.reasons import reason_for
 from ml.pnn.results import Explanation, Prediction
 from transactions.formats.reading import Reading
+from transactions.imports.enrich_files import enrich_readings
 from transactions.imports.fingerprints import shas_of
-from transactions.imports.unstored import enrich_unstored
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
 from transactions.ledger.categories import category_names
@@ -38,7 +38,7 @@ class ClassifiedFile:
     @classmethod
     def from_reading(cls, reading: Reading) -> Self:
         version = live_classifier_version()
-        rows = enrich_unstored(reading).sort("line", maintain_order=True)
+        rows = enrich_readings(reading).sort("line", maintain_order=True)
         query = ModelQuery(classifier_of(version), rows, history=rows)
         return cls(reading.application.id if reading.application else None, version, query, query.predict())
 

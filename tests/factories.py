@@ -9,7 +9,7 @@ from core.jobs.models import Job
 from core.jobs.runner import run_in_process
 from ml.simulator.simulate import simulate
 from transactions.imports.ingest import ingest
-from transactions.imports.owners import account_named
+from transactions.imports.match_accounts import account_named
 from transactions.ledger.customers import save_customer
 from transactions.ledger.models import Customer
 

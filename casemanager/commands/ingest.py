@@ -6,7 +6,7 @@ import click
 from casemanager.commands.files import date_order_option, files_argument, open_seekable
 from casemanager.install import prepare
 from core.errors import InputError
-from transactions.imports import owners
+from transactions.imports import match_accounts, match_customers
 from transactions.imports.conflicts import Keep
 from transactions.imports.ingest import ingest
 
@@ -30,8 +30,8 @@ def command(
     for path in files:
         try:
             with open_seekable(path) as file:
-                owner = owners.customer_named(customer, by=None) if customer else None
-                place = owners.account_named(owner, account) if owner and account else None
+                owner = match_customers.customer_named(customer, by=None) if customer else None
+                place = match_accounts.account_named(owner, account) if owner and account else None
                 name = click.format_filename(path.name)
                 done = ingest(file, name, customer=owner, account=place, keep=keep, date_order=date_order)
         except InputError as error:

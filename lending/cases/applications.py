@@ -17,7 +17,7 @@ from lending.cases.workflow import save_case
 from lending.policy.models import PolicyVersion
 from transactions.formats.application import read_application
 from transactions.formats.reading import Application, ReadError
-from transactions.imports.owners import customer_of
+from transactions.imports.match_customers import customer_of
 from transactions.imports.uploads import receive
 
 

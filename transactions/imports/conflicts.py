@@ -1,4 +1,4 @@
-"""Where a file disagrees with what is stored. It is then held until a person chooses which to believe."""
+"""Finding where a file disagrees with stored rows. Such a file is held until a person chooses which to keep."""
 
 from datetime import timedelta
 from typing import Any, Literal, NamedTuple
@@ -12,13 +12,13 @@ Keep = Literal["stored", "file", "both"]
 
 # A card payment may be posted some days after its own date, and so be absent from an export that covers that date.
 LATE_POSTING = timedelta(days=7)
-FEWEST_MATCHES = 3
+MIN_MATCHES = 3
 ROWS_SHOWN = 50
 
 
 class Conflicts(NamedTuple):
-    """Stored rows that the file should have and lacks, and rows of the file that the store should have had.
-    Each of the latter has as its `winner_id` the stored statement that it contradicts."""
+    """`lacking` has the stored rows that the file should hold and does not. `extra` has the file's rows that a
+    stored statement should hold and does not, each with that statement as its `winner_id`."""
 
     lacking: pl.DataFrame
     extra: pl.DataFrame
@@ -54,8 +54,8 @@ def find_conflicts(found: DedupeResult, periods: pl.DataFrame, covered: pl.DataF
     return Conflicts(lacking, extra.unique("row", keep="first").sort("row"))
 
 
-def describe_conflicts(conflicts: Conflicts, *, marked: pl.Series) -> list[dict[str, Any]]:
-    """One hold for each account in conflict, as `Statement.holds` keeps it. The `marked` ids have fraud labels."""
+def describe_conflicts(conflicts: Conflicts, *, fraud_labelled: pl.Series) -> list[dict[str, Any]]:
+    """One hold for each account in conflict, in the form of `Statement.holds`. `fraud_labelled` holds row ids."""
     holds = []
     for account in sorted({*conflicts.lacking["account_id"], *conflicts.extra["account_id"]}):
         lacking, extra = (rows.filter(account_id=account).sort("date", maintain_order=True) for rows in conflicts)
@@ -65,9 +65,9 @@ def describe_conflicts(conflicts: Conflicts, *, marked: pl.Series) -> list[dict[
                 "lacking": len(lacking),
                 "extra": len(extra),
                 "reviewed": lacking["label_id"].count(),
-                "marked": lacking["id"].is_in(marked.implode()).sum(),
-                "lacking_rows": _shown(lacking, "id"),
-                "extra_rows": _shown(extra, "line"),
+                "marked": lacking["id"].is_in(fraud_labelled.implode()).sum(),
+                "lacking_rows": _rows_for_display(lacking, "id"),
+                "extra_rows": _rows_for_display(extra, "line"),
             }
         )
     return holds
@@ -87,10 +87,15 @@ def find_wrong_accounts(new: pl.DataFrame, stored: pl.DataFrame) -> list[dict[st
         matches.group_by("account_id", "other").len().join(spans, on="other").rows()
     ):
         overlap = ours.filter(pl.col("date").is_between(first, last), account_id=account).height
-        if count >= FEWEST_MATCHES and count > overlap / 2:
+        if repeats_account(count, overlap):
             holds.append({"account": account, "other_account": other, "matches": count})
     return holds
 
 
-def _shown(rows: pl.DataFrame, place: str) -> list[dict[str, Any]]:
+def repeats_account(matches: int, overlap: int, *, min_matches: int = MIN_MATCHES) -> bool:
+    """Whether a file is of an account, given that `matches` of its `overlap` rows in the account's period are there."""
+    return matches >= min_matches and matches > overlap / 2
+
+
+def _rows_for_display(rows: pl.DataFrame, place: str) -> list[dict[str, Any]]:
     return rows.head(ROWS_SHOWN).select(place, pl.col("date").cast(pl.String), "amount", "description").to_dicts()

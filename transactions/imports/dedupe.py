@@ -24,10 +24,10 @@ class DedupeResult(NamedTuple):
 def compare(incoming: pl.DataFrame, stored: pl.DataFrame) -> DedupeResult:
     """Both frames are in time order within each account. `incoming` has a `row` number, and `stored` an `id`."""
     no_pairs = pl.DataFrame(schema={"row": incoming.schema["row"], "id": pl.Int64})
+    incoming, stored = (rows.with_columns(key=pl.col("external_id").replace("", None)) for rows in (incoming, stored))
     if stored.is_empty():
         return DedupeResult(no_pairs, incoming, stored)
-    keys = {"wording": compact_column(pl.col("description")), "key": pl.col("external_id").replace("", None)}
-    incoming, stored = incoming.with_columns(**keys), stored.with_columns(**keys)
+    incoming, stored = (rows.with_columns(wording=compact_column(pl.col("description"))) for rows in (incoming, stored))
     staggered = _staggered_days(incoming, stored)
     found = DedupeResult(no_pairs, incoming, stored)
     for proof in (["key"], ["wording", "balance"], ["balance"]):

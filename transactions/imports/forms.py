@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.models import User
 
 from transactions.formats.reading import FIELDS, Layout
-from transactions.imports import owners
+from transactions.imports import match_accounts, match_customers
 from transactions.ledger.models import Account, Customer, Statement
 
 DATE_ORDERS = [
@@ -24,7 +24,7 @@ class CustomerField(forms.ModelChoiceField[Customer]):
         self.widget.choices = [("", self.empty_label), *sorted(latest, key=lambda choice: choice[1].casefold())]
 
 
-class OwnerForm(forms.Form):
+class DestinationForm(forms.Form):
     """Whose file this is. It has an `account` field only once the customer is known."""
 
     no_account = "As the files say"
@@ -55,11 +55,11 @@ class OwnerForm(forms.Form):
         return {"customer": self.known_customer or given["customer"], "account": given.get("account")}
 
 
-class UploadForm(OwnerForm):
+class UploadForm(DestinationForm):
     check_first = forms.BooleanField(required=False, label="Let me check the dates and columns first")
 
 
-class ConfirmForm(OwnerForm):
+class ConfirmForm(DestinationForm):
     """The answers to a waiting statement's `questions`. It offers the accounts of whichever customer is chosen."""
 
     no_account = "A new account"
@@ -84,7 +84,9 @@ class ConfirmForm(OwnerForm):
         for name in () if self.ask_account else ("account", "bank", "name", "number"):
             fields.pop(name, None)
         if "account" in fields:
-            fields["account"].initial = owners.account_in_filename(statement.filename, fields["account"].queryset)
+            fields["account"].initial = match_accounts.account_in_filename(
+                statement.filename, fields["account"].queryset
+            )
 
     def account_holder(self) -> Customer | None:
         if self.known_customer:
@@ -104,10 +106,10 @@ class ConfirmForm(OwnerForm):
     def owner(self) -> dict[str, Any]:
         owner, given = super().owner(), self.cleaned_data
         if self.ask_customer and not owner["customer"]:
-            owner["customer"] = owners.customer_named(given["new_customer"], by=self.user)
+            owner["customer"] = match_customers.customer_named(given["new_customer"], by=self.user)
         if self.ask_account and owner["customer"] and not owner["account"]:
             details = {name: given[name] for name in ("bank", "name", "number")}
-            owner["account"] = owners.account_described(owner["customer"], **details)
+            owner["account"] = match_accounts.account_described(owner["customer"], **details)
         return owner
 
 

@@ -18,13 +18,13 @@ from transactions.imports.tasks import jobs_of
 from transactions.ledger.models import Statement
 
 
-class Ingested(NamedTuple):
+class IngestResult(NamedTuple):
     statement: Statement
     added: int
     already_there: int
 
 
-def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> Ingested:
+def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> IngestResult:
     """`details` are those of `uploading.receive`. An import of the same file that was interrupted is taken over."""
     by = details.setdefault("by", None)
     statement, is_new = uploads.receive(file, filename, confirmed=True, default_account=True, keep=keep, **details)
@@ -47,7 +47,7 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
     if ended.status == Statement.Status.HELD:
         raise InputError(_why_held(ended))
     added = 0 if was_ready else ended.added
-    return Ingested(ended, added, ended.added + ended.already_there - added)
+    return IngestResult(ended, added, ended.added + ended.already_there - added)
 
 
 @contextmanager

@@ -1,51 +1,175 @@
-"""One part of an import: set aside what is already stored, then enrich, classify and insert the rest, each row once."""
+"""One import, from top to bottom: read, assign accounts, dedupe, enrich, classify, store, publish.
+
+The file is read once, and written out as parts that each hold whole customers. The steps from dedupe to store run for
+each part, on any worker. Stored rows stay invisible until the last part publishes the statement. A job may be killed or
+delivered twice at any point, so every step can safely run again.
+"""
+
+import io
+from collections.abc import Callable
+from functools import partial
 
 import polars as pl
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django.db.models import F, Sum
 
+from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import write_in_batches
+from core.jobs.models import Queue
 from core.jobs.runner import Run
-from transactions.formats.reading import ACCOUNT_KEY
+from transactions.alerts.models import FraudLabel
+from transactions.enrichment.enrich import enrich_rows
+from transactions.formats.reading import ACCOUNT_KEY, ColumnsInDoubt, ReadError, Reading
 from transactions.imports import conflicts, dedupe
+from transactions.imports.assign_accounts import UnassignedPart, assign_accounts
+from transactions.imports.match_customers import check_abn
 from transactions.imports.models import DisplacedRow, Part
-from transactions.imports.preparing import AS_READ, enrich_and_classify, load_ledger
+from transactions.imports.questions import QuestionsOpenError, describe_questions, open_questions
+from transactions.imports.remembered_layouts import read_parts
+from transactions.imports.removal import delete_part_files, delete_statement
 from transactions.imports.row_order import with_places
-from transactions.ledger.models import Coverage, DuplicateRow, Transaction
+from transactions.learning.classify import classify
+from transactions.learning.live import live_classifier_version
+from transactions.ledger import statistics
+from transactions.ledger.amount_index import rough_amounts
+from transactions.ledger.counterparties import store_counterparties
+from transactions.ledger.events import STATEMENT_IMPORTED
+from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
+from transactions.ledger.models import Account, Coverage, Customer, DuplicateRow, Statement, Transaction
 from transactions.ledger.removal import delete_rows
+from transactions.ledger.search import numbers_in, store_wordings
+from transactions.review.categorise import categorise_new
+
+QueueParts = Callable[[list[Part]], None]
+
+# What a stored row takes from its file, before enrichment.
+FILE_COLUMNS = ("account_id", "line", "date", "amount", "currency", "description", "balance", "external_id", "place")
+MAX_SKIPS_KEPT = 1000
+
+
+def import_statement(run: Run, statement_id: int, *, queue_parts: QueueParts) -> None:
+    """A file of one part is imported here. For a larger one, `queue_parts` gives each part a job of its own."""
+    importing = Statement.objects.filter(pk=statement_id, status=Statement.Status.IMPORTING)
+    if (statement := importing.first()) and not statement.parts.exists():
+        delete_rows(statement.transactions.all(), atomic=run.atomic)
+        try:
+            read_file(run, statement)
+        except (QuestionsOpenError, ColumnsInDoubt) as question:
+            with run.atomic():
+                importing.update(status=Statement.Status.WAITING, warnings=[str(question)])
+        except ReadError:
+            delete_statement(statement, atomic=run.atomic)
+            raise
+    parts = list(Part.objects.filter(statement__in=importing, job=None))
+    if len(parts) > 1:
+        with run.atomic():
+            queue_parts(parts)
+    else:
+        import_and_publish(run, statement_id, parts, queue_parts=queue_parts)
+
+
+def import_and_publish(run: Run, statement_id: int, parts: list[Part], *, queue_parts: QueueParts) -> None:
+    """Import `parts`, and publish the statement if no other part is left. Parts that went stale are done again."""
+    while True:
+        for part in parts:
+            import_part(run, part)
+        with run.atomic():
+            stale = publish(run, statement_id)
+            if not stale or stale != parts:
+                queue_parts(stale)
+                break
+    if Statement.objects.ready().filter(pk=statement_id, added__gte=statistics.LARGE_LEDGER_ROWS).exists():
+        statistics.refresh_statistics()
+
+
+# Read, and assign accounts
+
+
+def read_file(run: Run, statement: Statement) -> None:
+    """Nothing is stored until the whole file has been read, so an error on its last line leaves nothing behind."""
+    delete_part_files(statement.pk)
+    parts: list[UnassignedPart] = []
+    with statement.file.open("rb") as file:
+        for reading in read_parts(file, statement.options):
+            check_abn(reading.application, statement.customer)
+            if questions := open_questions(statement, reading):
+                raise QuestionsOpenError(describe_questions(questions))
+            run.progress(0.1, f"Reading the file, part {len(parts) + 1}…" if parts else "Reading the file…")
+            parts.append(UnassignedPart.of(_write_part(statement, reading.rows), reading))
+    with run.atomic():
+        _set_report(statement, [part.reading for part in parts])
+        assign_accounts(statement, parts)
+        statement.save()
+
+
+def _write_part(statement: Statement, rows: pl.DataFrame) -> Part:
+    data = io.BytesIO()
+    rows.drop("industry", "bank", "bank_id", "category").write_parquet(data, compression="lz4")
+    part = Part(statement=statement)
+    part.file.save("part", ContentFile(data.getvalue()), save=False)
+    return part
+
+
+def _set_report(statement: Statement, readings: list[Reading]) -> None:
+    """Copy the format, the warnings and the skipped lines to the statement, for its import report."""
+    skipped = [skip for reading in readings for skip in reading.skipped]
+    statement.format, statement.edited = readings[0].format, readings[0].edited
+    statement.skipped = skipped[:MAX_SKIPS_KEPT]
+    statement.warnings = list(dict.fromkeys(warning for reading in readings for warning in reading.warnings))
+    if len(skipped) > MAX_SKIPS_KEPT:
+        statement.warnings.append(f"{len(skipped):,} lines were skipped. The first {MAX_SKIPS_KEPT:,} are listed.")
+
+
+# Dedupe
 
 
 def import_part(run: Run, part: Part) -> None:
-    """The rows stay invisible until every part is done and the statement is made ready."""
+    """Dedupe, enrich, classify and store one part. A part that conflicts with stored rows stores nothing."""
     if not Part.objects.filter(pk=part.pk, is_done=False).exists():
-        return  # Its job is running again, and another part's worker may be making these very rows visible.
+        return  # Its job is running again, and another part's worker may be publishing these very rows.
     statement = part.statement
     delete_rows(statement.transactions.filter(account__in=part.account_ids), atomic=run.atomic)
     accounts, stored = load_ledger(part.account_ids)
-    incoming = _rows_of(part).join(accounts, on="account_id", maintain_order="left")
+    incoming = _load_part(part).join(accounts, on="account_id", maintain_order="left")
 
     run.progress(0.2, "Looking for rows that are already there…")
     same_accounts = stored.filter(pl.col("account_id").is_in(part.account_ids))
     found = dedupe.compare(incoming, same_accounts)
     found = found._replace(new=with_places(found, incoming, same_accounts))
-    left_out = _settle_conflicts(part, found, stored)
+    left_out = _resolve_conflicts(part, found, stored)
     new = found.new.join(left_out, on="row", how="anti").sort("account_id", "row").select(*incoming.columns, "place")
     if not part.holds and len(new):
         run.progress(0.3, f"Enriching and classifying {len(new):,} rows…")
-        _store(run, enrich_and_classify(new.drop("row"), stored), statement.pk)
+        _store_rows(run, enrich_and_classify(new.drop("row"), stored), statement.pk)
 
-    sightings = found.pairs.join(incoming, on="row").select("line", "account_id", transaction_id="id")
+    duplicates = found.pairs.join(incoming, on="row").select("line", "account_id", transaction_id="id")
     with run.atomic():
-        statement.sightings.filter(transaction__account__in=part.account_ids).delete()
-        bulk.insert(DuplicateRow, sightings.drop("account_id").with_columns(statement_id=statement.pk))
-        statement.set_aside.filter(account__in=part.account_ids).delete()
-        left_out = left_out.with_columns(pl.col("external_id").fill_null("")).select(*AS_READ, "winner_id")
-        bulk.insert(DisplacedRow, left_out.with_columns(statement_id=statement.pk, was_stored=False))
-        _count(part, accounts, added=new, already_there=sightings)
+        _store_omissions(part, duplicates, left_out)
+        _store_counts(part, accounts, added=new, already_there=duplicates)
         part.is_done = True
         part.save(update_fields=["is_done", "holds", "replaces"])
 
 
-def _rows_of(part: Part) -> pl.DataFrame:
+def load_ledger(account_ids: list[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The accounts, and all the stored rows of their customers.
+
+    Revisions are read before rows, so an import that lands in between shows as a changed revision.
+    """
+    accounts = bulk.load(
+        Account.objects.filter(pk__in=account_ids),
+        *("customer_id", "bank", "revision"),
+        account_id="id",
+        industry="customer__industry",
+        is_sample="customer__is_sample",
+    )
+    rows = Transaction.objects.ready().filter(customer__in=accounts["customer_id"].unique().to_list())
+    stored = load_rows(rows.in_order().order_by(), "balance", "external_id", "statement_id", "order")
+    return accounts, stored.sort("date", "order")
+
+
+def _load_part(part: Part) -> pl.DataFrame:
     with part.file.open("rb") as file:
         rows = pl.read_parquet(file.read())
     schema = {**dict.fromkeys(ACCOUNT_KEY, pl.String), "account_id": pl.Int64}
@@ -56,10 +180,14 @@ def _rows_of(part: Part) -> pl.DataFrame:
     return rows.drop("customer", "account").with_row_index("row")
 
 
-def _settle_conflicts(part: Part, found: dedupe.DedupeResult, stored: pl.DataFrame) -> pl.DataFrame:
-    """The new rows to leave out. Conflicts that nobody has ruled on become the part's holds."""
+def _resolve_conflicts(part: Part, found: dedupe.DedupeResult, stored: pl.DataFrame) -> pl.DataFrame:
+    """Apply the person's choice of rows to keep, and return the new rows to leave out.
+
+    Where nobody has chosen yet, the conflicts become the part's `holds`.
+    """
     part.holds, part.replaces = [], []
-    keep = part.statement.options.get("keep")
+    options = part.statement.options
+    keep = options.get("keep")
     nothing = found.new.clear().with_columns(winner_id=0)
     if stored.is_empty() or keep == "both":
         return nothing
@@ -69,19 +197,44 @@ def _settle_conflicts(part: Part, found: dedupe.DedupeResult, stored: pl.DataFra
     clashes = conflicts.find_conflicts(found, periods, covered)
     if keep == "stored":
         return clashes.extra
-    marked = bulk.load(Transaction.objects.filter(account__in=part.account_ids, fraud_marks__isnull=False), "id")
+    fraud_labels = FraudLabel.objects.filter(transaction__account__in=part.account_ids)
+    fraud_labelled = bulk.load(fraud_labels, "transaction_id").rename({"transaction_id": "id"})
     # A row may have been given a fraud label while the file was held.
-    is_barred = part.statement.options.get("spare_marked") and len(clashes.lacking.join(marked, on="id"))
+    is_barred = options.get("spare_marked") and len(clashes.lacking.join(fraud_labelled, on="id"))
     if keep == "file" and not is_barred:
         part.replaces = clashes.lacking["id"].to_list()
     else:
-        unconfirmed = found.new.filter(~pl.col("account_id").is_in(part.statement.options.get("rightly_placed", [])))
+        unconfirmed = found.new.filter(~pl.col("account_id").is_in(options.get("rightly_placed", [])))
         misplaced = conflicts.find_wrong_accounts(unconfirmed, stored)
-        part.holds = misplaced or conflicts.describe_conflicts(clashes, marked=marked["id"])
+        part.holds = misplaced or conflicts.describe_conflicts(clashes, fraud_labelled=fraud_labelled["id"])
     return nothing
 
 
-def _store(run: Run, rows: pl.DataFrame, statement_id: int) -> None:
+# Enrich and classify
+
+
+def enrich_and_classify(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """`new` rows, already joined to their accounts, with every column of the transactions table but the statement."""
+    customers = list(Customer.objects.filter(pk__in=new["customer_id"].unique().to_list()).prefetch_related("accounts"))
+    rows = enrich_rows(new.with_columns(customer=pl.col("customer_id").cast(pl.String)), customers, history=stored)
+    labelled = stored.filter(pl.col("label_id").is_not_null())
+    history = pl.concat([stored, rows], how="diagonal_relaxed")
+    # A file cannot name a sample customer, so its rows are either all samples or all real.
+    predictions = classify(rows, live_classifier_version(sample=rows["is_sample"][0]), own=labelled, history=history)
+    columns = rows.with_columns(pl.col("external_id").fill_null("")).select(
+        *("customer_id", *FILE_COLUMNS, *ENRICHMENT_COLUMNS),
+        wording_id=store_wordings(rows["description"]),
+        numbers=numbers_in(rows["description"]),
+        rough_amount=rough_amounts(rows["amount"]),
+        counterparty_id=store_counterparties(rows["counterparty"]),
+    )
+    return categorise_new(columns.hstack(predictions))
+
+
+# Store
+
+
+def _store_rows(run: Run, rows: pl.DataFrame, statement_id: int) -> None:
     done = 0
 
     def insert(batch: pl.DataFrame) -> None:
@@ -93,9 +246,75 @@ def _store(run: Run, rows: pl.DataFrame, statement_id: int) -> None:
     write_in_batches(rows.with_columns(statement_id=statement_id), insert, atomic=run.atomic)
 
 
-def _count(part: Part, accounts: pl.DataFrame, **rows: pl.DataFrame) -> None:
+def _store_omissions(part: Part, duplicates: pl.DataFrame, left_out: pl.DataFrame) -> None:
+    """Record the file's rows that were not added, so that they can take over if another statement is undone."""
+    statement = part.statement
+    statement.sightings.filter(transaction__account__in=part.account_ids).delete()
+    bulk.insert(DuplicateRow, duplicates.drop("account_id").with_columns(statement_id=statement.pk))
+    statement.set_aside.filter(account__in=part.account_ids).delete()
+    displaced = left_out.with_columns(pl.col("external_id").fill_null("")).select(*FILE_COLUMNS, "winner_id")
+    bulk.insert(DisplacedRow, displaced.with_columns(statement_id=statement.pk, was_stored=False))
+
+
+def _store_counts(part: Part, accounts: pl.DataFrame, **rows: pl.DataFrame) -> None:
+    """Give each coverage its account's count of each frame in `rows`, and the revision that it was compared with."""
     counts = bulk.load(part.statement.coverages.filter(account__in=part.account_ids), "id", "account_id")
     counts = counts.join(accounts.select("account_id", account_revision="revision"), on="account_id")
     for name, counted in rows.items():
         counts = counts.join(counted.group_by("account_id").len(name), on="account_id", how="left")
     bulk.update(Coverage, counts.drop("account_id").fill_null(0))
+
+
+# Publish
+
+
+def publish(run: Run, statement_id: int) -> list[Part]:
+    """Once every part is done, make all the rows visible at once, or hold the statement. Call it inside `run.atomic`.
+
+    The accounts are locked here. If another import changed one after a part was compared with it, nothing is published
+    and the stale parts are returned, to be done again.
+    """
+    statement = Statement.objects.select_for_update().filter(pk=statement_id, status=Statement.Status.IMPORTING).first()
+    if statement is None or statement.parts.filter(is_done=False).exists():
+        return []
+    parts = list(statement.parts.all())
+    accounts = Account.objects.filter(pk__in=statement.coverages.values("account"))
+    list(accounts.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    changed = set(
+        statement.coverages.exclude(account_revision=F("account__revision")).values_list("account", flat=True)
+    )
+    if stale := [part for part in parts if changed.intersection(part.account_ids)]:
+        Part.objects.filter(pk__in=[part.pk for part in stale]).update(is_done=False)
+        return stale
+
+    statement.holds = [hold for part in parts for hold in part.holds]
+    if statement.holds:
+        statement.status = Statement.Status.HELD
+    else:
+        replaced = [row for part in parts for row in part.replaces]
+        replace_rows(replaced, statement)
+        accounts.update(revision=F("revision") + 1)
+        totals = statement.coverages.aggregate(new=Sum("added", default=0), old=Sum("already_there", default=0))
+        statement.added, statement.already_there = totals["new"], totals["old"]
+        statement.status = Statement.Status.READY
+        record("statement.import", statement, by=run.user, added=statement.added, already_there=statement.already_there)
+        if statement.added or replaced or statement.options.get("labelled"):
+            STATEMENT_IMPORTED.send(by=run.user, queue=Queue.BULK if len(parts) > 1 else None, statement=statement.pk)
+    statement.save()
+    statement.parts.all().delete()
+    transaction.on_commit(partial(delete_part_files, statement.pk))
+    return []
+
+
+def replace_rows(row_ids: list[int], winner: Statement) -> None:
+    """Delete the stored rows that a person chose to replace. Each statement that held one keeps a displaced copy."""
+    if not row_ids:
+        return
+    stored = Transaction.objects.filter(pk__in=bulk.id_list(row_ids))
+    rows = bulk.load(stored.in_order(), "id", "statement_id", *FILE_COLUMNS, "order")
+    rows = rows.drop("place").rename({"order": "place"})
+    duplicates = DuplicateRow.objects.filter(transaction__in=stored, statement__status=Statement.Status.READY)
+    copies = bulk.load(duplicates, "statement_id", "line", id="transaction_id")
+    rows = pl.concat([rows, copies.join(rows.drop("statement_id", "line"), on="id")], how="diagonal")
+    bulk.insert(DisplacedRow, rows.drop("id").with_columns(winner_id=winner.pk, was_stored=True))
+    delete_rows(stored)

@@ -13,14 +13,14 @@ from core.db import bulk
 from core.errors import InputError
 from core.jobs.models import Job
 from transactions.alerts.models import FraudLabel
-from transactions.imports import replaced_rows, tasks
+from transactions.imports import restore_rows, tasks
 from transactions.imports.dedupe import DAY
 from transactions.imports.models import DisplacedRow
 from transactions.ledger.events import STATEMENT_IMPORTED, check_statement_undo
 from transactions.ledger.models import Account, DuplicateRow, Statement, Transaction
 
 
-class Loss(NamedTuple):
+class UndoPreview(NamedTuple):
     """Of the `rows` that would go, those that are `reviewed`, and those `marked` as fraud or not. `kept` rows are in
     another statement too, and `restored` ones had been set aside for this statement."""
 
@@ -31,20 +31,20 @@ class Loss(NamedTuple):
     restored: int = 0
 
 
-def loss_from_undoing(statement: Statement, *, by: User | None) -> Loss:
+def preview_undo(statement: Statement, *, by: User | None) -> UndoPreview:
     """It refuses an undo that `by` may not make."""
     check_statement_undo.send(Statement, statement=statement)
     if statement.status != Statement.Status.READY:
-        return Loss()
+        return UndoPreview()
     held_elsewhere = _elsewhere(statement).values("transaction")
     # Inside the count, this cannot tempt the database to read all of a huge statement instead of the few rows.
     lost = Count("pk", distinct=True, filter=Q(statement=statement) & ~Q(pk__in=held_elsewhere))
     reviewed = Transaction.objects.reviewed().filter(customer__in=statement.coverages.values("account__customer"))
     marked = Transaction.objects.filter(pk__in=FraudLabel.objects.values("transaction")).aggregate(count=lost)["count"]
     guard_fraud_labels(marked, by=by)
-    returning = replaced_rows.successors(statement).filter(pl.col("winner_id").is_null())
+    returning = restore_rows.next_winners(statement).filter(pl.col("winner_id").is_null())
     kept = held_elsewhere.distinct().count()
-    return Loss(
+    return UndoPreview(
         rows=statement.transactions.count() - kept,
         reviewed=reviewed.aggregate(count=lost)["count"],
         marked=marked,
@@ -68,7 +68,7 @@ def guard_fraud_labels(marked: int, *, by: User | None) -> None:
 def undo_import(statement: Statement, *, by: User | None) -> Job:
     """Its rows vanish at once. The job that is returned deletes them, and brings back those that they displaced."""
     statement = Statement.objects.select_for_update().get(pk=statement.pk)
-    loss = loss_from_undoing(statement, by=by)
+    loss = preview_undo(statement, by=by)
     heirs = _withdraw(statement) if statement.status == Statement.Status.READY else []
     # Whatever is still importing it may commit nothing more.
     unfinished = tasks.jobs_of(statement.pk).exclude(status=Job.Status.DONE)
@@ -86,7 +86,7 @@ def _withdraw(statement: Statement) -> list[int]:
     """Pass its rows to the other statements that hold them, and return the ids of those."""
     accounts = Account.objects.filter(coverages__statement=statement)
     accounts.update(revision=F("revision") + 1)
-    bulk.update(DisplacedRow, replaced_rows.successors(statement).select("id", "winner_id"))
+    bulk.update(DisplacedRow, restore_rows.next_winners(statement).select("id", "winner_id"))
     sightings = bulk.load(_elsewhere(statement).order_by("pk"), "statement_id", "line", id="transaction_id")
     passed = sightings.unique("id", keep="first")
     bulk.update(Transaction, passed)

@@ -12,9 +12,9 @@ from core.audit.trail import record
 from core.errors import ConflictError, InputError
 from core.jobs.models import Queue
 from transactions.formats.reading import ColumnsInDoubt, Reading
-from transactions.imports import layouts, owners, tasks
+from transactions.imports import match_customers, remembered_layouts, tasks
 from transactions.imports.conflicts import Keep
-from transactions.imports.splitting import in_words, open_questions
+from transactions.imports.questions import describe_questions, open_questions
 from transactions.imports.undo_imports import guard_fraud_labels, may_remove_fraud_labels
 from transactions.ledger.models import Account, Customer, Statement
 
@@ -55,14 +55,14 @@ def receive(
         uploaded_by=by,
     )
     if not simulated:
-        owners.refuse_sample(statement.customer)
+        match_customers.refuse_sample(statement.customer)
     if earlier := _earlier_copy(statement):
         return earlier, False
     if statement.size <= READ_AT_ONCE_BYTES and (why := _why_it_waits(statement, file)):
         statement.warnings = [why]
     statement.file.save("statement", content, save=False)
     with transaction.atomic():
-        owners.save_if_new(statement.customer, statement.account, by=by)
+        match_customers.save_if_new(statement.customer, statement.account, by=by)
         statement.save()
         record("statement.upload", statement, by=by, sha256=statement.sha256)
         if not statement.warnings:
@@ -73,7 +73,7 @@ def receive(
 def preview(statement: Statement, **options: Any) -> Reading:
     """The start of the file, as it would be read with `options`."""
     with statement.file.open("rb") as file:
-        return next(layouts.readings(file, statement.options | options))
+        return next(remembered_layouts.read_parts(file, statement.options | options))
 
 
 def confirm(
@@ -86,13 +86,13 @@ def confirm(
         statement = _locked(statement, Statement.Status.WAITING)
         statement.account = account or statement.account
         statement.customer = account.customer if account else customer or statement.customer
-        owners.refuse_sample(statement.customer)
+        match_customers.refuse_sample(statement.customer)
         statement.options |= options | {"confirmed": True, "default_account": True}
         if open_questions(statement, reading):
             raise InputError("Choose the customer that this file belongs to.")
         if reading.layout and (reading.in_doubt or "mapping" in options):
-            layouts.remember(reading.layout)
-        owners.save_if_new(statement.customer, statement.account, by=by)
+            remembered_layouts.remember(reading.layout)
+        match_customers.save_if_new(statement.customer, statement.account, by=by)
         record("statement.confirm", statement, by=by)
         _start(statement, by=by)
 
@@ -132,16 +132,16 @@ def _held_account(statement: Statement, *, moving_to: Account) -> int:
 
 def _why_it_waits(statement: Statement, file: IO[bytes]) -> str:
     try:
-        reading = next(layouts.readings(file, statement.options))
+        reading = next(remembered_layouts.read_parts(file, statement.options))
     except ColumnsInDoubt as doubt:
         if statement.options.get("confirmed"):
             raise
         return str(doubt)
-    owners.check_belongs(reading.application, statement.customer)
+    match_customers.check_abn(reading.application, statement.customer)
     questions = open_questions(statement, reading)
     if "customer" in questions and statement.options.get("confirmed"):
         raise InputError("The file does not name its customer, so say whose it is.")
-    return in_words(questions)
+    return describe_questions(questions)
 
 
 def _earlier_copy(statement: Statement) -> Statement | None:

@@ -63,6 +63,11 @@ def test_an_altered_amount_is_a_break_and_never_joins_its_original(analysed):
         analysed(YEAR, forged)
 
 
+def test_a_copy_that_leaves_out_a_row_is_refused_as_an_import_would_hold_it(analysed):
+    with pytest.raises(InputError, match=r"b\.csv: it lacks line 32 of .*a\.csv"):
+        analysed(YEAR, [*YEAR[:30], *YEAR[31:]])
+
+
 def test_the_scorecard_ranks_loans_and_sees_no_later_rows(tmp_path):
     loans = pl.DataFrame({"customer": range(30), "date": END, "amount": 9000, "term_months": 12})
     loans = loans.with_columns(defaulted=(pl.col("customer") < 8).cast(int))

@@ -10,7 +10,7 @@ from django.db import connection
 from core.errors import InputError
 from core.jobs.runner import claim
 from tests.factories import import_rows, make_customer, run_jobs, statement_file
-from transactions.imports import owners, splitting, uploads
+from transactions.imports import match_accounts, pipeline, uploads
 from transactions.imports.ingest import ingest
 from transactions.ledger.models import Account, Customer, Statement
 
@@ -101,7 +101,7 @@ def test_saying_that_an_account_is_right_does_not_wave_through_anothers_conflict
 
 @pytest.mark.django_db(transaction=True)
 def test_two_files_that_name_a_new_account_at_once_share_it(customer, monkeypatch):
-    both_looked, accounts_for = threading.Barrier(2), owners.accounts_for
+    both_looked, accounts_for = threading.Barrier(2), match_accounts.accounts_for
 
     def wait_for_the_other(*args, **kwargs):
         accounts = accounts_for(*args, **kwargs)
@@ -111,9 +111,9 @@ def test_two_files_that_name_a_new_account_at_once_share_it(customer, monkeypatc
 
     def split(statement):
         with closing(connection):
-            splitting.split(claim(statement.job_id), statement)
+            pipeline.read_file(claim(statement.job_id), statement)
 
-    monkeypatch.setattr(owners, "accounts_for", wait_for_the_other)
+    monkeypatch.setattr(match_accounts, "accounts_for", wait_for_the_other)
     for row in ROWS[:2]:
         file = table("Account,Date,Amount,Description", [("12345678", *row)])
         uploads.receive(file, "a.csv", by=None, customer=customer)

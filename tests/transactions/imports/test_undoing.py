@@ -29,7 +29,7 @@ def test_undoing_keeps_the_rows_that_another_file_also_holds(customer, bookkeepe
     import_rows(customer, ROWS[2:])
     label(Transaction.objects.filter(pk__in=[first[0].pk, first[3].pk]), Category.objects.get(pk="RENT"), by=bookkeeper)
     statement = first[0].statement
-    assert undo_imports.loss_from_undoing(statement, by=bookkeeper) == undo_imports.Loss(rows=2, reviewed=1, kept=2)
+    assert undo_imports.preview_undo(statement, by=bookkeeper) == undo_imports.UndoPreview(rows=2, reviewed=1, kept=2)
 
     undo_imports.undo_import(statement, by=bookkeeper)
     kept = Transaction.objects.ready().order_by("date")

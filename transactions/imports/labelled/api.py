@@ -14,7 +14,7 @@ from core.access.roles import Can
 from core.audit.trail import record
 from core.web.api import VisibleIdField, validated
 from transactions.imports.labelled import label_import
-from transactions.imports.labelled.document import documents_response
+from transactions.imports.labelled.export_documents import documents_response
 from transactions.ledger.exports import TRANSACTION_EXPORT
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Customer, Transaction

@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.text import compact, compact_column
 from transactions.formats.reading import ReadError
 from transactions.formats.text import quote
-from transactions.imports import layouts, uploads
+from transactions.imports import remembered_layouts, uploads
 from transactions.ledger.labels import check_categories, label_locked, lock
 from transactions.ledger.models import Action, Category, Customer, Statement, Transaction
 from transactions.review.corrections import ActionResult, queue_reclassification
@@ -70,7 +70,9 @@ def import_labels(
 
 def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
     """The file's rows, with the code of each one's category as `given`. That is null where the file gives none."""
-    rows = pl.concat(reading.rows for reading in layouts.readings(file, options)).sort("line", maintain_order=True)
+    rows = pl.concat(reading.rows for reading in remembered_layouts.read_parts(file, options)).sort(
+        "line", maintain_order=True
+    )
     if len(rows) > MOST_ROWS:
         raise InputError(f"A file of labels can have {MOST_ROWS:,} rows. Divide it by customer or by year.")
     rows = rows.with_columns(pl.col("category").str.strip_chars().replace("", None))

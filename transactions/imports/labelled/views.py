@@ -7,9 +7,9 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import form_page, id_in_query, posted, showing_errors
 from core.web.lists import filtered
-from transactions.imports.forms import DATE_ORDERS, OwnerForm
+from transactions.imports.forms import DATE_ORDERS, DestinationForm
 from transactions.imports.labelled import label_import
-from transactions.imports.labelled.document import documents_response
+from transactions.imports.labelled.export_documents import documents_response
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
 from transactions.ledger.views import visible_customer
@@ -21,7 +21,7 @@ INTRO = (
 )
 
 
-class LabelImportForm(OwnerForm):
+class LabelImportForm(DestinationForm):
     file = forms.FileField()
     date_order = forms.ChoiceField(choices=DATE_ORDERS, required=False)
     overwrite = forms.BooleanField(required=False, label="Also change categories that people have set here")

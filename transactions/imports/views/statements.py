@@ -107,7 +107,7 @@ def undo(request: UserRequest, pk: int) -> HttpResponse:
         undo_imports.undo_import(statement, by=request.user)
         messages.success(request, f"{statement} is removed.")
         return redirect(statement.customer or reverse("statements:list"))
-    loss = undo_imports.loss_from_undoing(statement, by=request.user)
+    loss = undo_imports.preview_undo(statement, by=request.user)
     return render(request, "statements/undo.html", {"statement": statement, "loss": loss})
 
 

@@ -12,9 +12,9 @@ from core.access.roles import Can
 from core.errors import InputError
 from core.web.forms import id_in_query, posted, showing_errors
 from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Reading
-from transactions.imports import owners, uploads
+from transactions.imports import match_customers, uploads
 from transactions.imports.forms import ConfirmForm, ReadingForm, UploadForm
-from transactions.imports.splitting import open_questions
+from transactions.imports.questions import open_questions
 from transactions.imports.views.statements import visible_statement
 from transactions.ledger.models import Statement
 from transactions.ledger.views import visible_customer
@@ -26,7 +26,7 @@ PREVIEW_ROWS = 8
 def upload(request: UserRequest) -> HttpResponse:
     chosen = id_in_query(request, "customer")
     customer = visible_customer(request, chosen) if chosen else None
-    owners.refuse_sample(customer)
+    match_customers.refuse_sample(customer)
     form = UploadForm(posted(request), user=request.user, customer=customer)
     outcomes = []
     if form.is_valid():

@@ -14,7 +14,7 @@ from transactions.imports.models import RememberedLayout
 PART_BYTES = 32 * 2**20
 
 
-def readings(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
+def read_parts(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
     """The file in parts of whole customers. `options` are a statement's."""
     choices: dict[str, Any] = {
         "date_order": options.get("date_order"),

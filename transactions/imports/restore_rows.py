@@ -1,4 +1,7 @@
-"""Rows that lost a dispute between two statements. They are set aside, and return if the winner is undone."""
+"""Restoring displaced rows when the statement that displaced them is undone.
+
+When two statements conflict, a person picks a winner, and the other's rows are kept as `DisplacedRow`s.
+"""
 
 import polars as pl
 from django.db.models import F, QuerySet
@@ -8,36 +11,21 @@ from core.jobs.runner import Run
 from transactions.imports import dedupe
 from transactions.imports.dedupe import DAY
 from transactions.imports.models import DisplacedRow
-from transactions.imports.preparing import AS_READ, enrich_and_classify, load_ledger
+from transactions.imports.pipeline import FILE_COLUMNS, enrich_and_classify, load_ledger
 from transactions.imports.row_order import with_places
 from transactions.ledger.events import STATEMENT_IMPORTED
 from transactions.ledger.models import Account, Coverage, DuplicateRow, Statement, Transaction
-from transactions.ledger.removal import delete_rows
 
 
-def replace_rows(row_ids: list[int], winner: Statement) -> None:
-    """Delete the stored rows that a person chose to replace, and set them aside for every statement that held them."""
-    if not row_ids:
-        return
-    stored = Transaction.objects.filter(pk__in=bulk.id_list(row_ids))
-    rows = bulk.load(stored.in_order(), "id", "statement_id", *AS_READ, "order")
-    rows = rows.drop("place").rename({"order": "place"})
-    seen = DuplicateRow.objects.filter(transaction__in=stored, statement__status=Statement.Status.READY)
-    also = bulk.load(seen, "statement_id", "line", id="transaction_id")
-    rows = pl.concat([rows, also.join(rows.drop("statement_id", "line"), on="id")], how="diagonal")
-    bulk.insert(DisplacedRow, rows.drop("id").with_columns(winner_id=winner.pk, was_stored=True))
-    delete_rows(stored)
-
-
-def successors(winner: Statement) -> pl.DataFrame:
-    """The rows that lost to `winner`. Each has the `winner_id` that it would still lose to without it, if any."""
+def next_winners(winner: Statement) -> pl.DataFrame:
+    """The rows that `winner` displaced. `winner_id` is the statement that would still displace each, or null."""
     displaced = winner.displaced.filter(statement__status=Statement.Status.READY)
     lost = bulk.load(displaced, "id", *DAY, "place", "was_stored")
     if lost.is_empty():
         return lost.with_columns(winner_id=pl.lit(None, pl.Int64))
     accounts = lost["account_id"].unique().to_list()
     others = Coverage.objects.ready().filter(account__in=accounts).exclude(statement=winner)
-    # A statement that was there before a row was replaced had no quarrel with it.
+    # A statement that was imported before a stored row was replaced did not conflict with that row.
     covering = lost.join(bulk.load(others, "account_id", "start", "end", winner_id="statement_id"), on="account_id")
     covering = covering.filter(
         pl.col("date").is_between("start", "end", closed="none"),
@@ -52,29 +40,29 @@ def successors(winner: Statement) -> pl.DataFrame:
     losers = bulk.load(DisplacedRow.objects.filter(account__in=accounts), *DAY, winner_id="statement_id")
     upholding = pl.concat([covering.select(*DAY, "winner_id"), agreeing]).join(losers, on=losers.columns, how="anti")
     overruling = bulk.load(winner.set_aside.exclude(winner=None), *DAY, "winner_id")
-    heirs = pl.concat([upholding, overruling]).group_by(DAY).agg(pl.col("winner_id").min())
-    return lost.join(heirs, on=DAY, how="left")
+    winners = pl.concat([upholding, overruling]).group_by(DAY).agg(pl.col("winner_id").min())
+    return lost.join(winners, on=DAY, how="left")
 
 
-def bring_back(run: Run) -> None:
-    """Store the rows that have nothing left to lose to. Those that were once in the ledger have first claim."""
+def restore_displaced_rows(run: Run) -> None:
+    """Store the displaced rows that no longer have a winner, starting with those that were once in the ledger."""
     due = DisplacedRow.objects.filter(winner=None, statement__status=Statement.Status.READY)
     while first := due.select_related("statement").order_by("-was_stored", "statement").first():
         _restore(run, first, due.filter(statement=first.statement_id, account=first.account_id))
 
 
-def _restore(run: Run, first: DisplacedRow, alike: QuerySet[DisplacedRow]) -> None:
-    """`alike` are of the statement and account of `first`. Nothing is done if the account changes meanwhile."""
+def _restore(run: Run, first: DisplacedRow, displaced: QuerySet[DisplacedRow]) -> None:
+    """Restore `displaced`, the rows of the statement and account of `first`, unless the account changes meanwhile."""
     statement = first.statement
     accounts, stored = load_ledger([first.account_id])
-    rows = bulk.load(alike.order_by("pk"), *AS_READ, row="id")
+    rows = bulk.load(displaced.order_by("pk"), *FILE_COLUMNS, row="id")
     if rows.is_empty():
         return
     seen = bulk.load(statement.sightings.all(), id="transaction_id")
     unclaimed = stored.filter(pl.col("statement_id") != statement.pk, account_id=first.account_id)
     rows = rows.join(accounts, on="account_id", maintain_order="left")
     found = dedupe.compare(rows, unclaimed.join(seen, on="id", how="anti", maintain_order="left"))
-    new = enrich_and_classify(_placed_afresh(found, rows, stored).drop("row"), stored) if len(found.new) else None
+    new = enrich_and_classify(_with_fresh_places(found, rows, stored).drop("row"), stored) if len(found.new) else None
     with run.atomic():
         unchanged = Account.objects.filter(pk=first.account_id, revision=accounts["revision"][0])
         if not unchanged.update(revision=F("revision") + 1):
@@ -90,8 +78,8 @@ def _restore(run: Run, first: DisplacedRow, alike: QuerySet[DisplacedRow]) -> No
             STATEMENT_IMPORTED.send(by=run.user, statement=statement.pk)
 
 
-def _placed_afresh(found: dedupe.DedupeResult, rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """On a day where some of `rows` prove to be stored, those are a better guide than the places of long ago."""
+def _with_fresh_places(found: dedupe.DedupeResult, rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """On a day where some of `rows` are already stored, order the rest around those, and not by their saved places."""
     guided = rows.join(found.pairs, on="row", how="semi")
     new = found.new.select(rows.columns)
     moving = found._replace(new=new.join(guided, on=DAY, how="semi").drop("place"))
@@ -99,8 +87,10 @@ def _placed_afresh(found: dedupe.DedupeResult, rows: pl.DataFrame, stored: pl.Da
 
 
 def _contradicting(others: QuerySet[DisplacedRow], restored: pl.DataFrame, coverage: Coverage) -> pl.DataFrame:
-    """Those of `others` that now lose to the `restored` rows. On a first or last day, which may be partial, a
-    statement that has all of them may well have more."""
+    """The rows of `others` that conflict with the `restored` rows.
+
+    The first and last day of `coverage` may be partial, so there a statement conflicts only if it lacks a restored row.
+    """
     rows = bulk.load(others, "id", "statement_id", "date", "amount")
     claims = rows.select("statement_id", "date").unique().join(restored.select("date", "amount"), on="date")
     whole_days = claims.filter(pl.col("date").is_between(coverage.start, coverage.end, closed="none"))

@@ -9,7 +9,7 @@ from transactions.formats.reading import Reading
 PREFIX = "file:"
 
 
-def enrich_unstored(*readings: Reading) -> pl.DataFrame:
+def enrich_readings(*readings: Reading) -> pl.DataFrame:
     """The readings' rows, in order, ready to classify. Rows that name no customer all belong to one."""
     frames = []
     for reading in readings:

@@ -1,0 +1,79 @@
+"""Finding the stored customer that a file or a person names, or making a new one."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from stdnum.au import abn
+
+from core.db.locks import advisory_lock
+from core.errors import InputError
+from transactions.formats.reading import Application, ReadError
+from transactions.ledger.customers import save_account, save_customer
+from transactions.ledger.models import Account, Customer
+
+# Without this lock, two files that name the same new customer or account at once would each create it.
+MATCHING_LOCK = "finding owners"
+
+
+def customers_named(names: Iterable[str], *, by: User | None) -> dict[str, Customer]:
+    """For each name, in any letter case, the customer that `by` may see, or else a new one that is not yet saved."""
+    ids = {name.casefold(): pk for pk, name in _real_customers(by).reverse().values_list("pk", "name")}
+    keys = {name: name.strip()[:200].casefold() for name in names}
+    known = Customer.objects.in_bulk({ids[key] for key in keys.values() if key in ids})
+    customers = {key: known[ids[key]] for key in keys.values() if key in ids}
+    return {
+        name: customers.setdefault(key, Customer(name=name.strip()[:200], created_by=by)) for name, key in keys.items()
+    }
+
+
+def customer_named(name: str, *, by: User | None) -> Customer:
+    if not name.strip():
+        raise InputError("A customer needs a name.")
+    return customers_named([name], by=by)[name]
+
+
+@transaction.atomic
+def customer_of(application: Application, *, by: User | None) -> Customer:
+    """The application's customer, matched by ABN and then by name. The same name with another ABN is a new customer."""
+    advisory_lock(MATCHING_LOCK)
+    number = _abn_of(application)
+    name = (application.business_name or f"Application {application.id}")[:200]
+    customers = _real_customers(by)
+    named = customers.filter(name__iexact=name)
+    known = (customers.filter(abn=number).first() or named.filter(abn="").first()) if number else named.first()
+    customer = known or Customer(name=name, industry=(application.industry or "")[:100])
+    if not known or (number and not known.abn):
+        customer.abn = number
+        save_customer(customer, by=by)
+    return customer
+
+
+def check_abn(application: Application | None, customer: Customer | None) -> None:
+    """Refuse a document that states another ABN than that of the customer who was chosen for it."""
+    number = _abn_of(application) if application else ""
+    if number and customer and customer.abn not in ("", number):
+        raise ReadError(f"The document is for the ABN {number}, but that of {customer} is {customer.abn}.")
+
+
+def refuse_sample(customer: Customer | None) -> None:
+    """Real rows in a sample customer would be left out of figures and training, and deleted with the samples."""
+    if customer and customer.is_sample:
+        raise InputError(f"{customer} is a sample, and holds only made-up statements. Add a customer for this file.")
+
+
+def save_if_new(customer: Customer | None, account: Account | None = None, *, by: User | None) -> None:
+    if customer and customer.pk is None:
+        save_customer(customer, by=by)
+    if account and account.pk is None:
+        save_account(account, by=by)
+
+
+def _abn_of(application: Application) -> str:
+    return str(abn.compact(application.abn or ""))[:14]
+
+
+def _real_customers(by: User | None) -> QuerySet[Customer]:
+    customers = Customer.objects.filter(is_sample=False).order_by("pk")
+    return customers.visible_to(by) if by else customers
