@@ -57,7 +57,7 @@ def version_of(row: Transaction) -> ModelVersion:
 
 def _leave_judgement_out(classifier: "Classifier", rows: pl.DataFrame, context: CustomerContext) -> ModelQuery:
     others = context.own.join(rows, on="judgement", how="anti", maintain_order="left")
-    return ModelQuery(classifier, rows, classifier.own_index(others), context.history)
+    return ModelQuery(classifier, rows, classifier.own_bank(others), context.history)
 
 
 def _context_with_judgements(customers: list[int]) -> CustomerContext:

@@ -44,7 +44,7 @@ class AttributionInputs:
 
     @property
     def column(self) -> int:
-        return self.inquiry.classifier.own_index(self.inquiry.own).categories.index(self.category)
+        return self.inquiry.classifier.own_bank(self.inquiry.own).categories.index(self.category)
 
     def answer(self, *, baseline: float, values: Iterable[float]) -> Attribution:
         probability = float(self.inquiry.predict().probabilities[0, self.column])

@@ -37,7 +37,7 @@ class AblationResult:
 
     def inquiry(self, groups: Sequence[str]) -> ModelQuery:
         classifier = self.fit(groups)
-        return ModelQuery(classifier, self.test, classifier.own_index(self.own), self.history)
+        return ModelQuery(classifier, self.test, classifier.own_bank(self.own), self.history)
 
 
 def importance(

@@ -33,7 +33,7 @@ Own = pl.DataFrame | PatternIndex | None
 class Classifier:
     """A probabilistic neural network over enriched rows.
 
-    Wherever rows are classified, `own` is those customers' reviewed rows as they stand now (or an `own_index` of them);
+    Wherever rows are classified, `own` is those customers' reviewed rows as they stand now (or an `own_bank` of them);
     left out, it is their labels as they were in training. `history` is any of their rows, labelled or not, from which
     their profiles are drawn. Nothing else in a batch affects a row's answer.
     """
@@ -96,7 +96,7 @@ class Classifier:
         """Every label that the patterns stand for."""
         return self.model.patterns.label_ids
 
-    def own_index(self, own: Own) -> PatternIndex:
+    def own_bank(self, own: Own) -> PatternIndex:
         """Index reviewed rows once, for callers that pass the same ones as `own` many times."""
         if not isinstance(own, pl.DataFrame):
             return self.model.own_index if own is None else own
@@ -106,7 +106,7 @@ class Classifier:
         return PatternIndex(patterns, categories, shares=self.model.shares, private=True)
 
     def predict(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> Prediction:
-        index = self.own_index(own)
+        index = self.own_bank(own)
         probabilities = np.empty((len(rows), len(index.categories)), np.float32)
         unfamiliar = np.empty(len(rows), bool)
         for block, batch in self._batches(rows, index, history):
@@ -116,7 +116,7 @@ class Classifier:
 
     def explain(self, rows: pl.DataFrame, *, own: Own = None, history: pl.DataFrame | None = None) -> list[Explanation]:
         found: dict[int, Explanation] = {}
-        for block, batch in self._batches(rows, self.own_index(own), history):
+        for block, batch in self._batches(rows, self.own_bank(own), history):
             for part in np.array_split(np.arange(len(block)), -(-len(block) // EXPLAINED_AT_ONCE)):
                 found.update(zip(block[part].tolist(), explanations(self.model, self.widths, batch, part), strict=True))
         return [found[row] for row in range(len(rows))]
@@ -125,7 +125,7 @@ class Classifier:
         """For each row, the game that its explanation is read from."""
         found = {
             row: VoteGame.of(batch, np.array([place]), self.widths, self.model.config)
-            for block, batch in self._batches(rows, self.own_index(own), history)
+            for block, batch in self._batches(rows, self.own_bank(own), history)
             for place, row in enumerate(block.tolist())
         }
         return [found[row] for row in range(len(rows))]

@@ -38,7 +38,7 @@ def test_own_labels_that_disagree_leave_the_choice_to_the_vote(starter):
 
 def test_an_own_label_may_name_a_category_that_the_model_lacks(starter):
     asked = rows(FUEL, ("REFUND AMPOL 4471 PENRITH", 8_250))
-    prediction = starter.predict(asked, own=starter.own_index(rows((*CORRECTION[:2], "GENERATOR"))))
+    prediction = starter.predict(asked, own=starter.own_bank(rows((*CORRECTION[:2], "GENERATOR"))))
     assert prediction.categories == (*starter.categories, "GENERATOR")
     assert prediction.category[0] == "GENERATOR"
     assert prediction.probabilities[1, -1] == 0
