@@ -150,7 +150,7 @@ def own(options: argparse.Namespace) -> None:
     classifier, customer = Classifier.fit(thinned(train, 5000)), pl.lit("one customer")
     rows, each = test.with_columns(customer=customer), []
     for size in (500, options.rows or 50_000):
-        bank, indexing = timed(classifier.own_index, thinned(train, size).with_columns(customer=customer))
+        bank, indexing = timed(classifier.own_bank, thinned(train, size).with_columns(customer=customer))
         each.append(min(timed(lambda bank: classifier.predict(rows, own=bank), bank)[1] for _ in range(5)) / len(rows))
         print(f"{size:,} reviewed rows: {each[-1] * 1e6:.1f} µs a row, after {indexing * 1000:.0f} ms to index them")
     print(f"{each[1] / each[0]:.2f} times as long a row (target: 1)")

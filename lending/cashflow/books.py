@@ -8,8 +8,8 @@ from typing import NamedTuple
 import polars as pl
 
 # A decision is frozen with the version of the arithmetic that made it, and replays under that version. A change that
-# would alter a released version's results applies only from the next one.
-ARITHMETIC_VERSION = 3
+# would alter a released version's results applies only from the next one. Release 0.1.0 has version 1.
+ARITHMETIC_VERSION = 2
 
 # Rows come oldest first within each account. `probabilities` is JSON, such as {"INCOME_CASH": 0.97, "OTHER": 0.02}.
 ROW_SCHEMA = pl.Schema(

@@ -129,7 +129,7 @@ def _account_numbers(books: Books, legs: dict[int, _Leg], candidates: list[_Cand
     """Many exports omit their own number, so it is also learnt from the transfers that keep arriving there."""
     numbers: _Numbers = defaultdict(set)
     for account in books.accounts:
-        digits = visible_digits(account.number) if books.version >= 3 else re.sub(r"\D", "", account.number)
+        digits = visible_digits(account.number) if books.version >= 2 else re.sub(r"\D", "", account.number)
         if len(digits) >= 3:
             numbers[account.key].add(digits)
     namings = Counter(leg.wording.named_account for leg in legs.values())
@@ -146,12 +146,12 @@ def _account_numbers(books: Books, legs: dict[int, _Leg], candidates: list[_Cand
 
 
 def _owner(books: Books, number: str, numbers: _Numbers) -> str | None:
-    same = same_number if books.version >= 3 else _same_number_until_version_2
+    same = same_number if books.version >= 2 else _same_number_in_version_1
     return next((key for key, known in numbers.items() if any(same(number, own) for own in known)), None)
 
 
-def _same_number_until_version_2(one: str, other: str) -> bool:
-    """Only for replaying decisions that were frozen under those versions of the arithmetic."""
+def _same_number_in_version_1(one: str, other: str) -> bool:
+    """Only for replaying decisions that were frozen under that version of the arithmetic."""
     shorter, longer = sorted((one, other), key=len)
     return len(shorter) >= 3 and longer.endswith(shorter.lstrip("0").rjust(min(4, len(shorter)), "0"))
 

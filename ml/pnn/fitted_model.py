@@ -97,7 +97,7 @@ class FittedModel:
         return PatternIndex(self.patterns, self.config.categories, shares=self.shares, private=False)
 
     @cached_property
-    def own_bank(self) -> PatternIndex:
+    def own_index(self) -> PatternIndex:
         return PatternIndex(self.patterns, self.config.categories, shares=self.shares, private=True)
 
 
