@@ -117,7 +117,7 @@ def test_an_analyst_can_undo_a_pair_or_make_one():
     assert pairs(legs("Payment", "Deposit", days=20), rulings=(PairRuling(0, 1, True),)) == [(0, 1)]
 
 
-@pytest.mark.parametrize(("version", "paired"), [(2, True), (3, False)])
+@pytest.mark.parametrize(("version", "paired"), [(1, True), (2, False)])
 def test_three_digits_name_an_account_only_when_an_earlier_decision_is_replayed(version, paired):
     assert bool(pairs(legs("Transfer to xx844", "Transfer from xx222"), version=version)) == paired
 
