@@ -7,13 +7,14 @@ from math import isnan
 import polars as pl
 
 from lending.cashflow.books import CREDIT, Books
+from lending.cashflow.commitments import find_unseen_commitments
 from lending.cashflow.coverage import AccountCoverage, find_coverage
 from lending.cashflow.debt_positions import Position, find_positions
 from lending.cashflow.dishonours import Return
 from lending.cashflow.figures import BRIDGE, DEFINITIONS, Figure
 from lending.cashflow.flags import Flag, payment_plan_rows, raise_flags
 from lending.cashflow.flows import FLOW, Flow, Flows, among, trace_flows
-from lending.cashflow.loans import Loan, Request, Standards, largest_affordable
+from lending.cashflow.loans import Commitment, Loan, Request, Standards, largest_affordable
 from lending.cashflow.missing_data import MissingData, find_missing_data
 from lending.cashflow.months import PARTS, total_by_month, with_surplus
 from lending.cashflow.revenue_checks import TO_VERIFY, with_signs
@@ -53,6 +54,7 @@ class Analysis:
     transfers: Transfers
     dishonours: list[Return]
     positions: list[Position]
+    unseen_commitments: list[Commitment]
     payers: pl.DataFrame
     shortfalls: list[MissingData]
     flags: list[Flag]
@@ -104,14 +106,17 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
     flows = trace_flows(books)
     coverage = find_coverage(books, if_empty=request.applied_on or date.min)
     positions = find_positions(flows.rows, end=coverage.end)
+    unseen = find_unseen_commitments(request.commitments, positions, flows.rows)
     payers = _payers(flows.rows)
-    rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers)
+    rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers, request)
     rows = with_signs(rows, coverage)
+    debts = {position.lender: position.yearly_cost for position in positions}
+    debts |= {commitment.key: commitment.loan.yearly_cost for commitment in unseen}
     months = total_by_month(rows, coverage.days)
     shortfalls = find_missing_data(books, rows, coverage, positions, request, standards)
 
     values = _totals(rows, months, coverage, payers) | _balances(months)
-    values |= _affordability(int(months["surplus"].sum()), coverage, positions, request, standards)
+    values |= _affordability(int(months["surplus"].sum()), coverage, debts, request, standards)
     values |= {
         "transactions": len(books.rows),
         "own_transfer_pairs": len(flows.transfers.pairs),
@@ -128,6 +133,7 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
         transfers=flows.transfers,
         dishonours=flows.dishonours,
         positions=positions,
+        unseen_commitments=unseen,
         payers=payers,
         shortfalls=shortfalls,
         flags=raise_flags(rows),
@@ -151,12 +157,18 @@ def _payers(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _mark(
-    rows: pl.DataFrame, flows: Flows, coverage: AccountCoverage, positions: list[Position], payers: pl.DataFrame
+    rows: pl.DataFrame,
+    flows: Flows,
+    coverage: AccountCoverage,
+    positions: list[Position],
+    payers: pl.DataFrame,
+    request: Request,
 ) -> pl.DataFrame:
     def on_days(condition: pl.Expr) -> pl.Expr:
         return pl.col("date").is_in(coverage.days.filter(condition)["date"].implode())
 
     active = [position for position in positions if position.is_active_lender]
+    owed = [one for one in positions if one.active and one.lender not in request.adjustments.refinanced]
     ranks = {payer: rank for rank, payer in enumerate(payers["payer"], start=1)}
     rank = pl.col("payer").replace_strict(ranks, default=None, return_dtype=pl.Int8)
     return rows.with_columns(
@@ -164,7 +176,7 @@ def _mark(
         names_missing_account=among([row for account in flows.transfers.numbered_accounts for row in account.rows]),
         in_dishonour=among([row for event in flows.dishonours for row in event.rows]),
         active_lender=among([row for position in active for row in position.rows]),
-        active_debt=among([row for position in positions if position.active for row in position.rows]),
+        active_debt=among([row for position in owed for row in position.rows]) & ~CREDIT,
         stacked=pl.lit(len(active) > 1),
         payment_plan=among(payment_plan_rows(rows)),
         payer_rank=pl.when(_ONE_PAYER).then(rank),
@@ -211,10 +223,10 @@ def _balances(months: pl.DataFrame) -> Values:
 
 
 def _affordability(
-    surplus: int, coverage: AccountCoverage, positions: list[Position], request: Request, standards: Standards
+    surplus: int, coverage: AccountCoverage, yearly_costs: dict[str, int], request: Request, standards: Standards
 ) -> Values:
     yearly_surplus = surplus * 365 // coverage.length
-    debts = sum(position.yearly_cost for position in positions if position.lender not in request.adjustments.refinanced)
+    debts = sum(cost for key, cost in yearly_costs.items() if key not in request.adjustments.refinanced)
     terms = request.loan or Loan(0, standards.usual_term_months, standards.usual_rate)
     cost = debts + terms.yearly_cost
     return {

@@ -11,7 +11,7 @@ import polars as pl
 
 from lending.cashflow.analysis import Analysis, analyse
 from lending.cashflow.books import Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
-from lending.cashflow.loans import Adjustments, Loan, Request
+from lending.cashflow.loans import Adjustments, Commitment, Loan, Request
 from lending.cashflow.uncertainty import Range, Uncertainty, estimate_uncertainty, find_ranges
 from lending.scoring.assessment import Assessment, Hold, assess
 from lending.scoring.policy import Policy
@@ -113,6 +113,10 @@ class CaseCalculation:
                 applied_on=applied_on and date.fromisoformat(applied_on),
                 adjustments=Adjustments(
                     adjustments["drawings_added_back"], tuple(adjustments["one_offs"]), tuple(adjustments["refinanced"])
+                ),
+                commitments=tuple(
+                    Commitment(key, Loan(**terms), date.fromisoformat(day))
+                    for key, terms, day in stored["request"].get("commitments", ())
                 ),
             ),
             policy=Policy(**stored["policy"]),

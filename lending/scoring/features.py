@@ -118,7 +118,7 @@ class History:
         return cls(
             months={name: analysis.months[name].to_numpy().astype(float) for name in TOTALS},
             loan_amount=np.array(loan.amount if loan else 0.0),
-            repayment=np.array(loan.monthly_repayment if loan else 0.0),
+            repayment=np.array(loan.yearly_cost / 12 if loan else 0.0),
             debt_cost=known("yearly_debt_cost"),
             lenders=known("active_lenders") - paid_out,
             largest_payer=known("largest_payer_share"),

@@ -47,7 +47,8 @@ def find_remedies(analysis: Analysis, assessment: Assessment) -> list[Remedy]:
         return int(passes.argmax()) if passes.any() else None
 
     amounts = np.maximum(loan.amount * (1 - share) // 100_00 * 100_00, 100_00)
-    smaller = replace(history, loan_amount=amounts, repayment=np.rint(amounts * loan.monthly_cost_of_a_cent))
+    costs = np.rint((amounts + loan.fees) * loan.monthly_cost_of_a_cent)
+    smaller = replace(history, loan_amount=amounts, repayment=costs)
     if (step := first_to_pass(smaller)) is not None:
         remedies.append(Remedy("amount", int(amounts[step]), share[step]))
 
