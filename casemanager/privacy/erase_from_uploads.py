@@ -18,6 +18,7 @@ from casemanager.privacy.orphan_files import delete_orphans
 from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import Atomic
+from transactions.formats.encoding import UnknownEncodingError
 from transactions.formats.parts import grids_in_parts
 from transactions.formats.reading import ReadError
 from transactions.formats.tabular.grid import cell
@@ -85,10 +86,10 @@ def _rewrite(statement: Statement, erasure: Erasure, leaving: QuerySet[Customer]
     with default_storage.open(old_file) as file, TemporaryFile() as rewritten:
         try:
             theirs = _their_lines(file, statement, leaving)
-        except ReadError:
-            if was_intact:
+        except ReadError as error:
+            if was_intact and not isinstance(error, UnknownEncodingError):  # Release 0.1.0 stored such files.
                 raise
-            default_storage.delete(old_file)  # It is too damaged to edit, and may still contain the customer.
+            default_storage.delete(old_file)  # It cannot be edited, and may still contain the customer.
             return True
         if theirs.is_empty():
             return True

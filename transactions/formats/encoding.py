@@ -19,6 +19,10 @@ _NOT_TEXT = (
 )
 
 
+class UnknownEncodingError(ReadError):
+    """The file is not text in any encoding that can be read."""
+
+
 def decode(data: bytes, code_page: str = DEFAULT_CODE_PAGE) -> str:
     """The file's text, with "\\n" ending every line."""
     return _unix_newlines(str(_detect(data, code_page)))
@@ -56,7 +60,7 @@ def _detect(data: bytes, code_page: str) -> CharsetMatch:
         preemptive_behaviour=False,
     ).best()
     if match is None or (head := str(match)[:HEAD_BYTES]).count("\0") > len(head) // 10:
-        raise ReadError(_NOT_TEXT)
+        raise UnknownEncodingError(_NOT_TEXT)
     return match
 
 

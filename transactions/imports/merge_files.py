@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +11,7 @@ from core.errors import InputError
 from transactions.formats.reading import ROW_SCHEMA, AccountSummary, Reading
 from transactions.imports import dedupe
 from transactions.imports.assign_accounts import account_key, coverage_of, outline_accounts
-from transactions.imports.conflicts import MIN_MATCHES, Conflicts, find_conflicts, repeats_account
+from transactions.imports.conflicts import MIN_MATCHES, find_conflicts, repeats_account
 from transactions.imports.match_accounts import numbers_in_filename, with_number
 from transactions.imports.row_order import with_places
 from transactions.ledger.models import Coverage
@@ -82,7 +83,7 @@ def _same_account(incoming: MergedAccount, accounts: list[MergedAccount], readin
 def _repeats_or_continues(known: MergedAccount, incoming: MergedAccount) -> bool:
     overlap = incoming.rows.filter(_is_covered(known))
     same_layout = known.layout == incoming.layout
-    if matches := len(dedupe.compare(_numbered(overlap), known.rows).pairs):
+    if matches := len(dedupe.compare(_as_incoming(overlap), known.rows).pairs):
         # Consecutive exports may share only a row or two, on the day where they meet.
         return repeats_account(matches, len(overlap), min_matches=1 if same_layout else MIN_MATCHES)
     is_disjoint = overlap.is_empty() and known.rows.filter(_is_covered(incoming)).is_empty()
@@ -90,27 +91,29 @@ def _repeats_or_continues(known: MergedAccount, incoming: MergedAccount) -> bool
 
 
 def _merge(known: MergedAccount, incoming: MergedAccount, paths: list[Path]) -> None:
-    rows = _numbered(incoming.rows)
-    found = dedupe.compare(rows, known.rows)
-    conflicts = find_conflicts(found, _periods(incoming).drop("statement_id"), _periods(known))
-    _refuse(conflicts, incoming, paths)
-    new = with_places(found, rows, known.rows).sort("row").with_columns(id=pl.int_range(pl.len()) + len(known.rows))
+    """The older export stands for the ledger, since only a newer one may gain rows that the bank posted late."""
+    older, newer = sorted((known, incoming), key=_latest_period)
+    rows = _as_incoming(newer.rows)
+    found = dedupe.compare(rows, older.rows)
+    conflicts = find_conflicts(found, _periods(newer).drop("statement_id"), _periods(older))
+    # A second copy of a statement with one row altered must not change the figures.
+    for disputed in (conflicts.extra, conflicts.lacking):
+        if len(disputed):
+            path, line = paths[disputed["statement_id"][0]], disputed["line"][0]
+            raise InputError(f"{path}: line {line} is not in another file that covers the same account on that day.")
+    new = with_places(found, rows, older.rows).sort("row").with_columns(id=pl.int_range(pl.len()) + len(older.rows))
     new = new.with_columns(order=pl.coalesce("place", "id")).select(_LEDGER_SCHEMA.names()).cast(_LEDGER_SCHEMA)
-    known.rows = pl.concat([known.rows, new]).sort("date", "order")
+    known.rows = pl.concat([older.rows, new]).sort("date", "order")
     known.coverages += incoming.coverages
 
 
-def _refuse(conflicts: Conflicts, incoming: MergedAccount, paths: list[Path]) -> None:
-    """A second copy of a statement with one row altered must not change the figures."""
-    for file, line in conflicts.extra.select("statement_id", "line").iter_rows():
-        raise InputError(f"{paths[file]}: line {line} is not in another file that covers the same account on that day.")
-    for file, line in conflicts.lacking.select("statement_id", "line").iter_rows():
-        path = paths[incoming.coverages[0].statement_id]
-        raise InputError(f"{path}: it lacks line {line} of {paths[file]}, though it covers that account and day.")
+def _latest_period(account: MergedAccount) -> list[tuple[date, date]]:
+    """Its end and start, as a sort key. An account with no period sorts first."""
+    return sorted(_periods(account).select("end", "start").rows())[-1:]
 
 
-def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.drop("order").rename({"id": "row"})
+def _as_incoming(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.drop("id", "order").with_row_index("row")
 
 
 def _is_covered(account: MergedAccount) -> pl.Expr:

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import io
 from contextlib import closing
 from datetime import timedelta
@@ -176,6 +177,18 @@ def test_a_shared_file_keeps_the_others_rows_on_their_lines(installed, data, par
     erase_customer.delete_customer(erase_customer.begin(stays, by=None))
     assert not Statement.objects.exists()
     assert not default_storage.exists(statement.file.name)
+
+
+@committing
+def test_a_shared_file_in_an_encoding_that_is_no_longer_read_does_not_stop_an_erasure(installed):
+    statement, gone, stays = import_extract()
+    as_stored = EXTRACT.replace("South", "Süd").encode("cp850")
+    with default_storage.open(statement.file.name, "wb") as file:
+        file.write(as_stored)
+    Statement.objects.update(sha256=hashlib.sha256(as_stored).hexdigest())
+    erase_customer.delete_customer(erase_customer.begin(gone, by=None))
+    assert not default_storage.exists(statement.file.name)
+    assert (list(Customer.objects.all()), stays.transactions.count()) == ([stays], 3)
 
 
 @committing

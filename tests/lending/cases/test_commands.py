@@ -64,7 +64,7 @@ def test_an_altered_amount_is_a_break_and_never_joins_its_original(analysed):
 
 
 def test_a_copy_that_leaves_out_a_row_is_refused_as_an_import_would_hold_it(analysed):
-    with pytest.raises(InputError, match=r"b\.csv: it lacks line 32 of .*a\.csv"):
+    with pytest.raises(InputError, match=r"a\.csv: line 32 is not in another file"):
         analysed(YEAR, [*YEAR[:30], *YEAR[31:]])
 
 

@@ -62,6 +62,13 @@ def test_a_file_that_an_import_would_hold_is_refused(customer, files):
         imported(files, customer)
 
 
+def test_a_row_that_was_posted_late_is_kept_whichever_file_comes_first():
+    files = [export(ROWS[:14]), export([*ROWS[:12], LATE, *ROWS[12:]])]
+    [forwards], [backwards] = merged(files), merged(files[::-1])
+    assert forwards.rows["description"].equals(backwards.rows["description"])
+    assert len(backwards.rows) == 21
+
+
 def test_rows_in_a_period_that_a_statement_showed_as_empty_are_a_conflict(customer):
     empty = (
         b"<OFX><STMTRS><CURDEF>AUD<ACCTID>12345678<BANKTRANLIST><DTSTART>20260301<DTEND>20260331"
