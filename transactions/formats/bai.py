@@ -9,7 +9,7 @@ from decimal import Decimal
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import DECIMAL_PLACES, currency_code
-from transactions.formats.dates import meanings
+from transactions.formats.dates import date_candidates
 from transactions.formats.encoding import decode
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
@@ -26,7 +26,7 @@ _SIGNS = {
 _NAB = "NATAAU3M"
 _NAB_SIGNS = dict.fromkeys(range(900, 950), 1) | dict.fromkeys(range(950, 1000), -1)
 _INFORMATION = "890"
-_UNREAL_GROUPS = {"2": "in a group that is marked as deleted", "4": "in a group that is marked as a test"}
+_IGNORED_GROUPS = {"2": "in a group that is marked as deleted", "4": "in a group that is marked as a test"}
 
 
 class _Record:
@@ -42,7 +42,7 @@ class _Record:
         self.fields += [*fields, last + "\n"]
 
     def take(self, count: int = 1) -> str:
-        """Take `count` fields, and give the last. Fields left off the end are empty."""
+        """Consume `count` fields, and return the last. Missing trailing fields are empty."""
         taken = [self.fields.popleft() for _ in range(min(count, len(self.fields)))]
         return taken[-1].strip() if taken and len(taken) == count else ""
 
@@ -52,7 +52,7 @@ class _Record:
             raise ReadError(f"{quote(text)} is not a number.", self.line)
         return int(text) if text else None
 
-    def pass_funds_type(self) -> None:
+    def skip_funds_type(self) -> None:
         kind = self.take().upper()
         self.take(2 * (self.take_number() or 0) if kind == "D" else {"S": 3, "V": 2}.get(kind, 0))
 
@@ -97,7 +97,7 @@ class _BaiReader:
         self.is_nai = originator == _NAB and not self.has_version
         if originator == _NAB:
             self.signs = _SIGNS | _NAB_SIGNS
-        self.day = meanings(day).ymd
+        self.day = date_candidates(day).ymd
         if not self.day:
             raise ReadError(f"{quote(day)} is not a date.", record.line)
         self.group_currency = currency_code(record.take(2)) or "USD"
@@ -111,11 +111,11 @@ class _BaiReader:
             code, units = record.take(), record.take_number()
             if not self.is_nai:
                 record.take()
-                record.pass_funds_type()
+                record.skip_funds_type()
             if units is not None:
                 balances[code] = parse_amount(self._amount(units), ".")
                 self.control_total += units
-        if self.status in _UNREAL_GROUPS:
+        if self.status in _IGNORED_GROUPS:
             return
         statement = self.records.begin(account=number, currency=self.currency, start=self.day, end=self.day)
         self.records.state(opening=balances.get("010"), closing=balances.get("015"))
@@ -126,12 +126,12 @@ class _BaiReader:
             raise ReadError("the transaction is outside any account.", record.line)
         code, units = record.take(), record.take_number()
         self.control_total += units or 0
-        if code == _INFORMATION or self.status in _UNREAL_GROUPS:
-            self.records.skip(record.line, _UNREAL_GROUPS.get(self.status, "for information only"))
+        if code == _INFORMATION or self.status in _IGNORED_GROUPS:
+            self.records.skip(record.line, _IGNORED_GROUPS.get(self.status, "for information only"))
             return
         if not (sign := re.fullmatch(r"[0-9]{3}", code) and self.signs.get(int(code))):
             raise ReadError(f"the type code {quote(code)} does not say whether the money went in or out.", record.line)
-        record.pass_funds_type()
+        record.skip_funds_type()
         bank_reference, own_reference = record.take(), "" if self.is_nai else record.take()
         self.records.add(
             record.line,

@@ -1,4 +1,4 @@
-"""The running balance as a witness: to the order of rows, and to rows that are missing or altered."""
+"""Using the running balance to put rows in order, and to find rows that are missing or altered."""
 
 from collections import defaultdict
 
@@ -10,38 +10,40 @@ POSTING_DAYS = 14
 
 
 def find_breaks(rows: pl.DataFrame) -> list[Break]:
-    """Where a stated balance does not follow from the one before it. Each account's rows must be in time order.
+    """Find where a balance does not follow from the previous one. Each account's rows must be in time order.
 
-    Rows with no balance count towards the next that has one. Rows that the bank merely posted in another order
-    than their dates, so that every balance still follows from some other, are no break.
+    Rows with no balance count towards the next row that has one. It is not a break if the bank only posted rows out of
+    date order, so that every balance still follows from another one nearby.
     """
-    links = _links(rows)
-    loose = links.filter(pl.col("before") != pl.col("previous"))
-    if loose.is_empty():
+    steps = _balance_steps(rows)
+    mismatched = steps.filter(pl.col("before") != pl.col("previous"))
+    if mismatched.is_empty():
         return []
-    broken = _unexplained(loose, links)
+    broken = _unexplained(mismatched, steps)
     named = rows[broken["at"]]
     account, customer = (named.get_column(key, default=[None] * named.height) for key in ("account", "customer"))
     expected = broken["balance"] - broken["before"] + broken["previous"]
     return list(map(Break, account, named["line"], expected, broken["balance"], customer))
 
 
-def count_misfits(rows: pl.DataFrame) -> int:
+def count_mismatches(rows: pl.DataFrame) -> int:
     """How many balances do not follow from the one just before them."""
-    links = _links(rows)
-    return int((links["before"] != links["previous"]).sum())
+    steps = _balance_steps(rows)
+    return int((steps["before"] != steps["previous"]).sum())
 
 
-def count_ties(rows: pl.DataFrame) -> int:
+def count_reconciled(rows: pl.DataFrame) -> int:
     """How many balances follow from the one before them, with the rows read forwards or else backwards."""
-    return max(int((links["before"] == links["previous"]).sum()) for links in map(_links, (rows, rows.reverse())))
+    return max(
+        int((steps["before"] == steps["previous"]).sum()) for steps in map(_balance_steps, (rows, rows.reverse()))
+    )
 
 
 def can_be_checked(rows: pl.DataFrame) -> bool:
-    return _links(rows)["previous"].is_not_null().any()
+    return _balance_steps(rows)["previous"].is_not_null().any()
 
 
-def _owners(rows: pl.DataFrame) -> pl.Series:
+def _account_indexes(rows: pl.DataFrame) -> pl.Series:
     """For each row, the position of its account's first row."""
     keys = [key for key in ACCOUNT_KEY if key in rows.columns and rows[key].ne_missing(rows[key].first()).any()]
     if not keys:
@@ -49,21 +51,26 @@ def _owners(rows: pl.DataFrame) -> pl.Series:
     return rows.select(keys).with_row_index("at").select(pl.col("at").min().over(keys).cast(pl.Int64)).to_series()
 
 
-def _links(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each stated balance, with what it implies stood `before` and the `previous` one that was in fact stated."""
+def _balance_steps(rows: pl.DataFrame) -> pl.DataFrame:
+    """One row for each stated balance. `before` is that balance less the amounts since `previous`, the last one
+    stated."""
     if rows["balance"].null_count() == rows.height:
         rows = rows.clear()
-    owner, total = pl.col("owner"), pl.col("total")
-    slim = rows.select(pl.col("^(date|amount|balance)$")).with_columns(owner=_owners(rows)).with_row_index("at")
-    if not slim["owner"].is_sorted():
-        slim = slim.sort("owner", maintain_order=True)
-    follows = owner == owner.shift()
+    account_index, total = pl.col("account_index"), pl.col("total")
+    slim = (
+        rows.select(pl.col("^(date|amount|balance)$"))
+        .with_columns(account_index=_account_indexes(rows))
+        .with_row_index("at")
+    )
+    if not slim["account_index"].is_sorted():
+        slim = slim.sort("account_index", maintain_order=True)
+    follows = account_index == account_index.shift()
     return (
         slim.with_columns(total=pl.col("amount").cum_sum())
         .drop_nulls("balance")
         .select(
             "at",
-            "owner",
+            "account_index",
             "balance",
             *([pl.col("date"), pl.col("date").shift().alias("previous_date")] if "date" in rows.columns else []),
             before=pl.col("balance") - pl.when(follows).then(total.diff()).otherwise("amount"),
@@ -72,28 +79,30 @@ def _links(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _unexplained(loose: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
-    """The loose links that cannot be joined to a balance left dangling nearby in their account."""
+def _unexplained(mismatched: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
+    """The mismatches that posting out of order cannot explain: they follow from no unused balance nearby."""
 
     def numbered(frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.with_columns(nth=pl.int_range(pl.len()).over("owner", "before"))
+        return frame.with_columns(nth=pl.int_range(pl.len()).over("account_index", "before"))
 
     is_first = pl.col("previous").is_null()
-    last = links.filter(pl.col("owner").ne_missing(pl.col("owner").shift(-1)))
+    last = steps.filter(pl.col("account_index").ne_missing(pl.col("account_index").shift(-1)))
     ends = pl.concat(
         [
-            loose.select("owner", before="previous", end_date="previous_date", is_last=False),
-            last.select("owner", before="balance", end_date="date", is_last=True),
+            mismatched.select("account_index", before="previous", end_date="previous_date", is_last=False),
+            last.select("account_index", before="balance", end_date="date", is_last=True),
         ]
     )
-    starts = numbered(pl.concat([loose, links.filter(is_first)]))
+    starts = numbered(pl.concat([mismatched, steps.filter(is_first)]))
     # An account that closes on its opening balance would otherwise form a ring, which explains any one break.
     joins = ((pl.col("date") - pl.col("end_date")).dt.total_days().abs() <= POSTING_DAYS) & ~(
         is_first & pl.col("is_last")
     )
-    unjoined = starts.join(numbered(ends), on=["owner", "before", "nth"], how="left").filter(~joins.fill_null(False))
+    unjoined = starts.join(numbered(ends), on=["account_index", "before", "nth"], how="left").filter(
+        ~joins.fill_null(False)
+    )
     # One start in each account is its opening balance, which follows from nothing.
-    return unjoined.sort("at").filter(~pl.col("owner").is_first_distinct(), ~is_first)
+    return unjoined.sort("at").filter(~pl.col("account_index").is_first_distinct(), ~is_first)
 
 
 def in_time_order(rows: pl.DataFrame) -> pl.DataFrame:
@@ -101,22 +110,22 @@ def in_time_order(rows: pl.DataFrame) -> pl.DataFrame:
     has_balances = rows["balance"].null_count() < rows.height
     if rows.height < 2 or (not has_balances and rows["date"].is_sorted()):
         return rows
-    place = _owners(rows) * 2**20 + rows["date"].cast(pl.Int64)
+    place = _account_indexes(rows) * 2**20 + rows["date"].cast(pl.Int64)
     newest_first = _is_newest_first(place)
     ordered = _sorted(rows, place, newest_first)
-    if not has_balances or not (misfits := count_misfits(ordered)):
+    if not has_balances or not (mismatches := count_mismatches(ordered)):
         return ordered
-    turned = _sorted(rows, place, not newest_first)
-    if (turned_misfits := count_misfits(turned)) < misfits:
-        ordered, misfits = turned, turned_misfits
-    if misfits and not ordered["balance"].has_nulls() and len(find_breaks(ordered)) < misfits:
-        return min(ordered, _chained(ordered), key=count_misfits)
+    reversed_order = _sorted(rows, place, not newest_first)
+    if (reversed_mismatches := count_mismatches(reversed_order)) < mismatches:
+        ordered, mismatches = reversed_order, reversed_mismatches
+    if mismatches and not ordered["balance"].has_nulls() and len(find_breaks(ordered)) < mismatches:
+        return min(ordered, _sorted_by_balance(ordered), key=count_mismatches)
     return ordered
 
 
 def _is_newest_first(place: pl.Series) -> bool:
     by_account = place.gather(
-        (place // 2**20).to_frame("owner").select(pl.arg_sort_by("owner", maintain_order=True))[:, 0]
+        (place // 2**20).to_frame("account_index").select(pl.arg_sort_by("account_index", maintain_order=True))[:, 0]
     )
     steps = by_account.diff()
     steps = steps.filter(steps.abs() < 2**19)
@@ -131,24 +140,30 @@ def _sorted(rows: pl.DataFrame, place: pl.Series, backwards: bool) -> pl.DataFra
     return rows.rechunk()[(order.reverse() if backwards else order).sort("place", maintain_order=True)["at"]]
 
 
-def _chained(rows: pl.DataFrame) -> pl.DataFrame:
+def _sorted_by_balance(rows: pl.DataFrame) -> pl.DataFrame:
     """Reorder each day's rows so that one's balance leads to the next's, for files that were sorted by date alone."""
     days = (
-        rows.select("date", "balance", before=pl.col("balance") - pl.col("amount"), owner=_owners(rows))
+        rows.select(
+            "date", "balance", before=pl.col("balance") - pl.col("amount"), account_index=_account_indexes(rows)
+        )
         .with_row_index("at")
-        .group_by("owner", "date", maintain_order=True)
+        .group_by("account_index", "date", maintain_order=True)
         .agg("at", "before", "balance")
     )
     order: list[int] = []
     reached: dict[int, int] = {}
-    for owner, _, places, befores, afters in days.iter_rows():
+    for account_index, _, places, befores, afters in days.iter_rows():
         after_of = dict(zip(places, afters, strict=True))
         leaving: dict[int | None, list[int]] = defaultdict(list)
         for place, before in zip(reversed(places), reversed(befores), strict=True):
             leaving[before].append(place)
         arrivals = set(afters)
-        for balance in (reached.get(owner), *(before for before in befores if before not in arrivals), *befores):
+        for balance in (
+            reached.get(account_index),
+            *(before for before in befores if before not in arrivals),
+            *befores,
+        ):
             while leaving.get(balance):
                 order.append(leaving[balance].pop())
-                balance = reached[owner] = after_of[order[-1]]
+                balance = reached[account_index] = after_of[order[-1]]
     return rows[order]

@@ -11,7 +11,7 @@ from defusedxml import DefusedXmlException, sax
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import currency_code
-from transactions.formats.dates import meanings
+from transactions.formats.dates import date_candidates
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 from transactions.formats.text import join_distinct
@@ -32,7 +32,7 @@ class _Block:
         return next((self.texts[path][0] for path in paths if path in self.texts), None)
 
     def day(self, *paths: str) -> date | None:
-        return meanings(self.first(*paths) or "").ymd
+        return date_candidates(self.first(*paths) or "").ymd
 
     def signed_amount(self) -> str | None:
         amount, mark = self.first("Amt"), (self.first("CdtDbtInd") or "").upper()

@@ -9,7 +9,7 @@ CODES = frozenset(
     TRY TTD TWD TZS UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XOF XPF YER ZAR ZMW""".split()  # noqa: SIM905
 )
 
-# None marks a sign that several currencies share, so the file's or the install's currency stands.
+# None marks a sign that several currencies share, so the file's currency or the default one applies.
 SIGNS = {
     "$": None,
     "KR": None,

@@ -1,4 +1,4 @@
-"""Dates as banks spell them. The order of day and month is decided once, from all of a file's dates."""
+"""Parsing dates in the many ways that banks write them. The order of day and month is chosen once for a whole file."""
 
 import re
 from contextlib import suppress
@@ -52,8 +52,8 @@ _DAY_NUMBER_WITH_TIME = r"^(\d{5})[.,]\d+$"
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
-class Meanings(NamedTuple):
-    """What one spelling means under each order. A spelling that shows its own order means the same under all."""
+class DateCandidates(NamedTuple):
+    """The date that a text means in each order, or None. An unambiguous text gives the same date in all three."""
 
     dmy: date | None = None
     mdy: date | None = None
@@ -73,61 +73,61 @@ def make_date(year: int, month: int, day: int) -> date | None:
 
 
 @lru_cache(maxsize=2**14)
-def meanings(text: str) -> Meanings:
-    """The calendar date as written: a time of day or a time zone never moves it."""
+def date_candidates(text: str) -> DateCandidates:
+    """Parse the calendar date as it is written. Any time of day or time zone is ignored."""
     text = _DOTTED_TIME.sub(r"\1", re.sub(_TIME, " ", text[:100]).strip())
     if not _SHAPE.fullmatch(text):
-        return Meanings()
+        return DateCandidates()
     words = [word for word in re.findall(r"[0-9]+|[^0-9 ]+", fold_words(text)) if not _FILLER.fullmatch(word)]
     numbers = [word for word in words if word.isascii() and word.isdigit()]
     names = [word for word in words if word not in numbers]
     if len(words) == 1 and numbers:
         return _unseparated(numbers[0])
     if len(words) != 3 or any(len(number) not in (1, 2, 4) for number in numbers):
-        return Meanings()
+        return DateCandidates()
     if len(numbers) == 3 and "," not in text.strip(", "):
         return _numeric(*numbers)
     if len(names) == 1 and names[0] in MONTHS:
         day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-        return _certain(make_date(int(year), MONTHS[names[0]], int(day)))
-    return Meanings()
+        return _unambiguous(make_date(int(year), MONTHS[names[0]], int(day)))
+    return DateCandidates()
 
 
-def _certain(day: date | None) -> Meanings:
-    return Meanings(day, day, day)
+def _unambiguous(day: date | None) -> DateCandidates:
+    return DateCandidates(day, day, day)
 
 
-def _numeric(first: str, second: str, third: str) -> Meanings:
+def _numeric(first: str, second: str, third: str) -> DateCandidates:
     a, b, c = int(first), int(second), int(third)
     if len(first) == 4:
-        return _certain(make_date(a, b, c))
+        return _unambiguous(make_date(a, b, c))
     year_first = make_date(a, b, c) if len(first) == len(third) == 2 else None
-    return Meanings(make_date(c, b, a), make_date(c, a, b), year_first)
+    return DateCandidates(make_date(c, b, a), make_date(c, a, b), year_first)
 
 
-def _unseparated(digits: str) -> Meanings:
+def _unseparated(digits: str) -> DateCandidates:
     if len(digits) == 5:
-        return _certain(_SPREADSHEET_EPOCH + timedelta(int(digits)) if 30_000 < int(digits) < 60_000 else None)
+        return _unambiguous(_SPREADSHEET_EPOCH + timedelta(int(digits)) if 30_000 < int(digits) < 60_000 else None)
     if len(digits) == 6:
         return _numeric(digits[:2], digits[2:4], digits[4:])
     if len(digits) in (8, 12, 14) and int(digits[:4]) >= 1900:
         year_first = make_date(int(digits[:4]), int(digits[4:6]), int(digits[6:8]))
         if year_first:
-            return _certain(year_first)
-    return _numeric(digits[:2], digits[2:4], digits[4:]) if len(digits) == 8 else Meanings()
+            return _unambiguous(year_first)
+    return _numeric(digits[:2], digits[2:4], digits[4:]) if len(digits) == 8 else DateCandidates()
 
 
 def is_date(text: str) -> bool:
-    return any(meanings(text))
+    return any(date_candidates(text))
 
 
 @dataclass(frozen=True)
 class ParsedDates:
-    """`order` is None where it makes no difference. `rivals` holds the other readings that fit every date as well."""
+    """`order` is None if it makes no difference. `alternatives` has the dates in each other order that fits as well."""
 
     dates: pl.Series
     order: Order | None
-    rivals: dict[Order, pl.Series]
+    alternatives: dict[Order, pl.Series]
 
     @property
     def day_month_order(self) -> DateOrder | None:
@@ -135,8 +135,10 @@ class ParsedDates:
 
     @property
     def doubt(self) -> str:
-        chosen, rival = ORDER_NAMES[self.order or "dmy"], ORDER_NAMES[next(iter(self.rivals))]
-        return f"Every date also makes sense {rival}. They were read {chosen}; set the date order if that is wrong."
+        chosen, alternative = ORDER_NAMES[self.order or "dmy"], ORDER_NAMES[next(iter(self.alternatives))]
+        return (
+            f"Every date also makes sense {alternative}. They were read {chosen}; set the date order if that is wrong."
+        )
 
 
 def distinct_dates(texts: pl.Series) -> tuple[pl.Series, list[str]]:
@@ -148,28 +150,31 @@ def distinct_dates(texts: pl.Series) -> tuple[pl.Series, list[str]]:
     return texts, texts.drop_nulls().unique().to_list()
 
 
-def read_dates(texts: pl.Series, options: Options, *, witnesses: tuple[str, ...] = ()) -> ParsedDates:
-    """Dates for a column, null where unreadable. `witnesses` are dates from elsewhere in the same file."""
+def read_dates(texts: pl.Series, options: Options, *, other_dates: tuple[str, ...] = ()) -> ParsedDates:
+    """Parse a column, with null where a date is unreadable. `other_dates`, from the same file, help to choose the
+    order."""
     texts, spellings = distinct_dates(texts)
-    meant = [meanings(spelling) for spelling in spellings]
+    candidates = [date_candidates(spelling) for spelling in spellings]
 
     def column(order: Order) -> pl.Series:
-        dates = pl.Series([meaning.under(order) for meaning in meant], dtype=pl.Date)
+        dates = pl.Series([candidate.under(order) for candidate in candidates], dtype=pl.Date)
         return texts.replace_strict(pl.Series(spellings, dtype=pl.String), dates, default=None, return_dtype=pl.Date)
 
-    if all(len(set(meaning)) == 1 for meaning in meant):
+    if all(len(set(candidate)) == 1 for candidate in candidates):
         return ParsedDates(column("dmy"), None, {})
     if options.date_order:
         return ParsedDates(column(options.date_order), options.date_order, {})
-    order, *others = _best_orders(meant + [meanings(text) for text in witnesses], options.usual_order)
-    rivals = [other for other in others if any(meaning.under(other) != meaning.under(order) for meaning in meant)]
-    return ParsedDates(column(order), order, {rival: column(rival) for rival in rivals})
+    order, *others = _best_orders(candidates + [date_candidates(text) for text in other_dates], options.usual_order)
+    alternatives = [
+        other for other in others if any(candidate.under(other) != candidate.under(order) for candidate in candidates)
+    ]
+    return ParsedDates(column(order), order, {alternative: column(alternative) for alternative in alternatives})
 
 
-def _best_orders(meant: list[Meanings], usual: DateOrder) -> list[Order]:
+def _best_orders(candidates: list[DateCandidates], usual: DateOrder) -> list[Order]:
     """The orders that explain the most dates, likeliest first."""
     orders: list[Order] = [usual, "mdy" if usual == "dmy" else "dmy", "ymd"]
-    dates = {order: [day for meaning in meant if (day := meaning.under(order))] for order in orders}
+    dates = {order: [day for candidate in candidates if (day := candidate.under(order))] for order in orders}
     most = max(map(len, dates.values()))
     best = [order for order in orders if len(dates[order]) == most]
     if "ymd" not in best or best == ["ymd"]:

@@ -8,8 +8,8 @@ from typing import Any
 import pyjson5
 
 from transactions.formats import limits
-from transactions.formats.assembly import standard_text
 from transactions.formats.encoding import decode
+from transactions.formats.finalise import standard_text
 from transactions.formats.reading import ReadError
 from transactions.formats.text import quote
 
@@ -67,7 +67,7 @@ def parse(data: bytes) -> tuple[Any, str]:
 
 
 def lines_of(key: str, text: str, count: int) -> Iterator[int]:
-    """The line of each of `count` rows, found by a key that every row has once. Rows that share lines are numbered."""
+    """The line number of each of `count` rows, found by a key that each has once. If rows share lines: 1, 2, 3…"""
     places = [found.start() for found in re.finditer(rf"""(?i)(?<=[{{,\s])["']?{key}["']?\s{{0,9}}:""", text)]
     gaps = [text.count("\n", start, end) for start, end in pairwise([0, *places])]
     if len(gaps) == count and all(gaps[1:]):

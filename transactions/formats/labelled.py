@@ -1,17 +1,17 @@
-"""Labelled tables, for training and measuring: every row in the file's order, with no sign guessed."""
+"""Reading labelled tables for training and evaluation. Rows keep the file's order, and signs are never guessed."""
 
 import polars as pl
 
 from core.text import fold_words
 from transactions.formats.amounts import unreadable_amount
-from transactions.formats.assembly import standard_rows
 from transactions.formats.dates import unreadable_date
+from transactions.formats.finalise import standard_rows
 from transactions.formats.reading import DateOrder, Options, ReadError
-from transactions.formats.tables import any_grid, without_total
-from transactions.formats.tabular.cells import Cells, Decisions, read_cells
+from transactions.formats.tables import read_any_grid, without_total
+from transactions.formats.tabular.cells import Cells, FileConventions, read_cells
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import is_empty_line
-from transactions.formats.tabular.signs import from_columns
+from transactions.formats.tabular.signs import signed_by_columns
 from transactions.formats.tabular.table import Table, find_table
 
 
@@ -21,13 +21,13 @@ def read_labelled(data: bytes, *, date_order: DateOrder | None = None, usual_ord
     Predictions are matched to these rows by position, so only empty lines and a total are left out.
     """
     options = Options(date_order, usual_order)
-    table = without_total(find_table(any_grid(data)))
+    table = without_total(find_table(read_any_grid(data)))
     mapping, doubts = choose_columns(table)
     if doubts and "amount" not in map(fold_words, table.headers):
         raise ReadError("The headings leave the amounts in doubt. Put them in one column called amount.")
-    cells = read_cells(table, mapping, options, Decisions(), rounded=True)
+    cells = read_cells(table, mapping, options, FileConventions(), rounded=True)
     rows = _without_empty_lines(cells, table, mapping)
-    if (signed := from_columns(rows, Decisions())) is not None:
+    if (signed := signed_by_columns(rows, FileConventions())) is not None:
         rows = signed
     return standard_rows(rows, options).with_columns(pl.col("customer").fill_null(""))
 

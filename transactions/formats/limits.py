@@ -12,7 +12,7 @@ LINE_BYTES = MB
 COLUMNS = 500
 SKIPPED_LINES = 500_000
 
-# Real statements shrink about tenfold when packed, and bombs a thousandfold.
+# Real statements compress about tenfold, and decompression bombs a thousandfold.
 UNPACKED_BYTES = 200 * MB
 UNPACKED_RATIO = 100
 

@@ -63,7 +63,7 @@ def _signed(mark: str, amount: str) -> str:
 
 
 def _narrative(lines: list[str]) -> str:
-    """Field 86 as words. Lines that fill the field's width were wrapped mid-word."""
+    """The description in field 86. A line that fills the field's width was wrapped in the middle of a word."""
     joined = "".join(lines)
     if coded := re.match(r"\s*\d{3}([?~<>^])\d\d", joined):
         parts = re.findall(rf"\{coded[1]}(\d\d)([^\{coded[1]}]*)", joined)

@@ -9,7 +9,7 @@ from typing import Any
 from transactions.formats import limits
 from transactions.formats.amounts import parse_amount
 from transactions.formats.currencies import currency_code
-from transactions.formats.dates import meanings
+from transactions.formats.dates import date_candidates
 from transactions.formats.encoding import decode_markup
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
@@ -52,7 +52,7 @@ def _day(stamp: str | None) -> str | None:
 
 
 def _date(stamp: str | None) -> date | None:
-    return meanings(_day(stamp) or "").ymd
+    return date_candidates(_day(stamp) or "").ymd
 
 
 class _OfxReader:
@@ -132,7 +132,7 @@ class _OfxReader:
         self.by_id[row.get("FITID", "")] = self.records.rows[-1]
 
     def withdraw(self, bank_id: str) -> None:
-        """Take back the row that a later one corrects."""
+        """Drop the row that a later one corrects."""
         if (earlier := self.by_id.pop(bank_id, None)) is None:
             self.corrects_earlier_file = True
         else:

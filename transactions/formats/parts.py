@@ -16,8 +16,8 @@ from transactions.formats.dates import distinct_dates
 from transactions.formats.encoding import open_text
 from transactions.formats.readers import TABLE_READER, read, recognise
 from transactions.formats.reading import Options, ReadError, Reading
-from transactions.formats.tables import any_grid
-from transactions.formats.tabular.cells import Decisions
+from transactions.formats.tables import read_any_grid
+from transactions.formats.tabular.cells import FileConventions
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import cell, check_lines, find_separator, split
 from transactions.formats.tabular.statement import read_statement
@@ -35,29 +35,29 @@ def read_in_parts(file: IO[bytes], *, part_bytes: int = PART_BYTES, **choices: A
     Each customer's rows are all in one part. Columns, date order, decimal mark and signs are the same in every part.
     A later part may still raise `ReadError`. The rows wait in a temporary folder of at most the file's size.
     """
-    if top := _top_of_large_table(file, part_bytes):
+    if top := _head_of_large_table(file, part_bytes):
         extract = _Extract(file, top, part_bytes, Options(**choices))
-        if extract.owner is not None:
+        if extract.group_column is not None:
             yield from extract.parts()
             return
-    yield read(_whole(file), **choices)
+    yield read(_read_whole(file), **choices)
 
 
 def grids_in_parts(file: IO[bytes], *, part_bytes: int = PART_BYTES) -> Iterator[pl.DataFrame]:
     """Like `any_grid`, for a seekable file: one grid, or consecutive blocks of lines for a large delimited one."""
-    if top := _top_of_large_table(file, part_bytes):
+    if top := _head_of_large_table(file, part_bytes):
         yield from _grids(file, top, part_bytes)
     else:
-        yield any_grid(_whole(file))
+        yield read_any_grid(_read_whole(file))
 
 
-def _whole(file: IO[bytes]) -> bytes:
+def _read_whole(file: IO[bytes]) -> bytes:
     limits.at_most_bytes(file.seek(0, io.SEEK_END), limits.FILE_BYTES)
     file.seek(0)
     return file.read()
 
 
-def _top_of_large_table(file: IO[bytes], part_bytes: int) -> str | None:
+def _head_of_large_table(file: IO[bytes], part_bytes: int) -> str | None:
     """The first lines of delimited text that is too large to read whole; None for any other file."""
     limits.at_most_bytes(file.seek(0, io.SEEK_END), limits.EXTRACT_BYTES)
     head = next(unpacked_blocks(file, ceiling=limits.EXTRACT_BYTES), b"")
@@ -69,7 +69,7 @@ def _top_of_large_table(file: IO[bytes], part_bytes: int) -> str | None:
 
 
 def _is_large(file: IO[bytes], part_bytes: int) -> bool:
-    """Measuring goes far enough to meet a bomb, before any time is spent on its rows."""
+    """It decompresses enough of the file to catch a decompression bomb before any rows are parsed."""
     size = lines = 0
     for block in unpacked_blocks(file, ceiling=limits.EXTRACT_BYTES):
         size, lines = size + len(block), lines + block.count(b"\n")
@@ -83,15 +83,15 @@ class _Extract:
         self.grids, self.part_bytes, self.options = _grids(file, top, part_bytes), part_bytes, options
         self.table = find_table(split(top, find_separator(top)))
         self.mapping, self.doubts = choose_columns(self.table, options.mapping)
-        self.owner = self.mapping.get("customer", self.mapping.get("account"))
+        self.group_column = self.mapping.get("customer", self.mapping.get("account"))
 
     def parts(self) -> Iterator[Reading]:
         with TemporaryDirectory() as name:
             folder = Path(name)
             dates, sizes = self._spill(folder)
-            decisions = Decisions(self.mapping, tuple(dates))
+            decisions = FileConventions(self.mapping, tuple(dates))
             table = self.table
-            for buckets in _packed_together(sizes, self.part_bytes):
+            for buckets in _group_buckets(sizes, self.part_bytes):
                 files = [path for bucket in buckets for path in folder.glob(f"{bucket}-*")]
                 body = pl.concat(map(pl.read_ipc, files), how="diagonal", rechunk=True).sort("line")
                 reading = read_statement(_with_body(table, body), "csv", self.options, decisions)
@@ -100,11 +100,12 @@ class _Extract:
                 table = replace(table, titles=table.titles.clear())
 
     def _spill(self, folder: Path) -> tuple[set[str], dict[int, int]]:
-        """Sort the rows into buckets by customer. Gives every spelling of a date, and each bucket's size."""
+        """Write the rows to disk in buckets of whole customers. Returns the distinct date texts and each bucket's
+        size."""
         dates: set[str] = set()
         sizes: dict[int, int] = {}
         start = self.table.header_line or self.table.titles.height
-        bucket = cell(self.owner or 0).forward_fill().hash() % _BUCKETS
+        bucket = cell(self.group_column or 0).forward_fill().hash() % _BUCKETS
         for number, grid in enumerate(self.grids):
             body = _with_body(self.table, grid.filter(pl.col("line") > start)).body
             dates.update(distinct_dates(body[str(self.mapping["date"])])[1])
@@ -154,12 +155,12 @@ def _next_block(stream: IO[str], size: int, *, line: int = 1) -> str:
 
 
 def _with_body(table: Table, body: pl.DataFrame) -> Table:
-    """The table around other rows, which may be wider or narrower than its first ones."""
+    """The same table with other rows, which may have more or fewer columns."""
     body = pl.concat([table.body.clear(), body], how="diagonal")
     return replace(table, headers=table.headers + [""] * (body.width - 1 - len(table.headers)), body=body)
 
 
-def _packed_together(sizes: dict[int, int], part_bytes: int) -> list[list[int]]:
+def _group_buckets(sizes: dict[int, int], part_bytes: int) -> list[list[int]]:
     parts: list[list[int]] = []
     room = 0
     for bucket, size in sorted(sizes.items()):

@@ -40,8 +40,8 @@ _SUMMARIES: dict[Summary, re.Pattern[str]] = {
     "closing balance": re.compile(rf"(\d+ )*(your |statement )?({_CLOSING}){_WHEN}"),
     "total": re.compile(rf"({_TURNOVER})( (as|at|of|on|per|am|vom|au|al|em|\d+|[a-z]{{3}}(?= \d)))*"),
 }
-# Every summary and every pending row's description holds one of these, so a whole column is searched only once.
-CLUES = (
+# A cheap prefilter for whole columns: every summary label and pending description contains one of these.
+SUMMARY_OR_PENDING_HINT = (
     r"(?i)balance|bal [bc]|forward|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o|liku|käive|apyv|apgro"
     r"|pending|authori[sz]ation"
 )
@@ -91,33 +91,34 @@ _DIRECTION_OF = {word: sign for sign, words in _DIRECTIONS.items() for word in w
 
 
 def summary_kind(text: str) -> Summary | None:
-    """What kind of summary a whole cell names. "Balance transfer" and "TOTAL FITNESS" name none."""
+    """The kind of summary that a whole cell names, or None. "Balance transfer" and "TOTAL FITNESS" are not
+    summaries."""
     words = fold_words(text[:120])
     return next((kind for kind, pattern in _SUMMARIES.items() if pattern.fullmatch(words)), None)
 
 
 def is_carried(label: str) -> bool:
-    """Whether a balance only passes from one page to the next."""
+    """Whether the label is that of a balance carried from one page to the next."""
     return re.search(r"(?i)forward|fwd|c/f", label) is not None
 
 
 def may_be_merchant(text: str) -> bool:
-    """Whether a summary's words are a shop's name or a payer's reference as well."""
+    """Whether a summary label could also be a shop's name, such as New Balance."""
     return fold_words(text) in ("new balance", "balance", "turnover", "solde", "total", "totals")
 
 
 def may_be_reference(text: str) -> bool:
-    """Whether a summary's words are also what a payer writes when settling an invoice."""
+    """Whether a summary label could also be a payment reference, such as "final balance"."""
     return re.match(r"(final|end|old|initial|previous|prior|current) balance", fold_words(text)) is not None
 
 
 def mentions_total(text: str) -> bool:
-    """A looser test, for lines that have no date and so are not transactions on their face."""
+    """A looser test than `summary_kind`, for lines that have no date and so are unlikely to be transactions."""
     return _LOOSE_TOTAL.search(fold_words(text[:200])) is not None
 
 
 def unposted_reason(status: str) -> str | None:
-    """Why a row with this status has not moved any money; None where it has."""
+    """Why a row with this status moved no money, or None if it did."""
     words = re.sub(r"( \d+)+$", "", fold_words(status[:60]))
     if words == "memo":
         return "for information only"

@@ -59,10 +59,10 @@ def read(data: bytes, options: Options) -> Reading:
         if is_first:
             records.begin(account=account)
         if is_first and summary_kind(fields.get("P", "")) == "opening balance":
-            records.state(opening=parse_amount(amount or ""), account=account or _own_name(fields))
+            records.state(opening=parse_amount(amount or ""), account=account or _account_name(fields))
             records.skip(line, "opening balance")
         else:
-            description = join_distinct([fields.get("P"), fields.get("M")]) or _numbered(fields.get("N", ""))
+            description = join_distinct([fields.get("P"), fields.get("M")]) or _cheque_description(fields.get("N", ""))
             records.add(
                 line, date=fields.get("D"), amount=amount, description=description, category=fields.get("L") or None
             )
@@ -77,12 +77,12 @@ def read(data: bytes, options: Options) -> Reading:
     return reading
 
 
-def _numbered(number: str) -> str:
+def _cheque_description(number: str) -> str:
     """Field N holds a cheque's number, or a word such as ATM."""
     return f"Cheque {number}" if number.isdigit() else number
 
 
-def _own_name(opening: dict[str, str]) -> str | None:
+def _account_name(opening: dict[str, str]) -> str | None:
     """Quicken writes an opening balance as a transfer from the account to itself."""
     category = opening.get("L", "")
     return category[1:-1] if category.startswith("[") and category.endswith("]") else None

@@ -40,8 +40,8 @@ def read(
 ) -> Reading:
     """Read a file's transactions, or raise `ReadError`.
 
-    `date_order` is a person's answer, and `usual_order` the guess to make when neither they nor the file tells.
-    `currency` is for files that name none. `mapping` says which of a table's columns holds each field.
+    `date_order` forces the order of day and month, and `usual_order` is assumed if the dates fit both. `currency` is
+    for files that name none. `mapping` gives the index of the column that holds each field.
     """
     data = unpack(data)
     reader = import_module(f"transactions.formats.{recognise(data)}")

@@ -1,4 +1,4 @@
-"""What every reader gives back, and the errors that it may raise."""
+"""What every reader returns, and the errors that it may raise."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -109,7 +109,7 @@ class Application:
 
 @dataclass(frozen=True)
 class Options:
-    """What the caller knows that a file may not say."""
+    """Settings and answers from the caller, for what a file may leave unclear."""
 
     date_order: DateOrder | None = None
     usual_order: DateOrder = "dmy"
@@ -119,7 +119,7 @@ class Options:
 
 @dataclass
 class Reading:
-    """One file's transactions, oldest first within each account, and all else that was learnt from it."""
+    """One file's transactions, oldest first within each account, with its accounts, warnings and balance checks."""
 
     format: str
     rows: pl.DataFrame
@@ -135,13 +135,13 @@ class Reading:
     application: Application | None = None
 
     def doubt(self, *reasons: str) -> None:
-        """Ask for a person to confirm this reading, if there is any reason to."""
+        """Add warnings that a person must confirm before the file is imported."""
         self.in_doubt |= bool(reasons)
         self.warnings += reasons
 
 
 class ReadError(InputError):
-    """A file cannot be read without guessing."""
+    """The file cannot be read. The message says why, and names the line where there is one."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause if line is None else f"Line {line}: {cause}")
@@ -149,7 +149,7 @@ class ReadError(InputError):
 
 
 class ColumnsInDoubt(ReadError):  # noqa: N818
-    """A table that can be read once a person maps its columns."""
+    """The table cannot be read until a person maps its columns."""
 
     def __init__(self, cause: str, layout: Layout) -> None:
         super().__init__(cause)

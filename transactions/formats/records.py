@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from transactions.formats import limits
-from transactions.formats.amounts import Mark, proven_mark, read_amounts, unreadable_amount
-from transactions.formats.assembly import StatementFacts, complete, standard_text
+from transactions.formats.amounts import DecimalMark, detect_decimal_mark, read_amounts, unreadable_amount
 from transactions.formats.dates import read_dates, unreadable_date
+from transactions.formats.finalise import StatedPeriod, finalise_reading, standard_text
 from transactions.formats.reading import AccountSummary, Options, Reading, Skip
 
 _TEXTS = ("date", "amount", "balance", "description", "customer", "industry", "bank", "account", "currency")
@@ -16,22 +16,22 @@ _IDS = ("external_id", "bank_id", "category")
 
 
 class Records:
-    """Dates and amounts are gathered as text, so that their order and decimal mark are decided from all of them."""
+    """Dates and amounts are kept as text until `finish`, which picks one date order and decimal mark for them all."""
 
     def __init__(self, format_name: str, options: Options) -> None:
         self.options = options
         self.reading = Reading(format_name, pl.DataFrame())
-        self.statements: list[StatementFacts] = []
+        self.statements: list[StatedPeriod] = []
         self.rows: list[dict[str, Any]] = []
 
-    def begin(self, **stated: Any) -> StatementFacts:
-        """Start the next statement. Rows belong to it, and take its account and currency as they are at the end."""
-        self.statements.append(StatementFacts())
+    def begin(self, **stated: Any) -> StatedPeriod:
+        """Start a statement. The rows that follow belong to it, and default to its final account and currency."""
+        self.statements.append(StatedPeriod())
         self.state(**stated)
         return self.statements[-1]
 
     def state(self, **stated: Any) -> None:
-        """Add to what the current statement says of itself, with the fields of `AccountSummary`."""
+        """Set fields of the `AccountSummary` of the current statement."""
         statement = self.statements[-1] if self.statements else self.begin()
         statement.summary = replace(statement.summary, **{key: _printable(value) for key, value in stated.items()})
 
@@ -44,7 +44,7 @@ class Records:
         self.reading.skipped.append(Skip(line, reason))
         limits.at_most(len(self.reading.skipped), limits.SKIPPED_LINES, "lines that are not transactions")
 
-    def finish(self, *, mark: Mark | None = None) -> Reading:
+    def finish(self, *, mark: DecimalMark | None = None) -> Reading:
         for row in self.rows:
             summary = self.statements[row["statement"]].summary
             row.update(
@@ -53,7 +53,7 @@ class Records:
         schema = {"line": pl.Int64(), "statement": pl.Int64()} | dict.fromkeys((*_TEXTS, *_IDS), pl.String())
         texts = pl.DataFrame(self.rows, schema=schema)
 
-        mark = mark or proven_mark([texts["amount"], texts["balance"]]) or "."
+        mark = mark or detect_decimal_mark([texts["amount"], texts["balance"]]) or "."
         dates = read_dates(texts["date"], self.options)
         rows = texts.with_columns(
             date=dates.dates,
@@ -66,12 +66,12 @@ class Records:
             raise unreadable_amount(texts["amount"][at], mark, rows["line"][at])
 
         self.reading.rows, self.reading.date_order = rows, dates.day_month_order
-        if dates.rivals:
+        if dates.alternatives:
             self.reading.doubt(dates.doubt)
         for at, total in rows.group_by("statement").agg(pl.col("amount").sum()).iter_rows():
             self.statements[at].total = total
         stated = [statement for statement in self.statements if statement.summary != AccountSummary()]
-        return complete(self.reading, stated, self.options)
+        return finalise_reading(self.reading, stated, self.options)
 
 
 def _printable(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Any table as people save it, with typed columns: loans, outcomes, registers, predictions."""
+"""Reading any other table into typed columns, such as loans, outcomes, registers or predictions."""
 
 import re
 from collections import Counter
@@ -10,10 +10,10 @@ import polars as pl
 
 from core.text import fold_words
 from transactions.formats import limits
-from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
-from transactions.formats.assembly import standard_ids, standard_texts
+from transactions.formats.amounts import DecimalMark, detect_decimal_mark, is_amount, read_amounts
 from transactions.formats.compression import unpack
 from transactions.formats.dates import distinct_dates, is_date, read_dates, unreadable_date
+from transactions.formats.finalise import standard_ids, standard_texts
 from transactions.formats.reading import DateOrder, Options, ReadError
 from transactions.formats.tabular.grid import Record, cell, cells_of, is_empty_line, read_grid
 from transactions.formats.tabular.sheets import is_workbook, read_sheets
@@ -24,7 +24,7 @@ _EXPONENT = r"-?\d([.,]\d+)?[eE][-+]?\d+"
 _SAMPLE = 200
 
 
-def any_grid(data: bytes) -> pl.DataFrame:
+def read_any_grid(data: bytes) -> pl.DataFrame:
     """The cells of delimited text, or of a workbook's longest sheet."""
     data = unpack(data, ceiling=limits.EXTRACT_BYTES)
     if is_workbook(data):
@@ -57,7 +57,7 @@ def read_table(
     decimal mark or date order takes that of the others, and failing that a point and `usual_order`.
     """
     wanted = {_key(name): name for name in (*required, *optional, *text)}
-    grid = any_grid(data)
+    grid = read_any_grid(data)
     table = table_under(grid, _header(top_lines(grid), {_key(name) for name in required}, set(wanted)))
     body = without_total(table).body.filter(~is_empty_line())
     if not any(table.headers[1:]):
@@ -79,9 +79,9 @@ def read_table(
     columns |= _as_numbers(
         {name: values for name, values in typed.items() if name not in dates and _holds_numbers(values)}
     )
-    witnesses = tuple(day for values in dates.values() for day in distinct_dates(values)[1])
+    other_dates = tuple(day for values in dates.values() for day in distinct_dates(values)[1])
     for name, values in dates.items():
-        read = read_dates(values, Options(usual_order=usual_order), witnesses=witnesses)
+        read = read_dates(values, Options(usual_order=usual_order), other_dates=other_dates)
         if (unreadable := (read.dates.is_null() & values.is_not_null()).arg_true()).is_empty():
             columns[name] = read.dates
         elif name in wanted.values():
@@ -124,13 +124,13 @@ def _holds_dates(name: str, values: pl.Series) -> bool:
 
 def _as_numbers(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
     """The columns in which every value is a number."""
-    marks = {name: proven_mark([texts]) for name, texts in columns.items()}
-    usual: Mark = "," if set(marks.values()) - {None} == {","} else "."
+    marks = {name: detect_decimal_mark([texts]) for name, texts in columns.items()}
+    usual: DecimalMark = "," if set(marks.values()) - {None} == {","} else "."
     read = {name: _numbers(texts, marks[name] or usual) for name, texts in columns.items()}
     return {name: numbers for name, numbers in read.items() if numbers.count() == columns[name].count()}
 
 
-def _numbers(texts: pl.Series, mark: Mark) -> pl.Series:
+def _numbers(texts: pl.Series, mark: DecimalMark) -> pl.Series:
     plain = texts if mark == "." else texts.str.replace(".", "\0", literal=True).str.replace(",", ".", literal=True)
     if (whole := plain.cast(pl.Int64, strict=False)).count() == texts.count():
         return whole

@@ -30,14 +30,14 @@ def compare(incoming: pl.DataFrame, stored: pl.DataFrame) -> DedupeResult:
     incoming, stored = (rows.with_columns(wording=compact_column(pl.col("description"))) for rows in (incoming, stored))
     staggered = _staggered_days(incoming, stored)
     found = DedupeResult(no_pairs, incoming, stored)
-    for proof in (["key"], ["wording", "balance"], ["balance"]):
-        found = _take(found, _pair(found.new, found.unmatched, [*CONTENT, *proof]))
+    for extra_keys in (["key"], ["wording", "balance"], ["balance"]):
+        found = _with_pairs(found, _pair(found.new, found.unmatched, [*CONTENT, *extra_keys]))
 
-    def loose() -> pl.DataFrame:
+    def not_staggered() -> pl.DataFrame:
         return found.new.join(staggered, on=DAY, how="anti", maintain_order="left")
 
-    found = _take(found, _pair(loose(), found.unmatched, [*CONTENT, "wording"]))
-    return _take(found, _reworded(_pair(loose(), found.unmatched, CONTENT), incoming, stored))
+    found = _with_pairs(found, _pair(not_staggered(), found.unmatched, [*CONTENT, "wording"]))
+    return _with_pairs(found, _reworded(_pair(not_staggered(), found.unmatched, CONTENT), incoming, stored))
 
 
 def _pair(incoming: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -46,10 +46,10 @@ def _pair(incoming: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.D
     left = incoming.drop_nulls(keys).with_columns(nth=nth)
     right = stored.drop_nulls(keys).with_columns(nth=nth).select(*keys, "nth", "id", other="wording", other_key="key")
     pairs = left.join(right, on=[*keys, "nth"])
-    return pairs.filter((pl.col("key") == pl.col("other_key")).fill_null(True))  # Two stable ids are two rows.
+    return pairs.filter((pl.col("key") == pl.col("other_key")).fill_null(True))  # Different stable ids never match.
 
 
-def _take(found: DedupeResult, pairs: pl.DataFrame) -> DedupeResult:
+def _with_pairs(found: DedupeResult, pairs: pl.DataFrame) -> DedupeResult:
     return DedupeResult(
         pl.concat([found.pairs, pairs.select("row", "id")]),
         found.new.filter(~pl.col("row").is_in(pairs["row"].implode())),
@@ -58,8 +58,10 @@ def _take(found: DedupeResult, pairs: pl.DataFrame) -> DedupeResult:
 
 
 def _staggered_days(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """The days on which the balances show that one side starts partway through the other's rows, or just after them.
-    There, rows that look alike but have different balances are different rows."""
+    """The days on which the balances show that one export starts partway through the other's rows, or just after them.
+
+    On those days, rows that look alike but have different balances are different transactions.
+    """
 
     def days(rows: pl.DataFrame) -> pl.DataFrame:
         return rows.group_by(DAY).agg(opening=(pl.col("balance") - pl.col("amount")).first(), reached="balance")
@@ -71,8 +73,11 @@ def _staggered_days(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFram
 
 
 def _reworded(candidates: pl.DataFrame, incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """Of the rows that share only a date and an amount, those that are one row in other words: where one wording is
-    cut from the other, or where much of the overlap is like this, as it is with one period in two formats."""
+    """Of the pairs that share only a date and an amount, those that are one transaction described in two ways.
+
+    Either one description contains the other, or much of the overlap differs like this, as when one period arrives in
+    two formats.
+    """
     overlap = incoming.join(stored, on=DAY, how="semi").group_by("account_id").len("overlap")
     ours, theirs, count = pl.col("wording"), pl.col("other"), pl.len().over("account_id")
     is_cut = ours.str.contains(theirs, literal=True) | theirs.str.contains(ours, literal=True)

@@ -1,11 +1,11 @@
-"""Enriching a file's rows for an answer that stores nothing."""
+"""Enriching the rows of files without storing them, for the commands and API that only classify or analyse."""
 
 import polars as pl
 
 from transactions.enrichment.enrich import enrich_rows
 from transactions.formats.reading import Reading
 
-# Stored customers are known to a model by their ids. No name in a file may pass for one of them.
+# A model knows stored customers by their ids. The prefix stops a name in a file from being mistaken for one.
 PREFIX = "file:"
 
 

@@ -10,7 +10,7 @@ DAY_FORMAT = "%Y%m%d"
 
 
 def shas_of(rows: pl.DataFrame, *, account: list[str]) -> pl.Series:
-    """`account` names the columns within which identical rows are numbered, in the order that they come in."""
+    """Each row's `Sha`. Identical rows are numbered in order, within each group of the `account` columns."""
     given = rows["external_id"].replace("", None).rename("Sha")
     if not given.has_nulls():
         return given

@@ -25,7 +25,7 @@ class CustomerField(forms.ModelChoiceField[Customer]):
 
 
 class DestinationForm(forms.Form):
-    """Whose file this is. It has an `account` field only once the customer is known."""
+    """The customer and account that a file goes to. It has an `account` field only once the customer is known."""
 
     no_account = "As the files say"
 
@@ -50,7 +50,7 @@ class DestinationForm(forms.Form):
     def account_holder(self) -> Customer | None:
         return self.known_customer
 
-    def owner(self) -> dict[str, Any]:
+    def destination(self) -> dict[str, Any]:
         given = self.cleaned_data
         return {"customer": self.known_customer or given["customer"], "account": given.get("account")}
 
@@ -103,14 +103,14 @@ class ConfirmForm(DestinationForm):
         if self.ask_account and not (given.get("account") or given.get("name") or given.get("number")):
             raise forms.ValidationError("Choose the account, or give a new one's name or number.")
 
-    def owner(self) -> dict[str, Any]:
-        owner, given = super().owner(), self.cleaned_data
-        if self.ask_customer and not owner["customer"]:
-            owner["customer"] = match_customers.customer_named(given["new_customer"], by=self.user)
-        if self.ask_account and owner["customer"] and not owner["account"]:
+    def destination(self) -> dict[str, Any]:
+        chosen, given = super().destination(), self.cleaned_data
+        if self.ask_customer and not chosen["customer"]:
+            chosen["customer"] = match_customers.customer_named(given["new_customer"], by=self.user)
+        if self.ask_account and chosen["customer"] and not chosen["account"]:
             details = {name: given[name] for name in ("bank", "name", "number")}
-            owner["account"] = match_accounts.account_described(owner["customer"], **details)
-        return owner
+            chosen["account"] = match_accounts.account_described(chosen["customer"], **details)
+        return chosen
 
 
 class ReadingForm(forms.Form):

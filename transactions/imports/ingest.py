@@ -25,7 +25,7 @@ class IngestResult(NamedTuple):
 
 
 def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> IngestResult:
-    """`details` are those of `uploading.receive`. An import of the same file that was interrupted is taken over."""
+    """`details` are those of `uploads.receive`. An import of the same file that was interrupted is taken over."""
     by = details.setdefault("by", None)
     statement, is_new = uploads.receive(file, filename, confirmed=True, default_account=True, keep=keep, **details)
     if statement.status == Statement.Status.HELD and keep:

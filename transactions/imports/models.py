@@ -11,7 +11,7 @@ def part_path(part: "Part", filename: str) -> str:
 
 
 class Part(models.Model):
-    """Some whole customers' rows of a statement that is being imported. Workers take a part each."""
+    """A share of a statement that is being imported, holding whole customers. Each is one job for a worker."""
 
     statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="parts")
     file = models.FileField(upload_to=part_path)
@@ -30,7 +30,7 @@ class Part(models.Model):
 
 
 class DisplacedRow(models.Model):
-    """A statement's row that is not in the ledger, because a person preferred another statement's word for its day."""
+    """A statement's row that is not in the ledger, because a person chose to keep a conflicting statement's rows."""
 
     statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="set_aside")
     winner = models.ForeignKey(
@@ -55,7 +55,7 @@ class DisplacedRow(models.Model):
 
 
 class RememberedLayout(models.Model):
-    """Which column a person said holds what, in tables of one shape."""
+    """The column mapping that a person confirmed for tables with one layout signature."""
 
     signature = models.CharField(max_length=200, unique=True)
     mapping = models.JSONField()

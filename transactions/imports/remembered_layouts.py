@@ -1,4 +1,4 @@
-"""Reading a statement's file with the answers that people have given: for this file, or for one of its layout."""
+"""Reading a statement's file with a person's answers, or with the column mapping remembered for its layout."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -15,7 +15,7 @@ PART_BYTES = 32 * 2**20
 
 
 def read_parts(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
-    """The file in parts of whole customers. `options` are a statement's."""
+    """Read the file in parts of whole customers. `options` is `Statement.options`."""
     choices: dict[str, Any] = {
         "date_order": options.get("date_order"),
         "mapping": options.get("mapping"),
@@ -41,7 +41,7 @@ def read_parts(file: IO[bytes], options: dict[str, Any]) -> Iterator[Reading]:
 
 
 def remember(layout: Layout) -> None:
-    """Only the columns. Banks of two countries may share a layout, so an answer about dates holds for one file."""
+    """Save the column mapping. The date order is not saved, since banks in two countries may share a layout."""
     RememberedLayout.objects.update_or_create(signature=layout.signature, defaults={"mapping": layout.mapping})
 
 

@@ -12,7 +12,7 @@ from transactions.review.backlog import refresh_backlogs
 
 
 def delete_statement(statement: Statement, *, atomic: Atomic = transaction.atomic) -> None:
-    """The row goes last, so that an interrupted deletion can be found and finished."""
+    """The `Statement` itself is deleted last, so that an interrupted deletion can be found and finished."""
     delete_rows(statement.transactions.all(), atomic=atomic)
     delete_part_files(statement.pk)
     statement.file.delete(save=False)

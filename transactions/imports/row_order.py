@@ -1,4 +1,4 @@
-"""Where new rows belong among the stored rows of their day. Ids alone would put an earlier export's rows last."""
+"""Ordering new rows among the stored rows of their day. By id alone, an earlier export's rows would come last."""
 
 import math
 
@@ -8,9 +8,9 @@ from transactions.imports.dedupe import DAY, DedupeResult
 
 
 def with_places(found: DedupeResult, incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """`found.new` with each row's `place`, which is null where it follows every stored row of its day.
+    """`found.new` with a `place`: a sort key between the `order` of the two stored rows around it.
 
-    `stored` is as `in_order` gives it. A place lies between the `order` of the two stored rows around it.
+    It is null for a row that follows every stored row of its day. `stored` is sorted by date and `order`.
     """
     order, following = pl.col("order"), pl.col("following")
     stored = stored.join(found.new, on=DAY, how="semi", maintain_order="left").select(

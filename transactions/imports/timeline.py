@@ -1,4 +1,4 @@
-"""A customer's accounts on one time line, for the picture of what is covered."""
+"""The data for the chart of which periods a customer's statements cover."""
 
 from typing import Any
 

@@ -21,8 +21,10 @@ from transactions.ledger.models import Account, DuplicateRow, Statement, Transac
 
 
 class UndoPreview(NamedTuple):
-    """Of the `rows` that would go, those that are `reviewed`, and those `marked` as fraud or not. `kept` rows are in
-    another statement too, and `restored` ones had been set aside for this statement."""
+    """What an undo would do. Of the `rows` it deletes, some are `reviewed`, and some are `marked` with a fraud label.
+
+    `kept` rows are also in another statement, and `restored` rows were displaced by this one.
+    """
 
     rows: int = 0
     reviewed: int = 0
@@ -32,12 +34,12 @@ class UndoPreview(NamedTuple):
 
 
 def preview_undo(statement: Statement, *, by: User | None) -> UndoPreview:
-    """It refuses an undo that `by` may not make."""
+    """Count what an undo would change. Raises `InputError` if `by` may not undo this statement."""
     check_statement_undo.send(Statement, statement=statement)
     if statement.status != Statement.Status.READY:
         return UndoPreview()
-    held_elsewhere = _elsewhere(statement).values("transaction")
-    # Inside the count, this cannot tempt the database to read all of a huge statement instead of the few rows.
+    held_elsewhere = _duplicates_of(statement).values("transaction")
+    # As a WHERE clause, this could make the database scan a huge statement instead of the few labelled rows.
     lost = Count("pk", distinct=True, filter=Q(statement=statement) & ~Q(pk__in=held_elsewhere))
     reviewed = Transaction.objects.reviewed().filter(customer__in=statement.coverages.values("account__customer"))
     marked = Transaction.objects.filter(pk__in=FraudLabel.objects.values("transaction")).aggregate(count=lost)["count"]
@@ -55,7 +57,7 @@ def preview_undo(statement: Statement, *, by: User | None) -> UndoPreview:
 
 
 def may_remove_fraud_labels(user: User | None) -> bool:
-    """Whoever cannot see them is neither told of them, nor allowed to delete them with their rows."""
+    """A user who cannot see fraud labels may not delete the rows that have them."""
     return user is None or user.has_perm(Can.VIEW_ALL)
 
 
@@ -66,34 +68,34 @@ def guard_fraud_labels(marked: int, *, by: User | None) -> None:
 
 @transaction.atomic
 def undo_import(statement: Statement, *, by: User | None) -> Job:
-    """Its rows vanish at once. The job that is returned deletes them, and brings back those that they displaced."""
+    """Hide the rows at once. The returned job deletes them, and restores the rows that they displaced."""
     statement = Statement.objects.select_for_update().get(pk=statement.pk)
-    loss = preview_undo(statement, by=by)
-    heirs = _withdraw(statement) if statement.status == Statement.Status.READY else []
-    # Whatever is still importing it may commit nothing more.
+    preview = preview_undo(statement, by=by)
+    new_owners = _hand_over_rows(statement) if statement.status == Statement.Status.READY else []
+    # Revoke the leases of its jobs, so that they can commit nothing more.
     unfinished = tasks.jobs_of(statement.pk).exclude(status=Job.Status.DONE)
     if unfinished.update(status=Job.Status.DONE, lease=None, message="The import was undone."):
-        for heir in heirs:  # The rows that stay may not have been checked for fraud yet.
-            STATEMENT_IMPORTED.send(by=by, statement=heir)
+        for new_owner in new_owners:  # The rows that stay may not have been checked for fraud yet.
+            STATEMENT_IMPORTED.send(by=by, statement=new_owner)
     statement.status = Statement.Status.REMOVING
     statement.job = tasks.remove_statement.enqueue(by=by, statement=statement.pk)
     statement.save()
-    record("statement.undo", statement, by=by, **loss._asdict())
+    record("statement.undo", statement, by=by, **preview._asdict())
     return statement.job
 
 
-def _withdraw(statement: Statement) -> list[int]:
-    """Pass its rows to the other statements that hold them, and return the ids of those."""
+def _hand_over_rows(statement: Statement) -> list[int]:
+    """Give its rows to the other statements that also hold them, and return the ids of those statements."""
     accounts = Account.objects.filter(coverages__statement=statement)
     accounts.update(revision=F("revision") + 1)
     bulk.update(DisplacedRow, restore_rows.next_winners(statement).select("id", "winner_id"))
-    sightings = bulk.load(_elsewhere(statement).order_by("pk"), "statement_id", "line", id="transaction_id")
+    sightings = bulk.load(_duplicates_of(statement).order_by("pk"), "statement_id", "line", id="transaction_id")
     passed = sightings.unique("id", keep="first")
     bulk.update(Transaction, passed)
-    heirs = passed["statement_id"].unique().to_list()
-    DuplicateRow.objects.filter(statement__in=heirs, statement=F("transaction__statement")).delete()
-    return heirs
+    new_owners = passed["statement_id"].unique().to_list()
+    DuplicateRow.objects.filter(statement__in=new_owners, statement=F("transaction__statement")).delete()
+    return new_owners
 
 
-def _elsewhere(statement: Statement) -> models.QuerySet[DuplicateRow]:
+def _duplicates_of(statement: Statement) -> models.QuerySet[DuplicateRow]:
     return DuplicateRow.objects.filter(transaction__statement=statement, statement__status=Statement.Status.READY)

@@ -1,4 +1,4 @@
-"""Taking a file in, and the answers that a person gives about it."""
+"""Receiving an upload, confirming how to read it, and releasing it when it is held."""
 
 import hashlib
 from typing import IO, Any
@@ -58,7 +58,7 @@ def receive(
         match_customers.refuse_sample(statement.customer)
     if earlier := _earlier_copy(statement):
         return earlier, False
-    if statement.size <= READ_AT_ONCE_BYTES and (why := _why_it_waits(statement, file)):
+    if statement.size <= READ_AT_ONCE_BYTES and (why := _reason_to_wait(statement, file)):
         statement.warnings = [why]
     statement.file.save("statement", content, save=False)
     with transaction.atomic():
@@ -110,7 +110,7 @@ def release(statement: Statement, *, by: User | None, keep: Keep | None = None, 
         moved = statement.options.get("moved", {})
         moved_again = {origin: account.pk for origin, place in moved.items() if place == held}
         statement.options["moved"] = moved | (moved_again or {str(held): account.pk})
-    elif keep == "both" and misplaced:  # That says nothing of conflicts, which the person has not been shown yet.
+    elif keep == "both" and misplaced:  # This confirms the account only. Any conflicts will be held next.
         statement.options["rightly_placed"] = statement.options.get("rightly_placed", []) + misplaced
     elif keep:
         statement.options["keep"] = keep
@@ -121,7 +121,7 @@ def release(statement: Statement, *, by: User | None, keep: Keep | None = None, 
 
 
 def _held_account(statement: Statement, *, moving_to: Account) -> int:
-    """Which of a file's held accounts a person means to move. The others are held again."""
+    """The id of the held account whose rows are to move. The file's other held accounts will be held again."""
     alike = Account.objects.filter(customer=moving_to.customer_id, currency=moving_to.currency)
     ids = set(alike.values_list("pk", flat=True))
     holds = [hold for hold in statement.holds if hold["account"] in ids]
@@ -130,7 +130,7 @@ def _held_account(statement: Statement, *, moving_to: Account) -> int:
     return int(next((hold for hold in holds if hold.get("other_account") == moving_to.pk), holds[0])["account"])
 
 
-def _why_it_waits(statement: Statement, file: IO[bytes]) -> str:
+def _reason_to_wait(statement: Statement, file: IO[bytes]) -> str:
     try:
         reading = next(remembered_layouts.read_parts(file, statement.options))
     except ColumnsInDoubt as doubt:

@@ -1,4 +1,4 @@
-"""Walking a PDF's lines to gather its transactions, which may span lines and pages and share a date."""
+"""Finding the transactions in a PDF's lines. One may span lines and pages, and several may share a printed date."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,7 +20,8 @@ _NOT_TRANSACTIONS = re.compile(r"\b(daily (ending |ledger )?balances?|pending|up
 
 @dataclass
 class PdfEntry:
-    """`table` counts the headers and totals passed so far. `section` is the direction that the heading above gives."""
+    """One transaction. `table` counts the headers and totals before it. `section` is the sign that its heading
+    implies."""
 
     line: int
     date: str
@@ -31,41 +32,43 @@ class PdfEntry:
 
 
 @dataclass
-class Walk:
+class PdfEntries:
+    """`unread` has the numbers of dated lines for which no amount was found."""
+
     entries: list[PdfEntry] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
     unread: list[int] = field(default_factory=list)
 
 
-def gather(lines: list[PdfLine], *, by_header: bool = True) -> Walk:
+def find_entries(lines: list[PdfLine], *, by_header: bool = True) -> PdfEntries:
     """The entries under the table's headers. With no header, or told to use none, columns come from their alignment."""
     pairs = zip(lines, [*lines[1:], None], strict=True) if by_header else ()
     headers = {line.number: find_header(line, below) for line, below in pairs}
     has_header = any(header and header.columns for header in headers.values())
-    walker = _Walker(None if has_header else columns_by_alignment(lines))
+    parser = _EntryParser(None if has_header else columns_by_alignment(lines))
     next_line = 0
     for line in lines:
         if line.number < next_line:
             continue
         if has_header and (header := headers[line.number]):
-            walker.start_table(header.columns, line)
+            parser.start_table(header.columns, line)
             next_line = line.number + header.line_count
         else:
-            walker.take(line)
-    walker.finish()
-    return walker.walk
+            parser.take(line)
+    parser.finish()
+    return parser.result
 
 
-class _Walker:
+class _EntryParser:
     def __init__(self, columns: list[PdfColumn] | None) -> None:
-        self.walk = Walk()
+        self.result = PdfEntries()
         self.columns = columns
         self.table = 0
         self.section: int | None = None
-        self.set_aside = 0  # The line of a heading, such as "Daily balances", under which no money moves.
+        self.ignored_from = 0  # The line of a heading, such as "Daily balances", under which no money moves.
         self.date: str | None = None
-        self.opened: PdfLine | None = None  # A dated line whose amount has not come yet.
-        self.waiting: list[str] = []
+        self.open_line: PdfLine | None = None  # A dated line whose amount has not come yet.
+        self.pending_text: list[str] = []
         self.previous: PdfLine | None = None
         self.margin: float | None = None  # Where descriptions start.
         # Wrapped text between two amounts, with the entry below it: it belongs to one or the other.
@@ -74,8 +77,8 @@ class _Walker:
         self.undated: list[PdfEntry] = []
 
     def start_table(self, columns: list[PdfColumn], line: PdfLine) -> None:
-        if self.set_aside and line.number > self.set_aside + 3:
-            self.set_aside = 0
+        if self.ignored_from and line.number > self.ignored_from + 3:
+            self.ignored_from = 0
         if columns != self.columns:
             self.margin = None
         self.columns = columns
@@ -95,38 +98,38 @@ class _Walker:
             is_final = kind == "closing balance" and not is_carried(cells.text)
             self.date = None if is_final else cells.date or self.date
             self.table += kind != "opening balance"
-            self.walk.skipped.append(Skip(line.number, kind or "total"))
-        elif cells.date and not self.set_aside:
+            self.result.skipped.append(Skip(line.number, kind or "total"))
+        elif cells.date and not self.ignored_from:
             self._close()
             self.date = cells.date
             self.margin = cells.words[0].left if cells.words else self.margin
             if has_amount:
                 self._add(line, cells)
             else:
-                self.opened, self.waiting, self.previous = line, [cells.text], line
+                self.open_line, self.pending_text, self.previous = line, [cells.text], line
         elif (
             has_amount
             and self.date
-            and not self.set_aside
-            and (aligned or self.opened or (not cells.words and self.waiting))
+            and not self.ignored_from
+            and (aligned or self.open_line or (not cells.words and self.pending_text))
         ):
             self._add(line, cells)
         elif has_amount:
-            if self.columns and self.walk.entries:
-                self.walk.skipped.append(Skip(line.number, "not in the table of transactions"))
+            if self.columns and self.result.entries:
+                self.result.skipped.append(Skip(line.number, "not in the table of transactions"))
         elif self._marks_credit(line):
-            self.walk.entries[-1].figures["amount"] += " CR"
+            self.result.entries[-1].figures["amount"] += " CR"
         elif aligned and self._follows(line):
-            self.waiting.append(cells.text)
+            self.pending_text.append(cells.text)
             self.previous = line
-            if "balance" in cells.figures and self.walk.entries and not self.opened:
-                self.walk.entries[-1].figures.setdefault("balance", cells.figures["balance"])
+            if "balance" in cells.figures and self.result.entries and not self.open_line:
+                self.result.entries[-1].figures.setdefault("balance", cells.figures["balance"])
         else:
             self._heading(line)
 
     def _marks_credit(self, line: PdfLine) -> bool:
         """Whether the line ends in a CR that stands under the amount of the entry just above."""
-        last, entries = self.previous, self.walk.entries
+        last, entries = self.previous, self.result.entries
         if not (
             last and entries and entries[-1].line == last.number == line.number - 1 and line.words[-1].text == "CR"
         ):
@@ -136,7 +139,7 @@ class _Walker:
     def _follows(self, line: PdfLine) -> bool:
         last = self.previous
         if last and line.page != last.page:
-            return self.opened is not None
+            return self.open_line is not None
         return last is not None and line.top - last.top < 2.6 * line.height
 
     def _heading(self, line: PdfLine) -> None:
@@ -145,46 +148,46 @@ class _Walker:
             return
         money_in, money_out = _MONEY_IN.search(words), _MONEY_OUT.search(words.replace("payments and", ""))
         if _NOT_TRANSACTIONS.match(words):
-            self.set_aside = line.number
+            self.ignored_from = line.number
         elif money_in or money_out or "transactions" in words:
-            self.set_aside = 0
+            self.ignored_from = 0
             self.section = None if bool(money_in) == bool(money_out) else 1 if money_in else -1
 
     def _add(self, line: PdfLine, cells: PdfCells) -> None:
         description = cells.text
-        if self.opened:
+        if self.open_line:
             self.amount_comes_last += 1
-            description = " ".join([*self.waiting, description])
-        elif self.waiting:
-            self.between.append((len(self.walk.entries), " ".join(self.waiting)))
-        number = (self.opened or line).number
-        self.walk.entries.append(
+            description = " ".join([*self.pending_text, description])
+        elif self.pending_text:
+            self.between.append((len(self.result.entries), " ".join(self.pending_text)))
+        number = (self.open_line or line).number
+        self.result.entries.append(
             PdfEntry(number, self.date or "", description.strip(), cells.figures, self.table, self.section)
         )
-        if not cells.date and not self.opened:
-            self.undated.append(self.walk.entries[-1])
-        self.opened, self.waiting, self.previous = None, [], line
+        if not cells.date and not self.open_line:
+            self.undated.append(self.result.entries[-1])
+        self.open_line, self.pending_text, self.previous = None, [], line
 
     def _close(self) -> None:
-        """No amount is coming for the text so far, so it ends the last description or is a notice."""
-        if self.opened:
-            if any(self.waiting):
-                self.walk.skipped.append(Skip(self.opened.number, "no amount"))
-                self.walk.unread.append(self.opened.number)
-        elif self.waiting and self.walk.entries:
-            self.walk.entries[-1].description += " " + " ".join(self.waiting)
-        self.opened, self.waiting, self.previous = None, [], None
+        """End the current entry. Leftover text continues the last description, or is skipped if it has its own date."""
+        if self.open_line:
+            if any(self.pending_text):
+                self.result.skipped.append(Skip(self.open_line.number, "no amount"))
+                self.result.unread.append(self.open_line.number)
+        elif self.pending_text and self.result.entries:
+            self.result.entries[-1].description += " " + " ".join(self.pending_text)
+        self.open_line, self.pending_text, self.previous = None, [], None
 
     def finish(self) -> None:
         self._close()
-        entries = self.walk.entries
+        entries = self.result.entries
         for at, text in self.between:
             if self.amount_comes_last or not at:
                 entries[at].description = f"{text} {entries[at].description}"
             else:
                 entries[at - 1].description += f" {text}"
-        # Where dates carry down, one undated line may be a shop called Total. Where they do not, it is a total.
+        # If every undated entry reads like a total, they are totals. Otherwise one may be a shop called Total.
         if all(mentions_total(" ".join(entry.description.split()[:2])) for entry in self.undated):
             totals = {entry.line for entry in self.undated}
-            self.walk.entries = [entry for entry in entries if entry.line not in totals]
-            self.walk.skipped += (Skip(line, "total") for line in totals)
+            self.result.entries = [entry for entry in entries if entry.line not in totals]
+            self.result.skipped += (Skip(line, "total") for line in totals)

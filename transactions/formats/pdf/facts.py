@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from core.text import fold_words
 from transactions.formats.currencies import currency_code
-from transactions.formats.dates import Order, is_date, meanings
+from transactions.formats.dates import Order, date_candidates, is_date
 from transactions.formats.pdf.layout import figures_in, leading_date, with_year
 from transactions.formats.pdf.pages import PdfLine, Word
 from transactions.formats.phrases import Summary, is_carried, summary_kind
@@ -41,13 +41,13 @@ _AMOUNT_DUE = re.compile(r"total( amount| balance| outstanding)?( due)?|(current
 
 
 @dataclass(frozen=True)
-class Stated:
+class StatedBalance:
     line: int
     text: str
     is_carried: bool
 
 
-class Facts:
+class PdfFacts:
     def __init__(self, lines: list[PdfLine]) -> None:
         self.lines = lines
         self.text = "\n".join(line.text for line in lines)
@@ -76,7 +76,7 @@ class Facts:
         found = Counter([code for name in named if (code := currency_code(name))] or map(currency_code, signs))
         return found.most_common(1)[0][0] if found else None
 
-    def _balances(self, kind: Summary) -> list[Stated]:
+    def _balances(self, kind: Summary) -> list[StatedBalance]:
         """Every figure labelled as this kind of balance, whether the label is beside it or above it."""
         found = []
         for line, below in zip(self.lines, [*self.lines[1:], None], strict=True):
@@ -91,7 +91,8 @@ class Facts:
                 # On a line of the table, the figure that counts is in the last column.
                 last = [word for word in figures[-1:] if beside and word != beside[0]]
                 found += [
-                    Stated(line.number, word.text, is_carried(label.text)) for word in (beside or under[:1]) + last
+                    StatedBalance(line.number, word.text, is_carried(label.text))
+                    for word in (beside or under[:1]) + last
                 ]
         return found
 
@@ -102,15 +103,16 @@ class Facts:
     def period(self, line: int, order: Order) -> tuple[date, date] | None:
         """The period of the statement that a line is in. One file may hold several statements."""
         first, last = _nearest_above(self.periods, line) or ("", "")
-        if not (end := meanings(last).under(order)):
+        if not (end := date_candidates(last).under(order)):
             return None
         starts = (
-            meanings(text).under(order) for text in (first, with_year(first, end.year), with_year(first, end.year - 1))
+            date_candidates(text).under(order)
+            for text in (first, with_year(first, end.year), with_year(first, end.year - 1))
         )
         return next(((start, end) for start in starts if start and start <= end), None)
 
     def middle(self, line: int, order: Order) -> date:
-        """A day within six months of the row on this line, for dates that are printed without their year."""
+        """The middle of the statement period around this line, for giving a year to dates that lack one."""
         if period := self.period(line, order):
             return period[0] + (period[1] - period[0]) / 2
         if order not in self.middles:
@@ -120,8 +122,8 @@ class Facts:
     def _middle_of_all(self, order: Order) -> date:
         # Two dates side by side, as in "18 Feb 16 Feb", look like one with a short year.
         texts = [text for text in self.dates if re.search(r"\d{4}", text)] or self.dates
-        days = sorted(day for text in texts if (day := meanings(text).under(order)))
-        months = (meanings(f"28 {text}").dmy for text in re.findall(rf"\b{_MONTH},? \d{{4}}\b", self.text))
+        days = sorted(day for text in texts if (day := date_candidates(text).under(order)))
+        months = (date_candidates(f"28 {text}").dmy for text in re.findall(rf"\b{_MONTH},? \d{{4}}\b", self.text))
         days = days or sorted(filter(None, months))
         if not days:
             raise ReadError("The statement's dates have no year, and it states no period.")

@@ -1,4 +1,4 @@
-"""Where a PDF table's columns lie, and what one of its lines holds in each."""
+"""Finding the columns of a PDF's table, and splitting a line into their cells."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from transactions.formats.amounts import split_amount
 from transactions.formats.dates import is_date
 from transactions.formats.pdf.pages import PdfLine, Word
-from transactions.formats.tabular.headings import MONEY_FIELDS, understand
+from transactions.formats.tabular.headings import MONEY_FIELDS, parse_heading
 
 FIGURES = (*MONEY_FIELDS, "balance")
 LEAP_YEAR = 2000
@@ -30,7 +30,7 @@ class PdfColumn(NamedTuple):
 
 
 class Header(NamedTuple):
-    """`columns` is empty for a box of due dates and limits, under which there are no transactions."""
+    """`columns` is empty for the header of a summary box, such as due dates and limits, which has no transactions."""
 
     columns: list[PdfColumn]
     line_count: int
@@ -52,7 +52,7 @@ class PdfCells:
 
 
 def with_year(text: str, year: int = LEAP_YEAR) -> str:
-    """A date that has no year of its own, with one."""
+    """Add a year to a date that has none."""
     return f"{text.rstrip('.,')} {year}"
 
 
@@ -60,7 +60,7 @@ def lacks_year(text: str) -> bool:
     return len(re.findall(r"\d+", text)) + bool(re.search(r"[^\W\d]{3}", text)) < 3
 
 
-def _is_day(text: str) -> bool:
+def _is_row_date(text: str) -> bool:
     if not re.search(r"\d[-/.]\d|[^\W\d]{3}", text) or not re.search(r"\d", text):
         return False
     return is_date(with_year(text)) if lacks_year(text) else is_date(text)
@@ -71,7 +71,7 @@ def leading_date(words: list[Word], height: float) -> int:
     for count in range(min(len(words), 5), 0, -1):
         close = all(b.left - a.right < 1.3 * height for a, b in pairwise(words[:count]))
         text = " ".join(word.text for word in words[:count])
-        if close and not _NO_YEAR.search(text) and _is_day(text):
+        if close and not _NO_YEAR.search(text) and _is_row_date(text):
             return count
     return 0
 
@@ -85,9 +85,9 @@ def find_header(line: PdfLine, below: PdfLine | None) -> Header | None:
         and below.page == line.page
         and 0 < below.top - line.top < 1.7 * line.height
         and not re.search(r"\d", below.text)
-        and (not find_header(below, None) or _names_the_dates(line, below))
+        and (not find_header(below, None) or _qualifies_date_headings(line, below))
     ):
-        choices.append(Header(_columns(_stack(line.phrases(), below.phrases())), 2))
+        choices.append(Header(_columns(_merge_header_lines(line.phrases(), below.phrases())), 2))
     header = max(choices, key=lambda choice: len(choice.fields - {"other"}))
     if "date" not in header.fields or header.fields.isdisjoint(MONEY_FIELDS):
         return None
@@ -95,7 +95,7 @@ def find_header(line: PdfLine, below: PdfLine | None) -> Header | None:
     return header._replace(columns=[]) if is_summary else header
 
 
-def _names_the_dates(upper: PdfLine, header: PdfLine) -> bool:
+def _qualifies_date_headings(upper: PdfLine, header: PdfLine) -> bool:
     """Whether the line says which of the header's two plain "Date" columns is which."""
     dates = [word for word in header.words if word.text.lower() == "date"]
     return len(dates) > 1 and all(
@@ -103,7 +103,7 @@ def _names_the_dates(upper: PdfLine, header: PdfLine) -> bool:
     )
 
 
-def _stack(upper: list[Word], lower: list[Word]) -> list[Word]:
+def _merge_header_lines(upper: list[Word], lower: list[Word]) -> list[Word]:
     stacked = list(upper)
     for word in lower:
         over = next((at for at, top in enumerate(stacked) if top.left < word.right and word.left < top.right), None)
@@ -116,7 +116,7 @@ def _stack(upper: list[Word], lower: list[Word]) -> list[Word]:
 
 
 def _field(heading: str) -> str:
-    ranks = understand(re.sub(r"\(.{0,4}\)\w?$|\$", "", heading)).ranks
+    ranks = parse_heading(re.sub(r"\(.{0,4}\)\w?$|\$", "", heading)).ranks
     if "direction" in ranks:
         return "amount" if len(heading) > 8 else "direction"
     if "foreign" in ranks or len(heading.split()) > 5:
@@ -129,7 +129,7 @@ def _field(heading: str) -> str:
     return "description" if ranks.keys() & {"description", "payee"} or "detail" in heading.lower() else "other"
 
 
-def _separated(phrase: Word) -> list[Word]:
+def _split_headings(phrase: Word) -> list[Word]:
     """Tightly set headings, as in "Date Description", run together into one phrase."""
     words = phrase.text.split()
     fields = [_field(word) for word in words]
@@ -142,10 +142,13 @@ def _separated(phrase: Word) -> list[Word]:
 
 
 def _columns(phrases: list[Word]) -> list[PdfColumn]:
-    """Of several dates the transaction's own is kept, and of several amounts the last, which is the account's."""
-    headings = [heading for phrase in phrases if phrase.text for heading in _separated(phrase)]
+    """Map headings to fields. Of several dates, keep the transaction's. Of several amounts, keep the last, the
+    account's."""
+    headings = [heading for phrase in phrases if phrase.text for heading in _split_headings(phrase)]
     fields = {heading: _field(heading.text) for heading in headings}
-    dates = sorted((h for h in headings if fields[h] == "date"), key=lambda h: understand(h.text).ranks.get("date", 9))
+    dates = sorted(
+        (h for h in headings if fields[h] == "date"), key=lambda h: parse_heading(h.text).ranks.get("date", 9)
+    )
     fields |= dict.fromkeys(dates[1:], "other date")
     amounts = sorted((h for h in headings if fields[h] == "amount"), key=lambda h: h.text.lower() != "total")
     fields |= dict.fromkeys(amounts[:-1], "other")
@@ -155,7 +158,9 @@ def _columns(phrases: list[Word]) -> list[PdfColumn]:
 def columns_by_alignment(lines: list[PdfLine]) -> list[PdfColumn] | None:
     """For a table with no known header: amounts line up on their right edges."""
     dated = [line for line in lines if leading_date(line.words, line.height)]
-    ends = [[word for word in _joined(line.words, line.height)[-3:] if _is_figure(word.text)] for line in dated]
+    ends = [
+        [word for word in _join_amount_words(line.words, line.height)[-3:] if _is_figure(word.text)] for line in dated
+    ]
     groups: list[list[Word]] = []
     for word in sorted((word for words in ends for word in words), key=lambda word: word.right):
         if groups and word.left < groups[-1][0].right:
@@ -188,8 +193,8 @@ def _is_figure(text: str) -> bool:
     return _CENTS.search(text) is not None and split_amount(text) is not None
 
 
-def _joined(words: list[Word], height: float) -> list[Word]:
-    """The words, with "$ 1 200,50 CR" made one."""
+def _join_amount_words(words: list[Word], height: float) -> list[Word]:
+    """Join the words that make up one amount, such as "$ 1 200,50 CR"."""
     joined: list[Word] = []
     for word in words:
         is_nil = word.text == "Nil" and (not joined or word.left - joined[-1].right > height)
@@ -211,7 +216,7 @@ def _joined(words: list[Word], height: float) -> list[Word]:
 
 
 def figures_in(line: PdfLine) -> list[Word]:
-    return [word for word in _joined(line.words, line.height) if _is_figure(word.text)]
+    return [word for word in _join_amount_words(line.words, line.height) if _is_figure(word.text)]
 
 
 def _column_of(word: Word, columns: list[PdfColumn]) -> PdfColumn:
@@ -242,12 +247,12 @@ def _take_dates(line: PdfLine, columns: list[PdfColumn]) -> tuple[str | None, li
 def split_line(line: PdfLine, columns: list[PdfColumn]) -> PdfCells:
     date, words = _take_dates(line, columns)
     cells = PdfCells(date)
-    words = _joined(words, line.height)
+    words = _join_amount_words(words, line.height)
     is_bare = date is not None and not any(_is_figure(word.text) for word in words)
     for word in words:
         name, left, right = _column_of(word, columns)
         amount = split_amount(word.text)
-        # A figure with no cents could be a reference, unless it is dressed as money or is all that a dated line has.
+        # A figure with no cents could be a reference, unless it is formatted as money or is a dated line's only figure.
         marked = amount and (
             amount[1].marker in ("CR", "DR")
             or re.search(r"[$£€]|\d[,.]\d{3}", word.text)

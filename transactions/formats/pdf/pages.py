@@ -1,4 +1,4 @@
-"""A PDF's text, as lines of placed words, and the signs that it was edited after the bank made it."""
+"""Extracting a PDF's text as lines of positioned words, and any signs that the file was edited."""
 
 import base64
 import io
@@ -52,7 +52,7 @@ class PdfLine:
         return " ".join(word.text for word in self.words)
 
     def phrases(self) -> list[Word]:
-        """The words, joined wherever only a space parts them."""
+        """The words, joined wherever the gap between them is an ordinary space."""
         phrases = self.words[:1]
         for word in self.words[1:]:
             last = phrases[-1]
@@ -94,7 +94,7 @@ def read_lines(data: bytes) -> tuple[list[PdfLine], list[str]]:
 def _page_lines(page: Any, *, first: int) -> list[PdfLine]:
     seen = set()
 
-    def is_new_and_level(item: dict[str, Any]) -> bool:
+    def is_unique_and_horizontal(item: dict[str, Any]) -> bool:
         """Some banks print bold by printing twice, and margins and watermarks run at an angle."""
         if (
             item["object_type"] != "char"
@@ -107,7 +107,7 @@ def _page_lines(page: Any, *, first: int) -> list[PdfLine]:
         seen.add(place)
         return is_new
 
-    chars = list(filter(is_new_and_level, page.chars))
+    chars = list(filter(is_unique_and_horizontal, page.chars))
     words = sorted(extract_words(chars, x_tolerance_ratio=0.18), key=lambda word: word["top"] + word["bottom"])
     rows: list[list[dict[str, Any]]] = []
     for word in words:
@@ -119,19 +119,19 @@ def _page_lines(page: Any, *, first: int) -> list[PdfLine]:
         else:
             rows.append([word])
     return [
-        PdfLine(number, page.page_number, row[0]["top"], max(row[0]["height"], 1), _placed(row))
+        PdfLine(number, page.page_number, row[0]["top"], max(row[0]["height"], 1), _words_of(row))
         for number, row in enumerate(rows, start=first)
     ]
 
 
-def _placed(row: list[dict[str, Any]]) -> list[Word]:
+def _words_of(row: list[dict[str, Any]]) -> list[Word]:
     # Leaders are the dots that guide the eye from a description to its amount.
     words = (Word(re.sub(r"\.{3,}|_{3,}", "", word["text"]), word["x0"], word["x1"]) for word in row)
     return sorted((word for word in words if word.text), key=lambda word: word.left) or [Word("", 0, 0)]
 
 
 def _check_streams(data: bytes) -> None:
-    """Measure the packed streams without keeping them, since the library would unpack each in one piece."""
+    """Refuse a decompression bomb. The library would inflate each stream whole, so they are measured first."""
     limit, total = limits.unpacked_limit(len(data), limits.FILE_BYTES), 0
     for part in data.split(b"endstream")[:-1]:
         opening = re.search(rb">>\s{0,9}stream\r?\n?", part)

@@ -1,17 +1,17 @@
-"""A mapped table's cells, typed column by column under the decisions that hold for the whole file."""
+"""Parsing a mapped table's cells into dates, amounts and text, column by column."""
 
 import re
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from transactions.formats.amounts import Mark, is_amount, proven_mark, read_amounts
-from transactions.formats.assembly import standard_ids
+from transactions.formats.amounts import DecimalMark, detect_decimal_mark, is_amount, read_amounts
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import ParsedDates, is_date, read_dates
+from transactions.formats.finalise import standard_ids
 from transactions.formats.reading import Options, ReadError
 from transactions.formats.tabular.grid import cell, cells_of
-from transactions.formats.tabular.headings import MONEY_FIELDS, understand
+from transactions.formats.tabular.headings import MONEY_FIELDS, parse_heading
 from transactions.formats.tabular.table import Table
 
 _FIGURES = (*MONEY_FIELDS, "fee", "balance")
@@ -20,15 +20,16 @@ _TEXTS = ("customer", "industry", "bank", "account", "category", "external_id", 
 
 
 @dataclass
-class Decisions:
-    """What is decided once per file. A file read in parts carries these from each part to the next."""
+class FileConventions:
+    """Choices that are made once for a file. When it is read in parts, each part reuses those of the first."""
 
     mapping: dict[str, int] | None = None
     dates: tuple[str, ...] = ()
-    mark: Mark | None = None
+    mark: DecimalMark | None = None
     signs: dict[str, bool] = field(default_factory=dict)
 
     def once(self, question: str, answer: bool) -> bool:
+        """The first answer that was given to this question about signs."""
         return self.signs.setdefault(question, answer)
 
 
@@ -41,7 +42,7 @@ class Cells:
 
     frame: pl.DataFrame
     dates: ParsedDates
-    mark: Mark
+    mark: DecimalMark
     doubts: list[str]
 
     @property
@@ -50,7 +51,7 @@ class Cells:
 
 
 def read_cells(
-    table: Table, mapping: dict[str, int], options: Options, decisions: Decisions, *, rounded: bool
+    table: Table, mapping: dict[str, int], options: Options, conventions: FileConventions, *, rounded: bool
 ) -> Cells:
     body = _without_overflow(table, mapping)
     figures = {name: body[str(mapping[name])] for name in _FIGURES if name in mapping}
@@ -58,12 +59,16 @@ def read_cells(
         marked = cell(mapping["balance"]) + " " + cell(mapping["balance_direction"]).fill_null("")
         figures["balance"] = body.select(marked.str.strip_chars()).to_series()
     doubts: list[str] = []
-    decisions.mark = decisions.mark or proven_mark(texts for name, texts in figures.items() if name != "balance")
+    conventions.mark = conventions.mark or detect_decimal_mark(
+        texts for name, texts in figures.items() if name != "balance"
+    )
     # Some banks write their balances with another mark than their amounts.
-    balance_mark = proven_mark(texts for name, texts in figures.items() if name == "balance")
-    decisions.mark = decisions.mark or balance_mark
-    mark = decisions.mark or _guess_mark(list(figures.values()), doubts)
-    dates = read_dates(body[str(mapping["date"])], options, witnesses=decisions.dates or _other_dates(table, mapping))
+    balance_mark = detect_decimal_mark(texts for name, texts in figures.items() if name == "balance")
+    conventions.mark = conventions.mark or balance_mark
+    mark = conventions.mark or _guess_mark(list(figures.values()), doubts)
+    dates = read_dates(
+        body[str(mapping["date"])], options, other_dates=conventions.dates or _other_dates(table, mapping)
+    )
 
     frame = body.select(
         "line",
@@ -85,8 +90,8 @@ def read_cells(
     return Cells(frame.with_columns(currency=_currency(table, body, mapping, symbols)), dates, mark, doubts)
 
 
-def _guess_mark(columns: list[pl.Series], doubts: list[str]) -> Mark:
-    """No amount proves the decimal mark. Money rarely has three decimals, so any mark present groups thousands."""
+def _guess_mark(columns: list[pl.Series], doubts: list[str]) -> DecimalMark:
+    """Guess when every amount is ambiguous. Money rarely has three decimals, so a mark usually groups thousands."""
     texts = pl.concat(columns).drop_nulls()
     pointed = texts.filter(texts.str.contains(r"[0-9]\.[0-9]{3}"))
     if pointed.is_empty():
@@ -102,7 +107,7 @@ def _guess_mark(columns: list[pl.Series], doubts: list[str]) -> Mark:
 
 
 def _other_dates(table: Table, mapping: dict[str, int]) -> tuple[str, ...]:
-    """Dates in the titles and in other columns, which are spelt in the same order."""
+    """Dates in the titles and in unmapped columns. They help to show the order of day and month."""
     shape = r"\b\d{1,2}[-/.]\d{1,2}[-/.]\d{2}(?:\d\d)?\b"
     titles = " ".join(text for _, cells in cells_of(table.titles.head(100)) for text in cells)
     others = {text for cells in table.sample for at, text in enumerate(cells) if at not in mapping.values()}
@@ -130,7 +135,7 @@ def _description(mapping: dict[str, int]) -> pl.Expr:
 
 def _currency(table: Table, body: pl.DataFrame, mapping: dict[str, int], symbols: list[pl.Series]) -> pl.Expr:
     """The amount heading's currency, else the currency column's, else that of a sign beside the amount."""
-    headings = (understand(table.headers[mapping[name]]) for name in MONEY_FIELDS if name in mapping)
+    headings = (parse_heading(table.headers[mapping[name]]) for name in MONEY_FIELDS if name in mapping)
     if named := next((heading.currency for heading in headings if heading.currency), None):
         return pl.lit(named)
     if "currency" in mapping:
@@ -146,7 +151,7 @@ def _currency(table: Table, body: pl.DataFrame, mapping: dict[str, int], symbols
 
 
 def _without_overflow(table: Table, mapping: dict[str, int]) -> pl.DataFrame:
-    """The body, once no row spills past the header because of a separator left unquoted in one of its cells."""
+    """The table's body, checked for rows that spill past the header because of an unquoted separator."""
     body = table.body
     if table.header_line:
         width = max(at + 1 for at, name in enumerate(table.headers) if name or at in mapping.values())

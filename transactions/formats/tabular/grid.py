@@ -22,7 +22,7 @@ ALIGNED = "  "
 _SEPARATORS = ("\t", ";", ",", "|", "~", "^", ALIGNED)
 _WHOLLY_QUOTED = re.compile(r'(?=(?:[^,;\t]*+[,;\t]){2})"(?:[^"]|"")*+"')
 _SAMPLE_LINES = 200
-_QUICK_FROM = 100_000
+_POLARS_FROM_CHARS = 100_000
 
 
 def read_grid(data: bytes, *, max_lines: int = limits.FILE_LINES) -> pl.DataFrame:
@@ -45,18 +45,20 @@ def check_lines(data: bytes, max_lines: int) -> None:
 
 def _sample(text: str) -> list[str]:
     lines = (line for line in text[: limits.LINE_BYTES].split("\n", 20 * _SAMPLE_LINES)[:-1] if line.strip())
-    return list(islice(lines, _SAMPLE_LINES)) + ([text[text.rfind("\n") + 1 :]] if len(text) < _QUICK_FROM else [])
+    return list(islice(lines, _SAMPLE_LINES)) + (
+        [text[text.rfind("\n") + 1 :]] if len(text) < _POLARS_FROM_CHARS else []
+    )
 
 
 def find_separator(text: str) -> str:
-    """The separator that sets the most dates and amounts in cells of their own, then the one that splits evenly."""
+    """The separator that isolates the most dates and amounts. Ties go to the one with the most even column count."""
     if declared := re.match(r'"?sep=([^\w\s"]|\t)"?\n', text, re.IGNORECASE):
         return declared[1]
     lines = [line[:5000] for line in _sample(text)]
 
     def fit(separator: str) -> tuple[int, int, int]:
         rows = [cells for line in lines if len(cells := _cells(line, separator)) > 1]
-        dated = sum(any(map(_is_spelt_date, row)) and any(map(is_amount, row)) for row in rows[:60])
+        dated = sum(any(map(_is_written_date, row)) and any(map(is_amount, row)) for row in rows[:60])
         width, even = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
         # A comma inside "1,50" or a description splits every line too, so it must do better than the others.
         return dated, even - (separator == ALIGNED), 0 if separator in (",", ALIGNED) else width
@@ -65,7 +67,7 @@ def find_separator(text: str) -> str:
     return present[0] if len(present) == 1 else max(present, key=fit, default=",")
 
 
-def _is_spelt_date(cell: str) -> bool:
+def _is_written_date(cell: str) -> bool:
     return len(cell.strip()) > 5 and is_date(cell) and (not is_amount(cell) or cell.strip().isdigit())
 
 
@@ -78,7 +80,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def split(text: str, separator: str, *, first_line: int = 1) -> pl.DataFrame:
     if separator == "\t" and '"' in text and (grid := _split_at_every_tab(text, first_line)) is not None:
         return grid
-    if len(text) > _QUICK_FROM and (grid := _split_quickly(text, separator, first_line)) is not None:
+    if len(text) > _POLARS_FROM_CHARS and (grid := _split_with_polars(text, separator, first_line)) is not None:
         return grid
     return from_records(_records(text, separator, first_line), size=len(text))
 
@@ -88,7 +90,7 @@ def _split_at_every_tab(text: str, first_line: int) -> pl.DataFrame | None:
     tabs = text.partition("\n")[0].count("\t")
     if not tabs or text.count("\t") != tabs * (text.count("\n") + (not text.endswith("\n"))):
         return None
-    if (grid := _split_quickly(text, "\t", first_line, quote=None)) is None:
+    if (grid := _split_with_polars(text, "\t", first_line, quote=None)) is None:
         return None
     texts = pl.exclude("line")
     unquoted = texts.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
@@ -97,7 +99,7 @@ def _split_at_every_tab(text: str, first_line: int) -> pl.DataFrame | None:
     )
 
 
-def _split_quickly(text: str, separator: str, first_line: int, *, quote: str | None = '"') -> pl.DataFrame | None:
+def _split_with_polars(text: str, separator: str, first_line: int, *, quote: str | None = '"') -> pl.DataFrame | None:
     """The grid of a large file whose every line is one well-quoted record; None for any other."""
     sample = _sample(text)
     if separator == ALIGNED or not separator.isascii() or any(f'{separator} "' in line for line in sample):
@@ -141,10 +143,10 @@ def _records(text: str, separator: str, first_line: int) -> Iterator[Record]:
 
 
 def _check_quotes(cells: list[str], separator: str, line: int) -> None:
-    """A cell may run over several lines, but one that holds whole rows has swallowed them."""
+    """A quoted cell may span lines, but if it holds whole rows then its quote was never closed."""
     for inner in (inner for cell in cells for inner in cell.split("\n")[1:]):
         held = inner.split(separator)
-        if len(held) >= max(len(cells) - 1, 2) and any(map(_is_spelt_date, held)):
+        if len(held) >= max(len(cells) - 1, 2) and any(map(_is_written_date, held)):
             raise ReadError("a quote opens here and is never closed.", line)
 
 

@@ -1,6 +1,6 @@
 """What banks call their columns, in English and the main European languages.
 
-Each field's patterns match a whole folded heading, and run from the surest to the weakest.
+Each field's patterns match a whole heading after `fold_words`, and are listed from the strongest to the weakest.
 """
 
 import re
@@ -129,7 +129,7 @@ def currency_in(text: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def understand(name: str) -> Heading:
+def parse_heading(name: str) -> Heading:
     name = name[:80]
     currency = currency_in(name)
     ranks: dict[str, int] = {}
@@ -152,5 +152,5 @@ def understand(name: str) -> Heading:
 
 def is_header(cells: list[str]) -> bool:
     """Whether the cells name both a date column and a money column."""
-    ranks = [understand(text).ranks for text in cells if text and not re.search(r"\d\d", text)]
+    ranks = [parse_heading(text).ranks for text in cells if text and not re.search(r"\d\d", text)]
     return any("date" in named for named in ranks) and any(field in named for named in ranks for field in MONEY_FIELDS)

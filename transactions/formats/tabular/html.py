@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 from transactions.formats import limits
 from transactions.formats.encoding import decode_markup
 from transactions.formats.reading import Options, ReadError, Reading
-from transactions.formats.tabular.cells import Decisions
+from transactions.formats.tabular.cells import FileConventions
 from transactions.formats.tabular.grid import Record, from_records
 from transactions.formats.tabular.statement import read_statement
 from transactions.formats.tabular.table import find_table
@@ -54,4 +54,4 @@ def read(data: bytes, options: Options) -> Reading:
         raise ReadError("The web page is malformed.") from None
     if not parser.rows:
         raise ReadError("The file is a web page with no table. Download the statement again, as CSV or OFX.")
-    return read_statement(find_table(from_records(parser.records())), "html", options, Decisions())
+    return read_statement(find_table(from_records(parser.records())), "html", options, FileConventions())

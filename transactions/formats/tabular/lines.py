@@ -1,4 +1,5 @@
-"""Telling a table's transactions from its other lines. Each line is a row, a skip with a reason, or an error."""
+"""Separating a table's transactions from its other lines. Each line becomes a row, a skip with a reason, or an
+error."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,10 +14,10 @@ from transactions.formats.amounts import unreadable_amount
 from transactions.formats.dates import unreadable_date
 from transactions.formats.phrases import (
     AUTHORISATION,
-    CLUES,
     HOLD_TYPE,
     PENDING_DESCRIPTION,
     PENDING_HEADING,
+    SUMMARY_OR_PENDING_HINT,
     Summary,
     may_be_merchant,
     may_be_reference,
@@ -36,57 +37,57 @@ _FOOTER_LINES = 20
 
 
 @dataclass
-class Lines:
-    """What the sifting found. `unproven` holds errors that stand unless the running balance shows nothing is amiss.
+class ClassifiedLines:
+    """`deferred_errors` are raised unless the running balance shows that no money is missing.
 
-    `titled` has the accounts and currencies that titles name, by their line.
+    `from_titles` has the accounts and currencies that title lines name, by line number.
     """
 
     rows: pl.DataFrame
     skipped: list[Skip] = field(default_factory=list)
     stated: dict[Summary, list[tuple[int, int]]] = field(default_factory=dict)
-    titled: dict[str, dict[int, str]] = field(default_factory=dict)
-    unproven: list[ReadError] = field(default_factory=list)
+    from_titles: dict[str, dict[int, str]] = field(default_factory=dict)
+    deferred_errors: list[ReadError] = field(default_factory=list)
 
 
-class Sifter:
-    """Ordinary rows are passed column-wise. Only the odd lines are looked at one by one."""
+class LineClassifier:
+    """Ordinary rows pass a vectorised test. Only the irregular lines are examined one by one."""
 
     def __init__(self, table: Table, mapping: dict[str, int], cells: Cells) -> None:
         self.table, self.mapping, self.cells = table, mapping, cells
-        self.lines = Lines(cells.frame)
+        self.lines = ClassifiedLines(cells.frame)
         self.continued: dict[int, list[str]] = {}
         self.previous = (-2, -1)  # The last line that continued a description, and the row that it continued.
         self.dropped: set[int] = set()
         self.last_dated: int = max(cells.frame["date"].is_not_null().arg_true().tail(1), default=-1)
         self.headings: list[tuple[int, str]] = []
-        self.odd: set[int] = set()
+        self.irregular: set[int] = set()
         self.in_footer = False
         self.currency: str | None = None
         types = [str(at) for at, name in enumerate(table.headers) if fold_words(name) in ("type", "transaction type")]
         self.holds = {at for name in types for at in table.body[name].str.contains(HOLD_TYPE).arg_true()}
 
-    def sift(self) -> Lines:
+    def classify(self) -> ClassifiedLines:
         frame, table = self.cells.frame, self.table
-        odd = frame.select(self._is_odd()).to_series().arg_true()
-        limits.at_most(len(odd) + table.titles.height, limits.SKIPPED_LINES, "lines that are not transactions")
+        irregular = frame.select(self._is_irregular()).to_series().arg_true()
+        limits.at_most(len(irregular) + table.titles.height, limits.SKIPPED_LINES, "lines that are not transactions")
         for line, texts in cells_of(table.titles):
-            self._note(line, texts, "title" if any(texts) else "empty")
-        empty = table.body[odd].select(is_empty_line()).to_series()
-        self.lines.skipped += map(Skip, frame["line"].gather(odd.filter(empty)), repeat("empty"))
-        self.dropped.update(odd.filter(empty))
-        odd = odd.filter(~empty)
-        self.odd.update(odd)
+            self._record_skip(line, texts, "title" if any(texts) else "empty")
+        empty = table.body[irregular].select(is_empty_line()).to_series()
+        self.lines.skipped += map(Skip, frame["line"].gather(irregular.filter(empty)), repeat("empty"))
+        self.dropped.update(irregular.filter(empty))
+        irregular = irregular.filter(~empty)
+        self.irregular.update(irregular)
         for at, (line, texts), row in zip(
-            odd, cells_of(table.body[odd]), frame[odd].iter_rows(named=True), strict=True
+            irregular, cells_of(table.body[irregular]), frame[irregular].iter_rows(named=True), strict=True
         ):
             if at - 1 not in self.dropped:
                 self.currency = None
-            if reason := self._reason(at, texts, row):
+            if reason := self._skip_reason(at, texts, row):
                 self.dropped.add(at)
-                self._note(line, texts, reason)
+                self._record_skip(line, texts, reason)
                 self.in_footer |= at > self.last_dated and reason in get_args(Summary)
-        self.lines.rows = self._kept() if len(odd) or self.dropped else frame
+        self.lines.rows = self._kept() if len(irregular) or self.dropped else frame
         self._drop_pending_sections()
         return self.lines
 
@@ -98,9 +99,9 @@ class Sifter:
                 self.lines.skipped += map(Skip, self.lines.rows.filter(is_pending)["line"], repeat("pending"))
                 self.lines.rows = self.lines.rows.filter(~is_pending)
 
-    def _is_odd(self) -> pl.Expr:
+    def _is_irregular(self) -> pl.Expr:
         frame, money, description = self.cells.frame, self.cells.money, pl.col("description")
-        suspects = frame["description"].filter(frame["description"].str.contains(CLUES)).unique()
+        suspects = frame["description"].filter(frame["description"].str.contains(SUMMARY_OR_PENDING_HINT)).unique()
         named = [text for text in suspects if len(text) < 80 and (summary_kind(text) or may_be_merchant(text))]
         named.extend(suspects.filter(suspects.str.contains(f"{PENDING_DESCRIPTION}|{AUTHORISATION}")))
         tests = [
@@ -123,8 +124,8 @@ class Sifter:
             return "pending" if fold_words(status) in ("true", "yes", "y", "1", "pending") else None
         return unposted_reason(status)
 
-    def _reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
-        """Why an odd line is skipped; None where it is a transaction after all."""
+    def _skip_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
+        """Why an irregular line is skipped, or None if it is a transaction after all."""
         line, date_text, description = row["line"], texts[self.mapping["date"]], row["description"] or ""
         if reason := unposted_reason(date_text) or (row.get("status") and self._unposted(row["status"])):
             return reason
@@ -148,11 +149,11 @@ class Sifter:
             return "date heading"
         if kind := next(filter(None, map(summary_kind, texts)), None):
             return kind
-        self.lines.unproven.append(unreadable_amount(None, self.cells.mark, line))
+        self.lines.deferred_errors.append(unreadable_amount(None, self.cells.mark, line))
         return "no amount"
 
     def _dated_summary(self, at: int, description: str, row: dict[str, Any]) -> Summary | None:
-        """A dated line with an amount is a transaction on its face, so its words alone may not be enough."""
+        """The kind of summary that a dated line is, or None. With an amount, its label alone may not be enough."""
         kind = summary_kind(description)
         sizes = [abs(row[name]) for name in self.cells.money if row[name]]
         if not sizes:
@@ -164,9 +165,9 @@ class Sifter:
         if is_oldest and row["balance"] is not None and len(sizes) == 1 and sizes[0] != abs(row["balance"]):
             return None
         if not may_be_merchant(description):
-            is_among_rows = 0 < at < self.last_dated and self.odd.isdisjoint((at - 1, at + 1))
+            is_among_rows = 0 < at < self.last_dated and self.irregular.isdisjoint((at - 1, at + 1))
             return None if is_among_rows and may_be_reference(description) else kind
-        is_at_end = self.last_dated - at < _FOOTER_LINES and self.odd.issuperset(range(at, self.last_dated))
+        is_at_end = self.last_dated - at < _FOOTER_LINES and self.irregular.issuperset(range(at, self.last_dated))
         if at < 2 or "customer" in row or not is_at_end:
             return None
         if self._sums_up(row, at):
@@ -181,7 +182,7 @@ class Sifter:
         return any(abs(row["balance"] - balance) == size for balance in nearby)
 
     def _sums_up(self, row: dict[str, Any], at: int) -> bool:
-        """Whether each figure is the sum of its column above: of all of it, or of the rows that go its way."""
+        """Whether each figure is the sum of its column above, or of the debits or credits in that column."""
         above = self.cells.frame[:at].filter(self._is_kept(), pl.col("date").is_not_null())
         if above.height < 2:
             return False
@@ -205,20 +206,22 @@ class Sifter:
         if looks_dated and (has_money or re.search(r"\d[.,]\d\d\b(?![./])", " ".join(texts))):
             raise unreadable_date(date_text, self.cells.dates.order, line)
         if not amounts:
-            return self._wordy_reason(at, texts, row)
+            return self._text_only_reason(at, texts, row)
         if self.in_footer and not is_transaction(texts):
             return "total"
         if mentions_total(date_text) or (not date_text and self._is_total(at, texts, row)):
             return "total"
         if date_text:
             raise unreadable_date(date_text, self.cells.dates.order, line)
-        self.lines.unproven.append(unreadable_date(None, None, line))
+        self.lines.deferred_errors.append(unreadable_date(None, None, line))
         return None
 
-    def _wordy_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str:
+    def _text_only_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str:
         """For a line with neither a date nor an amount where they belong."""
         if is_transaction(texts) and sum(map(bool, texts)) > 2 and not any(map(mentions_total, texts)):
-            self.lines.unproven.append(ReadError("the row's cells are not in the header's columns.", row["line"]))
+            self.lines.deferred_errors.append(
+                ReadError("the row's cells are not in the header's columns.", row["line"])
+            )
         has_figures = any(
             texts[self.mapping[name]] for name in ("date", "balance", *self.cells.money) if name in self.mapping
         )
@@ -241,7 +244,7 @@ class Sifter:
         self.previous = (at, parent)
         return True
 
-    def _note(self, line: int, texts: list[str], reason: str) -> None:
+    def _record_skip(self, line: int, texts: list[str], reason: str) -> None:
         """Record a skip, and any balance or account number that the line states."""
         kind = next(filter(None, map(summary_kind, texts)), None)
         balance = kind if kind != "total" else None
@@ -250,11 +253,11 @@ class Sifter:
         if reason in ("title", "note"):
             self.headings.append((line, " ".join(texts)[:100]))
             if not kind and (account := account_in(texts)):
-                self.lines.titled.setdefault("account", {})[line] = account
+                self.lines.from_titles.setdefault("account", {})[line] = account
             self.currency = currency_named_in(texts) or self.currency
         # A note on one row may name a foreign currency, so a currency counts only above a header.
         if self.currency and reason in ("title", "header"):
-            self.lines.titled.setdefault("currency", {})[line] = self.currency
+            self.lines.from_titles.setdefault("currency", {})[line] = self.currency
         self.lines.skipped.append(Skip(line, balance or reason))
 
     def _kept(self) -> pl.DataFrame:

@@ -57,13 +57,13 @@ def _grid(sheet: CalamineSheet) -> pl.DataFrame:
     limits.at_most((last_row + 1) * (last_column + 1), limits.SHEET_CELLS, "cells in a sheet")
     rows = sheet.to_python(skip_empty_area=False)
     grid = from_records((line, [_text(value) for value in row]) for line, row in enumerate(rows, start=1))
-    return grid.with_columns(map(_as_typed, grid.drop("line")))
+    return grid.with_columns(map(_with_dates_as_typed, grid.drop("line")))
 
 
-def _as_typed(column: pl.Series) -> pl.Series:
-    """Undo a spreadsheet's reading of dates in the other order from its own.
+def _with_dates_as_typed(column: pl.Series) -> pl.Series:
+    """Undo the damage when a spreadsheet opened day-first dates as month-first, or the reverse.
 
-    It swaps the day and month of every date that allows it, and leaves just the others as text.
+    It swaps the day and month wherever that gives a valid date, and leaves the other dates as text.
     """
     days = column.str.extract(_CONVERTED, 3).drop_nulls().cast(pl.Int64)
     firsts = column.str.extract(_LEFT_AS_TEXT).drop_nulls().cast(pl.Int64)
@@ -71,10 +71,10 @@ def _as_typed(column: pl.Series) -> pl.Series:
         return column
     typed = column.str.replace(_CONVERTED, "$2/$3/$1" if (firsts > 12).all() else "$3/$2/$1")
 
-    def leaps(texts: pl.Series) -> int:
+    def total_jump(texts: pl.Series) -> int:
         return int(read_dates(texts, Options()).dates.drop_nulls().cast(pl.Int64).diff().abs().sum())
 
-    return typed if leaps(typed) < leaps(column) else column
+    return typed if total_jump(typed) < total_jump(column) else column
 
 
 def _text(value: object) -> str:
@@ -90,7 +90,8 @@ def _text(value: object) -> str:
 
 
 def _check_archive(data: bytes) -> None:
-    """A sheet is held as a full rectangle, so one far cell costs as much as a sheet filled up to it."""
+    """Refuse a workbook that would not fit in memory. A sheet is loaded as a full rectangle, up to its furthest
+    cell."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()

@@ -1,51 +1,51 @@
-"""A statement from a grid of cells, whatever file the grid came from."""
+"""Reading a statement from a grid of cells, whichever kind of file the grid came from."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 import polars as pl
 
-from transactions.formats.assembly import StatementFacts, complete
-from transactions.formats.balances import count_misfits, in_time_order
+from transactions.formats.balances import count_mismatches, in_time_order
 from transactions.formats.dates import ParsedDates
+from transactions.formats.finalise import StatedPeriod, finalise_reading
 from transactions.formats.phrases import MAYBE_PENDING, Summary
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Options, Reading
-from transactions.formats.tabular.cells import Decisions, read_cells
+from transactions.formats.tabular.cells import FileConventions, read_cells
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import read_grid
-from transactions.formats.tabular.lines import Lines, Sifter
-from transactions.formats.tabular.signs import WITNESS_ROWS, sign_amounts
+from transactions.formats.tabular.lines import ClassifiedLines, LineClassifier
+from transactions.formats.tabular.signs import SAMPLE_ROWS, sign_amounts
 from transactions.formats.tabular.table import Table, find_table
 
 
 def read(data: bytes, options: Options) -> Reading:
-    return read_statement(find_table(read_grid(data)), "csv", options, Decisions())
+    return read_statement(find_table(read_grid(data)), "csv", options, FileConventions())
 
 
-def read_statement(table: Table, format_name: str, options: Options, decisions: Decisions) -> Reading:
+def read_statement(table: Table, format_name: str, options: Options, conventions: FileConventions) -> Reading:
     reading = Reading(format_name, pl.DataFrame())
-    mapping, doubts = (decisions.mapping, []) if decisions.mapping else choose_columns(table, options.mapping)
-    decisions.mapping = mapping
+    mapping, doubts = (conventions.mapping, []) if conventions.mapping else choose_columns(table, options.mapping)
+    conventions.mapping = mapping
     reading.layout = table.layout(mapping)
-    cells = read_cells(table, mapping, options, decisions, rounded=False)
-    lines = Sifter(table, mapping, cells).sift()
+    cells = read_cells(table, mapping, options, conventions, rounded=False)
+    lines = LineClassifier(table, mapping, cells).classify()
     reading.skipped = lines.skipped
     reading.doubt(*doubts, *cells.doubts, *_doubtful_rows(lines.rows))
 
     opening = next((cents for _, cents in lines.stated.get("opening balance", [])), None)
-    rows = sign_amounts(_with_titles(lines), opening, reading, decisions)
+    rows = sign_amounts(_with_titles(lines), opening, reading, conventions)
     rows = _without_repeated_balances(rows)
-    reading.rows = _settle_date_order(rows, cells.frame["line"], cells.dates, reading, by_balance=not decisions.dates)
-    complete(reading, _stated_balances(reading.rows, lines, decisions), options)
-    if lines.unproven and not reading.reconciled:
-        raise lines.unproven[0]
-    if outside := [error for error in lines.unproven if not rows["line"][0] <= error.line <= rows["line"][-1]]:
+    reading.rows = _choose_date_order(rows, cells.frame["line"], cells.dates, reading, by_balance=not conventions.dates)
+    finalise_reading(reading, _stated_balances(reading.rows, lines, conventions), options)
+    if lines.deferred_errors and not reading.reconciled:
+        raise lines.deferred_errors[0]
+    if outside := [error for error in lines.deferred_errors if not rows["line"][0] <= error.line <= rows["line"][-1]]:
         reading.doubt(f"{outside[0]} It was skipped, and no balance shows that it moved no money.")
     return reading
 
 
 def _doubtful_rows(rows: pl.DataFrame) -> Iterator[str]:
-    """Rows that may have moved no money, where no balance of their own can tell."""
+    """Warnings about rows that may not be transactions, and have no balance to confirm them."""
     if "customer" in rows.columns:
         return
     unchecked, description = pl.col("balance").is_null(), pl.col("description")
@@ -56,10 +56,10 @@ def _doubtful_rows(rows: pl.DataFrame) -> Iterator[str]:
             yield f"Line {line} has no description, unlike the rows beside it. Remove it if it is a balance or a total."
 
 
-def _with_titles(lines: Lines) -> pl.DataFrame:
+def _with_titles(lines: ClassifiedLines) -> pl.DataFrame:
     """Rows take their account and currency from the nearest title above them, where no column gives it."""
     rows = lines.rows
-    for name, titles in lines.titled.items():
+    for name, titles in lines.from_titles.items():
         if name not in rows.columns or not rows[name].count():
             named = pl.DataFrame({"line": list(titles), name: list(titles.values())})
             rows = rows.drop(name, strict=False).join_asof(named, on="line")
@@ -80,39 +80,42 @@ def _without_repeated_balances(rows: pl.DataFrame) -> pl.DataFrame:
     balance, amount = pl.col("balance"), pl.col("amount")
     # A row that was merely listed twice repeats its balance too.
     repeated = (balance == balance.shift()).filter(same_day(1) & (amount != 0) & (amount != amount.shift()))
-    repeats = rows.head(WITNESS_ROWS).select(repeated).to_series()
+    repeats = rows.head(SAMPLE_ROWS).select(repeated).to_series()
     if not repeats.count() or not repeats.all():
         return rows
     newest_first = rows["date"][0] > rows["date"][-1]
     return rows.with_columns(pl.when(~same_day(1 if newest_first else -1)).then(balance))
 
 
-def _settle_date_order(
+def _choose_date_order(
     rows: pl.DataFrame, lines: pl.Series, dates: ParsedDates, reading: Reading, *, by_balance: bool
 ) -> pl.DataFrame:
-    """Where two orders fit every date, the right one is that under which the balances run on in time."""
+    """Where several date orders fit, choose the only one in which the running balance reconciles."""
     reading.date_order = dates.day_month_order
-    if not dates.rivals:
+    if not dates.alternatives:
         return rows
     places = lines.search_sorted(rows["line"])
     readings = {dates.order: rows} | {
-        order: rows.with_columns(date=rival.forward_fill().gather(places)) for order, rival in dates.rivals.items()
+        order: rows.with_columns(date=alternative.forward_fill().gather(places))
+        for order, alternative in dates.alternatives.items()
     }
-    tying = [order for order, dated in readings.items() if by_balance and not count_misfits(in_time_order(dated))]
-    if len(tying) != 1:
+    reconciling = [
+        order for order, dated in readings.items() if by_balance and not count_mismatches(in_time_order(dated))
+    ]
+    if len(reconciling) != 1:
         reading.doubt(dates.doubt)
         return rows
-    reading.date_order = None if tying[0] == "ymd" else tying[0]
-    return readings[tying[0]]
+    reading.date_order = None if reconciling[0] == "ymd" else reconciling[0]
+    return readings[reconciling[0]]
 
 
-def _stated_balances(rows: pl.DataFrame, lines: Lines, decisions: Decisions) -> list[StatementFacts]:
+def _stated_balances(rows: pl.DataFrame, lines: ClassifiedLines, conventions: FileConventions) -> list[StatedPeriod]:
     """The opening and closing lines of a table that holds one account."""
     keys = [key for key in ACCOUNT_KEY if key in rows.columns]
     if not lines.stated or rows.select(keys).n_unique() > 1:
         return []
     total = int(rows["amount"].sum())
-    owed = decisions.signs.get("balance is owed", False)
+    owed = conventions.signs.get("balance is owed", False)
 
     def stated(kind: Summary, sign: int) -> Sequence[tuple[int, int | None]]:
         return [(line, sign * cents) for line, cents in lines.stated.get(kind, [])][:100] or [(1, None)]
@@ -123,9 +126,7 @@ def _stated_balances(rows: pl.DataFrame, lines: Lines, decisions: Decisions) -> 
         for sign in ((-1, 1) if owed else (1, -1))
         for pair in product(stated("opening balance", sign), stated("closing balance", sign)[::-1])
     ]
-    tying = ((a, b) for a, b in pairs if a[1] is not None and a[1] + total == b[1])
-    (opening_line, opening), (closing_line, closing) = next(tying, pairs[0])
+    reconciling = ((a, b) for a, b in pairs if a[1] is not None and a[1] + total == b[1])
+    (opening_line, opening), (closing_line, closing) = next(reconciling, pairs[0])
     owner = rows.select(keys).row(0, named=True) if rows.height else {}
-    return [
-        StatementFacts(AccountSummary(**owner, opening=opening, closing=closing), total, opening_line, closing_line)
-    ]
+    return [StatedPeriod(AccountSummary(**owner, opening=opening, closing=closing), total, opening_line, closing_line)]

@@ -108,7 +108,7 @@ def table_under(grid: pl.DataFrame, header: Record) -> Table:
 
 
 def _first_transaction(top: list[Record]) -> int | None:
-    """The first row that is as full as the transactions, so that "Balance on;01.02.2026;5,00" stays a title."""
+    """The first row with as many cells as the transactions, so that "Balance on;01.02.2026;5,00" stays a title."""
     filled = {at: sum(map(bool, cells)) for at, (_, cells) in enumerate(top) if is_transaction(cells)}
     if not filled:
         return None

@@ -1,8 +1,8 @@
-"""What the lines around a table's rows say of them: their account, their currency and their balances."""
+"""Finding an account number, a currency or a balance in the title and summary lines around a table."""
 
 import re
 
-from transactions.formats.amounts import Mark, is_amount, parse_amount
+from transactions.formats.amounts import DecimalMark, is_amount, parse_amount
 from transactions.formats.tabular.headings import currency_in
 
 _ACCOUNT_TITLE = re.compile(
@@ -25,7 +25,7 @@ def currency_named_in(texts: list[str]) -> str | None:
     return currency_in(found[1]) if found else None
 
 
-def balance_in(texts: list[str], column: int | None, mark: Mark) -> int | None:
+def balance_in(texts: list[str], column: int | None, mark: DecimalMark) -> int | None:
     """The figure in the balance column, or else the line's last."""
     figures = [text for text in texts if is_amount(text)]
     if column is not None and is_amount(texts[column]):

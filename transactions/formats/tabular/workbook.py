@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from transactions.formats.assembly import complete
+from transactions.formats.finalise import finalise_reading
 from transactions.formats.reading import ColumnsInDoubt, Options, ReadError, Reading
-from transactions.formats.tabular.cells import Decisions
+from transactions.formats.tabular.cells import FileConventions
 from transactions.formats.tabular.grid import is_empty_line
 from transactions.formats.tabular.sheets import read_sheets, workbook_format
 from transactions.formats.tabular.statement import read_statement
@@ -32,7 +32,7 @@ def read(data: bytes, options: Options) -> Reading:
 
 def _read_together(tables: dict[str, Table], format_name: str, options: Options) -> Reading:
     if len(tables) == 1:
-        return read_statement(next(iter(tables.values())), format_name, options, Decisions())
+        return read_statement(next(iter(tables.values())), format_name, options, FileConventions())
     readings = _read_each(tables, format_name, options)
     if proven := next((r.date_order for r in readings.values() if r.date_order and not r.in_doubt), None):
         readings = _read_each(tables, format_name, replace(options, date_order=proven))
@@ -45,14 +45,14 @@ def _read_together(tables: dict[str, Table], format_name: str, options: Options)
         merged.skipped += (skip._replace(reason=f"{skip.reason} (sheet {name})") for skip in reading.skipped)
         merged.warnings += (f"Sheet {name!r}: {warning}" for warning in reading.warnings)
     merged.doubt(f"The sheets {', '.join(map(repr, readings))} were all read. Check that none repeats another.")
-    return complete(merged, [], options)
+    return finalise_reading(merged, [], options)
 
 
 def _read_each(tables: dict[str, Table], format_name: str, options: Options) -> dict[str, Reading]:
-    decisions, readings = Decisions(), {}
+    conventions, readings = FileConventions(), {}
     for name, table in tables.items():
         try:
-            readings[name] = read_statement(table, format_name, options, decisions)
+            readings[name] = read_statement(table, format_name, options, conventions)
         except ColumnsInDoubt:
             raise
         except ReadError as error:

@@ -1,1 +1,1 @@
-"""Labels into the ledger from a file, and out of it as the application document."""
+"""Importing labels from a file, and exporting labelled rows as application documents."""

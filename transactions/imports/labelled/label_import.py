@@ -21,7 +21,7 @@ from transactions.review.corrections import ActionResult, queue_reclassification
 LARGEST_BYTES, MOST_ROWS = 32 * 2**20, 200_000
 SAME_ROW = ["customer_id", "date", "amount", "wording"]
 SAME_LINE = ["line", "date", "amount"]
-LEAST_SHARED = 4
+MIN_SHARED_CHARS = 4
 
 
 class LabelImportResult(NamedTuple):
@@ -51,21 +51,21 @@ def import_labels(
 ) -> LabelImportResult:
     """Label the stored rows that the file holds, and import it as a statement if it holds others too.
 
-    `options` are those of `uploading.receive`. A fault anywhere in the file changes nothing.
+    `options` are those of `uploads.receive`. A fault anywhere in the file changes nothing.
     """
     if File(file).size > LARGEST_BYTES:
         raise InputError(f"A file of labels can be {LARGEST_BYTES // 2**20} MB. Divide it by customer or by year.")
     labels = read_labels(file, options)
     with transaction.atomic():
-        found = _in_ledger(labels, by=by, customer=customer)
+        found = _match_stored_rows(labels, by=by, customer=customer)
         if not found.drop_nulls("given")["id"].has_nulls():
-            return _give(found, by=by, overwrite=overwrite)
+            return _apply_labels(found, by=by, overwrite=overwrite)
         statement, _ = uploads.receive(file, filename, by=by, customer=customer, **options)
         if statement.status == Statement.Status.READY:
             return label_own_rows(statement, labels, by=by, overwrite=overwrite)
         asked = {"labelled": True, "overwrite": overwrite}
         Statement.objects.filter(pk=statement.pk).update(options=statement.options | asked)
-        return _give(found, by=by, overwrite=overwrite)._replace(statement=statement)
+        return _apply_labels(found, by=by, overwrite=overwrite)._replace(statement=statement)
 
 
 def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
@@ -90,23 +90,23 @@ def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
             unknown[0][0],
         )
     categories = {name: known[compact(name)].merged_into or known[compact(name)] for name in firsts["category"]}
-    _check_fit(rows, categories)
+    _check_signs(rows, categories)
     codes = {name: category.code for name, category in categories.items()}
     return rows.with_columns(given=pl.col("category").replace_strict(codes, default=None))
 
 
-def _in_ledger(labels: pl.DataFrame, *, by: User, customer: Customer | None) -> pl.DataFrame:
+def _match_stored_rows(labels: pl.DataFrame, *, by: User, customer: Customer | None) -> pl.DataFrame:
     """A row of the file is a stored one when their customer, date, amount and description agree."""
     labels = _with_customers(labels, by=by, customer=customer)
     period = Transaction.objects.ready().filter(date__range=(labels["date"].min(), labels["date"].max()))
     customers = labels["customer_id"].drop_nulls().unique().to_list()
     stored = bulk.load_where_in(period, "customer", customers, "id", "customer_id", "date", "amount", "description")
-    return _paired(labels, stored)
+    return _pair_rows(labels, stored)
 
 
 @transaction.atomic
 def label_own_rows(statement: Statement, labels: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResult:
-    """Once the file is a statement, each of its lines is known to be one stored row, whatever that one's wording."""
+    """Label the rows of an imported file. They are matched by line number, so their descriptions may differ."""
     visible = Transaction.objects.visible_to(by)
     added = bulk.load(visible.filter(statement=statement), "id", *SAME_LINE)
     seen = statement.sightings.filter(transaction__in=visible.filter(account__coverages__statement=statement))
@@ -114,10 +114,10 @@ def label_own_rows(statement: Statement, labels: pl.DataFrame, *, by: User, over
     nth = pl.int_range(pl.len()).over(SAME_LINE)  # A JSON document may be written on one line.
     stored = pl.concat([added, already_there], how="diagonal").sort("id").with_columns(nth=nth)
     found = labels.with_columns(nth=nth).join(stored, on=[*SAME_LINE, "nth"], how="left")
-    return _give(found, by=by, overwrite=overwrite)
+    return _apply_labels(found, by=by, overwrite=overwrite)
 
 
-def _give(found: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResult:
+def _apply_labels(found: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResult:
     """`found` is the file's rows, with the `id` of each one's stored row if it has one."""
     found = found.drop_nulls("given")
     matched = found.drop_nulls("id").select("id", "given")
@@ -127,7 +127,7 @@ def _give(found: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResul
     return LabelImportResult(done, kept=len(rows) - len(changes), missing=len(found) - len(matched))
 
 
-def _paired(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+def _pair_rows(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     """`labels` with the `id` of each one's stored row, if it has one. Identical rows are paired in order."""
     wording, nth = compact_column(pl.col("description")), pl.int_range(pl.len()).over(SAME_ROW)
     stored = stored.sort("id").with_columns(wording=wording).with_columns(nth=nth).drop("description")
@@ -136,13 +136,16 @@ def _paired(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
 
 
 def _in_stored_wording(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """An accounting package adds a payee to the bank's text, or cuts it short. That is followed where it is clear."""
+    """Replace a description with the stored one where exactly one contains it, or is contained in it.
+
+    Accounting packages add a payee to the bank's text, or cut it short.
+    """
     theirs, ours = pl.col("wording"), pl.col("stored")
     reworded = labels.select(SAME_ROW).unique().join(stored, on=SAME_ROW, how="anti")
     pairs = reworded.join(stored.select(SAME_ROW).unique().rename({"wording": "stored"}), on=SAME_ROW[:-1])
     clear = pairs.filter(
         theirs.str.contains(ours, literal=True) | ours.str.contains(theirs, literal=True),
-        pl.min_horizontal(theirs.str.len_chars(), ours.str.len_chars()) >= LEAST_SHARED,
+        pl.min_horizontal(theirs.str.len_chars(), ours.str.len_chars()) >= MIN_SHARED_CHARS,
     ).unique(SAME_ROW, keep="none")
     labels = labels.join(clear, on=SAME_ROW, how="left", maintain_order="left")
     return labels.with_columns(wording=pl.coalesce(ours, theirs))
@@ -165,7 +168,7 @@ def _with_customers(labels: pl.DataFrame, *, by: User, customer: Customer | None
     return labels.with_columns(customer_id=ids)
 
 
-def _check_fit(rows: pl.DataFrame, categories: dict[str, Category]) -> None:
+def _check_signs(rows: pl.DataFrame, categories: dict[str, Category]) -> None:
     signs = rows.drop_nulls("category").select("line", "category", pl.col("amount").sign())
     for line, name, sign in signs.unique(["category", "amount"], keep="first", maintain_order=True).iter_rows():
         try:

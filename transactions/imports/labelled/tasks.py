@@ -16,6 +16,6 @@ def label_statement(run: Run, statement: int) -> dict[str, Any] | None:
     with history.file.open("rb") as file:
         labels = read_labels(file, history.options)
     with run.atomic():
-        overwrite = history.options.pop("overwrite", False)  # Once only: this also runs when set-aside rows return.
+        overwrite = history.options.pop("overwrite", False)  # Once only: this also runs when displaced rows return.
         history.save(update_fields=["options"])
         return {"message": label_own_rows(history, labels, by=history.uploaded_by, overwrite=overwrite).message}

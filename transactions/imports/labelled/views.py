@@ -34,7 +34,7 @@ def import_labels(request: UserRequest) -> HttpResponse:
     form = LabelImportForm(posted(request), request.FILES or None, user=request.user, customer=customer)
     if form.is_valid():
         with showing_errors(form):
-            asked = form.cleaned_data | form.owner()
+            asked = form.cleaned_data | form.destination()
             imported = label_import.import_labels(filename=asked["file"].name, by=request.user, **asked)
             messages.success(request, imported.message)
             return redirect(imported.statement or "review:actions")

@@ -1,1 +1,1 @@
-"""Pages: taking files in, and the statements that they become."""
+"""Pages for uploading files, and for the statements that they become."""

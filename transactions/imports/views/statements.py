@@ -59,12 +59,12 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
         "only_adds": not any(hold.get("lacking") for hold in statement.holds),
         "winners": visible.filter(displaced__statement=statement).annotate(rows=Count("displaced")),
         "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),
-        "holds": [_shown(hold, named) for hold in statement.holds[:HOLDS_SHOWN] if hold["account"] in named],
+        "holds": [_hold_for_display(hold, named) for hold in statement.holds[:HOLDS_SHOWN] if hold["account"] in named],
     }
     return render(request, "statements/detail.html", context)
 
 
-def _shown(hold: dict[str, Any], accounts: dict[int, Account]) -> dict[str, Any]:
+def _hold_for_display(hold: dict[str, Any], accounts: dict[int, Account]) -> dict[str, Any]:
     """A stored hold, with accounts and dates in place of their ids and text."""
     shown = hold | {side: accounts.get(hold.get(side, 0)) for side in ("account", "other_account")}
     for side in ("lacking_rows", "extra_rows"):

@@ -1,4 +1,4 @@
-"""Uploading files, and answering what they leave open."""
+"""The upload page, and the page that asks about a file before it is imported."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ def upload(request: UserRequest) -> HttpResponse:
     form = UploadForm(posted(request), user=request.user, customer=customer)
     outcomes = []
     if form.is_valid():
-        details = form.owner() | {"check_first": form.cleaned_data["check_first"]}
+        details = form.destination() | {"check_first": form.cleaned_data["check_first"]}
         outcomes = [_receive(request, file, details) for file in request.FILES.getlist("files")]
         if not outcomes:
             form.add_error(None, "Choose at least one file.")
@@ -53,7 +53,7 @@ def _receive(request: UserRequest, file: UploadedFile[bytes], details: dict[str,
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def confirm(request: UserRequest, pk: int) -> HttpResponse:
-    """The preview, and whatever the file leaves open. An htmx post only draws the preview again."""
+    """Preview a waiting file, and ask its open questions. An htmx post only redraws the preview."""
     statement = visible_statement(request, pk)
     if statement.status != Statement.Status.WAITING:
         return redirect(statement)
@@ -72,7 +72,7 @@ def confirm(request: UserRequest, pk: int) -> HttpResponse:
         reading, _, problem = _try_reading(statement, answers.options())
         if owner.is_valid() and reading:
             with showing_errors(owner):
-                uploads.confirm(statement, by=request.user, **owner.owner(), **answers.options())
+                uploads.confirm(statement, by=request.user, **owner.destination(), **answers.options())
                 return redirect(statement)
     context = {
         "statement": statement,

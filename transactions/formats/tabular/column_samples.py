@@ -1,4 +1,4 @@
-"""What a sample of a table shows about each column, and about which columns add up together."""
+"""Statistics on a sample of each column, and tests of which columns add up to a running balance."""
 
 import re
 from collections.abc import Callable
@@ -7,14 +7,14 @@ from functools import cached_property
 
 import polars as pl
 
-from transactions.formats.amounts import is_amount, is_blank, proven_mark, read_amounts
-from transactions.formats.balances import count_ties
+from transactions.formats.amounts import detect_decimal_mark, is_amount, is_blank, read_amounts
+from transactions.formats.balances import count_reconciled
 from transactions.formats.dates import is_date
-from transactions.formats.tabular.headings import understand
+from transactions.formats.tabular.headings import parse_heading
 
 
 @dataclass
-class ColumnEvidence:
+class ColumnSample:
     """One column of the sample."""
 
     index: int
@@ -23,7 +23,7 @@ class ColumnEvidence:
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        return understand(self.name).ranks
+        return parse_heading(self.name).ranks
 
     @cached_property
     def values(self) -> list[str]:
@@ -62,39 +62,41 @@ class ColumnEvidence:
     @cached_property
     def cents(self) -> pl.Series:
         texts = pl.Series(self.cells, dtype=pl.String)
-        return read_amounts(texts, proven_mark([texts]) or ".", rounded=True)["cents"]
+        return read_amounts(texts, detect_decimal_mark([texts]) or ".", rounded=True)["cents"]
 
 
-def alternate(first: ColumnEvidence, second: ColumnEvidence) -> bool:
+def are_complementary(first: ColumnSample, second: ColumnSample) -> bool:
     """Whether nearly every row has an amount in just one of the two columns."""
     one_each = (first.cents.fill_null(0) != 0) ^ (second.cents.fill_null(0) != 0)
     return one_each.sum() >= 0.9 * len(one_each) and bool(first.cents.abs().sum() and second.cents.abs().sum())
 
 
-def net(reading: dict[str, ColumnEvidence]) -> pl.Series:
-    """The amounts that these columns give, by the field that each is taken for."""
+def net_amounts(reading: dict[str, ColumnSample]) -> pl.Series:
+    """The signed amounts that these columns give. `reading` maps "amount", "debit" or "credit" to a column."""
     if "amount" in reading:
         return reading["amount"].cents
     sides = (reading[name].cents.abs() * sign for name, sign in (("credit", 1), ("debit", -1)) if name in reading)
     return pl.select(pl.sum_horizontal(sides)).to_series()
 
 
-def ties(amounts: pl.Series, balance: ColumnEvidence) -> float:
-    """How many rows move the balance by their amount. One that does so with the wrong sign counts for a little less."""
+def balance_score(amounts: pl.Series, balance: ColumnSample) -> float:
+    """How many rows move the balance by their amount. A match that ignores signs scores slightly less."""
     rows = pl.DataFrame({"amount": amounts.fill_null(0), "balance": balance.cents})
     stated = rows.drop_nulls()
     moved, size = stated["balance"].diff().abs(), stated["amount"].abs()
     unsigned = max(int(((moved == sizes) & (moved > 0)).sum()) for sizes in (size, size.shift()))
-    return max(count_ties(rows), count_ties(stated), unsigned - 0.5)
+    return max(count_reconciled(rows), count_reconciled(stated), unsigned - 0.5)
 
 
-def proves(amounts: pl.Series, balance: ColumnEvidence) -> bool:
+def fits_balance(amounts: pl.Series, balance: ColumnSample) -> bool:
     """Whether the balance follows these amounts too often for chance."""
-    # A sample of a large file is consecutive only at its top.
-    return len(set(balance.values)) > 1 and ties(amounts, balance) >= max(min(len(balance.values) - 1, 80), 1) / 2
+    # Only the first rows of a large file's sample are consecutive.
+    return (
+        len(set(balance.values)) > 1 and balance_score(amounts, balance) >= max(min(len(balance.values) - 1, 80), 1) / 2
+    )
 
 
-def runs_across(amounts: pl.Series, balance: ColumnEvidence, owner: ColumnEvidence) -> bool:
+def balance_runs_across(amounts: pl.Series, balance: ColumnSample, owner: ColumnSample) -> bool:
     """Whether the balance runs on from one value of `owner` to the next, so that they are not separate accounts."""
     rows = pl.DataFrame({"amount": amounts.fill_null(0), "balance": balance.cents})
-    return count_ties(rows) > count_ties(rows.with_columns(account=pl.Series(owner.cells)))
+    return count_reconciled(rows) > count_reconciled(rows.with_columns(account=pl.Series(owner.cells)))

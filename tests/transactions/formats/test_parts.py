@@ -11,7 +11,7 @@ import pytest
 from transactions.formats.parts import grids_in_parts, read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import ReadError
-from transactions.formats.tables import any_grid
+from transactions.formats.tables import read_any_grid
 
 LAST = "1;ANZ;01/25/2026;Last;-1,50\n"
 
@@ -61,4 +61,4 @@ def test_a_large_tables_cells_come_in_blocks_that_add_up_to_its_grid():
     blocks = list(grids_in_parts(io.BytesIO(data), part_bytes=45_000))
 
     assert len(blocks) > 1
-    assert pl.concat(blocks).equals(any_grid(data))
+    assert pl.concat(blocks).equals(read_any_grid(data))

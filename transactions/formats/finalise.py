@@ -1,4 +1,4 @@
-"""The last step of every reader: the same frame, in time order, checked against the balances that the file states."""
+"""The last step of every reader: normalise the rows, put them in time order, and check them against stated balances."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _ACCENTS = r"\u0300-\u036f"
 
 
 @dataclass
-class StatementFacts:
+class StatedPeriod:
     """One account over one period, with the total of its rows and the lines that state its balances."""
 
     summary: AccountSummary = field(default_factory=AccountSummary)
@@ -26,25 +26,25 @@ class StatementFacts:
 
 
 def standard_text(text: str) -> str:
-    """One value, spelt as `standard_texts` spells it."""
+    """`standard_texts` for one value."""
     return unicodedata.normalize("NFC", re.sub(f"[{_INVISIBLE}]+", " ", text).strip())
 
 
 def standard_texts(texts: pl.Series) -> pl.Series:
-    """A column spelt one way, with no control characters."""
+    """Replace control characters with spaces, and normalise accents to NFC."""
     if not texts.str.contains(f"[{_INVISIBLE}{_ACCENTS}]").any():
         return texts
     return texts.str.replace_all(f"[{_INVISIBLE}]+", " ").str.strip_chars().str.normalize("NFC")
 
 
 def standard_ids(texts: pl.Series) -> pl.Series:
-    """Ids without the ".0" that they gain in a program that takes them for numbers."""
+    """Remove the ".0" that ids gain in a program that takes them for numbers."""
     is_float = texts.head(1000).str.contains(r"^[0-9]+\.0$")
     return texts.str.strip_suffix(".0") if is_float.any() and is_float.all() else texts
 
 
 def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
-    """`rows` with every column of the schema, and its text spelt one way."""
+    """`rows` with every column of `ROW_SCHEMA`, and with normalised text."""
     absent = {name: pl.lit(None, kind) for name, kind in ROW_SCHEMA.items() if name not in rows.columns}
     texts = (standard_texts(column) for column in rows if column.dtype == pl.String and column.name in ROW_SCHEMA)
     return (
@@ -54,25 +54,25 @@ def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
     )
 
 
-def complete(reading: Reading, statements: list[StatementFacts], options: Options) -> Reading:
+def finalise_reading(reading: Reading, statements: list[StatedPeriod], options: Options) -> Reading:
     """Order the reading's rows, list its accounts and reconcile it."""
     rows = reading.rows = in_time_order(standard_rows(reading.rows, options))
-    periods: dict[tuple[str | None, ...], list[StatementFacts]] = {}
+    periods: dict[tuple[str | None, ...], list[StatedPeriod]] = {}
     for statement in statements:
         summary = statement.summary = replace(
             statement.summary, currency=statement.summary.currency or options.currency
         )
         periods.setdefault((summary.customer, summary.account, summary.currency), []).append(statement)
-    for run in periods.values():
-        if all(statement.summary.end for statement in run):
-            run.sort(key=lambda statement: str(statement.summary.end))
+    for account_periods in periods.values():
+        if all(statement.summary.end for statement in account_periods):
+            account_periods.sort(key=lambda statement: str(statement.summary.end))
 
-    accounts = {key: _whole_period(run) for key, run in periods.items()}
+    accounts = {key: _whole_period(account_periods) for key, account_periods in periods.items()}
     for customer, account, currency, bank in _accounts_in(rows):
         accounts.setdefault((customer, account, currency), AccountSummary(customer, account, None, bank, currency))
     reading.accounts = list(accounts.values())
 
-    checks = [check for run in periods.values() for check in _stated_checks(run)]
+    checks = [check for account_periods in periods.values() for check in _stated_checks(account_periods)]
     if len(accounts) == len(statements) == 1:
         checks += _opening_check(rows, statements[0].summary)
     reading.breaks = find_breaks(rows)
@@ -92,19 +92,21 @@ def _accounts_in(rows: pl.DataFrame) -> list[tuple[str | None, ...]]:
     )
 
 
-def _whole_period(run: list[StatementFacts]) -> AccountSummary:
-    return replace(run[0].summary, end=run[-1].summary.end, closing=run[-1].summary.closing)
+def _whole_period(account_periods: list[StatedPeriod]) -> AccountSummary:
+    return replace(
+        account_periods[0].summary, end=account_periods[-1].summary.end, closing=account_periods[-1].summary.closing
+    )
 
 
-def _stated_checks(run: list[StatementFacts]) -> list[Break]:
-    """Each stated balance beside what it should be, whether or not the two agree."""
+def _stated_checks(account_periods: list[StatedPeriod]) -> list[Break]:
+    """A `Break` for every stated balance that can be checked, even where `expected` equals `found`."""
     checks = []
-    for statement in run:
+    for statement in account_periods:
         stated = statement.summary
         if stated.opening is not None and stated.closing is not None:
             expected = stated.opening + statement.total
             checks.append(Break(stated.account, statement.closing_line, expected, stated.closing, stated.customer))
-    for earlier, later in pairwise(run):
+    for earlier, later in pairwise(account_periods):
         stated = later.summary
         if earlier.summary.closing is not None and stated.opening is not None:
             expected = earlier.summary.closing
@@ -113,7 +115,7 @@ def _stated_checks(run: list[StatementFacts]) -> list[Break]:
 
 
 def _opening_check(rows: pl.DataFrame, stated: AccountSummary) -> list[Break]:
-    """With no closing balance to reach, the opening one must at least lead to the first row's."""
+    """Where no closing balance is stated, check that the opening balance leads to the first row's balance."""
     if (
         stated.opening is None
         or stated.closing is not None
