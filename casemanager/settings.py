@@ -75,6 +75,8 @@ INSTALLED_APPS = [
     "transactions.learning",
     "transactions.enrichment",
     "transactions.ledger",
+    "core.notifications",
+    "core.submissions",
     "core.jobs",
     "core.web",
     "core.audit",
@@ -104,6 +106,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "core.submissions.middleware.StoreResponseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "casemanager.operations.middleware.SlashMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -116,6 +119,7 @@ MIDDLEWARE = [
     "core.access.guards.DenyByDefaultMiddleware",
     "casemanager.operations.request_limits.RequestLimitsMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "core.submissions.middleware.ActOnceMiddleware",
     "core.web.errors.InputErrorMiddleware",
 ]
 ROOT_URLCONF = "casemanager.urls"
@@ -135,6 +139,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "casemanager.navigation.navigation",
+                "core.notifications.context_processors.unread_notices",
             ],
             "builtins": ["core.web.templatetags.web", "django.contrib.humanize.templatetags.humanize"],
         },

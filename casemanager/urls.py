@@ -5,6 +5,7 @@ from casemanager import home
 
 APPS = [
     "core.jobs",
+    "core.notifications",
     "transactions.ledger",
     "transactions.enrichment",
     "transactions.learning",

@@ -24,6 +24,26 @@ document.addEventListener("htmx:configRequest", (event) => {
   event.detail.formData.delete("csrfmiddlewaretoken");
 });
 
+// The server acts once for each key. An element keeps its key until it is replaced, or another element sends a POST.
+let lastPost = {};
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.verb !== "post") return;
+  if (lastPost.source !== detail.elt) lastPost = { source: detail.elt, key: randomKey() };
+  detail.headers["Idempotency-Key"] ??= lastPost.key;
+});
+
+function randomKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+// After a quick answer, the second click of a double click would land on a new button, which has a new key.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail < 2 || !button?.matches("[hx-post], :is(form[method=post], form[hx-post]) :not([type=button])")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
+
 document.addEventListener("htmx:responseError", (event) => {
   const request = event.detail.xhr;
   if (request.status === 401) {

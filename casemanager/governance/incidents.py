@@ -3,9 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from django.conf import global_settings, settings
 from django.contrib.auth.models import User
-from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.urls import reverse
@@ -18,6 +16,7 @@ from casemanager.governance.models.monitoring import limited_gaps
 from core.access.roles import Can, users_who
 from core.audit.trail import record
 from core.errors import ConflictError, InputError
+from core.notifications.mail import send_link
 from lending.cases.models import Case
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
@@ -133,19 +132,11 @@ def resolve(incident: Incident, resolution: str, *, by: User) -> None:
     incident.refresh_from_db()
 
 
-def email_is_set_up() -> bool:
-    return bool(settings.DEFAULT_FROM_EMAIL != global_settings.DEFAULT_FROM_EMAIL)
-
-
 def send_email(incident: Incident) -> int:
     """Email the owner and admins, and return the address count. Findings may name a payee, so they are left out."""
     people = [*users_who(Can.PROMOTE), *users_who(Can.TRAIN).filter(pk=incident.owner_id or 0)]
     addresses = sorted({person.email for person in people if person.email})
-    link = settings.SITE_URL + incident.get_absolute_url()
     facts = f"Owner: {incident.owner or 'nobody'}\nCases affected: {incident.cases.count()}"
-    body = f"{incident.title}.\n\n{facts}\n\n{link}\n"
-    try:
-        send_mail(f"casemanager: model incident {incident.pk}", body, None, addresses)
-    except OSError as error:
-        raise InputError(f"The mail server did not take the email about {str(incident).lower()}: {error}") from error
+    text = f"{incident.title}.\n\n{facts}"
+    send_link(addresses, subject=f"model incident {incident.pk}", text=text, url=incident.get_absolute_url())
     return len(addresses)

@@ -15,6 +15,7 @@ from casemanager.governance.validation import latest_validation, validate
 from core.jobs.models import Job, Queue
 from core.jobs.registry import Task, task
 from core.jobs.runner import Run
+from core.notifications.mail import mail_is_set_up
 from ml.features.groups import GROUPS
 from transactions.learning.datasets import new_corrections
 from transactions.learning.live import live_version
@@ -146,7 +147,7 @@ def email_incident(run: Run, incident: int) -> dict[str, Any]:
 
 def _queue_emails(opened: list[Incident]) -> None:
     for incident in opened:
-        if incidents.email_is_set_up() and not incident.is_sample:
+        if mail_is_set_up() and not incident.is_sample:
             email_incident.enqueue(by=None, incident=incident.pk)
 
 

@@ -17,6 +17,7 @@ from django.utils.text import get_valid_filename
 from casemanager.privacy.inventory import owned_tables
 from core.audit.models import Entry
 from core.audit.trail import record, subject_key
+from core.notifications.models import Notice
 from core.web.exports import Export
 from lending.cases.models import Document
 from transactions.alerts.models import Alert
@@ -46,9 +47,10 @@ def export_customer(customer: Customer, *, by: User) -> FileResponse:
 
 def _querysets_of(customer: Customer) -> list[QuerySet[Any]]:
     tables = {table: table._base_manager.filter(**{lookup: customer.pk}) for table, lookup in owned_tables().items()}
+    notices = Notice.objects.about(lambda table: tables.get(table, table._base_manager.none()))
     things = [customer, *customer.accounts.all(), *customer.statements.all(), *customer.cases.all()]
     tables |= {DatasetPart: parts_of(customer), Entry: Entry.objects.filter(subject__in=list(map(subject_key, things)))}
-    return list(tables.values())
+    return [*tables.values(), notices]
 
 
 def _write_table(archive: ZipFile, rows: QuerySet[Any]) -> None:

@@ -12,6 +12,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from casemanager.privacy.inventory import FREE_TEXT, Table
 from casemanager.privacy.name_matcher import BLANK, NameMatcher
 from core.db import bulk
+from core.notifications.models import Notice
+from core.submissions.claims import forget_responses
 from ml.enrichment.text import normalise_names
 from transactions.enrichment.models import ListEntry
 from transactions.ledger.models import Counterparty, Customer, Transaction
@@ -70,8 +72,13 @@ def delete_matching_views_and_rules(names: NameMatcher, payers: list[int]) -> in
 
 
 def clear_cache_and_messages() -> None:
-    """Empty the cache and drop pending flash messages. Nobody is logged out."""
+    """Empty the cache, and drop stored responses, pending flash messages and notices about deleted rows.
+
+    Nobody is logged out.
+    """
     cache.clear()
+    forget_responses()
+    Notice.objects.orphaned().delete()
     for session in Session.objects.all():
         data = session.get_decoded()
         if data.pop(SessionStorage.session_key, None):

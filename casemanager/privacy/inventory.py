@@ -25,10 +25,17 @@ FREE_TEXT = {
     "ledger.Label": ["note"],
     "ledger.Statement": ["filename", "warnings", "skipped"],
     "ledger.Tagging": ["name"],
+    "notifications.Notice": ["text"],
     "review.Note": ["text"],
 }
 # Shared by customers, and cleared by a step of their own.
-CLEARED_SEPARATELY = {"ledger.Counterparty", "ledger.Wording", "privacy.Erasure", "sessions.Session"}
+CLEARED_SEPARATELY = {
+    "ledger.Counterparty",
+    "ledger.Wording",
+    "privacy.Erasure",
+    "sessions.Session",
+    "submissions.Submission",
+}
 # Published lists of names, which say nothing of who is a customer.
 PUBLISHED = {"enrichment.ListEntry", "enrichment.Register", "enrichment.RegisterEntry"}
 # Settings, staff, ids, and figures over many customers. A name without a dot is a whole app.

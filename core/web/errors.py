@@ -15,13 +15,15 @@ def status_of(error: InputError) -> int:
     return 409 if isinstance(error, ConflictError) else 400
 
 
+def refusal(request: HttpRequest, error: InputError) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return HttpResponse(str(error), status=status_of(error), content_type="text/plain; charset=utf-8")
+    return render(request, "refused.html", {"message": str(error)}, status=status_of(error))
+
+
 class InputErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, InputError):
-            return None
-        if "HX-Request" in request.headers:
-            return HttpResponse(str(error), status=status_of(error), content_type="text/plain; charset=utf-8")
-        return render(request, "refused.html", {"message": str(error)}, status=status_of(error))
+        return refusal(request, error) if isinstance(error, InputError) else None
 
 
 def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:

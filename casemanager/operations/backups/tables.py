@@ -14,7 +14,7 @@ from casemanager.operations.database import Migration
 from core.db import bulk
 
 FRAME_ROWS = 20_000
-LEFT_OUT = {"sessions.session"}
+LEFT_OUT = {"sessions.session", "submissions.submission"}
 PLAIN_TYPES = {*bulk.COLUMN_TYPES, "ForeignKey", "OneToOneField"}
 Table = type[models.Model]
 

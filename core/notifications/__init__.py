@@ -1,0 +1,1 @@
+"""Each user's inbox of notices. Call `core.notifications.inbox.notify` to add to it."""

@@ -1,0 +1,46 @@
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from django.db import DatabaseError, InterfaceError
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
+
+from core.errors import ConflictError
+from core.submissions.claims import Claim
+from core.web.errors import refusal
+
+logger = logging.getLogger(__name__)
+
+
+class ActOnceMiddleware(MiddlewareMixin):
+    """Answers a repeated POST with the first one's response. It must follow the permission and CSRF checks."""
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: object) -> HttpResponse | None:
+        # Only pages declare `requires` on the view itself. The API and the login pages have guards of their own.
+        if request.method != "POST" or not hasattr(view, "requires") or not (claim := Claim.of(request)):
+            return None
+        try:
+            earlier = claim.acquire()
+        except ConflictError as error:
+            return refusal(request, error)
+        if earlier is None:
+            request.claim = claim  # type: ignore[attr-defined]
+        return earlier
+
+
+class StoreResponseMiddleware(MiddlewareMixin):
+    """Stores the response for `ActOnceMiddleware`. It is listed before the session's, so that a waiting repeat is
+    answered only once the first request's messages have been saved."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if claim := getattr(request, "claim", None):
+            try:
+                if isinstance(response, HttpResponse) and response.status_code < 400:
+                    claim.complete(response)
+                else:  # A refusal changed nothing, and a download may be fetched again.
+                    claim.release()
+            except (DatabaseError, InterfaceError):
+                logger.exception("A response could not be stored.")  # The user must still hear what was done.
+        return response
