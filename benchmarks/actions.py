@@ -60,7 +60,7 @@ def export(analyst):
 
 def upload(analyst):
     seed = random.randrange(10**6)
-    simulation = simulate(customers=1, months=12, seed=seed, end=install.END, industry="Cafe")
+    simulation = simulate(customers=1, months=12, seed=seed, end=install.END, industry="Cafe", simple=True)
     account = simulation.businesses[0].accounts[0]
     rows = simulation.rows.filter(account=account.number)
     customer = send(analyst, "post", "customers/", name=f"Timed {seed}", industry="Cafe")["id"]

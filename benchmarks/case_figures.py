@@ -96,8 +96,10 @@ def main():
     prepare()
     results, planted = defaultdict(lambda: ([], [])), np.zeros(2)
     for simulation in (
-        simulate(customers=arguments.businesses, seed=arguments.seed, end=install.END),
-        simulate(customers=arguments.frauds, seed=arguments.seed + 100, end=install.END, scenarios=["fraud"]),
+        simulate(customers=arguments.businesses, seed=arguments.seed, end=install.END, simple=True),
+        simulate(
+            customers=arguments.frauds, seed=arguments.seed + 100, end=install.END, scenarios=["fraud"], simple=True
+        ),
     ):
         for business in simulation.businesses:
             rows = simulation.rows.filter(customer=business.customer)

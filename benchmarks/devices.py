@@ -17,7 +17,7 @@ from ml.starter import starter_rows
 
 def main(device):
     directions = {category.code: category.direction for category in DEFAULT_CATEGORIES}
-    rows = enrich(simulate(customers=20, seed=77, end=date(2026, 12, 31)).rows)
+    rows = enrich(simulate(customers=20, seed=77, end=date(2026, 12, 31), simple=True).rows)
     context = {"own": rows.gather_every(50), "history": rows}
     on_cpu = Classifier.fit(starter_rows(), directions=directions)
     expected = on_cpu.predict(rows, **context)

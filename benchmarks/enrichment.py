@@ -33,7 +33,7 @@ def speed(count: int) -> None:
 
 
 def keys(customers: int) -> None:
-    rows = enrich(simulate(customers=customers, seed=7, end=END).rows)
+    rows = enrich(simulate(customers=customers, seed=7, end=END, simple=True).rows)
     # Fees and cheques are grouped as such, whoever they name.
     rows = rows.filter(pl.col("party") != "", ~pl.col("category").is_in(["BANK_FEES", "INCOME_CHEQUE"]))
     credit = pl.col("amount") > 0

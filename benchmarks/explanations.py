@@ -142,7 +142,9 @@ def dashboard(client, times):
 
 def suspects(customers):
     """Simulated true labels on a tenth of the rows, of which 3% are then changed to another category at random."""
-    rows = enrich(simulate(customers=customers, seed=11, end=install.END).rows).sample(fraction=0.1, seed=0)
+    rows = enrich(simulate(customers=customers, seed=11, end=install.END, simple=True).rows).sample(
+        fraction=0.1, seed=0
+    )
     said = live_classifier().predict(rows, history=rows)
     other = pl.col("category").shuffle(seed=0).over(pl.col("amount") > 0)
     slipped = pl.lit(pl.Series(np.random.default_rng(0).random(len(rows)) < 0.03)) & (other != pl.col("category"))

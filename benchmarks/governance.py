@@ -110,7 +110,7 @@ def store(rows):
 
 def incidents_raised(customers, seed):
     """Each trial is rolled back, so the install is left as it was."""
-    rows = simulate(customers=customers, months=16, seed=seed, end=install.END).rows
+    rows = simulate(customers=customers, months=16, seed=seed, end=install.END, simple=True).rows
     changed_on = install.END - timedelta(days=PLANTED_DAYS)
     before, after = rows.filter(pl.col("date") < changed_on), rows.filter(pl.col("date") >= changed_on)
     with transaction.atomic():

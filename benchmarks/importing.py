@@ -71,7 +71,7 @@ def a_years_statement():
             return site.get("/accounts/login/").is_success
 
     def upload(seed):
-        simulation = simulate(customers=1, months=24, seed=seed, end=install.END, industry="Cafe")
+        simulation = simulate(customers=1, months=24, seed=seed, end=install.END, industry="Cafe", simple=True)
         account = simulation.businesses[0].accounts[0]
         file = bank_csv(simulation.rows.filter(account=account.number).tail(YEAR_ROWS), account)
         customer = site.post("/api/v1/customers/", json={"name": f"Upload {seed}"}).json()["id"]

@@ -37,7 +37,7 @@ def import_rows(customer, rows, *, account="Main", **options):
 
 def import_simulated(count=1, *, months=3, seed=0, end=date(2026, 12, 31), is_sample=False, **options):
     """A `SampleCustomer` for each of `count` simulated businesses, which are stored as real customers."""
-    simulation = simulate(customers=count, months=months, seed=seed, end=end, **options)
+    simulation = simulate(customers=count, months=months, seed=seed, end=end, simple=True, **options)
     return [import_business(business, simulation.rows, is_sample=is_sample) for business in simulation.businesses]
 
 

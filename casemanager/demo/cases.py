@@ -36,7 +36,7 @@ def add_loan_book() -> None:
 def open_cases(samples: list[SampleCustomer]) -> None:
     """Approved on appeal, under appeal, stacked, inflated, tampered with, and healthy."""
     end = max(sample.rows["date"][-1] for sample in samples)
-    simulation = simulate(customers=CANDIDATES, seed=31, end=end, scenarios=["healthy"], bank="CommBank")
+    simulation = simulate(customers=CANDIDATES, seed=31, end=end, scenarios=["healthy"], bank="CommBank", simple=True)
     complete = [business for business in simulation.businesses if _has_every_statement(business)]
     healthy, *others = sorted(complete, key=lambda business: -_steady_growth(business, simulation))
     upheld, appealed, forger, *_ = sorted(others, key=lambda business: -_largest_payer_share(business, simulation))

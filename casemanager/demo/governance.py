@@ -59,6 +59,7 @@ def _import_customers(*, end: date) -> list[SampleCustomer]:
             scenarios=["healthy"],
             bank=bank,
             industry=industry,
+            simple=True,
         )
         changed = (pl.col("bank") == REWORDING_BANK) & (pl.col("date") > end - RECENT + timedelta(days=5))
         reworded = pl.when(changed).then(reword(simulation.rows)["description"]).otherwise("description")

@@ -55,7 +55,7 @@ def add_past_loans(count: int = LOANS) -> None:
 
 def _simulated(count: int) -> Iterator[tuple[Business, CaseCalculation]]:
     """Simulate businesses with their true categories. The dates are fixed, so every install gets the same loans."""
-    simulation = simulate(customers=count, months=7, seed=45, end=date(2024, 11, 30), scenarios=MIX)
+    simulation = simulate(customers=count, months=7, seed=45, end=date(2024, 11, 30), scenarios=MIX, simple=True)
     rows = enrich(simulation.rows, extras=False).with_columns(
         id=pl.int_range(pl.len()), source=pl.lit("person"), probabilities=pl.lit("")
     )

@@ -35,7 +35,7 @@ def add_samples() -> None:
         return
     _erase_samples(by=None)  # Whatever an interrupted attempt left.
     end = timezone.localdate() - timedelta(days=3)
-    simulation = simulate(customers=len(SCENARIOS), seed=2718, end=end, scenarios=SCENARIOS)
+    simulation = simulate(customers=len(SCENARIOS), seed=2718, end=end, scenarios=SCENARIOS, simple=True)
     samples = [import_business(business, simulation.rows) for business in simulation.businesses]
     register_checks.add_samples(samples)
     review.add_samples(samples)

@@ -140,7 +140,12 @@ def _simulated_rows(businesses: int) -> pl.DataFrame:
     from ml.simulator.simulate import ROLES, simulate
 
     rows = simulate(
-        customers=businesses, months=STRESSED_MONTHS, seed=STRESS_SEED, end=STRESS_END, scenarios=STRESS_SCENARIOS
+        customers=businesses,
+        months=STRESSED_MONTHS,
+        seed=STRESS_SEED,
+        end=STRESS_END,
+        scenarios=STRESS_SCENARIOS,
+        simple=True,
     ).rows
     return stress.apply_scenarios(rows.with_columns(is_revenue=pl.col("category").replace_strict(ROLES) == "revenue"))
 

@@ -1,1 +1,1 @@
-"""Seeded statements of invented Australian small businesses, with their true categories."""
+"""Seeded bank statements of invented Australian small businesses, with the true category of every row."""

@@ -1,15 +1,9 @@
-"""An invented business: who it is, where it banks, and what it is going through."""
+"""A simulated business, its accounts and its true figures."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from random import Random
 
-from ml.enrichment.references import ABN_WEIGHTS
-from ml.simulator import invented_names
-from ml.simulator.vocabulary import banks, industries, suburbs
-
-NEARBY_SUBURBS = 12
-TYPICAL_REVENUE = 5_000_000
+TYPICAL_MONTHLY_REVENUE = 5_000_000
 
 
 class Scenario(StrEnum):
@@ -22,18 +16,22 @@ class Scenario(StrEnum):
 
 @dataclass(frozen=True)
 class SimulatedAccount:
-    """A bank account. The statements of one that is not `supplied` are missing from the simulation's rows."""
+    """A bank account, whose `type` is trading, savings, card, loan or household.
+
+    An account that is not `supplied` has no rows in the simulation, though transfers to and from it do.
+    """
 
     bank: str
     name: str
     bsb: str
     number: str
+    type: str
     supplied: bool = True
 
 
 @dataclass(frozen=True)
 class BusinessFigures:
-    """What is true of the supplied statements. Amounts are positive cents over the whole period."""
+    """The true totals of the supplied statements. Amounts are positive cents over the whole period."""
 
     transactions: int = 0
     gross_credits: int = 0
@@ -51,20 +49,30 @@ class BusinessFigures:
 
 @dataclass
 class Business:
-    """`customer` is its name in the rows. `defaulted` is the outcome of a loan of `loan_amount` made at the end."""
+    """An invented business. `customer` is its name in the rows, and the first account is its main one.
+
+    `trade` is its true line of business, and `industry` is what a lender recorded, which may be vague or empty.
+    `traits` decide which flows it can have. `defaulted` is the outcome of a loan of `loan_amount` made at the end.
+    """
 
     customer: str
     legal_name: str
     trading_name: str
     abn: str
+    trade: str
     industry: str
+    structure: str
     owners: list[str]
+    spouse: str
+    family_trust: str
     state: str
     suburbs: list[str]
     accounts: list[SimulatedAccount]
-    card: str
+    traits: frozenset[str]
     monthly_revenue: int
     scenario: Scenario
+    simple: bool
+    description_width: int | None
     figures: BusinessFigures = field(default_factory=BusinessFigures)
     loan_amount: int = 0
     defaulted: bool = False
@@ -79,52 +87,17 @@ class Business:
 
     @property
     def own_names(self) -> list[str]:
-        return [self.legal_name, self.trading_name, *self.owners]
+        return list(dict.fromkeys([self.legal_name, self.trading_name, *self.owners]))
+
+    @property
+    def related_names(self) -> list[str]:
+        """The spouse and the family trust, where there is one and it is not among `own_names`."""
+        return [name for name in (self.spouse, self.family_trust) if name and name not in self.own_names]
 
     @property
     def size(self) -> float:
-        """Its revenue as a multiple of that for which `data/flows.toml` gives amounts."""
-        return self.monthly_revenue / TYPICAL_REVENUE
+        """Its revenue as a multiple of the revenue for which the data files give amounts."""
+        return self.monthly_revenue / TYPICAL_MONTHLY_REVENUE
 
-
-def invent_business(
-    rng: Random, *, scenario: Scenario, industry: str | None = None, bank: str | None = None
-) -> Business:
-    trade = industries()[industry or rng.choice(list(industries()))]
-    bank = bank or rng.choices(list(banks()), [details["share"] for details in banks().values()])[0]
-    state = rng.choices(list(suburbs()), [len(names) for names in suburbs().values()])[0]
-    nearby = rng.choices(suburbs()[state], k=NEARBY_SUBURBS)
-    family = invented_names.surname(rng)
-    name = f"{invented_names.stem(rng, suburbs=nearby[:1])} {rng.choice(trade.names)}"
-    return Business(
-        customer=name,
-        legal_name=f"{name} Pty Ltd" if rng.random() < 0.7 else f"{invented_names.made_up_word(rng)} Pty Ltd",
-        trading_name=name,
-        abn=_invent_abn(rng),
-        industry=trade.name,
-        owners=[f"{invented_names.given_name(rng)} {family}" for _ in range(rng.choice((1, 1, 2)))],
-        state=state,
-        suburbs=nearby,
-        accounts=_open_accounts(rng, bank=bank),
-        card=invented_names.digits(rng, 4),
-        monthly_revenue=round(TYPICAL_REVENUE * min(max(rng.lognormvariate(0, 0.5), 0.35), 5)),
-        scenario=scenario,
-    )
-
-
-def _open_accounts(rng: Random, *, bank: str) -> list[SimulatedAccount]:
-    """Return the trading account, then a savings account and perhaps another whose statements are withheld."""
-    everyday, savings = banks()[bank]["products"]
-    bsb = f"{banks()[bank]['bsb']}-{invented_names.digits(rng, 3)}"
-    wanted = [(everyday, True), (savings, True), (savings, False)][: rng.choice((1, 2, 2, 2, 3))]
-    endings = rng.sample(range(1000, 10000), len(wanted))
-    return [
-        SimulatedAccount(bank, name, bsb, f"{invented_names.digits(rng, 4)}{ending}", supplied)
-        for (name, supplied), ending in zip(wanted, endings, strict=True)
-    ]
-
-
-def _invent_abn(rng: Random) -> str:
-    body = invented_names.digits(rng, 9)
-    total = sum(int(digit) * weight for digit, weight in zip(body, ABN_WEIGHTS[2:], strict=True))
-    return f"{11 + (-total - 1) % 89}{body}"
+    def accounts_of_type(self, *types: str) -> list[SimulatedAccount]:
+        return [account for account in self.accounts if account.type in types]

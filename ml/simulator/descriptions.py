@@ -1,152 +1,149 @@
-"""Writing a row's description as its bank would."""
+"""Filling in a bank's template to make a row's description. `data/methods.toml` lists the fields."""
 
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, timedelta
 from random import Random
 from string import ascii_uppercase
 
 from ml.simulator import invented_names
 from ml.simulator.business import Business, SimulatedAccount
-from ml.simulator.other_banks import OtherBank
-from ml.simulator.vocabulary import FlowSpec, banks, industries, simulator_data
+from ml.simulator.draws import digits, letters
+from ml.simulator.parties import Party
+from ml.simulator.vocabulary import FlowSpec, simulator_data, trades
 
-# Banks change their wording over the years, and aggregators rewrite it.
-COMMON_WORDING_CHANCE = 0.15
 MONTHS = ("Jan", "Feb", "March", "April", "May", "June", "July", "Aug", "Sept", "Oct", "Nov", "Dec")
+CODE_CHARACTERS = ascii_uppercase + "0123456789" * 2
+FIXED_NUMBER_LENGTHS = {"account": 9, "crn": 10, "user": 6, "biller": 5, "last4": 4, "id": 7, "bsb": 6, "unit": 1}
+US_DOLLAR = 0.65
 
 
-@dataclass
+@dataclass(slots=True)
 class Relationship:
-    """The business's dealings with one party, which keep their wording and their customer numbers."""
+    """The business's dealings with one party, which keep their account, wording and reference numbers.
+
+    `fixed` holds the template's fields that stay the same from row to row.
+    """
 
     business: Business
     flow: FlowSpec
-    party: str
+    party: Party
+    account: SimulatedAccount
+    method: str
     template: str
     memos: list[str]
-    fixed: dict[str, str] = field(default_factory=dict)
+    fixed: dict[str, str]
+    price_step: int
 
-    def describe(self, rng: Random, day: date) -> str:
-        return self.template.format_map(_Fields(self, rng, day)).replace("  ", " ").strip(" -")
-
-
-def relate(
-    rng: Random,
-    business: Business,
-    flow: FlowSpec,
-    *,
-    party: str | None = None,
-    other_account: SimulatedAccount | None = None,
-    common_chance: float = COMMON_WORDING_CHANCE,
-    other_bank: OtherBank | None = None,
-) -> Relationship:
-    """Start a relationship of this flow, with a new party unless one is given."""
-    method = rng.choice(flow.methods)
-    source = rng.choice(flow.parties or ["none"])
-    party = _party(rng, business, source) if party is None else party
-    fixed = {"name": _as_written(rng, party, source=source, method=method)}
-    if method == "card_abroad":
-        method = "card"
-        fixed["suburb"], _, fixed["state"] = rng.choice(simulator_data("parties")["cities_abroad"]).rpartition(" ")
-    if other_account:
-        fixed |= {"account": other_account.number, "last4": other_account.number[-4:], "product": other_account.name}
-    common = simulator_data("banks")["common"][method]
-    templates = common if rng.random() < common_chance else banks()[business.bank].get(method, common)
-    memos = simulator_data("parties")["memos"][rng.choice(flow.memos or ["none"])]
-    template = other_bank.template(rng, method) if other_bank else rng.choice(templates)
-    return Relationship(business, flow, party, template, rng.choices(memos, k=2), fixed)
+    def describe(self, rng: Random, day: date, cents: int) -> str:
+        text = self.template.format_map(_Fields(self, rng, day, cents)).replace("  ", " ").strip(" -/|,:")
+        # A template that is only a memo gives nothing when the memo is blank.
+        return text or "TRANSFER"
 
 
-def _party(rng: Random, business: Business, source: str) -> str:
-    origin, _, sector = source.partition(":")
-    if sector.endswith(".supplies"):
-        sector = f"supplier.{rng.choice(industries()[business.industry].supplies)}"
-    match origin:
-        case "none":
-            return ""
-        case "self":
-            return rng.choice((business.legal_name, business.trading_name))
-        case "owner":
-            return rng.choice(business.owners)
-        case "brand":
-            return invented_names.brand(rng, sector)
-        case "trade":
-            sector = sector if invented_names.sector_items("trades", sector) else "supplier.goods"
-            pattern = f"{{stem}} {{{sector}}}" + (" {business.general}" if rng.random() < 0.15 else "")
-        case _:
-            pattern = rng.choice(simulator_data("parties")["pools"][origin])
-    return invented_names.invent(rng, pattern, suburbs=business.suburbs)
-
-
-def _as_written(rng: Random, party: str, *, source: str, method: str) -> str:
-    """Add what merchants and account holders put around their names."""
-    parts = simulator_data("parties")
-    draw = rng.random()
-    if method.startswith("card"):
-        if source.startswith("brand"):
-            return f"{party} {invented_names.digits(rng, 4)}" if draw < 0.3 else party
-        return f"{rng.choice(parts['facilitators'])}{party}" if draw < 0.2 and source != "app" else party
-    is_company = source not in ("none", "self", "owner", "person", "council") and "tax_office" not in source
-    return f"{party} {rng.choice(parts['suffixes'])}" if is_company and draw < 0.25 else party
-
-
+@dataclass(slots=True)
 class _Fields:
-    """The values of a template's fields, drawn when they are asked for."""
+    """The values of a template's fields for one row, drawn when they are asked for."""
 
-    def __init__(self, relationship: Relationship, rng: Random, day: date) -> None:
-        self.relationship, self.rng, self.day = relationship, rng, day
+    relationship: Relationship
+    rng: Random
+    day: date
+    cents: int
 
     def __getitem__(self, name: str) -> str:
-        if name.isupper():
-            return self[name.lower()].upper()
-        if name[1:].isdigit():
-            return invented_names.digits(self.rng, int(name[1:]))
         fixed = self.relationship.fixed
         if name in fixed:
             return fixed[name]
-        if (value := self._fresh(name)) is not None:
-            return value
-        return fixed.setdefault(name, self._lasting(name))
+        if name.isupper():
+            return self[name.lower()].upper()
+        if name[1:].isdigit():
+            return digits(self.rng, int(name[1:]))
+        if name == "memo":
+            return self.rng.choice(self.relationship.memos).format_map(self)
+        return self._of_the_day(name) or self._of_the_row(name) or fixed.setdefault(name, self._of_the_party(name))
 
-    def _fresh(self, name: str) -> str | None:
-        rng, day = self.rng, self.day
+    def _of_the_day(self, name: str) -> str | None:
+        day = self.day
         match name:
-            case "memo":
-                return rng.choice(self.relationship.memos).format_map(self)
             case "day":
                 return f"{day.day:02}/{day.month:02}"
             case "date":
                 return f"{day.day:02}/{day.month:02}/{day.year}"
             case "daymon":
                 return f"{day.day:02}{MONTHS[day.month - 1][:3].upper()}"
+            case "ymd":
+                return f"{day.year}{day.month:02}{day.day:02}"
             case "month":
                 return MONTHS[day.month - 1]
+            case "last_month":
+                return MONTHS[day.month - 2]
+            case "year":
+                return str(day.year)
+            case "quarter":
+                return f"Q{((day - timedelta(days=75)).month + 5) % 12 // 3 + 1}"
+            case "term":
+                return str((day.month + 2) // 3)
+            case "week":
+                return str(day.isocalendar().week)
+        return None
+
+    def _of_the_row(self, name: str) -> str | None:
+        rng, business = self.rng, self.relationship.business
+        match name:
             case "time":
                 return f"{rng.randrange(6, 22):02}:{rng.randrange(60):02}"
             case "ref":
-                return f"{invented_names.letters(rng)[0]}{invented_names.digits(rng, 10)}"
+                return f"{rng.choice(ascii_uppercase)}{digits(rng, 10)}"
             case "code":
-                return "".join(rng.choices(ascii_uppercase + "0123456789" * 2, k=rng.randint(7, 12)))
+                return "".join(rng.choices(CODE_CHARACTERS, k=rng.randint(7, 12)))
+            case "inv":
+                return str(self._invoice_number())
             case "job":
-                return rng.choice(industries()[self.relationship.business.industry].jobs)
+                return rng.choice(trades()[business.trade].jobs)
+            case "goods":
+                return rng.choice(trades()[business.trade].goods)
+            case "client":
+                return invented_names.surname(rng)
+            case "site":
+                return self._of_the_party("street")
+            case "rego":
+                return f"{letters(rng)}{digits(rng, 3)}"
+            case "usd":
+                return f"{self.cents * US_DOLLAR / 100:.2f}"
         return None
 
-    def _lasting(self, name: str) -> str:
-        rng, business = self.rng, self.relationship.business
+    def _invoice_number(self) -> int:
+        """Return a number that rises with the date, in the business's own series or in a supplier's."""
+        series = int(self.relationship.business.abn[-4:] if self.relationship.flow.sign > 0 else self["id"][-5:])
+        return series + (self.day.toordinal() % 3000 + self.rng.randrange(12)) * (1 + series % 3)
+
+    def _of_the_party(self, name: str) -> str:
+        rng, business, party = self.rng, self.relationship.business, self.relationship.party
+        parts = simulator_data("names")
         match name:
             case "suburb":
                 return rng.choice(business.suburbs)
             case "surname":
-                return invented_names.surname(rng)
+                return party.name.split()[-1] if party.kind == "person" else invented_names.surname(rng)
+            case "given":
+                return party.name.split()[0] if party.kind == "person" else invented_names.given_name(rng)
+            case "child":
+                return invented_names.given_name(rng)
             case "street":
-                number, name = rng.randrange(1, 99), invented_names.surname(rng)
-                return f"{number} {name} {rng.choice(simulator_data('parties')['streets'])}"
+                return f"{rng.randrange(1, 99)} {invented_names.surname(rng)} {rng.choice(parts['streets'])}"
             case "letters":
-                return invented_names.letters(rng)
+                return letters(rng)
+            case "initials":
+                return "".join(word[0] for word in party.name.upper().split())
             case "atm" | "pocket":
-                return str(rng.choice(simulator_data("parties")[f"{name}s"]))
-            case "product":
-                return str(rng.choice(banks()[business.bank]["products"]))
-            case "account" | "crn" | "user" | "biller" | "last4":
-                return invented_names.digits(rng, {"account": 9, "crn": 10, "user": 6, "biller": 5, "last4": 4}[name])
-        return {"own": business.trading_name, "state": business.state, "card": business.card, "blank": ""}[name]
+                return str(rng.choice(parts[f"{name}s"]))
+            case _ if name in FIXED_NUMBER_LENGTHS:
+                return digits(rng, FIXED_NUMBER_LENGTHS[name])
+        return {
+            "own": business.trading_name,
+            "family": business.owners[0].split()[-1],
+            "state": business.state,
+            "card": self.relationship.account.number[-4:] if "card" in business.traits else business.abn[2:6],
+            "bank": self.relationship.account.bank,
+            "product": "Savings",
+            "party": party.name,
+        }[name]

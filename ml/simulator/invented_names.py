@@ -3,48 +3,49 @@
 import re
 from functools import cache
 from random import Random
-from string import ascii_uppercase
 
 from ml.enrichment.datafiles import read_data
 from ml.enrichment.lists import ORDINARY_MARK
+from ml.simulator.draws import digits, letters
 from ml.simulator.vocabulary import simulator_data
 
 FIELD = re.compile(r"\{([\w.*]+)\}")
 
 
-def digits(rng: Random, count: int) -> str:
-    return str(rng.randrange(10 ** (count - 1), 10**count))
-
-
-def letters(rng: Random) -> str:
-    return "".join(rng.choices(ascii_uppercase, k=rng.choice((2, 3, 3))))
+@cache
+def _personal_names(kind: str) -> list[str]:
+    """Return the given names or surnames that enrichment lists, and others that it does not."""
+    return [name.title() for name in read_data("people")[kind]] + list(simulator_data("names")[kind])
 
 
 def given_name(rng: Random) -> str:
-    return str(rng.choice(read_data("people")["given"]).title())
+    return rng.choice(_personal_names("given"))
 
 
 def surname(rng: Random) -> str:
-    return str(rng.choice(read_data("people")["surnames"]).title())
+    return rng.choice(_personal_names("surnames")) if rng.random() < 0.9 else made_up_word(rng)
 
 
 def made_up_word(rng: Random) -> str:
-    parts = simulator_data("parties")
-    return "".join([*rng.choices(parts["syllables"], k=rng.choice((1, 2))), rng.choice(parts["endings"])]).title()
+    parts = simulator_data("names")
+    return "".join([*rng.choices(parts["syllables"], k=rng.choice((1, 1, 2))), rng.choice(parts["endings"])]).title()
 
 
 def stem(rng: Random, *, suburbs: list[str]) -> str:
     """Return the part of a business's name that comes before its trade."""
+    parts = simulator_data("names")
     draw = rng.random()
-    if draw < 0.45:
-        return str(rng.choice(simulator_data("parties")["stems"]))
-    if draw < 0.62:
+    if draw < 0.35:
+        return str(rng.choice(parts["stems"]))
+    if draw < 0.47:
+        return f"{rng.choice(parts['first_halves'])}{rng.choice(parts['second_halves'])}"
+    if draw < 0.67:
         return surname(rng)
-    if draw < 0.8:
+    if draw < 0.79:
         return made_up_word(rng)
     if draw < 0.9:
         return rng.choice(suburbs)
-    return letters(rng) if draw < 0.96 else f"{given_name(rng)}'s"
+    return letters(rng) if draw < 0.97 else f"{given_name(rng)}'s"
 
 
 @cache
@@ -55,19 +56,16 @@ def sector_items(file: str, sector: str) -> list[str]:
     return [item for table in tables for key, items in table.items() if name in ("*", key) for item in items]
 
 
-def brand(rng: Random, sector: str) -> str:
-    """Return a spelling of a real brand. The files list the best known first, and those are drawn more often."""
-    kind, name = sector.split(".")
-    sectors = read_data("names")[kind]
-    lines: list[str] = (
-        rng.choices(list(sectors.values()), list(map(len, sectors.values())))[0] if name == "*" else sectors[name]
-    )
-    spellings = lines[int(len(lines) * rng.random() ** 1.6)].split("|")
-    return rng.choice([spellings[0], *spellings]).removeprefix(ORDINARY_MARK)
+def brand(rng: Random, sector: str) -> list[str]:
+    """Return the spellings of a real brand. A sector lists its best-known brands first, and they are drawn most."""
+    lines = sector_items("names", sector)
+    skew = 1 if sector.endswith("*") else 1.8
+    line = lines[int(len(lines) * rng.random() ** skew)]
+    return [spelling.removeprefix(ORDINARY_MARK) for spelling in line.split("|")]
 
 
-def invent(rng: Random, pattern: str, *, suburbs: list[str]) -> str:
-    """Fill in a pattern of `data/parties.toml`."""
+def invent(rng: Random, pattern: str, *, suburbs: list[str], state: str) -> str:
+    """Fill in the fields of a name pattern, such as "{stem} Plumbing"."""
 
     def fill(field: re.Match[str]) -> str:
         match field[1]:
@@ -85,13 +83,11 @@ def invent(rng: Random, pattern: str, *, suburbs: list[str]) -> str:
                 return letters(rng)
             case "suburb":
                 return rng.choice(suburbs)
-            case "n5":
-                return digits(rng, 5)
+            case "state":
+                return state
+            case "n2" | "n5":
+                return digits(rng, int(field[1][1]))
             case sector:
                 return rng.choice(sector_items("trades", "*.*" if sector == "any" else sector)).title()
 
     return FIELD.sub(fill, pattern)
-
-
-def main_spelling(line: str) -> str:
-    return line.split("|")[0].removeprefix(ORDINARY_MARK)

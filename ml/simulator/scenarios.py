@@ -1,130 +1,141 @@
-"""What sets businesses apart for a lender: margins, debts, gambling and arrears."""
+"""A business's income, costs and debts under each scenario."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
-from random import Random
 
-from ml.simulator import invented_names
-from ml.simulator.business import Business, Scenario
-from ml.simulator.descriptions import relate
-from ml.simulator.schedule import CADENCE_DAYS, Period, due_days
-from ml.simulator.trade import Posting, draw_cents, entry, trade
-from ml.simulator.vocabulary import flows
+from ml.simulator.activity import Activity
+from ml.simulator.business import Scenario
+from ml.simulator.debts import Debts
+from ml.simulator.draws import log_uniform, rounded
+from ml.simulator.journal import Journal, Posting
+from ml.simulator.schedule import due_days
+from ml.simulator.transfers import TransferRoutes
+from ml.simulator.vocabulary import Range, flows
 
 
 @dataclass(frozen=True)
 class Outlook:
-    """Ranges for a scenario. `surplus` is the share of revenue left after costs, tax and drawings, before debts."""
+    """The ranges from which a scenario draws.
 
-    surplus: tuple[float, float]
-    growth: tuple[float, float]
+    `surplus` is the share of revenue left after costs, tax, drawings and ordinary loans, and before short-term loans.
+    `reserve` is the share of the period's worst cash shortfall that the opening balance can meet.
+    """
+
+    surplus: Range
+    growth: Range
     short_loans: tuple[int, int]
-    months_of_cash: tuple[float, float]
+    months_of_cash: Range
+    reserve: float
 
 
-INSTALMENTS_A_YEAR = {"day": 260, "week": 52, "fortnight": 26, "month": 12}
 OUTLOOKS = {
-    Scenario.HEALTHY: Outlook((0.08, 0.2), (0.0, 0.25), (0, 0), (0.5, 1.2)),
-    Scenario.STACKED: Outlook((0.02, 0.1), (-0.15, 0.1), (2, 4), (0.15, 0.4)),
-    Scenario.STRUGGLING: Outlook((-0.03, 0.02), (-0.35, -0.1), (1, 1), (0.05, 0.2)),
-    Scenario.GAMBLER: Outlook((0.05, 0.13), (-0.1, 0.1), (0, 1), (0.2, 0.6)),
-    Scenario.FRAUD: Outlook((0.04, 0.14), (-0.1, 0.15), (0, 1), (0.3, 0.8)),
+    Scenario.HEALTHY: Outlook((0.06, 0.18), (0.0, 0.25), (0, 0), (0.3, 1.0), 1.0),
+    Scenario.STACKED: Outlook((0.02, 0.1), (-0.15, 0.1), (2, 4), (0.15, 0.4), 0.3),
+    Scenario.STRUGGLING: Outlook((-0.03, 0.02), (-0.35, -0.1), (1, 1), (0.05, 0.2), 0.15),
+    Scenario.GAMBLER: Outlook((0.05, 0.13), (-0.1, 0.1), (0, 1), (0.2, 0.6), 0.7),
+    Scenario.FRAUD: Outlook((0.04, 0.14), (-0.1, 0.15), (0, 1), (0.3, 0.8), 1.0),
 }
+# How much private spending goes through the business's accounts, where no household account is supplied.
+PRIVATE_USE = {"incorporated": (0, 0.05, 0.15, 0.3, 0.6), "unincorporated": (0.1, 0.3, 0.6, 0.9)}
+SIMPLE_PRIVATE_USE = 0.4
+OUTSIDE_THE_BUDGET = ("FUNDING", "ASSET_PURCHASE", "ASSET_SALE", "TRANSFER_OUT")
+SMALLEST_COST_SCALE = 0.3
+SIZE_WITH_STAFF = 0.5
 
 
-def live_through(rng: Random, business: Business, period: Period) -> tuple[list[Posting], list[int]]:
-    """Return the business's entries under its scenario, and the yearly cost of each loan running at the end."""
+def add_business_activity(journal: Journal) -> list[int]:
+    """Add everything but own transfers and fraud, and return the yearly cost of each loan running at the end."""
+    rng, business = journal.rng, journal.business
     outlook = OUTLOOKS[business.scenario]
-    entries = trade(rng, business, period, growth=rng.uniform(*outlook.growth))
-    _fit_costs(entries, surplus=rng.uniform(*outlook.surplus))
+    activity, debts = Activity(journal, growth=rng.uniform(*outlook.growth)), Debts(journal)
+    activity.add_shares(activity.draw_shares(activity.trade.income) or {"clients": 1}, activity.expected_revenue)
+    # Refunds and the like name a party of another flow, so they are added after the costs.
+    later = {name for name, flow in flows().items() if any(entry.startswith("from:") for entry in flow.parties)}
+    earlier = (flow for flow in flows().values() if flow.name not in later)
+    activity.add_by_chance(earlier, private_use=_private_use(journal))
+    debts.add_ordinary_loans()
+    _spend_the_rest(activity, surplus=rng.uniform(*outlook.surplus))
+    _pay_owner_into_household(journal)
+    activity.add_by_chance(flow for flow in flows().values() if flow.name in later)
 
-    yearly_costs = []
-    for lender in _distinct_lenders(rng, rng.randint(*outlook.short_loans)):
-        every = rng.choice(("day", "week", "week", "fortnight"))
-        advance, *repayments = _short_loan(rng, business, period, lender=lender, every=every)
-        entries += [advance, *repayments]
-        if repayments:
-            yearly_costs.append(-repayments[0].amount * INSTALMENTS_A_YEAR[every])
-    if rng.random() < 0.35:
-        instalment = round(business.monthly_revenue * rng.uniform(0.01, 0.025))
-        entries += _series(
-            rng, business, period, "repayment", "month", instalment, invented_names.brand(rng, "lender.asset")
-        )
-        yearly_costs.append(instalment * INSTALMENTS_A_YEAR["month"])
-
+    debts.add_short_loans(rng.randint(*outlook.short_loans))
+    debts.add_invoice_finance()
     if business.scenario == Scenario.GAMBLER:
-        entries += _gambling(rng, business, period)
+        _add_gambling(activity)
     if business.scenario == Scenario.STRUGGLING:
-        entries += _arrears(rng, business, period)
-    return entries, yearly_costs
+        _add_arrears(activity)
+    return debts.yearly_costs
 
 
-def _fit_costs(entries: list[Posting], *, surplus: float) -> None:
-    """Scale suppliers and wages so that the year leaves the scenario's surplus."""
-    revenue = sum(row.amount for row in entries if row.category.startswith("INCOME"))
-    adjustable = [row for row in entries if row.category in ("SUPPLIERS", "WAGES")]
-    costs = -sum(row.amount for row in adjustable)
-    excess = sum(row.amount for row in entries if row.category != "OTHER") - surplus * revenue
-    scale = max(1 + excess / max(costs, 1), 0.3)
-    for row in adjustable:
-        row.amount = min(round(row.amount * scale), -1)
+def _private_use(journal: Journal) -> float:
+    traits = journal.business.traits
+    if journal.business.simple:
+        return SIMPLE_PRIVATE_USE
+    if "household" in traits:
+        return 1
+    return journal.rng.choice(PRIVATE_USE["incorporated" if "incorporated" in traits else "unincorporated"])
 
 
-def _distinct_lenders(rng: Random, count: int) -> list[str]:
-    best_known = (
-        invented_names.sector_items("names", "lender.business")[:12]
-        + invented_names.sector_items("names", "lender.advance")[:3]
-    )
-    return [invented_names.main_spelling(line) for line in rng.sample(best_known, count)]
+def _spend_the_rest(activity: Activity, *, surplus: float) -> None:
+    """Add the trade's costs, tax and the owners' pay, scaled so that the period leaves the scenario's surplus."""
+    rng, revenue = activity.rng, activity.expected_revenue
+    rows = [row for row in activity.journal.postings if row.category not in OUTSIDE_THE_BUDGET]
+    left = sum(row.amount for row in rows if row.account.type != "loan" and row.category != "OTHER")
+    left += sum(row.amount for row in rows if row.category == "OTHER" and row.relationship.flow.private)
+    tax = revenue * rng.uniform(0.04, 0.1)
+    budget = left - tax - surplus * revenue
+
+    # The smallest businesses often have no staff.
+    works_alone = rng.random() > activity.business.size / SIZE_WITH_STAFF
+    percentages = {name: share for name, share in activity.trade.costs.items() if not (works_alone and name == "wages")}
+    shares = activity.draw_shares(percentages)
+    costs = revenue * sum(shares.values())
+    pay = revenue * rng.uniform(0.06, 0.14) / activity.business.size**0.4
+    if (spare := budget - costs - pay) > 0:
+        extra_costs = min(0.55 * spare, 0.3 * costs)
+        costs, pay = costs + extra_costs, pay + spare - extra_costs
+    else:
+        scale = max(budget / (costs + pay), SMALLEST_COST_SCALE)
+        costs, pay = costs * scale, pay * scale
+    activity.add_shares(shares, costs)
+    activity.add_shares(activity.draw_shares({"tax": 100}), tax)
+    activity.add_shares(activity.draw_shares({"owners_pay": 100}), pay)
 
 
-def _series(
-    rng: Random, business: Business, period: Period, flow: str, every: str, cents: int, party: str | None = None
-) -> list[Posting]:
-    relationship = relate(rng, business, replace(flows()[flow], methods=["direct_debit"]), party=party)
-    return [entry(rng, relationship, day, cents) for day in due_days(rng, period, every)]
+def _pay_owner_into_household(journal: Journal) -> None:
+    """Turn the first owner's pay into transfers to the household account, where that account is supplied."""
+    transfers, owner = TransferRoutes(journal), journal.business.owners[0]
+    for household in journal.business.accounts_of_type("household"):
+        rows: list[Posting] = []
+        for row in journal.postings:
+            if row.category == "PERSONAL" and row.relationship.party.name == owner:
+                rows += transfers.legs(row.day, row.account, household, -row.amount)
+            else:
+                rows.append(row)
+        journal.postings = rows
 
 
-def _short_loan(rng: Random, business: Business, period: Period, *, lender: str, every: str) -> list[Posting]:
-    """An advance, and fixed instalments that are still running when the period ends."""
-    day = period.at(rng.uniform(0.25, 0.75))
-    monthly = business.monthly_revenue / 100
-    advance = draw_cents(rng, flows()["advance"], 0.25 * monthly, 0.7 * monthly)
-    term_days = max(rng.choice((270, 365, 540)), (period.end - day).days + 60)
-    instalment = round(advance * rng.uniform(1.15, 1.4) * CADENCE_DAYS[every] / term_days)
-    repaying = period.since(day + timedelta(days=1))
-    return [
-        entry(rng, relate(rng, business, flows()["advance"], party=lender), day, advance),
-        *_series(rng, business, repaying, "repayment", every, instalment, lender),
-    ]
-
-
-def _gambling(rng: Random, business: Business, period: Period) -> list[Posting]:
-    stakes, winnings = flows()["stakes"], flows()["winnings"]
-    entries = []
+def _add_gambling(activity: Activity) -> None:
+    rng, journal, size = activity.rng, activity.journal, min(activity.business.size, 2.5)
     for _ in range(rng.randint(1, 3)):
-        betting = relate(rng, business, stakes, party=invented_names.brand(rng, "bookmaker.betting"))
-        winning = relate(rng, business, winnings, party=betting.party)
-        for day in due_days(rng, period, rng.uniform(3, 8)):
-            cents = draw_cents(rng, stakes, 50 * business.size, 900 * business.size)
-            entries.append(entry(rng, betting, day, cents))
+        betting = journal.relate("stakes", account=journal.main)
+        winning = journal.relate("winnings", party=betting.party, account=journal.main)
+        for day in due_days(rng, journal.period, rng.uniform(3, 8)):
+            cents = rounded(log_uniform(rng, 5000, 90_000) * size)
+            journal.add(betting, day, cents)
             if rng.random() < 0.12:
-                entries.append(entry(rng, winning, day, round(cents * rng.uniform(1.5, 5))))
+                journal.add(winning, day + timedelta(days=1), round(cents * rng.uniform(1.5, 5)))
     if rng.random() < 0.5:
-        buying = relate(rng, business, flows()["crypto"])
-        entries += [entry(rng, buying, day, draw_cents(rng, stakes, 200, 2000)) for day in due_days(rng, period, 45)]
-    return entries
+        activity.add_series(flows()["crypto"])
 
 
-def _arrears(rng: Random, business: Business, period: Period) -> list[Posting]:
-    late = period.since(period.at(rng.uniform(0.4, 0.7)))
-    entries = _series(rng, business, late, "tax_plan", "fortnight", round(business.size * 40) * 1000)
-    if rng.random() < 0.5:
-        entries += _series(
-            rng, business, late, "collector", "month", 25_000, invented_names.brand(rng, "debt_collector.*")
-        )
-    if rng.random() < 0.6:
-        capital = flows()["owner_capital"]
-        cents = draw_cents(rng, capital, 3000 * business.size, 9000 * business.size)
-        entries.append(entry(rng, relate(rng, business, capital), late.at(rng.random()), cents))
-    return entries
+def _add_arrears(activity: Activity) -> None:
+    """Add a tax payment plan, and perhaps a debt collector and the owner's own money, late in the period."""
+    rng, journal = activity.rng, activity.journal
+    late = journal.period.since(journal.period.at(rng.uniform(0.4, 0.7)))
+    for name, chance in (("tax_plan", 1), ("collector", 0.5), ("owner_capital", 0.6)):
+        if rng.random() < chance:
+            flow = flows()[name]
+            relationship, cents = journal.relate(flow, account=journal.main), rounded(activity.draw_cents(flow))
+            for day in due_days(rng, late, rng.choice(flow.every)) or [late.start]:
+                journal.add(relationship, day, cents)

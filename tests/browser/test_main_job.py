@@ -10,7 +10,9 @@ from tests.browser.pages import serious_faults
 
 
 def test_from_upload_to_an_explained_correction(page_of, tmp_path):
-    simulation = simulate(customers=1, months=2, seed=5, end=date(2026, 12, 31), industry="Cafe", bank="CommBank")
+    simulation = simulate(
+        customers=1, months=2, seed=5, end=date(2026, 12, 31), industry="Cafe", bank="CommBank", simple=True
+    )
     account = simulation.businesses[0].accounts[0]
     (tmp_path / "trading.csv").write_bytes(bank_csv(simulation.rows, account))
     (tmp_path / "broken.csv").write_text("Date,Amount,Description\n13/03/2026,-1.00,FEE\n14/03/2026,ten,RENT\n")

@@ -20,7 +20,7 @@ def test_starter_rows_cover_every_category_under_ids_that_no_label_has():
 
 def test_a_small_starter_model_classifies_businesses_that_it_has_not_seen():
     model = Classifier.fit(starter_rows(customers=25))
-    rows = enrich(simulate(customers=6, months=3, seed=99, end=date(2026, 9, 30)).rows)
+    rows = enrich(simulate(customers=6, months=3, seed=99, end=date(2026, 9, 30), simple=True).rows)
     assert (model.predict(rows, history=rows).category == rows["category"]).mean() > 0.85
 
     # A cut leaves many rows with nothing to go on. The model must know which they are.

@@ -24,7 +24,7 @@ def two_banks(installed, monkeypatch):
     """Fifteen months of four businesses at each. In the last three weeks, CommBank renames its transfers and cards."""
     monkeypatch.setattr(drift_signals, "MAX_REFERENCE_ROWS", 3000)
     rows = pl.concat(
-        simulate(customers=4, months=15, seed=seed, end=END, bank=bank).rows
+        simulate(customers=4, months=15, seed=seed, end=END, bank=bank, simple=True).rows
         for seed, bank in enumerate(["CommBank", "Westpac"])
     )
     reworded = pl.col("description").str.replace("(?i)transfer", "Osko").str.replace("Value Date", "Posted")

@@ -35,7 +35,7 @@ def analysed(installed, tmp_path):
 
 @pytest.mark.parametrize("bank", ["CommBank", "Westpac"])
 def test_a_simulated_business_gets_its_true_figures(analysed, bank):
-    simulation = simulate(customers=1, months=7, seed=8, end=END, bank=bank, scenarios=["stacked"])
+    simulation = simulate(customers=1, months=7, seed=8, end=END, bank=bank, scenarios=["stacked"], simple=True)
     [business] = simulation.businesses
     found = analysed(*(bank_csv(simulation.rows, account) for account in business.accounts if account.supplied))
     for key in ("transactions", "own_transfer_pairs", "dishonours", "active_lenders", "negative_days"):

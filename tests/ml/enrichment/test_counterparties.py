@@ -70,7 +70,7 @@ def test_different_parties_do_not_collide(enriched):
 
 
 def test_keys_follow_the_true_parties_of_simulated_statements():
-    rows = enrich(simulate(customers=12, months=4, seed=3, end=date(2026, 6, 30)).rows)
+    rows = enrich(simulate(customers=12, months=4, seed=3, end=date(2026, 6, 30), simple=True).rows)
     rows = rows.filter(pl.col("party") != "", ~pl.col("category").is_in(["BANK_FEES", "INCOME_CHEQUE"]))
     usual_key = pl.col("counterparty").mode().first().over("customer", "party")
     usual_party = pl.col("party").mode().first().over("customer", "counterparty")

@@ -95,7 +95,7 @@ def test_recurrence_draws_on_the_customers_history():
 
 
 def test_a_row_is_described_the_same_alone_and_in_a_batch():
-    rows = simulate(customers=2, months=1, seed=1, end=date(2026, 6, 30)).rows.sample(25, seed=1)
+    rows = simulate(customers=2, months=1, seed=1, end=date(2026, 6, 30), simple=True).rows.sample(25, seed=1)
     alone = pl.concat(enrich(row, extras=False) for row in rows.iter_slices(1))
     assert_frame_equal(alone, enrich(rows, extras=False))
     assert enrich(rows.clear()).columns == enrich(rows).columns

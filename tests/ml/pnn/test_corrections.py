@@ -59,6 +59,6 @@ def test_a_few_corrections_teach_other_customers_and_cost_the_starter_nothing(st
     asked = rows(("DIRECT CREDIT KESTREL BAY PTY LTD 77", 90_000), FUEL, customer="other")
     assert starter.predict(asked).category[0] != "FUNDING"
     assert model.predict(asked).category.to_list() == ["FUNDING", "VEHICLE_TRAVEL"]
-    unseen = enrich(simulate(customers=8, months=2, seed=5, end=date(2026, 9, 30)).rows)
+    unseen = enrich(simulate(customers=8, months=2, seed=5, end=date(2026, 9, 30), simple=True).rows)
     before, after = ((each.predict(unseen).category == unseen["category"]).mean() for each in (starter, model))
     assert after == pytest.approx(before, abs=0.02)

@@ -47,7 +47,7 @@ def test_features_describe_a_row_against_its_account():
 
 
 def test_later_rows_and_other_customers_change_nothing():
-    rows = simulate(customers=2, months=4, seed=1, end=date(2025, 6, 30)).rows.with_columns(
+    rows = simulate(customers=2, months=4, seed=1, end=date(2025, 6, 30), simple=True).rows.with_columns(
         id=pl.int_range(pl.len()),
         customer_id=pl.col("customer").rank("dense"),
         account_id=pl.concat_str("customer", "account").rank("dense"),

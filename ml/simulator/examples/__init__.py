@@ -1,15 +1,18 @@
-"""Labelled rows with as much variety as possible, for a model to learn from."""
+"""Unrelated labelled rows for the starter model.
 
+This package has its own code and data, so that a change to the simulator does not change the starter's rows.
+"""
+
+import math
 from datetime import date, timedelta
 from random import Random
 
 import polars as pl
 
-from ml.simulator.business import Business, Scenario, invent_business
-from ml.simulator.descriptions import relate
-from ml.simulator.other_banks import OtherBank
-from ml.simulator.trade import draw_cents
-from ml.simulator.vocabulary import FlowSpec, flows, industries
+from ml.simulator.examples.business import ExampleBusiness, ExampleScenario, invent_business
+from ml.simulator.examples.descriptions import relate
+from ml.simulator.examples.other_banks import OtherBank
+from ml.simulator.examples.vocabulary import ExampleFlowSpec, flows, industries
 
 SCHEMA = pl.Schema(
     {
@@ -25,6 +28,7 @@ SCHEMA = pl.Schema(
     }
 )
 SHARE_FLOW_DOLLARS = {"in": (60, 9000), "out": (30, 6000)}
+ROUND_CATEGORIES = ("FUNDING", "GAMBLING", "CASH_WITHDRAWAL", "TRANSFER_OUT")
 OTHER_BANK_CHANCE = 0.3
 # Some exports and data feeds cut every description to one of these widths.
 CUT_CHANCE, LINE_WIDTHS = 0.2, (18, 20, 24, 30, 32, 40)
@@ -39,7 +43,7 @@ def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
     rng = Random(seed)
     rows = []
     for number in range(customers):
-        business = invent_business(rng, scenario=Scenario.HEALTHY)
+        business = invent_business(rng, scenario=ExampleScenario.HEALTHY)
         trade = industries()[business.industry]
         # Lenders record an industry finely, broadly or not at all.
         industry = rng.choice((trade.name, trade.name, trade.sector, None))
@@ -59,8 +63,20 @@ def examples(*, customers: int, seed: int, end: date) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=SCHEMA, orient="row")
 
 
-def _amount(rng: Random, business: Business, flow: FlowSpec) -> int:
+def _amount(rng: Random, business: ExampleBusiness, flow: ExampleFlowSpec) -> int:
     low, high = flow.dollars or SHARE_FLOW_DOLLARS["in" if flow.sign > 0 else "out"]
     # Real amounts stray well outside the usual range, and must not outweigh the words when they do.
     spread = rng.lognormvariate(0, 0.6) * business.size**0.5
     return flow.sign * draw_cents(rng, flow, low * spread, high * spread)
+
+
+def draw_cents(rng: Random, flow: ExampleFlowSpec, low: float, high: float) -> int:
+    """Draw an amount between two in dollars, evenly on a log scale, and round where people choose the amount."""
+    dollars = math.exp(rng.uniform(math.log(low), math.log(high)))
+    is_chosen = flow.category in ROUND_CATEGORIES or flow.name in ("own_in", "own_in_by_name", "drawings")
+    draw = rng.random()
+    if draw < (0.85 if is_chosen else 0.12) and dollars >= 10:
+        return int(float(f"{dollars:.2g}")) // 10 * 1000
+    if draw < 0.35 or flow.category == "CASH_WITHDRAWAL":
+        return max(round(dollars / 5), 1) * 500 if dollars >= 10 else max(round(dollars), 1) * 100
+    return max(round(dollars * 100), 1)

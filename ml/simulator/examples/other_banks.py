@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Self
 
-from ml.simulator.vocabulary import simulator_data
+from ml.simulator.examples.vocabulary import simulator_data
 
 ABBREVIATING_CHANCE, CAPITALS_CHANCE = 0.25, 0.5
 WORD_OUTSIDE_FIELDS = re.compile(r"[A-Za-z]+(?![^{]*\})")
