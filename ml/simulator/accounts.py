@@ -14,6 +14,7 @@ from ml.simulator.transfers import TransferRoutes
 SAVINGS_RATE, OVERDRAFT_RATE, CARD_RATE = 0.03, 0.14, 0.2
 DISHONOUR_CHANCE, DAYS_BETWEEN_DISHONOURS = 0.3, 14
 SMALLEST_TRANSFER = 100_00
+MOST_HOUSEHOLD_CASH = 25_000_00
 FEE = 15_00
 
 
@@ -134,6 +135,8 @@ class AccountPostings:
                 self._transfer(day, main, account, revenue * rng.uniform(0.03, 0.12) - 1.05 * balance)
             elif account.type == "trading" and balance > 0.25 * revenue and rng.random() < 0.2:
                 self._transfer(day, account, main, balance * rng.uniform(0.5, 0.85))
+            elif account.type == "household" and balance > MOST_HOUSEHOLD_CASH and rng.random() < 0.1:
+                self._post_bank_entry("extra_home_loan", account, day, rounded(balance * rng.uniform(0.3, 0.7)))
 
         balance = expected(main)
         if balance < 0.05 * revenue and (sources := [*self._savings, *self._spending]):

@@ -48,7 +48,7 @@ class Activity:
             options = [option for option in options if all(self.journal.allows(flows()[part]) for part in option)]
             if not options or (not simple and percentage <= 12 and rng.random() < 0.25):
                 continue
-            share = percentage / 100 * noise(rng, 0.15 if simple else 0.4)
+            share = percentage / 100 * noise(rng, 0.15 if simple or percentage > 50 else 0.35)
             for part, part_percentage in rng.choice(options).items():
                 shares[part] = shares.get(part, 0) + share * part_percentage / 100
         return shares

@@ -57,8 +57,10 @@ class Debts:
             return
         cadence = str(rng.choice(spec.repayment.every))
         first = start + timedelta(days=round(days_between(cadence)))
-        days = series(Period(first, min(end, self.period.end)), cadence)
         instalment = _instalment(principal, rate, cadence, None if spec.interest_only else (end - start).days)
+        if not running:
+            end = self._pay_out(spec, repaying, Period(start, end), principal)
+        days = series(Period(first, min(end, self.period.end)), cadence)
         changes_on, change = self._change_of_instalment(spec, repaying, start, end, principal)
         repayments = []
         for day in days:
@@ -103,6 +105,16 @@ class Debts:
             spent = rounded(cents * rng.uniform(0.6, 1.05), spending.price_step)
             journal.add(spending, day + timedelta(days=rng.randint(1, 9)), spent)
         return [journal.add(advancing, day, cents)]
+
+    def _pay_out(self, spec: LoanSpec, repaying: Relationship, term: Period, principal: int) -> date:
+        """Perhaps clear what is left of the loan in one payment, and return the day on which the loan ends."""
+        day = self.period.at(self.rng.uniform(0.3, 0.95))
+        if spec.interest_only:
+            self.journal.add(repaying, term.end, principal)
+        elif term.start + timedelta(days=90) < day < term.end and self.rng.random() < spec.payout_chance:
+            self.journal.add(repaying, day, round(principal * term.since(day).days / term.days))
+            return day
+        return term.end
 
     def _change_of_instalment(
         self, spec: LoanSpec, repaying: Relationship, start: date, end: date, principal: int

@@ -120,7 +120,7 @@ class Journal:
         if len(accounts) == 1:
             return self.main
         by_type = {account.type: account for account in accounts[1:]}
-        if flow.private and "household" in by_type and rng.random() < 0.9:
+        if flow.private and "household" in by_type and ("household" in flow.needs or rng.random() < 0.9):
             return by_type["household"]
         if method in CARD_METHODS and "card" in by_type and rng.random() < self._credit_card_use:
             return by_type["card"]

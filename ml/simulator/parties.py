@@ -76,7 +76,7 @@ def spell(rng: Random, business: Business, party: Party, *, on_card: bool) -> st
         if party.kind == "named":
             return f"{name} {digits(rng, 4)}" if draw < 0.25 else name
         return f"{rng.choice(parts['facilitators'])}{name}" if draw < 0.2 else name
-    if draw < (0.25 if party.kind == "invented" else 0.06) and not name.endswith(("Ltd", "Limited", "Trust")):
+    if draw < (0.25 if party.kind == "invented" else 0.06) and name.split()[-1] not in parts["final_words"]:
         return f"{name} {rng.choice(parts['suffixes'])}"
     if draw > 0.85 and not business.simple:
         short = " ".join(parts["abbreviations"].get(word, word) for word in name.split())

@@ -41,6 +41,7 @@ SIMPLE_PRIVATE_USE = 0.4
 OUTSIDE_THE_BUDGET = ("FUNDING", "ASSET_PURCHASE", "ASSET_SALE", "TRANSFER_OUT")
 SMALLEST_COST_SCALE = 0.3
 SIZE_WITH_STAFF = 0.5
+MOST_OWNERS_PAY = 380_000_00
 
 
 def add_business_activity(journal: Journal) -> list[int]:
@@ -92,8 +93,9 @@ def _spend_the_rest(activity: Activity, *, surplus: float) -> None:
     costs = revenue * sum(shares.values())
     pay = revenue * rng.uniform(0.06, 0.14) / activity.business.size**0.4
     if (spare := budget - costs - pay) > 0:
-        extra_costs = min(0.55 * spare, 0.3 * costs)
-        costs, pay = costs + extra_costs, pay + spare - extra_costs
+        # A trade with few costs cannot absorb much more of them, so its owners take the rest.
+        pay = min(pay + spare - min(0.55 * spare, 0.3 * costs), MOST_OWNERS_PAY * activity.period.years)
+        costs = min(budget - pay, 2 * costs)
     else:
         scale = max(budget / (costs + pay), SMALLEST_COST_SCALE)
         costs, pay = costs * scale, pay * scale

@@ -57,6 +57,7 @@ class LoanSpec:
     chance: float = 0.0
     short_term: float = 0.0
     top_up_chance: float = 0.0
+    payout_chance: float = 0.0
     interest_only: bool = False
     share_of_takings: Range | None = None
     spent_on: Sequence[str] = ()

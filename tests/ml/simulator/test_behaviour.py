@@ -52,6 +52,12 @@ def test_an_advance_is_followed_by_instalments_to_the_same_lender(simulation):
         assert len(rows.filter(pl.col("date") > day, customer=customer, party=party, category="LOAN_REPAYMENT")) > 0
 
 
+def test_a_household_account_receives_the_owners_pay_and_holds_no_trade(simulation):
+    rows = simulation.rows.filter(account_type="household")
+    assert set(rows["category"]) == {"PERSONAL", "OTHER", "TRANSFER_OUT"}
+    assert {"partners_salary", "household_transfer_in", "home_utilities"} <= set(rows["flow"])
+
+
 def test_the_owners_pay_is_personal_and_employees_pay_is_wages(simulation):
     for business in simulation.businesses:
         paid = simulation.rows.filter(amount < 0, customer=business.customer)
