@@ -33,6 +33,10 @@ DOUBTFUL = {
     "two amounts": ("Date,Text,Card amount,Paid amount\n14/01/2026,CAFE,-13.00,-20.00", "-13.00", "'Card amount'"),
 }
 SURE = {
+    "a trading account that pays off a card": (
+        "14/01/2026,ACME,20.00\n15/01/2026,VISA PAYMENT THANK YOU,-15.00\n16/01/2026,ANN LEE,40.00\n17/01/2026,RENT,-90.00",
+        "20.00 -15.00 40.00 -90.00",
+    ),
     "takings": (
         "14/01/2026,EFTPOS SETTLEMENT,20.00\n15/01/2026,FUEL,-35.00\n16/01/2026,TRANSFER FROM ACME,40.00",
         "20.00 -35.00 40.00",

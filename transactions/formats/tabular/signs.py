@@ -124,7 +124,8 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, conventions: FileConv
     payments = own["amount"].filter(own["description"].str.contains(CARD_PAYMENT))
     headers = " ".join(reading.layout.headers if reading.layout and own.height else [])
     numbers_cards = not unsigned and not rows["balance"].count() and re.search(CARD_NUMBER_HEADING, headers)
-    looks_like_card = (payments < 0).all() if len(payments) else bool(numbers_cards or re.search(CARD_HEADING, headers))
+    headed_as_card = bool(numbers_cards or re.search(CARD_HEADING, headers))
+    looks_like_card = _repay_a_card(payments, own["amount"]) if len(payments) else headed_as_card
     is_card = looks_like_card and (rows["amount"] > 0).sum() >= max((rows["amount"] < 0).sum(), 1)
     flipped = rows.with_columns(-_AMOUNT)
     against = not (payments > 0).any() and _reconciles_better(flipped, rows)
@@ -139,6 +140,11 @@ def _from_one_column(rows: pl.DataFrame, reading: Reading, conventions: FileConv
     reason = "it is a card's" if is_card else "its balances move against its amounts"
     reading.doubt(f"This file seems to show spending as positive, since {reason}. Every sign was turned.")
     return flipped
+
+
+def _repay_a_card(payments: pl.Series, amounts: pl.Series) -> bool:
+    """A trading account also pays off cards, but only on the card itself is that most of the negative money."""
+    return bool((payments < 0).all() and payments.sum() <= amounts.clip(upper_bound=0).sum() / 2)
 
 
 def _may_be_spending(rows: pl.DataFrame) -> bool:
