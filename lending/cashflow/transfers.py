@@ -8,14 +8,12 @@ from typing import NamedTuple
 import polars as pl
 
 from core.account_numbers import same_number, visible_digits
-from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED, Books
-from lending.cashflow.business_days import BUSINESS_DAY
+from lending.cashflow.books import ARITHMETIC_VERSION, DEBIT, UNREVIEWED, Books
 from lending.cashflow.transfer_cues import TransferCues, holds_name, read_cues
-from ml.enrichment.vocabulary import Channel, Kind, Tag
+from ml.behaviour.business_days import bank_holidays
+from ml.behaviour.legs import equal_and_opposite
+from ml.enrichment.vocabulary import Tag
 
-MOST_BUSINESS_DAYS = 3
-# Many equal rows on one day would otherwise give a number of candidates that grows with their square.
-MOST_RIVALS = 4
 CONFIRMED = "confirmed"
 
 _NEUTRAL = pl.col("role") == "neutral"
@@ -69,7 +67,7 @@ _Numbers = dict[str, set[str]]
 
 def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
     """`rows` are the books' rows with their roles, less those of dishonours."""
-    matches = _equal_and_opposite(rows)
+    matches = _equal_and_opposite(rows, books.version)
     involved = pl.concat([matches["id"], matches["id_credit"]]).implode()
     legs = _legs(rows.filter(WORDED_AS_OWN | (DEBIT & _NEUTRAL) | pl.col("id").is_in(involved)))
     candidates = [(legs[debit], legs[credit], days) for debit, credit, days in matches.iter_rows()]
@@ -89,31 +87,15 @@ def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
 
 def unexplained_matches(rows: pl.DataFrame) -> list[Pair]:
     """Equal and opposite rows, largest first, for a person who may know them to be transfers."""
-    matches = _equal_and_opposite(rows).join(rows.select("id", "amount"), on="id").sort("amount", "id", "id_credit")
+    matches = _equal_and_opposite(rows, ARITHMETIC_VERSION).join(rows.select("id", "amount"), on="id")
+    matches = matches.sort("amount", "id", "id_credit")
     return [Pair(debit, credit, "") for debit, credit in matches.select("id", "id_credit").iter_rows()]
 
 
-def _equal_and_opposite(rows: pl.DataFrame) -> pl.DataFrame:
-    """Debits and credits of one size in two accounts, with the business days from the first to the second."""
-    movable = rows.lazy().filter(
-        ~pl.col("channel").is_in([Channel.CARD, Channel.ATM, Channel.SETTLEMENT]) | WORDED_AS_OWN,
-        ~pl.col("kind").is_in([Kind.PROCESSOR, Kind.PLATFORM]) | WORDED_AS_OWN,
-    )
-    movable = movable.select(
-        "id", "account", "amount", size=pl.col("amount").abs(), day=BUSINESS_DAY, own=WORDED_AS_OWN
-    ).filter(pl.col("own") | (pl.int_range(pl.len()).over("account", "amount", "day", "own") < MOST_RIVALS))
-    waits = pl.LazyFrame({"days": range(-MOST_BUSINESS_DAYS, MOST_BUSINESS_DAYS + 1)})
-    money_in = movable.filter(CREDIT)
-    return (
-        movable.filter(DEBIT)
-        .join(money_in, on="size", how="semi")
-        .join(waits, how="cross")
-        .with_columns(pl.col("day") + pl.col("days").cast(pl.Int32))
-        .join(money_in, on=["size", "day"], suffix="_credit")
-        .filter(pl.col("account") != pl.col("account_credit"))
-        .select("id", "id_credit", "days")
-        .collect()
-    )
+def _equal_and_opposite(rows: pl.DataFrame, version: int) -> pl.DataFrame:
+    # Version 1 knew only the holidays of New Year, Australia Day, Easter, Anzac Day and Christmas.
+    closed = [day for day in bank_holidays() if version >= 2 or day.month in (1, 3, 4, 12)]
+    return equal_and_opposite(rows.with_columns(customer=0), worded_as_own=WORDED_AS_OWN, holidays=closed)
 
 
 def _legs(rows: pl.DataFrame) -> dict[int, _Leg]:

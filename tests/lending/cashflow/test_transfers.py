@@ -18,9 +18,9 @@ def legs(sent, received, *, day=0, days=0, out=None, into=None):
     ]
 
 
-@pytest.mark.parametrize(("day", "paired"), [(100, True), (351, True), (114, False)])
+@pytest.mark.parametrize(("day", "paired"), [(100, True), (351, True), (149, True), (114, False)])
 def test_public_holidays_are_not_business_days(day, paired):
-    """Six days from the Wednesday before Easter, the Tuesday before Christmas, and an ordinary Wednesday."""
+    """Six days from just before Easter, Christmas and the King's Birthday, and from an ordinary Wednesday."""
     assert bool(pairs(legs("Transfer to xx8844", "Transfer from xx2222", day=day, days=6))) == paired
 
 
