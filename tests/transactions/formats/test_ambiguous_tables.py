@@ -34,7 +34,7 @@ DOUBTFUL = {
 }
 SURE = {
     "a trading account that pays off a card": (
-        "14/01/2026,ACME,20.00\n15/01/2026,VISA PAYMENT THANK YOU,-15.00\n16/01/2026,ANN LEE,40.00\n17/01/2026,RENT,-90.00",
+        "14/01/2026,ACME,20.00\n15/01/2026,PAYMENT THANK YOU,-15.00\n16/01/2026,ANN,40.00\n17/01/2026,RENT,-90.00",
         "20.00 -15.00 40.00 -90.00",
     ),
     "takings": (
