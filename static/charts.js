@@ -18,6 +18,7 @@
       color: COLOURS,
       backgroundColor: "transparent",
       animation: false,
+      progressive: 0, // Drawn over several frames, a chart would be unfinished when a print begins.
       textStyle: { fontFamily: getComputedStyle(element).fontFamily },
       grid: { left: 8, right: 16, top: option.legend ? 48 : 32, bottom: 8 },
       ...option,
@@ -25,6 +26,7 @@
       // Drawn on the canvas, a tooltip needs no inline style, and cannot turn a description into markup.
       tooltip: { confine: true, ...option.tooltip, renderMode: "richText" },
     });
+    chart.getZr().flush();
     chart.on("click", ({ data }) => data?.url && location.assign(data.url));
     resizer.observe(element);
   }
@@ -32,7 +34,7 @@
   async function drawWithin(root) {
     const elements = root.matches?.("[data-chart]") ? [root] : root.querySelectorAll("[data-chart]");
     if (!elements.length) return;
-    await loadECharts();
+    if (!window.echarts) await loadECharts();
     elements.forEach(draw);
   }
 

@@ -1,4 +1,4 @@
-// What every page needs: CSRF for htmx, and a notice whenever a request fails. A failed request swaps nothing, so
+// What every page needs: CSRF and keys for htmx, and a notice when a request fails. A failed request swaps nothing, so
 // whatever the user typed is still there.
 
 function notify(text, tone = "bad", link = null) {
@@ -10,11 +10,25 @@ function notify(text, tone = "bad", link = null) {
   else anchor.remove();
   notice.querySelector("button").addEventListener("click", () => notice.remove());
   document.getElementById("notices").replaceChildren(notice);
-  if (tone === "good") setTimeout(() => notice.remove(), 6000);
+  return notice;
 }
 
-// A view sends this event with `trigger_client_event(response, "notify", {"text": ..., "tone": ...})`.
-document.addEventListener("notify", (event) => notify(event.detail.text, event.detail.tone ?? "good"));
+// A view sends this event with `trigger_client_event(response, "notify", {"text": ..., "tone": ...})`. With a `url`, the
+// notice stays, and shows that panel.
+document.addEventListener("notify", ({ detail }) => {
+  const notice = notify(detail.text, detail.tone ?? "good");
+  const text = notice.querySelector("span");
+  if (detail.url) htmx.ajax("GET", detail.url, { source: text, target: text });
+  else if (notice.matches(".tone-good")) setTimeout(() => notice.remove(), 6000);
+});
+
+// What was said of the last change must not be taken for news of this one.
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  if (detail.requestConfig.verb !== "post" || ["load", "input"].includes(detail.requestConfig.triggeringEvent?.type)) return;
+  for (const said of document.querySelectorAll("#notices .alert, .alert.tone-good[role=status], [role=status] > .alert.tone-good")) {
+    if (!said.contains(detail.elt)) said.remove();
+  }
+});
 
 // Logging in again in another tab changes the token, so it is read afresh for each request.
 document.addEventListener("htmx:configRequest", (event) => {
@@ -57,7 +71,22 @@ document.addEventListener("htmx:responseError", (event) => {
   }
 });
 
-document.addEventListener("htmx:sendError", () => notify("The server could not be reached, so that was not saved."));
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  const advice = detail.requestConfig.verb === "post" ? "Send that again: it will not be saved twice." : "This page may be out of date.";
+  notify(`The server could not be reached. ${advice}`);
+});
+
+// A form that came back with errors is the answer to a POST. Reloading it, or coming Back to it, should send nothing.
+if ("answersPost" in document.body.dataset) {
+  history.replaceState(null, "", (document.querySelector("[data-refusal]") && document.referrer) || location.href);
+}
+
+// The browser would refuse a form over a field that is out of sight, and say nothing. The server can say why.
+document.addEventListener("click", (event) => {
+  const form = event.target.closest("button:not([type=button])")?.form;
+  const invalid = [...(form?.elements ?? [])].filter((field) => field.willValidate && !field.validity.valid);
+  if (form) form.noValidate = invalid.length > 0 && invalid.every((field) => !field.checkVisibility());
+}, { capture: true });
 
 // Filters live in the URL, which stays short without the empty ones.
 document.addEventListener("formdata", (event) => {
@@ -76,5 +105,6 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", (event) => {
   if (event.target.closest("[data-print]")) print();
+  if (event.target.closest("[data-dismiss]")) event.target.closest(".alert").remove();
   if (event.target.closest("[data-back]")) history.back();
 });

@@ -17,6 +17,7 @@ MAX_VALUE_LENGTH = 40
 ACTIONS = {
     "accept.policy": "Auto-accept changed",
     "accept.threshold": "Auto-accept threshold set",
+    "action.stop_teaching": "Labels kept to their own rows",
     "action.undo": "Review undone",
     "case.accounts": "Case's accounts chosen",
     "case.attach": "Document attached",

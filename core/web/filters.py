@@ -16,10 +16,16 @@ LARGEST_ID = 2**63 - 1
 PAGING = {"cursor", "page_size"}
 
 
-class IdFilter(filters.Filter):
-    """Filters by a related object's id. Links set it, so its form field is hidden."""
+class IdField(forms.IntegerField):
+    def __init__(self, *, title: str = "", **options: Any) -> None:
+        super().__init__(**options)
+        self.title = title
 
-    field_class = forms.IntegerField
+
+class IdFilter(filters.Filter):
+    """Filters by a related object's id. Links set it, so its form field is hidden, and `title` names it in the list."""
+
+    field_class = IdField
 
     def __init__(self, field_name: str | None = None, **options: Any) -> None:
         super().__init__(field_name, min_value=0, max_value=LARGEST_ID, widget=forms.HiddenInput, **options)

@@ -103,6 +103,8 @@ def filter_context(filters: FilterSet) -> dict[str, Any]:
 
 
 def _hidden_filter_label(field: BoundField) -> str:
+    if title := getattr(field.field, "title", ""):
+        return str(title)
     name = field.name.replace("_", " ")
     return f"This {name} only" if isinstance(field.field, IntegerField) else "Chosen rows only"
 

@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
 from core.access.guards import Requires, UserRequest
@@ -64,7 +65,7 @@ def labels(request: UserRequest) -> HttpResponse:
     if request.method == "POST":
         params = cleaned(FixForm(request.POST))
         done = fix_labels(params["labels"], params["category"], by=request.user, note=params["note"])
-        notice = {"text": done.message}
+        notice = {"text": done.message, "url": reverse("review:outcome", args=[done.action.pk])}
         return trigger_client_event(
             trigger_client_event(HttpResponse(status=204), "notify", notice), "evidence-changed"
         )

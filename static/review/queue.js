@@ -22,15 +22,34 @@ document.addEventListener("DOMContentLoaded", () => {
   const rowBoxes = () => [...(current?.querySelectorAll(".group-rows:not([hidden]) input") ?? [])];
 
   // Resolves to the HTTP status, which is 0 if the server was not reached. site.js shows the notice for a failure.
-  function request(method, url, target, values = {}) {
+  function request(method, url, target, values = {}, headers = {}) {
     return new Promise((resolve) => {
       const source = document.body.appendChild(document.createElement("div"));
       source.addEventListener("htmx:afterRequest", (event) => {
         resolve(event.detail.xhr.status);
         source.remove();
       });
-      htmx.ajax(method, url, { source, target, values, swap: "innerHTML settle:0ms" }).catch(() => {});
+      htmx.ajax(method, url, { source, target, values, headers, swap: "innerHTML settle:0ms" }).catch(() => {});
     });
+  }
+
+  // A group keeps its key, so sending it again after a lost answer cannot act twice.
+  async function post(url, values, key = randomKey()) {
+    outcome.textContent = "Saving…";
+    const status = await request("POST", url, outcome, values, { "Idempotency-Key": key });
+    if (status === 200) takeFrom(outcome, ".queue-undo");
+    else outcome.replaceChildren(Object.assign(document.createElement("strong"), { className: "text-bad", textContent: "Not saved." }));
+    return status;
+  }
+
+  // Move the server's new copy of a part of the page to where the old one is.
+  function takeFrom(response, selector) {
+    const part = response.querySelector(selector);
+    const old = [...document.querySelectorAll(selector)].find((each) => each !== part);
+    if (!part || !old || old.isEqualNode(part)) return part?.remove();
+    const hadFocus = old === document.activeElement;
+    old.replaceWith(part);
+    if (hadFocus) part.focus();
   }
 
   function inTurn(step) {
@@ -99,12 +118,12 @@ document.addEventListener("DOMContentLoaded", () => {
     group.hidden = true;
     select(groups()[place] ?? groups().at(-1));
     inTurn(async () => {
-      const status = await request("POST", queue.dataset.settle, outcome, { ids: ids.join(), category, note });
+      const status = await post(queue.dataset.settle, { ids: ids.join(), category, note }, (group.dataset.key ??= randomKey()));
       if (status === 200 || status === 409) {
         group.remove();
         const left = status === 409 ? idsOf(group) : takenOut;
         if (left.length) await refresh({ goTo: left, note: status === 409 ? note : "" });
-        else if (groups().length < 5) await refresh();
+        else if (groups().length < 5 || document.querySelector(".queue-measured")) await refresh();
       } else {
         group.hidden = false;
         select(group);
@@ -116,12 +135,14 @@ document.addEventListener("DOMContentLoaded", () => {
   function undo() {
     if (!queue.dataset.undo) return;
     inTurn(async () => {
+      const { action } = document.querySelector(".queue-undo").dataset;
+      if (!action) return notify("You have nothing to undo here.", "warn");
       let restored;
       const hear = (event) => (restored = String(event.detail.row));
       document.addEventListener("restored", hear);
-      await request("POST", queue.dataset.undo, outcome);
+      const status = await post(queue.dataset.undo, { action });
       document.removeEventListener("restored", hear);
-      if (restored) await refresh({ goTo: [restored] });
+      if (restored || status === 409) await refresh({ goTo: restored ? [restored] : [] });
     });
   }
 
@@ -130,7 +151,7 @@ document.addEventListener("DOMContentLoaded", () => {
     const steady = () => groups().slice(0, groups().indexOf(current) + 2);
     const wanted = [...goTo, ...steady().slice(-2).map((group) => idsOf(group)[0])].slice(0, ROWS_OPENED);
     if ((await request("GET", queue.dataset.groups, fresh, { ids: wanted.join(), pages })) !== 200) return;
-    for (const part of [".queue-progress", ".queue-empty", ".queue-more"]) queue.querySelector(part).replaceWith(fresh.querySelector(part));
+    for (const part of [".queue-progress", ".queue-empty", ".queue-more", ".queue-measured", ".queue-undo"]) takeFrom(fresh, part);
 
     const unsent = [...list.children].filter((group) => group.hidden);
     const spokenFor = new Set(unsent.flatMap(idsOf));
@@ -171,15 +192,12 @@ document.addEventListener("DOMContentLoaded", () => {
     return group.querySelector(".group-rows").children.length || [...group.querySelectorAll(".form-control")].some((input) => input.value);
   }
 
+  // No letter is a command, since any letter may begin a category's name.
   const commands = {
-    j: () => move(1),
-    k: () => move(-1),
     ArrowDown: () => move(1),
     ArrowUp: () => move(-1),
     Enter: () => settle(current?.dataset.category),
     " ": toggleRows,
-    x: () => rowBoxes().includes(document.activeElement) && document.activeElement.click(),
-    u: undo,
     "+": () => current?.querySelector(".group-note")?.focus(),
     "/": () => picker.start(""),
     "?": () => keys.showModal(),
@@ -188,7 +206,12 @@ document.addEventListener("DOMContentLoaded", () => {
 
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog, .dropdown")) return;
+    if (event.defaultPrevented || event.altKey || target.closest("dialog, .dropdown")) return;
+    if (event.ctrlKey || event.metaKey) {
+      if (key.toLowerCase() !== "z" || event.shiftKey || event.repeat || target.matches(".form-control")) return;
+      event.preventDefault();
+      return undo();
+    }
     if (target.matches(".group-note") && (key === "Enter" || key === "Escape")) return current.focus();
     if (target.matches(".form-control")) return;
     if (key === "Enter" && (event.repeat || target.matches("a, button"))) return;
@@ -205,7 +228,7 @@ document.addEventListener("DOMContentLoaded", () => {
     const group = event.target.closest(".group");
     // The second click of a double click would land on the next group's button.
     if (button?.dataset.give) event.detail < 2 && settle(button.dataset.give);
-    else if (button) ({ open: toggleRows, more: showMore, undo, help: commands["?"] })[button.dataset.do]();
+    else if (button && event.detail < 2) ({ open: toggleRows, more: showMore, undo, help: commands["?"] })[button.dataset.do]();
     else if (group && !group.hidden && group !== current) select(group);
   });
 

@@ -30,9 +30,9 @@ def test_a_bookkeeper_reviews_undoes_and_survives_a_conflict_and_an_expired_logi
         return sorted((row["source"], row["category"], row["id"]) for row in found)
 
     expect(current).to_contain_text("Quorvex")
-    press("j")
+    press("ArrowDown")
     expect(current).to_contain_text("Zelphin")
-    press("k")
+    press("ArrowUp")
     press("?")
     expect(page.get_by_role("dialog")).to_contain_text("Undo")
     press("Escape")
@@ -40,8 +40,8 @@ def test_a_bookkeeper_reviews_undoes_and_survives_a_conflict_and_an_expired_logi
     # Take one row out, and give the others a category by typing.
     press("Space")
     expect(current.get_by_role("checkbox")).to_have_count(4)
-    press("j")
-    press("x")
+    press("ArrowDown")
+    press("Space")
     page.keyboard.type("ren")
     expect(page.get_by_role("option", selected=True)).to_contain_text("Rent")
     assert not serious_faults(page)
@@ -56,7 +56,7 @@ def test_a_bookkeeper_reviews_undoes_and_survives_a_conflict_and_an_expired_logi
     expect(current).to_contain_text("Quorvex")
     expect(current).to_be_focused()
 
-    press("u")
+    press("Control+z")
     expect(outcome).to_contain_text("Undid: Set 3 rows")
     expect(outcome).to_contain_text("moved")
     expect(current).to_contain_text("Quorvex")

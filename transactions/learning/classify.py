@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from core.db import bulk
 from ml.pnn.results import Prediction
 from transactions.learning.live import classifier_of
 from transactions.learning.merged_categories import in_current_categories
@@ -19,7 +20,7 @@ MIN_PROBABILITY = 0.005
 
 def own_labels(customers: Sequence[int]) -> pl.DataFrame:
     """The customers' labelled rows, which the model uses as extra examples when it predicts for them."""
-    return in_current_categories(load_rows(Transaction.objects.ready().reviewed().filter(customer__in=customers)))
+    return in_current_categories(load_rows(Transaction.objects.ready().teaching().filter(customer__in=customers)))
 
 
 class CustomerContext(NamedTuple):
@@ -31,8 +32,10 @@ class CustomerContext(NamedTuple):
 
 def load_customer_context(customers: Sequence[int], *fields: str) -> CustomerContext:
     """Load the customers' current context, with any extra transaction `fields`."""
-    history = load_rows(Transaction.objects.ready().filter(customer__in=customers), *fields)
-    return CustomerContext(in_current_categories(history.drop_nulls("label_id")), history)
+    rows = Transaction.objects.ready().filter(customer__in=customers)
+    history = load_rows(rows, *fields)
+    own = history.join(bulk.load(rows.teaching(), "label_id"), on="label_id", how="semi", maintain_order="left")
+    return CustomerContext(in_current_categories(own), history)
 
 
 def classify(

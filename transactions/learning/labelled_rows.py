@@ -32,7 +32,7 @@ LIMITS = {"date_from": "date__gte", "date_to": "date__lte", "industry": "custome
 
 def labelled_rows(*, sample: bool, **limits: Any) -> pl.DataFrame:
     """Load one population's labelled rows, with their `judgement`. The keys of `limits` are those of `LIMITS`."""
-    chosen = Transaction.objects.ready().reviewed().filter(customer__is_sample=sample)
+    chosen = Transaction.objects.ready().teaching().filter(customer__is_sample=sample)
     chosen = chosen.filter(**{LIMITS[name]: value for name, value in limits.items()})
     rows = load_rows(chosen, "currency", region="customer__state", source="label__action__kind")
     rows = rows.with_columns(judgement_column(chosen))

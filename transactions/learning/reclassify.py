@@ -58,7 +58,7 @@ def customer_batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def _input_state(batch: pl.DataFrame) -> tuple[object, ...]:
     """A value that changes whenever the live model or the batch's labels do."""
-    reviewed = Transaction.objects.reviewed().filter(customer__in=batch["customer_id"].unique().to_list())
+    reviewed = Transaction.objects.teaching().filter(customer__in=batch["customer_id"].unique().to_list())
     return live_classifier_version(sample=batch["is_sample"][0]), reviewed.aggregate(Count("pk"), Sum("revision"))
 
 

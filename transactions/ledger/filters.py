@@ -2,7 +2,7 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from core.access.roles import Can, users_who
 from core.web.filters import CheckboxFilter, IdFilter, IdListFilter, MoneyFilter, YesNoFilter
@@ -10,7 +10,7 @@ from core.web.forms import SEARCH_BOX, parse_amount_search
 from ml.explainers.reasons import NEAR_TIE
 from transactions.ledger import amount_index, index_hints, search
 from transactions.ledger.index_hints import RELATED_FILTERS, hints_for_filters
-from transactions.ledger.models import Account, Category, Customer, Label, Split, Tagging, Transaction
+from transactions.ledger.models import Account, Category, Customer, Label, MovedRow, Split, Tagging, Transaction
 from transactions.ledger.models.customers import CustomerQuerySet
 
 Rows = QuerySet[Transaction]
@@ -92,6 +92,8 @@ class TransactionFilter(filters.FilterSet):
     model_version = IdFilter("model_version_id")
     rule = IdFilter("rule_id")
     action = IdFilter("id", method="touched_by")
+    moved_by = IdFilter("id", method="moved_by_action", title="Rows that followed a label")
+    labelled_by = IdFilter("id", method="once_labelled_by", title="One person's labels")
     ids = IdListFilter("pk")
     source = filters.ChoiceFilter(choices=Transaction.Source.choices, widget=forms.HiddenInput)
 
@@ -144,6 +146,12 @@ class TransactionFilter(filters.FilterSet):
         labelled = Label.objects.filter(action=action).values("transaction")
         tagged = Tagging.objects.filter(Q(action=action) | Q(removed_by=action)).values("transaction")
         return rows.filter(pk__in=labelled.union(tagged))
+
+    def moved_by_action(self, rows: Rows, _: str, action: int) -> Rows:
+        return rows.filter(pk__in=MovedRow.objects.filter(action=action).values("transaction"))
+
+    def once_labelled_by(self, rows: Rows, _: str, user: int) -> Rows:
+        return rows.filter(Exists(Label.objects.filter(transaction=OuterRef("pk"), action__by=user)))
 
     def split_rows(self, rows: Rows, _: str, is_ticked: bool) -> Rows:
         return rows.filter(pk__in=Split.in_force().values("transaction")) if is_ticked else rows

@@ -31,10 +31,10 @@ def lock(rows: QuerySet[Transaction]) -> pl.DataFrame:
     )
 
 
-def label_locked(rows: pl.DataFrame, *, by: User, kind: Action.Kind, note: str = "") -> Action:
+def label_locked(rows: pl.DataFrame, *, by: User, kind: Action.Kind, note: str = "", teaches: bool = True) -> Action:
     """Label rows returned by `lock`, as one action. The caller adds a `given` column with each row's category code."""
     check_categories(rows)
-    action = start_action(kind, rows, by=by, category_id=_single_value(rows["given"]))
+    action = start_action(kind, rows, by=by, category_id=_single_value(rows["given"]), teaches=teaches)
     _insert_labels(action, rows, note)
     first_reviews = rows.filter(pl.col("label_id").is_null()).select(
         *PREDICTION_FIELDS,
@@ -71,12 +71,12 @@ def revert_labels(action: Action, rows: QuerySet[Transaction], *, undo: Action) 
     return len(locked)
 
 
-def start_action(kind: Action.Kind, rows: pl.DataFrame, *, by: User, category_id: str | None = None) -> Action:
+def start_action(kind: Action.Kind, rows: pl.DataFrame, *, by: User, **fields: object) -> Action:
     """Create the `Action` for a change to `rows`, which need only a `customer_id` column."""
     if rows.is_empty():
         raise InputError("There are no rows to change.")
     customer = _single_value(rows["customer_id"])
-    return Action.objects.create(kind=kind, by=by, rows=len(rows), customer_id=customer, category_id=category_id)
+    return Action.objects.create(kind=kind, by=by, rows=len(rows), customer_id=customer, **fields)
 
 
 def check_categories(rows: pl.DataFrame) -> None:

@@ -16,7 +16,9 @@ from core.web.templatetags.web import money
 from transactions.ledger.labels import check_categories, label_locked, lock
 from transactions.ledger.models import Action, Category, Label, Split, Transaction
 from transactions.review import tasks
+from transactions.review.disagreements import record_disagreements
 from transactions.review.history import describe
+from transactions.review.notes import answer_with_labels
 
 MAX_PARTS = 20
 MAX_QUICK_QUEUE_ROWS = 5000
@@ -47,20 +49,20 @@ def correct(
     note: str = "",
     kind: Action.Kind | None = None,
     revision: int | None = None,
+    teach: bool = True,
 ) -> ActionResult:
     """Label `rows` with `category` as one action. If it is None, confirm their current categories.
 
     `revision` is the revision of a single row as the user saw it. If the row has changed since, this raises
-    `ConflictError`.
+    `ConflictError`. Without `teach`, no other row follows these.
     """
-    locked = lock(rows)
-    if revision is not None:
-        refuse_if_changed(locked.filter(pl.col("revision") != revision))
+    locked = _lock_unchanged(rows, revision)
     if category is None:
         locked = _without_splits(locked)
     given = pl.lit(category.code) if category else pl.col("category_id")
     kind = kind or (Action.Kind.SINGLE if len(locked) == 1 else Action.Kind.BULK)
-    return queue_reclassification(label_locked(locked.with_columns(given=given), by=by, kind=kind, note=note))
+    action = label_locked(locked.with_columns(given=given), by=by, kind=kind, note=note, teaches=teach)
+    return finish_labelling(action, note=note)
 
 
 @transaction.atomic
@@ -71,14 +73,20 @@ def label_group(ids: Sequence[int], category: Category, *, by: User, note: str =
         raise ConflictError("Some of these rows are no longer there, so nothing was changed.")
     refuse_if_changed(locked.filter(source=Transaction.Source.PERSON.value))
     kind = Action.Kind.SINGLE if len(locked) == 1 else Action.Kind.GROUP
-    return queue_reclassification(
-        label_locked(locked.with_columns(given=pl.lit(category.code)), by=by, kind=kind, note=note)
-    )
+    action = label_locked(locked.with_columns(given=pl.lit(category.code)), by=by, kind=kind, note=note)
+    return finish_labelling(action, note=note)
 
 
 @transaction.atomic
 def split(
-    row: Transaction, parts: Sequence[SplitLine], *, by: User, note: str = "", revision: int | None = None
+    row: Transaction,
+    parts: Sequence[SplitLine],
+    *,
+    by: User,
+    note: str = "",
+    kind: Action.Kind = Action.Kind.SPLIT,
+    revision: int | None = None,
+    teach: bool = True,
 ) -> ActionResult:
     """Divide a row among categories. Amounts may come with the row's sign or without any.
 
@@ -88,11 +96,18 @@ def split(
         parts = [part._replace(amount=-part.amount) for part in parts]
     _check_parts(row, parts)
     largest = max(parts, key=lambda part: abs(part.amount)).category
-    rows = Transaction.objects.filter(pk=row.pk)
-    done = correct(rows, largest, by=by, note=note, kind=Action.Kind.SPLIT, revision=revision)
-    label = done.action.labels.get()
+    locked = _lock_unchanged(Transaction.objects.filter(pk=row.pk), revision)
+    action = label_locked(locked.with_columns(given=pl.lit(largest.code)), by=by, kind=kind, note=note, teaches=teach)
+    label = action.labels.get()
     Split.objects.bulk_create(Split(transaction=row, label=label, **part._asdict()) for part in parts)
-    return done
+    return finish_labelling(action, note=note)
+
+
+def finish_labelling(action: Action, *, note: str = "") -> ActionResult:
+    """Do what follows from any new labels: note whom they overrule, answer questions, and teach the model."""
+    record_disagreements(action)
+    answer_with_labels(action, note)
+    return queue_reclassification(action)
 
 
 def queue_reclassification(action: Action) -> ActionResult:
@@ -113,6 +128,13 @@ def refuse_if_changed(changed: pl.DataFrame) -> None:
         f"{last.action.by} set {rows} to “{last.category}” at {when:%H:%M} on {when.day} {when:%b}, after you "
         "opened the page. Your change was not saved."
     )
+
+
+def _lock_unchanged(rows: QuerySet[Transaction], revision: int | None) -> pl.DataFrame:
+    locked = lock(rows)
+    if revision is not None:
+        refuse_if_changed(locked.filter(pl.col("revision") != revision))
+    return locked
 
 
 def _without_splits(locked: pl.DataFrame) -> pl.DataFrame:

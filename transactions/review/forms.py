@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count
 
 from core.access.roles import Can
+from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
 from transactions.review.bulk_edit import CHANGES
@@ -50,6 +51,19 @@ class CategoryForm(forms.Form):
 class LabelForm(CategoryForm):
     note = NoteField(required=False)
     revision = forms.IntegerField(required=False, min_value=0, max_value=2**31, widget=forms.HiddenInput)
+
+
+class RowLabelForm(LabelForm):
+    only_this_row = forms.BooleanField(required=False, help_text="For an exception. No other row will follow it.")
+
+
+class SettleForm(LabelForm):
+    category = CategoryField(required=False)
+    label = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
+
+
+class UndoForm(forms.Form):
+    action = forms.IntegerField(min_value=1, max_value=LARGEST_ID)
 
 
 class IdsField(forms.RegexField):

@@ -1,14 +1,16 @@
 """Describing actions, and a transaction's history, in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.contrib.auth.models import User
 from django.db.models import Prefetch
 from django.template.defaultfilters import pluralize
+from django.utils.text import Truncator
 
 from core.web.templatetags.web import money
-from transactions.ledger.models import Action, Label, Tagging, Transaction
+from transactions.ledger.models import Action, Label, Split, Tagging, Transaction
 from transactions.review.models import Note
 
 Kind = Action.Kind
@@ -52,8 +54,14 @@ def describe(action: Action) -> str:
             return f"Made a rule for {action.category}."
         case Kind.RULE_EDIT:
             return f"Changed a rule for {action.category}."
+        case Kind.RULE_ON | Kind.RULE_OFF:
+            return f"Switched {action.kind.removeprefix('rule_')} a rule for {action.category}."
+        case Kind.RULE_UP | Kind.RULE_DOWN:
+            return f"Moved a rule for {action.category} {action.kind.removeprefix('rule_')}."
         case Kind.SPLIT:
             return "Split a row."
+        case Kind.SETTLE if action.rows == 1 and Split.objects.filter(label__action=action).exists():
+            return "Settled on a split of 1 row."
         case Kind.NOTE:
             asked = [note.asked_of for note in action.notes.all() if note.asked_of] if action.rows == 1 else []
             return f"Asked {asked[0]} about a row." if asked else f"Added a note to {rows}."
@@ -82,13 +90,29 @@ def history_of(row: Transaction) -> list[HistoryItem]:
     return sorted(events, key=lambda event: event.action.pk, reverse=True)
 
 
+def row_in_words(row: Transaction) -> str:
+    """Names a row in a notice."""
+    return f"“{Truncator(row.description).chars(60)}” ({row.customer}, {money(row.amount)})"
+
+
+def category_in_words(row: Transaction) -> str:
+    """The row's category, or its parts."""
+    parts = Split.in_force().filter(transaction=row).select_related("category").order_by("pk")
+    return f"split into {_parts_in_words(parts)}" if parts else str(row.category)
+
+
+def _parts_in_words(parts: Iterable[Split]) -> str:
+    return ", ".join(f"{part.category} {money(abs(part.amount))}" for part in parts)
+
+
 def _change(label: Label) -> str:
     if parts := label.splits.all():
-        return "split it into " + ", ".join(f"{part.category} {money(abs(part.amount))}" for part in parts)
+        return f"split it into {_parts_in_words(parts)}"
     if label.action.kind == Kind.UNDO:
         return f"undid {label.from_category}, back to {label.category}"
     others = label.action.rows - 1
     with_others = f", with {others:,} other row{pluralize(others)}" if others else ""
+    with_others += "" if label.action.teaches else ", without teaching the model"
     if label.category_id == label.from_category_id:
         return f"confirmed {label.category}{with_others}"
     return f"changed it from {label.from_category} ({SET_BY[label.from_source]}) to {label.category}{with_others}"

@@ -6,9 +6,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.web.templatetags.web import money
-from transactions.ledger.models import Action, Category, Counterparty, Customer, Transaction
+from transactions.ledger.models import Action, Category, Counterparty, Customer, Label, Transaction
 from transactions.ledger.models.customers import of_visible_customers
 from transactions.ledger.models.dependents import deleted_with_transaction
+from transactions.ledger.models.transactions import UNCONSTRAINED
 
 
 class NoteQuerySet(models.QuerySet["Note"]):
@@ -21,7 +22,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
 
 @deleted_with_transaction("transaction")
 class Note(models.Model):
-    """A note on a row. With `asked_of` it is a question, which stays open until somebody else adds a note."""
+    """A note on a row. With `asked_of` it is a question, which stays open until somebody else answers it."""
 
     transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="notes")
     action = models.ForeignKey(Action, on_delete=models.CASCADE, db_constraint=False, related_name="notes")
@@ -33,6 +34,20 @@ class Note(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+
+@deleted_with_transaction("transaction")
+class Disagreement(models.Model):
+    """A label that overrules another person's. It is open while that label is in force."""
+
+    transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="+")
+    label = models.OneToOneField(
+        Label, primary_key=True, on_delete=models.DO_NOTHING, db_constraint=False, related_name="disagreement"
+    )
+    overruled = models.ForeignKey(Label, on_delete=models.DO_NOTHING, **UNCONSTRAINED)
+
+    def __str__(self) -> str:
+        return f"Label {self.label_id} over label {self.overruled_id}"
 
 
 class RuleQuerySet(models.QuerySet["Rule"]):
@@ -48,7 +63,7 @@ class RuleQuerySet(models.QuerySet["Rule"]):
 
 
 class Rule(models.Model):
-    """A categorisation rule. Each edit saves the old terms as an inactive copy (`version_of`), for undo."""
+    """A categorisation rule. Each change saves the old terms as an inactive copy (`version_of`), for undo."""
 
     customer = models.ForeignKey(Customer, null=True, blank=True, on_delete=models.CASCADE, related_name="rules")
     text = models.CharField("description contains", max_length=200, blank=True)

@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from core.db import bulk
 from core.db.batched_writes import Atomic
 from transactions.learning.reclassify import reclassify
-from transactions.ledger.models import Action, Transaction
+from transactions.ledger.models import Action, MovedRow, Transaction
 from transactions.review.backlog import refresh_backlogs
 
 MAX_IMMEDIATE_ROWS, MAX_RELATED_KEYS = 10_000, 2000
@@ -30,15 +30,24 @@ def reclassify_after_labels(action: Action, *, atomic: Atomic) -> PropagationRes
     """Reclassify the rows of each customer whom `action` labelled. After an undo, this removes the label's effect."""
     labelled = Transaction.objects.filter(pk__in=action.labels.values("transaction"))
     keys = bulk.load(labelled.distinct(), "customer_id", "counterparty_id", "wording_id")
-    moved, deferred = 0, []
+    deferred = []
     for (customer,), customer_keys in keys.partition_by("customer_id", as_dict=True).items():
         rows: QuerySet[Transaction] = Transaction.objects.filter(customer=customer)
         if len(customer_keys) <= MAX_RELATED_KEYS and rows.count() > MAX_IMMEDIATE_ROWS:
             rows = _related(rows, customer_keys)
             deferred.append(customer)
-        moved += reclassify(rows, atomic=atomic)
+        before = _guesses(rows)
+        if reclassify(rows, atomic=atomic):
+            changed = _guesses(rows).join(before, on="id").filter(pl.col("category_id") != pl.col("category_id_right"))
+            with atomic():
+                records = changed.select(transaction_id="id", action_id=pl.lit(action.pk))
+                bulk.insert(MovedRow, records, skip_existing=True)
         refresh_backlogs([customer], atomic=atomic)
-    return PropagationResult(moved, deferred)
+    return PropagationResult(action.moved_rows.count(), deferred)
+
+
+def _guesses(rows: QuerySet[Transaction]) -> pl.DataFrame:
+    return bulk.load(rows.filter(source=Transaction.Source.MODEL), "id", "category_id")
 
 
 def _related(rows: QuerySet[Transaction], keys: pl.DataFrame) -> QuerySet[Transaction]:

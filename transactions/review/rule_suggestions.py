@@ -59,6 +59,7 @@ def suggest_rules(user: User, *, customer: int | None = None) -> list[RuleSugges
 
 def _consistent_corrections(user: User, customer: int | None) -> pl.DataFrame:
     labels = Label.objects.filter(of_visible_customers(user, "transaction__customer"), transaction__label=F("pk"))
+    labels = labels.filter(action__teaches=True)
     if customer is not None:
         labels = labels.filter(transaction__customer=customer)
     elif user.has_perm(Can.VIEW_ALL):

@@ -1,4 +1,4 @@
-"""Making, previewing, ordering and switching rules."""
+"""Making, ordering and switching rules."""
 
 from copy import copy
 from typing import NamedTuple
@@ -16,108 +16,112 @@ from core.errors import ConflictError, InputError
 from core.jobs.models import Job
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review import categorise, tasks
-from transactions.review.match_rules import MATCH_FIELDS, active_rules, candidate_rows, first_match
+from transactions.review.match_rules import MATCH_FIELDS, first_match
 from transactions.review.models import Rule
 
+Kind = Action.Kind
+# A change can be undone only after later ones of a related kind have been.
+RELATED_KINDS = ({Kind.RULE_EDIT}, {Kind.RULE_ON, Kind.RULE_OFF}, {Kind.RULE_UP, Kind.RULE_DOWN})
 RULE_FIELDS = ("text", "counterparty_id", "direction", "amount_min", "amount_max", "category_id")
-MAX_PREVIEW_ROWS = 20_000
-EXAMPLES = 15
 MIN_TEXT_LENGTH = 2
 # A rule is refused if it matches all of the latest TRIAL_ROWS rows, provided that there are enough to tell.
 TRIAL_ROWS, MIN_TRIAL_ROWS = 2000, 20
 
 
-class Preview(NamedTuple):
-    """Counts of the rows that a rule matches. If `is_partial`, only the latest rows were examined."""
+class RuleResult(NamedTuple):
+    """What a change did to stored rows. A rule for all customers is applied by `job`, which has the counts."""
 
-    matches: int
-    changes: int
-    agrees: int
-    under_earlier_rules: int
-    reviewed: int
-    reviewed_otherwise: int
-    is_partial: bool
-    examples: list[int]
+    job: Job | None = None
+    moved: int = 0
+    released: int = 0
 
 
 def may_change(user: User, rule: Rule) -> bool:
     return user.has_perm(Can.REVIEW if rule.customer_id else Can.SUPERVISE)
 
 
-def preview(rule: Rule, *, by: User) -> Preview:
-    """What saving `rule` would do. Nothing is changed."""
-    _validate(rule)
-    candidates = candidate_rows(rule).visible_to(by).order_by("-pk")[:MAX_PREVIEW_ROWS]  # type: ignore[attr-defined]
-    loaded = bulk.load(candidates, "id", *MATCH_FIELDS, "category_id", "source")
-    rows = loaded.filter(first_match(loaded, [rule]).is_not_null())
-    earlier = [other for other in active_rules(rows["customer_id"].unique().to_list()) if _comes_before(other, rule)]
-    by_person, differs = pl.col("source") == Transaction.Source.PERSON.value, pl.col("category_id") != rule.category_id
-    reviewed, unreviewed = rows.filter(by_person), rows.filter(~by_person)
-    ruled = unreviewed.filter(first_match(unreviewed, earlier).is_null())
-    changes = ruled.filter(differs)
-    return Preview(
-        matches=len(rows),
-        changes=len(changes),
-        agrees=len(ruled) - len(changes),
-        under_earlier_rules=len(unreviewed) - len(ruled),
-        reviewed=len(reviewed),
-        reviewed_otherwise=len(reviewed.filter(differs)),
-        is_partial=len(loaded) == MAX_PREVIEW_ROWS,
-        examples=changes["id"].head(EXAMPLES).to_list(),
-    )
-
-
 @transaction.atomic
-def save_rule(rule: Rule, *, by: User) -> Job | None:
+def save_rule(rule: Rule, *, by: User) -> RuleResult:
     """A new rule goes last. One for all customers is applied by the job that is returned, and any other at once."""
     _require(by, rule)
-    _validate(rule)
+    validate_rule(rule)
     if is_new := rule.pk is None:
         rule.position = (
             Rule.objects.filter(customer=rule.customer).aggregate(last=Max("position", default=0))["last"] + 1
         )
-        rule.action = _action(Action.Kind.RULE, rule, by=by)
+        rule.action = _action(Kind.RULE, rule, by=by)
     else:
-        _keep_version(rule, by=by)
+        _keep_version(rule, Kind.RULE_EDIT, by=by)
     rule.save()
     record("rule.create" if is_new else "rule.change", rule, by=by, category=rule.category_id)
     return _apply(rule, by=by, was_changed=not is_new)
 
 
 @transaction.atomic
-def restore_version(version: Rule, *, by: User) -> Job | None:
-    """Revert a rule to one of its saved `versions`, unless a later edit has not been undone."""
-    rule = Rule.objects.select_for_update().get(versions=version)
+def switch(rule: Rule, *, on: bool, by: User) -> RuleResult:
+    """Enable or disable a rule. A disabled rule's rows go to the next matching rule, or back to the model."""
     _require(by, rule)
-    if rule.versions.filter(pk__gt=version.pk, action__undone_by=None).exists():
-        raise ConflictError("The rule has been changed again since. Undo that change first.")
-    for name in RULE_FIELDS:
-        setattr(rule, name, getattr(version, name))
-    _validate(rule)
-    rule.save()
-    record("rule.change", rule, by=by, category=rule.category_id)
-    return _apply(rule, by=by, was_changed=True)
+    rule.refresh_from_db(from_queryset=Rule.objects.select_for_update())
+    if rule.is_active == on:
+        return RuleResult()
+    _keep_version(rule, Kind.RULE_ON if on else Kind.RULE_OFF, by=by)
+    return _switch(rule, on=on, by=by)
 
 
 @transaction.atomic
-def switch(rule: Rule, *, on: bool, by: User) -> Job | None:
-    """Enable or disable a rule. A disabled rule's rows go to the next matching rule, or back to the model."""
+def move(rule: Rule, *, up: bool, by: User) -> RuleResult | None:
+    """Swap places with the neighbouring rule of the same customer. Returns None if there is none on that side."""
     _require(by, rule)
+    if result := _move(rule, up=up, by=by):
+        _keep_version(rule, Kind.RULE_UP if up else Kind.RULE_DOWN, by=by)
+    return result
+
+
+@transaction.atomic
+def reverse_change(action: Action, *, by: User) -> None:
+    """Undo an action that made, changed, switched or moved a rule."""
+    if not hasattr(action, "rule"):
+        raise ConflictError("That rule was deleted when a customer was erased.")
+    rule = Rule.objects.select_for_update().get(pk=action.rule.version_of_id or action.rule.pk)
+    _require(by, rule)
+    if action.kind == Kind.RULE:
+        _switch(rule, on=False, by=by)
+        return
+    alike = next(kinds for kinds in RELATED_KINDS if action.kind in kinds)
+    if rule.versions.filter(pk__gt=action.rule.pk, action__kind__in=alike, action__undone_by=None).exists():
+        raise ConflictError("The rule has been changed again since. Undo that change first.")
+    if action.kind in (Kind.RULE_ON, Kind.RULE_OFF):
+        _switch(rule, on=action.kind == Kind.RULE_OFF, by=by)
+    elif action.kind in (Kind.RULE_UP, Kind.RULE_DOWN):
+        _move(rule, up=action.kind == Kind.RULE_DOWN, by=by)
+    else:
+        _restore_terms(rule, action.rule, by=by)
+
+
+def _restore_terms(rule: Rule, version: Rule, *, by: User) -> None:
+    for name in RULE_FIELDS:
+        setattr(rule, name, getattr(version, name))
+    validate_rule(rule)
+    rule.save()
+    record("rule.change", rule, by=by, category=rule.category_id)
+    _apply(rule, by=by, was_changed=True)
+
+
+def _switch(rule: Rule, *, on: bool, by: User) -> RuleResult:
     if on:
-        _validate(rule)
+        validate_rule(rule)
     rule.is_active = on
     rule.save(update_fields=["is_active"])
     record("rule.switch", rule, by=by, on=on)
     return _apply(rule, by=by)
 
 
-@transaction.atomic
-def move(rule: Rule, *, up: bool, by: User) -> Job | None:
-    """Swap places with the neighbouring rule of the same customer."""
-    _require(by, rule)
+def _move(rule: Rule, *, up: bool, by: User) -> RuleResult | None:
     siblings = list(Rule.objects.current().filter(customer=rule.customer).select_for_update().in_order())
     place = siblings.index(rule)
-    siblings.insert(max(place - 1, 0) if up else place + 1, siblings.pop(place))
+    if place == (0 if up else len(siblings) - 1):
+        return None
+    siblings.insert(place - 1 if up else place + 1, siblings.pop(place))
     for position, sibling in enumerate(siblings, start=1):
         sibling.position = position
     Rule.objects.bulk_update(siblings, ["position"])
@@ -129,18 +133,23 @@ def _action(kind: Action.Kind, rule: Rule, *, by: User) -> Action:
     return Action.objects.create(kind=kind, by=by, customer=rule.customer, category=rule.category)
 
 
-def _keep_version(rule: Rule, *, by: User) -> None:
+def _keep_version(rule: Rule, kind: Action.Kind, *, by: User) -> None:
+    """Add a change to the history, with the rule's stored terms. An edit that changes none of them is left out."""
     before = Rule.objects.select_for_update().values(*RULE_FIELDS).get(pk=rule.pk)
-    if any(was != getattr(rule, name) for name, was in before.items()):
-        action = _action(Action.Kind.RULE_EDIT, rule, by=by)
-        rule.versions.create(customer=rule.customer, is_active=False, action=action, **before)
+    if kind != Kind.RULE_EDIT or any(was != getattr(rule, name) for name, was in before.items()):
+        rule.versions.create(customer=rule.customer, is_active=False, action=_action(kind, rule, by=by), **before)
 
 
-def _apply(rule: Rule, *, by: User, was_changed: bool = False) -> Job | None:
+def _apply(rule: Rule, *, by: User, was_changed: bool = False) -> RuleResult:
     if rule.customer_id is None:
-        return tasks.apply_rule.enqueue(by=by, rule=rule.pk, was_changed=was_changed)
-    categorise.recategorise(Transaction.objects.ready().filter(customer=rule.customer_id))
-    return None
+        return RuleResult(tasks.apply_rule.enqueue(by=by, rule=rule.pk, was_changed=was_changed))
+    rows = Transaction.objects.ready().filter(customer=rule.customer_id)
+    before = bulk.load(rows, "id", category_before="category_id", rule_before="rule_id")
+    categorise.recategorise(rows)
+    both = bulk.load(rows, "id", "category_id", "rule_id").join(before, on="id")
+    moved = both.filter(pl.col("category_id") != pl.col("category_before"))
+    released = both.filter(pl.col("rule_id").ne_missing(rule.pk), rule_before=rule.pk)
+    return RuleResult(moved=len(moved), released=len(released))
 
 
 def _require(user: User, rule: Rule) -> None:
@@ -148,13 +157,7 @@ def _require(user: User, rule: Rule) -> None:
         raise PermissionDenied("Only an analyst can make or change a rule for all customers.")
 
 
-def _comes_before(other: Rule, rule: Rule) -> bool:
-    if (other.customer_id is None) != (rule.customer_id is None):
-        return rule.customer_id is None
-    return other != rule and (rule.pk is None or other.position < rule.position)
-
-
-def _validate(rule: Rule) -> None:
+def validate_rule(rule: Rule) -> None:
     category = rule.category
     rule.direction = rule.direction or category.direction
     if category.is_retired:

@@ -1,10 +1,13 @@
 import django_tables2 as tables
+from django.db.models import Count
+from django.http import HttpRequest
 from django.urls import reverse
 
 from core.web.tables import ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
-from transactions.ledger.models import Action, Customer
+from transactions.ledger.models import Action, Customer, MovedRow
 from transactions.ledger.tables import name_with_sample_badge
 from transactions.review.history import describe
+from transactions.review.outcomes import moved_rows_url
 
 
 def subject_url(record: Action) -> str | None:
@@ -15,6 +18,10 @@ def subject_url(record: Action) -> str | None:
         return next((reverse("ledger:transaction", args=[note.transaction_id]) for note in done.notes.all()), None)
     query = {"action": done.pk} | ({"customer": record.customer_id} if record.customer_id else {})
     return reverse("ledger:transactions", query=query) if record.rows else None
+
+
+def moved_url(record: Action) -> str | None:
+    return moved_rows_url(record) if record.moved else None  # type: ignore[attr-defined]
 
 
 def queue_url(record: Customer) -> str:
@@ -33,6 +40,7 @@ class ActionTable(tables.Table):
     what = tables.Column(
         "What", accessor="pk", orderable=False, linkify=subject_url, attrs={"td": {"class": "description"}}
     )
+    moved = NumberColumn("Others moved", orderable=False, default="", empty_values=(None, 0), linkify=moved_url)
     undo = tables.TemplateColumn(template_name="review/cells/undo.html", verbose_name="Undo", orderable=False)
 
     class Meta:
@@ -43,7 +51,13 @@ class ActionTable(tables.Table):
         return str(record.customer or ("Several" if record.rows else "All"))
 
     def render_what(self, record: Action) -> str:
-        return describe(record)
+        return describe(record) + ("" if record.teaches else " It teaches nothing.")
+
+    def before_render(self, request: HttpRequest) -> None:
+        actions = [row.record for row in self.paginated_rows]
+        counts = dict(MovedRow.objects.filter(action__in=actions).values_list("action").annotate(Count("pk")))
+        for action in actions:
+            action.moved = counts.get(action.pk, 0)
 
 
 class RuleTable(tables.Table):
@@ -75,7 +89,9 @@ class ProgressTable(tables.Table):
 class DisagreementTable(tables.Table):
     row = tables.TemplateColumn(template_name="review/cells/disputed_row.html", verbose_name="Transaction")
     amount = MoneyColumn(accessor="transaction__amount")
-    first = tables.TemplateColumn(template_name="review/cells/label.html", accessor="previous", verbose_name="First")
+    first = tables.TemplateColumn(
+        template_name="review/cells/label.html", accessor="disagreement__overruled", verbose_name="First"
+    )
     then = tables.TemplateColumn(template_name="review/cells/label.html", verbose_name="Then", empty_values=())
 
     class Meta:

@@ -4,12 +4,13 @@ from core.errors import ConflictError, InputError
 from explanations.model_inputs import inputs_for
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
+from transactions.learning.labelled_rows import labelled_rows
 from transactions.ledger.models import FirstReview, Split, Transaction
 from transactions.review import propagate_labels
 from transactions.review.corrections import SplitLine, correct, split
 from transactions.review.tasks import reclassify_customer
 from transactions.review.totals import totals_of
-from transactions.review.undo_actions import undo, undo_latest
+from transactions.review.undo_actions import latest_undoable, undo
 
 IN_PANEL = {"HX-Request": "true", "HX-Target": "review-panel"}
 
@@ -111,13 +112,46 @@ def test_the_panel_splits_a_row_as_people_type_amounts(payments, bookkeeper, cli
     assert sorted(Split.in_force().values_list("amount", flat=True)) == [-20000, -4000]
 
 
-def test_undo_latest_steps_back_past_labels_that_others_have_replaced(payments, bookkeeper, analyst):
+def test_the_queues_undo_steps_back_past_labels_that_others_have_replaced(payments, bookkeeper, analyst):
     first = correct(among(payments[0]), category("RENT"), by=bookkeeper)
     correct(among(payments[1]), category("RENT"), by=bookkeeper)
     correct(among(payments[1]), category("TAX"), by=analyst)
-    assert undo_latest(by=bookkeeper).action.undoes == first.action
-    with pytest.raises(InputError, match="nothing to undo"):
-        undo_latest(by=bookkeeper)
+    assert latest_undoable(by=bookkeeper) == first.action
+    undo(first.action, by=bookkeeper)
+    assert latest_undoable(by=bookkeeper) is None
+
+
+def test_the_queues_undo_names_a_bulk_edit_that_came_after_a_label(payments, customer, bookkeeper, client_of):
+    correct(among(payments[0]), category("RENT"), by=bookkeeper)
+    accepted = correct(among(*payments[1:]), None, by=bookkeeper).action
+    client = client_of(bookkeeper)
+    assert f'data-action="{accepted.pk}"' in client.get(f"/review/?customer={customer.pk}").text
+    statuses = [client.post("/review/undo/", {"action": accepted.pk}).status_code for _ in range(2)]
+    assert (statuses, list(Transaction.objects.reviewed())) == ([200, 409], payments[:1])
+
+
+def test_a_label_says_what_followed_and_can_be_kept_to_its_own_row(payments, bookkeeper, make_user, client_of):
+    client, before = client_of(bookkeeper), states(payments[1:])
+    action = correct(among(payments[0]), category("CASH_WITHDRAWAL"), by=bookkeeper).action
+    url = f"/review/history/{action.pk}/moved/"
+    assert "Teaching the model" in client.get(url).text
+    run_jobs()
+    assert all(words in client.get(url).text for words in ("5 other rows moved", "1,200.00", "Only this row"))
+
+    payments[0].customer.assignees.add(colleague := make_user("bookkeeper", "colleague"))
+    assert client_of(colleague).post(url).status_code == 400
+    client.post(url)
+    run_jobs()
+    assert "5 other rows moved back" in client.get(url).text
+    assert (states(payments[:1]), states(payments[1:])) == ({("CASH_WITHDRAWAL", "person")}, before)
+    assert labelled_rows(sample=False).is_empty()
+
+
+@pytest.mark.parametrize("body", [{}, {"teach": False}])
+def test_the_api_can_label_a_row_without_teaching(payments, bookkeeper, api_of, body):
+    api_of(bookkeeper).post(f"/api/v1/transactions/{payments[0].pk}/labels/", {"category": "CASH_WITHDRAWAL"} | body)
+    run_jobs()
+    assert Transaction.objects.filter(category="CASH_WITHDRAWAL").count() == (1 if body else 6)
 
 
 def test_an_empty_part_takes_the_rest_and_totals_count_parts(customer, bookkeeper, client_of):

@@ -3,8 +3,8 @@ import pytest
 from core.errors import InputError
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.review.rows import among, category, states, weekly
-from transactions.ledger.models import Transaction
-from transactions.review import rules, tasks
+from transactions.ledger.models import Action, Transaction
+from transactions.review import rule_preview, rules, tasks
 from transactions.review.corrections import correct
 from transactions.review.models import Rule
 from transactions.review.rule_suggestions import suggest_rules
@@ -21,7 +21,7 @@ def test_a_rule_changes_what_its_preview_said_and_never_a_persons_label(payments
     before = states(payments[1:])
     mine = correct(among(payments[0]), category("WAGES"), by=bookkeeper)
     rule = Rule(customer=customer, text="quorvex  HOLDINGS", category=category("CASH_WITHDRAWAL"))
-    preview = rules.preview(rule, by=bookkeeper)
+    preview = rule_preview.preview(rule, by=bookkeeper)
     assert (preview.matches, preview.changes, preview.reviewed_otherwise) == (6, 5, 1)
     assert states(payments[1:]) == before
 
@@ -111,3 +111,28 @@ def test_edits_to_a_rule_are_undone_latest_first(payments, customer, bookkeeper)
     assert states(payments) == {("WAGES", "rule")}
     undo(first, by=bookkeeper)
     assert (states(payments), list(Rule.objects.visible_to(bookkeeper))) == ({("RENT", "rule")}, [rule])
+
+
+def test_an_edit_previews_and_reports_the_rows_that_it_releases(payments, customer, bookkeeper, client_of):
+    client = client_of(bookkeeper)
+    url = make_rule("CASH_WITHDRAWAL", by=bookkeeper, customer=customer, text="quorvex").get_absolute_url()
+    form = {"customer": customer.pk, "text": "nobody at all", "category": "CASH_WITHDRAWAL"}
+    preview = client.post(url, form, headers={"HX-Request": "true"}).text
+    assert "would release 6 rows" in preview
+    assert "6 of them would change category" in preview
+    assert "It released 6 rows. 6 rows changed category." in client.post(url, form, follow=True).text
+
+
+def test_switching_a_rule_off_is_in_the_history_and_saving_it_applies_nothing(
+    payments, customer, bookkeeper, client_of
+):
+    client = client_of(bookkeeper)
+    url = make_rule("RENT", by=bookkeeper, customer=customer, text="quorvex").get_absolute_url()
+    client.post(f"{url}control/", {"control": "off"})
+    switched = Action.objects.last()
+    assert "Switched off a rule for" in client.get("/review/history/").text
+    saved = client.post(url, {"customer": customer.pk, "text": "quorvex", "category": "TAX"}, follow=True)
+    assert "It is switched off, so it changes no rows." in saved.text
+    assert {source for _, source in states(payments)} == {"model"}
+    undo(switched, by=bookkeeper)
+    assert states(payments) == {("TAX", "rule")}

@@ -1,11 +1,12 @@
 import csv
 import io
 
+from core.notifications.models import Notice
 from tests.factories import import_rows
 from tests.transactions.review.rows import among, category, states
 from transactions.ledger.models import Action, Transaction
 from transactions.review.corrections import SplitLine, correct, split
-from transactions.review.disagreements import disagreements
+from transactions.review.models import Note
 from transactions.review.notes import add_note, add_tag, ask, remove_tag
 from transactions.review.undo_actions import undo
 
@@ -20,7 +21,7 @@ def test_a_bulk_edit_needs_the_count_that_was_shown(payments, customer, bookkeep
     refused = client.post(url, asked)
     assert "have changed since they were counted" in refused.text
 
-    assert "Set 5 rows to" in client.post(url, asked | {"stamp": refused.context["tally"].stamp}).text
+    assert "Set 5 rows to" in client.post(url, asked | {"stamp": refused.context["tally"].stamp}, follow=True).text
     assert (states(payments[:1]), states(payments[1:])) == ({("TAX", "person")}, {("RENT", "person")})
     assert not among(other).reviewed().exists()
     client.post(f"/review/history/{Action.objects.last().pk}/undo/")
@@ -49,6 +50,18 @@ def test_a_question_waits_on_the_home_page_until_it_is_answered(payments, bookke
     assert "Is this the shed?" in home(analyst)
 
 
+def test_a_label_with_a_note_answers_a_question_and_the_asker_hears(payments, bookkeeper, analyst):
+    ask(payments[0], "Is this the shed?", of=analyst, by=bookkeeper)
+    assert "Is this the shed?" in Notice.objects.get(user=analyst).text
+    correct(among(*payments), category("TAX"), by=analyst)
+    assert Note.objects.open_questions().exists()
+    answer = correct(among(payments[0]), category("RENT"), by=analyst, note="Yes, the shed")
+    assert not Note.objects.open_questions().exists()
+    assert Notice.objects.get(user=bookkeeper).text.endswith("Yes, the shed")
+    undo(answer.action, by=analyst)
+    assert Note.objects.open_questions().exists()
+
+
 def test_tags_find_rows_and_can_be_undone(payments, bookkeeper, api_of):
     def tagged():
         return len(api_of(bookkeeper).get("/api/v1/transactions/?tagged=Fit out").json()["results"])
@@ -68,18 +81,6 @@ def test_an_export_has_parts_and_tags_and_keeps_formulas_as_text(payments, bookk
     download = client_of(bookkeeper).get("/transactions/?export=csv&is_split=on")
     [row] = csv.DictReader(io.StringIO(download.getvalue().decode("utf-8-sig")))
     assert (row["parts"], row["tags"]) == ("RENT -40.00; WAGES -200.00", "'=1+1")
-
-
-def test_overruling_a_colleague_is_a_disagreement_until_an_analyst_settles_it(payments, bookkeeper, analyst, api_of):
-    correct(among(*payments[:3]), category("RENT"), by=bookkeeper)
-    correct(among(payments[0]), category("TAX"), by=bookkeeper)
-    correct(among(payments[1]), category("RENT"), by=analyst)
-    correct(among(payments[2]), category("WAGES"), by=analyst)
-    [found] = api_of(analyst).get("/api/v1/review/disagreements/").json()["results"]
-    assert (found["transaction"], found["previous"]["category"], found["category"]) == (payments[2].pk, "RENT", "WAGES")
-    api_of(analyst).post(f"/api/v1/review/disagreements/{found['id']}/settle/", {"category": "RENT"}, format="json")
-    assert states(payments[2:3]) == {("RENT", "person")}
-    assert not disagreements(analyst).exists()
 
 
 def test_a_saved_view_is_its_owners_alone(customer, bookkeeper, analyst, client_of):

@@ -16,7 +16,7 @@ from transactions.formats.text import quote
 from transactions.imports import remembered_layouts, uploads
 from transactions.ledger.labels import check_categories, label_locked, lock
 from transactions.ledger.models import Action, Category, Customer, Statement, Transaction
-from transactions.review.corrections import ActionResult, queue_reclassification
+from transactions.review.corrections import ActionResult, finish_labelling
 
 LARGEST_BYTES, MOST_ROWS = 32 * 2**20, 200_000
 SAME_ROW = ["customer_id", "date", "amount", "wording"]
@@ -123,7 +123,7 @@ def _apply_labels(found: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImp
     matched = found.drop_nulls("id").select("id", "given")
     rows = lock(Transaction.objects.filter(pk__in=bulk.id_list(matched["id"]))).join(matched, on="id").sort("id")
     changes = rows.filter(pl.col("label_id").is_null() | (overwrite & (pl.col("given") != pl.col("category_id"))))
-    done = queue_reclassification(label_locked(changes, by=by, kind=Action.Kind.IMPORT)) if len(changes) else None
+    done = finish_labelling(label_locked(changes, by=by, kind=Action.Kind.IMPORT)) if len(changes) else None
     return LabelImportResult(done, kept=len(rows) - len(changes), missing=len(found) - len(matched))
 
 

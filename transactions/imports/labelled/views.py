@@ -13,6 +13,7 @@ from transactions.imports.labelled.export_documents import documents_response
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
 from transactions.ledger.views import visible_customer
+from transactions.review.outcomes import announce
 
 INTRO = (
     "Bring in categories that were given elsewhere. The file is like any statement, with a Category column that holds "
@@ -37,6 +38,8 @@ def import_labels(request: UserRequest) -> HttpResponse:
             asked = form.cleaned_data | form.destination()
             imported = label_import.import_labels(filename=asked["file"].name, by=request.user, **asked)
             messages.success(request, imported.message)
+            if imported.done:
+                announce(request, imported.done.action)
             return redirect(imported.statement or "review:actions")
     title = f"Import labels for {customer}" if customer else "Import labels"
     return form_page(request, form, title=title, submit="Import labels", intro=INTRO)

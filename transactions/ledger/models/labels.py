@@ -38,6 +38,10 @@ class Action(models.Model):
         UNTAG = "untag", "Tag removed"
         RULE = "rule", "New rule"
         RULE_EDIT = "rule_edit", "Rule changed"
+        RULE_ON = "rule_on", "Rule switched on"
+        RULE_OFF = "rule_off", "Rule switched off"
+        RULE_UP = "rule_up", "Rule moved up"
+        RULE_DOWN = "rule_down", "Rule moved down"
 
     # Actions that label many rows with one decision. See `transactions.ledger.judgements`.
     GROUP_KINDS = (Kind.GROUP.value, Kind.BULK.value, Kind.SETTLE.value)
@@ -53,6 +57,7 @@ class Action(models.Model):
         Category, null=True, on_delete=models.PROTECT, related_name="+", help_text="Where all its rows got one."
     )
     undoes = models.OneToOneField("self", null=True, on_delete=models.CASCADE, related_name="undone_by")
+    teaches = models.BooleanField(default=True, help_text="If not, no model learns from its labels.")
 
     objects = ActionQuerySet.as_manager()
 
@@ -77,6 +82,20 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return f"{self.from_category_id} to {self.category_id}"
+
+
+@deleted_with_transaction("transaction")
+class MovedRow(models.Model):
+    """An unlabelled row whose category changed when the model learned from an action, or forgot it."""
+
+    transaction = models.ForeignKey(Transaction, on_delete=models.CASCADE, db_constraint=False, related_name="+")
+    action = models.ForeignKey(Action, on_delete=models.CASCADE, db_constraint=False, related_name="moved_rows")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["action", "transaction"], name="row_moved_once")]
+
+    def __str__(self) -> str:
+        return f"Transaction {self.transaction_id}, moved by action {self.action_id}"
 
 
 @deleted_with_transaction("transaction")

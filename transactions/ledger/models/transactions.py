@@ -55,6 +55,10 @@ class TransactionQuerySet(models.QuerySet["Transaction"]):
     def reviewed(self) -> Self:
         return self.filter(source=Transaction.Source.PERSON)
 
+    def teaching(self) -> Self:
+        """The reviewed rows that a model may learn from."""
+        return self.reviewed().filter(label__action__teaches=True)
+
     def unreviewed(self) -> Self:
         return self.exclude(source=Transaction.Source.PERSON)
 

@@ -38,7 +38,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
 
     class Meta:
         model = Action
-        fields = ["id", "kind", "by", "at", "customer", "rows", "category", "message", "undoes", "undone_by"]
+        fields = ["id", "kind", "by", "at", "customer", "rows", "category", "message", "undoes", "undone_by", "teaches"]
 
     def get_message(self, result: Action) -> str:
         return describe(result)
@@ -56,6 +56,12 @@ class ActionViewSet(VisibleViewSet[Action]):
     @action(detail=True, methods=["post"], requires=Requires(write=Can.REVIEW))
     def undo(self, request: Request, pk: str) -> Response:
         return created(undo_actions.undo(self.get_object(), by=api_user(request)))
+
+    @extend_schema(request=None, responses={201: DoneSerializer})
+    @action(detail=True, methods=["post"], url_path="stop-teaching", requires=Requires(write=Can.REVIEW))
+    def stop_teaching(self, request: Request, pk: str) -> Response:
+        """Keep the action's labels to their own rows. The rows that followed them go back."""
+        return created(undo_actions.stop_teaching(self.get_object(), by=api_user(request)))
 
 
 class NoteSerializer(serializers.ModelSerializer[Note]):

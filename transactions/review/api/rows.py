@@ -46,7 +46,16 @@ class ChangeSerializer(serializers.Serializer[Any]):
     )
 
 
-class CorrectionSerializer(ChangeSerializer):
+class RowChangeSerializer(ChangeSerializer):
+    teach = serializers.BooleanField(
+        required=False, allow_null=True, help_text="Send false for an exception, which no other row should follow."
+    )
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        return values | {"teach": values.get("teach") is not False}  # A form that leaves it out gives null.
+
+
+class CorrectionSerializer(RowChangeSerializer):
     category = CategoryCode()
 
 
@@ -55,7 +64,7 @@ class PartSerializer(serializers.Serializer[Any]):
     amount = MoneyApiField()
 
 
-class SplitSerializer(ChangeSerializer):
+class SplitSerializer(RowChangeSerializer):
     parts = PartSerializer(many=True)
 
 

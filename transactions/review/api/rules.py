@@ -13,6 +13,7 @@ from transactions.review import rules
 from transactions.review.api.rows import READ_OR_REVIEW, REVIEW, CategoryCode
 from transactions.review.filters import RuleFilter
 from transactions.review.models import Rule
+from transactions.review.rule_preview import preview
 from transactions.review.rule_suggestions import suggest_rules
 
 
@@ -84,7 +85,7 @@ class RuleViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, VisibleViewS
     def preview(self, request: Request) -> Response:
         """What a new rule would change. Nothing is saved."""
         rule = Rule(**validated(RuleSerializer, request))
-        return Response(RulePreviewSerializer(rules.preview(rule, by=api_user(request))).data)
+        return Response(RulePreviewSerializer(preview(rule, by=api_user(request))).data)
 
     @extend_schema(responses=SuggestedRuleSerializer(many=True), filters=False)
     @action(detail=False, pagination_class=None)

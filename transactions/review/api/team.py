@@ -13,11 +13,12 @@ from core.web.api import VisibleViewSet, validated
 from transactions.ledger.filters import CustomerFilter
 from transactions.ledger.models import Customer, Label
 from transactions.review.api.actions import DoneSerializer, created
-from transactions.review.api.rows import CorrectionSerializer, LabelSerializer
-from transactions.review.disagreements import disagreements, settle
+from transactions.review.api.rows import CategoryCode, ChangeSerializer, LabelSerializer
+from transactions.review.disagreements import disagreements
 from transactions.review.filters import DisagreementFilter
 from transactions.review.models import SavedView
 from transactions.review.saved_views import save_view
+from transactions.review.settle_disagreements import settle
 
 
 class ProgressSerializer(serializers.ModelSerializer[Customer]):
@@ -37,10 +38,15 @@ class ProgressViewSet(VisibleViewSet[Customer]):
 
 
 class DisagreementSerializer(LabelSerializer):
-    previous = LabelSerializer()
+    previous = LabelSerializer(source="disagreement.overruled", help_text="The label that it overruled.")
 
     class Meta(LabelSerializer.Meta):
         fields = [*LabelSerializer.Meta.fields, "transaction", "previous"]
+
+
+class SettlementSerializer(ChangeSerializer):
+    label = serializers.IntegerField(required=False, help_text="The label to settle on, with any parts.")  # type: ignore[assignment]
+    category = CategoryCode(required=False)
 
 
 class DisagreementViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Label]):
@@ -53,12 +59,12 @@ class DisagreementViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Label])
     def get_queryset(self) -> QuerySet[Label]:
         if getattr(self, "swagger_fake_view", False):
             return super().get_queryset()
-        return disagreements(api_user(self.request)).select_related("action__by", "previous__action__by")
+        return disagreements(api_user(self.request)).select_related("action__by", "disagreement__overruled__action__by")
 
-    @extend_schema(request=CorrectionSerializer, responses={201: DoneSerializer})
+    @extend_schema(request=SettlementSerializer, responses={201: DoneSerializer})
     @action(detail=True, methods=["post"], requires=Requires(write=Can.SUPERVISE))
     def settle(self, request: Request, pk: str) -> Response:
-        return created(settle(self.get_object(), by=api_user(request), **validated(CorrectionSerializer, request)))
+        return created(settle(self.get_object(), by=api_user(request), **validated(SettlementSerializer, request)))
 
 
 class SavedViewSerializer(serializers.ModelSerializer[SavedView]):

@@ -15,6 +15,7 @@ from transactions.ledger.models import Transaction
 from transactions.review.bulk_edit import count_selection, edit_in_bulk, pin_rows
 from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
 from transactions.review.models import SavedView
+from transactions.review.outcomes import announce
 from transactions.review.saved_views import save_view
 from transactions.review.totals import Totals, totals_of
 
@@ -42,8 +43,8 @@ def bulk_edit(request: UserRequest) -> HttpResponse:
     way_back = {"back": back, "from_queue": from_queue}
     if form.is_valid():
         with showing_errors(form):
-            done = edit_in_bulk(rows, by=request.user, **form.cleaned_data)
-            return render(request, "review/bulk_done.html", {"done": done, **way_back})
+            announce(request, edit_in_bulk(rows, by=request.user, **form.cleaned_data).action)
+            return redirect(back)
     counted = count_selection(rows)
     form.initial = {
         "keep_reviewed": 0 < counted.reviewed < counted.rows,
@@ -63,7 +64,9 @@ def view_save(request: UserRequest) -> HttpResponse:
 
 @Requires(write=Can.CHANGE)
 def view_delete(request: UserRequest, pk: int) -> HttpResponse:
-    get_object_or_404(SavedView.objects.visible_to(request.user), pk=pk).delete()
+    view = get_object_or_404(SavedView.objects.visible_to(request.user), pk=pk)
+    view.delete()
+    messages.success(request, f"The view “{view}” is deleted.")
     return redirect("ledger:transactions")
 
 

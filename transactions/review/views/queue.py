@@ -10,11 +10,12 @@ from django_htmx.http import trigger_client_event
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned, id_in_query
-from transactions.ledger.models import Category, Customer, Transaction
+from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.review import corrections, spot_checks, undo_actions
 from transactions.review.backlog import customers_to_review
-from transactions.review.forms import GroupForm, RowsForm
+from transactions.review.forms import GroupForm, RowsForm, UndoForm
 from transactions.review.models import SpotCheck
+from transactions.review.outcomes import LabelOutcome
 from transactions.review.queue import PAGE_SIZE, build_queue, next_customer, single_row_groups
 
 OTHER_CUSTOMERS, OPENED_ROWS, MAX_PAGES = 6, 200, 20
@@ -60,17 +61,34 @@ def group_rows(request: UserRequest) -> HttpResponse:
 def settle(request: UserRequest) -> HttpResponse:
     params = cleaned(GroupForm(request.POST))
     done = corrections.label_group(by=request.user, **params)
-    return render(request, "review/outcome.html", {"done": done, "example": params["ids"][0]})
+    return _outcome(request, done.action, example=params["ids"][0])
 
 
 @Requires(write=Can.REVIEW)
-def undo_latest(request: UserRequest) -> HttpResponse:
-    done = undo_actions.undo_latest(by=request.user, customer=id_in_query(request, "customer"))
-    response = render(request, "review/outcome.html", {"done": done})
-    return trigger_client_event(response, "restored", {"row": done.action.labels.values_list("transaction")[0][0]})
+def undo(request: UserRequest) -> HttpResponse:
+    """Undo the action that the page's button named, whatever has been done since."""
+    named = cleaned(UndoForm(request.POST))["action"]
+    action = get_object_or_404(Action.objects.visible_to(request.user), pk=named)
+    done = undo_actions.undo(action, by=request.user)
+    row = done.action.labels.values_list("transaction", flat=True).first()
+    return trigger_client_event(_outcome(request, done.action), "restored", {"row": row})
+
+
+def _outcome(request: UserRequest, action: Action, **more: Any) -> HttpResponse:
+    context = {
+        "outcome": LabelOutcome(action, request.user),
+        "undoable": _undoable(request, id_in_query(request, "customer")),
+    }
+    return render(request, "review/queue_outcome.html", context | more)
+
+
+def _undoable(request: UserRequest, customer: int) -> LabelOutcome | None:
+    action = undo_actions.latest_undoable(by=request.user, customer=customer)
+    return LabelOutcome(action, request.user) if action else None
 
 
 def _screen(request: UserRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    context["undoable"] = _undoable(request, context["customer"].pk if "customer" in context else 0)
     if request.htmx:
-        return render(request, "review/groups.html", context)
+        return render(request, "review/queue_refresh.html", context)
     return render(request, template, context | {"categories": Category.objects.active()})

@@ -4,16 +4,16 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.errors import InputError
-from core.jobs.models import Job
 from core.web.forms import cleaned, id_in_query, posted, showing_errors
 from core.web.lists import list_page
 from transactions.ledger.models import Transaction
-from transactions.review import rules
+from transactions.review import rule_preview, rules
 from transactions.review.filters import RuleFilter
 from transactions.review.forms import RuleForm
 from transactions.review.models import Rule
@@ -48,9 +48,12 @@ def rule_detail(request: UserRequest, pk: int) -> HttpResponse:
 def rule_control(request: UserRequest, pk: int) -> HttpResponse:
     rule, control = get_object_or_404(Rule.objects.visible_to(request.user), pk=pk), request.POST.get("control")
     if control in ("up", "down"):
-        return _redirect_after_save(request, rule, rules.move(rule, up=control == "up", by=request.user))
+        if result := rules.move(rule, up=control == "up", by=request.user):
+            return _report(request, rule, f"The rule is moved {control}.", result)
+        return _report(request, rule, f"The rule is already {'first' if control == 'up' else 'last'}.")
     if control in ("on", "off"):
-        return _redirect_after_save(request, rule, rules.switch(rule, on=control == "on", by=request.user))
+        result = rules.switch(rule, on=control == "on", by=request.user)
+        return _report(request, rule, f"The rule is switched {control}.", result)
     raise InputError("A rule can be moved up or down, or switched on or off.")
 
 
@@ -59,7 +62,10 @@ def _edit(request: UserRequest, form: RuleForm) -> HttpResponse:
         return _preview(request, form)
     if form.is_valid():
         with showing_errors(form):
-            return _redirect_after_save(request, form.instance, rules.save_rule(form.instance, by=request.user))
+            result = rules.save_rule(form.instance, by=request.user)
+            if form.instance.is_active:
+                return _report(request, form.instance, "The rule is saved.", result)
+            return _report(request, form.instance, "The rule is saved. It is switched off, so it changes no rows.")
     return render(
         request, "review/rule.html", {"form": form, "rule": form.instance}, status=400 if form.errors else 200
     )
@@ -69,7 +75,7 @@ def _preview(request: UserRequest, form: RuleForm) -> HttpResponse:
     context: dict[str, Any] = {}
     try:
         cleaned(form)
-        preview = rules.preview(form.instance, by=request.user)
+        preview = rule_preview.preview(form.instance, by=request.user)
         examples = Transaction.objects.filter(pk__in=preview.examples).select_related("category").order_by("-date")
         context = {"preview": preview, "examples": examples, "rule": form.instance}
     except InputError as error:
@@ -77,8 +83,13 @@ def _preview(request: UserRequest, form: RuleForm) -> HttpResponse:
     return render(request, "review/rule_preview.html", context)
 
 
-def _redirect_after_save(request: UserRequest, rule: Rule, job: Job | None) -> HttpResponse:
-    messages.success(request, "The rule is saved, and " + ("a job is applying it." if job else "applied."))
+def _report(request: UserRequest, rule: Rule, text: str, result: rules.RuleResult | None = None) -> HttpResponse:
+    if result and result.job:
+        text += " A job is applying the change to every customer, and its count will be under Jobs."
+    elif result:
+        text += f" It released {result.released:,} row{pluralize(result.released)}." if result.released else ""
+        text += f" {result.moved:,} row{pluralize(result.moved)} changed category."
+    messages.success(request, text)
     return redirect(reverse("review:rules") + (f"?customer={rule.customer_id}" if rule.customer_id else ""))
 
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,10 +15,12 @@ from transactions.ledger.filters import CustomerFilter
 from transactions.ledger.models import Customer, Label
 from transactions.ledger.models.customers import of_visible_customers
 from transactions.review.backlog import customers_to_review
-from transactions.review.disagreements import disagreements, settle
+from transactions.review.disagreements import disagreements
 from transactions.review.filters import DisagreementFilter
-from transactions.review.forms import LabelForm
+from transactions.review.forms import SettleForm
 from transactions.review.models import Note, SavedView, SpotCheck
+from transactions.review.outcomes import announce
+from transactions.review.settle_disagreements import settle
 from transactions.review.tables import DisagreementTable, ProgressTable
 
 SHOWN = 5
@@ -51,8 +52,10 @@ def progress(request: UserRequest) -> HttpResponseBase:
 
 @Requires(read=Can.USE)
 def disagreement_list(request: UserRequest) -> HttpResponseBase:
-    related = ("transaction__customer", "action__by", "category", "previous__action__by", "previous__category")
-    filters = DisagreementFilter(request.GET, disagreements(request.user).select_related(*related).order_by("-pk"))
+    sides = ("", "disagreement__overruled__")
+    related = ["transaction__customer", *(side + name for side in sides for name in ("action__by", "category"))]
+    labels = disagreements(request.user).select_related(*related).order_by("-pk")
+    filters = DisagreementFilter(request.GET, labels.prefetch_related(*(f"{side}splits__category" for side in sides)))
     context = {"title": "Disagreements"}
     return list_page(request, "review/list.html", filters=filters, table=DisagreementTable, context=context)
 
@@ -60,5 +63,5 @@ def disagreement_list(request: UserRequest) -> HttpResponseBase:
 @Requires(write=Can.SUPERVISE)
 def disagreement_settle(request: UserRequest, pk: int) -> HttpResponse:
     label = get_object_or_404(Label.objects.filter(of_visible_customers(request.user, "transaction__customer")), pk=pk)
-    messages.success(request, settle(label, by=request.user, **cleaned(LabelForm(request.POST))).message)
+    announce(request, settle(label, by=request.user, **cleaned(SettleForm(request.POST))).action)
     return redirect("review:disagreements")

@@ -15,9 +15,10 @@ from core.web.forms import cleaned
 from transactions.ledger.models import Action, Split, Tagging, Transaction
 from transactions.review import corrections, notes, undo_actions
 from transactions.review.corrections import ActionResult, SplitLine
-from transactions.review.forms import LabelForm, NoteForm, PartFormSet, TagForm
+from transactions.review.forms import NoteForm, PartFormSet, RowLabelForm, TagForm
 from transactions.review.history import history_of
 from transactions.review.models import Rule
+from transactions.review.outcomes import LabelOutcome
 
 PANEL = "review-panel"
 
@@ -30,7 +31,8 @@ def panel(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def label(request: UserRequest, pk: int) -> HttpResponse:
     def change(row: Transaction) -> ActionResult:
-        return corrections.correct(_as_queryset(row), by=request.user, **cleaned(LabelForm(request.POST)))
+        params = cleaned(RowLabelForm(request.POST))
+        return corrections.correct(_as_queryset(row), by=request.user, teach=not params.pop("only_this_row"), **params)
 
     return _change(request, pk, change, form_name="label")
 
@@ -98,7 +100,7 @@ def _change(
         if not in_panel:
             raise
         return _render_panel(request, pk, form_name=form_name, refusal=str(error))
-    response = _render_panel(request, pk, done=done)
+    response = _render_panel(request, pk, outcome=LabelOutcome(done.action, request.user))
     if not in_panel:
         trigger_client_event(response, "notify", {"text": done.message})
     return trigger_client_event(response, "labelled", {"transaction": pk}) if done.reclassification else response
@@ -110,7 +112,7 @@ def _render_panel(request: UserRequest, pk: int, *, form_name: str = "", **shown
     parts = list(Split.in_force().filter(transaction=row).select_related("category").order_by("pk"))
     label = {"category": None if parts else row.category_id} | (request.POST.dict() if form_name == "label" else {})
     part_initial = [{"category": part.category_id, "amount": abs(part.amount)} for part in parts]
-    label_form = LabelForm(initial=label | {"revision": row.revision}, amount=row.amount)
+    label_form = RowLabelForm(initial=label | {"revision": row.revision}, amount=row.amount)
     choices = label_form.fields["category"].widget.choices
     context = {
         "row": row,
