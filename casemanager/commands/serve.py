@@ -11,11 +11,13 @@ from filelock import FileLock, Timeout
 
 from casemanager.commands.web import bracketed, check_port_free, host_option, port_option
 from casemanager.demo.tasks import add_samples
+from casemanager.demo.users import SECOND_ANALYST, add_second_analyst
 from casemanager.install import prepare
 from casemanager.operations.supervisor import supervise
 from casemanager.users.accounts import add_user, random_password
 from core.access.roles import Role
 from core.errors import InputError
+from transactions.ledger.populations import samples_exist
 
 LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
 
@@ -37,6 +39,7 @@ def command(host: str, port: int, samples: bool) -> None:
         _add_first_users()
         if samples:
             add_samples()
+            _add_second_analyst()
         connection.close()
         _allow_host(host)
         supervise(host=host, port=port, announce_if_up=lambda: _announce_if_up(LOOPBACK_OF.get(host, host), port))
@@ -47,10 +50,16 @@ def _add_first_users() -> None:
     if User.objects.exists():
         return
     click.echo("First passwords, shown only this once:")
-    for role in Role:
+    for role in (Role.BOOKKEEPER, Role.ANALYST, Role.ADMIN, Role.AUDITOR):
         password = random_password()
         add_user(role.value, role=role, password=password, by=None)
         click.echo(f"  {role.value:<10}  {password}")
+
+
+def _add_second_analyst() -> None:
+    if samples_exist() and (password := add_second_analyst()):
+        click.echo("A second analyst, who can see and act on the samples alone:")
+        click.echo(f"  {SECOND_ANALYST}  {password}")
 
 
 def _allow_host(host: str) -> None:

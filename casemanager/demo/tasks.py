@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from casemanager.demo.users import deactivate_sample_analysts
 from casemanager.privacy import erase_customer
 from casemanager.privacy.database_cleanup import delete_jobs
 from casemanager.privacy.models import Erasure
@@ -65,6 +66,7 @@ def remove_samples(*, by: User) -> None:
     """Delete the samples now. A job then clears their search entries and compacts the database."""
     record("samples.remove", by=by, customers=Customer.objects.filter(is_sample=True).count())
     _erase_samples(by=by)
+    deactivate_sample_analysts(by=by)
 
 
 def _erase_samples(*, by: User | None) -> None:

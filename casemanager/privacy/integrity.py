@@ -44,7 +44,7 @@ def checksummed() -> dict[str, QuerySet[Checksummed]]:
         "documents": Document.objects.exclude(case__customer__in=leaving),
         "models": ModelVersion.objects.all(),
         "datasets": Dataset.objects.all(),
-        "decisions": Decision.objects.all(),
+        "decisions": Decision.objects.exclude(case__customer__in=leaving),
     }
 
 
@@ -73,7 +73,9 @@ def _fault(things: QuerySet[Checksummed], pk: int, recorded: dict[str, str]) -> 
     if recorded.get(subject_key(thing), checksum) != checksum:
         return "has another checksum than the audit trail recorded"
     if isinstance(thing, Decision):
-        matches = thing.digest() == checksum
+        if thing.is_intact():
+            return _decision_fault(thing)
+        matches = False
     elif isinstance(thing, Dataset):
         matches = is_intact(thing)
     else:
@@ -82,6 +84,21 @@ def _fault(things: QuerySet[Checksummed], pk: int, recorded: dict[str, str]) -> 
         except FileNotFoundError:
             return "has lost its file"
     return None if matches else "does not match its checksum"
+
+
+def _decision_fault(decision: Decision) -> str | None:
+    relied_on = {*decision.statements, *decision.reliances.values_list("statement", flat=True)}
+    if lost := relied_on.difference(Statement.objects.ready().filter(pk__in=relied_on).values_list("pk", flat=True)):
+        return f"rests on statement {min(lost)}, which has been removed"
+    if decision.needs_second and decision.is_in_force:
+        opinions = Entry.objects.filter(action="case.second", subject=subject_key(decision.case))
+        if (
+            not opinions.filter(details__decision=decision.pk, details__agrees=True)
+            .exclude(user=decision.by_id)
+            .exists()
+        ):
+            return "is in force, but the audit trail has no second person's agreement to it"
+    return None
 
 
 def _recorded_checksums() -> dict[str, str]:

@@ -13,6 +13,7 @@ FREE_TEXT = {
     "cases.Adjustment": ["reason"],
     "cases.Appeal": ["grounds"],
     "cases.Case": ["purpose"],
+    "cases.RecordedEdit": ["before"],
     "cases.Event": ["text"],
     "cases.PolicyVersion": ["reason"],
     "cases.SecondOpinion": ["reason"],

@@ -12,31 +12,37 @@ class Role(models.TextChoices):
     ANALYST = "analyst"
     ADMIN = "admin"
     AUDITOR = "auditor"
+    SAMPLE_ANALYST = "sample_analyst", "Sample analyst"
 
 
 class Can(StrEnum):
     """In a template, `Can.REVIEW` is `perms.can.review`."""
 
     USE = "can.use"  # See the customers that one created or was assigned, and manage one's own login.
-    VIEW_ALL = "can.view_all"  # Every customer, and cases, alerts, evidence, models and governance.
+    VIEW_ALL = "can.view_all"  # Every customer, and alerts, evidence, models and governance.
+    VIEW_SAMPLES = "can.view_samples"  # The sample customers, and no others.
+    VIEW_CASES = "can.view_cases"  # The cases of the customers that one may see.
     VIEW_ADMIN = "can.view_admin"  # Users, the audit trail and the install's settings.
     CHANGE = "can.change"  # Actions open to every role except auditor, such as retrying a job.
     REVIEW = "can.review"  # Upload, label, annotate, and make rules for one customer.
     SUPERVISE = "can.supervise"  # Make rules for all customers, and settle disagreements.
     ASSIGN = "can.assign"
-    DECIDE = "can.decide"  # Run cases, appeals and alerts.
+    DECIDE = "can.decide"  # Open cases, record their outcomes, and run checks and alerts.
+    WORK_CASES = "can.work_cases"  # Correct, adjust and decide a case or its appeal.
+    SECOND = "can.second"  # Agree to a decision that waits for a second person, or send it back.
     TRAIN = "can.train"  # Freeze datasets, train candidates, and run analyses of models.
     PROMOTE = "can.promote"
     ADMINISTER = "can.administer"  # Users, categories, policy and registers.
     ERASE = "can.erase"
 
 
-_ANALYST_AND_ADMIN = {Can.USE, Can.CHANGE, Can.VIEW_ALL, Can.ASSIGN, Can.TRAIN}
+_ANALYST_AND_ADMIN = {Can.USE, Can.CHANGE, Can.VIEW_ALL, Can.VIEW_CASES, Can.SECOND, Can.ASSIGN, Can.TRAIN}
 ROLE_PERMISSIONS: dict[str, set[Can]] = {
     Role.BOOKKEEPER: {Can.USE, Can.CHANGE, Can.REVIEW},
-    Role.ANALYST: {*_ANALYST_AND_ADMIN, Can.REVIEW, Can.SUPERVISE, Can.DECIDE},
+    Role.ANALYST: {*_ANALYST_AND_ADMIN, Can.REVIEW, Can.SUPERVISE, Can.DECIDE, Can.WORK_CASES},
     Role.ADMIN: {*_ANALYST_AND_ADMIN, Can.VIEW_ADMIN, Can.PROMOTE, Can.ADMINISTER, Can.ERASE},
-    Role.AUDITOR: {Can.USE, Can.VIEW_ALL, Can.VIEW_ADMIN},
+    Role.AUDITOR: {Can.USE, Can.VIEW_ALL, Can.VIEW_CASES, Can.VIEW_ADMIN},
+    Role.SAMPLE_ANALYST: {Can.USE, Can.CHANGE, Can.VIEW_SAMPLES, Can.VIEW_CASES, Can.WORK_CASES, Can.SECOND},
 }
 
 

@@ -7,6 +7,7 @@ from django.db.models import Model
 from core.audit.models import Entry
 from core.audit.receipts import write_receipt
 from core.audit.signatures import signature, signing_key
+from core.db.locks import advisory_lock
 
 
 @transaction.atomic(savepoint=False)
@@ -15,6 +16,8 @@ def record(action: str, subject: Model | None = None, *, by: User | None, **deta
 
     `by` is None for commands and scheduled jobs. `details` are ids, codes and counts, and never a customer's text.
     """
+    if by:
+        advisory_lock(subject_key(by), shared=True)
     entry = Entry.objects.create(
         user=by, action=action, subject=subject_key(subject) if subject else "", details=details
     )
@@ -23,6 +26,11 @@ def record(action: str, subject: Model | None = None, *, by: User | None, **deta
         entry.save(update_fields=["signature"])
     transaction.on_commit(lambda: write_receipt(entry), robust=True)
     return entry
+
+
+def pause_actions_of(user: User) -> None:
+    """Until the current transaction ends, keep every other audited action of `user` from committing."""
+    advisory_lock(subject_key(user))
 
 
 def subject_key(subject: Model) -> str:

@@ -75,6 +75,7 @@ def enqueue_scheduled() -> None:
     """Queue each periodic task that is due."""
     now = timezone.now()
     for name, interval in schedule().items():
-        runs = Job.objects.filter(name=name, created_by=None)
+        # A job with arguments follows an event, and does only part of the task's work.
+        runs = Job.objects.filter(name=name, created_by=None, arguments={})
         if not runs.filter(created_at__gt=now - interval).exists() and not runs.unfinished().exists():
             registered_tasks()[name].enqueue(by=None)

@@ -3,16 +3,20 @@
 import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from core.db import bulk
 from core.errors import ConflictError, InputError
 from core.money import to_decimal
-from lending.cases.assessments import calculate_case, rows_of
+from lending.cases.assessments import calculate_case, case_of, rows_of
+from lending.cases.edits import record_deletion
 from lending.cases.figure_rows import SIMILAR_ROW_KEY
 from lending.cases.models import Adjustment, Case, TransferRuling
+from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
 from lending.cashflow.books import CREDIT
 from lending.cashflow.uncertainty import IN_DOUBT
+from lending.scoring.assessment import Hold
 from transactions.ledger.labels import lock as lock_rows
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review.corrections import ActionResult, correct, refuse_if_changed
@@ -30,12 +34,16 @@ def adjust(case: Case, kind: Adjustment.Kind, target: str, *, reason: str, by: U
     if not reason.strip():
         raise InputError("An adjustment needs a reason.")
     subject = describe_target(case, kind, target)
+    causes = list(_hold(case, target).causes) if kind == Kind.HOLD else []
     with transaction.atomic():
         lock_case(case)
         earlier = case.adjustments.filter(kind=kind)
-        (earlier if kind == Kind.DRAWINGS else earlier.filter(target=target)).delete()
-        adjustment = case.adjustments.create(kind=kind, target=target, subject=subject, reason=reason, by=by)
+        _delete(case, earlier if kind == Kind.DRAWINGS else earlier.filter(target=target), by=by)
+        adjustment = case.adjustments.create(
+            kind=kind, target=target, subject=subject, causes=causes, reason=reason, by=by
+        )
         log_event(case, "adjust", str(adjustment), by=by, text=reason, kind=kind, adjustment=adjustment.pk)
+        queue_assessment([case.customer_id])
     return adjustment
 
 
@@ -51,16 +59,27 @@ def describe_target(case: Case, kind: str, target: str) -> str:
     if kind == Kind.ONE_OFF:
         row = _row(case, number)
         return f"{to_decimal(row.amount):,} on {row.date:%d %b %Y}, {row.description}"
-    calculation = calculate_case(case)
-    if kind == Kind.REFINANCE:
-        descriptions = {
-            position.lender: position.lender.title() for position in calculation.analysis.positions if position.active
-        }
-    else:
-        descriptions = dict(calculation.assessment.holds)
-    if target not in descriptions:
-        raise InputError(f"This case has no such {'active position' if kind == Kind.REFINANCE else 'hold'}.")
-    return descriptions[target]
+    if kind == Kind.HOLD:
+        return _hold(case, target).reason
+    analysis = calculate_case(case).analysis
+    debts = {position.lender: position.lender.title() for position in analysis.positions if position.active}
+    debts |= {one.key: f"Our loan in {case_of(one)}" for one in analysis.unseen_commitments}
+    if target not in debts:
+        raise InputError("This case has no such active position.")
+    return debts[target]
+
+
+def _hold(case: Case, key: str) -> Hold:
+    for hold in calculate_case(case).assessment.holds:
+        if hold.key == key:
+            return hold
+    raise InputError("This case has no such hold. It may have changed since you saw it.")
+
+
+def _delete(case: Case, adjustments: QuerySet[Adjustment], *, by: User) -> None:
+    """Only a one-off can count against a case, so only the removal of one can be to its advantage."""
+    record_deletion(adjustments.filter(kind=Kind.ONE_OFF), by=by, customer_id=case.customer_id, case=case)
+    adjustments.delete()
 
 
 def _row(case: Case, pk: int) -> Transaction:
@@ -73,7 +92,8 @@ def _row(case: Case, pk: int) -> Transaction:
 def undo_adjustment(adjustment: Adjustment, *, by: User) -> None:
     lock_case(adjustment.case)
     log_event(adjustment.case, "unadjust", f"Undid this: {adjustment}", by=by, adjustment=adjustment.pk)
-    adjustment.delete()
+    _delete(adjustment.case, Adjustment.objects.filter(pk=adjustment.pk), by=by)
+    queue_assessment([adjustment.case.customer_id])
 
 
 @transaction.atomic
@@ -83,10 +103,13 @@ def set_transfer_pair(case: Case, *, debit: int, credit: int, is_transfer: bool,
     sent, received = _row(case, debit), _row(case, credit)
     if not sent.amount == -received.amount < 0 or sent.account_id == received.account_id:
         raise InputError("A transfer is a debit and an equal credit in two different accounts.")
-    TransferRuling.objects.filter(debit=sent, credit=received).delete()
+    earlier = TransferRuling.objects.filter(debit=sent, credit=received)
+    record_deletion(earlier, by=by, customer_id=case.customer_id)
+    earlier.delete()
     TransferRuling.objects.create(customer=case.customer, debit=sent, credit=received, is_transfer=is_transfer, by=by)
     summary = f"{'Confirmed' if is_transfer else 'Undid'} a transfer of {to_decimal(received.amount):,}"
     log_event(case, "pair", summary, by=by, debit=debit, credit=credit, is_transfer=is_transfer)
+    queue_assessment([case.customer_id])
 
 
 @transaction.atomic

@@ -1,12 +1,14 @@
-"""Appeals against a decline. The analyst who declined the case may not decide its appeal."""
+"""Appeals against a decline. No analyst who has declined the case may decide one."""
 
 import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.urls import reverse
 
-from core.access.roles import Can, users_who
+from core.notifications.inbox import notify
 from lending.cases.models import Appeal, Case, Decision
+from lending.cases.signatories import appealed_deciders, eligible_deciders
+from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.flows import trace_flows
@@ -14,27 +16,24 @@ from lending.cashflow.flows import trace_flows
 
 @transaction.atomic
 def lodge(case: Case, *, grounds: str, by: User) -> Appeal:
-    """Open an appeal. If the case is assigned to the analyst who declined it, it becomes unassigned."""
+    """Open an appeal. If the case is assigned to an analyst who declined it, it becomes unassigned."""
     lock_case(case, expecting=[Case.Status.DECLINED])
-    declined = case.decisions.in_force().only("by").get()
+    declined = case.decisions.in_force().only("pk").get()
     lodged = Appeal.objects.create(case=case, decision=declined, grounds=grounds, by=by)
     case.status = Case.Status.APPEALED
-    if case.assignee_id == declined.by_id:
+    if case.assignee_id in appealed_deciders(case):
         case.assignee = None
     case.save(update_fields=["status", "assignee"])
     log_event(case, "appeal", "Lodged the applicant's appeal", by=by, text=grounds, appeal=lodged.pk)
+    text, url = f"{case.customer} has appealed against the decline of {case}.", reverse("cases:appeal", args=[case.pk])
+    notify(eligible_deciders(case), text, url, about=case, by=by, mail=f"An appeal on {case} waits to be heard")
+    queue_assessment([case.customer_id])
     return lodged
 
 
 def open_appeal_of(case: Case) -> Appeal | None:
     appeals = case.appeals.filter(decision=case.decision_id).select_related("decision")
-    return appeals.defer("decision__rows", "decision__inputs", "decision__result").first()
-
-
-def eligible_analysts(appeal: Appeal | None) -> QuerySet[User]:
-    """The analysts who may decide the case: all of them, except the one whose decision is under appeal."""
-    analysts = users_who(Can.DECIDE)
-    return analysts.exclude(pk=appeal.decision.by_id) if appeal else analysts
+    return appeals.defer("decision__rows", "decision__inputs", "decision__result", "decision__standings").first()
 
 
 def relabelled_since(decision: Decision, analysis: Analysis) -> pl.DataFrame:

@@ -1,18 +1,24 @@
 """Builds a case's `CaseCalculation` from the database, and keeps the summary stored on the case up to date."""
 
+from collections.abc import Iterator
+from datetime import timedelta
 from math import isnan
 from typing import Any
 
 import numpy as np
 import polars as pl
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from core.db import bulk
+from lending.cases.catch_up import catch_up
 from lending.cases.holds import find_holds
 from lending.cases.json_reports import Json, balances_report
 from lending.cases.models import Adjustment, Case, Decision
+from lending.cashflow.analysis import DAYS_TO_FIRST_REPAYMENT
 from lending.cashflow.books import ROW_SCHEMA, Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
-from lending.cashflow.loans import Adjustments, Loan, Request
+from lending.cashflow.loans import Adjustments, Commitment, Loan, Request
+from lending.cashflow.missing_data import DAYS_A_MONTH
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard_for, scorecard_of
@@ -21,6 +27,8 @@ from lending.scoring.features import FEATURES, compute_features
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category, Coverage, Split, Transaction
 from transactions.ledger.models.transactions import TransactionQuerySet
+
+COMMITMENT_PREFIX = "case:"
 
 
 def calculate_case(case: Case) -> CaseCalculation:
@@ -40,7 +48,7 @@ def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVers
     coverages = list(coverages_of(case))
     return CaseCalculation(
         books=_books(case, coverages),
-        request=Request(loan_of(case), case.applied_on, adjustments),
+        request=Request(_loan_in_question(case), case.applied_on, adjustments, tuple(_commitments(case))),
         policy=policy.policy,
         scorecard=scorecard_of(scorecard),
         holds=tuple(find_holds(case, coverages)),
@@ -48,8 +56,25 @@ def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVers
     )
 
 
-def loan_of(terms: Case | Decision) -> Loan | None:
-    return Loan(terms.amount, terms.term_months, float(terms.rate)) if terms.amount else None
+def _loan_in_question(case: Case) -> Loan | None:
+    if approval := case.approval():
+        return approval.loan
+    return Loan(case.amount, case.term_months, float(case.rate)) if case.amount else None
+
+
+def _commitments(case: Case) -> Iterator[Commitment]:
+    """The customer's other approved loans, until each is recorded as repaid or its term has run out."""
+    others = case.customer.cases.exclude(pk=case.pk).exclude(outcome=Case.Outcome.REPAID)
+    for approval in Decision.objects.in_force().filter(case__in=others, verdict="approve").without_snapshots():
+        approved_on = timezone.localdate(approval.at)
+        ends_by = approved_on + timedelta(days=approval.term_months * DAYS_A_MONTH + DAYS_TO_FIRST_REPAYMENT)
+        if approval.loan and case.applied_on <= ends_by:
+            yield Commitment(f"{COMMITMENT_PREFIX}{approval.case_id}", approval.loan, approved_on)
+
+
+def case_of(commitment: Commitment) -> Case:
+    """A stand-in for the case that approved `commitment`, which has only its name and address."""
+    return Case(pk=int(commitment.key.removeprefix(COMMITMENT_PREFIX)))
 
 
 def rows_of(case: Case) -> TransactionQuerySet:
@@ -131,8 +156,9 @@ def stored_features(case: Case) -> dict[str, Floats]:
 
 
 def assess_case(case: Case) -> CaseCalculation:
-    """Calculate the case, and refresh its stored summary if it is still being worked on."""
-    calculation = calculate_case(case)
-    if case.is_workable:
-        save_summary(case, calculation)
+    """Calculate the case. If it is open, first do any work that it waits on, and refresh its stored summary."""
+    if case.status not in Case.OPEN:
+        return calculate_case(case)
+    catch_up(case.customer)
+    save_summary(case, calculation := calculate_case(case))
     return calculation

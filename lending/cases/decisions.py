@@ -1,19 +1,23 @@
-"""Deciding a case, and the second opinion that some decisions wait for."""
+"""Deciding a case, and the second opinion that some decisions wait for. `controls` says what each may do."""
 
 import hashlib
 import json
+from dataclasses import asdict
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.urls import reverse
 
 from core.errors import ConflictError, InputError
-from lending.cases.appeals import eligible_analysts, open_appeal_of
-from lending.cases.assessments import calculate_case, calculate_case_under, coverages_of, loan_of, rows_of, save_summary
+from core.notifications.inbox import mark_read, notify
+from core.notifications.models import Notice
+from lending.cases import signatories
+from lending.cases.appeals import open_appeal_of
+from lending.cases.assessments import coverages_of, rows_of, save_summary
+from lending.cases.controls import DecisionCheck, check_decision, locked_for_decision
 from lending.cases.json_reports import cash_flow_report, full_report
 from lending.cases.models import Case, Decision, DecisionStatement, SecondOpinion
-from lending.cases.timeline import lock_case, log_event
-from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard_for
+from lending.cases.tasks import queue_assessment
+from lending.cases.timeline import log_event
 from lending.scoring.calculation import CaseCalculation
 
 Status = Case.Status
@@ -25,59 +29,42 @@ def fingerprint(calculation: CaseCalculation) -> str:
     return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
 
 
-@transaction.atomic
 def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
-    """Save `decision` with a snapshot of everything it was based on, and update the case's status.
+    """Save `decision` with a snapshot of everything it was based on, and put it in force or leave it waiting.
 
     The caller sets the decision's case, verdict and reason, and the terms of an approval. An approval is assessed on
     those terms. `seen` is the `fingerprint` that the analyst was shown.
     """
     case = decision.case
-    lock_case(case)
-    decision.appeal = open_appeal_of(case)
-    _check_independent(decision, by)
-    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard_for(case.customer)
-    calculation = calculate_case_under(case, policy, scorecard)
-    if seen and seen != fingerprint(calculation):
-        raise ConflictError("The figures changed after this page was loaded. Look at them again, then decide.")
-    _complete_terms(decision)
-    if loan := loan_of(decision):
-        calculation = calculation.for_loan(loan)
+    with locked_for_decision(case, decider=by, by=by, expecting=Case.WORKABLE):
+        decision.by, decision.appeal = by, open_appeal_of(case)
+        _complete_terms(decision)
+        check = check_decision(decision)
+        if check.refusal:
+            raise InputError(check.refusal)
+        if seen and seen != fingerprint(check.as_shown):
+            raise ConflictError("The figures changed after this page was loaded. Look at them again, then decide.")
+        recommendation = check.calculation.assessment.recommendation
+        if decision.verdict != recommendation and not decision.reason.strip():
+            raise InputError(f"On these terms the recommendation is to {recommendation}. Write down why you differ.")
 
-    decision.by = by
-    decision.recommendation, decision.score = calculation.assessment.recommendation.value, calculation.assessment.score
-    if decision.is_override and not decision.reason.strip():
-        raise InputError(
-            f"On these terms the recommendation is to {decision.recommendation}. Write down why you differ."
-        )
-    over_limit = (
-        decision.verdict == Decision.Verdict.APPROVE
-        and (decision.amount or 0) > calculation.policy.second_analyst_above
-    )
-    decision.policy, decision.scorecard = policy if policy.pk else None, scorecard
-    decision.classifiers = sorted(rows_of(case).values_list("model_version_id", flat=True).distinct())
-    decision.adjustments = case.adjustments_in_words()
-    decision.inputs, decision.rows = calculation.serialize()
-    decision.result = full_report(calculation)
-
-    others = eligible_analysts(decision.appeal).exclude(pk=by.pk)
-    decision.needs_second = (decision.is_override or over_limit) and others.exists()
-    decision.save()
-    statements = {coverage.statement_id for coverage in coverages_of(case)}
-    DecisionStatement.objects.bulk_create(DecisionStatement(decision=decision, statement_id=pk) for pk in statements)
-    save_summary(case, calculation)
-    summary = ", ".join(filter(None, [f"Decided to {decision.verdict}", decision.departure]))
-    log_event(case, "decide", summary, by=by, text=decision.reason, decision=decision.pk, checksum=decision.checksum)
-    if decision.needs_second:
-        _set_status(case, Status.AWAITING)
-    else:
-        _put_in_force(case, decision)
+        _freeze(decision, check)
+        save_summary(case, check.calculation)
+        _log_decision(decision)
+        mark_read(Notice.objects.filter(url=reverse("cases:appeal", args=[case.pk])))  # It has now been heard.
+        if check.may_come_into_force:
+            _put_in_force(decision)
+        else:
+            _set_status(case, Status.AWAITING)
+            text = f"{by}'s decision to {decision.verdict} {case}, for {case.customer}, waits for a second person."
+            mail = f"{case} waits for your second opinion"
+            notify(signatories.eligible_seconders(decision), text, decision.get_absolute_url(), about=case, mail=mail)
     return decision
 
 
 def _complete_terms(decision: Decision) -> None:
     case = decision.case
-    if decision.verdict == Decision.Verdict.DECLINE:
+    if not decision.is_approval:
         decision.amount, decision.term_months, decision.rate = case.amount, case.term_months, case.rate
         decision.fees, decision.frequency, decision.conditions = 0, "", ""
         return
@@ -89,9 +76,37 @@ def _complete_terms(decision: Decision) -> None:
         raise InputError("An approval needs an amount above zero, and its fees cannot be negative.")
 
 
-def _check_independent(decision: Decision, analyst: User) -> None:
-    if decision.appeal and decision.appeal.decision.by_id == analyst.pk:
-        raise InputError("You made the decision that is being appealed, so another analyst must decide the appeal.")
+def _freeze(decision: Decision, check: DecisionCheck) -> None:
+    case, calculation = decision.case, check.calculation
+    decision.recommendation, decision.score = calculation.assessment.recommendation.value, calculation.assessment.score
+    decision.needs_second, decision.second_reasons = not check.may_come_into_force, check.second_reasons
+    decision.second_waived, decision.rests_on_own_acts = check.is_waived, check.rests_on_own_acts
+    decision.standings = [asdict(standing) for standing in check.standings]
+    decision.policy, decision.scorecard = check.policy if check.policy.pk else None, check.scorecard
+    decision.classifiers = sorted(rows_of(case).unreviewed().values_list("model_version_id", flat=True).distinct())
+    decision.statements = sorted({coverage.statement_id for coverage in coverages_of(case)})
+    decision.adjustments = case.adjustments_in_words()
+    decision.inputs, decision.rows = calculation.serialize()
+    decision.result = full_report(calculation)
+    decision.save()
+    DecisionStatement.objects.bulk_create(
+        DecisionStatement(decision=decision, statement_id=pk) for pk in decision.statements
+    )
+
+
+def _log_decision(decision: Decision) -> None:
+    waiver = "with the second signature switched off" if decision.second_waived else ""
+    log_event(
+        decision.case,
+        "decide",
+        ", ".join(filter(None, [f"Decided to {decision.verdict}", decision.departure, waiver])),
+        by=decision.by,
+        text=decision.reason,
+        decision=decision.pk,
+        checksum=decision.checksum,
+        needs_second=decision.needs_second,
+        second_waived=decision.second_waived,
+    )
 
 
 def _set_status(case: Case, status: Case.Status) -> None:
@@ -99,37 +114,53 @@ def _set_status(case: Case, status: Case.Status) -> None:
     case.save(update_fields=["status", "decision"])
 
 
-def _put_in_force(case: Case, decision: Decision) -> None:
-    case.decision = decision
-    _set_status(case, Status.APPROVED if decision.verdict == Decision.Verdict.APPROVE else Status.DECLINED)
-
-
-@transaction.atomic
-def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: User) -> SecondOpinion:
-    """Agree, which puts the decision in force, or send the case back. The first analyst may only send it back."""
+def _put_in_force(decision: Decision) -> None:
     case = decision.case
-    lock_case(case, expecting=[Status.AWAITING])
-    if case.decisions.filter(pk__gt=decision.pk).exists():
-        raise ConflictError("A later decision has taken the place of this one.")
-    if agrees and by == decision.by:
-        raise InputError("A different analyst must agree to your decision.")
-    _check_independent(decision, by)
-    if not agrees and not reason.strip():
-        raise InputError("Say why the decision should not stand.")
-    if agrees and decision.verdict == Decision.Verdict.APPROVE:
-        _check_no_new_holds(decision)
-    opinion = SecondOpinion.objects.create(decision=decision, agrees=agrees, reason=reason, by=by)
-    summary = "Agreed with the decision" if agrees else "Sent the decision back"
-    log_event(case, "second", summary, by=by, text=reason, decision=decision.pk, agrees=agrees)
-    if agrees:
-        _put_in_force(case, decision)
-    else:
-        _set_status(case, Status.APPEALED if decision.appeal else Status.IN_REVIEW)
+    case.decision = decision
+    _set_status(case, Status.APPROVED if decision.is_approval else Status.DECLINED)
+    if decision.is_approval:
+        queue_assessment([case.customer_id])  # The customer's other cases now have this loan among their debts.
+
+
+def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: User) -> SecondOpinion:
+    """Agree, which puts the decision in force, or send the case back. Its decider may only send it back."""
+    case = decision.case
+    with locked_for_decision(case, decider=decision.by, by=by, expecting=[Status.AWAITING]):
+        if case.decisions.filter(pk__gt=decision.pk).exists():
+            raise ConflictError("A later decision has taken the place of this one.")
+        if agrees:
+            _agree(decision, by)
+        else:
+            _send_back(decision, reason, by)
+        opinion = SecondOpinion.objects.create(decision=decision, agrees=agrees, reason=reason, by=by)
+        summary = "Agreed with the decision" if agrees else "Sent the decision back"
+        log_event(case, "second", summary, by=by, text=reason, decision=decision.pk, agrees=agrees)
+        _tell_of(opinion)
     return opinion
 
 
-def _check_no_new_holds(decision: Decision) -> None:
-    """Refuse if a hold has appeared since the approval was made, because neither analyst has considered it."""
-    known = {hold["key"] for hold in decision.result["assessment"]["holds"]}
-    if new := [hold.reason for hold in calculate_case(decision.case).assessment.holds if hold.key not in known]:
-        raise ConflictError(f"This is new since the approval was made, so send it back: {' '.join(new)}")
+def _agree(decision: Decision, by: User) -> None:
+    check = check_decision(decision, seconder=by)
+    if check.refusal:
+        raise InputError(check.refusal)
+    if not check.may_come_into_force:
+        raise ConflictError(f"The case has changed since this decision, so send it back. {' '.join(check.changes)}")
+    _put_in_force(decision)
+
+
+def _send_back(decision: Decision, reason: str, by: User) -> None:
+    if refusal := signatories.why_not_send_back(decision, by):
+        raise InputError(refusal)
+    if not reason.strip():
+        raise InputError("Say why the decision should not stand.")
+    _set_status(decision.case, Status.APPEALED if decision.appeal_id else Status.IN_REVIEW)
+    queue_assessment([decision.case.customer_id])  # Its summary was of the decision's terms.
+
+
+def _tell_of(opinion: SecondOpinion) -> None:
+    decision, case = opinion.decision, opinion.decision.case
+    did = "agreed to" if opinion.agrees else "sent back"
+    text = f"{opinion.by} {did} the decision to {decision.verdict} {case}, for {case.customer}. {opinion.reason}"
+    mail = f"{opinion.by} {did} a decision on {case}"
+    notify([decision.by, case.assignee], text.strip(), case.get_absolute_url(), about=case, by=opinion.by, mail=mail)
+    mark_read(Notice.objects.filter(url=decision.get_absolute_url()))  # Nobody else need look at it now.

@@ -9,6 +9,10 @@ from lending.scoring.policy import Recommendation
 
 # An analyst's own reason may speak of fraud, or of another customer, so it never goes into a letter.
 UNSPECIFIC_REASON = "Taken as a whole, the application did not meet our lending criteria."
+SUPERSEDED = {
+    Decision.State.OVERTURNED: "This decision was overturned on appeal, and no longer stands.",
+    Decision.State.REPLACED: "This decision was replaced by the decision on its appeal.",
+}
 
 
 class Letter(NamedTuple):
@@ -18,6 +22,7 @@ class Letter(NamedTuple):
     smallest_change: str
     smaller_loan: str
     ask_for: list[str]
+    superseded: str  # Why it no longer stands, or "" if it does.
 
 
 def letter(decision: Decision) -> Letter:
@@ -35,4 +40,5 @@ def letter(decision: Decision) -> Letter:
         smallest_change=remedies[0]["words"] if remedies else "",
         smaller_loan=next((remedy["words"] for remedy in remedies[1:] if remedy["change"] == "amount"), ""),
         ask_for=decision.result["figures"]["ask_for"],
+        superseded=SUPERSEDED.get(decision.state, ""),
     )

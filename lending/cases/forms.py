@@ -17,6 +17,7 @@ from transactions.imports.forms import CustomerField
 from transactions.ledger.models import Category
 
 MAX_TEXT_LENGTH = 5000
+SECOND_SIGNATURE = {False: "Required", True: "Switched off while there is only one analyst"}
 
 
 def textarea_field(label: str, *, required: bool = True, help_text: str = "") -> forms.CharField:
@@ -115,7 +116,7 @@ class DecisionForm(forms.ModelForm[Decision]):
         "Reason", required=False, help_text="Needed if the case is referred, or you go against the recommendation."
     )
     amount = MoneyField(required=False)
-    fees = MoneyField(required=False)
+    fees = MoneyField(required=False, help_text="Added to the balance.")
     frequency = forms.ChoiceField(label="Repayments", choices=Decision.Frequency.choices, required=False)
     conditions = textarea_field("Conditions", required=False)
     seen = forms.CharField(widget=forms.HiddenInput)
@@ -166,10 +167,19 @@ class PolicyForm(forms.Form):
     material_share = forms.FloatField(
         label="Share of revenue that makes a missing account material", min_value=0, max_value=1
     )
-    second_analyst_above = MoneyField(label="A second analyst must agree above")
+    second_analyst_above = MoneyField(label="A second person must agree above")
+    one_person_lender = forms.ChoiceField(
+        label="Second signature",
+        choices=SECOND_SIGNATURE.items(),
+        required=False,
+        help_text="Only for a lender with one analyst. Each decision that goes without a second signature says so.",
+    )
     usual_term_months = forms.IntegerField(label="Usual term in months", validators=TERM_LIMITS)
     usual_rate = forms.FloatField(label="Usual rate, % a year", validators=RATE_LIMITS)
     reason = textarea_field("Why it is changing")
+
+    def clean_one_person_lender(self) -> bool:
+        return bool(self.cleaned_data["one_person_lender"] == str(True))
 
     @classmethod
     def values_of(cls, policy: Policy) -> dict[str, Any]:
@@ -184,6 +194,8 @@ class PolicyForm(forms.Form):
         """Each setting's label, and its value in words."""
 
         def written(name: str, value: Any) -> str:
+            if name == "one_person_lender":
+                return SECOND_SIGNATURE[value]
             return (value or "not given") if isinstance(getattr(policy, name), str) else floatformat(value, "-2g")
 
         values = cls.values_of(policy)

@@ -1,45 +1,100 @@
 """Holds: problems that send a case to an analyst regardless of its score.
 
-These come from statement checks, the business register and fraud alerts. Holds that come from the transactions
-themselves are in `lending.scoring.assessment`.
+These come from statements, register checks and fraud alerts. Holds that come from the transactions themselves are in
+`lending.scoring.assessment`. A hold's key names its cause, so that clearing one hides no later problem.
 """
 
+import hashlib
 from collections.abc import Iterator
 
-from django.db.models import Count, Max
+from django.db.models import Max, Q, QuerySet
 
-from lending.cases.models import Case
+from lending.cases.models import Adjustment, Case
 from lending.scoring.assessment import Hold
 from transactions.alerts.models import FraudLabel
 from transactions.alerts.run_rules import open_alerts
 from transactions.enrichment.checks import abn_is_cancelled
-from transactions.ledger.models import Coverage, Customer
+from transactions.enrichment.models import RECORDED_SOURCES, Check
+from transactions.ledger.models import Coverage, Customer, Statement
 
 MAX_LINES_SHOWN = 5
 
 
 def find_holds(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
-    """Yield the case's holds. Each key includes the id of its latest cause, so clearing one hides no later problem."""
+    for source in HOLD_SOURCES:
+        yield from source(case, coverages)
+
+
+def statements_of(customer: Customer) -> QuerySet[Statement]:
+    """The customer's own statements, and the files of many customers that hold one of their accounts."""
+    shared = Coverage.objects.filter(account__customer=customer).values("statement")
+    return Statement.objects.filter(Q(customer=customer) | Q(pk__in=shared))
+
+
+def _balance_breaks(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     for coverage in coverages:
         if coverage.reconciled is False:
             lines = ", ".join(str(place["line"]) for place in coverage.breaks[:MAX_LINES_SHOWN])
             where = f" at line {lines}" if lines else ""
             yield Hold(f"break:{coverage.pk}", f"The balances in {coverage.statement} do not tie{where}.")
+
+
+def _edited_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     for statement in dict.fromkeys(coverage.statement for coverage in coverages if coverage.statement.edited):
         yield Hold(f"edited:{statement.pk}", f"{statement} shows signs of editing.")
-    for statement in case.customer.statements.unready().order_by("pk"):
+
+
+def _unready_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
+    for statement in statements_of(case.customer).exclude(status=Statement.Status.READY).order_by("pk"):
         yield Hold(f"unready:{statement.pk}", f"{statement} is not in the figures: its import has not finished.")
+
+
+def _cancelled_abn(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     if abn_is_cancelled(case.customer):
         yield Hold(f"abn:{case.customer.abn}", "The business register shows this ABN as cancelled.")
-    yield from _fraud_holds(case.customer)
 
 
-def _fraud_holds(customer: Customer) -> Iterator[Hold]:
-    marks = FraudLabel.objects.in_force().filter(transaction__customer=customer, verdict=FraudLabel.Verdict.FRAUD)
-    for key, found, one, many in (
-        ("alerts", open_alerts(customer), "fraud alert is open", "fraud alerts are open"),
-        ("fraud", marks, "transaction is marked as fraud", "transactions are marked as fraud"),
-    ):
-        count, latest = found.aggregate(Count("pk"), Max("pk")).values()
-        if count:
-            yield Hold(f"{key}:{latest}", f"{count:,} {one if count == 1 else many}.")
+def _concerns(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
+    """A recorded concern stands until it is cleared. A register's stands until that register answers otherwise."""
+    standing: dict[object, Check] = {}
+    for check in Check.objects.filter(customer=case.customer).answered().defer("answer").order_by("as_at", "pk"):
+        question = check.pk if check.source in RECORDED_SOURCES else (check.source, check.register_name or check.query)
+        # The same answer again keeps the first one's key, so a hold that was cleared stays cleared.
+        if (last := standing.get(question)) is None or (last.outcome, last.summary) != (check.outcome, check.summary):
+            standing[question] = check
+    for check in standing.values():
+        if check.outcome == Check.Outcome.CONCERN:
+            yield Hold(f"check:{check.pk}", f"{check} raised a concern: {check.summary}")
+
+
+def _open_alerts(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
+    """An alert is reopened by a new fraud label, which makes it a new cause."""
+    alerts = open_alerts(case.customer).values_list("pk").annotate(label=Max("transaction__fraud_marks", default=0))
+    causes = {f"alert:{pk}:{label}" for pk, label in alerts}
+    return _hold_for(case, "alerts", causes, "fraud alert is open", "fraud alerts are open")
+
+
+def _fraud_labels(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
+    labels = FraudLabel.objects.in_force().filter(transaction__customer=case.customer, verdict=FraudLabel.Verdict.FRAUD)
+    causes = {f"label:{pk}" for pk in labels.values_list("pk", flat=True)}
+    return _hold_for(case, "fraud", causes, "transaction is marked as fraud", "transactions are marked as fraud")
+
+
+def _hold_for(case: Case, kind: str, causes: set[str], one: str, many: str) -> Iterator[Hold]:
+    """One hold for those of `causes` that no clearance has covered, if there are any."""
+    clearances = case.adjustments.filter(kind=Adjustment.Kind.HOLD).values_list("causes", flat=True) if causes else []
+    if new := tuple(sorted(causes.difference(*clearances))):
+        since = f", {len(new):,} of them since the hold was cleared" if len(new) < len(causes) else ""
+        key = hashlib.sha256(" ".join(new).encode()).hexdigest()[:16]
+        yield Hold(f"{kind}:{key}", f"{len(causes):,} {one if len(causes) == 1 else many}{since}.", new)
+
+
+HOLD_SOURCES = (
+    _balance_breaks,
+    _edited_statements,
+    _unready_statements,
+    _cancelled_abn,
+    _concerns,
+    _open_alerts,
+    _fraud_labels,
+)

@@ -10,6 +10,7 @@ from core.money import to_text
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.debt_positions import Position
 from lending.cashflow.figures import DEFINITIONS, Unit
+from lending.cashflow.loans import Loan
 from lending.cashflow.revenue_checks import SIGNS
 from lending.cashflow.uncertainty import Range
 from lending.scoring.assessment import VerifiedRevenueResult
@@ -55,6 +56,10 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
             for sign, rows, amount in analysis.to_verify
         ],
         "positions": [_position(position) for position in analysis.positions if adds_up],
+        "our_loans": [
+            {"key": key, "approved_on": str(day), "monthly_cost": to_text(loan.monthly_repayment)}
+            for key, loan, day in analysis.unseen_commitments
+        ],
         "flags": [
             {
                 "flag": flag.key,
@@ -108,13 +113,23 @@ def assessment_report(calculation: CaseCalculation) -> Json:
         "base_points": calculation.scorecard.base,
         "points": [line._asdict() for line in assessment.lines],
         "monthly_repayment": to_text(loan.monthly_repayment) if loan else None,
-        "holds": [hold._asdict() for hold in assessment.holds],
+        "schedule": loan and _schedule(loan),
+        "holds": [{"key": hold.key, "reason": hold.reason} for hold in assessment.holds],
         "without_revenue_to_verify": assessment.verified and _verified(assessment.verified),
         "weaknesses": assessment.weaknesses,
         "remedies": [_remedy(remedy) for remedy in calculation.remedies],
         "unreviewed": certainty.unreviewed,
         "chance_of_change": certainty.chance_of_change,
         "safe_to_stop": certainty.safe_to_stop,
+    }
+
+
+def _schedule(loan: Loan) -> Json:
+    return {
+        "frequency": loan.frequency,
+        "instalments": loan.instalment_count,
+        "instalment": to_text(loan.instalment),
+        "total_cost": to_text(loan.total_cost),
     }
 
 

@@ -1,6 +1,6 @@
 """The credit memo, as a page or a workbook. Once a case is decided, it shows the decision's stored result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -35,7 +35,9 @@ class Month(NamedTuple):
 
 def decision_for_memo(case: Case) -> Decision | None:
     """The decision that the memo reports, or None if the memo is a draft from the current figures."""
-    return None if case.is_workable or case.status == Case.Status.WITHDRAWN else case.decisions.last()
+    if case.status == Case.Status.AWAITING:
+        return case.decisions.last()
+    return case.decisions.in_force().first()
 
 
 def month_table(report: Json) -> Json:
@@ -57,6 +59,7 @@ def memo(case: Case, decision: Decision | None) -> Json:
     return {
         "case": case,
         "decision": decision,
+        "decision_in_force": case.decisions.in_force().select_related("by").without_snapshots().first(),
         "report": figures,
         "assessment": result["assessment"],
         "figures": [
@@ -81,9 +84,13 @@ def _sheets(contents: Json) -> dict[str, tuple[Sequence[str], Rows]]:
         (title, *map(_number, [value, *(ends or [None, None])]), reason)
         for _, title, _, value, ends, reason in contents["figures"]
     ]
-    positions = [
+    positions: list[Sequence[Any]] = [
         (one["lender"], one["active"], *(_number(one[key]) for key in ("advance", "repaid", "monthly_cost")))
         for one in report["positions"]
+    ]
+    positions += [
+        (f"Our loan approved on {one['approved_on']}", True, None, None, _number(one["monthly_cost"]))
+        for one in report.get("our_loans", [])
     ]
     points = [
         (FEATURES[one["feature"]].title, one["value"], one["points"], one["best"]) for one in assessment["points"]
@@ -127,13 +134,23 @@ def _summary(contents: Json) -> list[Sequence[Any]]:
     ]
     if decision is None:
         return [*rows, ("Decision", "None yet: this is a draft")]
-    return [
-        *rows,
-        ("Decision", decision.verdict),
-        ("Decided by", str(decision.by)),
-        ("Decided at", decision.at),
-        ("Analyst's reason", decision.reason),
-        ("Fees", to_decimal(decision.fees)),
-        ("Repayments", decision.frequency),
-        ("Conditions", decision.conditions),
-    ]
+    return [*rows, *_decision_rows(decision, contents["decision_in_force"])]
+
+
+def _decision_rows(decision: Decision, in_force: Decision | None) -> Iterator[Sequence[Any]]:
+    if decision.is_in_force:
+        yield from [("Decision", decision.verdict), ("Standing", decision.state.label)]
+    else:
+        yield from [("Decision", decision.state.label), ("Proposed", f"to {decision.verdict}")]
+        if in_force:
+            yield "Still in force", f"{in_force.by}'s decision to {in_force.verdict}, which is under appeal"
+    yield from [("Decided by", str(decision.by)), ("Decided at", decision.at), ("Analyst's reason", decision.reason)]
+    if decision.is_override:
+        yield "Override", f"Decided {decision.departure}"
+    yield from (("Needs a second person", reason) for reason in decision.second_reasons)
+    if decision.second_waived:
+        yield "Second person", "None: the second signature was switched off"
+    elif opinion := getattr(decision, "second_opinion", None):
+        yield "Second person", f"{opinion}. {opinion.reason}".strip()
+    yield from [("Fees", to_decimal(decision.fees)), ("Repayments", decision.frequency)]
+    yield "Conditions", decision.conditions

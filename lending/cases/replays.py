@@ -28,7 +28,7 @@ class Replay:
 
 def replay(decision: Decision) -> Replay:
     """Recalculate the decision from its stored rows, policy and scorecard, without reading any current data."""
-    if decision.digest() != decision.checksum:
+    if not decision.is_intact():
         return Replay(intact=False, differences=[])
     return Replay(
         intact=True, differences=list(_differences("", decision.result, full_report(decision.stored_calculation())))

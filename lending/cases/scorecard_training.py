@@ -1,13 +1,14 @@
 """Fitting a scorecard to the loans whose outcomes are known, and measuring scorecards on them."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import QuerySet
 
-from lending.cases.assessments import calculate_case, loan_of, stored_features
+from lending.cases.assessments import calculate_case, stored_features
 from lending.cases.models import Case
 from lending.cashflow.missing_data import MissingKind
 from lending.cashflow.trends import Floats
@@ -40,9 +41,8 @@ def as_at_application(case: Case) -> CaseCalculation:
     eve = case.applied_on - timedelta(days=1)
     case.period_end = min(case.period_end or eve, eve)
     calculation = calculate_case(case)
-    decision = case.decisions.in_force().only("case", "amount", "term_months", "rate").first()
-    loan = decision and loan_of(decision)
-    return calculation.for_loan(loan) if loan else calculation
+    # Which other loans are still owed today says how they ended, and that was not known at the time.
+    return replace(calculation, request=replace(calculation.request, commitments=()))
 
 
 def _measure(case: Case) -> dict[str, Floats] | None:

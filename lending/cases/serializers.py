@@ -110,16 +110,20 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
     fees = MoneyApiField(required=False)
     seen = serializers.CharField(write_only=True, default="", help_text="The assessment's `fingerprint`, as read.")
     second_opinion = SecondOpinionSerializer(read_only=True, allow_null=True)
+    state = serializers.ChoiceField(Decision.State.choices, read_only=True)
+    is_override = serializers.BooleanField(read_only=True)
 
     class Meta:
         model = Decision
         read_only_fields = [
-            *("case", "appeal", "recommendation", "score", "needs_second", "by", "at"),
-            *("policy", "scorecard", "classifiers", "adjustments", "result", "checksum"),
+            *("case", "appeal", "recommendation", "score", "by", "at"),
+            *("needs_second", "second_reasons", "second_waived", "rests_on_own_acts"),
+            *("policy", "scorecard", "classifiers", "statements", "adjustments", "result"),
+            *("checksum", "checksum_version"),
         ]
         fields = [
             *("id", "verdict", "reason", "amount", "term_months", "rate", "fees", "frequency", "conditions", "seen"),
-            *("second_opinion", *read_only_fields),
+            *("state", "is_override", "second_opinion", *read_only_fields),
         ]
         extra_kwargs = {
             **{name: {"required": False} for name in ("term_months", "rate")},

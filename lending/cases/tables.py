@@ -5,21 +5,23 @@ from core.web.exports import Export
 from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn
 from core.web.templatetags.web import badge
 from lending.cases.models import Case
+from lending.cases.models.cases import APPROVED_TERMS
 from lending.cases.templatetags.cases import state_badge
 
 CASE_EXPORT = Export(
     "cases",
     {"id": "id", "application_id": "application_id", "customer": "customer__name", "assignee": "assignee__username"}
     | {name: name for name in ("applied_on", "amount", "term_months", "rate", "status", "recommendation")}
-    | {name: name for name in ("score", "grade", "cover", "outcome")},
-    amounts={"amount"},
+    | {name: name for name in ("score", "grade", "cover", "outcome")}
+    | {f"approved_{name}": f"approved_{name}" for name in APPROVED_TERMS},
+    amounts={"amount", "approved_amount", "approved_fees"},
 )
 
 
 class CaseTable(tables.Table):
     id = tables.Column("Case", linkify=True, attrs=ON_WIDE_SCREENS)
     customer = tables.Column(order_by="customer__name", linkify=lambda record: record.get_absolute_url())
-    amount = MoneyColumn()
+    amount = MoneyColumn(accessor="amount_shown", verbose_name="Amount")
     status = tables.Column()
     recommendation = tables.Column()
     cover = tables.Column(attrs=NUMBER)

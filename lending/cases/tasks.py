@@ -1,9 +1,12 @@
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+from django.db import transaction
 from django.urls import reverse
 
-from core.jobs.models import Queue
+from core.db import bulk
+from core.jobs.models import Job, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
 from lending.cases import scorecard_training
@@ -14,7 +17,7 @@ from transactions.learning.events import MODEL_PROMOTED
 from transactions.learning.models import ModelVersion
 from transactions.learning.reclassify import reclassify
 from transactions.learning.versions import store_version
-from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED, STATEMENT_UNDONE
+from transactions.ledger.events import CUSTOMERS_CHANGED, ROWS_ENRICHED, STATEMENT_IMPORTED, STATEMENT_UNDONE
 from transactions.ledger.models import Transaction
 
 
@@ -22,12 +25,12 @@ from transactions.ledger.models import Transaction
     "cases.assess_open_cases",
     "Assessing open cases again",
     queue=Queue.BULK,
-    after=[STATEMENT_IMPORTED, STATEMENT_UNDONE, ROWS_ENRICHED, POLICY_CHANGED],
+    after=[STATEMENT_IMPORTED, STATEMENT_UNDONE, ROWS_ENRICHED, CUSTOMERS_CHANGED, POLICY_CHANGED],
     every=timedelta(hours=1),
 )
 def assess_open_cases(run: Run, statement: int | None = None, customers: list[int] | None = None) -> None:
     """Reassess the open cases of a statement's customers, or of `customers`, or else all open cases."""
-    cases = Case.objects.filter(status__in=Case.WORKABLE).select_related("customer")
+    cases = Case.objects.open().select_related("customer")
     if statement is not None:
         cases = cases.filter(customer__accounts__coverages__statement=statement).distinct()
     if customers is not None:
@@ -35,6 +38,19 @@ def assess_open_cases(run: Run, statement: int | None = None, customers: list[in
     for done, case in enumerate(chosen := list(cases)):
         run.progress(done / len(chosen))
         assess_case(case)
+
+
+@transaction.atomic
+def queue_assessment(customers: Iterable[int]) -> None:
+    """Queue a job to reassess these customers' open cases, if they have any.
+
+    An equal job that has not started is reused. It stays locked, so that it cannot start before the caller commits.
+    """
+    applying = Case.objects.open().filter(customer__in=bulk.id_list(list(customers)))
+    if ids := sorted(applying.values_list("customer", flat=True).distinct()):
+        waiting = assess_open_cases.jobs().filter(status=Job.Status.QUEUED, arguments={"customers": ids})
+        if not waiting.select_for_update(skip_locked=True).first():
+            assess_open_cases.enqueue(by=None, queue=Queue.QUICK if len(ids) == 1 else None, customers=ids)
 
 
 @task("cases.follow_promotion", "Classifying open cases again", queue=Queue.BULK, after=[MODEL_PROMOTED])

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from core.audit.trail import record
 from core.errors import ConflictError
 from lending.cases.models import Case, Event
+from transactions.ledger.models import Customer
 
 
 def log_event(case: Case, action: str, summary: str, *, by: User | None, text: str = "", **details: object) -> Event:
@@ -16,7 +17,11 @@ def log_event(case: Case, action: str, summary: str, *, by: User | None, text: s
 
 
 def lock_case(case: Case, *, expecting: Collection[str] = Case.WORKABLE) -> None:
-    """Lock and reload `case` inside a transaction. Raise `ConflictError` unless its status is in `expecting`."""
+    """Lock and reload `case` inside a transaction. Raise `ConflictError` unless its status is in `expecting`.
+
+    Its customer is locked too, since one customer's cases share transfer rulings and count each other's loans.
+    """
+    list(Customer.objects.filter(cases=case.pk).select_for_update(no_key=True, of=["self"]).values("pk"))
     case.refresh_from_db(from_queryset=Case.objects.select_for_update())
     if case.status not in expecting:
         raise ConflictError(f"That cannot be done to a case that is {case.get_status_display().lower()}.")

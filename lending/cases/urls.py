@@ -23,6 +23,7 @@ one_case = [
     path("note/", cases.note, name="note"),
     path("attach/", cases.attach, name="attach"),
     path("outcome/", cases.outcome, name="outcome"),
+    path("outcome/remove/", cases.remove_outcome, name="remove_outcome"),
     path("attributes/", cases.attributes, name="attributes"),
     path("decide/", decisions.decide, name="decide"),
     path("memo/", decisions.memo, name="memo"),

@@ -9,15 +9,18 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from core.errors import InputError
+from core.errors import ConflictError, InputError
 from core.web.templatetags.web import money
 from lending.cases.assessments import assess_case
-from lending.cases.models import Case, Document, Event
+from lending.cases.edits import record_change, record_edit
+from lending.cases.models import Case, Document, Event, RecordedEdit
+from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
 from transactions.ledger.models import Account
 
 MAX_DOCUMENT_BYTES = 25 * 2**20
-REQUEST_FIELDS = ["applied_on", "amount", "term_months", "rate", "purpose", "period_start", "period_end"]
+PERIOD_FIELDS = ["period_start", "period_end"]
+REQUEST_FIELDS = ["applied_on", "amount", "term_months", "rate", "purpose", *PERIOD_FIELDS]
 Status = Case.Status
 TRANSITIONS = {
     Status.IN_REVIEW: (Status.NEW, Status.READY, Status.WITHDRAWN),
@@ -33,10 +36,13 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
         if case.pk is None:
             case.created_by = by
             case.save()
+            if period := {name: None for name in PERIOD_FIELDS if getattr(case, name)}:
+                record_edit(RecordedEdit.Kind.CHANGED, case, period, by=by, customer_id=case.customer_id, case=case)
             log_event(case, "open", "Opened the case", by=by)
         else:
             stored = Case(pk=case.pk)
             lock_case(stored)
+            record_change(case, by=by, fields=["applied_on", *PERIOD_FIELDS], customer_id=case.customer_id, case=case)
             case.save(update_fields=REQUEST_FIELDS)
             log_event(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
         if accounts_left_out is not None:
@@ -84,6 +90,7 @@ def move(case: Case, status: Case.Status, *, by: User) -> None:
         case.assignee = by
     case.save(update_fields=["status", "assignee"])
     log_event(case, "move", f"Marked it {status.label.lower()}", by=by, status=status)
+    queue_assessment([case.customer_id])  # A case that is reopened may have a summary from long ago.
 
 
 @transaction.atomic
@@ -118,3 +125,16 @@ def record_outcome(case: Case, outcome: Case.Outcome, *, on: date | None, by: Us
     case.outcome, case.outcome_on = outcome, on
     case.save(update_fields=["outcome", "outcome_on"])
     log_event(case, "outcome", f"Recorded the outcome: {outcome.label.lower()}", by=by, outcome=outcome)
+    queue_assessment([case.customer_id])
+
+
+@transaction.atomic
+def remove_outcome(case: Case, *, by: User) -> None:
+    """Remove an outcome that was recorded by mistake. Scorecards that were fitted with it do not change."""
+    lock_case(case, expecting=[Status.APPROVED])
+    if not (outcome := case.outcome):
+        raise ConflictError("This loan has no outcome to remove.")
+    case.outcome, case.outcome_on = "", None
+    case.save(update_fields=["outcome", "outcome_on"])
+    log_event(case, "remove_outcome", f"Removed the outcome: {outcome}", by=by, outcome=outcome)
+    queue_assessment([case.customer_id])

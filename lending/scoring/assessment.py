@@ -25,10 +25,14 @@ REVENUE_HOLD = "revenue:"
 
 
 class Hold(NamedTuple):
-    """A problem that refers a case regardless of its score, until an analyst clears it. Applicants never see it."""
+    """A problem that refers a case regardless of its score, until an analyst clears it. Applicants never see it.
+
+    `key` is its kind, a colon and an id. A hold that stands for several things, such as alerts, names each in `causes`.
+    """
 
     key: str
     reason: str
+    causes: tuple[str, ...] = ()
 
 
 class ScoreLine(NamedTuple):

@@ -121,6 +121,6 @@ class CaseCalculation:
             ),
             policy=Policy(**stored["policy"]),
             scorecard=Scorecard.from_dict(stored["scorecard"]),
-            holds=tuple(Hold(*hold) for hold in stored["holds"]),
+            holds=tuple(Hold(key, reason, *map(tuple, causes)) for key, reason, *causes in stored["holds"]),
             cleared=tuple(stored["cleared"]),
         )

@@ -20,8 +20,9 @@ class Recommendation(StrEnum):
 class Policy(Standards):
     """`material_share` is the share of revenue that must pass to or from a missing account before it holds up a case.
 
-    An approval of more than `second_analyst_above` cents needs a second analyst. Letters to applicants are headed
-    with `lender_name` and `lender_contact`.
+    An approval of more than `second_analyst_above` cents needs a second person. `one_person_lender` waives every
+    second signature for as long as there is only one analyst. Letters to applicants are headed with `lender_name` and
+    `lender_contact`.
     """
 
     approve_from: float = 60
@@ -31,6 +32,7 @@ class Policy(Standards):
     most_lenders: int = 2
     material_share: float = 0.05
     second_analyst_above: int = 150_000_00
+    one_person_lender: bool = False
     lender_name: str = ""
     lender_contact: str = ""
 

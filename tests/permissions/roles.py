@@ -2,7 +2,8 @@
 
 NOBODY = frozenset()
 BOOKKEEPER, ANALYST, ADMIN, AUDITOR = (frozenset([role]) for role in ("bookkeeper", "analyst", "admin", "auditor"))
-EVERYONE = BOOKKEEPER | ANALYST | ADMIN | AUDITOR
+SAMPLE_ANALYST = frozenset(["sample_analyst"])
+EVERYONE = BOOKKEEPER | ANALYST | ADMIN | AUDITOR | SAMPLE_ANALYST
 PUBLIC = EVERYONE | {"anonymous"}
 REVIEWERS = BOOKKEEPER | ANALYST
 MANAGERS = ANALYST | ADMIN

@@ -10,6 +10,7 @@ from core.audit.trail import record
 from core.db import bulk
 from core.errors import ConflictError
 from transactions.alerts.models import Alert, FraudLabel
+from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Transaction
 
 ALERT_STATUS: dict[str, str] = {
@@ -28,6 +29,8 @@ def label_rows(
         FraudLabel.objects.bulk_create(
             FraudLabel(transaction_id=pk, verdict=verdict, source=source, note=note, by=by) for pk in ids
         )
+        customers = Transaction.objects.filter(pk__in=ids).values_list("customer", flat=True).distinct()
+        findings_changed.send(FraudLabel, customers=list(customers))
     if rows:
         subject = Transaction(pk=rows[0]) if len(rows) == 1 else None
         record("fraud.mark", subject, by=by, verdict=verdict, source=source, rows=len(rows))

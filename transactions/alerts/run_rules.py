@@ -14,7 +14,8 @@ from ml.symbolic.signals import SIGNALS
 from transactions.alerts import rule_features, rulesets
 from transactions.alerts.models import Alert
 from transactions.learning.models import ModelVersion
-from transactions.ledger.models import Customer
+from transactions.ledger.events import findings_changed
+from transactions.ledger.models import Customer, Transaction
 
 
 def open_alerts(customer: Customer) -> QuerySet[Alert]:
@@ -48,8 +49,14 @@ def raise_alerts(rows: pl.DataFrame, version: ModelVersion, *, atomic: Atomic) -
     if not rules:
         return 0
     alerts = _alerts(rows.filter(pl.col("verdict").is_null(), pl.col("alert").is_null()), rules, version)
-    write_in_batches(alerts, lambda part: bulk.insert(Alert, part, skip_existing=True), atomic=atomic)
+    write_in_batches(alerts, _store, atomic=atomic)
     return len(alerts)
+
+
+def _store(alerts: pl.DataFrame) -> None:
+    bulk.insert(Alert, alerts, skip_existing=True)
+    flagged = Transaction.objects.filter(pk__in=bulk.id_list(alerts["transaction_id"]))
+    findings_changed.send(Alert, customers=list(flagged.values_list("customer", flat=True).distinct()))
 
 
 def _alerts(rows: pl.DataFrame, rules: rulesets.RuleSet, version: ModelVersion) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from transactions.alerts.models import FraudLabel
 from transactions.imports import restore_rows, tasks
 from transactions.imports.dedupe import DAY
 from transactions.imports.models import DisplacedRow
-from transactions.ledger.events import STATEMENT_IMPORTED, check_statement_undo
+from transactions.ledger.events import STATEMENT_IMPORTED, before_edit, check_statement_undo
 from transactions.ledger.models import Account, DuplicateRow, Statement, Transaction
 
 
@@ -78,6 +78,7 @@ def undo_import(statement: Statement, *, by: User | None) -> Job:
         for new_owner in new_owners:  # The rows that stay may not have been checked for fraud yet.
             STATEMENT_IMPORTED.send(by=by, statement=new_owner)
     statement.status = Statement.Status.REMOVING
+    before_edit.send(Statement, instance=statement, by=by)
     statement.job = tasks.remove_statement.enqueue(by=by, statement=statement.pk)
     statement.save()
     record("statement.undo", statement, by=by, **preview._asdict())

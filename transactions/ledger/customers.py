@@ -10,7 +10,7 @@ from stdnum.au import abn
 
 from core.audit.trail import record
 from core.db import bulk
-from transactions.ledger.events import CUSTOMERS_CHANGED, find_applications
+from transactions.ledger.events import CUSTOMERS_CHANGED, account_added, before_edit, find_applications
 from transactions.ledger.models import Account, Customer
 
 
@@ -20,6 +20,7 @@ def save_customer(customer: Customer, *, by: User | None) -> Customer:
     if is_new:
         customer.created_by = by
     customer.abn = abn.compact(customer.abn)
+    before_edit.send(Customer, instance=customer, by=by)
     customer.save()
     record("customer.create" if is_new else "customer.change", customer, by=by)
     if not is_new:
@@ -30,8 +31,11 @@ def save_customer(customer: Customer, *, by: User | None) -> Customer:
 @transaction.atomic
 def save_account(account: Account, *, by: User | None) -> Account:
     is_new = account.pk is None
+    before_edit.send(Account, instance=account, by=by)
     account.is_described = True
     account.save(update_fields=None if is_new else ["bank", "name", "number", "is_described"])
+    if is_new:
+        account_added.send(Account, account=account, by=by)
     record("account.create" if is_new else "account.change", account, by=by)
     # Stored transfers to a new account's number become transfers between the customer's own accounts.
     if not is_new or (account.number and account.customer.transactions.exists()):

@@ -15,5 +15,11 @@ ROWS_ENRICHED = JobEvent("rows enriched")
 
 # Sent with `statement`. A receiver that depends on the statement refuses its undo by raising `InputError`.
 check_statement_undo = Signal()
+# Sent with `instance` and `by`, just before a person's change to a customer, account, rule or statement is saved.
+before_edit = Signal()
+# Sent with `account` and `by`, once a person has added an account.
+account_added = Signal()
+# Sent with `customers`, the ids of those whose categories, fraud alerts or fraud labels have changed.
+findings_changed = Signal()
 # A receiver returns a queryset of a model that has the fields `customer` and `application_id`.
 find_applications = Signal()

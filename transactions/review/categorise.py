@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 from core.db import bulk
 from core.db.batched_writes import Atomic, write_in_batches
 from transactions.learning.models import ModelVersion
+from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Transaction
 from transactions.review.backlog import refresh_backlogs
 from transactions.review.match_rules import MATCH_FIELDS, active_rules, first_match
@@ -45,6 +46,7 @@ def recategorise(
         changes = _changes(rows.filter(customer__in=some))
         write_in_batches(changes, _write, atomic=atomic)
         refresh_backlogs(changes["customer_id"].unique().to_list(), atomic=atomic)
+        findings_changed.send(Transaction, customers=changes["customer_id"].unique().to_list())
         changed += len(changes)
         progress((number + 1) * CUSTOMERS_PER_BATCH / (len(customers) + CUSTOMERS_PER_BATCH))
     return changed

@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from core.db import bulk
 from core.db.batched_writes import Atomic
 from transactions.learning.reclassify import reclassify
+from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Action, MovedRow, Transaction
 from transactions.review.backlog import refresh_backlogs
 
@@ -43,6 +44,7 @@ def reclassify_after_labels(action: Action, *, atomic: Atomic) -> PropagationRes
                 records = changed.select(transaction_id="id", action_id=pl.lit(action.pk))
                 bulk.insert(MovedRow, records, skip_existing=True)
         refresh_backlogs([customer], atomic=atomic)
+        findings_changed.send(Transaction, customers=[customer])
     return PropagationResult(action.moved_rows.count(), deferred)
 
 

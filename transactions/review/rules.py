@@ -14,6 +14,7 @@ from core.audit.trail import record
 from core.db import bulk
 from core.errors import ConflictError, InputError
 from core.jobs.models import Job
+from transactions.ledger.events import before_edit
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review import categorise, tasks
 from transactions.review.match_rules import MATCH_FIELDS, first_match
@@ -52,6 +53,7 @@ def save_rule(rule: Rule, *, by: User) -> RuleResult:
         rule.action = _action(Kind.RULE, rule, by=by)
     else:
         _keep_version(rule, Kind.RULE_EDIT, by=by)
+        before_edit.send(Rule, instance=rule, by=by)
     rule.save()
     record("rule.create" if is_new else "rule.change", rule, by=by, category=rule.category_id)
     return _apply(rule, by=by, was_changed=not is_new)
@@ -102,6 +104,7 @@ def _restore_terms(rule: Rule, version: Rule, *, by: User) -> None:
     for name in RULE_FIELDS:
         setattr(rule, name, getattr(version, name))
     validate_rule(rule)
+    before_edit.send(Rule, instance=rule, by=by)
     rule.save()
     record("rule.change", rule, by=by, category=rule.category_id)
     _apply(rule, by=by, was_changed=True)
@@ -111,6 +114,7 @@ def _switch(rule: Rule, *, on: bool, by: User) -> RuleResult:
     if on:
         validate_rule(rule)
     rule.is_active = on
+    before_edit.send(Rule, instance=rule, by=by)
     rule.save(update_fields=["is_active"])
     record("rule.switch", rule, by=by, on=on)
     return _apply(rule, by=by)
@@ -124,6 +128,7 @@ def _move(rule: Rule, *, up: bool, by: User) -> RuleResult | None:
     siblings.insert(place - 1 if up else place + 1, siblings.pop(place))
     for position, sibling in enumerate(siblings, start=1):
         sibling.position = position
+        before_edit.send(Rule, instance=sibling, by=by)
     Rule.objects.bulk_update(siblings, ["position"])
     record("rule.move", rule, by=by, up=up)
     return _apply(rule, by=by)

@@ -57,9 +57,7 @@ def history(request: UserRequest) -> HttpResponse:
     context = population_context(request)
     sample, day = context["sample"], cleaned(DayForm(request.GET))["date"] or timezone.localdate()
     decisions = Decision.objects.filter(at__date=day, case__customer__is_sample=sample).order_by("-pk")
-    shown = list(
-        decisions.select_related("case__customer", "scorecard", "by").defer("rows", "inputs", "result")[:MAX_SHOWN]
-    )
+    shown = list(decisions.select_related("case__customer", "scorecard", "by").without_snapshots()[:MAX_SHOWN])
     classifiers = ModelVersion.objects.in_bulk({pk for decision in shown for pk in decision.classifiers})
     changes = Promotion.objects.filter(is_sample__in={False, sample}).order_by("-pk")
     context |= {

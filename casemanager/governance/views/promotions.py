@@ -47,7 +47,7 @@ def promotion_panel(request: UserRequest, pk: int) -> HttpResponse:
 def check_context(check: ChangeCheck | None) -> dict[str, Any]:
     """What governance/check.html needs."""
     shown = check.changed[:MAX_SHOWN] if check else []
-    decisions = Decision.objects.select_related("case__customer").defer("rows", "inputs", "result")
+    decisions = Decision.objects.select_related("case__customer").without_snapshots()
     found = decisions.in_bulk(pk for pk, _, _ in shown)
     return {"check": check, "changed": [(found[pk], before, after) for pk, before, after in shown if pk in found]}
 

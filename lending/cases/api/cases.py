@@ -44,6 +44,7 @@ from transactions.ledger.api import TransactionSerializer
 from transactions.ledger.models import Transaction
 from transactions.ledger.populations import request_uses_samples
 
+REQUIRES_DECIDE = Requires(write=Can.DECIDE)
 REQUIRES_TRAIN = Requires(write=Can.TRAIN)
 SAMPLE_PARAMETER = OpenApiParameter(
     "sample", bool, description="Use the samples. The default, until there are real rows."
@@ -51,10 +52,15 @@ SAMPLE_PARAMETER = OpenApiParameter(
 
 
 class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
-    requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
-    queryset = Case.objects.prefetch_related("accounts_left_out")
+    requires = Requires(read=Can.VIEW_CASES, write=Can.WORK_CASES)
+    queryset = Case.objects.with_approved_terms().prefetch_related("accounts_left_out")
     serializer_class = case_serializers.CaseSerializer
     filterset_class = CaseFilter
+
+    def check_permissions(self, request: Request) -> None:
+        if self.action == "create":  # It adds a real customer.
+            self.requires = REQUIRES_DECIDE
+        super().check_permissions(request)
 
     def filter_queryset(self, queryset: Any) -> Any:
         return queryset if self.detail else super().filter_queryset(queryset)
@@ -75,7 +81,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         return Response(case_serializers.CaseSerializer(case).data, status=201 if is_new else 200)
 
     @create_schema(case_serializers.CaseSerializer)
-    @action(detail=False, methods=["post"])
+    @action(detail=False, methods=["post"], requires=REQUIRES_DECIDE)
     def open(self, request: Request) -> Response:
         """Open a case for a customer who is already stored."""
         serializer = self.get_serializer(data=request.data)
@@ -181,14 +187,21 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         return self._answer()
 
     @extend_schema(request=case_serializers.OutcomeSerializer)
-    @action(detail=True, methods=["post"])
+    @action(detail=True, methods=["post"], requires=REQUIRES_DECIDE)
     def outcome(self, request: Request, pk: str) -> Response:
         given = validated(case_serializers.OutcomeSerializer, request)
         workflow.record_outcome(self.get_object(), Case.Outcome(given["outcome"]), on=given["on"], by=api_user(request))
         return self._answer()
 
+    @extend_schema(responses=case_serializers.CaseSerializer)
+    @outcome.mapping.delete
+    def remove_outcome(self, request: Request, pk: str) -> Response:
+        """Remove an outcome that was recorded by mistake."""
+        workflow.remove_outcome(self.get_object(), by=api_user(request))
+        return self._answer()
+
     @extend_schema(request=case_serializers.AttributesSerializer, responses={204: None})
-    @action(detail=True, methods=["post"])
+    @action(detail=True, methods=["post"], requires=REQUIRES_DECIDE)
     def attributes(self, request: Request, pk: str) -> Response:
         """Store the applicant's protected attributes, apart from the case. They cannot be read back."""
         answers = validated(case_serializers.AttributesSerializer, request)
@@ -275,7 +288,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         return memos.workbook(self.get_object(), by=api_user(request))
 
     @extend_schema(parameters=[SAMPLE_PARAMETER], responses=OBJECT)
-    @action(detail=False)
+    @action(detail=False, requires=Requires(read=Can.VIEW_ALL))
     def portfolio(self, request: Request) -> Response:
         """The cases, clustered by why they scored as they did."""
         groups = group_portfolio(sample=request_uses_samples(request._request))

@@ -15,8 +15,8 @@ from lending.cases.models import Decision
 
 
 class DecisionViewSet(VisibleViewSet[Decision]):
-    requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
-    queryset = Decision.objects.select_related("second_opinion").defer("rows", "inputs")
+    requires = Requires(read=Can.VIEW_CASES, write=Can.SECOND)
+    queryset = Decision.objects.select_related("case", "second_opinion").defer("rows", "inputs")
     serializer_class = case_serializers.DecisionSerializer
     filterset_class = DecisionFilter
 

@@ -1,5 +1,5 @@
 from lending.cases.models.cases import Adjustment, Case, Document, Event
-from lending.cases.models.customers import ProtectedAttribute, TransferRuling
+from lending.cases.models.customers import ProtectedAttribute, RecordedEdit, TransferRuling
 from lending.cases.models.decisions import Appeal, Decision, DecisionStatement, SecondOpinion
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Document",
     "Event",
     "ProtectedAttribute",
+    "RecordedEdit",
     "SecondOpinion",
     "TransferRuling",
 ]

@@ -1,34 +1,45 @@
 import uuid
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
-from core.access.querysets import ViewAllQuerySet
+from core.access.roles import Can
 from lending.scoring.policy import Recommendation
 from transactions.ledger.models import Account, Customer
+from transactions.ledger.models.customers import of_visible_customers
+
+if TYPE_CHECKING:
+    from lending.cases.models.decisions import Decision
 
 RECOMMENDATIONS = [(choice.value, choice.capitalize()) for choice in Recommendation]
+APPROVED_TERMS = ("amount", "term_months", "rate", "fees", "frequency")
 TERM_LIMITS = [MinValueValidator(1), MaxValueValidator(360)]
 RATE_LIMITS = [MinValueValidator(0), MaxValueValidator(200)]
 
 
-class CaseQuerySet(ViewAllQuerySet["Case"]):
+class CaseQuerySet(models.QuerySet["Case"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(of_visible_customers(user)) if user.has_perm(Can.VIEW_CASES) else self.none()
+
     def open(self) -> Self:
         return self.filter(status__in=Case.OPEN)
 
-    def waiting_for(self, user: User) -> Self:
-        """Open cases that are assigned to `user` or to nobody, plus the second opinions and appeals they may take."""
-        latest = Case.objects.filter(pk=models.OuterRef("pk")).order_by("-decisions__pk").values("decisions__by")[:1]
-        on_decision = models.Q(status__in=[Case.Status.AWAITING, Case.Status.APPEALED])
-        cases = self.open().alias(last_decider=models.Subquery(latest))
-        cases = cases.exclude(status=Case.Status.AWAITING, last_decider=user.pk)
-        cases = cases.exclude(on_decision & models.Q(decision__by=user))
-        return cases.filter(on_decision | models.Q(assignee=user) | models.Q(assignee=None))
+    def with_approved_terms(self) -> Self:
+        """Annotate each of `APPROVED_TERMS`, as in `approved_amount`. They are null unless an approval is in force.
+
+        `amount_shown` is the amount that was approved, or else the amount that was asked for.
+        """
+        terms = {
+            f"approved_{name}": models.Case(models.When(status=Case.Status.APPROVED, then=f"decision__{name}"))
+            for name in APPROVED_TERMS
+        }
+        return self.annotate(**terms, amount_shown=Coalesce("approved_amount", "amount"))
 
     def with_outcome(self) -> Self:
         return self.exclude(outcome="")
@@ -41,7 +52,7 @@ class Case(models.Model):
         NEW = "new"
         IN_REVIEW = "in_review", "In review"
         READY = "ready"
-        AWAITING = "awaiting", "Awaiting a second analyst"
+        AWAITING = "awaiting", "Awaiting a second person"
         APPROVED = "approved"
         DECLINED = "declined"
         APPEALED = "appealed"
@@ -106,6 +117,15 @@ class Case(models.Model):
         """Whether the case has stored features but no statements. Only the samples' past loans are like this."""
         return bool(self.outcome) and self.customer.is_sample and not self.customer.accounts.exists()
 
+    def latest_decision(self) -> "Decision | None":
+        """The last decision that was made, whether or not it is in force, without its snapshot."""
+        return self.decisions.select_related("by", "second_opinion__by").without_snapshots().last()
+
+    def approval(self) -> "Decision | None":
+        """The approval that is in force, or that waits for a second person."""
+        latest = self.latest_decision() if self.status in (self.Status.APPROVED, self.Status.AWAITING) else None
+        return latest if latest and latest.is_approval else None
+
     def adjustments_in_words(self) -> list[str]:
         """Describe each adjustment. An excluded account counts as one, since it takes its debts and holds with it."""
         left_out = [f"Account left out: {account}" for account in self.accounts_left_out.order_by("pk")]
@@ -162,6 +182,7 @@ class Adjustment(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     target = models.CharField(max_length=400, help_text="A percentage, a row's id, a lender or a hold's key.")
     subject = models.TextField(help_text="The target in words.")
+    causes = models.JSONField(default=list, help_text="Of a cleared hold, as they were when it was cleared.")
     reason = models.TextField()
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)

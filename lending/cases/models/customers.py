@@ -1,7 +1,9 @@
 from django.contrib.auth.models import User
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
+from lending.cases.models.cases import Case
 from transactions.ledger.models import Customer, Transaction
 from transactions.ledger.models.dependents import deleted_with_transaction
 
@@ -45,3 +47,28 @@ class ProtectedAttribute(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class RecordedEdit(models.Model):
+    """What a row held before a person changed it, so that a case can be calculated without that person's changes."""
+
+    class Kind(models.TextChoices):
+        ADDED = "added"
+        CHANGED = "changed"
+        DELETED = "deleted"
+
+    customer = models.ForeignKey(
+        Customer, null=True, on_delete=models.CASCADE, related_name="+", help_text="Null if it bears on all of them."
+    )
+    case = models.ForeignKey(
+        Case, null=True, on_delete=models.CASCADE, related_name="+", help_text="Where it bears on one case alone."
+    )
+    kind = models.CharField(max_length=8, choices=Kind)
+    table = models.CharField(max_length=100, help_text="A model's label, such as ledger.Account.")
+    row = models.BigIntegerField(null=True, help_text="Its id.")
+    before = models.JSONField(default=dict, encoder=DjangoJSONEncoder, help_text="The former values, by column.")
+    by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.table} {self.row} {self.kind}"

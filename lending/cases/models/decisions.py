@@ -8,11 +8,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from lending.cases.models.cases import RATE_LIMITS, RECOMMENDATIONS, TERM_LIMITS, Case
+from lending.cashflow.loans import Loan
 from lending.policy.models import PolicyVersion
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.policy import Recommendation
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Statement
+
+# A decision keeps the version that it was made under. Version 1 covers only its terms, adjustments and snapshot.
+CHECKSUM_VERSION = 2
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
@@ -20,11 +24,14 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(case__in=Case.objects.visible_to(user))
 
     def in_force(self) -> Self:
-        """Excludes decisions that await a second analyst, were sent back, or were replaced on appeal."""
+        """Excludes decisions that await a second person, were sent back, or were replaced on appeal."""
         return self.filter(standing_for__isnull=False)
 
     def overrides(self) -> Self:
-        return self.exclude(verdict=models.F("recommendation"))
+        return self.filter(~models.Q(verdict=models.F("recommendation")) | models.Q(rests_on_own_acts=True))
+
+    def without_snapshots(self) -> Self:
+        return self.defer("rows", "inputs", "result", "standings")
 
 
 class Decision(models.Model):
@@ -40,15 +47,29 @@ class Decision(models.Model):
         FORTNIGHTLY = "fortnightly"
         MONTHLY = "monthly"
 
+    class State(models.TextChoices):
+        IN_FORCE = "in_force", "In force"
+        UNDER_APPEAL = "under_appeal", "In force, under appeal"
+        WAITING = "waiting", "Not in force: it waits for a second person"
+        SENT_BACK = "sent_back", "Not in force: it was sent back"
+        OVERTURNED = "overturned", "Not in force: it was overturned on appeal"
+        REPLACED = "replaced", "Not in force: the decision on its appeal replaced it"
+
     case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="decisions")
     appeal = models.ForeignKey("Appeal", null=True, on_delete=models.CASCADE, related_name="rulings")
     verdict = models.CharField(max_length=8, choices=Verdict)
     recommendation = models.CharField(max_length=8, choices=RECOMMENDATIONS)
     score = models.FloatField(null=True)
     reason = models.TextField(blank=True)
-    needs_second = models.BooleanField(default=False)
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
+
+    # What the controls found.
+    needs_second = models.BooleanField(default=False)
+    second_reasons = models.JSONField(default=list, help_text="Why it calls for a second person, in words.")
+    second_waived = models.BooleanField(default=False, help_text="It called for one, but the policy had waived that.")
+    rests_on_own_acts = models.BooleanField(default=False, help_text="It passes only through its decider's changes.")
+    standings = models.JSONField(default=list, help_text="The case as it stood, and then without those changes.")
 
     # The terms that were approved, or the request that was declined.
     amount = models.BigIntegerField(null=True, blank=True)
@@ -61,11 +82,13 @@ class Decision(models.Model):
     policy = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT, related_name="decisions")
     scorecard = models.ForeignKey(ModelVersion, null=True, on_delete=models.RESTRICT, related_name="decisions")
     classifiers = models.JSONField(default=list, help_text="The ids of the model versions that classified its rows.")
+    statements = models.JSONField(default=list, help_text="The ids of the statements that it rests on.")
     adjustments = models.JSONField(default=list, help_text="Each with its reason, in words.")
     inputs = models.TextField()
     rows = models.BinaryField()
     result = models.JSONField()
     checksum = models.CharField(max_length=64)
+    checksum_version = models.PositiveSmallIntegerField(default=CHECKSUM_VERSION)
 
     objects = DecisionQuerySet.as_manager()
 
@@ -87,10 +110,17 @@ class Decision(models.Model):
     def digest(self) -> str:
         terms = [self.verdict, self.reason, self.amount, self.term_months, float(self.rate), self.fees, self.conditions]
         terms += [self.frequency, self.by_id, int(self.at.timestamp())]
-        # PostgreSQL hands back an equal JSON value, not the same text, so each number is written in one way.
-        result = json.loads(json.dumps(self.result), parse_int=float, parse_float=lambda text: float(text) + 0.0)
-        written = json.dumps([terms, self.adjustments, self.inputs, result], sort_keys=True)
-        return hashlib.sha256(written.encode() + bytes(self.rows)).hexdigest()
+        covered = [terms, self.adjustments, self.inputs, _with_float_numbers(self.result)]
+        if self.checksum_version >= 2:
+            covered.append(_with_float_numbers([getattr(self, name) for name in _COVERED_FROM_VERSION_2]))
+        return hashlib.sha256(json.dumps(covered, sort_keys=True).encode() + bytes(self.rows)).hexdigest()
+
+    def is_intact(self) -> bool:
+        """Whether it matches its checksum. In version 1, only `result` vouches for the recommendation and score."""
+        if self.digest() != self.checksum:
+            return False
+        assessment = self.result["assessment"]
+        return (self.recommendation, self.score) == (assessment["recommendation"], assessment["score"])
 
     def stored_calculation(self) -> CaseCalculation:
         return CaseCalculation.deserialize(self.inputs, bytes(self.rows))
@@ -99,21 +129,56 @@ class Decision(models.Model):
         return ModelVersion.objects.filter(pk__in=self.classifiers).order_by("pk")
 
     @property
+    def is_approval(self) -> bool:
+        return self.verdict == self.Verdict.APPROVE
+
+    @property
+    def loan(self) -> Loan | None:
+        frequency = self.frequency or self.Frequency.MONTHLY
+        return Loan(self.amount, self.term_months, float(self.rate), self.fees, str(frequency)) if self.amount else None
+
+    @property
+    def state(self) -> "Decision.State":
+        opinion = getattr(self, "second_opinion", None)
+        if self.pk == self.case.decision_id:
+            return self.State.UNDER_APPEAL if self.case.status in Case.OPEN else self.State.IN_FORCE
+        if self.needs_second and not (opinion and opinion.agrees):
+            return self.State.SENT_BACK if opinion else self.State.WAITING
+        return self.State.OVERTURNED if self.case.status == Case.Status.APPROVED else self.State.REPLACED
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.state in (self.State.IN_FORCE, self.State.UNDER_APPEAL)
+
+    @property
     def has_letter(self) -> bool:
-        """Whether this is a decline that has come into force, and so has a decline letter."""
-        agreed = not self.needs_second or SecondOpinion.objects.filter(decision=self, agrees=True).exists()
-        return self.verdict == self.Verdict.DECLINE and agreed
+        """Whether this is a decline that has been in force, and so has a decline letter."""
+        return not self.is_approval and self.state not in (self.State.WAITING, self.State.SENT_BACK)
 
     @property
     def is_override(self) -> bool:
-        return self.verdict != self.recommendation
+        return bool(self.departure)
 
     @property
     def departure(self) -> str:
-        """How the verdict differs from the recommendation, in words, or "" if it does not."""
+        """How the verdict departs from what the policy would do by itself, in words, or "" if it does not."""
         if self.recommendation == Recommendation.REFER:
             return "on a referral"
-        return "against the recommendation" if self.is_override else ""
+        if self.verdict != self.recommendation:
+            return "against the recommendation"
+        return "as an override, on the decider's own changes" if self.rests_on_own_acts else ""
+
+
+_COVERED_FROM_VERSION_2 = (
+    *("checksum_version", "case_id", "appeal_id", "recommendation", "score"),
+    *("needs_second", "second_reasons", "second_waived", "rests_on_own_acts", "standings"),
+    *("policy_id", "scorecard_id", "classifiers", "statements"),
+)
+
+
+def _with_float_numbers(value: Any) -> Any:
+    """PostgreSQL hands back an equal JSON value, not the same text, so each number is written in one way."""
+    return json.loads(json.dumps(value), parse_int=float, parse_float=lambda text: float(text) + 0.0)
 
 
 class DecisionStatement(models.Model):
@@ -137,7 +202,7 @@ class SecondOpinion(models.Model):
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
-        return f"{self.by} {'agreed' if self.agrees else 'disagreed'}"
+        return f"{self.by} {'agreed' if self.agrees else 'sent it back'}"
 
 
 class Appeal(models.Model):

@@ -3,10 +3,10 @@
 from datetime import date
 from math import floor
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from django import template
-from django.urls import reverse
+from django.urls import resolve, reverse
 from django.utils.html import format_html
 
 from core.money import to_cents
@@ -86,9 +86,14 @@ def iso_date(text: str | None) -> date | None:
     return date.fromisoformat(text) if text else None
 
 
-@register.simple_tag
-def behind_hold(case: Case, hold: Hold) -> str:
-    """The page with what an analyst should look at before clearing `hold`."""
+@register.simple_tag(takes_context=True)
+def behind_hold(context: template.Context, case: Case, hold: Hold) -> str:
+    """The page with what an analyst should look at before clearing `hold`, or "" if the user may not open it."""
+    url = _hold_url(case, hold)
+    return url if resolve(urlsplit(url).path).func.requires.allows(context["request"].user) else ""  # type: ignore[attr-defined]
+
+
+def _hold_url(case: Case, hold: Hold) -> str:
     kind, _, target = hold.key.partition(":")
     customer = case.customer_id
     match kind:
@@ -102,6 +107,8 @@ def behind_hold(case: Case, hold: Hold) -> str:
             return Statement.objects.get(coverages=int(target)).get_absolute_url()
         case "edited" | "unready":
             return Statement(pk=int(target)).get_absolute_url()
+        case "check":
+            return reverse("enrichment:check", args=[target])
         case "alerts":
             return f"{reverse('alerts:list')}?customer={customer}"
         case "fraud":

@@ -14,6 +14,7 @@ from core.web.lists import list_page
 from lending.cases import forms, outcomes, workflow
 from lending.cases.filters import CaseFilter
 from lending.cases.models import Case, Document
+from lending.cases.signatories import cases_waiting_for
 from lending.cases.tables import CASE_EXPORT, CaseTable
 from lending.cases.views.common import case_page, page_of, redirect_back, visible_case
 from lending.policy.models import PolicyVersion
@@ -22,23 +23,28 @@ from transactions.ledger.views import visible_customer
 SHOWN_AT_HOME = 8
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def case_list(request: UserRequest) -> HttpResponseBase:
-    filters = CaseFilter(request.GET, Case.objects.visible_to(request.user).select_related("customer", "assignee"))
+    cases = Case.objects.visible_to(request.user).with_approved_terms().select_related("customer", "assignee")
+    filters = CaseFilter(request.GET, cases)
     return list_page(request, "cases/list.html", filters=filters, table=CaseTable, export=CASE_EXPORT)
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def home_panel(request: UserRequest) -> HttpResponse:
-    cases = Case.objects.waiting_for(request.user).select_related("customer").order_by("applied_on", "pk")
+    cases = (
+        cases_waiting_for(request.user).with_approved_terms().select_related("customer").order_by("applied_on", "pk")
+    )
     return render(request, "cases/panels/home.html", {"cases": cases[:SHOWN_AT_HOME]})
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
     customer = visible_customer(request, pk)
     return render(
-        request, "cases/panels/customer.html", {"customer": customer, "cases": customer.cases.order_by("-pk")}
+        request,
+        "cases/panels/customer.html",
+        {"customer": customer, "cases": customer.cases.with_approved_terms().order_by("-pk")},
     )
 
 
@@ -59,7 +65,7 @@ def open_case(request: UserRequest, pk: int) -> HttpResponse:
     return _request_form(request, case, title=f"New case for {case.customer}", submit="Open case")
 
 
-@Requires(read=Can.DECIDE, write=Can.DECIDE)
+@Requires(read=Can.WORK_CASES, write=Can.WORK_CASES)
 def edit(request: UserRequest, pk: int) -> HttpResponse:
     return _request_form(request, visible_case(request, pk), title="Edit the request", submit="Save request")
 
@@ -73,7 +79,7 @@ def _request_form(request: UserRequest, case: Case, *, title: str, submit: str) 
     return form_page(request, form, title=title, submit=submit)
 
 
-@Requires(write=Can.DECIDE)
+@Requires(write=Can.WORK_CASES)
 def move(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     workflow.move(case, cleaned(forms.MoveForm(request.POST))["status"], by=request.user)
@@ -90,33 +96,33 @@ def assign(request: UserRequest, pk: int) -> HttpResponse:
     return form_page(request, form, title=f"Assign {case}", submit="Assign")
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def timeline(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     context = {
         "page": page_of(request, case.events.select_related("by")),
         "note_form": forms.CaseNoteForm(),
         "document_form": forms.DocumentForm(),
-        "decisions": case.decisions.select_related("by").defer("rows", "inputs", "result"),
+        "decisions": case.decisions.select_related("by", "second_opinion").without_snapshots(),
     }
     return case_page(request, case, "timeline", context)
 
 
-@Requires(write=Can.DECIDE)
+@Requires(write=Can.WORK_CASES)
 def note(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     workflow.add_note(case, cleaned(forms.CaseNoteForm(request.POST))["text"], by=request.user)
     return redirect("cases:timeline", pk)
 
 
-@Requires(write=Can.DECIDE)
+@Requires(write=Can.WORK_CASES)
 def attach(request: UserRequest, pk: int) -> HttpResponse:
     upload = cleaned(forms.DocumentForm(request.POST, request.FILES))["file"]
     workflow.attach(visible_case(request, pk), upload, by=request.user)
     return redirect("cases:timeline", pk)
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def document(request: UserRequest, pk: int) -> FileResponse:
     return download(get_object_or_404(Document, pk=pk, case__in=Case.objects.visible_to(request.user)), by=request.user)
 
@@ -138,6 +144,13 @@ def outcome(request: UserRequest, pk: int) -> HttpResponse:
             workflow.record_outcome(case, **form.cleaned_data, by=request.user)
             return redirect(case)
     return form_page(request, form, title="How did the loan end?", submit="Record outcome")
+
+
+@Requires(write=Can.DECIDE)
+def remove_outcome(request: UserRequest, pk: int) -> HttpResponse:
+    workflow.remove_outcome(case := visible_case(request, pk), by=request.user)
+    messages.success(request, "The outcome is removed.")
+    return redirect(case)
 
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)

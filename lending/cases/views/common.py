@@ -12,9 +12,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from core.access.guards import UserRequest
 from core.access.roles import Can, users_who
 from core.web.lists import PAGE_ROWS
-from lending.cases.appeals import eligible_analysts, open_appeal_of
 from lending.cases.figure_rows import display_rows
 from lending.cases.models import Case
+from lending.cases.signatories import eligible_deciders
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.figures import Figure
 from lending.cashflow.uncertainty import Range
@@ -43,19 +43,20 @@ def case_page(
     tabs = [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in TABS.items()]
     if case.is_summary:
         tabs = [one for one in tabs if one[0] in ("detail", "timeline")]
-    if decision := case.decisions.only("case").last():
+    if decision := case.latest_decision():
         tabs.append(("decision", "Decision", decision.get_absolute_url()))
     if case.appeals.exists():
         tabs.append(("appeal", "Appeal", reverse("cases:appeal", args=[case.pk])))
     shared = {
         "case": case,
         "tab": tab,
-        "may_work": case.is_workable and request.user.has_perm(Can.DECIDE),
+        "latest_decision": decision,
+        "may_work": case.is_workable and request.user.has_perm(Can.WORK_CASES),
         "tabs": tabs,
         "current_tab": PARENT_TAB.get(tab, tab),
     }
     if case.status == Case.Status.APPEALED:
-        appeal_analysts = list(eligible_analysts(open_appeal_of(case)))
+        appeal_analysts = eligible_deciders(case)
         shared |= {
             "appeal_analysts": appeal_analysts,
             "is_own_appeal": shared["may_work"] and request.user not in appeal_analysts,

@@ -16,7 +16,7 @@ from core.money import to_decimal
 from core.web.exports import csv_response
 from core.web.forms import cleaned, form_page, posted, showing_errors
 from lending.cases import adjustments, charts, forms
-from lending.cases.assessments import assess_case, coverages_of
+from lending.cases.assessments import assess_case, case_of, coverages_of
 from lending.cases.comparisons import compared_case
 from lending.cases.figure_rows import categories_by_direction, select_rows, transactions_by_id
 from lending.cases.json_reports import cash_flow_report
@@ -47,7 +47,7 @@ class Step(NamedTuple):
     figure: str
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def overview(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     if case.is_summary:
@@ -66,11 +66,11 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
         "payers": analysis.payers.rows() if analysis.value("true_revenue") else [],
         "others": [figure for key, figure in analysis.figures.items() if key not in HEADLINES],
         "cover_steps": list(_cover_steps(analysis)),
+        "our_loans": [(case_of(one), one) for one in analysis.unseen_commitments],
         "accounts": _accounts(case, analysis),
         "importing": Job.objects.unfinished().filter(pk__in=case.customer.statements.unready().values("job")).first(),
         "adjustments": case.adjustments.select_related("by"),
-        "earlier": case.customer.cases.exclude(pk=pk).order_by("-applied_on"),
-        "latest_decision": case.decisions.select_related("by").defer("rows", "inputs", "result").last(),
+        "earlier": case.customer.cases.exclude(pk=pk).with_approved_terms().order_by("-applied_on"),
     }
     if analysis.value("gross_credits") is not None:
         context |= {"monthly": charts.monthly(case, analysis), "bridge": charts.bridge(case, analysis)}
@@ -104,7 +104,7 @@ def _accounts(case: Case, analysis: Analysis) -> list[dict[str, Any]]:
     ]
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def rows(request: UserRequest, pk: int) -> HttpResponseBase:
     case = visible_case(request, pk)
     analysis = assess_case(case).analysis
@@ -127,7 +127,7 @@ def rows(request: UserRequest, pk: int) -> HttpResponseBase:
     return case_page(request, case, "rows", context)
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def review(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     calculation = assess_case(case)
@@ -142,7 +142,7 @@ def review(request: UserRequest, pk: int) -> HttpResponse:
     return case_page(request, case, "review", context)
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def transfers(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     analysis = assess_case(case).analysis
@@ -163,28 +163,28 @@ def _latest_first(analysis: Analysis) -> list[Pair]:
     return sorted(analysis.transfers.pairs, key=lambda pair: (sent_on[pair.debit], pair.debit), reverse=True)
 
 
-@Requires(write=Can.DECIDE)
+@Requires(write=Can.WORK_CASES)
 def pair(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     adjustments.set_transfer_pair(case, **cleaned(forms.PairForm(request.POST)), by=request.user)
     return redirect_back(request, case)
 
 
-@Requires(write=Can.DECIDE)
+@Requires(write=Can.WORK_CASES)
 def correct_row(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     adjustments.correct_row(case, **cleaned(forms.RowCorrectionForm(request.POST)), by=request.user)
     return redirect_back(request, case)
 
 
-@Requires(write=Can.DECIDE)
+@Requires(write=Can.WORK_CASES)
 def correct_payer(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     adjustments.correct_payer(case, **cleaned(forms.PayerCorrectionForm(request.POST)), by=request.user)
     return redirect_back(request, case)
 
 
-@Requires(read=Can.DECIDE, write=Can.DECIDE)
+@Requires(read=Can.WORK_CASES, write=Can.WORK_CASES)
 def adjust(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     form = forms.AdjustmentForm(posted(request), initial=request.GET.dict())
@@ -197,7 +197,7 @@ def adjust(request: UserRequest, pk: int) -> HttpResponse:
     return form_page(request, form, title=f"{adjustments.TITLES[kind]}: {case.customer}", submit="Save", intro=intro)
 
 
-@Requires(write=Can.DECIDE)
+@Requires(write=Can.WORK_CASES)
 def undo_adjustment(request: UserRequest, pk: int) -> HttpResponse:
     adjustment = get_object_or_404(Adjustment, pk=pk, case__in=Case.objects.visible_to(request.user))
     adjustments.undo_adjustment(adjustment, by=request.user)

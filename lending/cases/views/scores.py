@@ -20,7 +20,7 @@ from transactions.ledger.populations import population_context
 MAX_CASE_CHOICES = 200
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def score(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     calculation = assess_case(case)
@@ -48,7 +48,7 @@ def score(request: UserRequest, pk: int) -> HttpResponse:
     return case_page(request, case, "score", context)
 
 
-@Requires(read=Can.VIEW_ALL)
+@Requires(read=Can.VIEW_CASES)
 def compare(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     other = visible_case(request, cleaned(forms.OtherCaseForm(request.GET))["other"])

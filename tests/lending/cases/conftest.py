@@ -13,13 +13,11 @@ from transactions.ledger.models import Category
 
 
 @pytest.fixture
-def relabel(analyst):
-    """Give the customer's rows that mention `words` a category."""
+def relabel(bookkeeper):
+    """Give the customer's rows that mention `words` a category, as their bookkeeper unless `by` says otherwise."""
 
-    def give(customer, words, code):
-        return label(
-            customer.transactions.filter(description__contains=words), Category.objects.get(pk=code), by=analyst
-        )
+    def give(customer, words, code, by=bookkeeper):
+        return label(customer.transactions.filter(description__contains=words), Category.objects.get(pk=code), by=by)
 
     return give
 

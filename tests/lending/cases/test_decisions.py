@@ -2,16 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.utils import timezone
 
 from core.errors import ConflictError, InputError
 from lending.cases import appeals, decisions, decline_letters, replays
 from lending.cases.adjustments import adjust, correct_row
 from lending.cases.assessments import calculate_case
 from lending.cases.models import Case, Decision
-from lending.cases.workflow import save_case
+from lending.cases.signatories import cases_waiting_for
+from lending.cases.workflow import record_outcome, save_case
 from lending.policy.versions import set_policy
 from lending.scoring.fit_scorecard import fit_scorecard
 from lending.scoring.policy import Policy
+from tests.factories import import_rows, run_jobs
+from tests.lending.cases.bakery import bakery_rows
+from tests.lending.cases.deciding import decide, status
 from transactions.alerts.models import FraudLabel
 from transactions.imports.undo_imports import undo_import
 from transactions.learning.models import ModelVersion
@@ -19,14 +24,6 @@ from transactions.learning.starter import store_starter
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Category, Transaction
 from transactions.review.disagreements import disagreements
-
-
-def decide(case, verdict, by, seen="", **terms):
-    return decisions.decide(Decision(case=case, verdict=verdict, **terms), by=by, seen=seen)
-
-
-def status(case):
-    return Case.objects.get(pk=case.pk).status
 
 
 def test_a_decision_replays_to_the_cent_after_labels_policy_and_models_have_changed(
@@ -76,10 +73,6 @@ def test_an_override_needs_a_reason_and_then_a_second_analyst(make_case, analyst
     assert (status(case), list(Decision.objects.in_force())) == ("approved", [decision])
 
 
-def test_a_lone_analyst_needs_no_second(make_case, analyst):
-    assert status(decide(make_case(140_000), "approve", analyst, reason="A contract is signed.").case) == "approved"
-
-
 def test_a_large_approval_waits_and_can_be_sent_back(case, analyst, colleague, admin):
     set_policy(replace(Policy(), second_analyst_above=99_999_99), reason="Lower limit", by=admin)
     decision = decide(case, "approve", analyst)
@@ -90,7 +83,50 @@ def test_a_large_approval_waits_and_can_be_sent_back(case, analyst, colleague, a
 def test_an_approval_is_assessed_on_its_own_terms(make_case, analyst, colleague):
     decision = decide(make_case(140_000), "approve", analyst, amount=90_000_00, fees=500_00)
     assert (decision.is_override, status(decision.case)) == (False, "approved")
-    assert decision.result["assessment"]["monthly_repayment"] == "3750.00"
+    assert decision.result["assessment"]["monthly_repayment"] == "3770.83"  # 90,500 over 24 months.
+
+
+def test_fees_count_against_cover(case, analyst):
+    with pytest.raises(InputError, match="recommendation is to decline"):
+        decide(case, "approve", analyst, fees=90_000_00)
+
+
+def test_an_approved_loan_is_a_debt_in_the_customers_next_case_until_it_is_repaid(make_case, analyst, colleague):
+    first, second = make_case(), make_case()
+    decide(first, "approve", analyst)
+    run_jobs()
+    assert Case.objects.values_list("recommendation", "cover").get(pk=second.pk) == ("decline", 0.78)
+    record_outcome(first, Case.Outcome.REPAID, on=None, by=colleague)
+    assert calculate_case(second).assessment.recommendation == "approve"
+
+
+@pytest.mark.parametrize("checksum_version", [1, 2])
+def test_an_edited_recommendation_or_score_breaks_the_replay(make_case, analyst, checksum_version):
+    decision = decide(make_case(140_000), "approve", analyst, reason="Yes.", checksum_version=checksum_version)
+    stored = Decision.objects.all()
+    edits = {"recommendation": "approve", "score": 99.0} | ({"needs_second": False} if checksum_version > 1 else {})
+    for name, value in edits.items():
+        assert replays.replay(stored.get()).matches
+        stored.update(**{name: value})
+        assert not replays.replay(stored.get()).matches, name
+        stored.update(**{name: getattr(decision, name)})
+
+
+def test_a_case_that_is_opened_after_a_rollback_uses_the_live_models_categories(
+    customer, analyst, admin, installed, starter_bytes
+):
+    ModelVersion.objects.update(status="retired")
+    retired = store_starter(starter_bytes)
+    import_rows(customer, bakery_rows(timezone.localdate(), weeks=4))
+    expected = list(customer.transactions.order_by("pk").values_list("category"))
+    customer.transactions.update(predicted="GAMBLING", category="GAMBLING")
+    ModelVersion.objects.filter(pk=retired.pk).update(status="retired")
+    ModelVersion.objects.filter(pk=installed.pk).update(status="live")
+    case = save_case(Case(customer=customer, amount=1000_00, term_months=12, rate=0), by=analyst)
+    assert list(customer.transactions.order_by("pk").values_list("category")) == expected
+
+    customer.transactions.update(model_version_id=retired.pk)
+    assert decide(case, "decline", analyst, reason="Too short.").classifiers == [installed.pk]
 
 
 def test_a_case_is_decided_once_and_only_on_the_figures_that_were_seen(case, analyst, relabel):
@@ -167,15 +203,6 @@ def test_a_decision_keeps_its_statements_but_goes_with_its_customer(case, analys
     assert not Decision.objects.exists()
 
 
-def test_a_waiting_approval_cannot_be_agreed_to_once_fraud_has_come_to_light(make_case, analyst, colleague):
-    decision = decide(make_case(140_000), "approve", analyst, reason="A contract is signed.")
-    FraudLabel.objects.create(transaction=Transaction.objects.first(), verdict="fraud", source="person")
-    with pytest.raises(ConflictError, match="marked as fraud"):
-        decisions.give_second_opinion(decision, agrees=True, reason="", by=colleague)
-    decisions.give_second_opinion(decision, agrees=False, reason="Look at the fraud.", by=colleague)
-    assert status(decision.case) == "in_review"
-
-
 def test_an_account_that_was_left_out_is_on_the_timeline_and_in_the_decision(case, analyst):
     account = case.customer.accounts.create(name="Overdraft", currency="AUD")
     save_case(case, by=analyst, accounts_left_out=[account])
@@ -188,8 +215,8 @@ def test_nobody_is_offered_their_own_decision_to_second_or_to_hear(make_case, an
     decide(overridden, "approve", analyst, reason="A contract is signed.")
     decide(declined, "decline", analyst)
     appeals.lodge(declined, grounds="Please.", by=analyst)
-    assert list(Case.objects.waiting_for(analyst)) == [fresh]
-    assert set(Case.objects.waiting_for(colleague)) == {fresh, overridden, declined}
+    assert list(cases_waiting_for(analyst)) == [fresh]
+    assert set(cases_waiting_for(colleague)) == {fresh, overridden, declined}
 
 
 def test_overruling_a_label_within_a_case_opens_no_disagreement(case, colleague):

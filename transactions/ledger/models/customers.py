@@ -29,6 +29,8 @@ def of_visible_customers(user: User, field: str = "customer") -> models.Q:
     """The condition that `field` refers to a customer whom `user` may see. Every `visible_to` is built on it."""
     if user.has_perm(Can.VIEW_ALL):
         return models.Q()
+    if user.has_perm(Can.VIEW_SAMPLES):
+        return models.Q(**{f"{field}__in": Customer.objects.filter(is_sample=True).values("pk")})
     # A UNION, because an OR would scan every customer, and PostgreSQL would estimate that half are visible.
     assigned = Customer.assignees.through.objects.filter(user=user).values("customer")
     created = Customer.objects.filter(created_by=user).values("pk")

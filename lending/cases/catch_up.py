@@ -1,0 +1,35 @@
+"""Background work that a case cannot be assessed without. If it is still outstanding, it is done at once."""
+
+from django.db import transaction
+
+from core.jobs.models import Job
+from lending.cases.holds import statements_of
+from transactions.alerts.run_rules import run_live_rules
+from transactions.alerts.tasks import check_statement
+from transactions.learning.live import live_version
+from transactions.learning.models import ModelVersion
+from transactions.learning.reclassify import reclassify
+from transactions.ledger.models import Customer, Transaction
+from transactions.review.backlog import refresh_backlogs
+
+
+def catch_up(customer: Customer) -> None:
+    _classify_with_live_model(customer)
+    _check_new_statements_for_fraud(customer)
+
+
+def _classify_with_live_model(customer: Customer) -> None:
+    """A promotion or rollback reclassifies only the customers who have an open case at the time."""
+    live = live_version(ModelVersion.Kind.CLASSIFIER, sample=customer.is_sample)
+    rows = Transaction.objects.ready().unreviewed().filter(customer=customer)
+    if live and rows.exclude(model_version_id=live.pk).exists():
+        reclassify(rows)
+        refresh_backlogs([customer.pk])
+
+
+def _check_new_statements_for_fraud(customer: Customer) -> None:
+    """A statement's rows are visible before the job that checks them has run. That job skips the alerts raised here."""
+    outstanding = check_statement.jobs().filter(status__in=set(Job.Status) - {Job.Status.DONE})
+    if unchecked := {arguments["statement"] for arguments in outstanding.values_list("arguments", flat=True)}:
+        for statement in unchecked.intersection(statements_of(customer).values_list("pk", flat=True)):
+            run_live_rules(Customer.objects.filter(pk=customer.pk), statement=statement, atomic=transaction.atomic)

@@ -1,0 +1,193 @@
+"""Each kind of act turns a case that fails into one that passes. Whoever made it then needs a second person."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from lending.cases import workflow
+from lending.cases.adjustments import adjust, set_transfer_pair, undo_adjustment
+from lending.cases.assessments import calculate_case
+from lending.cases.models import Case
+from lending.policy.versions import set_policy
+from lending.scoring.policy import Policy
+from tests.factories import run_jobs
+from tests.lending.cases.deciding import approve, clear_holds, raise_alerts, record_concern, second_account, status
+from transactions.alerts import fraud_labels
+from transactions.alerts.models import Alert
+from transactions.imports.undo_imports import undo_import
+from transactions.ledger.customers import save_customer
+from transactions.ledger.labels import label
+from transactions.ledger.models import Account, Category
+from transactions.review import rules
+from transactions.review.models import Rule
+from transactions.review.undo_actions import undo
+
+ACTS = {}
+
+
+def act(title):
+    """Register a generator that makes the case fail, yields, and then lets `by` make it pass."""
+
+    def register(steps):
+        ACTS[steps.__name__] = (title, steps)
+        return steps
+
+    return register
+
+
+def give(case, words, code, by):
+    return label(case.customer.transactions.filter(description__contains=words), Category.objects.get(pk=code), by=by)
+
+
+@act("cleared holds")
+def clearance(case, by, other):
+    record_concern(case.customer)
+    yield
+    clear_holds(case, by)
+
+
+@act("adjustments")
+def drawings(case, by, other):
+    second_account(case, other, (100, -30_000, "SCHOOL FEES", "PERSONAL"))
+    yield
+    adjust(case, "drawings", "100", reason="ok", by=by)
+
+
+@act("adjustments")
+def undoing_a_colleagues_adjustment(case, by, other):
+    [sale] = second_account(case, other, (100, 29_431, "INVOICE 1182 CITY COUNCIL", "INCOME_INVOICE"))
+    case.amount = 140_000_00
+    workflow.save_case(case, by=other)
+    clear_holds(case, other)
+    adjustment = adjust(case, "one_off", str(sale.pk), reason="It will not recur.", by=other)
+    yield
+    undo_adjustment(adjustment, by=by)
+
+
+@act("labels")
+def relabel(case, by, other):
+    give(case, "HARBOUR", "OTHER", other)
+    yield
+    give(case, "HARBOUR", "INCOME_INVOICE", by)
+
+
+@act("labels")
+def undoing_a_colleagues_label(case, by, other):
+    action = give(case, "HARBOUR", "OTHER", other)
+    yield
+    undo(action, by=by)
+
+
+@act("rules")
+def rule_for_all(case, by, other):
+    second_account(case, other, (100, -30_000, "BPAY ORIGIN ENERGY", None))
+    yield
+    rules.save_rule(Rule(text="ORIGIN", direction="out", category_id="ASSET_PURCHASE"), by=by)
+
+
+@act("rules")
+def editing_a_colleagues_rule(case, by, other):
+    second_account(case, other, (100, -30_000, "BPAY ORIGIN ENERGY", None))
+    rules.save_rule(rule := Rule(customer=case.customer, text="ORIGIN", direction="out", category_id="RENT"), by=other)
+    yield
+    rule.category_id = "ASSET_PURCHASE"
+    rules.save_rule(rule, by=by)
+
+
+@act("transfer rulings")
+def transfer_ruling(case, by, other):
+    [debit] = second_account(case, other, (100, -30_000, "CHEQUE 118", "SUPPLIERS"))
+    [credit] = second_account(case, other, (20, 30_000, "DEPOSIT", "ASSET_SALE"), name="Term deposit")
+    yield
+    set_transfer_pair(case, debit=debit.pk, credit=credit.pk, is_transfer=True, by=by)
+
+
+@act("dismissed alerts")
+def dismissal(case, by, other):
+    raise_alerts()
+    yield
+    fraud_labels.decide(Alert.objects.all(), "genuine", by=by, expected=Alert.objects.count())
+
+
+@act("fraud marks")
+def withdrawing_a_fraud_mark(case, by, other):
+    fraud_labels.label_row(row := case.customer.transactions.first(), "fraud", by=other)
+    yield
+    fraud_labels.label_row(row, "withdrawn", by=by)
+
+
+@act("accounts left out")
+def account_left_out(case, by, other):
+    [cost] = second_account(case, other, (100, -30_000, "OVENS", "SUPPLIERS"))
+    yield
+    workflow.save_case(case, by=by, accounts_left_out=[cost.account])
+
+
+@act("dates")
+def period_left_out(case, by, other):
+    second_account(case, other, (350, -30_000, "OVENS", "SUPPLIERS"))
+    yield
+    case.period_start = timezone.localdate() - timedelta(days=300)
+    workflow.save_case(case, by=by)
+
+
+@act("loans recorded as repaid")
+def outcome(case, by, other):
+    earlier = Case(customer=case.customer, amount=case.amount, term_months=24, rate=case.rate)
+    approve(workflow.save_case(earlier, by=other), other)
+    yield
+    workflow.record_outcome(earlier, Case.Outcome.REPAID, on=None, by=by)
+
+
+@act("the customer's details")
+def another_abn(case, by, other):
+    case.customer.abn = "51824753556"
+    save_customer(case.customer, by=other)
+    record_concern(case.customer, source="abr", outcome="cancelled", abn=case.customer.abn)
+    yield
+    case.customer.abn = ""
+    save_customer(case.customer, by=by)
+
+
+@act("removed one of the customer's statements")
+def undoing_an_import(case, by, other):
+    [cost] = second_account(case, other, (100, -30_000, "OVENS", "SUPPLIERS"))
+    yield
+    undo_import(cost.statement, by=by)
+    run_jobs()
+    workflow.save_case(case, by=other, accounts_left_out=Account.objects.filter(pk=cost.account_id))
+
+
+@act("changed the policy")
+def policy_change(case, by, other):
+    set_policy(Policy(cover_floor=2), reason="Tighter", by=other)
+    yield
+    set_policy(Policy(), reason="As an admin, before becoming an analyst", by=by)
+
+
+@pytest.mark.parametrize("name", ACTS)
+def test_an_approval_that_passes_only_through_its_deciders_act_waits(name, case, analyst, colleague, make_user):
+    title, steps = ACTS[name]
+    for _ in steps(case, analyst, make_user("analyst", "other")):
+        run_jobs()
+        assert calculate_case(case).assessment.recommendation != "approve"
+    run_jobs()
+    before = calculate_case(case).serialize()
+
+    with transaction.atomic():
+        decision = approve(case, analyst)
+        assert (decision.recommendation, status(case), decision.is_override) == ("approve", "awaiting", True)
+        assert title in " ".join(decision.second_reasons)
+        assert calculate_case(case).serialize() == before
+        transaction.set_rollback(True)
+    assert status(approve(case, colleague).case) == "approved"
+
+
+def test_acts_that_an_approval_does_not_need_hold_nothing_up(make_case, analyst):
+    case = make_case(60_000)
+    give(case, "HARBOUR", "OTHER", case.customer.created_by)
+    give(case, "HARBOUR", "INCOME_INVOICE", analyst)
+    adjust(case, "drawings", "100", reason="ok", by=analyst)
+    assert (approve(case, analyst).is_override, status(case)) == (False, "approved")
