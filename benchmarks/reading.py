@@ -81,7 +81,14 @@ def bombs() -> Iterator[tuple[str, bytes]]:
     yield "zip bomb", archive.getvalue()
     packer = zlib.compressobj()
     stream = b"".join(packer.compress(block) for _ in range(600)) + packer.flush()
-    yield "PDF bomb", b"%PDF-1.4\n1 0 obj<</Filter/FlateDecode>>stream\n" + stream + b"\nendstream"
+    yield (
+        "PDF bomb",
+        (
+            b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Count 1/Kids[3 0 R]>>endobj\n"
+            b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R>>endobj\n"
+            b"4 0 obj<</Filter/FlateDecode>>stream\n" + stream + b"\nendstream endobj\ntrailer<</Root 1 0 R>>"
+        ),
+    )
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
     yield "XML bomb", f'<?xml version="1.0"?><!DOCTYPE d [<!ENTITY e0 "x">{entities}]><d>&e12;</d>'.encode()
     yield "huge line", b"Date,Amount\n" + block * 200

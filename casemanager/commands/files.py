@@ -27,6 +27,9 @@ date_order_option = click.option(
     type=click.Choice(["dmy", "mdy"], case_sensitive=False),
     help="Whether 01/02 is 1 February (dmy) or 2 January (mdy), for files that do not show it.",
 )
+password_option = click.option(
+    "--password", "passwords", multiple=True, metavar="TEXT", help="Opens locked PDFs. It may be given more than once."
+)
 
 
 @contextmanager
@@ -63,9 +66,9 @@ def read_path(path: Path, date_order: DateOrder | None) -> Reading:
     return reading
 
 
-def read_path_in_parts(path: Path, date_order: DateOrder | None) -> Iterator[Reading]:
+def read_path_in_parts(path: Path, date_order: DateOrder | None, passwords: tuple[str, ...] = ()) -> Iterator[Reading]:
     with open_seekable(path) as file:
-        yield from read_in_parts(file, **_read_options(date_order))
+        yield from read_in_parts(file, passwords=passwords, **_read_options(date_order))
 
 
 def check_output(path: Path | None, *, inputs: Iterable[Path | None]) -> None:

@@ -10,7 +10,7 @@ from typing import IO
 import click
 import polars as pl
 
-from casemanager.commands.files import date_order_option, files_argument, read_path_in_parts
+from casemanager.commands.files import date_order_option, files_argument, password_option, read_path_in_parts
 from core.errors import InputError
 from core.money import text_column
 from transactions.formats.limits import MB
@@ -20,7 +20,8 @@ from transactions.formats.reading import DateOrder
 @click.command()
 @files_argument
 @date_order_option
-def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
+@password_option
+def command(files: tuple[Path, ...], date_order: DateOrder | None, passwords: tuple[str, ...]) -> None:
     """Print the transactions in statement files, as one JSON line for each file."""
     output = sys.stdout.buffer
     failed = False
@@ -28,7 +29,7 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
         # A large file can fail in its last part, so nothing is printed until all of it has been read.
         with SpooledTemporaryFile(max_size=16 * MB) as line:
             try:
-                _write_line(path, date_order, line)
+                _write_line(path, date_order, passwords, line)
             except InputError as error:
                 failed = True
                 click.echo(str(error), err=True)
@@ -41,11 +42,12 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
     sys.exit(int(failed))
 
 
-def _write_line(path: Path, date_order: DateOrder | None, line: IO[bytes]) -> None:
+def _write_line(path: Path, date_order: DateOrder | None, passwords: tuple[str, ...], line: IO[bytes]) -> None:
     skipped, warnings, separator = [], [], b""
-    for number, part in enumerate(read_path_in_parts(path, date_order)):
+    for number, part in enumerate(read_path_in_parts(path, date_order, passwords)):
         if number == 0:
-            line.write(json.dumps({"file": str(path), "format": part.format})[:-1].encode() + b', "transactions": [')
+            head = {"file": str(path), "format": part.format, "holders": part.holders}
+            line.write(json.dumps(head)[:-1].encode() + b', "transactions": [')
         for rows in _printed(part.rows).iter_slices(200_000):
             line.write(separator + rows.write_json()[1:-1].encode())
             separator = b","

@@ -22,7 +22,6 @@ DOCUMENT_FIELDS = 5_000_000
 NESTING = 64
 SHEET_CELLS = 10_000_000
 PDF_PAGES = 500
-PDF_PAGE_BYTES = 4 * MB
 
 
 def at_most(count: int, limit: int, what: str) -> None:

@@ -4,6 +4,7 @@ A reader is a module with `read(data: bytes, options: Options) -> Reading`. It i
 """
 
 import re
+from collections.abc import Sequence
 from importlib import import_module
 
 from transactions.formats.compression import unpack
@@ -37,15 +38,19 @@ def read(
     usual_order: DateOrder = "dmy",
     currency: str = "AUD",
     mapping: dict[str, int] | None = None,
+    passwords: Sequence[str] = (),
 ) -> Reading:
     """Read a file's transactions, or raise `ReadError`.
 
     `date_order` forces the order of day and month, and `usual_order` is assumed if the dates fit both. `currency` is
     for files that name none. `mapping` gives the index of the column that holds each field.
+    `passwords` are tried in turn on a locked PDF.
     """
     data = unpack(data)
     reader = import_module(f"transactions.formats.{recognise(data)}")
-    reading: Reading = reader.read(data, Options(date_order, usual_order, currency, mapping))
+    reading: Reading = reader.read(
+        data, Options(date_order, usual_order, currency, mapping, passwords=tuple(passwords))
+    )
     return reading
 
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from core.errors import InputError
+from transactions.formats.source import SourceDocument
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -115,6 +116,7 @@ class Options:
     usual_order: DateOrder = "dmy"
     currency: str = "AUD"
     mapping: dict[str, int] | None = None
+    passwords: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass
@@ -133,6 +135,9 @@ class Reading:
     edited: bool = False
     layout: Layout | None = None
     application: Application | None = None
+    holders: list[str] = field(default_factory=list)
+    address: str | None = None
+    source: SourceDocument | None = None
 
     def doubt(self, *reasons: str) -> None:
         """Add warnings that a person must confirm before the file is imported."""
@@ -146,6 +151,14 @@ class ReadError(InputError):
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause if line is None else f"Line {line}: {cause}")
         self.line = line
+
+
+class PasswordNeeded(ReadError):  # noqa: N818
+    """The file is locked, and none of the given passwords opens it."""
+
+
+class NoStatementFound(ReadError):  # noqa: N818
+    """The file's pages were read, but they hold no transactions. It may be a letter or a licence."""
 
 
 class ColumnsInDoubt(ReadError):  # noqa: N818

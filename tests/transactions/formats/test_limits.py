@@ -1,7 +1,6 @@
 import gzip
 import io
 import zipfile
-import zlib
 
 import pytest
 
@@ -20,15 +19,9 @@ def zipped(name, content):
     return file.getvalue()
 
 
-def pdf_with(stream):
-    return b"%PDF-1.4\n1 0 obj<</Filter/FlateDecode>>stream\n" + stream + b"\nendstream"
-
-
 HOSTILE = {
     "gzip bomb": (lambda: gzip.compress(ZEROS), "once unpacked"),
     "zip bomb": (lambda: zipped("xl/workbook.xml", ZEROS), "once unpacked"),
-    "pdf bomb": (lambda: pdf_with(zlib.compress(ZEROS)), "once unpacked"),
-    "pdf bomb packed twice": (lambda: pdf_with(zlib.compress(zlib.compress(ZEROS))), "once unpacked"),
     "huge line": (lambda: b"Date,Amount\n" + ZEROS, "in one line"),
     "endless lines": (lambda: b"Date,Amount" + b"\n" * (limits.FILE_LINES + 1), "lines"),
     "endless columns": (lambda: b"Date,Amount\n" + b"1," * 600, "columns"),

@@ -1,45 +1,9 @@
-import io
-
 import pytest
-from reportlab.pdfgen.canvas import Canvas
 
+from tests.transactions.formats.pdfs import EVERYDAY, THREE_COLUMNS, pdf
 from tests.transactions.formats.statements import amounts, dated_amounts
 from transactions.formats.readers import read
 from transactions.formats.reading import ReadError
-
-FIVE_COLUMNS = (40, 100, -380, -460, -550)
-THREE_COLUMNS = (40, 120, -550)
-
-
-def pdf(text, places=FIVE_COLUMNS, **canvas_options):
-    """Cells are parted by "|", and pages by "---". A negative place is a right edge."""
-    file = io.BytesIO()
-    canvas = Canvas(file, **canvas_options)
-    for page in text.split("---"):
-        canvas.setFont("Helvetica", 9)
-        for row, line in enumerate(page.strip("\n").split("\n")):
-            for place, cell in zip(places, line.strip().split("|"), strict=False):
-                (canvas.drawString if place > 0 else canvas.drawRightString)(abs(place), 800 - 13 * row, cell)
-        canvas.showPage()
-    canvas.save()
-    return file.getvalue()
-
-
-EVERYDAY = """
-    Account number: 06 2000 12345678
-    Statement period 15 Dec 2025 - 14 Jan 2026
-    Date|Transaction|Debit|Credit|Balance
-    15 Dec|OPENING BALANCE|||$100.00 CR
-    30 Dec|7 ELEVEN NEWTOWN
-    |Card xx4410 USD 3.00|4.50||$95.50 CR
-    02 Jan|Direct Credit ACME||1,200.00|$1,295.50 CR
-    Page 1 of 2
-    ---
-    Date|Transaction|Debit|Credit|Balance
-    |BALANCE BROUGHT FORWARD|||$1,295.50 CR
-    09 Jan|24 HOUR GYM|1,300.00||$4.50 DR
-    14 Jan|CLOSING BALANCE|||$4.50 DR
-"""
 
 
 def test_a_statement_whose_balances_tie_is_accepted():

@@ -8,7 +8,7 @@ from casemanager.cli import main
 try:
     main()
 finally:
-    assert not {"django", "torch", "pdfplumber"} & set(sys.modules)
+    assert not {"django", "torch", "pypdfium2"} & set(sys.modules)
 """
 
 
@@ -26,6 +26,7 @@ def test_one_bad_file_does_not_stop_the_others(tmp_path):
         {
             "file": "good.csv",
             "format": "csv",
+            "holders": [],
             "transactions": [row | {"description": "Café", "balance": "10.00"}],
             "skipped": [{"line": 1, "reason": "title"}],
             "warnings": [],

@@ -1,156 +1,231 @@
-"""What a PDF statement says around its table: the account, the period, and the opening and closing balances."""
+"""What a statement says around its tables: its accounts, currency and period, and whether its balance is a debt."""
 
 import re
 from bisect import bisect
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import cached_property
 from operator import itemgetter
 from typing import TypeVar
 
-from core.text import fold_words
+from core.account_numbers import MIN_DIGITS, visible_digits
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import Order, date_candidates, is_date
-from transactions.formats.pdf.layout import figures_in, leading_date, with_year
-from transactions.formats.pdf.pages import PdfLine, Word
-from transactions.formats.phrases import Summary, is_carried, summary_kind
+from transactions.formats.pdf.lines import DAY, MONTH, PdfLine, with_year
+from transactions.formats.pdf.stated import find_balances
+from transactions.formats.pdf.tables import PdfTable
 from transactions.formats.reading import ReadError
 
 T = TypeVar("T")
 
-_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
-_MONTH = r"[^\W\d]{3,12}\.?"
 _DATE = (
-    rf"\d{{4}}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|{_DAY}[ -]?{_MONTH},?[ -]?\d\d(?:\d\d)?"
-    rf"|{_MONTH} {_DAY}(?:, ?| )\d{{4}}"
+    rf"\d{{4}}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|{DAY}[ -]?{MONTH},?[ -]?\d\d(?:\d\d)?"
+    rf"|{MONTH} ?{DAY}(?:, ?| )\d{{4}}"
 )
+_DATES = re.compile(rf"\b(?:{_DATE})\b")
 _PERIOD = re.compile(
-    rf"\b({_DATE}|{_DAY} {_MONTH}|{_MONTH} {_DAY}) ?(?:to|through|thru|until|bis|au|t/m|al"
-    rf"|[-\u2013\u2014]) ?({_DATE})\b",
+    rf"\b({_DATE}|{DAY} {MONTH}|{MONTH} {DAY}) ?(?:(?:to|through|thru|until|bis|au|t/m|al):?"
+    rf"|[-\u2013\u2014])? ?({_DATE})\b",
     re.I,
 )
-_ACCOUNT = re.compile(
-    r"(?i)\b(?:(?:account|acct|a/c|konto) ?(?:number|no\.?|nr\.?|#|nummer)"
-    r"|iban):? ?((?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?\d[\d -]{3,28}\d)\b(?![.,/]\d)"
-)
-_CARD = re.compile(
-    r"(?i)minimum (monthly )?(payment|repayment|amount|due)|payment due date|credit limit.*available credit"
-    r"|total credit line"
-)
-_AMOUNT_DUE = re.compile(r"total( amount| balance| outstanding)?( due)?|(current )?outstanding balance|current balance")
+_STARTS = re.compile(r"(?i)\b(statement|period) (starts?|begins|start date|from)|^(start|opening) date|^from:?$")
+_ENDS = re.compile(r"(?i)\b(statement|period) (ends?|ending|end date|to|date)\b|^(end|closing) date|^to:?$")
 
+_ACCOUNT_LABEL = re.compile(
+    r"(?i)(?<!to )(?<!from )(?<!linked )\b(?:(?:account|acct?|a/c|konto|loan) ?(?:number|no\b\.?|nr\b\.?|#|nummer)"
+    r"|iban|(?:primary )?account(?=:| \d| ending))(?: ending(?: in)?)?:?"
+)
+_CARD_LABEL = re.compile(r"(?i)^(?:card|membership) (?:number|no\b\.?|ending(?: in)?):?")
+_BSB_LABEL = re.compile(r"(?i)\b(?:bsb|branch (?:number|no\b))(?: (?:number|no\b\.?))?(?: \(bsb\))?:?")
+_NUMBER = re.compile(r"(?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?[\dxX*•][\dxX*• -]{2,28}\d\b(?![.,/]\d)")
+_BSB = re.compile(r"\d{3}[- ]?\d{3}\b")
+_MASKED = re.compile(r"(?<!\w)[xX*•]{3,}[- ]?\d{4,}\b")
+_PRODUCT = re.compile(
+    r"(?i)\b(sav(er|ings?)|checking|chequing|cheque|everyday|transaction account|offset|money market|loan)\b"
+)
+_NO_PRODUCT = re.compile(r"(?i)summary|total|balance|:|\b(your|the|for|to|of)\b|\d[.,]\d\d")
 
-@dataclass(frozen=True)
-class StatedBalance:
-    line: int
-    text: str
-    is_carried: bool
+_CURRENCY = re.compile(
+    r"(?:\(|(?<!oreign )(?i:currency|amount|balance|betrag|montant)s? ?:? ?(?:are )?(?:in |en )?)([A-Z]{2,3}"
+    r"|[£€])(?!\w| ?\d)"
+    r"|^([A-Z]{3}) (?i:account|statement|balance|wallet)\b"
+)
+_DEBT = re.compile(
+    r"(?i)min(imum|\.) (monthly )?(payment|repayment|amount|due)|payment due( date| by)?\b|total credit line"
+    r"|available credit"
+    r"|credit limit|(balance|amount) (owing|owed|outstanding)|outstanding balance|cash advance|(credit|charge) card"
+    r"|\bloan (statement|account|number|balance|term|amount)|(home|business|equipment|personal|term) loan"
+    r"|mortgage statement"
+    r"|repayment (amount|due)|\bredraw\b|card ?member"
+)
+_PAGE_OF = re.compile(r"(?i)\bpage (\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
 
 
 class PdfFacts:
-    def __init__(self, lines: list[PdfLine]) -> None:
+    """Lists of findings hold each one's line number first, and are in the order of their lines."""
+
+    def __init__(self, lines: list[PdfLine], tables: list[PdfTable]) -> None:
         self.lines = lines
-        self.text = "\n".join(line.text for line in lines)
-        self.middles: dict[Order, date] = {}
-        self.is_card = _CARD.search(self.text) is not None
-        self.dates = [found for found in re.findall(rf"\b(?:{_DATE})\b", self.text) if is_date(found)]
-        self.openings, self.closings = self._balances("opening balance"), self._balances("closing balance")
-        self.accounts = [(line.number, found[1]) for line in lines if (found := _find_account(line))]
-        self.periods = [
-            (line.number, found.groups())
-            for line in lines
-            if (found := _PERIOD.search(line.text[:300])) and is_date(found[2]) and not _is_about_a_row(line)
-        ]
-
-    def account(self, line: int) -> str | None:
-        number = _nearest_above(self.accounts, line)
-        return number and number.replace(" ", "")
-
-    def currency(self) -> str | None:
-        """The currency that a heading or label names, or else the sign that most amounts carry."""
-        named = re.findall(
-            r"(?:\(|(?i:currency|amount|balance|betrag|montant) ?:? ?(?:in |en )?)([A-Z]{2,3}|[£€])(?!\w| ?\d)",
-            self.text,
+        in_rows = {row.line for table in tables if table.has_rows for row in table.lines if not row.summary}
+        self.outside = [line for line in lines if line not in in_rows]
+        self._numbered = [line for line in self.outside if re.search(r"\d\d", line.text)]
+        self.openings, self.closings = find_balances(lines)
+        self.dates = [found for line in self._numbered for found in _DATES.findall(line.text) if is_date(found)]
+        self.accounts = self._accounts()
+        self.periods = self._periods()
+        named = (
+            (line, found) for line in self.outside for found in _CURRENCY.findall(line.text) if len(line.text) < 120
         )
-        signs = re.findall(r"(?:\b[A-Z]{1,2})?\$|[£€]", self.text)
-        found = Counter([code for name in named if (code := currency_code(name))] or map(currency_code, signs))
-        return found.most_common(1)[0][0] if found else None
+        self.currencies = [(line.number, code) for line, found in named if (code := currency_code("".join(found)))]
+        self._middles: dict[Order, date] = {}
 
-    def _balances(self, kind: Summary) -> list[StatedBalance]:
-        """Every figure labelled as this kind of balance, whether the label is beside it or above it."""
-        found = []
-        for line, below in zip(self.lines, [*self.lines[1:], None], strict=True):
-            figures = figures_in(line)
-            for label in (label for label in _labels(line, figures) if self._kind(label.text) == kind):
-                beside = [word for word in figures if word.left >= label.right - 1][:1]
-                under = (
-                    [w for w in figures_in(below) if w.left < label.right and label.left < w.right]
-                    if below and not beside
-                    else []
-                )
-                # On a line of the table, the figure that counts is in the last column.
-                last = [word for word in figures[-1:] if beside and word != beside[0]]
-                found += [
-                    StatedBalance(line.number, word.text, is_carried(label.text))
-                    for word in (beside or under[:1]) + last
-                ]
-        return found
+    def labelled(self, label: re.Pattern[str], lines: list[PdfLine] | None = None) -> Iterator[tuple[int, list[str]]]:
+        """Each line with the label, and the texts that may be its value: after it, and under it."""
+        for line in self.outside if lines is None else lines:
+            if not label.search(line.text) and not any(len(cell.text) < 6 for cell in line.cells):
+                continue
+            for at, cell in enumerate(line.cells):
+                if cell.kind == "text" and (found := label.search(cell.text)):
+                    rest = [cell.text[found.end() :], *(other.text for other in line.cells[at + 1 :])]
+                    below = [
+                        other for other in self.lines[line.number : line.number + 2] if other.gap_below(line) < 2.6
+                    ]
+                    under = [
+                        " ".join(c.text for c in other.cells if c.overlaps(cell.left, cell.right)) for other in below
+                    ]
+                    yield line.number, [" ".join(rest).strip(" :"), *filter(None, under)][:2]
 
-    def _kind(self, label: str) -> Summary | None:
-        label = re.sub(r" ?\(?[A-Z]{0,2}[$£€]\)?$", "", label)
-        return "closing balance" if self.is_card and _AMOUNT_DUE.fullmatch(fold_words(label)) else summary_kind(label)
+    def owed_cost(self, first: int, last: int) -> float:
+        """What it costs to read some lines as a card's or a loan's. Labels count, and adverts' sentences do not."""
+        phrases = (
+            c.text for line in self.outside if first <= line.number <= last for c in line.cells if len(c.words) <= 7
+        )
+        signs = {found[0].lower() for found in _DEBT.finditer("\n".join(phrases))}
+        return {0: 2.0, 1: -1.0}.get(len(signs), -3.0)
+
+    def title(self, first: int, last: int) -> str | None:
+        """The most prominent name of a product between two lines, such as "Business Saver"."""
+        cells = [cell for line in self.outside if first <= line.number <= last for cell in line.cells]
+        names = [c for c in cells if len(c.words) <= 6 and _PRODUCT.search(c.text) and not _NO_PRODUCT.search(c.text)]
+        best = max(reversed(names), key=lambda cell: round(cell.words[0].size), default=None)
+        return _MASKED.sub("", best.text).strip(" -") if best else None
+
+    def currency(self, first: int, last: int) -> str | None:
+        """The currency last named between two lines, or else the one that the whole file names or shows most."""
+        named = [code for line, code in self.currencies if first <= line <= last]
+        return named[-1] if named else self._usual_currency
+
+    @cached_property
+    def _usual_currency(self) -> str | None:
+        shown = (
+            cell.currency
+            for line in self.lines
+            for cell in line.figures
+            if not cell.loose and (cell.currency or "$" in cell.text)
+        )
+        found = Counter([code for _, code in self.currencies] or shown).most_common(1)
+        is_widespread = found and (
+            self.currencies or found[0][0] in ("GBP", "EUR") or self._is_on_balances(found[0][0])
+        )
+        return found[0][0] if is_widespread else None
+
+    def _is_on_balances(self, code: str | None) -> bool:
+        """A few amounts in a currency are foreign purchases. It is the account's if balances or most rows are in it."""
+        ends = Counter(
+            line.figures[-1].currency for line in self.lines if line.figures and line.cells[0].kind == "date"
+        )
+        return (
+            any(balance.figure.currency == code for balance in self.openings + self.closings)
+            or ends[code] > ends.total() / 2
+        )
+
+    def lacks_pages(self) -> bool:
+        """Whether the pages say that there are more of them than the file holds."""
+        counts = [int(found[2]) for line in self.outside if (found := _PAGE_OF.search(line.text))]
+        return bool(counts) and max(counts) > self.lines[-1].page
 
     def period(self, line: int, order: Order) -> tuple[date, date] | None:
         """The period of the statement that a line is in. One file may hold several statements."""
-        first, last = _nearest_above(self.periods, line) or ("", "")
+        first, last = nearest_above(self.periods, line) or ("", "")
         if not (end := date_candidates(last).under(order)):
             return None
-        starts = (
-            date_candidates(text).under(order)
-            for text in (first, with_year(first, end.year), with_year(first, end.year - 1))
-        )
+        spellings = (first, with_year(first, end.year), with_year(first, end.year - 1))
+        starts = (date_candidates(text).under(order) for text in spellings)
         return next(((start, end) for start in starts if start and start <= end), None)
+
+    def statement_date(self, line: int, order: Order) -> date | None:
+        return date_candidates(nearest_above(self._ends, line) or "").under(order)
 
     def middle(self, line: int, order: Order) -> date:
         """The middle of the statement period around this line, for giving a year to dates that lack one."""
         if period := self.period(line, order):
             return period[0] + (period[1] - period[0]) / 2
-        if order not in self.middles:
-            self.middles[order] = self._middle_of_all(order)
-        return self.middles[order]
-
-    def _middle_of_all(self, order: Order) -> date:
-        # Two dates side by side, as in "18 Feb 16 Feb", look like one with a short year.
-        texts = [text for text in self.dates if re.search(r"\d{4}", text)] or self.dates
-        days = sorted(day for text in texts if (day := date_candidates(text).under(order)))
-        months = (date_candidates(f"28 {text}").dmy for text in re.findall(rf"\b{_MONTH},? \d{{4}}\b", self.text))
-        days = days or sorted(filter(None, months))
-        if not days:
-            raise ReadError("The statement's dates have no year, and it states no period.")
+        if order not in self._middles:
+            self._middles[order] = self._median_date(order)
         # A statement is dated at its period's end.
-        return days[len(days) // 2] - timedelta(100)
+        return (self.statement_date(line, order) or self._middles[order]) - timedelta(120)
+
+    def _median_date(self, order: Order) -> date:
+        text = "\n".join(line.text for line in self.lines)
+        texts = self.dates or [found for found in _DATES.findall(text) if is_date(found)]
+        # Two dates side by side, as in "18 Feb 16 Feb", look like one with a short year.
+        texts = [found for found in texts if re.search(r"\d{4}", found)] or texts
+        days = sorted(day for found in texts if (day := date_candidates(found).under(order)))
+        months = (date_candidates(f"28 {found}").dmy for found in re.findall(rf"\b{MONTH},? \d{{4}}\b", text))
+        years = (date(int(year), 10, 30) for year in re.findall(r"(?<![\d/.,$-])20[0-4]\d(?![\d/.,-])", text))
+        if not (days := days or sorted(filter(None, months)) or sorted(years)):
+            raise ReadError("The statement's dates have no year, and it states no period.")
+        return days[len(days) // 2]
+
+    def _periods(self) -> list[tuple[int, tuple[str, str]]]:
+        periods = [
+            (line.number, (found[1], found[2]))
+            for line in self._numbered
+            if (found := _PERIOD.search(line.text[:300]))
+            and is_date(found[2])
+            and (is_date(found[1]) or is_date(with_year(found[1])))
+            and (found.end(1) + 1 < found.start(2) or "-" in found[0] or re.search(r"(?i)period", line.text))
+            and not re.search(r"(?i)interest|\bfees?\b|summary during|offer|promo", line.text)
+        ]
+        starts = self._labelled_dates(_STARTS)
+        labelled = [
+            (line, (start, end))
+            for line, start in starts
+            if (end := next((e for at, e in self._ends if at >= line), None))
+        ]
+        return labelled or periods
+
+    @cached_property
+    def _ends(self) -> list[tuple[int, str]]:
+        return self._labelled_dates(_ENDS)
+
+    def _labelled_dates(self, label: re.Pattern[str]) -> list[tuple[int, str]]:
+        found = ((line, next(filter(None, map(_DATES.match, values)), None)) for line, values in self.labelled(label))
+        return [(line, day[0]) for line, day in found if day and is_date(day[0])]
+
+    def _accounts(self) -> list[tuple[int, str]]:
+        """Each account number, after its BSB where that is printed apart."""
+        branches = [
+            (line, found[0]) for line, values in self.labelled(_BSB_LABEL) for v in values if (found := _BSB.match(v))
+        ]
+        accounts = []
+        for line, number in self._numbers(_ACCOUNT_LABEL) or self._numbers(_CARD_LABEL)[:1]:
+            branch = min(branches, key=lambda found: abs(found[0] - line), default=(0, ""))
+            bsb = branch[1].replace(" ", "") if abs(branch[0] - line) <= 4 else ""
+            has_bsb = re.sub(r"\D", "", number).startswith(re.sub(r"\D", "", bsb))
+            accounts.append((line, number if has_bsb else bsb + number))
+        masked = (
+            (line, _MASKED.search(line.text)) for line in self._numbered if not line.figures and len(line.words) < 8
+        )
+        return accounts or [(line.number, found[0]) for line, found in masked if found]
+
+    def _numbers(self, label: re.Pattern[str]) -> list[tuple[int, str]]:
+        found = ((line, next(filter(None, map(_NUMBER.match, values)), None)) for line, values in self.labelled(label))
+        numbers = ((line, number[0].replace(" ", "").replace("•", "x")) for line, number in found if number)
+        return [(line, n) for line, n in numbers if len(digits := visible_digits(n)) >= MIN_DIGITS and int(digits)]
 
 
-def _nearest_above(found: list[tuple[int, T]], line: int) -> T | None:
+def nearest_above(found: list[tuple[int, T]], line: int) -> T | None:
     """The last thing found above a line, or else the first below it."""
     return found[max(bisect(found, line, key=itemgetter(0)) - 1, 0)][1] if found else None
-
-
-def _find_account(line: PdfLine) -> re.Match[str] | None:
-    """The account that a label names. A description, such as "Transfer to account no 12345", names another."""
-    found = _ACCOUNT.search(line.text)
-    return (
-        None
-        if not found or _is_about_a_row(line) or re.search(r"(?i)\b(to|from|linked) $", line.text[: found.start()])
-        else found
-    )
-
-
-def _is_about_a_row(line: PdfLine) -> bool:
-    return bool(figures_in(line) and leading_date(line.words, line.height)) or "interest" in line.text.lower()
-
-
-def _labels(line: PdfLine, figures: list[Word]) -> list[Word]:
-    """The line's phrases, less any figures in them."""
-    words = [word for word in line.words if not any(f.left <= word.left and word.right <= f.right for f in figures)]
-    return PdfLine(line.number, line.page, line.top, line.height, words).phrases()

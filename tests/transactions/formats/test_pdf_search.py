@@ -1,0 +1,140 @@
+"""Layouts that only the balances can settle, and faults that the search must not hide."""
+
+import pytest
+
+from tests.transactions.formats.pdfs import EVERYDAY, THREE_COLUMNS, pdf
+from tests.transactions.formats.statements import amounts, dated_amounts
+from transactions.formats.readers import read
+
+PERIOD = "Statement period 1 Mar 2026 to 31 Mar 2026\n"
+SIX_COLUMNS = (40, 110, -230, 300, 370, -490)
+
+
+def balances(opening, closing):
+    return f"{PERIOD}Opening balance||{opening}\nClosing balance||{closing}\n"
+
+
+def proved(text, places=THREE_COLUMNS, **drawing):
+    reading = read(pdf(text, places, **drawing))
+    assert (reading.reconciled, reading.warnings) == (True, [])
+    return reading
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Business Credit Card\nCredit limit $5,000.00", ["410.00", "-88.00"]),
+        ("Business Loan statement", ["410.00", "-88.00"]),
+        ("Business Everyday\nAsk us about a business loan or a credit card today", ["-410.00", "88.00"]),
+    ],
+    ids=["card", "loan", "an advert"],
+)
+def test_a_plain_balance_is_a_debt_on_a_card_or_loan(title, expected):
+    rows = "Date|Details|Amount\n14 Mar|WATTLE 1|-410.00\n18 Mar|KELP|88.00"
+
+    assert amounts(proved(f"{title}\n{balances('410.00', '88.00')}{rows}")) == expected
+
+
+def test_an_overdraft_s_credit_limit_does_not_turn_its_signs_round():
+    rows = "Date|Details|Amount\n14 Mar|Withdrawal|-400.00\n15 Mar|Fee|-10.00\n18 Mar|Deposit|88.00"
+
+    assert amounts(proved(f"Credit limit $900.00\n{balances('410.00', '88.00')}{rows}"))[0] == "-400.00"
+
+
+def test_sections_with_no_titles_or_signs_are_told_apart_by_the_balances():
+    rows = "13/03|Tern|600.00\n17/03|Reef|300.00\n14/03|Kelp|150.00\n19/03|Gull|50.00"
+
+    assert amounts(proved(balances("1,000.00", "1,700.00") + rows)) == ["600.00", "-150.00", "300.00", "-50.00"]
+
+
+def test_cheques_side_by_side_are_rows_and_daily_balances_side_by_side_are_not():
+    rows = """Cheques
+        Date|Number|Amount|Date|Number|Amount
+        14/03|101|40.00|20/03|103|120.00
+        16/03|102|80.00
+        Your position
+        14/03||960.00|16/03||880.00"""
+    reading = proved(balances("1,000.00", "760.00") + rows, SIX_COLUMNS)
+
+    assert dated_amounts(reading) == ["2026-03-14 -40.00", "2026-03-16 -80.00", "2026-03-20 -120.00"]
+    first, _, beside = (reading.source.places[line] for line in reading.rows["line"])
+    assert first.top == beside.top
+    assert first.right < beside.left
+
+
+def test_foreign_amounts_in_the_amount_column_are_part_of_the_description():
+    rows = "Date|Details|Amount\n13 Mar|CLOUD|-153.00\n|Card 4411|-100.00\n19 Mar|Invoice|300.00"
+    reading = proved(balances("1,000.00", "1,147.00") + rows)
+
+    assert reading.rows.select("description", "amount").rows() == [
+        ("CLOUD Card 4411 -100.00", -15300),
+        ("Invoice", 30000),
+    ]
+
+
+def test_an_amount_under_a_dollar_on_a_rule_of_underscores():
+    def rule(canvas):
+        canvas.drawString(40, 800 - 13 * 4, "_" * 102)
+
+    rows = "Date|Details|Amount\n20 Mar|Interest|.35"
+
+    assert amounts(proved(balances("500.00", "500.35") + rows, after=rule)) == ["0.35"]
+
+
+def test_a_card_s_undated_interest_falls_on_the_last_day():
+    rows = "Minimum payment||25.00\nInterest charged||3.10\nDate|Details|Amount\n18 Mar|KELP|88.00"
+
+    assert dated_amounts(proved(balances("10.00", "101.10") + rows)) == ["2026-03-18 -88.00", "2026-03-31 -3.10"]
+
+
+def test_each_currency_is_an_account():
+    section = "Currency: {}\n|Balance brought forward|{}\n13/03/2026|Freight|-100.00\n|Balance carried forward|{}\n"
+    text = (
+        "Date|Details|Amount\n" + section.format("AUD", "800.00", "700.00") + section.format("USD", "150.00", "50.00")
+    )
+
+    assert [(account.currency, account.closing) for account in proved(text).accounts] == [("AUD", 70000), ("USD", 5000)]
+
+
+def test_accounts_with_hidden_numbers_are_named_by_their_titles_and_no_summary_is_read_as_rows():
+    first = f"Tax Saver\n{balances('100.00', '60.00')}Date|Details|Amount\n13 Mar|Freight|-40.00"
+    second = f"Wages Saver\n{PERIOD}Opening balance||900.00\n|Deposits|25.00\nClosing balance||925.00\n"
+    reading = proved(f"{first}---{second}Date|Details|Amount\n14 Mar|Sale|25.00")
+
+    assert reading.rows.select("account", "amount").rows() == [("Tax Saver", -4000), ("Wages Saver", 2500)]
+
+
+def test_months_in_one_file_are_one_account_and_must_meet():
+    march = f"{balances('100.00', '60.00')}Date|Details|Amount\n13 Mar|Freight|-40.00"
+    april = f"{balances('{}', '{}')}Date|Details|Amount\n13 Mar|Sale|5.00".replace("31 Mar", "30 Mar").replace(
+        "Mar", "Apr"
+    )
+
+    assert len(proved(f"{march}---{april.format('60.00', '65.00')}").accounts) == 1
+    assert read(pdf(f"{march}---{april.format('70.00', '75.00')}", THREE_COLUMNS)).reconciled is False
+
+
+def test_a_dated_row_is_never_dropped_to_make_the_balances_tie():
+    rows = "Date|Details|Amount\n13 Mar|Freight|-40.00\n14 Mar|Invented sale|9,000.00\n15 Mar|Tea|-4.00"
+    reading = read(pdf(balances("100.00", "56.00") + rows, THREE_COLUMNS))
+
+    assert (len(reading.rows), reading.reconciled, reading.in_doubt) == (3, False, True)
+
+
+@pytest.mark.parametrize(
+    ("stated", "cause"),
+    [("Total credits||500.00\nTotal debits||100.00", "gives 500.00 of money in"), ("2 credits||900.00", "counts 2")],
+)
+def test_rows_that_tie_are_doubted_if_the_stated_totals_or_counts_differ(stated, cause):
+    rows = "\nDate|Details|Amount\n13 Mar|Sale|900.00\n14 Mar|Freight|-500.00"
+    reading = read(pdf(balances("100.00", "500.00") + stated + rows, THREE_COLUMNS))
+
+    assert (reading.reconciled, reading.in_doubt) == (True, True)
+    assert cause in reading.warnings[0]
+
+
+def test_a_first_page_alone_says_that_later_pages_are_missing():
+    reading = read(pdf(EVERYDAY.split("---")[0]))
+
+    assert (len(reading.rows), reading.in_doubt) == (2, True)
+    assert "later pages" in reading.warnings[-1]

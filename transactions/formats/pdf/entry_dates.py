@@ -1,0 +1,88 @@
+"""Turning the dates printed beside a statement's rows, which often lack a year, into days."""
+
+from datetime import date, timedelta
+from functools import lru_cache
+
+import polars as pl
+
+from transactions.formats.balances import POSTING_DAYS
+from transactions.formats.dates import Order, date_candidates, read_dates, unreadable_date
+from transactions.formats.pdf.entries import PdfEntry
+from transactions.formats.pdf.facts import PdfFacts
+from transactions.formats.pdf.lines import lacks_year, with_year
+from transactions.formats.reading import Options, Reading
+
+
+def choose_order(entries: list[PdfEntry], facts: PdfFacts, options: Options, reading: Reading) -> Order:
+    """The order of day and month in the file. Sets the reading's, and doubts it where both orders fit."""
+    texts = dict.fromkeys(entry.dates[0] for entry in entries if entry.dates)
+    spellings = [with_year(text) if lacks_year(text) else text for text in texts]
+    if all(len(set(date_candidates(text))) == 1 for text in (*spellings, *facts.dates)):
+        return options.usual_order
+    column = read_dates(pl.Series(spellings, dtype=pl.String), options, other_dates=tuple(facts.dates))
+    reading.date_order = column.day_month_order
+    if column.order and column.alternatives:
+        orders = [order for order in (column.order, *column.alternatives) if _fits_period(entries, facts, order)]
+        if len(orders) == 1:
+            reading.date_order = None if orders[0] == "ymd" else orders[0]
+            return orders[0]
+        reading.doubt(column.doubt)
+    return column.order or read_dates(pl.Series(facts.dates, dtype=pl.String), options).order or options.usual_order
+
+
+def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> list[date]:
+    """Each entry's day. One with no year takes the year that puts it nearest to its statement's period.
+
+    Of two dates that are close, the earlier is the transaction's. An undated charge falls on the statement's last day.
+    """
+    days: list[date] = []
+    period = facts.period(entries[0].line, order) if entries else None
+    is_long = period is not None and (period[1] - period[0]).days > 366
+    for entry in entries:
+        if not entry.dates:
+            end = period[1] if period else facts.statement_date(entry.line, order) or max(days, default=None)
+            if end is None:
+                raise unreadable_date(None, order, entry.line)
+            days.append(end)
+            continue
+        near = None
+        if any(map(lacks_year, entry.dates)):
+            # Over more than a year, only the order of the rows tells which year each is in.
+            near = (
+                (days[-1] if days else period[0]) + timedelta(150)
+                if period and is_long
+                else facts.middle(entry.line, order)
+            )
+        first, *others = (_nearest(text, near, order) for text in entry.dates)
+        if first is None:
+            raise unreadable_date(entry.dates[0], order, entry.line)
+        days.append(min([first, *(day for day in others if day and abs(day - first).days <= POSTING_DAYS)]))
+    return days
+
+
+def count_outside_period(entries: list[PdfEntry], days: list[date], facts: PdfFacts, order: Order) -> int:
+    """How many rows are dated well outside the stated period. A card's purchases may be some weeks before it."""
+    periods = {facts.period(entry.line, order) for entry in entries[:1] + entries[-1:]}
+    if None in periods or not periods:
+        return 0
+    ends = [day for period in periods if period for day in period]
+    return sum(not min(ends) - timedelta(45) <= day <= max(ends) + timedelta(POSTING_DAYS) for day in days)
+
+
+def _fits_period(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> bool:
+    """Whether the stated period is, in this order, a usual one that holds every row."""
+    for entry in entries:
+        period = facts.period(entry.line, order)
+        day = period and entry.dates and _nearest(entry.dates[0], period[0] + (period[1] - period[0]) / 2, order)
+        if not period or (entry.dates and not (day and period[0] - timedelta(5) <= day <= period[1] + timedelta(5))):
+            return False
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _nearest(text: str, near: date | None, order: Order) -> date | None:
+    """What a date means, in the year that puts it closest to `near` if it has none."""
+    if near is None or not lacks_year(text):
+        return date_candidates(text).under(order)
+    days = filter(None, (date_candidates(with_year(text, near.year + step)).under(order) for step in (-1, 0, 1)))
+    return min(days, key=lambda day: abs(day - near), default=None)

@@ -1,0 +1,54 @@
+"""A page as positioned words, whether they came from a PDF's text or from a picture."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from transactions.formats.source import Place
+
+Matrix = tuple[float, float, float, float, float, float, float, float, float]
+ASCENT, DESCENT = 0.85, 0.25
+
+
+class Word(NamedTuple):
+    """Positions are in points, turned so that text runs rightwards and lines run downwards."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    font: str = ""
+
+
+@dataclass
+class Page:
+    """`to_image` is the row-major 3x3 transform from the words' positions to shares of the rendered page.
+
+    `is_picture` marks a page that shows more than its text says, as a scan does. `covered` has the words that
+    something was drawn over, and `annotations` the boxes of what a PDF viewer added.
+    """
+
+    number: int
+    words: list[Word]
+    to_image: Matrix
+    is_picture: bool = False
+    covered: list[Word] = field(default_factory=list)
+    annotations: list[Place] = field(default_factory=list)
+
+    def place(self, words: list[Word]) -> Place:
+        """The box around some of the page's words."""
+        _, lefts, rights, baselines, sizes, _ = zip(*words, strict=True)
+        size = max(sizes)
+        return self.place_of_box(
+            min(lefts), min(baselines) - ASCENT * size, max(rights), max(baselines) + DESCENT * size
+        )
+
+    def place_of_box(self, left: float, top: float, right: float, bottom: float) -> Place:
+        a, b, c, d, e, f, g, h, i = self.to_image
+        xs, ys = [], []
+        for x, y in ((left, top), (right, top), (left, bottom), (right, bottom)):
+            scale = g * x + h * y + i
+            xs.append((a * x + b * y + c) / scale)
+            ys.append((d * x + e * y + f) / scale)
+        edges = (min(xs), min(ys), max(xs), max(ys))
+        return Place(self.number, *[0.0 if edge < 0 else 1.0 if edge > 1 else round(edge, 4) for edge in edges])
