@@ -210,14 +210,20 @@ AUTH_PASSWORD_VALIDATORS: list[dict[str, Any]] = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "casemanager.users.passwords.DifferentPasswordValidator"},
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_ADAPTER = "casemanager.users.adapters.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = False
-# A whole office may share one address, so only failures count.
-ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "60/m/ip,5/5m/key"}
+# A whole office may share one address, so only failures count. users/login_limits.py says which limits apply.
+ACCOUNT_RATE_LIMITS = {
+    "login": None,
+    "login_failed": "5/5m/key",
+    "login_failed_from_address": "60/m/ip",
+    "login_failed_from_anywhere": "100/h/key",
+}
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_AGE = env_var("CASEMANAGER_IDLE_MINUTES", 30, POSITIVE_INT) * 60
 LONGEST_LOGIN = timedelta(hours=env_var("CASEMANAGER_LOGIN_HOURS", 12, POSITIVE_INT))

@@ -7,7 +7,7 @@ from casemanager.users import accounts
 @click.command()
 @click.argument("name")
 def command(name: str) -> None:
-    """Print a new password for the user NAME, and remove their two-step login. Their logins and tokens end."""
+    """Print a temporary password for the user NAME, and remove their two-step login. Their logins and tokens end."""
     prepare_database()
     user = accounts.user_named(name)
     accounts.remove_two_step(user, by=None)

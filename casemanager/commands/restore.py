@@ -11,6 +11,8 @@ from casemanager.operations.backups import restore
 from casemanager.privacy.retention import why_not_erasable
 from casemanager.privacy.tasks import erase_restored_customers
 from casemanager.privacy.tombstones import restored_customers
+from casemanager.users.access_records import apply_newer_records
+from core.access.roles import Can, users_who
 from core.audit.trail import record
 from core.errors import InputError
 from core.jobs.models import Job
@@ -42,6 +44,7 @@ def command(file: Path, yes: bool) -> None:
     cache.clear()
     record("backup.restore", by=None, taken_at=manifest["taken_at"], release=manifest["release"])
     click.echo(f"Restored the install as it was at {_taken(manifest)}.", err=True)
+    _keep_access()
     if unreadable := restore.unreadable_secrets():
         click.echo(OTHER_KEY.format(" or ".join(unreadable)), err=True)
     _erase_again()
@@ -49,6 +52,14 @@ def command(file: Path, yes: bool) -> None:
 
 def _taken(manifest: dict[str, Any]) -> str:
     return f"{manifest['taken_at'][:19].replace('T', ' ')} UTC"
+
+
+def _keep_access() -> None:
+    if users := apply_newer_records():
+        names = ", ".join(map(str, users))
+        click.echo(f"These users keep the role, password and status that they were given later: {names}.", err=True)
+        if not users_who(Can.ADMINISTER).exists():
+            click.echo("None of the backup's users is still an admin. Add one with `casemanager adduser`.", err=True)
 
 
 def _erase_again() -> None:

@@ -49,10 +49,10 @@ def command(host: str, port: int, samples: bool) -> None:
 def _add_first_users() -> None:
     if User.objects.exists():
         return
-    click.echo("First passwords, shown only this once:")
+    click.echo("First passwords, shown only this once, and changed at the first login:")
     for role in (Role.BOOKKEEPER, Role.ANALYST, Role.ADMIN, Role.AUDITOR):
         password = random_password()
-        add_user(role.value, role=role, password=password, by=None)
+        add_user(role.value, role=role, password=password, temporary=True, by=None)
         click.echo(f"  {role.value:<10}  {password}")
 
 

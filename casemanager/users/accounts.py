@@ -37,7 +37,10 @@ def user_named(name: str) -> User:
 
 
 @transaction.atomic
-def add_user(username: str, *, role: Role, password: str, email: str = "", by: User | None) -> User:
+def add_user(
+    username: str, *, role: Role, password: str, temporary: bool = False, email: str = "", by: User | None
+) -> User:
+    """A `temporary` password must be changed at the first login."""
     if User.objects.filter(username__iexact=username).exists():
         raise InputError(f"There is already a user called {username}.")
     user = User(username=username, email=email)
@@ -48,7 +51,7 @@ def add_user(username: str, *, role: Role, password: str, email: str = "", by: U
         raise InputError(" ".join(error.messages)) from None
     user.save()
     set_role(user, role)
-    record("user.add", user, by=by, role=role)
+    record("user.add", user, by=by, role=role, temporary=temporary)
     return user
 
 
@@ -56,6 +59,7 @@ def add_user(username: str, *, role: Role, password: str, email: str = "", by: U
 def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User) -> None:
     """Deactivating a user ends their logins and tokens for good."""
     Group.objects.select_for_update().filter(name=Role.ADMIN).first()  # Two admins may not remove each other at once.
+    was_active = User.objects.get(pk=user.pk).is_active
     if email.lower() != user.email.lower():
         SocialAccount.objects.filter(user=user).delete()  # Single sign-on finds the new address's owner afresh.
     user.email, user.is_active = email, is_active
@@ -66,16 +70,18 @@ def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User
     if not is_active:
         _end_access(user)
     record("user.change", user, by=by, role=role, is_active=is_active)
+    if is_active != was_active:
+        record("user.reactivate" if is_active else "user.deactivate", user, by=by)
 
 
 @transaction.atomic
 def reset_password(user: User, *, by: User | None) -> str:
-    """Give the user a random password, which is returned. Their logins and tokens end."""
+    """Give the user a temporary password, which is returned. Their logins and tokens end."""
     password = random_password()
     user.set_password(password)
     user.save(update_fields=["password"])
     _end_access(user)
-    record("user.reset_password", user, by=by)
+    record("user.reset_password", user, by=by, temporary=True)
     return password
 
 

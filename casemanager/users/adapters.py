@@ -11,9 +11,10 @@ from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from casemanager.users.login_limits import count_attempt
 from casemanager.users.receivers import LOGIN_TIME_KEY
 from core.access import encryption
 from core.audit.trail import record
@@ -23,6 +24,21 @@ from core.errors import InputError
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
+        # allauth rolls this back if the password is right.
+        self._login_failed_rl_usage = count_attempt(request, credentials.get("username", ""))
+        if not self._login_failed_rl_usage:
+            raise self.validation_error("too_many_login_attempts")
+
+    def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:
+        record("user.login_fail", user, by=None, address=self.get_client_ip(request), deactivated=True)
+        return redirect("account_inactive")
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        if not user.is_active:  # They were deactivated between their password and their two-step code.
+            raise ImmediateHttpResponse(self.respond_user_inactive(request, user))
+        super().login(request, user)
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         # What was typed is not kept: people type their passwords into the wrong box.

@@ -53,7 +53,9 @@ class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
     @extend_schema(request=NewUserSerializer, responses={201: PASSWORD})
     def create(self, request: Request) -> Response:
         password = accounts.random_password()
-        user = accounts.add_user(**validated(NewUserSerializer, request), password=password, by=api_user(request))
+        user = accounts.add_user(
+            **validated(NewUserSerializer, request), password=password, temporary=True, by=api_user(request)
+        )
         return Response({"id": user.pk, "password": password}, status=201)
 
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:

@@ -18,7 +18,7 @@ def required_roles() -> list[str]:
 
 
 @transaction.atomic
-def set_required_roles(roles: Iterable[str], *, by: User) -> None:
+def set_required_roles(roles: Iterable[str], *, by: User | None) -> None:
     TwoStepRole.objects.all().delete()
     TwoStepRole.objects.bulk_create((TwoStepRole(role=role) for role in set(roles)), ignore_conflicts=True)
     record("two_step.require", by=by, roles=required_roles())

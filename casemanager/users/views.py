@@ -27,7 +27,7 @@ def user_new(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         with showing_errors(form):
             password = accounts.random_password()
-            person = accounts.add_user(**form.cleaned_data, password=password, by=request.user)
+            person = accounts.add_user(**form.cleaned_data, password=password, temporary=True, by=request.user)
             return render(request, "users/password.html", {"person": person, "password": password})
     return form_page(request, form, title="New user", submit="Add user")
 

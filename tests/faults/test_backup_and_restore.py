@@ -1,5 +1,7 @@
 """Backups of a whole install, between SQLite and PostgreSQL and back."""
 
+from pathlib import Path
+
 import pytest
 from knox.crypto import hash_token
 
@@ -81,3 +83,50 @@ def test_a_backup_taken_during_an_import_restores_to_a_site_that_finishes_it(tmp
             assert revoked_since.get("customers/").status_code == 401
     finally:
         site.stop()
+
+
+BEFORE_THE_BACKUP = """
+from django.contrib.auth.models import User
+from tests.factories import make_customer
+from transactions.ledger.customers import assign
+assign(make_customer(), User.objects.filter(username="bookkeeper"), by=None)
+"""
+TAKE_ACCESS_AWAY = """
+from allauth.mfa.totp.internal.auth import TOTP
+from django.contrib.auth.models import User
+from casemanager.users import accounts, two_step
+from transactions.ledger.customers import assign
+from transactions.ledger.models import Customer
+admin, analyst, auditor, bookkeeper = map(accounts.user_named, ("admin", "analyst", "auditor", "bookkeeper"))
+accounts.change_user(auditor, role="auditor", email="", is_active=False, by=admin)
+accounts.change_user(analyst, role="bookkeeper", email="new@example.com", is_active=True, by=admin)
+TOTP.activate(bookkeeper, "A" * 32)
+accounts.reset_password(bookkeeper, by=admin)
+assign(Customer.objects.get(), [], by=admin)
+two_step.set_required_roles(["admin"], by=admin)
+"""
+ACCESS = """
+from casemanager.users import accounts, passwords, two_step
+print(two_step.required_roles())
+for user in accounts.listed_users().order_by("pk"):
+    print(user, user.is_active, user.password, user.email, list(user.groups.all()), user.has_two_step)
+    print(passwords.has_temporary_password(user), user.assigned_customers.count())
+"""
+
+
+@pytest.mark.parametrize("lost", ["access", "casemanager.sqlite3*"])
+def test_a_restore_gives_nobody_their_access_back(lost, tmp_path, small_model):
+    """Either the database that is replaced or the data folder's records are enough."""
+    site = Site(tmp_path, small_model, {})
+    site.python(BEFORE_THE_BACKUP)
+    assert site.command("backup", tmp_path / "backup.zip").returncode == 0
+    site.python(TAKE_ACCESS_AWAY)
+    expected = site.python(ACCESS)
+    paths = list(Path(site.environment["CASEMANAGER_DATA_DIR"]).glob(lost))
+    assert paths
+    for path in paths:
+        path.rename(tmp_path / f"lost-{path.name}")
+    for _ in range(2):
+        assert "analyst" in site.command("restore", "--yes", tmp_path / "backup.zip").stderr
+        assert site.python(ACCESS) == expected
+    assert site.command("verify").returncode == 0

@@ -44,7 +44,7 @@ def save_account(account: Account, *, by: User | None) -> Account:
 
 
 @transaction.atomic
-def assign(customer: Customer, users: Iterable[User], *, by: User) -> None:
+def assign(customer: Customer, users: Iterable[User], *, by: User | None) -> None:
     """Make `users`, and nobody else, the customer's assignees."""
     ids = [user.pk for user in users]
     customer.assignees.set(ids)

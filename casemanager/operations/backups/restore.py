@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
@@ -17,6 +18,7 @@ from casemanager.operations import database
 from casemanager.operations.backups import FORMAT, MANIFEST
 from casemanager.operations.backups.tables import read_table, tables_at
 from casemanager.privacy.orphan_files import stored_files
+from casemanager.users import access_records
 from casemanager.users.tokens import revoked_digests
 from core.access.encryption import decrypt
 from core.db import bulk
@@ -44,6 +46,8 @@ def restore(file: IO[bytes], manifest: dict[str, Any]) -> None:
     """Replace the database and files. The schema is left at the backup's release, for `prepare_database` to migrate."""
     with database.install_lock(), ZipFile(file) as archive:
         loader = MigrationLoader(connection)
+        if ("audit", "0001_initial") in loader.applied_migrations:
+            access_records.write_every_record()
         old_files = stored_files(tables_at(loader.applied_migrations, loader))
         files = {name.removeprefix("files/") for name in archive.namelist() if name.startswith("files/")}
         try:
@@ -87,6 +91,12 @@ def _load(archive: ZipFile, manifest: dict[str, Any]) -> None:
     tables["jobs.job"]._base_manager.filter(status="running").update(status="queued", lease=None)
     for digests in bulk.chunks(revoked_digests()):
         tables["knox.authtoken"]._base_manager.filter(digest__in=digests).delete()
+    # These users stay out until the schema is migrated, and `apply_newer_records` gives them today's access.
+    changed = set(access_records.users_changed_since(datetime.fromisoformat(manifest["taken_at"])))
+    users = tables["auth.user"]._base_manager
+    for pk, joined in users.values_list("pk", "date_joined"):
+        if (pk, joined.timestamp()) in changed:
+            users.filter(pk=pk).update(is_active=False)
 
 
 def _restore_file(archive: ZipFile, name: str) -> None:

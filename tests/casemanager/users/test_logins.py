@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core.cache import cache
 from django.test import Client
@@ -11,6 +12,7 @@ from django.utils import timezone
 from knox.models import AuthToken
 
 from casemanager.users import tasks
+from casemanager.users.accounts import reset_password
 from core.audit.models import Entry
 from tests.factories import PASSWORD, run_jobs
 
@@ -49,14 +51,64 @@ def later(monkeypatch):
     return move
 
 
-def test_five_wrong_passwords_lock_that_user_out_from_anywhere_for_a_while(analyst, auditor, later):
-    for number in range(5):
-        log_in(Client(REMOTE_ADDR=f"127.0.0.{number + 2}"), "Analyst", "a guess")
+def guess(times, address="127.0.0.1", client=None):
+    for _ in range(times):
+        page = log_in(client or Client(REMOTE_ADDR=address), "Analyst", "a guess").text
+    return page
+
+
+def test_five_wrong_passwords_lock_only_that_address_out_of_that_user_for_a_while(analyst, auditor, later):
+    guess(5)
     assert "Too many failed login attempts" in log_in(client := Client(), "analyst").text
     assert not is_in(client)
     assert "My work" in log_in(Client(), "auditor").text
+    assert "My work" in log_in(Client(REMOTE_ADDR="127.0.0.2"), "analyst").text
     later(minutes=6)
     assert "My work" in log_in(client, "analyst").text
+
+
+def test_nobody_else_can_lock_out_a_browser_that_has_logged_in_before(analyst, auditor, client, settings):
+    settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | {
+        "login_failed_from_address": "3/m/ip",
+        "login_failed_from_anywhere": "6/h/key",
+    }
+    log_in(client, "analyst")
+    client.post("/accounts/logout/")
+    guess(3)
+    assert "Too many" in log_in(Client(), "auditor").text
+    assert "Too many" not in guess(3, "127.0.0.2")
+    assert "Too many" in guess(1, "127.0.0.3")
+    assert "My work" in log_in(client, "analyst").text
+
+    client.post("/accounts/logout/")
+    assert "Too many" in guess(6, client=client)
+    assert (
+        "Change password" in log_in(Client(REMOTE_ADDR="127.0.0.4"), "analyst", reset_password(analyst, by=None)).text
+    )
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_password_that_an_admin_hands_out_must_be_changed(is_new, admin, analyst, api_of, client):
+    url = "/api/v1/users/" if is_new else f"/api/v1/users/{analyst.pk}/reset-password/"
+    given = api_of(admin).post(url, {"username": "kit", "role": "analyst"}).json()
+    user = User.objects.get(pk=given["id"])
+    assert "Your password is temporary" in log_in(client, user.username, given["password"]).text
+    assert client.get("/api/v1/customers/").status_code == 403
+    assert api_of(user).get("/api/v1/customers/").status_code == 200
+    for new, lets_in in ((given["password"], False), ("a much longer phrase", True)):
+        client.post("/accounts/password/", {"oldpassword": given["password"], "password1": new, "password2": new})
+        assert is_in(client) == lets_in
+    assert "My work" in log_in(Client(), user.username, new).text
+
+
+def test_a_deactivated_user_is_recorded_as_refused_at_either_step(analyst, client_of):
+    secret, _ = set_up_two_step(client_of(analyst))
+    log_in(halfway := Client(), "analyst")
+    User.objects.update(is_active=False)
+    halfway.post("/accounts/two-step/authenticate/", {"code": code_of(secret, step=1)})
+    assert "inactive" in log_in(Client(), "analyst").text
+    logins = Entry.objects.filter(action__startswith="user.login")
+    assert list(logins.values_list("action", "details__deactivated")) == [("user.login_fail", True)] * 2
 
 
 def test_logins_and_failures_are_audited_without_what_was_typed(analyst, client):
