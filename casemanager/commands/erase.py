@@ -8,22 +8,25 @@ from django.db import transaction
 
 from casemanager.install import prepare_database
 from casemanager.privacy import erase_customer
-from casemanager.privacy.models import Erasure
+from casemanager.privacy.models import Erasure, ErasureQuerySet
+from casemanager.privacy.near_matches import describe_near_matches
 from casemanager.privacy.retention import why_not_erasable
-from casemanager.privacy.tasks import queue_erasures
+from casemanager.privacy.tasks import decide_near_matches, queue_erasures
 from core.errors import InputError
 from core.jobs.models import Job
-from core.jobs.runner import claim
+from core.jobs.runner import Run, claim
 from transactions.ledger.models import Customer
 
 
 @click.command()
 @click.argument("name", metavar="CUSTOMER")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
-def command(name: str, yes: bool) -> None:
+@click.option("--near-matches", type=click.Choice(["erase", "keep"]), help="What to do with all of them, unasked.")
+def command(name: str, yes: bool, near_matches: str | None) -> None:
     """Remove every trace of CUSTOMER, which is a name, or an id written as id:12. This cannot be undone.
 
     It also finishes any erasure that was interrupted or is waiting for the night, and prints a JSON line for each.
+    It asks about near matches, such as a saved view under a shortened name.
     """
     prepare_database()
     customer, unfinished = _find(name), Erasure.objects.unfinished()
@@ -38,12 +41,19 @@ def command(name: str, yes: bool) -> None:
     with transaction.atomic():  # So that a running site's workers cannot take the job first.
         if customer:
             erase_customer.begin(customer, by=None)
-        ids = list(unfinished.values_list("pk", flat=True))
-        job = queue_erasures(unfinished, by=None, at_once=True)
-        run = claim(job.pk)
+        ids = list((unfinished.with_work_left() if customer else unfinished).values_list("pk", flat=True))
+        unfinished = unfinished.filter(pk__in=ids)
+        job, run = _claim(unfinished)
     if run:
         run.execute()
-    if unfinished.filter(pk__in=ids).exists():
+    if answers := {one: _keys_to_erase(one, near_matches, yes=yes) for one in unfinished.awaiting_decision()}:
+        with transaction.atomic():
+            for erasure, keys in answers.items():
+                decide_near_matches(erasure, erase=keys, by=None)
+            job, run = _claim(unfinished)
+        if run:
+            run.execute()
+    if unfinished.exists():
         cause = Job.objects.filter(pk=job.pk).values_list("message", flat=True).first()
         raise InputError(f"The erasure has not finished. {cause or 'Another process has taken it over.'}")
     for erasure in Erasure.objects.filter(pk__in=ids).order_by("pk"):
@@ -53,6 +63,24 @@ def command(name: str, yes: bool) -> None:
         if erasure.counts.get("refitting"):
             click.echo("The live scorecard was fitted on their loans, so one without them is queued.", err=True)
     click.echo("Erased. Backups taken before now still hold the customer.", err=True)
+
+
+def _claim(erasures: ErasureQuerySet) -> tuple[Job, Run | None]:
+    job = queue_erasures(erasures, by=None, at_once=True)
+    return job, claim(job.pk)
+
+
+def _keys_to_erase(erasure: Erasure, answer: str | None, *, yes: bool) -> list[str]:
+    matches = {one.key: f"{one.kind}: {one.text}" for one in describe_near_matches(erasure)}
+    if answer:
+        return list(matches) if answer == "erase" else []
+    if yes and matches:
+        listed = "".join(f"\n  {text}" for text in matches.values())
+        raise InputError(
+            f"The customer is gone, but the erasure waits for a decision on these near matches:{listed}\n"
+            f"Decide on the site at {erasure.get_absolute_url()}, or run this again with --near-matches erase or keep."
+        )
+    return [key for key, text in matches.items() if click.confirm(f"{text}. Erase this too?", default=None, err=True)]
 
 
 def _find(name: str) -> Customer | None:

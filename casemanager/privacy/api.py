@@ -16,8 +16,9 @@ from casemanager.privacy.customer_export import export_customer
 from casemanager.privacy.filters import AuditEntryFilter
 from casemanager.privacy.integrity import check_trail
 from casemanager.privacy.models import Erasure, Retention
+from casemanager.privacy.near_matches import describe_near_matches
 from casemanager.privacy.retention import due_for_erasure, set_retention
-from casemanager.privacy.tasks import start_erasure
+from casemanager.privacy.tasks import decide_near_matches, start_erasure
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.audit.models import Entry
@@ -59,10 +60,18 @@ class EntryViewSet(viewsets.ReadOnlyModelViewSet[Entry]):
 
 class ErasureSerializer(serializers.ModelSerializer[Erasure]):
     customer = serializers.IntegerField(source="customer_id")
+    near_matches = serializers.SerializerMethodField(help_text="What an admin must decide on before it finishes.")
 
     class Meta:
         model = Erasure
-        fields = ["id", "customer", "reason", "counts", "job", "by", "started_at", "finished_at"]
+        fields = ["id", "customer", "reason", "counts", "near_matches", "job", "by", "started_at", "finished_at"]
+
+    def get_near_matches(self, erasure: Erasure) -> list[dict[str, str]]:
+        return [match._asdict() for match in describe_near_matches(erasure)] if erasure.awaits_decision else []
+
+
+class NearMatchDecisionSerializer(serializers.Serializer[Any]):
+    erase = serializers.ListField(child=serializers.CharField(), help_text="Their keys. The others are kept.")
 
 
 class NewErasureSerializer(serializers.Serializer[Any]):
@@ -79,6 +88,12 @@ class ErasureViewSet(viewsets.ReadOnlyModelViewSet[Erasure]):
     def create(self, request: Request) -> Response:
         erasure = start_erasure(**validated(NewErasureSerializer, request), by=api_user(request))
         return Response(ErasureSerializer(erasure).data, status=202)
+
+    @extend_schema(request=NearMatchDecisionSerializer, responses={202: ErasureSerializer})
+    @action(detail=True, methods=["post"], url_path="near-matches")
+    def near_matches(self, request: Request, pk: str) -> Response:
+        decide_near_matches(self.get_object(), **validated(NearMatchDecisionSerializer, request), by=api_user(request))
+        return Response(ErasureSerializer(self.get_object()).data, status=202)
 
 
 class RetentionSerializer(serializers.ModelSerializer[Retention]):

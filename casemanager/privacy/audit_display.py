@@ -3,10 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.models import User
-from django.db.models import Model
+from django.db.models import Model, Q, QuerySet, TextField, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Concat
+from django.db.models.lookups import In
 
 from core.audit.models import Entry
 from transactions.learning.models import ModelVersion
@@ -32,6 +36,7 @@ ACTIONS = {
     "case.second": "Second opinion given",
     "case.unadjust": "Adjustment undone",
     "customer.attributes": "Protected attributes recorded",
+    "erasure.decide": "Near matches decided",
     "export": "Exported",
     "fraud.check": "Stored rows checked for fraud",
     "fraud.search": "Fraud rules searched for",
@@ -52,8 +57,10 @@ ACTIONS = {
     "two_step.new_codes": "Recovery codes replaced",
     "two_step.remove": "Two-step login removed",
     "two_step.require": "Two-step rule changed",
+    "two_step.use_recovery_code": "Recovery code used",
     "user.change_password": "Password changed",
     "user.end_access": "Logins and tokens ended",
+    "user.keep_access": "Access kept through a restore",
     "user.link": "Single sign-on linked",
     "user.login": "Logged in",
     "user.login_fail": "Login refused",
@@ -71,6 +78,27 @@ def action_in_words(action: str) -> str:
     thing, _, verb = action.replace("_", " ").partition(".")
     past = f"{verb[:-1]}ied" if verb.endswith("y") else f"{verb.removesuffix('e')}ed"
     return ACTIONS.get(action) or f"{thing} {verb if ' ' in verb or not verb else past}".strip().capitalize()
+
+
+def mentioning(word: str) -> Q:
+    """The entries whose subject or details are displayed with a name that contains `word`."""
+    found: dict[str, QuerySet[Any]] = {
+        "user": User.objects.filter(username__icontains=word),
+        "customer": Customer.objects.filter(name__icontains=word),
+    }
+    for kind in NAMED.keys() - found.keys():
+        few = NAMED[kind]._default_manager.all()
+        found[kind] = few.filter(pk__in=[one.pk for one in few if word.lower() in str(one).lower()])
+    condition = Q()
+    for kind, things in found.items():
+        condition |= Q(
+            subject__in=things.values(key=Concat(Value(f"{kind}:"), Cast("pk", TextField()), output_field=TextField()))
+        )
+    for name, kind in (IDS | SWITCHED).items():
+        condition |= Q(
+            In(Cast(KT(f"details__{name}"), TextField()), found[kind].values(key=Cast("pk", TextField())).query)
+        )
+    return condition
 
 
 class DisplayNames:

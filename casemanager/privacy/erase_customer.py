@@ -11,18 +11,22 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from casemanager.privacy import database_cleanup, erase_from_models, erase_from_uploads, erase_mentions
+from casemanager.privacy import database_cleanup, erase_from_models, erase_from_uploads, erase_mentions, unread_uploads
 from casemanager.privacy.events import customer_deleted
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.name_matcher import NameMatcher
+from casemanager.privacy.near_matches import find_near_matches
 from casemanager.privacy.retention import why_not_erasable
 from casemanager.privacy.tombstones import write_tombstone
+from core.access.roles import Can, users_who
 from core.audit.trail import record
 from core.db.batched_writes import Atomic
 from core.errors import InputError
 from core.jobs.models import Job
+from core.notifications.inbox import notify
 from lending.cases.models import Case, Document
 from transactions.imports.removal import delete_statement
+from transactions.learning.datasets import parts_of
 from transactions.ledger.models import Customer, Statement
 from transactions.ledger.removal import delete_rows
 
@@ -76,6 +80,9 @@ def clear(erasures: Sequence[Erasure], *, atomic: Atomic, progress: Callable[[fl
             erase_from_models.refit_scorecard(erasure)
             erasure.journal = {}
             erasure.save_progress()
+            if erasure.near_matches:
+                text = f"{erasure} waits for you to decide on its near matches."
+                notify(users_who(Can.ERASE), text, erasure.get_absolute_url(), about=None, mail=text)
 
 
 def finish(erasures: Sequence[Erasure]) -> None:
@@ -84,8 +91,14 @@ def finish(erasures: Sequence[Erasure]) -> None:
     # Compacting can outlast the job's lease, and doing it again would not help.
     with transaction.atomic():
         for erasure in erasures:
-            if Erasure.objects.unfinished().filter(pk=erasure.pk).update(finished_at=timezone.now()):
-                record("erasure.finish", erasure, by=erasure.by, customer=erasure.customer_id, **erasure.counts)
+            mark_finished(erasure)
+
+
+def mark_finished(erasure: Erasure) -> None:
+    """One with near matches stays unfinished until an admin has decided on them, and those chosen have gone."""
+    done = Erasure.objects.unfinished().filter(pk=erasure.pk, near_matches=[], journal={})
+    if done.update(finished_at=timezone.now()):
+        record("erasure.finish", erasure, by=erasure.by, customer=erasure.customer_id, **erasure.counts)
 
 
 def delete_customer(
@@ -116,7 +129,7 @@ def delete_customer(
         # Whatever was uploaded for them while this ran.
         erasure.journal["files"] += customer.statements.values_list("file", flat=True)
         erasure.journal["files"] += Document.objects.filter(case__customer=customer).values_list("file", flat=True)
-        erase_from_models.remove_from_datasets(erasure, customer)
+        erase_from_models.remove_from_datasets(erasure, parts_of(customer))
         customer.delete()
         customer_deleted.send(Erasure, erasure=erasure, customer=customer)
 
@@ -141,9 +154,11 @@ def _clear_mentions(erasure: Erasure, *, atomic: Atomic) -> None:
     if not journal.get("names") and not journal.get("payers"):
         return
     own, every = NameMatcher(journal["names"]), NameMatcher(journal["names"] + journal["payer_names"])
-    discarded = erase_from_uploads.discard_unread_files(own, atomic=atomic)
-    erase_from_uploads.delete_orphan_uploads(every, atomic=atomic)
+    discarded, unclear = unread_uploads.discard_unread_uploads(own, atomic=atomic)
+    unread_uploads.delete_orphan_uploads(every, atomic=atomic)
     blanked = erase_mentions.blank_mentions(every)
     with atomic():
         deleted = erase_mentions.delete_matching_views_and_rules(every, journal["payers"])
+        erasure.near_matches = [*find_near_matches(journal["names"]), *(f"upload:{pk}" for pk in unclear)]
+        erasure.save(update_fields=["near_matches"])
         erasure.save_progress(statements=discarded, mentions=blanked, rules_and_views=deleted)

@@ -4,6 +4,7 @@ import hashlib
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 
 from casemanager.privacy.models import Erasure
 from core.audit.trail import record
@@ -14,25 +15,24 @@ from lending.cases.tasks import fit_scorecard
 from transactions.learning import datasets
 from transactions.learning.labelled_rows import IMPORTED_PREFIX
 from transactions.learning.live import live_version
-from transactions.learning.models import Dataset, ModelVersion
+from transactions.learning.models import Dataset, DatasetPart, ModelVersion
 from transactions.learning.tasks import start_training, train_classifier
 from transactions.learning.versions import read_version
 from transactions.ledger.models import Customer
 
 
-def remove_from_datasets(erasure: Erasure, customer: Customer) -> None:
-    """Remove the customer from datasets, and list the affected classifiers in the journal.
+def remove_from_datasets(erasure: Erasure, parts: QuerySet[DatasetPart]) -> None:
+    """Remove the customer's `parts` from datasets, and list the affected classifiers in the journal.
 
     Call it in the transaction that deletes the customer.
     """
-    parts = datasets.parts_of(customer)
     keys = [
-        str(customer.pk),
+        str(erasure.customer_id),
         *{IMPORTED_PREFIX + name for name in parts.exclude(name="").values_list("name", flat=True)},
     ]
     # A training run that ends from here on finds its dataset changed, and stores nothing.
     before = list(Dataset.objects.filter(pk__in=parts.values("dataset")).select_for_update().order_by("pk"))
-    for dataset in datasets.erase_from_datasets(customer):
+    for dataset in datasets.erase_parts(parts):
         record("dataset.reseal", dataset, by=erasure.by, sha256=dataset.sha256)
     versions = ModelVersion.objects.classifiers().filter(dataset__in=before)
     erasure.journal |= {"keys": keys, "versions": list(versions.values_list("pk", flat=True))}

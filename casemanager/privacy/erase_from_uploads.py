@@ -1,7 +1,5 @@
 """Erasing a customer from uploaded files that are not theirs alone."""
 
-from contextlib import suppress
-from itertools import chain
 from pathlib import PurePath
 from tempfile import TemporaryFile
 from typing import IO
@@ -9,12 +7,10 @@ from typing import IO
 import polars as pl
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from casemanager.privacy.integrity import checksum_of
 from casemanager.privacy.models import Erasure
-from casemanager.privacy.name_matcher import NameMatcher
-from casemanager.privacy.orphan_files import delete_orphans
 from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import Atomic
@@ -45,34 +41,6 @@ def erase_from_shared_files(erasure: Erasure, customer: Customer, *, rewritten: 
             while not _rewrite(statement, erasure, leaving, atomic=atomic):
                 statement.refresh_from_db()
             rewritten.add(statement.pk)
-
-
-def discard_unread_files(names: NameMatcher, *, atomic: Atomic) -> int:
-    """Delete uploads that mention the customer but were never imported, and so have no owner yet."""
-    stopped = Q(status=Statement.Status.WAITING) | Q(status=Statement.Status.IMPORTING, job__status="failed")
-    unread = Statement.objects.filter(stopped, customer=None, coverages=None)
-    to_delete = [one for one in unread if names.found_in(one.filename) or _is_named_in(str(one.file.name), names)]
-    for statement in to_delete:
-        delete_statement(statement, atomic=atomic)
-    return len(to_delete)
-
-
-def delete_orphan_uploads(names: NameMatcher, *, atomic: Atomic) -> None:
-    """Delete orphan files. An interrupted upload that mentions the customer is deleted however recent it is."""
-    delete_orphans(
-        atomic=atomic, is_unwanted=lambda name: name.startswith(("statements/", "cases/")) and _is_named_in(name, names)
-    )
-
-
-def _is_named_in(name: str, names: NameMatcher) -> bool:
-    with suppress(FileNotFoundError), default_storage.open(name) as file:
-        try:
-            cells = (grid.drop("line").unpivot()["value"].drop_nulls().unique() for grid in grids_in_parts(file))
-            return any(map(names.found_in, chain.from_iterable(cells)))
-        except ReadError:
-            file.seek(0)
-            return any(names.found_in(line.decode(errors="replace")) for line in file)
-    return False
 
 
 def _rewrite(statement: Statement, erasure: Erasure, leaving: QuerySet[Customer], *, atomic: Atomic) -> bool:

@@ -3,7 +3,7 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.forms import HiddenInput
 
-from casemanager.privacy.audit_display import action_in_words
+from casemanager.privacy.audit_display import action_in_words, mentioning
 from core.audit.models import Entry
 
 KINDS = {
@@ -40,6 +40,7 @@ class AuditEntryFilter(filters.FilterSet):
         actions = Entry.objects.values_list("action", flat=True).distinct()
         for word in text.split():
             as_shown = Q(action__in=[code for code in actions if word.lower() in action_in_words(code).lower()])
+            as_shown |= mentioning(word)
             entries = entries.filter(Q(as_shown, *((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
         return entries
 

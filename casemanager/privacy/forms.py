@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from casemanager.privacy.models import Retention
+from casemanager.privacy.near_matches import NearMatch
 from transactions.ledger.models import Customer
 
 
@@ -26,3 +27,16 @@ class EraseForm(forms.Form):
 
 class DueForm(forms.Form):
     shown = forms.IntegerField(widget=forms.HiddenInput, help_text="How many customers the admin was shown.")
+
+
+class NearMatchesForm(forms.Form):
+    """It has no defaults, since erasing somebody else's data is as wrong as keeping the customer's."""
+
+    def __init__(self, *args: Any, matches: list[NearMatch]) -> None:
+        super().__init__(*args)
+        choices = [("erase", "It is theirs: erase it"), ("keep", "Keep it")]
+        self.fields = {one.key: forms.ChoiceField(choices=choices, widget=forms.RadioSelect) for one in matches}
+        self.rows = [(one, self[one.key]) for one in matches]
+
+    def keys_to_erase(self) -> list[str]:
+        return [key for key, answer in self.cleaned_data.items() if answer == "erase"]

@@ -41,6 +41,12 @@ class ErasureQuerySet(models.QuerySet["Erasure"]):
     def unfinished(self) -> Self:
         return self.filter(finished_at=None)
 
+    def awaiting_decision(self) -> Self:
+        return self.filter(journal={}).exclude(near_matches=[])
+
+    def with_work_left(self) -> Self:
+        return self.unfinished().filter(~models.Q(journal={}) | models.Q(near_matches=[]))
+
 
 class Erasure(models.Model):
     """One customer's erasure. Once finished, it identifies the customer only by their former id."""
@@ -54,6 +60,7 @@ class Erasure(models.Model):
     reason = models.CharField(max_length=10, choices=Reason)
     counts = models.JSONField(default=dict, help_text="Of what was deleted or rewritten.")
     journal = models.JSONField(default=dict, help_text="What later steps must know. It is emptied before the last.")
+    near_matches = models.JSONField(default=list, help_text="The keys of what an admin has yet to decide on.")
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
     by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     started_at = models.DateTimeField(default=timezone.now)
@@ -66,6 +73,10 @@ class Erasure(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("privacy:erasure", args=[self.pk])
+
+    @property
+    def awaits_decision(self) -> bool:
+        return bool(self.near_matches and not self.journal)
 
     def save_progress(self, **counts: int) -> None:
         """Save the journal, and add to the counts. Call it in the transaction that does what is counted."""

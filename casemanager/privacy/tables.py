@@ -72,5 +72,7 @@ class ErasureTable(tables.Table):
     def render_finished_at(self, record: Erasure) -> str:
         if record.finished_at:
             return badge("Finished", "good")
+        if record.awaits_decision:
+            return badge("Needs a decision", "warn")
         is_stopped = record.job is None or record.job.status == Job.Status.FAILED
         return badge("Stopped", "bad") if is_stopped else badge("Under way", "info")

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
@@ -9,13 +10,18 @@ from django.utils import timezone
 from casemanager.privacy import erase_customer
 from casemanager.privacy.database_cleanup import database_bytes
 from casemanager.privacy.models import Erasure, ErasureQuerySet, Retention
+from casemanager.privacy.near_matches import erase_near_matches
 from casemanager.privacy.orphan_files import delete_orphans
 from casemanager.privacy.retention import due_for_erasure, why_not_erasable
 from casemanager.privacy.tombstones import restored_customers
 from core.audit.chain import seal_new_entries
+from core.audit.trail import record
+from core.errors import ConflictError, InputError
 from core.jobs.models import Job, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
+from core.notifications.inbox import mark_read
+from core.notifications.models import Notice
 from transactions.ledger.models import Customer
 
 # Removing the samples does its first steps in the request, before there is a job.
@@ -52,6 +58,8 @@ def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
             return {"message": TONIGHT, "url": reverse("privacy:retention")}
         run.progress(0.9, "Rewriting the database's files…")
         erase_customer.finish(erasures)
+    if waiting := Erasure.objects.filter(job=run.job).awaiting_decision().first():
+        return {"message": "It waits for an admin to decide on its near matches.", "url": waiting.get_absolute_url()}
     return {"message": "The erasure is finished.", "url": reverse("privacy:retention")}
 
 
@@ -90,6 +98,27 @@ def start_erasure(customer: Customer, *, by: User | None) -> Erasure:
 
 
 @transaction.atomic
+def decide_near_matches(erasure: Erasure, *, erase: Collection[str], by: User | None) -> None:
+    """Erase the near matches whose keys are in `erase`, keep the others, and let the erasure finish."""
+    erasure.refresh_from_db(from_queryset=Erasure.objects.select_for_update())
+    if not erasure.awaits_decision:
+        raise ConflictError("This erasure has no near matches to decide on. Somebody may have done so already.")
+    if unknown := set(erase).difference(erasure.near_matches):
+        raise InputError(f"{min(unknown)} is not one of this erasure's near matches.")
+    kept = [key for key in erasure.near_matches if key not in erase]
+    record("erasure.decide", erasure, by=by, erased=sorted(set(erase)), kept=kept)
+    erasure.near_matches = []
+    erasure.save(update_fields=["near_matches"])
+    mark_read(Notice.objects.filter(url=erasure.get_absolute_url()))
+    if erase:
+        erase_near_matches(erasure, erase)
+    if not erase and erasure.job and erasure.job.status == Job.Status.DONE:
+        erase_customer.mark_finished(erasure)
+    else:
+        erasure.job = queue_erasures(Erasure.objects.filter(pk=erasure.pk), by=by)
+
+
+@transaction.atomic
 def erase_due_customers(*, by: User | None) -> Job | None:
     due = due_for_erasure(Retention.in_force())
     begun = [erase_customer.begin(customer, by=by, reason=Erasure.Reason.RETENTION).pk for customer in due]
@@ -107,7 +136,7 @@ def erase_restored_customers(*, at_once: bool = False) -> Job | None:
 def apply_retention(run: Run) -> None:
     """Resume stalled erasures, repeat any that a restore undid, and erase due customers if that is automatic."""
     with run.atomic():
-        overdue = Erasure.objects.unfinished().filter(started_at__lt=timezone.now() - RESUME_AFTER)
+        overdue = Erasure.objects.with_work_left().filter(started_at__lt=timezone.now() - RESUME_AFTER)
         stopped = overdue.exclude(job__in=Job.objects.unfinished())
         if stopped.exists():
             queue_erasures(stopped, by=None)

@@ -9,9 +9,10 @@ from casemanager.privacy import tasks
 from casemanager.privacy.customer_export import export_customer
 from casemanager.privacy.erase_customer import record_counts
 from casemanager.privacy.filters import AuditEntryFilter
-from casemanager.privacy.forms import DueForm, EraseForm, RetentionForm
+from casemanager.privacy.forms import DueForm, EraseForm, NearMatchesForm, RetentionForm
 from casemanager.privacy.integrity import check_trail
 from casemanager.privacy.models import Erasure, Retention
+from casemanager.privacy.near_matches import describe_near_matches
 from casemanager.privacy.retention import due_for_erasure, set_retention, why_not_erasable
 from casemanager.privacy.tables import ENTRY_EXPORT, AuditEntryTable, ErasureTable
 from core.access.guards import Requires, UserRequest
@@ -116,11 +117,16 @@ def erase(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "privacy/erase.html", context, status=400 if form.errors else 200)
 
 
-@Requires(read=Can.VIEW_ADMIN)
+@Requires(read=Can.VIEW_ADMIN, write=Can.ERASE)
 def erasure(request: UserRequest, pk: int) -> HttpResponse:
     shown = get_object_or_404(Erasure, pk=pk)
+    form = NearMatchesForm(posted(request), matches=list(describe_near_matches(shown)))
+    if form.is_valid():
+        tasks.decide_near_matches(shown, erase=form.keys_to_erase(), by=request.user)
+        return redirect(shown)
     counts = [(label, shown.counts.get(name, 0)) for name, label in COUNTED.items()]
-    return render(request, "privacy/erasure.html", {"erasure": shown, "counts": counts})
+    context = {"erasure": shown, "counts": counts, "form": form}
+    return render(request, "privacy/erasure.html", context, status=400 if form.errors else 200)
 
 
 def _customer(request: UserRequest, pk: int) -> Customer:

@@ -93,14 +93,13 @@ def parts_of(customer: Customer) -> QuerySet[DatasetPart]:
 
 
 @transaction.atomic
-def erase_from_datasets(customer: Customer) -> list[Dataset]:
-    """Remove a customer's rows from every dataset, and return the datasets whose checksums were recomputed.
+def erase_parts(parts: QuerySet[DatasetPart]) -> list[Dataset]:
+    """Remove `parts` from their datasets, and return the datasets whose checksums were recomputed.
 
-    Call this before deleting the customer. A dataset that was already corrupt keeps its old checksum, so that it is
-    still refused.
+    A dataset that was already corrupt keeps its old checksum, so that it is still refused.
     """
-    datasets = list(filter(is_intact, Dataset.objects.filter(pk__in=parts_of(customer).values("dataset"))))
-    parts_of(customer).delete()
+    datasets = list(filter(is_intact, Dataset.objects.filter(pk__in=parts.values("dataset"))))
+    parts.delete()
     for dataset in datasets:
         rows = _read(dataset)
         dataset.rows, dataset.sha256 = len(rows), _checksum(_contents(dataset))

@@ -88,7 +88,7 @@ def test_erasure_takes_a_customer_out_and_seals_it_again(codes, analyst):
     wren = pays_odd_payee("Wren", times=2)
     give(wren + pays_odd_payee("Lark", times=3), codes[0], by=analyst)
     frozen = datasets.freeze(by=analyst)
-    datasets.erase_from_datasets(wren[0].customer)
+    datasets.erase_parts(datasets.parts_of(wren[0].customer))
     for dataset, left in ((from_file, 1), (frozen, 4)):
         dataset.refresh_from_db()
         assert dataset.rows == len(datasets.dataset_rows(dataset)) == left
