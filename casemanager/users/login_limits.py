@@ -21,7 +21,7 @@ def count_attempt(request: HttpRequest, username: str) -> ratelimit.RateLimitUsa
     user = User.objects.filter(username__iexact=username).first()
     account = user.get_session_auth_hash() if user else username.lower()
     if user and (browser := _browser_id(request, user)):
-        keys = {"login_failed": browser}
+        keys: dict[str, str | None] = {"login_failed": browser}
     else:
         keys = {
             "login_failed_from_address": None,

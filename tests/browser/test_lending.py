@@ -50,6 +50,12 @@ def test_from_application_to_decline_appeal_correction_and_approval(page_of):
     expect(page.locator("#then-and-now .total")).to_contain_text("DeclineApprove")
     assert not serious_faults(page)
     decide(page, "Approve")
+    expect(page.get_by_text("does not pass without analyst2's own changes: labels")).to_be_visible()
+
+    waiting, page = page.url, page_of("admin")
+    page.goto(waiting)
+    assert not serious_faults(page)
+    page.get_by_role("button", name="Agree").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Approved")
     page.get_by_role("button", name="Replay").click()
     expect(page.get_by_text("Replayed to the cent.")).to_be_visible()
