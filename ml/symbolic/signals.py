@@ -8,6 +8,9 @@ from ml.enrichment.vocabulary import Channel, Kind, Tag
 
 ROLLING_WINDOW = 100
 MIN_WINDOW_ROWS = 5
+# Australian banks must report cash transactions of this much or more.
+REPORTING_LIMIT = 10_000
+TINY_CHARGE = 5
 
 
 class FraudSignal(NamedTuple):
@@ -51,6 +54,24 @@ SIGNALS = {
         "the share of a recent deposit",
         "Money out over the largest deposit of the last 3 days. Near 1, money came in and went straight out.",
     ),
+    "round_trips": FraudSignal(
+        "the count of round trips",
+        "On a payment of 1,000 or more that returns its counterparty's last deposit within 5 days: how many the "
+        "customer made to them in the last 90 days. Own transfers, refunds and returned payments are not counted.",
+    ),
+    "cash_outs": FraudSignal(
+        "the count of deposits taken out as cash",
+        "On a cash withdrawal of 2,000 or more that takes 90% to 100% of a deposit of that day or the day before: how "
+        "many the customer made in the last 180 days.",
+    ),
+    "near_limit_deposits": FraudSignal(
+        "the count of cash deposits just under the reporting limit",
+        "On a cash deposit from 9,000 to under 10,000: how many the customer made in the last 14 days.",
+    ),
+    "tiny_new_charges": FraudSignal(
+        "the day's count of tiny charges by new payees",
+        f"On a payment under {TINY_CHARGE} to a new counterparty, other than a fee: how many the account had that day.",
+    ),
     "quiet_days": FraudSignal("the quiet days before", "Days since the account's previous transaction."),
     "history_days": FraudSignal("the days of history", "Days since the account's first stored transaction."),
     "weekday": FraudSignal("the weekday", "Monday is 1 and Sunday is 7."),
@@ -87,6 +108,8 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
     party_days = pl.when(has_party).then(day - day.min().over(party))
     last_in, last_out = (pl.when(way).then(day).forward_fill().over(party) for way in (~out, out))
     round_to = (pl.when(pl.col("amount") % (unit * 100) == 0).then(unit) for unit in (1000, 100, 10, 1))
+    is_cash = pl.col("channel").is_in([Channel.CASH, Channel.ATM])
+    is_trade = pl.col("tag").is_in(["", Tag.INVOICE])
 
     signals = {
         "amount": size,
@@ -105,6 +128,10 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
         "days_since_other_way": pl.when(has_party).then(day - pl.when(out).then(last_in).otherwise(last_out)),
         "round_to": pl.coalesce(*round_to, 0),
         "share_of_recent_deposit": pl.when(out).then(_ratio(size, deposit)),
+        "round_trips": _repeats(pl.col("is_round_trip"), "90d", party),
+        "cash_outs": _repeats(pl.col("is_cash_out"), "180d", ["customer_id"]),
+        "near_limit_deposits": _repeats(pl.col("is_near_limit"), "14d", ["customer_id"]),
+        "tiny_new_charges": _repeats(pl.col("is_tiny_and_new"), "1d", [account]),
         "quiet_days": day.diff().over(account),
         "history_days": history_days,
         "weekday": pl.col("date").dt.weekday(),
@@ -114,13 +141,30 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
         "kind": pl.col("kind"),
         "nature": pl.col("tag"),
     }
+    last_from_party = pl.when(~out).then(size).forward_fill().over(party)
+    last_deposit = pl.when(out | is_cash | ~is_trade).then(0.0).otherwise(size).rolling_max_by("date", "2d")
+    patterns = {
+        "is_round_trip": (out & has_party & is_trade & (size >= 1000))
+        & (day - last_in <= 5)
+        & (size == last_from_party),
+        "is_cash_out": out & is_cash & (size >= 2000) & _ratio(size, last_deposit.over(account)).is_between(0.9, 1),
+        "is_near_limit": ~out & is_cash & size.is_between(0.9 * REPORTING_LIMIT, REPORTING_LIMIT, closed="left"),
+        "is_tiny_and_new": out & is_trade & (size < TINY_CHARGE) & (party_days == 0),
+    }
     return (
         rows.sort("date", maintain_order=True)
         .with_columns(
             size=pl.col("amount").abs() / 100, day=pl.col("date").dt.epoch("d"), out=pl.col("amount") < 0, one=1
         )
+        .with_columns(**patterns)
         .select("id", **signals)
     )
+
+
+def _repeats(pattern: pl.Expr, window: str, within: list[str]) -> pl.Expr:
+    """On a row that fits `pattern`, the count of such rows in the `window` that ends on its date. Elsewhere 0."""
+    fits = pattern.fill_null(False).cast(pl.Int32)
+    return fits * fits.rolling_sum_by("date", window).over(within)
 
 
 def _ratio(amount: pl.Expr, base: pl.Expr) -> pl.Expr:
