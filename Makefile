@@ -4,6 +4,9 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 # On Linux, PyPI's torch brings several gigabytes of CUDA. Name another of PyTorch's indexes to use a GPU.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
+# On macOS, tests need what casemanager/openmp.py does for the program. Other systems ignore it.
+OPENMP = DYLD_LIBRARY_PATH=$(wildcard $(CURDIR)/.venv/lib/python*/site-packages/torch/lib)
+
 .PHONY: run test test-faults fuzz-api lint install
 
 run: .venv/installed
@@ -11,7 +14,7 @@ run: .venv/installed
 
 # The two test processes have a core each, so torch keeps to one thread.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(OPENMP) OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 # Faults and deployment, on servers that the tests start for themselves. docs/reference/monitoring.md lists what they need.
 test-faults: .venv/installed-faults

@@ -5,6 +5,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from casemanager.operations.database import install_lock, refuse_unknown_migrations
+from transactions.alerts.default_rules import install_default_rules
 from transactions.enrichment.lists import install_default_lists
 from transactions.learning.starter import install_starter_model
 from transactions.ledger.categories import install_default_categories
@@ -21,7 +22,8 @@ def prepare_database() -> None:
 
 
 def prepare() -> None:
-    """Prepare the database, and build the starter model if there is no model yet."""
+    """Prepare the database, and add the starter model and the default fraud rules where there are none yet."""
     prepare_database()
     with install_lock():
         install_starter_model()
+        install_default_rules()

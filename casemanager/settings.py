@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "casemanager.demo",
     "casemanager.operations",
     "casemanager.privacy",
+    "casemanager.challengers",
     "casemanager.governance",
     "casemanager.users",
     "lending.cases",

@@ -16,6 +16,7 @@ APPS = [
     "casemanager.users",
     "lending.cases",
     "casemanager.governance",
+    "casemanager.challengers",
     "casemanager.privacy",
 ]
 

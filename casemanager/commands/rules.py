@@ -17,6 +17,7 @@ from ml.symbolic.tree import columns_of
 from transactions.formats.tables import read_table
 
 STEPS = 100
+MAX_EXPLAINED = 10_000
 
 
 @click.command()
@@ -29,6 +30,7 @@ STEPS = 100
 @click.option("--max-complexity", type=click.IntRange(3, 100), default=30, show_default=True)
 @click.option("--effort", type=click.FloatRange(0.001, 100), default=1.0, show_default=True, help="Scales the budget.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option("--boosted", is_flag=True, help="Also fit boosted trees, to show what a readable rule gives up.")
 def command(
     *,
     train: Path,
@@ -40,6 +42,7 @@ def command(
     max_complexity: int,
     effort: float,
     seed: int,
+    boosted: bool,
 ) -> None:
     """Search a table for readable fraud rules, and print the front of complexity against validation F1."""
     if predictions and not test:
@@ -57,6 +60,7 @@ def command(
             conform(unseen, like=rows, needed=[name for name in rows.columns if find_column(unseen, name)])
             test_target = find_column(unseen, target)
             answers = labelled(unseen, test_target, positive) if test_target else None
+            inputs = conform(unseen, like=rows, needed=rows.columns if boosted else [])
 
     with (
         errors_prefixed_with(train),
@@ -80,7 +84,21 @@ def command(
             report["test"] = measure(flags[answers[0]], answers[1]).rounded()
         if predictions:
             write_predictions(predictions, pl.DataFrame({"flagged": flags.astype(int)}))
+    if boosted:
+        report["boosted"] = boosted_report(rows, labels, (inputs, answers) if test else None, seed=seed)
     click.echo(json.dumps(report))
+
+
+def boosted_report(
+    rows: pl.DataFrame, labels: Flags, test: tuple[pl.DataFrame, tuple[Flags, Flags] | None] | None, *, seed: int
+) -> dict[str, object]:
+    """`f1` is on the test rows where they have labels, and is otherwise cross-validated on the training rows."""
+    from ml.boosting.training import fit_boosted  # Slow to import.
+
+    fit = fit_boosted(rows, labels, seed=seed)
+    unseen, answers = test if test and len(test[0]) else (rows.head(MAX_EXPLAINED), None)
+    f1 = measure(fit.model.flags(unseen)[answers[0]], answers[1]).f1 if answers and answers[0].any() else fit.f1
+    return {"f1": round(f1, 4), "importance": fit.model.importance(), "residual": fit.model.explain(unseen).residual}
 
 
 def load(path: Path, target: str) -> pl.DataFrame:

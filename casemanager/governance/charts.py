@@ -40,7 +40,7 @@ def parallel(choices: list[MeasuredVersion], titles: dict[str, str]) -> Option |
     lines = [
         {
             "type": "parallel",
-            "name": f"Version {version.number}",
+            "name": str(version),
             "lineStyle": {"width": 3 if on_front else 1.5, "type": "solid" if on_front else "dashed", "opacity": 0.9},
             "data": [{"value": [goals[name] for name in titles], "url": version.get_absolute_url()}],
         }

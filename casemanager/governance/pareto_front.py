@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from casemanager.governance.model_kinds import rival_kinds
 from casemanager.governance.validation import latest_validation
 from ml.pareto import is_pareto_optimal
 from transactions.learning.live import live_version
@@ -25,6 +26,7 @@ GOALS = {
     "fairness": Goal("Widest odds gap", more_is_better=False),
     "speed": Goal("Rows a millisecond", more_is_better=True, unit=1000, places=0),
     "size": Goal("Size in MB", more_is_better=False, unit=2**20, places=1),
+    "complexity": Goal("Parts to read", more_is_better=False, places=0),
 }
 
 
@@ -35,18 +37,21 @@ class MeasuredVersion(NamedTuple):
 
 
 def recent_versions(kind: ModelVersion.Kind, *, sample: bool) -> list[ModelVersion]:
-    """The live version, and the latest ones that could serve the sample or the real customers."""
-    versions = ModelVersion.objects.filter(kind=kind, is_sample__in={False, sample}).order_by("-pk")[:MAX_VERSIONS]
-    return list(dict.fromkeys(filter(None, [*versions, live_version(kind, sample=sample)])))
+    """Of `kind` and its rivals: the live version, and the latest that could serve the sample or the real customers."""
+    found: list[ModelVersion | None] = []
+    for rival in rival_kinds(kind):
+        latest = ModelVersion.objects.filter(kind=rival, is_sample__in={False, sample}).order_by("-pk")[:MAX_VERSIONS]
+        found += [*latest, live_version(rival, sample=sample)]
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def measured_versions(kind: ModelVersion.Kind, *, sample: bool) -> tuple[list[MeasuredVersion], list[str]]:
     """The recent versions as they were last measured together, and the goals that are known for all of them."""
     versions = recent_versions(kind, sample=sample)
     measured = {
-        version: {name: _rounded(validation.goals[name], goal) for name, goal in GOALS.items()}
+        version: {name: _rounded(validation.goals.get(name), goal) for name, goal in GOALS.items()}
         for version in versions
-        if (validation := latest_validation(kind, version, sample=sample, among=versions))
+        if (validation := latest_validation(version.kind, version, sample=sample, among=versions))
     }
     known = [name for name in GOALS if all(goals[name] is not None for goals in measured.values())]
     costs = [

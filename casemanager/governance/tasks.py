@@ -9,6 +9,7 @@ from django.utils import timezone
 from casemanager.governance import incidents
 from casemanager.governance.change_checks import check_change
 from casemanager.governance.drift import find_drift
+from casemanager.governance.model_kinds import rival_kinds
 from casemanager.governance.models import DriftRun, Incident, Limits, Validation
 from casemanager.governance.pareto_front import recent_versions
 from casemanager.governance.validation import latest_validation, validate
@@ -84,10 +85,10 @@ def start_validation(kind: str, version: ModelVersion | None, *, sample: bool, b
 def measure_versions(run: Run, kind: str, sample: bool) -> dict[str, Any]:
     versions, validations = recent_versions(Kind(kind), sample=sample), []
     for done, version in enumerate(versions):
-        run.progress(done / len(versions), f"Measuring version {version.number}")
-        validations.append(validate(kind, version, sample=sample, among=versions))
+        run.progress(done / len(versions), f"Measuring {str(version).lower()}")
+        validations.append(validate(version.kind, version, sample=sample, among=versions))
     with run.atomic():
-        Validation.objects.filter(kind=kind, is_sample=sample).exclude(among="").delete()
+        Validation.objects.filter(kind__in=rival_kinds(Kind(kind)), is_sample=sample).exclude(among="").delete()
         Validation.objects.bulk_create(validations)
     return {"url": reverse("governance:choose", query={"kind": kind, "sample": int(sample)})}
 

@@ -67,6 +67,7 @@ def validate(
         "fairness": max((one["odds"]["value"] for one in by_group if one["odds"]), default=None),
         "speed": speed,
         "size": version.size if version else 0,
+        "complexity": adapter.complexity(),
     }
     return Validation(
         kind=kind,

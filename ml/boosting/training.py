@@ -83,9 +83,12 @@ class CrossValidation(NamedTuple):
 
 
 class BoostedFit(NamedTuple):
+    """`f1` is the best that any threshold gets out of fold."""
+
     model: BoostedModel
     rows: TrainingRows
     parameters: dict[str, Any]
+    f1: float
 
 
 def fit_boosted(
@@ -109,10 +112,10 @@ def fit_boosted(
         shared["monotone_constraints"] = [monotone.get(name, 0) for name in rows.columns]
     tried = (cross_validate(rows, shared | {"num_leaves": leaves}, stop_early=True) for leaves in LEAVES)
     best, offset = min(tried, key=lambda one: one.loss), -log(rows.negative_weight)
-    if threshold is None:
-        threshold = _best_threshold(best.log_odds, rows) + offset
+    cut, f1 = _best_threshold(best.log_odds, rows)
     trees = lightgbm.train(best.parameters, rows.dataset()).model_to_string()
-    return BoostedFit(BoostedModel(trees, rows.columns, offset, threshold), rows, best.parameters)
+    model = BoostedModel(trees, rows.columns, offset, cut + offset if threshold is None else threshold)
+    return BoostedFit(model, rows, best.parameters, f1)
 
 
 def cross_validate(
@@ -137,9 +140,10 @@ def cross_validate(
     return CrossValidation(parameters | {"num_iterations": len(losses)}, losses[-1], log_odds)
 
 
-def _best_threshold(log_odds: Floats, rows: TrainingRows) -> float:
-    """The cut with the best F1, half way between the scores on either side of it."""
+def _best_threshold(log_odds: Floats, rows: TrainingRows) -> tuple[float, float]:
+    """The cut with the best F1, half way between the scores on either side of it, and that F1."""
     scores, rank = np.unique(-log_odds, return_inverse=True)
     caught, false_alarms = (np.bincount(rank, weights=kind).cumsum() for kind in (rows.labels, ~rows.labels))
-    best = int(np.argmax(caught / (caught + rows.negative_weight * false_alarms + rows.labels.sum())))
-    return -float(np.append(scores, scores[-1] + 1)[best : best + 2].mean())
+    f1 = 2 * caught / (caught + rows.negative_weight * false_alarms + rows.labels.sum())
+    best = int(f1.argmax())
+    return -float(np.append(scores, scores[-1] + 1)[best : best + 2].mean()), float(f1[best])

@@ -56,8 +56,8 @@ SIGNALS = {
     ),
     "round_trips": FraudSignal(
         "the count of round trips",
-        "On a payment of 1,000 or more that returns its counterparty's last deposit within 5 days: how many the "
-        "customer made to them in the last 90 days. Own transfers, refunds and returned payments are not counted.",
+        "On a payment of 1,000 or more that returns its counterparty's last deposit to the account within 5 days: how "
+        "many they got in the last 90 days. Own transfers, refunds and returned payments are not counted.",
     ),
     "cash_outs": FraudSignal(
         "the count of deposits taken out as cash",
@@ -141,12 +141,11 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
         "kind": pl.col("kind"),
         "nature": pl.col("tag"),
     }
-    last_from_party = pl.when(~out).then(size).forward_fill().over(party)
+    # Within one account, since the two legs of an unrecognised own transfer are in different ones.
+    paid, paid_on = (pl.when(~out).then(value).forward_fill().over(*party, account) for value in (size, day))
     last_deposit = pl.when(out | is_cash | ~is_trade).then(0.0).otherwise(size).rolling_max_by("date", "2d")
     patterns = {
-        "is_round_trip": (out & has_party & is_trade & (size >= 1000))
-        & (day - last_in <= 5)
-        & (size == last_from_party),
+        "is_round_trip": out & has_party & is_trade & (size >= 1000) & (size == paid) & (day - paid_on <= 5),
         "is_cash_out": out & is_cash & (size >= 2000) & _ratio(size, last_deposit.over(account)).is_between(0.9, 1),
         "is_near_limit": ~out & is_cash & size.is_between(0.9 * REPORTING_LIMIT, REPORTING_LIMIT, closed="left"),
         "is_tiny_and_new": out & is_trade & (size < TINY_CHARGE) & (party_days == 0),

@@ -17,6 +17,7 @@ from core.web.api import VisibleIdField, VisibleViewSet, validated
 from ml.symbolic.tree import DEFAULT_THRESHOLD
 from transactions.alerts import forms, fraud_labels, rulesets, tasks
 from transactions.alerts.backtest import backtest_rule
+from transactions.alerts.challenger import risk_reasons
 from transactions.alerts.filters import AlertFilter, FraudLabelFilter
 from transactions.alerts.label_import import import_fraud_labels
 from transactions.alerts.models import Alert, FraudLabel, RuleSearch
@@ -28,13 +29,18 @@ from transactions.ledger.models import Transaction
 class AlertSerializer(serializers.ModelSerializer[Alert]):
     customer = serializers.IntegerField(source="transaction.customer_id")
     reasons = serializers.SerializerMethodField()
+    risk_reasons = serializers.SerializerMethodField()
 
     class Meta:
         model = Alert
         fields = ["id", "transaction", "customer", "version", "status", "raised_at", "reasons", "features"]
+        fields += ["risk", "risk_version", "risk_reasons"]
 
     def get_reasons(self, alert: Alert) -> list[dict[str, Any]]:
         return reasons(alert)
+
+    def get_risk_reasons(self, alert: Alert) -> list[dict[str, Any]]:
+        return [reason._asdict() for reason in risk_reasons(alert)]
 
 
 class AlertNoteSerializer(serializers.Serializer[Any]):

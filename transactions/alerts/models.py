@@ -23,6 +23,10 @@ class AlertQuerySet(ViewAllQuerySet["Alert"]):
     def open(self) -> Self:
         return self.filter(status=Alert.Status.OPEN)
 
+    def by_risk(self) -> Self:
+        """Those that the fraud challenger has scored, the likeliest fraud first."""
+        return self.exclude(risk=None).order_by("-risk", "pk")
+
     def of_customers(self, customers: Collection[int]) -> Self:
         return self.ready().filter(transaction__customer__in=customers)
 
@@ -43,6 +47,9 @@ class Alert(models.Model):
     features = models.JSONField()
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN, db_index=True)
     raised_at = models.DateTimeField(default=timezone.now)
+    risk = models.FloatField(null=True, help_text="The fraud challenger's probability that it is fraud.")
+    risk_version = models.ForeignKey(ModelVersion, null=True, on_delete=models.SET_NULL, related_name="+")
+    risk_values = models.JSONField(null=True, help_text="What each feature added to the challenger's log-odds.")
 
     objects = AlertQuerySet.as_manager()
 

@@ -13,6 +13,7 @@ from transactions.alerts.models import Alert, FraudLabel
 from transactions.ledger.models import Customer, Transaction
 
 CUSTOMERS_PER_BATCH = 100
+ROW_COLUMNS = ("statement_id", "customer_id", "date")
 
 
 class LabelCounts(NamedTuple):
@@ -27,7 +28,7 @@ def label_counts(*, sample: bool) -> LabelCounts:
 
 
 def features(customers: Sequence[int]) -> Iterator[pl.DataFrame]:
-    """Yield batches of the customers' rows, with their features, `statement_id`, and any `verdict` and `alert`."""
+    """Yield batches of the customers' rows, with their features, `ROW_COLUMNS`, and any `verdict` and `alert`."""
     for batch in bulk.chunks(customers, CUSTOMERS_PER_BATCH):
         stored = Transaction.objects.ready().filter(customer__in=batch).in_order()
         rows = bulk.load(stored, *SOURCE_COLUMNS, "statement_id")
@@ -36,7 +37,7 @@ def features(customers: Sequence[int]) -> Iterator[pl.DataFrame]:
         )
         alerts = bulk.load(Alert.objects.of_customers(batch), id="transaction_id", alert="status")
         table = signals_of(rows)
-        for more in (rows.select("id", "statement_id"), labels, alerts):
+        for more in (rows.select("id", *ROW_COLUMNS), labels, alerts):
             table = table.join(more, on="id", how="left", maintain_order="left")
         yield table
 

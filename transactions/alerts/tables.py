@@ -1,7 +1,9 @@
 import django_tables2 as tables
+from django.db.models import F, QuerySet
 
 from core.web.exports import Export
-from core.web.tables import ON_WIDE_SCREENS, BadgeColumn, DateColumn, MoneyColumn
+from core.web.tables import NUMBER, ON_WIDE_SCREENS, BadgeColumn, DateColumn, MoneyColumn
+from core.web.templatetags.web import percent
 from transactions.alerts.models import Alert, FraudLabel
 
 TRANSACTION_COLUMNS = {
@@ -12,7 +14,8 @@ TRANSACTION_COLUMNS = {
 ALERT_EXPORT = Export(
     "alerts",
     TRANSACTION_COLUMNS
-    | {"rules": "rule_names", "version": "version__number", "status": "status", "raised": "raised_at"},
+    | {"rules": "rule_names", "version": "version__number", "status": "status", "raised": "raised_at"}
+    | {"risk": "risk"},
     amounts={"amount"},
 )
 FRAUD_LABEL_EXPORT = Export(
@@ -49,6 +52,23 @@ class AlertTable(TransactionColumns):
     class Meta:
         order_by = "-date"
         empty_text = "No alerts are open. The live fraud rules check each statement as it is imported."
+
+
+class RankedAlertTable(AlertTable):
+    """The queue while a fraud challenger is live."""
+
+    risk = tables.Column(attrs=NUMBER)
+
+    class Meta(AlertTable.Meta):
+        order_by = "-risk"
+        sequence = ("risk", "...")
+
+    def render_risk(self, value: float) -> str:
+        return percent(value)
+
+    def order_risk(self, alerts: QuerySet[Alert], is_descending: bool) -> tuple[QuerySet[Alert], bool]:
+        risk = F("risk").desc if is_descending else F("risk").asc
+        return alerts.order_by(risk(nulls_last=True)), True
 
 
 class FraudLabelTable(TransactionColumns):

@@ -11,10 +11,13 @@ from core.jobs.registry import task
 from core.jobs.runner import Run
 from ml.symbolic.results import MIN_LABELS, require_labels
 from transactions.alerts import rulesets
-from transactions.alerts.models import RuleSearch
+from transactions.alerts.challenger import score_alerts
+from transactions.alerts.models import Alert, RuleSearch
 from transactions.alerts.rule_features import label_counts
 from transactions.alerts.rule_search import find_rules
 from transactions.alerts.run_rules import run_live_rules
+from transactions.learning.events import MODEL_PROMOTED
+from transactions.learning.models import ModelVersion
 from transactions.ledger.events import STATEMENT_IMPORTED
 from transactions.ledger.models import Customer, Transaction
 
@@ -24,11 +27,19 @@ def check_statement(run: Run, *, statement: int) -> None:
     """Return no result, because the bookkeeper who uploaded the statement can see this job but may not see alerts."""
     customers = Transaction.objects.filter(statement=statement).values("customer")
     run_live_rules(Customer.objects.filter(pk__in=customers), statement=statement, atomic=run.atomic)
+    score_alerts(Alert.objects.filter(transaction__statement=statement), atomic=run.atomic)
+
+
+@task("alerts.follow_promotion", "Order the open alerts", queue=Queue.BULK, after=[MODEL_PROMOTED])
+def follow_promotion(run: Run, *, version: int) -> None:
+    if ModelVersion.objects.filter(pk=version, kind=ModelVersion.Kind.FRAUD_CHALLENGER).exists():
+        score_alerts(Alert.objects.all(), atomic=run.atomic)
 
 
 @task("alerts.check_stored", "Check stored transactions for fraud", queue=Queue.BULK)
 def check_stored(run: Run) -> dict[str, Any]:
     raised = run_live_rules(Customer.objects.all(), atomic=run.atomic, progress=run.progress)
+    score_alerts(Alert.objects.all(), atomic=run.atomic)
     return {"message": f"New alerts: {raised:,}.", "url": reverse("alerts:list"), "raised": raised}
 
 

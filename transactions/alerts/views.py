@@ -12,13 +12,14 @@ from core.access.roles import Can
 from core.web.forms import cleaned, form_page, posted, showing_errors
 from core.web.lists import filtered, list_page
 from transactions.alerts import fraud_labels
+from transactions.alerts.challenger import risk_reasons
 from transactions.alerts.filters import AlertFilter, FraudLabelFilter
 from transactions.alerts.forms import AlertDecisionForm, BulkDecisionForm, FraudLabelForm, FraudLabelImportForm
 from transactions.alerts.label_import import import_fraud_labels
 from transactions.alerts.models import Alert, FraudLabel
 from transactions.alerts.reasons import reasons
 from transactions.alerts.run_rules import open_alerts
-from transactions.alerts.tables import ALERT_EXPORT, FRAUD_LABEL_EXPORT, AlertTable, FraudLabelTable
+from transactions.alerts.tables import ALERT_EXPORT, FRAUD_LABEL_EXPORT, AlertTable, FraudLabelTable, RankedAlertTable
 from transactions.ledger.models import Transaction
 from transactions.ledger.views import visible_customer
 
@@ -38,9 +39,8 @@ def alert_list(request: UserRequest) -> HttpResponseBase:
     context = {"open": filters.qs.open().count() if filters.is_valid() else 0}
     if not request.GET:
         context["is_filtered"] = False
-    return list_page(
-        request, "alerts/list.html", filters=filters, table=AlertTable, export=ALERT_EXPORT, context=context
-    )
+    table = RankedAlertTable if filters.queryset.open().by_risk().exists() else AlertTable
+    return list_page(request, "alerts/list.html", filters=filters, table=table, export=ALERT_EXPORT, context=context)
 
 
 @Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
@@ -53,11 +53,12 @@ def alert_detail(request: UserRequest, pk: int) -> HttpResponse:
             fraud_labels.decide(alerts.filter(pk=pk), by=request.user, **form.cleaned_data)
             messages.success(request, f"{alert} is {fraud_labels.ALERT_STATUS[form.cleaned_data['verdict']]}.")
             following = open_alerts(row.customer).order_by("pk").first() or alerts.open().order_by("pk").first()
-            return redirect(following or "alerts:list")
+            return redirect(alerts.open().by_risk().first() or following or "alerts:list")
     context = {
         "alert": alert,
         "row": row,
         "reasons": reasons(alert),
+        "risk_reasons": risk_reasons(alert),
         "nearby": [(other, other == row) for other in _neighbouring_rows(row)],
         "form": form,
     }

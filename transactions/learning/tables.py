@@ -30,6 +30,8 @@ class VersionTable(tables.Table):
         figures = record.metrics
         if "auc" in figures:
             return f"AUC {figures['auc']:.3f}"
+        if figures.get("tested"):
+            return f"F1 {figures['results'][-1]['accuracy']:.3f}"
         if figures.get("rows", 0) >= MIN_TEST_SIZE and record.is_classifier:
             return f"{percent(figures['accuracy'], 1)} right of {figures['rows']:,}"
         return "Not enough to judge" if record.dataset_id else "—"

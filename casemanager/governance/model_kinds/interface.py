@@ -58,6 +58,10 @@ class ModelAdapter(ABC):
         Where possible, it uses only data that none of the versions in `among` was trained on.
         """
 
+    def complexity(self) -> int | None:
+        """How many parts a person would have to read to know the whole model, or None if it is not made to be read."""
+        return None
+
     @abstractmethod
     def compare_with(self, live: Self) -> ComparisonFinding:
         """Whether it does better than `live`."""

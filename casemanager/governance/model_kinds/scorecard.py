@@ -1,4 +1,4 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Self
@@ -57,15 +57,25 @@ class ScorecardAdapter(ModelAdapter):
 
     def __init__(self, version: ModelVersion | None, *, sample: bool) -> None:
         super().__init__(version, sample=sample)
-        self.scorecard = scorecard_of(version)
+        self._load()
         self.fitted_to: list[int] = version.settings.get("cases", []) if version else []
         self.passes_from = PolicyVersion.objects.in_force().policy.approve_from
+
+    def _load(self) -> None:
+        self.scorecard = scorecard_of(self.version)
+        self.features, self.is_fitted = list(self.scorecard.curves), self.scorecard.fitted
+
+    def _score(self, features: Mapping[str, Floats]) -> Floats:
+        return self.scorecard.score(features)
+
+    def complexity(self) -> int:
+        return sum(len(curve.values) for curve in self.scorecard.curves.values())
 
     def _cases(self) -> pl.DataFrame:
         return load_case_features(Case.objects.filter(customer__is_sample=self.sample), "outcome")
 
     def _scores(self, cases: pl.DataFrame) -> Floats:
-        return self.scorecard.score({name: cases[name].to_numpy() for name in FEATURES})
+        return self._score({name: cases[name].to_numpy() for name in FEATURES})
 
     def _auc(self, cases: pl.DataFrame, *, without: Collection[int]) -> float | None:
         loans = cases.filter(pl.col("outcome") != "", ~pl.col("id").is_in(list(without)))
@@ -80,9 +90,9 @@ class ScorecardAdapter(ModelAdapter):
         outcomes = cases.select("customer_id", customer="customer_id", deserved=repaid, came_true=repaid).with_columns(
             score=scores.round(1),
             selected=scores.round(1) >= self.passes_from,
-            confidence=1 - default_probability(scores) if self.scorecard.fitted else pl.lit(None, pl.Float64),
+            confidence=1 - default_probability(scores) if self.is_fitted else pl.lit(None, pl.Float64),
         )
-        features = cases.select(pl.col(name).alias(FEATURES[name].title) for name in self.scorecard.curves)
+        features = cases.select(pl.col(name).alias(FEATURES[name].title) for name in self.features)
         seen = [*self.fitted_to, *(case for other in among for case in other.settings.get("cases", []))]
         accuracy = self._auc(cases, without=seen)
         if accuracy is None and self.version and self.version.is_sample == self.sample:
@@ -90,6 +100,9 @@ class ScorecardAdapter(ModelAdapter):
         return Measurement(outcomes, features, [self.passes_from + step for step in CUTOFF_STEPS], accuracy)
 
     def compare_with(self, live: Self) -> ComparisonFinding:
+        return self._compare_with(live, "the live one's")
+
+    def _compare_with(self, live: "ScorecardAdapter", whose: str) -> ComparisonFinding:
         cases, seen = self._cases(), [*self.fitted_to, *live.fitted_to]
         new, old, basis = (
             self._auc(cases, without=seen),
@@ -103,7 +116,7 @@ class ScorecardAdapter(ModelAdapter):
         if new is None or old is None:
             return ComparisonFinding("unknown", "Too few loans have outcomes to compare the two.")
         verdict = "worse" if new < old else "better" if new > old + CLEAR_GAIN else "level"
-        return ComparisonFinding(verdict, f"On {basis}, its AUC is {new:.3f} and the live one's is {old:.3f}.")
+        return ComparisonFinding(verdict, f"On {basis}, its AUC is {new:.3f} and {whose} is {old:.3f}.")
 
     def recommend(self, calculation: CaseCalculation, customer: int) -> str:
         return replace(calculation, scorecard=self.scorecard).assessment.on_the_numbers.value
@@ -125,6 +138,6 @@ class ScorecardAdapter(ModelAdapter):
         said = classifier_of(live_classifier_version(sample=self.sample)).predict(rows, history=rows)
         roles = dict(Category.objects.values_list("code", "role"))
         classified = rows.with_columns(category=said.category, role=said.category.replace_strict(roles))
-        scores = self.scorecard.score(compute_features(histories(loans.with_columns(repayment=repayments), classified)))
+        scores = self._score(compute_features(histories(loans.with_columns(repayment=repayments), classified)))
         passes = pl.Series(scores >= self.passes_from)
         return loans.select("scenario", key="business", answer=passes, wanted=True, may_follow=~passes)

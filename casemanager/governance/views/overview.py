@@ -8,7 +8,7 @@ from django.utils import timezone
 from casemanager.governance.forms import DayForm, LimitsForm
 from casemanager.governance.history import live_on
 from casemanager.governance.limits import save_limits
-from casemanager.governance.model_kinds import MODEL_ADAPTERS
+from casemanager.governance.model_kinds import CHALLENGED, MODEL_ADAPTERS
 from casemanager.governance.models import DriftRun, Incident, Limits, Promotion
 from casemanager.governance.validation import latest_validation
 from core.access.guards import Requires, UserRequest
@@ -36,6 +36,8 @@ def overview(request: UserRequest) -> HttpResponse:
     models = []
     for kind in Kind:
         version = live_version(kind, sample=context["sample"])
+        if kind in CHALLENGED and not version:
+            continue
         validation = latest_validation(kind, version, sample=context["sample"])
         models.append({"kind": kind, "version": version, "terms": MODEL_ADAPTERS[kind].terms, "validation": validation})
     run = DriftRun.objects.filter(is_sample=context["sample"]).order_by("pk").last()

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casemanager.governance import charts, tasks
-from casemanager.governance.model_kinds import MODEL_ADAPTERS
+from casemanager.governance.model_kinds import CHALLENGED, MODEL_ADAPTERS
 from casemanager.governance.models import Promotion
 from casemanager.governance.pareto_front import GOALS, measured_versions
 from casemanager.governance.validation import latest_validation
@@ -85,10 +85,10 @@ def choose(request: UserRequest) -> HttpResponse:
     titles = {name: goal.title or MODEL_ADAPTERS[kind].terms.accuracy for name, goal in GOALS.items()}
     context |= {
         "kind": kind,
-        "kinds": Kind.choices,
+        "kinds": [choice for choice in Kind.choices if choice[0] not in CHALLENGED],
         "choices": found,
         "titles": titles,
-        "left_out": [title for name, title in titles.items() if name not in goals],
+        "left_out": [title for name, title in titles.items() if name not in (*goals, "complexity")],
         "chart": charts.parallel(found, {name: titles[name] for name in goals}),
         "job": tasks.job_to_show(tasks.measure_versions, kind=kind, sample=context["sample"]),
     }

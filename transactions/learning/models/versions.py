@@ -31,6 +31,8 @@ class ModelVersion(models.Model):
         CLASSIFIER = "classifier"
         SCORECARD = "scorecard"
         FRAUD_RULES = "fraud_rules", "Fraud rules"
+        FRAUD_CHALLENGER = "fraud_trees", "Fraud challenger"
+        CREDIT_CHALLENGER = "credit_trees", "Credit challenger"
 
     class Status(models.TextChoices):
         CANDIDATE = "candidate"
