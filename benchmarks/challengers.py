@@ -32,7 +32,7 @@ def paysim(data):
         seconds = time.process_time() - started
         peer = lightgbm.LGBMClassifier(random_state=seed, reg_lambda=1, verbose=-1).fit(dummies[: len(train)], labels)
         print(
-            f"PaySim, seed {seed}: F1 {measure(model.flags(test), answers).f1:.3f} in {seconds:.0f} CPU seconds, beside "
+            f"PaySim, seed {seed}: F1 {measure(model.flags(test), answers).f1:.3f} in {seconds:.0f} CPU s, beside "
             f"{measure(peer.predict(dummies[len(train) :]), answers).f1:.3f} for LightGBM's defaults"
         )
     print(f"  The largest SHAP residual is {model.explain(test).residual:.1e} (target 1e-6)")

@@ -45,7 +45,7 @@ def show_false_alarms(title, rows, rules):
 def statements_in(folder):
     for path in sorted(folder.glob("*.csv")):
         if path.name != "labels.csv":
-            rows = read(path.read_bytes(), filename=path.name).rows.select("date", "amount", "description", "balance")
+            rows = read(path.read_bytes()).rows.select("date", "amount", "description", "balance")
             yield rows.with_columns(customer=pl.lit(folder.name), account=pl.lit(path.name))
 
 

@@ -26,7 +26,7 @@ from transactions.alerts.models import Alert
 from transactions.alerts.rule_features import labelled_features
 from transactions.alerts.rule_search import MAX_ROWS, NOT_SEARCHED
 
-Progress = Callable[[float, str], object]
+Progress = Callable[[float, str], None]
 PLAIN, FAIR = "Boosted trees", "Boosted trees, held to the fairness limit"
 
 
@@ -47,8 +47,8 @@ def train_fraud_challenger(*, sample: bool, fair_by: str, progress: Progress) ->
     folds = learned.select(FOLD).to_series().to_numpy()
     if min(labels.sum(), (~labels).sum()) < MIN_LABELS or len(np.unique(folds[labels])) < 2:
         raise InputError(
-            f"A challenger needs {MIN_LABELS} rows marked as fraud and {MIN_LABELS} others, from several weeks, besides "
-            f"the quarter kept for testing. There are {labels.sum():,} and {(~labels).sum():,}."
+            f"A challenger needs {MIN_LABELS} rows marked as fraud and {MIN_LABELS} others, from several weeks, "
+            f"besides the quarter kept for testing. There are {labels.sum():,} and {(~labels).sum():,}."
         )
     groups = _groups(rows, fair_by, rows["fraud"].to_numpy(), sample=sample)
     is_unseen = rows.select(HELD_OUT).to_series()

@@ -68,7 +68,7 @@ def odds_gap(flags: Flags, labels: Flags, groups: pl.Series) -> float:
 
 
 def refit_fairly(plain: BoostedFit, groups: pl.Series, *, limit: float, seed: int = 0) -> BoostedModel:
-    """The most accurate model found whose `odds_gap` is within `limit`, or failing that the one that comes nearest.
+    """The model with the lowest sum of its errors' cost and a price on any `odds_gap` past `limit`.
 
     `groups` has a value for each row of the table that `plain` was fitted to, with null for rows that are exempt.
     """
@@ -76,11 +76,12 @@ def refit_fairly(plain: BoostedFit, groups: pl.Series, *, limit: float, seed: in
     groups = groups.gather(rows.rows)
     # With errors at these prices, flagging breaks even where the plain model's threshold is.
     false_alarm_cost = float(probability(np.array(threshold + log(rows.negative_weight))))
+    price = _price_of_unfairness(rows.labels, false_alarm_cost)
     reduction = ExponentiatedGradient(
         OutOfFoldLearner(rows, plain.parameters),
         EqualizedOdds(difference_bound=limit / 2),  # Fairlearn bounds each group's distance from the whole.
         objective=ErrorRate(costs={"fp": false_alarm_cost, "fn": 1 - false_alarm_cost}),
-        eps=1 / _multiplier_bound(rows.labels, false_alarm_cost),
+        eps=1 / price,
         max_iter=ROUNDS,
     )
     reduction.fit(
@@ -90,18 +91,19 @@ def refit_fairly(plain: BoostedFit, groups: pl.Series, *, limit: float, seed: in
         control_features=groups.is_null().cast(pl.String).to_numpy(),
     )
 
-    def shortfall(learner: OutOfFoldLearner) -> tuple[float, float]:
-        costs: Floats = np.where(rows.labels, 1 - false_alarm_cost, false_alarm_cost)
-        return max(odds_gap(learner.flags, rows.labels, groups), limit), costs[learner.flags != rows.labels].sum()
+    def loss(learner: OutOfFoldLearner) -> float:
+        costs: Floats = np.where(rows.labels, 1 - false_alarm_cost, false_alarm_cost) * (learner.flags != rows.labels)
+        return float(costs.mean()) + price * max(odds_gap(learner.flags, rows.labels, groups) - limit, 0)
 
     # Where the weights leave only one class, Fairlearn tries a constant instead of the learner.
-    best = min((one for one in reduction.predictors_ if isinstance(one, OutOfFoldLearner)), key=shortfall)
+    best = min((one for one in reduction.predictors_ if isinstance(one, OutOfFoldLearner)), key=loss)
     return replace(plain.model, trees=best.trees(), offset=threshold)
 
 
-def _multiplier_bound(labels: Flags, false_alarm_cost: float) -> float:
-    """Bound the Lagrange multipliers by the cost of the better constant answer.
+def _price_of_unfairness(labels: Flags, false_alarm_cost: float) -> float:
+    """The cost of the better constant answer, which has no gap. It also bounds the Lagrange multipliers.
 
-    Fairlearn's default is far larger. It suits a mixture, but gives single models that flag whole groups.
+    Fairlearn's default bound is far larger. It suits a mixture, but among single models it favours those that have
+    closed a gap by chance, or by guessing.
     """
     return float(min(labels.mean() * (1 - false_alarm_cost), (1 - labels.mean()) * false_alarm_cost))

@@ -69,3 +69,10 @@ def test_bad_input_exits_with_its_cause(run, train, test, message):
     result = run(train, test)
     assert result.exit_code == 1
     assert message in result.stderr
+
+
+def test_boosted_trees_are_measured_on_the_test_rows_or_else_cross_validated(run):
+    boosted = json.loads(run(ROWS, ROWS.with_columns(Fraud=1 - pl.col("Fraud")), "--boosted").stdout)["boosted"]
+    assert (boosted["f1"], set(list(boosted["importance"])[:2])) == (0, {"Amount", "Type"})
+    assert boosted["residual"] < 1e-6
+    assert json.loads(run(ROWS, ROWS.drop("Fraud"), "--boosted").stdout)["boosted"]["f1"] > 0.95

@@ -86,7 +86,7 @@ def applicants(seed, rows):
     random = np.random.default_rng(seed)
     group, cover = random.random(rows) < 0.5, random.normal(size=rows)
     table = pl.DataFrame({"cover": cover, "postcode": group + random.normal(size=rows) / 5})
-    labels = random.random(rows) < probability(-2 * cover + 2 * group - 1)
+    labels = random.random(rows) < probability(-2 * cover + 3 * group - 1.5)
     return table, labels, pl.Series(np.where(group, "a", "b"))
 
 

@@ -11,7 +11,6 @@ from transactions.learning.models import ModelVersion
 from transactions.learning.versions import store_version
 
 DEFAULT_RULES = {
-    "Deposits sent straight back": "round_trips >= 3",
     "Deposits taken straight out as cash": "cash_outs >= 3",
     "Cash just under the reporting limit": "near_limit_deposits >= 3",
     "A card being tested": "tiny_new_charges >= 6",

@@ -7,13 +7,6 @@ from transactions.alerts.models import Alert
 
 SHOPS = ["ALDER", "BIRCH", "CEDAR", "DAPHNE", "ELMWOOD", "FIRTH"]
 PATTERNS = {
-    "Deposits sent straight back": [
-        [
-            (f"2026-03-{day}", "6000.00", "TRANSFER FROM KESTREL PTY LTD"),
-            (f"2026-03-{day + 2}", "-6000.00", "TRANSFER TO KESTREL PTY LTD"),
-        ]
-        for day in (10, 17, 24)
-    ],
     "Deposits taken straight out as cash": [
         [
             (f"2026-03-{day}", "5000.00", "TRANSFER FROM J MORROW"),
@@ -40,3 +33,12 @@ def test_the_defaults_never_replace_a_lenders_own_rules(make_live):
     own = make_live({"Huge": "amount > 8000"})
     install_default_rules()
     assert rulesets.live_rules(sample=False) == own
+
+
+def test_round_trips_are_counted_for_a_rule_of_ones_own(customer, make_live):
+    make_live({"Sent back": "round_trips >= 2"})
+    legs = [(10, 1), (12, -1), (13, 1), (20, -1), (21, 1), (22, -1)]  # The second payment waits too long.
+    rows = factories.import_rows(
+        customer, [(f"2026-03-{day}", f"{way * 6000}.00", "KESTREL PTY LTD") for day, way in legs]
+    )
+    assert Alert.objects.get().transaction == rows[-1]
