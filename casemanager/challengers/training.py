@@ -27,7 +27,7 @@ from transactions.alerts.rule_features import labelled_features
 from transactions.alerts.rule_search import MAX_ROWS, NOT_SEARCHED
 
 Progress = Callable[[float, str], None]
-PLAIN, FAIR = "Boosted trees", "Boosted trees, held to the fairness limit"
+PLAIN, FAIR = "Boosted trees", "Boosted trees, under the constraint"
 
 
 class TrainedChallenger(NamedTuple):

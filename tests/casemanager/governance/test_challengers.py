@@ -111,10 +111,7 @@ def test_a_fair_credit_challenger_gives_a_second_score_and_changes_no_decision(
     client = client_of(analyst)
     version = ModelVersion.objects.get(pk=train(client, beside="scorecard", fair_by="sex").result["version"])
     assert [result["accuracy"] > 0.8 for result in version.metrics["results"]] == [True] * 3
-    assert (
-        "Levelling their errors by sex costs"
-        in client.get(reverse("challengers:version_panel", args=[version.pk])).text
-    )
+    assert "The constraint by sex costs" in client.get(reverse("challengers:version_panel", args=[version.pk])).text
     panel = reverse("challengers:case_panel", args=[decision.case_id])
     assert client.get(panel).text == ""
     make_live(version, admin)
