@@ -47,7 +47,8 @@ class BoostedModel:
     def log_odds(self, table: pl.DataFrame) -> Floats:
         if table.is_empty():
             return np.zeros(0)
-        return np.add(np.asarray(self._booster.predict(encode(table, self.columns), raw_score=True)), self.offset)
+        raw: Floats = np.asarray(self._booster.predict(encode(table, self.columns), raw_score=True))
+        return raw + self.offset
 
     def flags(self, table: pl.DataFrame) -> Flags:
         return self.log_odds(table) > self.threshold
