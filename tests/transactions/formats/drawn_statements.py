@@ -25,7 +25,11 @@ SPENDING = [
     ("24 HOUR FITNESS", ""),
     ("ATO PAYMENT 5510", "Balance of BAS"),
 ]
-RECEIPTS = [("Direct Credit 301500 KESTREL HOMES", "Inv 2215"), ("MERCHANT SETTLEMENT 0041", ""), ("J OKAFOR", "Deck 50.00 off")]
+RECEIPTS = [
+    ("Direct Credit 301500 KESTREL HOMES", "Inv 2215"),
+    ("MERCHANT SETTLEMENT 0041", ""),
+    ("J OKAFOR", "Deck 50.00 off"),
+]
 REPAYMENTS = [("PAYMENT RECEIVED, THANK YOU", ""), ("BPAY PAYMENT", ""), ("NORTH SHORE TIMBER", "")]
 
 
@@ -42,9 +46,20 @@ class Money:
             return ""
         cents = (self.cents or 0) * (-1 if "o" in spec else 1)
         text = ("$" if "$" in spec else "") + format(abs(cents) / 100, ".2f" if "n" in spec else ",.2f")
-        below = {"-": "-{}", "+": "-{}", "t": "{}-", "p": "({})", "C": "{} DR", "c": "{} Dr", "D": "{} DR", "O": "{} OD"}
+        below = {
+            "-": "-{}",
+            "+": "-{}",
+            "t": "{}-",
+            "p": "({})",
+            "C": "{} DR",
+            "c": "{} Dr",
+            "D": "{} DR",
+            "O": "{} OD",
+        }
         above = {"+": "+{}", "C": "{} CR", "c": "{} Cr", "r": "{} CR"}
-        return next((form for letter, form in (below if cents < 0 else above).items() if letter in spec), "{}").format(text)
+        return next((form for letter, form in (below if cents < 0 else above).items() if letter in spec), "{}").format(
+            text
+        )
 
 
 class Blank:
@@ -77,7 +92,11 @@ class Sheet:
                 self.y -= float(gap or 1) * self.size * 1.3
             for align, x, bold, text in cells:
                 self.canvas.setFont(self.layout.get("font", "Helvetica") + ("-Bold" if bold else ""), self.size)
-                draw = {"": self.canvas.drawString, ">": self.canvas.drawRightString, "^": self.canvas.drawCentredString}
+                draw = {
+                    "": self.canvas.drawString,
+                    ">": self.canvas.drawRightString,
+                    "^": self.canvas.drawCentredString,
+                }
                 draw[align](int(x), self.y, text.strip())
 
     def turn_page(self):
@@ -88,11 +107,15 @@ class Sheet:
 def _rows(generator, count, opening, is_debt):
     days = sorted(START + timedelta(generator.randrange(31)) for _ in range(count))
     amounts = [
-        generator.randint(9000, 600000) if generator.random() < 0.25 or at == 2 else -int(10 ** generator.uniform(2, 5.5))
+        generator.randint(9000, 600000)
+        if generator.random() < 0.25 or at == 2
+        else -int(10 ** generator.uniform(2, 5.5))
         for at in range(count)
     ]
     rows = []
-    for at, (day, cents, balance) in enumerate(zip(days, amounts, list(accumulate(amounts, initial=opening))[1:], strict=True)):
+    for at, (day, cents, balance) in enumerate(
+        zip(days, amounts, list(accumulate(amounts, initial=opening))[1:], strict=True)
+    ):
         first, second = generator.choice(SPENDING if cents < 0 else REPAYMENTS if is_debt else RECEIPTS)
         is_cheque = cents < 0 and generator.random() < 0.2
         rows.append(
@@ -151,7 +174,13 @@ def draw(name, seed=0, count=None):
 
 def _draw_section(sheet, section, rows, values):
     layout = sheet.layout
-    own = [row for row in rows if (row["daybal"].cents is not None if section.get("of") == "days" else section.get("of", "all") in row["kinds"])]
+    own = [
+        row
+        for row in rows
+        if (
+            row["daybal"].cents is not None if section.get("of") == "days" else section.get("of", "all") in row["kinds"]
+        )
+    ]
     own = own[::-1] if layout.get("newest_first") else own
     across = section.get("across", [0])
     sheet.write(section.get("head", ""), values)
@@ -166,6 +195,9 @@ def _draw_section(sheet, section, rows, values):
         top = sheet.y
         for shift, row in zip(across, own[at:], strict=False):
             sheet.y = top
-            sheet.write(re.sub(r"(^|\|)([>^]?)(\d+)", lambda m, x=shift: f"{m[1]}{m[2]}{int(m[3]) + x}", section["row"]), values | row)
+            sheet.write(
+                re.sub(r"(^|\|)([>^]?)(\d+)", lambda m, x=shift: f"{m[1]}{m[2]}{int(m[3]) + x}", section["row"]),
+                values | row,
+            )
             values["bal"] = row["bal"]
     sheet.write(section.get("total", ""), values)

@@ -47,13 +47,14 @@ class _EntryBuilder:
         self.dates: list[str] = []
         self.opened: TableLine | None = None  # A dated line whose amount has not come yet.
         self.pending: list[tuple[PdfLine, str]] = []
-        self.amount_comes_last = False
+        self.amount_comes_last = self.has_money = False
 
     def take(self, reading: TableReading, lines: list[PdfLine]) -> None:
         table = reading.table
         rows = {row.source: row for row in reading.rows if row.amount is not None}
         if not table.continues:
             self.close(None)
+        self.has_money = bool(reading.money)
         if table.is_undated_charge:
             self.dates = []
         above, first = lines[table.first - 2], table.lines[0].line
@@ -87,7 +88,7 @@ class _EntryBuilder:
     def close(self, following: PdfLine | None, *, is_undated: bool = False) -> None:
         """Share the text since the last amount between that row and the next, at the widest gap between its lines."""
         if self.opened:
-            if not self.opened.figures and len(self.opened.line.cells) > 1:
+            if self.has_money and not self.opened.figures and len(self.opened.line.cells) > 1:
                 self.unread.append(self.opened.line.number)
             self.opened, self.pending = None, []
         if not self.pending or not self.entries:
@@ -119,12 +120,11 @@ def _text(line: TableLine, reading: TableReading, *, is_row: bool = False) -> st
     """The line less its dates and the figures that were read from it."""
     columns = (*reading.money, reading.balance) if is_row else (reading.balance,)
     used: list[Cell] = [*line.dates, *(cell for at, cell in line.figures.items() if at in columns)]
-    cells = [cell for cell in line.line.cells if cell not in used]
-    if cells and _YEAR_OR_TIME.fullmatch(cells[0].text) and _is_under_dates(cells[0], reading.table):
+    date = next((other.dates[0] for other in reading.table.lines if other.dates), None)
+    header = reading.table.header
+    # Codes for the printer stand in the page's margin.
+    edge = min(date.left, header.columns[0].left) - line.line.size if date and header else 0
+    cells = [cell for cell in line.line.cells if cell not in used and (not edge or cell.right > edge)]
+    if cells and _YEAR_OR_TIME.fullmatch(cells[0].text) and date and cells[0].left < date.right + line.line.size:
         cells = cells[1:]
     return " ".join([cell.text for cell in cells])
-
-
-def _is_under_dates(cell: Cell, table: PdfTable) -> bool:
-    date = next((line.dates[0] for line in table.lines if line.dates), None)
-    return date is not None and cell.overlaps(date.left, date.right)

@@ -20,7 +20,7 @@ from transactions.formats.reading import ReadError
 T = TypeVar("T")
 
 _DATE = (
-    rf"\d{{4}}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|{DAY}[ -]?{MONTH},?[ -]?\d\d(?:\d\d)?"
+    rf"\d{{4}}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|{DAY}[ -]?{MONTH},?[ -]?\d\d(?:\d\d|(?!,? \d{{4}}\b))"
     rf"|{MONTH} ?{DAY}(?:, ?| )\d{{4}}"
 )
 _DATES = re.compile(rf"\b(?:{_DATE})\b")
@@ -32,15 +32,18 @@ _PERIOD = re.compile(
 _STARTS = re.compile(r"(?i)\b(statement|period) (starts?|begins|start date|from)|^(start|opening) date|^from:?$")
 _ENDS = re.compile(r"(?i)\b(statement|period) (ends?|ending|end date|to|date)\b|^(end|closing) date|^to:?$")
 
+_LABEL_HINT = re.compile(
+    r"(?i)number|\bno\b|nr\b|acc|a/c|konto|iban|bsb|name|statement|period|date|card|for\b|holder|borrower|^from|^to\b"
+)
 _ACCOUNT_LABEL = re.compile(
-    r"(?i)(?<!to )(?<!from )(?<!linked )\b(?:(?:account|acct?|a/c|konto|loan) ?(?:number|no\b\.?|nr\b\.?|#|nummer)"
-    r"|iban|(?:primary )?account(?=:| \d| ending))(?: ending(?: in)?)?:?"
+    r"(?i)(?<!to )(?<!from )(?<!linked )\b(?:(?:account|acct?|a/c|konto|loan|contract|saver|(?:opt|max)imiser) ?(?:number|no\b\.?|nr\b\.?|#|nummer)"
+    r"|iban|(?:primary )?account(?=:| \d| ending)|^account$)(?: ending(?: in)?)?:?"
 )
 _CARD_LABEL = re.compile(r"(?i)^(?:card|membership) (?:number|no\b\.?|ending(?: in)?):?")
 _BSB_LABEL = re.compile(r"(?i)\b(?:bsb|branch (?:number|no\b))(?: (?:number|no\b\.?))?(?: \(bsb\))?:?")
 _NUMBER = re.compile(r"(?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?[\dxX*•][\dxX*• -]{2,28}\d\b(?![.,/]\d)")
 _BSB = re.compile(r"\d{3}[- ]?\d{3}\b")
-_MASKED = re.compile(r"(?<!\w)[xX*•]{3,}[- ]?\d{4,}\b")
+_MASKED = re.compile(r"(?<!\w)[xX*•]{3,}[- ]?\d{4,}\b|(?:(?<=ing - )|(?<=ings - )|(?<=ount - ))\d{6,}\b")
 _PRODUCT = re.compile(
     r"(?i)\b(sav(er|ings?)|checking|chequing|cheque|everyday|transaction account|offset|money market|loan)\b"
 )
@@ -70,6 +73,8 @@ class PdfFacts:
         in_rows = {row.line for table in tables if table.has_rows for row in table.lines if not row.summary}
         self.outside = [line for line in lines if line not in in_rows]
         self._numbered = [line for line in self.outside if re.search(r"\d\d", line.text)]
+        cells = ((line, at, cell) for line in self.outside for at, cell in enumerate(line.cells))
+        self._labels = [found for found in cells if _LABEL_HINT.search(found[2].text) and len(found[2].words) < 14]
         self.openings, self.closings = find_balances(lines)
         self.dates = [found for line in self._numbered for found in _DATES.findall(line.text) if is_date(found)]
         self.accounts = self._accounts()
@@ -80,21 +85,14 @@ class PdfFacts:
         self.currencies = [(line.number, code) for line, found in named if (code := currency_code("".join(found)))]
         self._middles: dict[Order, date] = {}
 
-    def labelled(self, label: re.Pattern[str], lines: list[PdfLine] | None = None) -> Iterator[tuple[int, list[str]]]:
+    def labelled(self, label: re.Pattern[str]) -> Iterator[tuple[int, list[str]]]:
         """Each line with the label, and the texts that may be its value: after it, and under it."""
-        for line in self.outside if lines is None else lines:
-            if not label.search(line.text) and not any(len(cell.text) < 6 for cell in line.cells):
-                continue
-            for at, cell in enumerate(line.cells):
-                if cell.kind == "text" and (found := label.search(cell.text)):
-                    rest = [cell.text[found.end() :], *(other.text for other in line.cells[at + 1 :])]
-                    below = [
-                        other for other in self.lines[line.number : line.number + 2] if other.gap_below(line) < 2.6
-                    ]
-                    under = [
-                        " ".join(c.text for c in other.cells if c.overlaps(cell.left, cell.right)) for other in below
-                    ]
-                    yield line.number, [" ".join(rest).strip(" :"), *filter(None, under)][:2]
+        for line, at, cell in self._labels:
+            if found := label.search(cell.text):
+                rest = [cell.text[found.end() :], *(other.text for other in line.cells[at + 1 :])]
+                below = [other for other in self.lines[line.number : line.number + 2] if other.gap_below(line) < 2.6]
+                under = [" ".join(c.text for c in other.cells if c.overlaps(cell.left, cell.right)) for other in below]
+                yield line.number, [" ".join(rest).strip(" :"), *filter(None, under)][:2]
 
     def owed_cost(self, first: int, last: int) -> float:
         """What it costs to read some lines as a card's or a loan's. Labels count, and adverts' sentences do not."""
@@ -118,27 +116,11 @@ class PdfFacts:
 
     @cached_property
     def _usual_currency(self) -> str | None:
-        shown = (
-            cell.currency
-            for line in self.lines
-            for cell in line.figures
-            if not cell.loose and (cell.currency or "$" in cell.text)
-        )
-        found = Counter([code for _, code in self.currencies] or shown).most_common(1)
-        is_widespread = found and (
-            self.currencies or found[0][0] in ("GBP", "EUR") or self._is_on_balances(found[0][0])
-        )
-        return found[0][0] if is_widespread else None
-
-    def _is_on_balances(self, code: str | None) -> bool:
         """A few amounts in a currency are foreign purchases. It is the account's if balances or most rows are in it."""
-        ends = Counter(
-            line.figures[-1].currency for line in self.lines if line.figures and line.cells[0].kind == "date"
-        )
-        return (
-            any(balance.figure.currency == code for balance in self.openings + self.closings)
-            or ends[code] > ends.total() / 2
-        )
+        balances = [b.figure.currency for b in self.openings + self.closings if b.is_sure and b.figure.currency]
+        rows = [line.figures[-1].currency for line in self.lines if line.figures and line.cells[0].kind == "date"]
+        found = Counter([code for _, code in self.currencies] or balances or rows).most_common(1)
+        return found[0][0] if found else None
 
     def lacks_pages(self) -> bool:
         """Whether the pages say that there are more of them than the file holds."""
@@ -215,6 +197,9 @@ class PdfFacts:
             bsb = branch[1].replace(" ", "") if abs(branch[0] - line) <= 4 else ""
             has_bsb = re.sub(r"\D", "", number).startswith(re.sub(r"\D", "", bsb))
             accounts.append((line, number if has_bsb else bsb + number))
+        # Later pages often leave the BSB out.
+        fullest = sorted({number for _, number in accounts}, key=len, reverse=True)
+        accounts = [(line, next(full for full in fullest if full.endswith(number))) for line, number in accounts]
         masked = (
             (line, _MASKED.search(line.text)) for line in self._numbered if not line.figures and len(line.words) < 8
         )

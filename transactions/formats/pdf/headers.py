@@ -89,7 +89,7 @@ def find_headers(lines: list[PdfLine]) -> dict[PdfLine, Header]:
         if line not in headers and _HINT.search(line.text) and _may_be_headings(line):
             above = _stack(line, [other for other in lines[max(at - 2, 0) : at][::-1] if other not in headers])
             stacked = [*above[::-1], line, *_stack(line, lines[at + 1 : at + 3])]
-            choices = filter(None, (_header([line]), _header(stacked) if len(stacked) > 1 else None))
+            choices = filter(None, (_header([line]), _header(stacked) if stacked[1:] and line.cells[1:] else None))
             if header := max(choices, key=_informativeness, default=None):
                 headers |= dict.fromkeys(header.lines, header)
     return headers

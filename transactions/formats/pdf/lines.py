@@ -201,7 +201,7 @@ def _phrases(words: list[Word], gaps: list[str], start: int, end: int) -> list[C
         if at == end or gaps[at] != " ":
             own = words[start:at]
             text = " ".join([word.text for word in own])
-            if not _FILLER.fullmatch(text):
+            if not _FILLER.fullmatch(text) or (text in _MINUS and gaps[start] == gaps[at] != "\t"):
                 cells.append(Cell("text", text, own[0].left, own[-1].right, own))
             start = at
     return cells

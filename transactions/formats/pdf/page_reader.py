@@ -15,13 +15,15 @@ from transactions.formats.pdf.holders import find_holders
 from transactions.formats.pdf.lines import PdfLine, read_lines
 from transactions.formats.pdf.page import Page
 from transactions.formats.pdf.search import AccountReading
-from transactions.formats.pdf.tables import PdfTable, find_tables
+from transactions.formats.pdf.table_finder import find_tables
+from transactions.formats.pdf.tables import PdfTable
 from transactions.formats.pdf.totals import meets_totals, stated_totals, total_doubts
 from transactions.formats.reading import ROW_SCHEMA, AccountSummary, NoStatementFound, Options, Reading, Skip
 from transactions.formats.source import Place, SourceDocument
 
 _COLUMNS = ("line", "date", "description", "amount", "balance", "account", "currency")
 _GREAT_SURPRISE = 8
+_MANY_ROWS = 5
 
 
 @dataclass
@@ -105,15 +107,35 @@ def _doubts(part: AccountPart, facts: PdfFacts, *, has_unread: bool, is_last: bo
         doubts.append("The statement does not show whether its balance is held or owed. Check the signs of the rows.")
     if found.surprise > _GREAT_SURPRISE:
         doubts.append("The balances tie only if the page's own headings are set aside. Check the rows against it.")
-    read = {abs(row.amount or 0) for row in found.rows}
-    for table in found.left_out:
-        # A list of cheques or fees may repeat rows that are also in the main table.
-        if any(
-            row.figures and not row.summary and row.figures[min(row.figures)].cents not in read | {0}
-            for row in table.lines
-        ):
-            doubts.append(f"The rows from line {table.first} do not fit the balances, and were not read.")
+    if missed := _missed_tables(found):
+        doubts.append(f"The rows from line {missed[0].first} do not fit the balances, and were not read.")
     return doubts
+
+
+def _missed_tables(found: AccountReading) -> list[PdfTable]:
+    """The tables left out that may be another account's. A short list of fees or cheques, or one that only repeats
+    rows that were read, is not."""
+    read = {abs(row.amount or 0) for row in found.rows} | {0}
+    headers = [reading.table.header for reading in found.tables if reading.money]
+    shapes = [[column.field for column in header.columns] for header in headers if header]
+    new = {
+        table: sum(
+            read.isdisjoint(cell.cents for cell in row.figures.values() if cell.cents)
+            for row in table.lines
+            if row.figures and not row.summary
+        )
+        for table in found.left_out
+    }
+    return [
+        table
+        for table, count in new.items()
+        if count
+        and (
+            sum(new.values()) >= _MANY_ROWS
+            or "balance" in table.fields
+            or (table.header and [column.field for column in table.header.columns] in shapes)
+        )
+    ]
 
 
 def _proof_doubts(found: AccountReading, facts: PdfFacts, *, has_unread: bool, meets_totals: bool) -> list[str]:

@@ -30,7 +30,7 @@ _NO_CHARGE = re.compile(r"(?i)year|ytd|\b20\d\d\b|waived|saved|rate|balance|mini
 class AccountReading:
     """One account's rows. `owed` is for a card or loan, whose plain balances are debts.
 
-    `surprise` is how much more it costs than the likeliest reading. `may_be_mirrored` means that the balances tie
+    `surprise` is how much more its tables cost than their likeliest readings. `may_be_mirrored` means that the balances tie
     about as well with every sign turned round.
     """
 
@@ -133,7 +133,10 @@ def _search(readers: list[TableReader], evidence: Evidence, owed: bool, *, every
     ]
     if tied:
         cost, readings, net = min(tied, key=lambda found: found[0])
-        return AccountReading(readings, cost, owed, *targets[net][1:], ties=True, surprise=cost - least)
+        surprise = sum(
+            chosen.cost - usual.cost for chosen, usual in zip(readings, likeliest, strict=False) if chosen.money
+        )
+        return AccountReading(readings, cost, owed, *targets[net][1:], ties=True, surprise=surprise)
     openings, closings = ([b for b in balances if b.is_sure] for balances in (evidence.openings, evidence.closings))
     return AccountReading(likeliest, least, owed, next(iter(openings), None), next(iter(closings), None))
 

@@ -2,6 +2,8 @@
 
 import re
 from functools import lru_cache
+from itertools import takewhile
+from math import inf
 from typing import NamedTuple
 
 from core.text import fold_words
@@ -29,9 +31,9 @@ _CLOSING = re.compile(
 # These close a card's statement, but elsewhere may be today's balance or a section's total.
 _MAYBE_CLOSING = re.compile(
     r"total( amount| balance| outstanding)?( due| owing)?|(current |total )?(outstanding|current|account) balance"
-    r"|(balance|amount) (owing|outstanding|due)"
+    r"|(balance|amount) (owing|outstanding|due)|totals? (at end of|for( the)?) period"
 )
-_DATED_BALANCE = re.compile(r"(your |account )?balance (as )?(at|of|on)\b.*")
+_DATED_BALANCE = re.compile(r"(your |account )?balance (as )?(at|of|on)( .*\d.*)?")
 _WRAPPED = re.compile(r"(?i)opening|beginning|starting|previous|closing|ending|new")
 _WORD = re.compile(r"[^\W\d]{4}")
 
@@ -59,7 +61,12 @@ class StatedBalance(NamedTuple):
 def summary_of(line: PdfLine) -> LineSummary | None:
     if not line.figures or not _HINT.search(line.text):
         return None
-    texts = [cell.text for cell in line.cells if cell.kind == "text"]
+    # What follows a row's amount may be a panel beside the table.
+    texts = [
+        cell.text
+        for cell in takewhile(lambda cell: cell.loose or not cell.has_cents, line.cells)
+        if cell.kind == "text"
+    ]
     is_dated = any(cell.kind == "date" for cell in line.cells[:2])
     for text in texts[:2]:
         if kind := _kind(text):
@@ -104,7 +111,7 @@ def _kind(label: str) -> Summary | None:
     if kind := summary_kind(label):
         return kind
     words = fold_words(label)
-    if len(words.split()) > 9:
+    if len(words.split()) > 9 or re.search(r"daily|average|minimum|points|reward", words):
         return None
     return "opening balance" if _OPENING.fullmatch(words) else "closing balance" if _CLOSING.fullmatch(words) else None
 
@@ -133,7 +140,12 @@ def _under(label: Cell, line: PdfLine, below: list[PdfLine]) -> list[tuple[PdfLi
     """The figure under a label, or the column of them in a summary of several accounts."""
     found: list[tuple[PdfLine, Cell]] = []
     for other in below:
-        cells = [cell for cell in other.figures if cell.overlaps(label.left, label.right) and cell.has_cents]
+        right = inf if label is line.cells[-1] and other is below[0] else label.right
+        cells = [
+            cell for cell in other.figures if cell.overlaps(label.left, right) and cell.has_cents and not cell.loose
+        ]
+        if cells and any(cell.kind == "text" and label.left - 1 < cell.left < cells[0].left for cell in other.cells):
+            break  # It has a label of its own.
         is_past = other.gap_below(found[-1][0] if found else line) > 5 or (other.cells[0].kind == "date" and found)
         if is_past or (found and (not cells or mentions_total(other.text))):
             break

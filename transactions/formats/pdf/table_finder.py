@@ -1,0 +1,244 @@
+"""Gathering the lines that may be transactions into tables.
+
+Nothing here decides what a figure means. Tables that hold no transactions are kept too, for the search to leave out.
+"""
+
+import re
+from itertools import pairwise
+
+from transactions.formats.dates import date_candidates
+from transactions.formats.pdf.columns import find_columns
+from transactions.formats.pdf.headers import Header, Section, find_headers, section_of
+from transactions.formats.pdf.lines import Cell, PdfLine, lacks_year, with_year
+from transactions.formats.pdf.stated import LineSummary, summary_of
+from transactions.formats.pdf.tables import PdfTable, TableLine
+
+_WORD = re.compile(r"[^\W\d]{3}")
+_RANGE = re.compile(r"(?i)to|through|thru|[-\u2013]")
+_MOST_SECTIONS = 5
+
+
+def find_tables(page_lines: list[PdfLine]) -> tuple[list[PdfLine], list[PdfTable]]:
+    """The lines, numbered, and their tables. Rows that stand side by side become a line each."""
+    headers = find_headers(page_lines)
+    builder = _TableBuilder()
+    lines: list[PdfLine] = []
+    for at, whole in enumerate(page_lines):
+        header = headers.get(whole)
+        if builder.header and not builder.header.named("date") and not header:
+            _take_date_from_below(whole, page_lines[at + 1 : at + 4])
+        if not whole.cells:
+            continue
+        parts = [whole] if header else _side_by_side(whole, builder.header)
+        for line in parts:
+            lines.append(line)
+            line.number = len(lines)
+            if header:
+                builder.start(header, line)
+            else:
+                builder.take(line, is_part=len(parts) > 1)
+    tables = [table for table in builder.tables if find_columns(table)]
+    previous = None
+    for table in tables:
+        table.continues &= previous is not None and _has_columns_of(table, previous)
+        previous = table if table.has_rows else previous
+    return lines, [part for table in tables for part in _split_where_dates_restart(table)]
+
+
+def _has_columns_of(table: PdfTable, previous: PdfTable) -> bool:
+    edges = [cell.right for line in previous.lines for cell in line.figures.values()]
+    lasts = (line.line.figures[-1] for line in table.lines if line.figures and not line.summary)
+    return table.is_named or all(any(abs(cell.right - edge) < 20 for edge in edges) for cell in lasts)
+
+
+def _take_date_from_below(line: PdfLine, below: list[PdfLine]) -> None:
+    """A table with no column of dates prints each under its row's description."""
+    if not any(not cell.loose for cell in line.figures) or line.cells[0].kind != "text":
+        return
+    for other in below:
+        if any(not cell.loose for cell in other.figures) or other.gap_below(line) > 4.5:
+            return
+        if other.cells[0].kind == "date" and abs(other.cells[0].left - line.cells[0].left) < line.size:
+            line.cells.insert(0, other.cells.pop(0))
+            other.text = other.text.removeprefix(line.cells[0].text).lstrip()
+            return
+
+
+def _side_by_side(line: PdfLine, header: Header | None) -> list[PdfLine]:
+    if len(line.figures) < 2 or sum(cell.kind == "date" for cell in line.cells) < 2:
+        return [line]
+    starts_with_date = line.cells[0].kind == "date"
+    parts: list[list[Cell]] = [[]]
+    for cell in line.cells:
+        if _is_whole_row(parts[-1]) and (cell.kind == "date" or not starts_with_date):
+            parts.append([])
+        parts[-1].append(cell)
+    if len(parts) > 1 and not _is_whole_row(parts[-1]):
+        parts[-2:] = [parts[-2] + parts[-1]]
+    is_bare = not any(cell.kind == "text" and _WORD.search(cell.text) for cell in parts[0])
+    has_value_date = header and len(header.named("date")) > 1 and not header.repeats
+    is_split = len(parts) > 1 and ((header and header.repeats) or (is_bare and not has_value_date))
+    return [PdfLine.of(line.page, cells) for cells in parts] if is_split else [line]
+
+
+def _is_whole_row(cells: list[Cell]) -> bool:
+    return any(cell.kind == "date" for cell in cells) and any(cell.has_cents for cell in cells)
+
+
+class _TableBuilder:
+    def __init__(self) -> None:
+        self.tables: list[PdfTable] = []
+        self.table: PdfTable | None = None
+        self.header: Header | None = None
+        self.section, self.section_line = Section(), 0
+        self.margin: float | None = None  # Where descriptions start.
+        self.dates_left: float | None = None
+        self.dated_page = 0  # The page of the last row, while its date may still carry down.
+
+    def start(self, header: Header, line: PdfLine) -> None:
+        if header is self.header:
+            return
+        old, self.header, self.table = self.header, header, None
+        is_repeat = (
+            old
+            and old.lines[0].page < line.page
+            and [c.field for c in old.columns] == [c.field for c in header.columns]
+        )
+        shift = header.columns[0].left - old.columns[0].left if old else 0
+        self.margin = self.margin + shift if is_repeat and self.margin is not None else None
+        self.dates_left = self.dates_left + shift if is_repeat and self.dates_left is not None else None
+        if not is_repeat and line.number > self.section_line + 4:
+            self.section = Section()
+
+    def take(self, line: PdfLine, *, is_part: bool) -> None:
+        if self.table and self.table.lines[-1].line.page != line.page:
+            self.table = None
+        summary = summary_of(line)
+        if dates := self._dates(line, is_part):
+            texts = [cell for cell in line.cells if cell.kind == "text" and _WORD.search(cell.text)]
+            if self.table or self.header:
+                self.dates_left = self.dates_left or dates[0].left
+            if not summary and not is_part and (line.figures or self.header or len(line.cells) == 1 or self.table):
+                self.dates_left = dates[0].left
+                self.margin = texts[0].left if texts else self.margin
+            self._add(line, dates, summary).is_side_by_side |= is_part
+            self.dated_page = line.page
+        elif self._continues(line, summary):
+            first = line.cells[0]
+            first.loose |= first.kind == "figure" and abs(first.left - (self.margin or 0)) < line.size
+            self._add(line, [], summary)
+        else:
+            self._interrupt(line, summary)
+        if summary and summary.is_start and not dates and self.table and not any(row.dates for row in self.table.lines):
+            self.dated_page, self.table.continues = 0, False
+        if summary and summary.is_final and self.table:
+            self.table, self.dated_page = None, 0
+
+    def _add(self, line: PdfLine, dates: list[Cell], summary: LineSummary | None) -> PdfTable:
+        if not self.table:
+            self.table = PdfTable(self.header, self.section, continues=self.dated_page > 0)
+            self.tables.append(self.table)
+        self.table.lines.append(TableLine(line, dates, summary))
+        if self.dated_page and line.figures and not summary:
+            self.dated_page = line.page
+        return self.table
+
+    def _dates(self, line: PdfLine, is_part: bool) -> list[Cell]:
+        """The line's own dates, as against any that its description mentions."""
+        cells = line.cells
+        at = next((at for at, cell in enumerate(cells) if cell.kind == "date"), None)
+        if at is None:
+            return []
+        date, has_figure = cells[at], any(not cell.loose for cell in line.figures)
+        if not has_figure and any(
+            _RANGE.fullmatch(word.text) for cell in cells[at + 1 : at + 2] for word in cell.words[:1]
+        ):
+            return []
+        columns = self.header.named("date") if self.header else []
+        headed = [
+            cell for cell in cells if cell.kind == "date" and any(cell.overlaps(c.left - 4, c.right) for c in columns)
+        ]
+        in_column = bool(headed) or (self.dates_left is not None and abs(date.left - self.dates_left) < 2 * line.size)
+        if not in_column and not is_part:
+            is_under_way = self.table or (self.dated_page and self.header and self.header.lines[0].page == line.page)
+            in_description = bool(is_under_way) and self.dates_left is not None and date.left > self.dates_left
+            in_description &= not any(cell.kind == "figure" and cell.loose for cell in cells[:at])  # A cheque's number.
+            after_words = any(_WORD.search(cell.text) for cell in cells[:at])
+            is_labelled = any(cell.has_cents for cell in cells[:at]) or (
+                after_words and (self.header or not has_figure)
+            )
+            if in_description or is_labelled or (not has_figure and self.dates_left is not None):
+                return []
+        beside = [date, *(cell for cell in cells[at + 1 : at + 2] if cell.kind == "date")]
+        return headed if len(headed) > 1 or (headed and headed[0] is not date) else beside
+
+    def _continues(self, line: PdfLine, summary: LineSummary | None) -> bool:
+        """Whether an undated line is more of a description, or a row that shares the date above."""
+        if not self.table and not self.dated_page:
+            return False
+        texts = [cell for cell in line.cells if cell.kind != "figure" or cell.loose]
+        gap = line.gap_below(self.table.lines[-1].line) if self.table else 0
+        if self.margin is None:
+            if not self.table or gap > 3.5 or (section_of(line.text) and not line.figures and gap > 1.6):
+                return False
+            if texts and self.table.lines[-1].line.figures and texts[0].left < (self.dates_left or 0) + line.size:
+                return False
+            if texts and not summary and _WORD.search(texts[0].text):
+                self.margin = texts[0].left
+            return True
+        is_aligned = any(-line.size < cell.left - self.margin < 2 * line.size for cell in line.cells[:2])
+        if texts and texts[0].left < self.margin - line.size and len(texts[0].words) > 2:
+            return False
+        if any(not cell.loose for cell in line.figures):
+            is_within = not texts or (gap < 2.2 and line.cells[0].left > self.margin)
+            return (is_aligned or (is_within and self.table is not None)) and gap < 7
+        if not self.table:
+            return is_aligned and self.dated_page < line.page and section_of(line.text) is None
+        is_set_apart = gap > 1.7 and (
+            gap > 3 or line.cells[0].words[0].font != self.table.lines[-1].line.words[-1].font
+        )
+        if (is_set_apart or not is_aligned) and gap > 1.25 and section_of(line.text):
+            return False
+        is_in_date_column = not _WORD.search(line.text)  # Such as a year or a time of day.
+        return gap < 4 if is_aligned else gap < 2 and (line.cells[0].left > self.margin or is_in_date_column)
+
+    def _interrupt(self, line: PdfLine, summary: LineSummary | None) -> None:
+        if self.table and summary and summary.is_final and line.gap_below(self.table.lines[-1].line) < 4:
+            self.dated_page = 0
+        self.dated_page *= not (summary and summary.is_start)
+        self.table = None
+        titles = (section_of(cell.text) for cell in line.cells[:2] if cell.kind == "text")
+        if not summary and (section := next(filter(lambda found: found is not None, titles), None)) is not None:
+            self.section, self.section_line = section, line.number
+            self.dated_page *= self.dated_page < line.page
+
+
+def _split_where_dates_restart(table: PdfTable) -> list[PdfTable]:
+    """One column of unsigned amounts may be several sections with no titles, each in date order."""
+    if (
+        table.fields != ["amount"]
+        or table.is_side_by_side
+        or any(c.marker for r in table.lines for c in r.figures.values())
+    ):
+        return [table]
+    dated = [(at, row.dates[0].text) for at, row in enumerate(table.lines) if row.dates]
+    cuts = [at for (_, before), (at, after) in pairwise(dated) if _is_earlier(after, before)]
+    cuts += [at + 1 for at, row in enumerate(table.lines[:-1]) if row.summary and row.summary.kind == "total"]
+    if len(cuts) >= _MOST_SECTIONS:
+        return [table]
+    return [
+        PdfTable(
+            table.header,
+            table.section,
+            table.continues and not start,
+            table.lines[start:end],
+            table.fields,
+            table.is_named,
+        )
+        for start, end in pairwise(sorted({0, *cuts, len(table.lines)}))
+    ]
+
+
+def _is_earlier(text: str, other: str) -> bool:
+    one, two = (date_candidates(with_year(date) if lacks_year(date) else date) for date in (text, other))
+    return all(a < b for a, b in zip(one[:2], two[:2], strict=True) if a and b)
