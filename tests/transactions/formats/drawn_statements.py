@@ -75,8 +75,8 @@ class Drawn:
 
 
 class Sheet:
-    """A template's line is cells parted by "|", each a place and a text. ">" marks a right edge, "^" a centre and "*" bold.
-    A line may start with "~" and the gap above it, in lines. One whose cells are all empty takes no room."""
+    """A template's line is cells parted by "|", each a place and a text. ">" marks a right edge, "^" a centre and "*"
+    bold. A line may start with "~" and the gap above it, in lines. One with only empty cells takes no room."""
 
     def __init__(self, layout):
         self.file = io.BytesIO()

@@ -10,6 +10,7 @@ from transactions.formats.pdf.table_readings import TableReading
 from transactions.formats.pdf.tables import PdfTable, TableLine
 
 _YEAR_OR_TIME = re.compile(r"(?i)20\d\d|\d\d?:\d\d(:\d\d)? ?([ap]m)?")
+_INTEREST = re.compile(r"(?i)interest charge")
 _FURTHEST_TEXT = 2.6
 
 
@@ -82,7 +83,12 @@ class _EntryBuilder:
                 is_heading = self.opened and len(self.opened.line.cells) == 1 and self.opened is not line
                 start = line if is_heading or not self.opened else self.opened
                 own = own[1:] if is_heading else own
-                self.entries.append(PdfEntry(start.line.number, self.dates, row.amount, row.balance, [*own], [*texts]))
+                is_charge = not self.opened and reading.balance is None and _INTEREST.match(text)
+                self.entries.append(
+                    PdfEntry(
+                        start.line.number, [] if is_charge else self.dates, row.amount, row.balance, [*own], [*texts]
+                    )
+                )
                 self.opened, self.pending = None, []
 
     def close(self, following: PdfLine | None, *, is_undated: bool = False) -> None:

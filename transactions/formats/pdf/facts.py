@@ -36,7 +36,8 @@ _LABEL_HINT = re.compile(
     r"(?i)number|\bno\b|nr\b|acc|a/c|konto|iban|bsb|name|statement|period|date|card|for\b|holder|borrower|^from|^to\b"
 )
 _ACCOUNT_LABEL = re.compile(
-    r"(?i)(?<!to )(?<!from )(?<!linked )\b(?:(?:account|acct?|a/c|konto|loan|contract|saver|(?:opt|max)imiser) ?(?:number|no\b\.?|nr\b\.?|#|nummer)"
+    r"(?i)(?<!to )(?<!from )(?<!linked )\b(?:(?:account|acct?|a/c|konto|loan|contract|saver|(?:opt"
+    r"|max)imiser) ?(?:number|no\b\.?|nr\b\.?|#|nummer)"
     r"|iban|(?:primary )?account(?=:| \d| ending)|^account$)(?: ending(?: in)?)?:?"
 )
 _CARD_LABEL = re.compile(r"(?i)^(?:card|membership) (?:number|no\b\.?|ending(?: in)?):?")

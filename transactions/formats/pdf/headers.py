@@ -55,13 +55,17 @@ class Header:
     lines: list[PdfLine]
     is_aside: bool
 
+    @property
+    def fields(self) -> list[str]:
+        return [column.field for column in self.columns]
+
     def named(self, *fields: str) -> list[Column]:
         return [column for column in self.columns if column.field in fields]
 
     @property
     def repeats(self) -> bool:
         """Whether the table stands two or more times side by side, as lists of cheques do."""
-        fields = [column.field for column in self.columns if column.field in ("date", *FIGURE_FIELDS)]
+        fields = [field for field in self.fields if field in ("date", *FIGURE_FIELDS)]
         return any(len(fields) > size and fields == fields[:size] * (len(fields) // size) for size in (2, 3))
 
     def over(self, left: float, right: float) -> Column:
@@ -113,7 +117,7 @@ def section_of(title: str) -> Section | None:
 
 
 def _informativeness(header: Header) -> tuple[int, int]:
-    return len({column.field for column in header.columns} - {"other"}), len(header.lines)
+    return len({*header.fields} - {"other"}), len(header.lines)
 
 
 def _may_be_headings(line: PdfLine) -> bool:
@@ -158,6 +162,9 @@ def _header(lines: list[PdfLine]) -> Header | None:
         key=lambda column: column.left,
     )
     fields = [column.field for column in columns]
+    if fields.count("debit") > 1 and "credit" not in fields:  # Beside charges, payments are what reduces a debt.
+        paid = [left for text, left, _ in headings if "payment" in text.lower()]
+        columns = [c._replace(field="credit") if c.field == "debit" and c.left in paid else c for c in columns]
     figures = sum(field in FIGURE_FIELDS for field in fields)
     if not (figures and "date" in fields) and not (figures > 1 and "description" in fields):
         return None
@@ -184,8 +191,8 @@ def _field(heading: str) -> str:
     for name in ("date", "balance", "debit", "credit"):
         if name in ranks:
             return name
-    money_out = re.search(r"(?i)\b(debit|withdraw|subtract|out\b|che(ck|que)s\b)", heading)
-    money_in = re.search(r"(?i)\b(credit|deposit|add(ed|itions)|in$)", heading)
+    money_out = re.search(r"(?i)\b(debit|withdraw|subtract|out\b|che(ck|que)s\b|purchases|advances|drawdown)", heading)
+    money_in = re.search(r"(?i)\b(credit|deposit|add(ed|itions)|repayments|in$)", heading)
     if money_out or money_in:
         return "amount" if money_out and money_in else "debit" if money_out else "credit"
     if "amount" in ranks:

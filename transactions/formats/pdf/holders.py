@@ -25,7 +25,8 @@ _ROLE = re.compile(
     r"|attn\b|attention\b|c/[-o]|care of|private (?:and|&) confidential|(?:mailing|postal) address)"
 )
 _NO_NAME = re.compile(
-    r"(?i)\b(?:bank|banking|credit union|building society|statement|account|acct|balance|page|period|enquiries|bsb|abn"
+    r"(?i)\b(?:bank|banking|credit union|building society|statement|account|acct|balance|page|period|enquiries"
+    r"|bsb|sort ?code|abn"
     r"|afsl|saver|savings|checking|everyday|number|date|customer (?:service|care)|card|offset|loan|summary|amount)\b"
     r"|www\.|@|\d{4}|[:$]"
 )

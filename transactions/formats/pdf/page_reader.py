@@ -66,7 +66,14 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     finalise_reading(reading, statements, options)
 
     for part, own, own_days, own_unread in zip(parts, entries, days, unread, strict=True):
-        reading.doubt(*_doubts(part, facts, has_unread=bool(own_unread), is_last=part is parts[-1]))
+        reading.doubt(
+            *_doubts(
+                part,
+                facts,
+                is_broken=bool(reading.breaks) or any(not part.first_row < line < part.end for line in own_unread),
+                is_last=part is parts[-1],
+            )
+        )
         if count := count_outside_period(own, own_days, facts, order):
             reading.doubt(f"{count:,} of the rows are dated outside the statement's period. Check their dates.")
     reading.warnings = list(dict.fromkeys(reading.warnings))
@@ -97,12 +104,12 @@ def _statement(part: AccountPart, name: str | None, period: tuple[date, date] | 
     return StatedPeriod(summary, total, opening.line if opening else 1, closing.line if closing else 1)
 
 
-def _doubts(part: AccountPart, facts: PdfFacts, *, has_unread: bool, is_last: bool) -> list[str]:
+def _doubts(part: AccountPart, facts: PdfFacts, *, is_broken: bool, is_last: bool) -> list[str]:
     found = part.reading
     own = [line for line in facts.outside if part.start <= line.number and (is_last or line.number <= part.end)]
     totals = stated_totals(own, facts.lines)
     doubts = total_doubts(found, totals, own) if found.ties else []
-    doubts += _proof_doubts(found, facts, has_unread=has_unread, meets_totals=meets_totals(found, totals))
+    doubts += _proof_doubts(found, facts, is_broken=is_broken, meets_totals=meets_totals(found, totals))
     if found.may_be_mirrored:
         doubts.append("The statement does not show whether its balance is held or owed. Check the signs of the rows.")
     if found.surprise > _GREAT_SURPRISE:
@@ -117,7 +124,7 @@ def _missed_tables(found: AccountReading) -> list[PdfTable]:
     rows that were read, is not."""
     read = {abs(row.amount or 0) for row in found.rows} | {0}
     headers = [reading.table.header for reading in found.tables if reading.money]
-    shapes = [[column.field for column in header.columns] for header in headers if header]
+    shapes = [header.fields for header in headers if header]
     new = {
         table: sum(
             read.isdisjoint(cell.cents for cell in row.figures.values() if cell.cents)
@@ -133,19 +140,19 @@ def _missed_tables(found: AccountReading) -> list[PdfTable]:
         and (
             sum(new.values()) >= _MANY_ROWS
             or "balance" in table.fields
-            or (table.header and [column.field for column in table.header.columns] in shapes)
+            or (table.header and table.header.fields in shapes)
         )
     ]
 
 
-def _proof_doubts(found: AccountReading, facts: PdfFacts, *, has_unread: bool, meets_totals: bool) -> list[str]:
+def _proof_doubts(found: AccountReading, facts: PdfFacts, *, is_broken: bool, meets_totals: bool) -> list[str]:
     """Where the rows do not tie, say why the running balances or the totals are not proof enough either."""
     if found.ties:
         return []
     rows = found.rows
     balances = {rows[0].balance, rows[-1].balance} - {None}
     is_chained = bool(balances) and not found.breaks and all(t.matches or len(t.rows) < 2 for t in found.tables)
-    is_chained &= any(table.matches for table in found.tables)
+    is_chained &= any(t.matches for t in found.tables) and all(t.balance is not None for t in found.tables if t.money)
     ends_early = found.closing is not None and found.closing.figure.signed(owed=found.owed) not in balances
     if (
         is_chained and ends_early and found.closing and found.closing.line < rows[-1].source.line.number
@@ -153,7 +160,9 @@ def _proof_doubts(found: AccountReading, facts: PdfFacts, *, has_unread: bool, m
         return ["The rows stop before the statement does, so later pages seem to be missing."]
     if found.opening and found.closing:
         return ["The rows read do not lead from the opening to the closing balance. Check them against the pages."]
-    if meets_totals or (is_chained and not ends_early and not has_unread and rows[-1].balance is not None):
+    if (meets_totals and not is_broken) or (
+        is_chained and not ends_early and not is_broken and rows[-1].balance is not None
+    ):
         return []
     return ["The balances do not prove that every row was read. Check the rows against the pages."]
 

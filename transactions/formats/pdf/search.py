@@ -22,6 +22,7 @@ _MOST_SURPRISE = 11
 _MENDED_PATHS = 12
 _MOST_PAIRED = 12
 _CLOSE_CALL = 0.5
+_PROVING_MATCHES = 3
 _CHARGE = re.compile(r"(?i)\b(interest|fees?|charges?)\b")
 _NO_CHARGE = re.compile(r"(?i)year|ytd|\b20\d\d\b|waived|saved|rate|balance|minimum")
 
@@ -30,8 +31,8 @@ _NO_CHARGE = re.compile(r"(?i)year|ytd|\b20\d\d\b|waived|saved|rate|balance|mini
 class AccountReading:
     """One account's rows. `owed` is for a card or loan, whose plain balances are debts.
 
-    `surprise` is how much more its tables cost than their likeliest readings. `may_be_mirrored` means that the balances tie
-    about as well with every sign turned round.
+    `surprise` is how much more its tables cost than their likeliest readings. `may_be_mirrored` means that the
+    balances tie about as well with every sign turned round.
     """
 
     tables: list[TableReading]
@@ -138,6 +139,9 @@ def _search(readers: list[TableReader], evidence: Evidence, owed: bool, *, every
         )
         return AccountReading(readings, cost, owed, *targets[net][1:], ties=True, surprise=surprise)
     openings, closings = ([b for b in balances if b.is_sure] for balances in (evidence.openings, evidence.closings))
+    if any(reading.matches >= _PROVING_MATCHES for reading in likeliest):
+        # Running balances take in every row, so a table without them lists some of those rows again.
+        likeliest = [r if r.balance is not None or r.table.continues else TableReading(r.table, 0) for r in likeliest]
     return AccountReading(likeliest, least, owed, next(iter(openings), None), next(iter(closings), None))
 
 

@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from core.text import fold_words
-from transactions.formats.pdf.lines import Cell, PdfLine
+from transactions.formats.pdf.lines import MONTH, Cell, PdfLine
 from transactions.formats.phrases import (
     SUMMARY_OR_PENDING_HINT,
     Summary,
@@ -33,7 +33,7 @@ _MAYBE_CLOSING = re.compile(
     r"total( amount| balance| outstanding)?( due| owing)?|(current |total )?(outstanding|current|account) balance"
     r"|(balance|amount) (owing|outstanding|due)|totals? (at end of|for( the)?) period"
 )
-_DATED_BALANCE = re.compile(r"(your |account )?balance (as )?(at|of|on)( .*\d.*)?")
+_DATED_BALANCE = re.compile(rf"(your |account )?balance (as )?(at|of|on)( (\d|{MONTH} \d).*)?")
 _WRAPPED = re.compile(r"(?i)opening|beginning|starting|previous|closing|ending|new")
 _WORD = re.compile(r"[^\W\d]{4}")
 

@@ -12,6 +12,7 @@ from transactions.formats.pdf.headers import Header, Section, find_headers, sect
 from transactions.formats.pdf.lines import Cell, PdfLine, lacks_year, with_year
 from transactions.formats.pdf.stated import LineSummary, summary_of
 from transactions.formats.pdf.tables import PdfTable, TableLine
+from transactions.formats.phrases import mentions_total
 
 _WORD = re.compile(r"[^\W\d]{3}")
 _RANGE = re.compile(r"(?i)to|through|thru|[-\u2013]")
@@ -91,36 +92,38 @@ class _TableBuilder:
         self.table: PdfTable | None = None
         self.header: Header | None = None
         self.section, self.section_line = Section(), 0
+        self.last: PdfLine | None = None  # The line above, if it is a table's or a header's.
         self.margin: float | None = None  # Where descriptions start.
         self.dates_left: float | None = None
         self.dated_page = 0  # The page of the last row, while its date may still carry down.
 
     def start(self, header: Header, line: PdfLine) -> None:
+        self.last = line
         if header is self.header:
             return
         old, self.header, self.table = self.header, header, None
-        is_repeat = (
-            old
-            and old.lines[0].page < line.page
-            and [c.field for c in old.columns] == [c.field for c in header.columns]
-        )
-        shift = header.columns[0].left - old.columns[0].left if old else 0
-        self.margin = self.margin + shift if is_repeat and self.margin is not None else None
-        self.dates_left = self.dates_left + shift if is_repeat and self.dates_left is not None else None
-        if not is_repeat and line.number > self.section_line + 4:
-            self.section = Section()
+        if old and old.lines[0].page < line.page and old.fields == header.fields:
+            shift = header.columns[0].left - old.columns[0].left
+            self.margin, self.dates_left = (
+                self.margin and self.margin + shift,
+                self.dates_left and self.dates_left + shift,
+            )
+        else:
+            self.margin = self.dates_left = None
+            self.section = self.section if line.number <= self.section_line + 5 else Section()
 
     def take(self, line: PdfLine, *, is_part: bool) -> None:
-        if self.table and self.table.lines[-1].line.page != line.page:
-            self.table = None
+        if self.last and self.last.page != line.page:
+            self.table = self.last = None
         summary = summary_of(line)
+        if summary and summary.is_start and not self.table:
+            self.section = Section()
         if dates := self._dates(line, is_part):
-            texts = [cell for cell in line.cells if cell.kind == "text" and _WORD.search(cell.text)]
-            if self.table or self.header:
-                self.dates_left = self.dates_left or dates[0].left
-            if not summary and not is_part and (line.figures or self.header or len(line.cells) == 1 or self.table):
+            # A date in a letterhead, with words but no figure, says nothing of a table's columns.
+            if not is_part and (self.last or (not summary and (line.figures or self.header or len(line.cells) == 1))):
+                texts = [cell for cell in line.cells if cell.kind == "text" and _WORD.search(cell.text)]
                 self.dates_left = dates[0].left
-                self.margin = texts[0].left if texts else self.margin
+                self.margin = texts[0].left if texts and not summary else self.margin
             self._add(line, dates, summary).is_side_by_side |= is_part
             self.dated_page = line.page
         elif self._continues(line, summary):
@@ -132,85 +135,82 @@ class _TableBuilder:
         if summary and summary.is_start and not dates and self.table and not any(row.dates for row in self.table.lines):
             self.dated_page, self.table.continues = 0, False
         if summary and summary.is_final and self.table:
-            self.table, self.dated_page = None, 0
+            self.table, self.last, self.dated_page = None, None, 0
 
     def _add(self, line: PdfLine, dates: list[Cell], summary: LineSummary | None) -> PdfTable:
         if not self.table:
             self.table = PdfTable(self.header, self.section, continues=self.dated_page > 0)
             self.tables.append(self.table)
         self.table.lines.append(TableLine(line, dates, summary))
+        self.last = line
         if self.dated_page and line.figures and not summary:
             self.dated_page = line.page
         return self.table
 
     def _dates(self, line: PdfLine, is_part: bool) -> list[Cell]:
-        """The line's own dates, as against any that its description mentions."""
-        cells = line.cells
-        at = next((at for at, cell in enumerate(cells) if cell.kind == "date"), None)
-        if at is None:
+        """The line's own dates, as against any that a description or a label mentions."""
+        found = [cell for cell in line.cells if cell.kind == "date"]
+        if not found:
             return []
-        date, has_figure = cells[at], any(not cell.loose for cell in line.figures)
-        if not has_figure and any(
-            _RANGE.fullmatch(word.text) for cell in cells[at + 1 : at + 2] for word in cell.words[:1]
-        ):
+        date, at = found[0], line.cells.index(found[0])
+        before, after = line.cells[:at], line.cells[at + 1 : at + 2]
+        has_figure = any(not cell.loose for cell in line.figures)
+        if not has_figure and after and _RANGE.fullmatch(after[0].words[0].text):
             return []
         columns = self.header.named("date") if self.header else []
-        headed = [
-            cell for cell in cells if cell.kind == "date" and any(cell.overlaps(c.left - 4, c.right) for c in columns)
-        ]
-        in_column = bool(headed) or (self.dates_left is not None and abs(date.left - self.dates_left) < 2 * line.size)
-        if not in_column and not is_part:
-            is_under_way = self.table or (self.dated_page and self.header and self.header.lines[0].page == line.page)
-            in_description = bool(is_under_way) and self.dates_left is not None and date.left > self.dates_left
-            in_description &= not any(cell.kind == "figure" and cell.loose for cell in cells[:at])  # A cheque's number.
-            after_words = any(_WORD.search(cell.text) for cell in cells[:at])
-            is_labelled = any(cell.has_cents for cell in cells[:at]) or (
-                after_words and (self.header or not has_figure)
-            )
-            if in_description or is_labelled or (not has_figure and self.dates_left is not None):
+        if headed := [cell for cell in found if any(cell.overlaps(c.left - 4, c.right) for c in columns)]:
+            return headed if len(headed) > 1 or headed[0] is not date else [date, *(c for c in after if c in found)]
+        if not is_part and (self.dates_left is None or abs(date.left - self.dates_left) > 2 * line.size):
+            follows_number = any(cell.kind == "figure" and cell.loose for cell in before)  # Such as a cheque's.
+            if self.dates_left is not None and (
+                not has_figure or (self.last and date.left > self.dates_left and not follows_number)
+            ):
                 return []
-        beside = [date, *(cell for cell in cells[at + 1 : at + 2] if cell.kind == "date")]
-        return headed if len(headed) > 1 or (headed and headed[0] is not date) else beside
+            starts_figures = not self.header and after and after[0].kind == "figure"
+            if any(cell.has_cents or (_WORD.search(cell.text) and not starts_figures) for cell in before):
+                return []
+        return [date, *(cell for cell in after if cell in found)]
 
     def _continues(self, line: PdfLine, summary: LineSummary | None) -> bool:
         """Whether an undated line is more of a description, or a row that shares the date above."""
         if not self.table and not self.dated_page:
             return False
         texts = [cell for cell in line.cells if cell.kind != "figure" or cell.loose]
-        gap = line.gap_below(self.table.lines[-1].line) if self.table else 0
+        has_figure = len(texts) < len(line.cells)
+        gap = line.gap_below(self.last) if self.last else 0
+        is_title = not has_figure and not re.search(r"\d{3}", line.text) and section_of(line.text) is not None
         if self.margin is None:
-            if not self.table or gap > 3.5 or (section_of(line.text) and not line.figures and gap > 1.6):
+            follows_row = self.last and self.last.figures
+            if not self.last or gap > 3.5 or (is_title and gap > 1.6):
                 return False
-            if texts and self.table.lines[-1].line.figures and texts[0].left < (self.dates_left or 0) + line.size:
+            if texts and follows_row and texts[0].left < (self.dates_left or 0) + line.size:
                 return False
-            if texts and not summary and _WORD.search(texts[0].text):
-                self.margin = texts[0].left
+            self.margin = None if summary else next((cell.left for cell in texts if _WORD.search(cell.text)), None)
             return True
-        is_aligned = any(-line.size < cell.left - self.margin < 2 * line.size for cell in line.cells[:2])
         if texts and texts[0].left < self.margin - line.size and len(texts[0].words) > 2:
             return False
-        if any(not cell.loose for cell in line.figures):
-            is_within = not texts or (gap < 2.2 and line.cells[0].left > self.margin)
-            return (is_aligned or (is_within and self.table is not None)) and gap < 7
-        if not self.table:
-            return is_aligned and self.dated_page < line.page and section_of(line.text) is None
-        is_set_apart = gap > 1.7 and (
-            gap > 3 or line.cells[0].words[0].font != self.table.lines[-1].line.words[-1].font
-        )
-        if (is_set_apart or not is_aligned) and gap > 1.25 and section_of(line.text):
+        is_aligned = any(-line.size < cell.left - self.margin < 2 * line.size for cell in line.cells[:2])
+        is_within = self.last is not None and gap < 2.2 and line.cells[0].left > self.margin
+        if has_figure:
+            return gap < 7 and (is_aligned or is_within or (not texts and self.last is not None))
+        if not self.last:
+            return is_aligned and self.dated_page < line.page and not is_title
+        is_set_apart = gap > 3 or (gap > 1.7 and line.cells[0].words[0].font != self.last.cells[-1].words[-1].font)
+        if is_title and gap > 1.25 and (is_set_apart or not is_aligned):
             return False
-        is_in_date_column = not _WORD.search(line.text)  # Such as a year or a time of day.
-        return gap < 4 if is_aligned else gap < 2 and (line.cells[0].left > self.margin or is_in_date_column)
+        is_in_date_column = gap < 2 and not _WORD.search(line.text)  # Such as a year or a time of day.
+        return (is_aligned and gap < 4) or is_within or is_in_date_column
 
     def _interrupt(self, line: PdfLine, summary: LineSummary | None) -> None:
-        if self.table and summary and summary.is_final and line.gap_below(self.table.lines[-1].line) < 4:
+        if summary and (summary.is_start or (summary.is_final and self.last and line.gap_below(self.last) < 4)):
             self.dated_page = 0
-        self.dated_page *= not (summary and summary.is_start)
-        self.table = None
-        titles = (section_of(cell.text) for cell in line.cells[:2] if cell.kind == "text")
-        if not summary and (section := next(filter(lambda found: found is not None, titles), None)) is not None:
-            self.section, self.section_line = section, line.number
-            self.dated_page *= self.dated_page < line.page
+        self.table = self.last = None
+        titles = [section_of(cell.text) for cell in line.cells[:2] if cell.kind == "text"]
+        for section in [title for title in titles if title is not None][:1]:
+            # A title may come with its section's count and total, but a total that follows a section is no title.
+            if not summary or not mentions_total(line.cells[0].text):
+                self.section, self.section_line = section, line.number
+                self.dated_page *= self.dated_page < line.page
 
 
 def _split_where_dates_restart(table: PdfTable) -> list[PdfTable]:

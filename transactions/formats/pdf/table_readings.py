@@ -164,7 +164,8 @@ class TableReader:
         rules = [_Signs(unusual * is_spending, written), _Signs(unusual * (not is_spending), spending)]
         if markers == {""}:
             worded = {line: (self._worded[line] or side or -1) * cell.cents for line, cell in cells.items()}
-            rules.append(_Signs(0, worded, by_balance=True) if has_balance else _Signs(1.5, worded))
+            cost = 0 if all(self._worded[line] for line in cells) and not side else 1.5
+            rules.insert(0, _Signs(0, worded, by_balance=True) if has_balance else _Signs(cost, worded))
         elif len(markers) > 1:
             rules += [_Signs(3, {line: sign * cell.cents for line, cell in cells.items()}) for sign in (-1, 1)]
         rules = [
@@ -212,10 +213,13 @@ class TableReader:
                 continue
             amount = sum(amounts)
             turned = (-amount,) if by_balance else ()
-            if line.summary or (not awaits_amount and (not with_undated or self._is_note(line))):
-                rows.append(Row(line, None, stated if not line.summary else None, (amount, *turned)))
+            is_expected = awaits_amount and not line.dates
+            is_row = awaits_amount or (with_undated and self.table.carries_dates and not self._is_note(line))
+            if not is_row or (line.summary and not is_expected):
+                rows.append(Row(line, None, stated, (amount, *turned)))
             else:
-                rows.append(Row(line, amount, stated, turned if awaits_amount else (*turned, None)))
+                is_sure = awaits_amount and not line.summary
+                rows.append(Row(line, amount, stated, turned if is_sure else (*turned, None)))
                 awaits_amount = False
         return rows
 

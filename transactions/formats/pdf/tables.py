@@ -6,6 +6,7 @@ from functools import cached_property
 from transactions.formats.pdf.headers import Header, Section
 from transactions.formats.pdf.lines import Cell, PdfLine
 from transactions.formats.pdf.stated import LineSummary
+from transactions.formats.tabular.headings import MONEY_FIELDS
 
 
 @dataclass(slots=True, eq=False)
@@ -44,11 +45,18 @@ class PdfTable:
 
     @property
     def is_aside(self) -> bool:
-        """Whether its title or headings say that it moves no money."""
+        """Whether its title or headings say that it moves no money. A table with amounts and balances does."""
+        if self.is_named and "balance" in self.fields and not {*self.fields}.isdisjoint(MONEY_FIELDS):
+            return False
         return self.section.is_aside or bool(self.header and self.header.is_aside and self.is_named)
 
     @cached_property
+    def carries_dates(self) -> bool:
+        """Whether an undated line may share the date above it. A lone date may only stand over a summary."""
+        dated = [line for line in self.lines if line.dates and (self.is_named or not line.summary)]
+        return self.continues or len(dated) > (not self.is_named)
+
+    @cached_property
     def has_rows(self) -> bool:
-        """Whether it has a date, and a figure that is no total or balance."""
-        plain = [line for line in self.lines if not line.summary]
-        return any(line.figures for line in plain) and (self.continues or any(line.dates for line in plain))
+        """Whether it has a figure that is no total or balance, with a date."""
+        return any(line.figures and not line.summary and (line.dates or self.carries_dates) for line in self.lines)
