@@ -79,6 +79,7 @@ def _ownership_by_contents(file: IO[bytes], statement: Statement, names: NameMat
 
 def _holders(reading: Reading) -> Iterator[str | None]:
     """The names and numbers by which a file says whose it is."""
+    yield from reading.holders
     yield from reading.rows["account"].unique()
     for account in reading.accounts:
         yield from (account.customer, account.account, account.name)

@@ -61,6 +61,7 @@ REVERSALS = (
     Reversal("the accounts' details", reversals.accounts, Rework.ENRICH),
     Reversal("merged counterparties", reversals.counterparty_merges, Rework.ENRICH),
     Reversal("labels", reversals.labels, Rework.CLASSIFY),
+    Reversal("labels kept from teaching", reversals.stopped_teaching, Rework.CLASSIFY),
     Reversal("rules", reversals.rules, Rework.APPLY_RULES),
 )
 

@@ -127,6 +127,14 @@ def labels(case: Case, user: User) -> bool:
     return True
 
 
+def stopped_teaching(case: Case, user: User) -> bool:
+    """Keeping a colleague's labels to their own rows sends the rows that followed them back to the model's answer."""
+    entries = Entry.objects.filter(user=user, action="action.stop_teaching")
+    stopped = [int(subject.partition(":")[2]) for subject in entries.values_list("subject", flat=True)]
+    here = Label.objects.filter(action__in=bulk.id_list(stopped), transaction__customer=case.customer_id)
+    return bool(Action.objects.filter(pk__in=here.values("action")).update(teaches=True))
+
+
 def rules(case: Case, user: User) -> bool:
     """Rules that `user` made are switched off. Other people's get back their terms, place and switch."""
     changed = revert_changes(case, Rule, user)

@@ -166,7 +166,7 @@ class Decision(models.Model):
             return "on a referral"
         if self.verdict != self.recommendation:
             return "against the recommendation"
-        return "as an override, on the decider's own changes" if self.rests_on_own_acts else ""
+        return "as an override" if self.rests_on_own_acts else ""
 
 
 _COVERED_FROM_VERSION_2 = (

@@ -113,7 +113,7 @@ def test_an_edited_recommendation_or_score_breaks_the_replay(make_case, analyst,
 
 
 def test_a_case_that_is_opened_after_a_rollback_uses_the_live_models_categories(
-    customer, analyst, admin, installed, starter_bytes
+    customer, analyst, installed, starter_bytes, monkeypatch
 ):
     ModelVersion.objects.update(status="retired")
     retired = store_starter(starter_bytes)
@@ -125,7 +125,10 @@ def test_a_case_that_is_opened_after_a_rollback_uses_the_live_models_categories(
     case = save_case(Case(customer=customer, amount=1000_00, term_months=12, rate=0), by=analyst)
     assert list(customer.transactions.order_by("pk").values_list("category")) == expected
 
-    customer.transactions.update(model_version_id=retired.pk)
+    def roll_back_just_before_the_lock(*_):
+        customer.transactions.update(model_version_id=retired.pk)
+
+    monkeypatch.setattr("lending.cases.own_acts.load_classifier_if_needed", roll_back_just_before_the_lock)
     assert decide(case, "decline", analyst, reason="Too short.").classifiers == [installed.pk]
 
 

@@ -67,6 +67,7 @@ def test_each_hold_refers_the_case_until_it_is_cleared(kind, case, analyst, clie
     assert client.get(unescape(look)).status_code == 200
     clear_holds(case, analyst)
     assert assess_case(case).assessment.recommendation == "approve"
+    assert escape(f"Hold cleared: {hold.reason}") in client.get(f"/cases/{case.pk}/decide/").text
 
 
 def test_a_recorded_concern_outlasts_a_later_all_clear_but_a_registers_does_not(case):

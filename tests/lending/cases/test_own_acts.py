@@ -12,17 +12,28 @@ from lending.cases.assessments import calculate_case
 from lending.cases.models import Case
 from lending.policy.versions import set_policy
 from lending.scoring.policy import Policy
-from tests.factories import run_jobs
-from tests.lending.cases.deciding import approve, clear_holds, raise_alerts, record_concern, second_account, status
+from tests.factories import run_jobs, statement_file
+from tests.lending.cases.deciding import (
+    approve,
+    clear_holds,
+    days_ago,
+    raise_alerts,
+    record_concern,
+    second_account,
+    status,
+)
 from transactions.alerts import fraud_labels
 from transactions.alerts.models import Alert
+from transactions.enrichment import counterparties
+from transactions.imports import uploads
 from transactions.imports.undo_imports import undo_import
-from transactions.ledger.customers import save_customer
+from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.labels import label
-from transactions.ledger.models import Account, Category
+from transactions.ledger.models import Account, Category, Transaction
 from transactions.review import rules
+from transactions.review.corrections import correct
 from transactions.review.models import Rule
-from transactions.review.undo_actions import undo
+from transactions.review.undo_actions import stop_teaching, undo
 
 ACTS = {}
 
@@ -78,6 +89,44 @@ def undoing_a_colleagues_label(case, by, other):
     action = give(case, "HARBOUR", "OTHER", other)
     yield
     undo(action, by=by)
+
+
+@act("labels kept from teaching")
+def stopping_a_colleagues_label_from_teaching(case, by, other):
+    sales = [(days, 2_513, "DIRECT CREDIT ACME JOINERY INVOICE", None) for days in range(350, 1, -30)]
+    first, *_ = second_account(case, other, *sales)
+    case.amount = 140_000_00
+    workflow.save_case(case, by=other)
+    clear_holds(case, other)
+    done = correct(Transaction.objects.filter(pk=first.pk), Category.objects.get(pk="OTHER"), by=other)
+    yield
+    stop_teaching(done.action, by=by)
+
+
+@act("merged counterparties")
+def merging_two_lenders(case, by, other):
+    lenders = {"PROSPA": -101, "MOULA": -117, "LUMI": -133}
+    rows = [(days, lenders[name], name, "LOAN_REPAYMENT") for days in range(340, 1, -30) for name in lenders]
+    first, second, *_ = second_account(case, other, *rows)
+    yield
+    counterparties.merge(first.counterparty, into=second.counterparty, by=by)
+
+
+@act("the accounts' details")
+def giving_an_account_the_missing_ones_number(case, by, other):
+    second_account(case, other, (50, 40_000, "TRANSFER FROM XX9911", "OTHER"))
+    [debit] = second_account(case, other, (50, -39_000, "CHEQUE 118", "ASSET_PURCHASE"), name="Cheque")
+    yield
+    debit.account.number = "12349911"
+    save_account(debit.account, by=by)
+
+
+@act("chose which rows to keep")
+def releasing_a_held_statement(case, by, other):
+    rows = statement_file([(days_ago(days), -days, "SOMETHING ELSE") for days in (30, 20, 10)])
+    statement, _ = uploads.receive(rows, "again.csv", by=other, account=case.customer.accounts.get(), confirmed=True)
+    yield
+    uploads.release(statement, by=by, keep="stored")
 
 
 @act("rules")

@@ -16,6 +16,8 @@ from tests.lending.cases.deciding import agree, approve, raise_alerts, send_back
 from transactions.alerts import fraud_labels
 from transactions.alerts.models import Alert
 from transactions.imports import undo_imports
+from transactions.ledger.customers import save_account, save_customer
+from transactions.ledger.models import Account
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -99,6 +101,13 @@ def test_a_decision_gets_one_second_opinion(race, make_case, analyst, colleague)
 def test_no_label_slips_in_between_the_check_and_the_agreement(race, make_case, analyst, colleague, relabel):
     decision = approve(case := make_case(140_000), analyst)
     race(lambda: agree(decision, colleague), lambda: relabel(case.customer, "HARBOUR", "FUNDING"), at=AGREED).result()
+
+
+@pytest.mark.parametrize("thing", ["customer", "account"])
+def test_no_detail_changes_between_the_check_and_the_decision(thing, race, case, analyst, colleague):
+    save, row = (save_customer, fresh(case.customer)) if thing == "customer" else (save_account, Account.objects.get())
+    row.name = "Another name"
+    race(lambda: approve(case, analyst), lambda: save(row, by=colleague), at=CHECKED).result()
 
 
 def test_no_alert_is_confirmed_between_the_check_and_the_agreement(race, make_case, analyst, colleague):
