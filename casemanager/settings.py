@@ -73,6 +73,7 @@ INSTALLED_APPS = [
     "transactions.imports",
     "transactions.review",
     "transactions.alerts",
+    "transactions.trials",
     "transactions.learning",
     "transactions.enrichment",
     "transactions.ledger",

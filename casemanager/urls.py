@@ -9,6 +9,7 @@ APPS = [
     "transactions.ledger",
     "transactions.enrichment",
     "transactions.learning",
+    "transactions.trials",
     "transactions.review",
     "transactions.alerts",
     "transactions.imports",

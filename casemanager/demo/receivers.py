@@ -6,6 +6,7 @@ from explanations.models import ExternalPredictions, Study
 from transactions.alerts.models import RuleSearch
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Customer
+from transactions.trials.models import Trial
 
 SAMPLE_RESULTS = (
     Incident,
@@ -13,6 +14,7 @@ SAMPLE_RESULTS = (
     Validation,
     RuleSearch,
     Study,
+    Trial,
     ExternalPredictions,
     Promotion,
     ModelVersion,

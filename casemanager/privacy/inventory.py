@@ -55,6 +55,7 @@ IMPERSONAL = {
     "review.AcceptPolicy",
     "review.Merge",
     "statements.RememberedLayout",
+    "trials.Trial",
 }
 
 

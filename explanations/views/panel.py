@@ -55,8 +55,12 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.USE)
 def reason(request: UserRequest, pk: int) -> HttpResponse:
-    found = plain_reasons(Transaction.objects.filter(pk=visible_row(request, pk).pk))
-    return render(request, "explanations/reason.html", {"reason": found[pk].bookkeeper})
+    row = visible_row(request, pk)
+    context = {
+        "reason": plain_reasons(Transaction.objects.filter(pk=pk))[pk].bookkeeper,
+        "examples": RowExplanation.of(row, user=request.user).supporters[:3] if "examples" in request.GET else None,
+    }
+    return render(request, "explanations/reason.html", context)
 
 
 @Requires(read=Can.USE, write=Can.REVIEW)

@@ -15,6 +15,7 @@ document.addEventListener("DOMContentLoaded", () => {
   let requests = Promise.resolve();
   let pages = 1;
   let changedAt = -Infinity;
+  let lookingSince = performance.now();
 
   const groups = () => [...list.children].filter((group) => !group.hidden);
   const idsOf = (group) => group.dataset.ids.split(",");
@@ -56,7 +57,15 @@ document.addEventListener("DOMContentLoaded", () => {
     requests = requests.then(step).catch(reportError);
   }
 
+  // A trial needs the time spent on each group: while it is the current one, and the page is in view.
+  function countTime(wasInView = !document.hidden) {
+    const now = performance.now();
+    if (current && wasInView) current.dataset.seconds = Number(current.dataset.seconds ?? 0) + (now - lookingSince) / 1000;
+    lookingSince = now;
+  }
+
   function select(group, { focus = true } = {}) {
+    countTime();
     current?.removeAttribute("aria-current");
     current?.setAttribute("tabindex", -1);
     current = group ?? null;
@@ -72,7 +81,7 @@ document.addEventListener("DOMContentLoaded", () => {
 
   function loadReason(group) {
     const reason = group.querySelector(".group-reason");
-    if (reason.dataset.asked) return;
+    if (!reason || reason.dataset.asked) return;
     reason.dataset.asked = true;
     request("GET", group.dataset.reason, reason);
   }
@@ -117,8 +126,10 @@ document.addEventListener("DOMContentLoaded", () => {
     const place = groups().indexOf(group);
     group.hidden = true;
     select(groups()[place] ?? groups().at(-1));
+    // The first attempt's time is kept, since a second one must send the very same values.
+    const timing = group.dataset.ticket ? { ticket: group.dataset.ticket, seconds: (group.dataset.took ??= group.dataset.seconds) } : {};
     inTurn(async () => {
-      const status = await post(queue.dataset.settle, { ids: ids.join(), category, note }, (group.dataset.key ??= randomKey()));
+      const status = await post(queue.dataset.settle, { ids: ids.join(), category, note, ...timing }, (group.dataset.key ??= randomKey()));
       if (status === 200 || status === 409) {
         group.remove();
         const left = status === 409 ? idsOf(group) : takenOut;
@@ -158,6 +169,8 @@ document.addEventListener("DOMContentLoaded", () => {
     const latest = [...fresh.querySelectorAll(".group")].filter((group) => !idsOf(group).some((id) => spokenFor.has(id)));
     fresh.replaceChildren();
     const successor = (group) => holding(latest, idsOf(group)[0]);
+    countTime();
+    for (const group of groups()) if (group.dataset.seconds && successor(group)) successor(group).dataset.seconds = group.dataset.seconds;
     const asked = goTo.map((id) => holding(latest, id)).filter(Boolean);
     const before = steady().slice(0, groups().indexOf(current)).map(successor);
     const order = [...new Set([...before, ...asked, ...steady().map(successor), ...latest])].filter(Boolean);
@@ -232,6 +245,7 @@ document.addEventListener("DOMContentLoaded", () => {
     else if (group && !group.hidden && group !== current) select(group);
   });
 
+  document.addEventListener("visibilitychange", () => countTime(document.hidden));
   document.addEventListener("reclassified", () => inTurn(refresh));
   addEventListener("beforeunload", (event) => list.querySelector(":scope > [hidden]") && event.preventDefault());
   select(groups()[0]);

@@ -71,6 +71,13 @@ class RankedAlertTable(AlertTable):
         return alerts.order_by(risk(nulls_last=True)), True
 
 
+class BlindAlertTable(AlertTable):
+    """The queue during a trial, where some alerts must be decided without the rules or the risk."""
+
+    class Meta(AlertTable.Meta):
+        exclude = ("rule_names",)
+
+
 class FraudLabelTable(TransactionColumns):
     verdict = BadgeColumn({FraudLabel.Verdict.FRAUD.label: "bad"})
     source = tables.Column()

@@ -13,18 +13,27 @@ from core.web.forms import cleaned, form_page, posted, showing_errors
 from core.web.lists import filtered, list_page
 from transactions.alerts import fraud_labels
 from transactions.alerts.challenger import risk_reasons
+from transactions.alerts.displays import display_of, in_trial
 from transactions.alerts.filters import AlertFilter, FraudLabelFilter
 from transactions.alerts.forms import AlertDecisionForm, BulkDecisionForm, FraudLabelForm, FraudLabelImportForm
 from transactions.alerts.label_import import import_fraud_labels
 from transactions.alerts.models import Alert, FraudLabel
 from transactions.alerts.reasons import reasons
 from transactions.alerts.run_rules import open_alerts
-from transactions.alerts.tables import ALERT_EXPORT, FRAUD_LABEL_EXPORT, AlertTable, FraudLabelTable, RankedAlertTable
+from transactions.alerts.tables import (
+    ALERT_EXPORT,
+    FRAUD_LABEL_EXPORT,
+    AlertTable,
+    BlindAlertTable,
+    FraudLabelTable,
+    RankedAlertTable,
+)
 from transactions.ledger.models import Transaction
+from transactions.ledger.neighbours import neighbouring_rows
 from transactions.ledger.views import visible_customer
+from transactions.trials.assignment import record_decision
 
 PANEL_ROWS = 8
-NEARBY = 5
 IMPORT_HELP = """The file needs a fraud column of 1 or 0, or yes or no. Rows where it is blank are passed over.
 
 Name each transaction by the id that an export of transactions gives, by its external_id, or by its date and amount, \
@@ -40,6 +49,8 @@ def alert_list(request: UserRequest) -> HttpResponseBase:
     if not request.GET:
         context["is_filtered"] = False
     table = RankedAlertTable if filters.queryset.open().by_risk().exists() else AlertTable
+    if in_trial(request.user):
+        table, context["in_trial"] = BlindAlertTable, True
     return list_page(request, "alerts/list.html", filters=filters, table=table, export=ALERT_EXPORT, context=context)
 
 
@@ -51,26 +62,21 @@ def alert_detail(request: UserRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with showing_errors(form):
             fraud_labels.decide(alerts.filter(pk=pk), by=request.user, **form.cleaned_data)
-            messages.success(request, f"{alert} is {fraud_labels.ALERT_STATUS[form.cleaned_data['verdict']]}.")
+            ticket, verdict = request.POST.get("ticket", ""), form.cleaned_data["verdict"]
+            record_decision(ticket, rows=[row.pk], answer=verdict, by=request.user)
+            messages.success(request, f"{alert} is {fraud_labels.ALERT_STATUS[verdict]}.")
             following = open_alerts(row.customer).order_by("pk").first() or alerts.open().order_by("pk").first()
             return redirect(alerts.open().by_risk().first() or following or "alerts:list")
     context = {
         "alert": alert,
         "row": row,
+        "shown": display_of(alert, request.user),
         "reasons": reasons(alert),
         "risk_reasons": risk_reasons(alert),
-        "nearby": [(other, other == row) for other in _neighbouring_rows(row)],
+        "nearby": [(other, other == row) for other in neighbouring_rows(row)],
         "form": form,
     }
     return render(request, "alerts/detail.html", context, status=400 if form.errors else 200)
-
-
-def _neighbouring_rows(row: Transaction) -> list[Transaction]:
-    rows = Transaction.objects.ready().filter(account=row.account_id).in_order()
-    before, after = rows.filter(date__lt=row.date).reverse()[:NEARBY], rows.filter(date__gt=row.date)[:NEARBY]
-    near = [*reversed(before), *rows.filter(date=row.date), *after]
-    place = near.index(row)
-    return near[max(place - NEARBY, 0) : place + NEARBY + 1]
 
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
@@ -125,6 +131,7 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
         .filter(transaction__customer=customer, verdict=FraudLabel.Verdict.FRAUD)
         .count(),
         "customer": customer,
+        "in_trial": in_trial(request.user),
     }
     return render(request, "alerts/customer_panel.html", context)
 
@@ -140,6 +147,7 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
         "fraud_labels": labels,
         "verdict": labels[0].verdict if labels else FraudLabel.Verdict.WITHDRAWN,
         "alert": Alert.objects.filter(transaction=row).first(),
+        "in_trial": in_trial(request.user),
         "form": FraudLabelForm(initial={"seen": len(labels)}),
     }
     return render(request, "alerts/transaction_panel.html", context)

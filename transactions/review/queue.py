@@ -14,7 +14,10 @@ from transactions.ledger.models import Category, Customer, Transaction
 from transactions.ledger.progress import ReviewProgress
 from transactions.review import row_groups
 from transactions.review.backlog import customers_to_review
+from transactions.trials.assignment import Display
+from transactions.trials.models import Arm
 
+USUAL_DISPLAY = Display(Arm.REASON)
 PAGE_SIZE, SUGGESTIONS, CUSTOMERS_TRIED = 25, 3, 20
 
 
@@ -37,10 +40,15 @@ class ReviewGroup:
     end: date
     doubt: int = 0
     unusual: int = 0
+    display: Display = USUAL_DISPLAY
 
     @property
     def name(self) -> str:
         return str(self.example.counterparty or self.example.description or "(no description)")
+
+    @property
+    def shown_suggestions(self) -> list[Suggestion]:
+        return self.suggestions if self.display.shows_answer else []
 
     @property
     def joined_ids(self) -> str:

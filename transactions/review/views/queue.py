@@ -13,10 +13,14 @@ from core.web.forms import cleaned, id_in_query
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.review import corrections, spot_checks, undo_actions
 from transactions.review.backlog import customers_to_review
+from transactions.review.displays import with_displays
 from transactions.review.forms import GroupForm, RowsForm, UndoForm
 from transactions.review.models import SpotCheck
 from transactions.review.outcomes import LabelOutcome
 from transactions.review.queue import PAGE_SIZE, build_queue, next_customer, single_row_groups
+from transactions.trials.assignment import record_decision, running_trial
+from transactions.trials.forms import TicketForm
+from transactions.trials.models import Trial
 
 OTHER_CUSTOMERS, OPENED_ROWS, MAX_PAGES = 6, 200, 20
 
@@ -32,12 +36,15 @@ def queue(request: UserRequest) -> HttpResponse:
         return render(request, "review/nothing_waiting.html")
     shown = PAGE_SIZE * min(id_in_query(request, "pages") or 1, MAX_PAGES)
     found = build_queue(customer, first=cleaned(RowsForm(request.GET))["ids"], shown=shown)
+    trial = running_trial(Trial.Subject.REVIEW, user, sample=customer.is_sample)
     context = {
         "customer": customer,
         "customer_query": urlencode({"customer": customer.pk}),
         "others": customers_to_review(user).exclude(pk=customer.pk)[:OTHER_CUSTOMERS],
         "has_more": shown < min(found.group_count, PAGE_SIZE * MAX_PAGES),
         **found._asdict(),
+        "groups": with_displays(found.groups, trial, sample=customer.is_sample),
+        "in_trial": bool(trial),
     }
     return _screen(request, "review/queue.html", context)
 
@@ -60,7 +67,9 @@ def group_rows(request: UserRequest) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def settle(request: UserRequest) -> HttpResponse:
     params = cleaned(GroupForm(request.POST))
+    timing = cleaned(TicketForm(request.POST))
     done = corrections.label_group(by=request.user, **params)
+    record_decision(rows=params["ids"], answer=params["category"].code, by=request.user, **timing)
     return _outcome(request, done.action, example=params["ids"][0])
 
 
