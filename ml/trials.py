@@ -14,7 +14,8 @@ import polars as pl
 
 Measure = Literal["agreement", "time", "misled"]
 
-ALPHA, POWER = 0.05, 0.8
+# The intervals are approximate, so this leaves room under the promised 1 in 20.
+ALPHA, POWER = 0.04, 0.8
 MIN_PER_ARM = 10
 # What planning assumes: the rate of agreement, and the spread of one reviewer's log seconds.
 USUAL_AGREEMENT, USUAL_TIME_SPREAD = 0.85, 0.6
@@ -44,7 +45,7 @@ class ArmOutcome(NamedTuple):
 
 
 def arm_outcomes(decisions: pl.DataFrame, arms: Sequence[int], measure: Measure) -> dict[int, ArmOutcome]:
-    """Compare each arm with the first. The intervals hold together 95% of the time, by Bonferroni's rule.
+    """Compare each arm with the first. The intervals hold together at least 95% of the time, by Bonferroni's rule.
 
     `decisions` has `reviewer`, `arm`, `seconds`, and the `answer`, `suggested` and `settled` labels.
     """

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.pages import serious_faults
@@ -8,6 +9,12 @@ TIMES = """
 from transactions.trials.models import TrialDecision
 print(*TrialDecision.objects.order_by("pk").values_list("seconds", flat=True))
 """
+
+
+@pytest.fixture(autouse=True)
+def no_trial_is_left_for_other_journeys(site):
+    yield
+    site.python("from transactions.trials.models import Trial; Trial.objects.all().delete()")
 
 
 def test_a_trial_times_each_group_by_itself_and_an_analyst_settles_it(site, page_of):
