@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 MODEL_ACCURACY = 0.8
+# The ranges of a reviewer's mean log seconds, their spread, and the chance of giving the settled label.
+HABITS = ((1.0, 3.5), (0.3, 0.8), (0.7, 0.9))
 
 
 def simulate_decisions(
@@ -24,7 +26,7 @@ def simulate_decisions(
     random = np.random.default_rng(seed)
     reviewer = random.choice(reviewers, items, p=random.dirichlet(np.ones(reviewers)))
     arm = random.integers(arms, size=items)
-    pace, unsteadiness, care = (random.uniform(*limits, reviewers) for limits in ((1, 3.5), (0.3, 0.8), (0.7, 0.9)))
+    pace, unsteadiness, care = (random.uniform(low, high, reviewers) for low, high in HABITS)
     gain = np.array([(agreement or {}).get(one, 0) for one in range(arms)])
     factor = np.array([(time or {}).get(one, 1) for one in range(arms)])
     return pl.DataFrame(

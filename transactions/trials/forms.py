@@ -6,19 +6,16 @@ from ml.trials import detectable_effect
 from transactions.ledger.models import Category
 from transactions.trials.models import Arm, Trial, TrialDecision
 
-SIZES = (30, 100, 300, 1000)
+SIZES = (100, 300, 1000)
 VERDICTS = [("fraud", "Fraud"), ("genuine", "Not fraud")]
 
 
 def _size_help() -> str:
-    agreement, time = (
-        ", ".join(f"{detectable_effect(measure, per_arm=size, arms=len(Arm)) * 100:.0f}" for size in SIZES)
-        for measure in ("agreement", "time")
-    )
-    return (
-        f"With {', '.join(f'{size:,}' for size in SIZES)}, a trial of four arms can expect to find a change of "
-        f"{agreement} points of agreement, or a saving of {time} per cent of the time."
-    )
+    def reach(size: int) -> str:
+        agreement, time = (detectable_effect(name, per_arm=size, arms=len(Arm)) for name in ("agreement", "time"))
+        return f"With {size:,}, it can find {agreement * 100:.0f} points of agreement or {time:.0%} of the time."
+
+    return " ".join(map(reach, SIZES))
 
 
 class TrialForm(forms.Form):
