@@ -38,7 +38,7 @@ for page in ("/", "/review/", "/cases/1/", "/models/", f"/transactions/{rows[-1]
 upload = client.get("/statements/1/file/").getvalue()
 assert hashlib.sha256(upload).hexdigest() == Statement.objects.get(pk=1).sha256
 (row,) = factories.import_rows(Customer.objects.get(pk=1), [("2026-12-15", "-81.00", labelling.ODD_PAYEE)])
-assert (row.category_id, row.model_version_id) == ("RENT", ModelVersion.objects.get().pk)
+assert (row.category_id, row.model_version_id) == ("RENT", ModelVersion.objects.classifiers().get().pk)
 """
 
 

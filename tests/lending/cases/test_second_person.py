@@ -101,6 +101,15 @@ def test_an_override_cannot_be_agreed_to_once_it_is_weaker_still(make_case, anal
         agree(decision, colleague)
 
 
+def test_a_decline_cannot_be_agreed_to_once_the_numbers_pass(case, analyst, colleague, relabel):
+    record_concern(case.customer)
+    relabel(case.customer, "HARBOUR", "OTHER")
+    decision = decide(case, "decline", analyst, reason="Too little cover.")
+    relabel(case.customer, "HARBOUR", "INCOME_INVOICE")
+    with pytest.raises(ConflictError, match="now say to approve"):
+        agree(decision, colleague)
+
+
 def test_a_decider_cannot_hide_a_new_hold_from_the_second_person(make_case, analyst, colleague):
     decision = approve(make_case(140_000), analyst)
     row = decision.case.customer.transactions.first()
