@@ -14,7 +14,7 @@ from ml.explainers.differences import Standing
 def coverage(figures: Mapping[str, Any], link: Link) -> Option:
     points = [
         {
-            "name": f"At least {point['threshold']:.1%} sure:\n{point['coverage']:.0%} of labels, "
+            "name": f"At least {point['threshold']:.1%} sure:\n{point['coverage']:.0%} of judgements, "
             f"{point['precision']:.1%} right",
             "value": [point["coverage"] * 100, point["precision"] * 100],
             "url": link(confidence_min=point["threshold"]),
@@ -51,7 +51,7 @@ def balance(figures: Mapping[str, Any], names: Mapping[str, str], link: Link) ->
         "tooltip": {"trigger": "axis"},
         "xAxis": {"type": "category", "data": titles, "axisLabel": {"interval": 0, "rotate": 55, "fontSize": 11}}
         | axis("Category"),
-        "yAxis": {"type": "value", "minInterval": 1} | axis("Labels"),
+        "yAxis": {"type": "value", "minInterval": 1} | axis("Rows"),
         "series": series,
     }
 
@@ -59,9 +59,9 @@ def balance(figures: Mapping[str, Any], names: Mapping[str, str], link: Link) ->
 def by_amount(figures: Mapping[str, Any], link: Link) -> Option:
     bars = [
         {
-            "name": f"{band['name']}: {band['accuracy']:.0%} of {band['labels']:,} right",
+            "name": f"{band['name']}: {band['rows']:,} rows, {band['accuracy']:.0%} right",
             "value": band["accuracy"] * 100,
-            "label": {"show": True, "position": "top", "formatter": f"{band['labels']:,}", "color": "inherit"},
+            "label": {"show": True, "position": "top", "formatter": f"{band['rows']:,}", "color": "inherit"},
             "url": link(size=band["size"]),
         }
         for band in figures["by_amount"]

@@ -1,4 +1,8 @@
-"""The dashboard's metrics: a selection's predictions against people's labels."""
+"""The dashboard's metrics: a selection's predictions against people's labels.
+
+Counts are of rows, so that each equals the list that it opens. In a rate, each judgement weighs one, shared among its
+rows: a group with 12 of 23 rows right is 52% right, and counts no more than a single label does.
+"""
 
 from dataclasses import asdict
 from typing import Any
@@ -34,53 +38,51 @@ TERMS: dict[str, type[Term]] = {"kind": Kind, "channel": Channel, "tag": Tag, "r
 
 
 def figures(selection: Selection) -> dict[str, Any]:
-    """The metrics as JSON data. With external predictions selected, `ours` has our model's on the same labels."""
-    labels = selection.labels
-    table = _confusion(labels, "predicted")
-    scored = labels.select("right", "confidence").drop_nulls()
-    right, confidence = scored["right"].to_numpy(), scored["confidence"].to_numpy()
-    sizes = labels.group_by("size").agg(labels=pl.len(), accuracy=pl.col("right").mean()).sort("size")
+    """The metrics as JSON data. With external predictions selected, `ours` has our model's on the same rows."""
+    rows = selection.rows
+    table = _confusion(rows, "predicted", pl.len())
+    right, confidence, weights = map(pl.Series.to_numpy, rows.select("right", "confidence", "weight").drop_nulls())
+    sizes = sorted(rows.select("size", "judgement", "right").partition_by("size", as_dict=True).items())
     found = {
         "sample": selection.is_sample,
-        "rows": len(selection.rows),
-        "customers": labels["customer"].n_unique(),
-        "labelled_as": dict(labels["labelled"].value_counts().iter_rows()),
-        **_scores(table),
+        "rows": len(rows),
+        "customers": rows["customer"].n_unique(),
+        "labelled_as": dict(one_per_judgement(rows)["labelled"].value_counts().iter_rows()),
+        **_scores(rows, "predicted"),
         "confusion": {"categories": list(table.categories), "counts": table.counts.tolist()},
-        "calibration": [asdict(band) for band in metrics.calibration(right, confidence)],
-        "calibration_error": metrics.calibration_error(right, confidence) if len(scored) else None,
-        "auto95": metrics.auto95(right, confidence) if len(scored) else None,
-        "coverage": _downsample(metrics.coverage(right, confidence)),
-        "by_amount": [band | {"name": amount_band_name(band["size"])} for band in sizes.to_dicts()],
+        "calibration": [asdict(band) for band in metrics.calibration(right, confidence, weights=weights)],
+        "calibration_error": metrics.calibration_error(right, confidence, weights=weights) if len(right) else None,
+        "auto95": metrics.auto95(right, confidence, weights=weights) if len(right) else None,
+        "coverage": _downsample(metrics.coverage(right, confidence, weights=weights)),
+        "by_amount": [{"size": size, "name": amount_band_name(size), **tally(band)} for (size,), band in sizes],
     }
     if selection.system:
         ours = pl.col("ours") == pl.col("category")
-        exclusive = labels.select(
-            only_ours=(ours & ~pl.col("right")).sum(), only_theirs=(~ours & pl.col("right")).sum()
-        )
-        found |= {
-            "system": selection.system.name,
-            "ours": _scores(_confusion(labels, "ours")),
-            **exclusive.to_dicts()[0],
-        }
+        exclusive = rows.select(only_ours=(ours & ~pl.col("right")).sum(), only_theirs=(~ours & pl.col("right")).sum())
+        found |= {"system": selection.system.name, "ours": _scores(rows, "ours"), **exclusive.to_dicts()[0]}
     return found
+
+
+def tally(rows: pl.DataFrame) -> dict[str, Any]:
+    """The figures that the dashboard would give if just these rows were selected. `labels` counts judgements."""
+    shares = rows.group_by("judgement").agg(pl.col("right").mean())["right"]
+    wrong = len(rows) - int(rows["right"].sum())
+    return {"rows": len(rows), "labels": len(shares), "wrong": wrong, "accuracy": shares.mean()}
 
 
 def slices(selection: Selection) -> list[dict[str, Any]]:
     """The slices with the most excess errors. Each has the `filters` that select it, and its `parts` in words."""
     blank = {name: pl.when(pl.col(name) != "").then(name) for name in ("industry", "bank")}
-    found = worst_slices(selection.labels.select("right", *SLICE_FEATURES).with_columns(**blank), list(SLICE_FEATURES))
+    rows = selection.rows.select("right", "judgement", *SLICE_FEATURES).with_columns(**blank)
     names = category_names()
     return [
         {
             "parts": {SLICE_FEATURES[name]: _in_words(name, value, names) for name, value in each.values.items()},
             "filters": {name: NONE if value == "" else value for name, value in each.values.items()},
-            "labels": each.rows,
-            "wrong": each.wrong,
-            "accuracy": each.accuracy,
+            **tally(rows.filter(**each.values)),
             "excess": each.excess,
         }
-        for each in found
+        for each in worst_slices(rows, list(SLICE_FEATURES), weights=selection.rows["weight"])
     ]
 
 
@@ -91,40 +93,44 @@ def suspects(selection: Selection) -> pl.DataFrame:
     return selection.rows.join(chosen, on="id", maintain_order="right")
 
 
-def _confusion(labels: pl.DataFrame, prediction_column: str) -> metrics.Confusion:
-    pairs = (
-        labels.group_by("category", prediction_column).len().cast({"category": pl.String, prediction_column: pl.String})
-    )
-    return metrics.confusion(pairs["category"], pairs[prediction_column], counts=pairs["len"])
+def _confusion(rows: pl.DataFrame, prediction: str, measure: pl.Expr) -> metrics.Confusion:
+    pairs = rows.group_by("category", prediction).agg(total=measure).cast({pl.Categorical: pl.String})
+    return metrics.confusion(pairs["category"], pairs[prediction], counts=pairs["total"])
 
 
-def _scores(table: metrics.Confusion) -> dict[str, Any]:
+def _scores(rows: pl.DataFrame, prediction: str) -> dict[str, Any]:
     """Precision, recall and F1 are means over the categories that the labels name. With no labels, none is known."""
-    right, named = int(table.counts.trace()), [each for each in table.per_category if each.support]
-    hits = dict(zip(table.categories, table.counts.diagonal().tolist(), strict=True))
+    table, weighted = (_confusion(rows, prediction, measure) for measure in (pl.len(), pl.col("weight").sum()))
+    right, named = int(table.counts.trace()), [each for each in weighted.per_category if each.support]
     shares = {
-        "accuracy": table.accuracy,
+        "accuracy": weighted.accuracy,
         "precision": sum(each.precision for each in named) / max(len(named), 1),
         "recall": sum(each.recall for each in named) / max(len(named), 1),
-        "f1": table.macro_f1,
-        "kappa": table.kappa,
+        "f1": weighted.macro_f1,
+        "kappa": weighted.kappa,
     }
+    per_category = [
+        asdict(rates)
+        | {
+            "support": counts.support,
+            "predicted": counts.predicted,
+            "true_positives": hits,
+            "false_positives": counts.predicted - hits,
+            "false_negatives": counts.support - hits,
+            "true_negatives": table.rows - counts.support - counts.predicted + hits,
+        }
+        for rates, counts, hits in zip(
+            weighted.per_category, table.per_category, table.counts.diagonal().tolist(), strict=True
+        )
+    ]
+    interval = metrics.wilson_interval(min(weighted.accuracy, 1) * weighted.rows, weighted.rows)
     return {
-        "labels": table.rows,
+        "labels": weighted.rows,
         "right": right,
         "wrong": table.rows - right,
         **(shares if table.rows else dict.fromkeys(shares)),
-        "accuracy_interval": list(metrics.wilson_interval(right, table.rows)),
-        "per_category": [
-            asdict(each)
-            | {
-                "true_positives": hits[each.category],
-                "false_positives": each.predicted - hits[each.category],
-                "false_negatives": each.support - hits[each.category],
-                "true_negatives": table.rows - each.support - each.predicted + hits[each.category],
-            }
-            for each in sorted(table.per_category, key=lambda each: -each.support)
-        ],
+        "accuracy_interval": list(interval),
+        "per_category": sorted(per_category, key=lambda each: -each["support"]),
     }
 
 

@@ -17,7 +17,6 @@ from core.web.forms import MoneyField, cleaned
 from explanations.models import ExternalPredictions
 from explanations.reviewed_rows import AMOUNT_BAND_EDGES, reviewed_rows, with_external_predictions
 from ml.enrichment import vocabulary
-from ml.validation import one_per_judgement
 from transactions.learning.models import ModelVersion
 from transactions.ledger.customers import application_ids
 from transactions.ledger.filters import category_choices
@@ -153,12 +152,15 @@ CONDITIONS: dict[str, Callable[[Any], pl.Expr]] = {
 
 @dataclass(frozen=True)
 class Selection:
-    """The filtered `rows`, and as `labels` one of them for each judgement. Metrics are computed on `labels`."""
+    """The filtered `rows`. Each has a `weight`: its share of its judgement's rows in the selection."""
 
     rows: pl.DataFrame
-    labels: pl.DataFrame
     is_sample: bool
     system: ExternalPredictions | None
+
+    @property
+    def judgements(self) -> int:
+        return self.rows["judgement"].n_unique()
 
 
 def select(form: SelectionForm) -> Selection:
@@ -170,4 +172,4 @@ def select(form: SelectionForm) -> Selection:
         rows = with_external_predictions(system, rows)
     if active:
         rows = rows.filter(CONDITIONS[name](value) for name, value in active.items())
-    return Selection(rows, one_per_judgement(rows), sample, system)
+    return Selection(rows.with_columns(weight=1 / pl.len().over("judgement")), sample, system)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from explanations.dashboard_filters import Selection
+from ml.validation import one_per_judgement
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Transaction
@@ -16,7 +17,7 @@ def map_points(selection: Selection) -> pl.DataFrame:
     """`x` and `y` coordinates for a random subset of the selection, in which mistakes are oversampled."""
     from sklearn.manifold import TSNE
 
-    labels = selection.labels.select("id", "description", "category", "predicted", "right")
+    labels = one_per_judgement(selection.rows).select("id", "description", "category", "predicted", "right")
     wrong = _random_rows(labels.filter(~pl.col("right")), MAX_WRONG)
     chosen = pl.concat([wrong, _random_rows(labels.filter("right"), MAX_POINTS - len(wrong))])
     rows = load_rows(Transaction.objects.filter(pk__in=chosen["id"].to_list()).order_by("pk"))

@@ -14,6 +14,8 @@ from transactions.ledger.models import Customer, Label
 
 BANDS = (100, 1_000, 10_000, 100_000)
 MAX_VOTERS = 6
+# What was learned of a category in general is listed among the votes from this share up.
+MIN_WEIGHT = 0.005
 
 
 class Origin(StrEnum):
@@ -73,7 +75,7 @@ DELETED = Example("A label that has since been removed", masked=True)
 
 def top_evidence(evidence: Sequence[Evidence], count: int = MAX_VOTERS) -> list[Evidence]:
     """The first `count` items, skipping background patterns of negligible weight."""
-    return [voter for voter in evidence if voter.label_ids or voter.weight >= 0.005][:count]
+    return [voter for voter in evidence if voter.label_ids or voter.weight >= MIN_WEIGHT][:count]
 
 
 def votes_with_examples(evidence_by_row: Sequence[Sequence[Evidence]], *, user: User | None) -> list[list[Vote]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import polars as pl
 from django.contrib.auth.models import User
 
-from explanations.examples import Origin, Vote, votes_with_examples
+from explanations.examples import MIN_WEIGHT, Origin, Vote, votes_with_examples
 from explanations.model_inputs import inputs_for
 from ml.enrichment.text import clean_text
 from ml.explainers.reasons import Reason, near_tie, reason_for
@@ -48,7 +48,9 @@ class RowExplanation:
     def of(cls, row: Transaction, *, user: User, every_vote: bool = False) -> Self:
         version, query = inputs_for(row)
         (explanation,) = query.explain()
-        examples = [voter for voter in explanation.evidence if voter.label_ids or every_vote]
+        examples = [
+            voter for voter in explanation.evidence if voter.label_ids or every_vote or voter.weight >= MIN_WEIGHT
+        ]
         agree = [voter for voter in examples if voter.category == explanation.category]
         differ = [voter for voter in examples if voter.category != explanation.category]
         sides = [agree, differ] if every_vote else [agree[:MAX_SUPPORTERS], differ[:MAX_OPPONENTS]]

@@ -14,6 +14,7 @@ from core.web.exports import Rows, csv_response, xlsx_response
 from explanations.bulk_explanations import ROWS_PER_BATCH, load_explanations
 from explanations.models import StoredExplanation
 from ml.features.groups import GROUPS
+from transactions.ledger.categories import category_names
 from transactions.ledger.models import Customer
 
 ROW_COLUMNS = ("id", "customer", "date", "amount", "currency", "description", "category", "predicted", "confidence")
@@ -32,14 +33,17 @@ def listed_rows(rows: pl.DataFrame, *more: str) -> list[dict[str, Any]]:
 def export_rows(rows: pl.DataFrame, extension: str) -> HttpResponseBase:
     names = bulk.load(Customer.objects.all(), "name", customer="id")
     table = rows.join(names, on="customer", maintain_order="left").with_columns(customer="name")
-    found = table.select(*ROW_COLUMNS, "right").iter_rows(named=True)
+    titles = pl.col("category", "predicted").cast(pl.String).replace(category_names()).name.suffix("_name")
+    table = table.select(*ROW_COLUMNS, "right", titles)
+    found = table.iter_rows(named=True)
     lines = (list((row | {"amount": to_decimal(row["amount"])}).values()) for row in found)
-    return _download("evidence", [*ROW_COLUMNS, "right"], lines, extension)
+    return _download("evidence", table.columns, lines, extension)
 
 
 def export_explanations(customer: Customer, extension: str) -> HttpResponseBase:
     stored = StoredExplanation.objects.filter(transaction__customer=customer).select_related("version")
     ids = list(stored.order_by("transaction__date", "pk").values_list("pk", flat=True))
+    names = category_names()
 
     def lines() -> Iterator[list[Any]]:
         for some in bulk.chunks(ids, ROWS_PER_BATCH):
@@ -52,10 +56,11 @@ def export_explanations(customer: Customer, extension: str) -> HttpResponseBase:
                     explanation.base,
                     *(explanation.groups.get(group, 0) for group in GROUPS),
                 )
-                yield [*(row[name] for name in EXPLAINED), row["version"], explanation.category, *figures]
+                titles = (names.get(code, code) for code in (row["category"], explanation.category))
+                yield [*(row[name] for name in EXPLAINED), row["version"], explanation.category, *figures, *titles]
 
     headings = [*EXPLAINED, "model_version", "predicted", "confidence", "base", *(f"from_{name}" for name in GROUPS)]
-    return _download("explanations", headings, lines(), extension)
+    return _download("explanations", [*headings, "category_name", "predicted_name"], lines(), extension)
 
 
 def _download(name: str, headings: list[str], lines: Rows, extension: str) -> HttpResponseBase:

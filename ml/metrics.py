@@ -31,11 +31,11 @@ class Confusion:
     """A confusion matrix. `counts[i, j]` rows labelled `categories[i]` were predicted as `categories[j]`."""
 
     categories: tuple[str, ...]
-    counts: NDArray[np.int64]
+    counts: NDArray[Any]
 
     @property
     def rows(self) -> int:
-        return int(self.counts.sum())
+        return round(float(self.counts.sum()))
 
     @property
     def accuracy(self) -> float:
@@ -86,51 +86,52 @@ def accuracy(truth: ArrayLike, predicted: ArrayLike) -> float:
 def confusion(
     truth: ArrayLike, predicted: ArrayLike, *, counts: ArrayLike | None = None, categories: Sequence[str] = ()
 ) -> Confusion:
-    """Count each pair of label and prediction. `counts` gives the rows per pair, where they are already grouped."""
+    """Count each pair of label and prediction. `counts` gives each pair's rows, or its weight, which may be a float."""
     sides = [np.asarray(side).tolist() for side in (truth, predicted)]
     names = (*categories, *sorted({*sides[0], *sides[1]} - {*categories}))
     position = {name: index for index, name in enumerate(names)}
     label, prediction = (np.fromiter(map(position.__getitem__, side), np.int64) for side in sides)
-    weights = None if counts is None else np.asarray(counts, dtype=np.float64)
+    weights = np.ones(len(label), np.int64) if counts is None else np.asarray(counts)
     cells = np.bincount(label * len(names) + prediction, weights, minlength=len(names) ** 2)
-    return Confusion(names, cells.astype(np.int64).reshape(len(names), len(names)))
+    return Confusion(names, cells.astype(np.result_type(weights, np.int64)).reshape(len(names), len(names)))
 
 
-def calibration(right: ArrayLike, confidence: ArrayLike, *, bins: int = 10) -> list[CalibrationBin]:
-    """The reliability curve: mean confidence and accuracy in each non-empty confidence bin."""
-    scores = np.asarray(confidence, dtype=np.float64)
-    band = np.minimum(scores * bins, bins - 1).astype(np.int64)
-    rows, score_sums, hits = (
-        np.bincount(band, weights) for weights in (None, scores, np.asarray(right, dtype=np.float64))
-    )
+def calibration(
+    right: ArrayLike, confidence: ArrayLike, *, bins: int = 10, weights: ArrayLike = 1.0
+) -> list[CalibrationBin]:
+    """The reliability curve: the weighted mean confidence and accuracy in each non-empty confidence bin."""
+    band = _confidence_bins(confidence, bins)
+    rows = np.bincount(band)
+    totals, score_sums, hits = (_weighted_sums(band, values, weights) for values in (1.0, confidence, right))
     return [
-        CalibrationBin(i / bins, (i + 1) / bins, int(rows[i]), float(score_sums[i] / rows[i]), float(hits[i] / rows[i]))
+        CalibrationBin(
+            i / bins, (i + 1) / bins, int(rows[i]), float(score_sums[i] / totals[i]), float(hits[i] / totals[i])
+        )
         for i in np.flatnonzero(rows).tolist()
     ]
 
 
-def calibration_error(right: ArrayLike, confidence: ArrayLike, *, bins: int = 10) -> float:
+def calibration_error(right: ArrayLike, confidence: ArrayLike, *, bins: int = 10, weights: ArrayLike = 1.0) -> float:
     """The expected calibration error: the gap between confidence and accuracy, averaged over rows."""
-    bands = calibration(right, confidence, bins=bins)
-    gaps = sum(band.rows * abs(band.confidence - band.accuracy) for band in bands)
-    return float(_ratio(gaps, sum(band.rows for band in bands)))
+    band = _confidence_bins(confidence, bins)
+    totals, score_sums, hits = (_weighted_sums(band, values, weights) for values in (1.0, confidence, right))
+    return float(_ratio(np.abs(score_sums - hits).sum(), totals.sum()))
 
 
-def coverage(right: ArrayLike, confidence: ArrayLike) -> CoverageCurve:
+def coverage(right: ArrayLike, confidence: ArrayLike, *, weights: ArrayLike = 1.0) -> CoverageCurve:
     """Precision against coverage. Rows of equal confidence are accepted together, as a threshold would."""
     levels, level = np.unique(-np.asarray(confidence, dtype=np.float64), return_inverse=True)
-    accepted = np.bincount(level).cumsum()
-    hits = np.bincount(level, np.asarray(right, dtype=np.float64)).cumsum()
-    return CoverageCurve(-levels, _ratio(accepted, len(level)), _ratio(hits, accepted))
+    accepted, hits = (_weighted_sums(level, values, weights).cumsum() for values in (1.0, right))
+    return CoverageCurve(-levels, _ratio(accepted, accepted.max(initial=0)), _ratio(hits, accepted))
 
 
-def auto95(right: ArrayLike, confidence: ArrayLike, *, precision: float = 0.95) -> float:
+def auto95(right: ArrayLike, confidence: ArrayLike, *, precision: float = 0.95, weights: ArrayLike = 1.0) -> float:
     """The highest coverage at which precision is at least `precision`, accepting the most confident rows first."""
-    curve = coverage(right, confidence)
+    curve = coverage(right, confidence, weights=weights)
     return float(curve.coverage[curve.precision >= precision].max(initial=0))
 
 
-def wilson_interval(successes: int, trials: int, *, level: float = 0.95) -> Interval:
+def wilson_interval(successes: float, trials: int, *, level: float = 0.95) -> Interval:
     """The Wilson score interval for a proportion, which remains accurate with few trials."""
     if not trials:
         return Interval(0.0, 1.0)
@@ -162,3 +163,12 @@ def _ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
     top, bottom = np.broadcast_arrays(np.asarray(part, dtype=np.float64), np.asarray(whole, dtype=np.float64))
     ratio: Floats = np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)
     return ratio
+
+
+def _confidence_bins(confidence: ArrayLike, bins: int) -> NDArray[np.int64]:
+    return np.minimum(np.asarray(confidence, dtype=np.float64) * bins, bins - 1).astype(np.int64)
+
+
+def _weighted_sums(group: NDArray[np.int64], values: ArrayLike, weights: ArrayLike) -> Floats:
+    products = np.broadcast_to(np.asarray(values, dtype=np.float64) * np.asarray(weights), group.shape)
+    return np.bincount(group, products).astype(np.float64)

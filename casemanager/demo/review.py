@@ -13,6 +13,7 @@ from transactions.ledger.labels import label, label_locked, lock
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.review import notes, rules
 from transactions.review.backlog import refresh_backlogs
+from transactions.review.disagreements import record_disagreements
 from transactions.review.models import Rule
 
 LEAST_SURE, AT_RANDOM, QUESTIONS = 25, 75, 4
@@ -43,7 +44,8 @@ def _review(sample: SampleCustomer, *, by: User) -> None:
 def _disagree(row: Transaction, *, by: User) -> None:
     other = Category.objects.for_amount(row.amount).exclude(pk=row.category_id).order_by("-role", "pk")
     second_opinion = other.filter(pk="OTHER_DEBIT").first() or other[0]
-    label(Transaction.objects.filter(pk=row.pk), second_opinion, by=by, note="The description does not make it clear.")
+    note = "The description does not make it clear."
+    record_disagreements(label(Transaction.objects.filter(pk=row.pk), second_opinion, by=by, note=note))
 
 
 def _ask(customer: Customer, *, by: User) -> None:

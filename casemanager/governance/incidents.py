@@ -21,6 +21,7 @@ from lending.cases.models import Case
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.versions import lock_versions
+from transactions.ledger.index_hints import NOT_RECORDED
 
 LOOKUPS = {"bank": "customer__accounts__bank__iexact", "industry": "customer__industry__iexact"}
 GAPS = {"odds": "Equalised odds", "parity": "Demographic parity", "calibration": "Calibration"}
@@ -37,8 +38,9 @@ class Breach(NamedTuple):
 
 
 def rows_url(group: dict[str, Any], run: DriftRun) -> str:
-    limits = {group["by"]: group["name"]} if group["by"] in LOOKUPS else {}
-    return reverse("ledger:transactions", query=limits | {"date_from": run.recent_start})
+    limits = {group["by"]: group["name"] or NOT_RECORDED} if group["by"] in LOOKUPS else {}
+    period = {"date_from": run.recent_start, "date_to": run.recent_end, "sample": str(run.is_sample).lower()}
+    return reverse("ledger:transactions", query=limits | period)
 
 
 def report_drift(run: DriftRun) -> list[Incident]:

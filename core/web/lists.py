@@ -59,10 +59,7 @@ def list_page(
 ) -> HttpResponseBase:
     """Render a filtered, sorted, paginated list, or its export. `template` must extend list.html."""
     if export and (extension := request.GET.get("export")):
-        rows = filtered(filters)
-        response = export.response(
-            _sorted(request, table(rows)).data.data if "sort" in request.GET else rows, extension
-        )
+        response = export.response(_sorted(request, table(filtered(filters))).data.data, extension)
         used = sorted(name for name in filters.filters if request.GET.get(name))
         record("export", by=request.user, what=export.name, format=extension, filters=used)
         return response

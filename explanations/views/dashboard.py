@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
+import polars as pl
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -68,7 +69,7 @@ def dashboard(request: UserRequest) -> HttpResponse:
             "wrong_url": link(outcome="wrong"),
             "categories": [row | {"urls": _outcome_links(row["category"], link)} for row in found["per_category"]],
             "confusion": confusion(found["confusion"], names, link),
-            "calibration": calibration({"Model": found["calibration"]}, link),
+            "calibration": calibration({"Model": found["calibration"]}, link, unit="rows"),
             "coverage": charts.coverage(found, link),
             "balance": charts.balance(found, names, link),
             "by_amount": charts.by_amount(found, link),
@@ -90,23 +91,27 @@ def _outcome_links(code: str, link: Link) -> dict[str, str]:
 @Requires(read=Can.VIEW_ALL)
 def rows(request: UserRequest) -> HttpResponseBase:
     if extension := request.GET.get("export"):
-        response = export_rows(select(SelectionForm(request.GET)).rows, extension)
+        response = export_rows(_ordered(request, select(SelectionForm(request.GET))).collect(), extension)
         record("export", by=request.user, what="evidence", format=extension, filters=sorted(_query(request)))
         return response
 
     def contents(selection: Selection) -> dict[str, Any]:
-        order = request.GET.get("sort", "")
-        if order.removeprefix("-") in SORTABLE:
-            by, descending = [order.removeprefix("-"), "id"], [order.startswith("-"), False]
-        else:  # Confident mistakes come first, since they are the most informative.
-            by, descending = ["right", "confidence", "id"], [False, True, False]
         page = Paginator(range(len(selection.rows)), PAGE_ROWS).get_page(request.GET.get("page"))
-        ordered = selection.rows.lazy().sort(by, descending=descending).slice(page.start_index() - 1, PAGE_ROWS)
+        ordered = _ordered(request, selection).slice(page.start_index() - 1, PAGE_ROWS)
         right = int(selection.rows["right"].sum())
         counts = {"total": len(selection.rows), "right": right, "wrong": len(selection.rows) - right}
-        return {"rows": listed_rows(ordered.collect()), "page": page, "labels": len(selection.labels)} | counts
+        return {"rows": listed_rows(ordered.collect()), "page": page, "judgements": selection.judgements} | counts
 
     return _page(request, "rows", contents, export_formats=("csv", "xlsx"))
+
+
+def _ordered(request: UserRequest, selection: Selection) -> pl.LazyFrame:
+    order = request.GET.get("sort", "")
+    if order.removeprefix("-") in SORTABLE:
+        by, descending = [order.removeprefix("-"), "id"], [order.startswith("-"), False]
+    else:  # Confident mistakes come first, since they are the most informative.
+        by, descending = ["right", "confidence", "id"], [False, True, False]
+    return selection.rows.lazy().sort(by, descending=descending)
 
 
 @Requires(read=Can.VIEW_ALL)
@@ -114,7 +119,7 @@ def weak_spots(request: UserRequest) -> HttpResponse:
     def contents(selection: Selection) -> dict[str, Any]:
         link = _linker(request)
         slices = [each | {"url": link(**each["filters"])} for each in dashboard_figures.slices(selection)]
-        return {"slices": slices, "accuracy": selection.labels["right"].mean()}
+        return {"slices": slices, "accuracy": dashboard_figures.tally(selection.rows)["accuracy"]}
 
     return _page(request, "weak_spots", contents)
 

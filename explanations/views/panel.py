@@ -9,7 +9,7 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned
 from explanations import bars
-from explanations.examples import Origin, examples_of
+from explanations.examples import examples_of
 from explanations.fix_labels import fix_labels
 from explanations.forms import ExampleLabelsForm, FixForm
 from explanations.reasons import plain_reasons, reason_in_force
@@ -30,7 +30,7 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
     row = visible_row(request, pk)
     report = RowExplanation.of(row, user=request.user, every_vote="every_vote" in request.GET)
     explanation, names = report.explanation, category_names()
-    listed = sum(vote.origin != Origin.GENERAL for vote in report.supporters + report.opponents)
+    listed = report.supporters + report.opponents
     ranked = sorted(explanation.probabilities.items(), key=lambda item: -item[1])
     likely = min(max(sum(share >= MIN_PROBABILITY for _, share in ranked), 2), MAX_PROBABILITIES)
     start, *steps, total = bars.waterfall(explanation.base, explanation.groups)
@@ -48,7 +48,8 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
         "steps": steps,
         "total": total,
         "origins": bars.stacked(report.origins.items()),
-        "unlisted": sum(bool(voter.count) for voter in explanation.evidence) - listed,
+        "unlisted": len(explanation.evidence) - len(listed),
+        "unlisted_share": max(sum(report.origins.values()) - sum(vote.weight for vote in listed), 0),
     }
     return render(request, "explanations/panel.html", context)
 

@@ -113,7 +113,7 @@ def set_transfer_pair(case: Case, *, debit: int, credit: int, is_transfer: bool,
 
 
 @transaction.atomic
-def correct_row(case: Case, row: int, category: Category, *, revision: int, with_alike: bool, by: User) -> None:
+def correct_row(case: Case, row: int, category: Category, *, revision: int, with_alike: bool, by: User) -> Action:
     """Set a transaction's category from within a case, and with `with_alike` that of similar rows too.
 
     `revision` is the row's revision when the analyst loaded the page. If the analyst overrules another person's label,
@@ -126,18 +126,21 @@ def correct_row(case: Case, row: int, category: Category, *, revision: int, with
         rows = rows_of(case).filter(pk__in=bulk.id_list(ids))
     if rows.reviewed().exclude(category=category).exclude(label__action__by=by).exists():
         kind = Action.Kind.SETTLE
-    _log_labels(case, correct(rows, category, by=by, note=f"From {case}", kind=kind))
+    return _log_labels(case, correct(rows, category, by=by, note=f"From {case}", kind=kind))
 
 
 @transaction.atomic
-def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool, by: User) -> None:
+def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool, by: User) -> Action:
     """Set the category of all the unreviewed rows that the case's review queue showed for one payer."""
     rows = calculate_case(case).analysis.rows.filter(IN_DOUBT, CREDIT.eq(money_in), payer=payer)
     if rows.is_empty():
         raise ConflictError("Somebody has reviewed these rows since this page was loaded.")
     unreviewed = rows_of(case).filter(pk__in=bulk.id_list(rows["id"]), source=Transaction.Source.MODEL)
-    _log_labels(case, correct(unreviewed, category, by=by, note=f"From {case}", kind=Action.Kind.GROUP))
+    return _log_labels(case, correct(unreviewed, category, by=by, note=f"From {case}", kind=Action.Kind.GROUP))
 
 
-def _log_labels(case: Case, done: ActionResult) -> None:
-    log_event(case, "correct", done.message, by=done.action.by, labelling=done.action.pk)
+def _log_labels(case: Case, done: ActionResult) -> Action:
+    event = log_event(case, "correct", done.message, by=done.action.by, labelling=done.action.pk)
+    event.labelling = done.action
+    event.save(update_fields=["labelling"])
+    return done.action

@@ -128,6 +128,14 @@ class DecisionForm(forms.ModelForm[Decision]):
     def clean_fees(self) -> int:
         return self.cleaned_data["fees"] or 0
 
+    def clean(self) -> None:
+        """A decline has no terms, so whatever was left in their hidden fields is ignored."""
+        super().clean()
+        if self.cleaned_data.get("verdict") == Decision.Verdict.DECLINE:
+            for name in ("amount", "term_months", "rate", "fees", "frequency", "conditions"):
+                self.errors.pop(name, None)
+                self.cleaned_data.pop(name, None)
+
 
 class SecondOpinionForm(forms.Form):
     agrees = forms.BooleanField(required=False)

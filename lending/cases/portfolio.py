@@ -1,6 +1,7 @@
 """Groups the scored cases by why they scored as they did."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,13 +27,7 @@ class PortfolioGroup:
     places: list[list[float]]
     score: float
     deviations: list[tuple[str, float]]
-
-    @property
-    def name(self) -> str:
-        if not self.deviations:
-            return "Typical of the portfolio"
-        title, points = self.deviations[0]
-        return f"{'Strong' if points > 0 else 'Weak'} on {title.lower()}"
+    name: str = ""
 
     @property
     def outcomes(self) -> int:
@@ -51,7 +46,7 @@ def group_portfolio(*, sample: bool) -> list[PortfolioGroup]:
     cases = Case.objects.select_related("customer").in_bulk(rescored.ids)
     titles = [FEATURES[name].title for name in scorecard.curves]
     places = project_2d(rescored.points).round(2)
-    return [
+    groups = [
         PortfolioGroup(
             cases=[cases[rescored.ids[index]] for index in members],
             places=places[members].tolist(),
@@ -64,3 +59,15 @@ def group_portfolio(*, sample: bool) -> list[PortfolioGroup]:
         )
         for members, deviation in find_clusters(rescored.points)
     ]
+    return [replace(group, name=name) for group, name in zip(groups, distinct_names(groups), strict=True)]
+
+
+def distinct_names(groups: list[PortfolioGroup]) -> list[str]:
+    """For each group, the shortest description that no other has: by its features, then by its score or its place."""
+    options = []
+    for number, group in enumerate(groups, start=1):
+        traits = [f"{'strong' if points > 0 else 'weak'} on {title.lower()}" for title, points in group.deviations]
+        names = [", ".join(traits[: count + 1]) for count in range(len(traits))] or ["typical of the portfolio"]
+        options.append([*names, f"{names[0]}, scoring {group.score}", f"{names[0]} ({number})"])
+    uses = Counter(name for names in options for name in names)
+    return [next(name for name in names if uses[name] == 1).capitalize() for names in options]

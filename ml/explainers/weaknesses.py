@@ -19,38 +19,32 @@ OWN_WEIGHT, MODEL_WEIGHT, OTHERS_AT_MOST, BENEFIT_OF_DOUBT = 3.0, 2.0, 4.0, 1.0
 
 
 class Slice(NamedTuple):
-    """`excess` is how many more mistakes it has than it would at the error rate of the whole selection."""
+    """`excess` is how many more mistakes it has, by weight, than it would at the error rate of the whole selection."""
 
     values: dict[str, Any]
-    rows: int
-    wrong: int
     excess: float
 
-    @property
-    def accuracy(self) -> float:
-        return 1 - self.wrong / self.rows
 
-
-def worst_slices(rows: pl.DataFrame, columns: Sequence[str]) -> list[Slice]:
+def worst_slices(rows: pl.DataFrame, columns: Sequence[str], *, weights: ArrayLike = 1.0) -> list[Slice]:
     """The values, and pairs of values, of `columns` where `right` is false more often than chance would explain.
 
-    The columns hold categories or ids.
+    The columns hold categories or ids. `weights` has shape (n_rows,), and gives each row's share of one observation.
     A slice must still be that bad without the rows of the worse ones, or it would only be an echo of them.
     """
-    wrong = ~rows["right"].to_numpy()
+    wrong, weight = ~rows["right"].to_numpy(), np.broadcast_to(np.asarray(weights, dtype=np.float64), len(rows))
     if wrong.all() or not wrong.any():
         return []
+    rate = float(np.average(wrong, weights=weight))
     codes = {name: (rows[name].to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy() for name in columns}
     keys = [*combinations(columns, 1), *combinations(columns, 2)]
-    candidates = sorted((found for key in keys for found in _candidates(key, codes, wrong)), key=lambda each: -each.z)
+    candidates = [found for key in keys for found in _candidates(key, codes, wrong, weight, rate)]
     chosen, free = [], np.ones(len(rows), bool)
-    for _, key, example in candidates[:CANDIDATES]:
+    for _, key, example in sorted(candidates, key=lambda each: -each.z)[:CANDIDATES]:
         within = np.logical_and.reduce([codes[name] == codes[name][example] for name in key])
-        size, mistakes = np.count_nonzero(within), np.count_nonzero(within & wrong)
         fresh = within & free
-        if _z(np.count_nonzero(fresh), np.count_nonzero(fresh & wrong), wrong) >= LEAST_Z:
-            values = rows.select(key).row(example, named=True)
-            chosen.append(Slice(values, int(size), int(mistakes), float(mistakes - size * wrong.mean())))
+        if _z(weight[fresh].sum(), weight[fresh & wrong].sum(), rate) >= LEAST_Z:
+            excess = weight[within & wrong].sum() - weight[within].sum() * rate
+            chosen.append(Slice(rows.select(key).row(example, named=True), float(excess)))
             free &= ~within
     return sorted(chosen[:MOST_SLICES], key=lambda each: -each.excess)
 
@@ -64,22 +58,26 @@ class Candidate(NamedTuple):
 
 
 def _candidates(
-    key: tuple[str, ...], codes: Mapping[str, NDArray[np.int64]], wrong: NDArray[np.bool_]
+    key: tuple[str, ...],
+    codes: Mapping[str, NDArray[np.int64]],
+    wrong: NDArray[np.bool_],
+    weight: NDArray[np.float64],
+    rate: float,
 ) -> list[Candidate]:
     cell = codes[key[0]] if len(key) == 1 else codes[key[0]] * (codes[key[1]].max() + 1) + codes[key[1]]
     if cell.max() > MOST_CELLS:
         cell = np.unique(cell, return_inverse=True)[1]
     places = np.flatnonzero(wrong & np.logical_and.reduce([codes[name] > 0 for name in key]))
-    cells, first, mistakes = np.unique(cell[places], return_index=True, return_counts=True)
-    z = _z(np.bincount(cell)[cells], mistakes, wrong)
+    cells, first, among_cells = np.unique(cell[places], return_index=True, return_inverse=True)
+    z = _z(np.bincount(cell, weight)[cells], np.bincount(among_cells, weight[places]), rate)
     best = np.argsort(-z, kind="stable")[:CANDIDATES]
     return [Candidate(float(z[i]), key, int(places[first[i]])) for i in best if z[i] >= LEAST_Z]
 
 
-def _z(size: ArrayLike, mistakes: ArrayLike, wrong: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """How many standard errors worse than the whole a slice is, by the likelihood ratio."""
-    size, mistakes, rate = np.asarray(size), np.asarray(mistakes), np.count_nonzero(wrong) / len(wrong)
-    deviance = 2 * (rel_entr(mistakes, size * rate) + rel_entr(size - mistakes, size * (1 - rate)))
+def _z(size: ArrayLike, mistakes: ArrayLike, rate: float) -> NDArray[np.float64]:
+    """How many standard errors worse than the whole, whose error rate is `rate`, a slice is by the likelihood ratio."""
+    size, mistakes = np.asarray(size), np.asarray(mistakes)
+    deviance = 2 * (rel_entr(mistakes, size * rate) + rel_entr(np.maximum(size - mistakes, 0), size * (1 - rate)))
     return np.where((size >= FEWEST_ROWS) & (mistakes > size * rate), np.sqrt(np.abs(deviance)), 0)
 
 

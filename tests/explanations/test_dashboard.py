@@ -93,6 +93,23 @@ def test_a_group_label_counts_once(rows, give, figures, kind):
     assert (found["rows"], found["labels"], found["accuracy"]) == (4, 2, 0.5)
 
 
+def test_a_group_is_as_right_as_its_rows_under_any_filter(rows, give, figures):
+    give(rows[2:5], "TAX", Action.Kind.GROUP)
+    give([rows[0]], "INCOME_CASH")
+    FirstReview.objects.filter(transaction__in=rows[3:5]).update(predicted="TAX")
+    for query, counts, accuracy in [
+        ({}, (4, 2, 3, 1), (1 + 2 / 3) / 2),
+        ({"category": "TAX"}, (3, 1, 2, 1), 2 / 3),
+        ({"category": "TAX", "date_to": "2026-03-11"}, (2, 1, 1, 1), 1 / 2),
+    ]:
+        found = figures(**query)
+        assert tuple(found[name] for name in ("rows", "labels", "right", "wrong")) == counts
+        assert found["accuracy"] == pytest.approx(accuracy)
+        assert len(figures("rows/", outcome="right", **query)["results"]) == found["right"]
+    [tax] = [each for each in figures()["per_category"] if each["category"] == "TAX"]
+    assert (tax["support"], tax["true_positives"], tax["recall"]) == (3, 2, pytest.approx(2 / 3))
+
+
 def test_undone_and_deleted_labels_leave_the_figures(rows, give, figures):
     first, _ = give([rows[0]], "INCOME_CASH"), give([rows[1]], "FUNDING")
     assert figures()["labels"] == 2
@@ -174,6 +191,7 @@ def test_an_export_has_the_selected_rows(rows, give, analyst, client_of):
     lines = client_of(analyst).get("/evidence/rows/?outcome=wrong&export=csv").getvalue().decode().splitlines()
     assert len(lines) == 2
     assert "Wren Street Bakery Pty Ltd,2026-03-19,-40.00,AUD,SPORTSBET" in lines[1]
+    assert lines[1].endswith(f"{Category.objects.get(pk='RENT')},{Category.objects.get(pk='GAMBLING')}")
 
 
 def test_the_population_is_no_filter_and_outlasts_clearing_them(rows, analyst, client_of):

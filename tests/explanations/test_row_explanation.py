@@ -83,6 +83,15 @@ def test_the_panel_marks_simulated_examples_and_keeps_a_description_as_text(rows
     assert "<b>" not in panel
 
 
+def test_the_shares_on_the_panel_leave_out_no_large_one_and_add_up(rows, bookkeeper, client_of):
+    for row in (rows[2], rows[6]):
+        shown = client_of(bookkeeper).get(f"/transactions/{row.pk}/why/").context
+        report = shown["report"]
+        weights = [vote.weight for vote in report.supporters + report.opponents]
+        assert max(weights) == max(voter.weight for voter in report.explanation.evidence)
+        assert sum(weights) + shown["unlisted_share"] == pytest.approx(1, abs=1e-4)
+
+
 def test_highlighting_keeps_the_description_as_the_bank_wrote_it():
     spans = highlight_words(
         "Pay  Café INV4411/x", [WordEffect("pay", 1), WordEffect("café", -2), WordEffect("inv#", 3)]

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,3 +50,11 @@ def test_intervals_are_wilsons(successes, trials):
 
 def test_no_rows_give_zeros_and_no_nan():
     assert json.loads(json.dumps(metrics.summary([], [], []), allow_nan=False))["accuracy"] == 0
+
+
+def test_a_weight_counts_as_that_many_rows():
+    random = np.random.default_rng(0)
+    right, confidence, weights = random.random(60) < 0.9, random.random(60), random.integers(1, 5, 60)
+    repeated = np.repeat(right, weights), np.repeat(confidence, weights)
+    for measure in (metrics.calibration_error, metrics.auto95, metrics.coverage):
+        assert np.allclose(measure(right, confidence, weights=weights / 8), measure(*repeated))

@@ -39,13 +39,15 @@ def confusion(table: Mapping[str, Any], names: Mapping[str, str], link: Link) ->
     }
 
 
-def calibration(bands_by_name: Mapping[str, list[dict[str, Any]]], link: Link | None = None) -> Option:
+def calibration(
+    bands_by_name: Mapping[str, list[dict[str, Any]]], link: Link | None = None, *, unit: str = "judgements"
+) -> Option:
     most = max((band["rows"] for bands in bands_by_name.values() for band in bands), default=1)
 
     def point(band: dict[str, Any]) -> Option:
         below = {"confidence_below": band["high"]} if band["high"] < 1 else {}
         return {
-            "name": f"{band['rows']:,} labels, {band['confidence']:.0%} sure, {band['accuracy']:.0%} right",
+            "name": f"{band['rows']:,} {unit}, {band['confidence']:.0%} sure, {band['accuracy']:.0%} right",
             "value": [band["confidence"] * 100, band["accuracy"] * 100],
             "symbolSize": 8 + 16 * math.sqrt(band["rows"] / most),
             "url": link and link(confidence_min=band["low"], **below),

@@ -52,7 +52,8 @@ def dataset_detail(request: UserRequest, pk: int) -> HttpResponse:
 def freeze(request: UserRequest) -> HttpResponse:
     form = FreezeForm(posted(request))
     if form.is_valid():
-        return redirect(tasks.freeze_dataset.enqueue(by=request.user, **freeze_arguments(form.cleaned_data)))
+        with showing_errors(form):
+            return redirect(tasks.freeze_dataset.enqueue(by=request.user, **freeze_arguments(form.cleaned_data)))
     intro = "A dataset holds the labels that people gave, as they stand now. Later changes do not reach it."
     return form_page(request, form, title="Freeze a dataset", submit="Freeze", intro=intro)
 

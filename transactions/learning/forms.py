@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from core.access.roles import Can, users_who
+from core.errors import InputError
 from ml.features.groups import GROUPS
 from transactions.learning.feature_groups import GROUP_NAMES
 from transactions.learning.labelled_rows import LIMITS
@@ -15,6 +16,8 @@ DATE_ORDERS = [("dmy", "Day first"), ("mdy", "Month first")]
 
 def freeze_arguments(values: dict[str, Any]) -> dict[str, Any]:
     """Convert validated form or API data to the JSON arguments of the `freeze_dataset` job."""
+    if values.get("date_from") and values.get("date_to") and values["date_from"] > values["date_to"]:
+        raise InputError("The first date is after the last, so no transaction could be between them.")
     limits = {name: str(values[name]) for name in LIMITS if values.get(name)}
     return {name: value for name, value in values.items() if name not in LIMITS} | limits
 

@@ -33,7 +33,7 @@ class VersionTable(tables.Table):
         if figures.get("tested"):
             return f"F1 {figures['results'][-1]['accuracy']:.3f}"
         if figures.get("rows", 0) >= MIN_TEST_SIZE and record.is_classifier:
-            return f"{percent(figures['accuracy'], 1)} right of {figures['rows']:,}"
+            return f"{percent(figures['accuracy'], 1)} right of {figures['rows']:,} judgements"
         return "Not enough to judge" if record.dataset_id else "—"
 
 
@@ -41,7 +41,7 @@ class DatasetTable(tables.Table):
     id = tables.Column("Dataset", linkify=True, attrs={"td": {"class": "text-nowrap"}})
     origin = tables.Column()
     note = tables.Column()
-    rows = NumberColumn("Labels")
+    rows = NumberColumn("Labelled rows")
     customers = NumberColumn(accessor="summary__customers", orderable=False, verbose_name="Customers")
     created_by = tables.Column("By", default="Schedule")
     created_at = DateColumn(verbose_name="Frozen", with_time=True)

@@ -6,12 +6,15 @@ from typing import Any
 import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
-from stdnum.au import abn
+from django.db.models import Q, QuerySet
+from stdnum.au.abn import compact as compact_abn
 
 from core.audit.trail import record
 from core.db import bulk
 from transactions.ledger.events import CUSTOMERS_CHANGED, account_added, before_edit, find_applications
 from transactions.ledger.models import Account, Customer
+
+MAX_LOOKALIKES = 5
 
 
 @transaction.atomic
@@ -19,13 +22,23 @@ def save_customer(customer: Customer, *, by: User | None) -> Customer:
     is_new = customer.pk is None
     if is_new:
         customer.created_by = by
-    customer.abn = abn.compact(customer.abn)
+    customer.abn = compact_abn(customer.abn)
     before_edit.send(Customer, instance=customer, by=by)
     customer.save()
     record("customer.create" if is_new else "customer.change", customer, by=by)
     if not is_new:
         CUSTOMERS_CHANGED.send(by=by, customers=[customer.pk])
     return customer
+
+
+def lookalikes(customers: QuerySet[Customer], *, name: str = "", abn: str = "") -> list[Customer]:
+    """The first few real customers with this ABN, or with this as a name but for its case and spacing."""
+    same = Q(pk__in=[])
+    if name := " ".join(name.split()):
+        same |= Q(name__iexact=name) | Q(trading_name__iexact=name)
+    if abn := compact_abn(abn):
+        same |= Q(abn=abn)
+    return list(customers.filter(same, is_sample=False).order_by("pk")[:MAX_LOOKALIKES])
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from core.web.filters import CheckboxFilter, IdFilter, IdListFilter, MoneyFilter
 from core.web.forms import SEARCH_BOX, parse_amount_search
 from ml.explainers.reasons import NEAR_TIE
 from transactions.ledger import amount_index, index_hints, search
-from transactions.ledger.index_hints import RELATED_FILTERS, hints_for_filters
+from transactions.ledger.index_hints import RELATED_FILTERS, has_part_in, hints_for_filters
 from transactions.ledger.models import Account, Category, Customer, Label, MovedRow, Split, Tagging, Transaction
 from transactions.ledger.models.customers import CustomerQuerySet
 
@@ -75,6 +75,7 @@ class TransactionFilter(filters.FilterSet):
     counterparty_name = filters.CharFilter(label="Counterparty", method="by_related")
     bank = filters.CharFilter(label="Bank", method="by_related")
     industry = filters.CharFilter(label="Industry", method="by_related")
+    currency = filters.CharFilter(lookup_expr="iexact", label="Currency", max_length=3)
     suburb = filters.CharFilter(lookup_expr="iexact", label="Suburb")
     state = filters.CharFilter(lookup_expr="iexact", label="State")
     country = filters.CharFilter(lookup_expr="iexact", label="Country")
@@ -82,6 +83,7 @@ class TransactionFilter(filters.FilterSet):
     tagged = filters.CharFilter(label="Tag", method="with_tag")
     is_split = CheckboxFilter(label="Split rows only", method="split_rows")
     unfamiliar = YesNoFilter(label="Unfamiliar")
+    sample = YesNoFilter(label="Sample customers", method="in_population")
     near_tie = CheckboxFilter(label="Near ties only", method="near_ties")
 
     # Links from other pages set these.
@@ -123,10 +125,23 @@ class TransactionFilter(filters.FilterSet):
 
     def by_related(self, rows: Rows, name: str, text: str) -> Rows:
         field, find_related = RELATED_FILTERS[name]
-        return self.filter_related(rows, Q(**{f"{field}__in": find_related(text)}))
+        related = find_related(text)
+        condition = Q(**{f"{field}__in": related})
+        return self.filter_related(rows, condition | has_part_in(related) if field == "category" else condition)
+
+    @property
+    def categories(self) -> frozenset[str] | None:
+        """The codes that the filters on category and role allow, or None if neither is used."""
+        values = self.form.cleaned_data if self.is_valid() else {}
+        chosen = {field: values[name] for name, field in (("category", "code"), ("role", "role")) if values.get(name)}
+        return frozenset(Category.objects.filter(**chosen).values_list("pk", flat=True)) if chosen else None
 
     def filter_related(self, rows: Rows, condition: Q) -> Rows:
         return rows.filter(condition)
+
+    def in_population(self, rows: Rows, _: str, sample: bool) -> Rows:
+        samples = Q(customer__in=Customer.objects.filter(is_sample=True))
+        return rows.filter(samples if sample else ~samples)
 
     def with_status(self, rows: Any, _: str, status: str) -> Any:
         if status == "pending":

@@ -18,7 +18,7 @@ from django.db.models.lookups import Exact
 from core.db import bulk
 from core.web.lists import PAGE_ROWS
 from transactions.ledger import amount_index
-from transactions.ledger.models import Account, Category, Counterparty, Customer, Transaction
+from transactions.ledger.models import Account, Category, Counterparty, Customer, Split, Transaction
 from transactions.ledger.models.transactions import INDEXED_ENRICHMENT_FIELDS
 from transactions.ledger.statistics import estimated_row_count
 
@@ -28,11 +28,13 @@ IdSearch: TypeAlias = Callable[[int | None], Ids]
 
 # With any of these filters the planner already picks a good index.
 SELECTIVE_FILTERS = ("customer", "account", "ids")
+# What a filter on a bank or an industry takes to mean a blank one.
+NOT_RECORDED = "(not recorded)"
 # Filters on a related model: the transaction's foreign key, and a query for the related objects.
 RELATED_FILTERS: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
     "customer_name": ("customer", lambda text: Customer.objects.named(text)),
-    "industry": ("customer", lambda text: Customer.objects.filter(industry__iexact=text)),
-    "bank": ("account", lambda text: Account.objects.filter(bank__iexact=text)),
+    "industry": ("customer", lambda text: Customer.objects.filter(industry__iexact=text.removesuffix(NOT_RECORDED))),
+    "bank": ("account", lambda text: Account.objects.filter(bank__iexact=text.removesuffix(NOT_RECORDED))),
     "counterparty_name": ("counterparty", lambda text: Counterparty.objects.filter(name__icontains=text)),
     "category": ("category", lambda code: Category.objects.filter(code=code)),
     "role": ("category", lambda role: Category.objects.filter(role=role)),
@@ -78,11 +80,17 @@ def unindexed(condition: Q | Exists) -> Q:
     return Q(Func(condition, template="((%(expressions)s) IS TRUE)", output_field=BooleanField()))
 
 
+def has_part_in(categories: QuerySet[Category]) -> Q:
+    """The condition that a row is split, with a part in one of `categories`."""
+    return id_in("pk", Split.in_force().filter(category__in=categories).values("transaction"))
+
+
 def hints_for_filters(values: dict[str, Any]) -> list[Q]:
     """Index hints for a FilterSet's cleaned data. They change the query plan, but never which rows match."""
     if any(values.get(name) for name in SELECTIVE_FILTERS):
         return []
-    return [index_hint(condition, index=index) for index, condition in _indexed_conditions(values)]
+    hints = [index_hint(condition, index=index) for index, condition in _indexed_conditions(values)]
+    return hints + [_related_hint(name, values[name]) for name in filter(values.get, RELATED_FILTERS)]
 
 
 def _indexed_conditions(values: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
@@ -100,11 +108,13 @@ def _indexed_conditions(values: dict[str, Any]) -> Iterator[tuple[str | None, Q]
         yield "rough_amount", in_range
     for name in filter(values.get, INDEXED_ENRICHMENT_FIELDS):
         yield None, Q(Exact(Lower(name), Lower(Value(values[name])))) & ~Q(**{name: ""})
-    for name in filter(values.get, RELATED_FILTERS):
-        field, find_related = RELATED_FILTERS[name]
-        related = find_related(values[name])
-        # Categories differ greatly in size, so the planner is given their codes instead of a subquery.
-        yield (
-            field,
-            Q(category__in=list(related)) if field == "category" else id_in(field, related.values("pk")),
-        )
+
+
+def _related_hint(name: str, text: str) -> Q:
+    field, find_related = RELATED_FILTERS[name]
+    related = find_related(text)
+    if field != "category":
+        return index_hint(id_in(field, related.values("pk")), index=field)
+    # Categories differ greatly in size, so the planner is given their codes instead of a subquery.
+    hint = index_hint(Q(category__in=list(related)), index=field)
+    return hint | has_part_in(related) if hint else hint

@@ -1,11 +1,13 @@
+from collections import defaultdict
+
 import django_tables2 as tables
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from core.access.roles import Can
 from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColumn
-from core.web.templatetags.web import badge, percent
+from core.web.templatetags.web import badge, money, percent
 from transactions.ledger.models import Customer, Split, Transaction
 from transactions.ledger.progress import review_progress
 
@@ -58,6 +60,7 @@ class TransactionTable(tables.Table):
 
     class Meta:
         order_by = "-date"
+        attrs = {"class": "stacks sortable"}
         empty_text = "No transactions here. Upload a statement from a customer's page."
 
     def before_render(self, request: HttpRequest) -> None:
@@ -69,10 +72,13 @@ class TransactionTable(tables.Table):
             prefetch_related_objects(shown, "account")
         else:
             self.columns.hide("account")
-        self.split_rows = set(Split.in_force().filter(transaction__in=shown).values_list("transaction", flat=True))
+        self.parts: dict[int, list[Split]] = defaultdict(list)
+        for part in Split.in_force().filter(transaction__in=shown).select_related("category").order_by("pk"):
+            self.parts[part.transaction_id].append(part)
 
     def render_category(self, record: Transaction, value: object) -> str:
-        return format_html("{} {}", value, badge("Split", "info") if record.pk in self.split_rows else "")
+        parts = ((part.category, money(part.amount)) for part in self.parts[record.pk])
+        return format_html_join("", '<div>{} <span class="text-secondary">{}</span></div>', parts) or str(value)
 
     def render_description(self, value: str) -> str:
         return value or "(no description)"

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 
 from django.contrib import messages
@@ -21,7 +22,7 @@ from transactions.ledger.tables import CustomerTable, TransactionTable
 
 MAX_UNINDEXED_SORT = 10_000
 # These filters leave most of the ledger to be sorted.
-BROAD_FILTERS = {("status", "pending"), ("direction", "in"), ("direction", "out")}
+BROAD_FILTERS = {("status", "pending"), ("direction", "in"), ("direction", "out"), ("sample", "false"), ("sample", "0")}
 
 
 def visible_customer(request: UserRequest, pk: int) -> Customer:
@@ -48,7 +49,8 @@ def customer_detail(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def customer_edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
-    form = CustomerForm(posted(request), instance=None if pk is None else visible_customer(request, pk))
+    customer = None if pk is None else visible_customer(request, pk)
+    form = CustomerForm(posted(request), instance=customer, user=request.user)
     if form.is_valid():
         return redirect(customers.save_customer(form.instance, by=request.user))
     return form_page(request, form, title="New customer" if pk is None else "Edit customer", submit="Save customer")
@@ -97,7 +99,7 @@ def transaction_list(request: UserRequest) -> HttpResponseBase:
         "ledger/transactions.html",
         filters=filters,
         table=TransactionTable,
-        export=TRANSACTION_EXPORT,
+        export=replace(TRANSACTION_EXPORT, categories=filters.categories),
         context=context,
     )
 

@@ -2,9 +2,9 @@ import django_filters as filters
 from django.db.models import QuerySet
 
 from core.access.roles import Can, users_who
-from core.web.filters import IdFilter, YesNoFilter
-from transactions.ledger.filters import category_choices
-from transactions.ledger.models import Action, Label
+from core.web.filters import CheckboxFilter, IdFilter, YesNoFilter
+from transactions.ledger.filters import CustomerFilter, category_choices
+from transactions.ledger.models import Action, Customer, Label
 from transactions.review.models import Note, Rule, SpotCheck
 
 
@@ -17,6 +17,13 @@ class ActionFilter(filters.FilterSet):
     class Meta:
         model = Action
         fields = ["by", "kind"]
+
+
+class ProgressFilter(CustomerFilter):
+    waiting = CheckboxFilter(label="With rows to review only", method="with_backlog")
+
+    def with_backlog(self, customers: QuerySet[Customer], _: str, is_ticked: bool) -> QuerySet[Customer]:
+        return customers.filter(backlog__pending__gt=0) if is_ticked else customers
 
 
 class RuleFilter(filters.FilterSet):

@@ -56,6 +56,10 @@ class LabelOutcome:
     def may_undo(self) -> bool:
         return may_undo(self.user, self.action) and Action.objects.undoable().contains(self.action)
 
+    @property
+    def may_stop_teaching(self) -> bool:
+        return self.action.teaches and self.action.by_id == self.user.pk and self.may_undo
+
 
 def moved_rows_url(action: Action) -> str:
     customer = {"customer": action.customer_id} if action.customer_id else {}

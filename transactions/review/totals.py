@@ -1,6 +1,7 @@
 """Totals of a set of transactions by currency and category."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet, Sum
@@ -22,24 +23,27 @@ class Totals(NamedTuple):
     lines: list[CategoryTotal]
 
 
-def totals_of(rows: QuerySet[Transaction]) -> list[Totals]:
-    """One `Totals` for each currency, with money in first and then by size. A split row is counted by its parts."""
-    received, paid = (Sum("amount", filter=side, default=0) for side in (Q(amount__gt=0), Q(amount__lt=0)))
-    whole = list(rows.order_by().values_list("currency", "category").annotate(Count("pk"), ins=received, outs=paid))
-    counts = Counter({(currency, code): count for currency, code, count, *_ in whole})
-    amounts = Counter({(currency, code): ins + outs for currency, code, _, ins, outs in whole})
-    parts = Split.in_force().filter(transaction__in=rows.filter(label__isnull=False).values("pk"))
-    for currency, of_row, code, amount in parts.values_list(
-        "transaction__currency", "transaction__category", "category", "amount"
-    ):
-        amounts[currency, of_row] -= amount
-        amounts[currency, code] += amount
-        counts[currency, code] += code != of_row
+def totals_of(rows: QuerySet[Transaction], *, categories: Collection[str] | None = None) -> list[Totals]:
+    """One `Totals` for each currency, with money in first and then by size.
 
-    categories, totals = Category.objects.in_bulk(), []
-    for currency in sorted({currency for currency, _ in amounts}):
-        lines = [CategoryTotal(categories[key[1]], counts[key], amounts[key]) for key in amounts if key[0] == currency]
+    A split row counts by its parts, and once in each of their categories. Parts outside `categories` are left out.
+    """
+    received, paid = (Sum("amount", filter=side, default=0) for side in (Q(amount__gt=0), Q(amount__lt=0)))
+    parts = Split.in_force().filter(transaction__in=rows.filter(label__isnull=False).values("pk"))
+    whole = rows.exclude(pk__in=parts.values("transaction")).order_by().values_list("currency", "category")
+    chosen = parts if categories is None else parts.filter(category__in=categories)
+    of_parts = chosen.values_list("transaction__currency", "category")
+    groups = [
+        *whole.annotate(Count("pk"), ins=received, outs=paid),
+        *of_parts.annotate(Count("transaction", distinct=True), ins=received, outs=paid),
+    ]
+    names, totals = Category.objects.in_bulk(), []
+    for currency, count in rows.order_by("currency").values_list("currency").annotate(Count("pk")):
+        counts, ins, outs = Counter[str](), Counter[str](), Counter[str]()
+        for _, code, *sums in (group for group in groups if group[0] == currency):
+            for counter, value in zip((counts, ins, outs), sums, strict=True):
+                counter[code] += value
+        lines = [CategoryTotal(names[code], counts[code], ins[code] + outs[code]) for code in counts]
         lines.sort(key=lambda line: (line.amount < 0, -abs(line.amount)))
-        count, ins, outs = map(sum, zip(*(group[2:] for group in whole if group[0] == currency), strict=True))
-        totals.append(Totals(currency, count, ins, -outs, lines))
+        totals.append(Totals(currency, count, ins.total(), -outs.total(), lines))
     return totals

@@ -30,7 +30,7 @@ class ClassifierAdapter(ModelAdapter):
         default="No classifier",
         purpose="It gives each bank transaction a category, from which a case's cash flow is worked out.",
         accuracy="Accuracy",
-        units="labels that it did not learn from",
+        units="judgements that it did not learn from",
         selected="Money in counted as revenue",
         deserved="Revenue that it counted",
         undeserved="Other money in that it counted",
@@ -66,7 +66,7 @@ class ClassifierAdapter(ModelAdapter):
 
     def compare_with(self, live: Self) -> ComparisonFinding:
         comparison = compare(live.version, self.version)
-        text = "On {rows:,} labels that neither learned from, it fixed {fixed:,} and broke {broken:,}."
+        text = "On {rows:,} judgements that neither learned from, it fixed {fixed:,} and broke {broken:,}."
         return ComparisonFinding(comparison.figures["verdict"], text.format(**comparison.figures), comparison)
 
     def recommend(self, calculation: CaseCalculation, customer: int) -> str:

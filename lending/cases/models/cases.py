@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from core.access.roles import Can
 from lending.scoring.policy import Recommendation
-from transactions.ledger.models import Account, Customer
+from transactions.ledger.models import Account, Action, Customer
 from transactions.ledger.models.customers import of_visible_customers
 
 if TYPE_CHECKING:
@@ -139,6 +139,7 @@ class Event(models.Model):
     action = models.CharField(max_length=20)
     summary = models.CharField(max_length=300)
     text = models.TextField(blank=True)
+    labelling = models.ForeignKey(Action, null=True, on_delete=models.SET_NULL, related_name="+")
     by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
 

@@ -19,6 +19,7 @@ from lending.cases.tables import CASE_EXPORT, CaseTable
 from lending.cases.views.common import case_page, page_of, redirect_back, visible_case
 from lending.policy.models import PolicyVersion
 from transactions.ledger.views import visible_customer
+from transactions.review.outcomes import LabelOutcome
 
 SHOWN_AT_HOME = 8
 
@@ -99,8 +100,10 @@ def assign(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.VIEW_CASES)
 def timeline(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
+    page = page_of(request, case.events.select_related("by", "labelling__category"))
     context = {
-        "page": page_of(request, case.events.select_related("by")),
+        "page": page,
+        "events": [(event, event.labelling and LabelOutcome(event.labelling, request.user)) for event in page],
         "note_form": forms.CaseNoteForm(),
         "document_form": forms.DocumentForm(),
         "decisions": case.decisions.select_related("by", "second_opinion").without_snapshots(),

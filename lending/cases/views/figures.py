@@ -36,6 +36,8 @@ from lending.cashflow.figures import FLOW_NAMES
 from lending.cashflow.transfers import Pair, unexplained_matches
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard_for
+from transactions.ledger.categories import category_names
+from transactions.review.outcomes import announce
 
 QUESTIONS_SHOWN = 20
 MATCHES_SHOWN = 10
@@ -111,9 +113,12 @@ def rows(request: UserRequest, pk: int) -> HttpResponseBase:
     title, chosen = select_rows(analysis, request.GET)
     if request.GET.get("export"):
         record("export", case, by=request.user, what="case rows", format="csv")
-        columns = chosen.select("id", "date", "description", "category", "source", "flow", "amount").iter_rows()
-        exported = ((*row, FLOW_NAMES[flow], to_decimal(amount)) for *row, flow, amount in columns)
-        headings = ["id", "date", "description", "category", "source", "counted_as", "amount"]
+        names = pl.col("category").cast(pl.String).replace(category_names())
+        columns = chosen.select(
+            "id", "date", "description", "category", "source", "flow", "amount", name=names
+        ).iter_rows()
+        exported = ((*row, FLOW_NAMES[flow], to_decimal(amount), name) for *row, flow, amount, name in columns)
+        headings = ["id", "date", "description", "category", "source", "counted_as", "amount", "category_name"]
         return csv_response(f"case-{pk}-rows", headings, exported)
     adds_up = analysis.value("gross_credits") is not None
     context = {
@@ -173,14 +178,15 @@ def pair(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(write=Can.WORK_CASES)
 def correct_row(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
-    adjustments.correct_row(case, **cleaned(forms.RowCorrectionForm(request.POST)), by=request.user)
+    announce(request, adjustments.correct_row(case, **cleaned(forms.RowCorrectionForm(request.POST)), by=request.user))
     return redirect_back(request, case)
 
 
 @Requires(write=Can.WORK_CASES)
 def correct_payer(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
-    adjustments.correct_payer(case, **cleaned(forms.PayerCorrectionForm(request.POST)), by=request.user)
+    correction = cleaned(forms.PayerCorrectionForm(request.POST))
+    announce(request, adjustments.correct_payer(case, **correction, by=request.user))
     return redirect_back(request, case)
 
 

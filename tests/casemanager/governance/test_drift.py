@@ -67,6 +67,10 @@ def test_a_quiet_year_raises_nothing_and_a_new_wording_one_incident(two_banks, a
     client = client_of(admin)
     for url in (*map(reverse, ("governance:drift", "governance:incidents", "governance:overview")), incident.url):
         assert "CommBank" in client.get(url).text
+    listed = len(client.get(incident.url).context["table"].data)
+    Customer.objects.filter(pk=affected.customer_id).update(is_sample=True)
+    assert 0 < len(client.get(incident.url).context["table"].data) < listed, "a sample's rows are left out"
+    Customer.objects.update(is_sample=False)
     assert client.post(incident.get_absolute_url(), {"resolution": " "}).status_code == 400
     assert "Retrained." in client.post(incident.get_absolute_url(), {"resolution": "Retrained."}, follow=True).text
     watch()
@@ -74,7 +78,7 @@ def test_a_quiet_year_raises_nothing_and_a_new_wording_one_incident(two_banks, a
     quiet = find_drift(sample=False, today=CHANGED_ON - timedelta(days=1))
     assert {group["verdict"] for group in quiet.groups if group["by"] == "bank"} == {"partial"}, "nothing is reviewed"
     unjudged = [group | {"readings": group["readings"] | {"wording": {"verdict": "unknown"}}} for group in quiet.groups]
-    incidents.report_drift(DriftRun(is_sample=False, recent_start=END, groups=unjudged))
+    incidents.report_drift(DriftRun(is_sample=False, recent_start=END, recent_end=END, groups=unjudged))
     assert Incident.objects.get().ended_at is None, "what it breached could not be judged"
     incidents.report_drift(quiet)
     watch()

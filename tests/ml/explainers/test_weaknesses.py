@@ -53,3 +53,11 @@ def test_importance_keeps_the_group_that_decides_and_drops_those_that_are_noise(
     assert found["proposed"] == ["description"]
     assert min(description["permutation"], description["ablation"], description["shapley"]) > 0.25
     assert max(bank["permutation"], bank["ablation"], bank["shapley"]) < 0.05
+
+
+def test_many_rows_that_share_one_observation_make_no_slice():
+    in_group = (pl.col("bank") == 2) & (pl.col("channel") == 4)
+    rows = noise().with_columns(right=~in_group & (pl.col("luck") > 0.1))
+    weights = rows.select(pl.when(in_group).then(1 / in_group.sum()).otherwise(1)).to_series()
+    assert worst_slices(rows, COLUMNS)
+    assert worst_slices(rows, COLUMNS, weights=weights) == []

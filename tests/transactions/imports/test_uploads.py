@@ -1,6 +1,6 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.factories import make_customer, run_jobs
+from tests.factories import import_rows, make_customer, run_jobs
 from transactions.ledger.models import Account, Customer, Statement, Transaction
 
 UNNAMED = b"Date,Amount,Description\n13/03/2026,-4.50,BEAN THERE\n14/03/2026,90.00,CASH DEPOSIT\n"
@@ -144,6 +144,14 @@ def test_the_report_gives_skipped_lines_and_broken_balances(customer, bookkeeper
     assert (report["added"], report["skipped"][0]["line"]) == (6, 2)
     assert report["coverages"][0]["breaks"] == [{"line": 6, "expected": "96.00", "found": "95.00"}]
     assert "Line 6 shows 95.00" in client_of(bookkeeper).get(f"/statements/{statement}/").text
+
+
+def test_the_report_adds_up_the_whole_file_with_the_rows_that_were_already_there(customer, bookkeeper, client_of):
+    first = [("2026-03-01", "-4.50", "BEAN THERE"), ("2026-03-02", "90.00", "CASH DEPOSIT")]
+    import_rows(customer, first)
+    [added] = import_rows(customer, [*first, ("2026-03-03", "-10.00", "FEE")])
+    totals = client_of(bookkeeper).get(added.statement.get_absolute_url()).context["totals"]
+    assert (totals["AUD"].money_in, totals["AUD"].money_out) == (9000, 1450)
 
 
 def test_a_clear_file_waits_for_whoever_asks_to_check_it(customer, bookkeeper, client_of):

@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from django.urls import reverse
 
 from core.errors import InputError
 from tests.factories import import_rows, make_customer, run_jobs
@@ -113,3 +114,12 @@ def test_an_imports_ambiguous_dates_follow_the_install(installed, analyst, setti
     settings.DATE_ORDER = "mdy"
     dataset = imported(f"{HEADER}Ash,01/02/2026,-4.50,SHOP,RENT\n", analyst)
     assert datasets.dataset_rows(dataset)["date"][0].month == 1
+
+
+def test_dates_that_are_backwards_are_refused(installed, admin, client_of, api_of):
+    dates = {"date_from": "2026-06-30", "date_to": "2026-01-01"}
+    for response in (
+        client_of(admin).post(reverse("learning:freeze"), dates),
+        api_of(admin).post("/api/v1/datasets/", dates),
+    ):
+        assert (response.status_code, "The first date is after the last" in response.text) == (400, True)

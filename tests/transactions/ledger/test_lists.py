@@ -8,8 +8,10 @@ from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
 from tests.factories import import_rows, make_customer
+from tests.transactions.review.rows import among, category
 from transactions.ledger import index_hints
-from transactions.ledger.models import Action
+from transactions.ledger.models import Action, Customer
+from transactions.review.corrections import SplitLine, correct, split
 
 DESCRIPTIONS = [
     "CAFÉ MÜLLER 0412",
@@ -87,9 +89,43 @@ def test_exports_keep_formulas_as_text_and_amounts_exact(rows, bookkeeper, clien
     assert (cells[headings.index("description")], cells[headings.index("amount")]) == ("=1+1", -5.05)
 
 
-def test_an_export_is_in_the_order_of_the_page(rows, bookkeeper, client_of):
-    text = client_of(bookkeeper).get("/transactions/", {"sort": "amount", "export": "csv"}).getvalue().decode()
-    assert [row["amount"] for row in csv.DictReader(io.StringIO(text))] == [f"-{day}.05" for day in range(6, 0, -1)]
+def exported(client, query):
+    text = client.get("/transactions/", query | {"export": "csv"}).getvalue().decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("query", [{}, {"sort": "amount"}, {"sort": "-description"}])
+def test_an_export_is_in_the_order_of_the_page_and_names_its_categories(rows, bookkeeper, client_of, query):
+    client = client_of(bookkeeper)
+    shown = [row.record for row in client.get("/transactions/", query).context["table"].page]
+    assert [(int(row["id"]), row["category_name"]) for row in exported(client, query)] == [
+        (row.pk, row.category.name) for row in shown
+    ]
+
+
+@pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
+def test_a_category_filter_its_export_and_its_totals_count_split_parts(
+    rows, customer, bookkeeper, client_of, monkeypatch, page_rows
+):
+    monkeypatch.setattr(index_hints, "PAGE_ROWS", page_rows)
+    client, query = client_of(bookkeeper), {"category": "GAMBLING"}
+    split(rows[5], [SplitLine(category("GAMBLING"), 100), SplitLine(category("WAGES"), 505)], by=bookkeeper)
+    correct(among(rows[0]), category("GAMBLING"), by=bookkeeper)
+    assert [row.record for row in client.get("/transactions/", query).context["table"].page] == [rows[5], rows[0]]
+    assert [row["in_filter"] for row in exported(client, query)] == ["-1.00", "-1.05"]
+    toolbar = client.get(reverse("review:list_toolbar"), query | {"customer": customer.pk})
+    assert "2 rows:</strong> 0.00 in, 2.05 out" in toolbar.text
+
+
+def test_a_second_customer_with_a_name_or_an_abn_needs_confirming(customer, bookkeeper, make_user, client_of):
+    client, abn = client_of(bookkeeper), "51 824 753 556"
+    assert client.post(f"/customers/{customer.pk}/edit/", {"name": customer.name, "abn": abn}).status_code == 302
+    for typed in ({"name": customer.name.upper()}, {"name": "Another", "abn": abn}):
+        assert f'href="{customer.get_absolute_url()}"' in client.post("/customers/new/", typed).text
+    assert Customer.objects.count() == 1
+    assert client.post("/customers/new/", {"name": customer.name, "is_another": "on"}).status_code == 302
+    stranger = client_of(make_user("bookkeeper", "stranger"))
+    assert stranger.post("/customers/new/", {"name": customer.name}).status_code == 302
 
 
 def test_one_customers_filter_is_added_up(rows, customer, bookkeeper, client_of):

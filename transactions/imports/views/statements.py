@@ -17,6 +17,7 @@ from core.jobs.models import Job
 from core.web.forms import cleaned, id_in_query
 from core.web.lists import list_page
 from transactions.imports import undo_imports, uploads
+from transactions.imports.file_totals import file_totals
 from transactions.imports.filters import StatementFilter
 from transactions.imports.forms import ReleaseForm
 from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
@@ -52,10 +53,12 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
     coverages = statement.coverages.filter(account__in=accounts).select_related("account__customer").order_by("pk")
     visible = Statement.objects.visible_to(request.user)
     stopped = visible.stopped().filter(uploaded_by=request.user)
+    by_account, by_currency = file_totals(statement, accounts)
     context = {
         "statement": statement,
+        "totals": by_currency,
         "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:STATEMENTS_SHOWN],
-        "coverages": coverages[:ACCOUNTS_SHOWN],
+        "coverages": [(coverage, by_account[coverage.account_id]) for coverage in coverages[:ACCOUNTS_SHOWN]],
         "only_adds": not any(hold.get("lacking") for hold in statement.holds),
         "winners": visible.filter(displaced__statement=statement).annotate(rows=Count("displaced")),
         "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),

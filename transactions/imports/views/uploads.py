@@ -15,6 +15,7 @@ from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Read
 from transactions.imports import match_customers, uploads
 from transactions.imports.forms import ConfirmForm, ReadingForm, UploadForm
 from transactions.imports.questions import open_questions
+from transactions.imports.views import upload_reports
 from transactions.imports.views.statements import visible_statement
 from transactions.ledger.models import Statement
 from transactions.ledger.views import visible_customer
@@ -28,7 +29,7 @@ def upload(request: UserRequest) -> HttpResponse:
     customer = visible_customer(request, chosen) if chosen else None
     match_customers.refuse_sample(customer)
     form = UploadForm(posted(request), user=request.user, customer=customer)
-    outcomes = []
+    outcomes = upload_reports.recall(request)
     if form.is_valid():
         details = form.destination() | {"check_first": form.cleaned_data["check_first"]}
         outcomes = [_receive(request, file, details) for file in request.FILES.getlist("files")]
@@ -40,6 +41,8 @@ def upload(request: UserRequest) -> HttpResponse:
                     request, "This file was uploaded before, so nothing was added. Below is the earlier upload."
                 )
             return redirect(outcomes[0]["statement"])
+        elif any("statement" in outcome for outcome in outcomes):
+            return redirect(upload_reports.remember(request, outcomes))
     return render(request, "statements/upload.html", {"form": form, "customer": customer, "outcomes": outcomes})
 
 

@@ -81,7 +81,8 @@ def _chosen(request: UserRequest) -> QuerySet[Transaction]:
 def _totals(request: UserRequest) -> list[Totals]:
     """Totals are shown only when the list is filtered to one customer, which keeps them quick."""
     filters = TransactionFilter(request.GET, Transaction.objects.visible_to(request.user))
-    return totals_of(filters.qs) if filters.is_valid() and filters.form.cleaned_data["customer"] else []
+    is_of_customer = filters.is_valid() and filters.form.cleaned_data["customer"]
+    return totals_of(filters.qs, categories=filters.categories) if is_of_customer else []
 
 
 def _list_query(request: UserRequest) -> QueryDict:

@@ -11,12 +11,11 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned
 from core.web.lists import list_page
-from transactions.ledger.filters import CustomerFilter
 from transactions.ledger.models import Customer, Label
 from transactions.ledger.models.customers import of_visible_customers
 from transactions.review.backlog import customers_to_review
 from transactions.review.disagreements import disagreements
-from transactions.review.filters import DisagreementFilter
+from transactions.review.filters import DisagreementFilter, ProgressFilter
 from transactions.review.forms import SettleForm
 from transactions.review.models import Note, SavedView, SpotCheck
 from transactions.review.outcomes import announce
@@ -46,7 +45,7 @@ def home_panel(request: UserRequest) -> HttpResponse:
 def progress(request: UserRequest) -> HttpResponseBase:
     customers = Customer.objects.visible_to(request.user).filter(backlog__isnull=False)
     customers = customers.order_by("is_sample", "-backlog__doubt")
-    filters = CustomerFilter(request.GET, customers.select_related("backlog").prefetch_related("assignees"))
+    filters = ProgressFilter(request.GET, customers.select_related("backlog").prefetch_related("assignees"))
     return list_page(request, "review/list.html", filters=filters, table=ProgressTable, context={"title": "Progress"})
 
 
