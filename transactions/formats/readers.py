@@ -9,12 +9,14 @@ from importlib import import_module
 
 from transactions.formats.compression import unpack
 from transactions.formats.encoding import HEAD_BYTES, ascii_head
-from transactions.formats.reading import DateOrder, Options, ReadError, Reading
+from transactions.formats.reading import DateOrder, Options, Progress, Reading, ignore_progress
 
 TABLE_READER = "tabular.statement"
+PICTURE_READER = "scans.statement"
 
 _BY_MAGIC = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "tabular.workbook",
+    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8|II\*\x00|MM\x00\*|RIFF....WEBP|\x00...ftyp": PICTURE_READER,
     rb"(?s).{0,1024}%PDF-\d": "pdf.statement",
 }
 _BY_TEXT = {
@@ -28,7 +30,6 @@ _BY_TEXT = {
     r"\A\s*01,.*\n\s*(88,.*\n\s*)*(02|99),|\A\s*01,[^\n]*/\s*02,": "bai",
 }
 READERS = sorted({TABLE_READER, *_BY_MAGIC.values(), *_BY_TEXT.values()})
-_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\x00|MM\x00\*|(?s:....)ftyp"
 
 
 def read(
@@ -39,17 +40,18 @@ def read(
     currency: str = "AUD",
     mapping: dict[str, int] | None = None,
     passwords: Sequence[str] = (),
+    progress: Progress = ignore_progress,
 ) -> Reading:
     """Read a file's transactions, or raise `ReadError`.
 
     `date_order` forces the order of day and month, and `usual_order` is assumed if the dates fit both. `currency` is
     for files that name none. `mapping` gives the index of the column that holds each field.
-    `passwords` are tried in turn on a locked PDF.
+    `passwords` are tried in turn on a locked PDF. `progress` is told how many of a scan's pages are done, of how many.
     """
     data = unpack(data)
     reader = import_module(f"transactions.formats.{recognise(data)}")
     reading: Reading = reader.read(
-        data, Options(date_order, usual_order, currency, mapping, passwords=tuple(passwords))
+        data, Options(date_order, usual_order, currency, mapping, passwords=tuple(passwords), progress=progress)
     )
     return reading
 
@@ -60,9 +62,5 @@ def recognise(data: bytes) -> str:
     for magic, reader in _BY_MAGIC.items():
         if re.match(magic, head):
             return reader
-    if re.match(_PICTURE, head):
-        raise ReadError(
-            "The file is a picture. Ask the customer for the statement from their online banking, as CSV or PDF."
-        )
     text = ascii_head(head)
     return next((reader for sign, reader in _BY_TEXT.items() if re.search(sign, text, re.I | re.M)), TABLE_READER)

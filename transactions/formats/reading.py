@@ -1,5 +1,6 @@
 """What every reader returns, and the errors that it may raise."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -11,6 +12,7 @@ from core.errors import InputError
 from transactions.formats.source import SourceDocument
 
 DateOrder = Literal["dmy", "mdy"]
+Progress = Callable[[int, int], None]
 
 # Amounts and balances are hundredths of the currency unit, money in positive.
 ROW_SCHEMA = pl.Schema(
@@ -108,6 +110,10 @@ class Application:
     rate: Decimal | None = None
 
 
+def ignore_progress(done: int, total: int) -> None:
+    """The `Progress` of a caller that shows none."""
+
+
 @dataclass(frozen=True)
 class Options:
     """Settings and answers from the caller, for what a file may leave unclear."""
@@ -117,6 +123,7 @@ class Options:
     currency: str = "AUD"
     mapping: dict[str, int] | None = None
     passwords: tuple[str, ...] = field(default=(), repr=False)
+    progress: Progress = field(default=ignore_progress, repr=False)
 
 
 @dataclass

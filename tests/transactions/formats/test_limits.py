@@ -30,7 +30,7 @@ HOSTILE = {
     "xml entities": (lambda: ENTITIES, "entities"),
     "cut gzip": (lambda: gzip.compress(b"Date,Amount\n" * 99)[:-9], "damaged"),
     "zip of files": (lambda: zipped("a.csv", "Date,Amount"), "Unzip"),
-    "photograph": (lambda: b"\xff\xd8\xff\xe0" + bytes(99), "picture"),
+    "photograph": (lambda: b"\xff\xd8\xff\xe0" + bytes(99), "picture is damaged"),
     "program": (lambda: b"\x7fELF" + bytes(99), "not text"),
 }
 

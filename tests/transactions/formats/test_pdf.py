@@ -157,12 +157,12 @@ def test_a_pdf_that_was_saved_again_is_marked_as_edited():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (pdf(""), "scanned.*Ask the customer"),
+        (pdf(""), "No table"),
         (pdf(EVERYDAY, encrypt="secret"), "password"),
         (pdf(EVERYDAY)[:400], "damaged"),
         (pdf("Dear customer, our fees are changing soon."), "No table"),
     ],
-    ids=["scanned", "locked", "cut short", "a letter"],
+    ids=["blank", "locked", "cut short", "a letter"],
 )
 def test_a_pdf_that_cannot_be_read_says_why(data, cause):
     with pytest.raises(ReadError, match=cause):

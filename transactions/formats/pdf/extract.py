@@ -129,12 +129,14 @@ class _PieceReader:
         return self.runs[address]
 
     def _font(self, font: Any) -> str:
+        """The font's name, less its subset's prefix. A page's further copies of it end in "#1", "#2" and so on."""
         address = ctypes.addressof(font.contents) if font else 0
         if address not in self.fonts:
             name = ctypes.create_string_buffer(128)
             raw.FPDFFont_GetBaseFontName(font, name, len(name))
-            # A subset's name starts with six random letters and a plus sign.
-            self.fonts[address] = re.sub(r"^[A-Z]{6}\+", "", name.value.decode("latin-1"))
+            base = name.value.decode("latin-1").rpartition("+")[2]
+            copies = sum(other.partition("#")[0] == base for other in self.fonts.values())
+            self.fonts[address] = f"{base}#{copies}" if copies and base else base
         return self.fonts[address]
 
 

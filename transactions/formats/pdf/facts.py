@@ -69,8 +69,8 @@ _PAGE_OF = re.compile(r"(?i)\bpage (\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
 class PdfFacts:
     """Lists of findings hold each one's line number first, and are in the order of their lines."""
 
-    def __init__(self, lines: list[PdfLine], tables: list[PdfTable]) -> None:
-        self.lines = lines
+    def __init__(self, lines: list[PdfLine], tables: list[PdfTable], page_count: int) -> None:
+        self.lines, self.page_count = lines, page_count
         in_rows = {row.line for table in tables if table.has_rows for row in table.lines if not row.summary}
         self.outside = [line for line in lines if line not in in_rows]
         self._numbered = [line for line in self.outside if re.search(r"\d\d", line.text)]
@@ -123,10 +123,11 @@ class PdfFacts:
         found = Counter([code for _, code in self.currencies] or balances or rows).most_common(1)
         return found[0][0] if found else None
 
-    def lacks_pages(self) -> bool:
-        """Whether the pages say that there are more of them than the file holds."""
-        counts = [int(found[2]) for line in self.outside if (found := _PAGE_OF.search(line.text))]
-        return bool(counts) and max(counts) > self.lines[-1].page
+    @cached_property
+    def last_page(self) -> int:
+        """Where the file should end, by lines such as "Page 2 of 3", or 0 if it has none."""
+        numbered = ((line.page, _PAGE_OF.search(line.text)) for line in self.outside)
+        return max((page + int(found[2]) - int(found[1]) for page, found in numbered if found), default=0)
 
     def period(self, line: int, order: Order) -> tuple[date, date] | None:
         """The period of the statement that a line is in. One file may hold several statements."""

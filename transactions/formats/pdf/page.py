@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from transactions.formats.source import Place
 
-Matrix = tuple[float, float, float, float, float, float, float, float, float]
+Matrix = tuple[float, ...]
 ASCENT, DESCENT = 0.85, 0.25
 
 

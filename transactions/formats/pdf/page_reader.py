@@ -33,11 +33,19 @@ class PageReading:
     reading: Reading
     lines: list[PdfLine]
     accounts: list[AccountReading]
+    facts: PdfFacts
+
+    @property
+    def faults(self) -> int:
+        """How many things do not tie, for choosing between two readings of the same pages."""
+        untied = sum(not account.ties and bool(account.opening and account.closing) for account in self.accounts)
+        breaks = sum(account.breaks for account in self.accounts) + len(self.reading.breaks)
+        return untied + breaks + self.reading.in_doubt
 
 
 def read_pages(pages: list[Page], format_name: str, options: Options) -> PageReading:
     lines, tables = find_tables(read_lines(pages))
-    facts = PdfFacts(lines, tables)
+    facts = PdfFacts(lines, tables, len(pages))
     parts = read_accounts(tables, facts)
     parts = [part for part in parts if part.reading.rows] or [part for part in parts if part.reading.ties][:1]
     if not parts:
@@ -81,7 +89,7 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     stated = [line for statement in statements for line in (statement.opening_line, statement.closing_line)]
     places = _places(pages, lines, everything, [*stated, *(skip.line for skip in reading.skipped)])
     reading.source = SourceDocument(len(pages), places)
-    return PageReading(reading, lines, [part.reading for part in parts])
+    return PageReading(reading, lines, [part.reading for part in parts], facts)
 
 
 def _period(part: AccountPart, facts: PdfFacts, order: Order) -> tuple[date, date] | None:
@@ -156,7 +164,7 @@ def _proof_doubts(found: AccountReading, facts: PdfFacts, *, is_broken: bool, me
     ends_early = found.closing is not None and found.closing.figure.signed(owed=found.owed) not in balances
     if (
         is_chained and ends_early and found.closing and found.closing.line < rows[-1].source.line.number
-    ) or facts.lacks_pages():
+    ) or facts.last_page > facts.page_count:
         return ["The rows stop before the statement does, so later pages seem to be missing."]
     if found.opening and found.closing:
         return ["The rows read do not lead from the opening to the closing balance. Check them against the pages."]
