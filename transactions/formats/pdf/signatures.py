@@ -36,6 +36,6 @@ def _fault(signature: EmbeddedPdfSignature) -> str | None:
     if coverage == SignatureCoverageLevel.ENTIRE_FILE:
         return None
     # Another signature or a time stamp may be added later.
-    signature.compute_integrity_info()
+    signature.compute_integrity_info()  # type: ignore[no-untyped-call]
     changes = signature.diff_result
     return None if isinstance(changes, DiffResult) and changes.modification_level < ModificationLevel.OTHER else CHANGED
