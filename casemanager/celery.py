@@ -18,6 +18,13 @@ def keep_djangos_logging(**_: object) -> None:
 
 
 @worker_ready.connect
+def allow_restarts(**_: object) -> None:
+    from core.jobs.time_limits import may_restart
+
+    may_restart.set()
+
+
+@worker_ready.connect
 def warm_up(sender: Any, **_: object) -> None:
     """Load the live model before the first upload needs it. Only quick workers do, since users wait for those."""
     from core.jobs.models import Queue

@@ -1,10 +1,10 @@
 """Settings. Each one that an operator may change is read from the environment, and has a safe default."""
 
+import ssl
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
 
 import click
 import django_stubs_ext
@@ -15,7 +15,7 @@ from environ import Env
 
 from casemanager.data_folder import keep_temporary_files_in, open_data_folder, stored_secret_key
 from casemanager.operations.database_settings import database_settings
-from core.environment import POSITIVE_INT, default_currency, default_date_order, env_var, one_of
+from core.environment import POSITIVE_INT, default_currency, default_date_order, default_time_zone, env_var, one_of
 from core.errors import InputError
 
 django_stubs_ext.monkeypatch()
@@ -27,10 +27,7 @@ keep_temporary_files_in(DATA_DIR)
 SECRET_KEY = env_var("CASEMANAGER_SECRET_KEY") or stored_secret_key(DATA_DIR)
 SECRET_KEY_FALLBACKS = env_var("CASEMANAGER_OLD_SECRET_KEYS").split()
 DEBUG = env_var("CASEMANAGER_DEBUG", False, click.BOOL)
-try:
-    TIME_ZONE = ZoneInfo(env_var("CASEMANAGER_TIME_ZONE", "Australia/Sydney")).key
-except (KeyError, ValueError, OSError):
-    raise InputError("CASEMANAGER_TIME_ZONE must name a zone, such as Pacific/Auckland.") from None
+TIME_ZONE = default_time_zone()
 LANGUAGE_CODE = "en-au"
 CURRENCY = default_currency()
 DATE_ORDER = default_date_order()
@@ -69,7 +66,6 @@ INSTALLED_APPS = [
     "lending.cases",
     "lending.policy",
     "explanations",
-    "transactions.imports.labelled",
     "transactions.imports",
     "transactions.review",
     "transactions.alerts",
@@ -304,6 +300,9 @@ if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss:/
     raise InputError("CELERY_BROKER_URL must be like redis://:password@host/0, or else not be set.")
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = "folder://localhost", "core.jobs.folder_broker:Transport"
+if CELERY_BROKER_URL.startswith("rediss://"):
+    # Celery's own default checks nothing. Options in the URL, such as `ssl_ca_certs`, are added to these.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 # An upload must not wait for a broker that is down. Workers, on the other hand, wait for it for ever.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -317,6 +316,10 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 # visibility timeout has passed, finds nothing to do.
 CELERY_WORKER_POOL = "solo"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+JOB_MINUTES = {
+    "quick": env_var("CASEMANAGER_QUICK_JOB_MINUTES", 30, click.FloatRange(0, 10**6, min_open=True)),
+    "bulk": env_var("CASEMANAGER_BULK_JOB_MINUTES", 720, click.FloatRange(0, 10**6, min_open=True)),
+}
 
 # Logs and metrics
 

@@ -3,6 +3,7 @@
 import os
 import re
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 import click
 
@@ -31,6 +32,13 @@ def default_currency() -> str:
     if not re.fullmatch("[A-Z]{3}", code := str(env_var("CASEMANAGER_CURRENCY", "AUD")).upper()):
         raise InputError("CASEMANAGER_CURRENCY must be a three-letter code, such as NZD.")
     return code
+
+
+def default_time_zone() -> str:
+    try:
+        return ZoneInfo(env_var("CASEMANAGER_TIME_ZONE", "Australia/Sydney")).key
+    except (KeyError, ValueError, OSError):
+        raise InputError("CASEMANAGER_TIME_ZONE must name a zone, such as Pacific/Auckland.") from None
 
 
 def default_date_order() -> Literal["dmy", "mdy"]:

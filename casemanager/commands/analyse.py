@@ -3,26 +3,29 @@ from pathlib import Path
 
 import click
 
-from casemanager.commands.files import date_order_option, files_argument, read_path
+from casemanager.commands.files import confirmed_option, date_order_option, files_argument, keep_option, read_path
 from casemanager.install import prepare
 from lending.cases.analyse_files import books_from_files
 from lending.cases.json_reports import balances_report, cash_flow_report
 from lending.policy.models import PolicyVersion
 from lending.scoring.calculation import CaseCalculation
 from transactions.formats.reading import DateOrder
+from transactions.imports.conflicts import Keep
 
 
 @click.command()
 @files_argument
 @date_order_option
-def command(files: tuple[Path, ...], date_order: DateOrder | None) -> None:
+@confirmed_option
+@keep_option
+def command(files: tuple[Path, ...], date_order: DateOrder | None, confirmed: bool, keep: Keep | None) -> None:
     """Print the loan-case figures of one customer's statement files, storing nothing.
 
     There is no proposed loan, so cover is that of the existing debts.
     """
-    readings = {path: read_path(path, date_order) for path in files}
+    readings = {path: read_path(path, date_order, confirmed=confirmed) for path in files}
     prepare()
-    calculation = CaseCalculation(books_from_files(readings), policy=PolicyVersion.objects.in_force().policy)
+    calculation = CaseCalculation(books_from_files(readings, keep=keep), policy=PolicyVersion.objects.in_force().policy)
     balances = balances_report(
         (reading.reconciled for reading in readings.values() if len(reading.rows)),
         ((str(path), place.line) for path, reading in readings.items() for place in reading.breaks),

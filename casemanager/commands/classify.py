@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from casemanager.commands.files import date_order_option, files_argument, read_path
+from casemanager.commands.files import confirmed_option, date_order_option, files_argument, read_path
 from casemanager.install import prepare
 from core.errors import InputError
 from core.money import text_column
@@ -27,13 +27,16 @@ from transactions.formats.reading import DateOrder
 )
 @click.option("--explain", is_flag=True, help="Give each row's reason, and in JSON its contributions and evidence.")
 @date_order_option
-def command(files: tuple[Path, ...], output_format: str, explain: bool, date_order: DateOrder | None) -> None:
+@confirmed_option
+def command(
+    files: tuple[Path, ...], output_format: str, explain: bool, date_order: DateOrder | None, confirmed: bool
+) -> None:
     """Classify each FILE with the live model. Nothing is stored, and one bad file does not stop the others."""
     prepare()
     output, printed = sys.stdout.buffer, 0
     for path in files:
         try:
-            reading = read_path(path, date_order)
+            reading = read_path(path, date_order, confirmed=confirmed)
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
             continue

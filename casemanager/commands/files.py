@@ -11,9 +11,10 @@ from typing import IO, Any
 import click
 import polars as pl
 
-from core.environment import default_currency, default_date_order
+from core.environment import default_currency, default_date_order, default_time_zone
 from core.errors import InputError
 from transactions.formats import limits
+from transactions.formats.dates import SET_DATE_ORDER
 from transactions.formats.parts import read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import DateOrder, Reading
@@ -30,6 +31,23 @@ date_order_option = click.option(
 password_option = click.option(
     "--password", "passwords", multiple=True, metavar="TEXT", help="Opens locked PDFs. It may be given more than once."
 )
+confirmed_option = click.option(
+    "--confirmed", is_flag=True, help="Go on with a file whose dates, columns or signs are in doubt, as it was read."
+)
+keep_option = click.option(
+    "--keep",
+    type=click.Choice(["stored", "file", "both"]),
+    help="Where a file disagrees with earlier rows, keep those, or the file's, or both.",
+)
+
+
+def describe_doubt(reading: Reading) -> str:
+    """What is in doubt, and the options that settle it."""
+    is_of_dates = any(SET_DATE_ORDER in warning for warning in reading.warnings)
+    advice = "Give --date-order, or check it" if is_of_dates else "Check it"
+    return (
+        f"{' '.join(reading.warnings)} {advice} with `casemanager read` and give --confirmed to go on as it was read."
+    )
 
 
 @contextmanager
@@ -56,11 +74,13 @@ def open_seekable(path: Path) -> Iterator[IO[bytes]]:
             yield copy
 
 
-def read_path(path: Path, date_order: DateOrder | None) -> Reading:
-    """Read a statement file whole, and print its warnings."""
+def read_path(path: Path, date_order: DateOrder | None, *, confirmed: bool) -> Reading:
+    """Read a statement file whole, and print its warnings. One that is in doubt must be `confirmed`."""
     with open_seekable(path) as file:
         limits.at_most_bytes(os.fstat(file.fileno()).st_size, limits.FILE_BYTES)
         reading = read(file.read(), **_read_options(date_order))
+        if reading.in_doubt and not confirmed:
+            raise InputError(describe_doubt(reading))
     for warning in reading.warnings:
         click.echo(f"{path}: {warning}", err=True)
     return reading
@@ -85,4 +105,9 @@ def write_predictions(path: Path, rows: pl.DataFrame, **options: Any) -> None:
 
 
 def _read_options(date_order: DateOrder | None) -> dict[str, Any]:
-    return {"date_order": date_order, "usual_order": default_date_order(), "currency": default_currency()}
+    return {
+        "date_order": date_order,
+        "usual_order": default_date_order(),
+        "currency": default_currency(),
+        "time_zone": default_time_zone(),
+    }

@@ -3,22 +3,36 @@ from pathlib import Path
 
 import click
 
-from casemanager.commands.files import date_order_option, files_argument, open_seekable
+from casemanager.commands.files import (
+    confirmed_option,
+    date_order_option,
+    describe_doubt,
+    files_argument,
+    keep_option,
+    open_seekable,
+)
 from casemanager.install import prepare
 from core.errors import InputError
 from transactions.imports import match_accounts, match_customers
 from transactions.imports.conflicts import Keep
 from transactions.imports.ingest import ingest
+from transactions.imports.questions import QuestionsOpenError
 
 
 @click.command()
 @files_argument
 @click.option("--customer", metavar="NAME", help="Whose files these are, unless they say so themselves.")
 @click.option("--account", metavar="NAME", help="The account's name or number, for files that name none.")
-@click.option("--keep", type=click.Choice(["stored", "file", "both"]), help="What to keep where rows disagree.")
+@keep_option
 @date_order_option
+@confirmed_option
 def command(
-    files: tuple[Path, ...], customer: str | None, account: str | None, keep: Keep | None, date_order: str | None
+    files: tuple[Path, ...],
+    customer: str | None,
+    account: str | None,
+    keep: Keep | None,
+    date_order: str | None,
+    confirmed: bool,
 ) -> None:
     """Store, enrich and classify each FILE, and print a JSON line for it. New customers and accounts are created."""
     if any(name is not None and not name.strip() for name in (customer, account)):
@@ -33,7 +47,11 @@ def command(
                 owner = match_customers.customer_named(customer, by=None) if customer else None
                 place = match_accounts.account_named(owner, account) if owner and account else None
                 name = click.format_filename(path.name)
-                done = ingest(file, name, customer=owner, account=place, keep=keep, date_order=date_order)
+                answers = {"date_order": date_order, "confirmed": confirmed}
+                try:
+                    done = ingest(file, name, customer=owner, account=place, keep=keep, **answers)
+                except QuestionsOpenError as asked:
+                    raise InputError(_how_to_answer(asked)) from None
         except InputError as error:
             failed = True
             click.echo(f"Error: {error}", err=True)
@@ -44,3 +62,13 @@ def command(
             click.echo(json.dumps({"file": str(path), "added": done.added, "already_there": done.already_there}))
     if failed:
         raise SystemExit(1)
+
+
+def _how_to_answer(asked: QuestionsOpenError) -> str:
+    named = ", ".join(dict.fromkeys(filter(None, (summary.account for summary in asked.reading.accounts[:5]))))
+    answers = {
+        "customer": "The file does not name its customer, so say whose it is with --customer.",
+        "other_account": f"The file is of {named}, not the chosen account. Leave out --account to go by the file.",
+        "reading": describe_doubt(asked.reading),
+    }
+    return " ".join(answer for question, answer in answers.items() if question in asked.questions)

@@ -18,8 +18,8 @@ from transactions.formats.encoding import UnknownEncodingError
 from transactions.formats.parts import grids_in_parts
 from transactions.formats.reading import ReadError
 from transactions.formats.tabular.grid import cell
+from transactions.imports.read_uploads import UploadReader
 from transactions.imports.removal import delete_statement
-from transactions.imports.uploads import preview
 from transactions.ledger.models import Coverage, Customer, Statement
 
 REWRITTEN = "An erased customer's lines were emptied, and the file saved again as CSV. Other lines keep their numbers."
@@ -98,7 +98,7 @@ def _their_lines(file: IO[bytes], statement: Statement, leaving: QuerySet[Custom
         ]
     )
     is_stored = pl.col("line").is_in(stored["line"].implode())
-    layout = preview(statement).layout
+    layout = UploadReader(statement, file).first_part(mapping=statement.options.get("columns")).layout
     column = layout.mapping.get("customer") if layout else None
     owner = pl.lit(None, pl.String) if column is None else cell(column).str.to_lowercase()
     owners = pl.concat(grid.select("line", owner=owner.cast(pl.Categorical)) for grid in grids_in_parts(file))

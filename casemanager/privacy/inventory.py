@@ -28,6 +28,7 @@ FREE_TEXT = {
     "ledger.Tagging": ["name"],
     "notifications.Notice": ["text"],
     "review.Note": ["text"],
+    "statements.DisplacedRow": ["work"],
 }
 # Shared by customers, and cleared by a step of their own.
 CLEARED_SEPARATELY = {
@@ -54,7 +55,6 @@ IMPERSONAL = {
     "privacy.Retention",
     "review.AcceptPolicy",
     "review.Merge",
-    "statements.RememberedLayout",
     "trials.Trial",
 }
 

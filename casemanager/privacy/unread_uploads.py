@@ -15,7 +15,7 @@ from casemanager.privacy.orphan_files import delete_orphans
 from core.db.batched_writes import Atomic
 from transactions.formats.parts import grids_in_parts
 from transactions.formats.reading import ReadError, Reading
-from transactions.imports.remembered_layouts import read_parts
+from transactions.imports.read_uploads import UploadReader
 from transactions.imports.removal import delete_statement
 from transactions.ledger.models import Statement
 
@@ -67,7 +67,7 @@ def _ownership(statement: Statement, names: NameMatcher) -> Ownership:
 
 def _ownership_by_contents(file: IO[bytes], statement: Statement, names: NameMatcher) -> Ownership:
     customers, holders, dealings = set(), set(), []
-    for reading in read_parts(file, statement.options):
+    for reading in UploadReader(statement, file).parts():
         customers |= set(reading.rows["customer"].drop_nulls().unique())
         holders |= set(filter(None, _holders(reading)))
         naming = list(filter(names.found_in, reading.rows["description"].drop_nulls().unique()))

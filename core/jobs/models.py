@@ -1,6 +1,7 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
@@ -69,6 +70,9 @@ class Job(models.Model):
     message = models.TextField(blank=True, help_text="What it is doing, what it did, or why it failed.")
     result = models.JSONField(default=dict)
     result_url = models.CharField(max_length=500, blank=True)
+    is_final = models.BooleanField(
+        default=False, help_text="It failed, and its input is gone, so it cannot be retried."
+    )
     attempts = models.PositiveSmallIntegerField(default=0)
     lease = models.UUIDField(null=True)
     due_at = models.DateTimeField(default=timezone.now, help_text="When it may start, or its lease ends.")
@@ -87,6 +91,10 @@ class Job(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("jobs:detail", args=[self.pk])
+
+    @property
+    def time_limit(self) -> timedelta:
+        return timedelta(minutes=settings.JOB_MINUTES[self.queue])
 
     @property
     def is_finished(self) -> bool:

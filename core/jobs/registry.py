@@ -108,6 +108,10 @@ def is_routine() -> Q:
 
 @transaction.atomic
 def retry(job: Job, *, by: User | None) -> None:
+    if job.is_final:
+        raise InputError(
+            "This job's file was not kept, so it cannot be retried. Correct the file, and upload it again."
+        )
     failed = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED)
     reset = {"attempts": 0, "progress": 0, "message": "", "finished_at": None, "due_at": timezone.now()}
     if not failed.update(status=Job.Status.QUEUED, **reset):

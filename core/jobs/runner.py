@@ -10,16 +10,17 @@ from datetime import timedelta
 from typing import IO, Any
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, QuerySet, When
 from django.utils import timezone
 from polars.exceptions import PanicException
 
-from core.errors import InputError
+from core.errors import FinalError, InputError
 from core.jobs import leases
 from core.jobs.context import current_job
 from core.jobs.leases import LEASE
 from core.jobs.models import Job
 from core.jobs.registry import registered_tasks
+from core.jobs.time_limits import is_overdue, overdue_message, restart_if_stuck
 from core.storage_errors import STORAGE_ERRORS, describe_storage_error
 
 MAX_ATTEMPTS = 5
@@ -27,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 class LeaseLostError(Exception):
-    """Another worker has taken this job over."""
+    """The job was cancelled, or another worker has taken it over."""
 
 
 class Run:
@@ -42,11 +43,13 @@ class Run:
     def progress(self, share: float, message: str = "") -> None:
         if time.monotonic() - self._reported > 0.3:
             self._reported = time.monotonic()
+            self._check_time()
             self._update(progress=share, message=message)
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
         """A database transaction that can commit only while this run holds the lease."""
+        self._check_time()
         with transaction.atomic():
             self._update()
             yield
@@ -65,15 +68,15 @@ class Run:
         job = self.job
         logger.info("Attempt %s at %s began.", job.attempts, job.name)
         try:
-            with self._heartbeat():
+            with self._heartbeat(), restart_if_stuck(job):
                 result = registered_tasks()[job.name].function(self, **job.arguments) or {}
             message, url = result.pop("message", ""), result.pop("url", "")
             self._end(Job.Status.DONE, message, progress=1, result=result, result_url=url)
         except LeaseLostError:
-            logger.info("Job %s was taken over by another worker.", job.pk)
+            logger.info("Job %s was cancelled, or taken over by another worker.", job.pk)
         except InputError as error:
             # It may quote a file, and PostgreSQL refuses a NUL.
-            self._end(Job.Status.FAILED, str(error).replace("\0", ""))
+            self._end(Job.Status.FAILED, str(error).replace("\0", ""), is_final=isinstance(error, FinalError))
         except STORAGE_ERRORS as error:
             logger.exception("Job %s could not reach its storage.", job.pk)
             if not connection.in_atomic_block:
@@ -83,6 +86,10 @@ class Run:
         except (Exception, PanicException) as error:  # A panic in polars is no `Exception`, and would end the worker.
             logger.exception("Job %s failed.", job.pk)
             self._end(Job.Status.FAILED, f"An unexpected {type(error).__name__} stopped it. The log has the details.")
+
+    def _check_time(self) -> None:
+        if is_overdue(self.job):
+            raise InputError(overdue_message(self.job.queue))
 
     def _update(self, **fields: Any) -> None:
         held = Job.objects.filter(pk=self.job.pk, lease=self._lease)
@@ -139,8 +146,10 @@ def claim(job_id: int, *, take_over: bool = False) -> Run | None:
     return Run(job, lease, lock) if job else None
 
 
-def claim_next(queue: str) -> Run | None:
-    while job := Job.objects.waiting().filter(queue=queue).order_by("pk").only("pk").first():
+def claim_next(queue: str, *, last_user: int | None = None) -> Run | None:
+    """Claim the oldest waiting job. Those of the user who was served last come after everybody else's."""
+    had_turn = Case(When(created_by=last_user or 0, then=1), default=0)
+    while job := Job.objects.waiting().filter(queue=queue).order_by(had_turn, "pk").only("pk").first():
         if run := claim(job.pk):
             return run
     return None

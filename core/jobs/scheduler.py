@@ -1,4 +1,4 @@
-"""The scheduler: requeues jobs whose worker died, resends lost messages and queues periodic tasks.
+"""The scheduler: ends overdue jobs, requeues those whose worker died, resends messages and queues periodic tasks.
 
 It runs outside the workers, so a long job cannot delay it.
 """
@@ -15,6 +15,7 @@ from core.jobs.models import Job, Queue
 from core.jobs.notify_workers import resend_notifications
 from core.jobs.registry import registered_tasks, schedule
 from core.jobs.runner import MAX_ATTEMPTS
+from core.jobs.time_limits import fail_overdue_jobs
 
 SWEEP_EVERY_S = 2
 NO_BROKER = "The message broker cannot be reached. This will start by itself when it is back."
@@ -36,6 +37,7 @@ def sweep_until(stopping: threading.Event) -> None:
 
 
 def sweep() -> None:
+    fail_overdue_jobs()
     requeue_lost_jobs()
     for queue in Queue.values:
         waiting = Job.objects.waiting().filter(queue=queue)

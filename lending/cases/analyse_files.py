@@ -8,15 +8,16 @@ import polars as pl
 from lending.cases.assessments import category_roles
 from lending.cashflow.books import ROW_SCHEMA, Books, CaseAccount, CoveredSpan
 from transactions.formats.reading import Application, Reading
+from transactions.imports.conflicts import Keep
 from transactions.imports.enrich_files import enrich_readings
 from transactions.imports.merge_files import MergedAccount, merge_files
 from transactions.learning.classify import classify
 from transactions.learning.live import live_classifier_version
 
 
-def books_from_files(readings: Mapping[Path, Reading]) -> Books:
+def books_from_files(readings: Mapping[Path, Reading], *, keep: Keep | None = None) -> Books:
     """Files of one account are merged as an import would merge them, so the rows that they share count once."""
-    accounts = {str(key): account for key, account in enumerate(merge_files(readings))}
+    accounts = {str(key): account for key, account in enumerate(merge_files(readings, keep=keep))}
     application = next((reading.application for reading in readings.values() if reading.application), None)
     return Books(
         rows=_classified_rows(accounts, application),

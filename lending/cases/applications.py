@@ -5,6 +5,7 @@ import io
 from decimal import Decimal
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
@@ -16,7 +17,7 @@ from lending.cases.models import Case
 from lending.cases.workflow import save_case
 from lending.policy.models import PolicyVersion
 from transactions.formats.application import read_application
-from transactions.formats.reading import Application, ReadError
+from transactions.formats.reading import Application, ReadError, Reading
 from transactions.imports.match_customers import customer_of
 from transactions.imports.uploads import receive
 
@@ -27,17 +28,18 @@ def receive_application(document: bytes, *, by: User) -> tuple[Case, bool]:
     A job imports the document's transactions. Posting the same document again changes nothing. A revised one adds its
     new rows and terms to a case that is still open.
     """
-    application = read_application(document).application
+    reading = read_application(document, currency=settings.CURRENCY)
+    application = reading.application
     if application is None or not application.id:
         raise ReadError("The document has no ApplicationId.")
     try:
-        return _store(document, application, by)
+        return _store(document, reading, application, by)
     except IntegrityError:  # The same application, posted twice at once.
-        return _store(document, application, by)
+        return _store(document, reading, application, by)
 
 
 @transaction.atomic
-def _store(document: bytes, application: Application, by: User) -> tuple[Case, bool]:
+def _store(document: bytes, reading: Reading, application: Application, by: User) -> tuple[Case, bool]:
     case = Case.objects.filter(application_id=application.id).first() or _new_case(application, by)
     is_new = case.pk is None
     if application.abn and case.customer.abn not in ("", abn.compact(application.abn)):
@@ -52,7 +54,7 @@ def _store(document: bytes, application: Application, by: User) -> tuple[Case, b
         raise InputError(" ".join(f"{name}: {said[0]}" for name, said in error.message_dict.items())) from None
     save_case(case, by=by)
     filename = f"application-{slugify(application.id)}.json"
-    receive(io.BytesIO(document), filename, by=by, customer=case.customer, confirmed=True)
+    receive(io.BytesIO(document), filename, by=by, customer=case.customer, reading=reading, confirmed=True)
     return case, is_new
 
 

@@ -78,7 +78,7 @@ def test_another_system_is_measured_beside_ours_on_the_same_labels(rows, give, u
 
 def test_the_fingerprints_that_classify_prints_find_the_stored_rows(rows, upload, tmp_path):
     (tmp_path / "a.csv").write_bytes(statement_file(ROWS).getvalue())
-    printed = CliRunner().invoke(main, ["classify", str(tmp_path / "a.csv"), "--format", "json"]).stdout
+    printed = CliRunner().invoke(main, ["classify", str(tmp_path / "a.csv"), "--format", "json", "--confirmed"]).stdout
     upload(printed)
 
     said = [row["FinalClassification"] for row in json.loads(printed)["Transactions"]]

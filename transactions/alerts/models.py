@@ -68,7 +68,7 @@ class FraudLabelQuerySet(ViewAllQuerySet["FraudLabel"]):
         return ready.filter(~models.Exists(later)).exclude(verdict=FraudLabel.Verdict.WITHDRAWN)
 
 
-@deleted_with_transaction("transaction")
+@deleted_with_transaction("transaction", is_peoples_work=True)
 class FraudLabel(models.Model):
     """A verdict on whether a transaction is fraud. These are append-only, and the latest one applies."""
 

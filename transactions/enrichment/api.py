@@ -100,7 +100,7 @@ class RegisterSerializer(serializers.ModelSerializer[Register]):
 
     class Meta:
         model = Register
-        fields = ["id", "name", "layout", "kind", "file", "status", "size", "job", "imported_at"]
+        fields = ["id", "name", "layout", "kind", "file", "status", "size", "job", "imported_at", "published_on"]
         read_only_fields = ["status", "size", "job", "imported_at"]
 
 
@@ -145,11 +145,14 @@ class ServiceViewSet(viewsets.GenericViewSet[Any]):
 
 
 class CheckSerializer(serializers.ModelSerializer[Check]):
+    is_cached = serializers.BooleanField(read_only=True, help_text="A look-up reused this answer of the last hour.")
+    is_of_former_abn = serializers.BooleanField(read_only=True, help_text="The customer's ABN has changed since.")
+
     class Meta:
         model = Check
         fields = [
             *("id", "customer", "source", "register_name", "query", "outcome", "summary", "answer"),
-            *("document_name", "as_at", "checked_by", "checked_at"),
+            *("document_name", "as_at", "checked_by", "checked_at", "is_cached", "is_of_former_abn"),
         ]
 
 
@@ -171,7 +174,7 @@ class CheckResultSerializer(RunChecksSerializer):
 
 class CheckViewSet(VisibleViewSet[Check]):
     requires = Requires(read=Can.VIEW_ALL, write=Can.DECIDE)
-    queryset = Check.objects.all()
+    queryset = Check.objects.select_related("customer")
     serializer_class = CheckSerializer
     filterset_class = CheckFilter
     parser_classes = [JSONParser, MultiPartParser]

@@ -36,7 +36,7 @@ def has_sources(customer: Customer) -> bool:
 
 
 def check_all_sources(customer: Customer) -> list[Check]:
-    """Return unsaved checks from every imported register, and from each web service that has no cached answer."""
+    """Return a check from every imported register and web service. It is unsaved, unless it `is_cached`."""
     registers = Register.objects.filter(status=Register.Status.READY).order_by("name")
     results = [sources.check_register(customer, register) for register in registers]
     place = " ".join(filter(None, [customer.trading_name or customer.name, customer.state, "Australia"]))
@@ -45,8 +45,8 @@ def check_all_sources(customer: Customer) -> list[Check]:
         Source.PLACES: (sources.check_places, place),
     }
     for source, (run_check, query) in lookups.items():
-        if (key := _key_for(customer, source)) and not _cached_check(customer, source, query):
-            results.append(run_check(customer, query, key=key))
+        if key := _key_for(customer, source):
+            results.append(_cached_check(customer, source, query) or run_check(customer, query, key=key))
     return results
 
 
@@ -63,7 +63,7 @@ def look_up(customer: Customer, query: str, *, by: User | None) -> Check:
 @transaction.atomic
 def store(checks: list[Check], *, by: User | None) -> list[Check]:
     for check in checks:
-        check.checked_by = by
+        check.checked_by, check.customer_abn = by, check.customer.abn
         check.save()
         record("customer.check", check.customer, by=by, source=str(check.source), check=check.pk)
     return checks
@@ -81,6 +81,11 @@ def record_result(check: Check, *, document: UploadedFile[bytes] | None = None, 
     if document:
         CheckDocument.objects.create(of_check=check, content=document.read())
     return check
+
+
+def describe_cached(check: Check) -> str:
+    asked = timezone.localtime(check.checked_at)
+    return f"{check} was not asked again: its answer of {asked:%H:%M} is reused until {asked + CACHE_LIFETIME:%H:%M}."
 
 
 def live_place(check: Check) -> dict[str, Any]:
@@ -105,5 +110,7 @@ def _key_for(customer: Customer, source: Source) -> str | None:
 
 
 def _cached_check(customer: Customer, source: Source, query: str) -> Check | None:
-    earlier = Check.objects.filter(customer=customer, source=source, query=query).answered()
-    return earlier.filter(checked_at__gte=timezone.now() - CACHE_LIFETIME).order_by("pk").last()
+    earlier = Check.objects.filter(customer=customer, customer_abn=customer.abn, source=source, query=query).answered()
+    if check := earlier.filter(checked_at__gte=timezone.now() - CACHE_LIFETIME).order_by("pk").last():
+        check.is_cached = True
+    return check

@@ -5,10 +5,12 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
 
 from core.audit.trail import record
 from core.errors import ConflictError, InputError
 from core.jobs.models import Job
+from transactions.enrichment.lists import current_lists
 from transactions.enrichment.tasks import queue_re_enrichment
 from transactions.ledger.models import Counterparty
 from transactions.ledger.models.transactions import TransactionQuerySet
@@ -44,9 +46,12 @@ def label_counts(rows: TransactionQuerySet) -> list[dict[str, Any]]:
 
 @transaction.atomic
 def rename(counterparty: Counterparty, name: str, *, by: User | None) -> None:
-    counterparty.name = name
-    counterparty.save(update_fields=["name"])
+    lists = current_lists()
+    counterparty.name, counterparty.renamed_at = name, timezone.now()
+    counterparty.save(update_fields=["name", "renamed_at"])
     record("counterparty.rename", counterparty, by=by)
+    if current_lists() != lists:
+        queue_re_enrichment(by=by)
 
 
 @transaction.atomic
@@ -57,9 +62,10 @@ def merge(counterparty: Counterparty, *, into: Counterparty, by: User | None) ->
     pair = Counterparty.objects.filter(pk__in=[counterparty.pk, into.pk]).select_for_update().order_by("pk")
     if merged := next((party for party in pair if party.merged_into_id), None):
         raise ConflictError(f"“{merged}” has already been merged into “{merged.merged_into}”.")
+    lists = current_lists()
     Counterparty.objects.filter(Q(pk=counterparty.pk) | Q(merged_into=counterparty)).update(merged_into=into)
     record("counterparty.merge", counterparty, by=by, into=into.pk)
-    return queue_re_enrichment(by=by, counterparty=counterparty.pk)
+    return queue_re_enrichment(by=by, counterparty=counterparty.pk if current_lists() == lists else None)
 
 
 @transaction.atomic
@@ -68,6 +74,7 @@ def separate(counterparty: Counterparty, *, by: User | None) -> Job:
     into = Counterparty.objects.select_for_update().get(pk=counterparty.pk).merged_into_id
     if into is None:
         raise InputError(f"“{counterparty}” is not merged into another counterparty.")
+    lists = current_lists()
     Counterparty.objects.filter(pk=counterparty.pk).update(merged_into=None)
     record("counterparty.separate", counterparty, by=by, was_in=into)
-    return queue_re_enrichment(by=by, counterparty=into)
+    return queue_re_enrichment(by=by, counterparty=into if current_lists() == lists else None)

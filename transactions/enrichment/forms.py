@@ -24,7 +24,8 @@ class EntryForm(forms.ModelForm[ListEntry]):
 class RegisterForm(forms.ModelForm[Register]):
     class Meta:
         model = Register
-        fields = ["name", "layout", "kind", "file"]
+        fields = ["name", "layout", "kind", "file", "published_on"]
+        widgets = {"published_on": forms.DateInput(attrs={"type": "date"})}
 
 
 class KeyForm(forms.Form):

@@ -9,6 +9,7 @@ from core.db import bulk
 from core.text import fold
 from ml.enrichment.lists import ListedName, Lists, default_lists
 from ml.enrichment.vocabulary import Kind
+from transactions.enrichment.merged_names import Curated, curated_counterparties, with_merged_names
 from transactions.enrichment.models import ListEntry
 
 FIELDS = ("name", "kind", "same_as", "ordinary")
@@ -16,15 +17,17 @@ FIELDS = ("name", "kind", "same_as", "ordinary")
 
 def current_lists() -> Lists:
     changed = ListEntry.objects.filter(changed_at__isnull=False).order_by("-changed_at")
-    return _lists_with(tuple(changed.values_list(*FIELDS, "is_active")))
+    entries = tuple(changed.values_list(*FIELDS, "is_active"))
+    return _lists_with(entries, curated_counterparties() if entries else ())
 
 
 @lru_cache(maxsize=1)
-def _lists_with(changed: tuple[tuple[str, str, str, bool, bool], ...]) -> Lists:
+def _lists_with(changed: tuple[tuple[str, str, str, bool, bool], ...], curated: tuple[Curated, ...]) -> Lists:
     if not changed:
         return default_lists()
     replaced = {fold(name) for name, *_ in changed}
     own = [ListedName(name, Kind(kind), same_as, ordinary) for name, kind, same_as, ordinary, used in changed if used]
+    own = with_merged_names(own, curated)
     return Lists((*own, *(entry for entry in default_lists().entries if fold(entry.name) not in replaced)))
 
 

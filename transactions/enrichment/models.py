@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime, time
 from typing import Self
 
 from django.contrib.auth.models import User
@@ -69,9 +70,19 @@ class Register(models.Model):
     size = models.PositiveIntegerField("names", default=0)
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
     imported_at = models.DateTimeField(default=timezone.now)
+    published_on = models.DateField(
+        null=True, blank=True, help_text="Leave it empty for today. The ABN bulk extract states its own date."
+    )
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def as_at(self) -> datetime:
+        """When its data was current: at the start of the day of publication, so that it overrules no later answer."""
+        if self.published_on is None:
+            return self.imported_at
+        return min(timezone.make_aware(datetime.combine(self.published_on, time.min)), self.imported_at)
 
 
 class RegisterEntry(models.Model):
@@ -143,18 +154,31 @@ class Check(models.Model):
     summary = models.TextField(max_length=2000)
     answer = models.JSONField(default=dict)
     abn = models.CharField(max_length=11, blank=True, help_text="The ABN whose status the answer gives, if any.")
+    customer_abn = models.CharField(max_length=14, blank=True, help_text="The customer's ABN at the time.")
     as_at = models.DateTimeField(default=timezone.now, help_text="When the source's data was current.")
     document_name = models.CharField(max_length=255, blank=True)
     checked_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     checked_at = models.DateTimeField(default=timezone.now)
 
     objects = CheckQuerySet.as_manager()
+    is_cached = False  # Whether this was returned in place of a new answer.
 
     def __str__(self) -> str:
         return self.register_name or self.get_source_display()
 
     @property
+    def is_of_former_abn(self) -> bool:
+        return self.customer_abn not in ("", self.customer.abn)
+
+    @property
+    def verdict(self) -> str:
+        """The outcome, as far as it says anything of the customer as they are now."""
+        return "Former ABN" if self.is_of_former_abn else self.get_outcome_display()
+
+    @property
     def tone(self) -> str:
+        if self.is_of_former_abn:
+            return "plain"
         return {"clear": "good", "found": "info", "concern": "warn", "cancelled": "bad"}.get(self.outcome, "plain")
 
 

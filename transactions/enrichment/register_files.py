@@ -2,7 +2,9 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import date
 from itertools import islice
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError
@@ -24,6 +26,7 @@ HEADINGS = {
     "name": (
         *("name", "trading name", "business name", "legal name", "entity name", "company name", "provider"),
         *("licensee", "licensee name", "licence holder", "license holder", "bn name", "cred lic name"),
+        "cred lic bn",
     ),
     "abn": ("abn", "bn abn", "cred lic abn acn"),
     "licence": (
@@ -61,13 +64,17 @@ def read_name_table(data: bytes) -> pl.DataFrame:
         "is_current": ~column("status").str.contains(LAPSED) & (column("renamed") == ""),
     }
     rows = pl.concat(table.with_columns(name=heading, **rest).select(*SCHEMA) for heading in names)
+    rows = rows.with_columns(pl.col("name").str.split("~")).explode("name")  # ASIC lists several in one cell.
     tidied = pl.col(pl.String).str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
-    return rows.with_columns(tidied).drop_nulls("name").unique(maintain_order=True)
+    return rows.with_columns(tidied).filter(pl.col("name") != "").unique(maintain_order=True)
 
 
-def read_abn_extract(file: IO[bytes], *, size: int) -> Iterator[pl.DataFrame]:
-    """Stream the Australian Business Register's bulk extract: one of its XML files, or a zip of them."""
-    names = _extract_names(file, size=size)
+def read_abn_extract(file: IO[bytes], *, size: int, on_date: Callable[[date], object]) -> Iterator[pl.DataFrame]:
+    """Stream the Australian Business Register's bulk extract: one of its XML files, or a zip of them.
+
+    `on_date` is told the day on which each file was extracted.
+    """
+    names = (name for xml in _xml_files(file, size=size) for name in _names_in(xml, on_date))
     try:
         while batch := list(islice(names, NAMES_PER_BATCH)):
             yield pl.DataFrame(batch, schema=SCHEMA, orient="row")
@@ -77,11 +84,11 @@ def read_abn_extract(file: IO[bytes], *, size: int) -> Iterator[pl.DataFrame]:
         raise InputError(f"The zip file cannot be unpacked: {error}.") from None
 
 
-def _extract_names(file: IO[bytes], *, size: int) -> Iterator[tuple[str, str, str, str, bool]]:
+def _xml_files(file: IO[bytes], *, size: int) -> Iterator[IO[bytes]]:
     is_zip = file.read(2) == b"PK"
     file.seek(0)
     if not is_zip:
-        yield from _names_in(file)
+        yield file
         return
     with zipfile.ZipFile(file) as archive:
         members = [member for member in archive.infolist() if member.filename.lower().endswith(".xml")]
@@ -91,10 +98,10 @@ def _extract_names(file: IO[bytes], *, size: int) -> Iterator[tuple[str, str, st
             raise InputError("The zip file needs a password.")
         for member in members:
             with archive.open(member) as xml:
-                yield from _names_in(xml)
+                yield xml
 
 
-def _names_in(xml: IO[bytes]) -> Iterator[tuple[str, str, str, str, bool]]:
+def _names_in(xml: IO[bytes], on_date: Callable[[date], object]) -> Iterator[tuple[str, str, str, str, bool]]:
     events = iterparse(xml, events=("start", "end"))
     _, root = next(events)
     if root.tag != "Transfer":
@@ -106,6 +113,9 @@ def _names_in(xml: IO[bytes]) -> Iterator[tuple[str, str, str, str, bool]]:
             yield from _names_of(element)
             root.clear()
             held = 0
+        elif event == "end" and element.tag == "ExtractTime":
+            with suppress(ValueError):
+                on_date(date.fromisoformat((element.text or "").strip()[:10]))
         elif held > 2 * ELEMENTS_IN_A_RECORD:
             limits.at_most(held, ELEMENTS_IN_A_RECORD, "elements in one record")
 

@@ -1,6 +1,7 @@
 """Storing and deleting a register's entries."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import partial
 
 import polars as pl
@@ -22,6 +23,7 @@ def ready_entries() -> QuerySet[RegisterEntry]:
 
 
 def store_entries(run: Run, register: Register) -> int:
+    """Return how many were stored. Where the file states its date, set that as `register.published_on`."""
     stored = 0
     for share, names in _read(register):
         entries = names.with_columns(key=normalise_name(pl.col("name")), register_id=register.pk)
@@ -40,8 +42,10 @@ def _read(register: Register) -> Iterator[tuple[float, pl.DataFrame]]:
         if register.layout == Register.Layout.TABLE:
             yield 1.0, read_name_table(file.read())
             return
-        for names in read_abn_extract(file, size=size):
+        dates: list[date] = []
+        for names in read_abn_extract(file, size=size, on_date=dates.append):
             yield file.tell() / size, names
+        register.published_on = min(dates, default=register.published_on)
 
 
 def delete_register(run: Run, register_id: int) -> None:

@@ -15,6 +15,8 @@ from transactions.ledger.models import Customer
 Outcome = Check.Outcome
 Finding = tuple[Outcome, str]
 MAX_MATCHES = 20
+JOINS_NAMES = re.compile(r"(?i)\W+(?:a\.?t\.?f\b|as (?:the )?trustees? (?:for|of)|t/as?|trading as)\W+")
+TRUSTEE_FOR = re.compile(r"(?i)^\W*(?:(?:the )?trustees? (?:for|of) )?(?:the )?")
 ENTRY_FIELDS = ("name", "abn", "licence", "detail", "is_current")
 
 
@@ -63,11 +65,18 @@ def _assess_names(query: str, matches: list[dict[str, Any]]) -> Finding:
 def _names_match(customer: Customer, names: list[str]) -> bool:
     """The register writes a sole trader as "SMITH, JANE ANNE", so people are compared by their words."""
     registered = normalise_names(names)
-    if {*registered} & {*normalise_names([customer.name, customer.trading_name])} - {""}:
+    if _name_keys(names) & _name_keys([customer.name, customer.trading_name]):
         return True
     people = [set(name.split()) for name in normalise_names([customer.name, *customer.owner_names])]
     individuals = [set(key.split()) for name, key in zip(names, registered, strict=True) if "pty" not in name.lower()]
     return any(len(person) > 1 and person <= individual for person in people for individual in individuals)
+
+
+def _name_keys(names: list[str]) -> set[str]:
+    """Each name, and those within it. The register has "X Pty Ltd ATF Y Trust" as "The Trustee for Y Trust"."""
+    parts = [TRUSTEE_FOR.sub("", part) for name in names for part in JOINS_NAMES.split(name)]
+    trusts = [f"The Trustee for {article}{part}" for part in filter(None, parts) for article in ("", "the ")]
+    return {*normalise_names([*names, *parts, *trusts])} - {""}
 
 
 def check_places(customer: Customer, query: str, *, key: str) -> Check:
@@ -87,10 +96,10 @@ def check_places(customer: Customer, query: str, *, key: str) -> Check:
 
 def check_register(customer: Customer, register: Register) -> Check:
     """By ABN where the register has the customer's, and otherwise by name."""
-    check = Check(customer=customer, source=Source.REGISTER, register_name=register.name, as_at=register.imported_at)
+    check = Check(customer=customer, source=Source.REGISTER, register_name=register.name, as_at=register.as_at)
     entries = RegisterEntry.objects.filter(register=register).order_by("-is_current", "pk")
     by_abn = list(entries.filter(abn=customer.abn).values(*ENTRY_FIELDS)[:MAX_MATCHES]) if customer.abn else []
-    keys = [key for key in normalise_names([customer.name, customer.trading_name, *customer.owner_names]) if key]
+    keys = _name_keys([customer.name, customer.trading_name, *customer.owner_names])
     # An entry with the same name but another ABN is a different business. On a flagged register, such as one of
     # bookmakers, any name match is still reported.
     same_business = Q(abn="") if customer.abn and register.kind not in FLAGGED_KINDS else Q()

@@ -69,5 +69,5 @@ class CheckTable(tables.Table):
     def render_source(self, record: Check) -> str:
         return str(record)
 
-    def render_outcome(self, value: str, record: Check) -> str:
-        return badge(value, record.tone)
+    def render_outcome(self, record: Check) -> str:
+        return badge(record.verdict, record.tone)

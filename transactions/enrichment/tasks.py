@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from core.audit.trail import record
-from core.errors import InputError
+from core.errors import FinalError, InputError
 from core.jobs.models import Job, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
@@ -39,16 +39,19 @@ def queue_re_enrichment(*, by: User | None, counterparty: int | None = None) -> 
 @task("enrichment.import_register", "Importing a register", queue=Queue.BULK)
 def import_register(run: Run, register: int) -> dict[str, str]:
     importing = Register.objects.filter(pk=register, status=Register.Status.IMPORTING)
+    if not Register.objects.filter(pk=register).exists():
+        raise FinalError("The register's file is no longer here. Import it again.")
     if (pending := importing.first()) is None:
         return {}
     registers.delete_entries(run, register)
     try:
         size = registers.store_entries(run, pending)
-    except InputError:
+    except InputError as error:
         registers.delete_register(run, register)
-        raise
+        raise FinalError(str(error)) from None
     with run.atomic():
-        is_wanted = importing.update(status=Register.Status.READY, size=size, file="", imported_at=timezone.now())
+        dates = {"imported_at": timezone.now(), "published_on": pending.published_on}
+        is_wanted = importing.update(status=Register.Status.READY, size=size, file="", **dates)
         if is_wanted:
             for earlier in Register.objects.filter(name__iexact=pending.name, pk__lt=register):
                 start_removal(earlier, by=run.user)
@@ -90,17 +93,29 @@ def start_removal(register: Register, *, by: User | None) -> Job:
 
 # On the bulk queue, so that a slow service never keeps an import waiting.
 @task("enrichment.check_customer", "Checking a customer against registers", queue=Queue.BULK)
-def check_customer(run: Run, customer: int) -> dict[str, str]:
+def check_customer(run: Run, customer: int) -> dict[str, Any]:
     for found in Customer.objects.filter(pk=customer):
         answers = checks.check_all_sources(found)
         with run.atomic():
-            checks.store(answers, by=run.user)
-        return {"message": f"New answers: {len(answers)}.", "url": found.get_absolute_url()}
+            new = checks.store([check for check in answers if not check.is_cached], by=run.user)
+        reused = [checks.describe_cached(check) for check in answers if check.is_cached]
+        return {
+            "message": " ".join([f"New answers: {len(new)}.", *reused]),
+            "reused": reused,
+            "url": found.get_absolute_url(),
+        }
     return {}
 
 
 def running_job(customer: Customer) -> Job | None:
     return check_customer.jobs().unfinished().filter(arguments__customer=customer.pk).first()
+
+
+def reused_answers(customer: Customer) -> list[str]:
+    """What the latest run of checks said of the answers that it reused, while they are still in use."""
+    recent = check_customer.jobs().filter(finished_at__gte=timezone.now() - checks.CACHE_LIFETIME)
+    job = recent.filter(arguments__customer=customer.pk).last()
+    return job.result.get("reused", []) if job else []
 
 
 def start_checks(customer: Customer, *, by: User | None) -> Job:

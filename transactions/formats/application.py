@@ -61,6 +61,7 @@ def _transaction(row: Fields) -> dict[str, str | None]:
         "description": row.text("Description"),
         "external_id": row.text("Sha"),
         "category": row.text("FinalClassification"),
+        "category_source": source if isinstance(source := row.get("Source"), str) else None,
     }
 
 

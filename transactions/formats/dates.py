@@ -15,6 +15,7 @@ from transactions.formats.text import quote
 
 Order = DateOrder | Literal["ymd"]
 ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+SET_DATE_ORDER = "set the date order if that is wrong."
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, the Nordic languages and Polish.
 _MONTH_NAMES = (
@@ -136,9 +137,7 @@ class ParsedDates:
     @property
     def doubt(self) -> str:
         chosen, alternative = ORDER_NAMES[self.order or "dmy"], ORDER_NAMES[next(iter(self.alternatives))]
-        return (
-            f"Every date also makes sense {alternative}. They were read {chosen}; set the date order if that is wrong."
-        )
+        return f"Every date also makes sense {alternative}. They were read {chosen}; {SET_DATE_ORDER}"
 
 
 def distinct_dates(texts: pl.Series) -> tuple[pl.Series, list[str]]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from core.money import to_decimal
-from transactions.formats.balances import can_be_checked, find_breaks, in_time_order
+from transactions.formats.balances import POSTING_DAYS, can_be_checked, find_breaks, in_time_order
 from transactions.formats.reading import ACCOUNT_KEY, ROW_SCHEMA, AccountSummary, Break, Options, Reading
 
 _INVISIBLE = r"\x00-\x1f\x7f\xa0"
@@ -47,10 +47,12 @@ def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
     """`rows` with every column of `ROW_SCHEMA`, and with normalised text."""
     absent = {name: pl.lit(None, kind) for name, kind in ROW_SCHEMA.items() if name not in rows.columns}
     texts = (standard_texts(column) for column in rows if column.dtype == pl.String and column.name in ROW_SCHEMA)
+    days_apart = (pl.col("other_date") - pl.col("date")).dt.total_days().abs()
     return (
         rows.with_columns(texts, **absent)
         .select(pl.col(name).cast(kind) for name, kind in ROW_SCHEMA.items())
         .with_columns(pl.col("currency").fill_null(options.currency), pl.col("description").fill_null(""))
+        .with_columns(other_date=pl.when(days_apart <= POSTING_DAYS).then("other_date"))
     )
 
 

@@ -123,6 +123,7 @@ class _OfxReader:
         self.records.add(
             self.row_line,
             date=_day(row.get("DTPOSTED") or row.get("DTUSER")),
+            other_date=_day(row.get("DTUSER")),
             amount=amount,
             description=join_distinct([row.get("NAME"), row.get("EXTDNAME"), row.get("MEMO")])
             or (f"Cheque {cheque}" if cheque else row.get("TRNTYPE")),

@@ -14,7 +14,9 @@ from transactions.formats.source import SourceDocument
 DateOrder = Literal["dmy", "mdy"]
 Progress = Callable[[int, int], None]
 
-# Amounts and balances are hundredths of the currency unit, money in positive.
+# Amounts and balances are hundredths of the currency unit, money in positive. `other_date` is a second day that the
+# file gives a row, such as its day of posting beside its day of purchase. `utc_date` is the day that a feed wrote,
+# where that was moved into the local time zone.
 ROW_SCHEMA = pl.Schema(
     {
         "line": pl.Int64(),
@@ -30,6 +32,9 @@ ROW_SCHEMA = pl.Schema(
         "external_id": pl.String(),
         "bank_id": pl.String(),
         "category": pl.String(),
+        "category_source": pl.String(),
+        "other_date": pl.Date(),
+        "utc_date": pl.Date(),
     }
 )
 ACCOUNT_KEY = ("customer", "account", "currency")
@@ -37,6 +42,7 @@ ACCOUNT_KEY = ("customer", "account", "currency")
 # What a person may map a table's columns to.
 FIELDS = {
     "date": "Date",
+    "other_date": "Other date, of purchase or posting",
     "description": "Description",
     "description_2": "More description",
     "amount": "Amount",
@@ -54,6 +60,7 @@ FIELDS = {
     "bank": "Bank",
     "category": "Category",
     "external_id": "Stable row id",
+    "bank_id": "Bank's id for the row",
 }
 
 
@@ -74,7 +81,7 @@ class Break(NamedTuple):
 
 @dataclass(frozen=True)
 class AccountSummary:
-    """What a file itself states about one account."""
+    """What a file itself states about one account. With `is_feed_id`, `account` is not the account's number."""
 
     customer: str | None = None
     account: str | None = None
@@ -85,6 +92,7 @@ class AccountSummary:
     end: date | None = None
     opening: int | None = None
     closing: int | None = None
+    is_feed_id: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,6 +132,7 @@ class Options:
     mapping: dict[str, int] | None = None
     passwords: tuple[str, ...] = field(default=(), repr=False)
     progress: Progress = field(default=ignore_progress, repr=False)
+    time_zone: str = "Australia/Sydney"
 
 
 @dataclass

@@ -12,7 +12,7 @@ from transactions.formats.finalise import StatedPeriod, finalise_reading, standa
 from transactions.formats.reading import AccountSummary, Options, Reading, Skip
 
 _TEXTS = ("date", "amount", "balance", "description", "customer", "industry", "bank", "account", "currency")
-_IDS = ("external_id", "bank_id", "category")
+_EXTRAS = ("other_date", "utc_date", "external_id", "bank_id", "category", "category_source")
 
 
 class Records:
@@ -50,13 +50,15 @@ class Records:
             row.update(
                 {key: row.get(key) or getattr(summary, key) for key in ("customer", "bank", "account", "currency")}
             )
-        schema = {"line": pl.Int64(), "statement": pl.Int64()} | dict.fromkeys((*_TEXTS, *_IDS), pl.String())
+        schema = {"line": pl.Int64(), "statement": pl.Int64()} | dict.fromkeys((*_TEXTS, *_EXTRAS), pl.String())
         texts = pl.DataFrame(self.rows, schema=schema)
 
         mark = mark or detect_decimal_mark([texts["amount"], texts["balance"]]) or "."
         dates = read_dates(texts["date"], self.options)
         rows = texts.with_columns(
             date=dates.dates,
+            other_date=read_dates(texts["other_date"], replace(self.options, date_order=dates.day_month_order)).dates,
+            utc_date=read_dates(texts["utc_date"], self.options).dates,
             amount=read_amounts(texts["amount"], mark)["cents"],
             balance=read_amounts(texts["balance"], mark, rounded=True)["cents"],
         )

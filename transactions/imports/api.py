@@ -1,8 +1,10 @@
 from typing import Any
 
+from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,6 +18,7 @@ from transactions.formats.reading import FIELDS
 from transactions.imports import undo_imports, uploads
 from transactions.imports.filters import StatementFilter
 from transactions.imports.labelled.api import LabelsViewSet
+from transactions.imports.tasks import refusal_of
 from transactions.ledger.models import Account, Coverage, Customer, Statement
 
 
@@ -51,6 +54,10 @@ class HeldRowSerializer(serializers.Serializer[Any]):
     description = serializers.CharField()
 
 
+class AlikeRowSerializer(HeldRowSerializer):
+    stored = serializers.CharField(help_text="The description of the stored row `id`, which it may repeat.")
+
+
 class HoldSerializer(serializers.Serializer[Any]):
     account = serializers.IntegerField()
     other_account = serializers.IntegerField(required=False)
@@ -58,6 +65,8 @@ class HoldSerializer(serializers.Serializer[Any]):
     extra = serializers.IntegerField(required=False)
     lacking_rows = HeldRowSerializer(many=True, required=False)
     extra_rows = HeldRowSerializer(many=True, required=False)
+    alike = serializers.IntegerField(required=False)
+    alike_rows = AlikeRowSerializer(many=True, required=False)
 
 
 class ListedStatementSerializer(serializers.ModelSerializer[Statement]):
@@ -102,6 +111,11 @@ class ConfirmSerializer(AnswersSerializer):
 
 class ReleaseSerializer(serializers.Serializer[Any]):
     keep = serializers.ChoiceField(["stored", "file", "both"], default=None)
+    different = serializers.ListField(
+        child=serializers.IntegerField(),
+        default=list,
+        help_text="The lines of `alike_rows` to add, with `keep=stored`.",
+    )
     account = VisibleIdField(queryset=Account.objects.all(), default=None)
 
 
@@ -127,6 +141,15 @@ class StatementViewSet(VisibleViewSet[Statement]):
         file = body.pop("file")
         statement, is_new = uploads.receive(file, file.name, by=api_user(request), default_account=True, **body)
         return Response(StatementSerializer(statement).data, status=201 if is_new else 200)
+
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """A file that a worker could not read is not kept. It answers 404, with the reason."""
+        try:
+            return super().retrieve(request, *args, **kwargs)
+        except Http404:
+            if (pk := self.kwargs["pk"]).isdecimal() and (job := refusal_of(int(pk[:15]), api_user(request))):
+                raise NotFound(job.message) from None
+            raise
 
     @extend_schema(request=ConfirmSerializer)
     @action(detail=True, methods=["post"])

@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from operator import attrgetter
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import polars as pl
 from django.db.models import prefetch_related_objects
 
 from core.audit.trail import record
+from core.db import bulk
 from core.db.locks import advisory_lock
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Reading
-from transactions.imports import match_accounts, match_customers
+from transactions.imports import account_details, match_accounts, match_customers
+from transactions.imports.conflicts import repeats_account
 from transactions.imports.models import Part
 from transactions.ledger.events import CUSTOMERS_CHANGED
-from transactions.ledger.models import Account, Coverage, Customer, Statement
+from transactions.ledger.models import Account, Coverage, Customer, Statement, Transaction
 
 Outlines = dict[Any, dict[str, Any]]  # By `account_key`.
 
@@ -43,8 +45,9 @@ def assign_accounts(statement: Statement, parts: list[UnassignedPart]) -> None:
     if statement.customer is None and (application := parts[0].reading.application):
         statement.customer = match_customers.customer_of(application, by=statement.uploaded_by)
         statement.options["named"] = True
-    accounts = _save_accounts(statement, _group_by_customer(statement, summaries, outlines))
     statement.coverages.all().delete()
+    account_details.restore(statement, by=statement.uploaded_by)  # It may have been held, and be going elsewhere now.
+    accounts = _save_accounts(statement, _group_by_customer(statement, summaries, outlines), parts)
     for part, reading, _ in parts:
         coverages = {accounts[summary]: coverage for summary, coverage in _coverages(reading, outlines)}
         for account_id, coverage in coverages.items():
@@ -81,25 +84,51 @@ def _group_by_customer(
     return grouped
 
 
-def _save_accounts(statement: Statement, grouped: dict[Customer, list[AccountSummary]]) -> dict[AccountSummary, int]:
+def _save_accounts(
+    statement: Statement, grouped: dict[Customer, list[AccountSummary]], parts: list[UnassignedPart]
+) -> dict[AccountSummary, int]:
     """Create or update the accounts, and return the id of each summary's."""
-    details = ["number", "bank", "name", "currency"]
     prefetch_related_objects(list(grouped), "accounts")
-    before = {account.pk: attrgetter(*details)(account) for customer in grouped for account in customer.accounts.all()}
+    insist, repeated = statement.options.get("insist", False), partial(_repeated_account, parts)
     accounts: dict[AccountSummary, Account] = {}
     for customer, summaries in grouped.items():
-        chosen = statement.account if statement.account and statement.account.customer_id == customer.pk else None
-        accounts.update(zip(summaries, match_accounts.accounts_for(customer, summaries, chosen=chosen), strict=True))
-    new = [account for account in accounts.values() if not account.pk]
-    filled_in = [one for one in accounts.values() if one.pk and before[one.pk] != attrgetter(*details)(one)]
-    Account.objects.bulk_update(filled_in, details, batch_size=BATCH)
+        chosen = next((account for account in customer.accounts.all() if account.pk == statement.account_id), None)
+        found = match_accounts.accounts_for(customer, summaries, chosen=chosen, insist=insist, repeated=repeated)
+        accounts.update(zip(summaries, found, strict=True))
+
+    moved = statement.options.get("moved", {})
+    targets, new, stated = Account.objects.in_bulk(moved.values()), [], []
+    for summary, account in list(accounts.items()):
+        details = account_details.stated_in(summary)
+        if target := targets.get(moved.get(str(account.pk))):
+            accounts[summary] = target
+            # Two accounts must not end up with one number.
+            stated += [] if account.is_described or account.coverages.exists() else [(target, details)]
+        elif account.pk:
+            stated.append((account, {"currency": details["currency"]} if insist else details))
+        else:
+            for field, value in details.items():
+                setattr(account, field, getattr(account, field) or value)
+            new.append(account)
+    filled_in = account_details.fill_in(statement, stated)
     Account.objects.bulk_create(new, batch_size=BATCH)
     # Stored rows that name one of these numbers can only now be seen to be own transfers.
     with_rows = {customer.pk for customer in grouped if any(account.revision for account in customer.accounts.all())}
     if affected := with_rows.intersection(account.customer_id for account in new + filled_in if account.number):
         CUSTOMERS_CHANGED.send(by=statement.uploaded_by, customers=sorted(affected))
-    moved = statement.options.get("moved", {})
-    return {summary: moved.get(str(account.pk), account.pk) for summary, account in accounts.items()}
+    return {summary: account.pk for summary, account in accounts.items()}
+
+
+def _repeated_account(parts: list[UnassignedPart], summary: AccountSummary, accounts: list[Account]) -> Account | None:
+    """The first of `accounts` that already has most of the summary's rows, for the period that both cover."""
+    part = next(part for part, reading, _ in parts if summary in reading.accounts)
+    rows = part.rows().filter(pl.col(key).eq_missing(getattr(summary, key)) for key in ACCOUNT_KEY)
+    for account in accounts:
+        stored = bulk.load(Transaction.objects.ready().filter(account=account), "date", "amount", "currency")
+        overlap = rows.filter(pl.col("date").is_between(stored["date"].min(), stored["date"].max()))
+        if repeats_account(len(overlap.join(stored, on=stored.columns, how="semi")), len(overlap)):
+            return account
+    return None
 
 
 def _coverages(reading: Reading, outlines: Outlines) -> Iterator[tuple[AccountSummary, Coverage]]:

@@ -75,6 +75,7 @@ class ConfirmForm(DestinationForm):
         super().__init__(*args, customer=statement.customer, **kwargs)
         self.ask_customer = "customer" in questions and statement.customer is None
         self.ask_account = "account" in questions and statement.account is None
+        self.is_overruled = "other_account" in questions
         fields: dict[str, Any] = self.fields
         if self.ask_customer:
             fields["customer"].empty_label = "A new customer"
@@ -83,7 +84,12 @@ class ConfirmForm(DestinationForm):
             del fields["new_customer"]
         for name in () if self.ask_account else ("account", "bank", "name", "number"):
             fields.pop(name, None)
-        if "account" in fields:
+        if self.is_overruled:
+            chosen = Account.objects.filter(pk=statement.account_id or 0)
+            fields["account"] = forms.ModelChoiceField(
+                chosen, label="Import it into", required=False, empty_label="The account that the file names"
+            )
+        elif "account" in fields:
             fields["account"].initial = match_accounts.account_in_filename(
                 statement.filename, fields["account"].queryset
             )
@@ -122,10 +128,11 @@ class ReadingForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.layout = layout
         found = {column: name for name, column in layout.mapping.items()} if layout else {}
+        names = FIELDS | {name: name.replace("_", " ").capitalize() for name in found.values() if name not in FIELDS}
         for column, header in enumerate(layout.headers if layout else ()):
             self.fields[f"column_{column}"] = forms.ChoiceField(
                 label=header or f"Column {column + 1}",
-                choices=[("", "Not used"), *FIELDS.items()],
+                choices=[("", "Not used"), *names.items()],
                 initial=found.get(column),
                 required=False,
             )
@@ -136,7 +143,7 @@ class ReadingForm(forms.Form):
     def clean(self) -> None:
         chosen = [self.cleaned_data.get(field.name) for field in self.columns()]
         if twice := next((name for name in chosen if name and chosen.count(name) > 1), None):
-            raise forms.ValidationError(f"Only one column can be “{FIELDS[twice]}”.")
+            raise forms.ValidationError(f"Only one column can be “{FIELDS.get(twice, twice)}”.")
 
     def options(self) -> dict[str, Any]:
         chosen = (self.cleaned_data[field.name] for field in self.columns())
@@ -149,6 +156,8 @@ class ReleaseForm(forms.Form):
     keep = forms.ChoiceField(choices=[(keep, keep) for keep in ("stored", "file", "both")], required=False)
     account = forms.ModelChoiceField(Account.objects.none(), required=False)
 
-    def __init__(self, *args: Any, user: User) -> None:
+    def __init__(self, *args: Any, user: User, statement: Statement) -> None:
         super().__init__(*args)
+        lines = [(line, line) for hold in statement.holds for line in hold.get("alike_lines", ())]
+        self.fields["different"] = forms.TypedMultipleChoiceField(choices=lines, coerce=int, required=False)
         self.fields["account"].queryset = Account.objects.visible_to(user)  # type: ignore[attr-defined]

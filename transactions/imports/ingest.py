@@ -14,6 +14,8 @@ from core.jobs.runner import run_in_process
 from core.jobs.scheduler import requeue_lost_jobs
 from transactions.imports import uploads
 from transactions.imports.conflicts import Keep
+from transactions.imports.questions import check_answered
+from transactions.imports.removal import delete_statement
 from transactions.imports.tasks import jobs_of
 from transactions.ledger.models import Statement
 
@@ -25,11 +27,14 @@ class IngestResult(NamedTuple):
 
 
 def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> IngestResult:
-    """`details` are those of `uploads.receive`. An import of the same file that was interrupted is taken over."""
-    by = details.setdefault("by", None)
-    statement, is_new = uploads.receive(file, filename, confirmed=True, default_account=True, keep=keep, **details)
+    """`details` are those of `uploads.receive`. An import of the same file that was interrupted is taken over.
+
+    Unless `confirmed` is False, a file in doubt is imported as it was read.
+    """
+    details = {"by": None, "confirmed": True} | details
+    statement, is_new = uploads.receive(file, filename, unattended=True, default_account=True, keep=keep, **details)
     if statement.status == Statement.Status.HELD and keep:
-        uploads.release(statement, by=by, keep=keep)
+        uploads.release(statement, by=details["by"], keep=keep, answers_all=True)
     was_ready, jobs = statement.status == Statement.Status.READY, jobs_of(statement.pk)
     with _second_worker(jobs) if is_new else nullcontext():
         run_in_process(jobs, take_over=not is_new)
@@ -42,6 +47,12 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
         raise InputError(
             jobs.filter(status=Job.Status.FAILED).values_list("message", flat=True).last() or "It was undone."
         )
+    if ended.status == Statement.Status.WAITING and is_new:
+        try:
+            check_answered(ended, uploads.preview(ended))
+        finally:
+            delete_statement(ended)
+        raise InputError(" ".join(ended.warnings))
     if ended.status == Statement.Status.WAITING:
         raise InputError(f"{' '.join(ended.warnings)} It waits on the site, at {ended.get_absolute_url()}.")
     if ended.status == Statement.Status.HELD:
@@ -73,6 +84,12 @@ def _second_worker(jobs: JobQuerySet) -> Iterator[None]:
 
 def _why_held(statement: Statement) -> str:
     hold = statement.holds[0]
+    if "alike" in hold:
+        return (
+            f"It is held, and nothing was added: {hold['alike']:,} of its rows look like stored ones, on a day where "
+            "two exports meet. Give --keep stored if they are the same payments, or --keep both if they are others. "
+            f"Or choose for each on the site, at {statement.get_absolute_url()}."
+        )
     if "other_account" in hold:
         cause = f"{hold['matches']:,} of its rows are already in another of this customer's accounts"
     else:

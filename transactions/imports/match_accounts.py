@@ -1,7 +1,8 @@
 """Finding which of a customer's accounts a file or a person means, or making a new one."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from django.conf import settings
@@ -79,34 +80,86 @@ def with_number(accounts: Iterable[A], number: str, currency: str, in_file: Sequ
     return exact + partial
 
 
-def accounts_for(customer: Customer, summaries: Sequence[AccountSummary], *, chosen: Account | None) -> list[Account]:
-    """An account for each of one customer's `summaries`, with its blank details filled in but not saved.
+def named_by(summary: AccountSummary, accounts: Iterable[Account], in_file: Sequence[AccountSummary]) -> list[Account]:
+    """The accounts that have the summary's number or feed id. With neither, it names the main account."""
+    currency = summary.currency or settings.CURRENCY
+    if summary.is_feed_id:  # Release 0.1.0 stored a feed's id as the number.
+        return [one for one in accounts if one.currency == currency and summary.account in (one.feed_id, one.number)]
+    return with_number(accounts, summary.account or "", currency, in_file)
 
-    A number in the file overrules a `chosen` account that has a different one.
+
+def is_new_feed(customer: Customer | None, summaries: Sequence[AccountSummary]) -> bool:
+    """Whether the file is a feed of one account, whose id means nothing yet."""
+    return _is_sole(summaries) and any(
+        summary.is_feed_id and not named_by(summary, _accounts_of(customer), summaries) for summary in summaries
+    )
+
+
+def overrules(summaries: Sequence[AccountSummary], chosen: Account, *, insist: bool) -> bool:
+    """Whether a file of one customer would put none of its rows in the account that a person chose for it."""
+    if not summaries or len({summary.customer for summary in summaries}) > 1:
+        return False
+    accounts = _accounts_of(chosen.customer)
+    return not any(_goes_to(chosen, summary, accounts, summaries, insist=insist) for summary in summaries)
+
+
+def accounts_for(
+    customer: Customer,
+    summaries: Sequence[AccountSummary],
+    *,
+    chosen: Account | None,
+    insist: bool,
+    repeated: Callable[[AccountSummary, list[Account]], Account | None],
+) -> list[Account]:
+    """An account for each of one customer's `summaries`. A new one is not saved, and has none of the file's details.
+
+    With `insist`, a file of one account goes to the `chosen` one, whatever its number. A feed's id cannot be compared
+    with a number, so there `repeated` is asked which of some accounts already has the summary's rows.
     """
-    free = sorted(customer.accounts.all(), key=lambda account: account.pk)
-    is_sole = len({summary.account for summary in summaries}) == 1
-    accounts = []
+    free = _accounts_of(customer)
+    accounts: list[Account] = []
     for summary in summaries:
-        number, currency = summary.account or "", summary.currency or settings.CURRENCY
-        matches = with_number(free, number, currency, summaries)
-        is_known = bool(visible_digits(number) and matches)
-        if chosen and (not number or (is_sole and not is_known and not visible_digits(chosen.number))):
+        currency = summary.currency or settings.CURRENCY
+        if chosen and _goes_to(chosen, summary, free, summaries, insist=insist):
             account = _in_currency(chosen, currency, free, taken=chosen in accounts)
         else:
-            account = next(iter(matches), Account(customer=customer, currency=currency))
-        account.number = account.number or number[:100]
-        account.bank = account.bank or (summary.bank or "")[:100]
-        account.name = account.name or ((summary.name or "")[:100] if number else "")
+            unknown = [one for one in free if summary.is_feed_id or (one.feed_id and not one.number)]
+            account = (
+                next(iter(named_by(summary, free, summaries)), None)
+                or (unknown and repeated(summary, unknown))
+                or Account(customer=customer, name=f"Feed {summary.account or ''}"[:13] if summary.is_feed_id else "")
+            )
         free = [other for other in free if other != account]
         accounts.append(account)
     return accounts
 
 
+def _accounts_of(customer: Customer | None) -> list[Account]:
+    return sorted(customer.accounts.all(), key=lambda account: account.pk) if customer and customer.pk else []
+
+
+def _is_sole(summaries: Sequence[AccountSummary]) -> bool:
+    return len({summary.account for summary in summaries}) == 1
+
+
+def _goes_to(
+    chosen: Account,
+    summary: AccountSummary,
+    accounts: list[Account],
+    in_file: Sequence[AccountSummary],
+    *,
+    insist: bool,
+) -> bool:
+    if not summary.account or named_by(replace(summary, currency=chosen.currency), [chosen], in_file):
+        return True
+    is_known = (summary.is_feed_id or visible_digits(summary.account)) and named_by(summary, accounts, in_file)
+    could_be_its = not is_known and (summary.is_feed_id or not visible_digits(chosen.number))
+    return _is_sole(in_file) and (insist or could_be_its)
+
+
 def _in_currency(chosen: Account, currency: str, accounts: list[Account], *, taken: bool) -> Account:
     """An account holds one currency, so rows in another go to an account with the same details in that currency."""
     if not taken and (chosen.currency == currency or not chosen.coverages.exists()):
-        chosen.currency = currency
         return chosen
     same = {"bank": chosen.bank, "name": chosen.name, "number": chosen.number, "currency": currency}
     twins = (account for account in accounts if all(getattr(account, key) == value for key, value in same.items()))

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from stdnum.au import abn
 
 from core.db.locks import advisory_lock
-from core.errors import InputError
+from core.errors import ConflictError, InputError
 from transactions.formats.reading import Application, ReadError
 from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.models import Account, Customer
@@ -61,6 +61,19 @@ def refuse_sample(customer: Customer | None) -> None:
     """Real rows in a sample customer would be left out of figures and training, and deleted with the samples."""
     if customer and customer.is_sample:
         raise InputError(f"{customer} is a sample, and holds only made-up statements. Add a customer for this file.")
+
+
+def stored_or_same(customer: Customer, *, by: User | None) -> Customer:
+    """The stored customer of a new one's name, if another request has made one meanwhile."""
+    advisory_lock(MATCHING_LOCK)
+    return named if (named := customer_named(customer.name, by=by)).pk else customer
+
+
+def lock_destination(customer: Customer | None, account: Account | None) -> None:
+    """Keep a stored customer and account from being deleted until the caller commits."""
+    for chosen in (customer, account):
+        if chosen and chosen.pk and not type(chosen).objects.select_for_update(no_key=True).filter(pk=chosen.pk):
+            raise ConflictError(f"That {chosen._meta.verbose_name} has been removed meanwhile.")
 
 
 def save_if_new(customer: Customer | None, account: Account | None = None, *, by: User | None) -> None:

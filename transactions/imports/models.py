@@ -1,5 +1,6 @@
 import uuid
 
+import polars as pl
 from django.db import models
 
 from core.jobs.models import Job
@@ -28,6 +29,10 @@ class Part(models.Model):
     def account_ids(self) -> list[int]:
         return [account for *_, account in self.accounts]
 
+    def rows(self) -> pl.DataFrame:
+        with self.file.storage.open(str(self.file.name)) as file:
+            return pl.read_parquet(file.read())
+
 
 class DisplacedRow(models.Model):
     """A statement's row that is not in the ledger, because a person chose to keep a conflicting statement's rows."""
@@ -45,7 +50,10 @@ class DisplacedRow(models.Model):
     description = models.TextField(blank=True)
     balance = models.BigIntegerField(null=True)
     external_id = models.TextField(blank=True)
+    bank_id = models.TextField(null=True)  # noqa: DJ001
+    other_date = models.DateField(null=True)
     place = models.FloatField(null=True)
+    work = models.JSONField(null=True, help_text="Its labels, notes and the like, as `kept_work` saves them.")
 
     class Meta:
         db_table = "statements_setaside"
@@ -54,11 +62,42 @@ class DisplacedRow(models.Model):
         return f"Line {self.line}"
 
 
-class RememberedLayout(models.Model):
-    """The column mapping that a person confirmed for tables with one layout signature."""
+class SavedReading(models.Model):
+    """What was read from a statement's file with one set of answers. It is deleted once the statement is ready."""
 
-    signature = models.CharField(max_length=200, unique=True)
+    statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="saved_readings")
+    choices = models.JSONField(help_text="The date order and column mapping that it was read with.")
+    data = models.BinaryField()
+    problem = models.TextField(blank=True, help_text="Why its columns must be mapped by hand, if they must.")
+    is_whole = models.BooleanField(help_text="Otherwise it has only enough rows for a preview.")
+
+    def __str__(self) -> str:
+        return f"Reading of {self.statement}"
+
+
+class RememberedLayout(models.Model):
+    """The column mapping that a person confirmed for one account's tables with one layout signature."""
+
+    account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="+")
+    statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="remembered_layouts")
+    signature = models.CharField(max_length=200)
     mapping = models.JSONField()
+
+    class Meta:
+        db_table = "statements_accountlayout"
 
     def __str__(self) -> str:
         return self.signature
+
+
+class FilledDetail(models.Model):
+    """A field of an account that has its value from a statement's file."""
+
+    statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="filled_details")
+    account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="+")
+    field = models.CharField(max_length=20)
+    value = models.CharField(max_length=100)
+    previous = models.CharField(max_length=100, blank=True)
+
+    def __str__(self) -> str:
+        return self.field

@@ -17,18 +17,20 @@ from django.db.models import F, Sum
 from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import write_in_batches
+from core.errors import FinalError
 from core.jobs.models import Queue
 from core.jobs.runner import Run
+from core.notifications.inbox import notify
 from transactions.alerts.models import FraudLabel
 from transactions.enrichment.enrich import enrich_rows
 from transactions.formats.reading import ACCOUNT_KEY, ColumnsInDoubt, ReadError, Reading
-from transactions.imports import conflicts, dedupe
+from transactions.imports import conflicts, dedupe, kept_work, remembered_layouts, twins
 from transactions.imports.assign_accounts import UnassignedPart, assign_accounts
 from transactions.imports.match_customers import check_abn
 from transactions.imports.models import DisplacedRow, Part
-from transactions.imports.questions import QuestionsOpenError, describe_questions, open_questions
-from transactions.imports.remembered_layouts import read_parts
-from transactions.imports.removal import delete_part_files, delete_statement
+from transactions.imports.questions import QuestionsOpenError, check_answered, wait_for_answer
+from transactions.imports.read_uploads import UploadReader
+from transactions.imports.removal import delete_part_files, delete_statement, delete_unused_accounts
 from transactions.imports.row_order import with_places
 from transactions.learning.classify import classify
 from transactions.learning.live import live_classifier_version
@@ -45,7 +47,10 @@ from transactions.review.categorise import categorise_new
 QueueParts = Callable[[list[Part]], None]
 
 # What a stored row takes from its file, before enrichment.
-FILE_COLUMNS = ("account_id", "line", "date", "amount", "currency", "description", "balance", "external_id", "place")
+FILE_COLUMNS = (
+    *("account_id", "line", "date", "amount", "currency", "description", "balance"),
+    *("external_id", "bank_id", "other_date", "place"),
+)
 MAX_SKIPS_KEPT = 1000
 
 
@@ -56,12 +61,9 @@ def import_statement(run: Run, statement_id: int, *, queue_parts: QueueParts) ->
         delete_rows(statement.transactions.all(), atomic=run.atomic)
         try:
             read_file(run, statement)
-        except (QuestionsOpenError, ColumnsInDoubt) as question:
-            with run.atomic():
-                importing.update(status=Statement.Status.WAITING, warnings=[str(question)])
-        except ReadError:
+        except ReadError as error:
             delete_statement(statement, atomic=run.atomic)
-            raise
+            raise FinalError(str(error)) from None
     parts = list(Part.objects.filter(statement__in=importing, job=None))
     if len(parts) > 1:
         with run.atomic():
@@ -88,25 +90,56 @@ def import_and_publish(run: Run, statement_id: int, parts: list[Part], *, queue_
 
 
 def read_file(run: Run, statement: Statement) -> None:
-    """Nothing is stored until the whole file has been read, so an error on its last line leaves nothing behind."""
+    """Nothing is stored until the whole file has been read, so an error on its last line leaves nothing behind.
+
+    If the file raises a question, the statement is left waiting for the answer.
+    """
     delete_part_files(statement.pk)
+    run.progress(0.05, "Reading the file…")
     parts: list[UnassignedPart] = []
+
+    def report_pages(done: int, pages: int) -> None:
+        run.progress(0.05 + 0.05 * done / pages, f"Read {done} of {pages} pages…")
+
     with statement.file.open("rb") as file:
-        for reading in read_parts(file, statement.options):
-            check_abn(reading.application, statement.customer)
-            if questions := open_questions(statement, reading):
-                raise QuestionsOpenError(describe_questions(questions))
-            run.progress(0.1, f"Reading the file, part {len(parts) + 1}…" if parts else "Reading the file…")
-            parts.append(UnassignedPart.of(_write_part(statement, reading.rows), reading))
+        reader = UploadReader(statement, file, progress=report_pages)
+        try:
+            for reading in reader.parts():
+                check_abn(reading.application, statement.customer)
+                check_answered(statement, reading)
+                run.progress(0.1, f"Reading the file, part {len(parts) + 1}…")
+                parts.append(UnassignedPart.of(_write_part(statement, reading.rows), reading))
+        except (QuestionsOpenError, ColumnsInDoubt) as question:
+            with run.atomic():
+                wait_for_answer(statement, question)
+                statement.save()
+                reader.save()
+                _tell_uploader(statement)
+            return
+    first = parts[0].reading
     with run.atomic():
         _set_report(statement, [part.reading for part in parts])
         assign_accounts(statement, parts)
+        if first.layout and statement.options.get("remember") and (first.in_doubt or "mapping" in statement.options):
+            remembered_layouts.remember(statement, first.layout)
+        if statement.customer:
+            reader.save()  # It may yet be held.
+        else:  # An erasure rewrites a shared file, so it needs the columns, and no copy of the rows may be left.
+            statement.options["columns"] = first.layout and first.layout.mapping
+            statement.saved_readings.all().delete()
         statement.save()
+
+
+def _tell_uploader(statement: Statement) -> None:
+    """Say that a file has stopped at a question, if it was so slow that they may have left its page."""
+    if statement.options.get("is_slow"):
+        text = f"{statement} needs your answer before it is imported."
+        notify([statement.uploaded_by], text, statement.get_absolute_url(), about=statement, by=None)
 
 
 def _write_part(statement: Statement, rows: pl.DataFrame) -> Part:
     data = io.BytesIO()
-    rows.drop("industry", "bank", "bank_id", "category").write_parquet(data, compression="lz4")
+    rows.drop("industry", "bank", "category", "category_source").write_parquet(data, compression="lz4")
     part = Part(statement=statement)
     part.file.save("part", ContentFile(data.getvalue()), save=False)
     return part
@@ -133,12 +166,13 @@ def import_part(run: Run, part: Part) -> None:
     delete_rows(statement.transactions.filter(account__in=part.account_ids), atomic=run.atomic)
     accounts, stored = load_ledger(part.account_ids)
     incoming = _load_part(part).join(accounts, on="account_id", maintain_order="left")
+    periods = _periods(part)
 
     run.progress(0.2, "Looking for rows that are already there…")
     same_accounts = stored.filter(pl.col("account_id").is_in(part.account_ids))
-    found = dedupe.compare(incoming, same_accounts)
+    found, undecided = _resolve_twins(statement, dedupe.compare(incoming, same_accounts), periods)
     found = found._replace(new=with_places(found, incoming, same_accounts))
-    left_out = _resolve_conflicts(part, found, stored)
+    left_out = _resolve_conflicts(part, found, undecided, periods, stored)
     new = found.new.join(left_out, on="row", how="anti").sort("account_id", "row").select(*incoming.columns, "place")
     if not part.holds and len(new):
         run.progress(0.3, f"Enriching and classifying {len(new):,} rows…")
@@ -165,13 +199,13 @@ def load_ledger(account_ids: list[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
         is_sample="customer__is_sample",
     )
     rows = Transaction.objects.ready().filter(customer__in=accounts["customer_id"].unique().to_list())
-    stored = load_rows(rows.in_order().order_by(), "balance", "external_id", "statement_id", "order")
+    compared = ("balance", "external_id", "bank_id", "other_date", "statement_id", "order")
+    stored = load_rows(rows.in_order().order_by(), *compared, format="statement__format")
     return accounts, stored.sort("date", "order")
 
 
 def _load_part(part: Part) -> pl.DataFrame:
-    with part.file.open("rb") as file:
-        rows = pl.read_parquet(file.read())
+    rows = part.rows().with_columns(format=pl.lit(part.statement.format))
     schema = {**dict.fromkeys(ACCOUNT_KEY, pl.String), "account_id": pl.Int64}
     accounts = pl.DataFrame(part.accounts, schema=schema, orient="row")
     rows = rows.join(accounts, on=ACCOUNT_KEY, nulls_equal=True, how="left", maintain_order="left")
@@ -180,10 +214,37 @@ def _load_part(part: Part) -> pl.DataFrame:
     return rows.drop("customer", "account").with_row_index("row")
 
 
-def _resolve_conflicts(part: Part, found: dedupe.DedupeResult, stored: pl.DataFrame) -> pl.DataFrame:
+def _periods(part: Part) -> dedupe.ComparedPeriods:
+    coverages = Coverage.objects.filter(account__in=part.account_ids, start__isnull=False)
+    return dedupe.ComparedPeriods(
+        incoming=bulk.load(coverages.filter(statement=part.statement), "account_id", "start", "end"),
+        stored=bulk.load(coverages.ready(), "account_id", "statement_id", "start", "end"),
+    )
+
+
+def _resolve_twins(
+    statement: Statement, found: dedupe.DedupeResult, periods: dedupe.ComparedPeriods
+) -> tuple[dedupe.DedupeResult, pl.DataFrame]:
+    """Apply the person's answers about rows that may be twins of stored ones, and return the pairs that have none."""
+    found, alike = twins.find_twins(found, periods)
+    same, different = (
+        pl.col("line").is_in(statement.options.get(key, [])) for key in ("same_lines", "different_lines")
+    )
+    unanswered, keep = alike.filter(~same, ~different), statement.options.get("keep")
+    found = found.minus(alike.filter(~same if keep == "both" else different))
+    return found, unanswered.clear() if keep else unanswered
+
+
+def _resolve_conflicts(
+    part: Part,
+    found: dedupe.DedupeResult,
+    undecided: pl.DataFrame,
+    periods: dedupe.ComparedPeriods,
+    stored: pl.DataFrame,
+) -> pl.DataFrame:
     """Apply the person's choice of rows to keep, and return the new rows to leave out.
 
-    Where nobody has chosen yet, the conflicts become the part's `holds`.
+    Where nobody has chosen yet, the conflicts and the `undecided` twins become the part's `holds`.
     """
     part.holds, part.replaces = [], []
     options = part.statement.options
@@ -191,10 +252,7 @@ def _resolve_conflicts(part: Part, found: dedupe.DedupeResult, stored: pl.DataFr
     nothing = found.new.clear().with_columns(winner_id=0)
     if stored.is_empty() or keep == "both":
         return nothing
-    coverages = Coverage.objects.filter(account__in=part.account_ids, start__isnull=False)
-    periods = bulk.load(coverages.filter(statement=part.statement), "account_id", "start", "end")
-    covered = bulk.load(coverages.ready(), "account_id", "statement_id", "start", "end")
-    clashes = conflicts.find_conflicts(found, periods, covered)
+    clashes = conflicts.find_conflicts(found, periods)
     if keep == "stored":
         return clashes.extra
     fraud_labels = FraudLabel.objects.filter(transaction__account__in=part.account_ids)
@@ -206,7 +264,8 @@ def _resolve_conflicts(part: Part, found: dedupe.DedupeResult, stored: pl.DataFr
     else:
         unconfirmed = found.new.filter(~pl.col("account_id").is_in(options.get("rightly_placed", [])))
         misplaced = conflicts.find_wrong_accounts(unconfirmed, stored)
-        part.holds = misplaced or conflicts.describe_conflicts(clashes, fraud_labelled=fraud_labelled["id"])
+        disputed = conflicts.describe_conflicts(clashes, fraud_labelled=fraud_labelled["id"])
+        part.holds = [*misplaced, *twins.describe_twins(undecided), *disputed]
     return nothing
 
 
@@ -287,9 +346,10 @@ def publish(run: Run, statement_id: int) -> list[Part]:
         Part.objects.filter(pk__in=[part.pk for part in stale]).update(is_done=False)
         return stale
 
-    statement.holds = [hold for part in parts for hold in part.holds]
+    statement.holds = conflicts.first_kind([hold for part in parts for hold in part.holds])
     if statement.holds:
         statement.status = Statement.Status.HELD
+        _tell_uploader(statement)
     else:
         replaced = [row for part in parts for row in part.replaces]
         replace_rows(replaced, statement)
@@ -297,8 +357,10 @@ def publish(run: Run, statement_id: int) -> list[Part]:
         totals = statement.coverages.aggregate(new=Sum("added", default=0), old=Sum("already_there", default=0))
         statement.added, statement.already_there = totals["new"], totals["old"]
         statement.status = Statement.Status.READY
+        statement.saved_readings.all().delete()
+        delete_unused_accounts(map(int, statement.options.get("moved", ())))
         record("statement.import", statement, by=run.user, added=statement.added, already_there=statement.already_there)
-        if statement.added or replaced or statement.options.get("labelled"):
+        if statement.added or replaced:
             STATEMENT_IMPORTED.send(by=run.user, queue=Queue.BULK if len(parts) > 1 else None, statement=statement.pk)
     statement.save()
     statement.parts.all().delete()
@@ -307,12 +369,15 @@ def publish(run: Run, statement_id: int) -> list[Part]:
 
 
 def replace_rows(row_ids: list[int], winner: Statement) -> None:
-    """Delete the stored rows that a person chose to replace. Each statement that held one keeps a displaced copy."""
+    """Delete the stored rows that a person chose to replace.
+
+    Each statement that held one keeps a displaced copy, with the work that people have done on it.
+    """
     if not row_ids:
         return
     stored = Transaction.objects.filter(pk__in=bulk.id_list(row_ids))
     rows = bulk.load(stored.in_order(), "id", "statement_id", *FILE_COLUMNS, "order")
-    rows = rows.drop("place").rename({"order": "place"})
+    rows = rows.drop("place").rename({"order": "place"}).join(kept_work.work_on(stored), on="id", how="left")
     duplicates = DuplicateRow.objects.filter(transaction__in=stored, statement__status=Statement.Status.READY)
     copies = bulk.load(duplicates, "statement_id", "line", id="transaction_id")
     rows = pl.concat([rows, copies.join(rows.drop("statement_id", "line"), on="id")], how="diagonal")

@@ -3,12 +3,14 @@
 When two statements conflict, a person picks a winner, and the other's rows are kept as `DisplacedRow`s.
 """
 
+import json
+
 import polars as pl
 from django.db.models import F, QuerySet
 
 from core.db import bulk
 from core.jobs.runner import Run
-from transactions.imports import dedupe
+from transactions.imports import dedupe, kept_work
 from transactions.imports.dedupe import DAY
 from transactions.imports.models import DisplacedRow
 from transactions.imports.pipeline import FILE_COLUMNS, enrich_and_classify, load_ledger
@@ -55,14 +57,16 @@ def _restore(run: Run, first: DisplacedRow, displaced: QuerySet[DisplacedRow]) -
     """Restore `displaced`, the rows of the statement and account of `first`, unless the account changes meanwhile."""
     statement = first.statement
     accounts, stored = load_ledger([first.account_id])
-    rows = bulk.load(displaced.order_by("pk"), *FILE_COLUMNS, row="id")
+    rows = bulk.load(displaced.order_by("pk"), *FILE_COLUMNS, row="id", format="statement__format")
     if rows.is_empty():
         return
     seen = bulk.load(statement.sightings.all(), id="transaction_id")
     unclaimed = stored.filter(pl.col("statement_id") != statement.pk, account_id=first.account_id)
-    rows = rows.join(accounts, on="account_id", maintain_order="left")
+    rows = rows.join(accounts, on="account_id", maintain_order="left").with_columns(utc_date=pl.lit(None, pl.Date))
     found = dedupe.compare(rows, unclaimed.join(seen, on="id", how="anti", maintain_order="left"))
-    new = enrich_and_classify(_with_fresh_places(found, rows, stored).drop("row"), stored) if len(found.new) else None
+    returning = _with_fresh_places(found, rows, stored)
+    new = enrich_and_classify(returning.drop("row"), stored) if len(returning) else None
+    work = bulk.load(displaced.exclude(work=None), "work", row="id").drop_nulls()
     with run.atomic():
         unchanged = Account.objects.filter(pk=first.account_id, revision=accounts["revision"][0])
         if not unchanged.update(revision=F("revision") + 1):
@@ -73,9 +77,23 @@ def _restore(run: Run, first: DisplacedRow, displaced: QuerySet[DisplacedRow]) -
         due.filter(pk__in=bulk.id_list(rows["row"])).delete()
         rivals = _contradicting(due.filter(was_stored=False), rows, statement.coverages.get(account=first.account_id))
         bulk.update(DisplacedRow, rivals.select("id", winner_id=pl.lit(statement.pk)))
+        ids = found.pairs.select("row", "id")
         if new is not None:
             bulk.insert(Transaction, new.with_columns(statement_id=statement.pk))
+            ids = pl.concat([ids, _inserted_ids(returning, statement, stored)])
+        for row_id, saved in work.join(ids, on="row").select("id", "work").iter_rows():
+            kept_work.restore_work(json.loads(saved), row_id)
+        if new is not None or len(work):
             STATEMENT_IMPORTED.send(by=run.user, statement=statement.pk)
+
+
+def _inserted_ids(returning: pl.DataFrame, statement: Statement, before: pl.DataFrame) -> pl.DataFrame:
+    """The `id` that each `row` of `returning` has just been given."""
+    same = ["account_id", "line", "date", "amount"]
+    inserted = bulk.load(statement.transactions.filter(account=returning["account_id"][0]), "id", *same)
+    inserted = inserted.join(before, on="id", how="anti").sort("id")
+    ours, theirs = (rows.with_columns(nth=pl.int_range(pl.len()).over(same)) for rows in (returning, inserted))
+    return ours.join(theirs, on=[*same, "nth"]).select("row", "id")
 
 
 def _with_fresh_places(found: dedupe.DedupeResult, rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:

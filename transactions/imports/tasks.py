@@ -1,6 +1,9 @@
 from functools import partial
 from typing import Any
 
+from django.contrib.auth.models import User
+
+from core.errors import FinalError
 from core.jobs.models import Job, JobQuerySet, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
@@ -16,8 +19,15 @@ def jobs_of(statement_id: int) -> JobQuerySet:
     return Job.objects.filter(arguments__statement=statement_id)
 
 
+def refusal_of(statement_id: int, user: User) -> Job | None:
+    """The job that found a statement's file unreadable, and so deleted the statement."""
+    return jobs_of(statement_id).visible_to(user).filter(name=import_statement.name, is_final=True).last()
+
+
 @task("imports.import_statement", "Importing a statement")
 def import_statement(run: Run, statement: int) -> dict[str, Any]:
+    if not Statement.objects.filter(pk=statement).exists():
+        raise FinalError("The file is no longer here. Upload it again.")
     pipeline.import_statement(run, statement, queue_parts=partial(_queue_parts, run))
     return _outcome(statement)
 

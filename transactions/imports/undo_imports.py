@@ -13,7 +13,7 @@ from core.db import bulk
 from core.errors import InputError
 from core.jobs.models import Job
 from transactions.alerts.models import FraudLabel
-from transactions.imports import restore_rows, tasks
+from transactions.imports import account_details, restore_rows, tasks
 from transactions.imports.dedupe import DAY
 from transactions.imports.models import DisplacedRow
 from transactions.ledger.events import STATEMENT_IMPORTED, before_edit, check_statement_undo
@@ -72,7 +72,8 @@ def undo_import(statement: Statement, *, by: User | None) -> Job:
     statement = Statement.objects.select_for_update().get(pk=statement.pk)
     preview = preview_undo(statement, by=by)
     new_owners = _hand_over_rows(statement) if statement.status == Statement.Status.READY else []
-    # Revoke the leases of its jobs, so that they can commit nothing more.
+    account_details.restore(statement, by=by)
+    # Revoke the leases of its jobs, so that they can commit nothing more, and their workers stop.
     unfinished = tasks.jobs_of(statement.pk).exclude(status=Job.Status.DONE)
     if unfinished.update(status=Job.Status.DONE, lease=None, message="The import was undone."):
         for new_owner in new_owners:  # The rows that stay may not have been checked for fraud yet.
@@ -92,7 +93,7 @@ def _hand_over_rows(statement: Statement) -> list[int]:
     bulk.update(DisplacedRow, restore_rows.next_winners(statement).select("id", "winner_id"))
     sightings = bulk.load(_duplicates_of(statement).order_by("pk"), "statement_id", "line", id="transaction_id")
     passed = sightings.unique("id", keep="first")
-    bulk.update(Transaction, passed)
+    bulk.update(Transaction, passed.with_columns(bank_id=pl.lit(None, pl.String)))  # That was this file's.
     new_owners = passed["statement_id"].unique().to_list()
     DuplicateRow.objects.filter(statement__in=new_owners, statement=F("transaction__statement")).delete()
     return new_owners

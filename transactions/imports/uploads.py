@@ -1,6 +1,9 @@
 """Receiving an upload, confirming how to read it, and releasing it when it is held."""
 
 import hashlib
+import math
+from collections.abc import Collection
+from contextlib import suppress
 from typing import IO, Any
 
 from django.conf import settings
@@ -9,17 +12,23 @@ from django.core.files import File
 from django.db import transaction
 
 from core.audit.trail import record
+from core.db.locks import advisory_lock
 from core.errors import ConflictError, InputError
 from core.jobs.models import Queue
+from transactions.formats.effort import Effort, reading_effort
 from transactions.formats.reading import ColumnsInDoubt, Reading
-from transactions.imports import match_customers, remembered_layouts, tasks
+from transactions.imports import match_accounts, match_customers, tasks
 from transactions.imports.conflicts import Keep
-from transactions.imports.questions import describe_questions, open_questions
+from transactions.imports.questions import QuestionsOpenError, check_answered, open_questions, wait_for_answer
+from transactions.imports.read_uploads import NotReadYetError, UploadReader
 from transactions.imports.undo_imports import guard_fraud_labels, may_remove_fraud_labels
+from transactions.ledger.events import check_statement_upload
 from transactions.ledger.models import Account, Customer, Statement
 
-# A file up to this size is read at once, so that the sender hears of a fault before anything is stored.
-READ_AT_ONCE_BYTES = 4 * 2**20
+# A file this quick to read is read in the request, so that the sender hears of a fault before anything is stored.
+READ_AT_ONCE_S = 0.5
+# One that takes longer than this goes to the bulk workers, so that it holds up nobody else's upload.
+QUICK_QUEUE_S = 2.5
 
 
 def receive(
@@ -30,14 +39,18 @@ def receive(
     customer: Customer | None = None,
     account: Account | None = None,
     simulated: bool = False,
+    unattended: bool = False,
+    reading: Reading | None = None,
     **options: Any,
 ) -> tuple[Statement, bool]:
     """Store a file and start its import. Returns its statement, and whether that is new: a repeat stores nothing.
 
-    A `customer` or `account` that is not yet saved is saved only if the file is readable.
+    A `customer` or `account` that is not yet saved is saved with the statement.
     Only a `simulated` file may go to a sample customer.
-    `options` are `date_order`, `mapping`, `check_first` (show a preview), `confirmed` (never show one)
-    and `default_account`.
+    An `unattended` file is read here unless it is large, and a question about it raises `QuestionsOpenError`.
+    A caller that has read the file already passes its `reading`.
+    `options` are `date_order`, `mapping`, `check_first` (show a preview), `confirmed` (never show one),
+    `default_account` and `keep`.
     """
     content = File(file)
     if content.size > settings.LARGEST_UPLOAD_BYTES:
@@ -58,64 +71,113 @@ def receive(
         match_customers.refuse_sample(statement.customer)
     if earlier := _earlier_copy(statement):
         return earlier, False
-    if statement.size <= READ_AT_ONCE_BYTES and (why := _reason_to_wait(statement, file)):
-        statement.warnings = [why]
+    effort = reading_effort(file)
+    reader = UploadReader(statement, file, may_parse=math.isfinite(effort.seconds) if unattended else _is_light(effort))
+    if reading:
+        reader.keep(reading)
+    with suppress(NotReadYetError):
+        _read_at_once(statement, reader, unattended=unattended)
     statement.file.save("statement", content, save=False)
-    with transaction.atomic():
-        match_customers.save_if_new(statement.customer, statement.account, by=by)
-        statement.save()
-        record("statement.upload", statement, by=by, sha256=statement.sha256)
-        if not statement.warnings:
-            _start(statement, by=by)
-    return statement, True
+    try:
+        earlier = _store(statement, reader, effort)
+    except InputError:
+        statement.file.delete(save=False)
+        raise
+    if earlier:
+        statement.file.delete(save=False)
+    return earlier or statement, earlier is None
 
 
-def preview(statement: Statement, **options: Any) -> Reading:
-    """The start of the file, as it would be read with `options`."""
+def preview(statement: Statement, **answers: Any) -> Reading:
+    """The start of a waiting file, as `answers` would read it. Raises `NotReadYetError` if that is a worker's job."""
     with statement.file.open("rb") as file:
-        return next(remembered_layouts.read_parts(file, statement.options | options))
+        reader = UploadReader(statement, file, may_parse=_is_light(reading_effort(file)))
+        try:
+            return reader.first_part(**answers)
+        finally:
+            with transaction.atomic():
+                if Statement.objects.select_for_update().filter(pk=statement.pk, status=Statement.Status.WAITING):
+                    reader.save()
 
 
 def confirm(
-    statement: Statement, *, by: User | None, customer: Customer | None, account: Account | None, **options: Any
+    statement: Statement,
+    *,
+    by: User | None,
+    customer: Customer | None,
+    account: Account | None,
+    preview_again: bool = False,
+    **answers: Any,
 ) -> None:
-    """Import a waiting statement with a person's answers. Its columns are remembered for its layout."""
-    options = {name: value for name, value in options.items() if value}
-    reading = preview(statement, **options)
+    """Import a waiting statement with a person's answers, or with `preview_again` have a worker read it with them.
+
+    Where the file names another account than the chosen one, it goes by the file unless `account` is given.
+    """
+    answers = {name: value for name, value in answers.items() if value}
+    reading = None
+    with suppress(NotReadYetError):
+        reading = preview(statement, **answers)
     with transaction.atomic():
+        match_customers.lock_destination(account.customer if account else customer or statement.customer, account)
         statement = _locked(statement, Statement.Status.WAITING)
+        if reading and reading.layout and statement.options.get("check_first") and account:
+            answers["mapping"] = reading.layout.mapping  # What they checked outweighs what that account remembers.
+        if statement.options.get("overruled"):
+            statement.account, statement.options["insist"] = account, account is not None
         statement.account = account or statement.account
         statement.customer = account.customer if account else customer or statement.customer
         match_customers.refuse_sample(statement.customer)
-        statement.options |= options | {"confirmed": True, "default_account": True}
-        if open_questions(statement, reading):
+        answered = {"check_first": True} if preview_again else {"confirmed": True, "remember": True}
+        statement.options |= answers | answered | {"default_account": True, "overruled": False}
+        questions = open_questions(statement, reading) if reading else set()
+        if "customer" in questions:
             raise InputError("Choose the customer that this file belongs to.")
-        if reading.layout and (reading.in_doubt or "mapping" in options):
-            remembered_layouts.remember(reading.layout)
+        if "other_account" in questions and statement.options.get("insist"):
+            raise InputError("The file holds several accounts, so it cannot all go into one.")
         match_customers.save_if_new(statement.customer, statement.account, by=by)
         record("statement.confirm", statement, by=by)
         _start(statement, by=by)
 
 
 @transaction.atomic
-def release(statement: Statement, *, by: User | None, keep: Keep | None = None, account: Account | None = None) -> None:
-    """Import a held statement: keeping the stored rows, the file's or both, or else putting it on another account."""
+def release(
+    statement: Statement,
+    *,
+    by: User | None,
+    keep: Keep | None = None,
+    account: Account | None = None,
+    different: Collection[int] = (),
+    answers_all: bool = False,
+) -> None:
+    """Import a held statement: keeping the stored rows, the file's or both, or else putting it on another account.
+
+    Where rows may be twins of stored ones, "both" adds them all. Otherwise only the `different` lines are added.
+    The file is held again for any other kind of question, unless `keep` `answers_all`.
+    """
     statement = _locked(statement, Statement.Status.HELD)
-    if keep == "file":
-        guard_fraud_labels(sum(hold.get("marked", 0) for hold in statement.holds), by=by)
-        statement.options["spare_marked"] = not may_remove_fraud_labels(by)
-    misplaced = [hold["account"] for hold in statement.holds if "other_account" in hold]
+    options = statement.options
+    asked = [] if answers_all else statement.holds
+    misplaced = [hold["account"] for hold in asked if "other_account" in hold]
+    alike = [line for hold in asked for line in hold.get("alike_lines", ())]
     if account:
         held = _held_account(statement, moving_to=account)
-        moved = statement.options.get("moved", {})
+        moved = options.get("moved", {})
         moved_again = {origin: account.pk for origin, place in moved.items() if place == held}
-        statement.options["moved"] = moved | (moved_again or {str(held): account.pk})
-    elif keep == "both" and misplaced:  # This confirms the account only. Any conflicts will be held next.
-        statement.options["rightly_placed"] = statement.options.get("rightly_placed", []) + misplaced
-    elif keep:
-        statement.options["keep"] = keep
-    else:
+        options["moved"] = moved | (moved_again or {str(held): account.pk})
+        options["same_lines"] = options["different_lines"] = []
+    elif not keep:
         raise InputError("Choose which rows to keep, or another account.")
+    elif keep == "both" and misplaced:
+        options["rightly_placed"] = options.get("rightly_placed", []) + misplaced
+    elif alike:
+        added = set(alike) if keep == "both" else set(different).intersection(alike)
+        options["different_lines"] = [*options.get("different_lines", ()), *sorted(added)]
+        options["same_lines"] = [*options.get("same_lines", ()), *sorted(set(alike) - added)]
+    else:
+        options["keep"] = keep
+        if keep == "file":
+            guard_fraud_labels(sum(hold.get("marked", 0) for hold in statement.holds), by=by)
+            options["spare_marked"] = not may_remove_fraud_labels(by)
     record("statement.release", statement, by=by, keep=keep, account=account and account.pk)
     _start(statement, by=by)
 
@@ -130,27 +192,56 @@ def _held_account(statement: Statement, *, moving_to: Account) -> int:
     return int(next((hold for hold in holds if hold.get("other_account") == moving_to.pk), holds[0])["account"])
 
 
-def _reason_to_wait(statement: Statement, file: IO[bytes]) -> str:
+def _is_light(effort: Effort) -> bool:
+    return effort.is_bounded and effort.seconds <= READ_AT_ONCE_S
+
+
+def _read_at_once(statement: Statement, reader: UploadReader, *, unattended: bool) -> None:
     try:
-        reading = next(remembered_layouts.read_parts(file, statement.options))
-    except ColumnsInDoubt as doubt:
-        if statement.options.get("confirmed"):
+        reading = reader.first_part()
+        match_customers.check_abn(reading.application, statement.customer)
+        check_answered(statement, reading)
+    except (ColumnsInDoubt, QuestionsOpenError) as question:
+        is_confirmed = statement.options.get("confirmed")
+        if unattended or (is_confirmed and isinstance(question, ColumnsInDoubt)):
             raise
-        return str(doubt)
-    match_customers.check_abn(reading.application, statement.customer)
-    questions = open_questions(statement, reading)
-    if "customer" in questions and statement.options.get("confirmed"):
-        raise InputError("The file does not name its customer, so say whose it is.")
-    return describe_questions(questions)
+        if is_confirmed and "customer" in open_questions(statement, reading):
+            raise InputError("The file does not name its customer, so say whose it is.") from None
+        wait_for_answer(statement, question)
+
+
+@transaction.atomic
+def _store(statement: Statement, reader: UploadReader, effort: Effort) -> Statement | None:
+    """Save and start the statement, or else return a copy of it that another request has stored meanwhile."""
+    by = statement.uploaded_by
+    advisory_lock(f"upload {statement.sha256}")
+    if statement.customer and statement.customer.pk is None:
+        statement.customer = match_customers.stored_or_same(statement.customer, by=by)
+    if statement.customer and (account := statement.account) and account.pk is None:
+        details = {"bank": account.bank, "name": account.name, "number": account.number}
+        statement.account = match_accounts.account_described(statement.customer, **details)
+    match_customers.lock_destination(statement.customer, statement.account)
+    check_statement_upload.send(Statement, statement=statement)
+    if earlier := _earlier_copy(statement):
+        return earlier
+    match_customers.save_if_new(statement.customer, statement.account, by=by)
+    statement.options["is_slow"] = effort.seconds > QUICK_QUEUE_S
+    statement.save()
+    reader.save()
+    record("statement.upload", statement, by=by, sha256=statement.sha256)
+    if not statement.warnings:
+        _start(statement, by=by)
+    return None
 
 
 def _earlier_copy(statement: Statement) -> Statement | None:
     copies = Statement.objects.filter(sha256=statement.sha256).exclude(status=Statement.Status.REMOVING)
     if statement.uploaded_by:
         copies = copies.visible_to(statement.uploaded_by)
-    if statement.options.get("confirmed"):
-        copies = copies.exclude(status=Statement.Status.WAITING)
     for copy in copies:
+        awaits_preview = copy.status == Statement.Status.WAITING and not copy.options.get("confirmed")
+        if awaits_preview and statement.options.get("confirmed"):
+            continue
         names_its_own = copy.customer is None or "named" in copy.options
         same_customer = statement.customer == copy.customer if statement.customer else names_its_own
         same_place = same_customer and statement.account in (None, copy.account)
@@ -168,7 +259,7 @@ def _locked(statement: Statement, status: Statement.Status) -> Statement:
 
 
 def _start(statement: Statement, *, by: User | None) -> None:
-    queue = Queue.QUICK if statement.size <= READ_AT_ONCE_BYTES else Queue.BULK
+    queue = Queue.QUICK if statement.options.get("is_slow") is False else Queue.BULK
     statement.status, statement.holds, statement.warnings = Statement.Status.IMPORTING, [], []
     statement.job = tasks.import_statement.enqueue(by=by, queue=queue, statement=statement.pk)
     statement.save()

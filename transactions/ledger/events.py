@@ -21,5 +21,7 @@ before_edit = Signal()
 account_added = Signal()
 # Sent with `customers`, the ids of those whose categories, fraud alerts or fraud labels have changed.
 findings_changed = Signal()
+# Sent with `statement`, which is not yet saved, while its customer is locked. A receiver may raise `InputError`.
+check_statement_upload = Signal()
 # A receiver returns a queryset of a model that has the fields `customer` and `application_id`.
 find_applications = Signal()

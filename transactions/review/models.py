@@ -20,7 +20,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
         return self.filter(asked_of__isnull=False, answered_by=None)
 
 
-@deleted_with_transaction("transaction")
+@deleted_with_transaction("transaction", is_peoples_work=True)
 class Note(models.Model):
     """A note on a row. With `asked_of` it is a question, which stays open until somebody else answers it."""
 

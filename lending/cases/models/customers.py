@@ -8,7 +8,7 @@ from transactions.ledger.models import Customer, Transaction
 from transactions.ledger.models.dependents import deleted_with_transaction
 
 
-@deleted_with_transaction("debit", "credit")
+@deleted_with_transaction("debit", "credit", is_peoples_work=True)
 class TransferRuling(models.Model):
     """An analyst's ruling on whether two rows are one transfer. It applies to all of the customer's cases."""
 

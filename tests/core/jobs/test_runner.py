@@ -176,7 +176,6 @@ def test_an_event_queues_its_followers_from_the_lowest_app_up():
         "learning.classify_in_shadow",
         "alerts.check_statement",
         "review.after_import",
-        "imports.label_statement",
         "cases.assess_open_cases",
     ]
 
@@ -184,3 +183,26 @@ def test_an_event_queues_its_followers_from_the_lowest_app_up():
 def test_two_tasks_cannot_share_a_name():
     with pytest.raises(ValueError, match="Two tasks"):
         registry.task(fail.name, "Failing again")(fail.function)
+
+
+def test_a_job_that_is_past_its_time_limit_writes_nothing_more(settings):
+    run = runner.claim(add_customer.enqueue(by=None, name="Late").pk)
+    settings.JOB_MINUTES = {"quick": 0}
+    run.execute()
+    assert (Job.objects.get().status, Customer.objects.count()) == ("failed", 0)
+
+
+def test_the_scheduler_fails_an_overdue_job_that_does_not_stop_itself():
+    runs = [runner.claim(add_customer.enqueue(by=None, queue=queue, name="Stuck").pk) for queue in ("quick", "bulk")]
+    Job.objects.update(started_at=timezone.now() - timedelta(hours=1))
+    scheduler.sweep()
+    quick, bulk = (Job.objects.get(pk=run.job.pk) for run in runs)
+    assert (quick.message, bulk.status) == ("It was stopped at the limit of 30 minutes for a quick job.", "running")
+
+
+def test_one_users_many_jobs_do_not_keep_anothers_waiting(analyst, bookkeeper):
+    for user in (analyst, analyst, analyst, bookkeeper):
+        add_customer.enqueue(by=user, name=user.username)
+    for _ in range(2):
+        worker.run_next("quick")
+    assert set(Customer.objects.values_list("name", flat=True)) == {"analyst", "bookkeeper"}

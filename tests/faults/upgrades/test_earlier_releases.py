@@ -1,12 +1,17 @@
+import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tarfile
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+
+from transactions.formats.readers import read
 
 HERE = Path(__file__).parent
 OPEN_IT_WHOLE = """
@@ -64,6 +69,25 @@ def test_a_recorded_data_folder_or_backup_opens_whole(recorded, run, tmp_path):
             archive.extractall(tmp_path / "data")
     run("-c", OPEN_IT_WHOLE)
     run("-m", "casemanager", "verify")
+
+
+def test_a_remembered_layout_goes_to_the_account_whose_file_was_confirmed(run, tmp_path):
+    with tarfile.open(HERE / "0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path / "data")
+    with closing(sqlite3.connect(tmp_path / "data" / "casemanager.sqlite3", isolation_level=None)) as database:
+        [(name,)] = database.execute("SELECT file FROM ledger_statement WHERE id = 1")
+        layout = read(next((tmp_path / "data").rglob(Path(name).name)).read_bytes()).layout
+        for signature in (layout.signature, "of no stored file"):
+            values = signature, json.dumps(layout.mapping)
+            database.execute("INSERT INTO statements_rememberedlayout (signature, mapping) VALUES (?, ?)", values)
+        database.execute(
+            "INSERT INTO audit_entry (at, action, subject, details, signature, seal) "
+            "VALUES ('2026-01-01', 'statement.confirm', 'statement:1', '{}', '', '')"
+        )
+        run("-c", "import django; django.setup()\nfrom casemanager.install import prepare_database\nprepare_database()")
+        [(account,)] = database.execute("SELECT account_id FROM ledger_coverage WHERE statement_id = 1")
+        remembered = database.execute("SELECT account_id, signature FROM statements_accountlayout").fetchall()
+    assert remembered == [(account, layout.signature)]
 
 
 def test_a_restore_that_is_not_confirmed_or_fails_half_way_changes_nothing(run, tmp_path):

@@ -6,6 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from django.core.files.base import ContentFile
 from django.db.models import F
+from django.urls import reverse
+from django.utils import timezone
 
 from tests.factories import make_customer, run_jobs
 from transactions.enrichment import checks, tasks
@@ -187,3 +189,48 @@ def test_an_integration_posts_results_but_cannot_speak_for_abn_lookup(customer, 
 
     assert post("creditorwatch").json()["answer"] == {"score": 7}
     assert post("abr").status_code == 400
+
+
+@pytest.mark.parametrize(
+    "name", ["Kelp Pty Ltd ATF Reef Family Trust", "Kelp P/L as trustee for the Reef Family Trust"]
+)
+def test_a_trustee_company_is_the_trustee_of_its_trust(applicant, service, name):
+    applicant.name = name
+    applicant.save()
+    for registered, outcome in [("REEF FAMILY", "clear"), ("GULL FAMILY", "concern")]:
+        service.replies = [record(EntityName=f"The Trustee for {registered} TRUST")]
+        assert check(applicant).outcome == outcome
+        expire()
+
+
+def test_a_reused_answer_says_so(applicant, service, analyst, api_of, client_of):
+    service.replies = [record()]
+    asked = {"customer": applicant.pk, "query": ABN}
+    assert [api_of(analyst).post("/api/v1/checks/look-up/", asked).json()["is_cached"] for _ in "ab"] == [False, True]
+    check(applicant)
+    assert (
+        "was not asked again" in client_of(analyst).get(reverse("enrichment:customer_panel", args=[applicant.pk])).text
+    )
+
+
+def test_a_check_of_a_former_abn_does_not_show_as_clear(applicant, service, analyst, client_of):
+    service.replies = [record()]
+    assert check(applicant).verdict == "Clear"
+    applicant.abn = "53004085616"
+    applicant.save()
+    panel = client_of(analyst).get(reverse("enrichment:customer_panel", args=[applicant.pk])).text
+    assert ("Former ABN" in panel, "Clear" in panel) == (True, False)
+
+
+@pytest.mark.parametrize(("days_old", "is_cancelled"), [(30, True), (0, False)])
+def test_only_a_newer_extract_lifts_a_cancellation(applicant, service, import_register, days_old, is_cancelled):
+    service.replies = [record(AbnStatus="Cancelled")]
+    check(applicant)
+    Check.objects.update(as_at=F("as_at") - timedelta(days=2))
+    set_key("abr", "", by=None)
+    day = timezone.localdate() - timedelta(days_old)
+    extract = f"""<Transfer><TransferInfo><ExtractTime>{day}T12:25:33</ExtractTime>
+    </TransferInfo><ABR><ABN status="ACT">{ABN}</ABN><NonIndividualNameText>{applicant}</NonIndividualNameText></ABR>
+    </Transfer>"""
+    import_register(extract.encode(), layout="abr")
+    assert (check(applicant).outcome, checks.abn_is_cancelled(applicant)) == ("clear", is_cancelled)

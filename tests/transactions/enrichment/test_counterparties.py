@@ -1,6 +1,9 @@
 import pytest
 
 from tests.factories import import_rows, make_customer, run_jobs
+from transactions.enrichment import counterparties
+from transactions.enrichment.list_entries import save_entry
+from transactions.enrichment.models import ListEntry
 from transactions.ledger.labels import label
 from transactions.ledger.models import Category, Transaction
 
@@ -66,3 +69,17 @@ def test_a_row_shows_other_customers_labels_without_their_names_or_samples(parti
     assert "<td>Rent</td>" in panel
     assert "<td>Tax</td>" not in panel
     assert "secret" not in panel.lower()
+
+
+@pytest.mark.parametrize("listed", ["Zed Money", "Kestrel Fitouts", "Kestrel", "Prspa"])
+def test_listing_any_name_of_a_merged_and_renamed_counterparty_lists_all_of_it(customer, parties, listed):
+    misspelt, _, main, cut = parties
+    for party in (misspelt, cut):
+        counterparties.merge(party, into=main, by=None)
+    counterparties.rename(main, "Zed Money", by=None)
+    run_jobs()
+    save_entry(ListEntry(name=listed, kind="lender"), by=None)
+    run_jobs()
+    import_rows(customer, [("2026-04-02", "-90.00", "Direct Debit 1 KESTREL FITO 78")])
+    rows = Transaction.objects.exclude(description__contains="PROSPA")
+    assert list(rows.values_list("counterparty__name", "kind")) == [("Zed Money", "lender")] * 4

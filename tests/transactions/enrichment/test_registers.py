@@ -131,3 +131,20 @@ def test_asics_former_names_and_status_codes_are_not_current():
         ("NEW PTY LTD", "83914571673", True),
         ('"GONE PTY LTD', "", False),
     ]
+
+
+def test_a_credit_licensees_trading_names_are_each_imported():
+    table = read_name_table(
+        b"CRED_LIC_NUM,CRED_LIC_NAME,CRED_LIC_BN\n1,KELP PTY LTD,Reef Loans~Gull Cash\n2,TERN LTD,\n"
+    )
+    assert set(table.select("name", "licence").rows()) == {
+        *((name, "1") for name in ("KELP PTY LTD", "Reef Loans", "Gull Cash")),
+        ("TERN LTD", "2"),
+    }
+
+
+def test_an_import_whose_file_is_gone_cannot_be_retried(installed, admin, client_of, api_of):
+    job = tasks.start_import(Register(name="Bad", file=ContentFile(b"Colour\nred\n", name="a")), by=admin)
+    run_in_process(Job.objects.all())
+    assert "Retry" not in client_of(admin).get(job.get_absolute_url()).text
+    assert "upload it again" in api_of(admin).post(f"/api/v1/jobs/{job.pk}/retry/").json()["detail"]

@@ -169,3 +169,21 @@ def test_a_balance_may_have_its_mark_in_a_column_of_its_own(headings, money_in, 
     reading = read_text("\n".join([f"Date,Description,{headings},Balance,Dr/Cr", *lines]))
     assert reading.rows.select("amount", "balance").rows() == [(move * 100, balance * 100) for move, balance in moves]
     assert reading.warnings == []
+
+
+def test_a_history_of_transfers_takes_the_accounts_own_side_of_each():
+    reading = read_text(
+        "ID,Status,Direction,Created on,Source fee amount,Source name,Source amount (after fees),Source currency,"
+        "Target name,Target amount (after fees),Target currency,Reference\n"
+        "T-4,CANCELLED,OUT,2026-03-20 09:00:00,2.00,Reef Tiles,700.00,AUD,Kelp Ltd,460.00,USD,inv 9\n"
+        "T-3,COMPLETED,OUT,2026-03-18 09:00:00,4.50,Reef Tiles,1000.00,AUD,Kelp Ltd,655.00,USD,inv 8\n"
+        "T-2,COMPLETED,NEUTRAL,2026-03-16 09:00:00,1.00,Reef Tiles,100.00,AUD,Reef Tiles,65.00,USD,\n"
+        "T-1,COMPLETED,IN,2026-03-14 09:00:00,3.00,Tern Cafe,1600.00,EUR,Reef Tiles,2500.00,AUD,job 3\n"
+    )
+
+    assert reading.rows.select("amount", "currency", "description").rows() == [
+        (250000, "AUD", "Tern Cafe job 3"),
+        (-10100, "AUD", "Reef Tiles"),
+        (-100450, "AUD", "Kelp Ltd inv 8"),
+        (6500, "USD", "Reef Tiles"),
+    ]

@@ -5,6 +5,7 @@ import pytest
 
 from tests.transactions.formats.statements import dated_amounts, read_text
 from transactions.formats.application import read_application
+from transactions.formats.readers import read
 from transactions.formats.reading import Application, ReadError
 
 ROW = {"Sha": "A", "Date": "2026-01-14T00:00:00", "Amount": 18.5, "Description": "EFTPOS"}
@@ -83,8 +84,9 @@ def test_consumer_data_right_rows_keep_their_ids_and_skip_what_is_pending():
 
     reading = read_text(json.dumps({"data": {"transactions": rows}, "links": {"next": "page=2"}}))
 
-    assert (reading.format, dated_amounts(reading)) == ("cdr", ["2026-01-14 -4.50"])
+    assert (reading.format, dated_amounts(reading)) == ("cdr", ["2026-01-15 -4.50"])
     assert (reading.rows["external_id"][0], reading.skipped) == ("1", [(2, "pending")])
+    assert reading.in_doubt
     assert "one page" in reading.warnings[0]
 
 
@@ -104,3 +106,38 @@ def test_basiq_rows_reconcile():
 def test_json_of_another_kind_is_refused():
     with pytest.raises(ReadError, match="not an application document"):
         read_text('[{"amount": 5, "date": "2026-01-14", "status": "posted"}]')
+
+
+@pytest.mark.parametrize(
+    ("written", "zone", "day"),
+    [
+        ("2026-07-29T14:00:00Z", "Australia/Sydney", "2026-07-30"),
+        ("2026-07-29T14:00:00.000+00:00", "Australia/Perth", "2026-07-29"),
+        ("2026-07-29T00:00:00Z", "America/New_York", "2026-07-29"),
+        ("2026-07-29T23:30:00+08:00", "Australia/Sydney", "2026-07-29"),
+    ],
+)
+def test_only_a_feeds_instants_in_utc_are_moved(written, zone, day):
+    feed = json.dumps([{"postDate": written, "amount": "1.00"}]).encode()
+    assert dated_amounts(read(feed, time_zone=zone)) == [f"{day} 1.00"]
+    assert dated_amounts(read(document(ROW | {"Date": written}), time_zone=zone)) == ["2026-07-29 18.50"]
+
+
+def pages(numbers, **meta):
+    def page(number):
+        row = {"accountId": "x", "transactionId": number, "amount": "1.00", "postingDateTime": "2026-01-14"}
+        links = {"self": f"?page={number}", "next": f"?page={number + 1}" if number < 3 else None}
+        return {"data": {"transactions": [row]}, "links": links, "meta": meta}
+
+    return json.dumps([page(number) for number in numbers])
+
+
+@pytest.mark.parametrize("numbers", [[1, 3], [1, 1, 3], [2, 3]])
+def test_pages_that_fall_short_of_their_total_are_refused(numbers):
+    with pytest.raises(ReadError, match="A page is missing"):
+        read_text(pages(numbers, totalRecords=3))
+
+
+@pytest.mark.parametrize(("numbers", "in_doubt"), [([1, 2, 3], False), ([3, 1, 2], False), ([1, 3], True)])
+def test_pages_with_no_total_are_checked_by_their_links(numbers, in_doubt):
+    assert read_text(pages(numbers)).in_doubt == in_doubt

@@ -174,3 +174,8 @@ def test_rows_under_a_date_take_that_date():
     reading = read_text("Date,Details,Amount,Balance\n14/01/2026,Tea,-1,8\n15/01/2026,,,\n,Tea,-2,6")
 
     assert dated_amounts(reading) == ["2026-01-14 -1.00", "2026-01-15 -2.00"]
+
+
+def test_a_first_row_with_no_amount_is_not_taken_for_a_title():
+    with pytest.raises(ReadError, match="Line 1"):
+        read_text("13/03/2026,,KELP HARDWARE\n14/03/2026,-4.50,BEAN THERE\n15/03/2026,-9.00,TERN FUEL\n")

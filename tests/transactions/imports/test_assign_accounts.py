@@ -12,6 +12,7 @@ from core.jobs.runner import claim
 from tests.factories import import_rows, make_customer, run_jobs, statement_file
 from transactions.imports import match_accounts, pipeline, uploads
 from transactions.imports.ingest import ingest
+from transactions.imports.undo_imports import undo_import
 from transactions.ledger.models import Account, Customer, Statement
 
 ROWS = [(f"2026-03-{day}", f"-{day}.00", f"SHOP {chr(52 + day)}") for day in range(13, 19)]
@@ -36,12 +37,56 @@ def held(file, **details):
     return statement
 
 
-def test_a_chosen_account_does_not_take_the_number_of_another(customer):
-    import_rows(customer, ROWS[:1], account="12345678")
+def numbered(number="12345678", rows=ROWS):
+    return table("Account,Date,Amount,Description", [(number, *row) for row in rows])
+
+
+@pytest.mark.parametrize("insists", [False, True])
+def test_a_file_that_names_another_account_than_the_chosen_one_asks(customer, bookkeeper, client_of, insists):
+    [first] = import_rows(customer, ROWS[:1], account="12345678")
     savings = Account.objects.create(customer=customer, name="Savings", currency="AUD")
-    ingest(table("Account,Date,Amount,Description", [("12345678", *row) for row in ROWS]), "a.csv", account=savings)
-    assert list(customer.accounts.filter(number="12345678").values_list("name", flat=True)) == [""]
-    assert (customer.transactions.count(), savings.transactions.count()) == (6, 0)
+    statement, _ = uploads.receive(numbered(rows=ROWS[1:]), "a.csv", by=bookkeeper, account=savings, confirmed=True)
+    client, address = client_of(bookkeeper), f"/statements/{statement.pk}/confirm/"
+    page = client.get(address)
+    assert "You chose <strong>Savings</strong>" in page.text
+    columns = {field.name: field.initial for field in page.context["answers"].columns()}
+    client.post(address, columns | {"account": savings.pk if insists else ""})
+    run_jobs()
+    assert {row.account for row in statement.transactions.ready()} == {savings if insists else first.account}
+    assert Account.objects.get(pk=savings.pk).number == ""
+
+
+def test_undoing_an_import_takes_back_the_number_unless_another_file_gives_it_too(customer):
+    trading, savings = (match_accounts.account_named(customer, name) for name in ("Trading", "Savings"))
+    first = ingest(numbered(rows=ROWS[:3]), "a.csv", account=trading).statement
+    second = ingest(numbered(rows=ROWS[3:]), "b.csv", customer=customer).statement
+    for statement, number in [(first, "12345678"), (second, "")]:
+        undo_import(statement, by=None)
+        assert Account.objects.get(name="Trading").number == number
+    assert {row.account.name for row in ingest(numbered(), "c.csv", account=savings).statement.transactions.all()} == {
+        "Savings"
+    }
+
+
+@pytest.mark.parametrize("is_moved", [False, True], ids=["discarded", "moved"])
+def test_a_held_file_leaves_no_number_on_the_account_that_it_did_not_go_to(customer, is_moved):
+    [first, *_] = import_rows(customer, ROWS[:5])
+    savings = Account.objects.create(customer=customer, name="Savings", currency="AUD", is_described=True)
+    statement = held(numbered(), account=savings)
+    if is_moved:
+        uploads.release(statement, by=None, account=first.account)
+    else:
+        undo_import(statement, by=None)
+    run_jobs()
+    assert Account.objects.get(pk=savings.pk).number == ""
+    assert first.account.transactions.ready().count() == 5 + is_moved
+
+
+def test_the_account_that_a_moved_file_would_have_made_gives_its_number_to_the_right_one(customer):
+    [first, *_] = import_rows(customer, ROWS[:5])
+    uploads.release(held(numbered(), customer=customer), by=None, account=first.account)
+    run_jobs()
+    assert [str(account) for account in customer.accounts.all()] == ["Main 12345678"]
 
 
 def test_moving_a_held_account_leaves_other_customers_rows_with_them(installed, analyst):

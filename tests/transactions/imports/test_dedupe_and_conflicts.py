@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.errors import InputError
-from tests.factories import import_rows, statement_file
+from tests.factories import import_rows, run_jobs, statement_file
 from transactions.imports import uploads
 from transactions.imports.ingest import ingest
 from transactions.ledger.models import Statement, Transaction
@@ -141,3 +141,34 @@ def test_any_order_of_overlapping_imports_gives_the_true_ledger(customer, case):
         stored = Transaction.objects.ready().in_order().values_list("date", "amount", "balance")
         assert list(stored) == [(day, amount * 100, balance * 100) for day, amount, _, balance in truth]
         transaction.set_rollback(True)
+
+
+def test_a_person_says_of_each_row_where_exports_meet_whether_it_is_another_payment(customer, bookkeeper, client_of):
+    fuel = ("2026-03-02", "-60.00", "TERN FUEL")
+    import_rows(customer, [MARCH[0], COFFEE, fuel])
+    statement = held(customer, [fuel, COFFEE, *APRIL])
+    client = client_of(bookkeeper)
+    assert "Line 3 is another payment" in client.get(statement.get_absolute_url()).text
+    client.post(f"/statements/{statement.pk}/release/", {"keep": "stored", "different": 3})
+    run_jobs()
+    assert [amount for day, amount in ledger(customer) if day == date(2026, 3, 2)] == [-6000, -450, -450]
+
+
+def test_a_whole_day_that_two_exports_repeat_needs_no_question(customer):
+    day = [("2026-03-31", f"-{amount}.00", f"SHOP {amount}") for amount in (1, 2, 3)]
+    import_rows(customer, MARCH[:5] + day)
+    assert len(import_rows(customer, day + APRIL)) == 2
+
+
+def test_rows_that_only_the_days_of_posting_tell_apart_are_held_and_add_nothing(customer):
+    def export(days):
+        return [(f"2026-03-{day}", f"-{number + 1}.00", f"SHOP {number}") for number, day in enumerate(days)]
+
+    import_rows(customer, export([13, 17, 20, 24]))
+    assert held(customer, export([16, 18, 23, 25])).holds[0]["extra"] == 4
+    assert import_rows(customer, export([16, 18, 23, 25]), keep="stored") == []
+
+
+def test_a_weekly_payment_in_the_next_export_is_new(customer):
+    import_rows(customer, [MARCH[0], ("2026-03-29", "-80.00", "TELSTRA"), MARCH[-1]])
+    assert len(import_rows(customer, APRIL)) == 2

@@ -36,7 +36,7 @@ def imported(files, customer):
     [
         ([export(ROWS[:12]), export(ROWS[8:], "xx5678")], [20]),
         ([export(ROWS[:12]), export(ROWS[12:], "xx678")], [12, 8]),
-        ([export(ROWS[9:]), export([*ROWS[:9], EARLY, ROWS[9]])], [21]),
+        ([export(ROWS[9:]), export([*ROWS[:9], EARLY, *ROWS[9:11]])], [21]),
         ([export(ROWS[:14]), export([*ROWS[:12], LATE, *ROWS[12:]])], [21]),
     ],
     ids=["masked number", "three digits", "earlier export second", "late posting"],

@@ -6,7 +6,7 @@ from django.core.files.storage import default_storage
 from core.jobs.models import Job
 from core.jobs.runner import claim
 from tests.factories import import_rows, statement_file
-from transactions.imports import pipeline, remembered_layouts, undo_imports, uploads
+from transactions.imports import pipeline, read_uploads, undo_imports, uploads
 from transactions.imports.ingest import ingest
 from transactions.imports.periods import covered_periods, gaps_between
 from transactions.ledger.models import Account, Coverage, Transaction
@@ -39,7 +39,7 @@ def test_of_two_imports_at_once_the_later_is_compared_again(customer):
 
 
 def test_a_large_file_is_shared_out_by_customer(installed, monkeypatch, django_capture_on_commit_callbacks):
-    monkeypatch.setattr(remembered_layouts, "PART_BYTES", 1000)
+    monkeypatch.setattr(read_uploads, "PART_BYTES", 1000)
     lines = [f"Firm {chr(65 + n % 6)},2026-03-{n // 6 + 1:02},-{n}.00,PAYMENT TO SHOP" for n in range(120)]
     with django_capture_on_commit_callbacks(execute=True):
         done = ingest(io.BytesIO("\n".join(["Customer,Date,Amount,Description", *lines]).encode()), "extract.csv")

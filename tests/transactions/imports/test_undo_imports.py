@@ -8,6 +8,8 @@ from transactions.imports import undo_imports, uploads
 from transactions.imports.ingest import ingest
 from transactions.ledger.labels import label
 from transactions.ledger.models import Account, Category, Statement, Transaction
+from transactions.review.models import Note
+from transactions.review.notes import add_note
 
 ROWS = [(f"2026-03-0{day}", f"-{day}.00", f"SHOP {chr(64 + day)}") for day in range(1, 7)]
 
@@ -112,3 +114,23 @@ def test_a_fraud_label_that_is_given_while_a_file_is_held_holds_it_again(custome
         uploads.release(Statement.objects.latest("pk"), by=user, keep="file")
         run_jobs()
         assert amounts()[2] == third
+
+
+def test_a_replaced_row_comes_back_with_peoples_work_on_it(customer, analyst):
+    row = import_rows(customer, ROWS)[2]
+    label(Transaction.objects.filter(pk=row.pk), Category.objects.get(pk="RENT"), by=analyst, note="The shed")
+    add_note(Transaction.objects.filter(pk=row.pk), "Ask Ann.", by=analyst)
+    FraudLabel.objects.create(transaction=row, verdict="genuine", source="person")
+    replacement = sent(customer, 30, "file")
+    assert not Note.objects.exists()
+    undo_imports.undo_import(replacement, by=None)
+    run_jobs()
+    back = Transaction.objects.ready().get(amount=-300)
+    assert (back.category_id, back.source, back.label.note, back.label.action.by) == (
+        "RENT",
+        "person",
+        "The shed",
+        analyst,
+    )
+    assert (back.notes.get().text, back.fraud_marks.get().verdict) == ("Ask Ann.", "genuine")
+    assert back.first_review.predicted_id == row.predicted_id

@@ -73,7 +73,7 @@ def test_an_answer_about_dates_holds_for_its_own_file_only(customer, bookkeeper,
     assert Statement.objects.latest("pk").status == "waiting"
 
 
-def test_a_column_mapping_is_remembered_for_the_layout(customer, bookkeeper, client_of):
+def test_a_column_mapping_is_remembered_for_the_account(customer, bookkeeper, client_of):
     client = client_of(bookkeeper)
     content = b"Account,When,A,B,Text\n12345678,13/03/2026,-4.50,-7.25,BEAN THERE\n12345678,14/03/2026,9.00,3.10,SALE\n"
     columns = {

@@ -1,6 +1,7 @@
 import io
 import json
 
+from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -58,12 +59,13 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         tasks.start_checks(customer, by=request.user)
     latest: dict[tuple[str, str], Check] = {}
-    for check in customer.checks.order_by("-pk")[:RECENT_CHECKS]:
+    for check in customer.checks.order_by("-as_at", "-pk")[:RECENT_CHECKS]:
         latest.setdefault((str(check), check.query if check.source == Source.ABR else ""), check)
     context = {
         "customer": customer,
         "checks": sorted(latest.values(), key=str),
         "job": tasks.running_job(customer),
+        "reused": tasks.reused_answers(customer),
         "has_sources": checks.has_sources(customer),
         "can_look_up": not customer.is_sample and bool(key_of(Source.ABR)),
         "linkedin_url": checks.linkedin_url(customer),
@@ -88,9 +90,10 @@ def look_up(request: UserRequest, pk: int) -> HttpResponse:
     customer, form = visible_customer(request, pk), LookUpForm(posted(request))
     if form.is_valid():
         with showing_errors(form):
-            return redirect(
-                "enrichment:check", checks.look_up(customer, form.cleaned_data["query"], by=request.user).pk
-            )
+            check = checks.look_up(customer, form.cleaned_data["query"], by=request.user)
+            if check.is_cached:
+                messages.info(request, checks.describe_cached(check))
+            return redirect("enrichment:check", check.pk)
     intro = (
         f"Ask ABN Lookup about a related entity, such as an owner's other company. The answer is kept with {customer}."
     )

@@ -1,7 +1,7 @@
 """Parsing a mapped table's cells into dates, amounts and text, column by column."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -16,7 +16,10 @@ from transactions.formats.tabular.table import Table
 
 _FIGURES = (*MONEY_FIELDS, "fee", "balance")
 _IN_CENTS = r"(?i)cents\b|pence\b|minor.?units"
-_TEXTS = ("customer", "industry", "bank", "account", "category", "external_id", "bank_id", "status", "direction")
+_TEXTS = (
+    *("customer", "industry", "bank", "account", "category", "category_source"),
+    *("external_id", "bank_id", "status", "direction"),
+)
 
 
 @dataclass
@@ -76,6 +79,9 @@ def read_cells(
         description=_description(mapping),
     ).with_columns(date=dates.dates, balance=pl.lit(None, pl.Int64))
     frame = frame.with_columns(standard_ids(frame[name]) for name in ("customer", "account") if name in mapping)
+    if "other_date" in mapping:
+        same_order = replace(options, date_order=dates.day_month_order)
+        frame = frame.with_columns(other_date=read_dates(body[str(mapping["other_date"])], same_order).dates)
     symbols = []
     for name, texts in figures.items():
         is_balance = name == "balance"
@@ -107,10 +113,11 @@ def _guess_mark(columns: list[pl.Series], doubts: list[str]) -> DecimalMark:
 
 
 def _other_dates(table: Table, mapping: dict[str, int]) -> tuple[str, ...]:
-    """Dates in the titles and in unmapped columns. They help to show the order of day and month."""
+    """Dates in the titles and in other columns. They help to show the order of day and month."""
     shape = r"\b\d{1,2}[-/.]\d{1,2}[-/.]\d{2}(?:\d\d)?\b"
     titles = " ".join(text for _, cells in cells_of(table.titles.head(100)) for text in cells)
-    others = {text for cells in table.sample for at, text in enumerate(cells) if at not in mapping.values()}
+    taken = {at for name, at in mapping.items() if name != "other_date"}
+    others = {text for cells in table.sample for at, text in enumerate(cells) if at not in taken}
     found = [*re.findall(shape, titles), *(text for text in others if re.fullmatch(shape, text))]
     own = {re.sub(r"\d", "", cells[mapping["date"]])[:2] for cells in table.sample}
     return tuple(text for text in found if is_date(text) and re.sub(r"\d", "", text) in own)

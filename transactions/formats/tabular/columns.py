@@ -21,7 +21,10 @@ from transactions.formats.tabular.headings import DEBIT_OR_CREDIT, MONEY_FIELDS,
 from transactions.formats.tabular.table import Table
 from transactions.formats.text import quote
 
-_MAPPABLE = re.compile("|".join([*FIELDS, r"description_\d+", "type", "bank_id"]))
+_MAPPABLE = re.compile("|".join([*FIELDS, r"description_\d+", "type", "category_source"]))
+
+# What set each category, in this application's own exports.
+_CATEGORY_SOURCES = {"model", "rule", "person"}
 
 
 class _ColumnFinder:
@@ -73,6 +76,7 @@ class _ColumnFinder:
         sure = [column for column in named if column.ranks["date"] < 3]
         if not self._take("date", dated or sure or separated or compact):
             raise self._cannot_map("No column holds dates.")
+        self._take("other_date", [c for c in self._named("date") if c.holds_dates and c.ranks["date"] < 4])
         self.free = [column for column in self.free if column not in separated]
 
     def _find_money(self) -> None:
@@ -241,6 +245,9 @@ class _ColumnFinder:
     def _find_labels(self) -> None:
         for field in ("status", "industry", "category", "external_id", "bank_id"):
             self._take(field, self._named(field))
+        if "category" in self.chosen:
+            sources = self._named("category_source")
+            self._take("category_source", [c for c in sources if {*map(str.lower, c.values)} <= _CATEGORY_SOURCES])
         # A till or a card processor names the buyer on some rows. An extract names the account's holder on all.
         if self._take(
             "customer", [c for c in self._named("customer") if c.is_nearly_full or fold_words(c.name) == "customer"]
@@ -325,7 +332,7 @@ def _word_length(column: ColumnSample) -> int:
 
 def choose_columns(table: Table, mapping: dict[str, int] | None = None) -> tuple[dict[str, int], list[str]]:
     """The given `mapping`, or else a detected one, with a warning for each guess."""
-    if mapping:
+    if mapping := mapping or table.mapping:
         return _checked(mapping, table), []
     finder = _ColumnFinder(table)
     return finder.find(), finder.doubts

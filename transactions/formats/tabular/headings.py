@@ -62,9 +62,10 @@ _PATTERNS = {
     "amount": [
         rf"net(to)?( {_AMOUNT}| total)?|(billing|billed|settled|account) amount|buchungsbetrag|сумма платежа",
         rf"({_TRANSACTION} ?)?{_AMOUNT}|umsatz",
-        rf"(?!.*({_FOREIGN}|fee|tax|gst|vat))(.* )?{_AMOUNT}( .*)?|(transaction )?value|sum|total|gross|brutto|mutatie",
+        rf"(?!.*({_FOREIGN}|fee|tax|gst|vat))(.* )?{_AMOUNT}( .*)?|(transaction )?value|sum|total|gross|brutto|mutatie"
+        rf"|(.* )?{_AMOUNT} (after|before|net of|incl\w*|excl\w*) fees?",
     ],
-    "fee": [r"fees?|commission"],
+    "fee": [r"((source|transaction|total) )?fees?( amount)?|commission"],
     "tax": [r"(total )?(gst|vat|tax|mwst|btw|tva|iva)( amount)?"],
     "foreign": [rf".*({_FOREIGN}).*"],
     "currency": [
@@ -85,6 +86,7 @@ _PATTERNS = {
     "external_id": [r"sha"],
     "bank_id": [rf"{_TRANSACTION} ?id|unique id|fitid|id"],
     "category": [r"category|final classification", r"categories|[ck]ategori[ea]?|classification|class"],
+    "category_source": [r"source"],
     "type": [r"transaction type|umsatzart|transaktionstyp|vorgang"],
     "payee": [
         r"(payee|merchant|counter ?party|partner|beneficiary|recipient|other party)( name)?|payer payee"

@@ -16,6 +16,7 @@ from transactions.formats.tabular.grid import read_grid
 from transactions.formats.tabular.lines import ClassifiedLines, LineClassifier
 from transactions.formats.tabular.signs import SAMPLE_ROWS, sign_amounts
 from transactions.formats.tabular.table import Table, find_table
+from transactions.formats.tabular.two_sided import one_sided
 
 
 def read(data: bytes, options: Options) -> Reading:
@@ -23,7 +24,7 @@ def read(data: bytes, options: Options) -> Reading:
 
 
 def read_statement(table: Table, format_name: str, options: Options, conventions: FileConventions) -> Reading:
-    reading = Reading(format_name, pl.DataFrame())
+    reading, table = Reading(format_name, pl.DataFrame()), one_sided(table) or table
     mapping, doubts = (conventions.mapping, []) if conventions.mapping else choose_columns(table, options.mapping)
     conventions.mapping = mapping
     reading.layout = table.layout(mapping)

@@ -26,6 +26,7 @@ class Table:
     header_line: int | None
     headers: list[str]
     body: pl.DataFrame
+    mapping: dict[str, int] | None = None  # Known beforehand, for a table that was made from another.
 
     @cached_property
     def sample(self) -> list[list[str]]:
@@ -118,7 +119,7 @@ def _first_transaction(top: list[Record]) -> int | None:
     for at, (_, cells) in enumerate(top):
         if at in filled and is_date(cells[dated]) and not (filled[at] < usual and any(map(summary_kind, cells))):
             return at
-        # A first row whose date is mistyped or pending is still a row, and must not pass for a title.
+        # A first row with a mistyped or pending date, or no amount, is still a row, and must not pass for a title.
         alike = all(is_amount(text) == is_amount(other) for text, other in zip(cells, model, strict=True) if other)
         is_row = (
             _DATE_SHAPE.fullmatch(cells[dated])
@@ -126,6 +127,9 @@ def _first_transaction(top: list[Record]) -> int | None:
             or (alike and any(map(is_amount, cells)) and usual > 2 and sum(map(bool, cells)) >= usual - 1)
         )
         has_figure = any(map(is_amount, cells)) or sum(map(bool, cells)) >= max(usual, 3)
-        if is_row and has_figure and not any(map(mentions_total, cells)):
+        lacks_only_figures = sum(map(bool, cells)) > 1 and all(
+            other and _kind(text) == _kind(other) for text, other in zip(cells, model, strict=True) if text
+        )
+        if is_row and (has_figure or lacks_only_figures) and not any(map(mentions_total, cells)):
             return at
     return next(iter(filled))

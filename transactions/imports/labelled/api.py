@@ -23,7 +23,7 @@ from transactions.ledger.models import Customer, Transaction
 class LabelsFileSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
     customer = VisibleIdField(queryset=Customer.objects.all(), default=None)
-    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
+    date_order = serializers.ChoiceField(["dmy", "mdy"], default=None)
     overwrite = serializers.BooleanField(default=False, help_text="Also change categories that people have set.")
 
 
@@ -32,7 +32,8 @@ class LabelsImportedSerializer(serializers.Serializer[Any]):
     labelled = serializers.IntegerField(source="done.action.rows", default=0)
     kept = serializers.IntegerField()
     missing = serializers.IntegerField()
-    statement = serializers.IntegerField(source="statement.pk", allow_null=True)
+    missing_lines = serializers.ListField(child=serializers.IntegerField())
+    guessed = serializers.IntegerField(help_text="Rows passed over because the model or a rule set their category.")
     message = serializers.CharField()
 
 
@@ -49,11 +50,9 @@ class LabelsViewSet(viewsets.GenericViewSet[Transaction]):
     @extend_schema(request=LabelsFileSerializer, responses={201: LabelsImportedSerializer})
     @action(detail=False, methods=["post"], url_path="import", url_name="import", requires=Requires(write=Can.REVIEW))
     def import_labels(self, request: Request) -> Response:
-        """Import a file with a Category column. Rows that are not yet stored come in as a statement."""
+        """Label stored rows from a file with a Category column. It never adds a row."""
         asked = validated(LabelsFileSerializer, request)
-        imported = label_import.import_labels(
-            filename=asked["file"].name, by=api_user(request), default_account=True, **asked
-        )
+        imported = label_import.import_labels(by=api_user(request), **asked)
         return Response(LabelsImportedSerializer(imported).data, status=201)
 
     @extend_schema(parameters=[ExportQuerySerializer], responses=OpenApiTypes.BINARY, filters=True)

@@ -1,6 +1,6 @@
-"""Importing history that was labelled elsewhere, such as in an accounting package."""
+"""Importing labels that were given elsewhere, such as in an accounting package. It never adds or changes a row."""
 
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import polars as pl
 from django.contrib.auth.models import User
@@ -11,26 +11,38 @@ from django.template.defaultfilters import pluralize
 from core.db import bulk
 from core.errors import InputError
 from core.text import compact, compact_column
-from transactions.formats.reading import ReadError
+from transactions.formats.compression import unpack
+from transactions.formats.dates import SET_DATE_ORDER
+from transactions.formats.readers import TABLE_READER, read, recognise
+from transactions.formats.reading import DateOrder, ReadError
 from transactions.formats.text import quote
-from transactions.imports import remembered_layouts, uploads
+from transactions.imports.read_uploads import reader_settings
 from transactions.ledger.labels import check_categories, label_locked, lock
-from transactions.ledger.models import Action, Category, Customer, Statement, Transaction
+from transactions.ledger.models import Account, Action, Category, Customer, Transaction
 from transactions.review.corrections import ActionResult, finish_labelling
 
 LARGEST_BYTES, MOST_ROWS = 32 * 2**20, 200_000
 SAME_ROW = ["customer_id", "date", "amount", "wording"]
-SAME_LINE = ["line", "date", "amount"]
+LINES_NAMED = 5
+READERS = (TABLE_READER, "tabular.workbook", "tabular.html", "json_files", "qif")
+GUESSERS = (Transaction.Source.MODEL.value, Transaction.Source.RULE.value)
 MIN_SHARED_CHARS = 4
 
 
 class LabelImportResult(NamedTuple):
-    """`missing` rows were not stored. They come in as `statement`, and get their labels when that is ready."""
+    """Of the file's rows, people had already labelled those that were `kept`, and no person those that were `guessed`.
+
+    `missing_lines` matched no stored row.
+    """
 
     done: ActionResult | None
     kept: int
-    missing: int
-    statement: Statement | None = None
+    guessed: int
+    missing_lines: list[int]
+
+    @property
+    def missing(self) -> int:
+        return len(self.missing_lines)
 
     @property
     def message(self) -> str:
@@ -39,40 +51,47 @@ class LabelImportResult(NamedTuple):
             said.append(
                 f"{self.kept:,} that people had already labelled {pluralize(self.kept, 'was,were')} left alone."
             )
-        if self.missing and self.statement:
-            said.append(f"{self.missing:,} not yet stored will get their labels once the file is imported.")
-        elif self.missing:
-            said.append(f"{self.missing:,} matched no stored row.")
+        if self.guessed:
+            said.append(
+                f"{self.guessed:,} whose Source is the model or a rule {pluralize(self.guessed, 'was,were')} passed "
+                "over. To vouch for one, change its Source to person."
+            )
+        if self.missing:
+            lines = ", ".join(map(str, self.missing_lines[:LINES_NAMED])) + "…" * (self.missing > LINES_NAMED)
+            said.append(
+                f"{self.missing:,} matched no stored row (line{pluralize(self.missing)} {lines}). "
+                "Upload the statement for those days, then import the labels again."
+            )
         return " ".join(said)
 
 
 def import_labels(
-    file: IO[bytes], filename: str, *, by: User, customer: Customer | None, overwrite: bool = False, **options: Any
+    file: IO[bytes],
+    *,
+    by: User,
+    customer: Customer | None,
+    account: Account | None = None,
+    date_order: DateOrder | None = None,
+    overwrite: bool = False,
 ) -> LabelImportResult:
-    """Label the stored rows that the file holds, and import it as a statement if it holds others too.
+    """Label the stored rows that the file holds. A fault anywhere in the file changes nothing."""
+    labels = read_labels(file, date_order)
+    with transaction.atomic():
+        found = _match_stored_rows(labels, by=by, customer=customer, account=account)
+        return _apply_labels(found, by=by, overwrite=overwrite)
 
-    `options` are those of `uploads.receive`. A fault anywhere in the file changes nothing.
-    """
+
+def read_labels(file: IO[bytes], date_order: DateOrder | None) -> pl.DataFrame:
+    """The file's rows, with the code of each one's category as `given`. That is null where the file gives none."""
     if File(file).size > LARGEST_BYTES:
         raise InputError(f"A file of labels can be {LARGEST_BYTES // 2**20} MB. Divide it by customer or by year.")
-    labels = read_labels(file, options)
-    with transaction.atomic():
-        found = _match_stored_rows(labels, by=by, customer=customer)
-        if not found.drop_nulls("given")["id"].has_nulls():
-            return _apply_labels(found, by=by, overwrite=overwrite)
-        statement, _ = uploads.receive(file, filename, by=by, customer=customer, **options)
-        if statement.status == Statement.Status.READY:
-            return label_own_rows(statement, labels, by=by, overwrite=overwrite)
-        asked = {"labelled": True, "overwrite": overwrite}
-        Statement.objects.filter(pk=statement.pk).update(options=statement.options | asked)
-        return _apply_labels(found, by=by, overwrite=overwrite)._replace(statement=statement)
-
-
-def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
-    """The file's rows, with the code of each one's category as `given`. That is null where the file gives none."""
-    rows = pl.concat(reading.rows for reading in remembered_layouts.read_parts(file, options)).sort(
-        "line", maintain_order=True
-    )
+    data = unpack(file.read(), ceiling=LARGEST_BYTES)
+    if recognise(data) not in READERS:
+        raise ReadError("A file of labels is a table with a Category column, a QIF file or an application document.")
+    reading = read(data, date_order=date_order, **reader_settings())
+    if any(SET_DATE_ORDER in warning for warning in reading.warnings):
+        raise ReadError("Every date in the file could be day first or month first. Choose its date order.")
+    rows = reading.rows.sort("line", maintain_order=True)
     if len(rows) > MOST_ROWS:
         raise InputError(f"A file of labels can have {MOST_ROWS:,} rows. Divide it by customer or by year.")
     rows = rows.with_columns(pl.col("category").str.strip_chars().replace("", None))
@@ -95,36 +114,32 @@ def read_labels(file: IO[bytes], options: dict[str, Any]) -> pl.DataFrame:
     return rows.with_columns(given=pl.col("category").replace_strict(codes, default=None))
 
 
-def _match_stored_rows(labels: pl.DataFrame, *, by: User, customer: Customer | None) -> pl.DataFrame:
-    """A row of the file is a stored one when their customer, date, amount and description agree."""
+def _match_stored_rows(
+    labels: pl.DataFrame, *, by: User, customer: Customer | None, account: Account | None
+) -> pl.DataFrame:
+    """A row of the file is a stored one when their customer, date and amount agree, and no other could be meant."""
     labels = _with_customers(labels, by=by, customer=customer)
     period = Transaction.objects.ready().filter(date__range=(labels["date"].min(), labels["date"].max()))
+    period = period.filter(account=account) if account else period
     customers = labels["customer_id"].drop_nulls().unique().to_list()
     stored = bulk.load_where_in(period, "customer", customers, "id", "customer_id", "date", "amount", "description")
     return _pair_rows(labels, stored)
 
 
-@transaction.atomic
-def label_own_rows(statement: Statement, labels: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResult:
-    """Label the rows of an imported file. They are matched by line number, so their descriptions may differ."""
-    visible = Transaction.objects.visible_to(by)
-    added = bulk.load(visible.filter(statement=statement), "id", *SAME_LINE)
-    seen = statement.sightings.filter(transaction__in=visible.filter(account__coverages__statement=statement))
-    already_there = bulk.load(seen, "line", id="transaction_id", date="transaction__date", amount="transaction__amount")
-    nth = pl.int_range(pl.len()).over(SAME_LINE)  # A JSON document may be written on one line.
-    stored = pl.concat([added, already_there], how="diagonal").sort("id").with_columns(nth=nth)
-    found = labels.with_columns(nth=nth).join(stored, on=[*SAME_LINE, "nth"], how="left")
-    return _apply_labels(found, by=by, overwrite=overwrite)
-
-
 def _apply_labels(found: pl.DataFrame, *, by: User, overwrite: bool) -> LabelImportResult:
     """`found` is the file's rows, with the `id` of each one's stored row if it has one."""
-    found = found.drop_nulls("given")
+    given = found.drop_nulls("given")
+    found = given.filter(~pl.col("category_source").str.to_lowercase().is_in(GUESSERS).fill_null(False))
     matched = found.drop_nulls("id").select("id", "given")
     rows = lock(Transaction.objects.filter(pk__in=bulk.id_list(matched["id"]))).join(matched, on="id").sort("id")
     changes = rows.filter(pl.col("label_id").is_null() | (overwrite & (pl.col("given") != pl.col("category_id"))))
     done = finish_labelling(label_locked(changes, by=by, kind=Action.Kind.IMPORT)) if len(changes) else None
-    return LabelImportResult(done, kept=len(rows) - len(changes), missing=len(found) - len(matched))
+    return LabelImportResult(
+        done,
+        kept=len(rows) - len(changes),
+        guessed=len(given) - len(found),
+        missing_lines=found.filter(pl.col("id").is_null())["line"].sort().to_list(),
+    )
 
 
 def _pair_rows(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
@@ -132,7 +147,12 @@ def _pair_rows(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     wording, nth = compact_column(pl.col("description")), pl.int_range(pl.len()).over(SAME_ROW)
     stored = stored.sort("id").with_columns(wording=wording).with_columns(nth=nth).drop("description")
     labels = _in_stored_wording(labels.with_columns(wording=wording), stored)
-    return labels.with_columns(nth=nth).join(stored, on=[*SAME_ROW, "nth"], how="left")
+    found = labels.with_columns(nth=nth).join(stored, on=[*SAME_ROW, "nth"], how="left")
+    # Whatever its words, a row is the stored one if each is the only one left of that day and amount.
+    payment = SAME_ROW[:-1]
+    ours = found.filter(pl.col("id").is_null()).select(payment).unique(keep="none")
+    theirs = stored.join(found, on="id", how="anti").unique(payment, keep="none").select(*payment, only="id")
+    return found.join(ours.join(theirs, on=payment), on=payment, how="left").with_columns(id=pl.coalesce("id", "only"))
 
 
 def _in_stored_wording(labels: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:

@@ -17,14 +17,16 @@ from transactions.review.outcomes import announce
 
 INTRO = (
     "Bring in categories that were given elsewhere. The file is like any statement, with a Category column that holds "
-    "each category's name or code. Rows that are already stored get their labels at once, and others are imported "
-    "first. The labels count as yours, and can be undone together."
+    "each category's name or code. It labels rows that are already stored, and never adds or changes one. "
+    "The labels count as yours, and can be undone together."
 )
 
 
 class LabelImportForm(DestinationForm):
+    no_account = "Any account"
+
     file = forms.FileField()
-    date_order = forms.ChoiceField(choices=DATE_ORDERS, required=False)
+    date_order = forms.TypedChoiceField(choices=DATE_ORDERS, empty_value=None, required=False)
     overwrite = forms.BooleanField(required=False, label="Also change categories that people have set here")
 
 
@@ -36,11 +38,11 @@ def import_labels(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         with showing_errors(form):
             asked = form.cleaned_data | form.destination()
-            imported = label_import.import_labels(filename=asked["file"].name, by=request.user, **asked)
+            imported = label_import.import_labels(by=request.user, **asked)
             messages.success(request, imported.message)
             if imported.done:
                 announce(request, imported.done.action)
-            return redirect(imported.statement or "review:actions")
+            return redirect("review:actions")
     title = f"Import labels for {customer}" if customer else "Import labels"
     return form_page(request, form, title=title, submit="Import labels", intro=INTRO)
 

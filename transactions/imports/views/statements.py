@@ -21,6 +21,7 @@ from transactions.imports.file_totals import file_totals
 from transactions.imports.filters import StatementFilter
 from transactions.imports.forms import ReleaseForm
 from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
+from transactions.imports.tasks import refusal_of
 from transactions.imports.timeline import timeline
 from transactions.ledger.models import Account, Coverage, Statement
 from transactions.ledger.views import visible_customer
@@ -43,6 +44,8 @@ def statement_list(request: UserRequest) -> HttpResponseBase:
 
 @Requires(read=Can.USE)
 def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
+    if not Statement.objects.filter(pk=pk).exists() and (job := refusal_of(pk, request.user)):
+        return redirect(job)
     statement = visible_statement(request, pk)
     if statement.status == Statement.Status.WAITING and request.user.has_perm(Can.REVIEW):
         return redirect("statements:confirm", pk)
@@ -60,6 +63,7 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
         "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:STATEMENTS_SHOWN],
         "coverages": [(coverage, by_account[coverage.account_id]) for coverage in coverages[:ACCOUNTS_SHOWN]],
         "only_adds": not any(hold.get("lacking") for hold in statement.holds),
+        "has_one_alike": sum(hold.get("alike", 0) for hold in statement.holds) == 1,
         "winners": visible.filter(displaced__statement=statement).annotate(rows=Count("displaced")),
         "more_accounts": coverages[ACCOUNTS_SHOWN:].count(),
         "holds": [_hold_for_display(hold, named) for hold in statement.holds[:HOLDS_SHOWN] if hold["account"] in named],
@@ -70,7 +74,7 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
 def _hold_for_display(hold: dict[str, Any], accounts: dict[int, Account]) -> dict[str, Any]:
     """A stored hold, with accounts and dates in place of their ids and text."""
     shown = hold | {side: accounts.get(hold.get(side, 0)) for side in ("account", "other_account")}
-    for side in ("lacking_rows", "extra_rows"):
+    for side in ("lacking_rows", "extra_rows", "alike_rows"):
         shown[side] = [row | {"date": date.fromisoformat(row["date"])} for row in hold.get(side, ())]
     return shown
 
@@ -81,7 +85,7 @@ def statement_status(request: UserRequest, pk: int) -> HttpResponse:
     statement = Statement.objects.visible_to(request.user).filter(pk=pk).first()
     if statement and statement.status != Statement.Status.IMPORTING and "refresh" in request.GET:
         return HttpResponseClientRefresh()
-    # A large file that proves unreadable leaves no statement, so the link also names the job that says why.
+    # A file that a worker finds unreadable leaves no statement, so the link also names the job that says why.
     own = Job.objects.visible_to(request.user).filter(pk=id_in_query(request, "job"))
     parts = list(Job.objects.filter(pk__in=statement.parts.values("job"))) if statement else []
     jobs = parts or list(Job.objects.filter(pk=statement.job_id or 0) if statement else own)
@@ -99,7 +103,8 @@ def statement_status(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(write=Can.REVIEW)
 def release(request: UserRequest, pk: int) -> HttpResponse:
     statement = visible_statement(request, pk)
-    uploads.release(statement, by=request.user, **cleaned(ReleaseForm(request.POST, user=request.user)))
+    answers = cleaned(ReleaseForm(request.POST, user=request.user, statement=statement))
+    uploads.release(statement, by=request.user, **answers)
     return redirect(statement)
 
 

@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from core.access.guards import UserRequest
+from transactions.imports.tasks import refusal_of
 from transactions.ledger.models import Statement
 
 SESSION_KEY, REPORTS_KEPT = "upload_reports", 5
@@ -20,8 +21,11 @@ def remember(request: UserRequest, outcomes: Outcomes) -> str:
 
 
 def recall(request: UserRequest) -> Outcomes:
-    """The report that the URL names, without any statement that has since been removed."""
+    """The report that the URL names, without any statement that has since been undone."""
     stored = dict(request.session.get(SESSION_KEY, [])).get(request.GET.get("report"), [])
     statements = Statement.objects.visible_to(request.user).in_bulk([each.get("statement", 0) for each in stored])
     found = [each | {"statement": statements.get(each.get("statement", 0))} for each in stored]
+    for each, sent in zip(found, stored, strict=True):
+        if "statement" in sent and not each["statement"] and (job := refusal_of(sent["statement"], request.user)):
+            each["error"] = job.message
     return [each for each in found if each["statement"] or "error" in each]

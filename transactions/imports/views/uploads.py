@@ -1,6 +1,6 @@
 """The upload page, and the page that asks about a file before it is imported."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
@@ -15,12 +15,22 @@ from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Read
 from transactions.imports import match_customers, uploads
 from transactions.imports.forms import ConfirmForm, ReadingForm, UploadForm
 from transactions.imports.questions import open_questions
+from transactions.imports.read_uploads import NotReadYetError
+from transactions.imports.saved_readings import MAX_ROWS
 from transactions.imports.views import upload_reports
 from transactions.imports.views.statements import visible_statement
 from transactions.ledger.models import Statement
 from transactions.ledger.views import visible_customer
 
 PREVIEW_ROWS = 8
+
+
+class FilePreview(NamedTuple):
+    """A file as some answers read it. With no `reading` and no `problem`, a worker has yet to read it that way."""
+
+    reading: Reading | None = None
+    layout: Layout | None = None
+    problem: str = ""
 
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
@@ -62,7 +72,7 @@ def confirm(request: UserRequest, pk: int) -> HttpResponse:
         return redirect(statement)
     reading, layout, problem = _try_reading(statement, {})
     questions = open_questions(statement, reading) if reading else {"reading", "customer", "account"}
-    answers = ReadingForm(posted(request), layout=layout)
+    answers = ReadingForm(posted(request), layout=layout, initial={"date_order": statement.options.get("date_order")})
     is_redraw = bool(request.htmx) and request.method == "POST"
     owner = ConfirmForm(
         None if is_redraw else posted(request),
@@ -73,14 +83,16 @@ def confirm(request: UserRequest, pk: int) -> HttpResponse:
     )
     if answers.is_valid():
         reading, _, problem = _try_reading(statement, answers.options())
-        if owner.is_valid() and reading:
+        if owner.is_valid() and not problem:
             with showing_errors(owner):
-                uploads.confirm(statement, by=request.user, **owner.destination(), **answers.options())
+                given = owner.destination() | answers.options()
+                uploads.confirm(statement, by=request.user, preview_again=reading is None, **given)
                 return redirect(statement)
     context = {
         "statement": statement,
         "reading": reading,
         "rows": reading.rows.head(PREVIEW_ROWS).to_dicts() if reading else [],
+        "is_cut_short": reading and len(reading.rows) >= MAX_ROWS,
         "layout": layout,
         "problem": problem,
         "questions": questions,
@@ -90,9 +102,11 @@ def confirm(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "statements/preview.html" if is_redraw else "statements/confirm.html", context)
 
 
-def _try_reading(statement: Statement, options: dict[str, Any]) -> tuple[Reading | None, Layout | None, str]:
+def _try_reading(statement: Statement, options: dict[str, Any]) -> FilePreview:
     try:
         reading = uploads.preview(statement, **options)
+    except NotReadYetError:
+        return FilePreview()
     except ReadError as error:
-        return None, error.layout if isinstance(error, ColumnsInDoubt) else None, str(error)
-    return reading, reading.layout, ""
+        return FilePreview(None, error.layout if isinstance(error, ColumnsInDoubt) else None, str(error))
+    return FilePreview(reading, reading.layout)

@@ -82,6 +82,7 @@ class Account(models.Model):
     bank = models.CharField(max_length=100, blank=True)
     name = models.CharField(max_length=100, blank=True)
     number = models.CharField(max_length=100, blank=True)
+    feed_id = models.CharField(max_length=100, blank=True, help_text="What a bank feed calls it.")
     currency = models.CharField(max_length=3)
     is_described = models.BooleanField(default=False, help_text="By a person, so it outlives its statements.")
     revision = models.PositiveIntegerField(default=0, help_text="Counts the imports that have changed its rows.")

@@ -65,7 +65,7 @@ class Action(models.Model):
         return f"{self.get_kind_display()} by {self.by}"
 
 
-@deleted_with_transaction("transaction")
+@deleted_with_transaction("transaction", is_peoples_work=True)
 class Label(models.Model):
     """The category that one action gave to one transaction. Labels are append-only: an undo adds a reversing label."""
 
@@ -98,7 +98,7 @@ class MovedRow(models.Model):
         return f"Transaction {self.transaction_id}, moved by action {self.action_id}"
 
 
-@deleted_with_transaction("transaction")
+@deleted_with_transaction("transaction", is_peoples_work=True)
 class FirstReview(models.Model):
     """A row's features and prediction just before it was first labelled. Accuracy is measured on these predictions."""
 
@@ -116,7 +116,7 @@ class FirstReview(models.Model):
         return f"{self.predicted_id} at {self.confidence:.0%}"
 
 
-@deleted_with_transaction("transaction")
+@deleted_with_transaction("transaction", is_peoples_work=True)
 class Split(models.Model):
     """One part of a split transaction. Totals count the parts instead of the transaction."""
 
@@ -134,7 +134,7 @@ class Split(models.Model):
         return cls.objects.filter(transaction__label=models.F("label"))
 
 
-@deleted_with_transaction("transaction")
+@deleted_with_transaction("transaction", is_peoples_work=True)
 class Tagging(models.Model):
     """A user's tag on a transaction. A removed tag is kept with `removed_by` set, so that an undo can restore it."""
 

@@ -31,6 +31,7 @@ class Counterparty(models.Model):
 
     key = models.CharField(max_length=100, unique=True, help_text="The name as enrichment finds it.")
     name = models.CharField(max_length=100)
+    renamed_at = models.DateTimeField(null=True, editable=False, db_index=True)
     merged_into = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="aliases")
 
     class Meta:
@@ -86,6 +87,8 @@ class Transaction(models.Model):
     description = models.TextField(blank=True)
     balance = models.BigIntegerField(null=True)
     external_id = models.TextField(blank=True, help_text="The sender's stable id for the row.")
+    bank_id = models.TextField(null=True, help_text="The bank's id for it, which may not last.")  # noqa: DJ001
+    other_date = models.DateField(null=True, help_text="Its day of purchase or of posting, whichever `date` is not.")
     place = models.FloatField(null=True, help_text="Stands for its id in the order of its day, if it arrived late.")
 
     # Search keys.
