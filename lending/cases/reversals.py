@@ -6,7 +6,7 @@ Each function returns whether it found anything. They write to the database, ins
 import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Max, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from core.audit.models import Entry
 from core.audit.trail import subject_key
@@ -58,16 +58,18 @@ def accounts_left_out(case: Case, user: User) -> bool:
 def outcomes(case: Case, user: User) -> bool:
     """Recording one of the customer's other loans as repaid takes it out of their debts."""
     repaid = case.customer.cases.filter(outcome=Case.Outcome.REPAID, decision__isnull=False)
-    latest = Event.objects.filter(case__in=repaid, action="outcome").values("case").annotate(last=Max("pk"))
-    return bool(
-        repaid.filter(events__in=Event.objects.filter(pk__in=latest.values("last"), by=user)).update(outcome="")
-    )
+    events = Event.objects.filter(case__in=list(repaid.values_list("pk", flat=True)), action="outcome")
+    last_author = dict(events.order_by("pk").values_list("case", "by"))
+    theirs = [pk for pk, author in last_author.items() if author == user.pk]
+    return bool(Case.objects.filter(pk__in=theirs).update(outcome=""))
 
 
 def fraud_labels(case: Case, user: User) -> bool:
     """Dismissed alerts, withdrawn marks, and rows that were marked as genuine before any rule could flag them."""
     labels = FraudLabel.objects.filter(transaction__customer=case.customer_id)
-    latest = labels.filter(pk__in=labels.values("transaction").annotate(last=Max("pk")).values("last"))
+    latest = labels.filter(
+        ~Exists(FraudLabel.objects.filter(transaction=OuterRef("transaction"), pk__gt=OuterRef("pk")))
+    )
     rows = bulk.load(latest.filter(by=user).exclude(verdict=FraudLabel.Verdict.FRAUD), "transaction_id").to_series()
     if rows.is_empty():
         return False
