@@ -58,7 +58,7 @@ class LabelOutcome:
 
     @property
     def may_stop_teaching(self) -> bool:
-        return self.action.teaches and self.action.by_id == self.user.pk and self.may_undo
+        return self.action.teaches and self.may_undo
 
 
 def moved_rows_url(action: Action) -> str:

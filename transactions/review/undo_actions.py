@@ -50,12 +50,9 @@ def latest_undoable(*, by: User, customer: int = 0) -> Action | None:
 
 @transaction.atomic
 def stop_teaching(action: Action, *, by: User) -> ActionResult:
-    """Keep the action's labels to their own rows. Those that followed go back, and no later model learns from them.
-
-    Only their author may, since the history would otherwise credit the effect to the wrong person.
-    """
-    if action.by_id != by.pk:
-        raise InputError(f"Only {action.by} can change this. An analyst can undo it.")
+    """Keep the action's labels to their own rows. Those that followed go back, and no later model learns from them."""
+    if not may_undo(by, action):
+        raise InputError(f"Only {action.by} or an analyst can change this.")
     action = Action.objects.select_for_update().get(pk=action.pk)
     labelled = Transaction.objects.visible_to(by).filter(pk__in=action.labels.values("transaction"))
     if not labelled.filter(label__action=action).exists():

@@ -130,7 +130,7 @@ def test_the_queues_undo_names_a_bulk_edit_that_came_after_a_label(payments, cus
     assert (statuses, list(Transaction.objects.reviewed())) == ([200, 409], payments[:1])
 
 
-def test_a_label_says_what_followed_and_can_be_kept_to_its_own_row(payments, bookkeeper, analyst, client_of):
+def test_a_label_says_what_followed_and_can_be_kept_to_its_own_row(payments, bookkeeper, make_user, client_of):
     client, before = client_of(bookkeeper), states(payments[1:])
     action = correct(among(payments[0]), category("CASH_WITHDRAWAL"), by=bookkeeper).action
     url = f"/review/history/{action.pk}/moved/"
@@ -138,7 +138,8 @@ def test_a_label_says_what_followed_and_can_be_kept_to_its_own_row(payments, boo
     run_jobs()
     assert all(words in client.get(url).text for words in ("5 other rows moved", "1,200.00", "Only this row"))
 
-    assert client_of(analyst).post(url).status_code == 400
+    payments[0].customer.assignees.add(colleague := make_user("bookkeeper", "colleague"))
+    assert client_of(colleague).post(url).status_code == 400
     client.post(url)
     run_jobs()
     assert "5 other rows moved back" in client.get(url).text
