@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from core.account_numbers import visible_digits
+from transactions.formats.phrases import CARD_PAYMENT
 
 _BSB = r"(?:\d{3}[- ]?\d{3}[ /-]+)?"
 _NAMED = (
@@ -15,6 +16,7 @@ _NAMED = (
     re.compile(r"\b(?:saver|savings|optimiser|maximiser|offset|cheque acc\w*|loan)\s+" + _BSB + r"(\d{4,})\b"),
 )
 _CARD = re.compile(r"\b(?:card|visa|master ?card|amex|cc)\b|\b[3-5]\d{14,15}\b")
+_CARD_ISSUER = re.compile(r"\bcards\b|\bamerican express\b|\bdiners\b")
 _CARD_USED = re.compile(r"\bcard (?:no\.? )?[\dx*]+")
 _YEAR = re.compile(r"20\d\d")
 _DATE = re.compile(
@@ -36,8 +38,12 @@ _COMMON = frozenset(
 
 
 class TransferCues(NamedTuple):
+    """A row `pays_card` if it may be money sent to a card, and `repays_card` if it is worded as a card's receipt."""
+
     named_account: str
     is_card: bool
+    pays_card: bool
+    repays_card: bool
     references: frozenset[str]
     words: tuple[str, ...]
 
@@ -49,6 +55,8 @@ def read_cues(description: str) -> TransferCues:
     return TransferCues(
         named_account=next((number for number in found if not _YEAR.fullmatch(number) or f"x{number}" in plain), ""),
         is_card=bool(_CARD.search(text)),
+        pays_card=bool(_CARD.search(plain) or _CARD_ISSUER.search(plain)),
+        repays_card=bool(re.search(CARD_PAYMENT, text)),
         references=frozenset(_REFERENCE.findall(plain)),
         words=tuple(word for word in _WORD.findall(plain) if word not in _COMMON and word.strip("x")),
     )

@@ -69,7 +69,7 @@ def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
     """`rows` are the books' rows with their roles, less those of dishonours."""
     matches = _equal_and_opposite(rows, books.version)
     involved = pl.concat([matches["id"], matches["id_credit"]]).implode()
-    legs = _legs(rows.filter(WORDED_AS_OWN | (DEBIT & _NEUTRAL) | pl.col("id").is_in(involved)))
+    legs = _legs(rows.filter(WORDED_AS_OWN | (DEBIT & _NEUTRAL) | pl.col("id").is_in(involved)), books.version)
     candidates = [(legs[debit], legs[credit], days) for debit, credit, days in matches.iter_rows()]
     numbers = _account_numbers(books, legs, candidates)
     pairs = _choose_pairs(books, rows, candidates, numbers)
@@ -98,8 +98,10 @@ def _equal_and_opposite(rows: pl.DataFrame, version: int) -> pl.DataFrame:
     return equal_and_opposite(rows.with_columns(customer=0), worded_as_own=WORDED_AS_OWN, holidays=closed)
 
 
-def _legs(rows: pl.DataFrame) -> dict[int, _Leg]:
+def _legs(rows: pl.DataFrame, version: int) -> dict[int, _Leg]:
     wordings = {text: read_cues(text) for text in pl.concat([rows["description"], rows["counterparty"]]).unique()}
+    if version < 2:
+        wordings = {text: cues._replace(repays_card=False) for text, cues in wordings.items()}
     columns = rows.select("id", "account", "amount", WORDED_AS_OWN, _NEUTRAL, "counterparty", "description")
     return {
         row: _Leg(row, account, amount, own, neutral, wordings[name].words, wordings[description])
@@ -153,6 +155,8 @@ def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None]) -> tuple[int,
     own = debit.worded_as_own + credit.worded_as_own
     if digits == 2:
         return 6, "account digits"
+    if credit.wording.repays_card and debit.wording.pays_card:
+        return 2 + own, "card repayment"
     named = [holds_name(other.wording.words, leg.name) for leg, other in both_ways]
     plausible = [leg.worded_as_own or leg.neutral or not leg.name for leg in (debit, credit)]
     if digits and (all(plausible) or any(named)):

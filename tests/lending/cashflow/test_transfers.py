@@ -36,8 +36,9 @@ def test_public_holidays_are_not_business_days(day, paired):
             into={"counterparty": "wattle joi"},
         ),
         legs("Linked account", "Linked account", out=OWN, into=OWN),
+        legs("BPAY WATTLE CARDS 4411", "PAYMENT RECEIVED THANK YOU", out={"counterparty": "wattle cards"}),
     ],
-    ids=["digits", "reference", "truncated name", "wording"],
+    ids=["digits", "reference", "truncated name", "wording", "card repayment"],
 )
 def test_a_cue_makes_a_pair_and_keeps_it_out_of_revenue(rows):
     analysis = analyse(books(rows))

@@ -48,6 +48,11 @@ def test_two_files_of_one_account_give_each_row_once(run, files, options, count,
     assert [len(account.rows) for account in merged] == [count]
 
 
+def test_repayments_of_the_customers_card_are_no_revenue(run):
+    figures = json.loads(run("analyse card-repayment-bank.csv card-repayment-card.csv").stdout)
+    assert (figures["true_revenue"], figures["own_transfer_pairs"]) == ("30000.00", 3)
+
+
 def test_equal_amounts_from_different_people_where_exports_meet_raise_a_question(run):
     for command in ("ingest --customer Ash", "analyse"):
         done = run(f"{command} --confirmed strangers-1.csv strangers-2.csv")
