@@ -27,6 +27,7 @@ COMMANDS = {
     "evaluate": CommandSpec("Measure a classifier on labelled rows.", needs_django=False),
     "scorecard": CommandSpec("Fit and test a scorecard on loan outcomes.", needs_django=False),
     "rules": CommandSpec("Search a table for readable fraud rules.", needs_django=False),
+    "pool": CommandSpec("Export a private summary of labels, or import another lender's."),
     "erase": CommandSpec("Remove every trace of a customer."),
     "verify": CommandSpec("Check the audit trail, and the checksums of uploads and models."),
     "backup": CommandSpec("Write the database, uploads and models to one file."),

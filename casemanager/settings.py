@@ -32,6 +32,7 @@ LANGUAGE_CODE = "en-au"
 CURRENCY = default_currency()
 DATE_ORDER = default_date_order()
 DEVICE = env_var("CASEMANAGER_DEVICE", "cpu")
+PRIVACY_BUDGET = env_var("CASEMANAGER_PRIVACY_BUDGET", 10.0, click.FloatRange(0, 100))
 
 # Its address. One that starts with https turns on everything that a site behind a TLS proxy needs.
 

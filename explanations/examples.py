@@ -10,6 +10,9 @@ from django.contrib.auth.models import User
 
 from core.db import bulk
 from ml.pnn.results import Evidence
+from ml.pools.entries import subject_in_words
+from ml.pools.label_ids import is_pooled, pool_and_entry
+from transactions.learning.models import ImportedPool
 from transactions.ledger.models import Customer, Label
 
 BANDS = (100, 1_000, 10_000, 100_000)
@@ -21,6 +24,7 @@ MIN_WEIGHT = 0.005
 class Origin(StrEnum):
     OWN = "own"
     SHARED = "shared"
+    POOL = "pool"
     SIMULATED = "simulated"
     GENERAL = "general"
 
@@ -28,6 +32,8 @@ class Origin(StrEnum):
     def of(cls, voter: Evidence) -> "Origin":
         if voter.bank == "background":
             return cls.GENERAL
+        if is_pooled(voter.label_ids[0]):
+            return cls.POOL
         return cls.SIMULATED if voter.label_ids[0] < 0 else cls(voter.bank)
 
     @property
@@ -35,6 +41,7 @@ class Origin(StrEnum):
         return {
             "own": "This customer's labels",
             "shared": "Other customers' labels",
+            "pool": "Other lenders' pools",
             "simulated": "Simulated examples",
             "general": "What it learned in general",
         }[self.value]
@@ -93,7 +100,8 @@ def votes_with_examples(evidence_by_row: Sequence[Sequence[Evidence]], *, user: 
 
 def examples_of(label_ids: Iterable[int], *, user: User | None) -> dict[int, Example]:
     ids = list(label_ids)
-    return _simulated([label for label in ids if label < 0]) | _stored([label for label in ids if label > 0], user)
+    simulated = _simulated([label for label in ids if label < 0 and not is_pooled(label)])
+    return simulated | _pooled([*filter(is_pooled, ids)]) | _stored([label for label in ids if label > 0], user)
 
 
 def amount_band(cents: int) -> str:
@@ -110,6 +118,16 @@ def _simulated(ids: list[int]) -> dict[int, Example]:
 
     rows = starter_rows().filter(pl.col("label_id").is_in(ids)).select("label_id", "description", "amount")
     return {label: Example(text, amount_band(amount), amount=amount) for label, text, amount in rows.iter_rows()}
+
+
+def _pooled(ids: list[int]) -> dict[int, Example]:
+    places = {label: pool_and_entry(label) for label in ids}
+    pools = ImportedPool.objects.in_bulk({pool for pool, _ in places.values()})
+    return {
+        label: Example(f"{pools[pool]}: {subject_in_words(pools[pool].entries[entry])}")
+        for label, (pool, entry) in places.items()
+        if pool in pools and entry < len(pools[pool].entries)
+    }
 
 
 def _stored(ids: list[int], user: User | None) -> dict[int, Example]:

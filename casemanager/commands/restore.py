@@ -17,6 +17,7 @@ from core.audit.trail import record
 from core.errors import InputError
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
+from transactions.learning.pools.budget import keep_restored_charges
 
 OTHER_KEY = (
     "This install has another secret key, so it cannot read the backup's {}. "
@@ -41,6 +42,7 @@ def command(file: Path, yes: bool) -> None:
             click.confirm(question, abort=True, err=True)
         restore.restore(backup, manifest)
     prepare_database()
+    keep_restored_charges()
     cache.clear()
     record("backup.restore", by=None, taken_at=manifest["taken_at"], release=manifest["release"])
     click.echo(f"Restored the install as it was at {_taken(manifest)}.", err=True)

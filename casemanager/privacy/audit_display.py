@@ -50,6 +50,8 @@ ACTIONS = {
     "model.train": "Training started",
     "policy.require_second": "Second signature switched on",
     "policy.waive_second": "Second signature switched off",
+    "pool.draw": "Private summary drawn",
+    "pool.withdraw": "Pool withdrawn",
     "service.key": "Service key changed",
     "statement.undo": "Import undone",
     "trial.adopt": "Trial's arm made the default",

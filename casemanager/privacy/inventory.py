@@ -39,7 +39,13 @@ CLEARED_SEPARATELY = {
     "submissions.Submission",
 }
 # Published lists of names, which say nothing of who is a customer.
-PUBLISHED = {"enrichment.ListEntry", "enrichment.Register", "enrichment.RegisterEntry"}
+PUBLISHED = {
+    "enrichment.ListEntry",
+    "enrichment.Register",
+    "enrichment.RegisterEntry",
+    "learning.ImportedPool",
+    "learning.PoolDraw",
+}
 # Settings, staff, ids, and figures over many customers. A name without a dot is a whole app.
 IMPERSONAL = {
     *("account", "audit", "auth", "contenttypes", "knox", "mfa", "socialaccount", "users"),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ml.enrichment.vocabulary import Channel, Kind, Recurrence, Tag
 from ml.pnn.results import Evidence, Explanation
+from ml.pools.label_ids import is_pooled
 
 NEAR_TIE = 0.15
 # In log-odds. A cause is named if it reaches the first, and this share of the strongest cause.
@@ -216,8 +217,10 @@ def _supporters(explanation: Explanation, bank: str) -> list[Evidence]:
 
 
 def _counted(voters: list[Evidence]) -> str:
-    simulated = sum(voter.count for voter in voters if voter.label_ids[0] < 0)
-    counts = {"reviewed": sum(voter.count for voter in voters) - simulated, "simulated": simulated}
+    counts = dict.fromkeys(("reviewed", "pooled", "simulated"), 0)
+    for voter in voters:
+        first = voter.label_ids[0]
+        counts["pooled" if is_pooled(first) else "simulated" if first < 0 else "reviewed"] += voter.count
     described = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     return f"{described} example{'s' if sum(counts.values()) > 1 else ''} of that category"
 

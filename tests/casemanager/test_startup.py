@@ -9,7 +9,7 @@ django.setup()
 get_resolver().url_patterns
 from core.jobs.registry import registered_tasks
 assert registered_tasks()
-print(sorted({"torch", "shap", "sklearn", "captum", "lightgbm", "fairlearn"} & set(sys.modules)))
+print(sorted({"torch", "shap", "sklearn", "captum", "lightgbm", "fairlearn", "opendp"} & set(sys.modules)))
 """
 
 

@@ -25,6 +25,7 @@ def freeze(
     sample: bool = False,
     note: str = "",
     with_imported: bool = True,
+    may_be_empty: bool = False,
     atomic: Atomic = transaction.atomic,
     **limits: Any,
 ) -> Dataset:
@@ -33,7 +34,7 @@ def freeze(
     rows = labelled_rows(sample=sample, **limits)
     if with_imported:
         rows = with_imported_rows(Dataset.objects.filter(origin=Dataset.Origin.IMPORTED, is_sample=sample), rows)
-    if rows.is_empty():
+    if rows.is_empty() and not may_be_empty:
         raise InputError("There are no labels to freeze. Review some transactions first, or widen the limits.")
     previous = Dataset.objects.filter(origin=Dataset.Origin.REVIEWED, is_sample=sample).order_by("pk").last()
     dataset = Dataset(is_sample=sample, note=note, selection=limits, previous=previous, last_label=last_label)

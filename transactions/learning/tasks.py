@@ -1,3 +1,4 @@
+import uuid
 from collections.abc import Collection
 from typing import Any
 
@@ -13,7 +14,10 @@ from core.jobs.runner import Run
 from ml.features.groups import GROUPS
 from transactions.learning import comparisons, datasets
 from transactions.learning.events import MODEL_PROMOTED
-from transactions.learning.models import Dataset, ModelVersion
+from transactions.learning.models import Dataset, ModelVersion, PoolDraw
+from transactions.learning.pools.budget import check_affordable
+from transactions.learning.pools.draws import draw_pool
+from transactions.learning.pools.imports import pools_for
 from transactions.learning.reclassify import reclassify
 from transactions.learning.shadow import run_shadows
 from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED
@@ -61,7 +65,8 @@ def freeze_dataset(run: Run, **choices: Any) -> dict[str, Any]:
 def train_classifier(run: Run, dataset: int | None, sample: bool, groups: list[str], seed: int) -> dict[str, Any]:
     from transactions.learning.training import train
 
-    dataset = dataset or datasets.freeze(by=run.user, sample=sample, atomic=run.atomic).pk
+    has_pools = bool(pools_for(sample=sample))
+    dataset = dataset or datasets.freeze(by=run.user, sample=sample, may_be_empty=has_pools, atomic=run.atomic).pk
     if (chosen := Dataset.objects.filter(pk=dataset).first()) is None:
         raise InputError(f"Dataset {dataset} has been discarded.")
     # If this job is a retry, the interrupted attempt may already have stored its version.
@@ -88,6 +93,18 @@ def start_training(
     job = train_classifier.enqueue(by=by, dataset=dataset and dataset.pk, sample=sample, groups=in_order, seed=seed)
     record("model.train", job, by=by, dataset=dataset and dataset.pk)
     return job
+
+
+@task("learning.draw_pool", "Drawing a private summary", queue=Queue.BULK)
+def draw_private_summary(run: Run, epsilon: float, request: str) -> dict[str, Any]:
+    draw = PoolDraw.objects.filter(request=request).first()
+    draw = draw or draw_pool(epsilon=epsilon, by=run.user, request=request, atomic=run.atomic)
+    return {"message": f"{draw} is ready to read.", "url": draw.get_absolute_url()}
+
+
+def start_draw(*, epsilon: float, by: User) -> Job:
+    check_affordable(epsilon)
+    return draw_private_summary.enqueue(by=by, epsilon=epsilon, request=uuid.uuid4().hex)
 
 
 @task("learning.compare_versions", "Comparing two classifiers", queue=Queue.BULK)

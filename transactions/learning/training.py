@@ -23,6 +23,7 @@ from ml.starter import starter_rows
 from transactions.learning.datasets import dataset_rows
 from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import Dataset, HeldOut, ModelVersion
+from transactions.learning.pools.imports import pools_for, with_pooled_rows
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Category
 
@@ -50,26 +51,32 @@ def train(
     """Train and store a candidate version. It does not go live."""
     progress(0, "Reading the dataset")
     rows = in_current_categories(dataset_rows(dataset))
-    if rows.is_empty():
+    pools = pools_for(sample=dataset.is_sample)
+    if rows.is_empty() and not pools:
         raise InputError(f"{dataset} has no labels left in the categories that are in use.")
     directions = dict(Category.objects.active().values_list("code", "direction"))
     fit = partial(Classifier.fit, directions=directions, groups=groups, seed=seed, device=settings.DEVICE)
 
-    training, test_rows = validation.split(rows)
+    training, test_rows = validation.split(rows) if len(rows) else (rows, rows)
     held_out = None
     if len(test_rows) >= MIN_TEST_ROWS:
-        validation_model = fit(with_starter_rows(training), progress=lambda done, _: progress(done / 2, "Validating"))
+        validation_model = fit(
+            with_starter_rows(with_pooled_rows(training, pools)),
+            progress=lambda done, _: progress(done / 2, "Validating"),
+        )
         held_out = _predict_test_rows(
             validation_model, test_rows.sample(min(len(test_rows), MAX_TEST_ROWS), seed=seed), training, rows
         )
         del validation_model
     classifier = fit(
-        with_starter_rows(rows), progress=lambda done, _: progress(0.5 + done / 2, "Learning from every row")
+        with_starter_rows(with_pooled_rows(rows, pools)),
+        progress=lambda done, _: progress(0.5 + done / 2, "Learning from every row"),
     )
 
     data = classifier.to_bytes()
     fields = {
-        "settings": {"groups": list(classifier.groups), "seed": seed, "feature_version": FEATURE_VERSION},
+        "settings": {"groups": list(classifier.groups), "seed": seed, "feature_version": FEATURE_VERSION}
+        | ({"pools": [pool.pk for pool in pools]} if pools else {}),
         "metrics": {} if held_out is None else _test_metrics(held_out),
     }
     with atomic():

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from transactions.learning import dataset_views, views
+from transactions.learning.pools import views as pool_views
 
 app_name = "learning"
 urlpatterns = [
@@ -19,4 +20,10 @@ urlpatterns = [
     path("models/datasets/<int:pk>/", dataset_views.dataset_detail, name="dataset"),
     path("models/datasets/<int:pk>/export/", dataset_views.export, name="export_dataset"),
     path("models/datasets/<int:pk>/discard/", dataset_views.discard, name="discard_dataset"),
+    path("models/pools/", pool_views.pool_list, name="pools"),
+    path("models/pools/import/", pool_views.import_pool, name="import_pool"),
+    path("models/pools/<int:pk>/", pool_views.pool_detail, name="pool"),
+    path("models/pools/draws/new/", pool_views.new_draw, name="new_pool_draw"),
+    path("models/pools/draws/<int:pk>/", pool_views.draw_detail, name="pool_draw"),
+    path("models/pools/draws/<int:pk>/download/", pool_views.download, name="download_pool"),
 ]

@@ -18,7 +18,7 @@ from transactions.learning.datasets import new_corrections
 from transactions.learning.filters import HeldOutFilter, VersionFilter
 from transactions.learning.forms import CompareForm, DescribeForm, TrainForm
 from transactions.learning.live import live_version
-from transactions.learning.models import Comparison, ModelVersion
+from transactions.learning.models import Comparison, ImportedPool, ModelVersion
 from transactions.learning.shadow import set_shadow, shadow_metrics
 from transactions.learning.tables import VersionTable
 from transactions.learning.versions import describe_version
@@ -55,7 +55,7 @@ def train(request: UserRequest) -> HttpResponse:
     form = TrainForm(posted(request), initial={"dataset": request.GET.get("dataset")})
     if form.is_valid():
         return redirect(tasks.start_training(by=request.user, **form.cleaned_data))
-    intro = "It learns from the dataset and from the starter's simulated rows. It will not go live by itself."
+    intro = "It learns from the dataset, any pools and the starter's simulated rows. It will not go live by itself."
     return form_page(request, form, title="Train a classifier", submit="Train", intro=intro)
 
 
@@ -73,6 +73,7 @@ def version_detail(request: UserRequest, pk: int) -> HttpResponse:
             .defer("fixed", "broken")
             .order_by("-pk")[:5],
             "shadow": shadow_metrics(version),
+            "pools": ImportedPool.objects.filter(pk__in=version.settings.get("pools", [])).defer("entries"),
         }
     return render(request, "learning/version.html", context)
 

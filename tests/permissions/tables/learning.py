@@ -1,6 +1,12 @@
-from tests.permissions.roles import ADMIN, MANAGERS, NOBODY, OVERSEERS
+from tests.permissions.roles import ADMIN, AUDITOR, MANAGERS, NOBODY, OVERSEERS
 
 TABLE = {
+    "learning:pools": (OVERSEERS, NOBODY),
+    "learning:import_pool": (ADMIN, ADMIN),
+    "learning:pool": (OVERSEERS, ADMIN),
+    "learning:new_pool_draw": (ADMIN, ADMIN),
+    "learning:pool_draw": (ADMIN | AUDITOR, ADMIN),
+    "learning:download_pool": (ADMIN, NOBODY),
     "learning:versions": (OVERSEERS, NOBODY),
     "learning:train": (MANAGERS, MANAGERS),
     "learning:version": (OVERSEERS, NOBODY),

@@ -1,0 +1,1 @@
+"""Drawing private summaries of this install's labels, and importing other lenders'."""
