@@ -60,7 +60,7 @@ def pooled_rows(pools: Mapping[int, Entries], labelled: pl.DataFrame, categories
 
 
 def _unlike_local(entries: pl.DataFrame, labelled: pl.DataFrame) -> pl.DataFrame:
-    """Drop each entry whose name holds, or is part of, a name that people here have labelled in that direction."""
+    """Drop the entries that people here have labelled in that direction, or whose name holds or is part of theirs."""
     kept = []
     for direction, is_that_way in (("in", pl.col("amount") > 0), ("out", pl.col("amount") < 0)):
         local, theirs = (
@@ -71,7 +71,10 @@ def _unlike_local(entries: pl.DataFrame, labelled: pl.DataFrame) -> pl.DataFrame
         found = spaced.str.extract_many(_searchable(theirs["counterparty"]), overlapping=True)
         parts = local.select(counterparty=found.explode().str.strip_chars())
         holds_one = spaced.str.contains_any(_searchable(local["counterparty"]))
-        kept.append(theirs.filter(~holds_one).join(parts, on="counterparty", how="anti"))
+        industry = pl.col("industry").fill_null("").str.strip_chars().str.to_lowercase()
+        kinds = labelled.filter(is_that_way, pl.col("kind") != "").select("kind", industry).unique()
+        theirs = theirs.filter(~holds_one).join(parts, on="counterparty", how="anti")
+        kept.append(theirs.join(kinds, on=["kind", "industry"], how="anti"))
     return pl.concat(kept)
 
 

@@ -117,3 +117,12 @@ def test_a_pool_gives_a_bounded_number_of_rows_or_none():
     many = [entry("".join(random.choice(list("abcdefghijklmnop"), 9)), "RENT") for _ in range(3000)]
     assert MAX_ROWS_PER_POOL / 2 < len(pooled_rows({1: many}, nothing, CATEGORIES)) <= MAX_ROWS_PER_POOL
     assert pooled_rows({1: [], 2: [entry("a", "Pottery")]}, nothing, CATEGORIES).is_empty()
+
+
+def test_entries_give_way_to_what_people_here_have_labelled():
+    local = labelled([("a", "QUORVEX PTY LTD", "RENT")])
+    used = [entry("quorvex", "FUEL", direction="in"), entry("vex", "FUEL"), entry("", "FUEL", kind="business")]
+    unused = [entry(name, "FUEL") for name in ("quorvex", "new quorvex", "uorve")]
+    unused.append(entry("", "FUEL", kind="business", industry="cafe"))
+    rows = pooled_rows({1: used + unused}, local, CATEGORIES)
+    assert {pool_and_entry(label)[1] for label in rows["label_id"]} == {0, 1, 2}
