@@ -41,17 +41,17 @@ def calibrated(sensitivity: Sensitivity, epsilon: float, delta: float) -> Any:
         )
         return dp.c.make_fix_delta(dp.c.make_zCDP_to_approxDP(_thresholded(scale, threshold)), delta)
 
-    def is_private(scale: int) -> bool:
+    def is_private(scale: float) -> bool:
         spent_epsilon, spent_delta = measurement(scale).map(distance)
         return bool(spent_epsilon <= epsilon and spent_delta <= delta)
 
     return measurement(dp.binary_search(is_private, bounds=(1, round(20 * sensitivity.norm / min(epsilon, 1)))))
 
 
-def _thresholded(scale: float, threshold: int) -> Any:
+def _thresholded(scale: float, threshold: float) -> Any:
     return dp.m.make_gaussian_threshold(
         dp.map_domain(dp.atom_domain(T=str), dp.atom_domain(T=dp.i64)),
         dp.l02inf_distance(dp.absolute_distance(T=dp.i64)),
         scale=float(scale),
-        threshold=threshold,
+        threshold=int(threshold),
     )
