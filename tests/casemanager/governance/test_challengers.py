@@ -19,7 +19,7 @@ from transactions.alerts.fraud_labels import label_rows
 from transactions.alerts.models import Alert, FraudLabel
 from transactions.learning.models import ModelVersion
 
-DAYS = [date(2025, 1, 1) + timedelta(days=day) for day in range(360)]
+DAYS = [date(2024, 11, 1) + timedelta(days=day) for day in range(420)]
 
 
 def train(client, **choices):
@@ -38,7 +38,7 @@ def labelled(customer, admin):
     """Round sums are fraud. The live rule flags every large payment, which is half right."""
     amounts = [
         f"-{100 + day}.50" if day % 3 == 0 else f"-{2 + day % 5}{'000' if day % 3 == 1 else '437'}.00"
-        for day in range(360)
+        for day in range(420)
     ]
     rows = factories.import_rows(
         customer, [(day, amount, "BIDFOOD") for day, amount in zip(DAYS, amounts, strict=True)]
@@ -83,7 +83,7 @@ def test_rules_and_challenger_share_a_front_on_rows_that_it_never_learned(labell
     assert rules.goals["complexity"] == 3 < trees.goals["complexity"]
     [rows] = {one.version.validations.get().rows for one in (rules, trees)}
     assert rows + trees.version.metrics["rows"] == len(DAYS)
-    assert 80 < rows < 100
+    assert 95 < rows < 115
 
 
 def test_too_few_labels_or_groups_are_refused_with_the_cause(labelled, analyst, client_of):

@@ -131,9 +131,9 @@ def test_alerts_take_part_and_a_trial_whose_rows_are_gone_still_finishes(
 ):
     version = rulesets.propose({"Any payment": rulesets.read_rule("amount > 1")}, sample=False, by=None)
     ModelVersion.objects.filter(pk=version.pk).update(status="live")
-    factories.import_rows(customer, [("2026-03-02", "-50.00", name) for name in PAYEES[:20]])
+    factories.import_rows(customer, [("2026-03-02", "-50.00", name) for name in PAYEES[:40]])
     make_user("analyst", "other")
-    trial, client, shown = start("alerts", arms=Arm.values, per_arm=5), client_of(analyst), set()
+    trial, client, shown = start("alerts", arms=Arm.values, per_arm=10), client_of(analyst), set()
     assert "Any payment" not in client.get(reverse("alerts:list")).text
     for alert in Alert.objects.all():
         page = client.get(alert.get_absolute_url())
