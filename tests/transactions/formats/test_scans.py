@@ -48,8 +48,10 @@ def test_a_turned_photo_is_read_and_its_rows_are_marked_where_they_show(turn, ki
     assert reading.source.places[reading.rows["line"][1]][1:] == pytest.approx(ink, abs=0.012)
 
 
-def test_a_forged_scan_is_not_mended_to_tie():
-    reading = read(saved(scan(pdf(ONE_PAGE.replace("1,200.00", "7,200.00"))), "PNG"))
+def test_a_forged_fax_is_not_mended_to_tie():
+    (page,) = scan(pdf(ONE_PAGE.replace("1,200.00", "7,200.00")))
+
+    reading = read(saved([page.resize((page.width, page.height // 2))], "TIFF", dpi=(204, 98)))
 
     assert (amounts(reading)[1], reading.reconciled, reading.in_doubt) == ("7200.00", False, True)
 

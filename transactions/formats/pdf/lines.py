@@ -41,6 +41,7 @@ _FIGURE = (
     rf"(?:[ \v]?\(?(?:(?i:CR|DR|OD|DB)|[CDHS]{_ENDS_CELL})\)?)?"
 )
 _TOKEN = re.compile(rf"(?<!\S)(?:(?P<date>{_DATE}),?|(?P<figure>{_FIGURE}))[*#^†‡⧫♦]{{0,2}}(?!\S| %)")
+_PLAIN_AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(?:,\d{3}){0,2}|0)\.(\d\d)(?: (CR|DR))?")
 _MAY_HAVE_TOKEN = re.compile(r"\d|Nil|NIL")
 _LETTERS = re.compile(r"[^\W\d]{3}")
 # What banks print, often unseen, to fill an empty cell.
@@ -228,6 +229,8 @@ def _amount(text: str, groups_with_points: bool) -> tuple[int, str, str | None] 
     """A figure's size in cents, its marker and its currency."""
     if text in ("Nil", "NIL"):
         return 0, "", None
+    if plain := _PLAIN_AMOUNT.fullmatch(text):  # Most are, and this is several times quicker.
+        return int(plain[1].replace(",", "") + plain[2]), plain[3] or "", None
     # Some cards print a credit with both a minus and CR.
     found = split_amount(text) or split_amount(re.sub(rf"[{_MINUS}()]", "", text))
     if not found:

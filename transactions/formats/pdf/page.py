@@ -1,7 +1,7 @@
 """A page as positioned words, whether they came from a PDF's text or from a picture."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from transactions.formats.source import Place
 
@@ -35,6 +35,10 @@ class Page:
     covered: list[Word] = field(default_factory=list)
     annotations: list[Place] = field(default_factory=list)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Plain tuples cross from the capped process several times faster than named ones."""
+        return _unpickled, (vars(self) | {"words": list(map(tuple, self.words))},)
+
     def place(self, words: list[Word]) -> Place:
         """The box around some of the page's words."""
         _, lefts, rights, baselines, sizes, _ = zip(*words, strict=True)
@@ -52,3 +56,7 @@ class Page:
             ys.append((d * x + e * y + f) / scale)
         edges = (min(xs), min(ys), max(xs), max(ys))
         return Place(self.number, *[0.0 if edge < 0 else 1.0 if edge > 1 else round(edge, 4) for edge in edges])
+
+
+def _unpickled(fields: dict[str, Any]) -> Page:
+    return Page(**fields | {"words": list(map(Word._make, fields["words"]))})

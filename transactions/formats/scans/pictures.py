@@ -37,7 +37,7 @@ def render_picture(data: bytes, number: int, *, longest_side: int, grey: bool = 
     with _opened(data) as picture:
         picture.seek(number - 1)
         limits.at_most(picture.width * picture.height, limits.PICTURE_PIXELS, "pixels in a picture")
-        across, down = picture.info.get("dpi", (1, 1))
+        across, down = map(float, picture.info.get("dpi", (1, 1)))
         picture.draft(
             mode,
             (
@@ -52,7 +52,7 @@ def render_picture(data: bytes, number: int, *, longest_side: int, grey: bool = 
             layer, page = page.convert("RGBA"), Image.new(mode, page.size, "white")
             page.paste(layer, mask=layer)
         # A fax has twice as many dots across as down.
-        height = page.height * (float(across / down) if down and 1.5 < across / down < 2.5 else 1)
+        height = page.height * (across / down if down and 1.5 < across / down < 2.5 else 1)
         scale = longest_side / max(page.width, height)
         size = max(round(page.width * scale), 1), max(round(height * scale), 1)
         return page.convert(mode).resize(size, Image.Resampling.BICUBIC)

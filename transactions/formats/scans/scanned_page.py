@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from transactions.formats.pdf.lines import MONTH
+from transactions.formats.pdf.lines import MONTH, read_lines
 from transactions.formats.pdf.page import Matrix, Page, Word
 from transactions.formats.scans.detection import TextBoxes, cut_out, find_boxes
 from transactions.formats.scans.flatten import Array, Flattening, fit_flattening
@@ -28,6 +28,8 @@ _LEAST_CONFIDENCE = 0.5
 # Points and commas are a few pixels apart, and an amount's digits alone say which each must be.
 _AMOUNT = re.compile(r"(?<![\d.,/])\d{1,3}(?:(?:[.,] ?| (?=\d{3}[.,]))\d{3})*[.,] ?\d\d(?![\d/]|[.,]\d)")
 _DOLLAR = re.compile(r"^([-+(]?)[Ss](?=\d[\d,]*\.\d\d)")
+_MISREAD_MONTH = re.compile(r"(?i)(?<=^[\dOoIl]{2}) ?(0ct|n0v|5ep|ju1|5an|5un|5ul)")
+_MONTHS = {"0ct": "Oct", "n0v": "Nov", "5ep": "Sep", "ju1": "Jul", "5an": "Jan", "5un": "Jun", "5ul": "Jul"}
 _DAY = re.compile(rf"^[\dOoIl]{{2}}(?= ?{MONTH})")
 _LOOK_ALIKES = str.maketrans("OoIl", "0011")
 
@@ -44,6 +46,12 @@ class Phrase:
     @property
     def text(self) -> str:
         return "".join(character.text for character in self.characters).strip()
+
+    @property
+    def tokens(self) -> int:
+        """How many dates and figures it holds."""
+        words = [Word(text, 10 * at, 10 * at + 7, 0, _POINTS) for at, text in enumerate(_tidy(self.text).split())]
+        return sum(cell.kind != "text" for line in read_lines([Page(1, words, ())]) for cell in line.cells)
 
     @property
     def confidence(self) -> float:
@@ -185,11 +193,12 @@ def _is_upside_down(image: Grey, boxes: TextBoxes) -> bool:
 
 
 def _tidy(text: str) -> str:
-    """Mend punctuation and look-alike letters. It adds and drops no character but a space, and changes no digit."""
+    """Mend punctuation and look-alike letters. It adds and drops no character but a space, and changes no number's digit."""
 
     def punctuate(found: re.Match[str]) -> str:
         whole = re.sub(r"[.,] ?", ",", found[0])
         return f"{whole[:-3]}.{whole[-2:]}"
 
+    text = _MISREAD_MONTH.sub(lambda found: found[0][:-3] + _MONTHS[found[1].lower()], text)
     text = _DAY.sub(lambda found: found[0].translate(_LOOK_ALIKES), text)
     return " ".join(_DOLLAR.sub(r"\1$", word) for word in _AMOUNT.sub(punctuate, text).split())

@@ -55,7 +55,7 @@ def _settle_unsure(scan: ScannedPage) -> None:
     """No balance checks a date, so numbers that were hard to read get a second look whether or not they tie."""
     unsure = [phrase for phrase in scan.phrases if phrase.confidence < _SURE and _is_numeric(phrase)][:_MOST_LOOKS]
     for old, others in zip(unsure, scan.read_again(unsure) if unsure else [], strict=True):
-        scan.phrases[scan.phrases.index(old)] = max([old, *others], key=lambda phrase: phrase.confidence)
+        scan.phrases[scan.phrases.index(old)] = max([old, *others], key=lambda new: (new.tokens > 0, new.confidence))
 
 
 def _is_numeric(phrase: Phrase) -> bool:
