@@ -213,3 +213,4 @@ def test_of_two_dates_under_one_heading_the_earlier_counts():
 
     assert dated_amounts(reading) == ["2025-12-30 -14.20", "2026-01-12 -40.00"]
     assert reading.rows["description"].to_list() == ["BAKERY", "FUEL"]
+    assert reading.rows["other_date"].dt.day().to_list() == [2, 13]

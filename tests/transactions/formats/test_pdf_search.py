@@ -41,6 +41,23 @@ def test_an_overdraft_s_credit_limit_does_not_turn_its_signs_round():
     assert amounts(proved(f"Credit limit $900.00\n{balances('410.00', '88.00')}{rows}"))[0] == "-400.00"
 
 
+def test_signs_that_could_be_either_way_round_are_put_to_a_person():
+    rows = "Date|Details|Amount\n14 Mar|WATTLE 1|-410.00\n18 Mar|KELP|88.00"
+
+    reading = read(pdf(f"Credit limit $900.00\n{balances('410.00', '88.00')}{rows}", THREE_COLUMNS))
+
+    assert (reading.reconciled, reading.in_doubt) == (True, True)
+    assert "held or owed" in reading.warnings[0]
+
+
+def test_half_understood_headings_cannot_turn_an_account_into_a_debt_in_silence():
+    rows = "Date|Details|Spend|Debit|Balance\n14 Mar|KELP|4.00||6.00\n15 Mar|TERN||9.00|15.00"
+
+    reading = read(pdf(f"{PERIOD}Opening balance||||10.00\nClosing balance||||15.00\n{rows}"))
+
+    assert (reading.reconciled, reading.in_doubt) == (True, True)
+
+
 def test_sections_with_no_titles_or_signs_are_told_apart_by_the_balances():
     rows = "13/03|Tern|600.00\n17/03|Reef|300.00\n14/03|Kelp|150.00\n19/03|Gull|50.00"
 
@@ -79,6 +96,19 @@ def test_an_amount_under_a_dollar_on_a_rule_of_underscores():
     rows = "Date|Details|Amount\n20 Mar|Interest|.35"
 
     assert amounts(proved(balances("500.00", "500.35") + rows, after=rule)) == ["0.35"]
+
+
+def test_text_drawn_a_letter_at_a_time_beside_a_mailing_code():
+    def draw(canvas):
+        for x, text in ((40, "20 Mar"), (120, "Sale"), (520, "724.37")):
+            for at in reversed(range(len(text))):
+                canvas.drawString(x + canvas.stringWidth(text[:at]), 800 - 13 * 4, text[at])
+        canvas.setFontSize(6)
+        canvas.drawString(8, 800 - 13 * 4, "0412.33")
+
+    reading = proved(balances("1.00", "725.37") + "Date|Details|Amount", after=draw)
+
+    assert reading.rows.select("description", "amount").rows() == [("Sale", 72437)]
 
 
 def test_a_card_s_undated_interest_falls_on_the_last_day():

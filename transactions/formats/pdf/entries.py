@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from transactions.formats.pdf.lines import Cell, PdfLine
 from transactions.formats.pdf.search import AccountReading
@@ -14,13 +15,19 @@ _INTEREST = re.compile(r"(?i)interest charge")
 _FURTHEST_TEXT = 2.6
 
 
+class RowDate(NamedTuple):
+    """`rank` is lower the more its heading sounds like the transaction's own date."""
+
+    rank: int
+    text: str
+
+
 @dataclass
 class PdfEntry:
-    """One transaction. `dates` has two where no heading says which is the transaction's, and none for a charge that
-    is listed apart."""
+    """One transaction. `dates` is empty for a charge that is listed apart."""
 
     line: int
-    dates: list[str]
+    dates: list[RowDate]
     amount: int
     balance: int | None
     lines: list[PdfLine]
@@ -45,7 +52,7 @@ class _EntryBuilder:
     def __init__(self) -> None:
         self.entries: list[PdfEntry] = []
         self.unread: list[int] = []
-        self.dates: list[str] = []
+        self.dates: list[RowDate] = []
         self.opened: TableLine | None = None  # A dated line whose amount has not come yet.
         self.pending: list[tuple[PdfLine, str]] = []
         self.amount_comes_last = self.has_money = False
@@ -112,14 +119,14 @@ class _EntryBuilder:
         self.pending = self.pending[count:]
 
 
-def _dates(line: TableLine, table: PdfTable) -> list[str]:
-    if len(line.dates) < 2 or not table.header:
-        return [cell.text for cell in line.dates]
-    columns = [table.header.over(cell.left, cell.right) for cell in line.dates]
-    if len({column for column in columns if column.field == "date"}) < len(columns):
-        return [cell.text for cell in line.dates]
-    best = min(column.rank for column in columns)
-    return [cell.text for cell, column in zip(line.dates, columns, strict=True) if column.rank == best]
+def _dates(line: TableLine, table: PdfTable) -> list[RowDate]:
+    columns = (
+        [table.header.over(cell.left, cell.right) for cell in line.dates] if table.header and line.dates[1:] else []
+    )
+    if len({column for column in columns if column.field == "date"}) < len(line.dates):
+        return [RowDate(0, cell.text) for cell in line.dates]
+    dates = (RowDate(column.rank, cell.text) for cell, column in zip(line.dates, columns, strict=True))
+    return sorted(dates, key=lambda date: date.rank)
 
 
 def _text(line: TableLine, reading: TableReading, *, is_row: bool = False) -> str:

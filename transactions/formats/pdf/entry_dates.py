@@ -15,7 +15,7 @@ from transactions.formats.reading import Options, Reading
 
 def choose_order(entries: list[PdfEntry], facts: PdfFacts, options: Options, reading: Reading) -> Order:
     """The order of day and month in the file. Sets the reading's, and doubts it where both orders fit."""
-    texts = dict.fromkeys(entry.dates[0] for entry in entries if entry.dates)
+    texts = dict.fromkeys(entry.dates[0].text for entry in entries if entry.dates)
     spellings = [with_year(text) if lacks_year(text) else text for text in texts]
     if all(len(set(date_candidates(text))) == 1 for text in (*spellings, *facts.dates)):
         return options.usual_order
@@ -30,12 +30,13 @@ def choose_order(entries: list[PdfEntry], facts: PdfFacts, options: Options, rea
     return column.order or read_dates(pl.Series(facts.dates, dtype=pl.String), options).order or options.usual_order
 
 
-def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> list[date]:
-    """Each entry's day. One with no year takes the year that puts it nearest to its statement's period.
+def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> tuple[list[date], list[date | None]]:
+    """Each entry's day, and any second one. A date with no year takes the year nearest to its statement's period.
 
-    Of two dates that are close, the earlier is the transaction's. An undated charge falls on the statement's last day.
+    Unless headings tell, the earlier of two is the transaction's. An undated charge falls on the statement's last day.
     """
     days: list[date] = []
+    other_days: list[date | None] = []
     period = facts.period(entries[0].line, order) if entries else None
     is_long = period is not None and (period[1] - period[0]).days > 366
     for entry in entries:
@@ -44,20 +45,25 @@ def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> list[d
             if end is None:
                 raise unreadable_date(None, order, entry.line)
             days.append(end)
+            other_days.append(None)
             continue
         near = None
-        if any(map(lacks_year, entry.dates)):
+        if any(lacks_year(text) for _, text in entry.dates):
             # Over more than a year, only the order of the rows tells which year each is in.
             near = (
                 (days[-1] if days else period[0]) + timedelta(150)
                 if period and is_long
                 else facts.middle(entry.line, order)
             )
-        first, *others = (_nearest(text, near, order) for text in entry.dates)
+        first, *others = (_nearest(text, near, order) for _, text in entry.dates)
         if first is None:
-            raise unreadable_date(entry.dates[0], order, entry.line)
-        days.append(min([first, *(day for day in others if day and abs(day - first).days <= POSTING_DAYS)]))
-    return days
+            raise unreadable_date(entry.dates[0].text, order, entry.line)
+        second = next((day for day in others if day and abs(day - first).days <= POSTING_DAYS), None)
+        if second and second < first and entry.dates[0].rank == entry.dates[1].rank:
+            first, second = second, first
+        days.append(first)
+        other_days.append(second)
+    return days, other_days
 
 
 def count_outside_period(entries: list[PdfEntry], days: list[date], facts: PdfFacts, order: Order) -> int:
@@ -73,7 +79,7 @@ def _fits_period(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> bool
     """Whether the stated period is, in this order, a usual one that holds every row."""
     for entry in entries:
         period = facts.period(entry.line, order)
-        day = period and entry.dates and _nearest(entry.dates[0], period[0] + (period[1] - period[0]) / 2, order)
+        day = period and entry.dates and _nearest(entry.dates[0].text, period[0] + (period[1] - period[0]) / 2, order)
         if not period or (entry.dates and not (day and period[0] - timedelta(5) <= day <= period[1] + timedelta(5))):
             return False
     return True

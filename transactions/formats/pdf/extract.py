@@ -14,7 +14,7 @@ from transactions.formats.pdf.drawing import Box, annotation_boxes, read_drawing
 from transactions.formats.pdf.page import Matrix, Page, Word
 
 # Leaders and rules, such as "......" and "______", part words as spaces do.
-_LEADER = re.compile(r"\.{3,}|_{2,}|-{4,}|={4,}|[…·]{2,}|(?<!\S)[._…](?!\S)")
+_LEADER = re.compile(r"\.{3,}|_{2,}|-{4,}|={4,}|[…·]{2,}|(?<!\S)(?:[_…]|\.(?: \.)+)(?!\S)")
 _WORD = re.compile(r"[^\s\x00]+")
 _HYPHENS = str.maketrans("\x02\ufffe\xad", "---")
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")

@@ -56,13 +56,14 @@ _CURRENCY = re.compile(
     r"|^([A-Z]{3}) (?i:account|statement|balance|wallet)\b"
 )
 _DEBT = re.compile(
-    r"(?i)min(imum|\.) (monthly )?(payment|repayment|amount|due)|payment due( date| by)?\b|total credit line"
-    r"|available credit"
-    r"|credit limit|(balance|amount) (owing|owed|outstanding)|outstanding balance|cash advance|(credit|charge) card"
-    r"|\bloan (statement|account|number|balance|term|amount)|(home|business|equipment|personal|term) loan"
-    r"|mortgage statement"
-    r"|repayment (amount|due)|\bredraw\b|card ?member"
+    r"(?i)min(imum|\.)? (monthly )?(payment|repayment|amount|due)|payment due|total credit line|cash advance"
+    r"|(balance|amount) (owing|owed|outstanding)|outstanding balance|(credit|charge) card|card ?member|\bredraw\b"
+    r"|\bloan (statement|account|number|balance|term|amount)|(home|business|equipment|personal|term) loan|\bmortgage"
+    r"|repayment (amount|due)|amount financed"
 )
+# An overdraft has these too, but prints a debt with a minus sign.
+_LIMIT = re.compile(r"(?i)credit limit|available credit")
+_DEPOSIT_ACCOUNT = re.compile(r"(?i)overdraft|everyday|transaction account|checking|offset account|\bsaver\b")
 _PAGE_OF = re.compile(r"(?i)\bpage (\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
 
 
@@ -100,8 +101,12 @@ class PdfFacts:
         phrases = (
             c.text for line in self.outside if first <= line.number <= last for c in line.cells if len(c.words) <= 7
         )
-        signs = {found[0].lower() for found in _DEBT.finditer("\n".join(phrases))}
-        return {0: 2.0, 1: -1.0}.get(len(signs), -3.0)
+        text = "\n".join(phrases)
+        signs = len({found[0].lower() for found in _DEBT.finditer(text)})
+        has_limit, is_deposit = bool(_LIMIT.search(text)), bool(_DEPOSIT_ACCOUNT.search(text))
+        if not signs:
+            return 0.25 if has_limit and not is_deposit else 2
+        return -3 if signs + has_limit - is_deposit > 1 else 0.25 if is_deposit and signs == 1 else -1
 
     def title(self, first: int, last: int) -> str | None:
         """The most prominent name of a product between two lines, such as "Business Saver"."""

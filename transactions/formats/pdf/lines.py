@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from operator import attrgetter
+from statistics import median
 from typing import Literal
 
 from core.money import MAX_DIGITS
@@ -115,25 +116,49 @@ def lacks_year(text: str) -> bool:
 
 
 def read_lines(pages: list[Page]) -> list[PdfLine]:
-    rows = [(page.number, row) for page in pages for row in word_rows(page.words)]
+    rows = [(page.number, row) for page in pages for row in word_rows(_less_margin_codes(page.words))]
     text = " ".join([word.text for _, row in rows for word in row])
     years = {year[2:] for year in re.findall(rf"\b{_YEAR}\b", text)}
     groups_with_points = len(re.findall(r"\d,\d\d\b(?![.,])", text)) > len(re.findall(r"\d\.\d\d\b(?![.,])", text))
     cells = ((page, _cells(row, years, groups_with_points)) for page, row in rows)
     lines = [PdfLine.of(page, found) for page, found in cells if found]
-    for upper, lower in pairwise(lines):
-        _take_mark_from_below(upper, lower)
+    for at, upper in enumerate(lines):
+        for lower in lines[at + 1 : at + 3]:
+            if upper.cells and lower.cells and lower.gap_below(upper) < 1.8:
+                _take_mark_from_below(upper, lower)
+                _join_stacked_date(upper, lower)
     return [line for line in lines if line.cells]
+
+
+def _less_margin_codes(words: list[Word]) -> list[Word]:
+    """Less the small codes that a mailing house prints to the left of all the text."""
+    small = 0.85 * median([word.size for word in words] or [0])
+    edge = min((word.left for word in words if word.size >= small), default=0)
+    return [word for word in words if word.right > edge - 6]
 
 
 def _take_mark_from_below(upper: PdfLine, lower: PdfLine) -> None:
     """A narrow column wraps an amount's CR or DR on to the next line."""
     mark = lower.cells[-1]
-    if mark.text in ("CR", "DR") and lower.gap_below(upper) < 1.8:
+    if mark.text in ("CR", "DR"):
         for figure in upper.figures[-1:]:
             if mark.overlaps(figure.left, figure.right):
                 figure.marker = lower.cells.pop().text
                 lower.text = lower.text.removesuffix(mark.text).rstrip()
+
+
+def _join_stacked_date(upper: PdfLine, lower: PdfLine) -> None:
+    """A narrow column sets a day over its month, or a month over its day."""
+    top, bottom = upper.cells[0], lower.cells[0] if lower.cells else None
+    if not bottom or len(top.text) + len(bottom.text) > 5 or not (top.text.isdigit() ^ bottom.text.isdigit()):
+        return
+    date = _date(f"{top.text} {bottom.text}", top.words)
+    if date and bottom.overlaps(top.left, top.right):
+        upper.cells[0] = date
+        del lower.cells[0]
+        for line in (upper, lower):
+            line.figures = [cell for cell in line.figures if cell not in (top, bottom)]
+        lower.text = lower.text.removeprefix(bottom.text).lstrip()
 
 
 def word_rows(words: list[Word]) -> list[list[Word]]:
@@ -144,7 +169,7 @@ def word_rows(words: list[Word]) -> list[list[Word]]:
             rows[-1].append(word)
         else:
             rows.append([word])
-    return [_whole_words(sorted(row, key=attrgetter("left"))) for row in rows]
+    return [_close_spaced_letters(_whole_words(sorted(row, key=attrgetter("left")))) for row in rows]
 
 
 def _whole_words(pieces: list[Word]) -> list[Word]:
@@ -163,6 +188,20 @@ def _whole_words(pieces: list[Word]) -> list[Word]:
             words.append(piece)
         previous = piece
     return words
+
+
+def _close_spaced_letters(words: list[Word]) -> list[Word]:
+    """Join the letters of headings that are set as "D A T E"."""
+    if len(words) < 6 or len(words[0].text) + len(words[1].text) + len(words[-1].text) > 3:
+        return words
+    spacing = median(after.left - before.right for before, after in pairwise(words))
+    joined = words[:1]
+    for before, word in pairwise(words):
+        if word.left - before.right < 1.4 * spacing and len(before.text) == len(word.text) == 1:
+            joined[-1] = joined[-1]._replace(text=joined[-1].text + word.text, right=word.right)
+        else:
+            joined.append(word._replace(left=max(word.left - 2 * spacing, before.right + spacing)))
+    return joined
 
 
 def _cells(words: list[Word], years: set[str], groups_with_points: bool) -> list[Cell]:

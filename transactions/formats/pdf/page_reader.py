@@ -21,7 +21,7 @@ from transactions.formats.pdf.totals import meets_totals, stated_totals, total_d
 from transactions.formats.reading import ROW_SCHEMA, AccountSummary, NoStatementFound, Options, Reading, Skip
 from transactions.formats.source import Place, SourceDocument
 
-_COLUMNS = ("line", "date", "description", "amount", "balance", "account", "currency")
+_COLUMNS = ("line", "date", "other_date", "description", "amount", "balance", "account", "currency")
 _GREAT_SURPRISE = 8
 _MANY_ROWS = 5
 
@@ -55,7 +55,7 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     entries, unread = zip(*(find_entries(part.reading, lines) for part in parts), strict=True)
     everything = [entry for own in entries for entry in own]
     order = choose_order(everything, facts, options, reading)
-    days = [entry_days(own, facts, order) for own in entries]
+    days, other_days = zip(*(entry_days(own, facts, order) for own in entries), strict=True)
     periods = [_period(part, facts, order) for part in parts]
     spans = [
         period or (min(own, default=date.min), max(own, default=date.min))
@@ -64,9 +64,9 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     names = name_accounts(parts, [(start.toordinal(), end.toordinal()) for start, end in spans], facts)
 
     rows = [
-        (entry.line, day, entry.description, entry.amount, entry.balance, name, part.currency)
-        for part, name, own, own_days in zip(parts, names, entries, days, strict=True)
-        for entry, day in zip(own, own_days, strict=True)
+        (entry.line, day, other_day, entry.description, entry.amount, entry.balance, name, part.currency)
+        for part, name, *own in zip(parts, names, entries, days, other_days, strict=True)
+        for entry, day, other_day in zip(*own, strict=True)
     ]
     reading.rows = pl.DataFrame(rows, schema={name: ROW_SCHEMA[name] for name in _COLUMNS}, orient="row")
     reading.skipped = _skipped(tables, parts, everything, [line for own in unread for line in own])

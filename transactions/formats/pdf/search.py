@@ -22,6 +22,7 @@ _MOST_SURPRISE = 11
 _MENDED_PATHS = 12
 _MOST_PAIRED = 12
 _CLOSE_CALL = 0.5
+_STRAINED = 1.5
 _PROVING_MATCHES = 3
 _CHARGE = re.compile(r"(?i)\b(interest|fees?|charges?)\b")
 _NO_CHARGE = re.compile(r"(?i)year|ytd|\b20\d\d\b|waived|saved|rate|balance|minimum")
@@ -89,7 +90,11 @@ def best_reading(evidence: Evidence) -> AccountReading:
         found[1].cost += abs(evidence.owed_cost)
         best, other = sorted(found, key=lambda reading: (not reading.ties, reading.cost))
         is_mirror = [row.amount for row in best.rows] == [-(row.amount or 0) for row in other.rows]
-        best.may_be_mirrored = is_mirror and best.ties == other.ties and other.cost - best.cost < _CLOSE_CALL
+        # Only tables that read cleanly may overrule what the statement's labels say it is.
+        is_forced = best.owed != likely and any(table.money and table.cost >= _STRAINED for table in best.tables)
+        best.may_be_mirrored = (
+            is_mirror and best.ties == other.ties and (is_forced or other.cost - best.cost < _CLOSE_CALL)
+        )
     best.left_out = [
         r.table for r, chosen in zip(readers, best.tables, strict=False) if r.is_convincing and not chosen.money
     ]

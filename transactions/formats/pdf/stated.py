@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -59,7 +59,8 @@ class StatedBalance(NamedTuple):
 
 
 def summary_of(line: PdfLine) -> LineSummary | None:
-    if not line.figures or not _HINT.search(line.text):
+    has_money = line.figures and (line.cells[-1].kind == "figure" or any(cell.has_cents for cell in line.figures))
+    if not has_money or not _HINT.search(line.text):
         return None
     # What follows a row's amount may be a panel beside the table.
     texts = [
@@ -81,7 +82,7 @@ def summary_of(line: PdfLine) -> LineSummary | None:
 
 
 def find_balances(lines: list[PdfLine]) -> tuple[list[StatedBalance], list[StatedBalance]]:
-    """The opening and the closing balances, whether a label is beside its figure or above it."""
+    """The opening and the closing balances, whether a label is beside its figure, over it or under it."""
     openings, closings = [], []
     for at, line in enumerate(lines):
         if not _HINT.search(line.text):
@@ -96,8 +97,10 @@ def find_balances(lines: list[PdfLine]) -> tuple[list[StatedBalance], list[State
                 continue
             is_sure = kind in ("opening balance", "closing balance")
             is_sure &= not (line.cells[0].kind == "date" and (may_be_merchant(text) or may_be_reference(text)))
-            figures = [(line, cell) for cell in _beside(line.cells[index + 1 :])] or _under(
-                label, line, lines[at + 1 : at + 8]
+            figures = (
+                [(line, cell) for cell in _beside(line.cells[index + 1 :])]
+                or _over(label, line, lines[max(at - 2, 0) : at + 2])
+                or _under(label, line, lines[at + 1 : at + 8])
             )
             found = [StatedBalance(own.number, cell, is_carried(text), is_sure) for own, cell in figures]
             openings += found if kind == "opening balance" or is_dated else []
@@ -134,6 +137,18 @@ def _beside(cells: list[Cell]) -> list[Cell]:
         if cell.kind == "figure" and (cell.has_cents or not cell.text.isdigit() or cell is cells[-1]):
             figures.append(cell)
     return list(dict.fromkeys(figures[-1:] + figures[:1]))
+
+
+def _over(label: Cell, line: PdfLine, near: list[PdfLine]) -> list[tuple[PdfLine, Cell]]:
+    """The figure over a caption, if it is nearer to it than to any other words."""
+    at = near.index(line)
+    if not at or any(cell.kind != "figure" for cell in near[at - 1].cells):
+        return []
+    gaps = [lower.gap_below(upper) for upper, lower in pairwise(near)]
+    is_nearest = all(gaps[at - 1] < 0.9 * gap for gap in gaps[: at - 1] + gaps[at:])
+    return [
+        (near[at - 1], cell) for cell in near[at - 1].cells if is_nearest and cell.overlaps(label.left, label.right)
+    ]
 
 
 def _under(label: Cell, line: PdfLine, below: list[PdfLine]) -> list[tuple[PdfLine, Cell]]:

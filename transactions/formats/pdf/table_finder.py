@@ -41,9 +41,19 @@ def find_tables(page_lines: list[PdfLine]) -> tuple[list[PdfLine], list[PdfTable
     tables = [table for table in builder.tables if find_columns(table)]
     previous = None
     for table in tables:
+        _drop_dates_of_descriptions(table)
         table.continues &= previous is not None and _has_columns_of(table, previous)
         previous = table if table.has_rows else previous
     return lines, [part for table in tables for part in _split_where_dates_restart(table)]
+
+
+def _drop_dates_of_descriptions(table: PdfTable) -> None:
+    """A second date starts a description, unless it has a heading or most rows have one."""
+    dated = [line for line in table.lines if line.dates and not line.summary]
+    has_headings = table.header is not None and len(table.header.named("date")) > 1
+    if not has_headings and sum(len(line.dates) > 1 for line in dated) < 0.7 * len(dated):
+        for line in dated:
+            del line.dates[1:]
 
 
 def _has_columns_of(table: PdfTable, previous: PdfTable) -> bool:
@@ -123,7 +133,8 @@ class _TableBuilder:
             if not is_part and (self.last or (not summary and (line.figures or self.header or len(line.cells) == 1))):
                 texts = [cell for cell in line.cells if cell.kind == "text" and _WORD.search(cell.text)]
                 self.dates_left = dates[0].left
-                self.margin = texts[0].left if texts and not summary else self.margin
+                is_kept = self.table and any(abs(cell.left - (self.margin or 0)) < 1 for cell in line.cells[1:3])
+                self.margin = texts[0].left if texts and not summary and not is_kept else self.margin
             self._add(line, dates, summary).is_side_by_side |= is_part
             self.dated_page = line.page
         elif self._continues(line, summary):

@@ -27,6 +27,7 @@ _LEAST_CONFIDENCE = 0.5
 
 # Points and commas are a few pixels apart, and an amount's digits alone say which each must be.
 _AMOUNT = re.compile(r"(?<![\d.,/])\d{1,3}(?:(?:[.,] ?| (?=\d{3}[.,]))\d{3})*[.,] ?\d\d(?![\d/]|[.,]\d)")
+_WORN_MINUS = re.compile(r"(?<=\d\.\d\d)[.~]$")
 _DOLLAR = re.compile(r"^([-+(]?)[Ss](?=\d[\d,]*\.\d\d)")
 _MISREAD_MONTH = re.compile(r"(?i)(?<=^[\dOoIl]{2}) ?(0ct|n0v|5ep|ju1|5an|5un|5ul)")
 _MONTHS = {"0ct": "Oct", "n0v": "Nov", "5ep": "Sep", "ju1": "Jul", "5an": "Jan", "5un": "Jun", "5ul": "Jul"}
@@ -201,4 +202,5 @@ def _tidy(text: str) -> str:
 
     text = _MISREAD_MONTH.sub(lambda found: found[0][:-3] + _MONTHS[found[1].lower()], text)
     text = _DAY.sub(lambda found: found[0].translate(_LOOK_ALIKES), text)
-    return " ".join(_DOLLAR.sub(r"\1$", word) for word in _AMOUNT.sub(punctuate, text).split())
+    text = _WORN_MINUS.sub("-", _AMOUNT.sub(punctuate, text))
+    return " ".join(_DOLLAR.sub(r"\1$", word) for word in text.split())
