@@ -21,7 +21,8 @@ def test_a_layout_is_read_with_no_question(name):
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_statement_with_a_page_taken_out_is_never_accepted_in_silence(name):
-    document, file = pypdfium2.PdfDocument(draw(name, count=130).data), io.BytesIO()
+    document, file = pypdfium2.PdfDocument(draw(name, count=180).data), io.BytesIO()
+    assert len(document) > 1
     document.del_page(1)
     document.save(file)
 

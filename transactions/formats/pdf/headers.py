@@ -128,13 +128,12 @@ def _stack(line: PdfLine, neighbours: list[PdfLine]) -> list[PdfLine]:
     """The neighbouring lines that the headings wrap on to. A lone phrase at the left is a title."""
     stack, near = [], line
     for other in neighbours:
-        is_title = len(other.cells) == 1 and other.cells[0].left < line.cells[0].right and len(other.cells[0].words) > 1
-        is_title |= (
-            len(other.cells) == 1
-            and len(line.cells) > 1
-            and section_of(other.text) is not None
-            and (other.cells[0].left < line.cells[-2].left)
-        )
+        first, section = other.cells[0], section_of(other.cells[0].text)
+        is_at_left = first.left < line.cells[0].right
+        is_title = bool(is_at_left and section and section.sign)
+        if len(other.cells) == 1:
+            is_over_figures = first.left >= line.cells[max(len(line.cells) - 2, 0)].left
+            is_title |= (is_at_left and len(first.words) > 1) or (section is not None and not is_over_figures)
         is_headings = (
             len(other.cells) > 1 or _STACKED.search(other.text) or _HINT.search(other.text) or len(other.words) < 3
         )

@@ -161,6 +161,7 @@ def _proof_doubts(found: AccountReading, facts: PdfFacts, *, is_broken: bool, me
     balances = {rows[0].balance, rows[-1].balance} - {None}
     is_chained = bool(balances) and not found.breaks and all(t.matches or len(t.rows) < 2 for t in found.tables)
     is_chained &= any(t.matches for t in found.tables) and all(t.balance is not None for t in found.tables if t.money)
+    is_chained &= not any(row.other for row in rows)
     ends_early = found.closing is not None and found.closing.figure.signed(owed=found.owed) not in balances
     if (
         is_chained and ends_early and found.closing and found.closing.line < rows[-1].source.line.number

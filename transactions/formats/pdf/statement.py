@@ -41,8 +41,8 @@ def _read_text_or_pictures(data: bytes, pages: list[Page], options: Options) -> 
     from_text = None
     with suppress(ReadError):
         from_text = read_pages(pages, "pdf", options)
-        last_page = from_text.facts.last_page
-        if not from_text.faults and all(len(p.words) >= _FEWEST_WORDS or p.number <= last_page for p in pictures):
+        is_whole = not from_text.faults and all(account.ties for account in from_text.accounts)
+        if is_whole and all(len(p.words) >= _FEWEST_WORDS or p.number <= from_text.facts.last_page for p in pictures):
             return from_text
 
     # The networks take a while to import, and most PDFs never need them.
@@ -57,5 +57,7 @@ def _read_text_or_pictures(data: bytes, pages: list[Page], options: Options) -> 
         if from_text:
             return from_text
         raise
-    has_more = from_text and len(scanned.accounts) > len(from_text.accounts)
-    return from_text if from_text and from_text.faults <= scanned.faults and not has_more else scanned
+    if not from_text or scanned.faults < from_text.faults:
+        return scanned
+    shows_more = len(scanned.reading.rows) > len(from_text.reading.rows)
+    return scanned if shows_more and any(len(page.words) < _FEWEST_WORDS for page in pictures) else from_text

@@ -199,7 +199,6 @@ class TableReader:
     def _rows(self, signs: tuple[_Signs, ...], balance: int | None, owed: bool, with_undated: bool) -> list[Row]:
         rows: list[Row] = []
         awaits_amount = False
-        by_balance = any(rule.by_balance for rule in signs)
         for line in self.table.lines:
             awaits_amount = awaits_amount or bool(line.dates and not line.summary)
             if not line.figures:
@@ -212,7 +211,7 @@ class TableReader:
                     rows[-1] = rows[-1]._replace(balance=stated)
                 continue
             amount = sum(amounts)
-            turned = (-amount,) if by_balance else ()
+            turned = (-amount,) if any(rule.by_balance and line in rule.amounts for rule in signs) else ()
             is_expected = awaits_amount and not line.dates
             is_row = awaits_amount or (with_undated and self.table.carries_dates and not self._is_note(line))
             if not is_row or (line.summary and not is_expected):

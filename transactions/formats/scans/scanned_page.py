@@ -194,7 +194,7 @@ def _is_upside_down(image: Grey, boxes: TextBoxes) -> bool:
 
 
 def _tidy(text: str) -> str:
-    """Mend punctuation and look-alike letters. It adds and drops no character but a space, and changes no number's digit."""
+    """Mend punctuation and look-alike letters. It adds and drops nothing but spaces, and changes no figure's digit."""
 
     def punctuate(found: re.Match[str]) -> str:
         whole = re.sub(r"[.,] ?", ",", found[0])
