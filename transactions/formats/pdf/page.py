@@ -59,4 +59,5 @@ class Page:
 
 
 def _unpickled(fields: dict[str, Any]) -> Page:
-    return Page(**fields | {"words": list(map(Word._make, fields["words"]))})
+    fields["words"] = list(map(Word._make, fields["words"]))
+    return Page(**fields)

@@ -198,8 +198,10 @@ class _TableBuilder:
                 return False
             self.margin = None if summary else next((cell.left for cell in texts if _WORD.search(cell.text)), None)
             return True
-        if texts and texts[0].left < self.margin - line.size and len(texts[0].words) > 2:
-            return False
+        if texts and texts[0].left < self.margin - line.size:
+            section = None if has_figure else section_of(texts[0].text)
+            if len(texts[0].words) > 2 or (section and section.sign and gap > 1.5):
+                return False
         is_aligned = any(-line.size < cell.left - self.margin < 2 * line.size for cell in line.cells[:2])
         is_within = self.last is not None and gap < 2.2 and line.cells[0].left > self.margin
         if has_figure:
