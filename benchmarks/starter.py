@@ -16,7 +16,7 @@ from benchmarks.timing import timed
 from ml.enrichment.enrich import enrich
 from ml.pnn.classifier import Classifier
 from ml.simulator.simulate import simulate
-from ml.starter import CUSTOMERS, starter_rows
+from ml.starter import starter_rows
 from transactions.formats.labelled import read_labelled
 
 CUTS = (40, 32, 24, 18)
@@ -55,7 +55,7 @@ def percent(share: float | None) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--customers", type=int, default=CUSTOMERS, help="how many simulated businesses to learn from")
+    parser.add_argument("--customers", type=int, help="how many simulated businesses to learn from")
     options = parser.parse_args()
 
     model, seconds = timed(lambda: Classifier.fit(starter_rows(customers=options.customers)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 
-import polars as pl
 from django.contrib.auth.models import User
 
 from core.db import bulk
@@ -114,9 +113,9 @@ def amount_band(cents: int) -> str:
 def _simulated(ids: list[int]) -> dict[int, Example]:
     if not ids:
         return {}
-    from ml.starter import starter_rows
+    from ml.starter import simulated_examples
 
-    rows = starter_rows().filter(pl.col("label_id").is_in(ids)).select("label_id", "description", "amount")
+    rows = simulated_examples(ids)
     return {label: Example(text, amount_band(amount), amount=amount) for label, text, amount in rows.iter_rows()}
 
 

@@ -17,8 +17,10 @@ from lending.cases.timeline import lock_case, log_event
 from lending.cashflow.books import CREDIT
 from lending.cashflow.uncertainty import IN_DOUBT
 from lending.scoring.assessment import Hold
+from ml.enrichment.vocabulary import AccountType
+from transactions.ledger.customers import save_account
 from transactions.ledger.labels import lock as lock_rows
-from transactions.ledger.models import Action, Category, Transaction
+from transactions.ledger.models import Account, Action, Category, Transaction
 from transactions.review.corrections import ActionResult, correct, refuse_if_changed
 
 Kind = Adjustment.Kind
@@ -137,6 +139,25 @@ def correct_payer(case: Case, payer: str, category: Category, *, money_in: bool,
         raise ConflictError("Somebody has reviewed these rows since this page was loaded.")
     unreviewed = rows_of(case).filter(pk__in=bulk.id_list(rows["id"]), source=Transaction.Source.MODEL)
     return _log_labels(case, correct(unreviewed, category, by=by, note=f"From {case}", kind=Action.Kind.GROUP))
+
+
+@transaction.atomic
+def answer_account(case: Case, account: Account, *, is_private: bool, by: User) -> Action | None:
+    """State an account's type, after which its unreviewed rows are classified again.
+
+    What a private account spends is the owner's, so its business costs are labelled as drawings. That teaches nothing,
+    since the same shop may supply the business from another account.
+    """
+    lock_case(case)
+    account.type = AccountType.HOUSEHOLD if is_private else AccountType.TRADING
+    save_account(account, by=by)
+    summary = f"Said that {account} is {'a private' if is_private else 'a business'} account"
+    log_event(case, "account_type", summary, by=by, account=account.pk, type=account.type)
+    costs = rows_of(case).filter(account=account, source=Transaction.Source.MODEL, category__role="operating")
+    personal = Category.objects.for_amount(-1).filter(code="PERSONAL").first()
+    if not (is_private and personal and costs.exists()):
+        return None
+    return _log_labels(case, correct(costs, personal, by=by, note=f"From {case}", kind=Action.Kind.BULK, teach=False))
 
 
 def _log_labels(case: Case, done: ActionResult) -> Action:

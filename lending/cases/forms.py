@@ -110,6 +110,11 @@ class PayerCorrectionForm(CaseCategoryForm):
     money_in = forms.BooleanField(required=False)
 
 
+class AccountAnswerForm(forms.Form):
+    account = id_field("Account")
+    is_private = forms.BooleanField(required=False)
+
+
 class DecisionForm(forms.ModelForm[Decision]):
     verdict = forms.ChoiceField(label="Decision", choices=Decision.Verdict.choices, widget=forms.RadioSelect)
     reason = textarea_field(

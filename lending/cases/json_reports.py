@@ -19,6 +19,11 @@ from lending.scoring.remedies import Remedy
 
 Json = dict[str, Any]
 
+GST_NOTE = "Revenue and expenses include GST, as the statements do."
+INVOICE_FINANCE_NOTE = (
+    "{} finances this business's invoices. Customers may pay it directly, so revenue may be higher than the statements "
+    "show. Its advances count as funding, and only its fees as a debt."
+)
 # Each monthly total's heading, and the figure that it adds up to.
 MONTH_COLUMNS = {
     "revenue": ("Revenue", "true_revenue"),
@@ -41,6 +46,7 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
     figures, coverage = analysis.figures.values(), analysis.coverage
     adds_up = analysis.value("gross_credits") is not None
     names = {account.key: account.name for account in analysis.books.accounts}
+    financiers = [position.lender.title() for position in analysis.positions if position.is_invoice_finance]
     return {figure.key: as_json(figure.value, figure.unit) for figure in figures} | {
         "currency": analysis.currency,
         "period": {"start": str(coverage.start), "end": str(coverage.end)} if len(analysis.rows) else None,
@@ -48,7 +54,9 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
         "not_known": {figure.key: figure.reason for figure in figures if figure.value is None},
         "ask_for": list(dict.fromkeys(shortfall.ask_for for shortfall in analysis.shortfalls))
         + [f"Statements of {account.name}" for account in analysis.transfers.missing_accounts]
-        + [f"The contract for the loan from {position.lender.title()}" for position in analysis.unpriced_positions],
+        + [f"The contract for the loan from {position.lender.title()}" for position in analysis.unpriced_positions]
+        + [f"The debtor ledger, since {lender} finances invoices" for lender in financiers],
+        "notes": [GST_NOTE, *(INVOICE_FINANCE_NOTE.format(lender) for lender in financiers)],
         "gaps": [{"account": names[key], "start": str(start), "end": str(end)} for key, start, end in coverage.gaps],
         "bridge": [{"step": flow.value, "amount": to_text(amount)} for flow, amount in analysis.bridge],
         "to_verify": [
@@ -147,7 +155,7 @@ def queue_report(calculation: CaseCalculation) -> Json:
         question._asdict() | {"amount": to_text(question.amount), "at_stake": to_text(question.at_stake)}
         for question in calculation.questions
     ]
-    return asdict(calculation.certainty) | {"safe_to_stop": calculation.certainty.safe_to_stop, "payers": payers}
+    return asdict(calculation.certainty) | {"payers": payers}
 
 
 def balances_report(reconciled: Iterable[bool | None], breaks: Iterable[tuple[str, int]]) -> Json:

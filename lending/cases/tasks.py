@@ -13,7 +13,7 @@ from lending.cases import scorecard_training
 from lending.cases.assessments import assess_case, save_summary
 from lending.cases.models import Case
 from lending.policy.events import POLICY_CHANGED
-from transactions.learning.events import MODEL_PROMOTED
+from transactions.learning.events import MODEL_PROMOTED, ROWS_RECLASSIFIED
 from transactions.learning.models import ModelVersion
 from transactions.learning.reclassify import reclassify
 from transactions.learning.versions import store_version
@@ -25,7 +25,7 @@ from transactions.ledger.models import Transaction
     "cases.assess_open_cases",
     "Assessing open cases again",
     queue=Queue.BULK,
-    after=[STATEMENT_IMPORTED, STATEMENT_UNDONE, ROWS_ENRICHED, CUSTOMERS_CHANGED, POLICY_CHANGED],
+    after=[STATEMENT_IMPORTED, STATEMENT_UNDONE, ROWS_ENRICHED, ROWS_RECLASSIFIED, CUSTOMERS_CHANGED, POLICY_CHANGED],
     every=timedelta(hours=1),
 )
 def assess_open_cases(run: Run, statement: int | None = None, customers: list[int] | None = None) -> None:

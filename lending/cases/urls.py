@@ -13,6 +13,7 @@ one_case = [
     path("pair/", figures.pair, name="pair"),
     path("correct-row/", figures.correct_row, name="correct_row"),
     path("correct-payer/", figures.correct_payer, name="correct_payer"),
+    path("answer-account/", figures.answer_account, name="answer_account"),
     path("adjust/", figures.adjust, name="adjust"),
     path("score/", scores.score, name="score"),
     path("compare/", scores.compare, name="compare"),

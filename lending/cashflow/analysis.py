@@ -92,9 +92,13 @@ class Analysis:
             position
             for position in self.positions
             if position.advanced_on
-            and not position.active
+            and not (position.active or position.is_invoice_finance)
             and (self.coverage.end - position.advanced_on).days <= DAYS_TO_FIRST_REPAYMENT
         ]
+
+    @property
+    def has_invoice_finance(self) -> bool:
+        return any(position.is_invoice_finance for position in self.positions)
 
     @property
     def negative_days_by_account(self) -> dict[str, int]:
@@ -105,7 +109,7 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
     request, standards = request or Request(), standards or Standards()
     flows = trace_flows(books)
     coverage = find_coverage(books, if_empty=request.applied_on or date.min)
-    positions = find_positions(flows.rows, end=coverage.end)
+    positions = find_positions(flows.rows, start=coverage.start, end=coverage.end, version=books.version)
     unseen = find_unseen_commitments(request.commitments, positions, flows.rows)
     payers = _payers(flows.rows)
     rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers, request)
@@ -177,6 +181,7 @@ def _mark(
         in_dishonour=among([row for event in flows.dishonours for row in event.rows]),
         active_lender=among([row for position in active for row in position.rows]),
         active_debt=among([row for position in owed for row in position.rows]) & ~CREDIT,
+        invoice_finance=among([row for position in positions if position.is_invoice_finance for row in position.rows]),
         stacked=pl.lit(len(active) > 1),
         payment_plan=among(payment_plan_rows(rows)),
         payer_rank=pl.when(_ONE_PAYER).then(rank),

@@ -11,28 +11,15 @@ import polars as pl
 
 from lending.cashflow.books import UNREVIEWED
 from lending.cashflow.flows import FLOW, Flow
-from ml.enrichment.vocabulary import Kind, Tag
+from ml.behaviour.cadences import MONTHLY, QUARTERLY, YEARLY, Cadence, nearest_cadence
+from ml.enrichment.vocabulary import OWN_KINDS, Kind, Tag
 
 LENDER_KINDS = [Kind.LENDER, Kind.PAYDAY_LENDER]
-
-
-class Cadence(NamedTuple):
-    """`longest_wait` is the most days after a repayment that a running loan goes without another."""
-
-    name: str
-    days: float
-    a_year: int
-    longest_wait: int
-
-
-CADENCES = (
-    Cadence("each business day", 1, 261, 7),
-    Cadence("weekly", 7, 52, 12),
-    Cadence("fortnightly", 14, 26, 20),
-    Cadence("monthly", 30.4, 12, 38),
-    Cadence("quarterly", 91.3, 4, 100),
-)
-MONTHLY = CADENCES[3]
+NAMES_A_LOAN = pl.col("kind").is_in(LENDER_KINDS) | (pl.col("tag") == Tag.LOAN)
+# A lender draws a bounced repayment again within this many days.
+MOST_DAYS_TO_REDRAW = 5
+# An invoice financier advances again and again. What it keeps is its fee, which is at most this share of the advances.
+FEWEST_INVOICE_ADVANCES, MOST_INVOICE_FEE = 6, 0.04
 
 
 class Instalment(NamedTuple):
@@ -52,6 +39,7 @@ class Position:
     instalments: list[Instalment]
     rows: list[int]
     is_collector: bool
+    is_invoice_finance: bool = False
 
     @property
     def active(self) -> bool:
@@ -80,11 +68,19 @@ class _Payment(NamedTuple):
     surely_a_loan: bool
 
 
-def find_positions(rows: pl.DataFrame, *, end: date) -> list[Position]:
+class _Period(NamedTuple):
+    """The days that the statements cover, and the version of the arithmetic."""
+
+    start: date
+    end: date
+    version: int
+
+
+def find_positions(rows: pl.DataFrame, *, start: date, end: date, version: int) -> list[Position]:
     """Dearest first. A repayment that bounced still shows that its loan is running."""
     repayment = (pl.col("role") == "debt_service") & FLOW.is_in([Flow.DEBT_SERVICE, Flow.RETURNED_DEBIT])
     lent = rows.filter(repayment | FLOW.eq(Flow.FUNDING)).sort("date", maintain_order=True)
-    sure = pl.col("kind").is_in(LENDER_KINDS) | (pl.col("tag") == Tag.LOAN) | (repayment & ~UNREVIEWED)
+    sure = NAMES_A_LOAN | (repayment & ~UNREVIEWED)
     sure &= pl.col("tag") != Tag.OWNER
     lenders = _one_name_each(lent["payer"].unique().to_list())
     payments: dict[str, list[_Payment]] = defaultdict(list)
@@ -98,7 +94,8 @@ def find_positions(rows: pl.DataFrame, *, end: date) -> list[Position]:
     paid: dict[str, int] = defaultdict(int)
     for payer, count in debits.iter_rows():
         paid[lenders[payer]] += count
-    positions = [_position(lender, own, end) for lender, own in payments.items() if _is_a_loan(own, paid[lender])]
+    period = _Period(start, end, version)
+    positions = [_position(lender, own, period) for lender, own in payments.items() if _is_a_loan(own, paid[lender])]
     return sorted(positions, key=lambda position: (-position.yearly_cost, position.lender))
 
 
@@ -118,11 +115,15 @@ def _is_a_loan(payments: list[_Payment], debits_to_payee: int) -> bool:
     return any(payment.surely_a_loan for payment in payments) or repayments > max(1, debits_to_payee / 2)
 
 
-def _position(lender: str, payments: list[_Payment], end: date) -> Position:
+def _position(lender: str, payments: list[_Payment], period: _Period) -> Position:
     advances = [payment for payment in payments if payment.flow == Flow.FUNDING]
     attempts = [payment for payment in payments if payment.flow != Flow.FUNDING]
     advanced_on = advances[-1].date if advances else None
-    instalments = [_instalment(stream, advanced_on, end) for stream in _streams(attempts)]
+    is_invoice_finance = period.version >= 2 and _is_invoice_finance(advances, attempts)
+    if is_invoice_finance:
+        instalments = [_invoice_fees(advances, attempts, period)]
+    else:
+        instalments = [_instalment(stream, advanced_on, period) for stream in _streams(attempts)]
     return Position(
         lender=lender,
         advance=sum(payment.amount for payment in advances),
@@ -132,7 +133,25 @@ def _position(lender: str, payments: list[_Payment], end: date) -> Position:
         instalments=[instalment for instalment in instalments if instalment],
         rows=[payment.id for payment in payments],
         is_collector=payments[-1].kind == Kind.DEBT_COLLECTOR,
+        is_invoice_finance=is_invoice_finance,
     )
+
+
+def _is_invoice_finance(advances: list[_Payment], attempts: list[_Payment]) -> bool:
+    """Many advances of different sizes from a business, with no fixed instalments."""
+    many = len({advance.amount for advance in advances}) >= FEWEST_INVOICE_ADVANCES
+    is_fixed = len({attempt.amount for attempt in attempts}) < len(attempts) / 2
+    return many and not is_fixed and advances[-1].kind not in (Kind.PERSON, *OWN_KINDS)
+
+
+def _invoice_fees(advances: list[_Payment], attempts: list[_Payment], period: _Period) -> Instalment | None:
+    """Customers' payments repay the advances, so only the difference is a cost."""
+    advanced = sum(advance.amount for advance in advances)
+    repaid = sum(attempt.amount for attempt in attempts if attempt.flow == Flow.DEBT_SERVICE)
+    fees = min(repaid - advanced, MOST_INVOICE_FEE * advanced)
+    if fees <= 0 or (period.end - advances[-1].date).days > QUARTERLY.longest_wait:
+        return None
+    return Instalment(round(fees * MONTHLY.days / ((period.end - period.start).days + 1)), MONTHLY)
 
 
 def _streams(attempts: list[_Payment]) -> list[list[_Payment]]:
@@ -146,16 +165,10 @@ def _streams(attempts: list[_Payment]) -> list[list[_Payment]]:
     return [stream for stream in fixed if not any(other[0].date > stream[-1].date for other in fixed)]
 
 
-def _instalment(stream: list[_Payment], advanced_on: date | None, end: date) -> Instalment | None:
-    recent = stream[-20:]
-    days = sorted({payment.date for payment in recent})
-    if len(days) > 1:
-        cadence = _cadence([(later - earlier).days for earlier, later in pairwise(days)])
-    elif advanced_on and advanced_on < days[0]:
-        cadence = _cadence([(days[0] - advanced_on).days])
-    else:
-        cadence = MONTHLY
-    if (end - days[-1]).days > cadence.longest_wait:
+def _instalment(stream: list[_Payment], advanced_on: date | None, period: _Period) -> Instalment | None:
+    recent = (_without_redraws(stream) if period.version >= 2 else stream)[-20:]
+    cadence = _cadence(sorted({payment.date for payment in recent}), advanced_on, period)
+    if (period.end - recent[-1].date).days > cadence.longest_wait:
         return None
     amounts = [payment.amount for payment in recent]
     # A repayment that follows takings is averaged. Otherwise the middle of the last few ignores a catch-up payment.
@@ -163,9 +176,25 @@ def _instalment(stream: list[_Payment], advanced_on: date | None, end: date) -> 
     return Instalment(round(mean(amounts) if varies else median(amounts[-3:])), cadence)
 
 
-def _cadence(waits: list[int]) -> Cadence:
-    # The upper middle is used because a bounced repayment is drawn again early, which splits one wait in two.
-    usual = sorted(waits)[len(waits) // 2]
-    if usual <= 4:
-        return CADENCES[0]
-    return min(CADENCES[1:], key=lambda cadence: max(usual / cadence.days, cadence.days / usual))
+def _without_redraws(stream: list[_Payment]) -> list[_Payment]:
+    kept = stream[:1]
+    for payment in stream[1:]:
+        if kept[-1].flow != Flow.RETURNED_DEBIT or (payment.date - kept[-1].date).days > MOST_DAYS_TO_REDRAW:
+            kept.append(payment)
+    return kept
+
+
+def _cadence(days: list[date], advanced_on: date | None, period: _Period) -> Cadence:
+    if len(days) == 1 and advanced_on and advanced_on < days[0]:
+        days = [advanced_on, *days]
+    if len(days) > 1:
+        # The upper middle is used because a late repayment splits one wait in two.
+        waits = sorted((later - earlier).days for earlier, later in pairwise(days))
+        cadence = nearest_cadence(waits[len(waits) // 2])
+    else:
+        # A lone repayment near either end of the statements may be a monthly loan's last or first.
+        alone_for = min(days[0] - period.start, period.end - days[0]).days
+        cadence = YEARLY if alone_for > MONTHLY.longest_wait else MONTHLY
+    if period.version == 1 and cadence.days > QUARTERLY.days:
+        return QUARTERLY if len(days) > 1 else MONTHLY
+    return cadence

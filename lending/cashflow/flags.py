@@ -32,6 +32,7 @@ FLAGS = {
     "dishonoured_repayments": FlagRule(
         "Dishonoured repayments", pl.col("dishonour") & (pl.col("role") == "debt_service")
     ),
+    "invoice_finance": FlagRule("Invoice finance", pl.col("invoice_finance")),
     "gambling": FlagRule("Gambling", GAMBLING),
     "tax_arrears": FlagRule("Tax arrears", (DEBIT & (pl.col("tag") == Tag.TAX_ARREARS)) | pl.col("payment_plan")),
     "debt_collectors": FlagRule("Debt collectors", DEBIT & _KIND.eq(Kind.DEBT_COLLECTOR)),

@@ -80,7 +80,7 @@ def trace_flows(books: Books) -> Flows:
         rows = _split(rows, books.parts, unless=returned | paired).with_columns(role=role)
     rows = rows.with_columns(
         flow=flow_by_role(returned=returned, moved=moved),
-        settled=returned | moved,
+        settled=returned | (paired if books.version >= 2 else moved),
         dishonour=among([event.rows[0] for event in dishonours]),
         payer=PAYER,
     )

@@ -9,9 +9,10 @@ import polars as pl
 
 from lending.cashflow.books import CREDIT, DEBIT, Books
 from lending.cashflow.coverage import AccountCoverage
-from lending.cashflow.debt_positions import MONTHLY, Position
+from lending.cashflow.debt_positions import Position
 from lending.cashflow.flows import FLOW, Flow, among
 from lending.cashflow.loans import Request, Standards
+from ml.behaviour.cadences import MONTHLY
 
 DAYS_A_MONTH = 365 / 12
 # A file that states no period starts at its first row, so six months of statements can come up a few days short.

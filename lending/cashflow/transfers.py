@@ -12,7 +12,7 @@ from lending.cashflow.books import ARITHMETIC_VERSION, DEBIT, UNREVIEWED, Books
 from lending.cashflow.transfer_cues import TransferCues, holds_name, read_cues
 from ml.behaviour.business_days import bank_holidays
 from ml.behaviour.legs import equal_and_opposite
-from ml.enrichment.vocabulary import Tag
+from ml.enrichment.vocabulary import Kind, Tag
 
 CONFIRMED = "confirmed"
 
@@ -75,7 +75,9 @@ def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
     pairs = _choose_pairs(books, rows, candidates, numbers)
 
     paired = {leg for pair in pairs for leg in pair[:2]}
-    overruled = set(rows.filter(WORDED_AS_OWN & ~UNREVIEWED & ~_NEUTRAL)["id"])
+    # Some banks print the holder's name on other people's payments, so the model may overrule that name alone.
+    may_overrule = ~UNREVIEWED | (pl.col("kind") == Kind.OWN_BUSINESS)
+    overruled = set(rows.filter(WORDED_AS_OWN & may_overrule & ~_NEUTRAL)["id"])
     overruled |= {leg for ruling in books.rulings if not ruling.is_transfer for leg in ruling[:2]}
     unpaired = [
         leg
@@ -95,7 +97,8 @@ def unexplained_matches(rows: pl.DataFrame) -> list[Pair]:
 def _equal_and_opposite(rows: pl.DataFrame, version: int) -> pl.DataFrame:
     # Version 1 knew only the holidays of New Year, Australia Day, Easter, Anzac Day and Christmas.
     closed = [day for day in bank_holidays() if version >= 2 or day.month in (1, 3, 4, 12)]
-    return equal_and_opposite(rows.with_columns(customer=0), worded_as_own=WORDED_AS_OWN, holidays=closed)
+    also = _NEUTRAL & (version >= 2)
+    return equal_and_opposite(rows.with_columns(customer=0), worded_as_own=WORDED_AS_OWN, also=also, holidays=closed)
 
 
 def _legs(rows: pl.DataFrame, version: int) -> dict[int, _Leg]:
@@ -140,7 +143,7 @@ def _same_number_in_version_1(one: str, other: str) -> bool:
     return len(shorter) >= 3 and longer.endswith(shorter.lstrip("0").rjust(min(4, len(shorter)), "0"))
 
 
-def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None]) -> tuple[int, str]:
+def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None], version: int) -> tuple[int, str]:
     """The strength and name of the best sign that two rows are one transfer. A strength of 0 is none."""
     both_ways = ((debit, credit), (credit, debit))
     digits = sum(owners.get(leg.wording.named_account) == other.account for leg, other in both_ways)
@@ -168,6 +171,10 @@ def _cue(debit: _Leg, credit: _Leg, owners: dict[str, str | None]) -> tuple[int,
         return 1 + own, "name on both"
     if own == 2 or (own and debit.neutral and credit.neutral):
         return 1, "worded as an own transfer"
+    if version >= 2 and own and all(plausible):
+        return 1, "worded as an own transfer"
+    if version >= 2 and debit.neutral and credit.neutral:
+        return 1, "both classified as transfers"
     return 0, ""
 
 
@@ -177,7 +184,7 @@ def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate]
     refused = {ruling[:2] for ruling in books.rulings if not ruling.is_transfer}
     ranked = []
     for debit, credit, days in candidates:
-        strength, cue = _cue(debit, credit, owners)
+        strength, cue = _cue(debit, credit, owners, books.version)
         if strength and (debit.id, credit.id) not in refused:
             ranked.append(((days < 0, -strength, abs(days)), Pair(debit.id, credit.id, cue)))
 

@@ -1,7 +1,7 @@
 """How far the figures could move once the unreviewed rows are put right.
 
 A model that is wrong about one of a payer's rows is usually wrong about them all. So each draw picks one random number
-for each payer, and reads all of that payer's rows against it.
+for each payer, and reads all of that payer's rows against it. Payers that look alike often share that number.
 """
 
 from dataclasses import dataclass
@@ -11,26 +11,36 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lending.cashflow.analysis import Analysis
-from lending.cashflow.books import CREDIT, UNREVIEWED
+from lending.cashflow.analysis import DAYS_TO_FIRST_REPAYMENT, Analysis
+from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED
+from lending.cashflow.debt_positions import NAMES_A_LOAN
 from lending.cashflow.flows import FLOW, Flow
 from lending.cashflow.trends import Floats
+from ml.behaviour.cadences import MONTHLY
 
 DRAWS = 1000
 # Smaller payers than these are so many, and so small, that their errors average out. They count at their mean.
 MOST_PAYERS_DRAWN = 300
 STEPS = 200
 HELD = 0.9
-# A model is surer than it should be about a business that it has not met. Unsoftened, the range of profit only just
-# held nine times in ten, on businesses from the simulator that the starter model learns from.
-SOFTENING = 1.2
+# Version 1 of the arithmetic softened every probability by this power.
+SOFTENING_IN_VERSION_1 = 1.2
+# However sure its words sound, a row keeps this chance of each other outcome, shared over its payer's rows. So a large
+# one-off is asked about, while a payer with a long record is not.
+LEAST_CHANCE = 0.01
+# How often a payer's error is drawn together with those of payers like it.
+SHARED_ERRORS = 0.5
+_ALIKE = ("money_in", "flow", "kind", "tag")
 
 IN_DOUBT = UNREVIEWED & ~pl.col("settled") & (pl.col("amount") != 0)
 
-# The figures that a row can move: totals over the period, and the yearly cost of debts.
-EFFECTS = ("revenue", "profit", "surplus", "debt_cost")
+# The figures that a row can move: totals over the period, the yearly cost of debts, and then two counts.
+MONEY_EFFECTS = ("revenue", "profit", "surplus", "debt_cost")
+EFFECTS = (*MONEY_EFFECTS, "lenders", "new_advances")
 # What a row may turn out to be. A debit of no known role counts as operating, and a credit of none as neutral.
-_OUTCOMES = (Flow.REVENUE, Flow.OPERATING, Flow.TAX, Flow.DRAWINGS, Flow.DEBT_SERVICE)
+_OUTCOMES = (Flow.REVENUE, Flow.OPERATING, Flow.TAX, Flow.DRAWINGS, Flow.DEBT_SERVICE, Flow.FUNDING)
+_OF_A_CREDIT = [outcome in (Flow.REVENUE, Flow.FUNDING) for outcome in _OUTCOMES] + [True]
+_OF_A_DEBIT = [not of_a_credit for of_a_credit in _OF_A_CREDIT[:-1]] + [True]
 
 
 class Range(NamedTuple):
@@ -57,13 +67,17 @@ def estimate_uncertainty(analysis: Analysis) -> Uncertainty:
     rows = analysis.rows.filter(IN_DOUBT)
     rows = rows.with_columns(money_in=CREDIT).sort("money_in", "payer", "id")
     group = rows.select(pl.struct("money_in", "payer").rle_id()).to_series().to_numpy().astype(np.int64)
-    standing = np.select([rows["flow"].eq(flow).to_numpy() for flow in _OUTCOMES], range(len(_OUTCOMES)), -1)
-    chances = _chances(rows, analysis, standing)
+    # Version 1 of the arithmetic did not tell funding from credits that count in nothing.
+    told_apart = _OUTCOMES if analysis.books.version >= 2 else _OUTCOMES[:-1]
+    standing = np.select([rows["flow"].eq(flow).to_numpy() for flow in told_apart], range(len(told_apart)), -1)
+    chances = _chances(rows, analysis, told_apart, standing)
     effects = _effects(rows, analysis)
     changes = effects - effects[np.arange(len(rows)), standing][:, None]
 
+    changes_in_money = changes.copy()
+    changes_in_money[..., len(MONEY_EFFECTS) :] *= rows["amount"].abs().to_numpy()[:, None, None]
     count = int(group.max(initial=-1)) + 1
-    stake = np.bincount(group, np.sqrt((chances * (changes**2).sum(-1)).sum(-1)), count)
+    stake = np.bincount(group, np.sqrt((chances * (changes_in_money**2).sum(-1)).sum(-1)), count)
     drawn = np.argsort(-stake, kind="stable")[: min(MOST_PAYERS_DRAWN, np.count_nonzero(stake))]
     place = np.full(count, -1)
     place[drawn] = np.arange(len(drawn))
@@ -72,7 +86,12 @@ def estimate_uncertainty(analysis: Analysis) -> Uncertainty:
     rest = np.einsum("ro,roe->e", chances[~is_drawn], changes[~is_drawn])
 
     # Each payer's steps are dealt out evenly and then shuffled, which gives steadier ranges than free draws.
-    steps = np.random.default_rng(0).permuted(np.tile(np.arange(DRAWS) % STEPS, (len(drawn), 1)), axis=1)
+    random = np.random.default_rng(0)
+    steps = random.permuted(np.tile(np.arange(DRAWS) % STEPS, (len(drawn), 1)), axis=1)
+    if analysis.books.version >= 2:
+        firsts = rows[np.searchsorted(group, drawn)].with_row_index()
+        leader = firsts.select(pl.col("index").first().over(_ALIKE)).to_series().to_numpy()
+        steps = np.where(random.random(DRAWS) < SHARED_ERRORS, steps[leader], steps)
     draws = sum((outcome[step] for outcome, step in zip(outcomes, steps, strict=True)), np.tile(rest, (DRAWS, 1)))
     payers = (
         rows.with_columns(place=place[group])
@@ -91,16 +110,23 @@ def estimate_uncertainty(analysis: Analysis) -> Uncertainty:
     return Uncertainty(payers, outcomes, draws, len(rows))
 
 
-def _chances(rows: pl.DataFrame, analysis: Analysis, standing: NDArray[np.int64]) -> Floats:
+def _chances(
+    rows: pl.DataFrame, analysis: Analysis, told_apart: tuple[Flow, ...], standing: NDArray[np.int64]
+) -> Floats:
     """Each row's chance of each of `_OUTCOMES`, and lastly of counting in nothing."""
     roles = analysis.books.roles
     stated = rows["probabilities"].replace("", None).str.json_decode(pl.Struct(dict.fromkeys(roles, pl.Float64)))
     by_category = np.nan_to_num(stated.struct.unnest().to_numpy().reshape(len(rows), len(roles)))
-    outcome = [_OUTCOMES.index(Flow(role)) if role in _OUTCOMES else -1 for role in roles.values()]
+    outcome = [_OUTCOMES.index(Flow(role)) if role in told_apart else -1 for role in roles.values()]
     chances = by_category @ np.eye(len(_OUTCOMES) + 1)[outcome]
     # Only the likeliest few categories are stored. What is left over goes to the row's standing outcome.
     chances[np.arange(len(rows)), standing] += np.maximum(1 - chances.sum(1), 0)
-    chances **= 1 / SOFTENING
+    if analysis.books.version >= 2:
+        is_credit = rows["money_in"].to_numpy()[:, None]
+        possible = np.where(is_credit, _OF_A_CREDIT, _OF_A_DEBIT)
+        chances += possible * LEAST_CHANCE / rows.select(pl.len().over("money_in", "payer")).to_numpy()
+    else:
+        chances **= 1 / SOFTENING_IN_VERSION_1
     return np.asarray(chances / chances.sum(1, keepdims=True))
 
 
@@ -130,7 +156,22 @@ def _effects(rows: pl.DataFrame, analysis: Analysis) -> Floats:
     effects[:, 1, 1] = money_out
     effects[:, 1:4, 2] = np.outer(money_out * counted, [1, 1, 1 - adjustments.drawings_added_back])
     effects[:, 4, 3] = debt_cost
+    if analysis.books.version >= 2:
+        effects[:, 4, 4], effects[:, 5, 5] = _counts(rows, analysis).to_numpy().T
     return effects
+
+
+def _counts(rows: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
+    """Each row's part in an active lender, were it a repayment, and whether it would be an advance too new to cost."""
+    age = (analysis.coverage.end - pl.col("date")).dt.total_days()
+    series = ("money_in", "payer")
+    is_repaid = pl.col("payer").is_in(analysis.rows.filter("active_lender", DEBIT)["payer"].implode())
+    is_recent = age.min().over(series) <= MONTHLY.longest_wait
+    is_running = pl.when(FLOW.eq(Flow.DEBT_SERVICE)).then("active_lender").otherwise(is_recent)
+    return rows.select(
+        lenders=(DEBIT & is_running) / pl.len().over(series),
+        new_advances=(CREDIT & NAMES_A_LOAN & (age <= DAYS_TO_FIRST_REPAYMENT) & ~is_repaid).cast(pl.Float64),
+    )
 
 
 def _by_step(payer: NDArray[np.int64], chances: Floats, changes: Floats, payers: int) -> Floats:
@@ -143,7 +184,7 @@ def _by_step(payer: NDArray[np.int64], chances: Floats, changes: Floats, payers:
 
 def find_ranges(analysis: Analysis, doubt: Uncertainty) -> dict[str, Range]:
     """The 90% ranges of revenue, profit and cover, where they are known and in doubt. Each holds its own figure."""
-    revenue, profit, surplus, debt_cost = doubt.draws.T
+    revenue, profit, surplus, debt_cost, *_ = doubt.draws.T
     drawn = {
         "true_revenue": (analysis.value("true_revenue") or 0) + revenue,
         "profit": (analysis.value("profit") or 0) + profit,

@@ -51,11 +51,11 @@ class CaseCalculation:
 
     @cached_property
     def certainty(self) -> Certainty:
-        return estimate_certainty(self.assessment, self.uncertainty)
+        return estimate_certainty(self.analysis, self.assessment, self.uncertainty, self.ranges)
 
     @cached_property
     def questions(self) -> list[PayerQuestion]:
-        return rank_questions(self.analysis, self.assessment, self.uncertainty)
+        return rank_questions(self.assessment, self.uncertainty)
 
     @cached_property
     def remedies(self) -> list[Remedy]:

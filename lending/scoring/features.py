@@ -125,7 +125,7 @@ class History:
         )
 
     def shifted(self, changes: Floats) -> Self:
-        """Apply `changes`, of shape (n_scenarios, len(EFFECTS)), spreading each over the months in proportion."""
+        """Apply `changes`, of shape (n_scenarios, len(MONEY_EFFECTS)), spreading each over the months in proportion."""
         revenue, profit, surplus, debt_cost = changes.T
         months = dict(self.months)
         for name, change in (("revenue", revenue), ("operating", revenue - profit), ("surplus", surplus)):

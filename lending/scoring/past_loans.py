@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 
 from lending.cashflow.books import CREDIT
-from lending.cashflow.debt_positions import LENDER_KINDS, MONTHLY
+from lending.cashflow.debt_positions import LENDER_KINDS
 from lending.cashflow.flows import FLOW, PAYER, Flow, flow_by_role
 from lending.cashflow.loans import Adjustments
 from lending.cashflow.months import total_by_month, with_surplus
 from lending.scoring.features import TOTALS, History
+from ml.behaviour.cadences import MONTHLY
 from ml.enrichment.enrich import enrich
 from ml.enrichment.vocabulary import Kind, Tag
 

@@ -1,25 +1,31 @@
 """Which unreviewed payers could change a recommendation, and when reviewing can stop."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lending.cashflow.analysis import Analysis
-from lending.cashflow.uncertainty import Uncertainty
+from lending.cashflow.trends import Floats
+from lending.cashflow.uncertainty import MONEY_EFFECTS, Range, Uncertainty
 from lending.scoring.assessment import Assessment
 
-SAFE_CHANCE = 0.05
-# An error that leaves the surplus alone still moves the margin, the trend and every figure that a memo quotes.
-OTHER_WEIGHT = 0.1
+# The chance of another recommendation below which reviewing may stop, by version of the arithmetic.
+SAFE_CHANCE = {1: 0.05, 2: 0.02}
+# A figure is settled once its range is this narrow, as a share of revenue, and cover's as a share of itself or of 1.
+NARROW, NARROW_COVER = 0.05, 0.3
+# Money that may change the recommendation counts this many times more in the order of the questions.
+DECISIVE = 10
 
 
 class PayerQuestion(NamedTuple):
     """One payer's unreviewed rows, as an item in a case's review queue.
 
     `chance_of_change` is the probability that correcting only these rows changes the recommendation. `at_stake` is
-    their expected effect, in cents, on the surplus available for repayments over the period.
+    the expected change, in cents, of whichever of revenue, profit, surplus and the yearly cost of debts moves most.
     """
 
     payer: str
@@ -38,40 +44,52 @@ class Certainty:
     """How likely it is that reviewing the remaining categories would change the recommendation.
 
     `chance_of_change` is None if the case cannot be scored yet. `hangs_on_revenue` means that the case is on hold for
-    unverified revenue, which no review of categories can resolve.
+    unverified revenue, which no review of categories can resolve. `wide` has the figures whose ranges are still wide.
     """
 
     unreviewed: int
     chance_of_change: float | None
     hangs_on_revenue: bool = False
-
-    @property
-    def safe_to_stop(self) -> bool:
-        return self.chance_of_change is not None and self.chance_of_change < SAFE_CHANCE and not self.hangs_on_revenue
+    wide: tuple[str, ...] = ()
+    safe_to_stop: bool = False
 
 
-def estimate_certainty(assessment: Assessment, uncertainty: Uncertainty) -> Certainty:
+def estimate_certainty(
+    analysis: Analysis, assessment: Assessment, uncertainty: Uncertainty, ranges: Mapping[str, Range]
+) -> Certainty:
     if assessment.score is None:
         return Certainty(uncertainty.unreviewed, None)
-    changed = assessment.recommend(assessment.history.shifted(uncertainty.draws)) != assessment.on_the_numbers
-    return Certainty(uncertainty.unreviewed, round(float(changed.mean()), 3), assessment.has_revenue_hold)
+    chance, version = round(float(_changes(assessment, uncertainty.draws).mean()), 3), analysis.books.version
+    wide = tuple(key for key, ends in ranges.items() if version >= 2 and _is_wide(analysis, key, ends))
+    is_safe = chance < SAFE_CHANCE[min(version, 2)] and not assessment.has_revenue_hold and not wide
+    return Certainty(uncertainty.unreviewed, chance, assessment.has_revenue_hold, wide, is_safe)
 
 
-def rank_questions(analysis: Analysis, assessment: Assessment, uncertainty: Uncertainty) -> list[PayerQuestion]:
-    """Rank payers by their chance of changing the recommendation, and then by the money at stake."""
+def _changes(assessment: Assessment, shifts: Floats) -> NDArray[np.bool_]:
+    """Whether each shift of the figures would change the recommendation, or raise or lift a hold for a new advance."""
+    money, (lenders, new_advances) = shifts[:, : len(MONEY_EFFECTS)], shifts[:, len(MONEY_EFFECTS) :].round().T
+    history = replace(assessment.history.shifted(money), lenders=assessment.history.lenders + lenders)
+    return np.asarray((assessment.recommend(history) != assessment.on_the_numbers) | (new_advances != 0))
+
+
+def _is_wide(analysis: Analysis, key: str, ends: Range) -> bool:
+    if key == "debt_service_cover":
+        return ends.high - ends.low > NARROW_COVER * max(abs(analysis.value(key) or 0), 1)
+    return ends.high - ends.low > NARROW * (analysis.value("true_revenue") or 0)
+
+
+def rank_questions(assessment: Assessment, uncertainty: Uncertainty) -> list[PayerQuestion]:
+    """Rank payers by the money at stake, and higher where they could change the recommendation by themselves."""
     outcomes = uncertainty.outcomes.round()
-    revenue, profit, surplus, debt_cost = np.moveaxis(outcomes, -1, 0)
-    room = surplus - assessment.policy.cover_floor * debt_cost * analysis.coverage.length / 365
-    at_stake = (np.abs(room) + OTHER_WEIGHT * np.maximum(np.abs(revenue), np.abs(profit))).mean(-1)
+    at_stake = np.abs(outcomes[..., : len(MONEY_EFFECTS)]).max(-1).mean(-1)
     wrong = outcomes.any(-1)
     changes = np.zeros(wrong.shape, dtype=bool)
     if assessment.score is not None and wrong.any():
         distinct, where = np.unique(outcomes[wrong], axis=0, return_inverse=True)
-        changes[wrong] = (assessment.recommend(assessment.history.shifted(distinct)) != assessment.on_the_numbers)[
-            where
-        ]
+        changes[wrong] = _changes(assessment, distinct)[where]
     questions = uncertainty.payers.with_columns(
         chance_wrong=wrong.mean(1), chance_of_change=changes.mean(1), at_stake=at_stake.round().astype(np.int64)
     ).filter(pl.col("chance_wrong") > 0)
-    ranked = questions.sort("chance_of_change", "at_stake", "payer", descending=[True, True, False])
+    priority = pl.col("at_stake") + DECISIVE * pl.col("chance_of_change") * pl.col("amount").abs()
+    ranked = questions.sort(priority, "payer", descending=[True, False])
     return [PayerQuestion(**question) for question in ranked.iter_rows(named=True)]

@@ -13,15 +13,17 @@ MOST_BUSINESS_DAYS = 3
 MOST_RIVALS = 4
 
 
-def equal_and_opposite(rows: pl.DataFrame, *, worded_as_own: pl.Expr, holidays: Iterable[date]) -> pl.DataFrame:
+def equal_and_opposite(
+    rows: pl.DataFrame, *, worded_as_own: pl.Expr, also: pl.Expr, holidays: Iterable[date]
+) -> pl.DataFrame:
     """Debits and credits of one size in two accounts of one `customer`, a few business days apart.
 
+    Purchases and processors' payouts are passed over, unless they are `worded_as_own` transfers or among `also`.
     Returns the debit's `id`, the `id_credit`, and the business `days` from the first to the second.
     """
-    movable = rows.lazy().filter(
-        ~pl.col("channel").is_in([Channel.CARD, Channel.ATM, Channel.SETTLEMENT]) | worded_as_own,
-        ~pl.col("kind").is_in([Kind.PROCESSOR, Kind.PLATFORM]) | worded_as_own,
-    )
+    is_trade = pl.col("channel").is_in([Channel.CARD, Channel.ATM, Channel.SETTLEMENT])
+    is_trade |= pl.col("kind").is_in([Kind.PROCESSOR, Kind.PLATFORM])
+    movable = rows.lazy().filter(~is_trade | worded_as_own | also)
     movable = movable.select(
         "id", "customer", "account", "amount", "date", size=pl.col("amount").abs(), own=worded_as_own
     )

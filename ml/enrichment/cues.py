@@ -94,6 +94,7 @@ def tag() -> pl.Expr:
             (DEBIT & says("returned") & says("fee"), Tag.DISHONOUR_FEE),
             (DEBIT & says("overdrawn") & ~says("interest"), Tag.OVERDRAWN_FEE),
             (says("returned") & ~says("fee", "card") & (CREDIT | says("cheque") | nameless), Tag.RETURNED_PAYMENT),
+            (CREDIT & says("direct_debit") & says("given_back") & ~says("fee"), Tag.RETURNED_PAYMENT),
             (CREDIT & is_any("kind", Kind.TAX_OFFICE), Tag.TAX_REFUND),
             (DEBIT & is_any("kind", Kind.TAX_OFFICE) & says("arrears"), Tag.TAX_ARREARS),
             (CREDIT & is_any("kind", Kind.BOOKMAKER), Tag.WINNINGS),

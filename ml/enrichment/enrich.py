@@ -21,12 +21,13 @@ def enrich(
 ) -> pl.DataFrame:
     """Return the rows, in order, with the string columns `COLUMNS` and `EXTRAS`. An empty string means none.
 
-    Rows need `customer`, `date`, `amount` and `description`, and may have each customer's `own_names` and
-    `own_accounts`. `history` is the customers' earlier rows (`customer`, `date`, `amount`, `counterparty`), and only
-    informs recurrence. `extras=False` leaves out the columns that cost work for every row and that no model reads.
+    Rows need `customer`, `date`, `amount` and `description`, and may have each customer's `own_names`, `owners`
+    and `own_accounts`. `history` is the customers' earlier rows (`customer`, `date`, `amount`, `counterparty`), and
+    only informs recurrence. `extras=False` leaves out the columns that cost work for every row and no model reads.
     """
     rows = rows.drop(*COLUMNS, *EXTRAS, strict=False)
-    rows = tag_own_rows(rows.hstack(_describe_rows(rows, lists=lists or default_lists())))
+    lists = lists or default_lists()
+    rows = tag_own_rows(rows.hstack(_describe_rows(rows, lists=lists)), lists=lists)
     if not extras:
         return rows
     abn = references.abns(rows["description"].fill_null(""))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ml.enrichment.cues import DEBIT, is_any, says
+from ml.enrichment.cues import CREDIT, DEBIT, is_any, says
 from ml.enrichment.datafiles import read_data
 from ml.enrichment.lists import Lists
 from ml.enrichment.names import GIVEN, INITIAL, word_table
@@ -33,9 +33,9 @@ FLAGGED_KINDS = (
 )
 FLAGGED = is_any("listed_kind", *FLAGGED_KINDS)
 # "PAYPAL *ACME" is a payment to Acme.
-PASSES_ON = DEBIT & is_any("listed_kind", Kind.PROCESSOR)
+PASSES_ON = DEBIT & is_any("listed_kind", Kind.PROCESSOR, Kind.INVOICING)
 NAME = pl.col("name")
-FIRST_WORD = NAME.str.split(" ").list.first()
+FIRST_WORD, LAST_WORD = NAME.str.split(" ").list.first(), NAME.str.split(" ").list.last()
 
 
 class SearchTables(NamedTuple):
@@ -132,10 +132,13 @@ def _is_the_counterparty() -> pl.Expr:
 
 
 def _ordinary_matches(facts: pl.DataFrame, entries: pl.DataFrame) -> list[pl.DataFrame]:
-    """An ordinary word is the whole name, a lender's name before a word for lending, or a shop's before its place."""
-    shops = facts.filter(DEBIT, is_any("form", "other"))
+    """An ordinary word is the whole name, a lender's name before a word for lending, a shop's before its place, or a
+    processor's beside its merchant's."""
+    shops, payouts = (facts.filter(direction, is_any("form", "other")) for direction in (DEBIT, CREDIT))
+    processors = entries.filter(is_any("listed_kind", Kind.PROCESSOR))
     return [
         facts.join(entries, left_on=NAME, right_on="phrase"),
         facts.join(entries.filter(FLAGGED), left_on=NAME.str.replace(LENDING_WORD, ""), right_on="phrase"),
         shops.join(entries.filter(~FLAGGED), left_on=FIRST_WORD, right_on="phrase"),
+        *(payouts.join(processors, left_on=word, right_on="phrase") for word in (FIRST_WORD, LAST_WORD)),
     ]

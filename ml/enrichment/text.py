@@ -7,6 +7,7 @@ import polars as pl
 from core.text import strip_accents_column
 from ml.enrichment.datafiles import read_data
 
+WORD = r"[\p{L}\p{M}\p{N}#]+"
 KEY_LENGTH = 100
 # No bank writes this much. The cut bounds the work that a damaged file can cause.
 DESCRIPTION_LENGTH = 400
@@ -65,6 +66,11 @@ def plain_text(folded: pl.Expr) -> pl.Expr:
     )
 
 
+def plain_words(lowered: pl.Expr) -> pl.Expr:
+    """Keep only words and numbers, one space apart, without accents or "and"."""
+    return _without_marks(lowered).str.replace_all(r"(?:[^\p{L}0-9]+(?:and )?)+", " ").str.strip_chars()
+
+
 def normalise_name(name: pl.Expr) -> pl.Expr:
     """Return the counterparty key of a bare name, such as one from a register.
 
@@ -72,9 +78,7 @@ def normalise_name(name: pl.Expr) -> pl.Expr:
     """
     words = read_data("wording")["words"]
     return (
-        _without_marks(name.str.to_lowercase())
-        .str.replace_all(r"(?:[^\p{L}0-9]+(?:and )?)+", " ")
-        .str.strip_chars()
+        plain_words(name.str.to_lowercase())
         .str.replace(f"^(?:(?:the )?trustee for )?(?:(?:the|{'|'.join(words['title'])}) )?", "")
         .str.replace(f" (?:p l|{'|'.join(words['legal'])})(?: .*)?$", "")
         .str.replace_all(f" (?:{'|'.join(words['joining'])}) ", " ")

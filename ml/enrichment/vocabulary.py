@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-_LABELS = {"atm": "ATM", "bpay": "BPAY", "osko": "Osko or PayID"}
+_LABELS = {"atm": "ATM", "bpay": "BPAY", "osko": "Osko or PayID", "related": "Family or trust"}
 
 
 class Term(StrEnum):
@@ -64,6 +64,12 @@ class Kind(Term):
     CHARITY = "charity"
     PERSON = "person"
     BUSINESS = "business"
+    OWN_BUSINESS = "own_business"
+    OWNER = "owner"
+    RELATED = "related"
+
+
+OWN_KINDS = (Kind.OWN_BUSINESS, Kind.OWNER, Kind.RELATED)
 
 
 class Tag(Term):
@@ -97,3 +103,13 @@ class Recurrence(Term):
     QUARTERLY = "quarterly"
     YEARLY = "yearly"
     IRREGULAR = "irregular"
+
+
+class AccountType(Term):
+    """What an account is used for."""
+
+    TRADING = "trading"
+    SAVINGS = "savings"
+    CARD = "card"
+    LOAN = "loan"
+    HOUSEHOLD = "household"

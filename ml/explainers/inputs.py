@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
+from ml.behaviour.facts import with_behaviour
 from ml.pnn.results import Explanation, Prediction
 
 if TYPE_CHECKING:
@@ -20,6 +21,12 @@ class ModelQuery:
     rows: pl.DataFrame
     own: "Own" = None
     history: pl.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        """Behaviour is found once, so that a row keeps it when it is changed or pieced together with others."""
+        if "behaviour" not in self.rows.columns:
+            history = self.rows.clear() if self.history is None else self.history
+            object.__setattr__(self, "rows", with_behaviour(self.rows, history))
 
     def about(self, rows: pl.DataFrame) -> Self:
         return replace(self, rows=rows)

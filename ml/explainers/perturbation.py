@@ -26,8 +26,8 @@ def spliced(inquiry: ModelQuery, donors: ArrayLike) -> Prediction:
 
 
 def with_baseline(inquiry: ModelQuery, baseline: pl.DataFrame) -> ModelQuery:
-    """The inquiry's one row, followed by the `baseline` rows."""
-    return inquiry.about(pl.concat([inquiry.rows.select(MODEL_COLUMNS), baseline.select(MODEL_COLUMNS)]))
+    """The inquiry's one row, followed by the `baseline` rows, which stand for rows of unknown behaviour."""
+    return inquiry.about(pl.concat([inquiry.rows, baseline], how="diagonal_relaxed").select(MODEL_COLUMNS))
 
 
 def swapped(inquiry: ModelQuery, baseline: pl.DataFrame, kept: ArrayLike) -> NDArray[np.float64]:

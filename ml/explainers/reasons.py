@@ -3,10 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from string import capwords
 from typing import Any, NamedTuple
 
+from ml.enrichment.datafiles import read_data
 from ml.enrichment.vocabulary import Channel, Kind, Recurrence, Tag
+from ml.explainers.behaviour_reasons import describe_behaviour
+from ml.features.groups import FEATURES
 from ml.pnn.results import Evidence, Explanation
 from ml.pools.label_ids import is_pooled
 
@@ -16,8 +20,8 @@ LEAST_EFFECT, LEAST_SHARE = 0.1, 0.12
 # A cause that points elsewhere is named if it is this strong, and the answer is no surer than this.
 LEAST_DOUBT, BEYOND_DOUBT = 0.5, 0.98
 MOST_CAUSES, MOST_WORDS = 3, 2
-# These can count, and the picture of the words shows that, but quoted as a reason they would persuade nobody.
-FILLERS = frozenset({"an", "and", "at", "by", "for", "of", "on", "the", "to"})
+SHORTEST_WORD = 3
+BEHAVIOURS = tuple(feature for feature, group in FEATURES.items() if group == "behaviour")
 
 # Features that a person would take for one cause.
 CAUSES = {
@@ -34,6 +38,7 @@ CAUSES = {
     "bank": ("bank",),
     "industry": ("industry",),
     "customer": ("customer", "profile", "habits"),
+    **{feature: (feature,) for feature in BEHAVIOURS},
 }
 KINDS = {
     Kind.LENDER: "a known lender",
@@ -54,6 +59,9 @@ KINDS = {
     Kind.PROFESSIONAL: "a professional firm",
     Kind.FREIGHT: "a freight carrier",
     Kind.CONSUMER: "a shop or service for households",
+    Kind.OWN_BUSINESS: "the business itself",
+    Kind.OWNER: "an owner",
+    Kind.RELATED: "named like an owner's family or trust",
 }
 CHANNELS = {
     Channel.CARD: "it was a card payment",
@@ -177,6 +185,8 @@ def _clause(cause: str, explanation: Explanation, row: Mapping[str, Any]) -> Cla
             return _same(f"that category is common in {value} accounts")
         case "industry" if value:
             return _same(f"that category is common in the industry ({value.lower()})")
+        case _ if cause in BEHAVIOURS and (seen := describe_behaviour(cause, row)):
+            return _same(seen)
         case "customer":
             return Clause("it fits this customer's other dealings", "it fits your other transactions")
     return None
@@ -192,6 +202,9 @@ def _doubt(cause: str, explanation: Explanation) -> str | None:
         "counterparty": "The counterparty points",
         "kind": "The kind of counterparty points",
         "amount": "The amount points",
+        "rhythm": "The counterparty's pattern of payments points",
+        "leg": "The customer's other accounts point",
+        "account": "The type of account points",
     }.get(cause)
 
 
@@ -204,12 +217,20 @@ def _for_want_of_evidence(row: Mapping[str, Any]) -> Clause:
 def _telling_words(explanation: Explanation, *, sign: int) -> str:
     totals: dict[str, float] = defaultdict(float)
     for word, effect in explanation.words:
-        if "#" not in word and len(word) > 1 and word not in FILLERS:
+        if "#" not in word and len(word) >= SHORTEST_WORD and word not in _fillers():
             totals[word] += sign * effect
     least = max(LEAST_EFFECT, max(totals.values(), default=0) / 3)
     strongest = sorted(totals, key=lambda word: -totals[word])[:MOST_WORDS]
     words = [f"“{word}”" for word in totals if word in strongest and totals[word] >= least]
     return " and ".join(words)
+
+
+@cache
+def _fillers() -> frozenset[str]:
+    """Words that can count, as the picture of the words shows, but that would persuade nobody if quoted as a reason."""
+    words, places = read_data("wording")["words"], read_data("places")
+    codes = [word for part in ("states", "countries") for spellings in places[part].values() for word in spellings]
+    return frozenset([*words["legal"], *words["title"], *words["date"], *codes, *read_data("wording")["fillers"]])
 
 
 def _supporters(explanation: Explanation, bank: str) -> list[Evidence]:

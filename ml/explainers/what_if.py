@@ -37,7 +37,9 @@ class RowEditor:
             found = [pl.when(is_same).then(pl.lit(row[name])).otherwise(name).alias(name) for name in FOUND]
         else:
             found = [pl.lit(row[name]).alias(name) for name in FOUND]
-        return self.inquiry.about(rows.with_columns(found))
+        # The row keeps its place among the customer's others, unless it now goes the other way.
+        behaviour = pl.when(INWARD.eq(row["amount"] > 0)).then(self.inquiry.rows["behaviour"].head(1))
+        return self.inquiry.about(rows.with_columns(*found, behaviour=behaviour))
 
     def _with_recurrence(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The variants are alternatives, and no series. Each repeats as the customer's real rows with that party do."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from ml.features.behaviour import COLUMNS, REPEATS, TOKENS, behaviour_bags
 from ml.features.groups import FEATURES
 from ml.features.hashing import NOTHING, Distinct, Indices, Keys, combine
 from ml.features.inputs import Inputs
@@ -29,10 +30,11 @@ FIELD_WEIGHTS = {
     "customer": 0.35,
 }
 CROSS_WEIGHT, AMOUNT_WEIGHT, ROUNDNESS_WEIGHT, CALENDAR_WEIGHT = 0.4, 0.5, 0.2, 0.08
-CROSSES = ("usual_amount", "industry_counterparty")
+CROSSES = ("usual_amount", "industry_counterparty", *TOKENS)
 
 # Amounts are placed on a signed log scale, in steps of a tenth, out to about 65 million.
 SIZE_STEP, LARGEST_SIZE = 0.1, 180
+UNDATED = -(10**7)
 BUMP_WIDTHS = (5, 20)
 
 
@@ -85,8 +87,16 @@ def _plain(inputs: Inputs) -> dict[str, tuple[Indices, Bags]]:
         "size": (size, _size_bumps()),
         "roundness": _roundness(inputs.cents),
         "usual_amount": _usual_amount(party[inputs.subject], inputs.cents, size),
-        "calendar": _calendar(inputs.day),
+        "calendar": _calendar(inputs),
+        **_behaviour(inputs),
     }
+
+
+def _behaviour(inputs: Inputs) -> dict[str, tuple[Indices, Bags]]:
+    if not inputs.behaviour.size:
+        return dict.fromkeys(TOKENS, (np.zeros(len(inputs), np.int64), Bags.even(np.zeros((1, 1), np.uint64), 0)))
+    own = {name: inputs.keys[name][inputs.subject] for name in ("kind", "tag", "channel")}
+    return behaviour_bags(dict(zip(COLUMNS, inputs.behaviour.T, strict=True)) | own)
 
 
 def _in_industry(inputs: Inputs) -> tuple[Indices, Bags]:
@@ -126,10 +136,14 @@ def _usual_amount(party: Keys, cents: Indices, size: Indices) -> tuple[Indices, 
     )
 
 
-def _calendar(day: Indices) -> tuple[Indices, Bags]:
-    """The day of the week, the part of the month, and the month."""
+def _calendar(inputs: Inputs) -> tuple[Indices, Bags]:
+    """The day of the week, the part of the month, and the month. They are not read where an amount repeats."""
+    day = inputs.day
+    if inputs.behaviour.size:
+        day = np.where(inputs.behaviour[:, COLUMNS.index("repeats")] == REPEATS, UNDATED, day)
     distinct = Distinct(day.astype(np.uint64))
     dates = day[distinct.place].astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
     parts = day[distinct.place] % 7 + 1, (dates - months).astype(np.int64) // 4 + 10, months.astype(np.int64) % 12 + 20
-    return distinct.number, Bags.even(np.column_stack(parts).astype(np.uint64), CALENDAR_WEIGHT)
+    keys = np.column_stack(parts) * (day[distinct.place, None] != UNDATED)
+    return distinct.number, Bags.even(keys.astype(np.uint64), CALENDAR_WEIGHT)

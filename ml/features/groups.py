@@ -12,6 +12,7 @@ GROUP_COLUMNS = {
     "bank": ("bank",),
     "industry": ("industry",),
     "customer": ("customer",),
+    "behaviour": ("behaviour",),
 }
 GROUPS = tuple(GROUP_COLUMNS)
 
@@ -37,4 +38,12 @@ FEATURES = {
     "profile": "customer",  # Whom the customer deals with, and so which other customers it resembles.
     "habits": "customer",  # How often the customer's own labels name each category.
     "own_labels": "customer",  # The customer's own examples.
+    # A stored model's widths are in this order, so a new feature goes last.
+    "rhythm": "behaviour",  # How often, how regularly and how evenly the counterparty pays or is paid.
+    "share": "behaviour",  # Of the customer's money.
+    "both_ways": "behaviour",  # Money with the same counterparty in the other direction.
+    "instalments": "behaviour",  # Equal, regular debits, and an advance before them.
+    "leg": "behaviour",  # An equal and opposite row in another account.
+    "account": "behaviour",  # What the account is for.
+    "peers": "behaviour",  # What the customer's other counterparties say of its trade.
 }

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from ml.features.behaviour import behaviour_keys, without_varying_words
 from ml.features.groups import GROUP_COLUMNS
 from ml.features.hashing import Distinct, Indices, Keys, keys_of, sorted_distinct
 
@@ -27,11 +28,15 @@ class Inputs:
     subject: Indices  # This and the rest have an entry per row.
     cents: Indices
     day: Indices
+    behaviour: Keys  # Shape (rows, facts), with no facts where the rows have none.
 
     @classmethod
     def of(cls, rows: pl.DataFrame, groups: Collection[str]) -> Self:
         """Fields that are absent, or whose group is not in use, are blank."""
         in_use = {"customer"}.union(*(GROUP_COLUMNS[group] for group in groups)).intersection(rows.columns)
+        has_behaviour = "behaviour" in in_use and rows["behaviour"].count() > 0
+        if has_behaviour and "text" in in_use:
+            rows = without_varying_words(rows)
         fields = rows.select(
             *(
                 (pl.col(name) if name in in_use else pl.lit("")).cast(pl.String).fill_null("").alias(name)
@@ -57,6 +62,7 @@ class Inputs:
             subject=(opens.cumsum() - 1)[first][subjects.number],
             cents=fields["cents"].to_numpy(),
             day=fields["day"].to_numpy(),
+            behaviour=behaviour_keys(rows) if has_behaviour else np.empty((len(rows), 0), np.uint64),
         )
 
     def __len__(self) -> int:
@@ -71,5 +77,5 @@ class Inputs:
         number = np.empty(self.subjects, np.int64)
         number[used] = np.arange(len(used))
         keys = {name: column[used] for name, column in self.keys.items()}
-        per_row = number[self.subject[rows]], self.cents[rows], self.day[rows]
+        per_row = number[self.subject[rows]], self.cents[rows], self.day[rows], self.behaviour[rows]
         return type(self)(self.text.gather(used), keys, self.sign[used], *per_row)

@@ -13,11 +13,11 @@ import polars as pl
 import torch
 from scipy.sparse import csr_array
 
+from ml.enrichment.text import WORD
 from ml.features.hashing import Distinct, Floats, Indices, Keys, Strings, combine, keys_of, scramble, spread, starts_of
 from ml.features.sparse import Matrix
 from ml.features.vocabulary import Bags, Vocabulary, sparse_rows
 
-WORD = r"[\p{L}\p{M}\p{N}#]+"
 TELLING = re.compile(r"[^\d#]{2}")
 GRAM_LENGTHS = (3, 4, 5)
 WHOLE_WORD_WEIGHT = 1.5

@@ -9,6 +9,7 @@ import polars as pl
 import torch
 
 from core.errors import InputError
+from ml.behaviour.facts import with_behaviour
 from ml.features.groups import GROUPS
 from ml.features.hashing import Floats, Indices, keys_of
 from ml.features.inputs import Inputs
@@ -35,7 +36,8 @@ class Classifier:
 
     Wherever rows are classified, `own` is those customers' reviewed rows as they stand now (or an `own_bank` of them);
     left out, it is their labels as they were in training. `history` is any of their rows, labelled or not, from which
-    their profiles are drawn. Nothing else in a batch affects a row's answer.
+    their profiles and the rows' `behaviour` are drawn, unless they come with it. Nothing else in a batch affects a
+    row's answer.
     """
 
     model: FittedModel
@@ -60,6 +62,8 @@ class Classifier:
         directions = directions or {}
         if not groups or not {*groups} <= {*GROUPS}:
             raise InputError(f"Choose one or more of these feature groups: {', '.join(GROUPS)}.")
+        if "behaviour" in groups and "behaviour" not in rows.columns:
+            rows = with_behaviour(rows)
         rows = _labelled(rows)
         categories = tuple(sorted({*rows["category"].unique(), *directions}))
         if len(categories) > MOST_CATEGORIES:
@@ -145,10 +149,11 @@ class Classifier:
     def _batches(
         self, rows: pl.DataFrame, own: PatternIndex, history: pl.DataFrame | None
     ) -> Iterator[tuple[Indices, KernelInputs]]:
-        inputs = Inputs.of(rows, self.groups)
         if history is None:
-            return kernel_inputs(self.model, inputs, own, None)
-        past = inputs if history is rows else Inputs.of(history, self.groups)
+            return kernel_inputs(self.model, Inputs.of(rows, self.groups), own, None)
+        is_needed = self.model.knows_behaviour and "behaviour" not in rows.columns
+        inputs = Inputs.of(with_behaviour(rows, history) if is_needed else rows, self.groups)
+        past = inputs if history is rows else Inputs.of(history.drop("behaviour", strict=False), self.groups)
         return kernel_inputs(self.model, inputs, own, CounterpartyCounts.of_rows(past))
 
 

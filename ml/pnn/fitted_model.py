@@ -84,6 +84,11 @@ class FittedModel:
             sources={name: self.sources[name][mask] for name, mask in kept.items()},
         )
 
+    @property
+    def knows_behaviour(self) -> bool:
+        """Whether any training row had behaviour. If none did, finding it for other rows would change nothing."""
+        return len(self.vocabularies.get("rhythm", ())) > 1
+
     @cached_property
     def shares(self) -> Floats:
         return _shares(self.patterns, self.config)

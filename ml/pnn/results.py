@@ -8,6 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 VoterSource = Literal["own", "shared", "background"]
+TOP_CATEGORIES = 4
+MIN_PROBABILITY = 0.005
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,19 @@ class Prediction:
     @property
     def runner_up_confidence(self) -> NDArray[np.float64]:
         return self._probability_of(self._second()) * (len(self.categories) > 1)
+
+    def likeliest_as_json(self) -> pl.Series:
+        """Each row's few likeliest categories, such as `{"RENT":0.97,"SERVICES":0.02}`."""
+        order = np.argsort(-self.probabilities, axis=1)[:, :TOP_CATEGORIES]
+        entries = []
+        for columns in order.T:
+            code, share = (
+                pl.lit(self._named("code", columns)),
+                pl.lit(pl.Series(self._probability_of(columns)).round(4)),
+            )
+            entries.append(pl.when(share >= MIN_PROBABILITY).then(pl.format('"{}":{}', code, share)))
+        joined = pl.concat_str(entries, separator=",", ignore_nulls=True)
+        return pl.select(pl.lit("{") + joined + pl.lit("}")).to_series()
 
     def _second(self) -> NDArray[np.intp]:
         others = self.probabilities.copy()

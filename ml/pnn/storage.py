@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from core.errors import InputError
 from ml.features.groups import FEATURE_VERSION
 from ml.features.vocabulary import Vocabulary
 from ml.pnn.fitted_model import FittedModel, ModelConfig
-from ml.pnn.kernel import Widths
+from ml.pnn.kernel import SCORE_TERMS, Widths
 from ml.pnn.patterns import Patterns
 
 # The checksum covers the whole file, with these zeros standing in its own place.
@@ -69,7 +69,10 @@ def load(data: bytes, device: torch.device) -> tuple[FittedModel, Widths]:
         largest_cents=settings["largest_cents"],
         sources={name: arrays[f"sources.{name}"] for name in settings["scored"]},
     )
-    return model, Widths(*(torch.tensor(part, device=device) for part in parts("widths", Widths)))
+    widths = Widths(*(torch.tensor(part, device=device) for part in parts("widths", Widths)))
+    # A model has no widths for the features that were added after it was trained, and no weights for them either.
+    newer = len(SCORE_TERMS) - widths.term_sharpness.shape[1]
+    return model, replace(widths, term_sharpness=torch.nn.functional.pad(widths.term_sharpness, (0, 0, 0, newer)))
 
 
 def _arrays(prefix: str, record: Any) -> dict[str, NDArray[Any]]:

@@ -1,7 +1,7 @@
 """Training: fit the kernel's widths on held-out rows, which is also the calibration, then learn from every row."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from ml.pnn.fitted_model import FittedModel, ModelConfig
 from ml.pnn.kernel import Widths, logits
 from ml.pnn.lbfgs import minimise
 from ml.pnn.patterns import LabelledInputs
+from ml.pnn.starter_widths import starter_widths
 
 Progress = Callable[[float, str], object]
 
@@ -36,7 +37,8 @@ def train(labelled: LabelledInputs, config: ModelConfig, progress: Progress) -> 
         model = FittedModel.fit(labelled.take(fitted), config, emphasis=len(labelled) / len(fitted))
         held_out.extend(held_out_batches(model, labelled.take(held), 1 / len(splits), random))
     progress((stages - 2) / stages, "Fitting the kernel's widths")
-    widths = _fit_widths(held_out, Widths.usual(config.device))
+    start = (starter_widths if labelled.simulated.any() else Widths.usual)(config.device)
+    widths = _fit_widths(held_out, start) if held_out else start
     progress((stages - 1) / stages, "Learning from every row")
     return FittedModel.fit(labelled, config, start=model), widths
 
@@ -56,7 +58,7 @@ def allowed_categories(seen: NDArray[np.bool_], stated: list[str | None]) -> NDA
 
 
 def _fit_widths(held_out: list[HeldOutBatch], usual: Widths) -> Widths:
-    """Maximum likelihood on the held-out rows, pulled towards the usual widths."""
+    """Maximum likelihood on the held-out rows, pulled towards the `usual` widths."""
     starts = {field.name: getattr(usual, field.name) for field in fields(usual)}
     sizes = [start.numel() for start in starts.values()]
     pull = torch.cat([torch.full_like(start, PULL[name]).flatten() for name, start in starts.items()])
@@ -73,11 +75,8 @@ def _fit_widths(held_out: list[HeldOutBatch], usual: Widths) -> Widths:
     def objective(point: torch.Tensor) -> tuple[float, torch.Tensor]:
         shift = point.detach().requires_grad_()
         widths, loss = widths_at(shift), (pull * shift**2).sum()
-        # Simulated rows can say how sure to be, but not how far to trust each feature, or a label that a person gave.
-        scores_only = replace(usual, sharpness=widths.sharpness)
-        for batch, truth, simulated in held_out:
-            votes = logits(batch, scores_only if simulated else widths)
-            loss = loss + torch.nn.functional.cross_entropy(votes, truth, reduction="sum")
+        for batch, truth in held_out:
+            loss = loss + torch.nn.functional.cross_entropy(logits(batch, widths), truth, reduction="sum")
         return float(loss.detach()), torch.autograd.grad(loss, shift)[0]
 
     return widths_at(minimise(objective, torch.zeros_like(pull), steps=STEPS, memory=30, tolerance=TOLERANCE))

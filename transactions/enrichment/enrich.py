@@ -7,12 +7,14 @@ import polars as pl
 from core.db import bulk
 from ml.enrichment.enrich import enrich
 from ml.enrichment.listed_names import FLAGGED_KINDS, listed_kinds
-from ml.enrichment.vocabulary import Kind, Tag
+from ml.enrichment.vocabulary import OWN_KINDS, Kind, Tag
 from transactions.enrichment.lists import current_lists
 from transactions.enrichment.models import Register
 from transactions.enrichment.registers import ready_entries
 from transactions.ledger.counterparties import follow_merges
 from transactions.ledger.models import Customer
+
+OWN_COLUMNS = ("own_names", "owners", "own_accounts")
 
 
 def enrich_rows(
@@ -29,16 +31,17 @@ def enrich_rows(
                 (
                     str(customer.pk),
                     [name for name in (customer.name, customer.trading_name, *customer.owner_names) if name],
+                    customer.owner_names,
                     [account.number for account in customer.accounts.all() if account.number],
                 )
                 for customer in customers
             ],
-            schema={"customer": pl.String, "own_names": pl.List(pl.String), "own_accounts": pl.List(pl.String)},
+            schema={"customer": pl.String, **dict.fromkeys(OWN_COLUMNS, pl.List(pl.String))},
             orient="row",
         )
         rows = rows.join(own, on="customer", how="left", maintain_order="left")
     lists = current_lists()
-    enriched = enrich(rows, lists=lists, history=history).drop("own_names", "own_accounts", strict=False)
+    enriched = enrich(rows, lists=lists, history=history).drop(OWN_COLUMNS, strict=False)
     merged = follow_merges(enriched)
     listed = listed_kinds(lists)
     moved = pl.when(merged["counterparty"] != enriched["counterparty"]).then("counterparty")
@@ -50,7 +53,9 @@ def _add_register_details(rows: pl.DataFrame, *, known: pl.Series) -> pl.DataFra
     """Fill in the kind and ABN of unlisted businesses from imported registers. People's names are too ambiguous."""
     if not Register.objects.filter(status=Register.Status.READY).exists():
         return rows
-    unlisted = ~pl.col("kind").is_in(["", Kind.PERSON.value]) & ~pl.col("counterparty").is_in(known.implode())
+    unlisted = ~pl.col("kind").is_in(["", Kind.PERSON.value, *map(str, OWN_KINDS)]) & ~pl.col("counterparty").is_in(
+        known.implode()
+    )
     entries = ready_entries().filter(is_current=True)
     keys = rows.filter(unlisted)["counterparty"].unique().to_list()
     abns, kind = pl.col("abn").filter(pl.col("abn") != ""), pl.col("registered_kind")

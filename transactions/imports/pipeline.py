@@ -38,7 +38,7 @@ from transactions.ledger import statistics
 from transactions.ledger.amount_index import rough_amounts
 from transactions.ledger.counterparties import store_counterparties
 from transactions.ledger.events import STATEMENT_IMPORTED
-from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
+from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows, with_account_details
 from transactions.ledger.models import Account, Coverage, Customer, DuplicateRow, Statement, Transaction
 from transactions.ledger.removal import delete_rows
 from transactions.ledger.search import numbers_in, store_wordings
@@ -199,7 +199,7 @@ def load_ledger(account_ids: list[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
         is_sample="customer__is_sample",
     )
     rows = Transaction.objects.ready().filter(customer__in=accounts["customer_id"].unique().to_list())
-    compared = ("balance", "external_id", "bank_id", "other_date", "statement_id", "order")
+    compared = ("external_id", "bank_id", "other_date", "statement_id", "order")
     stored = load_rows(rows.in_order().order_by(), *compared, format="statement__format")
     return accounts, stored.sort("date", "order")
 
@@ -276,6 +276,7 @@ def enrich_and_classify(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame
     """`new` rows, already joined to their accounts, with every column of the transactions table but the statement."""
     customers = list(Customer.objects.filter(pk__in=new["customer_id"].unique().to_list()).prefetch_related("accounts"))
     rows = enrich_rows(new.with_columns(customer=pl.col("customer_id").cast(pl.String)), customers, history=stored)
+    rows = with_account_details(rows)
     labelled = stored.filter(pl.col("label_id").is_not_null())
     history = pl.concat([stored, rows], how="diagonal_relaxed")
     # A file cannot name a sample customer, so its rows are either all samples or all real.

@@ -7,15 +7,11 @@ import numpy as np
 import polars as pl
 
 from core.db import bulk
-from ml.pnn.results import Prediction
 from transactions.learning.live import classifier_of
 from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import ModelVersion
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Transaction
-
-TOP_CATEGORIES = 4
-MIN_PROBABILITY = 0.005
 
 
 def own_labels(customers: Sequence[int]) -> pl.DataFrame:
@@ -50,7 +46,7 @@ def classify(
             "confidence": prediction.confidence,
             "runner_up_id": prediction.runner_up,
             "runner_up_confidence": prediction.runner_up_confidence,
-            "probabilities": _top_probabilities_json(prediction),
+            "probabilities": prediction.likeliest_as_json(),
             "unfamiliar": prediction.unfamiliar,
         }
     )
@@ -58,15 +54,3 @@ def classify(
     return predictions.with_columns(
         model_version_id=pl.lit(version.pk), auto_accepted=(pl.col("confidence") >= threshold) & ~pl.col("unfamiliar")
     )
-
-
-def _top_probabilities_json(prediction: Prediction) -> pl.Series:
-    order = np.argsort(-prediction.probabilities, axis=1)[:, :TOP_CATEGORIES]
-    codes = pl.Series(prediction.categories)
-    entries = []
-    for columns in order.T:
-        share = pl.lit(pl.Series(prediction.probabilities[np.arange(len(order)), columns], dtype=pl.Float64).round(4))
-        entries.append(
-            pl.when(share >= MIN_PROBABILITY).then(pl.format('"{}":{}', pl.lit(codes.gather(columns)), share))
-        )
-    return pl.select(pl.lit("{") + pl.concat_str(entries, separator=",", ignore_nulls=True) + pl.lit("}")).to_series()

@@ -13,6 +13,7 @@ from core.audit.trail import record
 from core.db import bulk
 from core.errors import InputError
 from core.web.exports import csv_response, unescape_formulas
+from ml.behaviour.facts import with_behaviour
 from ml.features.hashing import keys_of
 from transactions.enrichment.enrich import enrich_rows
 from transactions.formats import limits
@@ -53,7 +54,7 @@ def import_dataset(file: IO[bytes], *, by: User, note: str = "", date_order: Dat
     if (rows["description"] == "").all():
         raise InputError("No row of the file has a description. It needs a column headed “description”.")
     rows = _with_stored_customers(rows).with_columns(customer=IMPORTED_PREFIX + pl.col("customer"))
-    labelled = _with_codes(enrich_rows(rows).filter(pl.col("category") != ""))
+    labelled = _with_codes(with_behaviour(enrich_rows(rows)).filter(pl.col("category") != ""))
     if labelled["is_sample"].any() and not labelled["is_sample"].all():
         raise InputError("The file mixes sample customers with others. A dataset holds one or the other.")
     judgements = labelled.select(pl.concat_str("customer", "date", "amount", "description", separator="|")).to_series()

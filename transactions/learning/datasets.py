@@ -129,7 +129,7 @@ def _contents(dataset: Dataset) -> Iterator[bytes]:
 
 
 def _read(dataset: Dataset) -> pl.DataFrame:
-    return pl.concat([SCHEMA.to_frame(), *map(pl.read_parquet, _contents(dataset))], rechunk=True)
+    return pl.concat([SCHEMA.to_frame(), *map(pl.read_parquet, _contents(dataset))], how="diagonal", rechunk=True)
 
 
 def _checksum(contents: Iterable[bytes | memoryview]) -> str:

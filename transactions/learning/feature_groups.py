@@ -8,4 +8,5 @@ GROUP_NAMES = {
     "bank": "Bank",
     "industry": "Industry",
     "customer": "Customer's history",
+    "behaviour": "Behaviour",
 }

@@ -11,7 +11,7 @@ from core.db.batched_writes import Atomic, write_in_batches
 from transactions.learning.classify import classify, load_customer_context
 from transactions.learning.live import live_classifier_version
 from transactions.ledger.customer_batches import batch_customers
-from transactions.ledger.models import Transaction
+from transactions.ledger.models import Account, Coverage, Transaction
 
 ROWS_PER_BATCH, CUSTOMERS_PER_BATCH = 100_000, 100
 COMPARED_FIELDS = ("predicted_id", "runner_up_id", "unfamiliar", "model_version_id", "auto_accepted")
@@ -49,6 +49,15 @@ def reclassify(
     return moved
 
 
+def customers_with_other_statements(statement: int, *, unless_in: list[int]) -> list[int]:
+    """The statement's customers that also have rows from another, less those of the statements `unless_in`."""
+    coverages = Coverage.objects.ready()
+    theirs = coverages.filter(statement=statement).values("account__customer")
+    left_out = coverages.filter(statement__in=bulk.id_list(unless_in)).values("account__customer")
+    others = coverages.filter(account__customer__in=theirs).exclude(statement=statement)
+    return sorted(set(others.exclude(account__customer__in=left_out).values_list("account__customer", flat=True)))
+
+
 def customer_batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Split `rows` into bounded batches of whole customers, never mixing samples with real customers."""
     sizes = rows.group_by("is_sample", "customer_id").len("rows")
@@ -57,9 +66,11 @@ def customer_batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def _input_state(batch: pl.DataFrame) -> tuple[object, ...]:
-    """A value that changes whenever the live model or the batch's labels do."""
-    reviewed = Transaction.objects.teaching().filter(customer__in=batch["customer_id"].unique().to_list())
-    return live_classifier_version(sample=batch["is_sample"][0]), reviewed.aggregate(Count("pk"), Sum("revision"))
+    """A value that changes whenever the live model, or the batch's labels or accounts, do."""
+    customers = batch["customer_id"].unique().to_list()
+    labels = Transaction.objects.teaching().filter(customer__in=customers).aggregate(Count("pk"), Sum("revision"))
+    accounts = set(Account.objects.filter(customer__in=customers).values_list("pk", "revision", "type"))
+    return live_classifier_version(sample=batch["is_sample"][0]), labels, accounts
 
 
 def _reclassify(batch: pl.DataFrame, atomic: Atomic) -> int:

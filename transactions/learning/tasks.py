@@ -13,14 +13,14 @@ from core.jobs.registry import task
 from core.jobs.runner import Run
 from ml.features.groups import GROUPS
 from transactions.learning import comparisons, datasets
-from transactions.learning.events import MODEL_PROMOTED
+from transactions.learning.events import MODEL_PROMOTED, ROWS_RECLASSIFIED
 from transactions.learning.models import Dataset, ModelVersion, PoolDraw
 from transactions.learning.pools.budget import check_affordable
 from transactions.learning.pools.draws import draw_pool
 from transactions.learning.pools.imports import pools_for
-from transactions.learning.reclassify import reclassify
+from transactions.learning.reclassify import customers_with_other_statements, reclassify
 from transactions.learning.shadow import run_shadows
-from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED
+from transactions.ledger.events import CUSTOMERS_CHANGED, ROWS_ENRICHED, STATEMENT_IMPORTED, STATEMENT_UNDONE
 from transactions.ledger.models import Transaction
 
 
@@ -28,6 +28,23 @@ from transactions.ledger.models import Transaction
 def reclassify_customers(run: Run, customers: list[int]) -> dict[str, Any]:
     batches = (Transaction.objects.filter(customer__in=some) for some in bulk.chunks(customers))
     return _reclassified_result(sum(reclassify(rows, atomic=run.atomic, progress=run.progress) for rows in batches))
+
+
+@task(
+    "learning.follow_history",
+    "Classifying a customer's rows in the light of the others",
+    after=[STATEMENT_IMPORTED, STATEMENT_UNDONE, CUSTOMERS_CHANGED],
+)
+def follow_history(run: Run, statement: int | None = None, customers: list[int] | None = None) -> None:
+    """A row's behaviour depends on its customer's other rows and accounts, so a change to those may change it."""
+    if statement is not None:
+        queued = follow_history.jobs().filter(status=Job.Status.QUEUED).values_list("arguments", flat=True)
+        later = [arguments["statement"] for arguments in queued if "statement" in arguments]
+        customers = customers_with_other_statements(statement, unless_in=later)
+    for some in bulk.chunks(customers or []):
+        if reclassify(Transaction.objects.filter(customer__in=some), atomic=run.atomic, progress=run.progress):
+            with run.atomic():
+                ROWS_RECLASSIFIED.send(by=run.user, customers=list(some))
 
 
 @task("learning.reclassify_all", "Classifying every unreviewed row again", queue=Queue.BULK)

@@ -52,7 +52,7 @@ class AccountSerializer(serializers.ModelSerializer[Account]):
 
     class Meta:
         model = Account
-        fields = ["id", "customer", "bank", "name", "number", "currency"]
+        fields = ["id", "customer", "bank", "name", "number", "type", "currency"]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if self.instance:  # Stored transactions depend on these.

@@ -46,7 +46,7 @@ def save_account(account: Account, *, by: User | None) -> Account:
     is_new = account.pk is None
     before_edit.send(Account, instance=account, by=by)
     account.is_described = True
-    account.save(update_fields=None if is_new else ["bank", "name", "number", "is_described"])
+    account.save(update_fields=None if is_new else ["bank", "name", "number", "type", "is_described"])
     if is_new:
         account_added.send(Account, account=account, by=by)
     record("account.create" if is_new else "account.change", account, by=by)

@@ -42,8 +42,11 @@ class CustomerForm(forms.ModelForm[Customer]):
 class AccountForm(forms.ModelForm[Account]):
     class Meta:
         model = Account
-        fields = ["bank", "name", "number"]
-        help_texts = {"number": "The last four digits are enough to recognise transfers to this account."}
+        fields = ["bank", "name", "number", "type"]
+        help_texts = {
+            "number": "The last four digits are enough to recognise transfers to this account.",
+            "type": "Left empty, it is worked out from the account's name and transactions.",
+        }
 
 
 class CustomerAssignForm(forms.Form):

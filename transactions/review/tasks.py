@@ -9,7 +9,7 @@ from core.db import bulk
 from core.jobs.models import Job, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
-from transactions.learning.events import MODEL_PROMOTED
+from transactions.learning.events import MODEL_PROMOTED, ROWS_RECLASSIFIED
 from transactions.learning.reclassify import reclassify
 from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED
 from transactions.ledger.models import Action, Category, Customer, Transaction
@@ -51,6 +51,11 @@ def after_enrichment(run: Run, customers: list[int]) -> None:
     for some in bulk.chunks(customers):
         recategorise(Transaction.objects.ready().filter(customer__in=some), atomic=run.atomic)
         _refresh_backlogs(run, Customer.objects.filter(pk__in=some))
+
+
+@task("review.after_reclassifying", "Counting rows to review", after=[ROWS_RECLASSIFIED])
+def after_reclassifying(run: Run, customers: list[int]) -> None:
+    _refresh_backlogs(run, Customer.objects.filter(pk__in=customers))
 
 
 @task("review.apply_rule", "Applying a rule to all customers", queue=Queue.BULK)

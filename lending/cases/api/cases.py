@@ -38,6 +38,7 @@ from lending.cases.figure_rows import RowSelectionForm, select_rows
 from lending.cases.filters import CaseFilter
 from lending.cases.models import Case, Decision
 from lending.cases.portfolio import group_portfolio
+from lending.cases.questions import account_questions
 from lending.cases.views.cases import download
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.api import TransactionSerializer
@@ -111,8 +112,14 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @report_schema
     @action(detail=True)
     def queue(self, request: Request, pk: str) -> Response:
-        """The unreviewed payers, in order of their effect on the decision."""
-        return Response(json_reports.queue_report(assess_case(self.get_object())))
+        """The unreviewed payers, in order of their effect on the decision, and the accounts that may be private."""
+        case = self.get_object()
+        calculation = assess_case(case)
+        accounts = [
+            {"account": account.pk, "name": str(account), "seems_private": seems_private}
+            for account, seems_private, _ in account_questions(case, calculation)
+        ]
+        return Response(json_reports.queue_report(calculation) | {"accounts": accounts})
 
     @extend_schema(parameters=[OpenApiParameter("peers", enum=list(comparisons.PEER_GROUPS))], responses=OBJECT)
     @action(detail=True)

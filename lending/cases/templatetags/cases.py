@@ -1,5 +1,6 @@
 """How a case's numbers are shown, and linked to their rows."""
 
+from collections.abc import Sequence
 from datetime import date
 from math import floor
 from typing import Any
@@ -14,9 +15,11 @@ from core.web.templatetags.web import badge, money, percent
 from lending.cases.charts import rows_url
 from lending.cases.figure_rows import UNNUMBERED
 from lending.cases.models import Case
+from lending.cashflow.figures import DEFINITIONS
 from lending.cashflow.revenue_checks import SIGNS
 from lending.scoring.assessment import Hold
 from lending.scoring.features import FEATURES, ScoreFeature
+from ml.explainers.reasons import listed
 from transactions.ledger.models import Statement, Transaction
 
 register = template.Library()
@@ -123,3 +126,8 @@ def behind(case: Case, text: Any, **parameters: object) -> str:
     if case.is_summary:
         return format_html("{}", text)
     return format_html('<a class="behind" href="{}?{}">{}</a>', rows_url(case), urlencode(parameters), text)
+
+
+@register.filter
+def figure_titles(keys: Sequence[str]) -> str:
+    return listed([DEFINITIONS[key].title.lower() for key in keys])

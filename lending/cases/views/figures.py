@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import polars as pl
+from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -15,10 +16,10 @@ from core.jobs.models import Job
 from core.money import to_decimal
 from core.web.exports import csv_response
 from core.web.forms import cleaned, form_page, posted, showing_errors
-from lending.cases import adjustments, charts, forms
+from lending.cases import adjustments, charts, forms, questions
 from lending.cases.assessments import assess_case, case_of, coverages_of
 from lending.cases.comparisons import compared_case
-from lending.cases.figure_rows import categories_by_direction, select_rows, transactions_by_id
+from lending.cases.figure_rows import select_rows, transactions_by_id
 from lending.cases.json_reports import cash_flow_report
 from lending.cases.memos import month_table
 from lending.cases.models import Adjustment, Case
@@ -136,12 +137,12 @@ def rows(request: UserRequest, pk: int) -> HttpResponseBase:
 def review(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     calculation = assess_case(case)
-    shown, choices = calculation.questions[:QUESTIONS_SHOWN], categories_by_direction()
-    examples = transactions_by_id([question.example for question in shown])
+    shown = calculation.questions[:QUESTIONS_SHOWN]
     context = {
         "calculation": calculation,
         "headlines": headlines(calculation),
-        "questions": [(one, examples.get(one.example), choices[one.money_in]) for one in shown],
+        "questions": questions.payer_prompts(shown),
+        "account_questions": questions.account_questions(case, calculation),
         "more": len(calculation.questions) - len(shown),
     }
     return case_page(request, case, "review", context)
@@ -187,6 +188,18 @@ def correct_payer(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     correction = cleaned(forms.PayerCorrectionForm(request.POST))
     announce(request, adjustments.correct_payer(case, **correction, by=request.user))
+    return redirect_back(request, case)
+
+
+@Requires(write=Can.WORK_CASES)
+def answer_account(request: UserRequest, pk: int) -> HttpResponse:
+    case = visible_case(request, pk)
+    answer = cleaned(forms.AccountAnswerForm(request.POST))
+    account = get_object_or_404(case.customer.accounts, pk=answer["account"])
+    if action := adjustments.answer_account(case, account, is_private=answer["is_private"], by=request.user):
+        announce(request, action)
+    else:
+        messages.success(request, f"Saved. The unreviewed rows of {account} are being classified again.")
     return redirect_back(request, case)
 
 

@@ -24,6 +24,8 @@ from core.jobs.models import Job
 from core.jobs.registry import registered_tasks
 from lending.cases.models import Decision
 from lending.cases.replays import replay
+from ml.starter import simulated_examples
+from transactions.learning.live import classifier_of
 from tests import factories, labelling
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Statement
@@ -43,7 +45,11 @@ for page in ("/", "/review/", "/cases/1/", "/models/", f"/transactions/{rows[-1]
 upload = client.get("/statements/1/file/").getvalue()
 assert hashlib.sha256(upload).hexdigest() == Statement.objects.get(pk=1).sha256
 (row,) = factories.import_rows(Customer.objects.get(pk=1), [("2026-12-15", "-81.00", labelling.ODD_PAYEE)])
-assert (row.category_id, row.model_version_id) == ("RENT", ModelVersion.objects.classifiers().get().pk)
+assert (row.category_id, row.model_version_id) == ("RENT", 1)
+old, new = ModelVersion.objects.classifiers().order_by("pk")
+assert (old.status, new.status, new.is_starter) == ("live", "candidate", True)
+quoted = [label for label in classifier_of(old).label_ids.tolist() if label < 0]
+assert quoted and len(simulated_examples(quoted)) == len(quoted)
 """
 
 

@@ -73,3 +73,28 @@ def test_the_largest_affordable_loan_just_meets_the_floor():
 
 def test_a_repayment_follows_the_annuity_formula():
     assert Loan(100_000_00, 360, 6).monthly_repayment == 599_55
+
+
+@pytest.mark.parametrize(
+    ("days", "now", "in_version_1"), [([20, 202], 2, 0), ([150], 1, 0), ([20], 0, 0), ([350], 12, 12)]
+)
+def test_half_yearly_and_yearly_loans_are_still_running(days, now, in_version_1):
+    rows = trading_year() + repayments("rural bank", 1000, days)
+    costs = [analyse(books(rows, version=version)).value("yearly_debt_cost") for version in (2, 1)]
+    assert costs == [now * 1000_00, in_version_1 * 1000_00]
+
+
+def test_drawing_bounced_repayments_again_does_not_make_a_weekly_loan_daily():
+    weeks = range(0, 364, 7)
+    bounced = [guess(day, 100, "OTHER", "Dishonoured quick cash", tag="returned_payment") for day in weeks]
+    drawn = repayments("quick cash", 100, [*weeks, *(day + 3 for day in weeks)])
+    assert analysed(drawn, bounced).value("yearly_debt_cost") == 52 * 100_00
+
+
+def test_invoice_finance_costs_only_its_fees_and_is_flagged():
+    days = range(5, 350, 10)
+    advances = [guess(day, 9000 + day, "FUNDING", counterparty="fundco", kind="lender") for day in days]
+    repaid = [one for day in days for one in repayments("fundco", 9200 + day, [day + 9])]
+    analysis = analysed(advances, repaid)
+    assert analysis.value("yearly_debt_cost") == pytest.approx(200_00 * len(days), rel=0.01)
+    assert [flag.key for flag in analysis.flags] == ["invoice_finance"]

@@ -127,3 +127,16 @@ def test_three_digits_that_keep_arriving_in_an_account_are_learnt_as_its_number(
     rows = [leg for day in (0, 7, 14) for leg in legs("Transfer to xx844", "Deposit", day=day, out=OWN, into=OWN)]
     transfers = analyse(books(rows)).transfers
     assert [pair.cue for pair in transfers.pairs] == ["account digits"] * 3
+
+
+def test_a_cards_repayment_pairs_with_no_wording_from_version_2():
+    rows = [
+        guess(0, -500, "TRANSFER_OUT", "Visa 4564", channel="card"),
+        guess(1, 500, "OTHER", "Payment Received, Thank You", account="saver", counterparty="received"),
+    ]
+    assert (pairs(rows), pairs(rows, version=1)) == ([(0, 1)], [])
+
+
+def test_the_holders_name_alone_does_not_take_a_sale_out_of_revenue():
+    sale = guess(0, 500, "INCOME_INVOICE", "MILK SUPPLY WATTLE JOINERY", kind="own_business", **OWN)
+    assert analyse(books([sale, guess(1, -5, "SUPPLIERS")])).value("true_revenue") == 500_00

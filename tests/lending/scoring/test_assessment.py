@@ -4,7 +4,7 @@ import pytest
 
 from lending.cashflow.analysis import analyse
 from lending.cashflow.loans import Loan, Request
-from lending.cashflow.uncertainty import estimate_uncertainty
+from lending.cashflow.uncertainty import estimate_uncertainty, find_ranges
 from lending.scoring.assessment import Hold, assess
 from lending.scoring.features import FEATURES
 from lending.scoring.policy import Policy
@@ -66,10 +66,15 @@ def test_a_loan_too_new_to_show_its_repayments_refers():
     assert (after_advance(355), after_advance(100)) == ("refer", "approve")
 
 
+def certainty(analysis, assessment):
+    doubt = estimate_uncertainty(analysis)
+    return estimate_certainty(analysis, assessment, doubt, find_ranges(analysis, doubt))
+
+
 def test_a_case_that_lacks_something_is_referred_unscored():
     analysis, assessment = assessed(base=trading_year(weeks=10))
     assert (assessment.recommendation, assessment.score) == ("refer", None)
-    assert not estimate_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
+    assert not certainty(analysis, assessment).safe_to_stop
 
 
 def test_each_remedy_passes_and_little_less_would():
@@ -89,12 +94,30 @@ def test_review_starts_with_the_payer_who_could_change_the_answer_and_may_stop_a
     harmless = row(9, 90_000, "FUNDING", chances={"FUNDING": 0.5, "INCOME_INVOICE": 0.5}, counterparty="upside")
     analysis, assessment = assessed([harmless, unsure], dollars=125_000)
     doubt = estimate_uncertainty(analysis)
-    questions = rank_questions(analysis, assessment, doubt)
-    assert [(one.payer, one.chance_of_change) for one in questions] == [("maybe", 0.24), ("upside", 0)]
-    assert estimate_certainty(assessment, doubt).chance_of_change == pytest.approx(0.12, abs=0.03)
+    questions = rank_questions(assessment, doubt)
+    assert [(one.payer, one.chance_of_change) for one in questions] == [("maybe", 0.215), ("upside", 0)]
+    assert certainty(analysis, assessment).chance_of_change == pytest.approx(0.12, abs=0.03)
 
     analysis, assessment = assessed([harmless, unsure | {"source": "person"}], dollars=125_000)
-    assert estimate_certainty(assessment, estimate_uncertainty(analysis)).safe_to_stop
+    after = certainty(analysis, assessment)
+    assert (after.chance_of_change, after.safe_to_stop) == (0, False)
+    assert after.wide == ("true_revenue", "profit", "debt_service_cover")
+
+    assert certainty(*assessed([one | {"source": "person"} for one in (harmless, unsure)])).safe_to_stop
+
+
+def test_a_credit_that_may_be_a_new_advance_is_asked_about_before_review_may_stop():
+    chances = {"OTHER": 0.7, "FUNDING": 0.3}
+    analysis, assessment = assessed([row(355, 900, "OTHER", chances=chances, counterparty="mum", tag="loan")])
+    assert not certainty(analysis, assessment).safe_to_stop
+    assert [question.payer for question in rank_questions(assessment, estimate_uncertainty(analysis))] == ["mum"]
+
+
+def test_a_small_payee_who_may_be_one_lender_too_many_could_change_the_answer():
+    debts = repayments("first", 10, range(0, 364, 7)) + repayments("second", 10, range(0, 364, 7))
+    chances = {"SERVICES": 0.7, "LOAN_REPAYMENT": 0.3}
+    small = [row(day, -10, "SERVICES", chances=chances, counterparty="third") for day in range(0, 364, 7)]
+    assert certainty(*assessed(debts + small, dollars=10_000)).chance_of_change == pytest.approx(0.3, abs=0.02)
 
 
 @pytest.mark.parametrize("weeks", [52, 80])

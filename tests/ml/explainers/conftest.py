@@ -6,15 +6,9 @@ import pytest
 
 from ml.enrichment.enrich import enrich
 from ml.explainers.inputs import ModelQuery
-from ml.pnn.classifier import Classifier
 
 # Compiling the exact explainer of shap takes far longer than running it on a few players.
 os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
-
-
-@pytest.fixture(scope="session")
-def starter(starter_bytes):
-    return Classifier.from_bytes(starter_bytes)
 
 
 @pytest.fixture

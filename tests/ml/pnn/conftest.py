@@ -12,8 +12,3 @@ def labelled():
 @pytest.fixture(scope="session")
 def model(labelled):
     return Classifier.fit(labelled)
-
-
-@pytest.fixture(scope="session")
-def starter(starter_bytes):
-    return Classifier.from_bytes(starter_bytes)

@@ -17,7 +17,8 @@ ANALYSTS_FORMS = "cases:choose_customer cases:open cases:outcome cases:attribute
 ANALYSTS_ACTS = "cases:remove_outcome api:case-open api:case-outcome api:case-attributes"
 WORKERS_FORMS = "cases:edit cases:adjust cases:decide cases:lodge_appeal"
 WORKERS_ACTS = """
-cases:pair cases:correct_row cases:correct_payer cases:move cases:note cases:attach cases:undo_adjustment
+cases:pair cases:correct_row cases:correct_payer cases:answer_account
+cases:move cases:note cases:attach cases:undo_adjustment
 api:case-move api:case-notes api:case-undo-adjustment api:case-decide
 """
 READ_AND_ACT = "api:case-detail api:case-transfers api:case-documents api:case-adjustments api:case-appeals"

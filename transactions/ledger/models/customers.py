@@ -8,6 +8,7 @@ from django.utils import timezone
 from stdnum.au import abn
 
 from core.access.roles import Can
+from ml.enrichment.vocabulary import AccountType
 
 
 def validate_abn(number: str) -> None:
@@ -83,6 +84,7 @@ class Account(models.Model):
     name = models.CharField(max_length=100, blank=True)
     number = models.CharField(max_length=100, blank=True)
     feed_id = models.CharField(max_length=100, blank=True, help_text="What a bank feed calls it.")
+    type = models.CharField(max_length=10, blank=True, choices=AccountType.choices)
     currency = models.CharField(max_length=3)
     is_described = models.BooleanField(default=False, help_text="By a person, so it outlives its statements.")
     revision = models.PositiveIntegerField(default=0, help_text="Counts the imports that have changed its rows.")
