@@ -27,7 +27,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from casemanager.install import prepare
-from casemanager.users.accounts import add_user, random_password
+from casemanager.users.manage_users import add_user, random_password
 from core.access.roles import Role
 from core.money import text_column
 from ml.simulator.bulk import many_rows

@@ -19,7 +19,7 @@ from tests.servers import free_port
 SET_UP = """
 import sys
 from casemanager.install import prepare_database
-from casemanager.users.accounts import add_user
+from casemanager.users.manage_users import add_user
 from casemanager.users.tokens import create_token
 from core.access.roles import Role
 from transactions.learning.starter import store_starter

@@ -3,7 +3,7 @@ import os
 import click
 
 from casemanager.install import prepare_database
-from casemanager.users.accounts import add_user, random_password
+from casemanager.users.manage_users import add_user, random_password
 from core.access.roles import Role
 
 

@@ -1,7 +1,7 @@
 import click
 
 from casemanager.install import prepare_database
-from casemanager.users import accounts
+from casemanager.users import manage_users
 
 
 @click.command()
@@ -9,6 +9,6 @@ from casemanager.users import accounts
 def command(name: str) -> None:
     """Print a temporary password for the user NAME, and remove their two-step login. Their logins and tokens end."""
     prepare_database()
-    user = accounts.user_named(name)
-    accounts.remove_two_step(user, by=None)
-    click.echo(accounts.reset_password(user, by=None))
+    user = manage_users.user_named(name)
+    manage_users.remove_two_step(user, by=None)
+    click.echo(manage_users.reset_password(user, by=None))

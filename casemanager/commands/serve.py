@@ -14,7 +14,7 @@ from casemanager.demo.tasks import add_samples
 from casemanager.demo.users import SECOND_ANALYST, add_second_analyst
 from casemanager.install import prepare
 from casemanager.operations.supervisor import supervise
-from casemanager.users.accounts import add_user, random_password
+from casemanager.users.manage_users import add_user, random_password
 from core.access.roles import Role
 from core.errors import InputError
 from transactions.ledger.populations import samples_exist

@@ -1,7 +1,7 @@
 import click
 
 from casemanager.install import prepare_database
-from casemanager.users.accounts import user_named
+from casemanager.users.manage_users import user_named
 from casemanager.users.tokens import create_token
 
 

@@ -12,7 +12,7 @@ from casemanager.privacy import erase_customer
 from casemanager.privacy.database_cleanup import delete_jobs
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.tasks import queue_erasures
-from casemanager.users.accounts import SAMPLE_USER_PREFIX
+from casemanager.users.manage_users import SAMPLE_USER_PREFIX
 from core.access.roles import Can, users_who
 from core.audit.models import Entry
 from core.audit.trail import record

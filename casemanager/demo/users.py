@@ -3,7 +3,7 @@
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 
-from casemanager.users.accounts import SAMPLE_USER_PREFIX, add_user, change_user, random_password
+from casemanager.users.manage_users import SAMPLE_USER_PREFIX, add_user, change_user, random_password
 from core.access.roles import Role, set_role
 
 SECOND_ANALYST = f"{SAMPLE_USER_PREFIX}second-analyst"

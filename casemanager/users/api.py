@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from casemanager.users import accounts, two_step
+from casemanager.users import manage_users, two_step
 from casemanager.users.filters import UserFilter
 from core.access.guards import Requires, api_user
 from core.access.roles import Can, Role, role_of
@@ -45,15 +45,15 @@ PASSWORD = inline_serializer("Password", {"id": serializers.IntegerField(), "pas
 
 class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
     requires = Requires(read=Can.VIEW_ADMIN, write=Can.ADMINISTER)
-    queryset = accounts.listed_users()
+    queryset = manage_users.listed_users()
     lookup_value_regex = r"\d{1,18}"
     serializer_class = UserSerializer
     filterset_class = UserFilter
 
     @extend_schema(request=NewUserSerializer, responses={201: PASSWORD})
     def create(self, request: Request) -> Response:
-        password = accounts.random_password()
-        user = accounts.add_user(
+        password = manage_users.random_password()
+        user = manage_users.add_user(
             **validated(NewUserSerializer, request), password=password, temporary=True, by=api_user(request)
         )
         return Response({"id": user.pk, "password": password}, status=201)
@@ -61,25 +61,25 @@ class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
         user: Any = serializer.instance
         current = {"role": role_of(user), "email": user.email, "is_active": user.is_active}
-        accounts.change_user(user, **current | serializer.validated_data, by=api_user(self.request))
+        manage_users.change_user(user, **current | serializer.validated_data, by=api_user(self.request))
 
     @extend_schema(request=None, responses=PASSWORD)
     @action(detail=True, methods=["post"], url_path="reset-password")
     def reset_password(self, request: Request, pk: str) -> Response:
         user = self.get_object()
-        return Response({"id": user.pk, "password": accounts.reset_password(user, by=api_user(request))})
+        return Response({"id": user.pk, "password": manage_users.reset_password(user, by=api_user(request))})
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"], url_path="end-access")
     def end_access(self, request: Request, pk: str) -> Response:
         """End the user's logins and API tokens."""
-        accounts.end_access(self.get_object(), by=api_user(request))
+        manage_users.end_access(self.get_object(), by=api_user(request))
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"], url_path="remove-two-step")
     def remove_two_step(self, request: Request, pk: str) -> Response:
-        accounts.remove_two_step(self.get_object(), by=api_user(request))
+        manage_users.remove_two_step(self.get_object(), by=api_user(request))
         return Response(status=204)
 
     @extend_schema(request=TwoStepRuleSerializer, responses=TwoStepRuleSerializer)

@@ -1,7 +1,7 @@
 import django_tables2 as tables
 from django.contrib.auth.models import User
 
-from casemanager.users.accounts import SAMPLE_USER_PREFIX
+from casemanager.users.manage_users import SAMPLE_USER_PREFIX
 from core.access.roles import role_of
 from core.web.tables import DateColumn
 from core.web.templatetags.web import badge

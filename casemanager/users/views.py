@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from casemanager.users import accounts, tokens, two_step
+from casemanager.users import manage_users, tokens, two_step
 from casemanager.users.filters import UserFilter
 from casemanager.users.forms import ChangeUserForm, NewUserForm, TwoStepForm
 from casemanager.users.tables import UserTable
@@ -16,7 +16,7 @@ from core.web.lists import list_page
 
 @Requires(read=Can.VIEW_ADMIN)
 def user_list(request: UserRequest) -> HttpResponseBase:
-    filters = UserFilter(request.GET, accounts.listed_users())
+    filters = UserFilter(request.GET, manage_users.listed_users())
     context = {"two_step_roles": two_step.required_roles()}
     return list_page(request, "users/list.html", filters=filters, table=UserTable, context=context)
 
@@ -26,20 +26,20 @@ def user_new(request: UserRequest) -> HttpResponse:
     form = NewUserForm(posted(request))
     if form.is_valid():
         with showing_errors(form):
-            password = accounts.random_password()
-            person = accounts.add_user(**form.cleaned_data, password=password, temporary=True, by=request.user)
+            password = manage_users.random_password()
+            person = manage_users.add_user(**form.cleaned_data, password=password, temporary=True, by=request.user)
             return render(request, "users/password.html", {"person": person, "password": password})
     return form_page(request, form, title="New user", submit="Add user")
 
 
 @Requires(read=Can.VIEW_ADMIN, write=Can.ADMINISTER)
 def user_detail(request: UserRequest, pk: int) -> HttpResponse:
-    person = get_object_or_404(accounts.listed_users(), pk=pk)
+    person = get_object_or_404(manage_users.listed_users(), pk=pk)
     initial = {"role": role_of(person), "email": person.email, "is_active": person.is_active}
     form = ChangeUserForm(posted(request), initial=initial)
     if form.is_valid():
         with showing_errors(form):
-            accounts.change_user(person, **form.cleaned_data, by=request.user)
+            manage_users.change_user(person, **form.cleaned_data, by=request.user)
             messages.success(request, f"{person} is saved.")
             return redirect("home" if person == request.user else "users:list")
     customers = person.assigned_customers.order_by("name")[:200]
@@ -53,7 +53,7 @@ def user_reset_password(request: UserRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
     if person == request.user:
         return redirect("account_change_password")
-    password = accounts.reset_password(person, by=request.user)
+    password = manage_users.reset_password(person, by=request.user)
     return render(request, "users/password.html", {"person": person, "password": password})
 
 
@@ -67,7 +67,7 @@ def user_revoke_token(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(write=Can.ADMINISTER)
 def user_end_access(request: UserRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
-    accounts.end_access(person, by=request.user)
+    manage_users.end_access(person, by=request.user)
     if person != request.user:
         messages.success(request, f"{person} is logged out everywhere, and their tokens are revoked.")
     return redirect("users:detail", pk)
@@ -78,7 +78,7 @@ def user_remove_two_step(request: UserRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
     if person == request.user:
         return redirect("mfa_index")
-    accounts.remove_two_step(person, by=request.user)
+    manage_users.remove_two_step(person, by=request.user)
     messages.success(request, f"{person} can now log in without an authenticator app, and set one up again.")
     return redirect("users:detail", pk)
 

@@ -36,3 +36,8 @@ def pause_actions_of(user: User) -> None:
 def subject_key(subject: Model) -> str:
     """The value of `Entry.subject` for a model instance, such as "customer:12"."""
     return f"{subject._meta.model_name}:{subject.pk}"
+
+
+def subject_id(key: str) -> int:
+    """The 12 of "customer:12"."""
+    return int(key.partition(":")[2])

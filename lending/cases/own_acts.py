@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from core.audit.models import Entry
-from core.audit.trail import subject_key
+from core.audit.trail import subject_id, subject_key
 from core.db import bulk
 from lending.cases import reversals
 from lending.cases.assessments import calculate_case_under
@@ -107,7 +107,7 @@ def load_classifier_if_needed(case: Case, user: User) -> None:
 def find_irreversible_acts(case: Case, user: User) -> Iterator[str]:
     """The acts that the case cannot be calculated without, each as words that follow the user's name.
 
-    An act on a statement counts until a second person has agreed to a later approval for the same customer.
+    An act on a statement or a name counts until a second person has agreed to a later approval for that customer.
     """
     agreed = SecondOpinion.objects.filter(decision__case__customer=case.customer_id, decision__verdict="approve")
     since = agreed.filter(agrees=True).aggregate(last=Max("decision__at", default=case.customer.created_at))["last"]
@@ -117,5 +117,9 @@ def find_irreversible_acts(case: Case, user: User) -> Iterator[str]:
     releases = Entry.objects.filter(user=user, action="statement.release", subject__in=subjects, at__gte=since)
     if any(details.get("keep") for details in releases.values_list("details", flat=True)):
         yield "chose which rows to keep where two statements disagreed"
+    renames = Entry.objects.filter(user=user, action="counterparty.rename", details__changed_lists=True, at__gte=since)
+    renamed = set(map(subject_id, renames.values_list("subject", flat=True)))
+    if renamed and renamed & reversals.counterparties_of(case):
+        yield "renamed one of the customer's counterparties onto or off a list"
     if user.pk in policy_authors(case):
         yield "changed the policy while the case was open"

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 
 from core.audit.models import Entry
-from core.audit.trail import subject_key
+from core.audit.trail import subject_id, subject_key
 from core.db import bulk
 from lending.cases.edits import edits_of, revert_changes, revert_deletions
 from lending.cases.models import Adjustment, Case, Event, RecordedEdit, TransferRuling
@@ -104,14 +104,21 @@ def accounts(case: Case, user: User) -> bool:
 
 
 def counterparty_merges(case: Case, user: User) -> bool:
-    theirs = case.customer.transactions.values("counterparty")
+    """Either side of a merge counts, because stored rows follow a merge or its undoing only once a job has run."""
+    in_use = counterparties_of(case)
     entries = Entry.objects.filter(user=user, action__in=["counterparty.merge", "counterparty.separate"])
     reverted = 0
-    for entry in entries.order_by("-pk"):
-        counterparty = Counterparty.objects.filter(pk=int(entry.subject.partition(":")[2]))
-        in_use = counterparty.filter(Q(pk__in=theirs) | Q(merged_into__in=theirs))
-        reverted += in_use.update(merged_into=Counterparty.objects.filter(pk=entry.details.get("was_in")).first())
+    for subject, details in entries.order_by("-pk").values_list("subject", "details"):
+        if in_use & {subject_id(subject), details.get("into"), details.get("was_in")}:
+            was_in = Counterparty.objects.filter(pk=details.get("was_in")).first()
+            reverted += Counterparty.objects.filter(pk=subject_id(subject)).update(merged_into=was_in)
     return reverted > 0
+
+
+def counterparties_of(case: Case) -> set[int]:
+    """The ids of the customer's counterparties, and of those that are merged into them."""
+    theirs = case.customer.transactions.values("counterparty")
+    return set(Counterparty.objects.filter(Q(pk__in=theirs) | Q(merged_into__in=theirs)).values_list("pk", flat=True))
 
 
 def labels(case: Case, user: User) -> bool:
@@ -132,7 +139,7 @@ def labels(case: Case, user: User) -> bool:
 def stopped_teaching(case: Case, user: User) -> bool:
     """Keeping a colleague's labels to their own rows sends the rows that followed them back to the model's answer."""
     entries = Entry.objects.filter(user=user, action="action.stop_teaching")
-    stopped = [int(subject.partition(":")[2]) for subject in entries.values_list("subject", flat=True)]
+    stopped = [subject_id(subject) for subject in entries.values_list("subject", flat=True)]
     here = Label.objects.filter(action__in=bulk.id_list(stopped), transaction__customer=case.customer_id)
     return bool(Action.objects.filter(pk__in=here.values("action")).update(teaches=True))
 

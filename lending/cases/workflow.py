@@ -36,8 +36,7 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
         if case.pk is None:
             case.created_by = by
             case.save()
-            if period := {name: None for name in PERIOD_FIELDS if getattr(case, name)}:
-                record_edit(RecordedEdit.Kind.CHANGED, case, period, by=by, customer_id=case.customer_id, case=case)
+            _record_chosen_dates(case, by=by)
             log_event(case, "open", "Opened the case", by=by)
         else:
             stored = Case(pk=case.pk)
@@ -49,6 +48,13 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
             _leave_out(case, {account for account in accounts_left_out if account.customer == case.customer}, by=by)
     assess_case(case)
     return case
+
+
+def _record_chosen_dates(case: Case, *, by: User | None) -> None:
+    """A period leaves rows out and an early date makes old statements recent, so each is its opener's own act."""
+    defaults = dict.fromkeys(PERIOD_FIELDS) | {"applied_on": timezone.localdate()}
+    if before := {name: value for name, value in defaults.items() if value != getattr(case, name)}:
+        record_edit(RecordedEdit.Kind.CHANGED, case, before, by=by, customer_id=case.customer_id, case=case)
 
 
 def _leave_out(case: Case, accounts: set[Account], *, by: User | None) -> None:

@@ -94,21 +94,21 @@ assign(make_customer(), User.objects.filter(username="bookkeeper"), by=None)
 TAKE_ACCESS_AWAY = """
 from allauth.mfa.totp.internal.auth import TOTP
 from django.contrib.auth.models import User
-from casemanager.users import accounts, two_step
+from casemanager.users import manage_users, two_step
 from transactions.ledger.customers import assign
 from transactions.ledger.models import Customer
-admin, analyst, auditor, bookkeeper = map(accounts.user_named, ("admin", "analyst", "auditor", "bookkeeper"))
-accounts.change_user(auditor, role="auditor", email="", is_active=False, by=admin)
-accounts.change_user(analyst, role="bookkeeper", email="new@example.com", is_active=True, by=admin)
+admin, analyst, auditor, bookkeeper = map(manage_users.user_named, ("admin", "analyst", "auditor", "bookkeeper"))
+manage_users.change_user(auditor, role="auditor", email="", is_active=False, by=admin)
+manage_users.change_user(analyst, role="bookkeeper", email="new@example.com", is_active=True, by=admin)
 TOTP.activate(bookkeeper, "A" * 32)
-accounts.reset_password(bookkeeper, by=admin)
+manage_users.reset_password(bookkeeper, by=admin)
 assign(Customer.objects.get(), [], by=admin)
 two_step.set_required_roles(["admin"], by=admin)
 """
 ACCESS = """
-from casemanager.users import accounts, passwords, two_step
+from casemanager.users import manage_users, passwords, two_step
 print(two_step.required_roles())
-for user in accounts.listed_users().order_by("pk"):
+for user in manage_users.listed_users().order_by("pk"):
     print(user, user.is_active, user.password, user.email, list(user.groups.all()), user.has_two_step)
     print(passwords.has_temporary_password(user), user.assigned_customers.count())
 """

@@ -46,11 +46,12 @@ def label_counts(rows: TransactionQuerySet) -> list[dict[str, Any]]:
 
 @transaction.atomic
 def rename(counterparty: Counterparty, name: str, *, by: User | None) -> None:
-    lists = current_lists()
+    listed = current_lists().entries
     counterparty.name, counterparty.renamed_at = name, timezone.now()
     counterparty.save(update_fields=["name", "renamed_at"])
-    record("counterparty.rename", counterparty, by=by)
-    if current_lists() != lists:
+    changed_lists = current_lists().entries != listed
+    record("counterparty.rename", counterparty, by=by, changed_lists=changed_lists)
+    if changed_lists:
         queue_re_enrichment(by=by)
 
 
@@ -62,10 +63,10 @@ def merge(counterparty: Counterparty, *, into: Counterparty, by: User | None) ->
     pair = Counterparty.objects.filter(pk__in=[counterparty.pk, into.pk]).select_for_update().order_by("pk")
     if merged := next((party for party in pair if party.merged_into_id), None):
         raise ConflictError(f"“{merged}” has already been merged into “{merged.merged_into}”.")
-    lists = current_lists()
+    listed = current_lists().entries
     Counterparty.objects.filter(Q(pk=counterparty.pk) | Q(merged_into=counterparty)).update(merged_into=into)
     record("counterparty.merge", counterparty, by=by, into=into.pk)
-    return queue_re_enrichment(by=by, counterparty=counterparty.pk if current_lists() == lists else None)
+    return queue_re_enrichment(by=by, counterparty=counterparty.pk if current_lists().entries == listed else None)
 
 
 @transaction.atomic
@@ -74,7 +75,7 @@ def separate(counterparty: Counterparty, *, by: User | None) -> Job:
     into = Counterparty.objects.select_for_update().get(pk=counterparty.pk).merged_into_id
     if into is None:
         raise InputError(f"“{counterparty}” is not merged into another counterparty.")
-    lists = current_lists()
+    listed = current_lists().entries
     Counterparty.objects.filter(pk=counterparty.pk).update(merged_into=None)
     record("counterparty.separate", counterparty, by=by, was_in=into)
-    return queue_re_enrichment(by=by, counterparty=into if current_lists() == lists else None)
+    return queue_re_enrichment(by=by, counterparty=into if current_lists().entries == listed else None)

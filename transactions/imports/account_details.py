@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 from django.db.models import F
 
+from core.db import bulk
 from transactions.formats.reading import AccountSummary
 from transactions.imports.models import FilledDetail
 from transactions.ledger.events import CUSTOMERS_CHANGED
@@ -28,9 +29,8 @@ def stated_in(summary: AccountSummary) -> dict[str, str]:
 def fill_in(statement: Statement, stated: Iterable[tuple[Account, dict[str, str]]]) -> list[Account]:
     """Save the `stated` details of stored accounts, and return the accounts that changed."""
     stated = list(stated)
-    holders = {account.customer_id for account, _ in stated}
-    earlier = FilledDetail.objects.filter(account__customer__in=holders) if len(holders) == 1 else FilledDetail.objects
-    from_files = {(one.account_id, one.field, one.value): one.previous for one in earlier.all()}
+    earlier = FilledDetail.objects.filter(account__in=bulk.id_list([account.pk for account, _ in stated]))
+    from_files = {(one.account_id, one.field, one.value): one.previous for one in earlier}
     details, changed = [], {}
     for account, values in stated:
         for field, value in values.items():

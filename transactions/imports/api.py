@@ -116,6 +116,9 @@ class ReleaseSerializer(serializers.Serializer[Any]):
         default=list,
         help_text="The lines of `alike_rows` to add, with `keep=stored`.",
     )
+    job = serializers.IntegerField(
+        default=None, help_text="The statement's `job`, read with its `holds`. If it has changed, the answer is 409."
+    )
     account = VisibleIdField(queryset=Account.objects.all(), default=None)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
-from transactions.imports.datings import STATEMENT
+from transactions.imports.date_matching import STATEMENT
 from transactions.imports.dedupe import CONTENT, DAY, FORMATS_DIFFER, IS_CUT, ComparedPeriods, DedupeResult, pair
 
 Keep = Literal["stored", "file", "both"]

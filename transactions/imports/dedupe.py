@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import polars as pl
 
 from core.text import compact_column
-from transactions.imports.datings import DATINGS, STATEMENT, choose_datings, redate_periods
+from transactions.imports.date_matching import DATINGS, STATEMENT, choose_datings, redate_periods
 
 DAY = ["account_id", "date"]
 CONTENT = [*DAY, "amount"]

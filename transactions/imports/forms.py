@@ -155,6 +155,7 @@ class ReadingForm(forms.Form):
 class ReleaseForm(forms.Form):
     keep = forms.ChoiceField(choices=[(keep, keep) for keep in ("stored", "file", "both")], required=False)
     account = forms.ModelChoiceField(Account.objects.none(), required=False)
+    job = forms.IntegerField(required=False)
 
     def __init__(self, *args: Any, user: User, statement: Statement) -> None:
         super().__init__(*args)

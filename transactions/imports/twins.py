@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from transactions.imports.conflicts import MIN_MATCHES, ROWS_SHOWN
-from transactions.imports.datings import STATEMENT
+from transactions.imports.date_matching import STATEMENT
 from transactions.imports.dedupe import FORMATS_DIFFER, IS_CUT, ComparedPeriods, DedupeResult
 
 # Basiq's ids change when it refreshes an account, and some banks make up a new FITID for each download.

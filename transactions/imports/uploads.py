@@ -15,8 +15,8 @@ from core.audit.trail import record
 from core.db.locks import advisory_lock
 from core.errors import ConflictError, InputError
 from core.jobs.models import Queue
-from transactions.formats.effort import Effort, reading_effort
 from transactions.formats.reading import ColumnsInDoubt, Reading
+from transactions.formats.reading_effort import Effort, reading_effort
 from transactions.imports import match_accounts, match_customers, tasks
 from transactions.imports.conflicts import Keep
 from transactions.imports.questions import QuestionsOpenError, check_answered, open_questions, wait_for_answer
@@ -148,13 +148,17 @@ def release(
     account: Account | None = None,
     different: Collection[int] = (),
     answers_all: bool = False,
+    job: int | None = None,
 ) -> None:
     """Import a held statement: keeping the stored rows, the file's or both, or else putting it on another account.
 
     Where rows may be twins of stored ones, "both" adds them all. Otherwise only the `different` lines are added.
     The file is held again for any other kind of question, unless `keep` `answers_all`.
+    `job` is the statement's job when the person saw the question, so that their answer is not taken for a later one's.
     """
     statement = _locked(statement, Statement.Status.HELD)
+    if job not in (None, statement.job_id):
+        raise ConflictError("That question has been answered, and the file is now held for another. Look at it again.")
     options = statement.options
     asked = [] if answers_all else statement.holds
     misplaced = [hold["account"] for hold in asked if "other_account" in hold]

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from casemanager.users.accounts import change_user
+from casemanager.users.manage_users import change_user
 from core.audit.trail import record
 from transactions.ledger.models import Category
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from knox.models import AuthToken
 
 from casemanager.users import tasks
-from casemanager.users.accounts import reset_password
+from casemanager.users.manage_users import reset_password
 from core.audit.models import Entry
 from tests.factories import PASSWORD, run_jobs
 

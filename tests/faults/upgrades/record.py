@@ -20,7 +20,7 @@ from django.db import connection
 from lending.cases.models import Case
 from lending.cases.workflow import save_case
 from casemanager.install import prepare_database
-from casemanager.users.accounts import add_user
+from casemanager.users.manage_users import add_user
 from ml.pnn.classifier import Classifier
 from ml.starter import starter_rows
 from tests import factories, labelling

@@ -12,7 +12,8 @@ from lending.cases.assessments import calculate_case
 from lending.cases.models import Case
 from lending.policy.versions import set_policy
 from lending.scoring.policy import Policy
-from tests.factories import run_jobs, statement_file
+from tests.factories import import_rows, run_jobs, statement_file
+from tests.lending.cases.bakery import bakery_rows
 from tests.lending.cases.deciding import (
     approve,
     clear_holds,
@@ -25,11 +26,13 @@ from tests.lending.cases.deciding import (
 from transactions.alerts import fraud_labels
 from transactions.alerts.models import Alert
 from transactions.enrichment import counterparties
+from transactions.enrichment.list_entries import save_entry
+from transactions.enrichment.models import ListEntry
 from transactions.imports import uploads
 from transactions.imports.undo_imports import undo_import
 from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.labels import label
-from transactions.ledger.models import Account, Category, Transaction
+from transactions.ledger.models import Account, Category, Counterparty, Transaction
 from transactions.review import rules
 from transactions.review.corrections import correct
 from transactions.review.models import Rule
@@ -232,6 +235,39 @@ def test_an_approval_that_passes_only_through_its_deciders_act_waits(name, case,
         assert calculate_case(case).serialize() == before
         transaction.set_rollback(True)
     assert status(approve(case, colleague).case) == "approved"
+
+
+def test_a_case_opened_with_an_early_date_to_make_old_statements_recent_waits(customer, relabel, analyst):
+    ended = timezone.localdate() - timedelta(days=200)
+    import_rows(customer, bakery_rows(ended))
+    for words, code in (("SETTLEMENT", "INCOME_CASH"), ("HARBOUR", "INCOME_INVOICE"), ("FLOUR", "SUPPLIERS")):
+        relabel(customer, words, code)
+    case = Case(customer=customer, amount=60_000_00, term_months=24, rate=0, applied_on=ended)
+    decision = approve(workflow.save_case(case, by=analyst), analyst)
+    assert (decision.recommendation, status(case)) == ("approve", "awaiting")
+    assert "the request's dates" in decision.second_reasons[0]
+
+
+def test_a_merge_counts_while_rows_still_show_it_after_it_was_undone(case, analyst, colleague):
+    for _ in merging_two_lenders(case, analyst, colleague):
+        pass
+    run_jobs()
+    counterparties.separate(Counterparty.objects.exclude(merged_into=None).get(), by=analyst)
+    assert (approve(case, analyst).recommendation, status(case)) == ("approve", "awaiting")
+
+
+@pytest.mark.parametrize(("name", "is_listed"), [("Kestrel", False), ("Zed Money Group", True)])
+def test_renaming_a_lender_off_its_list_calls_for_a_second_person(name, is_listed, make_case, analyst, colleague):
+    case = make_case(60_000)
+    [row] = second_account(case, colleague, (200, -101, "DIRECT DEBIT KESTREL JOINERY", "SUPPLIERS"))
+    counterparties.rename(row.counterparty, "Zed Money", by=colleague)
+    save_entry(ListEntry(name="Zed Money", kind="lender"), by=None)
+    run_jobs()
+    counterparties.rename(row.counterparty, name, by=analyst)
+    run_jobs()
+    row.refresh_from_db()
+    assert (row.kind == "lender", approve(case, analyst).recommendation) == (is_listed, "approve")
+    assert status(case) == ("approved" if is_listed else "awaiting")
 
 
 def test_acts_that_an_approval_does_not_need_hold_nothing_up(make_case, analyst):

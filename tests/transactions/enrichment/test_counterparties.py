@@ -83,3 +83,11 @@ def test_listing_any_name_of_a_merged_and_renamed_counterparty_lists_all_of_it(c
     import_rows(customer, [("2026-04-02", "-90.00", "Direct Debit 1 KESTREL FITO 78")])
     rows = Transaction.objects.exclude(description__contains="PROSPA")
     assert list(rows.values_list("counterparty__name", "kind")) == [("Zed Money", "lender")] * 4
+
+
+def test_a_merge_or_a_name_that_touches_no_list_does_not_enrich_every_customer_again(parties):
+    misspelt, _, main, _ = parties
+    save_entry(ListEntry(name="Corner Larder", kind="grocer"), by=None)
+    run_jobs()
+    counterparties.rename(main, "Zed Money", by=None)
+    assert counterparties.merge(misspelt, into=main, by=None).arguments == {"counterparty": misspelt.pk}

@@ -1,3 +1,4 @@
+import re
 from datetime import date, timedelta
 from itertools import accumulate, pairwise
 
@@ -152,6 +153,24 @@ def test_a_person_says_of_each_row_where_exports_meet_whether_it_is_another_paym
     client.post(f"/statements/{statement.pk}/release/", {"keep": "stored", "different": 3})
     run_jobs()
     assert [amount for day, amount in ledger(customer) if day == date(2026, 3, 2)] == [-6000, -450, -450]
+
+
+def test_an_answer_from_a_stale_page_is_not_taken_for_the_files_next_question(customer, bookkeeper, client_of):
+    import_rows(customer, MARCH[:2])
+    import_rows(customer, APRIL)
+    statement = held(customer, [COFFEE, *altered(APRIL, 0, "-81.00"), ("2026-04-30", "-9.00", "FEE")])
+    client = client_of(bookkeeper)
+    page = client.get(statement.get_absolute_url()).text
+    assert "It is another payment: add it" in page
+    answer = {"keep": "both", "job": re.search(r'name="job" value="(\d+)"', page)[1]}
+    client.post(f"/statements/{statement.pk}/release/", answer)
+    run_jobs()
+    before = ledger(customer)
+
+    assert client.post(f"/statements/{statement.pk}/release/", answer).status_code == 409
+    run_jobs()
+    statement.refresh_from_db()
+    assert (statement.status, statement.holds[0]["lacking"], ledger(customer)) == ("held", 1, before)
 
 
 def test_a_whole_day_that_two_exports_repeat_needs_no_question(customer):

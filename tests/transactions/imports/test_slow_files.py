@@ -18,7 +18,7 @@ from core.errors import ConflictError
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
 from tests.factories import run_jobs, statement_file
-from transactions.formats.effort import reading_effort
+from transactions.formats.reading_effort import reading_effort
 from transactions.imports import read_uploads, uploads
 from transactions.imports.models import SavedReading
 from transactions.ledger.models import Customer, Statement, Transaction

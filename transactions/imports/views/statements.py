@@ -17,12 +17,12 @@ from core.jobs.models import Job
 from core.web.forms import cleaned, id_in_query
 from core.web.lists import list_page
 from transactions.imports import undo_imports, uploads
+from transactions.imports.coverage_chart import coverage_chart
 from transactions.imports.file_totals import file_totals
 from transactions.imports.filters import StatementFilter
 from transactions.imports.forms import ReleaseForm
 from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
 from transactions.imports.tasks import refusal_of
-from transactions.imports.timeline import timeline
 from transactions.ledger.models import Account, Coverage, Statement
 from transactions.ledger.views import visible_customer
 
@@ -132,5 +132,5 @@ def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
     customer = visible_customer(request, pk)
     accounts = customer.accounts.prefetch_related(Prefetch("coverages", Coverage.objects.ready())).order_by("pk")
     statements = customer.statements.exclude(status=Statement.Status.REMOVING).order_by("-pk")[:STATEMENTS_SHOWN]
-    context = {"customer": customer, "statements": statements, **timeline(list(accounts))}
+    context = {"customer": customer, "statements": statements, **coverage_chart(list(accounts))}
     return render(request, "statements/customer_panel.html", context)

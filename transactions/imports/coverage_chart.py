@@ -6,7 +6,7 @@ from transactions.imports.periods import covered_periods, gaps_between
 from transactions.ledger.models import Account
 
 
-def timeline(accounts: list[Account]) -> dict[str, Any]:
+def coverage_chart(accounts: list[Account]) -> dict[str, Any]:
     """Each account's periods as bars, placed in days from the first that any covers."""
     periods = {account: covered_periods(account.coverages.all()) for account in accounts}
     days = [day for covered in periods.values() for period in covered for day in period]
