@@ -20,7 +20,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 MEMORY_BYTES = 2**30
-CPU_SECONDS = 2.0
+CPU_SECONDS = 1.5
 
 _lock = threading.Lock()
 _children: dict[int, "subprocess.Popen[bytes]"] = {}  # By the parent's id, so that a fork starts its own.
