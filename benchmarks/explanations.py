@@ -90,12 +90,12 @@ def classify(client, times):
 
 def against_kernel_shap(row, times):
     """Both explain the same rows of the same model, from enriched columns to Shapley values."""
-    inquiry = inputs_for(row).query
+    query = inputs_for(row).query
     baseline = baseline_rows(row, "everyone", count=100)
-    statement = inquiry.history.filter(pl.col("label_id").is_null(), pl.col("amount") < 0)
+    statement = query.history.filter(pl.col("label_id").is_null(), pl.col("amount") < 0)
     questions = [
         AttributionInputs(one, one.predict().category[0], baseline)
-        for one in map(inquiry.about, statement.sample(times, seed=0, with_replacement=True).iter_slices(1))
+        for one in map(query.about, statement.sample(times, seed=0, with_replacement=True).iter_slices(1))
     ]
     kernel_shap(questions[0])
     began = time.perf_counter()
@@ -103,14 +103,14 @@ def against_kernel_shap(row, times):
         kernel_shap(question)
     theirs = (time.perf_counter() - began) * 1000 / len(questions)
     report(f"shap.KernelExplainer, {len(baseline)} background rows, for each row", f"{theirs:,.1f} ms")
-    together = milliseconds(inquiry.about(statement).explain, times=3)[0] / len(statement)
-    given_votes = milliseconds(inquiry.games()[0].shapley, times=times)[0]
-    alone = milliseconds(inquiry.explain, times=times)[0]
+    together = milliseconds(query.about(statement).explain, times=3)[0] / len(statement)
+    given_votes = milliseconds(query.games()[0].shapley, times=times)[0]
+    alone = milliseconds(query.explain, times=times)[0]
     report(f"Exact, for each of {len(statement):,} rows explained together", f"{together:,.2f} ms")
     report("  times faster", f"{theirs / together:,.0f}", "at least 100")
     report("Exact, one row alone, from encoding it to its words and evidence", f"{alone:,.2f} ms")
     report("  times faster", f"{theirs / alone:,.0f}", "at least 100")
-    report("  of which classifying it takes", f"{milliseconds(inquiry.predict, times=times)[0]:,.2f} ms")
+    report("  of which classifying it takes", f"{milliseconds(query.predict, times=times)[0]:,.2f} ms")
     report("  and its Shapley values take", f"{given_votes:,.2f} ms")
 
 

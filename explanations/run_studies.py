@@ -43,7 +43,7 @@ def run_attribution_methods(comparison: AttributionComparison) -> dict[str, Any]
         "methods": {
             name: asdict(attribution) | {"residual": attribution.residual} for name, attribution in attributions.items()
         },
-        "likeness": likeness(inputs.inquiry.rows, inputs.baseline),
+        "likeness": likeness(inputs.query.rows, inputs.baseline),
     }
 
 

@@ -31,30 +31,30 @@ class Attribution:
 
 @dataclass(frozen=True)
 class AttributionInputs:
-    """Why does the inquiry's one row have its probability of `category`, where the `baseline` rows have theirs?"""
+    """Why does the query's one row have its probability of `category`, where the `baseline` rows have theirs?"""
 
-    inquiry: ModelQuery
+    query: ModelQuery
     category: str
     baseline: pl.DataFrame
     seed: int = 0
 
     @property
     def groups(self) -> tuple[str, ...]:
-        return self.inquiry.classifier.groups
+        return self.query.classifier.groups
 
     @property
     def column(self) -> int:
-        return self.inquiry.classifier.own_bank(self.inquiry.own).categories.index(self.category)
+        return self.query.classifier.own_bank(self.query.own).categories.index(self.category)
 
     def answer(self, *, baseline: float, values: Iterable[float]) -> Attribution:
-        probability = float(self.inquiry.predict().probabilities[0, self.column])
+        probability = float(self.query.predict().probabilities[0, self.column])
         groups = dict(zip(self.groups, map(float, values), strict=True))
         return Attribution(self.category, probability, float(baseline), groups)
 
 
 def exact_shapley(question: AttributionInputs) -> Attribution:
     """Its baseline is the vote with no features at all, so it needs no rows."""
-    base, values = question.inquiry.games()[0].shapley()
+    base, values = question.query.games()[0].shapley()
     return question.answer(baseline=base[0, question.column], values=values[0, :, question.column])
 
 
@@ -62,7 +62,7 @@ def kernel_shap(question: AttributionInputs) -> Attribution:
     """The `shap` library treats the model as a black box. A feature's value numbers the row that it is from."""
     import shap
 
-    together, players = with_baseline(question.inquiry, question.baseline), len(question.groups)
+    together, players = with_baseline(question.query, question.baseline), len(question.groups)
     background = np.repeat(np.arange(1.0, len(question.baseline) + 1)[:, None], players, axis=1)
     column = question.column
     explainer = shap.KernelExplainer(lambda donors: spliced(together, donors).probabilities[:, column], background)
@@ -79,7 +79,7 @@ def lime(question: AttributionInputs) -> Attribution:
     players, generator = len(question.groups), torch.Generator().manual_seed(question.seed)
 
     def model(kept: torch.Tensor) -> torch.Tensor:
-        return torch.from_numpy(swapped(question.inquiry, question.baseline, kept.numpy())[:, question.column])
+        return torch.from_numpy(swapped(question.query, question.baseline, kept.numpy())[:, question.column])
 
     def draw(_: torch.Tensor, **options: object) -> torch.Tensor:
         return torch.randint(2, (1, players), generator=generator)
@@ -94,7 +94,7 @@ def integrated_gradients(question: AttributionInputs) -> Attribution:
     """Along the straight path from the baseline rows' mean inputs to this row's."""
     from captum.attr import IntegratedGradients
 
-    game, *others = with_baseline(question.inquiry, question.baseline).games()
+    game, *others = with_baseline(question.query, question.baseline).games()
     start = torch.cat([other.inputs for other in others]).mean(dim=0, keepdim=True)
     by_input = IntegratedGradients(game.probabilities).attribute(
         game.inputs, baselines=start, target=question.column, n_steps=GRADIENT_STEPS

@@ -36,13 +36,13 @@ class Counterfactual:
     confidence: float
 
 
-def counterfactuals(bench: RowEditor, *, labelled: pl.DataFrame, target: str | None = None) -> list[Counterfactual]:
+def counterfactuals(editor: RowEditor, *, labelled: pl.DataFrame, target: str | None = None) -> list[Counterfactual]:
     """A few with the fewest edits found, smallest first, or none. Words, banks and industries come from `labelled`.
 
     Every single edit is tried. Longer ones extend only the few that came closest, so they may not be the very least.
     """
-    now = bench.inquiry.predict()
-    ours, row = int(now.probabilities[0].argmax()), bench.row
+    now = editor.query.predict()
+    ours, row = int(now.probabilities[0].argmax()), editor.row
     goals = [i for i, name in enumerate(now.categories) if i != ours and target in (None, name)]
     if not goals:
         return []
@@ -52,7 +52,7 @@ def counterfactuals(bench: RowEditor, *, labelled: pl.DataFrame, target: str | N
         grown = {frozenset((*held, edit)): (*held, edit) for held in beam for edit in edits if _fits(edit, held)}
         tried = list(grown.values())
         changes = [_applied(row, trial) for trial in tried]
-        probabilities = bench.vary(changes).predict().probabilities
+        probabilities = editor.vary(changes).predict().probabilities
         winners = probabilities.argmax(axis=1)
         found = [
             Counterfactual(tried[i], changes[i], now.categories[winners[i]], float(probabilities[i].max()))

@@ -47,17 +47,17 @@ def measure_faithfulness(questions: Iterable[AttributionInputs]) -> dict[str, An
 
 
 def _asked_again(question: AttributionInputs) -> AttributionInputs:
-    nudged = question.inquiry.rows.with_columns((pl.col("amount") * NUDGE).round().cast(pl.Int64))
+    nudged = question.query.rows.with_columns((pl.col("amount") * NUDGE).round().cast(pl.Int64))
     others = question.baseline.gather_every(2, offset=int(len(question.baseline) > 1))
-    return AttributionInputs(question.inquiry.about(nudged), question.category, others, question.seed + 1)
+    return AttributionInputs(question.query.about(nudged), question.category, others, question.seed + 1)
 
 
 def _scores(
     question: AttributionInputs, again: AttributionInputs, answers: Mapping[str, Attribution]
 ) -> list[dict[str, Any]]:
     kept = np.random.default_rng(question.seed).integers(2, size=(SUBSETS, len(question.groups)))
-    removed = question.inquiry.games()[0].value(kept)[0, :, question.column]
-    exchanged = swapped(question.inquiry, again.baseline, kept)[:, question.column]
+    removed = question.query.games()[0].value(kept)[0, :, question.column]
+    exchanged = swapped(question.query, again.baseline, kept)[:, question.column]
     return [
         {
             "method": name,

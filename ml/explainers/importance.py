@@ -35,7 +35,7 @@ class AblationResult:
     own: pl.DataFrame
     history: pl.DataFrame
 
-    def inquiry(self, groups: Sequence[str]) -> ModelQuery:
+    def query(self, groups: Sequence[str]) -> ModelQuery:
         classifier = self.fit(groups)
         return ModelQuery(classifier, self.test, classifier.own_bank(self.own), self.history)
 
@@ -49,13 +49,13 @@ def importance(
     def retrained(kept: Sequence[str]) -> Score:
         if tuple(kept) not in scores:
             progress(len(scores) / (2 * len(groups)), f"Training on {', '.join(kept)}…")
-            scores[tuple(kept)] = _score(trial.inquiry(kept))
+            scores[tuple(kept)] = _score(trial.query(kept))
         return scores[tuple(kept)]
 
     progress(0, "Training on every group…")
-    inquiry = trial.inquiry(groups)
-    full = scores[tuple(groups)] = _score(inquiry)
-    shuffled, shapley = permuted(inquiry, seed=seed), mean_shapley(inquiry, seed=seed)
+    query = trial.query(groups)
+    full = scores[tuple(groups)] = _score(query)
+    shuffled, shapley = permuted(query, seed=seed), mean_shapley(query, seed=seed)
     without = {group: retrained(_less(groups, group)) for group in groups if len(groups) > 1}
 
     def is_as_good(score: Score) -> bool:
@@ -84,10 +84,10 @@ def importance(
     }
 
 
-def permuted(inquiry: ModelQuery, *, seed: int) -> dict[str, Score]:
+def permuted(query: ModelQuery, *, seed: int) -> dict[str, Score]:
     """The score with each group shuffled among rows of the same direction, so that a sign never counts as an amount."""
-    groups, random = inquiry.classifier.groups, np.random.default_rng(seed)
-    signs = inquiry.rows["amount"].sign().to_numpy()
+    groups, random = query.classifier.groups, np.random.default_rng(seed)
+    signs = query.rows["amount"].sign().to_numpy()
     in_order = np.argsort(signs, kind="stable")
     found = {}
     for place, group in enumerate(groups):
@@ -95,14 +95,14 @@ def permuted(inquiry: ModelQuery, *, seed: int) -> dict[str, Score]:
         for _ in range(SHUFFLES):
             donors = np.repeat(np.arange(len(signs))[:, None], len(groups), axis=1)
             donors[in_order, place] = np.lexsort((random.random(len(signs)), signs))
-            scores.append(_scored(spliced(inquiry, donors), inquiry.rows["category"]))
+            scores.append(_scored(spliced(query, donors), query.rows["category"]))
         found[group] = Score(*np.mean(scores, axis=0).tolist())
     return found
 
 
-def mean_shapley(inquiry: ModelQuery, *, seed: int) -> dict[str, float]:
+def mean_shapley(query: ModelQuery, *, seed: int) -> dict[str, float]:
     """The mean size of each group's exact Shapley value."""
-    some = inquiry.about(inquiry.rows.sample(min(SHAPLEY_ROWS, len(inquiry.rows)), seed=seed))
+    some = query.about(query.rows.sample(min(SHAPLEY_ROWS, len(query.rows)), seed=seed))
     values = pl.DataFrame([explanation.groups for explanation in some.explain()])
     return values.select(pl.all().abs().mean()).row(0, named=True)
 
@@ -111,8 +111,8 @@ def _less(groups: Sequence[str], group: str) -> list[str]:
     return [other for other in groups if other != group]
 
 
-def _score(inquiry: ModelQuery) -> Score:
-    return _scored(inquiry.predict(), inquiry.rows["category"])
+def _score(query: ModelQuery) -> Score:
+    return _scored(query.predict(), query.rows["category"])
 
 
 def _scored(prediction: Prediction, truth: pl.Series) -> Score:

@@ -16,18 +16,18 @@ INWARD = pl.col("amount") > 0
 
 @dataclass(frozen=True)
 class RowEditor:
-    """An inquiry about one row, and the way that its customer's rows are enriched."""
+    """A query about one row, and the way that its customer's rows are enriched."""
 
-    inquiry: ModelQuery
+    query: ModelQuery
     enrich: Callable[[pl.DataFrame], pl.DataFrame]
 
     @property
     def row(self) -> dict[str, Any]:
-        return self.inquiry.rows.row(0, named=True)
+        return self.query.rows.row(0, named=True)
 
     def vary(self, changes: Sequence[Mapping[str, Any]]) -> ModelQuery:
         """A row for each of `changes`, which give new values for any of `DETAILS`."""
-        original, row = self.inquiry.rows.select("customer", *DETAILS), self.row
+        original, row = self.query.rows.select("customer", *DETAILS), self.row
         rows = pl.DataFrame([{name: new.get(name, row[name]) for name in original.columns} for new in changes])
         rows = rows.cast(original.schema)
         # The row keeps its stored enrichment for as long as nothing that enrichment reads has changed.
@@ -38,12 +38,12 @@ class RowEditor:
         else:
             found = [pl.lit(row[name]).alias(name) for name in FOUND]
         # The row keeps its place among the customer's others, unless it now goes the other way.
-        behaviour = pl.when(INWARD.eq(row["amount"] > 0)).then(self.inquiry.rows["behaviour"].head(1))
-        return self.inquiry.about(rows.with_columns(*found, behaviour=behaviour))
+        behaviour = pl.when(INWARD.eq(row["amount"] > 0)).then(self.query.rows["behaviour"].head(1))
+        return self.query.about(rows.with_columns(*found, behaviour=behaviour))
 
     def _with_recurrence(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The variants are alternatives, and no series. Each repeats as the customer's real rows with that party do."""
-        history = self.inquiry.rows if self.inquiry.history is None else self.inquiry.history
+        history = self.query.rows if self.query.history is None else self.query.history
         known = history.sort("date").group_by("counterparty", inward=INWARD).agg(pl.col("recurrence").last())
         rows = rows.drop("recurrence").with_columns(inward=INWARD)
         joined = rows.join(known, on=["counterparty", "inward"], how="left", maintain_order="left")

@@ -12,8 +12,8 @@ os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
 
 
 @pytest.fixture
-def inquiry_of(starter):
-    """Gives an inquiry about (description, cents) rows of one baker."""
+def query_of(starter):
+    """Gives a query about (description, cents) rows of one baker."""
 
     def make(*rows):
         frame = pl.DataFrame(rows, schema=["description", "amount"], orient="row").with_columns(

@@ -18,11 +18,11 @@ ROWS = [("DIRECT CREDIT PROSPA ADVANCE 77120", 2_500_000), ("", 4_210)]
 
 
 @pytest.fixture
-def question_of(inquiry_of):
+def question_of(query_of):
     def make(row, baseline_rows=6):
-        inquiry = inquiry_of(row)
+        query = query_of(row)
         baseline = starter_rows().filter(pl.col("amount") > 0).head(baseline_rows)
-        return AttributionInputs(inquiry, inquiry.predict().category[0], baseline)
+        return AttributionInputs(query, query.predict().category[0], baseline)
 
     return make
 
@@ -36,7 +36,7 @@ def test_a_method_accounts_for_the_probability_and_answers_the_same_twice(method
     assert answer == METHODS[method](question)
     assert tuple(answer.groups) == question.groups
     assert all(map(math.isfinite, [answer.baseline, *answer.groups.values()]))
-    assert answer.probability == pytest.approx(question.inquiry.predict().confidence[0])
+    assert answer.probability == pytest.approx(question.query.predict().confidence[0])
     assert abs(answer.residual) < (0.35 if method == "lime" else 1e-4)
 
 
@@ -48,7 +48,7 @@ def test_a_method_credits_what_a_lender_wrote_above_the_day_and_the_bank(method,
 
 def test_the_exact_values_equal_those_of_shaps_exact_explainer_on_the_same_game(question_of):
     question = question_of(ROWS[0])
-    (game,), players = question.inquiry.games(), len(question.groups)
+    (game,), players = question.query.games(), len(question.groups)
     explainer = shap.explainers.Exact(lambda kept: game.value(kept)[0, :, question.column], np.zeros((1, players)))
     theirs, ours = explainer(np.ones((1, players)), silent=True), METHODS["exact"](question)
 
@@ -59,12 +59,12 @@ def test_the_exact_values_equal_those_of_shaps_exact_explainer_on_the_same_game(
 def test_kernel_shap_gives_the_shapley_values_of_swapping_in_the_baseline(question_of):
     question = question_of(ROWS[0])
     coalitions, shares = coalitions_of(len(question.groups))
-    enumerated = shares @ swapped(question.inquiry, question.baseline, coalitions)[:, question.column]
+    enumerated = shares @ swapped(question.query, question.baseline, coalitions)[:, question.column]
     assert [*METHODS["shap"](question).groups.values()] == pytest.approx(enumerated, abs=1e-5)
 
 
-def test_a_contrast_credits_only_the_groups_in_which_two_rows_differ(inquiry_of):
-    found = contrast(inquiry_of(("CHEQUE DEPOSIT", 50_000), ("DIRECT CREDIT PROSPA ADVANCE", 50_000)))
+def test_a_contrast_credits_only_the_groups_in_which_two_rows_differ(query_of):
+    found = contrast(query_of(("CHEQUE DEPOSIT", 50_000), ("DIRECT CREDIT PROSPA ADVANCE", 50_000)))
 
     assert (found.first, found.second) == ("INCOME_CHEQUE", "FUNDING")
     assert sum(found.groups.values()) == pytest.approx(found.end - found.start)

@@ -11,9 +11,9 @@ NAMES = {category.code: category.name for category in DEFAULT_CATEGORIES}
 
 
 @pytest.fixture
-def loan(inquiry_of):
-    inquiry = inquiry_of(("DIRECT CREDIT PROSPA ADVANCE 77120", 2_512_345))
-    return inquiry.explain()[0], inquiry.rows.row(0, named=True)
+def loan(query_of):
+    query = query_of(("DIRECT CREDIT PROSPA ADVANCE 77120", 2_512_345))
+    return query.explain()[0], query.rows.row(0, named=True)
 
 
 def resting_on(explanation, **features):
