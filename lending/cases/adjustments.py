@@ -149,6 +149,9 @@ def answer_account(case: Case, account: Account, *, is_private: bool, by: User) 
     since the same shop may supply the business from another account.
     """
     lock_case(case)
+    account.refresh_from_db(from_queryset=Account.objects.select_for_update(no_key=True))
+    if account.type:
+        raise ConflictError(f"Somebody has given the type of {account} since this page was loaded.")
     account.type = AccountType.HOUSEHOLD if is_private else AccountType.TRADING
     save_account(account, by=by)
     summary = f"Said that {account} is {'a private' if is_private else 'a business'} account"

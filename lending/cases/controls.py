@@ -13,7 +13,7 @@ from core.audit.trail import pause_actions_of
 from core.web.templatetags.web import money
 from lending.cases import own_acts, signatories
 from lending.cases.assessments import calculate_case_under
-from lending.cases.catch_up import catch_up
+from lending.cases.catch_up import catch_up, classify_if_history_changed
 from lending.cases.holds import statements_of
 from lending.cases.models import Case, Decision
 from lending.cases.standings import CaseStanding
@@ -67,6 +67,7 @@ def locked_for_decision(case: Case, *, decider: User, by: User, expecting: Colle
         _lock(Alert.objects.filter(transaction__customer=customer))
         pause_actions_of(by)
         catch_up(customer)
+        classify_if_history_changed(customer)
         yield
 
 

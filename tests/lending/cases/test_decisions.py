@@ -22,6 +22,7 @@ from transactions.imports.undo_imports import undo_import
 from transactions.learning.models import ModelVersion
 from transactions.learning.starter import store_starter
 from transactions.learning.versions import store_version
+from transactions.ledger.customers import save_account
 from transactions.ledger.models import Category, Transaction
 from transactions.review.disagreements import disagreements
 
@@ -130,6 +131,16 @@ def test_a_case_that_is_opened_after_a_rollback_uses_the_live_models_categories(
 
     monkeypatch.setattr("lending.cases.own_acts.load_classifier_if_needed", roll_back_just_before_the_lock)
     assert decide(case, "decline", analyst, reason="Too short.").classifiers == [installed.pk]
+
+
+def test_a_decision_does_not_rest_on_categories_that_a_waiting_job_will_change(customer, analyst):
+    import_rows(customer, bakery_rows(timezone.localdate(), weeks=4))
+    case = save_case(Case(customer=customer, amount=1000_00, term_months=12, rate=0), by=analyst)
+    expected = calculate_case(case).books.rows["category"].to_list()
+    customer.transactions.update(predicted="GAMBLING", category="GAMBLING")
+    save_account(customer.accounts.get(), by=None)
+    decision = decide(case, "decline", analyst, reason="Too short.")
+    assert decision.stored_calculation().books.rows["category"].to_list() == expected
 
 
 def test_a_case_is_decided_once_and_only_on_the_figures_that_were_seen(case, analyst, relabel):

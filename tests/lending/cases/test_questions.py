@@ -32,7 +32,9 @@ def test_one_answer_settles_whether_an_account_is_private(case, second_account, 
 
     client.force_login(analyst)
     answer = {"account": second_account.pk, "is_private": is_private}
-    client.post(reverse("cases:answer_account", args=[case.pk]), answer)
+    url = reverse("cases:answer_account", args=[case.pk])
+    client.post(url, answer)
+    assert client.post(url, answer | {"is_private": not is_private}).status_code == 409
     run_jobs()
     assert account_questions(case, calculate_case(case)) == []
     assert {row.category_id for row in second_account.transactions.filter(description__contains="BUNN")} == {hardware}
