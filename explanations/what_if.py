@@ -57,7 +57,7 @@ def find_counterfactuals(row: Transaction, *, target: str | None = None) -> list
     columns = ["category", "text", "amount", "bank", "industry"]
     known = [
         starter_rows(),
-        *([] if editor.query.history is None else [editor.inquiry.history.drop_nulls("label_id")]),
+        *([] if editor.query.history is None else [editor.query.history.drop_nulls("label_id")]),
     ]
     found = counterfactuals(editor, labelled=pl.concat(rows.select(columns) for rows in known), target=target)
     return [(listed([_in_words(edit, row) for edit in each.edits]), each) for each in found]
