@@ -71,6 +71,13 @@ def _boilerplate() -> dict[str, str]:
 def split_words(texts: pl.DataFrame) -> pl.DataFrame:
     """Return one row for each word of each text, outside boilerplate, with its `letter` and `position`."""
     words = pl.col("spaced").str.replace_many(_boilerplate(), leftmost=True).str.strip_chars(" ").str.split("  ")
+    # After a given name, an initial or a title, a surname is not the bank's wording: "Liam Tran".
+    is_surname = (
+        (pl.col("letter") == WORDING_CLASSES["channel"])
+        & pl.col("word").is_in(read_data("people")["surnames"])
+        & pl.col("letter").shift().is_in([GIVEN, INITIAL, WORDING_CLASSES["title"]])
+        & (pl.col("position") > 0)
+    )
     return (
         texts.select("id", word=words)
         .with_columns(position=pl.int_ranges(pl.col("word").list.len(), dtype=pl.UInt32))
@@ -79,6 +86,7 @@ def split_words(texts: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             pl.col("letter").fill_null(pl.when(pl.col("word") == "").then(pl.lit(BREAK)).otherwise(pl.lit(WORD)))
         )
+        .with_columns(letter=pl.when(is_surname).then(pl.lit(SURNAME)).otherwise("letter"))
     )
 
 

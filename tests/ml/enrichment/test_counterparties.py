@@ -22,6 +22,8 @@ SAME_PARTY = {
         "+WEBPAY PAYMENT FROM QUILL FITOUTS PTY LTD",
     ],
     "john smith": ["+Transfer from MR JOHN ANDREW SMITH kitchen", "+Osko Payment - Receipt 9921 John A Smith"],
+    "liam tran": ["+Liam Tran - final payment", "+TRAN 1204 TRANSFER FROM LIAM TRAN"],
+    "k tran": ["+TRANSFER FROM K TRAN INV 12"],
     "bunnings": [
         "-BUNNINGS 314000 ALEXANDRIA AUS Card xx4410 Value Date: 01/07/2026",
         "-V1180 24/09 BUNNINGS WAREHOUSE DUBBO",
