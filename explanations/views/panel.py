@@ -9,7 +9,7 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned
 from explanations import bars
-from explanations.examples import examples_of
+from explanations.examples import Origin, examples_of
 from explanations.fix_labels import fix_labels
 from explanations.forms import ExampleLabelsForm, FixForm
 from explanations.reasons import plain_reasons, reason_in_force
@@ -57,10 +57,11 @@ def transaction_panel(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.USE)
 def reason(request: UserRequest, pk: int) -> HttpResponse:
     row = visible_row(request, pk)
-    context = {
-        "reason": plain_reasons(Transaction.objects.filter(pk=pk))[pk].bookkeeper,
-        "examples": RowExplanation.of(row, user=request.user).supporters[:3] if "examples" in request.GET else None,
-    }
+    examples = None
+    if "examples" in request.GET:
+        supporters = RowExplanation.of(row, user=request.user).supporters
+        examples = [vote for vote in supporters if vote.origin != Origin.GENERAL][:3]
+    context = {"reason": plain_reasons(Transaction.objects.filter(pk=pk))[pk].bookkeeper, "examples": examples}
     return render(request, "explanations/reason.html", context)
 
 

@@ -60,7 +60,9 @@ def test_each_arm_shows_its_own_share_of_the_help_on_every_load(rows, customer, 
     assert len(re.findall('data-category=""', page.text)) == arms.count(Arm.DATA)
     assert "A trial is on" in page.text
     assert "is in a trial" in bookkeeper.notices.get().text
-    assert "of the vote" in client.get(reverse("explanations:reason", args=[rows[0].pk]) + "?examples").text
+    examples = client.get(reverse("explanations:reason", args=[rows[0].pk]) + "?examples").text
+    assert "of the vote" in examples
+    assert "in general" not in examples
 
 
 def test_a_trial_takes_its_decisions_is_settled_blind_and_its_best_arm_becomes_the_default(
