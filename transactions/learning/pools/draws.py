@@ -33,7 +33,7 @@ def draw_pool(
     rows = rows.filter(pl.col("category") != "")
     if rows.is_empty():
         raise InputError("There are no labelled rows to summarise. Sample customers' labels are never used.")
-    totals = bounded_totals(_by_customer(rows))
+    totals = bounded_totals(_by_customer(rows, from_table=table is not None))
     with atomic():
         charge = budget.charge(epsilon)
         entries = private_entries(totals, epsilon=epsilon)
@@ -55,12 +55,13 @@ def _install_labels() -> pl.DataFrame:
     return with_imported_rows(imported, labelled_rows(sample=False))
 
 
-def _by_customer(rows: pl.DataFrame) -> pl.DataFrame:
+def _by_customer(rows: pl.DataFrame, *, from_table: bool) -> pl.DataFrame:
     """One customer must count once: by id where they have one, and else by name, whatever its spaces and capitals."""
     name = pl.col("customer").str.to_lowercase().str.replace_all(r"\s", "")
     rows = rows.with_columns(customer=pl.coalesce("id " + pl.col("customer_id").cast(pl.String), name))
     if rows["customer"].n_unique() < 2:
-        raise InputError("The labels are all one customer's, so none can be shared. A table needs a customer column.")
+        hint = " A table needs a customer column." if from_table else ""
+        raise InputError(f"The labels are all one customer's, so none can be shared.{hint}")
     return rows
 
 
