@@ -11,7 +11,6 @@ import polars as pl
 from benchmarks import timing
 from ml.enrichment.enrich import enrich
 from ml.simulator.bulk import many_rows
-from ml.simulator.examples import examples
 from ml.simulator.simulate import simulate
 
 END = date(2026, 12, 31)
@@ -27,8 +26,8 @@ def speed(count: int) -> None:
     print(f"Every column: {count / whole:,.0f} rows a second (target 100,000)")
     print(f"Only the columns that follow from the text: {count / seconds(rows, extras=False):,.0f} rows a second")
     print(f"Ten times the rows: {whole / tenth:.1f} times the time (target at most 12)")
-    varied = examples(customers=count // 1000 + 1, seed=2, end=END).drop("own_names")
-    print(f"Every row a new party and wording: {len(varied) / seconds(varied):,.0f} rows a second")
+    varied = simulate(customers=count // 10_000 + 1, seed=2, end=END).rows.select(rows.columns)
+    print(f"Businesses of many trades and banks: {len(varied) / seconds(varied):,.0f} rows a second")
     print(f"One statement of 1,500 rows: {1000 * seconds(rows.head(1500)):.0f} ms")
 
 
