@@ -121,8 +121,10 @@ def _policy_reasons(decision: Decision, calculation: CaseCalculation) -> Iterato
     if decision.verdict != recommendation and can_wait:
         is_referred = recommendation == Recommendation.REFER
         yield "The case is referred." if is_referred else f"The recommendation is to {recommendation}."
-    if decision.is_approval and (decision.amount or 0) > limit:
-        yield f"It lends more than {money(limit, 0)}."
+    amount, already_lent = decision.amount or 0, sum(one.loan.amount for one in calculation.request.commitments)
+    if decision.is_approval and amount + already_lent > limit:
+        counting = "" if amount > limit else ", counting the customer's other loans from us"
+        yield f"It lends more than {money(limit, 0)}{counting}."
 
 
 def _changes_since(decision: Decision, standing: CaseStanding, unaided: CaseStanding) -> list[str]:

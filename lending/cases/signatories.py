@@ -4,6 +4,8 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, Subquery
 
 from core.access.roles import Can, users_who
+from core.audit.models import Entry
+from core.audit.trail import subject_key
 from lending.cases.models import Appeal, Case, Decision
 from lending.cases.models.cases import CaseQuerySet
 from lending.policy.models import PolicyVersion
@@ -41,7 +43,15 @@ def why_not_agree(decision: Decision, user: User) -> str:
         return "A different analyst, or an admin, must agree to your decision."
     if user.pk in policy_authors(decision.case):
         return "You changed the policy while this case was open, so somebody else must agree."
+    if _issued_deciders_password(decision, user):
+        return f"You gave {decision.by} a password while this case was open, so somebody else must agree."
     return why_not_send_back(decision, user)
+
+
+def _issued_deciders_password(decision: Decision, user: User) -> bool:
+    """Whoever has known the decider's password could have made the decision themselves."""
+    issued = Entry.objects.filter(action__in=["user.add", "user.reset_password"], subject=subject_key(decision.by))
+    return issued.filter(user=user, at__gte=decision.case.created_at).exists()
 
 
 def analysts_of(case: Case) -> list[User]:

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from casemanager.users.manage_users import reset_password
 from core.audit.models import Entry
 from core.errors import ConflictError, InputError
 from core.notifications.models import Notice
@@ -140,6 +141,22 @@ def test_an_admin_who_changed_the_policy_while_the_case_was_open_cannot_agree(ma
     with pytest.raises(InputError, match="Only an analyst or an admin"):
         agree(decision, make_user("auditor"))
     agree(decision, earlier)
+
+
+def test_an_admin_who_gave_the_decider_a_password_while_the_case_was_open_cannot_agree(make_case, analyst, admin):
+    case = make_case(140_000)
+    reset_password(analyst, by=admin)
+    with pytest.raises(InputError, match="a password while this case was open"):
+        agree(approve(case, analyst), admin)
+
+
+def test_two_loans_that_together_pass_the_limit_need_a_second_person(make_case, analyst, admin):
+    set_policy(Policy(second_analyst_above=30_000_00), reason="Lower", by=admin)
+    statuses = []
+    for _ in range(2):
+        approve(case := make_case(20_000), analyst)
+        statuses.append(status(case))
+    assert statuses == ["approved", "awaiting"]
 
 
 def test_a_one_person_lender_goes_without_and_each_such_decision_says_so(
