@@ -4,6 +4,7 @@ import polars as pl
 
 from ml.behaviour.accounts import describe_accounts
 from ml.behaviour.business_days import bank_holidays
+from ml.behaviour.cadences import MONTHLY
 from ml.behaviour.instalments import find_instalments
 from ml.behaviour.legs import equal_and_opposite
 from ml.behaviour.series import SERIES, describe_series
@@ -47,7 +48,6 @@ FACTS = pl.Struct(
 )
 # Fewer or scattered rows, or rows that nearly all go one way, are an extract and not a business's statements.
 FEWEST_ROWS, FEWEST_DAYS, FEWEST_ROWS_A_MONTH, LEAST_OTHER_WAY = 40, 25, 10, 0.15
-DAYS_A_MONTH = 30.4
 LEAST_CARD_REPAYMENT = 200_00
 FEWEST_REPEATS = 3
 
@@ -87,13 +87,13 @@ def _whole_customers(rows: pl.DataFrame) -> pl.DataFrame:
     money_in, money_out, months = pl.col("money_in"), pl.col("money_out"), pl.col("months_known")
     customers = rows.group_by("customer").agg(
         rows=pl.len(),
-        months_known=(pl.col("day").max() - pl.col("day").min() + 1) / DAYS_A_MONTH,
+        months_known=(pl.col("day").max() - pl.col("day").min() + 1) / MONTHLY.days,
         money_in=_AMOUNT.clip(lower_bound=0).cast(pl.Float64).sum(),
         money_out=-_AMOUNT.clip(upper_bound=0).cast(pl.Float64).sum(),
     )
     return customers.filter(
         pl.col("rows") >= (FEWEST_ROWS_A_MONTH * months).clip(lower_bound=FEWEST_ROWS),
-        months >= FEWEST_DAYS / DAYS_A_MONTH,
+        months >= FEWEST_DAYS / MONTHLY.days,
         pl.min_horizontal(money_in, money_out) > LEAST_OTHER_WAY * pl.max_horizontal(money_in, money_out),
     ).select("customer", "months_known")
 

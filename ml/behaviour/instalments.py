@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ml.behaviour.series import SERIES
+from ml.behaviour.series import SERIES, share_on_time
 
 FEWEST_INSTALMENTS, LEAST_ON_TIME = 3, 0.6
 # The first instalment follows its advance within one usual wait and this many days.
@@ -30,7 +30,7 @@ def find_instalments(rows: pl.DataFrame) -> pl.DataFrame:
             instalments=pl.len(),
             first=day.first(),
             wait=gap.median(),
-            on_time=((gap - gap.median()).abs() <= (0.2 * gap.median()).clip(lower_bound=2)).mean(),
+            on_time=share_on_time(gap),
         )
         .filter(pl.col("on_time") >= LEAST_ON_TIME, wait > 0)
     )

@@ -10,14 +10,16 @@ WAITS_OF_SILENCE, DAYS_OF_SILENCE = 2, 21
 _SIZE, _DAY = pl.col("size"), pl.col("day")
 
 
+def share_on_time(gaps: pl.Expr) -> pl.Expr:
+    """The share of the `gaps`, in days, that are within a fifth of their median, or within a weekend of it."""
+    return ((gaps - gaps.median()).abs() <= (0.2 * gaps.median()).clip(lower_bound=2)).mean()
+
+
 def describe_series(rows: pl.DataFrame) -> pl.DataFrame:
     """One row for each series. `rows` are sorted by `day`, and have `size` and whether they are a `leg`."""
     gap = _DAY.diff()
     by_day = rows.group_by(*SERIES, "day", maintain_order=True).agg().with_columns(gap=gap.over(SERIES))
-    wait = pl.col("gap").median()
-    waits = by_day.group_by(SERIES).agg(
-        wait=wait, on_time=((pl.col("gap") - wait).abs() <= (0.2 * wait).clip(lower_bound=2)).mean()
-    )
+    waits = by_day.group_by(SERIES).agg(wait=pl.col("gap").median(), on_time=share_on_time(pl.col("gap")))
     series = rows.group_by(SERIES, maintain_order=True).agg(
         pl.col("kind").first(),
         count=pl.len(),

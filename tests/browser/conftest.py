@@ -49,13 +49,13 @@ def page_of(site, browser):
     """Gives a page on which the named user is logged in. A script error, or a breach of the CSP, fails the test."""
     contexts, errors = [], []
 
-    def open_page(user, password=PASSWORD):
+    def open_page(user, password=PASSWORD, *, is_temporary=False):
         contexts.append(browser.new_context(base_url=site.url, viewport={"width": 1280, "height": 900}))
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", lambda said: "Content Security Policy" in said.text and errors.append(said.text))
-        log_in(page, user, password)
+        log_in(page, user, password, is_temporary=is_temporary)
         return page
 
     yield open_page

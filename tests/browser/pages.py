@@ -18,11 +18,17 @@ def launch_chromium(playwright):
     return playwright.chromium.launch(executable_path=installed)
 
 
-def log_in(page, user, password=PASSWORD):
+def log_in(page, user, password=PASSWORD, *, is_temporary=False):
     page.goto("/accounts/login/")
     page.locator("[name=login]").fill(user)
     page.locator("[name=password]").fill(password)
     page.get_by_role("button", name="Log in").click()
+    if is_temporary:
+        for field, value in (("oldpassword", password), ("password1", PASSWORD), ("password2", PASSWORD)):
+            page.locator(f"[name={field}]").fill(value)
+        page.get_by_role("button", name="Change password").click()
+        expect(page.get_by_text("Password successfully changed")).to_be_visible()
+        page.goto("/")
     expect(page.get_by_role("heading", name="My work")).to_be_visible()
 
 

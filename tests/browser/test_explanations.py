@@ -37,7 +37,7 @@ def test_an_analyst_fixes_the_label_behind_an_answer_tries_a_change_and_follows_
     expect(page.locator("#what-if")).to_contain_text("Instead of Gambling")
 
     page.goto(f"/evidence/?customer={customer}")
-    expect(page.get_by_text("With only 1 label")).to_be_visible()
+    expect(page.get_by_text("With only 1 judgement")).to_be_visible()
     assert not serious_faults(page)
     balance = page.get_by_role("img", name="Labels and predictions in each category")
     expect(balance.locator("canvas")).to_be_visible()

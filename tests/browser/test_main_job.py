@@ -55,7 +55,7 @@ def test_from_upload_to_an_explained_correction(page_of, tmp_path):
     admin.goto("/users/new/")
     admin.get_by_label("Username").fill("robin")
     admin.get_by_role("button", name="Add user").click()
-    newcomer = page_of("robin", admin.locator(".secret").inner_text())
+    newcomer = page_of("robin", admin.locator(".secret").inner_text(), is_temporary=True)
     assert newcomer.goto(customer_url).status == 404
     admin.goto(customer_url)
     admin.get_by_role("link", name="Assign").click()

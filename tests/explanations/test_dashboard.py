@@ -24,7 +24,7 @@ def figures(analyst, api_of):
 @pytest.fixture
 def reviewed(installed, analyst):
     """A simulated month with its true labels, except that every seventh payment is called personal."""
-    (business,) = import_simulated(months=1, seed=1)
+    (business,) = import_simulated(months=2, seed=1)
     slip = (pl.col("id") % 7 == 0) & (pl.col("amount") < 0)
     truth = business.rows.select("id", given=pl.when(slip).then(pl.lit("PERSONAL")).otherwise("category"))
     label_locked(lock(Transaction.objects.all()).join(truth, on="id"), by=analyst, kind=Action.Kind.IMPORT)

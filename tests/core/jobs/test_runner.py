@@ -173,6 +173,7 @@ def test_routine_jobs_are_hidden_and_soon_forgotten_but_failures_are_neither(ana
 def test_an_event_queues_its_followers_from_the_lowest_app_up():
     jobs = STATEMENT_IMPORTED.send(by=None, statement=1)
     assert [job.name for job in jobs] == [
+        "learning.follow_history",
         "learning.classify_in_shadow",
         "alerts.check_statement",
         "review.after_import",

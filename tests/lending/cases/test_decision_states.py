@@ -12,10 +12,8 @@ from transactions.ledger.models import Statement
 
 
 def memo_rows(client, case):
-    book = CalamineWorkbook.from_filelike(
-        io.BytesIO(client.get(f"/cases/{case.pk}/memo/?export=xlsx").getvalue()), load_merged_cells=False
-    )
-    return dict(book.get_sheet_by_name("Summary").to_python())
+    book = CalamineWorkbook.from_filelike(io.BytesIO(client.get(f"/cases/{case.pk}/memo/?export=xlsx").getvalue()))
+    return dict(book.get_sheet_by_name("Summary", load_merged_cells=False).to_python())
 
 
 def test_the_memo_and_letter_follow_a_decline_through_its_appeal(make_case, analyst, colleague, admin, client_of):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from core.account_numbers import same_number
 from transactions.formats.pdf.facts import PdfFacts, nearest_above
-from transactions.formats.pdf.search import AccountReading, Evidence, best_reading
+from transactions.formats.pdf.search import AccountReading, StatementClues, best_reading
 from transactions.formats.pdf.stated import StatedBalance
 from transactions.formats.pdf.tables import PdfTable
 
@@ -121,7 +121,7 @@ def _read(groups: list[list[PdfTable]], at: int, end: int, facts: PdfFacts, used
     loose = [line for line in facts.outside if start <= line.number < stop and line.figures and line not in in_tables]
     owed_cost = facts.owed_cost(start, stop if end == len(groups) else last_row)
     carried_over = [balance for balance in stated if balance.is_carried]
-    reading = best_reading(Evidence(tables, openings[:8], closings[:12], carried_over, loose, owed_cost))
+    reading = best_reading(StatementClues(tables, openings[:8], closings[:12], carried_over, loose, owed_cost))
 
     rows = [row.source.line.number for row in reading.rows] or [first_row]
     currency = _currency(facts, start - 1, rows[0], [reading.opening] if reading.opening else [])

@@ -55,7 +55,7 @@ class AccountReading:
         return sum(table.breaks for table in self.tables)
 
 
-class Evidence(NamedTuple):
+class StatementClues(NamedTuple):
     """What the pages say about one account. `owed_cost` is what it costs to read it as a card or loan, and is negative
     where it seems to be one. `loose_lines` have figures, but are in no table."""
 
@@ -80,7 +80,7 @@ class _Path(NamedTuple):
         return found[::-1]
 
 
-def best_reading(evidence: Evidence) -> AccountReading:
+def best_reading(evidence: StatementClues) -> AccountReading:
     """The cheapest reading that ties, or else the cheapest."""
     readers = [TableReader(table, _neighbours(evidence, at)) for at, table in enumerate(evidence.tables)]
     likely = evidence.owed_cost < 0
@@ -101,7 +101,7 @@ def best_reading(evidence: Evidence) -> AccountReading:
     return best
 
 
-def _neighbours(evidence: Evidence, at: int) -> list[Cell]:
+def _neighbours(evidence: StatementClues, at: int) -> list[Cell]:
     """The balances that a table may carry on from: those stated, and the nearest in the tables on either side."""
     table = evidence.tables[at]
     carried = [balance for balance in evidence.carried if table.first - 30 < balance.line < table.last + 5]
@@ -112,7 +112,7 @@ def _neighbours(evidence: Evidence, at: int) -> list[Cell]:
     return cells + [line.figures[max(line.figures)] for line in (*before[-1:], *after[:1], *own)]
 
 
-def _search(readers: list[TableReader], evidence: Evidence, owed: bool, *, every: bool) -> AccountReading:
+def _search(readers: list[TableReader], evidence: StatementClues, owed: bool, *, every: bool) -> AccountReading:
     options = [reader.readings(owed=owed, every=every) for reader in readers]
     likeliest = [min(readings, key=lambda reading: reading.cost) for readings in options]
     least = sum(reading.cost for reading in likeliest)
