@@ -1,7 +1,7 @@
 from django import forms
 
-from casemanager.governance.customer_groups import BUSINESS_ATTRIBUTES, PROTECTED_ATTRIBUTES
 from casemanager.governance.model_kinds import CHALLENGED
+from lending.cases.customer_groups import BUSINESS_ATTRIBUTES, PROTECTED_ATTRIBUTES
 
 CHALLENGED_KINDS = [(kind.value, kind.label) for kind in CHALLENGED.values()]
 ATTRIBUTES = PROTECTED_ATTRIBUTES | BUSINESS_ATTRIBUTES

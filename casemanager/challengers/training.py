@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from casemanager.governance.customer_groups import with_group_columns
 from casemanager.governance.models import Limits
 from core.errors import InputError
+from lending.cases.customer_groups import with_group_columns
 from lending.cases.models import Case
 from lending.cases.scorecard_training import measure_past_loans
 from lending.policy.models import PolicyVersion

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import polars as pl
 from django.db.models import F, Q
 
-from casemanager.governance.customer_groups import customers_in_groups
 from casemanager.governance.model_kinds.scorecard import load_case_features
 from core.db import bulk
 from core.text import one_spelling
+from lending.cases.customer_groups import customers_in_groups
 from lending.cases.models import Case, Decision
 from lending.scoring.features import FEATURES
 from ml.drift import ALL, count_words

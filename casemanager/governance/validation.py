@@ -11,12 +11,12 @@ import polars as pl
 from django.db.models import Max
 from django.forms import model_to_dict
 
-from casemanager.governance.customer_groups import BUSINESS_ATTRIBUTES, PROTECTED_ATTRIBUTES, with_group_columns
 from casemanager.governance.model_kinds import MODEL_ADAPTERS
 from casemanager.governance.model_kinds.classifier import revenue_codes
 from casemanager.governance.model_kinds.interface import Measurement, ModelAdapter
 from casemanager.governance.models import Limits, Validation
 from core.db import bulk
+from lending.cases.customer_groups import BUSINESS_ATTRIBUTES, PROTECTED_ATTRIBUTES, with_group_columns
 from ml import fairness, metrics, stress
 from ml.validation import MIN_TEST_SIZE
 from transactions.enrichment.enrich import enrich_rows

@@ -8,13 +8,14 @@ from django.db.models import QuerySet
 from core.db import bulk
 from core.errors import ConflictError, InputError
 from core.money import to_decimal
-from lending.cases.assessments import calculate_case, case_of, rows_of
+from lending.cases.assessments import calculate_case, case_of, rows_of, stated_kind
 from lending.cases.edits import record_deletion
 from lending.cases.figure_rows import SIMILAR_ROW_KEY
 from lending.cases.models import Adjustment, Case, TransferRuling
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
 from lending.cashflow.books import CREDIT
+from lending.cashflow.debt_positions import PositionKind
 from lending.cashflow.uncertainty import IN_DOUBT
 from lending.scoring.assessment import Hold
 from ml.enrichment.vocabulary import AccountType
@@ -28,6 +29,7 @@ TITLES: dict[str, str] = {
     Kind.DRAWINGS: "Add back drawings",
     Kind.ONE_OFF: "Leave a one-off out of cover",
     Kind.REFINANCE: "Mark a position as being refinanced",
+    Kind.POSITION: "Correct the kind of a position",
     Kind.HOLD: "Clear a hold",
 }
 
@@ -40,7 +42,11 @@ def adjust(case: Case, kind: Adjustment.Kind, target: str, *, reason: str, by: U
     with transaction.atomic():
         lock_case(case)
         earlier = case.adjustments.filter(kind=kind)
-        _delete(case, earlier if kind == Kind.DRAWINGS else earlier.filter(target=target), by=by)
+        if kind == Kind.POSITION:
+            earlier = earlier.filter(target__in=[f"{one}:{stated_kind(target)[0]}" for one in PositionKind])
+        elif kind != Kind.DRAWINGS:
+            earlier = earlier.filter(target=target)
+        _delete(case, earlier, by=by)
         adjustment = case.adjustments.create(
             kind=kind, target=target, subject=subject, causes=causes, reason=reason, by=by
         )
@@ -65,6 +71,11 @@ def describe_target(case: Case, kind: str, target: str) -> str:
         return _hold(case, target).reason
     analysis = calculate_case(case).analysis
     debts = {position.lender: position.lender.title() for position in analysis.positions if position.active}
+    if kind == Kind.POSITION:
+        lender, stated = stated_kind(target)
+        if lender not in debts or stated not in list(PositionKind):
+            raise InputError(f"Give a kind and an active lender, as in vehicle:{next(iter(debts), 'its name')}.")
+        return f"{debts[lender]}, {PositionKind(stated).label.lower()}"
     debts |= {one.key: f"Our loan in {case_of(one)}" for one in analysis.unseen_commitments}
     if target not in debts:
         raise InputError("This case has no such active position.")
@@ -79,8 +90,9 @@ def _hold(case: Case, key: str) -> Hold:
 
 
 def _delete(case: Case, adjustments: QuerySet[Adjustment], *, by: User) -> None:
-    """Only a one-off can count against a case, so only the removal of one can be to its advantage."""
-    record_deletion(adjustments.filter(kind=Kind.ONE_OFF), by=by, customer_id=case.customer_id, case=case)
+    """Only a one-off or a position's kind can count against a case, so only their removal can help it."""
+    against = adjustments.filter(kind__in=[Kind.ONE_OFF, Kind.POSITION])
+    record_deletion(against, by=by, customer_id=case.customer_id, case=case)
     adjustments.delete()
 
 

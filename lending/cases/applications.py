@@ -49,7 +49,7 @@ def _store(document: bytes, reading: Reading, application: Application, by: User
     for name, value in _terms(application).items():
         setattr(case, name, value)
     try:
-        case.clean_fields(exclude=["decision", "created_by", "score", "cover", "features"])
+        case.clean_fields(exclude=["decision", "created_by", "score", "cover", "features", "facts"])
     except ValidationError as error:
         raise InputError(" ".join(f"{name}: {said[0]}" for name, said in error.message_dict.items())) from None
     save_case(case, by=by)

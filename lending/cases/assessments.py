@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from core.db import bulk
 from lending.cases.catch_up import catch_up
+from lending.cases.details import find_details
 from lending.cases.holds import find_holds
 from lending.cases.json_reports import Json, balances_report
 from lending.cases.models import Adjustment, Case, Decision
@@ -44,16 +45,24 @@ def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVers
         drawings_added_back=sum(map(int, targets[Adjustment.Kind.DRAWINGS])) / 100,
         one_offs=tuple(map(int, targets[Adjustment.Kind.ONE_OFF])),
         refinanced=tuple(targets[Adjustment.Kind.REFINANCE]),
+        position_kinds=tuple(map(stated_kind, targets[Adjustment.Kind.POSITION])),
     )
-    coverages = list(coverages_of(case))
+    coverages, owners = list(coverages_of(case)), tuple(case.customer.owner_names)
     return CaseCalculation(
         books=_books(case, coverages),
-        request=Request(_loan_in_question(case), case.applied_on, adjustments, tuple(_commitments(case))),
+        request=Request(_loan_in_question(case), case.applied_on, adjustments, tuple(_commitments(case)), owners),
         policy=policy.policy,
         scorecard=scorecard_of(scorecard),
         holds=tuple(find_holds(case, coverages)),
         cleared=tuple(targets[Adjustment.Kind.HOLD]),
+        details=find_details(case, coverages),
     )
+
+
+def stated_kind(target: str) -> tuple[str, str]:
+    """The lender and the kind in an adjustment's target, such as "vehicle:harbour finance"."""
+    kind, _, lender = target.partition(":")
+    return lender, kind
 
 
 def _loan_in_question(case: Case) -> Loan | None:
@@ -139,6 +148,7 @@ def summary_of(calculation: CaseCalculation) -> dict[str, Any]:
         "grade": assessment.grade,
         "cover": calculation.analysis.value("debt_service_cover"),
         "features": {name: round(float(value), 6) for name, value in features.items() if not isnan(value)},
+        "facts": {**assessment.facts, "held": bool(assessment.holds)},
     }
 
 

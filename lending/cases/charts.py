@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from core.web.charts import BLUE, GREEN, GREY, ORANGE, RED, SYMBOLS, Option, axis
+from core.web.charts import BLUE, GREEN, GREY, ORANGE, RED, SYMBOLS, Option, axis, percent_axis
 from lending.cases.comparisons import PeerContrast
 from lending.cases.models import Case
 from lending.cases.portfolio import PortfolioGroup
@@ -157,6 +157,22 @@ def portfolio(groups: Sequence[PortfolioGroup]) -> Option:
             }
             for number, group in enumerate(groups, start=1)
         ],
+    }
+
+
+def cutoffs(points: Sequence[dict[str, Any]], *, pass_mark: float, with_defaults: bool) -> Option:
+    def line(key: str, name: str, colour: str, style: str) -> Option:
+        data = [[point["cutoff"], round(100 * point[key], 1)] for point in points if point[key] is not None]
+        return {"type": "line", "name": name, "color": colour, "lineStyle": {"type": style}, "data": data}
+
+    mark = {"symbol": "none", "label": {"formatter": "Draft"}, "data": [{"xAxis": pass_mark}]}
+    defaults = [line("defaulted", "Approved loans that defaulted", RED, "dashed")] if with_defaults else []
+    return {
+        "legend": {},
+        "tooltip": {"trigger": "axis"},
+        "xAxis": _value_axis("", scale=True) | axis("Score needed to approve"),
+        "yAxis": percent_axis("Share") | {"nameGap": 44},
+        "series": [line("approved", "Cases approved", BLUE, "solid") | {"markLine": mark}, *defaults],
     }
 
 

@@ -1,23 +1,19 @@
-from dataclasses import asdict
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.template.defaultfilters import floatformat
 
 from core.access.roles import Can, users_who
 from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField, cleaned
 from lending.cases.comparisons import PEER_GROUPS, PeerGroup
 from lending.cases.models import Adjustment, Case, Decision, ProtectedAttribute
-from lending.cases.models.cases import RATE_LIMITS, TERM_LIMITS
 from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS
-from lending.scoring.policy import Policy
+from lending.cashflow.debt_positions import PositionKind
 from transactions.imports.forms import CustomerField
 from transactions.ledger.models import Category
 
 MAX_TEXT_LENGTH = 5000
-SECOND_SIGNATURE = {False: "Required", True: "Switched off while there is only one analyst"}
 
 
 def textarea_field(label: str, *, required: bool = True, help_text: str = "") -> forms.CharField:
@@ -87,6 +83,13 @@ class AdjustmentForm(forms.Form):
         if self["kind"].value() == Adjustment.Kind.DRAWINGS:
             self.fields["target"].label = "Percentage of drawings to add back"
             self.fields["target"].widget = forms.NumberInput(attrs={"min": 1, "max": 100})
+        elif self["kind"].value() == Adjustment.Kind.POSITION:
+            lender = str(self["target"].value() or "").partition(":")[2]
+            self.fields["target"].label = f"What {lender.title()} provides"
+            self.fields["target"].help_text = "Only short unsecured loans and cash advances count as stacking."
+            self.fields["target"].widget = forms.Select(
+                choices=[(f"{one}:{lender}", one.label) for one in PositionKind]
+            )
 
 
 class PairForm(forms.Form):
@@ -164,58 +167,8 @@ class OtherCaseForm(forms.Form):
     other = id_field("The other case")
 
 
-class PolicyForm(forms.Form):
-    lender_name = forms.CharField(label="Lender's name", required=False, max_length=200, help_text="It heads letters.")
-    lender_contact = textarea_field(
-        "Lender's contact details", required=False, help_text="The address, phone or email for questions and appeals."
-    )
-    cover_floor = forms.FloatField(label="Least cover", min_value=0.1, max_value=10)
-    most_lenders = forms.IntegerField(label="Most active lenders", min_value=0, max_value=99)
-    decline_below = forms.FloatField(label="Decline a score below", min_value=-100, max_value=200)
-    approve_from = forms.FloatField(label="Approve a score from (grade C)", min_value=-100, max_value=200)
-    grade_b_from = forms.FloatField(label="Grade B from", min_value=-100, max_value=200)
-    grade_a_from = forms.FloatField(label="Grade A from", min_value=-100, max_value=200)
-    least_months = forms.IntegerField(label="Least months of statements", min_value=3, max_value=60)
-    most_days_old = forms.IntegerField(label="Most days from statements to application", min_value=0, max_value=365)
-    material_share = forms.FloatField(
-        label="Share of revenue that makes a missing account material", min_value=0, max_value=1
-    )
-    second_analyst_above = MoneyField(label="A second person must agree above")
-    one_person_lender = forms.ChoiceField(
-        label="Second signature",
-        choices=SECOND_SIGNATURE.items(),
-        required=False,
-        help_text="Only for a lender with one analyst. Each decision that goes without a second signature says so.",
-    )
-    usual_term_months = forms.IntegerField(label="Usual term in months", validators=TERM_LIMITS)
-    usual_rate = forms.FloatField(label="Usual rate, % a year", validators=RATE_LIMITS)
-    reason = textarea_field("Why it is changing")
-
-    def clean_one_person_lender(self) -> bool:
-        return bool(self.cleaned_data["one_person_lender"] == str(True))
-
-    @classmethod
-    def values_of(cls, policy: Policy) -> dict[str, Any]:
-        """The settings as people read and type them, in the form's order."""
-        settings = asdict(policy)
-        return {
-            name: field.prepare_value(settings[name]) for name, field in cls.base_fields.items() if name in settings
-        }
-
-    @classmethod
-    def describe(cls, policy: Policy) -> list[tuple[str, str]]:
-        """Each setting's label, and its value in words."""
-
-        def written(name: str, value: Any) -> str:
-            if name == "one_person_lender":
-                return SECOND_SIGNATURE[value]
-            return (value or "not given") if isinstance(getattr(policy, name), str) else floatformat(value, "-2g")
-
-        values = cls.values_of(policy)
-        return [(str(cls.base_fields[name].label), written(name, value)) for name, value in values.items()]
-
-    def policy(self) -> Policy:
-        return Policy(**{name: value for name, value in cleaned(self).items() if name != "reason"})
+class PreviewCaseForm(forms.Form):
+    case = id_field("Case")
 
 
 class OutcomesForm(forms.Form):

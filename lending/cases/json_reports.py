@@ -63,7 +63,7 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
             {"sign": sign, "title": SIGNS[sign], "rows": rows, "amount": to_text(amount)}
             for sign, rows, amount in analysis.to_verify
         ],
-        "positions": [_position(position) for position in analysis.positions if adds_up],
+        "positions": [_position(position, analysis.books.version) for position in analysis.positions if adds_up],
         "our_loans": [
             {"key": key, "approved_on": str(day), "monthly_cost": to_text(loan.monthly_repayment)}
             for key, loan, day in analysis.unseen_commitments
@@ -82,8 +82,9 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
     }
 
 
-def _position(position: Position) -> Json:
+def _position(position: Position, version: int) -> Json:
     return {
+        **({"kind": position.kind.value} if version >= 2 else {}),
         "lender": position.lender,
         "active": position.active,
         "advance": to_text(position.advance) if position.advance else None,
@@ -115,6 +116,8 @@ def assessment_report(calculation: CaseCalculation) -> Json:
         "recommendation": assessment.recommendation.value,
         "on_the_numbers": assessment.on_the_numbers.value,
         "reasons": assessment.reasons,
+        "rules": [asdict(result.rule) | {"outcome": result.outcome} for result in assessment.rules],
+        "flags": assessment.flags,
         "score": assessment.score,
         "grade": assessment.grade,
         "default_probability": assessment.default_probability,

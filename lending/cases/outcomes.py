@@ -76,7 +76,7 @@ class _CaseFinder:
                 self.customers[_name_key(name)].add(pk)
         cases = list(
             Case.objects.select_related("decision").defer(
-                "features", "decision__rows", "decision__inputs", "decision__result", "decision__standings"
+                "features", "facts", "decision__rows", "decision__inputs", "decision__result", "decision__standings"
             )
         )
         self.by_application = {case.application_id: case for case in cases if case.application_id}

@@ -17,7 +17,7 @@ from transactions.alerts import rule_features, rulesets
 from transactions.alerts.fraud_labels import ALERT_STATUS
 from transactions.alerts.models import Alert, FraudLabel
 from transactions.alerts.run_rules import raise_alerts
-from transactions.enrichment.models import Check
+from transactions.enrichment.models import RECORDED_SOURCES, Check
 from transactions.ledger.categories import category_merges
 from transactions.ledger.models import Account, Action, Counterparty, Customer, Label, Transaction
 from transactions.review.models import Rule
@@ -37,8 +37,8 @@ def transfer_rulings(case: Case, user: User) -> bool:
     return revert_deletions(case, TransferRuling, user) or bool(deleted)
 
 
-def dates(case: Case, user: User) -> bool:
-    """The period of statements that the case uses, and the day of the application, from which they are aged."""
+def request_details(case: Case, user: User) -> bool:
+    """The period of statements that the case uses, the day from which they are aged, and what rules read."""
     return revert_changes(case, Case, user)
 
 
@@ -93,6 +93,12 @@ def customer_details(case: Case, user: User) -> bool:
     later = Check.objects.filter(customer=case.customer_id, checked_at__gte=first.at)
     later.exclude(outcome__in=[Check.Outcome.CONCERN, Check.Outcome.CANCELLED]).delete()
     return True
+
+
+def recorded_checks(case: Case, user: User) -> bool:
+    """A rule can ask for a clear result, and a later one takes the place of a concern."""
+    theirs = Check.objects.filter(customer=case.customer_id, checked_by=user, source__in=RECORDED_SOURCES)
+    return bool(theirs.exclude(outcome__in=[Check.Outcome.CONCERN, Check.Outcome.CANCELLED]).delete()[0])
 
 
 def accounts(case: Case, user: User) -> bool:

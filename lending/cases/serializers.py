@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -7,8 +8,9 @@ from rest_framework import serializers
 from core.access.roles import Can, users_who
 from core.web.api import MoneyApiField, VisibleIdField
 from core.web.filters import LARGEST_ID
-from lending.cases.forms import MAX_TEXT_LENGTH, PolicyForm
+from lending.cases.forms import MAX_TEXT_LENGTH
 from lending.cases.models import Adjustment, Appeal, Case, Decision, Document, Event, ProtectedAttribute, SecondOpinion
+from lending.cases.policy_forms import MAX_RULES, PolicyForm
 from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS
 from lending.policy.models import PolicyVersion
 from transactions.ledger.models import Customer
@@ -133,16 +135,29 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
 
 class PolicyVersionSerializer(serializers.ModelSerializer[PolicyVersion]):
     settings = serializers.SerializerMethodField()
+    rules = serializers.SerializerMethodField()
 
     class Meta:
         model = PolicyVersion
-        fields = ["id", "settings", "reason", "created_by", "created_at"]
+        fields = ["id", "settings", "rules", "reason", "created_by", "created_at"]
 
     @extend_schema_field(OpenApiTypes.OBJECT)
     def get_settings(self, version: PolicyVersion) -> dict[str, Any]:
         return PolicyForm.values_of(version.policy)
 
+    def get_rules(self, version: PolicyVersion) -> list[dict[str, str]]:
+        return [asdict(rule) for rule in version.policy.rules]
 
-class PolicyChangeSerializer(serializers.Serializer[Any]):
-    settings = serializers.DictField(help_text="Any of the settings. The rest keep their values.")
-    reason = serializers.CharField()
+
+class PolicyDraftSerializer(serializers.Serializer[Any]):
+    """What is left out stays as it is. A list replaces the one in force."""
+
+    settings = serializers.DictField(required=False, help_text="Any of the settings.")
+    rules = serializers.ListField(
+        child=serializers.DictField(), required=False, max_length=MAX_RULES, help_text="Each has when, then and reason."
+    )
+    reason = serializers.CharField(required=False, max_length=MAX_TEXT_LENGTH)
+
+
+class PolicyChangeSerializer(PolicyDraftSerializer):
+    reason = serializers.CharField(max_length=MAX_TEXT_LENGTH)

@@ -1,7 +1,7 @@
 """How a case stands, in the few terms that show whether it has changed while a decision waited."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from lending.scoring.calculation import CaseCalculation
@@ -14,13 +14,17 @@ MIN_SCORE_FALL = 1.0
 
 @dataclass(frozen=True)
 class CaseStanding:
-    """`holds` maps each hold's reason to its causes. `findings` are the policy's reasons for `on_the_numbers`."""
+    """`holds` maps each hold's reason to its causes. `findings` are the policy's reasons for `on_the_numbers`.
+
+    `failed_rules` are the lender's own rules that refer or decline the case.
+    """
 
     on_the_numbers: str
     score: float | None
     cover: float | None
     findings: list[str]
     holds: dict[str, list[str]]
+    failed_rules: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, calculation: CaseCalculation) -> Self:
@@ -29,7 +33,8 @@ class CaseStanding:
         for hold in assessment.holds:
             holds.setdefault(hold.reason, []).extend(hold.causes or [hold.key])
         cover = calculation.analysis.value("debt_service_cover")
-        return cls(assessment.on_the_numbers.value, assessment.score, cover, assessment.findings, holds)
+        failed = [str(result.rule) for result in assessment.rules if result.outcome in BEST_FIRST]
+        return cls(assessment.on_the_numbers.value, assessment.score, cover, assessment.findings, holds, failed)
 
     @property
     def passes(self) -> bool:
@@ -49,6 +54,7 @@ class CaseStanding:
         if self._rank > earlier._rank:
             yield self._new_numbers(earlier)
         elif self.on_the_numbers != Recommendation.APPROVE:
+            yield from (f"It now fails “{rule}”." for rule in self.failed_rules if rule not in earlier.failed_rules)
             yield from _fall("Cover", earlier.cover, self.cover, least=0.01)
             yield from _fall("The score", earlier.score, self.score, least=MIN_SCORE_FALL)
 

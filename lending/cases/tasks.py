@@ -10,9 +10,11 @@ from core.jobs.models import Job, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
 from lending.cases import scorecard_training
-from lending.cases.assessments import assess_case, save_summary
+from lending.cases.assessments import assess_case, save_summary, summary_of
 from lending.cases.models import Case
+from lending.cases.policy_drafts import calculate_as_it_stood
 from lending.policy.events import POLICY_CHANGED
+from lending.policy.models import PolicyVersion
 from transactions.learning.events import MODEL_PROMOTED, ROWS_RECLASSIFIED
 from transactions.learning.models import ModelVersion
 from transactions.learning.reclassify import reclassify
@@ -68,6 +70,16 @@ def assess_past_loans(run: Run) -> None:
     for done, case in enumerate(cases := list(unscored)):
         run.progress(done / len(cases))
         save_summary(case, scorecard_training.as_at_application(case))
+
+
+@task("cases.store_past_facts", "Preparing past cases for draft policies", queue=Queue.BULK, every=timedelta(days=1))
+def store_past_facts(run: Run) -> None:
+    """Cases that were closed under release 0.1.0 have none of the facts that a draft is tried on."""
+    policy = PolicyVersion.objects.in_force().policy
+    lacking = Case.objects.filter(facts={}).exclude(status__in=Case.OPEN).select_related("customer")
+    for done, case in enumerate(cases := [case for case in lacking if not case.is_summary]):
+        run.progress(done / len(cases))
+        Case.objects.filter(pk=case.pk).update(facts=summary_of(calculate_as_it_stood(case, policy))["facts"])
 
 
 @task("cases.fit_scorecard", "Fitting a scorecard", queue=Queue.BULK)

@@ -21,6 +21,8 @@ from transactions.ledger.models import Account
 MAX_DOCUMENT_BYTES = 25 * 2**20
 PERIOD_FIELDS = ["period_start", "period_end"]
 REQUEST_FIELDS = ["applied_on", "amount", "term_months", "rate", "purpose", *PERIOD_FIELDS]
+# Besides the terms, which a decision states for itself, these can change a recommendation.
+JUDGED_FIELDS = ["applied_on", "purpose", *PERIOD_FIELDS]
 Status = Case.Status
 TRANSITIONS = {
     Status.IN_REVIEW: (Status.NEW, Status.READY, Status.WITHDRAWN),
@@ -41,7 +43,7 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
         else:
             stored = Case(pk=case.pk)
             lock_case(stored)
-            record_change(case, by=by, fields=["applied_on", *PERIOD_FIELDS], customer_id=case.customer_id, case=case)
+            record_change(case, by=by, fields=JUDGED_FIELDS, customer_id=case.customer_id, case=case)
             case.save(update_fields=REQUEST_FIELDS)
             log_event(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
         if accounts_left_out is not None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from math import isnan
+from typing import NamedTuple
 
 import polars as pl
 
@@ -16,7 +17,9 @@ from lending.cashflow.flags import Flag, payment_plan_rows, raise_flags
 from lending.cashflow.flows import FLOW, Flow, Flows, among, trace_flows
 from lending.cashflow.loans import Commitment, Loan, Request, Standards, largest_affordable
 from lending.cashflow.missing_data import MissingData, find_missing_data
-from lending.cashflow.months import PARTS, total_by_month, with_surplus
+from lending.cashflow.months import ALL_DRAWINGS, PARTS, UNAVOIDABLE, surplus_of, total_by_month, with_surplus
+from lending.cashflow.owners import find_owners
+from lending.cashflow.position_kinds import with_kinds
 from lending.cashflow.revenue_checks import TO_VERIFY, with_signs
 from lending.cashflow.transfers import Transfers
 from lending.cashflow.trends import trend_and_volatility
@@ -36,9 +39,18 @@ _ONE_PAYER = (
 )
 _OWN_REASONS = {
     "debt_service_cover": "There is no debt to cover.",
+    "cover_after_drawings": "There is no debt to cover.",
     "revenue_trend": "Fewer than three months have revenue to compare.",
     "revenue_volatility": "Fewer than three months have revenue to compare.",
 }
+
+
+class Surpluses(NamedTuple):
+    """What is left for lenders in a year, in cents, by each way of counting what the owners cost."""
+
+    after_drawings: int
+    before_allowance: int
+    owners_without_wages: int
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,7 @@ class Analysis:
     shortfalls: list[MissingData]
     flags: list[Flag]
     figures: dict[str, Figure]
+    surpluses: Surpluses
 
     def value(self, key: str) -> int | float | None:
         return self.figures[key].value
@@ -97,6 +110,12 @@ class Analysis:
         ]
 
     @property
+    def owed_lenders(self) -> list[Position]:
+        """The active lenders that the proposed loan would not pay out."""
+        refinanced = self.request.adjustments.refinanced
+        return [one for one in self.positions if one.is_active_lender and one.lender not in refinanced]
+
+    @property
     def has_invoice_finance(self) -> bool:
         return any(position.is_invoice_finance for position in self.positions)
 
@@ -110,22 +129,34 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
     flows = trace_flows(books)
     coverage = find_coverage(books, if_empty=request.applied_on or date.min)
     positions = find_positions(flows.rows, start=coverage.start, end=coverage.end, version=books.version)
+    positions = with_kinds(positions, flows.rows, dict(request.adjustments.position_kinds))
     unseen = find_unseen_commitments(request.commitments, positions, flows.rows)
     payers = _payers(flows.rows)
-    rows = _mark(with_surplus(flows.rows, request.adjustments), flows, coverage, positions, payers, request)
+    rows, without_wages = find_owners(flows.rows, request.owners, days=coverage.length)
+    rows = with_surplus(rows, request.adjustments, drawings=deducted_drawings(standards))
+    rows = _mark_stacking(_mark(rows, flows, coverage, positions, payers, request), positions, standards)
     rows = with_signs(rows, coverage)
     debts = {position.lender: position.yearly_cost for position in positions}
     debts |= {commitment.key: commitment.loan.yearly_cost for commitment in unseen}
     months = total_by_month(rows, coverage.days)
+    totals = rows.select(
+        surplus_of(request.adjustments, drawings).sum().alias(str(place))
+        for place, drawings in enumerate([ALL_DRAWINGS, UNAVOIDABLE])
+    ).row(0)
+    surpluses = Surpluses(totals[0] * 365 // coverage.length, totals[1] * 365 // coverage.length, without_wages)
+    if not standards.deduct_all_drawings:
+        allowance = standards.living_allowance * without_wages
+        months = months.with_columns(pl.col("surplus") - allowance * pl.col("days") / 365)
     shortfalls = find_missing_data(books, rows, coverage, positions, request, standards)
 
     values = _totals(rows, months, coverage, payers) | _balances(months)
-    values |= _affordability(int(months["surplus"].sum()), coverage, debts, request, standards)
+    values |= _affordability(surpluses, debts, request, standards)
     values |= {
         "transactions": len(books.rows),
         "own_transfer_pairs": len(flows.transfers.pairs),
         "missing_accounts": len(flows.transfers.numbered_accounts),
         "active_lenders": sum(position.is_active_lender for position in positions),
+        "short_lenders": sum(position.is_active_lender and position.kind.stacks for position in positions),
     }
     return Analysis(
         books=books,
@@ -142,7 +173,13 @@ def analyse(books: Books, request: Request | None = None, standards: Standards |
         shortfalls=shortfalls,
         flags=raise_flags(rows),
         figures={key: _figure(key, values[key], shortfalls) for key in DEFINITIONS},
+        surpluses=surpluses,
     )
+
+
+def deducted_drawings(standards: Standards) -> pl.Expr:
+    """Whether a row, as drawings, comes off the surplus."""
+    return ALL_DRAWINGS if standards.deduct_all_drawings else UNAVOIDABLE
 
 
 def _figure(key: str, value: float | None, shortfalls: list[MissingData]) -> Figure:
@@ -182,11 +219,21 @@ def _mark(
         active_lender=among([row for position in active for row in position.rows]),
         active_debt=among([row for position in owed for row in position.rows]) & ~CREDIT,
         invoice_finance=among([row for position in positions if position.is_invoice_finance for row in position.rows]),
-        stacked=pl.lit(len(active) > 1),
         payment_plan=among(payment_plan_rows(rows)),
         payer_rank=pl.when(_ONE_PAYER).then(rank),
         on_negative_day=on_days(pl.col("balance") < 0),
         on_lowest_day=on_days(pl.col("balance") == pl.col("balance").min()),
+    )
+
+
+def _mark_stacking(rows: pl.DataFrame, positions: list[Position], standards: Standards) -> pl.DataFrame:
+    active = [position for position in positions if position.is_active_lender]
+    short = [position for position in active if position.kind.stacks]
+    stacking = active if standards.every_lender_stacks else short
+    return rows.with_columns(
+        short=among([row for position in short for row in position.rows]),
+        stacks=among([row for position in stacking for row in position.rows]),
+        stacked=pl.lit(len(stacking) > 1),
     )
 
 
@@ -228,17 +275,22 @@ def _balances(months: pl.DataFrame) -> Values:
 
 
 def _affordability(
-    surplus: int, coverage: AccountCoverage, yearly_costs: dict[str, int], request: Request, standards: Standards
+    surpluses: Surpluses, yearly_costs: dict[str, int], request: Request, standards: Standards
 ) -> Values:
-    yearly_surplus = surplus * 365 // coverage.length
+    allowance = standards.living_allowance * surpluses.owners_without_wages
+    yearly_surplus = (
+        surpluses.after_drawings if standards.deduct_all_drawings else surpluses.before_allowance - allowance
+    )
     debts = sum(cost for key, cost in yearly_costs.items() if key not in request.adjustments.refinanced)
     terms = request.loan or Loan(0, standards.usual_term_months, standards.usual_rate)
     cost = debts + terms.yearly_cost
     return {
+        "living_allowance": allowance,
         "yearly_surplus": yearly_surplus,
         "yearly_debt_cost": debts,
         # Rounded down, so that cover just under the floor is never shown as meeting it.
         "debt_service_cover": yearly_surplus * 100 // cost / 100 if cost else None,
+        "cover_after_drawings": surpluses.after_drawings * 100 // cost / 100 if cost else None,
         "largest_affordable_loan": largest_affordable(
             yearly_surplus=yearly_surplus, yearly_debt_cost=debts, floor=standards.cover_floor, terms=terms
         ),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from enum import StrEnum
 from itertools import pairwise
 from statistics import mean, median
 from typing import NamedTuple
@@ -20,6 +21,37 @@ NAMES_A_LOAN = pl.col("kind").is_in(LENDER_KINDS) | (pl.col("tag") == Tag.LOAN)
 MOST_DAYS_TO_REDRAW = 5
 # An invoice financier advances again and again. What it keeps is its fee, which is at most this share of the advances.
 FEWEST_INVOICE_ADVANCES, MOST_INVOICE_FEE = 6, 0.04
+
+
+class PositionKind(StrEnum):
+    UNSECURED = "unsecured"
+    ADVANCE = "advance"
+    INVOICE = "invoice"
+    EQUIPMENT = "equipment"
+    VEHICLE = "vehicle"
+    PROPERTY = "property"
+    LONG_TERM = "long_term"
+    COLLECTION = "collection"
+
+    @property
+    def stacks(self) -> bool:
+        return self in (PositionKind.UNSECURED, PositionKind.ADVANCE)
+
+    @property
+    def label(self) -> str:
+        return _KIND_LABELS[self]
+
+
+_KIND_LABELS = {
+    PositionKind.UNSECURED: "Short unsecured loan",
+    PositionKind.ADVANCE: "Cash advance",
+    PositionKind.INVOICE: "Invoice finance",
+    PositionKind.EQUIPMENT: "Equipment or asset finance",
+    PositionKind.VEHICLE: "Vehicle finance",
+    PositionKind.PROPERTY: "Property loan",
+    PositionKind.LONG_TERM: "Long-term loan",
+    PositionKind.COLLECTION: "Debt collection",
+}
 
 
 class Instalment(NamedTuple):
@@ -40,6 +72,7 @@ class Position:
     rows: list[int]
     is_collector: bool
     is_invoice_finance: bool = False
+    kind: PositionKind = PositionKind.UNSECURED
 
     @property
     def active(self) -> bool:

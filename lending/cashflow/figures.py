@@ -70,9 +70,14 @@ DEFINITIONS = {
     "lowest_balance": Definition("Lowest balance", "money", pl.col("on_lowest_day"), _BALANCES),
     "negative_days": Definition("Days overdrawn", "count", pl.col("on_negative_day"), _BALANCES),
     "active_lenders": Definition("Active lenders", "count", pl.col("active_lender"), _ANY | _LENDING),
+    "short_lenders": Definition("Short unsecured loans and advances", "count", pl.col("short"), _ANY | _LENDING),
+    "living_allowance": Definition("Owners' living allowance, a year", "money", FLOW.eq(Flow.DRAWINGS), _SPENDING),
     "yearly_surplus": Definition("Left for lenders, a year", "money", _SURPLUS, _AFFORDING),
     "yearly_debt_cost": Definition("Existing debts, a year", "money", _DEBTS, _MONEY | _LENDING),
     "debt_service_cover": Definition("Debt service cover", "ratio", _SURPLUS | _DEBTS, _AFFORDING),
+    "cover_after_drawings": Definition(
+        "Cover after all drawings", "ratio", _SURPLUS | _DEBTS | FLOW.eq(Flow.DRAWINGS), _AFFORDING
+    ),
     "largest_affordable_loan": Definition("Largest affordable loan", "money", _SURPLUS | _DEBTS, _AFFORDING),
 }
 

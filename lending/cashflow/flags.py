@@ -28,7 +28,7 @@ class Flag(NamedTuple):
 
 
 FLAGS = {
-    "stacking": FlagRule("Stacking", pl.col("active_lender") & pl.col("stacked")),
+    "stacking": FlagRule("Stacking", pl.col("stacks") & pl.col("stacked")),
     "dishonoured_repayments": FlagRule(
         "Dishonoured repayments", pl.col("dishonour") & (pl.col("role") == "debt_service")
     ),

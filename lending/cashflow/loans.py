@@ -93,11 +93,15 @@ class Commitment(NamedTuple):
 
 @dataclass(frozen=True)
 class Adjustments:
-    """An analyst's changes to cover: a share of drawings added back, rows left out, and lenders to be paid out."""
+    """An analyst's changes to cover: a share of drawings added back, rows left out, and lenders to be paid out.
+
+    `position_kinds` pairs a lender with the kind of finance that it is said to give.
+    """
 
     drawings_added_back: float = 0.0
     one_offs: tuple[int, ...] = ()
     refinanced: tuple[str, ...] = ()
+    position_kinds: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -108,17 +112,24 @@ class Request:
     applied_on: date | None = None
     adjustments: Adjustments = Adjustments()
     commitments: tuple[Commitment, ...] = ()
+    owners: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Standards:
-    """What a lender asks of the statements and of cover. The usual terms price a loan where none is proposed."""
+    """What a lender asks of the statements and of cover. The usual terms price a loan where none is proposed.
+
+    Cover deducts `living_allowance` cents a year for each owner who is not on wages, unless it deducts all drawings.
+    """
 
     cover_floor: float = 1.25
     least_months: int = 6
     most_days_old: int = 30
     usual_term_months: int = 24
     usual_rate: float = 15.0
+    living_allowance: int = 45_000_00
+    deduct_all_drawings: bool = False
+    every_lender_stacks: bool = False
 
 
 def implied_rate(amount: int, term_months: int, monthly_repayment: int) -> float:

@@ -8,6 +8,7 @@ from lending.cashflow.loans import Adjustments
 from ml.enrichment.vocabulary import Channel
 
 MONTH = pl.col("date").dt.month_start().alias("month")
+ALL_DRAWINGS, UNAVOIDABLE = pl.lit(True), pl.col("unavoidable")
 _SIZE = pl.col("amount").abs()
 _SPENT = DEBIT & ~FLOW.is_in([Flow.TRANSFER_OUT, Flow.RETURNED_DEBIT])
 _BALANCE = pl.col("balance")
@@ -30,19 +31,23 @@ PARTS = {
 }
 
 
-def with_surplus(rows: pl.DataFrame, adjustments: Adjustments) -> pl.DataFrame:
-    """Adds `one_off`, and `surplus`: what the row adds to the money left for lenders. Bets are never added back."""
-    one_off = among(adjustments.one_offs)
+def with_surplus(rows: pl.DataFrame, adjustments: Adjustments, *, drawings: pl.Expr = ALL_DRAWINGS) -> pl.DataFrame:
+    """Adds `one_off`, and `surplus`."""
+    return rows.with_columns(one_off=among(adjustments.one_offs), surplus=surplus_of(adjustments, drawings))
+
+
+def surplus_of(adjustments: Adjustments, drawings: pl.Expr) -> pl.Expr:
+    """What a row adds to the money left for lenders. `drawings` picks those that count. Bets are never added back."""
     share = (
-        pl.when(one_off)
+        pl.when(among(adjustments.one_offs))
         .then(0.0)
         .when(FLOW.is_in([Flow.REVENUE, Flow.OPERATING, Flow.TAX]) | GAMBLING)
         .then(1.0)
-        .when(FLOW.eq(Flow.DRAWINGS))
+        .when(FLOW.eq(Flow.DRAWINGS) & drawings)
         .then(1 - adjustments.drawings_added_back)
         .otherwise(0.0)
     )
-    return rows.with_columns(one_off=one_off, surplus=(pl.col("amount") * share).round().cast(pl.Int64))
+    return (pl.col("amount") * share).round().cast(pl.Int64)
 
 
 def with_regular_bills(rows: pl.DataFrame, *, by: tuple[str, ...] = ()) -> pl.DataFrame:

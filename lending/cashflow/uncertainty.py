@@ -4,6 +4,7 @@ A model that is wrong about one of a payer's rows is usually wrong about them al
 for each payer, and reads all of that payer's rows against it. Payers that look alike often share that number.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lending.cashflow.analysis import DAYS_TO_FIRST_REPAYMENT, Analysis
+from lending.cashflow.analysis import DAYS_TO_FIRST_REPAYMENT, Analysis, deducted_drawings
 from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED
 from lending.cashflow.debt_positions import NAMES_A_LOAN
-from lending.cashflow.flows import FLOW, Flow
+from lending.cashflow.flows import FLOW, GAMBLING, Flow
+from lending.cashflow.owners import CASH_CATEGORY
 from lending.cashflow.trends import Floats
 from ml.behaviour.cadences import MONTHLY
 
@@ -30,6 +32,8 @@ SOFTENING_IN_VERSION_1 = 1.2
 LEAST_CHANCE = 0.01
 # How often a payer's error is drawn together with those of payers like it.
 SHARED_ERRORS = 0.5
+# `money_in_doubt` leaves out a row that is less likely than this to change.
+NOTABLE_CHANCE = 0.02
 _ALIKE = ("money_in", "flow", "kind", "tag")
 
 IN_DOUBT = UNREVIEWED & ~pl.col("settled") & (pl.col("amount") != 0)
@@ -69,7 +73,8 @@ def estimate_uncertainty(analysis: Analysis) -> Uncertainty:
     group = rows.select(pl.struct("money_in", "payer").rle_id()).to_series().to_numpy().astype(np.int64)
     # Version 1 of the arithmetic did not tell funding from credits that count in nothing.
     told_apart = _OUTCOMES if analysis.books.version >= 2 else _OUTCOMES[:-1]
-    standing = np.select([rows["flow"].eq(flow).to_numpy() for flow in told_apart], range(len(told_apart)), -1)
+    flows = rows.select(pl.when(_counts_as_tax(analysis)).then(pl.lit(Flow.TAX.value)).otherwise(FLOW.cast(pl.String)))
+    standing = np.select([flows.to_series().eq(flow).to_numpy() for flow in told_apart], range(len(told_apart)), -1)
     chances = _chances(rows, analysis, told_apart, standing)
     effects = _effects(rows, analysis)
     changes = effects - effects[np.arange(len(rows)), standing][:, None]
@@ -110,13 +115,37 @@ def estimate_uncertainty(analysis: Analysis) -> Uncertainty:
     return Uncertainty(payers, outcomes, draws, len(rows))
 
 
+def _counts_as_tax(analysis: Analysis) -> pl.Expr:
+    """Beside a living allowance, bets and cash come off the surplus and most drawings do not. So they act like tax."""
+    is_cash = FLOW.eq(Flow.DRAWINGS) & (pl.col("category") == CASH_CATEGORY)
+    return (GAMBLING | is_cash) & pl.lit(not analysis.standards.deduct_all_drawings)
+
+
+def _stated_chances(rows: pl.DataFrame, codes: Collection[str]) -> Floats:
+    """The model's probabilities, of shape (n_rows, n_codes)."""
+    stated = rows["probabilities"].replace("", None).str.json_decode(pl.Struct(dict.fromkeys(codes, pl.Float64)))
+    return np.nan_to_num(stated.struct.unnest().to_numpy().reshape(len(rows), len(codes)))
+
+
+def money_in_doubt(analysis: Analysis, kinds: Collection[str]) -> dict[str, int]:
+    """For each of `kinds`, a role or a category's code, the cents that review might well move into it or out of it."""
+    rows, roles = analysis.rows.filter(IN_DOUBT), analysis.books.roles
+    chances, doubt = _stated_chances(rows, roles), {}
+    for kind in kinds:
+        chance = chances[:, [kind in pair for pair in roles.items()]].sum(1)
+        is_now = (rows["role"].eq(kind) | rows["category"].eq(kind)).to_numpy()
+        doubt[kind] = int(rows["amount"].abs().to_numpy()[np.abs(chance - is_now) >= NOTABLE_CHANCE].sum())
+    return doubt
+
+
 def _chances(
     rows: pl.DataFrame, analysis: Analysis, told_apart: tuple[Flow, ...], standing: NDArray[np.int64]
 ) -> Floats:
     """Each row's chance of each of `_OUTCOMES`, and lastly of counting in nothing."""
-    roles = analysis.books.roles
-    stated = rows["probabilities"].replace("", None).str.json_decode(pl.Struct(dict.fromkeys(roles, pl.Float64)))
-    by_category = np.nan_to_num(stated.struct.unnest().to_numpy().reshape(len(rows), len(roles)))
+    roles = dict(analysis.books.roles)
+    if not analysis.standards.deduct_all_drawings:
+        roles |= {code: Flow.TAX for code in ("GAMBLING", CASH_CATEGORY) if roles.get(code) == Flow.DRAWINGS}
+    by_category = _stated_chances(rows, roles)
     outcome = [_OUTCOMES.index(Flow(role)) if role in told_apart else -1 for role in roles.values()]
     chances = by_category @ np.eye(len(_OUTCOMES) + 1)[outcome]
     # Only the likeliest few categories are stored. What is left over goes to the row's standing outcome.
@@ -155,6 +184,10 @@ def _effects(rows: pl.DataFrame, analysis: Analysis) -> Floats:
     effects[:, 0, :3] = np.column_stack([money_in, money_in, money_in * counted])
     effects[:, 1, 1] = money_out
     effects[:, 1:4, 2] = np.outer(money_out * counted, [1, 1, 1 - adjustments.drawings_added_back])
+    if not analysis.standards.deduct_all_drawings:
+        effects[:, 3, 2] *= rows.select(deducted_drawings(analysis.standards)).to_series().to_numpy()
+        allowance = analysis.standards.living_allowance * analysis.coverage.length / 365
+        effects[:, 1, 2] += allowance * rows["wage_share"].to_numpy()  # An owner on wages needs no allowance.
     effects[:, 4, 3] = debt_cost
     if analysis.books.version >= 2:
         effects[:, 4, 4], effects[:, 5, 5] = _counts(rows, analysis).to_numpy().T
@@ -162,12 +195,12 @@ def _effects(rows: pl.DataFrame, analysis: Analysis) -> Floats:
 
 
 def _counts(rows: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
-    """Each row's part in an active lender, were it a repayment, and whether it would be an advance too new to cost."""
+    """Each row's part in a stacking lender, were it a repayment, and whether it would be an uncosted new advance."""
     age = (analysis.coverage.end - pl.col("date")).dt.total_days()
     series = ("money_in", "payer")
     is_repaid = pl.col("payer").is_in(analysis.rows.filter("active_lender", DEBIT)["payer"].implode())
     is_recent = age.min().over(series) <= MONTHLY.longest_wait
-    is_running = pl.when(FLOW.eq(Flow.DEBT_SERVICE)).then("active_lender").otherwise(is_recent)
+    is_running = pl.when(FLOW.eq(Flow.DEBT_SERVICE)).then("stacks").otherwise(is_recent)
     return rows.select(
         lenders=(DEBIT & is_running) / pl.len().over(series),
         new_advances=(CREDIT & NAMES_A_LOAN & (age <= DAYS_TO_FIRST_REPAYMENT) & ~is_repaid).cast(pl.Float64),

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Self
 
 from django.contrib.auth.models import User
@@ -21,7 +22,7 @@ class PolicyVersion(models.Model):
 
     settings = models.JSONField(default=dict)
     reason = models.TextField()
-    created_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = PolicyVersionQuerySet.as_manager()
@@ -34,4 +35,8 @@ class PolicyVersion(models.Model):
 
     @property
     def policy(self) -> Policy:
-        return Policy(**self.settings)
+        return Policy.from_dict(self.settings) if self.settings else Policy()
+
+    @classmethod
+    def draft(cls, policy: Policy) -> Self:
+        return cls(settings=asdict(policy))

@@ -6,22 +6,34 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from core.audit.trail import record
-from core.errors import InputError
+from core.db.locks import advisory_lock
+from core.errors import ConflictError, InputError
 from lending.policy.events import POLICY_CHANGED
 from lending.policy.models import PolicyVersion
 from lending.scoring.policy import Policy
 
 
-@transaction.atomic
-def set_policy(policy: Policy, *, reason: str, by: User) -> PolicyVersion:
-    """Open cases follow the new version at once. Decisions keep the one that they were made under."""
+def check_policy(policy: Policy) -> None:
     if not policy.decline_below <= policy.approve_from <= policy.grade_b_from <= policy.grade_a_from:
         raise InputError("The scores must rise in this order: decline, approve, grade B, grade A.")
-    before = PolicyVersion.objects.in_force().policy
+
+
+@transaction.atomic
+def set_policy(policy: Policy, *, reason: str, by: User, based_on: int | None = None) -> PolicyVersion:
+    """Open cases follow the new version at once. Decisions keep the one that they were made under.
+
+    `based_on` is the id of the version that was edited, or 0 for the defaults.
+    """
+    check_policy(policy)
+    advisory_lock("changing the policy")
+    in_force = PolicyVersion.objects.in_force()
+    if based_on not in (None, in_force.pk or 0):
+        raise ConflictError("Somebody has changed the policy since this page was loaded. Open it again in a new tab.")
+    before = in_force.policy
     if policy == before:
         raise InputError("That is the policy already in force.")
     version = PolicyVersion.objects.create(settings=asdict(policy), reason=reason, created_by=by)
-    record("policy.change", version, by=by, **version.settings)
+    record("policy.change", version, by=by, **version.settings | {"rules": len(policy.rules)})
     if policy.one_person_lender != before.one_person_lender:
         record("policy.waive_second" if policy.one_person_lender else "policy.require_second", version, by=by)
     POLICY_CHANGED.send(by=by)

@@ -1,7 +1,7 @@
 """Scores a case, and says what the policy recommends and why."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor, isnan
 from typing import NamedTuple
 from zlib import crc32
@@ -14,8 +14,10 @@ from lending.cashflow.analysis import Analysis
 from lending.cashflow.months import MONTH
 from lending.cashflow.revenue_checks import TO_VERIFY
 from lending.cashflow.trends import Floats
+from lending.scoring.facts import Facts, find_facts, in_scenarios, table_of
 from lending.scoring.features import FEATURES, History, compute_features
 from lending.scoring.policy import Policy, Recommendation
+from lending.scoring.rules import MET, RuleAction, RuleResult, apply_rule
 from lending.scoring.scorecard import Scorecard, default_probability
 
 MAX_WEAKNESSES = 4
@@ -48,6 +50,13 @@ class ScoreLine(NamedTuple):
         return FEATURES[self.feature].title
 
 
+class PolicyCheck(NamedTuple):
+    """One test of the policy, in words. `outcome` is "pass", "flag", "refer" or "decline"."""
+
+    outcome: str
+    words: str
+
+
 class VerifiedRevenueResult(NamedTuple):
     """The cover, score and recommendation when revenue that needs verifying is left out."""
 
@@ -60,23 +69,39 @@ class VerifiedRevenueResult(NamedTuple):
 class Assessment:
     """A case's score, holds and recommendation.
 
-    `score` is None when required data is missing. `on_the_numbers` is the recommendation if every hold were cleared.
+    `score` is None when required data is missing. `on_the_numbers` is the recommendation if every hold were cleared,
+    and `before_rules` is what that would be without the lender's own rules.
     """
 
     history: History
     scorecard: Scorecard
     policy: Policy
+    facts: Facts
     lines: list[ScoreLine]
     score: float | None
     holds: list[Hold]
+    before_rules: Recommendation
     on_the_numbers: Recommendation
-    findings: list[str]
+    checks: list[PolicyCheck]
+    rules: list[RuleResult]
     weaknesses: list[str]
     verified: VerifiedRevenueResult | None = None
 
     @property
     def has_revenue_hold(self) -> bool:
         return any(hold.key.startswith(REVENUE_HOLD) for hold in self.holds)
+
+    @property
+    def findings(self) -> list[str]:
+        return [check.words for check in self.checks] + [one.words for one in self.rules if one.outcome != "pass"]
+
+    @property
+    def all_checks(self) -> list[PolicyCheck]:
+        return self.checks + [PolicyCheck(result.outcome, result.words) for result in self.rules]
+
+    @property
+    def flags(self) -> list[str]:
+        return [check.words for check in self.all_checks if check.outcome == RuleAction.FLAG]
 
     @property
     def reasons(self) -> list[str]:
@@ -96,11 +121,19 @@ class Assessment:
             return None
         return round(float(default_probability(np.array(self.score))), 4)
 
-    def recommend(self, history: History) -> NDArray[np.str_]:
-        """The recommendation, ignoring holds, for each what-if scenario in `history`."""
+    def recommend(self, history: History, **changed: Floats) -> NDArray[np.str_]:
+        """The recommendation, ignoring holds, for each what-if scenario in `history`.
+
+        `changed` gives facts that differ between the scenarios but are no part of a history, such as the term.
+        """
         features = compute_features(history)
         score = self.scorecard.score(features)
-        return self.policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
+        verdicts = self.policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
+        if not self.policy.rules or not verdicts.size:
+            return verdicts
+        table = in_scenarios(self.facts, self.history, history, verdicts.size)
+        table = table.with_columns(pl.Series(name, values, dtype=pl.Float64) for name, values in changed.items())
+        return self.policy.apply_rules(verdicts, self.policy.with_verdict_facts(table, score)).reshape(verdicts.shape)
 
 
 def assess(
@@ -110,40 +143,56 @@ def assess(
     policy: Policy,
     holds: Sequence[Hold] = (),
     cleared: Collection[str] = (),
+    details: Facts | None = None,
 ) -> Assessment:
     """Score the case and apply the policy.
 
-    `holds` are those found outside the transactions, such as fraud alerts. Holds whose keys are in `cleared` are
-    ignored.
+    `holds` are those found outside the transactions, such as fraud alerts, and `details` the facts found there. Holds
+    whose keys are in `cleared` are ignored.
     """
-    history = History.of(analysis)
-    standing = [
-        hold
-        for hold in [*holds, *_missing_accounts(analysis, policy), *_new_advances(analysis)]
-        if hold.key not in cleared
-    ]
+    history, facts = History.of(analysis), find_facts(analysis, details or {})
+    lines: list[ScoreLine] = []
     if analysis.shortfalls:
-        lacks = [shortfall.reason for shortfall in analysis.shortfalls]
-        return Assessment(history, scorecard, policy, [], None, standing, Recommendation.REFER, lacks, lacks)
+        score, verdict = None, Recommendation.REFER
+        weaknesses = [shortfall.reason for shortfall in analysis.shortfalls]
+        checks = [PolicyCheck(verdict.value, lack) for lack in weaknesses]
+    else:
+        features = compute_features(history)
+        lines, points = score_lines(features, scorecard), scorecard.score(features)
+        score = float(points.round(1))
+        verdict = Recommendation(
+            policy.recommend(score=points, cover=features["cover"], lenders=features["lenders"]).item()
+        )
+        failed = _failed_limits(analysis, history, policy)
+        checks = _checks(analysis, policy, score, failed)
+        weaknesses = _weaknesses(lines if score < policy.approve_from else [], first=list(failed))
 
-    features = compute_features(history)
-    lines = score_lines(features, scorecard)
-    shown, verdict = _score_and_recommend(features, scorecard, policy)
-    failed = _failed_rules(analysis, history, policy)
-    verified = _assess_verified_revenue(analysis, history, scorecard, policy)
-    standing += [hold for hold in _unverified_revenue(analysis, verdict, verified) if hold.key not in cleared]
-    return Assessment(
+    results, final = [], verdict
+    if policy.rules:
+        table = policy.with_verdict_facts(table_of([facts]), np.array(score, dtype=float))
+        results = [apply_rule(rule, table) for rule in policy.rules]
+        final = Recommendation(policy.apply_rules(np.array([verdict.value]), table).item())
+    if final == Recommendation.APPROVE:
+        checks += _passes_on_one_cover(analysis, policy)
+    stated = [one.rule.reason for one in results if one.truth == MET and one.rule.then != RuleAction.FLAG]
+    assessment = Assessment(
         history=history,
         scorecard=scorecard,
         policy=policy,
+        facts=facts,
         lines=lines,
-        score=shown,
-        holds=standing,
-        on_the_numbers=verdict,
-        findings=_findings(analysis, policy, shown, failed),
-        weaknesses=_weaknesses(lines if shown < policy.approve_from else [], first=list(failed)),
-        verified=verified,
+        score=score,
+        holds=[],
+        before_rules=verdict,
+        on_the_numbers=final,
+        checks=checks,
+        rules=results,
+        weaknesses=[*dict.fromkeys(filter(None, stated)), *weaknesses],
     )
+    verified = _assess_verified_revenue(analysis, assessment)
+    found = [*holds, *_missing_accounts(analysis, policy), *_new_advances(analysis)]
+    found += _unverified_revenue(analysis, final, verified)
+    return replace(assessment, holds=[hold for hold in found if hold.key not in cleared], verified=verified)
 
 
 def score_lines(features: dict[str, Floats], scorecard: Scorecard) -> list[ScoreLine]:
@@ -158,24 +207,16 @@ def score_lines(features: dict[str, Floats], scorecard: Scorecard) -> list[Score
     ]
 
 
-def _score_and_recommend(
-    features: dict[str, Floats], scorecard: Scorecard, policy: Policy
-) -> tuple[float, Recommendation]:
-    score = scorecard.score(features)
-    verdict = policy.recommend(score=score, cover=features["cover"], lenders=features["lenders"])
-    return float(score.round(1)), Recommendation(verdict.item())
-
-
-def _assess_verified_revenue(
-    analysis: Analysis, history: History, scorecard: Scorecard, policy: Policy
-) -> VerifiedRevenueResult | None:
-    if not analysis.value("revenue_to_verify"):
+def _assess_verified_revenue(analysis: Analysis, assessment: Assessment) -> VerifiedRevenueResult | None:
+    if assessment.score is None or not analysis.value("revenue_to_verify"):
         return None
     doubted = analysis.rows.filter(TO_VERIFY).group_by(MONTH).agg(pl.col("amount", "surplus").sum())
     by_month = analysis.months.select("month").join(doubted, on="month", how="left", maintain_order="left")
-    features = compute_features(history.without(*by_month.drop("month").fill_null(0).to_numpy().T))
+    history = assessment.history.without(*by_month.drop("month").fill_null(0).to_numpy().T)
+    features = compute_features(history)
     cover = None if isnan(features["cover"]) else floor(features["cover"] * 100) / 100
-    return VerifiedRevenueResult(cover, *_score_and_recommend(features, scorecard, policy))
+    score = float(assessment.scorecard.score(features).round(1))
+    return VerifiedRevenueResult(cover, score, Recommendation(assessment.recommend(history).item()))
 
 
 def _unverified_revenue(
@@ -214,30 +255,39 @@ def _new_advances(analysis: Analysis) -> list[Hold]:
     ]
 
 
-def _failed_rules(analysis: Analysis, history: History, policy: Policy) -> dict[str, str]:
+def _failed_limits(analysis: Analysis, history: History, policy: Policy) -> dict[str, str]:
     """The reason for each feature that declines the case by itself."""
     failed = {}
     cover = analysis.value("debt_service_cover")
     if cover is not None and cover < policy.cover_floor:
         failed["cover"] = f"Cover of {cover:.2f} is below the floor of {policy.cover_floor:.2f}."
     if (lenders := float(history.lenders)) > policy.most_lenders:
-        failed["lenders"] = f"{lenders:.0f} lenders are being repaid, and the policy allows {policy.most_lenders}."
+        what = "lenders" if policy.every_lender_stacks else "lenders of short loans or advances"
+        failed["lenders"] = f"{lenders:.0f} {what} are being repaid, and the policy allows {policy.most_lenders}."
     return failed
 
 
-def _findings(analysis: Analysis, policy: Policy, score: float, failed: dict[str, str]) -> list[str]:
-    reasons = list(failed.values())
+def _checks(analysis: Analysis, policy: Policy, score: float, failed: dict[str, str]) -> list[PolicyCheck]:
+    checks = [PolicyCheck("decline", reason) for reason in failed.values()]
     cover = analysis.value("debt_service_cover")
     if cover is None:
-        reasons.append("No loan is proposed, so there is no cover to test.")
+        checks.append(PolicyCheck("refer", "No loan is proposed, so there is no cover to test."))
     elif "cover" not in failed:
-        reasons.append(f"Cover of {cover:.2f} meets the floor of {policy.cover_floor:.2f}.")
+        checks.append(PolicyCheck("pass", f"Cover of {cover:.2f} meets the floor of {policy.cover_floor:.2f}."))
     if score < policy.decline_below:
-        reasons.append(f"The score of {score:g} is below {policy.decline_below:g}, where the policy declines.")
+        outcome, standing = "decline", f"is below {policy.decline_below:g}, where the policy declines"
+    elif score < policy.approve_from:
+        outcome, standing = "refer", f"is short of the {policy.approve_from:g} needed to approve"
     else:
-        standing = "meets" if score >= policy.approve_from else "is short of"
-        reasons.append(f"The score of {score:g} {standing} the {policy.approve_from:g} needed to approve.")
-    return reasons
+        outcome, standing = "pass", f"meets the {policy.approve_from:g} needed to approve"
+    return [*checks, PolicyCheck(outcome, f"The score of {score:g} {standing}.")]
+
+
+def _passes_on_one_cover(analysis: Analysis, policy: Policy) -> list[PolicyCheck]:
+    other = analysis.value("cover_after_drawings")
+    if policy.deduct_all_drawings or other is None or other >= policy.cover_floor:
+        return []
+    return [PolicyCheck("flag", f"After all drawings cover is {other:.2f}, so it passes only if the owners draw less.")]
 
 
 def _weaknesses(lines: list[ScoreLine], *, first: list[str]) -> list[str]:

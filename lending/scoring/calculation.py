@@ -14,6 +14,7 @@ from lending.cashflow.books import Books, CaseAccount, CoveredSpan, PairRuling, 
 from lending.cashflow.loans import Adjustments, Commitment, Loan, Request
 from lending.cashflow.uncertainty import Range, Uncertainty, estimate_uncertainty, find_ranges
 from lending.scoring.assessment import Assessment, Hold, assess
+from lending.scoring.facts import Facts
 from lending.scoring.policy import Policy
 from lending.scoring.remedies import Remedy, find_remedies
 from lending.scoring.review_priority import Certainty, PayerQuestion, estimate_certainty, rank_questions
@@ -30,6 +31,7 @@ class CaseCalculation:
     scorecard: Scorecard = DEFAULT_SCORECARD
     holds: tuple[Hold, ...] = ()
     cleared: tuple[str, ...] = ()
+    details: Facts = field(default_factory=dict)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -38,7 +40,12 @@ class CaseCalculation:
     @cached_property
     def assessment(self) -> Assessment:
         return assess(
-            self.analysis, scorecard=self.scorecard, policy=self.policy, holds=self.holds, cleared=self.cleared
+            self.analysis,
+            scorecard=self.scorecard,
+            policy=self.policy,
+            holds=self.holds,
+            cleared=self.cleared,
+            details=self.details,
         )
 
     @cached_property
@@ -76,6 +83,9 @@ class CaseCalculation:
         """The inputs as JSON, and the rows as Parquet."""
         books, rows = self.books, io.BytesIO()
         books.rows.write_parquet(rows)
+        # Every kind is frozen, since the lists of lenders that they are guessed from change between releases.
+        kinds = tuple((position.lender, position.kind.value) for position in self.analysis.positions)
+        request = replace(self.request, adjustments=replace(self.request.adjustments, position_kinds=kinds))
         inputs = {
             "version": books.version,
             "accounts": books.accounts,
@@ -83,11 +93,12 @@ class CaseCalculation:
             "roles": books.roles,
             "rulings": books.rulings,
             "parts": books.parts,
-            "request": asdict(self.request),
+            "request": asdict(request),
             "policy": asdict(self.policy),
             "scorecard": self.scorecard.to_dict(),
             "holds": self.holds,
             "cleared": self.cleared,
+            "details": self.details,
         }
         return json.dumps(inputs, default=date.isoformat), rows.getvalue()
 
@@ -112,15 +123,20 @@ class CaseCalculation:
                 loan=loan and Loan(**loan),
                 applied_on=applied_on and date.fromisoformat(applied_on),
                 adjustments=Adjustments(
-                    adjustments["drawings_added_back"], tuple(adjustments["one_offs"]), tuple(adjustments["refinanced"])
+                    adjustments["drawings_added_back"],
+                    tuple(adjustments["one_offs"]),
+                    tuple(adjustments["refinanced"]),
+                    tuple(map(tuple, adjustments.get("position_kinds", ()))),
                 ),
                 commitments=tuple(
                     Commitment(key, Loan(**terms), date.fromisoformat(day))
                     for key, terms, day in stored["request"].get("commitments", ())
                 ),
+                owners=tuple(stored["request"].get("owners", ())),
             ),
-            policy=Policy(**stored["policy"]),
+            policy=Policy.from_dict(stored["policy"]),
             scorecard=Scorecard.from_dict(stored["scorecard"]),
             holds=tuple(Hold(key, reason, *map(tuple, causes)) for key, reason, *causes in stored["holds"]),
             cleared=tuple(stored["cleared"]),
+            details=stored.get("details", {}),
         )

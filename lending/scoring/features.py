@@ -87,7 +87,9 @@ FEATURES = {
         "Share of days overdrawn", -1, "share", "negative_days", "The accounts have been overdrawn."
     ),
     "dishonours": ScoreFeature("Dishonours a year", -1, "count", "dishonours", "Payments have been returned unpaid."),
-    "lenders": ScoreFeature("Active lenders", -1, "count", "active_lenders", "Other lenders are already being repaid."),
+    "lenders": ScoreFeature(
+        "Lenders that stack", -1, "count", "active_lenders", "Other lenders are already being repaid."
+    ),
     "gambling": ScoreFeature("Gambling against money in", -1, "share", "gambling", "Money has been spent on gambling."),
     "history": ScoreFeature("Months of history", 1, "count", "transactions", "The statements cover only a short time."),
 }  # fmt: skip
@@ -113,14 +115,14 @@ class History:
         def known(key: str) -> Floats:
             return np.array(analysis.value(key), dtype=float)
 
-        loan, refinanced = analysis.request.loan, analysis.request.adjustments.refinanced
-        paid_out = sum(position.is_active_lender and position.lender in refinanced for position in analysis.positions)
+        loan = analysis.request.loan
+        stacking = sum(one.kind.stacks or analysis.standards.every_lender_stacks for one in analysis.owed_lenders)
         return cls(
             months={name: analysis.months[name].to_numpy().astype(float) for name in TOTALS},
             loan_amount=np.array(loan.amount if loan else 0.0),
             repayment=np.array(loan.yearly_cost / 12 if loan else 0.0),
             debt_cost=known("yearly_debt_cost"),
-            lenders=known("active_lenders") - paid_out,
+            lenders=np.array(None if analysis.value("active_lenders") is None else stacking, dtype=float),
             largest_payer=known("largest_payer_share"),
         )
 

@@ -1,13 +1,22 @@
 """A lender's rules for turning figures and a score into a recommendation."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from lending.cashflow.loans import Standards
 from lending.cashflow.trends import Floats
+from lending.scoring.facts import under_standards
+from lending.scoring.rules import MET, NOT_MET, PolicyRule, RuleAction
+
+# How release 0.1.0 worked, and so what a policy that it stored means.
+EARLIER_DEFAULTS = {"deduct_all_drawings": True, "every_lender_stacks": True}
+GRADES = "ABCDE"
 
 
 class Recommendation(StrEnum):
@@ -35,13 +44,39 @@ class Policy(Standards):
     one_person_lender: bool = False
     lender_name: str = ""
     lender_contact: str = ""
+    rules: tuple[PolicyRule, ...] = ()
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        rules = tuple(PolicyRule(**rule) for rule in stored.get("rules", ()))
+        settings: dict[str, Any] = {**EARLIER_DEFAULTS, **stored, "rules": rules}
+        return cls(**settings)
 
     def grade(self, score: float) -> str:
-        floors = {"A": self.grade_a_from, "B": self.grade_b_from, "C": self.approve_from, "D": self.decline_below}
-        return next((grade for grade, floor in floors.items() if score >= floor), "E")
+        return str(self.grades(np.array(score)))
+
+    def grades(self, score: Floats) -> NDArray[np.str_]:
+        floors = self.grade_a_from, self.grade_b_from, self.approve_from, self.decline_below
+        return np.select([score >= floor for floor in floors], list(GRADES[:-1]), GRADES[-1])
+
+    def with_verdict_facts(self, table: pl.DataFrame, score: Floats) -> pl.DataFrame:
+        """Complete a table of facts with those that depend on the policy, and each row's `score`, which may be NaN."""
+        score = np.atleast_1d(score).round(1)
+        graded = under_standards(table, self).with_columns(score=pl.Series(score, nan_to_null=True))
+        return graded.with_columns(grade=pl.when(pl.col("score").is_not_null()).then(pl.Series(self.grades(score))))
+
+    def apply_rules(self, verdicts: NDArray[np.str_], table: pl.DataFrame) -> NDArray[np.str_]:
+        """Rules can only make a recommendation worse. One that cannot be tested refers."""
+        declined, referred = verdicts == Recommendation.DECLINE, verdicts == Recommendation.REFER
+        for rule in self.rules:
+            if rule.then != RuleAction.FLAG:
+                truths = rule.test(table)
+                declined = declined | ((truths == MET) & (rule.then == RuleAction.DECLINE))
+                referred = referred | (truths != NOT_MET)
+        return np.select([declined, referred], [Recommendation.DECLINE, Recommendation.REFER], Recommendation.APPROVE)
 
     def recommend(self, *, score: Floats, cover: Floats, lenders: Floats) -> NDArray[np.str_]:
-        """Recommend from the score, cover and number of lenders. The caller deals with holds and missing data."""
+        """Recommend from the score, cover and lenders. The caller deals with rules, holds and missing data."""
         score = score.round(1)
         fails = (cover < self.cover_floor) | (score < self.decline_below) | (lenders > self.most_lenders)
         passes = (score >= self.approve_from) & ~np.isnan(cover)

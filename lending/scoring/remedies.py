@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lending.cashflow.analysis import Analysis
+from lending.cashflow.trends import Floats
 from lending.scoring.assessment import Assessment
 from lending.scoring.features import History
 from lending.scoring.policy import Recommendation
@@ -42,8 +43,8 @@ def find_remedies(analysis: Analysis, assessment: Assessment) -> list[Remedy]:
     nothing = np.zeros(STEPS)
     remedies = []
 
-    def first_to_pass(changed: History) -> int | None:
-        passes = assessment.recommend(changed) == Recommendation.APPROVE
+    def first_to_pass(changed: History, **facts: Floats) -> int | None:
+        passes = assessment.recommend(changed, **facts) == Recommendation.APPROVE
         return int(passes.argmax()) if passes.any() else None
 
     amounts = np.maximum(loan.amount * (1 - share) // 100_00 * 100_00, 100_00)
@@ -54,7 +55,9 @@ def find_remedies(analysis: Analysis, assessment: Assessment) -> list[Remedy]:
 
     terms = range(loan.term_months + 1, MAX_TERM_MONTHS + 1)
     repayments = np.array([replace(loan, term_months=term).monthly_repayment for term in terms], dtype=float)
-    if (step := first_to_pass(replace(history, repayment=repayments))) is not None:
+    if (
+        step := first_to_pass(replace(history, repayment=repayments), term_months=np.array(terms, dtype=float))
+    ) is not None:
         remedies.append(Remedy("term", terms[step], terms[step] / loan.term_months - 1))
 
     months = analysis.coverage.length * 12 / 365

@@ -12,6 +12,7 @@ from lending.cashflow.analysis import Analysis
 from lending.cashflow.trends import Floats
 from lending.cashflow.uncertainty import MONEY_EFFECTS, Range, Uncertainty
 from lending.scoring.assessment import Assessment
+from lending.scoring.rule_doubt import facts_in_doubt
 
 # The chance of another recommendation below which reviewing may stop, by version of the arithmetic.
 SAFE_CHANCE = {1: 0.05, 2: 0.02}
@@ -45,6 +46,7 @@ class Certainty:
 
     `chance_of_change` is None if the case cannot be scored yet. `hangs_on_revenue` means that the case is on hold for
     unverified revenue, which no review of categories can resolve. `wide` has the figures whose ranges are still wide.
+    `facts_in_doubt` are those on which a rule of the policy could still turn.
     """
 
     unreviewed: int
@@ -52,6 +54,7 @@ class Certainty:
     hangs_on_revenue: bool = False
     wide: tuple[str, ...] = ()
     safe_to_stop: bool = False
+    facts_in_doubt: tuple[str, ...] = ()
 
 
 def estimate_certainty(
@@ -61,8 +64,9 @@ def estimate_certainty(
         return Certainty(uncertainty.unreviewed, None)
     chance, version = round(float(_changes(assessment, uncertainty.draws).mean()), 3), analysis.books.version
     wide = tuple(key for key, ends in ranges.items() if version >= 2 and _is_wide(analysis, key, ends))
-    is_safe = chance < SAFE_CHANCE[min(version, 2)] and not assessment.has_revenue_hold and not wide
-    return Certainty(uncertainty.unreviewed, chance, assessment.has_revenue_hold, wide, is_safe)
+    doubtful = facts_in_doubt(analysis, assessment)
+    is_safe = chance < SAFE_CHANCE[min(version, 2)] and not assessment.has_revenue_hold and not (wide or doubtful)
+    return Certainty(uncertainty.unreviewed, chance, assessment.has_revenue_hold, wide, is_safe, doubtful)
 
 
 def _changes(assessment: Assessment, shifts: Floats) -> NDArray[np.bool_]:

@@ -20,7 +20,7 @@ def relabel_payer(page, words, category):
 def test_from_application_to_decline_appeal_correction_and_approval(page_of):
     page = page_of("analyst")
     token = next(cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "csrftoken")
-    document = application(ApplicationId="JOURNEY", BusinessName="Journey Bakery", LoanAmount=90_000, TermMonths=24)
+    document = application(ApplicationId="JOURNEY", BusinessName="Journey Bakery", LoanAmount=40_000, TermMonths=24)
     headers = {"X-CSRFToken": token, "Content-Type": "application/json"}
     case = f"/cases/{page.request.post('/api/v1/cases/', data=document, headers=headers).json()['id']}/"
     page.goto(case)

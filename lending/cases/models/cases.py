@@ -92,6 +92,7 @@ class Case(models.Model):
     grade = models.CharField(max_length=1, blank=True)
     cover = models.FloatField(null=True)
     features = models.JSONField(default=dict)
+    facts = models.JSONField(default=dict, help_text="What rules read, so that a draft policy can be tried on it.")
 
     objects = CaseQuerySet.as_manager()
 
@@ -177,6 +178,7 @@ class Adjustment(models.Model):
         DRAWINGS = "drawings", "Drawings added back"
         ONE_OFF = "one_off", "One-off left out"
         REFINANCE = "refinance", "Position being refinanced"
+        POSITION = "position", "Kind of position"
         HOLD = "hold", "Hold cleared"
 
     case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="adjustments")

@@ -15,9 +15,9 @@ from core.web.templatetags.web import badge, money, percent
 from lending.cases.charts import rows_url
 from lending.cases.figure_rows import UNNUMBERED
 from lending.cases.models import Case
-from lending.cashflow.figures import DEFINITIONS
 from lending.cashflow.revenue_checks import SIGNS
 from lending.scoring.assessment import Hold
+from lending.scoring.facts import FACTS
 from lending.scoring.features import FEATURES, ScoreFeature
 from ml.explainers.reasons import listed
 from transactions.ledger.models import Statement, Transaction
@@ -25,10 +25,10 @@ from transactions.ledger.models import Statement, Transaction
 register = template.Library()
 
 TONES = {
-    "good": ("approve", "approved", "repaid"),
+    "good": ("approve", "approved", "repaid", "pass"),
     "warn": ("refer", "awaiting", "appealed"),
     "bad": ("decline", "declined", "defaulted"),
-    "info": ("new", "in_review", "ready"),
+    "info": ("new", "in_review", "ready", "flag"),
 }
 
 
@@ -130,4 +130,4 @@ def behind(case: Case, text: Any, **parameters: object) -> str:
 
 @register.filter
 def figure_titles(keys: Sequence[str]) -> str:
-    return listed([DEFINITIONS[key].title.lower() for key in keys])
+    return listed([FACTS[key].title.lower() for key in keys])

@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import pluralize
 
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
@@ -32,8 +33,9 @@ from lending.cases.views.common import (
     redirect_back,
     visible_case,
 )
-from lending.cashflow.analysis import Analysis
+from lending.cashflow.analysis import Analysis, deducted_drawings
 from lending.cashflow.figures import FLOW_NAMES
+from lending.cashflow.flows import FLOW, Flow
 from lending.cashflow.transfers import Pair, unexplained_matches
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard_for
@@ -86,12 +88,22 @@ def _cover_steps(analysis: Analysis) -> Iterator[Step]:
     """The annualised steps from revenue down to the surplus available for repayments."""
     if analysis.value("yearly_surplus") is None:
         return
-    unadjusted = 0
-    for key, sign in (("true_revenue", 1), ("operating_expenses", -1), ("tax_payments", -1), ("drawings", -1)):
-        unadjusted += (total := sign * int(analysis.value(key) or 0))
-        yield Step(analysis.figures[key].title, total * 365 // analysis.coverage.length, key)
-    if adjusted := int(analysis.months["surplus"].sum()) - unadjusted:
-        yield Step("Analysts' adjustments", adjusted * 365 // analysis.coverage.length, "yearly_surplus")
+    rows, length = analysis.rows, analysis.coverage.length
+    deducted = rows.filter(FLOW.eq(Flow.DRAWINGS), deducted_drawings(analysis.standards))
+    owners = "Owner's drawings" if analysis.standards.deduct_all_drawings else "Private bills, cash and gambling"
+    totals = [
+        Step("Revenue", int(analysis.value("true_revenue") or 0), "true_revenue"),
+        Step("Operating expenses", -int(analysis.value("operating_expenses") or 0), "operating_expenses"),
+        Step("Tax paid", -int(analysis.value("tax_payments") or 0), "tax_payments"),
+        Step(owners, int(deducted["amount"].sum()), "drawings"),
+    ]
+    if adjusted := int(rows["surplus"].sum()) - sum(step.amount for step in totals):
+        totals.append(Step("Analysts' adjustments", adjusted, "yearly_surplus"))
+    yield from (step._replace(amount=step.amount * 365 // length) for step in totals)
+    if not analysis.standards.deduct_all_drawings:
+        count = analysis.surpluses.owners_without_wages
+        title = f"Living allowance for {count} owner{pluralize(count)} not on wages"
+        yield Step(title, -int(analysis.value("living_allowance") or 0), "living_allowance")
 
 
 def _accounts(case: Case, analysis: Analysis) -> list[dict[str, Any]]:
@@ -212,7 +224,8 @@ def adjust(request: UserRequest, pk: int) -> HttpResponse:
             adjustments.adjust(case, **form.cleaned_data, by=request.user)
             return redirect(case)
     kind, target = form["kind"].value(), form["target"].value() or ""
-    intro = "" if kind == Adjustment.Kind.DRAWINGS else adjustments.describe_target(case, kind, target)
+    is_chosen_here = kind in (Adjustment.Kind.DRAWINGS, Adjustment.Kind.POSITION)
+    intro = "" if is_chosen_here else adjustments.describe_target(case, kind, target)
     return form_page(request, form, title=f"{adjustments.TITLES[kind]}: {case.customer}", submit="Save", intro=intro)
 
 

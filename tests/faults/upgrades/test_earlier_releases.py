@@ -26,6 +26,7 @@ from lending.cases.models import Decision
 from lending.cases.replays import replay
 from ml.starter import simulated_examples
 from transactions.learning.live import classifier_of
+from lending.policy.models import PolicyVersion
 from tests import factories, labelling
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Customer, Statement
@@ -34,6 +35,7 @@ prepare()
 factories.run_jobs()
 assert {job.name for job in Job.objects.all()} <= registered_tasks().keys()
 assert all(replay(decision).matches for decision in Decision.objects.all())
+assert PolicyVersion.objects.in_force().policy.deduct_all_drawings
 for table in apps.get_models():
     list(table._base_manager.all())
 client = Client(SERVER_NAME="localhost")

@@ -1,8 +1,13 @@
 import json
 from datetime import timedelta
+from functools import partial
 
 from django.utils import timezone
 
+from lending.scoring.policy import Policy
+
+# With no living allowance, all that the bakery has left over is there for lenders.
+bakery_policy = partial(Policy, living_allowance=0)
 WEEK = (
     (0, 4500, "EFTPOS SETTLEMENT"),
     (2, 500, "DIRECT CREDIT HARBOUR CAPITAL"),

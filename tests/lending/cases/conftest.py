@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from datetime import timedelta
 from decimal import Decimal
 
@@ -6,8 +7,9 @@ from django.utils import timezone
 
 from lending.cases.models import Case
 from lending.cases.workflow import save_case
+from lending.policy.models import PolicyVersion
 from tests.factories import import_rows
-from tests.lending.cases.bakery import bakery_rows
+from tests.lending.cases.bakery import bakery_policy, bakery_rows
 from transactions.ledger.labels import label
 from transactions.ledger.models import Category
 
@@ -25,6 +27,7 @@ def relabel(bookkeeper):
 @pytest.fixture
 def bakery(customer, relabel):
     """52 weeks to yesterday, with 1,500 a week left over, of which 500 comes from one wholesale customer."""
+    PolicyVersion.objects.create(settings=asdict(bakery_policy()), reason="No allowance")
     import_rows(customer, bakery_rows(timezone.localdate() - timedelta(days=1)))
     for words, code in (("SETTLEMENT", "INCOME_CASH"), ("HARBOUR", "INCOME_INVOICE"), ("FLOUR", "SUPPLIERS")):
         relabel(customer, words, code)

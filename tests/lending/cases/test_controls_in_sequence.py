@@ -10,7 +10,7 @@ from lending.cases import appeals, workflow
 from lending.cases.adjustments import adjust
 from lending.cases.models import Case
 from lending.policy.versions import set_policy
-from lending.scoring.policy import Policy
+from tests.lending.cases.bakery import bakery_policy
 from tests.lending.cases.deciding import agree, decide, record_concern, send_back
 
 # What is left in a year, by the category of the payments from the bakery's wholesale customer.
@@ -36,7 +36,7 @@ class Lender:
         self.analysts = [make_user("analyst", name) for name in ("ana", "ben", "cho")]
         self.admins = [make_user("admin", name) for name in ("dee", "eli")]
         self.clerk = make_user("analyst", "clerk")
-        self.labels, self.concerns, self.policy = [(None, "INCOME_INVOICE")], [], Policy()
+        self.labels, self.concerns, self.policy = [(None, "INCOME_INVOICE")], [], bakery_policy()
         self.seen, self.last_to_act = Counter(), self.analysts[0]
         self._open_case()
 
@@ -84,7 +84,7 @@ class Lender:
             self._clear(self.concerns[-1], self._analyst())
 
     def change_policy(self):
-        policy = Policy(
+        policy = bakery_policy(
             cover_floor=self.random.choice([1.25, 1.25, 1.25, 2]),
             second_analyst_above=self.random.choice([9, 15, 15]) * 10**6,
         )

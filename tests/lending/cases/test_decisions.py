@@ -13,9 +13,8 @@ from lending.cases.signatories import cases_waiting_for
 from lending.cases.workflow import record_outcome, save_case
 from lending.policy.versions import set_policy
 from lending.scoring.fit_scorecard import fit_scorecard
-from lending.scoring.policy import Policy
 from tests.factories import import_rows, run_jobs
-from tests.lending.cases.bakery import bakery_rows
+from tests.lending.cases.bakery import bakery_policy, bakery_rows
 from tests.lending.cases.deciding import decide, status
 from transactions.alerts.models import FraudLabel
 from transactions.imports.undo_imports import undo_import
@@ -39,7 +38,7 @@ def test_a_decision_replays_to_the_cent_after_labels_policy_and_models_have_chan
 
     relabel(case.customer, "HARBOUR", "FUNDING")
     Category.objects.filter(pk="SUPPLIERS").update(role="drawings")
-    set_policy(replace(Policy(), cover_floor=2.0), reason="Tighter", by=admin)
+    set_policy(replace(bakery_policy(), cover_floor=2.0), reason="Tighter", by=admin)
     fitted = fit_scorecard({"cover": np.arange(40.0)}, np.arange(40) < 10).scorecard
     store_version(ModelVersion.Kind.SCORECARD, fitted.to_bytes(), by=admin, status="live")
     ModelVersion.objects.filter(kind="classifier").update(status="retired")
@@ -75,7 +74,7 @@ def test_an_override_needs_a_reason_and_then_a_second_analyst(make_case, analyst
 
 
 def test_a_large_approval_waits_and_can_be_sent_back(case, analyst, colleague, admin):
-    set_policy(replace(Policy(), second_analyst_above=99_999_99), reason="Lower limit", by=admin)
+    set_policy(replace(bakery_policy(), second_analyst_above=99_999_99), reason="Lower limit", by=admin)
     decision = decide(case, "approve", analyst)
     decisions.give_second_opinion(decision, agrees=False, reason="Check the lease.", by=colleague)
     assert status(case) == "in_review"
@@ -188,7 +187,7 @@ def test_a_decision_rests_on_the_request_as_it_is_once_the_case_is_locked(case, 
 def test_the_letter_names_the_lender_once_an_admin_has(make_case, analyst, admin, client_of):
     url = f"/cases/decisions/{decide(make_case(140_000), 'decline', analyst).pk}/letter/"
     assert "lacks the lender's name" in client_of(analyst).get(url).text
-    set_policy(Policy(lender_name="Wattle Finance", lender_contact="1300 000 000"), reason="Letters", by=admin)
+    set_policy(bakery_policy(lender_name="Wattle Finance", lender_contact="1300 000 000"), reason="Letters", by=admin)
     page = client_of(analyst).get(url).text
     assert ("Wattle Finance" in page, "1300 000 000" in page, "lacks the lender" in page) == (True, True, False)
 

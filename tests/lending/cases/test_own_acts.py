@@ -1,5 +1,6 @@
 """Each kind of act turns a case that fails into one that passes. Whoever made it then needs a second person."""
 
+from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
@@ -10,10 +11,11 @@ from lending.cases import workflow
 from lending.cases.adjustments import adjust, set_transfer_pair, undo_adjustment
 from lending.cases.assessments import calculate_case
 from lending.cases.models import Case
+from lending.policy.models import PolicyVersion
 from lending.policy.versions import set_policy
-from lending.scoring.policy import Policy
+from lending.scoring.rules import PolicyRule
 from tests.factories import import_rows, run_jobs, statement_file
-from tests.lending.cases.bakery import bakery_rows
+from tests.lending.cases.bakery import bakery_policy, bakery_rows
 from tests.lending.cases.deciding import (
     approve,
     clear_holds,
@@ -64,7 +66,7 @@ def clearance(case, by, other):
 
 @act("adjustments")
 def drawings(case, by, other):
-    second_account(case, other, (100, -30_000, "SCHOOL FEES", "PERSONAL"))
+    second_account(case, other, (100, -30_000, "ATM WITHDRAWAL", "CASH_WITHDRAWAL"))
     yield
     adjust(case, "drawings", "100", reason="ok", by=by)
 
@@ -212,11 +214,39 @@ def undoing_an_import(case, by, other):
     workflow.save_case(case, by=other, accounts_left_out=Account.objects.filter(pk=cost.account_id))
 
 
+def with_rule(when, by):
+    PolicyVersion.objects.create(settings=asdict(bakery_policy(rules=(PolicyRule(when, "refer"),))), created_by=by)
+
+
+@act("adjustments")
+def kind_of_a_position(case, by, other):
+    second_account(case, other, *((ago, -10, "PROSPA", "LOAN_REPAYMENT") for ago in (21, 14, 7)))
+    with_rule("stacked_lenders > 0", other)
+    yield
+    adjust(case, "position", "vehicle:prospa", reason="It is secured on the van.", by=by)
+
+
+@act("the request's details")
+def purpose(case, by, other):
+    with_rule("purpose is missing", other)
+    yield
+    case.purpose = "An oven"
+    workflow.save_case(case, by=by)
+
+
+@act("recorded checks")
+def clear_check(case, by, other):
+    with_rule('check_illion is not "clear"', other)
+    yield
+    record_concern(case.customer, "Nothing adverse.", outcome="clear")
+    case.customer.checks.update(checked_by=by)
+
+
 @act("changed the policy")
 def policy_change(case, by, other):
-    set_policy(Policy(cover_floor=2), reason="Tighter", by=other)
+    set_policy(bakery_policy(cover_floor=2), reason="Tighter", by=other)
     yield
-    set_policy(Policy(), reason="As an admin, before becoming an analyst", by=by)
+    set_policy(bakery_policy(), reason="As an admin, before becoming an analyst", by=by)
 
 
 @pytest.mark.parametrize("name", ACTS)
@@ -245,7 +275,7 @@ def test_a_case_opened_with_an_early_date_to_make_old_statements_recent_waits(cu
     case = Case(customer=customer, amount=60_000_00, term_months=24, rate=0, applied_on=ended)
     decision = approve(workflow.save_case(case, by=analyst), analyst)
     assert (decision.recommendation, status(case)) == ("approve", "awaiting")
-    assert "the request's dates" in decision.second_reasons[0]
+    assert "the request's details" in decision.second_reasons[0]
 
 
 def test_a_merge_counts_while_rows_still_show_it_after_it_was_undone(case, analyst, colleague):

@@ -9,13 +9,12 @@ from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
 from lending.cases.assessments import calculate_case
-from lending.cases.forms import PolicyForm
 from lending.cases.models import Case, Decision
+from lending.cases.policy_forms import PolicyForm
 from lending.policy.models import PolicyVersion
 from lending.policy.versions import set_policy
-from lending.scoring.policy import Policy
 from tests.factories import import_rows, make_customer, run_jobs
-from tests.lending.cases.bakery import bakery_rows
+from tests.lending.cases.bakery import bakery_policy, bakery_rows
 
 TABS = ["", "review/", "rows/", "transfers/", "score/", "timeline/", "memo/", "memo/?export=xlsx", "decide/", "edit/"]
 
@@ -134,11 +133,11 @@ def test_the_memo_exports_the_frozen_figures_with_text_as_text(make_case, client
 
 
 def test_a_new_policy_is_a_version_that_open_cases_follow(case, client_of, admin):
-    client, settings = client_of(admin), PolicyForm.values_of(Policy()) | {"reason": "Rates rose."}
+    client, settings = client_of(admin), PolicyForm.values_of(bakery_policy()) | {"reason": "Rates rose."}
     assert client.post("/cases/policy/edit/", settings | {"approve_from": 10}).status_code == 400
     client.post("/cases/policy/edit/", settings | {"cover_floor": 1.75})
     run_jobs()
-    assert (PolicyVersion.objects.count(), Case.objects.get().recommendation) == (1, "decline")
+    assert (PolicyVersion.objects.count(), Case.objects.get().recommendation) == (2, "decline")
     assert "Least cover: from 1.25 to 1.75" in client.get("/cases/policy/").text
 
 
@@ -148,7 +147,9 @@ def test_the_list_does_not_round_a_short_score_up_to_the_pass_mark(case, analyst
 
 
 def test_the_policy_page_groups_an_amounts_digits_but_not_a_phone_numbers(admin, client_of):
-    set_policy(Policy(lender_contact="0299991234", second_analyst_above=1_250_000_00), reason="Letters", by=admin)
+    set_policy(
+        bakery_policy(lender_contact="0299991234", second_analyst_above=1_250_000_00), reason="Letters", by=admin
+    )
     page = client_of(admin).get(reverse("cases:policy")).text
     assert ">0299991234<" in page
     assert ">1,250,000<" in page

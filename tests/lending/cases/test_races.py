@@ -11,7 +11,7 @@ from core.errors import ConflictError, InputError
 from lending.cases import decisions
 from lending.cases.models import Decision
 from lending.policy.versions import set_policy
-from lending.scoring.policy import Policy
+from tests.lending.cases.bakery import bakery_policy
 from tests.lending.cases.deciding import agree, approve, raise_alerts, send_back, status
 from transactions.alerts import fraud_labels
 from transactions.alerts.models import Alert
@@ -121,5 +121,7 @@ def test_no_alert_is_confirmed_between_the_check_and_the_agreement(race, make_ca
 def test_an_admin_cannot_change_the_policy_while_agreeing(race, make_case, analyst, admin):
     decision = approve(make_case(140_000), analyst)
     race(
-        lambda: agree(decision, admin), lambda: set_policy(Policy(cover_floor=1), reason="x", by=admin), at=AGREED
+        lambda: agree(decision, admin),
+        lambda: set_policy(bakery_policy(cover_floor=1), reason="x", by=admin),
+        at=AGREED,
     ).result()

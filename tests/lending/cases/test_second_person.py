@@ -12,7 +12,7 @@ from lending.cases import appeals
 from lending.cases.models import Decision
 from lending.cases.signatories import cases_waiting_for
 from lending.policy.versions import set_policy
-from lending.scoring.policy import Policy
+from tests.lending.cases.bakery import bakery_policy
 from tests.lending.cases.deciding import (
     agree,
     approve,
@@ -73,7 +73,10 @@ def test_a_send_back_is_not_undone_by_clearing_the_hold(case, analyst, colleague
 
 TURNS = {
     "a label": ("now say to decline", lambda case, t: t.relabel(case.customer, "HARBOUR", "OTHER")),
-    "the policy": ("now say to decline", lambda _, t: set_policy(Policy(cover_floor=2), reason="Tight", by=t.admin)),
+    "the policy": (
+        "now say to decline",
+        lambda _, t: set_policy(bakery_policy(cover_floor=2), reason="Tight", by=t.admin),
+    ),
     "fraud": ("marked as fraud", lambda case, t: label_row(case.customer.transactions.first(), "fraud", by=t.admin)),
 }
 
@@ -82,7 +85,7 @@ TURNS = {
 def test_an_approval_cannot_be_agreed_to_once_the_case_has_turned(
     turn, case, analyst, colleague, admin, relabel, client_of, api_of
 ):
-    set_policy(Policy(second_analyst_above=1), reason="Always", by=admin)
+    set_policy(bakery_policy(second_analyst_above=1), reason="Always", by=admin)
     decision = approve(case, analyst)
     change, make_change = TURNS[turn]
     make_change(case, SimpleNamespace(relabel=relabel, admin=admin))
@@ -131,9 +134,9 @@ def test_an_opinion_on_a_decision_that_was_replaced_is_refused(make_case, analys
 
 
 def test_an_admin_who_changed_the_policy_while_the_case_was_open_cannot_agree(make_case, analyst, admin, make_user):
-    set_policy(Policy(cover_floor=1.3), reason="Before", by=(earlier := make_user("admin", "earlier")))
+    set_policy(bakery_policy(cover_floor=1.3), reason="Before", by=(earlier := make_user("admin", "earlier")))
     case = make_case(140_000)
-    set_policy(Policy(cover_floor=1.2), reason="During", by=admin)
+    set_policy(bakery_policy(cover_floor=1.2), reason="During", by=admin)
     decision = approve(case, analyst)
     assert [notice.user for notice in Notice.objects.all()] == [earlier]
     with pytest.raises(InputError, match="changed the policy"):

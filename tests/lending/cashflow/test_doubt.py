@@ -1,7 +1,7 @@
 import pytest
 
 from lending.cashflow.analysis import analyse
-from lending.cashflow.loans import Loan, Request
+from lending.cashflow.loans import Loan, Request, Standards
 from lending.cashflow.uncertainty import estimate_uncertainty, find_ranges
 from tests.lending.cashflow.sketches import books, guess, row, trading_year
 
@@ -9,7 +9,7 @@ LIKELY = {"INCOME_INVOICE": 0.7, "FUNDING": 0.3}
 
 
 def ranges(extra):
-    analysis = analyse(books(trading_year() + extra), Request(Loan(120_000_00, 24, 0)))
+    analysis = analyse(books(trading_year() + extra), Request(Loan(120_000_00, 24, 0)), Standards(living_allowance=0))
     return find_ranges(analysis, estimate_uncertainty(analysis))
 
 

@@ -6,14 +6,14 @@ import pytest
 
 from lending.cashflow.analysis import analyse
 from lending.cashflow.figures import DEFINITIONS
-from lending.cashflow.loans import Adjustments, Commitment, Loan, Request
+from lending.cashflow.loans import Adjustments, Commitment, Loan, Request, Standards
 from tests.lending.cashflow.sketches import MONDAY, books, guess, repayments, trading_year
 
 OURS = Commitment("case:1", Loan(26_000_00, 12, 0, frequency="weekly"), MONDAY + timedelta(days=300))
 
 
 def analysed(*rows, **request):
-    return analyse(books(trading_year() + list(rows)), Request(**request))
+    return analyse(books(trading_year() + list(rows)), Request(**request), Standards(living_allowance=0))
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,11 @@ def test_a_schedule_repays_the_amount_and_fees_with_interest(frequency, a_year, 
     *equal, last = schedule = list(loan.schedule())
     assert (len(schedule), {line.payment for line in equal}, last.balance) == (count, {instalment}, 0)
     assert abs(last.payment - instalment) < count
+    balance = Decimal(51_250_00)
+    for line in schedule:
+        interest = (balance * Decimal("0.145") / a_year).to_integral_value(ROUND_HALF_EVEN)
+        balance += interest - line.payment
+        assert (line.interest, line.balance) == (interest, balance)
     assert loan.total_cost == 51_250_00 + sum(line.interest for line in schedule)
     assert loan.yearly_cost == a_year * instalment
 

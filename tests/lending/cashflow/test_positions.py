@@ -1,14 +1,18 @@
 import pytest
 
 from lending.cashflow.analysis import analyse
-from lending.cashflow.loans import Adjustments, Loan, Request
+from lending.cashflow.loans import Adjustments, Loan, Request, Standards
 from tests.lending.cashflow.sketches import books, guess, repayments, row, trading_year
 
 WEEKDAYS = [day for day in range(200, 364) if day % 7 < 5]
 
 
 def analysed(*rows, **request):
-    return analyse(books(trading_year() + [one for some in rows for one in some]), Request(**request))
+    return analyse(
+        books(trading_year() + [one for some in rows for one in some]),
+        Request(**request),
+        Standards(deduct_all_drawings=True),
+    )
 
 
 @pytest.mark.parametrize(

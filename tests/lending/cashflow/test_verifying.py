@@ -6,6 +6,7 @@ import pytest
 from lending.cashflow.analysis import analyse
 from lending.cashflow.loans import Loan, Request
 from lending.scoring.calculation import CaseCalculation
+from lending.scoring.policy import Policy
 from tests.lending.cashflow.sketches import books, row, trading_year
 
 
@@ -50,7 +51,7 @@ def test_only_revenue_that_is_out_of_character_needs_verifying(rows, signs):
 
 def asking(dollars):
     padded = books([*TRADE, paid(330, 25_000, "stranger"), paid(345, 25_000, "stranger")])
-    return CaseCalculation(padded, Request(Loan(dollars * 100, 12, 0)))
+    return CaseCalculation(padded, Request(Loan(dollars * 100, 12, 0)), Policy(living_allowance=0))
 
 
 def test_an_approval_that_hangs_on_such_revenue_is_held_and_never_safe_until_cleared():

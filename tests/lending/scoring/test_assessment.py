@@ -14,10 +14,12 @@ from lending.scoring.score_attribution import month_effects, row_effects
 from lending.scoring.scorecard import DEFAULT_SCORECARD
 from tests.lending.cashflow.sketches import books, guess, repayments, row, trading_year
 
+POLICY = Policy(living_allowance=0)
+
 
 def assessed(rows=(), *, dollars=60_000, term=24, base=None, **options):
-    analysis = analyse(books((base or trading_year()) + list(rows)), Request(Loan(dollars * 100, term, 12)))
-    return analysis, assess(analysis, scorecard=DEFAULT_SCORECARD, policy=Policy(), **options)
+    analysis = analyse(books((base or trading_year()) + list(rows)), Request(Loan(dollars * 100, term, 12)), POLICY)
+    return analysis, assess(analysis, scorecard=DEFAULT_SCORECARD, policy=POLICY, **options)
 
 
 def test_the_default_points_total_100_and_only_move_their_features_way():
@@ -35,7 +37,7 @@ def test_a_healthy_case_is_approved_on_points_that_add_up_and_claim_no_probabili
 
 def test_cover_under_the_floor_declines_whatever_the_points():
     _, assessment = assessed(dollars=115_000)
-    assert assessment.score > Policy().approve_from
+    assert assessment.score > POLICY.approve_from
     assert assessment.recommendation == "decline"
     assert assessment.weaknesses[0] == FEATURES["cover"].weakness
 
@@ -138,5 +140,5 @@ def test_the_row_that_cost_most_comes_first():
 
 def test_the_policy_sets_the_floor():
     analysis, _ = assessed(dollars=115_000)
-    lenient = replace(Policy(), cover_floor=1.1)
+    lenient = replace(POLICY, cover_floor=1.1)
     assert assess(analysis, scorecard=DEFAULT_SCORECARD, policy=lenient).recommendation == "approve"

@@ -35,6 +35,7 @@ TABLE = {
     "cases:import_outcomes": (MANAGERS, MANAGERS),
     "cases:fit": (NOBODY, MANAGERS),
     "cases:edit_policy": (ADMIN, ADMIN),
+    **dict.fromkeys(["cases:preview_policy", "cases:try_policy", "api:policyversion-try"], (NOBODY, ADMIN)),
     "cases:second_opinion": (NOBODY, CASE_WORKERS | ADMIN),
     "api:case-list": (CASE_READERS, ANALYST),
     "api:case-assign": (NOBODY, MANAGERS),
