@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from decimal import Decimal
 from math import isnan
 from typing import Any
 
@@ -23,8 +24,10 @@ from lending.cashflow.missing_data import DAYS_A_MONTH
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard_for, scorecard_of
+from lending.scoring.assessment import Hold
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.features import FEATURES, compute_features
+from lending.scoring.policy import Policy
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category, Coverage, Split, Transaction
 from transactions.ledger.models.transactions import TransactionQuerySet
@@ -48,15 +51,25 @@ def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVers
         position_kinds=tuple(map(stated_kind, targets[Adjustment.Kind.POSITION])),
     )
     coverages, owners = list(coverages_of(case)), tuple(case.customer.owner_names)
-    return CaseCalculation(
+    calculation = CaseCalculation(
         books=_books(case, coverages),
-        request=Request(_loan_in_question(case), case.applied_on, adjustments, tuple(_commitments(case)), owners),
+        request=Request(
+            _loan_in_question(case), case.applied_on, adjustments, tuple(_commitments(case)), owners, case.product
+        ),
         policy=policy.policy,
         scorecard=scorecard_of(scorecard),
-        holds=tuple(find_holds(case, coverages)),
+        holds=(*find_holds(case, coverages), *_withdrawn_product(case, policy.policy)),
         cleared=tuple(targets[Adjustment.Kind.HOLD]),
         details=find_details(case, coverages),
     )
+    if case.product and case.amount and not case.approval():
+        return calculation.for_loan(loan) if (loan := calculation.price(case.amount, case.term_months)) else calculation
+    return calculation
+
+
+def _withdrawn_product(case: Case, policy: Policy) -> Iterator[Hold]:
+    if case.product and case.status in Case.OPEN and not policy.product(case.product):
+        yield Hold(f"product:{case.product}", f"{case.product} is no longer offered, so its limits cannot be tested.")
 
 
 def stated_kind(target: str) -> tuple[str, str]:
@@ -171,4 +184,7 @@ def assess_case(case: Case) -> CaseCalculation:
         return calculate_case(case)
     catch_up(case.customer)
     save_summary(case, calculation := calculate_case(case))
+    if case.product and case.is_workable and (loan := calculation.request.loan) and loan.rate != float(case.rate):
+        case.rate = Decimal(f"{loan.rate:.3f}")
+        Case.objects.filter(pk=case.pk, product=case.product).update(rate=case.rate)
     return calculation

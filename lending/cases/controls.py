@@ -125,6 +125,11 @@ def _policy_reasons(decision: Decision, calculation: CaseCalculation) -> Iterato
     if decision.is_approval and amount + already_lent > limit:
         counting = "" if amount > limit else ", counting the customer's other loans from us"
         yield f"It lends more than {money(limit, 0)}{counting}."
+    loan = decision.loan if decision.is_approval else None
+    due = loan and calculation.price(loan.amount, loan.term_months)
+    if loan and due and (loan.rate < due.rate or loan.fees < due.fees or loan.frequency != due.frequency):
+        price = f"{due.rate:g}% with fees of {money(due.fees)}, repaid {due.frequency}"
+        yield f"It departs from the price of {calculation.request.product}: {price}."
 
 
 def _changes_since(decision: Decision, standing: CaseStanding, unaided: CaseStanding) -> list[str]:

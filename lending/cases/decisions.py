@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict
+from decimal import Decimal
 
 from django.contrib.auth.models import User
 from django.urls import reverse
@@ -12,7 +13,7 @@ from core.notifications.inbox import mark_read, notify
 from core.notifications.models import Notice
 from lending.cases import signatories
 from lending.cases.appeals import open_appeal_of
-from lending.cases.assessments import coverages_of, rows_of, save_summary
+from lending.cases.assessments import calculate_case, coverages_of, rows_of, save_summary
 from lending.cases.controls import DecisionCheck, check_decision, locked_for_decision
 from lending.cases.json_reports import cash_flow_report, full_report
 from lending.cases.models import Case, Decision, DecisionStatement, SecondOpinion
@@ -68,9 +69,14 @@ def _complete_terms(decision: Decision) -> None:
         decision.amount, decision.term_months, decision.rate = case.amount, case.term_months, case.rate
         decision.fees, decision.frequency, decision.conditions = 0, "", ""
         return
-    for term in ("amount", "term_months", "rate"):
-        if getattr(decision, term) is None:
-            setattr(decision, term, getattr(case, term))
+    left_out = [term for term in ("amount", "term_months", "rate") if getattr(decision, term) is None]
+    for term in left_out:
+        setattr(decision, term, getattr(case, term))
+    amount = max(decision.amount or 0, 0)
+    if case.product and amount and (priced := calculate_case(case).price(amount, decision.term_months)):
+        decision.frequency = decision.frequency or priced.frequency
+        if "rate" in left_out:
+            decision.rate, decision.fees = Decimal(f"{priced.rate:.3f}"), decision.fees or priced.fees
     decision.frequency = decision.frequency or Decision.Frequency.MONTHLY
     if (decision.amount or 0) <= 0 or decision.fees < 0:
         raise InputError("An approval needs an amount above zero, and its fees cannot be negative.")

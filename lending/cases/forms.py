@@ -10,6 +10,7 @@ from lending.cases.comparisons import PEER_GROUPS, PeerGroup
 from lending.cases.models import Adjustment, Case, Decision, ProtectedAttribute
 from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS
 from lending.cashflow.debt_positions import PositionKind
+from lending.policy.models import PolicyVersion
 from transactions.imports.forms import CustomerField
 from transactions.ledger.models import Category
 
@@ -42,6 +43,11 @@ class CaseForm(forms.ModelForm[Case]):
         self.fields["accounts_left_out"].queryset = accounts  # type: ignore[attr-defined]
         if len(accounts) < 2:
             del self.fields["accounts_left_out"]
+        if names := [product.name for product in PolicyVersion.objects.in_force().policy.products]:
+            self.fields["product"].widget = forms.Select(choices=[("", "None"), *zip(names, names, strict=True)])
+        else:
+            del self.fields["product"]
+            instance.product = ""
 
 
 class CustomerChoiceForm(forms.Form):

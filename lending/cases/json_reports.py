@@ -15,6 +15,7 @@ from lending.cashflow.revenue_checks import SIGNS
 from lending.cashflow.uncertainty import Range
 from lending.scoring.assessment import VerifiedRevenueResult
 from lending.scoring.calculation import CaseCalculation
+from lending.scoring.offers import Offer
 from lending.scoring.remedies import Remedy
 
 Json = dict[str, Any]
@@ -142,6 +143,14 @@ def _schedule(loan: Loan) -> Json:
         "instalment": to_text(loan.instalment),
         "total_cost": to_text(loan.total_cost),
     }
+
+
+def offer_report(offer: Offer) -> Json:
+    loan = offer.loan
+    terms = {"amount": to_text(loan.amount), "term_months": loan.term_months, "rate": loan.rate}
+    lines = [{name: to_text(cents) for name, cents in line._asdict().items()} for line in loan.schedule()]
+    found = {"product": offer.product, "grade": offer.grade, "cover": offer.cover}
+    return found | terms | {"fees": to_text(loan.fees)} | _schedule(loan) | {"schedule": lines}
 
 
 def _verified(verified: VerifiedRevenueResult) -> Json:

@@ -140,8 +140,10 @@ def _try_on(in_force: Policy, draft: Policy, *, sample: bool) -> DraftResult:
 
 
 def _needs_calculating(case: _StoredCase, in_force: Policy, draft: Policy) -> bool:
-    """Whether the draft could give the case a score that it lacks, or raise or lift one of its holds."""
+    """Whether the draft could give the case a score that it lacks, reprice it, or raise or lift one of its holds."""
     if not case.facts:
+        return True
+    if case.status in Case.OPEN and case.facts.get("product") and draft != in_force:
         return True
     asks_less = draft.least_months < in_force.least_months or draft.most_days_old > in_force.most_days_old
     share = case.facts.get("missing_account_share") or -1

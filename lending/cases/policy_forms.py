@@ -11,11 +11,13 @@ from django.template.defaultfilters import floatformat
 from core.errors import InputError
 from core.web.forms import MoneyField, cleaned
 from lending.cases.forms import textarea_field
+from lending.cases.models import Decision
 from lending.cases.models.cases import RATE_LIMITS, TERM_LIMITS
 from lending.scoring.policy import Policy
+from lending.scoring.products import Product
 from lending.scoring.rules import PolicyRule, RuleAction, parse_condition
 
-MAX_RULES = 100
+MAX_RULES, MAX_PRODUCTS = 100, 20
 SWITCHES = {
     "one_person_lender": {False: "Required", True: "Switched off while there is only one analyst"},
     "deduct_all_drawings": {False: "A living allowance, bills, cash and gambling", True: "All that they drew"},
@@ -83,6 +85,7 @@ class PolicyRuleForm(forms.Form):
     then = forms.ChoiceField(choices=[("", ""), *((one.value, one.capitalize()) for one in RuleAction)])
     when = forms.CharField(max_length=2000, widget=forms.TextInput(attrs={"spellcheck": "false"}))
     reason = forms.CharField(label="Reason for the applicant", required=False, max_length=300)
+    product = forms.CharField(label="Only for the product", required=False, max_length=60)
 
     def clean_when(self) -> str:
         try:
@@ -92,31 +95,69 @@ class PolicyRuleForm(forms.Form):
         return text
 
 
+def _rate(grade: str) -> forms.FloatField:
+    return forms.FloatField(
+        label=f"Grade {grade}, % a year", required=grade == "A", validators=RATE_LIMITS, step_size=0.001
+    )
+
+
+class ProductForm(forms.Form):
+    name = forms.CharField(max_length=60)
+    least_amount = MoneyField()
+    most_amount = MoneyField()
+    shortest_term = forms.IntegerField(label="Shortest term, months", validators=TERM_LIMITS)
+    longest_term = forms.IntegerField(label="Longest term, months", validators=TERM_LIMITS)
+    fee = MoneyField(label="Fixed fee", required=False)
+    fee_percent = forms.FloatField(label="Fee, % of the amount", required=False, min_value=0, max_value=50)
+    frequency = forms.ChoiceField(label="Repayments", required=False, choices=[("", ""), *Decision.Frequency.choices])
+    rate_a, rate_b, rate_c, rate_d, rate_e = map(_rate, "ABCDE")
+    cover_floor = forms.FloatField(label="Its own least cover", required=False, min_value=0.1, max_value=10)
+    most_lenders = forms.IntegerField(label="Its own most lenders", required=False, min_value=0, max_value=99)
+
+    def clean(self) -> dict[str, Any]:
+        """Whatever is left empty takes its default."""
+        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        if not self.errors:
+            product = Product(**{name: value for name, value in given.items() if name != "DELETE"})
+            for name, message in product.contradictions().items():
+                self.add_error(name, message)
+        return given
+
+    @classmethod
+    def values_of(cls, product: Product) -> dict[str, Any]:
+        return {name: field.prepare_value(getattr(product, name)) for name, field in cls.base_fields.items()}
+
+
 class PolicyReasonForm(forms.Form):
     reason = textarea_field("Why it is changing")
     based_on = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
 
 RuleFormSet = forms.formset_factory(PolicyRuleForm, extra=0, can_delete=True, max_num=MAX_RULES, validate_max=True)
+ProductFormSet = forms.formset_factory(ProductForm, extra=0, can_delete=True, max_num=MAX_PRODUCTS, validate_max=True)
 
 
 class PolicyEditor:
     """The forms of the editing page. A list that is not sent stays as it is in `base`."""
 
     def __init__(self, data: QueryDict | None, base: Policy) -> None:
-        def sent(prefix: str) -> QueryDict | None:
-            return data if data is not None and f"{prefix}-TOTAL_FORMS" in data else None
+        def formset(kind: Any, prefix: str, stored: Sequence[Any]) -> Any:
+            if data is not None and f"{prefix}-TOTAL_FORMS" in data:
+                return kind(data, prefix=prefix)
+            return kind(prefix=prefix, initial=[asdict(one) for one in stored])
 
         self.base = base
         self.settings = PolicyForm(data, initial=asdict(base))
-        rules = sent("rules")
-        self.rules = RuleFormSet(rules, prefix="rules", initial=None if rules else [asdict(one) for one in base.rules])
+        self.rules = formset(RuleFormSet, "rules", base.rules)
+        self.products = formset(ProductFormSet, "products", base.products)
 
     def draft(self) -> Policy:
         """Raises `InputError` with the first mistake and its place."""
         policy = replace(self.base, **cleaned(self.settings))
         if self.rules.is_bound:
             policy = replace(policy, rules=tuple(PolicyRule(**one) for one in _kept(self.rules, "Rule")))
+        if self.products.is_bound:
+            policy = replace(policy, products=tuple(Product(**one) for one in _kept(self.products, "Product")))
         return policy
 
 
@@ -137,12 +178,15 @@ def _cleaned_at(form: forms.BaseForm, place: str) -> dict[str, Any]:
 
 
 def changed_policy(base: Policy, change: Mapping[str, Any]) -> Policy:
-    """`base` with the API's `settings` and `rules`, of which any may be left out."""
+    """`base` with the API's `settings`, `rules` and `products`, of which any may be left out."""
     settings = PolicyForm.values_of(base) | change.get("settings", {})
     policy = replace(base, **_read(PolicyForm, settings, "The policy"))
     if "rules" in change:
         rules = _read_each(PolicyRuleForm, change["rules"], "Rule")
         policy = replace(policy, rules=tuple(PolicyRule(**rule) for rule in rules))
+    if "products" in change:
+        products = _read_each(ProductForm, change["products"], "Product")
+        policy = replace(policy, products=tuple(Product(**product) for product in products))
     return policy
 
 

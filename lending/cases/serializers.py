@@ -10,7 +10,7 @@ from core.web.api import MoneyApiField, VisibleIdField
 from core.web.filters import LARGEST_ID
 from lending.cases.forms import MAX_TEXT_LENGTH
 from lending.cases.models import Adjustment, Appeal, Case, Decision, Document, Event, ProtectedAttribute, SecondOpinion
-from lending.cases.policy_forms import MAX_RULES, PolicyForm
+from lending.cases.policy_forms import MAX_PRODUCTS, MAX_RULES, PolicyForm, ProductForm
 from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS
 from lending.policy.models import PolicyVersion
 from transactions.ledger.models import Customer
@@ -136,10 +136,11 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
 class PolicyVersionSerializer(serializers.ModelSerializer[PolicyVersion]):
     settings = serializers.SerializerMethodField()
     rules = serializers.SerializerMethodField()
+    products = serializers.SerializerMethodField()
 
     class Meta:
         model = PolicyVersion
-        fields = ["id", "settings", "rules", "reason", "created_by", "created_at"]
+        fields = ["id", "settings", "rules", "products", "reason", "created_by", "created_at"]
 
     @extend_schema_field(OpenApiTypes.OBJECT)
     def get_settings(self, version: PolicyVersion) -> dict[str, Any]:
@@ -147,6 +148,9 @@ class PolicyVersionSerializer(serializers.ModelSerializer[PolicyVersion]):
 
     def get_rules(self, version: PolicyVersion) -> list[dict[str, str]]:
         return [asdict(rule) for rule in version.policy.rules]
+
+    def get_products(self, version: PolicyVersion) -> list[dict[str, Any]]:
+        return [ProductForm.values_of(product) for product in version.policy.products]
 
 
 class PolicyDraftSerializer(serializers.Serializer[Any]):
@@ -156,6 +160,7 @@ class PolicyDraftSerializer(serializers.Serializer[Any]):
     rules = serializers.ListField(
         child=serializers.DictField(), required=False, max_length=MAX_RULES, help_text="Each has when, then and reason."
     )
+    products = serializers.ListField(child=serializers.DictField(), required=False, max_length=MAX_PRODUCTS)
     reason = serializers.CharField(required=False, max_length=MAX_TEXT_LENGTH)
 
 

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from core.web.panels import register_panel
-from lending.cases.views import cases, decisions, figures, policies, scorecards, scores
+from lending.cases.views import cases, decisions, figures, offers, policies, scorecards, scores
 
 app_name = "cases"
 
@@ -15,6 +15,7 @@ one_case = [
     path("correct-payer/", figures.correct_payer, name="correct_payer"),
     path("answer-account/", figures.answer_account, name="answer_account"),
     path("adjust/", figures.adjust, name="adjust"),
+    path("offer/", offers.offer, name="offer"),
     path("score/", scores.score, name="score"),
     path("compare/", scores.compare, name="compare"),
     path("edit/", cases.edit, name="edit"),

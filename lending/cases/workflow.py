@@ -16,13 +16,14 @@ from lending.cases.edits import record_change, record_edit
 from lending.cases.models import Case, Document, Event, RecordedEdit
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
+from lending.policy.models import PolicyVersion
 from transactions.ledger.models import Account
 
 MAX_DOCUMENT_BYTES = 25 * 2**20
 PERIOD_FIELDS = ["period_start", "period_end"]
-REQUEST_FIELDS = ["applied_on", "amount", "term_months", "rate", "purpose", *PERIOD_FIELDS]
+REQUEST_FIELDS = ["applied_on", "product", "amount", "term_months", "rate", "purpose", *PERIOD_FIELDS]
 # Besides the terms, which a decision states for itself, these can change a recommendation.
-JUDGED_FIELDS = ["applied_on", "purpose", *PERIOD_FIELDS]
+JUDGED_FIELDS = ["applied_on", "product", "purpose", *PERIOD_FIELDS]
 Status = Case.Status
 TRANSITIONS = {
     Status.IN_REVIEW: (Status.NEW, Status.READY, Status.WITHDRAWN),
@@ -38,7 +39,7 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
         if case.pk is None:
             case.created_by = by
             case.save()
-            _record_chosen_dates(case, by=by)
+            _record_choices(case, by=by)
             log_event(case, "open", "Opened the case", by=by)
         else:
             stored = Case(pk=case.pk)
@@ -52,9 +53,12 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
     return case
 
 
-def _record_chosen_dates(case: Case, *, by: User | None) -> None:
-    """A period leaves rows out and an early date makes old statements recent, so each is its opener's own act."""
-    defaults = dict.fromkeys(PERIOD_FIELDS) | {"applied_on": timezone.localdate()}
+def _record_choices(case: Case, *, by: User | None) -> None:
+    """A period leaves rows out, an early date makes old statements recent, and a product may have looser limits.
+
+    So each is its opener's own act.
+    """
+    defaults = dict.fromkeys(PERIOD_FIELDS) | {"applied_on": timezone.localdate(), "product": ""}
     if before := {name: value for name, value in defaults.items() if value != getattr(case, name)}:
         record_edit(RecordedEdit.Kind.CHANGED, case, before, by=by, customer_id=case.customer_id, case=case)
 
@@ -81,6 +85,8 @@ def _changes(before: Case, after: Case) -> str:
 def _check_request(case: Case) -> None:
     if case.amount is not None and case.amount <= 0:
         raise InputError("A loan's amount must be more than zero.")
+    if case.product and not PolicyVersion.objects.in_force().policy.product(case.product):
+        raise InputError(f"The policy has no product called {case.product}.")
     if case.period_start and case.period_end and case.period_start > case.period_end:
         raise InputError("The period ends before it starts.")
     if case.applied_on > timezone.localdate():

@@ -113,6 +113,7 @@ class Request:
     adjustments: Adjustments = Adjustments()
     commitments: tuple[Commitment, ...] = ()
     owners: tuple[str, ...] = ()
+    product: str = ""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,13 @@ from lending.scoring.policy import Policy
 def check_policy(policy: Policy) -> None:
     if not policy.decline_below <= policy.approve_from <= policy.grade_b_from <= policy.grade_a_from:
         raise InputError("The scores must rise in this order: decline, approve, grade B, grade A.")
+    names = [product.name for product in policy.products]
+    for number, name in enumerate(names, start=1):
+        if name.casefold() in map(str.casefold, names[: number - 1]):
+            raise InputError(f"Product {number}. Name: Another product is called {name}.")
+    for number, rule in enumerate(policy.rules, start=1):
+        if rule.product not in ("", *names):
+            raise InputError(f"Rule {number}. Only for the product: There is no product called {rule.product}.")
 
 
 @transaction.atomic
@@ -33,7 +40,12 @@ def set_policy(policy: Policy, *, reason: str, by: User, based_on: int | None = 
     if policy == before:
         raise InputError("That is the policy already in force.")
     version = PolicyVersion.objects.create(settings=asdict(policy), reason=reason, created_by=by)
-    record("policy.change", version, by=by, **version.settings | {"rules": len(policy.rules)})
+    record(
+        "policy.change",
+        version,
+        by=by,
+        **version.settings | {"rules": len(policy.rules), "products": len(policy.products)},
+    )
     if policy.one_person_lender != before.one_person_lender:
         record("policy.waive_second" if policy.one_person_lender else "policy.require_second", version, by=by)
     POLICY_CHANGED.send(by=by)

@@ -1,5 +1,6 @@
 """Applies a policy to many cases at once, from the facts and features that each has stored."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
@@ -50,6 +51,25 @@ class Backtest:
 
 
 def backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard) -> Backtest:
+    """Each case is tried under the limits and rules of its product."""
+    places: dict[str, list[int]] = {"": []}
+    for place, record in enumerate(records):
+        places.setdefault(str(record.facts.get("product", "")), []).append(place)
+    parts = [
+        _backtest([records[place] for place in theirs], policy.for_product(name), scorecard)
+        for name, theirs in places.items()
+    ]
+    obstacles: dict[str, Flags] = defaultdict(lambda: np.zeros(len(records), dtype=bool))
+    for theirs, part in zip(places.values(), parts, strict=True):
+        for words, stops in part.obstacles.items():
+            obstacles[words][theirs] = stops
+    order = np.argsort([place for theirs in places.values() for place in theirs])
+    arrays = ("recommendations", "scores", "amounts", "passes_but_for_score")
+    joined = {name: np.concatenate([getattr(part, name) for part in parts])[order] for name in arrays}
+    return Backtest(obstacles=dict(obstacles), **joined)
+
+
+def _backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard) -> Backtest:
     table = under_standards(table_of([record.facts for record in records]), policy)
 
     def column(name: str) -> Floats:

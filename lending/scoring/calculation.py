@@ -16,6 +16,7 @@ from lending.cashflow.uncertainty import Range, Uncertainty, estimate_uncertaint
 from lending.scoring.assessment import Assessment, Hold, assess
 from lending.scoring.facts import Facts
 from lending.scoring.policy import Policy
+from lending.scoring.pricing import price_loans
 from lending.scoring.remedies import Remedy, find_remedies
 from lending.scoring.review_priority import Certainty, PayerQuestion, estimate_certainty, rank_questions
 from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
@@ -34,15 +35,19 @@ class CaseCalculation:
     details: Facts = field(default_factory=dict)
 
     @cached_property
+    def applied_policy(self) -> Policy:
+        return self.policy.for_product(self.request.product)
+
+    @cached_property
     def analysis(self) -> Analysis:
-        return analyse(self.books, self.request, self.policy)
+        return analyse(self.books, self.request, self.applied_policy)
 
     @cached_property
     def assessment(self) -> Assessment:
         return assess(
             self.analysis,
             scorecard=self.scorecard,
-            policy=self.policy,
+            policy=self.applied_policy,
             holds=self.holds,
             cleared=self.cleared,
             details=self.details,
@@ -70,6 +75,11 @@ class CaseCalculation:
 
     def for_loan(self, loan: Loan) -> Self:
         return self if loan == self.request.loan else replace(self, request=replace(self.request, loan=loan))
+
+    def price(self, amount: int, term_months: int) -> Loan | None:
+        """That loan at the price of the request's product, or None if there is no product."""
+        product = self.policy.product(self.request.product)
+        return price_loans(self.assessment, product, [(amount, term_months)])[0] if product else None
 
     def with_categories(self, categories: pl.DataFrame) -> Self:
         """A copy with some rows recategorised.
@@ -133,6 +143,7 @@ class CaseCalculation:
                     for key, terms, day in stored["request"].get("commitments", ())
                 ),
                 owners=tuple(stored["request"].get("owners", ())),
+                product=stored["request"].get("product", ""),
             ),
             policy=Policy.from_dict(stored["policy"]),
             scorecard=Scorecard.from_dict(stored["scorecard"]),

@@ -59,6 +59,7 @@ FACTS = {
     "fees": Fact("Fees", "money", "Request"),
     "monthly_repayment": Fact("Repayment a month", "money", "Request"),
     "frequency": Fact("Frequency of repayments", "text", "Request"),
+    "product": Fact("Product", "text", "Request"),
     "purpose": Fact("Purpose", "text", "Request"),
 }
 TEXTS = [name for name, fact in FACTS.items() if fact.unit == "text"]
@@ -92,7 +93,7 @@ def find_facts(analysis: Analysis, details: Facts) -> dict[str, float | str | No
         facts |= {"owed_lenders": len(owed), "owed_short_lenders": sum(one.kind.stacks for one in owed)}
     facts |= {"owners": len(request.owners) or None, "owners_without_wages": analysis.surpluses.owners_without_wages}
     facts |= {"unit_cost": terms.monthly_cost_of_a_cent, "fees": terms.fees / 100}
-    stated: dict[str, float | str | None] = {**facts, **details}
+    stated: dict[str, float | str | None] = {**facts, **details, "product": request.product}
     if loan := request.loan:
         stated |= {"amount": loan.amount / 100, "term_months": loan.term_months, "rate": loan.rate}
         stated |= {"monthly_repayment": loan.yearly_cost / 1200, "frequency": loan.frequency}

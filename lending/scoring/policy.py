@@ -1,7 +1,7 @@
 """A lender's rules for turning figures and a score into a recommendation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from lending.cashflow.loans import Standards
 from lending.cashflow.trends import Floats
 from lending.scoring.facts import under_standards
+from lending.scoring.products import GRADES, Product
 from lending.scoring.rules import MET, NOT_MET, PolicyRule, RuleAction
 
 # How release 0.1.0 worked, and so what a policy that it stored means.
 EARLIER_DEFAULTS = {"deduct_all_drawings": True, "every_lender_stacks": True}
-GRADES = "ABCDE"
 
 
 class Recommendation(StrEnum):
@@ -45,12 +45,29 @@ class Policy(Standards):
     lender_name: str = ""
     lender_contact: str = ""
     rules: tuple[PolicyRule, ...] = ()
+    products: tuple[Product, ...] = ()
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         rules = tuple(PolicyRule(**rule) for rule in stored.get("rules", ()))
-        settings: dict[str, Any] = {**EARLIER_DEFAULTS, **stored, "rules": rules}
+        products = tuple(Product(**product) for product in stored.get("products", ()))
+        settings: dict[str, Any] = {**EARLIER_DEFAULTS, **stored, "rules": rules, "products": products}
         return cls(**settings)
+
+    def product(self, name: str) -> Product | None:
+        return next((product for product in self.products if product.name == name), None)
+
+    def for_product(self, name: str) -> Self:
+        """The policy as it applies to a case that asks for this product, or for none."""
+        rules = tuple(rule for rule in self.rules if rule.product in ("", name))
+        if (product := self.product(name)) is None:
+            return replace(self, rules=rules)
+        return replace(
+            self,
+            rules=(*product.limits, *rules),
+            cover_floor=product.cover_floor or self.cover_floor,
+            most_lenders=self.most_lenders if product.most_lenders is None else product.most_lenders,
+        )
 
     def grade(self, score: float) -> str:
         return str(self.grades(np.array(score)))

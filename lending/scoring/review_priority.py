@@ -12,6 +12,7 @@ from lending.cashflow.analysis import Analysis
 from lending.cashflow.trends import Floats
 from lending.cashflow.uncertainty import MONEY_EFFECTS, Range, Uncertainty
 from lending.scoring.assessment import Assessment
+from lending.scoring.pricing import repriced
 from lending.scoring.rule_doubt import facts_in_doubt
 
 # The chance of another recommendation below which reviewing may stop, by version of the arithmetic.
@@ -73,7 +74,9 @@ def _changes(assessment: Assessment, shifts: Floats) -> NDArray[np.bool_]:
     """Whether each shift of the figures would change the recommendation, or raise or lift a hold for a new advance."""
     money, (lenders, new_advances) = shifts[:, : len(MONEY_EFFECTS)], shifts[:, len(MONEY_EFFECTS) :].round().T
     history = replace(assessment.history.shifted(money), lenders=assessment.history.lenders + lenders)
-    return np.asarray((assessment.recommend(history) != assessment.on_the_numbers) | (new_advances != 0))
+    return np.asarray(
+        (assessment.recommend(repriced(assessment, history)) != assessment.on_the_numbers) | (new_advances != 0)
+    )
 
 
 def _is_wide(analysis: Analysis, key: str, ends: Range) -> bool:

@@ -32,14 +32,18 @@ def parse_condition(text: str) -> Node:
 
 @dataclass(frozen=True)
 class PolicyRule:
-    """`then` is a `RuleAction`. `reason` is what the applicant may read, and may be empty."""
+    """`then` is a `RuleAction`. `reason` is what the applicant may read, and may be empty.
+
+    A rule that names a `product` applies only to the cases that ask for it.
+    """
 
     when: str
     then: str
     reason: str = ""
+    product: str = ""
 
     def __str__(self) -> str:
-        return f"{self.then.capitalize()} when {self.when}"
+        return f"{self.then.capitalize()} when {self.when}" + (f", for {self.product}" if self.product else "")
 
     @property
     def names(self) -> list[str]:

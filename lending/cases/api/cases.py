@@ -36,10 +36,12 @@ from lending.cases.applications import receive_application
 from lending.cases.assessments import assess_case, balance_checks
 from lending.cases.figure_rows import RowSelectionForm, select_rows
 from lending.cases.filters import CaseFilter
+from lending.cases.json_reports import offer_report
 from lending.cases.models import Case, Decision
 from lending.cases.portfolio import group_portfolio
 from lending.cases.questions import account_questions
 from lending.cases.views.cases import download
+from lending.scoring.offers import find_offer
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.api import TransactionSerializer
 from transactions.ledger.models import Transaction
@@ -274,6 +276,13 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
         seen = terms.pop("seen")
         decision = decisions.decide(Decision(case=self.get_object(), **terms), by=api_user(request), seen=seen)
         return created(case_serializers.DecisionSerializer, decision)
+
+    @report_schema
+    @action(detail=True)
+    def offer(self, request: Request, pk: str) -> Response:
+        """The nearest terms that pass. `offer` is null if the request passes, or if nothing would."""
+        offer = find_offer(assess_case(self.get_object()))
+        return Response({"offer": offer and offer_report(offer)})
 
     @list_schema(case_serializers.AppealSerializer)
     @action(detail=True)

@@ -71,6 +71,7 @@ class Case(models.Model):
     amount = models.BigIntegerField(null=True, blank=True, help_text="In cents.")
     term_months = models.PositiveSmallIntegerField("term in months", validators=TERM_LIMITS)
     rate = models.DecimalField("rate, % a year", max_digits=6, decimal_places=3, validators=RATE_LIMITS)
+    product = models.CharField(max_length=60, blank=True, help_text="It sets the rate, the fees and the frequency.")
     purpose = models.CharField(max_length=300, blank=True)
     period_start = models.DateField("use statements from", null=True, blank=True)
     period_end = models.DateField("use statements up to", null=True, blank=True)

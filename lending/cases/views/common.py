@@ -30,7 +30,7 @@ TABS = {
     "timeline": "Timeline",
     "memo": "Memo",
 }
-PARENT_TAB = {"compare": "score", "letter": "decision", "summary": "detail"}
+PARENT_TAB = {"compare": "score", "letter": "decision", "summary": "detail", "offer": "detail"}
 
 
 def visible_case(request: UserRequest, pk: int) -> Case:

@@ -1,5 +1,6 @@
 """Deciding a case, and what follows: the replay, letter, memo and appeal."""
 
+from decimal import Decimal
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -10,7 +11,7 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned, form_page, posted, showing_errors
 from lending.cases import appeals, controls, decisions, decline_letters, forms, memos, replays, signatories
-from lending.cases.assessments import assess_case
+from lending.cases.assessments import assess_case, calculate_case
 from lending.cases.figure_rows import NOT_COUNTED, display_rows, largest_first
 from lending.cases.json_reports import full_report
 from lending.cases.models import Case, Decision
@@ -47,7 +48,10 @@ def decide(request: UserRequest, pk: int) -> HttpResponse:
 
 def _as_requested(case: Case, **fields: Any) -> Decision:
     terms = {"amount": case.amount, "term_months": case.term_months, "rate": case.rate}
-    return Decision(case=case, frequency=Decision.Frequency.MONTHLY, **terms, **fields)
+    decision = Decision(case=case, frequency=Decision.Frequency.MONTHLY, **terms, **fields)
+    if case.product and (loan := calculate_case(case).request.loan):
+        decision.rate, decision.fees, decision.frequency = Decimal(f"{loan.rate:.3f}"), loan.fees, loan.frequency
+    return decision
 
 
 @Requires(read=Can.VIEW_CASES)

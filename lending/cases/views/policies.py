@@ -50,6 +50,10 @@ def _differences(before: Policy, after: Policy) -> Iterator[str]:
             yield f"{label}: from {old} to {new}"
     yield from (f"Removed: {rule}" for rule in before.rules if rule not in after.rules)
     yield from (f"Added: {rule}" for rule in after.rules if rule not in before.rules)
+    yield from (f"Withdrew {one.name}" for one in before.products if not after.product(one.name))
+    for product in after.products:
+        if product not in before.products:
+            yield f"{'Changed' if before.product(product.name) else 'Added'} the product {product.name}"
 
 
 def _with_new_defaults(policy: Policy) -> Policy:

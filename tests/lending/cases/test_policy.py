@@ -45,7 +45,7 @@ def test_a_case_closed_before_facts_were_stored_is_still_tried(case, analyst, po
 
 def test_open_cases_follow_a_rule_and_a_decision_freezes_it(case, analyst, post):
     assert post(rules=[SMALL]).status_code == 201
-    assert post(settings={"cover_floor": 1.3}).json()["rules"] == [SMALL]
+    assert post(settings={"cover_floor": 1.3}).json()["rules"] == [SMALL | {"product": ""}]
     run_jobs()
     assert Case.objects.get().recommendation == "decline"
     decision = decide(case, "decline", analyst)

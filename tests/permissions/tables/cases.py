@@ -6,7 +6,7 @@ READ_A_CASE = """
 cases:list cases:home_panel cases:customer_panel cases:detail cases:rows cases:review cases:transfers cases:score
 cases:compare cases:timeline cases:memo cases:appeal cases:decision cases:replay cases:letter cases:document
 api:case-figures api:case-assessment api:case-queue api:case-explanation api:case-compare api:case-rows
-api:case-timeline api:case-document api:case-memo
+api:case-offer api:case-timeline api:case-document api:case-memo
 api:decision-list api:decision-detail api:decision-replay api:decision-letter
 """
 READ_THE_BOOK = """
@@ -21,7 +21,7 @@ cases:pair cases:correct_row cases:correct_payer cases:answer_account
 cases:move cases:note cases:attach cases:undo_adjustment
 api:case-move api:case-notes api:case-undo-adjustment api:case-decide
 """
-READ_AND_ACT = "api:case-detail api:case-transfers api:case-documents api:case-adjustments api:case-appeals"
+READ_AND_ACT = "cases:offer api:case-detail api:case-transfers api:case-documents api:case-adjustments api:case-appeals"
 
 TABLE = {
     **dict.fromkeys(READ_A_CASE.split(), (CASE_READERS, NOBODY)),
