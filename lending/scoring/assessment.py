@@ -92,16 +92,21 @@ class Assessment:
         return any(hold.key.startswith(REVENUE_HOLD) for hold in self.holds)
 
     @property
-    def findings(self) -> list[str]:
-        return [check.words for check in self.checks] + [one.words for one in self.rules if one.outcome != "pass"]
+    def main_checks(self) -> list[PolicyCheck]:
+        """The policy's limits, and those of its rules that the case does not pass."""
+        return self.checks + [PolicyCheck(one.outcome, one.words) for one in self.rules if one.outcome != "pass"]
 
     @property
-    def all_checks(self) -> list[PolicyCheck]:
-        return self.checks + [PolicyCheck(result.outcome, result.words) for result in self.rules]
+    def passed_rules(self) -> list[PolicyCheck]:
+        return [PolicyCheck(one.outcome, one.words) for one in self.rules if one.outcome == "pass"]
+
+    @property
+    def findings(self) -> list[str]:
+        return [check.words for check in self.main_checks]
 
     @property
     def flags(self) -> list[str]:
-        return [check.words for check in self.all_checks if check.outcome == RuleAction.FLAG]
+        return [check.words for check in self.main_checks if check.outcome == RuleAction.FLAG]
 
     @property
     def reasons(self) -> list[str]:

@@ -15,6 +15,8 @@ from core.web.templatetags.web import badge, money, percent
 from lending.cases.charts import rows_url
 from lending.cases.figure_rows import UNNUMBERED
 from lending.cases.models import Case
+from lending.cashflow.analysis import Analysis
+from lending.cashflow.missing_data import spoken
 from lending.cashflow.revenue_checks import SIGNS
 from lending.scoring.assessment import Hold
 from lending.scoring.facts import FACTS
@@ -82,6 +84,17 @@ def feature(name: str) -> ScoreFeature:
 @register.filter
 def sign_title(sign: str) -> str:
     return SIGNS[sign]
+
+
+@register.filter
+def period(analysis: Analysis) -> str:
+    return f"{spoken(analysis.coverage.start)} to {spoken(analysis.coverage.end)}"
+
+
+@register.filter
+def account_title(name: str) -> str:
+    """An account that has only a number would not read as an account."""
+    return name if any(map(str.isalpha, name)) else f"Account {name}"
 
 
 @register.filter

@@ -24,6 +24,7 @@ from lending.cases.figure_rows import select_rows, transactions_by_id
 from lending.cases.json_reports import cash_flow_report
 from lending.cases.memos import month_table
 from lending.cases.models import Adjustment, Case
+from lending.cases.next_steps import next_steps
 from lending.cases.views.common import (
     HEADLINES,
     case_page,
@@ -67,6 +68,9 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
         "report": report,
         **month_table(report),
         "headlines": headlines(calculation),
+        "next_steps": next_steps(case, calculation)
+        if case.is_workable and request.user.has_perm(Can.WORK_CASES)
+        else [],
         "bridge_steps": [(flow, FLOW_NAMES[flow].lower()) for flow, _ in analysis.bridge],
         "payers": analysis.payers.rows() if analysis.value("true_revenue") else [],
         "others": [figure for key, figure in analysis.figures.items() if key not in HEADLINES],
@@ -92,7 +96,7 @@ def _cover_steps(analysis: Analysis) -> Iterator[Step]:
     deducted = rows.filter(FLOW.eq(Flow.DRAWINGS), deducted_drawings(analysis.standards))
     owners = "Owner's drawings" if analysis.standards.deduct_all_drawings else "Private bills, cash and gambling"
     totals = [
-        Step("Revenue", int(analysis.value("true_revenue") or 0), "true_revenue"),
+        Step("Revenue a year", int(analysis.value("true_revenue") or 0), "true_revenue"),
         Step("Operating expenses", -int(analysis.value("operating_expenses") or 0), "operating_expenses"),
         Step("Tax paid", -int(analysis.value("tax_payments") or 0), "tax_payments"),
         Step(owners, int(deducted["amount"].sum()), "drawings"),

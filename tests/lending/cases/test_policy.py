@@ -77,3 +77,18 @@ def test_the_page_tries_a_draft_on_the_samples_and_refuses_a_stale_edit(installe
     post(settings={"cover_floor": 2})
     assert "Somebody has changed the policy" in client.post("/cases/policy/edit/", typed).text
     assert PolicyVersion.objects.count() == 1
+
+
+def test_the_case_page_gives_the_rules_and_the_next_step(make_case, analyst, client_of, post):
+    def page(case):
+        return client_of(analyst).get(case.get_absolute_url())
+
+    post(rules=[SMALL | {"when": "amount > 200000"}])
+    passing, failing, unpriced = map(page, (make_case(), make_case(300_000), make_case(amount=None)))
+    assert [[step.words for step in one.context["next_steps"]] for one in (passing, failing, unpriced)] == [
+        ["Record a decision"],
+        ["Record a decision", "See the best offer"],
+        ["Enter the amount asked for"],
+    ]
+    assert "1 of your rules passed" in passing.text
+    assert "applies: amount is 300,000." in failing.text
