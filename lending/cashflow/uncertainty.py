@@ -124,7 +124,7 @@ def _counts_as_tax(analysis: Analysis) -> pl.Expr:
 def _stated_chances(rows: pl.DataFrame, codes: Collection[str]) -> Floats:
     """The model's probabilities, of shape (n_rows, n_codes)."""
     stated = rows["probabilities"].replace("", None).str.json_decode(pl.Struct(dict.fromkeys(codes, pl.Float64)))
-    return np.nan_to_num(stated.struct.unnest().to_numpy().reshape(len(rows), len(codes)))
+    return np.asarray(np.nan_to_num(stated.struct.unnest().to_numpy().reshape(len(rows), len(codes))))
 
 
 def money_in_doubt(analysis: Analysis, kinds: Collection[str]) -> dict[str, int]:

@@ -135,7 +135,7 @@ def in_scenarios(facts: Facts, before: History, after: History, count: int) -> p
     """The facts in each of the `count` what-if scenarios of `after`. `before` is the case as it stands."""
 
     def change(total: str) -> Floats:
-        return np.asarray(after.months[total].sum(-1) - before.months[total].sum(-1)) / 100
+        return np.asarray((after.months[total].sum(-1) - before.months[total].sum(-1)) / 100)
 
     years, lenders = before.months["days"].sum() / 365, after.lenders - before.lenders
     changes = {

@@ -23,7 +23,7 @@ def post(api_of, admin):
 
 @pytest.fixture
 def products(bakery, post):
-    assert post(products=[FLEX, TERM]).status_code == 201
+    assert post(products=[FLEX, TERM], settings={"grade_a_from": 90}).status_code == 201
 
 
 def test_a_product_prices_a_loan_by_the_grade_that_it_earns(products, make_case, analyst):
