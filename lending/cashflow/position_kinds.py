@@ -15,6 +15,7 @@ from ml.enrichment.text import normalise_name
 from ml.enrichment.vocabulary import Kind
 
 # A monthly loan that was advanced before the statements, and is repaid for this many days of them, is not a short one.
+# Nor is one that is repaid less often.
 DAYS_OF_A_LONG_LOAN = 330
 _LISTED_GROUPS = {
     "business": PositionKind.UNSECURED,
@@ -25,7 +26,7 @@ _LISTED_GROUPS = {
 _WORDING = {
     PositionKind.PROPERTY: r"mortgage|home ?loan|housing loan|property|land loan|farm loan",
     PositionKind.VEHICLE: r"vehicle|truck|trailer|auto(?! ?(?:pay|debit|sweep))|motors?|car|ute|van|fleet|boat",
-    PositionKind.EQUIPMENT: r"equip\w*|asset fin\w*|leas(?:e|in|ing)|chattel|hire purchase|machinery|tractor",
+    PositionKind.EQUIPMENT: r"equip\w*|asset fin\w*|(?:fin)?leas(?:e|in|ing)|chattel|hire purchase|machinery|tractor",
 }
 
 
@@ -51,8 +52,8 @@ def _guess_kind(position: Position, rows: pl.DataFrame) -> PositionKind:
         if re.search(rf"\b(?:{words})\b", wording, re.IGNORECASE):
             return kind
     days = rows.select((pl.col("date").max() - pl.col("date").min()).dt.total_days()).item()
-    is_slow = all(instalment.cadence.days >= MONTHLY.days for instalment in position.instalments)
-    is_long = is_slow and not position.advance and days >= DAYS_OF_A_LONG_LOAN
+    wait = min((instalment.cadence.days for instalment in position.instalments), default=MONTHLY.days)
+    is_long = wait > MONTHLY.days or (wait == MONTHLY.days and not position.advance and days >= DAYS_OF_A_LONG_LOAN)
     return listed or (PositionKind.LONG_TERM if is_long else PositionKind.UNSECURED)
 
 
