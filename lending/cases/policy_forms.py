@@ -20,7 +20,7 @@ from lending.scoring.rules import PolicyRule, RuleAction, parse_condition
 MAX_RULES, MAX_PRODUCTS = 100, 20
 SWITCHES = {
     "one_person_lender": {False: "Required", True: "Switched off while there is only one analyst"},
-    "deduct_all_drawings": {False: "A living allowance, bills, cash and gambling", True: "All that they drew"},
+    "deduct_all_drawings": {False: "Allowance, bills, cash and bets", True: "All that they drew"},
     "every_lender_stacks": {False: "Short unsecured loans and advances", True: "Every lender"},
 }
 
@@ -105,8 +105,8 @@ class ProductForm(forms.Form):
     name = forms.CharField(max_length=60)
     least_amount = MoneyField()
     most_amount = MoneyField()
-    shortest_term = forms.IntegerField(label="Shortest term, months", validators=TERM_LIMITS)
-    longest_term = forms.IntegerField(label="Longest term, months", validators=TERM_LIMITS)
+    shortest_term = forms.IntegerField(label="Fewest months", validators=TERM_LIMITS)
+    longest_term = forms.IntegerField(label="Most months", validators=TERM_LIMITS)
     fee = MoneyField(label="Fixed fee", required=False)
     fee_percent = forms.FloatField(label="Fee, % of the amount", required=False, min_value=0, max_value=50)
     frequency = forms.ChoiceField(label="Repayments", required=False, choices=[("", ""), *Decision.Frequency.choices])

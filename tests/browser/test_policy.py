@@ -9,7 +9,7 @@ PRODUCTS = {"Flex": ("50,000", "18", "22"), "Term": ("500,000", "36", "12")}
 def add_product(page, name):
     page.get_by_role("button", name="Add a product").click()
     row, (most, longest, rate) = page.locator("#products .policy-row").last, PRODUCTS[name]
-    typed = {"Name": name, "Least amount": "5,000", "Most amount": most, "Shortest term": "6", "Longest term": longest}
+    typed = {"Name": name, "Least amount": "5,000", "Most amount": most, "Fewest months": "6", "Most months": longest}
     for label, value in (typed | dict.fromkeys(("Grade A", "Grade B", "Grade C"), rate)).items():
         row.get_by_label(label).fill(value)
 

@@ -179,7 +179,7 @@ def account_left_out(case, by, other):
     workflow.save_case(case, by=by, accounts_left_out=[cost.account])
 
 
-@act("dates")
+@act("the request's details")
 def period_left_out(case, by, other):
     second_account(case, other, (350, -30_000, "OVENS", "SUPPLIERS"))
     yield
@@ -272,7 +272,7 @@ def test_a_case_opened_with_an_early_date_to_make_old_statements_recent_waits(cu
     import_rows(customer, bakery_rows(ended))
     for words, code in (("SETTLEMENT", "INCOME_CASH"), ("HARBOUR", "INCOME_INVOICE"), ("FLOUR", "SUPPLIERS")):
         relabel(customer, words, code)
-    case = Case(customer=customer, amount=60_000_00, term_months=24, rate=0, applied_on=ended)
+    case = Case(customer=customer, amount=40_000_00, term_months=24, rate=0, applied_on=ended)
     decision = approve(workflow.save_case(case, by=analyst), analyst)
     assert (decision.recommendation, status(case)) == ("approve", "awaiting")
     assert "the request's details" in decision.second_reasons[0]
