@@ -154,7 +154,7 @@ def test_an_admin_who_gave_the_decider_a_password_while_the_case_was_open_cannot
 
 
 def test_two_loans_that_together_pass_the_limit_need_a_second_person(make_case, analyst, admin):
-    set_policy(Policy(second_analyst_above=30_000_00), reason="Lower", by=admin)
+    set_policy(bakery_policy(second_analyst_above=30_000_00), reason="Lower", by=admin)
     statuses = []
     for _ in range(2):
         approve(case := make_case(20_000), analyst)
