@@ -7,7 +7,6 @@ import argparse
 from datetime import date
 
 import polars as pl
-from ml.simulator.examples import examples
 
 from benchmarks import timing
 from ml.enrichment.enrich import enrich
