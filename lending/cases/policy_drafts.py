@@ -15,7 +15,7 @@ from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard, live_scorecard_for, scorecard_of
 from lending.policy.versions import check_policy
-from lending.scoring.backtest import Backtest, CaseRecord, at_cutoffs, backtest
+from lending.scoring.backtest import CaseRecord, PolicyBacktest, at_cutoffs, backtest
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.policy import Policy
 from ml.fairness import measure
@@ -157,7 +157,7 @@ def _record(calculation: CaseCalculation) -> CaseRecord:
     return CaseRecord(summary["facts"], summary["features"])
 
 
-def _change(case: _StoredCase, place: int, before: Backtest, after: Backtest) -> ChangedCase:
+def _change(case: _StoredCase, place: int, before: PolicyBacktest, after: PolicyBacktest) -> ChangedCase:
     was, now = before.obstacles_of(place), after.obstacles_of(place)
     why = [f"Now {words}." for words in now if words not in was]
     why += [f"No longer: {words}." for words in was if words not in now]
@@ -165,7 +165,7 @@ def _change(case: _StoredCase, place: int, before: Backtest, after: Backtest) ->
     return ChangedCase(case.pk, case.name, case.status, case.outcome, *verdicts, why)
 
 
-def _totals(test: Backtest, defaulted: Floats) -> PolicyTotals:
+def _totals(test: PolicyBacktest, defaulted: Floats) -> PolicyTotals:
     approved = test.approved
     return PolicyTotals(
         approved=int(approved.sum()),
@@ -176,7 +176,7 @@ def _totals(test: Backtest, defaulted: Floats) -> PolicyTotals:
     )
 
 
-def _gaps(cases: list[_StoredCase], before: Backtest, after: Backtest, *, sample: bool) -> list[GroupGap]:
+def _gaps(cases: list[_StoredCase], before: PolicyBacktest, after: PolicyBacktest, *, sample: bool) -> list[GroupGap]:
     approvals = {"customer_id": [case.customer for case in cases], "before": before.approved, "after": after.approved}
     table = with_group_columns(pl.DataFrame(approvals), sample=sample)
     unknown = pl.lit(None, pl.Boolean)

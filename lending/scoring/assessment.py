@@ -17,7 +17,7 @@ from lending.cashflow.trends import Floats
 from lending.scoring.facts import Facts, find_facts, in_scenarios, table_of
 from lending.scoring.features import FEATURES, History, compute_features
 from lending.scoring.policy import Policy, Recommendation
-from lending.scoring.rules import MET, RuleAction, RuleResult, apply_rule
+from lending.scoring.rules import MET, PolicyRuleResult, RuleAction, apply_rule
 from lending.scoring.scorecard import Scorecard, default_probability
 
 MAX_WEAKNESSES = 4
@@ -83,7 +83,7 @@ class Assessment:
     before_rules: Recommendation
     on_the_numbers: Recommendation
     checks: list[PolicyCheck]
-    rules: list[RuleResult]
+    rules: list[PolicyRuleResult]
     weaknesses: list[str]
     verified: VerifiedRevenueResult | None = None
 

@@ -29,7 +29,7 @@ class CaseRecord(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Backtest:
+class PolicyBacktest:
     """Arrays have shape (n_cases,).
 
     `obstacles` marks the cases that each test of the policy stops. `passes_but_for_score` marks those that a low enough
@@ -50,7 +50,7 @@ class Backtest:
         return [words for words, stops in self.obstacles.items() if stops[case]]
 
 
-def backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard) -> Backtest:
+def backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard) -> PolicyBacktest:
     """Each case is tried under the limits and rules of its product."""
     places: dict[str, list[int]] = {"": []}
     for place, record in enumerate(records):
@@ -66,10 +66,10 @@ def backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard
     order = np.argsort([place for theirs in places.values() for place in theirs])
     arrays = ("recommendations", "scores", "amounts", "passes_but_for_score")
     joined = {name: np.concatenate([getattr(part, name) for part in parts])[order] for name in arrays}
-    return Backtest(obstacles=dict(obstacles), **joined)
+    return PolicyBacktest(obstacles=dict(obstacles), **joined)
 
 
-def _backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard) -> Backtest:
+def _backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard) -> PolicyBacktest:
     table = under_standards(table_of([record.facts for record in records]), policy)
 
     def column(name: str) -> Floats:
@@ -103,10 +103,10 @@ def _backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecar
             truths = rule.test(table)
             obstacles |= {f"“{rule}” applies": truths == MET, f"“{rule}” cannot be tested": truths == UNKNOWN}
     lenient = recommend(replace(policy, approve_from=-inf, decline_below=-inf)) == Recommendation.APPROVE
-    return Backtest(recommend(policy), scores, table["amount"].fill_null(0).to_numpy(), obstacles, lenient)
+    return PolicyBacktest(recommend(policy), scores, table["amount"].fill_null(0).to_numpy(), obstacles, lenient)
 
 
-def at_cutoffs(test: Backtest, defaulted: Floats) -> pl.DataFrame:
+def at_cutoffs(test: PolicyBacktest, defaulted: Floats) -> pl.DataFrame:
     """At each whole pass mark, the share of cases `approved`, and the share of those that `defaulted`.
 
     `defaulted` is 1 or 0 for each case, or NaN where the outcome is not known.

@@ -54,7 +54,7 @@ class PolicyRule:
         return _truths(parse_condition(self.when), Evaluator(table))
 
 
-class RuleResult(NamedTuple):
+class PolicyRuleResult(NamedTuple):
     """How one rule came out for one case, with the values of the facts that it reads."""
 
     rule: PolicyRule
@@ -75,9 +75,9 @@ class RuleResult(NamedTuple):
         return f"“{self.rule}” {state}: {read}."
 
 
-def apply_rule(rule: PolicyRule, table: pl.DataFrame) -> RuleResult:
+def apply_rule(rule: PolicyRule, table: pl.DataFrame) -> PolicyRuleResult:
     """The result for the first row of `table`."""
-    return RuleResult(rule, int(rule.test(table)[0]), table.select(rule.names).row(0, named=True))
+    return PolicyRuleResult(rule, int(rule.test(table)[0]), table.select(rule.names).row(0, named=True))
 
 
 def _truths(node: Node, evaluator: Evaluator) -> Truths:

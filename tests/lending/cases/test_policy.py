@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from casemanager.demo.past_loans import add_past_loans
 from lending.cases import tasks
@@ -6,8 +9,9 @@ from lending.cases.decline_letters import letter
 from lending.cases.models import Case
 from lending.cases.replays import replay
 from lending.policy.models import PolicyVersion
+from lending.scoring.policy import EARLIER_DEFAULTS, Policy
 from tests.factories import run_jobs
-from tests.lending.cases.deciding import approve, decide
+from tests.lending.cases.deciding import approve, decide, second_account
 
 SMALL = {"when": "monthly_revenue < 100000", "then": "decline", "reason": "Revenue is under our minimum."}
 
@@ -92,3 +96,24 @@ def test_the_case_page_gives_the_rules_and_the_next_step(make_case, analyst, cli
     ]
     assert "1 of your rules passed" in passing.text
     assert "applies: amount is 300,000." in failing.text
+
+
+def test_an_analyst_corrects_a_positions_kind_on_the_page(case, analyst, client_of):
+    second_account(case, analyst, *((ago, -10, "PROSPA", "LOAN_REPAYMENT") for ago in (21, 14, 7)))
+    client, url = client_of(analyst), f"/cases/{case.pk}/adjust/"
+    assert 'value="vehicle:prospa"' in client.get(url, {"kind": "position", "target": "unsecured:prospa"}).text
+    for kind, status in (("boat", 400), ("property", 302), ("vehicle", 302)):
+        assert client.post(url, {"kind": "position", "target": f"{kind}:prospa", "reason": "x"}).status_code == status
+    assert [one.subject for one in case.adjustments.all()] == ["Prospa, vehicle finance"]
+    assert "<td>Vehicle finance" in client.get(case.get_absolute_url()).text
+
+
+def test_an_upgraded_install_keeps_its_defaults_until_an_admin_saves_the_new_ones(admin, client_of):
+    import_module("lending.cases.migrations.0007_keep_earlier_defaults").keep_earlier_defaults(apps, None)
+    assert PolicyVersion.objects.in_force().policy == Policy(**EARLIER_DEFAULTS)
+    client = client_of(admin)
+    assert "Try the new defaults" in client.get("/cases/policy/").text
+    settings = client.get("/cases/policy/edit/?defaults").context["editor"].settings
+    client.post("/cases/policy/edit/", {field.name: field.value() for field in settings} | {"reason": "Accepted"})
+    assert PolicyVersion.objects.in_force().policy == Policy()
+    assert "Try the new defaults" not in client.get("/cases/policy/").text

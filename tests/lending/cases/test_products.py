@@ -1,3 +1,4 @@
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -93,3 +94,17 @@ def test_the_best_offer_passes_and_a_little_more_would_not(has_products, make_ca
     assert (case.amount, case.recommendation) == (Decimal(offer["amount"]) * 100, "approve")
     case.amount += 4000_00
     assert workflow.save_case(case, by=analyst).recommendation == "decline"
+
+
+def test_the_editing_page_sends_back_what_is_stored_and_can_remove_a_product(products, post, admin, client_of):
+    post(rules=[{"when": 'state is "NSW"', "then": "flag", "product": "Term"}])
+    before, client = PolicyVersion.objects.in_force().policy, client_of(admin)
+    editor = client.get("/cases/policy/edit/").context["editor"]
+    forms = [editor.settings, *editor.rules, *editor.products]
+    forms += [editor.rules.management_form, editor.products.management_form]
+    typed = {field.html_name: field.value() for form in forms for field in form if field.value() is not None}
+    typed |= {"reason": "Simpler", "products-0-DELETE": "on"}
+    refused = client.post("/cases/policy/edit/", typed | {"products-1-longest_term": 1})
+    assert refused.context["editor"].products[1].errors == {"longest_term": ["This is under the shortest term."]}
+    client.post("/cases/policy/edit/", typed)
+    assert PolicyVersion.objects.in_force().policy == replace(before, products=before.products[1:])
