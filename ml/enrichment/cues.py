@@ -105,6 +105,7 @@ def tag() -> pl.Expr:
             (CREDIT & says("grant"), Tag.GRANT),
             (CREDIT & says("claim") & ~says("invoice") & is_any("kind", Kind.INSURER), Tag.INSURANCE_CLAIM),
             (says("owner") & ~says("strata"), Tag.OWNER),
+            (CREDIT & says("building_stage"), Tag.INVOICE),
             (says("loan"), Tag.LOAN),
             (DEBIT & says("wages"), Tag.WAGES),
             (says("invoice"), Tag.INVOICE),

@@ -67,6 +67,7 @@ def _own_parties(transfers: pl.DataFrame, names: OwnNames) -> pl.DataFrame:
     given_name = pl.col("name").str.split(" ").list.first()
     in_message = _PARTY.str.starts_with(f"{ACCOUNT} ") & _WORDS.str.split(" ").list.contains(given_name)
     by_given_name = _PARTY.eq(given_name) | in_message & _WORDS.str.contains(OWNERS_PAY)
+    comes_first = _WORDS.str.starts_with(_MENTION) & is_any("kind", "", Kind.BUSINESS)
     # A family trust, or an agent's or solicitor's trust account, holds other people's money.
     names_a_trust = _WORDS.str.contains(pl.format(r"{} (?:fam|tr\b|trust\b|super\b|smsf)", "pattern"))
 
@@ -74,7 +75,7 @@ def _own_parties(transfers: pl.DataFrame, names: OwnNames) -> pl.DataFrame:
     family = _mentions(transfers, names.surnames).filter(_IS_THE_PARTY | names_a_trust)
     matches = {
         Kind.OWN_BUSINESS: businesses.filter(~names_a_trust),
-        Kind.OWNER: _mentions(transfers, names.owners).filter(_IS_THE_PARTY | by_given_name),
+        Kind.OWNER: _mentions(transfers, names.owners).filter(_IS_THE_PARTY | comes_first | by_given_name),
         Kind.RELATED: pl.concat([businesses.filter(names_a_trust), family]).with_columns(name=_PARTY),
     }
     found = (rows.select("transfer", counterparty="name", kind=pl.lit(kind.value)) for kind, rows in matches.items())

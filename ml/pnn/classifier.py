@@ -25,6 +25,7 @@ from ml.pnn.shapley import VoteGame
 from ml.pnn.training import Progress, allowed_categories, train
 
 MOST_CATEGORIES = 500
+FEWEST_CUSTOMERS_FOR_BEHAVIOUR = 10
 EXPLAINED_AT_ONCE = 64
 
 Own = pl.DataFrame | PatternIndex | None
@@ -62,9 +63,7 @@ class Classifier:
         directions = directions or {}
         if not groups or not {*groups} <= {*GROUPS}:
             raise InputError(f"Choose one or more of these feature groups: {', '.join(GROUPS)}.")
-        if "behaviour" in groups and "behaviour" not in rows.columns:
-            rows = with_behaviour(rows)
-        rows = _labelled(rows)
+        rows = _labelled(_with_learnable_behaviour(rows) if "behaviour" in groups else rows)
         categories = tuple(sorted({*rows["category"].unique(), *directions}))
         if len(categories) > MOST_CATEGORIES:
             raise InputError(f"The labels name {len(categories):,} categories. A model can have {MOST_CATEGORIES:,}.")
@@ -159,6 +158,13 @@ class Classifier:
 
 def _labelled(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col("category").cast(pl.String)).filter(pl.col("category") != "")
+
+
+def _with_learnable_behaviour(rows: pl.DataFrame) -> pl.DataFrame:
+    """What behaviour means shows only across businesses. From a few, a model would learn their quirks."""
+    rows = rows if "behaviour" in rows.columns else with_behaviour(rows)
+    customers = rows.filter(pl.col("behaviour").is_not_null()).get_column("customer", default=pl.Series([""]))
+    return rows if customers.n_unique() >= FEWEST_CUSTOMERS_FOR_BEHAVIOUR else rows.drop("behaviour")
 
 
 def _device(name: str) -> torch.device:

@@ -10,39 +10,43 @@ import torch
 from ml.pnn.kernel import SCORE_TERMS, VOTER_TERMS, Widths
 from ml.pnn.kernel_inputs import CONTEXT
 
+SWITCHED_OFF = -20.0
 # Each is added to the usual width, so for a sharpness or a distance it is the log of a factor.
-SHARPNESS = 0.32
+SHARPNESS = 0.3
 TERM_SHARPNESS = {
-    "prior": 0.15,
-    "words": -0.17,
-    "word_pairs": -0.1,
-    "counterparty": 0.02,
-    "kind": 0.54,
-    "channel": 0.24,
-    "tag": 0.1,
-    "recurrence": 0.24,
-    "size": 0.16,
-    "roundness": -0.32,
+    "prior": 0.12,
+    "words": -0.16,
+    "word_pairs": -0.09,
+    "counterparty": 0.07,
+    "kind": 0.55,
+    "channel": 0.17,
+    "tag": 0.14,
+    "recurrence": 0.26,
+    "size": 0.2,
+    "roundness": -0.3,
     "usual_amount": -0.21,
-    "calendar": 0.32,
-    "industry": -0.3,
+    "calendar": 0.4,
+    "industry": -0.26,
     "industry_counterparty": -0.01,
     "habits": -0.23,
-    "rhythm": -0.38,
-    "share": 0.11,
+    "rhythm": -0.39,
+    "share": 0.08,
     "both_ways": 0.2,
-    "instalments": 0.09,
-    "leg": 0.07,
-    "account": -0.37,
-    "peers": -0.05,
+    "instalments": 0.15,
+    "leg": 0.04,
+    "account": -0.35,
+    "peers": -0.28,
 }
-OWN = [-0.18, -0.01, -0.01, 0.0, 0.02, -0.22, 0.03, 0.05, 0.0, 0.4, 0.0, 0.0]
-SHARED_BIAS = 0.05
+OWN = [-0.27, -0.02, -0.03, 0.0, 0.07, -0.12, -0.0, 0.05, -0.01, 0.41, 0.0, 0.01]
+SHARED_BIAS = 0.04
 
 
 def starter_widths(device: torch.device) -> Widths:
     terms = [TERM_SHARPNESS.get(name, 0.0) for name in SCORE_TERMS]
-    return shifted(Widths.usual(device), torch.tensor([SHARPNESS, SHARED_BIAS, *terms, *OWN], device=device))
+    widths = shifted(Widths.usual(device), torch.tensor([SHARPNESS, SHARED_BIAS, *terms, *OWN], device=device))
+    # A new customer's few labels are no habit, and one for the rent must not move its other payees.
+    widths.term_sharpness[0, SCORE_TERMS.index("habits"), 0] = SWITCHED_OFF
+    return widths
 
 
 def shifted(widths: Widths, shifts: torch.Tensor) -> Widths:

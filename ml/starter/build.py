@@ -7,6 +7,7 @@ Give `--released` if the rows being replaced were part of a release, so that sto
 
 import argparse
 import zlib
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -15,10 +16,12 @@ import polars as pl
 from ml.behaviour.facts import FACTS, with_behaviour
 from ml.enrichment.enrich import enrich
 from ml.enrichment.lists import Lists, default_lists
+from ml.simulator.business import Business
 from ml.simulator.simulate import Simulation, simulate
 from ml.starter import EARLIER_ROWS, EXAMPLE_COLUMNS, ROWS
 
 BUSINESSES, SAMPLE_SIZE, SEED, END = 1500, 60_000, 1, date(2026, 6, 30)
+MISLEADING_TRADES, EXTRA_BUSINESSES = ("Construction",), 90
 # A row's chance of being sampled has these powers of its series' length, its money and the frequency of its flow.
 REPEATS_POWER, MONEY_POWER, FLOW_POWER = -0.5, 0.45, -0.35
 WITHOUT_BEHAVIOUR, CUT_WIDTH = 0.15, 24
@@ -26,6 +29,21 @@ COLUMNS = (
     *("customer", "industry", "bank", "date", "amount", "description"),
     *("counterparty", "kind", "channel", "tag", "recurrence", "behaviour", "category"),
 )
+
+
+def simulate_businesses() -> Simulation:
+    """Every trade, and more of those whose income looks most like something else."""
+    parts = [simulate(customers=BUSINESSES, seed=SEED, end=END)]
+    parts += [
+        simulate(customers=EXTRA_BUSINESSES, seed=seed, end=END, industry=trade)
+        for seed, trade in enumerate(MISLEADING_TRADES, SEED + 1)
+    ]
+    businesses: dict[str, Business] = {}
+    frames = []
+    for part in parts:
+        frames.append(part.rows.filter(~pl.col("customer").is_in(list(businesses))))
+        businesses |= {one.customer: one for one in part.businesses if one.customer not in businesses}
+    return replace(parts[0], rows=pl.concat(frames), businesses=list(businesses.values()))
 
 
 def as_imported(simulation: Simulation) -> pl.DataFrame:
@@ -81,7 +99,7 @@ def main() -> None:
     if parser.parse_args().released:
         earlier = pl.concat([earlier, pl.read_parquet(ROWS).select(EXAMPLE_COLUMNS)])
         earlier.write_parquet(EARLIER_ROWS, compression_level=19)
-    rows = sample(as_imported(simulate(customers=BUSINESSES, seed=SEED, end=END)), np.random.default_rng(SEED))
+    rows = sample(as_imported(simulate_businesses()), np.random.default_rng(SEED))
     with_label_ids(rows.select(COLUMNS), first=len(earlier)).write_parquet(ROWS, compression_level=19)
 
 

@@ -30,7 +30,7 @@ def test_corrections_become_a_model_that_goes_live_and_is_rolled_back(site, page
     analyst.get_by_label("Only this industry").fill(INDUSTRY)
     analyst.get_by_label("imported datasets").uncheck()
     analyst.get_by_role("button", name="Freeze").click()
-    expect(analyst.get_by_text("9, from 9 separate judgements")).to_be_visible()
+    expect(analyst.get_by_text("9, from 9 judgements")).to_be_visible()
     correct(unseen)
 
     analyst.get_by_role("link", name="Train on it").click()

@@ -4,6 +4,7 @@ import pytest
 from ml.categories import DEFAULT_CATEGORIES
 from ml.explainers.inputs import ModelQuery
 from ml.explainers.reasons import reason_for
+from ml.pnn.classifier import Classifier
 from tests.ml.behaviour.ledger import series, year
 
 NAMES = {category.code: category.name for category in DEFAULT_CATEGORIES}
@@ -43,3 +44,20 @@ def test_a_reason_quotes_no_filler(starter):
     explanation.words[:] = [word._replace(effect=0.2 if word.word == "zorbix" else 3) for word in explanation.words[2:]]
     explanation.features["words"] = 9
     assert "the description says “zorbix”" in reason_for(explanation, query.rows.row(0, named=True), NAMES).applicant
+
+
+def test_a_label_on_the_rent_moves_no_unrelated_payee(starter):
+    rows = year(
+        series("Direct Debit KEYSTONE 4471", -3100.0, range(1, 364, 30)),
+        series("Osko Ida Marlowe", -640.0, range(2, 364, 14)),
+    )
+    is_rent = pl.col("counterparty") == "keystone"
+    own, others = rows.filter(is_rent).with_columns(category=pl.lit("RENT")), rows.filter(~is_rent)
+    before, after = (starter.predict(others, own=labels, history=rows) for labels in (own.clear(), own))
+    assert after.probabilities == pytest.approx(before.probabilities, abs=1e-4)
+
+
+@pytest.mark.parametrize(("customers", "learns"), [(9, False), (10, True)])
+def test_behaviour_is_learned_only_across_businesses(customers, learns):
+    rows = pl.concat(year(customer=f"firm {n}").filter(pl.col("day") < 70) for n in range(customers))
+    assert Classifier.fit(rows.with_columns(category="counterparty")).model.knows_behaviour == learns

@@ -12,6 +12,7 @@ OWN = {"own_names": ["Quill Joinery Pty Ltd", "Oyelaran Quill"], "owners": ["Oye
         ("-Transfer to Oyelaran Qui", "owner"),
         ("-Transfer to Oyelaran", "owner"),
         ("-Transfer to xx3107 Oyelaran pay", "owner"),
+        ("+OYELARAN QUILL - Osko Deposit - Receipt 950134 me", "owner"),
         ("-Transfer to Martha Quill", "related"),
         ("-Payment to Kaveri Holdings ATF Quill Family Trust", "related"),
         ("+Transfer from QUILL JOINERY TRUST fees", "related"),
