@@ -3,13 +3,14 @@ from pathlib import Path
 
 import click
 
-from casemanager.commands.files import confirmed_option, date_order_option, files_argument, keep_option, read_path
+from casemanager.commands.files import confirmed_option, date_order_option, files_argument, keep_option, password_option
+from casemanager.commands.sources import Source, for_each_statement
 from casemanager.install import prepare
 from lending.cases.analyse_files import books_from_files
 from lending.cases.json_reports import balances_report, cash_flow_report
 from lending.policy.models import PolicyVersion
 from lending.scoring.calculation import CaseCalculation
-from transactions.formats.reading import DateOrder
+from transactions.formats.reading import DateOrder, Reading
 from transactions.imports.conflicts import Keep
 
 
@@ -18,12 +19,25 @@ from transactions.imports.conflicts import Keep
 @date_order_option
 @confirmed_option
 @keep_option
-def command(files: tuple[Path, ...], date_order: DateOrder | None, confirmed: bool, keep: Keep | None) -> None:
+@password_option
+def command(
+    files: tuple[Path, ...],
+    date_order: DateOrder | None,
+    confirmed: bool,
+    keep: Keep | None,
+    passwords: tuple[str, ...],
+) -> None:
     """Print the loan-case figures of one customer's statement files, storing nothing.
 
     There is no proposed loan, so cover is that of the existing debts.
     """
-    readings = {path: read_path(path, date_order, confirmed=confirmed) for path in files}
+    readings: dict[Path, Reading] = {}
+
+    def read(source: Source) -> None:
+        readings[source.path] = source.read(date_order, passwords, confirmed=confirmed)
+
+    for _, error in for_each_statement(files, passwords, read):
+        raise error
     prepare()
     calculation = CaseCalculation(books_from_files(readings, keep=keep), policy=PolicyVersion.objects.in_force().policy)
     balances = balances_report(

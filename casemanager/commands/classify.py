@@ -1,14 +1,15 @@
 """`casemanager classify`: the live model's answer for each row of some statement files."""
 
 import sys
+from itertools import count
 from pathlib import Path
 
 import click
 import polars as pl
 
-from casemanager.commands.files import confirmed_option, date_order_option, files_argument, read_path
+from casemanager.commands.files import confirmed_option, date_order_option, files_argument, password_option
+from casemanager.commands.sources import Source, for_each_statement
 from casemanager.install import prepare
-from core.errors import InputError
 from core.money import text_column
 from core.web.exports import escape_formulas
 from explanations.classify_files import ClassifiedFile
@@ -28,27 +29,33 @@ from transactions.formats.reading import DateOrder
 @click.option("--explain", is_flag=True, help="Give each row's reason, and in JSON its contributions and evidence.")
 @date_order_option
 @confirmed_option
+@password_option
 def command(
-    files: tuple[Path, ...], output_format: str, explain: bool, date_order: DateOrder | None, confirmed: bool
+    files: tuple[Path, ...],
+    output_format: str,
+    explain: bool,
+    date_order: DateOrder | None,
+    confirmed: bool,
+    passwords: tuple[str, ...],
 ) -> None:
     """Classify each FILE with the live model. Nothing is stored, and one bad file does not stop the others."""
     prepare()
-    output, printed = sys.stdout.buffer, 0
-    for path in files:
-        try:
-            reading = read_path(path, date_order, confirmed=confirmed)
-        except InputError as error:
-            click.echo(f"Error: {error}", err=True)
-            continue
-        answer = ClassifiedFile.from_reading(reading)
+    output, printed = sys.stdout.buffer, count()
+
+    def print_answer(source: Source) -> None:
+        answer = ClassifiedFile.from_reading(source.read(date_order, passwords, confirmed=confirmed))
         if output_format == "json":
             output.write(answer.document(explain=explain, user=None).encode() + b"\n")
         else:
-            table = _printable(answer.table(explain=explain), path)
-            output.write(table.write_csv(include_header=not printed).encode())
+            table = _printable(answer.table(explain=explain), source.path)
+            output.write(table.write_csv(include_header=not next(printed)).encode())
         output.flush()
-        printed += 1
-    sys.exit(int(printed < len(files)))
+
+    failed = False
+    for _, error in for_each_statement(files, passwords, print_answer):
+        failed = True
+        click.echo(f"Error: {error}", err=True)
+    sys.exit(int(failed))
 
 
 def _printable(table: pl.DataFrame, path: Path) -> pl.DataFrame:

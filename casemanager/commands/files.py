@@ -1,6 +1,5 @@
 """Shared helpers for commands that read or write files."""
 
-import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,13 +10,9 @@ from typing import IO, Any
 import click
 import polars as pl
 
-from core.environment import default_currency, default_date_order, default_time_zone
 from core.errors import InputError
-from transactions.formats import limits
 from transactions.formats.dates import SET_DATE_ORDER
-from transactions.formats.parts import read_in_parts
-from transactions.formats.readers import read
-from transactions.formats.reading import DateOrder, Reading
+from transactions.formats.reading import PasswordNeeded, Reading
 
 # Paths are not checked here, so that one missing file does not stop the others.
 FILE = click.Path(path_type=Path, readable=False)
@@ -29,7 +24,7 @@ date_order_option = click.option(
     help="Whether 01/02 is 1 February (dmy) or 2 January (mdy), for files that do not show it.",
 )
 password_option = click.option(
-    "--password", "passwords", multiple=True, metavar="TEXT", help="Opens locked PDFs. It may be given more than once."
+    "--password", "passwords", multiple=True, metavar="TEXT", help="Opens locked files. It may be given more than once."
 )
 confirmed_option = click.option(
     "--confirmed", is_flag=True, help="Go on with a file whose dates, columns or signs are in doubt, as it was read."
@@ -56,7 +51,8 @@ def errors_prefixed_with(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        advice = " Give it with --password." if isinstance(error, PasswordNeeded) else ""
+        raise InputError(f"{path}: {error}{advice}") from None
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}.") from None
 
@@ -74,23 +70,6 @@ def open_seekable(path: Path) -> Iterator[IO[bytes]]:
             yield copy
 
 
-def read_path(path: Path, date_order: DateOrder | None, *, confirmed: bool) -> Reading:
-    """Read a statement file whole, and print its warnings. One that is in doubt must be `confirmed`."""
-    with open_seekable(path) as file:
-        limits.at_most_bytes(os.fstat(file.fileno()).st_size, limits.FILE_BYTES)
-        reading = read(file.read(), **_read_options(date_order))
-        if reading.in_doubt and not confirmed:
-            raise InputError(describe_doubt(reading))
-    for warning in reading.warnings:
-        click.echo(f"{path}: {warning}", err=True)
-    return reading
-
-
-def read_path_in_parts(path: Path, date_order: DateOrder | None, passwords: tuple[str, ...] = ()) -> Iterator[Reading]:
-    with open_seekable(path) as file:
-        yield from read_in_parts(file, passwords=passwords, **_read_options(date_order))
-
-
 def check_output(path: Path | None, *, inputs: Iterable[Path | None]) -> None:
     """Check early that `path` is in an existing folder and would not overwrite one of the `inputs`."""
     if path and not path.parent.is_dir():
@@ -102,12 +81,3 @@ def check_output(path: Path | None, *, inputs: Iterable[Path | None]) -> None:
 def write_predictions(path: Path, rows: pl.DataFrame, **options: Any) -> None:
     with click.open_file(path, "wb") as file:
         file.write(rows.write_csv(**options).encode())
-
-
-def _read_options(date_order: DateOrder | None) -> dict[str, Any]:
-    return {
-        "date_order": date_order,
-        "usual_order": default_date_order(),
-        "currency": default_currency(),
-        "time_zone": default_time_zone(),
-    }

@@ -9,13 +9,18 @@ from casemanager.commands.files import (
     describe_doubt,
     files_argument,
     keep_option,
-    open_seekable,
+    password_option,
 )
+from casemanager.commands.sources import Source, for_each_statement
 from casemanager.install import prepare
 from core.errors import InputError
+from transactions.formats.reading import ReadError
 from transactions.imports import match_accounts, match_customers
 from transactions.imports.conflicts import Keep
 from transactions.imports.ingest import ingest
+from transactions.imports.kept_files import keep_file
+from transactions.imports.models import Pack
+from transactions.imports.packs import start_pack
 from transactions.imports.questions import QuestionsOpenError
 
 
@@ -26,6 +31,7 @@ from transactions.imports.questions import QuestionsOpenError
 @keep_option
 @date_order_option
 @confirmed_option
+@password_option
 def command(
     files: tuple[Path, ...],
     customer: str | None,
@@ -33,6 +39,7 @@ def command(
     keep: Keep | None,
     date_order: str | None,
     confirmed: bool,
+    passwords: tuple[str, ...],
 ) -> None:
     """Store, enrich and classify each FILE, and print a JSON line for it. New customers and accounts are created."""
     if any(name is not None and not name.strip() for name in (customer, account)):
@@ -40,26 +47,37 @@ def command(
     if account and not customer:
         raise InputError("--account needs --customer.")
     prepare()
-    failed = False
-    for path in files:
+    packs: dict[Path, Pack] = {}
+
+    def import_file(source: Source) -> None:
+        owner = match_customers.customer_named(customer, by=None) if customer else None
+        name = source.member.name if source.member else click.format_filename(source.path.name)
+        if (outer := source.pack) and owner and outer.path not in packs:
+            packs[outer.path], _ = start_pack(
+                outer.file, click.format_filename(outer.path.name), customer=owner, by=None
+            )
+        pack = packs.get(outer.path) if outer else None
+        owner = pack.customer if pack else owner
+        place = match_accounts.account_named(owner, account) if owner and account else None
+        answers = {"date_order": date_order, "confirmed": confirmed, "passwords": passwords}
         try:
-            with open_seekable(path) as file:
-                owner = match_customers.customer_named(customer, by=None) if customer else None
-                place = match_accounts.account_named(owner, account) if owner and account else None
-                name = click.format_filename(path.name)
-                answers = {"date_order": date_order, "confirmed": confirmed}
-                try:
-                    done = ingest(file, name, customer=owner, account=place, keep=keep, **answers)
-                except QuestionsOpenError as asked:
-                    raise InputError(_how_to_answer(asked)) from None
-        except InputError as error:
-            failed = True
-            click.echo(f"Error: {error}", err=True)
-            click.echo(json.dumps({"file": str(path), "error": str(error).removeprefix(f"{path}: ")}))
-        else:
-            for warning in done.statement.warnings:
-                click.echo(f"{path}: {warning}", err=True)
-            click.echo(json.dumps({"file": str(path), "added": done.added, "already_there": done.already_there}))
+            source.check()
+            done = ingest(source.file, name, customer=owner, account=place, keep=keep, pack=pack, **answers)
+        except QuestionsOpenError as asked:
+            raise InputError(_how_to_answer(asked)) from None
+        except ReadError as error:
+            if pack:
+                keep_file(source.file, name, error, customer=pack.customer, pack=pack, by=None)
+            raise
+        for warning in done.statement.warnings:
+            click.echo(f"{source.path}: {warning}", err=True)
+        click.echo(json.dumps({"file": str(source.path), "added": done.added, "already_there": done.already_there}))
+
+    failed = False
+    for path, error in for_each_statement(files, passwords, import_file):
+        failed = True
+        click.echo(f"Error: {error}", err=True)
+        click.echo(json.dumps({"file": str(path), "error": str(error).removeprefix(f"{path}: ")}))
     if failed:
         raise SystemExit(1)
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -10,11 +11,11 @@ from typing import IO
 import click
 import polars as pl
 
-from casemanager.commands.files import date_order_option, files_argument, password_option, read_path_in_parts
-from core.errors import InputError
+from casemanager.commands.files import date_order_option, files_argument, password_option
+from casemanager.commands.sources import Source, for_each_statement
 from core.money import text_column
 from transactions.formats.limits import MB
-from transactions.formats.reading import DateOrder
+from transactions.formats.reading import DateOrder, Reading
 
 
 @click.command()
@@ -22,29 +23,29 @@ from transactions.formats.reading import DateOrder
 @date_order_option
 @password_option
 def command(files: tuple[Path, ...], date_order: DateOrder | None, passwords: tuple[str, ...]) -> None:
-    """Print the transactions in statement files, as one JSON line for each file."""
+    """Print the transactions in statement files, as one JSON line for each, even in a zip or a mail."""
     output = sys.stdout.buffer
-    failed = False
-    for path in files:
+
+    def print_line(source: Source) -> None:
         # A large file can fail in its last part, so nothing is printed until all of it has been read.
         with SpooledTemporaryFile(max_size=16 * MB) as line:
-            try:
-                _write_line(path, date_order, passwords, line)
-            except InputError as error:
-                failed = True
-                click.echo(str(error), err=True)
-                cause = str(error).removeprefix(f"{path}: ")
-                output.write(json.dumps({"file": str(path), "error": cause}).encode() + b"\n")
-            else:
-                line.seek(0)
-                shutil.copyfileobj(line, output, MB)
+            _write_line(source.path, source.read_in_parts(date_order, passwords), line)
+            line.seek(0)
+            shutil.copyfileobj(line, output, MB)
+        output.flush()
+
+    failed = False
+    for path, error in for_each_statement(files, passwords, print_line):
+        failed = True
+        click.echo(str(error), err=True)
+        output.write(json.dumps({"file": str(path), "error": str(error).removeprefix(f"{path}: ")}).encode() + b"\n")
         output.flush()
     sys.exit(int(failed))
 
 
-def _write_line(path: Path, date_order: DateOrder | None, passwords: tuple[str, ...], line: IO[bytes]) -> None:
+def _write_line(path: Path, parts: Iterator[Reading], line: IO[bytes]) -> None:
     skipped, warnings, separator = [], [], b""
-    for number, part in enumerate(read_path_in_parts(path, date_order, passwords)):
+    for number, part in enumerate(parts):
         if number == 0:
             head = {"file": str(path), "format": part.format, "holders": part.holders}
             line.write(json.dumps(head)[:-1].encode() + b', "transactions": [')

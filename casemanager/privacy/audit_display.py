@@ -38,6 +38,8 @@ ACTIONS = {
     "customer.attributes": "Protected attributes recorded",
     "erasure.decide": "Near matches decided",
     "export": "Exported",
+    "file.download": "Kept file downloaded",
+    "file.keep": "File kept without importing",
     "fraud.check": "Stored rows checked for fraud",
     "fraud.search": "Fraud rules searched for",
     "label": "Rows labelled",

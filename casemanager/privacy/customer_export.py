@@ -81,7 +81,8 @@ def _write_files(archive: ZipFile, customer: Customer) -> None:
         return archive.open(f"{folder}/{get_valid_filename(f'{pk}-{name}')}", "w", force_zip64=True)
 
     documents = Document.objects.filter(case__customer=customer)
-    for folder, uploads in (("statements", customer.statements.all()), ("documents", documents)):
+    kept = customer.kept_files.all()
+    for folder, uploads in (("statements", customer.statements.all()), ("documents", documents), ("kept", kept)):
         for upload in uploads:
             with (
                 suppress(FileNotFoundError),

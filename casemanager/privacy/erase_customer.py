@@ -37,7 +37,7 @@ def record_counts(customer: Customer) -> dict[str, int]:
         "transactions": customer.transactions.count(),
         "statements": customer.statements.count(),
         "cases": customer.cases.count(),
-        "documents": Document.objects.filter(case__customer=customer).count(),
+        "documents": Document.objects.filter(case__customer=customer).count() + customer.kept_files.count(),
     }
 
 
@@ -114,8 +114,9 @@ def delete_customer(
     if not erasure.journal:
         _open_journal(erasure, customer, atomic=atomic)
 
-    for document in Document.objects.filter(case__customer=customer):
-        default_storage.delete(str(document.file.name))
+    for files in (Document.objects.filter(case__customer=customer), customer.kept_files.all()):
+        for name in files.values_list("file", flat=True):
+            default_storage.delete(name)
     with atomic():
         erase_from_models.mark_scorecard_for_refit(erasure, customer)
         customer.cases.all().delete()
@@ -128,6 +129,8 @@ def delete_customer(
     with atomic():
         # Whatever was uploaded for them while this ran.
         erasure.journal["files"] += customer.statements.values_list("file", flat=True)
+        erasure.journal["files"] += customer.statements.exclude(unlocked="").values_list("unlocked", flat=True)
+        erasure.journal["files"] += customer.kept_files.values_list("file", flat=True)
         erasure.journal["files"] += Document.objects.filter(case__customer=customer).values_list("file", flat=True)
         erase_from_models.remove_from_datasets(erasure, parts_of(customer))
         customer.delete()

@@ -13,12 +13,13 @@ from core.audit.chain import ChainHead, current_head, find_trail_faults
 from core.audit.models import Entry
 from core.audit.trail import subject_key
 from lending.cases.models import Decision, Document
+from transactions.imports.models import KeptFile
 from transactions.learning.datasets import is_intact
 from transactions.learning.models import Dataset, ModelVersion
 from transactions.ledger.models import Statement
 
 MAX_FAULTS = 100
-Checksummed = Statement | Document | ModelVersion | Dataset | Decision
+Checksummed = Statement | Document | KeptFile | ModelVersion | Dataset | Decision
 
 
 class TrailCheck(NamedTuple):
@@ -42,6 +43,7 @@ def checksummed() -> dict[str, QuerySet[Checksummed]]:
     return {
         "uploads": Statement.objects.exclude(status=Statement.Status.REMOVING),
         "documents": Document.objects.exclude(case__customer__in=leaving),
+        "kept files": KeptFile.objects.exclude(customer__in=leaving),
         "models": ModelVersion.objects.all(),
         "datasets": Dataset.objects.all(),
         "decisions": Decision.objects.exclude(case__customer__in=leaving),

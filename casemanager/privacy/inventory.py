@@ -24,11 +24,13 @@ FREE_TEXT = {
     "learning.Dataset": ["note"],
     "learning.ModelVersion": ["purpose"],
     "ledger.Label": ["note"],
-    "ledger.Statement": ["filename", "warnings", "skipped"],
+    "ledger.Statement": ["filename", "warnings", "skipped", "holders"],
     "ledger.Tagging": ["name"],
     "notifications.Notice": ["text"],
     "review.Note": ["text"],
     "statements.DisplacedRow": ["work"],
+    "statements.KeptFile": ["filename", "reason"],
+    "statements.Pack": ["filename"],
 }
 # Shared by customers, and cleared by a step of their own.
 CLEARED_SEPARATELY = {

@@ -57,7 +57,7 @@ def _ownership(statement: Statement, names: NameMatcher) -> Ownership:
     """A file that names the customer only in its rows' descriptions is somebody else's, who deals with them."""
     if names.found_in(statement.filename):
         return Ownership.THEIRS
-    with suppress(FileNotFoundError), default_storage.open(str(statement.file.name)) as file:
+    with suppress(FileNotFoundError), default_storage.open(str(statement.readable_file.name)) as file:
         try:
             return _ownership_by_contents(file, statement, names)
         except ReadError:

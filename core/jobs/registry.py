@@ -110,7 +110,7 @@ def is_routine() -> Q:
 def retry(job: Job, *, by: User | None) -> None:
     if job.is_final:
         raise InputError(
-            "This job's file was not kept, so it cannot be retried. Correct the file, and upload it again."
+            "This job's file could not be read, so it cannot be retried. Correct the file, and upload it again."
         )
     failed = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED)
     reset = {"attempts": 0, "progress": 0, "message": "", "finished_at": None, "due_at": timezone.now()}

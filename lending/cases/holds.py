@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from django.db.models import Max, Q, QuerySet
 
 from lending.cases.models import Adjustment, Case
+from lending.cases.statement_holds import linked_customers, other_holders, unlike_statements, unread_files
 from lending.scoring.assessment import Hold
 from transactions.alerts.models import FraudLabel
 from transactions.alerts.run_rules import open_alerts
@@ -93,6 +94,10 @@ HOLD_SOURCES = (
     _balance_breaks,
     _edited_statements,
     _unready_statements,
+    unread_files,
+    other_holders,
+    linked_customers,
+    unlike_statements,
     _cancelled_abn,
     _concerns,
     _open_alerts,

@@ -26,6 +26,12 @@ SCANNED_PAGES = 100
 SCANNED_PHRASES = 1500
 PICTURE_PIXELS = 65_000_000
 
+PACK_BYTES = 200 * MB
+PACK_FILES = 300
+PACK_NESTING = 3
+LOCKED_ZIP_BYTES = 10 * MB
+MAIL_LINES = 1_000_000
+
 
 def at_most(count: int, limit: int, what: str) -> None:
     if count > limit:

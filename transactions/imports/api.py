@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.http import Http404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
@@ -14,10 +14,13 @@ from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.jobs.api import JobSerializer, accepted
 from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, validated
+from transactions.formats.packs import is_pack
 from transactions.formats.reading import FIELDS
 from transactions.imports import undo_imports, uploads
 from transactions.imports.filters import StatementFilter
 from transactions.imports.labelled.api import LabelsViewSet
+from transactions.imports.models import KeptFile, Pack
+from transactions.imports.packs import receive_pack, unlock_files
 from transactions.imports.tasks import refusal_of
 from transactions.ledger.models import Account, Coverage, Customer, Statement
 
@@ -70,11 +73,13 @@ class HoldSerializer(serializers.Serializer[Any]):
 
 
 class ListedStatementSerializer(serializers.ModelSerializer[Statement]):
+    holders = serializers.ListField(source="holder_names", child=serializers.CharField())
+
     class Meta:
         model = Statement
         fields = [
             *("id", "filename", "sha256", "size", "format", "customer", "status", "job", "uploaded_at"),
-            *("added", "already_there", "warnings", "edited"),
+            *("added", "already_there", "warnings", "edited", "holders", "address"),
         ]
 
 
@@ -89,6 +94,25 @@ class StatementSerializer(ListedStatementSerializer):
         fields = [*ListedStatementSerializer.Meta.fields, "skipped", "holds", "coverages"]
 
 
+class KeptFileSerializer(serializers.ModelSerializer[KeptFile]):
+    class Meta:
+        model = KeptFile
+        fields = ["id", "filename", "sha256", "size", "kind", "reason"]
+
+
+class PackSerializer(serializers.ModelSerializer[Pack]):
+    statements = ListedStatementSerializer(many=True)
+    kept_files = KeptFileSerializer(many=True)
+
+    class Meta:
+        model = Pack
+        fields = ["id", "filename", "sha256", "customer", "uploaded_at", "statements", "kept_files"]
+
+
+class UnlockSerializer(serializers.Serializer[Any]):
+    password = serializers.CharField(max_length=200, trim_whitespace=False)
+
+
 class AnswersSerializer(serializers.Serializer[Any]):
     customer = VisibleIdField(queryset=Customer.objects.all(), default=None)
     account = VisibleIdField(queryset=Account.objects.all(), default=None)
@@ -97,6 +121,13 @@ class AnswersSerializer(serializers.Serializer[Any]):
 
 class UploadSerializer(AnswersSerializer):
     file = serializers.FileField()
+    password = serializers.ListField(
+        source="passwords",
+        child=serializers.CharField(max_length=200, trim_whitespace=False, allow_blank=True),
+        max_length=20,
+        default=list,
+        help_text="Opens locked PDFs and zips, and is never stored. It may be repeated.",
+    )
     confirmed = serializers.BooleanField(default=False, help_text="Import even where the page would show a preview.")
 
 
@@ -133,20 +164,25 @@ class StatementViewSet(VisibleViewSet[Statement]):
 
     @extend_schema(
         request={"multipart/form-data": UploadSerializer},
-        responses={200: StatementSerializer, 201: StatementSerializer},
+        responses=dict.fromkeys(
+            (200, 201), PolymorphicProxySerializer("Upload", [StatementSerializer, PackSerializer], None)
+        ),
     )
     def create(self, request: Request) -> Response:
         """Upload a file, then poll its `status`. While it is `waiting`, its `warnings` say what for.
 
-        A file that was uploaded before answers 200 with its first upload.
+        A file that was uploaded before answers 200 with its first upload. A zip or a mail answers with its pack.
         """
         body = validated(UploadSerializer, request)
         file = body.pop("file")
+        if is_pack(file):
+            pack, is_new = receive_pack(file, file.name, by=api_user(request), default_account=True, **body)
+            return Response(PackSerializer(pack).data, status=201 if is_new else 200)
         statement, is_new = uploads.receive(file, file.name, by=api_user(request), default_account=True, **body)
         return Response(StatementSerializer(statement).data, status=201 if is_new else 200)
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        """A file that a worker could not read is not kept. It answers 404, with the reason."""
+        """A file that a worker could not read is no longer a statement. It answers 404, with the reason."""
         try:
             return super().retrieve(request, *args, **kwargs)
         except Http404:
@@ -174,7 +210,23 @@ class StatementViewSet(VisibleViewSet[Statement]):
         return accepted(undo_imports.undo_import(self.get_object(), by=api_user(request)))
 
 
+class PackViewSet(VisibleViewSet[Pack]):
+    """The zips and mails that were sent to `statements/`, with what became of each of their files."""
+
+    requires = Requires(read=Can.USE, write=Can.REVIEW)
+    queryset = Pack.objects.prefetch_related("statements", "kept_files")
+    serializer_class = PackSerializer
+
+    @extend_schema(request=UnlockSerializer)
+    @action(detail=True, methods=["post"])
+    def unlock(self, request: Request, pk: str) -> Response:
+        """Import the locked PDFs that `password` opens."""
+        unlock_files(self.get_object(), validated(UnlockSerializer, request)["password"], by=api_user(request))
+        return self.retrieve(request)
+
+
 router = SimpleRouter()
+router.register("packs", PackViewSet)
 router.register("statements", StatementViewSet)
 router.register("labels", LabelsViewSet, basename="labels")
 urlpatterns = router.urls

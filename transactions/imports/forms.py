@@ -55,7 +55,19 @@ class DestinationForm(forms.Form):
         return {"customer": self.known_customer or given["customer"], "account": given.get("account")}
 
 
+class PasswordField(forms.CharField):
+    widget = forms.PasswordInput(attrs={"autocomplete": "new-password"})
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=200, strip=False, help_text="It is used once, and never stored.", **options)
+
+
+class UnlockForm(forms.Form):
+    password = PasswordField()
+
+
 class UploadForm(DestinationForm):
+    password = PasswordField(label="Password, if a file is locked", required=False)
     check_first = forms.BooleanField(required=False, label="Let me check the dates and columns first")
 
 

@@ -12,8 +12,10 @@ from core.errors import InputError
 from core.jobs.models import Job, JobQuerySet
 from core.jobs.runner import run_in_process
 from core.jobs.scheduler import requeue_lost_jobs
+from transactions.formats.reading import NoStatementFound
 from transactions.imports import uploads
 from transactions.imports.conflicts import Keep
+from transactions.imports.models import KeptFile
 from transactions.imports.questions import check_answered
 from transactions.imports.removal import delete_statement
 from transactions.imports.tasks import jobs_of
@@ -43,6 +45,9 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
             requeue_lost_jobs()
             run_in_process(jobs)
     ended = Statement.objects.filter(pk=statement.pk).first()
+    if ended is None and (pack := details.get("pack")):
+        for kept in pack.kept_files.filter(filename=statement.filename)[:1]:
+            raise (NoStatementFound if kept.kind == KeptFile.Kind.DOCUMENT else InputError)(kept.reason)
     if ended is None or ended.status == Statement.Status.IMPORTING:
         raise InputError(
             jobs.filter(status=Job.Status.FAILED).values_list("message", flat=True).last() or "It was undone."

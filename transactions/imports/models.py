@@ -1,10 +1,17 @@
 import uuid
+from typing import Self
 
+import msgspec
 import polars as pl
+from django.contrib.auth.models import User
 from django.db import models
+from django.urls import reverse
+from django.utils import timezone
 
 from core.jobs.models import Job
-from transactions.ledger.models import Account, Statement
+from transactions.formats.source import SourceDocument
+from transactions.ledger.models import Account, Coverage, Customer, Statement
+from transactions.ledger.models.customers import of_visible_customers
 
 
 def part_path(part: "Part", filename: str) -> str:
@@ -101,3 +108,94 @@ class FilledDetail(models.Model):
 
     def __str__(self) -> str:
         return self.field
+
+
+class StatementPages(models.Model):
+    """Where a PDF's or a picture's lines are on its pages, and its signs of forgery."""
+
+    statement = models.OneToOneField(Statement, on_delete=models.CASCADE, related_name="pages")
+    source = models.JSONField(help_text="A `SourceDocument`.")
+    maker = models.CharField(
+        max_length=64, blank=True, help_text="A digest of its producer and layout. Scans have none."
+    )
+
+    def __str__(self) -> str:
+        return f"Pages of {self.statement}"
+
+    @property
+    def document(self) -> SourceDocument:
+        return msgspec.convert(self.source, SourceDocument, str_keys=True)
+
+
+class SharedRun(models.Model):
+    """A long run of consecutive rows that two customers' accounts both have."""
+
+    coverage = models.ForeignKey(Coverage, on_delete=models.CASCADE, related_name="+")
+    other_account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="+")
+    other_statement = models.ForeignKey(Statement, on_delete=models.CASCADE, related_name="+")
+    rows = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.rows} rows"
+
+
+class PackQuerySet(models.QuerySet["Pack"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(of_visible_customers(user))
+
+
+class Pack(models.Model):
+    """A zip or a mail that was uploaded. Each of its files is one of its `statements` or `kept_files`."""
+
+    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="packs")
+    filename = models.CharField(max_length=255)
+    sha256 = models.CharField("SHA-256", max_length=64)
+    statements = models.ManyToManyField(Statement, related_name="packs")
+    uploaded_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    uploaded_at = models.DateTimeField(default=timezone.now)
+
+    objects = PackQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["customer", "sha256"], name="one_pack")]
+
+    def __str__(self) -> str:
+        return self.filename
+
+    def get_absolute_url(self) -> str:
+        return reverse("statements:pack", args=[self.pk])
+
+
+def kept_path(kept: "KeptFile", filename: str) -> str:
+    return f"statements/{uuid.uuid4().hex}"
+
+
+class KeptFileQuerySet(models.QuerySet["KeptFile"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(of_visible_customers(user))
+
+
+class KeptFile(models.Model):
+    """A customer's file that is not imported: a letter or a mail's text, a locked PDF, or one that cannot be read."""
+
+    class Kind(models.TextChoices):
+        DOCUMENT = "document"
+        LOCKED = "locked"
+        UNREADABLE = "unreadable"
+
+    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="kept_files")
+    pack = models.ForeignKey(Pack, null=True, on_delete=models.CASCADE, related_name="kept_files")
+    file = models.FileField(upload_to=kept_path)
+    filename = models.CharField(max_length=255)
+    sha256 = models.CharField("SHA-256", max_length=64)
+    size = models.BigIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    reason = models.TextField()
+
+    objects = KeptFileQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.filename
+
+    def get_absolute_url(self) -> str:
+        return reverse("statements:kept_file", args=[self.pk])

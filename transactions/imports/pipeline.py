@@ -26,8 +26,10 @@ from transactions.enrichment.enrich import enrich_rows
 from transactions.formats.reading import ACCOUNT_KEY, ColumnsInDoubt, ReadError, Reading
 from transactions.imports import conflicts, dedupe, kept_work, remembered_layouts, twins
 from transactions.imports.assign_accounts import UnassignedPart, assign_accounts
+from transactions.imports.kept_files import keep_file
 from transactions.imports.match_customers import check_abn
-from transactions.imports.models import DisplacedRow, Part
+from transactions.imports.models import DisplacedRow, Pack, Part
+from transactions.imports.pages import save_pages
 from transactions.imports.questions import QuestionsOpenError, check_answered, wait_for_answer
 from transactions.imports.read_uploads import UploadReader
 from transactions.imports.removal import delete_part_files, delete_statement, delete_unused_accounts
@@ -62,8 +64,7 @@ def import_statement(run: Run, statement_id: int, *, queue_parts: QueueParts) ->
         try:
             read_file(run, statement)
         except ReadError as error:
-            delete_statement(statement, atomic=run.atomic)
-            raise FinalError(str(error)) from None
+            _refuse(run, statement, error)
     parts = list(Part.objects.filter(statement__in=importing, job=None))
     if len(parts) > 1:
         with run.atomic():
@@ -101,7 +102,7 @@ def read_file(run: Run, statement: Statement) -> None:
     def report_pages(done: int, pages: int) -> None:
         run.progress(0.05 + 0.05 * done / pages, f"Read {done} of {pages} pages…")
 
-    with statement.file.open("rb") as file:
+    with statement.readable_file.open("rb") as file:
         reader = UploadReader(statement, file, progress=report_pages)
         try:
             for reading in reader.parts():
@@ -120,6 +121,7 @@ def read_file(run: Run, statement: Statement) -> None:
     with run.atomic():
         _set_report(statement, [part.reading for part in parts])
         assign_accounts(statement, parts)
+        save_pages(statement, first)
         if first.layout and statement.options.get("remember") and (first.in_doubt or "mapping" in statement.options):
             remembered_layouts.remember(statement, first.layout)
         if statement.customer:
@@ -128,6 +130,18 @@ def read_file(run: Run, statement: Statement) -> None:
             statement.options["columns"] = first.layout and first.layout.mapping
             statement.saved_readings.all().delete()
         statement.save()
+
+
+def _refuse(run: Run, statement: Statement, error: ReadError) -> None:
+    """Delete the statement, and keep a customer's file with the reason. The job fails unless a pack's page says it."""
+    packs: list[Pack | None] = list(statement.packs.all())
+    if customer := statement.customer:
+        with run.atomic(), statement.readable_file.open("rb") as file:
+            for pack in packs or [None]:
+                keep_file(file, statement.filename, error, customer=customer, pack=pack, by=run.user)
+    delete_statement(statement, atomic=run.atomic)
+    if not packs:
+        raise FinalError(str(error)) from None
 
 
 def _tell_uploader(statement: Statement) -> None:
@@ -149,6 +163,7 @@ def _set_report(statement: Statement, readings: list[Reading]) -> None:
     """Copy the format, the warnings and the skipped lines to the statement, for its import report."""
     skipped = [skip for reading in readings for skip in reading.skipped]
     statement.format, statement.edited = readings[0].format, readings[0].edited
+    statement.holders, statement.address = "\n".join(readings[0].holders), (readings[0].address or "")[:300]
     statement.skipped = skipped[:MAX_SKIPS_KEPT]
     statement.warnings = list(dict.fromkeys(warning for reading in readings for warning in reading.warnings))
     if len(skipped) > MAX_SKIPS_KEPT:

@@ -7,8 +7,10 @@ from typing import IO, Any, NamedTuple
 import polars as pl
 from django.conf import settings
 
+from transactions.formats.locked_pdfs import take_signs_of_original
 from transactions.formats.parts import read_in_parts
 from transactions.formats.reading import ROW_SCHEMA, ColumnsInDoubt, Progress, ReadError, Reading, ignore_progress
+from transactions.formats.source import ForgerySign
 from transactions.imports import remembered_layouts, saved_readings
 from transactions.imports.models import SavedReading
 from transactions.ledger.models import Statement
@@ -98,6 +100,8 @@ class UploadReader:
             first, problem = next(parts), ""
         except ColumnsInDoubt as doubt:
             first, problem = Reading("", pl.DataFrame(schema=ROW_SCHEMA), layout=doubt.layout), str(doubt)
+        if (signs := self.statement.options.get("signs_of_original")) is not None:
+            take_signs_of_original(first, [ForgerySign(*sign) for sign in signs])
         is_small = len(first.rows) <= saved_readings.MAX_ROWS
         second = list(islice(parts, 1)) if is_small else []
         if not saved:

@@ -18,7 +18,7 @@ def delete_statement(statement: Statement, *, atomic: Atomic = transaction.atomi
     """The `Statement` itself is deleted last, so that an interrupted deletion can be found and finished."""
     delete_rows(statement.transactions.all(), atomic=atomic)
     delete_part_files(statement.pk)
-    statement.file.delete(save=False)
+    statement.delete_files()
     refresh_backlogs(list(statement.coverages.values_list("account__customer", flat=True).distinct()), atomic=atomic)
     with atomic():
         accounts = [*statement.coverages.values_list("account", flat=True), *statement.options.get("moved", ())]

@@ -7,10 +7,10 @@ from core.errors import FinalError
 from core.jobs.models import Job, JobQuerySet, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
-from transactions.imports import pipeline, restore_rows
+from transactions.imports import links, pipeline, restore_rows
 from transactions.imports.models import Part
 from transactions.imports.removal import delete_statement
-from transactions.ledger.events import STATEMENT_UNDONE
+from transactions.ledger.events import STATEMENT_IMPORTED, STATEMENT_UNDONE
 from transactions.ledger.models import Statement
 
 
@@ -49,6 +49,15 @@ def remove_statement(run: Run, statement: int) -> dict[str, Any]:
             STATEMENT_UNDONE.send(by=run.user, customers=customers)  # Its rows have been invisible since the undo.
         delete_statement(undone, atomic=run.atomic)
     return {"message": "The statement and its rows are gone."}
+
+
+@task("imports.find_links", "Comparing a statement with other customers'", after=[STATEMENT_IMPORTED])
+def find_links(run: Run, statement: int) -> None:
+    """An extract of many customers is not compared, though later statements are compared with its rows."""
+    for imported in Statement.objects.ready().filter(pk=statement, customer__is_sample=False):
+        runs = links.find_shared_runs(imported)
+        with run.atomic():
+            links.store_shared_runs(imported, runs)
 
 
 def _queue_parts(run: Run, parts: list[Part]) -> None:

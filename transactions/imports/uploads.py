@@ -1,8 +1,8 @@
 """Receiving an upload, confirming how to read it, and releasing it when it is held."""
 
-import hashlib
+import io
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
@@ -15,10 +15,13 @@ from core.audit.trail import record
 from core.db.locks import advisory_lock
 from core.errors import ConflictError, InputError
 from core.jobs.models import Queue
+from transactions.formats.locked_pdfs import unlock
 from transactions.formats.reading import ColumnsInDoubt, Reading
 from transactions.formats.reading_effort import Effort, reading_effort
 from transactions.imports import match_accounts, match_customers, tasks
 from transactions.imports.conflicts import Keep
+from transactions.imports.kept_files import checksum, forget_locked_copies
+from transactions.imports.models import Pack
 from transactions.imports.questions import QuestionsOpenError, check_answered, open_questions, wait_for_answer
 from transactions.imports.read_uploads import NotReadYetError, UploadReader
 from transactions.imports.undo_imports import guard_fraud_labels, may_remove_fraud_labels
@@ -41,6 +44,8 @@ def receive(
     simulated: bool = False,
     unattended: bool = False,
     reading: Reading | None = None,
+    passwords: Sequence[str] = (),
+    pack: Pack | None = None,
     **options: Any,
 ) -> tuple[Statement, bool]:
     """Store a file and start its import. Returns its statement, and whether that is new: a repeat stores nothing.
@@ -49,18 +54,17 @@ def receive(
     Only a `simulated` file may go to a sample customer.
     An `unattended` file is read here unless it is large, and a question about it raises `QuestionsOpenError`.
     A caller that has read the file already passes its `reading`.
+    A locked PDF that one of `passwords` opens is stored with an unlocked copy. The passwords are not stored.
+    A file of a `pack` is left to a worker unless it is `unattended`, since a pack may have hundreds.
     `options` are `date_order`, `mapping`, `check_first` (show a preview), `confirmed` (never show one),
     `default_account` and `keep`.
     """
     content = File(file)
     if content.size > settings.LARGEST_UPLOAD_BYTES:
         raise InputError(f"The file is larger than the limit of {settings.LARGEST_UPLOAD_BYTES // 2**20:,} MB.")
-    digest = hashlib.sha256()
-    for chunk in content.chunks():
-        digest.update(chunk)
     statement = Statement(
         filename=filename[-255:],
-        sha256=digest.hexdigest(),
+        sha256=checksum(content),
         size=content.size,
         customer=account.customer if account else customer,
         account=account,
@@ -70,27 +74,35 @@ def receive(
     if not simulated:
         match_customers.refuse_sample(statement.customer)
     if earlier := _earlier_copy(statement):
+        _list_in_pack(earlier, pack)
         return earlier, False
+    if unlocked := unlock(file, passwords):
+        file, statement.options["signs_of_original"] = io.BytesIO(unlocked.data), unlocked.signs
     effort = reading_effort(file)
-    reader = UploadReader(statement, file, may_parse=math.isfinite(effort.seconds) if unattended else _is_light(effort))
+    may_parse = math.isfinite(effort.seconds) if unattended else _is_light(effort) and not pack
+    reader = UploadReader(statement, file, may_parse=may_parse)
     if reading:
         reader.keep(reading)
     with suppress(NotReadYetError):
         _read_at_once(statement, reader, unattended=unattended)
     statement.file.save("statement", content, save=False)
+    if unlocked:
+        statement.unlocked.save("statement", File(file), save=False)
     try:
-        earlier = _store(statement, reader, effort)
+        with transaction.atomic():  # A worker must know a file's pack before it starts.
+            earlier = _store(statement, reader, effort)
+            _list_in_pack(earlier or statement, pack)
     except InputError:
-        statement.file.delete(save=False)
+        statement.delete_files()
         raise
     if earlier:
-        statement.file.delete(save=False)
+        statement.delete_files()
     return earlier or statement, earlier is None
 
 
 def preview(statement: Statement, **answers: Any) -> Reading:
     """The start of a waiting file, as `answers` would read it. Raises `NotReadYetError` if that is a worker's job."""
-    with statement.file.open("rb") as file:
+    with statement.readable_file.open("rb") as file:
         reader = UploadReader(statement, file, may_parse=_is_light(reading_effort(file)))
         try:
             return reader.first_part(**answers)
@@ -194,6 +206,13 @@ def _held_account(statement: Statement, *, moving_to: Account) -> int:
     if not holds:
         raise InputError("That account belongs to another customer, or is in another currency.")
     return int(next((hold for hold in holds if hold.get("other_account") == moving_to.pk), holds[0])["account"])
+
+
+def _list_in_pack(statement: Statement, pack: Pack | None) -> None:
+    if pack:
+        pack.statements.add(statement)
+    if statement.unlocked:
+        forget_locked_copies(statement)
 
 
 def _is_light(effort: Effort) -> bool:

@@ -10,7 +10,17 @@ from core.web.forms import SEARCH_BOX, parse_amount_search
 from ml.explainers.reasons import NEAR_TIE
 from transactions.ledger import amount_index, index_hints, search
 from transactions.ledger.index_hints import RELATED_FILTERS, has_part_in, hints_for_filters
-from transactions.ledger.models import Account, Category, Customer, Label, MovedRow, Split, Tagging, Transaction
+from transactions.ledger.models import (
+    Account,
+    Category,
+    Customer,
+    Label,
+    MovedRow,
+    Split,
+    Statement,
+    Tagging,
+    Transaction,
+)
 from transactions.ledger.models.customers import CustomerQuerySet
 
 Rows = QuerySet[Transaction]
@@ -27,7 +37,11 @@ class CustomerFilter(filters.FilterSet):
         fields = ["q", "industry", "state", "assignee", "sample"]
 
     def search(self, customers: CustomerQuerySet, _: str, text: str) -> CustomerQuerySet:
-        return customers.named(text)
+        """By name, ABN or owner, or by a holder or an address on their statements."""
+        printed = Statement.objects.filter(Q(holders__icontains=text) | Q(address__icontains=text))
+        return customers.named(text) | customers.filter(
+            Q(owners__icontains=text) | Q(pk__in=printed.values("customer"))
+        )
 
 
 class AccountFilter(filters.FilterSet):

@@ -121,7 +121,11 @@ def _hold_url(case: Case, hold: Hold) -> str:
             return Transaction(pk=int(target)).get_absolute_url()
         case "break":
             return Statement.objects.get(coverages=int(target)).get_absolute_url()
-        case "edited" | "unready":
+        case "unread":
+            return reverse("statements:pack", args=[target.partition(":")[0]])
+        case "linked":
+            return reverse("ledger:customer", args=[target.partition(":")[0]])
+        case "edited" | "unready" | "holder" | "unlike":
             return Statement(pk=int(target)).get_absolute_url()
         case "check":
             return reverse("enrichment:check", args=[target])

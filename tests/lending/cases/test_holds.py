@@ -10,7 +10,7 @@ from core.jobs.scheduler import enqueue_scheduled
 from lending.cases.assessments import assess_case
 from lending.cases.models import Case
 from lending.cases.tasks import assess_open_cases
-from tests.factories import run_jobs, statement_file
+from tests.factories import make_customer, run_jobs, statement_file
 from tests.lending.cases.deciding import (
     clear_holds,
     days_ago,
@@ -22,9 +22,12 @@ from tests.lending.cases.deciding import (
 )
 from transactions.alerts.fraud_labels import label_row
 from transactions.alerts.models import Alert
+from transactions.formats.reading import PasswordNeeded
 from transactions.imports import uploads
+from transactions.imports.kept_files import keep_file
+from transactions.imports.packs import start_pack
 from transactions.imports.tasks import import_part, import_statement
-from transactions.ledger.models import Coverage, Customer, Statement
+from transactions.ledger.models import Account, Coverage, Customer, Statement
 
 
 def held_file_of_many_customers(case):
@@ -42,7 +45,20 @@ def cancelled_abn(case):
     record_concern(case.customer, source="abr", outcome="cancelled", abn=case.customer.abn)
 
 
+def same_account_as_another_customer(case):
+    Account.objects.create(customer=make_customer("Oak Joinery"), number="062-000 12345678", currency="AUD")
+    case.customer.accounts.update(number="06200012345678")
+
+
+def locked_file_in_a_pack(case):
+    pack, _ = start_pack(io.BytesIO(), "a.zip", customer=case.customer, by=None)
+    keep_file(io.BytesIO(), "May.pdf", PasswordNeeded("It is locked."), customer=case.customer, pack=pack, by=None)
+
+
 CAUSES = {
+    "holder": lambda _: Statement.objects.update(holders="Oak Joinery Pty Ltd"),
+    "linked": same_account_as_another_customer,
+    "unread": locked_file_in_a_pack,
     "break": lambda _: Coverage.objects.update(reconciled=False),
     "edited": lambda _: Statement.objects.update(edited=True),
     "unready": held_file_of_many_customers,

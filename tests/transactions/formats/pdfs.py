@@ -1,6 +1,7 @@
 """Short ways to draw a PDF statement in a test."""
 
 import io
+from calendar import month_abbr, monthrange
 
 from reportlab.pdfgen.canvas import Canvas
 
@@ -44,3 +45,18 @@ EVERYDAY = """
     09 Jan|24 HOUR GYM|1,300.00||$4.50 DR
     14 Jan|CLOSING BALANCE|||$4.50 DR
 """
+
+
+def monthly_pdf(month, *, holder="Wren Street Bakery Pty Ltd", opening=None, **options):
+    """A whole month of 2026 with one row. Each month opens on the balance that the one before it closed on."""
+    name, last, opening = month_abbr[month], monthrange(2026, month)[1], opening or 100 * month
+    text = f"""
+        Account name: {holder}
+        Account number: 06 2000 12345678
+        Statement period 1 {name} 2026 - {last} {name} 2026
+        Date|Transaction|Debit|Credit|Balance
+        01 {name}|OPENING BALANCE|||${opening}.00 CR
+        14 {name}|Direct Credit ACME||100.00|${opening + 100}.00 CR
+        {last} {name}|CLOSING BALANCE|||${opening + 100}.00 CR
+    """
+    return pdf(text, **options)

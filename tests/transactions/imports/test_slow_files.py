@@ -96,7 +96,7 @@ def test_the_report_on_several_files_keeps_one_that_a_worker_refused(customer, b
     client, files = client_of(bookkeeper), [SimpleUploadedFile("a", data) for data in (b"%PDF-1.4 cut", AMBIGUOUS)]
     report = client.post(f"/statements/upload/?customer={customer.pk}", {"files": files}).url
     run_in_process(Job.objects.all())
-    assert "Nothing from this file was stored" in client.get(report).text
+    assert "Nothing from this file was imported" in client.get(report).text
 
 
 def test_a_few_scanned_pages_are_more_work_than_many_of_text(customer):

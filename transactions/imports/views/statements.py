@@ -21,8 +21,11 @@ from transactions.imports.coverage_chart import coverage_chart
 from transactions.imports.file_totals import file_totals
 from transactions.imports.filters import StatementFilter
 from transactions.imports.forms import ReleaseForm
+from transactions.imports.holders import names_customer
+from transactions.imports.pages import pages_of, signs_by_text
 from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
 from transactions.imports.tasks import refusal_of
+from transactions.imports.unlike_statements import find_unlike_statements, siblings_of
 from transactions.ledger.models import Account, Coverage, Statement
 from transactions.ledger.views import visible_customer
 
@@ -60,6 +63,10 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "statement": statement,
         "totals": by_currency,
+        "pages": (pages := pages_of(statement)),
+        "signs": pages and signs_by_text(pages),
+        "is_strangers": statement.customer and not names_customer(statement.holder_names, statement.customer),
+        "unlike": [text for found, text in find_unlike_statements(siblings_of(statement)) if found == statement],
         "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:STATEMENTS_SHOWN],
         "coverages": [(coverage, by_account[coverage.account_id]) for coverage in coverages[:ACCOUNTS_SHOWN]],
         "only_adds": not any(hold.get("lacking") for hold in statement.holds),

@@ -28,4 +28,4 @@ def recall(request: UserRequest) -> Outcomes:
     for each, sent in zip(found, stored, strict=True):
         if "statement" in sent and not each["statement"] and (job := refusal_of(sent["statement"], request.user)):
             each["error"] = job.message
-    return [each for each in found if each["statement"] or "error" in each]
+    return [each for each in found if each["statement"] or "error" in each or "pack" in each]

@@ -6,14 +6,17 @@ from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
 
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.errors import InputError
 from core.web.forms import id_in_query, posted, showing_errors
+from transactions.formats.packs import is_pack
 from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Reading
 from transactions.imports import match_customers, uploads
 from transactions.imports.forms import ConfirmForm, ReadingForm, UploadForm
+from transactions.imports.packs import receive_pack
 from transactions.imports.questions import open_questions
 from transactions.imports.read_uploads import NotReadYetError
 from transactions.imports.saved_readings import MAX_ROWS
@@ -34,6 +37,7 @@ class FilePreview(NamedTuple):
 
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
+@sensitive_post_parameters("password")
 def upload(request: UserRequest) -> HttpResponse:
     chosen = id_in_query(request, "customer")
     customer = visible_customer(request, chosen) if chosen else None
@@ -42,6 +46,7 @@ def upload(request: UserRequest) -> HttpResponse:
     outcomes = upload_reports.recall(request)
     if form.is_valid():
         details = form.destination() | {"check_first": form.cleaned_data["check_first"]}
+        details["passwords"] = list(filter(None, [form.cleaned_data["password"]]))
         outcomes = [_receive(request, file, details) for file in request.FILES.getlist("files")]
         if not outcomes:
             form.add_error(None, "Choose at least one file.")
@@ -51,13 +56,18 @@ def upload(request: UserRequest) -> HttpResponse:
                     request, "This file was uploaded before, so nothing was added. Below is the earlier upload."
                 )
             return redirect(outcomes[0]["statement"])
-        elif any("statement" in outcome for outcome in outcomes):
+        elif len(outcomes) == 1 and "pack" in outcomes[0]:
+            return redirect("statements:pack", outcomes[0]["pack"])
+        elif any("error" not in outcome for outcome in outcomes):
             return redirect(upload_reports.remember(request, outcomes))
     return render(request, "statements/upload.html", {"form": form, "customer": customer, "outcomes": outcomes})
 
 
 def _receive(request: UserRequest, file: UploadedFile[bytes], details: dict[str, Any]) -> dict[str, Any]:
     try:
+        if is_pack(file):
+            pack, _ = receive_pack(file, str(file.name), by=request.user, **details)
+            return {"filename": file.name, "pack": pack.pk}
         statement, is_new = uploads.receive(file, str(file.name), by=request.user, **details)
     except InputError as error:
         return {"filename": file.name, "error": str(error)}

@@ -3,6 +3,7 @@ from typing import Self
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.fields.files import FieldFile
 from django.urls import reverse
 from django.utils import timezone
 
@@ -46,6 +47,7 @@ class Statement(models.Model):
         REMOVING = "removing"
 
     file = models.FileField(upload_to=upload_path)
+    unlocked = models.FileField(upload_to=upload_path, blank=True, help_text="A locked PDF's copy with no password.")
     filename = models.CharField(max_length=255)
     sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
     size = models.BigIntegerField()
@@ -62,6 +64,8 @@ class Statement(models.Model):
     warnings = models.JSONField(default=list)
     holds = models.JSONField(default=list, help_text="How it disagrees with what is stored.")
     edited = models.BooleanField(default=False, help_text="A PDF that shows signs of editing.")
+    holders = models.TextField(blank=True, help_text="Whose it says it is, with one name on each line.")
+    address = models.CharField(max_length=300, blank=True, db_index=True, help_text="The holder's, as it is printed.")
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
     uploaded_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     uploaded_at = models.DateTimeField(default=timezone.now)
@@ -73,6 +77,18 @@ class Statement(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("statements:detail", args=[self.pk])
+
+    @property
+    def readable_file(self) -> FieldFile:
+        return self.unlocked or self.file
+
+    @property
+    def holder_names(self) -> list[str]:
+        return self.holders.splitlines()
+
+    def delete_files(self) -> None:
+        self.file.delete(save=False)
+        self.unlocked.delete(save=False)
 
 
 class CoverageQuerySet(models.QuerySet["Coverage"]):

@@ -1,0 +1,166 @@
+"""Zips, mails and locked PDFs, from the upload to erasure."""
+
+import io
+import json
+import zipfile
+from email.message import EmailMessage
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from django.core import serializers
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from casemanager.commands.read import command as read_command
+from casemanager.privacy import erase_customer
+from core.audit.models import Entry
+from core.jobs.models import Job
+from tests.factories import run_jobs
+from tests.transactions.formats.pdfs import monthly_pdf, pdf
+from transactions.formats import limits
+from transactions.formats.packs import is_pack, open_pack
+from transactions.formats.reading import ReadError
+from transactions.imports.models import KeptFile, Pack
+from transactions.ledger.models import Statement
+
+PASSWORD = "wombat-2830"
+LOCKED = monthly_pdf(5, encrypt=PASSWORD)
+
+
+def zipped(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+def mailed(files):
+    mail = EmailMessage()
+    mail["From"], mail["Subject"] = "broker@example.com", "Application"
+    mail.set_content("Statements attached.")
+    for name, data in files.items():
+        mail.add_attachment(data, "application", "octet-stream", filename=name)
+    return mail.as_bytes()
+
+
+INNER = {
+    "2026/March.pdf": monthly_pdf(3),
+    "2026/May.pdf": LOCKED,
+    "2026/cut.pdf": b"%PDF-1.4 and no more",
+    "2026/": b"",
+    "__MACOSX/2026/._March.pdf": b"\0",
+    ".DS_Store": b"\0",
+    "Letter.pdf": pdf("Dear lender, here are the statements that you asked us for last week."),
+}
+MAIL = mailed({"all.zip": zipped(INNER)})
+
+
+@pytest.fixture
+def pack(customer, bookkeeper, client_of):
+    files = {"files": SimpleUploadedFile("a.eml", MAIL)}
+    answer = client_of(bookkeeper).post(f"/statements/upload/?customer={customer.pk}", files)
+    run_jobs()
+    assert answer.url == Pack.objects.get().get_absolute_url()
+    return Pack.objects.get()
+
+
+def test_each_file_of_a_mail_is_imported_or_kept_with_its_reason(pack, bookkeeper, client_of):
+    assert list(pack.statements.values_list("filename", "status")) == [("all.zip/2026/March.pdf", "ready")]
+    assert dict(pack.kept_files.values_list("filename", "kind")) == {
+        "Mail.txt": "document",
+        "all.zip/Letter.pdf": "document",
+        "all.zip/2026/May.pdf": "locked",
+        "all.zip/2026/cut.pdf": "unreadable",
+    }
+    client = client_of(bookkeeper)
+    assert "damaged or cut short" in client.get(pack.get_absolute_url()).text
+    assert b"Statements attached" in client.get(pack.kept_files.get(filename="Mail.txt").get_absolute_url()).getvalue()
+
+
+def test_a_password_opens_a_locked_file_and_is_not_stored(pack, bookkeeper, client_of):
+    client, address = client_of(bookkeeper), pack.get_absolute_url()
+    assert "opens none" in client.post(address, {"password": "wrong"}).text
+    client.post(address, {"password": PASSWORD})
+    run_jobs()
+    may = pack.statements.get(filename__endswith="May.pdf")
+    assert (may.status, may.edited, may.file.read()) == ("ready", False, LOCKED)
+    assert client.get(f"/statements/{may.pk}/pages/1/")["Content-Type"] == "image/jpeg"
+    assert not pack.kept_files.filter(kind="locked").exists()
+    stored = [row for table in (Statement, Job, Entry, Pack, KeptFile) for row in table.objects.all()]
+    assert PASSWORD not in serializers.serialize("json", stored)
+    [(_, months)] = client.get(address).context["grid"].accounts
+    assert [month.state for month in months] == ["whole", "missing", "whole"]
+
+
+def test_a_locked_pdf_keeps_the_signs_of_editing_that_unlocking_wipes_out(customer, bookkeeper, api_of):
+    def send(**more):
+        body = {"customer": customer.pk, "file": SimpleUploadedFile("a.pdf", LOCKED + b"%%EOF\n"), **more}
+        return api_of(bookkeeper).post("/api/v1/statements/", body, format="multipart")
+
+    assert "needs its password" in send().text
+    assert send(password=["other", PASSWORD]).status_code == 201
+    run_jobs()
+    assert Statement.objects.values_list("status", "edited").get() == ("ready", True)
+
+
+def test_a_pack_sent_again_adds_only_what_its_password_opens(pack, bookkeeper, api_of):
+    body = {"customer": pack.customer_id, "file": SimpleUploadedFile("a.eml", MAIL), "password": PASSWORD}
+    answer = api_of(bookkeeper).post("/api/v1/statements/", body, format="multipart")
+    assert (answer.status_code, len(answer.data["statements"]), len(answer.data["kept_files"])) == (200, 2, 3)
+
+
+def test_another_bookkeeper_sees_nothing_of_a_pack(pack, make_user, client_of):
+    client, statement = client_of(make_user("bookkeeper", "other")), pack.statements.get().get_absolute_url()
+    addresses = [pack.get_absolute_url(), pack.kept_files.first().get_absolute_url(), f"{statement}pages/1/"]
+    assert [client.get(address).status_code for address in addresses] == [404] * 3
+
+
+def test_erasure_reaches_the_mail_and_unlocked_copies(pack, bookkeeper, client_of):
+    client_of(bookkeeper).post(pack.get_absolute_url(), {"password": PASSWORD})
+    run_jobs()
+    names = [
+        *KeptFile.objects.values_list("file", flat=True),
+        Statement.objects.exclude(unlocked="").get().unlocked.name,
+    ]
+    assert all(map(default_storage.exists, names))
+    erase_customer.delete_customer(erase_customer.begin(pack.customer, by=None))
+    assert not any(map(default_storage.exists, names))
+
+
+def test_the_read_command_prints_a_line_for_each_statement_in_a_pack(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pack.zip").write_bytes(zipped(INNER))
+    done = CliRunner().invoke(read_command, ["pack.zip", "--password", PASSWORD])
+    lines = {line["file"]: "error" in line for line in map(json.loads, done.stdout.splitlines())}
+    assert lines == {"pack.zip/2026/March.pdf": False, "pack.zip/2026/May.pdf": False, "pack.zip/2026/cut.pdf": True}
+    assert done.exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: zipped({"a.csv": bytes(2 * limits.MB)}), "once unpacked"),
+        (lambda: zipped(dict.fromkeys(map(str, range(limits.PACK_FILES + 1)), b"")), "files in a zip"),
+        (lambda: zipped({".DS_Store": b"\0"}), "no files"),
+        (lambda: zipped(INNER)[:-30], "damaged"),
+    ],
+)
+def test_a_pack_past_a_limit_is_refused(make, cause, monkeypatch):
+    monkeypatch.setattr(limits, "PACK_BYTES", limits.MB)
+    with pytest.raises(ReadError, match=cause):
+        open_pack(io.BytesIO(make()))
+
+
+def test_deep_nesting_is_refused_and_spares_the_other_files():
+    data = b"Date,Amount"
+    for _ in range(5):
+        data = zipped({"in.zip": data})
+    errors = [member.error for member in open_pack(io.BytesIO(zipped({"a.csv": b"1", "in.zip": data})))]
+    assert errors[0] is None
+    assert "levels" in str(errors[1])
+
+
+@pytest.mark.parametrize("data", [zipped({"xl/workbook.xml": b""}), b"From: 1/3/2026\nTo: 31/3/2026\n\nDate,Amount\n"])
+def test_a_workbook_or_a_table_with_a_heading_is_no_pack(data):
+    assert not is_pack(io.BytesIO(data))

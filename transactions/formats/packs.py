@@ -1,0 +1,171 @@
+"""Opening a pack, which is a zip or a mail. Nothing is written to disk, so a member's path is just a name."""
+
+import email
+import email.policy
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from email.message import EmailMessage
+from pathlib import PurePosixPath
+from typing import IO, NamedTuple, cast
+
+from transactions.formats import limits
+from transactions.formats.finalise import standard_text
+from transactions.formats.reading import NoStatementFound, PasswordNeeded, ReadError
+
+MAIL_TEXT_NAME = "Mail.txt"
+
+_ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
+_OFFICE_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+_IS_ENCRYPTED = 0x1
+_HEAD_BYTES = 2**16
+_MAIL_HEADERS = re.compile(rb"(?:From .*\n)?(?:[\w.-]+:.*\n(?:[ \t]+\S.*\n)*)+")
+_LITTER = re.compile(r"(^|/)(__MACOSX/|\._|~\$|(\.DS_Store|Thumbs\.db|desktop\.ini|smime\.p7s)$)", re.IGNORECASE)
+# A logo in a mail's signature is smaller than any legible picture of a page.
+_LOGO_BYTES = 30_000
+_PROSE = {".txt", ".md", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".htm", ".html", ".vcf", ".ics"}
+
+
+class Member(NamedTuple):
+    """A file in a pack, under a name such as "2026/May.pdf". One with an `error` is not to be read as a statement."""
+
+    name: str
+    data: bytes
+    error: ReadError | None = None
+
+
+def is_pack(file: IO[bytes]) -> bool:
+    """Whether the file is a mail, or a zip other than a workbook or an office document. It is left at its start."""
+    file.seek(0)
+    head = file.read(_HEAD_BYTES)
+    try:
+        if not head.startswith(_ZIP_MAGICS):
+            return _is_mail(head)
+        with suppress(*_ZIP_ERRORS), zipfile.ZipFile(file) as archive:
+            return _OFFICE_PARTS.isdisjoint(archive.namelist())
+        return not any(part.encode() in head for part in (*_OFFICE_PARTS, "xl/"))
+    finally:
+        file.seek(0)
+
+
+def open_pack(file: IO[bytes], passwords: Sequence[str] = ()) -> list[Member]:
+    """The files of a pack, and of the packs inside it. A pack that is past a limit raises `ReadError`."""
+    limits.at_most_bytes(file.seek(0, io.SEEK_END), limits.PACK_BYTES, "for a zip or a mail")
+    file.seek(0)
+    members = list(_Opener(passwords).members_of(file.read(), depth=1))
+    if not members:
+        raise ReadError("The zip holds no files.")
+    return members
+
+
+def is_document(name: str, error: Exception) -> bool:
+    """Whether a file that `error` refused is a letter or the like, and not a statement with a fault."""
+    is_prose = PurePosixPath(name).suffix.lower() in _PROSE and isinstance(error, ReadError) and error.line is None
+    return isinstance(error, NoStatementFound) or (is_prose and not isinstance(error, PasswordNeeded))
+
+
+def _is_mail(head: bytes) -> bool:
+    headers = _MAIL_HEADERS.match(head.removeprefix(b"\xef\xbb\xbf"))
+    names = set(re.findall(rb"(?m)^([\w-]+):", headers[0].lower())) if headers else set()
+    # A table may begin with "From:", "To:" and "Date:" lines too.
+    return bool(names & {b"mime-version", b"message-id", b"received", b"content-type"}) and len(names) > 1
+
+
+class _Opener:
+    """Counts files and bytes across every level, so that nesting gains a decompression bomb nothing."""
+
+    def __init__(self, passwords: Sequence[str]) -> None:
+        self.passwords, self.files, self.size, self.encrypted_size = passwords, 0, 0, 0
+
+    def members_of(self, data: bytes, *, depth: int) -> Iterator[Member]:
+        limits.at_most(depth, limits.PACK_NESTING, "levels of zips and mails inside one another")
+        for member in self._unzip(data) if data.startswith(_ZIP_MAGICS) else self._detach(data):
+            name = standard_text(member.name.encode(errors="replace").decode()) or "Unnamed"
+            if member.error or not is_pack(io.BytesIO(member.data)):
+                yield member._replace(name=name)
+                continue
+            try:
+                inner = list(self.members_of(member.data, depth=depth + 1))
+            except ReadError as error:
+                yield Member(name, member.data, error)
+            else:
+                yield from (one._replace(name=f"{name}/{one.name}") for one in inner)
+
+    def _count(self, sizes: list[int]) -> None:
+        limits.at_most(self.files + len(sizes), limits.PACK_FILES, "files in a zip or a mail")
+        limits.at_most_bytes(self.size + sum(sizes), limits.PACK_BYTES, "once unpacked")
+        self.files, self.size = self.files + len(sizes), self.size + sum(sizes)
+
+    def _unzip(self, data: bytes) -> Iterator[Member]:
+        limits.at_most(data.count(b"PK\x01\x02"), 20 * limits.PACK_FILES, "entries in a zip")
+        try:
+            archive = zipfile.ZipFile(io.BytesIO(data))
+        except _ZIP_ERRORS:
+            raise ReadError("The zip is damaged or cut short.") from None
+        named = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
+        wanted = [(name, entry) for name, entry in named if not (name.endswith("/") or _LITTER.search(name))]
+        self._count([entry.file_size for _, entry in wanted])
+        for name, entry in sorted(wanted, key=lambda pair: pair[0]):
+            try:
+                yield Member(name, self._extract(archive, entry))
+            except PasswordNeeded:
+                raise
+            except ReadError as error:
+                yield Member(name, b"", error)
+
+    def _extract(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+        # Python bounds the output of no other method, and cannot decrypt AES.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ReadError("It is packed with AES or another rare method. Unzip it, and send the file itself.")
+        is_encrypted = entry.flag_bits & _IS_ENCRYPTED
+        self.encrypted_size += entry.compress_size if is_encrypted else 0
+        if is_encrypted:
+            limits.at_most_bytes(self.encrypted_size, limits.LOCKED_ZIP_BYTES, "for a locked zip")
+        for password in self.passwords if is_encrypted else [""]:
+            with suppress(RuntimeError, *_ZIP_ERRORS), archive.open(entry, pwd=password.encode()) as file:
+                return file.read(entry.file_size + 1)  # With no size, a lying entry would be inflated whole.
+        if is_encrypted:
+            cause = "no password that was given opens it" if self.passwords else "needs its password"
+            raise PasswordNeeded(f"The zip is locked, and {cause}.")
+        raise ReadError("It is damaged in the zip.")
+
+    def _detach(self, data: bytes) -> Iterator[Member]:
+        limits.at_most_bytes(len(data), limits.DOCUMENT_BYTES, "for a mail")
+        limits.at_most(data.count(b"\n"), limits.MAIL_LINES, "lines in a mail")
+        limits.at_most(data.lower().count(b"\ncontent-type:"), 2 * limits.PACK_FILES, "parts in a mail")
+        limits.at_most(data.lower().count(b"boundary="), limits.NESTING, "groups of parts in a mail")
+        try:
+            mail = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+            members = [_text_of(mail), *_attachments(mail)]
+        except (RecursionError, ValueError, LookupError):
+            raise ReadError("The mail is damaged.") from None
+        self._count([len(member.data) for member in members])
+        yield from members
+
+
+def _text_of(mail: EmailMessage) -> Member:
+    headers = "".join(f"{name}: {mail[name]}\n" for name in ("From", "To", "Date", "Subject") if mail[name])
+    body = mail.get_body(("plain", "html"))
+    text = f"{headers}\n".encode(errors="replace")
+    if body is not None and not body.get_filename():
+        content = cast(bytes, body.get_payload(decode=True))
+        with suppress(LookupError):
+            content = content.decode(body.get_content_charset("utf-8"), errors="replace").encode(errors="replace")
+        text += content
+    return Member(MAIL_TEXT_NAME, text, NoStatementFound("It is the text of the mail."))
+
+
+def _attachments(mail: EmailMessage) -> Iterator[Member]:
+    """Those of a forwarded mail too."""
+    for number, part in enumerate((part for part in mail.walk() if not part.is_multipart()), start=1):
+        name, kind = part.get_filename(), part.get_content_type()
+        if not name and kind in ("text/plain", "text/html") and not part.is_attachment():
+            continue
+        data = cast(bytes, part.get_payload(decode=True))
+        is_logo = kind.startswith("image/") and part["Content-ID"] and len(data) < _LOGO_BYTES
+        if not is_logo and not _LITTER.search(name or ""):
+            yield Member(name or f"Attachment {number}", data)

@@ -1,0 +1,66 @@
+"""Keeping a customer's file that is not imported, with the reason."""
+
+import hashlib
+from functools import partial
+from typing import IO
+
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.db import transaction
+from django.db.models import QuerySet
+
+from core.audit.trail import record
+from transactions.formats.packs import is_document
+from transactions.formats.reading import PasswordNeeded
+from transactions.imports import match_customers
+from transactions.imports.models import KeptFile, Pack
+from transactions.ledger.events import findings_changed
+from transactions.ledger.models import Customer, Statement
+
+
+@transaction.atomic
+def keep_file(
+    file: IO[bytes], filename: str, error: Exception, *, customer: Customer, pack: Pack | None, by: User | None
+) -> KeptFile:
+    """The same file under the same name is kept once for a pack, or for a customer if it came alone."""
+    match_customers.lock_destination(customer, None)
+    content, filename = File(file), filename[-255:]
+    sha256 = checksum(content)
+    if earlier := KeptFile.objects.filter(customer=customer, pack=pack, sha256=sha256, filename=filename).first():
+        return earlier
+    kind = KeptFile.Kind.DOCUMENT if is_document(filename, error) else KeptFile.Kind.UNREADABLE
+    kept = KeptFile(
+        customer=customer,
+        pack=pack,
+        filename=filename,
+        sha256=sha256,
+        size=content.size,
+        kind=KeptFile.Kind.LOCKED if isinstance(error, PasswordNeeded) else kind,
+        reason=str(error),
+    )
+    kept.file.save("kept", content)
+    record("file.keep", kept, by=by, sha256=sha256, kind=kept.kind)
+    findings_changed.send(KeptFile, customers=[customer.pk])
+    return kept
+
+
+def checksum(content: "File[bytes]") -> str:
+    digest = hashlib.sha256()
+    for chunk in content.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+@transaction.atomic
+def forget_locked_copies(statement: Statement) -> None:
+    """Delete the kept files that were waiting for the password which has now opened `statement`."""
+    locked = KeptFile.objects.filter(customer=statement.customer, sha256=statement.sha256, kind=KeptFile.Kind.LOCKED)
+    statement.packs.add(*Pack.objects.filter(kept_files__in=locked))
+    forget(locked)
+
+
+@transaction.atomic
+def forget(files: QuerySet[KeptFile]) -> None:
+    for kept in files:
+        transaction.on_commit(partial(kept.file.storage.delete, str(kept.file.name)))
+        kept.delete()

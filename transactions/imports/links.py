@@ -1,0 +1,135 @@
+"""What ties a customer to others: an account, a file or a run of rows, or else an owner, an ABN or an address.
+
+Samples are nobody, so they are tied to no one.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import reduce
+from operator import or_
+
+import polars as pl
+from django.db.models import Count, Q, QuerySet, Value
+from django.db.models.functions import Replace
+
+from core.db import bulk
+from core.text import fold_words
+from transactions.imports.models import SharedRun
+from transactions.ledger.amount_index import amount_in
+from transactions.ledger.events import findings_changed
+from transactions.ledger.models import Account, Coverage, Customer, Statement, Transaction
+
+# The rows of a run have the same dates and amounts. Descriptions are left out, since a forger would change the names.
+SHORTEST_RUN = 20
+# Two businesses may well pay the same fees on the same days.
+FEWEST_AMOUNTS = 10
+RUN_DAYS_OUTSIDE = 90
+MOST_PROBES = 200
+MOST_CANDIDATES = 50
+# A BSB has six digits, and an account number at least five.
+_FULL_NUMBER = re.compile(r"(\d{6})(\d{5,13})")
+
+Links = dict[int, list[str]]
+
+
+def shared_records(customer: Customer) -> Links:
+    """The ids of other customers who have this one's bank records, each with "account", "file" or "rows"."""
+    if customer.is_sample:
+        return {}
+    own = Statement.objects.ready().filter(customer=customer).exclude(added=0, already_there=0)
+    files = Statement.objects.ready().filter(sha256__in=own.values("sha256"), customer__is_sample=False)
+    runs = SharedRun.objects.filter(
+        coverage__statement__status=Statement.Status.READY, other_statement__status=Statement.Status.READY
+    )
+    found = {
+        "account": _with_same_account(customer),
+        "file": files.values_list("customer", flat=True),
+        "rows": [
+            *runs.filter(coverage__account__customer=customer).values_list("other_account__customer", flat=True),
+            *runs.filter(other_account__customer=customer).values_list("coverage__account__customer", flat=True),
+        ],
+    }
+    links = defaultdict(list)
+    for kind, customers in found.items():
+        for other in set(customers) - {customer.pk}:
+            links[other].append(kind)
+    return dict(sorted(links.items()))
+
+
+def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
+    """The ids of those of `others` who have this customer's "owner", "ABN" or "address"."""
+    others, links = others.exclude(pk=customer.pk).filter(is_sample=False), defaultdict(list)
+    if customer.is_sample:
+        return {}
+    owners = set(map(fold_words, customer.owner_names))
+    surnames = [Q(owners__icontains=name.split()[-1]) for name in customer.owner_names]
+    for other in others.filter(reduce(or_, surnames, Q(pk__in=[]))).only("owners"):
+        if owners.intersection(map(fold_words, other.owner_names)):
+            links[other.pk].append("owner")
+    for pk in others.filter(abn=customer.abn).exclude(abn="").values_list("pk", flat=True):
+        links[pk].append("ABN")
+    addresses = customer.statements.ready().exclude(address="").values("address")
+    alike = Statement.objects.ready().filter(address__in=addresses)
+    for pk in others.filter(pk__in=alike.values("customer")).values_list("pk", flat=True):
+        links[pk].append("address")
+    return dict(links)
+
+
+def find_shared_runs(statement: Statement) -> list[SharedRun]:
+    return [run for coverage in statement.coverages.exclude(start=None) for run in _runs_in(coverage, statement)]
+
+
+def store_shared_runs(statement: Statement, runs: list[SharedRun]) -> None:
+    """Call it in a transaction. The open cases on both sides of each link are assessed again."""
+    SharedRun.objects.filter(coverage__statement=statement).delete()
+    SharedRun.objects.bulk_create(runs)
+    if statement.customer and (others := shared_records(statement.customer)):
+        findings_changed.send(SharedRun, customers=[statement.customer.pk, *others])
+
+
+def _with_same_account(customer: Customer) -> list[int]:
+    own = set(filter(None, map(_full_number, customer.accounts.values_list("number", flat=True))))
+    bare = Replace(Replace("number", Value(" ")), Value("-"))
+    endings = reduce(or_, (Q(bare__endswith=number[-5:]) for _, number in own), Q(pk__in=[]))
+    alike = Account.objects.alias(bare=bare).filter(endings, customer__is_sample=False)
+    return [other for other, number in alike.values_list("customer", "number") if _full_number(number) in own]
+
+
+def _full_number(number: str) -> tuple[str, str] | None:
+    """The BSB and the account number without its padding. None for a number that is masked or has no BSB."""
+    found = _FULL_NUMBER.fullmatch(re.sub(r"[ -]", "", number))
+    return (found[1], found[2].lstrip("0")) if found and found[2].strip("0") else None
+
+
+def _runs_in(coverage: Coverage, statement: Statement) -> Iterator[SharedRun]:
+    """The account's rows just outside the statement count too, so that a run may span several short statements."""
+    margin = timedelta(days=RUN_DAYS_OUTSIDE)
+    assert coverage.start and coverage.end  # noqa: S101, PT018  # A coverage has both or neither.
+    period = Transaction.objects.ready().filter(date__range=(coverage.start - margin, coverage.end + margin))
+    own = _numbered(period.filter(account=coverage.account_id))
+    if len(own) < SHORTEST_RUN:
+        return
+    # Any run holds a whole block of half its length, so the largest row of each block finds every candidate.
+    block = pl.int_range(pl.len()) // max(SHORTEST_RUN // 2, len(own) // MOST_PROBES + 1)
+    probes = own.filter(pl.col("amount").abs().rank("ordinal", descending=True).over(block) == 1)
+    days = probes.group_by("date").agg("amount").iter_rows()
+    same = reduce(or_, (Q(date=day) & amount_in(amounts) for day, amounts in days))
+    hits = Transaction.objects.ready().filter(same, customer__is_sample=False).exclude(customer=statement.customer_id)
+    candidates = hits.values("account").annotate(count=Count("pk")).order_by("-count")[:MOST_CANDIDATES]
+    for account in [candidate["account"] for candidate in candidates]:
+        theirs = _numbered(period.filter(account=account))
+        both = own.join(theirs, on=["date", "amount", "repeat"], how="left", maintain_order="left")
+        is_shared = pl.col("statement_id_right").is_not_null()
+        runs = both.group_by(is_shared.rle_id().alias("run")).agg(
+            other=pl.col("statement_id_right").first(), rows=is_shared.sum(), amounts=pl.col("amount").n_unique()
+        )
+        long = runs.filter(pl.col("rows") >= SHORTEST_RUN, pl.col("amounts") >= FEWEST_AMOUNTS)
+        for other, rows in long.top_k(1, by="rows").select("other", "rows").iter_rows():
+            yield SharedRun(coverage=coverage, other_account_id=account, other_statement_id=other, rows=rows)
+
+
+def _numbered(rows: QuerySet[Transaction]) -> pl.DataFrame:
+    frame = bulk.load(rows, "date", "amount", "statement_id").sort("date", "amount")
+    return frame.with_columns(repeat=pl.int_range(pl.len()).over("date", "amount"))

@@ -1,0 +1,67 @@
+"""What became of each file in a zip or a mail, and the files that were kept without being imported."""
+
+from django.contrib import messages
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+
+from core.access.guards import Requires, UserRequest
+from core.access.roles import Can
+from core.audit.trail import record
+from core.jobs.models import Job
+from core.web.forms import posted, showing_errors
+from transactions.imports.forms import UnlockForm
+from transactions.imports.models import KeptFile, Pack
+from transactions.imports.month_grid import month_grid
+from transactions.imports.packs import unlock_files
+from transactions.ledger.models import Coverage, Statement
+from transactions.ledger.views import visible_customer
+
+FILES_SHOWN = 50
+
+
+@Requires(read=Can.USE, write=Can.REVIEW)
+@sensitive_post_parameters("password")
+def pack_detail(request: UserRequest, pk: int) -> HttpResponse:
+    pack = get_object_or_404(Pack.objects.visible_to(request.user), pk=pk)
+    form = UnlockForm(posted(request))
+    if form.is_valid():
+        with showing_errors(form):
+            opened = unlock_files(pack, form.cleaned_data["password"], by=request.user)
+            messages.success(request, f"The password opened {opened} file{'s' * (opened > 1)}.")
+            return redirect(pack)
+    statements = pack.statements.visible_to(request.user).exclude(status=Statement.Status.REMOVING)
+    importing = statements.filter(status=Statement.Status.IMPORTING).exclude(job__status=Job.Status.FAILED)
+    context = {
+        "pack": pack,
+        "form": form,
+        "statements": statements.select_related("job").order_by("filename"),
+        "importing": importing.count(),
+        "broken": set(
+            Coverage.objects.filter(statement__in=statements, reconciled=False).values_list("statement", flat=True)
+        ),
+        "kept_files": pack.kept_files.order_by("filename"),
+        "is_locked": pack.kept_files.filter(kind=KeptFile.Kind.LOCKED).exists(),
+        "grid": month_grid(pack.customer),
+    }
+    return render(request, "statements/pack.html", context)
+
+
+@Requires(read=Can.USE)
+def download(request: UserRequest, pk: int) -> FileResponse:
+    kept = get_object_or_404(KeptFile.objects.visible_to(request.user), pk=pk)
+    record("file.download", kept, by=request.user)
+    name = kept.filename.rpartition("/")[2]
+    return FileResponse(
+        kept.file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
+    )
+
+
+@Requires(read=Can.USE)
+def customer_panel(request: UserRequest, pk: int) -> HttpResponse:
+    customer = visible_customer(request, pk)
+    context = {
+        "packs": customer.packs.order_by("-pk")[:FILES_SHOWN],
+        "kept_files": customer.kept_files.order_by("-pk")[:FILES_SHOWN],
+    }
+    return render(request, "statements/kept_files_panel.html", context)
