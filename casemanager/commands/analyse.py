@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from casemanager.commands.files import confirmed_option, date_order_option, files_argument, keep_option, password_option
-from casemanager.commands.sources import Source, for_each_statement
+from casemanager.commands.sources import InputFile, for_each_statement
 from casemanager.install import prepare
 from lending.cases.analyse_files import books_from_files
 from lending.cases.json_reports import balances_report, cash_flow_report
@@ -33,7 +33,7 @@ def command(
     """
     readings: dict[Path, Reading] = {}
 
-    def read(source: Source) -> None:
+    def read(source: InputFile) -> None:
         readings[source.path] = source.read(date_order, passwords, confirmed=confirmed)
 
     for _, error in for_each_statement(files, passwords, read):

@@ -8,7 +8,7 @@ import click
 import polars as pl
 
 from casemanager.commands.files import confirmed_option, date_order_option, files_argument, password_option
-from casemanager.commands.sources import Source, for_each_statement
+from casemanager.commands.sources import InputFile, for_each_statement
 from casemanager.install import prepare
 from core.money import text_column
 from core.web.exports import escape_formulas
@@ -42,7 +42,7 @@ def command(
     prepare()
     output, printed = sys.stdout.buffer, count()
 
-    def print_answer(source: Source) -> None:
+    def print_answer(source: InputFile) -> None:
         answer = ClassifiedFile.from_reading(source.read(date_order, passwords, confirmed=confirmed))
         if output_format == "json":
             output.write(answer.document(explain=explain, user=None).encode() + b"\n")

@@ -11,7 +11,7 @@ from casemanager.commands.files import (
     keep_option,
     password_option,
 )
-from casemanager.commands.sources import Source, for_each_statement
+from casemanager.commands.sources import InputFile, for_each_statement
 from casemanager.install import prepare
 from core.errors import InputError
 from transactions.formats.reading import ReadError
@@ -49,7 +49,7 @@ def command(
     prepare()
     packs: dict[Path, Pack] = {}
 
-    def import_file(source: Source) -> None:
+    def import_file(source: InputFile) -> None:
         owner = match_customers.customer_named(customer, by=None) if customer else None
         name = source.member.name if source.member else click.format_filename(source.path.name)
         if (outer := source.pack) and owner and outer.path not in packs:

@@ -12,7 +12,7 @@ import click
 import polars as pl
 
 from casemanager.commands.files import date_order_option, files_argument, password_option
-from casemanager.commands.sources import Source, for_each_statement
+from casemanager.commands.sources import InputFile, for_each_statement
 from core.money import text_column
 from transactions.formats.limits import MB
 from transactions.formats.reading import DateOrder, Reading
@@ -26,7 +26,7 @@ def command(files: tuple[Path, ...], date_order: DateOrder | None, passwords: tu
     """Print the transactions in statement files, as one JSON line for each, even in a zip or a mail."""
     output = sys.stdout.buffer
 
-    def print_line(source: Source) -> None:
+    def print_line(source: InputFile) -> None:
         # A large file can fail in its last part, so nothing is printed until all of it has been read.
         with SpooledTemporaryFile(max_size=16 * MB) as line:
             _write_line(source.path, source.read_in_parts(date_order, passwords), line)

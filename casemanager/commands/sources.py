@@ -11,19 +11,19 @@ from casemanager.commands.files import describe_doubt, errors_prefixed_with, ope
 from core.environment import default_currency, default_date_order, default_time_zone
 from core.errors import InputError
 from transactions.formats import limits
-from transactions.formats.packs import Member, is_document, is_pack, open_pack
+from transactions.formats.packs import PackMember, is_document, is_pack, open_pack
 from transactions.formats.parts import read_in_parts
 from transactions.formats.readers import read
 from transactions.formats.reading import DateOrder, Reading
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     """An open file. If it is a `member` of the zip or mail `pack`, its `path` is such as pack.zip/May.pdf."""
 
     path: Path
     file: IO[bytes]
-    member: Member | None = None
-    pack: "Source | None" = None
+    member: PackMember | None = None
+    pack: "InputFile | None" = None
 
     def check(self) -> None:
         if self.member and self.member.error:
@@ -47,7 +47,7 @@ class Source(NamedTuple):
 
 
 def for_each_statement(
-    paths: Iterable[Path], passwords: tuple[str, ...], act: Callable[[Source], object]
+    paths: Iterable[Path], passwords: tuple[str, ...], act: Callable[[InputFile], object]
 ) -> Iterator[tuple[Path, InputError]]:
     """Call `act` on each file, and yield the path and the error of each that it refuses.
 
@@ -57,15 +57,15 @@ def for_each_statement(
         try:
             with open_seekable(path) as file:
                 if is_pack(file):
-                    yield from _for_each_member(Source(path, file), passwords, act)
+                    yield from _for_each_member(InputFile(path, file), passwords, act)
                 else:
-                    act(Source(path, file))
+                    act(InputFile(path, file))
         except InputError as error:
             yield path, error
 
 
 def _for_each_member(
-    pack: Source, passwords: tuple[str, ...], act: Callable[[Source], object]
+    pack: InputFile, passwords: tuple[str, ...], act: Callable[[InputFile], object]
 ) -> Iterator[tuple[Path, InputError]]:
     members, documents = open_pack(pack.file, passwords), 0
     for member in members:
@@ -73,7 +73,7 @@ def _for_each_member(
         try:
             with errors_prefixed_with(path):
                 try:
-                    act(Source(path, io.BytesIO(member.data), member, pack))
+                    act(InputFile(path, io.BytesIO(member.data), member, pack))
                 except InputError as error:
                     if not is_document(member.name, error):
                         raise

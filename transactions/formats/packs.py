@@ -30,7 +30,7 @@ _LOGO_BYTES = 30_000
 _PROSE = {".txt", ".md", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".htm", ".html", ".vcf", ".ics"}
 
 
-class Member(NamedTuple):
+class PackMember(NamedTuple):
     """A file in a pack, under a name such as "2026/May.pdf". One with an `error` is not to be read as a statement."""
 
     name: str
@@ -52,7 +52,7 @@ def is_pack(file: IO[bytes]) -> bool:
         file.seek(0)
 
 
-def open_pack(file: IO[bytes], passwords: Sequence[str] = ()) -> list[Member]:
+def open_pack(file: IO[bytes], passwords: Sequence[str] = ()) -> list[PackMember]:
     """The files of a pack, and of the packs inside it. A pack that is past a limit raises `ReadError`."""
     limits.at_most_bytes(file.seek(0, io.SEEK_END), limits.PACK_BYTES, "for a zip or a mail")
     file.seek(0)
@@ -81,7 +81,7 @@ class _Opener:
     def __init__(self, passwords: Sequence[str]) -> None:
         self.passwords, self.files, self.size, self.encrypted_size = passwords, 0, 0, 0
 
-    def members_of(self, data: bytes, *, depth: int) -> Iterator[Member]:
+    def members_of(self, data: bytes, *, depth: int) -> Iterator[PackMember]:
         limits.at_most(depth, limits.PACK_NESTING, "levels of zips and mails inside one another")
         for member in self._unzip(data) if data.startswith(_ZIP_MAGICS) else self._detach(data):
             name = standard_text(member.name.encode(errors="replace").decode()) or "Unnamed"
@@ -91,7 +91,7 @@ class _Opener:
             try:
                 inner = list(self.members_of(member.data, depth=depth + 1))
             except ReadError as error:
-                yield Member(name, member.data, error)
+                yield PackMember(name, member.data, error)
             else:
                 yield from (one._replace(name=f"{name}/{one.name}") for one in inner)
 
@@ -100,7 +100,7 @@ class _Opener:
         limits.at_most_bytes(self.size + sum(sizes), limits.PACK_BYTES, "once unpacked")
         self.files, self.size = self.files + len(sizes), self.size + sum(sizes)
 
-    def _unzip(self, data: bytes) -> Iterator[Member]:
+    def _unzip(self, data: bytes) -> Iterator[PackMember]:
         limits.at_most(data.count(b"PK\x01\x02"), 20 * limits.PACK_FILES, "entries in a zip")
         try:
             archive = zipfile.ZipFile(io.BytesIO(data))
@@ -111,11 +111,11 @@ class _Opener:
         self._count([entry.file_size for _, entry in wanted])
         for name, entry in sorted(wanted, key=lambda pair: pair[0]):
             try:
-                yield Member(name, self._extract(archive, entry))
+                yield PackMember(name, self._extract(archive, entry))
             except PasswordNeeded:
                 raise
             except ReadError as error:
-                yield Member(name, b"", error)
+                yield PackMember(name, b"", error)
 
     def _extract(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         # Python bounds the output of no other method, and cannot decrypt AES.
@@ -133,7 +133,7 @@ class _Opener:
             raise PasswordNeeded(f"The zip is locked, and {cause}.")
         raise ReadError("It is damaged in the zip.")
 
-    def _detach(self, data: bytes) -> Iterator[Member]:
+    def _detach(self, data: bytes) -> Iterator[PackMember]:
         limits.at_most_bytes(len(data), limits.DOCUMENT_BYTES, "for a mail")
         limits.at_most(data.count(b"\n"), limits.MAIL_LINES, "lines in a mail")
         limits.at_most(data.lower().count(b"\ncontent-type:"), 2 * limits.PACK_FILES, "parts in a mail")
@@ -147,7 +147,7 @@ class _Opener:
         yield from members
 
 
-def _text_of(mail: EmailMessage) -> Member:
+def _text_of(mail: EmailMessage) -> PackMember:
     headers = "".join(f"{name}: {mail[name]}\n" for name in ("From", "To", "Date", "Subject") if mail[name])
     body = mail.get_body(("plain", "html"))
     text = f"{headers}\n".encode(errors="replace")
@@ -156,10 +156,10 @@ def _text_of(mail: EmailMessage) -> Member:
         with suppress(LookupError):
             content = content.decode(body.get_content_charset("utf-8"), errors="replace").encode(errors="replace")
         text += content
-    return Member(MAIL_TEXT_NAME, text, NoStatementFound("It is the text of the mail."))
+    return PackMember(MAIL_TEXT_NAME, text, NoStatementFound("It is the text of the mail."))
 
 
-def _attachments(mail: EmailMessage) -> Iterator[Member]:
+def _attachments(mail: EmailMessage) -> Iterator[PackMember]:
     """Those of a forwarded mail too."""
     for number, part in enumerate((part for part in mail.walk() if not part.is_multipart()), start=1):
         name, kind = part.get_filename(), part.get_content_type()
@@ -168,4 +168,4 @@ def _attachments(mail: EmailMessage) -> Iterator[Member]:
         data = cast(bytes, part.get_payload(decode=True))
         is_logo = kind.startswith("image/") and part["Content-ID"] and len(data) < _LOGO_BYTES
         if not is_logo and not _LITTER.search(name or ""):
-            yield Member(name or f"Attachment {number}", data)
+            yield PackMember(name or f"Attachment {number}", data)

@@ -11,7 +11,7 @@ from django.db import transaction
 
 from core.audit.trail import record
 from core.errors import ConflictError, InputError
-from transactions.formats.packs import Member, is_pack, open_pack
+from transactions.formats.packs import PackMember, is_pack, open_pack
 from transactions.formats.reading import ReadError
 from transactions.imports import match_customers, uploads
 from transactions.imports.kept_files import checksum, forget, keep_file
@@ -71,13 +71,13 @@ def unlock_files(pack: Pack, *passwords: str, by: User | None) -> int:
         raise ConflictError("No file in this pack is locked. Somebody may have given the password already.")
     for kept in locked.all():
         with suppress(FileNotFoundError), kept.file.open("rb") as file:  # Somebody else may have just opened it.
-            _receive_member(pack, Member(kept.filename, file.read()), by=by, passwords=passwords)
+            _receive_member(pack, PackMember(kept.filename, file.read()), by=by, passwords=passwords)
     if not (opened := before - locked.count()):
         raise InputError("That password opens none of the locked files.")
     return opened
 
 
-def _receive_member(pack: Pack, member: Member, *, by: User | None, **details: Any) -> None:
+def _receive_member(pack: Pack, member: PackMember, *, by: User | None, **details: Any) -> None:
     file, error = io.BytesIO(member.data), member.error
     try:
         if error is None and is_pack(file):  # A locked zip, now that there is a password to try.

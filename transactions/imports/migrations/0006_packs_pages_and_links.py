@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import transactions.imports.models
 from django.conf import settings
 from django.db import migrations, models
+
+import transactions.imports.models
 
 
 class Migration(migrations.Migration):
