@@ -18,7 +18,10 @@ from transactions.formats.text import join_distinct
 # The posting date comes first, because it is the one that the bank's own statement shows.
 _DATE_KEYS = ("postingDateTime", "postDate", "executionDateTime", "transactionDate", "valueDateTime")
 _OWN_KEYS = ("postingDateTime", "postDate", "executionDateTime", "valueDateTime", "isDetailAvailable")
-_UNKNOWN = "The JSON is not an application document, nor a Consumer Data Right or Basiq list of transactions."
+
+
+class UnknownFeedError(Exception):
+    """The document is neither the Consumer Data Right's nor Basiq's."""
 
 
 class _FeedPage(NamedTuple):
@@ -36,7 +39,7 @@ def from_feed(document: Any, text: str, options: Options) -> Reading:
     rows = [Fields(value, f"Transaction {at}") for at, value in enumerate(values, start=1)]
     # Other services' lists have amounts and dates too, but their own signs and units.
     if rows and not any(key in row for row in rows for key in _OWN_KEYS):
-        raise ReadError(_UNKNOWN)
+        raise UnknownFeedError
     is_basiq = any("postDate" in row for row in rows[:1]) or (
         isinstance(document, dict) and document.get("type") == "list"
     )
@@ -75,7 +78,7 @@ def _pages(value: Any) -> Iterator[_FeedPage]:
         for item in value:
             yield from _pages(item)
     elif not isinstance(value, dict):
-        raise ReadError(_UNKNOWN)
+        raise UnknownFeedError
     elif "amount" in value or "transactionId" in value or value.get("type") == "transaction":
         yield _FeedPage([value])
     else:

@@ -73,3 +73,12 @@ def lines_of(key: str, text: str, count: int) -> Iterator[int]:
     if len(gaps) == count and all(gaps[1:]):
         return (1 + before for before in accumulate(gaps))
     return iter(range(1, count + 1))
+
+
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    """Every object in a document, in the order in which they start."""
+    if isinstance(value, dict):
+        yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        if isinstance(inner, dict | list):
+            yield from objects_in(inner)

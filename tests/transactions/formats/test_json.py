@@ -103,9 +103,9 @@ def test_basiq_rows_reconcile():
     assert dated_amounts(reading) == ["2026-01-14 -1.00", "2026-01-15 -2.00"]
 
 
-def test_json_of_another_kind_is_refused():
+def test_json_with_no_dated_amounts_is_refused():
     with pytest.raises(ReadError, match="not an application document"):
-        read_text('[{"amount": 5, "date": "2026-01-14", "status": "posted"}]')
+        read_text('[{"amount": 5, "status": "posted"}]')
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,66 @@
+"""Yodlee's replies to `GET /transactions`. Amounts have no sign, and `baseType` gives the direction."""
+
+from dataclasses import replace
+from typing import Any
+
+from transactions.formats.currencies import currency_code
+from transactions.formats.json_fields import Fields, objects_in
+from transactions.formats.reading import Options, Reading
+from transactions.formats.records import Records
+
+_SIGNS = {"CREDIT": "", "DEBIT": "-"}
+_UNPOSTED = {"PENDING": "pending", "SCHEDULED": "pending", "FAILED": "declined or cancelled"}
+
+
+def is_yodlee(document: Any) -> bool:
+    return any(map(_is_row, objects_in(document)))
+
+
+def from_yodlee(document: Any, options: Options) -> Reading:
+    """One reply, or a list of them. `line` counts the rows."""
+    records, seen = Records("yodlee", options), set()
+    for line, value in enumerate(filter(_is_row, objects_in(document)), start=1):
+        row = Fields(value, f"Transaction {line}")
+        container, key = (row.text("container") or "").lower(), row.text("id")
+        if reason := _why_skipped(row, container):
+            records.skip(line, reason)
+        elif key and (container, key) in seen:
+            records.skip(line, "repeats an earlier id")
+        else:
+            seen.add((container, key))
+            if (sign := _SIGNS.get(row.required("baseType").upper())) is None:
+                raise row.fault("baseType", "must be CREDIT or DEBIT")
+            money, balance, words = (_part(row, name) for name in ("amount", "runningBalance", "description"))
+            records.add(
+                line,
+                date=row.text("postDate") or row.text("date") or row.text("transactionDate"),
+                other_date=row.text("transactionDate"),
+                amount=sign + money.required("amount").removeprefix("-"),
+                # Nothing says whether a card's or a loan's balance is held or owed.
+                balance=balance.text("amount") if container == "bank" else None,
+                description=words.text("original") or words.text("simple") or words.text("consumer"),
+                account=row.text("accountId"),
+                currency=currency_code(money.text("currency")),
+                bank_id=key,
+            )
+    reading = records.finish(mark=".")
+    reading.accounts = [replace(summary, is_feed_id=bool(summary.account)) for summary in reading.accounts]
+    return reading
+
+
+def _is_row(value: dict[str, Any]) -> bool:
+    return "baseType" in value and isinstance(value.get("amount"), dict)
+
+
+def _part(row: Fields, name: str) -> Fields:
+    return Fields(row.get(name) or {}, f"{row.place}'s {name}")
+
+
+def _why_skipped(row: Fields, container: str) -> str | None:
+    if container in ("investment", "insurance"):
+        return "not of a bank account, a card or a loan"
+    if row.get("isDeleted") is True:
+        return "deleted"
+    if row.get("isManual") is True:
+        return "typed in by the customer, and not from the bank"
+    return _UNPOSTED.get((row.text("status") or "").upper())
