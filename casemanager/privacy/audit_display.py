@@ -55,6 +55,7 @@ ACTIONS = {
     "pool.draw": "Private summary drawn",
     "pool.withdraw": "Pool withdrawn",
     "service.key": "Service key changed",
+    "statement.correct": "Rows corrected",
     "statement.undo": "Import undone",
     "trial.adopt": "Trial's arm made the default",
     "trial.settle": "Trial's label settled",

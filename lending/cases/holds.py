@@ -10,7 +10,13 @@ from collections.abc import Iterator
 from django.db.models import Max, Q, QuerySet
 
 from lending.cases.models import Adjustment, Case
-from lending.cases.statement_holds import linked_customers, other_holders, unlike_statements, unread_files
+from lending.cases.statement_holds import (
+    corrected_statements,
+    linked_customers,
+    other_holders,
+    unlike_statements,
+    unread_files,
+)
 from lending.scoring.assessment import Hold
 from transactions.alerts.models import FraudLabel
 from transactions.alerts.run_rules import open_alerts
@@ -98,6 +104,7 @@ HOLD_SOURCES = (
     other_holders,
     linked_customers,
     unlike_statements,
+    corrected_statements,
     _cancelled_abn,
     _concerns,
     _open_alerts,

@@ -118,6 +118,8 @@ def find_irreversible_acts(case: Case, user: User) -> Iterator[str]:
     releases = Entry.objects.filter(user=user, action="statement.release", subject__in=subjects, at__gte=since)
     if any(details.get("keep") for details in releases.values_list("details", flat=True)):
         yield "chose which rows to keep where two statements disagreed"
+    if Entry.objects.filter(user=user, action="statement.correct", subject__in=subjects, at__gte=since).exists():
+        yield "corrected the rows of a statement"
     renames = Entry.objects.filter(user=user, action="counterparty.rename", details__changed_lists=True, at__gte=since)
     renamed = set(map(subject_id, renames.values_list("subject", flat=True)))
     if renamed and renamed & reversals.counterparties_of(case):

@@ -49,3 +49,11 @@ def unread_files(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     left_out = case.customer.kept_files.exclude(pack=None).exclude(kind=KeptFile.Kind.DOCUMENT)
     for kept in left_out.order_by("pk"):
         yield Hold(f"unread:{kept.pack_id}:{kept.pk}", f"{kept} is not in the figures: it is {kept.kind}.")
+
+
+def corrected_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
+    for statement in dict.fromkeys(coverage.statement for coverage in coverages):
+        if count := len(statement.options.get("corrections", ())):
+            yield Hold(
+                f"corrected:{statement.pk}", f"A person corrected, added or removed {count} of the rows in {statement}."
+            )

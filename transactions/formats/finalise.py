@@ -82,7 +82,7 @@ def finalise_reading(reading: Reading, statements: list[StatedPeriod], options: 
     reading.breaks += [c for c in checks if c.expected != c.found and (c.customer, c.account) not in already_broken]
     reading.reconciled = not reading.breaks if checks or can_be_checked(rows) else None
     if reading.breaks:
-        reading.warnings.append(_describe(reading.breaks))
+        reading.warnings.append(describe_breaks(reading.breaks))
     reading.skipped.sort()
     return reading
 
@@ -128,7 +128,7 @@ def _opening_check(rows: pl.DataFrame, stated: AccountSummary) -> list[Break]:
     return [Break(stated.account, line, expected, found, stated.customer) for line, expected, found in first.rows()]
 
 
-def _describe(breaks: list[Break]) -> str:
+def describe_breaks(breaks: list[Break]) -> str:
     first = min(breaks, key=lambda found: found.line)
     others = f" It breaks in {len(breaks):,} places in all." if len(breaks) > 1 else ""
     return (

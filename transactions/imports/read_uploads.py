@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
+import msgspec
 import polars as pl
 from django.conf import settings
 
+from transactions.formats.corrections import RowCorrection, apply_corrections
 from transactions.formats.locked_pdfs import take_signs_of_original
 from transactions.formats.parts import read_in_parts
 from transactions.formats.reading import ROW_SCHEMA, ColumnsInDoubt, Progress, ReadError, Reading, ignore_progress
@@ -34,6 +36,10 @@ class _Parsed(NamedTuple):
 
 def reader_settings() -> dict[str, Any]:
     return {"usual_order": settings.DATE_ORDER, "currency": settings.CURRENCY, "time_zone": settings.TIME_ZONE}
+
+
+def corrections_of(statement: Statement) -> list[RowCorrection]:
+    return msgspec.convert(statement.options.get("corrections", []), list[RowCorrection])
 
 
 class UploadReader:
@@ -73,6 +79,8 @@ class UploadReader:
             parsed = self._with_remembered_columns(parsed, choices, whole=whole)
         if parsed.problem and parsed.first.layout:
             raise ColumnsInDoubt(parsed.problem, parsed.first.layout)
+        if corrections := corrections_of(self.statement):
+            parsed = parsed._replace(first=apply_corrections(parsed.first, corrections))
         return parsed
 
     def _with_remembered_columns(self, own: _Parsed, choices: dict[str, Any], *, whole: bool) -> _Parsed:

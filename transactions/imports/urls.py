@@ -2,7 +2,7 @@ from django.urls import path
 
 from core.web.panels import register_panel
 from transactions.imports.labelled import views as labelled
-from transactions.imports.views import packs, sources, statements, uploads
+from transactions.imports.views import corrections, packs, sources, statements, uploads
 
 app_name = "statements"
 urlpatterns = [
@@ -11,6 +11,7 @@ urlpatterns = [
     path("statements/<int:pk>/", statements.statement_detail, name="detail"),
     path("statements/<int:pk>/status/", statements.statement_status, name="status"),
     path("statements/<int:pk>/confirm/", uploads.confirm, name="confirm"),
+    path("statements/<int:pk>/correct/", corrections.correct, name="correct"),
     path("statements/<int:pk>/release/", statements.release, name="release"),
     path("statements/<int:pk>/undo/", statements.undo, name="undo"),
     path("statements/<int:pk>/file/", statements.download, name="download"),

@@ -125,7 +125,7 @@ def _hold_url(case: Case, hold: Hold) -> str:
             return reverse("statements:pack", args=[target.partition(":")[0]])
         case "linked":
             return reverse("ledger:customer", args=[target.partition(":")[0]])
-        case "edited" | "unready" | "holder" | "unlike":
+        case "edited" | "unready" | "holder" | "unlike" | "corrected":
             return Statement(pk=int(target)).get_absolute_url()
         case "check":
             return reverse("enrichment:check", args=[target])

@@ -9,6 +9,8 @@ from lending.cases import workflow
 from lending.cases.models import Decision
 from tests.casemanager.privacy.install import decide, import_extract
 from tests.labelling import give
+from transactions.formats.reading import ReadError
+from transactions.imports.kept_files import keep_file
 from transactions.learning import datasets
 from transactions.learning.models import DatasetPart
 from transactions.ledger.models import Statement
@@ -22,6 +24,9 @@ def test_each_kind_of_damage_is_named(installed, analyst, run):
     statement, customer, _ = import_extract()
     decision = decide(customer, by=analyst)
     document = workflow.attach(decision.case, ContentFile(b"A lease", "lease.txt"), by=analyst)
+    kept = keep_file(
+        ContentFile(b"?"), "May.pdf", ReadError("It is damaged."), customer=customer, pack=None, by=analyst
+    )
     give(customer.transactions.filter(amount__gt=0), "INCOME_INVOICE", by=analyst)
     dataset = datasets.freeze(by=analyst)
     clean = run("verify")
@@ -30,6 +35,7 @@ def test_each_kind_of_damage_is_named(installed, analyst, run):
 
     Path(statement.file.path).write_text("edited")
     Path(document.file.path).unlink()
+    Path(kept.file.path).write_text("edited")
     Path(installed.file.path).write_text("edited")
     DatasetPart.objects.update(data=b"edited")
     Decision.objects.update(verdict="approve")
@@ -41,6 +47,7 @@ def test_each_kind_of_damage_is_named(installed, analyst, run):
         f"Audit entry {Entry.objects.get(action='label').pk} was edited, or was not written by this install.",
         f"Statement {statement.pk} does not match its checksum.",
         f"Document {document.pk} has lost its file.",
+        f"Kept file {kept.pk} does not match its checksum.",
         f"Model version {installed.pk} does not match its checksum.",
         f"Dataset {dataset.pk} does not match its checksum.",
         f"Decision {decision.pk} does not match its checksum.",

@@ -177,6 +177,7 @@ def test_an_event_queues_its_followers_from_the_lowest_app_up():
         "learning.classify_in_shadow",
         "alerts.check_statement",
         "review.after_import",
+        "imports.find_links",
         "cases.assess_open_cases",
     ]
 

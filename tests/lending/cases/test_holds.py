@@ -57,6 +57,7 @@ def locked_file_in_a_pack(case):
 
 CAUSES = {
     "holder": lambda _: Statement.objects.update(holders="Oak Joinery Pty Ltd"),
+    "corrected": lambda _: Statement.objects.update(options={"corrections": [[9, 1, 0, None, None]]}),
     "linked": same_account_as_another_customer,
     "unread": locked_file_in_a_pack,
     "break": lambda _: Coverage.objects.update(reconciled=False),

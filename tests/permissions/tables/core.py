@@ -39,6 +39,7 @@ TABLE = {
     "statements:detail": (EVERYONE, NOBODY),
     "statements:status": (EVERYONE, NOBODY),
     "statements:confirm": (REVIEWERS, REVIEWERS),
+    "statements:correct": (REVIEWERS, REVIEWERS),
     "statements:release": (NOBODY, REVIEWERS),
     "statements:undo": (REVIEWERS, REVIEWERS),
     "statements:download": (EVERYONE, NOBODY),

@@ -1,5 +1,7 @@
 """A statement's rows beside its pages, and the other customers that a customer is tied to."""
 
+from contextlib import suppress
+
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
@@ -7,9 +9,12 @@ from django.views.decorators.cache import never_cache
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import id_in_query
+from transactions.formats.reading import ReadError, Reading
 from transactions.formats.source import Place, SourceDocument
+from transactions.imports import uploads
 from transactions.imports.links import shared_details, shared_records
 from transactions.imports.pages import page_as_jpeg, pages_of
+from transactions.imports.read_uploads import NotReadYetError, corrections_of
 from transactions.imports.views.statements import visible_statement
 from transactions.ledger.models import Customer, Statement, Transaction
 from transactions.ledger.views import visible_customer
@@ -30,15 +35,16 @@ def source(request: UserRequest, pk: int) -> HttpResponse:
     lines = [number for number, place in document.places.items() if place.page == page]
     visible = Transaction.objects.visible_to(request.user)
     copies = dict(statement.sightings.filter(line__in=lines).values_list("transaction", "line"))
+    lines += [one.line for one in corrections_of(statement) if one.page == page]
     rows = {row.line: row for row in visible.filter(statement=statement, line__in=lines)}
     rows |= {copies[row.pk]: row for row in visible.filter(pk__in=copies)}
-    signs = [(sign.text, _box(sign.place)) for sign in document.forgery_signs if sign.place and sign.place.page == page]
+    signs = [(sign.text, box(sign.place)) for sign in document.forgery_signs if sign.place and sign.place.page == page]
     context = {
         "statement": statement,
         "page": page,
         "page_count": document.page_count,
         "line": line,
-        "chosen": chosen and _box(chosen),
+        "chosen": chosen and box(chosen),
         "break": breaks.get(line),
         "rows": [(number, row, number in breaks) for number, row in sorted(rows.items())],
         "signs": signs,
@@ -73,14 +79,22 @@ def related_panel(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "statements/related_panel.html", {"related": related})
 
 
+def waiting_reading(statement: Statement) -> Reading | None:
+    with suppress(NotReadYetError, ReadError):
+        return uploads.preview(statement)
+    return None
+
+
 def _with_pages(request: UserRequest, pk: int) -> tuple[Statement, SourceDocument]:
     statement = visible_statement(request, pk)
-    if statement.status == Statement.Status.REMOVING or not (document := pages_of(statement)):
+    reading = waiting_reading(statement) if statement.status == Statement.Status.WAITING else None
+    document = reading.source if reading else pages_of(statement)
+    if statement.status == Statement.Status.REMOVING or not document:
         raise Http404
     return statement, document
 
 
-def _box(place: Place) -> list[str]:
+def box(place: Place) -> list[str]:
     """An SVG rectangle's x, y, width and height, a little outside the text."""
     width, height = place.right - place.left, place.bottom - place.top
     return [

@@ -23,6 +23,7 @@ from transactions.imports.filters import StatementFilter
 from transactions.imports.forms import ReleaseForm
 from transactions.imports.holders import names_customer
 from transactions.imports.pages import pages_of, signs_by_text
+from transactions.imports.read_uploads import corrections_of
 from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
 from transactions.imports.tasks import refusal_of
 from transactions.imports.unlike_statements import find_unlike_statements, siblings_of
@@ -63,6 +64,7 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "statement": statement,
         "totals": by_currency,
+        "corrections": corrections_of(statement),
         "pages": (pages := pages_of(statement)),
         "signs": pages and signs_by_text(pages),
         "is_strangers": statement.customer and not names_customer(statement.holder_names, statement.customer),

@@ -1,0 +1,61 @@
+"""A person's corrections to what was read from a PDF or a picture, laid over the reading. The file never changes."""
+
+import datetime
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from transactions.formats.finalise import StatedPeriod, describe_breaks, finalise_reading
+from transactions.formats.reading import ROW_SCHEMA, AccountSummary, Options, Reading
+
+
+class RowValues(NamedTuple):
+    date: datetime.date
+    description: str
+    amount: int
+    balance: int | None
+
+
+class RowCorrection(NamedTuple):
+    """An added row has no `was`, and a removed one has no `now`. `account` is an index of the reading's accounts."""
+
+    line: int
+    page: int
+    account: int
+    was: RowValues | None
+    now: RowValues | None
+
+
+def is_of(summary: AccountSummary) -> pl.Expr:
+    return pl.col("account").eq_missing(summary.account) & pl.col("currency").eq_missing(summary.currency)
+
+
+def apply_corrections(reading: Reading, corrections: list[RowCorrection]) -> Reading:
+    """The reading with those rows, and with its balances checked again. It stays in doubt if it was."""
+    rows = {row["line"]: row for row in reading.rows.to_dicts()}
+    for correction in corrections:
+        owner = reading.accounts[correction.account]
+        added = {"line": correction.line, "account": owner.account, "currency": owner.currency, "bank": owner.bank}
+        if correction.now:
+            rows[correction.line] = rows.get(correction.line, added) | correction.now._asdict()
+        else:
+            rows.pop(correction.line, None)
+    frame = pl.DataFrame(list(rows.values()), schema=ROW_SCHEMA).sort("date", maintain_order=True)
+    stale = describe_breaks(reading.breaks) if reading.breaks else ""
+    periods = []
+    for summary in reading.accounts:
+        own = frame.filter(is_of(summary))
+        closing_line = next((one.line for one in reading.breaks if one.found == summary.closing), None)
+        periods.append(
+            StatedPeriod(summary, int(own["amount"].sum()), closing_line=closing_line or max(rows, default=1))
+        )
+    corrected = replace(reading, rows=frame, warnings=[warning for warning in reading.warnings if warning != stale])
+    return finalise_reading(corrected, periods, Options())
+
+
+def difference(reading: Reading, summary: AccountSummary) -> int | None:
+    """What the account's rows lack to lead from its opening to its closing balance, if it states both."""
+    if summary.opening is None or summary.closing is None:
+        return None
+    return summary.closing - summary.opening - int(reading.rows.filter(is_of(summary))["amount"].sum())
