@@ -51,7 +51,9 @@ def apply_corrections(reading: Reading, corrections: list[RowCorrection]) -> Rea
             StatedPeriod(summary, int(own["amount"].sum()), closing_line=closing_line or max(rows, default=1))
         )
     corrected = replace(reading, rows=frame, warnings=[warning for warning in reading.warnings if warning != stale])
-    return finalise_reading(corrected, periods, Options())
+    if finalise_reading(corrected, periods, Options()).reconciled:
+        corrected.warnings.append("Its balances tie as a person has corrected it. Other warnings are of it as read.")
+    return corrected
 
 
 def difference(reading: Reading, summary: AccountSummary) -> int | None:

@@ -30,8 +30,7 @@ def unlock(file: IO[bytes], passwords: Sequence[str]) -> UnlockedPdf | None:
 
     if (copy := document.unlocked_copy(data, passwords)) == data:
         return None
-    content = document.read_content(data, passwords)
-    return UnlockedPdf(copy, forgery._history(data, content.metadata) + forgery._signatures(data, content))
+    return UnlockedPdf(copy, forgery.whole_file_signs(data, document.read_content(data, passwords)))
 
 
 def take_signs_of_original(reading: Reading, signs: list[ForgerySign]) -> None:

@@ -22,8 +22,12 @@ _MOST_SIGNS = 500
 def find_forgery_signs(data: bytes, content: PdfContent, found: PageReading) -> list[ForgerySign]:
     """The signs that concern the whole file, and then the others in the order of their places."""
     placed = [sign for page in content.pages for sign in _overlays(page)] + odd_type(content.pages, found)
-    signs = _history(data, content.metadata) + _signatures(data, content) + sorted(placed, key=_order)
+    signs = whole_file_signs(data, content) + sorted(placed, key=_order)
     return signs[:_MOST_SIGNS]
+
+
+def whole_file_signs(data: bytes, content: PdfContent) -> list[ForgerySign]:
+    return _history(data, content.metadata) + _signatures(data, content)
 
 
 def describe(signs: list[ForgerySign]) -> str:
