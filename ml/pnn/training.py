@@ -22,7 +22,7 @@ SIGNS: Mapping[str, tuple[bool, bool, bool]] = {
     "either": (True, True, True),
 }
 # How many held-out rows' worth of evidence it takes to move each kind of width from its usual value.
-PULL = {"sharpness": 32.0, "term_sharpness": 80.0, "own": 48.0, "shared": 48.0, "margin": 1.2}
+PULL = {"sharpness": 8.0, "term_sharpness": 80.0, "own": 48.0, "shared": 48.0, "margin": 1.2}
 STEPS, TOLERANCE = 100, 1e-5
 
 
