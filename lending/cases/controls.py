@@ -18,6 +18,7 @@ from lending.cases.holds import statements_of
 from lending.cases.models import Case, Decision
 from lending.cases.standings import CaseStanding
 from lending.cases.timeline import lock_case
+from lending.cashflow.loans import Loan
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard_for
 from lending.scoring.calculation import CaseCalculation
@@ -86,15 +87,19 @@ def check_decision(decision: Decision, *, seconder: User | None = None) -> Decis
     calculation = as_shown.for_loan(loan) if loan else as_shown
     standing = unaided = CaseStanding.of(calculation)
 
-    own_reasons = []
+    reasons, own_reasons = list(_policy_reasons(decision, calculation)), []
     if loan:
         without, titles = own_acts.calculate_without(decision.by, case, policy, scorecard)
         unaided = CaseStanding.of(without.for_loan(loan)) if without else standing
         if unaided != standing and not unaided.passes:
             changes = f"It does not pass without {decision.by}'s own changes: {', '.join(titles)}."
             own_reasons.append(" ".join([changes, "Without them:", *unaided.obstacles]))
+        if price := _price_missed(loan, calculation):
+            reasons.append(f"It departs from the price of {price}.")
+        elif without and (price := _price_missed(loan, without)):
+            reasons.append(f"Without {decision.by}'s own changes, it departs from the price of {price}.")
         own_reasons += [f"{decision.by} {act}." for act in own_acts.find_irreversible_acts(case, decision.by)]
-    reasons = [*_policy_reasons(decision, calculation), *own_reasons]
+    reasons += own_reasons
     is_alone = not any(user != decision.by for user in signatories.analysts_of(case))
 
     return DecisionCheck(
@@ -125,11 +130,14 @@ def _policy_reasons(decision: Decision, calculation: CaseCalculation) -> Iterato
     if decision.is_approval and amount + already_lent > limit:
         counting = "" if amount > limit else ", counting the customer's other loans from us"
         yield f"It lends more than {money(limit, 0)}{counting}."
-    loan = decision.loan if decision.is_approval else None
-    due = loan and calculation.price(loan.amount, loan.term_months)
-    if loan and due and (loan.rate < due.rate or loan.fees < due.fees or loan.frequency != due.frequency):
-        price = f"{due.rate:g}% with fees of {money(due.fees)}, repaid {due.frequency}"
-        yield f"It departs from the price of {calculation.request.product}: {price}."
+
+
+def _price_missed(loan: Loan, calculation: CaseCalculation) -> str:
+    """The product's price in words, if `loan` is cheaper or is repaid at another frequency."""
+    due = calculation.price(loan.amount, loan.term_months)
+    if due is None or (loan.rate >= due.rate and loan.fees >= due.fees and loan.frequency == due.frequency):
+        return ""
+    return f"{calculation.request.product}: {due.rate:g}% with fees of {money(due.fees)}, repaid {due.frequency}"
 
 
 def _changes_since(decision: Decision, standing: CaseStanding, unaided: CaseStanding) -> list[str]:
