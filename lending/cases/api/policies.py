@@ -14,7 +14,7 @@ from lending.cases.api.schema import OBJECT, create_schema, created
 from lending.cases.policy_drafts import try_draft
 from lending.cases.policy_forms import changed_policy
 from lending.policy.models import PolicyVersion
-from lending.policy.versions import set_policy
+from lending.policy.versions import locked_policy, set_policy
 
 
 class PolicyViewSet(VisibleViewSet[PolicyVersion]):
@@ -29,8 +29,8 @@ class PolicyViewSet(VisibleViewSet[PolicyVersion]):
     @create_schema(case_serializers.PolicyChangeSerializer, case_serializers.PolicyVersionSerializer)
     def create(self, request: Request) -> Response:
         change = validated(case_serializers.PolicyChangeSerializer, request)
-        policy = changed_policy(PolicyVersion.objects.in_force().policy, change)
-        version = set_policy(policy, reason=change["reason"], by=api_user(request))
+        with locked_policy() as in_force:
+            version = set_policy(changed_policy(in_force.policy, change), reason=change["reason"], by=api_user(request))
         return created(case_serializers.PolicyVersionSerializer, version)
 
     @extend_schema(request=case_serializers.PolicyDraftSerializer, responses=OBJECT)
