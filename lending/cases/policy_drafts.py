@@ -113,14 +113,13 @@ def _try_on(in_force: Policy, draft: Policy, *, sample: bool) -> DraftResult:
     }
     cases = [case for case in everything if case.facts or case.pk in fresh]
     scorecard = scorecard_of(live_scorecard(sample=sample))
-    before, after = (
-        backtest(
-            [fresh[case.pk][side] if case.pk in fresh else CaseRecord(case.facts, case.features) for case in cases],
-            policy,
-            scorecard,
-        )
-        for side, policy in enumerate([in_force, draft])
+    was, now = (
+        [fresh[case.pk][side] if case.pk in fresh else CaseRecord(case.facts, case.features) for case in cases]
+        for side in range(2)
     )
+    withdrawn = {product.name for product in in_force.products if not draft.product(product.name)}
+    now = [_held(record) if record.facts.get("product") in withdrawn else record for record in now]
+    before, after = backtest(was, in_force, scorecard), backtest(now, draft, scorecard)
     defaulted = np.array([case.outcome == Case.Outcome.DEFAULTED if case.outcome else None for case in cases], float)
     changed = np.flatnonzero(before.recommendations != after.recommendations).tolist()
     left_out = len(everything) - len(cases)
@@ -155,6 +154,10 @@ def _needs_calculating(case: _StoredCase, in_force: Policy, draft: Policy) -> bo
 def _record(calculation: CaseCalculation) -> CaseRecord:
     summary = summary_of(calculation)
     return CaseRecord(summary["facts"], summary["features"])
+
+
+def _held(record: CaseRecord) -> CaseRecord:
+    return CaseRecord({**record.facts, "held": True}, record.features)
 
 
 def _change(case: _StoredCase, place: int, before: PolicyBacktest, after: PolicyBacktest) -> ChangedCase:

@@ -10,7 +10,7 @@ from lending.cases.replays import replay
 from lending.cashflow.loans import Loan
 from lending.policy.models import PolicyVersion
 from tests.factories import run_jobs
-from tests.lending.cases.deciding import approve, status
+from tests.lending.cases.deciding import approve, decide, status
 
 AMOUNTS = {"least_amount": "5000", "most_amount": "50000", "shortest_term": 6, "longest_term": 18}
 FLEX = {"name": "Flex", **AMOUNTS, "frequency": "weekly", "fee_percent": 2, "rate_a": 20, "rate_b": 25}
@@ -41,6 +41,15 @@ def test_an_approval_under_the_products_price_waits(products, make_case, analyst
     assert (decision.needs_second, "price of Flex" in decision.second_reasons[0]) == (True, True)
 
 
+def test_taking_the_product_off_a_case_does_not_lift_its_price(products, make_case, analyst, colleague):
+    case = make_case(20_000, term_months=12)
+    for product, by in (("Flex", colleague), ("", analyst)):
+        case.product = product
+        workflow.save_case(case, by=by)
+    decision = approve(case, analyst, rate=Decimal(10))
+    assert (decision.needs_second, "price of Flex" in " ".join(decision.second_reasons)) == (True, True)
+
+
 def test_a_products_limits_and_rules_bind_only_its_own_cases(products, make_case, post):
     flex, term = (make_case(20_000, term_months=12, product=name) for name in ("Flex", "Term"))
     assert make_case(20_000, term_months=24, product="Flex").recommendation == "decline"
@@ -52,6 +61,12 @@ def test_a_products_limits_and_rules_bind_only_its_own_cases(products, make_case
     post(products=[TERM])
     run_jobs()
     assert [Case.objects.get(pk=case.pk).recommendation for case in (flex, term)] == ["refer", "approve"]
+
+
+def test_a_draft_that_withdraws_a_product_does_not_approve_what_its_limits_declined(products, make_case, post, analyst):
+    decide(make_case(20_000, term_months=24, product="Flex"), "decline", analyst)
+    answer = post("try/", products=[TERM]).json()
+    assert ([one["after"] for one in answer["changed"]], answer["after"]["approved"]) == (["refer"], 0)
 
 
 def test_passing_only_under_a_product_that_the_decider_chose_waits(bakery, post, make_case, analyst, colleague):
