@@ -20,6 +20,8 @@ MAIL_TEXT_NAME = "Mail.txt"
 
 _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _OFFICE_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
+# For a zip whose list of files cannot be read. The first one's name follows a header of 30 bytes.
+_OFFICE_START = re.compile(rb"(?s).{30}(\[Content_Types]|_rels/|docProps/|xl/|mimetype)")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 _IS_ENCRYPTED = 0x1
 _HEAD_BYTES = 2**16
@@ -45,9 +47,9 @@ def is_pack(file: IO[bytes]) -> bool:
     try:
         if not head.startswith(_ZIP_MAGICS):
             return _is_mail(head)
-        with suppress(*_ZIP_ERRORS), zipfile.ZipFile(file) as archive:
-            return _OFFICE_PARTS.isdisjoint(archive.namelist())
-        return not any(part.encode() in head for part in (*_OFFICE_PARTS, "xl/"))
+        with suppress(ReadError):
+            return _OFFICE_PARTS.isdisjoint(_open_zip(head + file.read(limits.DOCUMENT_BYTES)).namelist())
+        return not _OFFICE_START.match(head)
     finally:
         file.seek(0)
 
@@ -66,6 +68,14 @@ def is_document(name: str, error: Exception) -> bool:
     """Whether a file that `error` refused is a letter or the like, and not a statement with a fault."""
     is_prose = PurePosixPath(name).suffix.lower() in _PROSE and isinstance(error, ReadError) and error.line is None
     return isinstance(error, NoStatementFound) or (is_prose and not isinstance(error, PasswordNeeded))
+
+
+def _open_zip(data: bytes) -> zipfile.ZipFile:
+    limits.at_most(data.count(b"PK\x01\x02"), 20 * limits.PACK_FILES, "entries in a zip")
+    try:
+        return zipfile.ZipFile(io.BytesIO(data))
+    except _ZIP_ERRORS:
+        raise ReadError("The zip is damaged or cut short.") from None
 
 
 def _is_mail(head: bytes) -> bool:
@@ -101,11 +111,7 @@ class _Opener:
         self.files, self.size = self.files + len(sizes), self.size + sum(sizes)
 
     def _unzip(self, data: bytes) -> Iterator[PackMember]:
-        limits.at_most(data.count(b"PK\x01\x02"), 20 * limits.PACK_FILES, "entries in a zip")
-        try:
-            archive = zipfile.ZipFile(io.BytesIO(data))
-        except _ZIP_ERRORS:
-            raise ReadError("The zip is damaged or cut short.") from None
+        archive = _open_zip(data)
         named = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
         wanted = [(name, entry) for name, entry in named if not (name.endswith("/") or _LITTER.search(name))]
         self._count([entry.file_size for _, entry in wanted])

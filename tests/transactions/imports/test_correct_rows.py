@@ -5,6 +5,8 @@ import io
 import pytest
 
 from core.audit.models import Entry
+from lending.cases.models import Case
+from lending.cases.own_acts import find_irreversible_acts
 from tests.factories import run_jobs
 from tests.transactions.formats.pdfs import pdf
 from transactions.imports import uploads
@@ -62,3 +64,11 @@ def test_a_removed_row_can_be_put_back(waiting, bookkeeper, client_of):
     client.post(address, form)
     waiting.refresh_from_db()
     assert waiting.options["corrections"] == []
+
+
+def test_whoever_corrects_rows_cannot_approve_the_loan_alone(waiting, analyst, admin, client_of):
+    client = client_of(analyst)
+    client.post(f"/statements/{waiting.pk}/correct/", form_of(client, waiting)[0] | {"form-1-amount": "-40.00"})
+    case = Case.objects.create(customer=waiting.customer, created_by=analyst)
+    acts = [list(find_irreversible_acts(case, user)) for user in (analyst, admin)]
+    assert acts == [["corrected the rows of a statement"], []]
