@@ -8,6 +8,7 @@ from typing import Any
 import pyjson5
 
 from transactions.formats import limits
+from transactions.formats.currencies import currency_code
 from transactions.formats.encoding import decode
 from transactions.formats.finalise import standard_text
 from transactions.formats.reading import ReadError
@@ -43,6 +44,11 @@ class Fields:
         if (text := self.text(key)) is None:
             raise self.fault(key, "is missing")
         return text
+
+    def currency(self, key: str) -> str:
+        if (code := currency_code(self.required(key))) is None:
+            raise self.fault(key, "must be a currency's code, such as AUD")
+        return code
 
     def items(self, key: str) -> list[Any]:
         value = self.get(key)

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from transactions.formats.currencies import currency_code
 from transactions.formats.json_fields import Fields, objects_in
 from transactions.formats.reading import Options, ReadError, Reading
 from transactions.formats.records import Records
 
+_OWN_KEYS = {"transaction_id", "account_id", "amount", "pending", "iso_currency_code"}
+
 
 def is_plaid(document: Any) -> bool:
-    return any(map(_is_row, objects_in(document)))
+    return any(_OWN_KEYS.issubset(value) for value in objects_in(document))
 
 
 def from_plaid(document: Any, options: Options) -> Reading:
@@ -53,9 +54,8 @@ def from_plaid(document: Any, options: Options) -> Reading:
 
 
 def _is_row(value: dict[str, Any]) -> bool:
-    return {"transaction_id", "amount", "pending", "account_id"} <= value.keys() and (
-        "iso_currency_code" in value or "pending_transaction_id" in value
-    )
+    """A row that lacks a field still counts, so that it is refused and not lost."""
+    return len({"transaction_id", "amount", "date", "pending"} & value.keys()) > 2
 
 
 def _removed(objects: list[dict[str, Any]]) -> Iterator[Fields]:
@@ -64,7 +64,7 @@ def _removed(objects: list[dict[str, Any]]) -> Iterator[Fields]:
             yield from (Fields(value, "A removed transaction") for value in reply["removed"])
 
 
-def _currency(row: Fields) -> str | None:
+def _currency(row: Fields) -> str:
     if unofficial := row.text("unofficialCurrencyCode"):
         raise ReadError(f"{row.place} is in {unofficial[:10]}, which is not an official currency.")
-    return currency_code(row.text("isoCurrencyCode"))
+    return row.currency("isoCurrencyCode")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from transactions.formats.currencies import currency_code
 from transactions.formats.json_fields import Fields, objects_in
 from transactions.formats.reading import Options, Reading
 from transactions.formats.records import Records
@@ -13,7 +12,7 @@ _UNPOSTED = {"PENDING": "pending", "SCHEDULED": "pending", "FAILED": "declined o
 
 
 def is_yodlee(document: Any) -> bool:
-    return any(map(_is_row, objects_in(document)))
+    return any("baseType" in value and isinstance(value.get("amount"), dict) for value in objects_in(document))
 
 
 def from_yodlee(document: Any, options: Options) -> Reading:
@@ -40,7 +39,7 @@ def from_yodlee(document: Any, options: Options) -> Reading:
                 balance=balance.text("amount") if container == "bank" else None,
                 description=words.text("original") or words.text("simple") or words.text("consumer"),
                 account=row.text("accountId"),
-                currency=currency_code(money.text("currency")),
+                currency=money.currency("currency"),
                 bank_id=key,
             )
     reading = records.finish(mark=".")
@@ -49,7 +48,8 @@ def from_yodlee(document: Any, options: Options) -> Reading:
 
 
 def _is_row(value: dict[str, Any]) -> bool:
-    return "baseType" in value and isinstance(value.get("amount"), dict)
+    """A row that lacks a field still counts, so that it is refused and not lost."""
+    return "baseType" in value or {"amount", "accountId"} <= value.keys()
 
 
 def _part(row: Fields, name: str) -> Fields:

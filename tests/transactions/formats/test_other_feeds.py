@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from transactions.formats.readers import read
+from transactions.formats.reading import ReadError
 
 
 def read_json(document, **options):
@@ -41,6 +44,12 @@ def test_yodlees_direction_gives_the_sign_and_only_the_banks_posted_rows_count()
     ]
     reading = read_json({"transaction": rows})
     assert (reading.format, reading.rows["amount"].to_list(), reading.reconciled) == ("yodlee", [10000, -450], True)
+
+
+@pytest.mark.parametrize(("key", "whole"), [("iso_currency_code", plaid("a", 1)), ("baseType", yodlee(1, 9, "DEBIT"))])
+def test_a_row_that_lacks_a_field_is_refused_and_not_lost(key, whole):
+    with pytest.raises(ReadError, match=r"Transaction 1: \w+ is missing"):
+        read_json([{name: value for name, value in whole.items() if name != key}, whole | {"transaction_id": "b"}])
 
 
 def test_other_json_is_a_table_to_confirm():

@@ -69,6 +69,6 @@ def test_a_removed_row_can_be_put_back(waiting, bookkeeper, client_of):
 def test_whoever_corrects_rows_cannot_approve_the_loan_alone(waiting, analyst, admin, client_of):
     client = client_of(analyst)
     client.post(f"/statements/{waiting.pk}/correct/", form_of(client, waiting)[0] | {"form-1-amount": "-40.00"})
-    case = Case.objects.create(customer=waiting.customer, created_by=analyst)
+    case = Case.objects.create(customer=waiting.customer, created_by=analyst, amount=900_00, term_months=12, rate=9)
     acts = [list(find_irreversible_acts(case, user)) for user in (analyst, admin)]
     assert acts == [["corrected the rows of a statement"], []]
