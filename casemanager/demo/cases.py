@@ -47,7 +47,7 @@ def open_cases(samples: list[SampleCustomer]) -> None:
     _open(by_scenario["stacked"].customer, "Working capital", amount=by_scenario["stacked"].business.loan_amount)
     if inflated := by_scenario.get("fraud"):
         _open(inflated.customer, "Expansion", share=0.7)
-    _open(import_business(forger, _forged(forger, simulation.rows)).customer, "A vehicle", share=0.5)
+    _open(import_business(forger, _forged(forger, simulation.rows)).customer, "A vehicle", amount=30_000_00)
     first_in_line = end + timedelta(days=1)
     _open(import_business(healthy, simulation.rows).customer, "A second site", share=0.6, applied_on=first_in_line)
 

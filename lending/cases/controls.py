@@ -92,7 +92,8 @@ def check_decision(decision: Decision, *, seconder: User | None = None) -> Decis
         without, titles = own_acts.calculate_without(decision.by, case, policy, scorecard)
         unaided = CaseStanding.of(without.for_loan(loan)) if without else standing
         if unaided != standing and not unaided.passes:
-            changes = f"It does not pass without {decision.by}'s own changes: {', '.join(titles)}."
+            verdict = "does not pass without" if standing.passes else "does not pass with or without"
+            changes = f"It {verdict} {decision.by}'s own changes: {', '.join(titles)}."
             own_reasons.append(" ".join([changes, "Without them:", *unaided.obstacles]))
         if price := _price_missed(loan, calculation):
             reasons.append(f"It departs from the price of {price}.")

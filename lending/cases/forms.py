@@ -91,8 +91,8 @@ class AdjustmentForm(forms.Form):
             self.fields["target"].widget = forms.NumberInput(attrs={"min": 1, "max": 100})
         elif self["kind"].value() == Adjustment.Kind.POSITION:
             lender = str(self["target"].value() or "").partition(":")[2]
-            self.fields["target"].label = f"What {lender.title()} provides"
-            self.fields["target"].help_text = "Only short unsecured loans and cash advances count as stacking."
+            self["target"].label = f"What {lender.title()} provides"
+            self["target"].help_text = "Only short unsecured loans and cash advances count as stacking."
             self.fields["target"].widget = forms.Select(
                 choices=[(f"{one}:{lender}", one.label) for one in PositionKind]
             )

@@ -10,12 +10,14 @@ from django.template.defaultfilters import floatformat
 
 from core.errors import InputError
 from core.web.forms import MoneyField, cleaned
+from lending.cases.details import POSSIBLE_TEXTS
 from lending.cases.forms import textarea_field
 from lending.cases.models import Decision
 from lending.cases.models.cases import RATE_LIMITS, TERM_LIMITS
 from lending.scoring.policy import Policy
 from lending.scoring.products import Product
 from lending.scoring.rules import PolicyRule, RuleAction, parse_condition
+from ml.symbolic.tree import clauses
 
 MAX_RULES, MAX_PRODUCTS = 100, 20
 SWITCHES = {
@@ -89,9 +91,14 @@ class PolicyRuleForm(forms.Form):
 
     def clean_when(self) -> str:
         try:
-            parse_condition(text := str(self.cleaned_data["when"]))
+            condition = parse_condition(text := str(self.cleaned_data["when"]))
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
+        for _, clause in clauses(condition):
+            possible = POSSIBLE_TEXTS.get(clause.name)
+            if possible and clause.op in ("is", "is not") and clause.text not in map(str.lower, possible):
+                message = f"{clause.name} is never “{clause.text}”. Use one of {', '.join(possible)}."
+                raise forms.ValidationError(message)
         return text
 
 

@@ -57,6 +57,11 @@ class Certainty:
     safe_to_stop: bool = False
     facts_in_doubt: tuple[str, ...] = ()
 
+    @property
+    def is_only_wide(self) -> bool:
+        """Whether more review would narrow the figures, but hardly change the recommendation."""
+        return bool(self.wide) and not self.facts_in_doubt and (self.chance_of_change or 0) < SAFE_CHANCE[2]
+
 
 def estimate_certainty(
     analysis: Analysis, assessment: Assessment, uncertainty: Uncertainty, ranges: Mapping[str, Range]

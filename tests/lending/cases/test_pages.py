@@ -153,3 +153,8 @@ def test_the_policy_page_groups_an_amounts_digits_but_not_a_phone_numbers(admin,
     page = client_of(admin).get(reverse("cases:policy")).text
     assert ">0299991234<" in page
     assert ">1,250,000<" in page
+
+
+def test_the_form_for_a_positions_kind_names_the_lender(case, client):
+    page = client.get(f"/cases/{case.pk}/adjust/", {"kind": "position", "target": "unsecured:harbour finance"}).text
+    assert "What Harbour Finance provides" in page

@@ -62,7 +62,13 @@ def test_open_cases_follow_a_rule_and_a_decision_freezes_it(case, analyst, post)
 
 @pytest.mark.parametrize(
     ("rule", "message"),
-    [({"when": "revenu < 1"}, "no feature called"), ({"then": "approve"}, "Then"), ({"whn": "x"}, "named whn")],
+    [
+        ({"when": "revenu < 1"}, "no feature called"),
+        ({"when": 'amount > 1 and check_illion is "bad"'}, "Use one of clear, found, concern"),
+        ({"when": 'grade is "A" or state != "Victoria"'}, "state is never"),
+        ({"then": "approve"}, "Then"),
+        ({"whn": "x"}, "named whn"),
+    ],
 )
 def test_a_bad_rule_is_named_and_changes_nothing(rule, message, post):
     for path in ("", "try/"):

@@ -191,3 +191,11 @@ def test_the_samples_second_analyst_acts_on_sample_cases_only(make_case, analyst
     Customer.objects.update(is_sample=True)
     assert ">Agree<" in client_of(second).get(decision.get_absolute_url()).text
     assert api_of(second).post(opinion, {"agrees": True}).status_code == 201
+
+
+def test_own_changes_are_not_said_to_pass_a_case_that_still_fails(make_case, analyst, client_of):
+    case = make_case(140_000)
+    record_concern(case.customer)
+    clear_holds(case, analyst)
+    page = client_of(analyst).get(approve(case, analyst).get_absolute_url()).text
+    assert "It does not pass with or without analyst" in page
