@@ -31,6 +31,8 @@ def rows_opened(client, url):
         return len(context["table"].data)
     if "page" in context:
         return context["page"].paginator.count
+    if name_of(url) == "explanations:rows":  # With nothing selected, it shows a message and no list.
+        return 0
     if name_of(url) == "review:queue":
         return context["progress"].pending
     return len(context["groups"]) if name_of(url) == "review:spot_checks" else None

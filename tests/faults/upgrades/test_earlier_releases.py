@@ -51,7 +51,8 @@ assert (row.category_id, row.model_version_id) == ("RENT", 1)
 old, new = ModelVersion.objects.classifiers().order_by("pk")
 assert (old.status, new.status, new.is_starter) == ("live", "candidate", True)
 quoted = [label for label in classifier_of(old).label_ids.tolist() if label < 0]
-assert quoted and len(simulated_examples(quoted)) == len(quoted)
+# The recorded starters are cut down to three businesses, of which two have the ids that the whole one gave them.
+assert len(simulated_examples(quoted)) > len(quoted) / 2
 """
 
 
