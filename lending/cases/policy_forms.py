@@ -14,6 +14,7 @@ from lending.cases.details import POSSIBLE_TEXTS
 from lending.cases.forms import textarea_field
 from lending.cases.models import Decision
 from lending.cases.models.cases import RATE_LIMITS, TERM_LIMITS
+from lending.scoring.facts import FACTS
 from lending.scoring.policy import Policy
 from lending.scoring.products import Product
 from lending.scoring.rules import PolicyRule, RuleAction, parse_condition
@@ -30,6 +31,10 @@ SWITCHES = {
 def _switch(name: str, label: str, help_text: str = "") -> forms.TypedChoiceField:
     choices = SWITCHES[name].items()
     return forms.TypedChoiceField(label=label, choices=choices, coerce=str(True).__eq__, help_text=help_text)
+
+
+# A share that is compared with this much, or more, was meant as a percentage.
+LARGEST_SHARE = 3
 
 
 class PolicyForm(forms.Form):
@@ -99,6 +104,10 @@ class PolicyRuleForm(forms.Form):
             if possible and clause.op in ("is", "is not") and clause.text not in map(str.lower, possible):
                 message = f"{clause.name} is never “{clause.text}”. Use one of {', '.join(possible)}."
                 raise forms.ValidationError(message)
+            shares = [side.name for side in clause.args if side.name in FACTS and FACTS[side.name].unit == "share"]
+            limits = [side.value for side in clause.args if abs(side.value) >= LARGEST_SHARE]
+            if shares and limits:
+                raise forms.ValidationError(f"{shares[0]} is a share, so write {limits[0]:g}% as {limits[0] / 100:g}.")
         return text
 
 

@@ -66,6 +66,7 @@ def test_open_cases_follow_a_rule_and_a_decision_freezes_it(case, analyst, post)
         ({"when": "revenu < 1"}, "no feature called"),
         ({"when": 'amount > 1 and check_illion is "bad"'}, "Use one of clear, found, concern"),
         ({"when": 'grade is "A" or state != "Victoria"'}, "state is never"),
+        ({"when": "profit_margin < 10"}, "write 10% as 0.1"),
         ({"then": "approve"}, "Then"),
         ({"whn": "x"}, "named whn"),
     ],

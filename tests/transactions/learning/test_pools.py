@@ -11,10 +11,12 @@ from casemanager.governance.promotion import promote
 from core.errors import InputError
 from ml.pools.entries import DELTA, write_pool
 from tests import factories
+from tests.labelling import give
 from transactions.learning import tasks
 from transactions.learning.dataset_files import import_dataset
 from transactions.learning.models import ImportedPool, ModelVersion, PoolDraw
 from transactions.learning.pools import budget
+from transactions.learning.pools.draws import draw_pool
 from transactions.learning.pools.imports import pools_for
 
 HEADER = "customer,date,amount,description,category\n"
@@ -128,3 +130,12 @@ def test_a_lender_without_labels_learns_from_a_pool_that_evidence_names_until_it
     client.post(pool.get_absolute_url())
     assert pools_for(sample=False) == []
     assert "The live classifier still holds this pool" in client.get(pool.get_absolute_url()).text
+
+
+def test_a_customer_that_a_dataset_also_names_counts_once(admin, bookkeeper):
+    table = "customer,date,amount,description,category\nWREN  bakery,2026-03-02,-5.00,ZORBLAT,RENT\n"
+    import_dataset(SimpleUploadedFile("labels.csv", table.encode()), by=admin)
+    rows = factories.import_rows(factories.make_customer("Wren Bakery"), [("2026-03-20", "-9.00", "ZORBLAT")])
+    give(rows, "RENT", by=bookkeeper)
+    with pytest.raises(InputError, match="all one customer's"):
+        draw_pool(epsilon=4, by=admin)

@@ -8,13 +8,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.audit.trail import record
+from core.db import bulk
 from core.db.batched_writes import Atomic
 from core.errors import ConflictError, InputError
 from ml.pools.entries import DELTA, write_pool
 from transactions.learning.datasets import with_imported_rows
-from transactions.learning.labelled_rows import labelled_rows
+from transactions.learning.labelled_rows import IMPORTED_PREFIX, labelled_rows
 from transactions.learning.models import Dataset, PoolDraw
 from transactions.learning.pools import budget
+from transactions.ledger.models import Customer
 
 
 def draw_pool(
@@ -57,12 +59,20 @@ def _install_labels() -> pl.DataFrame:
 
 def _by_customer(rows: pl.DataFrame, *, from_table: bool) -> pl.DataFrame:
     """One customer must count once: by id where they have one, and else by name, whatever its spaces and capitals."""
-    name = pl.col("customer").str.to_lowercase().str.replace_all(r"\s", "")
-    rows = rows.with_columns(customer=pl.coalesce("id " + pl.col("customer_id").cast(pl.String), name))
+    name = _folded(pl.col("customer").str.strip_prefix(IMPORTED_PREFIX))
+    stored = bulk.load(Customer.objects.filter(is_sample=False).order_by("pk"), "id", "name", "trading_name")
+    ids = stored.unpivot(index="id").select("id", name=_folded(pl.col("value"))).filter(pl.col("name") != "")
+    ids = ids.unique("name", keep="first")
+    stored_id = pl.coalesce("customer_id", name.replace_strict(ids["name"], ids["id"], default=None))
+    rows = rows.with_columns(customer=pl.coalesce("id " + stored_id.cast(pl.String), name))
     if rows["customer"].n_unique() < 2:
         hint = " A table needs a customer column." if from_table else ""
         raise InputError(f"The labels are all one customer's, so none can be shared.{hint}")
     return rows
+
+
+def _folded(names: pl.Expr) -> pl.Expr:
+    return names.str.to_lowercase().str.replace_all(r"\s", "")
 
 
 @transaction.atomic
