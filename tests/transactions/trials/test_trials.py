@@ -60,7 +60,8 @@ def test_each_arm_shows_its_own_share_of_the_help_on_every_load(rows, customer, 
     assert len(re.findall('data-category=""', page.text)) == arms.count(Arm.DATA)
     assert "A trial is on" in page.text
     assert "is in a trial" in bookkeeper.notices.get().text
-    examples = client.get(reverse("explanations:reason", args=[rows[0].pk]) + "?examples").text
+    [familiar] = factories.import_rows(customer, [("2026-04-20", "-50.00", "VISA PURCHASE BUNNINGS 391000")])
+    examples = client.get(reverse("explanations:reason", args=[familiar.pk]) + "?examples").text
     assert "of the vote" in examples
     assert "in general" not in examples
 
