@@ -130,11 +130,14 @@ def counterparties_of(case: Case) -> set[int]:
 def labels(case: Case, user: User) -> bool:
     """Each row takes the last label from somebody else that nobody else has undone, or goes back to the model."""
     given = Label.objects.filter(transaction__customer=case.customer_id)
-    touched = given.filter(action__by=user).values("transaction")
-    rows = Transaction.objects.filter(pk__in=touched)
-    if not rows.update(label=None, source=Transaction.Source.MODEL, category=F("predicted")):
+    touched = bulk.load(given.filter(action__by=user), "transaction_id")["transaction_id"].unique()
+    if touched.is_empty():
         return False
-    others = given.filter(Q(action__undone_by=None) | Q(action__undone_by__by=user), transaction__in=touched)
+    # The ids are given as a list, since PostgreSQL can plan the nested query very badly on stale statistics.
+    rows = Transaction.objects.filter(pk__in=bulk.id_list(touched))
+    rows.update(label=None, source=Transaction.Source.MODEL, category=F("predicted"))
+    others = Label.objects.filter(transaction__in=bulk.id_list(touched))
+    others = others.filter(Q(action__undone_by=None) | Q(action__undone_by__by=user))
     others = others.exclude(action__by=user).exclude(action__kind=Action.Kind.UNDO)
     kept = bulk.load(others.order_by("pk"), "category_id", label_id="id", id="transaction_id").unique("id", keep="last")
     person = pl.lit(Transaction.Source.PERSON.value)
