@@ -49,7 +49,7 @@ def test_however_serve_ends_it_leaves_no_process_and_the_next_finishes_its_work(
 
 def test_a_corrupt_model_fails_imports_in_words_until_it_is_put_back(site, small_model):
     site.stop()
-    (model,) = (site.folder / "data" / "files" / "models").iterdir()
+    (model,) = (path for path in (site.folder / "data/files/models").iterdir() if path.read_bytes() == small_model)
     model.write_bytes(small_model[:1000])
     site.start()
     statement = work.send(site, 10)
