@@ -6,6 +6,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from core.notifications.inbox import notify
+from lending.cases.clock import STATUS_FIELDS, set_status
 from lending.cases.models import Appeal, Case, Decision
 from lending.cases.signatories import appealed_deciders, eligible_deciders
 from lending.cases.tasks import queue_assessment
@@ -20,10 +21,10 @@ def lodge(case: Case, *, grounds: str, by: User) -> Appeal:
     lock_case(case, expecting=[Case.Status.DECLINED])
     declined = case.decisions.in_force().only("pk").get()
     lodged = Appeal.objects.create(case=case, decision=declined, grounds=grounds, by=by)
-    case.status = Case.Status.APPEALED
+    set_status(case, Case.Status.APPEALED)
     if case.assignee_id in appealed_deciders(case):
         case.assignee = None
-    case.save(update_fields=["status", "assignee"])
+    case.save(update_fields=[*STATUS_FIELDS, "assignee"])
     log_event(case, "appeal", "Lodged the applicant's appeal", by=by, text=grounds, appeal=lodged.pk)
     text, url = f"{case.customer} has appealed against the decline of {case}.", reverse("cases:appeal", args=[case.pk])
     notify(eligible_deciders(case), text, url, about=case, by=by, mail=f"An appeal on {case} waits to be heard")

@@ -14,6 +14,7 @@ from core.notifications.models import Notice
 from lending.cases import signatories
 from lending.cases.appeals import open_appeal_of
 from lending.cases.assessments import calculate_case, coverages_of, rows_of, save_summary
+from lending.cases.clock import STATUS_FIELDS, set_status
 from lending.cases.controls import DecisionCheck, check_decision, locked_for_decision
 from lending.cases.json_reports import cash_flow_report, full_report
 from lending.cases.models import Case, Decision, DecisionStatement, SecondOpinion
@@ -116,8 +117,8 @@ def _log_decision(decision: Decision) -> None:
 
 
 def _set_status(case: Case, status: Case.Status) -> None:
-    case.status = status
-    case.save(update_fields=["status", "decision"])
+    set_status(case, status)
+    case.save(update_fields=[*STATUS_FIELDS, "decision"])
 
 
 def _put_in_force(decision: Decision) -> None:

@@ -60,6 +60,7 @@ class PolicyForm(forms.Form):
         "Second signature",
         "Only for a lender with one analyst. Each decision that goes without a second signature says so.",
     )
+    days_to_decide = forms.IntegerField(label="Business days to decide a case", min_value=1, max_value=60)
     lender_name = forms.CharField(label="Lender's name", required=False, max_length=200, help_text="It heads letters.")
     lender_contact = textarea_field(
         "Lender's contact details", required=False, help_text="The address, phone or email for questions and appeals."

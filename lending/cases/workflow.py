@@ -12,6 +12,7 @@ from django.utils import timezone
 from core.errors import ConflictError, InputError
 from core.web.templatetags.web import money
 from lending.cases.assessments import assess_case
+from lending.cases.clock import STATUS_FIELDS, due_time, set_status
 from lending.cases.edits import record_change, record_edit
 from lending.cases.models import Case, Document, Event, RecordedEdit
 from lending.cases.tasks import queue_assessment
@@ -26,9 +27,10 @@ REQUEST_FIELDS = ["applied_on", "product", "amount", "term_months", "rate", "pur
 JUDGED_FIELDS = ["applied_on", "product", "purpose", *PERIOD_FIELDS]
 Status = Case.Status
 TRANSITIONS = {
-    Status.IN_REVIEW: (Status.NEW, Status.READY, Status.WITHDRAWN),
-    Status.READY: (Status.NEW, Status.IN_REVIEW),
-    Status.WITHDRAWN: (Status.NEW, Status.IN_REVIEW, Status.READY),
+    Status.IN_REVIEW: (Status.NEW, Status.WAITING, Status.READY, Status.WITHDRAWN),
+    Status.WAITING: (Status.NEW, Status.IN_REVIEW, Status.READY),
+    Status.READY: (Status.NEW, Status.IN_REVIEW, Status.WAITING),
+    Status.WITHDRAWN: (Status.NEW, Status.IN_REVIEW, Status.WAITING, Status.READY),
 }
 
 
@@ -37,7 +39,7 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
     _check_request(case)
     with transaction.atomic():
         if case.pk is None:
-            case.created_by = by
+            case.created_by, case.due_at = by, due_time(case.created_at)
             case.save()
             _record_choices(case, by=by)
             log_event(case, "open", "Opened the case", by=by)
@@ -99,10 +101,10 @@ def move(case: Case, status: Case.Status, *, by: User) -> None:
     if status not in TRANSITIONS:
         raise InputError(f"Only a decision or an appeal makes a case {status.label.lower()}.")
     lock_case(case, expecting=TRANSITIONS[status])
-    case.status = status
+    set_status(case, status)
     if status == Status.IN_REVIEW and case.assignee is None:
         case.assignee = by
-    case.save(update_fields=["status", "assignee"])
+    case.save(update_fields=[*STATUS_FIELDS, "assignee"])
     log_event(case, "move", f"Marked it {status.label.lower()}", by=by, status=status)
     queue_assessment([case.customer_id])  # A case that is reopened may have a summary from long ago.
 
@@ -119,7 +121,7 @@ def add_note(case: Case, text: str, *, by: User) -> Event:
     return log_event(case, "note", "Added a note", by=by, text=text)
 
 
-def attach(case: Case, upload: "UploadedFile[bytes]", *, by: User) -> Document:
+def attach(case: Case, upload: "UploadedFile[bytes]", *, by: User | None) -> Document:
     if (upload.size or 0) > MAX_DOCUMENT_BYTES:
         raise InputError(f"A document may be up to {MAX_DOCUMENT_BYTES // 2**20} MB.")
     digest = hashlib.sha256(upload.read()).hexdigest()

@@ -42,6 +42,7 @@ class Policy(Standards):
     material_share: float = 0.05
     second_analyst_above: int = 150_000_00
     one_person_lender: bool = False
+    days_to_decide: int = 2
     lender_name: str = ""
     lender_contact: str = ""
     rules: tuple[PolicyRule, ...] = ()

@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -51,6 +52,7 @@ class Case(models.Model):
     class Status(models.TextChoices):
         NEW = "new"
         IN_REVIEW = "in_review", "In review"
+        WAITING = "waiting", "Waiting on the applicant"
         READY = "ready"
         AWAITING = "awaiting", "Awaiting a second person"
         APPROVED = "approved"
@@ -62,11 +64,18 @@ class Case(models.Model):
         REPAID = "repaid"
         DEFAULTED = "defaulted"
 
-    WORKABLE = (Status.NEW, Status.IN_REVIEW, Status.READY, Status.APPEALED)
+    class OfferStatus(models.TextChoices):
+        OFFERED = "offered"
+        ACCEPTED = "accepted"
+        LAPSED = "lapsed"
+        SETTLED = "settled"
+
+    WORKABLE = (Status.NEW, Status.IN_REVIEW, Status.WAITING, Status.READY, Status.APPEALED)
     OPEN = (*WORKABLE, Status.AWAITING)
 
     customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="cases")
-    application_id = models.CharField(max_length=100, blank=True, help_text="The sender's own reference.")
+    application_id = models.CharField("reference", max_length=100, blank=True, help_text="Your own, if you have one.")
+    broker = models.CharField(max_length=200, blank=True, help_text="The firm that sent the application.")
     applied_on = models.DateField(default=timezone.localdate)
     amount = models.BigIntegerField(null=True, blank=True, help_text="In cents.")
     term_months = models.PositiveSmallIntegerField("term in months", validators=TERM_LIMITS)
@@ -82,10 +91,18 @@ class Case(models.Model):
     decision = models.OneToOneField(
         "Decision", null=True, on_delete=models.SET_NULL, related_name="standing_for", help_text="The one in force."
     )
+    offer_status = models.CharField(max_length=10, blank=True, choices=OfferStatus, help_text="Follows an approval.")
     outcome = models.CharField(max_length=10, blank=True, choices=Outcome)
     outcome_on = models.DateField("outcome known on", null=True, blank=True)
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    changed_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    # The clock, which `lending.cases.clock` keeps.
+    due_at = models.DateTimeField(null=True, db_index=True, help_text="Null unless the clock is running.")
+    waiting_since = models.DateTimeField(null=True)
+    time_left = models.DurationField(null=True, help_text="To the due time, while the clock is stopped.")
+    waited = models.DurationField(default=timedelta, help_text="On the applicant, in the waits that have ended.")
 
     # A cache of the last assessment, for lists and comparisons. The case's own pages always recalculate it.
     recommendation = models.CharField(max_length=8, blank=True, choices=RECOMMENDATIONS)
@@ -162,7 +179,7 @@ class Document(models.Model):
     filename = models.CharField(max_length=255)
     sha256 = models.CharField("SHA-256", max_length=64)
     size = models.BigIntegerField()
-    by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+", help_text="Or the applicant.")
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

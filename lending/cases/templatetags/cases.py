@@ -28,7 +28,7 @@ register = template.Library()
 
 TONES = {
     "good": ("approve", "approved", "repaid", "pass"),
-    "warn": ("refer", "awaiting", "appealed"),
+    "warn": ("refer", "awaiting", "appealed", "waiting"),
     "bad": ("decline", "declined", "defaulted"),
     "info": ("new", "in_review", "ready", "flag"),
 }

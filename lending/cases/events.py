@@ -1,0 +1,6 @@
+"""What higher apps may follow."""
+
+from django.dispatch import Signal
+
+# Sent inside the act's own transaction, with `case`, `event` and `details`. The details hold no customer's text.
+case_changed = Signal()
