@@ -1,14 +1,20 @@
-"""The side menu. A user sees the links whose pages they may open."""
+"""The side menu. A user sees the links whose pages they may open, with their day's work first."""
 
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
+from core.access.roles import Can
 from core.web.templatetags.web import readable_url
 
+# Each line is a title, an icon and a URL name.
 MENU = {
     "": [("My work", "home", "home")],
+    "Lending": [
+        ("Cases", "briefcase", "cases:list"),
+        ("Alerts", "alert-triangle", "alerts:list"),
+    ],
     "Bookkeeping": [
         ("Customers", "building-store", "ledger:customers"),
         ("Statements", "file-text", "statements:list"),
@@ -16,15 +22,14 @@ MENU = {
         ("Review", "checks", "review:queue"),
         ("Rules", "wand", "review:rules"),
     ],
-    "Lending": [("Cases", "briefcase", "cases:list"), ("Alerts", "alert-triangle", "alerts:list")],
-    "Models": [
+    "Model tools": [
         ("Evidence", "chart-dots", "explanations:dashboard"),
         ("Models", "brain", "learning:versions"),
         ("Governance", "scale", "governance:overview"),
-    ],
-    "System": [
         ("Categories", "category", "review:categories"),
         ("Enrichment", "database", "enrichment:overview"),
+    ],
+    "System": [
         ("Users", "users", "users:list"),
         ("Audit trail", "history", "privacy:audit"),
         ("Retention", "shield-check", "privacy:retention"),
@@ -40,11 +45,17 @@ class Link(NamedTuple):
     is_current: bool = False
 
 
+class MenuSection(NamedTuple):
+    heading: str
+    links: list[Link]
+    is_open: bool
+
+
 def navigation(request: HttpRequest) -> dict[str, Any]:
     return {"navigation": SimpleLazyObject(lambda: _menu(request))}
 
 
-def _menu(request: HttpRequest) -> dict[str, list[Link]]:
+def _menu(request: HttpRequest) -> list[MenuSection]:
     allowed = [
         (heading, Link(title, icon, url))
         for heading, entries in MENU.items()
@@ -56,4 +67,13 @@ def _menu(request: HttpRequest) -> dict[str, list[Link]]:
     menu: dict[str, list[Link]] = {}
     for heading, link in allowed:
         menu.setdefault(heading, []).append(link._replace(is_current=link.url == current))
-    return menu
+    folded = _folded_headings(request)
+    return [
+        MenuSection(heading, links, is_open=heading not in folded or any(link.is_current for link in links))
+        for heading, links in menu.items()
+    ]
+
+
+def _folded_headings(request: HttpRequest) -> set[str]:
+    """What is no part of this role's usual day. Admins and auditors oversee, and the others work on customers."""
+    return {"Model tools", "Bookkeeping" if request.user.has_perm(Can.VIEW_ADMIN) else "System"}

@@ -19,6 +19,7 @@ APPS = [
     "casemanager.governance",
     "casemanager.challengers",
     "casemanager.privacy",
+    "casemanager.search",
 ]
 
 handler400 = "casemanager.operations.views.bad_request"

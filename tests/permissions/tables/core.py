@@ -3,6 +3,8 @@ from tests.permissions.roles import ADMIN, AUDITOR, EVERYONE, MANAGERS, NOBODY, 
 # URL name: (who may read, who may write)
 TABLE = {
     "home": (EVERYONE, NOBODY),
+    "search": (EVERYONE, NOBODY),
+    "api:search": (EVERYONE, NOBODY),
     "remove_samples": (NOBODY, ADMIN),
     "api_schema": (PUBLIC, NOBODY),
     "api_docs": (PUBLIC, NOBODY),

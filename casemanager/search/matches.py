@@ -1,0 +1,48 @@
+"""What a search finds, among the customers and cases that its user may see."""
+
+import re
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from lending.cases.models import Case
+from transactions.ledger.models import Customer
+
+SHOWN = 20
+MAX_LENGTH = 200
+CASE_NUMBER = re.compile(r"(?:case)?\s*#?([0-9]{1,18})", re.IGNORECASE)
+
+
+class SearchMatches(NamedTuple):
+    customers: list[Customer]
+    cases: list[Case]
+    has_more: bool
+
+
+def find_matches(text: str, *, user: User) -> SearchMatches:
+    """A case with just this number or reference comes first. The rest are the latest that mention every word."""
+    named = Customer.objects.visible_to(user).filter(_names_customer(text))
+    customers = list(named.order_by("is_sample", "name", "pk")[: SHOWN + 1])
+    visible = Case.objects.visible_to(user).with_approved_terms().select_related("customer").order_by("-pk")
+    cases = list(dict.fromkeys([*_exactly(visible, text), *_mentioning(visible, text, named)[: SHOWN + 1]]))
+    return SearchMatches(customers[:SHOWN], cases[:SHOWN], has_more=max(len(customers), len(cases)) > SHOWN)
+
+
+def _names_customer(text: str) -> Q:
+    """The words may come in any order, so "Okafor, Ada" finds the owner Ada Okafor."""
+    words = [
+        Q(name__icontains=word) | Q(trading_name__icontains=word) | Q(owners__icontains=word)
+        for word in text.replace(",", " ").split() or [text]
+    ]
+    return Q(*words) | Q(abn=text.replace(" ", ""))
+
+
+def _exactly(cases: QuerySet[Case], text: str) -> list[Case]:
+    number = CASE_NUMBER.fullmatch(text)
+    referenced = cases.exclude(application_id="").filter(application_id=text)
+    return [*referenced, *(cases.filter(pk=number[1]) if number else ())]
+
+
+def _mentioning(cases: QuerySet[Case], text: str, customers: QuerySet[Customer]) -> QuerySet[Case]:
+    return cases.filter(Q(application_id__icontains=text) | Q(customer__in=customers))
