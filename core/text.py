@@ -9,6 +9,7 @@ import unicodedata
 
 import polars as pl
 
+_WORD = re.compile(r"[^\W_]+")
 _ACCENTS = "[\u0300-\u036f]"
 # Unicode does not decompose these into a base letter and an accent.
 _BASE_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"})
@@ -43,7 +44,8 @@ def strip_accents_column(text: pl.Expr) -> pl.Expr:
 
 def fold_words(text: str) -> str:
     """Ignore letter case, accents and punctuation, but keep words apart: "Libellé/Note" becomes "libelle note"."""
-    return " ".join(re.findall(r"[^\W_]+", strip_accents(text.casefold().translate(_BASE_LETTERS))))
+    folded = text.lower() if text.isascii() else strip_accents(text.casefold().translate(_BASE_LETTERS))
+    return " ".join(_WORD.findall(folded))
 
 
 def one_spelling(column: str) -> pl.Expr:

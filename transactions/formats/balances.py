@@ -15,6 +15,8 @@ def find_breaks(rows: pl.DataFrame) -> list[Break]:
     Rows with no balance count towards the next row that has one. It is not a break if the bank only posted rows out of
     date order, so that every balance still follows from another one nearby.
     """
+    if rows["balance"].count() < 2:
+        return []
     steps = _balance_steps(rows)
     mismatched = steps.filter(pl.col("before") != pl.col("previous"))
     if mismatched.is_empty():
@@ -40,13 +42,32 @@ def count_reconciled(rows: pl.DataFrame) -> int:
 
 
 def can_be_checked(rows: pl.DataFrame) -> bool:
-    return _balance_steps(rows)["previous"].is_not_null().any()
+    return rows["balance"].count() > 1 and _balance_steps(rows)["previous"].is_not_null().any()
+
+
+def is_one_account(rows: pl.DataFrame) -> bool:
+    return not _differing_keys(rows)
+
+
+def is_one_unbroken_run(rows: pl.DataFrame) -> bool:
+    """Whether the rows are one account's, in date order, and no balance differs from what the rows before it give.
+
+    Most statements are, and this takes a tenth of the time of sorting them and looking for breaks.
+    """
+    if not (rows["date"].is_sorted() and is_one_account(rows)):
+        return False
+    openings = rows["balance"] - rows["amount"].cum_sum()
+    return openings.min() == openings.max()
+
+
+def _differing_keys(rows: pl.DataFrame) -> list[str]:
+    columns = (rows[key] for key in ACCOUNT_KEY if key in rows.columns)
+    return [c.name for c in columns if 0 < c.null_count() < len(c) or c.min() != c.max()]
 
 
 def _account_indexes(rows: pl.DataFrame) -> pl.Series:
     """For each row, the position of its account's first row."""
-    keys = [key for key in ACCOUNT_KEY if key in rows.columns and rows[key].ne_missing(rows[key].first()).any()]
-    if not keys:
+    if not (keys := _differing_keys(rows)):
         return pl.zeros(rows.height, pl.Int64, eager=True)
     return rows.select(keys).with_row_index("at").select(pl.col("at").min().over(keys).cast(pl.Int64)).to_series()
 

@@ -1,6 +1,7 @@
 """Parsing dates in the many ways that banks write them. The order of day and month is chosen once for a whole file."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -76,7 +77,8 @@ def make_date(year: int, month: int, day: int) -> date | None:
 @lru_cache(maxsize=2**14)
 def date_candidates(text: str) -> DateCandidates:
     """Parse the calendar date as it is written. Any time of day or time zone is ignored."""
-    text = _DOTTED_TIME.sub(r"\1", re.sub(_TIME, " ", text[:100]).strip())
+    text = (re.sub(_TIME, " ", text[:100]) if ":" in text else text[:100]).strip()
+    text = _DOTTED_TIME.sub(r"\1", text) if "." in text else text
     if not _SHAPE.fullmatch(text):
         return DateCandidates()
     words = [word for word in re.findall(r"[0-9]+|[^0-9 ]+", fold_words(text)) if not _FILLER.fullmatch(word)]
@@ -136,8 +138,7 @@ class ParsedDates:
 
     @property
     def doubt(self) -> str:
-        chosen, alternative = ORDER_NAMES[self.order or "dmy"], ORDER_NAMES[next(iter(self.alternatives))]
-        return f"Every date also makes sense {alternative}. They were read {chosen}; {SET_DATE_ORDER}"
+        return order_doubt(self.order or "dmy", next(iter(self.alternatives)))
 
 
 def distinct_dates(texts: pl.Series) -> tuple[pl.Series, list[str]]:
@@ -159,15 +160,24 @@ def read_dates(texts: pl.Series, options: Options, *, other_dates: tuple[str, ..
         dates = pl.Series([candidate.under(order) for candidate in candidates], dtype=pl.Date)
         return texts.replace_strict(pl.Series(spellings, dtype=pl.String), dates, default=None, return_dtype=pl.Date)
 
-    if all(len(set(candidate)) == 1 for candidate in candidates):
+    if not (orders := possible_orders(candidates, options, other_dates)):
         return ParsedDates(column("dmy"), None, {})
+    return ParsedDates(column(orders[0]), orders[0], {order: column(order) for order in orders[1:]})
+
+
+def possible_orders(candidates: list[DateCandidates], options: Options, other_dates: Sequence[str] = ()) -> list[Order]:
+    """The orders that fit and give different days, likeliest first. Empty if the order makes no difference."""
+    if all(len(set(candidate)) == 1 for candidate in candidates):
+        return []
     if options.date_order:
-        return ParsedDates(column(options.date_order), options.date_order, {})
+        return [options.date_order]
     order, *others = _best_orders(candidates + [date_candidates(text) for text in other_dates], options.usual_order)
-    alternatives = [
-        other for other in others if any(candidate.under(other) != candidate.under(order) for candidate in candidates)
-    ]
-    return ParsedDates(column(order), order, {alternative: column(alternative) for alternative in alternatives})
+    return [order, *(other for other in others if any(c.under(other) != c.under(order) for c in candidates))]
+
+
+def order_doubt(chosen: Order, alternative: Order) -> str:
+    read, other = ORDER_NAMES[chosen], ORDER_NAMES[alternative]
+    return f"Every date also makes sense {other}. They were read {read}; {SET_DATE_ORDER}"
 
 
 def _best_orders(candidates: list[DateCandidates], usual: DateOrder) -> list[Order]:

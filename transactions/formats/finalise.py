@@ -8,11 +8,20 @@ from itertools import pairwise
 import polars as pl
 
 from core.money import to_decimal
-from transactions.formats.balances import POSTING_DAYS, can_be_checked, find_breaks, in_time_order
+from transactions.formats.balances import (
+    POSTING_DAYS,
+    can_be_checked,
+    find_breaks,
+    in_time_order,
+    is_one_account,
+    is_one_unbroken_run,
+)
 from transactions.formats.reading import ACCOUNT_KEY, ROW_SCHEMA, AccountSummary, Break, Options, Reading
 
 _INVISIBLE = r"\x00-\x1f\x7f\xa0"
-_ACCENTS = r"\u0300-\u036f"
+_NEEDS_NORMALISING = rf"[{_INVISIBLE}\u0300-\u036f]"
+_EMPTY_COLUMNS = {name: pl.lit(None, kind).alias(name) for name, kind in ROW_SCHEMA.items()}
+_SHORT_COLUMN = 500  # Python searches so few texts in less time than Polars takes to plan a query.
 
 
 @dataclass
@@ -32,7 +41,11 @@ def standard_text(text: str) -> str:
 
 def standard_texts(texts: pl.Series) -> pl.Series:
     """Replace control characters with spaces, and normalise accents to NFC."""
-    if not texts.str.contains(f"[{_INVISIBLE}{_ACCENTS}]").any():
+    if len(texts) < _SHORT_COLUMN:
+        is_standard = not re.search(_NEEDS_NORMALISING, "".join(filter(None, texts.to_list())))
+    else:
+        is_standard = not texts.str.contains(_NEEDS_NORMALISING).any()
+    if is_standard:
         return texts
     return texts.str.replace_all(f"[{_INVISIBLE}]+", " ").str.strip_chars().str.normalize("NFC")
 
@@ -45,20 +58,22 @@ def standard_ids(texts: pl.Series) -> pl.Series:
 
 def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
     """`rows` with every column of `ROW_SCHEMA`, and with normalised text."""
-    absent = {name: pl.lit(None, kind) for name, kind in ROW_SCHEMA.items() if name not in rows.columns}
-    texts = (standard_texts(column) for column in rows if column.dtype == pl.String and column.name in ROW_SCHEMA)
+    given = [column.cast(ROW_SCHEMA[column.name]) for column in rows if column.name in ROW_SCHEMA]
+    rows = pl.DataFrame([standard_texts(column) if column.dtype == pl.String else column for column in given])
+    rows = rows.with_columns(empty for name, empty in _EMPTY_COLUMNS.items() if name not in rows)[ROW_SCHEMA.names()]
+    for name, default in (("currency", options.currency), ("description", "")):
+        rows = rows.with_columns(pl.col(name).fill_null(default)) if rows[name].has_nulls() else rows
+    if rows["other_date"].null_count() == rows.height:
+        return rows
     days_apart = (pl.col("other_date") - pl.col("date")).dt.total_days().abs()
-    return (
-        rows.with_columns(texts, **absent)
-        .select(pl.col(name).cast(kind) for name, kind in ROW_SCHEMA.items())
-        .with_columns(pl.col("currency").fill_null(options.currency), pl.col("description").fill_null(""))
-        .with_columns(other_date=pl.when(days_apart <= POSTING_DAYS).then("other_date"))
-    )
+    return rows.with_columns(other_date=pl.when(days_apart <= POSTING_DAYS).then("other_date"))
 
 
 def finalise_reading(reading: Reading, statements: list[StatedPeriod], options: Options) -> Reading:
     """Order the reading's rows, list its accounts and reconcile it."""
-    rows = reading.rows = in_time_order(standard_rows(reading.rows, options))
+    rows = standard_rows(reading.rows, options)
+    is_proved = is_one_unbroken_run(rows)
+    rows = reading.rows = rows if is_proved else in_time_order(rows)
     periods: dict[tuple[str | None, ...], list[StatedPeriod]] = {}
     for statement in statements:
         summary = statement.summary = replace(
@@ -77,7 +92,7 @@ def finalise_reading(reading: Reading, statements: list[StatedPeriod], options: 
     checks = [check for account_periods in periods.values() for check in _stated_checks(account_periods)]
     if len(accounts) == len(statements) == 1:
         checks += _opening_check(rows, statements[0].summary)
-    reading.breaks = find_breaks(rows)
+    reading.breaks = [] if is_proved else find_breaks(rows)
     already_broken = {(found.customer, found.account) for found in reading.breaks}
     reading.breaks += [c for c in checks if c.expected != c.found and (c.customer, c.account) not in already_broken]
     reading.reconciled = not reading.breaks if checks or can_be_checked(rows) else None
@@ -88,6 +103,8 @@ def finalise_reading(reading: Reading, statements: list[StatedPeriod], options: 
 
 
 def _accounts_in(rows: pl.DataFrame) -> list[tuple[str | None, ...]]:
+    if is_one_account(rows):
+        return [tuple(rows[key][0] for key in (*ACCOUNT_KEY, "bank"))] if rows.height else []
     changes = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in ACCOUNT_KEY)
     return (
         rows.select(*ACCOUNT_KEY, "bank").filter(changes).unique(ACCOUNT_KEY, keep="first", maintain_order=True).rows()

@@ -5,6 +5,7 @@ calls, since starting it costs more than reading a statement. It exits when its 
 """
 
 import atexit
+import gc
 import os
 import pickle
 import resource
@@ -83,6 +84,7 @@ def _serve() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":  # macOS has no such limit, so there the time limit alone bounds memory.
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    gc.set_threshold(100_000)  # A page's words hold no cycles, and looking for some takes a tenth of its time.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         function, args, kwargs = pickle.load(sys.stdin.buffer)  # noqa: S301
         # The timer counts processor time, so a busy machine refuses no more files. Its signal ends the process.

@@ -4,11 +4,12 @@ import ctypes
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import repeat
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from transactions.formats.pdf import unchecked_calls as calls
 from transactions.formats.pdf.page import Word
 
 Box = tuple[float, float, float, float]
@@ -18,6 +19,7 @@ _TALLEST_PATCH = 60
 _SCAN_SHARE = 0.3
 _OUTLINED_LETTERS = 300
 _OVERLAYS = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_STAMP)
+_ANSWERS = [(ctypes.c_int * 1)() for _ in range(6)]  # For PDFium to write into. Its process has one thread.
 
 
 @dataclass
@@ -47,15 +49,17 @@ class Drawing:
 def read_drawing(page: pdfium.PdfPage) -> Drawing:
     drawing = Drawing()
     pictured, paths = 0.0, 0
-    objects = (raw.FPDFPage_GetObject(page.raw, at) for at in range(raw.FPDFPage_CountObjects(page.raw)))
-    for turn, (item, kind, matrix) in enumerate(_flattened(objects, pdfium.PdfMatrix())):
+    objects = map(calls.page_object, repeat(calls.pointer(page.raw)), range(raw.FPDFPage_CountObjects(page.raw)))
+    for turn, (address, kind, matrix) in enumerate(_flattened(objects, pdfium.PdfMatrix())):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
-            drawing.order[ctypes.addressof(item.contents)] = turn
+            drawing.order[address] = turn
             continue
         paths += kind == raw.FPDF_PAGEOBJ_PATH
-        if kind == raw.FPDF_PAGEOBJ_IMAGE or (drawing.order and kind == raw.FPDF_PAGEOBJ_PATH and _is_pale_patch(item)):
+        if kind == raw.FPDF_PAGEOBJ_IMAGE or (
+            drawing.order and kind == raw.FPDF_PAGEOBJ_PATH and _is_pale_patch(address)
+        ):
             edges = [ctypes.c_float() for _ in range(4)]
-            raw.FPDFPageObj_GetBounds(item, *edges)
+            raw.FPDFPageObj_GetBounds(ctypes.cast(address, raw.FPDF_PAGEOBJECT), *edges)
             left, bottom, right, top = box = matrix.on_rect(*(edge.value for edge in edges))
             pictured += (right - left) * (top - bottom) if kind == raw.FPDF_PAGEOBJ_IMAGE else 0
             if drawing.order and min(right - left, top - bottom) < _TALLEST_PATCH:
@@ -76,24 +80,25 @@ def annotation_boxes(page: pdfium.PdfPage) -> list[Box]:
     return boxes
 
 
-def _flattened(objects: Iterator[Any], matrix: pdfium.PdfMatrix) -> Iterator[tuple[Any, int, pdfium.PdfMatrix]]:
-    """Each object in drawing order, those inside forms too, with its kind and the transform to the page."""
-    for item in objects:
-        kind = raw.FPDFPageObj_GetType(item)
+def _flattened(objects: Iterator[int], matrix: pdfium.PdfMatrix) -> Iterator[tuple[int, int, pdfium.PdfMatrix]]:
+    """Each object's address in drawing order, those inside forms too, with its kind and the transform to the page."""
+    for address in objects:
+        kind = calls.object_type(address)
         if kind == raw.FPDF_PAGEOBJ_FORM:
-            own = raw.FS_MATRIX()
+            item, own = ctypes.cast(address, raw.FPDF_PAGEOBJECT), raw.FS_MATRIX()
             raw.FPDFPageObj_GetMatrix(item, own)
-            inner = (raw.FPDFFormObj_GetObject(item, at) for at in range(raw.FPDFFormObj_CountObjects(item)))
+            inner = (calls.form_object(item, at) for at in range(raw.FPDFFormObj_CountObjects(item)))
             yield from _flattened(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix))
         else:
-            yield item, kind, matrix
+            yield address, kind, matrix
 
 
-def _is_pale_patch(path: Any) -> bool:
+def _is_pale_patch(address: int) -> bool:
     """Whether the path is an opaque rectangle in the colour of paper. A black one redacts, and hides nothing."""
-    fill, stroke = ctypes.c_int(), ctypes.c_int()
-    raw.FPDFPath_GetDrawMode(path, fill, stroke)
-    if not fill.value or raw.FPDFPath_CountSegments(path) > 6 or raw.FPDFPageObj_HasTransparency(path):
+    path = ctypes.c_void_p(address)
+    fill, stroke, *channels = _ANSWERS
+    calls.path_draw_mode(path, fill, stroke)
+    if not fill[0] or not calls.fill_colour(path, *channels) or min([own[0] for own in channels]) < _PALE:
         return False
-    channels = [ctypes.c_uint() for _ in range(4)]
-    return bool(raw.FPDFPageObj_GetFillColor(path, *channels)) and min(c.value for c in channels) >= _PALE
+    checked = ctypes.cast(path, raw.FPDF_PAGEOBJECT)
+    return bool(raw.FPDFPath_CountSegments(checked) <= 6 and not raw.FPDFPageObj_HasTransparency(checked))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from transactions.formats.pdf.lines import Cell, PdfLine
+from transactions.formats.pdf.lines import PdfLine
 from transactions.formats.pdf.search import AccountReading
 from transactions.formats.pdf.table_readings import TableReading
 from transactions.formats.pdf.tables import PdfTable, TableLine
@@ -132,12 +132,11 @@ def _dates(line: TableLine, table: PdfTable) -> list[RowDate]:
 def _text(line: TableLine, reading: TableReading, *, is_row: bool = False) -> str:
     """The line less its dates and the figures that were read from it."""
     columns = (*reading.money, reading.balance) if is_row else (reading.balance,)
-    used: list[Cell] = [*line.dates, *(cell for at, cell in line.figures.items() if at in columns)]
-    date = next((other.dates[0] for other in reading.table.lines if other.dates), None)
-    header = reading.table.header
+    used = [*line.dates, *(cell for at, cell in line.figures.items() if at in columns)] if line.figures else line.dates
+    date, header = reading.table.first_date, reading.table.header
     # Codes for the printer stand in the page's margin.
     edge = min(date.left, header.columns[0].left) - line.line.size if date and header else 0
     cells = [cell for cell in line.line.cells if cell not in used and (not edge or cell.right > edge)]
-    if cells and _YEAR_OR_TIME.fullmatch(cells[0].text) and date and cells[0].left < date.right + line.line.size:
+    if cells and date and cells[0].left < date.right + line.line.size and _YEAR_OR_TIME.fullmatch(cells[0].text):
         cells = cells[1:]
     return " ".join([cell.text for cell in cells])

@@ -3,31 +3,27 @@
 from datetime import date, timedelta
 from functools import lru_cache
 
-import polars as pl
-
 from transactions.formats.balances import POSTING_DAYS
-from transactions.formats.dates import Order, date_candidates, read_dates, unreadable_date
+from transactions.formats.dates import Order, date_candidates, order_doubt, possible_orders, unreadable_date
 from transactions.formats.pdf.entries import PdfEntry
 from transactions.formats.pdf.facts import PdfFacts
-from transactions.formats.pdf.lines import lacks_year, with_year
+from transactions.formats.pdf.lines import lacks_year, spelt_in_full, with_year
 from transactions.formats.reading import Options, Reading
 
 
 def choose_order(entries: list[PdfEntry], facts: PdfFacts, options: Options, reading: Reading) -> Order:
     """The order of day and month in the file. Sets the reading's, and doubts it where both orders fit."""
     texts = dict.fromkeys(entry.dates[0].text for entry in entries if entry.dates)
-    spellings = [with_year(text) if lacks_year(text) else text for text in texts]
-    if all(len(set(date_candidates(text))) == 1 for text in (*spellings, *facts.dates)):
-        return options.usual_order
-    column = read_dates(pl.Series(spellings, dtype=pl.String), options, other_dates=tuple(facts.dates))
-    reading.date_order = column.day_month_order
-    if column.order and column.alternatives:
-        orders = [order for order in (column.order, *column.alternatives) if _fits_period(entries, facts, order)]
-        if len(orders) == 1:
-            reading.date_order = None if orders[0] == "ymd" else orders[0]
-            return orders[0]
-        reading.doubt(column.doubt)
-    return column.order or read_dates(pl.Series(facts.dates, dtype=pl.String), options).order or options.usual_order
+    orders = possible_orders([date_candidates(spelt_in_full(text)) for text in texts], options, facts.dates)
+    if not orders:
+        return next(iter(possible_orders(list(map(date_candidates, facts.dates)), options)), options.usual_order)
+    if len(orders) > 1:
+        if len(fitting := [order for order in orders if _fits_period(entries, facts, order)]) == 1:
+            orders = fitting
+        else:
+            reading.doubt(order_doubt(*orders[:2]))
+    reading.date_order = None if orders[0] == "ymd" else orders[0]
+    return orders[0]
 
 
 def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> tuple[list[date], list[date | None]]:
@@ -90,5 +86,7 @@ def _nearest(text: str, near: date | None, order: Order) -> date | None:
     """What a date means, in the year that puts it closest to `near` if it has none."""
     if near is None or not lacks_year(text):
         return date_candidates(text).under(order)
+    if (day := date_candidates(with_year(text, near.year)).under(order)) and abs(day - near).days < 180:
+        return day
     days = filter(None, (date_candidates(with_year(text, near.year + step)).under(order) for step in (-1, 0, 1)))
     return min(days, key=lambda day: abs(day - near), default=None)

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from transactions.formats.pdf import unchecked_calls as calls
 from transactions.formats.pdf.drawing import Box, annotation_boxes, read_drawing
-from transactions.formats.pdf.page import Matrix, Page, Word
+from transactions.formats.pdf.page import Matrix, Page, Word, word_from
 
 # Leaders and rules, such as "......" and "______", part words as spaces do.
-_LEADER = re.compile(r"\.{3,}|_{2,}|-{4,}|={4,}|[…·]{2,}|(?<!\S)(?:[_…]|\.(?: \.)+)(?!\S)")
+_LEADER = re.compile(r"(?=[-._=…·])(?:\.{3,}|_{2,}|-{4,}|={4,}|[…·]{2,}|(?<!\S)(?:[_…]|\.(?: \.)+)(?!\S))")
 _WORD = re.compile(r"[^\s\x00]+")
-_HYPHENS = str.maketrans("\x02\ufffe\xad", "---")
+_HYPHENS = re.compile("[\x02\ufffe\xad]")
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _DIGIT = re.compile(r"\d")
 # The direction of text that is turned by each number of quarter turns.
@@ -25,34 +26,36 @@ _FEW_WORDS = 25
 _SMALLEST_SIZE = 3
 
 
-class _Run(NamedTuple):
-    """What the characters of one text object share. `turns` is None for slanted text, such as a watermark."""
+class _Style(NamedTuple):
+    """`turns` is None for slanted text, such as a watermark."""
 
-    address: int
     turns: int | None
-    baseline: float
     size: float
     font: str
     is_visible: bool
+
+
+# A word, with the address and the style of the text object that drew it.
+_Piece = tuple[Word, int, _Style]
 
 
 def extract_page(pdf_page: pdfium.PdfPage, number: int) -> Page:
     with closing(pdf_page.get_textpage()) as text_page:
         text = _text(text_page)
         pieces = _PieceReader(text_page.raw, text).read()
-    turns = Counter(run.turns for _, run in pieces if run.turns is not None).most_common(1)
-    turn = turns[0][0] if turns else 0
-    pieces = [(word, run) for word, run in pieces if run.turns == turn]
+    turns = Counter([style.turns for _, _, style in pieces])
+    turn = max(range(4), key=turns.__getitem__)
+    pieces = pieces if turns[turn] == len(pieces) else [piece for piece in pieces if piece[2].turns == turn]
     page = Page(number, [], _to_image(pdf_page, turn))
 
     drawing = read_drawing(pdf_page)
     covers = [(order, _turned(box, turn)) for order, box in drawing.covers]
-    visible = [(word, run) for word, run in pieces if run.is_visible]
-    page.covered = drawing.covered_words([(word, run.address) for word, run in visible], covers)
+    visible = [(word, address) for word, address, style in pieces if style.is_visible]
+    page.covered = drawing.covered_words(visible, covers)
     page.annotations = [page.place_of_box(*_turned(box, turn)) for box in annotation_boxes(pdf_page)]
     is_garbled = len(_UNREADABLE.findall(text)) > len(text) / 4
     if not is_garbled:
-        page.words = _with_true_sizes(_less_replaced([word for word, _ in pieces], page.covered))
+        page.words = _with_true_sizes(_less_replaced([word for word, _, _ in pieces], page.covered))
     page.is_picture = is_garbled or (len(visible) < _FEW_WORDS and drawing.could_be_text)
     return page
 
@@ -64,76 +67,79 @@ def _text(text_page: pdfium.PdfTextPage) -> str:
     if len(text) != count:
         codes = (raw.FPDFText_GetUnicode(text_page.raw, index) for index in range(count))
         text = "".join(chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else " " for code in codes)
-    return _LEADER.sub(lambda found: " " * len(found[0]), text.translate(_HYPHENS))
+    return _LEADER.sub(lambda found: " " * len(found[0]), _HYPHENS.sub("-", text))
 
 
 class _PieceReader:
     """Reads words, or single characters where a word is not one plain run. `lines` joins pieces that touch."""
 
-    def __init__(self, handle: Any, text: str) -> None:
-        self.handle, self.text = handle, text
-        self.runs: dict[int, _Run] = {}
-        self.fonts: dict[int, str] = {}
-        self.first, self.last, self.matrix = raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
-        self.x, self.y = ctypes.c_double(), ctypes.c_double()
+    def __init__(self, text_page: Any, text: str) -> None:
+        self.text_page, self.handle, self.text = text_page, calls.pointer(text_page), text
+        self.runs: dict[int, tuple[float, _Style]] = {}  # Each text object's baseline and style, by its address.
+        self.styles: dict[tuple[object, ...], _Style] = {}
+        self.fonts: dict[int | None, str] = {}
+        # PDFium writes its answers into these: an FS_RECTF twice, an FS_MATRIX, and two coordinates.
+        self.first, self.last, self.matrix = (ctypes.c_float * 4)(), (ctypes.c_float * 4)(), (ctypes.c_float * 6)()
+        self.x, self.y = (ctypes.c_double * 1)(), (ctypes.c_double * 1)()
 
-    def read(self) -> list[tuple[Word, _Run]]:
-        pieces: list[tuple[Word, _Run]] = []
-        for found in _WORD.finditer(self.text):
-            start, end = found.span()
-            if (run := self._run(start)) is None:
+    def read(self) -> list[_Piece]:
+        pieces: list[_Piece] = []
+        end_of_last = math.inf
+        for start, end in map(re.Match.span, _WORD.finditer(self.text)):
+            if not (piece := self._piece(start, end)):
                 continue
-            word = self._word(start, end, run)
-            is_plausible = 0 < word.right - word.left < 1.1 * run.size * (end - start)
-            if end - start > 1 and (not is_plausible or _DIGIT.search(word.text)) and self._run(end - 1) is not run:
-                pieces += [(self._word(at, at + 1, own), own) for at in range(start, end) if (own := self._run(at))]
-                continue
+            word, address, style = piece
+            text, left, right, _, size, _ = word
+            is_plain = 0 < right - left < 1.1 * size * (end - start) and (text.isalpha() or not _DIGIT.search(text))
+            if not is_plain and end - start > 1 and calls.char_object(self.handle, end - 1) != address:
+                pieces += filter(None, [self._piece(at, at + 1) for at in range(start, end)])
+                right = pieces[-1][0].right
             # Some fonts' spaces have no width. One that the file really holds still parts two words.
-            touches = pieces and abs(word.left - pieces[-1][0].right) < 0.15 * run.size
-            if touches and not raw.FPDFText_IsGenerated(self.handle, start - 1):
-                word = word._replace(left=pieces[-1][0].right + 0.15 * run.size)
-            pieces.append((word, run))
+            elif abs(left - end_of_last) < 0.15 * size and not raw.FPDFText_IsGenerated(self.text_page, start - 1):
+                pieces.append((word._replace(left=end_of_last + 0.15 * size), address, style))
+            else:
+                pieces.append(piece)
+            end_of_last = right
         return pieces
 
-    def _word(self, start: int, end: int, run: _Run) -> Word:
-        first, last = self.first, self.last
-        raw.FPDFText_GetLooseCharBox(self.handle, start, first)
-        raw.FPDFText_GetLooseCharBox(self.handle, end - 1, last)
-        if not run.turns:
-            left, right = first.left, last.right
-        else:
-            left = _turned((first.left, first.bottom, first.right, first.top), run.turns)[0]
-            right = _turned((last.left, last.bottom, last.right, last.top), run.turns)[2]
-        return Word(self.text[start:end], left, right, run.baseline, run.size, run.font)
-
-    def _run(self, index: int) -> _Run | None:
-        text_object = raw.FPDFText_GetTextObject(self.handle, index)
-        if not text_object:
+    def _piece(self, start: int, end: int) -> _Piece | None:
+        handle, first, last = self.handle, self.first, self.last
+        if not (address := calls.char_object(handle, start)):
             return None
-        address = ctypes.addressof(text_object.contents)
-        if address not in self.runs:
-            matrix = self.matrix
-            raw.FPDFText_GetMatrix(self.handle, index, matrix)
-            raw.FPDFText_GetCharOrigin(self.handle, index, self.x, self.y)
-            size = raw.FPDFText_GetFontSize(self.handle, index)
-            angle = math.atan2(matrix.b * size, matrix.a * size) / (math.pi / 2)
-            across, up = _DIRECTIONS[round(angle) % 4]
-            self.runs[address] = _Run(
-                address,
-                round(angle) % 4 if abs(angle - round(angle)) < 0.12 else None,
-                self.x.value * up - self.y.value * across,
-                round(abs(size * (matrix.d * across - matrix.c * up)), 2),
-                self._font(raw.FPDFTextObj_GetFont(text_object)),
-                raw.FPDFTextObj_GetTextRenderMode(text_object) != raw.FPDF_TEXTRENDERMODE_INVISIBLE,
-            )
-        return self.runs[address]
+        baseline, style = self.runs.get(address) or self._read_run(start, address)
+        turns, size, font, _ = style
+        calls.char_box(handle, start, first)
+        calls.char_box(handle, end - 1, last)
+        left, right = (_turned(first, turns)[0], _turned(last, turns)[2]) if turns else (first[0], last[2])
+        return word_from((self.text[start:end], left, right, baseline, size, font)), address, style
 
-    def _font(self, font: Any) -> str:
+    def _read_run(self, index: int, address: int) -> tuple[float, _Style]:
+        handle = self.handle
+        calls.char_matrix(handle, index, self.matrix)
+        calls.char_origin(handle, index, self.x, self.y)
+        size, font = calls.char_size(handle, index), calls.object_font(address)
+        key: tuple[Any, ...] = (size, font, calls.object_render_mode(address), *self.matrix[:4])
+        style = self.styles.get(key) or self.styles.setdefault(key, self._style(*key))
+        across, up = _DIRECTIONS[style.turns or 0]
+        run = self.runs[address] = self.x[0] * up - self.y[0] * across, style
+        return run
+
+    def _style(self, size: float, font: int | None, render_mode: int, *matrix: float) -> _Style:
+        a, b, c, d = matrix
+        angle = math.atan2(b * size, a * size) / (math.pi / 2)
+        across, up = _DIRECTIONS[round(angle) % 4]
+        return _Style(
+            round(angle) % 4 if abs(angle - round(angle)) < 0.12 else None,
+            round(abs(size * (d * across - c * up)), 2),
+            self._font(font),
+            render_mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        )
+
+    def _font(self, address: int | None) -> str:
         """The font's name, less its subset's prefix. A page's further copies of it end in "#1", "#2" and so on."""
-        address = ctypes.addressof(font.contents) if font else 0
         if address not in self.fonts:
             name = ctypes.create_string_buffer(128)
-            raw.FPDFFont_GetBaseFontName(font, name, len(name))
+            raw.FPDFFont_GetBaseFontName(ctypes.cast(address or 0, raw.FPDF_FONT), name, len(name))
             base = name.value.decode("latin-1").rpartition("+")[2]
             copies = sum(other.partition("#")[0] == base for other in self.fonts.values())
             self.fonts[address] = f"{base}#{copies}" if copies and base else base
@@ -153,6 +159,8 @@ def _with_true_sizes(words: list[Word]) -> list[Word]:
     }
     if sizes:
         words = [word._replace(size=sizes.get((word.font, word.size), word.size)) for word in words]
+    elif all(size >= _SMALLEST_SIZE for _, size in widths):
+        return words
     return [word for word in words if word.size >= _SMALLEST_SIZE] or [word for word in words if word.size > 0]
 
 
@@ -171,7 +179,7 @@ def _less_replaced(words: list[Word], covered: list[Word]) -> list[Word]:
     return [word for word in words if word not in replaced] if replaced else words
 
 
-def _turned(box: Box, turns: int) -> Box:
+def _turned(box: Any, turns: int) -> Box:
     """A box in the PDF's own coordinates, as the left, top, right and bottom that a reader of the text would see."""
     across, up = _DIRECTIONS[turns]
     xs, ys = zip(*((x * across + y * up, x * up - y * across) for x, y in (box[:2], box[2:])), strict=True)

@@ -23,9 +23,10 @@ _DATE = (
     rf"\d{{4}}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|{DAY}[ -]?{MONTH},?[ -]?\d\d(?:\d\d|(?!,? \d{{4}}\b))"
     rf"|{MONTH} ?{DAY}(?:, ?| )\d{{4}}"
 )
-_DATES = re.compile(rf"\b(?:{_DATE})\b")
+_TWO_DIGITS = re.compile(r"\d\d")
+_DATES = re.compile(rf"\b(?=\d|[A-Za-z]{{3,12}}\.? ?\d)(?:{_DATE})\b")
 _PERIOD = re.compile(
-    rf"\b({_DATE}|{DAY} {MONTH}|{MONTH} {DAY}) ?(?:(?:to|through|thru|until|bis|au|t/m|al):?"
+    rf"\b(?=\d|[a-z]{{3,12}}\.? ?\d)({_DATE}|{DAY} {MONTH}|{MONTH} {DAY}) ?(?:(?:to|through|thru|until|bis|au|t/m|al):?"
     rf"|[-\u2013\u2014])? ?({_DATE})\b",
     re.I,
 )
@@ -33,7 +34,7 @@ _STARTS = re.compile(r"(?i)\b(statement|period) (starts?|begins|start date|from)
 _ENDS = re.compile(r"(?i)\b(statement|period) (ends?|ending|end date|to|date)\b|^(end|closing) date|^to:?$")
 
 _LABEL_HINT = re.compile(
-    r"(?i)number|\bno\b|nr\b|acc|a/c|konto|iban|bsb|name|statement|period|date|card|for\b|holder|borrower|^from|^to\b"
+    r"number|no\b|nr\b|acc|a/c|konto|iban|bsb|name|statement|period|date|card|for\b|holder|borrower|from|to:?$"
 )
 _ACCOUNT_LABEL = re.compile(
     r"(?i)(?<!to )(?<!from )(?<!linked )\b(?:(?:account|acct?|a/c|konto|loan|contract|saver|(?:opt"
@@ -51,19 +52,18 @@ _PRODUCT = re.compile(
 _NO_PRODUCT = re.compile(r"(?i)summary|total|balance|:|\b(your|the|for|to|of)\b|\d[.,]\d\d")
 
 _CURRENCY = re.compile(
-    r"(?:\(|(?<!oreign )(?i:currency|amount|balance|betrag|montant)s? ?:? ?(?:are )?(?:in |en )?)([A-Z]{2,3}"
-    r"|[£€])(?!\w| ?\d)"
-    r"|^([A-Z]{3}) (?i:account|statement|balance|wallet)\b"
+    r"(?=[(A-Zabcm])(?:(?:\(|(?<!oreign )(?i:currency|amount|balance|betrag|montant)s? ?:? ?(?:are )?(?:in |en )?)"
+    r"([A-Z]{2,3}|[£€])(?!\w| ?\d)|^([A-Z]{3}) (?i:account|statement|balance|wallet)\b)"
 )
 _DEBT = re.compile(
-    r"(?i)min(imum|\.)? (monthly )?(payment|repayment|amount|due)|payment due|total credit line|cash advance"
+    r"min(imum|\.)? (monthly )?(payment|repayment|amount|due)|payment due|total credit line|cash advance"
     r"|(balance|amount) (owing|owed|outstanding)|outstanding balance|(credit|charge) card|card ?member|\bredraw\b"
     r"|\bloan (statement|account|number|balance|term|amount)|(home|business|equipment|personal|term) loan|\bmortgage"
     r"|repayment (amount|due)|amount financed"
 )
 # An overdraft has these too, but prints a debt with a minus sign.
-_LIMIT = re.compile(r"(?i)credit limit|available credit")
-_DEPOSIT_ACCOUNT = re.compile(r"(?i)overdraft|everyday|transaction account|checking|offset account|\bsaver\b")
+_LIMIT = re.compile(r"credit limit|available credit")
+_DEPOSIT_ACCOUNT = re.compile(r"overdraft|everyday|transaction account|checking|offset account|\bsaver\b")
 _PAGE_OF = re.compile(r"(?i)\bpage (\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
 
 
@@ -74,15 +74,18 @@ class PdfFacts:
         self.lines, self.page_count = lines, page_count
         in_rows = {row.line for table in tables if table.has_rows for row in table.lines if not row.summary}
         self.outside = [line for line in lines if line not in in_rows]
-        self._numbered = [line for line in self.outside if re.search(r"\d\d", line.text)]
+        self._numbered = [line for line in self.outside if _TWO_DIGITS.search(line.text)]
         cells = ((line, at, cell) for line in self.outside for at, cell in enumerate(line.cells))
-        self._labels = [found for found in cells if _LABEL_HINT.search(found[2].text) and len(found[2].words) < 14]
+        self._labels = [
+            found for found in cells if len(found[2].words) < 14 and _LABEL_HINT.search(found[2].text.lower())
+        ]
         self.openings, self.closings = find_balances(lines)
-        self.dates = [found for line in self._numbered for found in _DATES.findall(line.text) if is_date(found)]
+        self._dated = {line: found for line in self._numbered if (found := _DATES.findall(line.text))}
+        self.dates = [text for found in self._dated.values() for text in found if is_date(text)]
         self.accounts = self._accounts()
         self.periods = self._periods()
         named = (
-            (line, found) for line in self.outside for found in _CURRENCY.findall(line.text) if len(line.text) < 120
+            (line, found) for line in self.outside if len(line.text) < 120 for found in _CURRENCY.findall(line.text)
         )
         self.currencies = [(line.number, code) for line, found in named if (code := currency_code("".join(found)))]
         self._middles: dict[Order, date] = {}
@@ -101,8 +104,8 @@ class PdfFacts:
         phrases = (
             c.text for line in self.outside if first <= line.number <= last for c in line.cells if len(c.words) <= 7
         )
-        text = "\n".join(phrases)
-        signs = len({found[0].lower() for found in _DEBT.finditer(text)})
+        text = "\n".join(dict.fromkeys(phrases)).lower()
+        signs = len({found[0] for found in _DEBT.finditer(text)})
         has_limit, is_deposit = bool(_LIMIT.search(text)), bool(_DEPOSIT_ACCOUNT.search(text))
         if not signs:
             return 0.25 if has_limit and not is_deposit else 2
@@ -160,17 +163,18 @@ class PdfFacts:
         texts = self.dates or [found for found in _DATES.findall(text) if is_date(found)]
         # Two dates side by side, as in "18 Feb 16 Feb", look like one with a short year.
         texts = [found for found in texts if re.search(r"\d{4}", found)] or texts
-        days = sorted(day for found in texts if (day := date_candidates(found).under(order)))
+        if days := sorted(day for found in texts if (day := date_candidates(found).under(order))):
+            return days[len(days) // 2]
         months = (date_candidates(f"28 {found}").dmy for found in re.findall(rf"\b{MONTH},? \d{{4}}\b", text))
         years = (date(int(year), 10, 30) for year in re.findall(r"(?<![\d/.,$-])20[0-4]\d(?![\d/.,-])", text))
-        if not (days := days or sorted(filter(None, months)) or sorted(years)):
+        if not (days := sorted(filter(None, months)) or sorted(years)):
             raise ReadError("The statement's dates have no year, and it states no period.")
         return days[len(days) // 2]
 
     def _periods(self) -> list[tuple[int, tuple[str, str]]]:
         periods = [
             (line.number, (found[1], found[2]))
-            for line in self._numbered
+            for line in self._dated
             if (found := _PERIOD.search(line.text[:300]))
             and is_date(found[2])
             and (is_date(found[1]) or is_date(with_year(found[1])))

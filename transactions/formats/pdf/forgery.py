@@ -55,8 +55,8 @@ def _overlays(page: Page) -> list[ForgerySign]:
 def _history(data: bytes, metadata: dict[str, str]) -> list[ForgerySign]:
     signs = []
     # Linearising, signing and hybrid indexes each add an end marker of their own.
-    expected = 1 + (b"/Linearized" in data[:2048]) + (b"/XRefStm" in data) + data.count(b"/ByteRange")
-    if data.count(b"%%EOF") > expected + (b"/DSS" in data):
+    saves = len(re.findall(b"%%EOF", data)) - 1 - (b"/Linearized" in data[:2048])
+    if saves > 0 and saves > (b"/XRefStm" in data) + data.count(b"/ByteRange") + (b"/DSS" in data):
         signs.append("it was saved again with changes")
     with suppress(ValueError):
         created, modified = (

@@ -11,7 +11,7 @@ from transactions.formats.tabular.headings import MONEY_FIELDS, parse_heading
 
 FIGURE_FIELDS = (*MONEY_FIELDS, "balance")
 
-_HINT = re.compile(r"(?i)dat[eauo]|fecha|posted|buchung|\bday\b|descri|details|particulars")
+_HINT = re.compile(r"dat[eauo]|fecha|posted|buchung|day\b(?<![a-z]day)|descri|details|particulars")
 _STACKED = re.compile(
     r"(?i)date|amount|balance|debit|credit|withdraw|deposit|\b(in|out|paid|number|no)\b|^\W*[A-Z]{0,3}\W*$"
 )
@@ -33,7 +33,7 @@ _ASIDE = re.compile(
     r"|authori[sz]ations|(fees?|interest|rates?|rewards?|points|transaction) summary|summary of (fees|checks))\b"
 )
 _SECTION_HINT = re.compile(
-    r"(?i)deposit|credit|addition|money|paid|coming|going|refund|receipt|interest|withdraw|debit|tion|purchase|che[cq]"
+    r"deposit|credit|addition|money|paid|coming|going|refund|receipt|interest|withdraw|debit|tion|purchase|che[cq]"
     r"|fee|charge|advance|balance|pending|schedul|unclear|summary|payment|activity"
 )
 
@@ -90,7 +90,7 @@ def find_headers(lines: list[PdfLine]) -> dict[PdfLine, Header]:
     """Each line that is part of a header, with that header."""
     headers: dict[PdfLine, Header] = {}
     for at, line in enumerate(lines):
-        if line not in headers and _HINT.search(line.text) and _may_be_headings(line):
+        if line not in headers and _may_be_headings(line) and _HINT.search(line.text.lower()):
             above = _stack(line, [other for other in lines[max(at - 2, 0) : at][::-1] if other not in headers])
             stacked = [*above[::-1], line, *_stack(line, lines[at + 1 : at + 3])]
             choices = filter(None, (_header([line]), _header(stacked) if stacked[1:] and line.cells[1:] else None))
@@ -101,7 +101,7 @@ def find_headers(lines: list[PdfLine]) -> dict[PdfLine, Header]:
 
 def section_of(title: str) -> Section | None:
     """What a line says of the rows below it, or None if it is no section's title."""
-    if len(title) > 90 or not _SECTION_HINT.search(title):
+    if len(title) > 90 or not _SECTION_HINT.search(title.lower()):
         return None
     words = fold_words(title)
     if _ASIDE.search(words) and len(words.split()) <= 7:
@@ -121,7 +121,7 @@ def _informativeness(header: Header) -> tuple[int, int]:
 
 
 def _may_be_headings(line: PdfLine) -> bool:
-    return all(cell.kind == "text" and len(cell.words) <= 9 for cell in line.cells)
+    return not line.figures and all(cell.kind == "text" and len(cell.words) <= 9 for cell in line.cells)
 
 
 def _stack(line: PdfLine, neighbours: list[PdfLine]) -> list[PdfLine]:
@@ -135,7 +135,10 @@ def _stack(line: PdfLine, neighbours: list[PdfLine]) -> list[PdfLine]:
             is_over_figures = first.left >= line.cells[max(len(line.cells) - 2, 0)].left
             is_title |= (is_at_left and len(first.words) > 1) or (section is not None and not is_over_figures)
         is_headings = (
-            len(other.cells) > 1 or _STACKED.search(other.text) or _HINT.search(other.text) or len(other.words) < 3
+            len(other.cells) > 1
+            or _STACKED.search(other.text)
+            or _HINT.search(other.text.lower())
+            or len(other.words) < 3
         )
         if is_title or not is_headings or abs(other.gap_below(near)) > 1.6 or not _may_be_headings(other):
             break

@@ -1,11 +1,11 @@
 """Joining a page's words into lines, and cutting each line into dates, figures and phrases."""
 
 import re
-from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, pairwise
-from operator import attrgetter
+from itertools import groupby, pairwise
+from math import inf
+from operator import attrgetter, itemgetter
 from statistics import median
 from typing import Literal
 
@@ -21,12 +21,15 @@ LEAP_YEAR = 2000
 # A line is matched as text, with a space for an ordinary gap, \v for a wide one and \t for one between columns.
 _WIDE, _COLUMN = 0.65, 2.0
 _ACCENTS = str.maketrans("äéûçÄÉÛÇ", "aeucAEUC")
-_NAMES = "|".join(sorted(MONTHS, key=len, reverse=True))
+# Grouped by their first letter, so that a word is tried against a few of the names and not all.
+_NAMES = "|".join(
+    f"{first}(?:{'|'.join(n[1:] for n in names)})" for first, names in groupby(sorted(MONTHS), itemgetter(0))
+)
 MONTH = rf"(?=[A-Za-z]{{3,12}}(?![A-Za-z]))(?i:{_NAMES})(?![A-Za-z])\.?"
 DAY = r"\d\d?(?i:st|nd|rd|th|\.)?"
 _YEAR = r"(?:19|20)\d\d"
 _DATE = (
-    r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]{0,6},? )?"
+    r"(?:(?=\D)(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]{0,6},? )?"
     rf"(?:{_YEAR}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:{_YEAR}|\d\d)|\d\d?[-/]\d\d?|\d\d?\.\d\d?\."
     rf"|{DAY}[-/ \v]?{MONTH}(?:,?[-/ ]?{_YEAR}|[-/]?\d\d|(?P<short_year> '?\d\d)(?! {MONTH}(?!\S)))?"
     rf"|(?=[A-Za-z]{{3,12}}\.?[- \v]?\d){MONTH}[- \v]?{DAY}(?:(?:, ?|[- ]){_YEAR})?)"
@@ -41,9 +44,13 @@ _FIGURE = (
     rf"(?: ?€| (?=[A-Z]{{3}}(?!\S))(?:{_CODE}))?(?: ?\))?(?:[{_MINUS}]| [{_MINUS}]{_ENDS_CELL})?"
     rf"(?:[ \v]?\(?(?:(?i:CR|DR|OD|DB)|[CDHS]{_ENDS_CELL})\)?)?"
 )
-_TOKEN = re.compile(rf"(?<!\S)(?:(?P<date>{_DATE}),?|(?P<figure>{_FIGURE}))[*#^†‡⧫♦]{{0,2}}(?!\S| %)")
+# A match takes in the gap before its token. Looking ahead for what one can start with passes over most words at once.
+_TOKEN = re.compile(
+    r"[ \t\v](?=[^A-Za-z]|[A-Za-z]{1,12}+[^\w\t]{0,4}+\d|N[Ii]|(?i:mon|tue|wed|thu|fri|sat|sun))"
+    rf"(?:(?![$(-]|\d++,\d|\d++\.\d\d\s)(?P<date>{_DATE}),?|(?P<figure>{_FIGURE}))[*#^†‡⧫♦]{{0,2}}(?!\S| %)"
+)
 _PLAIN_AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(?:,\d{3}){0,2}|0)\.(\d\d)(?: (CR|DR))?")
-_MAY_HAVE_TOKEN = re.compile(r"\d|Nil|NIL")
+_TEXT = attrgetter("text")
 _LETTERS = re.compile(r"[^\W\d]{3}")
 # What banks print, often unseen, to fill an empty cell.
 _FILLER = re.compile(r"blank|[^\w&]")
@@ -94,7 +101,7 @@ class PdfLine:
     def of(cls, page: int, cells: list[Cell]) -> "PdfLine":
         word = cells[-1].words[0]
         figures = [cell for cell in cells if cell.kind == "figure"]
-        return cls(page, word.baseline, word.size, cells, " ".join([cell.text for cell in cells]), figures)
+        return cls(page, word.baseline, word.size, cells, " ".join(map(_TEXT, cells)), figures)
 
     @property
     def words(self) -> list[Word]:
@@ -102,7 +109,7 @@ class PdfLine:
 
     def gap_below(self, upper: "PdfLine") -> float:
         """The distance from a line above, in font sizes."""
-        return (self.baseline - upper.baseline) / self.size if self.page == upper.page else float("inf")
+        return (self.baseline - upper.baseline) / self.size if self.page == upper.page else inf
 
 
 def with_year(text: str, year: int = LEAP_YEAR) -> str:
@@ -115,11 +122,19 @@ def lacks_year(text: str) -> bool:
     return len(re.findall(r"\d+", text)) + bool(_LETTERS.search(text)) < 3
 
 
+@lru_cache(maxsize=4096)
+def spelt_in_full(text: str) -> str:
+    """A date that can be parsed, in some year if it has none."""
+    return with_year(text) if lacks_year(text) else text
+
+
 def read_lines(pages: list[Page]) -> list[PdfLine]:
     rows = [(page.number, row) for page in pages for row in word_rows(_less_margin_codes(page.words))]
     text = " ".join([word.text for _, row in rows for word in row])
-    years = {year[2:] for year in re.findall(rf"\b{_YEAR}\b", text)}
-    groups_with_points = len(re.findall(r"\d,\d\d\b(?![.,])", text)) > len(re.findall(r"\d\.\d\d\b(?![.,])", text))
+    years = set(re.findall(r"[12](?<!\w.)[90](?<=19|20)(\d\d)\b", text))
+    groups_with_points = len(re.findall(r",(?<=\d,)\d\d\b(?![.,])", text)) > len(
+        re.findall(r"\.(?<=\d\.)\d\d\b(?![.,])", text)
+    )
     cells = ((page, _cells(row, years, groups_with_points)) for page, row in rows)
     lines = [PdfLine.of(page, found) for page, found in cells if found]
     for at, upper in enumerate(lines):
@@ -133,8 +148,8 @@ def read_lines(pages: list[Page]) -> list[PdfLine]:
 def _less_margin_codes(words: list[Word]) -> list[Word]:
     """Less the small codes that a mailing house prints to the left of all the text."""
     small = 0.85 * median([word.size for word in words] or [0])
-    edge = min((word.left for word in words if word.size >= small), default=0)
-    return [word for word in words if word.right > edge - 6]
+    edge = min([word.left for word in words if word.size >= small], default=0) - 6
+    return [word for word in words if word.right > edge]
 
 
 def _take_mark_from_below(upper: PdfLine, lower: PdfLine) -> None:
@@ -164,11 +179,13 @@ def _join_stacked_date(upper: PdfLine, lower: PdfLine) -> None:
 def word_rows(words: list[Word]) -> list[list[Word]]:
     """The words of each line, from left to right."""
     rows: list[list[Word]] = []
+    top = size = -inf
     for word in sorted(words, key=attrgetter("baseline")):
-        if rows and word.baseline - rows[-1][0].baseline < 0.45 * min(word.size, rows[-1][0].size):
+        if word.baseline == top or word.baseline - top < 0.45 * min(word.size, size):
             rows[-1].append(word)
         else:
             rows.append([word])
+            top, size = word.baseline, word.size
     return [_close_spaced_letters(_whole_words(sorted(row, key=attrgetter("left")))) for row in rows]
 
 
@@ -205,34 +222,36 @@ def _close_spaced_letters(words: list[Word]) -> list[Word]:
 
 
 def _cells(words: list[Word], years: set[str], groups_with_points: bool) -> list[Cell]:
-    widths = [(after.left - before.right) / after.size for before, after in pairwise(words)]
-    gaps = ["\t", *[" " if width < _WIDE else "\v" if width < _COLUMN else "\t" for width in widths], "\t"]
-    text = "".join([gap + word.text for gap, word in zip(gaps, words, strict=False)])
+    gaps, text, edge = [], "", -inf
+    for word, left, right, _, size, _ in words:
+        width, edge = (left - edge) / size, right
+        gaps.append(gap := " " if width < _WIDE else "\v" if width < _COLUMN else "\t")
+        text += gap + word
+    gaps.append("\t")
     cells: list[Cell] = []
-    done = 0
-    if _MAY_HAVE_TOKEN.search(text):
-        starts = list(accumulate([len(word.text) + 1 for word in words], initial=1))
-        for found in _TOKEN.finditer(text if text.isascii() else text.translate(_ACCENTS)):
-            start, end = bisect_left(starts, found.start()), bisect_left(starts, found.end())
-            after_text = gaps[start] == " " and start > done
-            if found["date"]:
-                # In "3 Jul 24 HOUR GYM", the last number is no year.
-                is_year = not found["short_year"] or gaps[end] != " " or found["short_year"][-2:] in years
-                date, end = (
-                    (found["date"], end) if is_year else (found["date"].removesuffix(found["short_year"]), end - 1)
-                )
-                is_in_phrase = after_text and (start > done + 1 or _LETTERS.search(words[done].text))
-                cell = None if is_in_phrase else _date(date, words[start:end])
-            else:
-                before_text = gaps[end] == " " and not _TOKEN.match(text, found.end() + 1)
-                follows_date = start == done and bool(cells) and cells[-1].kind == "date"
-                in_text = after_text or (before_text and not (follows_date and found["cents"]))
-                cell = _figure(found, words[start:end], in_text, groups_with_points)
-            if cell:
-                cells += _phrases(words, gaps, done, start)
-                cells.append(cell)
-                done = end
-    return cells + _phrases(words, gaps, done, len(words))
+    done = passed = position = 0
+    for found in _TOKEN.finditer(text if text.isascii() else text.translate(_ACCENTS)):
+        start = passed + len(text[position : found.start()].split())
+        end = passed = start + len(found[0].split())
+        position = found.end()
+        after_text = gaps[start] == " " and start > done
+        if found["date"]:
+            # In "3 Jul 24 HOUR GYM", the last number is no year.
+            is_year = not found["short_year"] or gaps[end] != " " or found["short_year"][-2:] in years
+            date, end = (found["date"], end) if is_year else (found["date"].removesuffix(found["short_year"]), end - 1)
+            is_in_phrase = after_text and (start > done + 1 or _LETTERS.search(words[done].text))
+            cell = None if is_in_phrase else _date(date, words[start:end])
+        else:
+            follows_date = start == done and bool(cells) and cells[-1].kind == "date"
+            in_text = after_text or (
+                gaps[end] == " " and not (follows_date and found["cents"]) and not _TOKEN.match(text, found.end())
+            )
+            cell = _figure(found, words[start:end], in_text, groups_with_points)
+        if cell:
+            cells += _phrases(words, gaps, done, start) if done < start else ()
+            cells.append(cell)
+            done = end
+    return cells + _phrases(words, gaps, done, len(words)) if done < len(words) else cells
 
 
 def _phrases(words: list[Word], gaps: list[str], start: int, end: int) -> list[Cell]:
@@ -240,7 +259,7 @@ def _phrases(words: list[Word], gaps: list[str], start: int, end: int) -> list[C
     for at in range(start + 1, end + 1):
         if at == end or gaps[at] != " ":
             own = words[start:at]
-            text = " ".join([word.text for word in own])
+            text = " ".join(map(_TEXT, own))
             if not _FILLER.fullmatch(text) or (text in _MINUS and gaps[start] == gaps[at] != "\t"):
                 cells.append(Cell("text", text, own[0].left, own[-1].right, own))
             start = at
@@ -249,8 +268,7 @@ def _phrases(words: list[Word], gaps: list[str], start: int, end: int) -> list[C
 
 def _date(text: str, words: list[Word]) -> Cell | None:
     text = text.replace("\v", " ")
-    is_real = is_date(with_year(text) if lacks_year(text) else text)
-    return Cell("date", text, words[0].left, words[-1].right, words) if is_real else None
+    return Cell("date", text, words[0].left, words[-1].right, words) if is_date(spelt_in_full(text)) else None
 
 
 def _figure(found: re.Match[str], words: list[Word], in_text: bool, groups_with_points: bool) -> Cell | None:

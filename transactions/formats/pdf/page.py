@@ -1,6 +1,8 @@
 """A page as positioned words, whether they came from a PDF's text or from a picture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from transactions.formats.source import Place
@@ -20,6 +22,10 @@ class Word(NamedTuple):
     font: str = ""
 
 
+# `Word._make`, at a third of its cost.
+word_from: Callable[[tuple[str, float, float, float, float, str]], Word] = partial(tuple.__new__, Word)
+
+
 @dataclass
 class Page:
     """`to_image` is the row-major 3x3 transform from the words' positions to shares of the rendered page.
@@ -36,8 +42,8 @@ class Page:
     annotations: list[Place] = field(default_factory=list)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Plain tuples cross from the capped process several times faster than named ones."""
-        return _unpickled, (vars(self) | {"words": list(map(tuple, self.words))},)
+        """Columns cross from the capped process several times faster than named tuples do."""
+        return _unpickled, (vars(self) | {"words": list(zip(*self.words, strict=True))},)
 
     def place(self, words: list[Word]) -> Place:
         """The box around some of the page's words."""
@@ -50,14 +56,17 @@ class Page:
     def place_of_box(self, left: float, top: float, right: float, bottom: float) -> Place:
         a, b, c, d, e, f, g, h, i = self.to_image
         xs, ys = [], []
-        for x, y in ((left, top), (right, top), (left, bottom), (right, bottom)):
+        is_upright = not (b or d or g or h)
+        for x, y in ((left, top), (right, bottom), (right, top), (left, bottom))[: 2 if is_upright else 4]:
             scale = g * x + h * y + i
             xs.append((a * x + b * y + c) / scale)
             ys.append((d * x + e * y + f) / scale)
         edges = (min(xs), min(ys), max(xs), max(ys))
-        return Place(self.number, *[0.0 if edge < 0 else 1.0 if edge > 1 else round(edge, 4) for edge in edges])
+        return Place(
+            self.number, *[0.0 if edge < 0 else 1.0 if edge > 1 else round(edge * 1e4) / 1e4 for edge in edges]
+        )
 
 
 def _unpickled(fields: dict[str, Any]) -> Page:
-    fields["words"] = list(map(Word._make, fields["words"]))
+    fields["words"] = list(map(word_from, zip(*fields["words"], strict=True)))
     return Page(**fields)

@@ -64,7 +64,16 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     names = name_accounts(parts, [(start.toordinal(), end.toordinal()) for start, end in spans], facts)
 
     rows = [
-        (entry.line, day, other_day, entry.description, entry.amount, entry.balance, name, part.currency)
+        (
+            entry.line,
+            day,
+            other_day,
+            entry.description,
+            entry.amount,
+            entry.balance,
+            name,
+            part.currency or options.currency,
+        )
         for part, name, *own in zip(parts, names, entries, days, other_days, strict=True)
         for entry, day, other_day in zip(*own, strict=True)
     ]

@@ -18,7 +18,10 @@ from transactions.formats.phrases import (
     summary_kind,
 )
 
-_HINT = re.compile(SUMMARY_OR_PENDING_HINT + r"|\bbal\b|\bsum|totaal|amount (due|owing)|limit|movement|owe")
+# Hints are searched for in lower case, which is several times quicker than ignoring case.
+_HINT = re.compile(
+    SUMMARY_OR_PENDING_HINT.removeprefix("(?i)") + r"|bal\b|sum|totaal|amount (due|owing)|limit|movement|owe"
+)
 _OPENING = re.compile(
     r"(\w+ ){0,2}(opening|beginning|starting|previous|prior) (\w+ ){0,2}bal(ance)?\b(?! transfer).*|(amount"
     r"|balance) ow(ed|ing) at start.*"
@@ -60,7 +63,7 @@ class StatedBalance(NamedTuple):
 
 def summary_of(line: PdfLine) -> LineSummary | None:
     has_money = line.figures and (line.cells[-1].kind == "figure" or any(cell.has_cents for cell in line.figures))
-    if not has_money or not _HINT.search(line.text):
+    if not has_money or not _HINT.search(line.text.lower()):
         return None
     # What follows a row's amount may be a panel beside the table.
     texts = [
@@ -85,10 +88,10 @@ def find_balances(lines: list[PdfLine]) -> tuple[list[StatedBalance], list[State
     """The opening and the closing balances, whether a label is beside its figure, over it or under it."""
     openings, closings = [], []
     for at, line in enumerate(lines):
-        if not _HINT.search(line.text):
+        if not _HINT.search(line.text.lower()):
             continue
         for index, label in enumerate(line.cells):
-            if label.kind != "text" or not _HINT.search(label.text):
+            if label.kind != "text" or not _HINT.search(label.text.lower()):
                 continue
             text = " ".join([*_wrapped_from(label, line, lines[at - 1]), label.text])
             kind, words = _kind(text), fold_words(text)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from transactions.formats.dates import date_candidates
 from transactions.formats.pdf.columns import find_columns
 from transactions.formats.pdf.headers import Header, Section, find_headers, section_of
-from transactions.formats.pdf.lines import Cell, PdfLine, lacks_year, with_year
+from transactions.formats.pdf.lines import Cell, PdfLine, spelt_in_full
 from transactions.formats.pdf.stated import LineSummary, summary_of
 from transactions.formats.pdf.tables import PdfTable, TableLine
 from transactions.formats.phrases import mentions_total
@@ -253,5 +253,5 @@ def _split_where_dates_restart(table: PdfTable) -> list[PdfTable]:
 
 
 def _is_earlier(text: str, other: str) -> bool:
-    one, two = (date_candidates(with_year(date) if lacks_year(date) else date) for date in (text, other))
+    one, two = (date_candidates(spelt_in_full(date)) for date in (text, other))
     return all(a < b for a, b in zip(one[:2], two[:2], strict=True) if a and b)

@@ -51,6 +51,10 @@ class PdfTable:
         return self.section.is_aside or bool(self.header and self.header.is_aside and self.is_named)
 
     @cached_property
+    def first_date(self) -> Cell | None:
+        return next((line.dates[0] for line in self.lines if line.dates), None)
+
+    @cached_property
     def carries_dates(self) -> bool:
         """Whether an undated line may share the date above it. A lone date may only stand over a summary."""
         dated = [line for line in self.lines if line.dates and (self.is_named or not line.summary)]

@@ -24,7 +24,8 @@ def stated_totals(lines: list[PdfLine], everything: list[PdfLine]) -> set[Stated
     """Every figure that is beside or under a label for money in or money out."""
     totals = set()
     for line in lines:
-        for at, label in enumerate(line.cells):
+        has_figures = line.figures or any(other.figures for other in everything[line.number : line.number + 1])
+        for at, label in enumerate(line.cells if has_figures else ()):
             signs = [sign for sign, side in _SIDES.items() if label.kind == "text" and side.search(label.text)]
             if len(signs) == 1 and len(label.words) <= 7:
                 beside = [cell for cell in line.cells[at + 1 : at + 3] if cell.has_cents]
@@ -52,16 +53,19 @@ def total_doubts(reading: AccountReading, totals: set[StatedTotal], lines: list[
     money_in, money_out = sums(reading)
     pairs = [cents for sign, cents in totals if sign == 1 and StatedTotal(-1, cents - money_in + money_out) in totals]
     # Some banks take a reversal off the side that it reverses.
-    reversible = sum(abs(row.amount or 0) for row in reading.rows if _REVERSAL.search(row.source.line.text))
-    if any(pairs) and not any(0 <= money_in - cents <= reversible for cents in pairs):
+    if any(pairs) and not any(cents == money_in or 0 < money_in - cents <= _reversed(reading) for cents in pairs):
         doubts.append(
             f"The statement gives {to_decimal(max(pairs)):,} of money in, where the rows give {to_decimal(money_in):,}."
         )
     groups = [[row.amount for row in table.rows if row.amount] for table in reading.tables]
     groups += [[row.amount for row in reading.rows if row.amount and row.amount * sign > 0] for sign in (1, -1)]
     for line in lines:
-        if (count := _COUNT.search(line.text)) and (figures := [cell for cell in line.figures if cell.has_cents]):
+        if (figures := [cell for cell in line.figures if cell.has_cents]) and (count := _COUNT.search(line.text)):
             counted = {len(group) for group in groups if group and abs(sum(group)) == figures[0].cents}
             if counted and int(count[1]) not in counted:
                 doubts.append(f"Line {line.number} counts {count[1]} transactions, where {min(counted)} were read.")
     return doubts
+
+
+def _reversed(reading: AccountReading) -> int:
+    return sum(abs(row.amount or 0) for row in reading.rows if _REVERSAL.search(row.source.line.text))

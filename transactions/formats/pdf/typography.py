@@ -52,19 +52,16 @@ def odd_type(pages: list[Page], found: PageReading) -> list[ForgerySign]:
         return []
 
     odd: dict[Cell, tuple[_Figure, ForgerySign]] = {}
-    for column in columns.values():
+    for column in filter(_is_uneven, columns.values()):
         for figures, sign in (
             (_off_baseline(column), _BASELINE),
             (_unlike(column, _size, words), _SIZE),
             (_unlike(column, _family, words) + _in_second_copy(column), _FONT),
         ):
             odd |= {figure.cell: (figure, sign) for figure in figures}
-    families = {_family(word) for page in pages for word in page.words if word.text.isalpha()} | set(
-        map(_family, words)
-    )
-    families |= {
-        _family(figure.pieces[0]) for column in columns.values() for figure in column if figure.cell not in odd
-    }
+    fonts = {word.font for page in pages for word in page.words if word.text.isalpha()} | {word.font for word in words}
+    fonts |= {figure.pieces[0].font for column in columns.values() for figure in column if figure.cell not in odd}
+    families = set(map(_family_of, fonts))
     for figure in stated:  # A summary's figures have no column, so they are held against the words around them.
         if len({piece.font for piece in figure.pieces}) > 1 or _family(figure.pieces[0]) not in families:
             odd[figure.cell] = figure, _FONT
@@ -94,6 +91,11 @@ def _cells(found: PageReading) -> Iterator[tuple[str, PdfLine, Cell]]:
                         yield "balance" if at == table.balance else "amount", row.line, cell
         for balance in filter(None, (account.opening, account.closing)):
             yield "stated", found.lines[balance.line - 1], balance.figure
+
+
+def _is_uneven(column: list[_Figure]) -> bool:
+    styles = {(p.font, p.size, p.baseline - f.line.cells[0].words[0].baseline) for f in column for p in f.pieces}
+    return len(styles) > 1
 
 
 def _digits_by_baseline(page: Page) -> dict[int, list[Word]]:

@@ -135,7 +135,7 @@ def parse_heading(name: str) -> Heading:
     name = name[:80]
     currency = currency_in(name)
     ranks: dict[str, int] = {}
-    for spelling in (name, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
+    for spelling in {name, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)}:
         words = re.sub(r"\s*\d+$", "", fold_words(spelling))
         if currency:
             words = re.sub(rf"( (in|en))? ({currency.lower()}|euros?)\b|^{currency.lower()} ", "", words)
