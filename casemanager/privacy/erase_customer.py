@@ -48,7 +48,7 @@ def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasu
     if begun := Erasure.objects.filter(customer_id=customer.pk).first():
         return begun
     # This comes before the check, so that a decision being made at this moment is either seen or refused.
-    customer.cases.filter(status__in=Case.OPEN).update(status=Case.Status.WITHDRAWN, due_at=None)
+    customer.cases.filter(status__in=Case.OPEN).update(status=Case.Status.WITHDRAWN, due_at=None, waiting_since=None)
     if obstacle := why_not_erasable(customer):
         raise InputError(obstacle)
     customer.statements.update(status=Statement.Status.REMOVING)

@@ -12,7 +12,7 @@ FREE_TEXT = {
     "alerts.FraudLabel": ["note"],
     "cases.Adjustment": ["reason"],
     "cases.Appeal": ["grounds"],
-    "cases.Case": ["purpose", "facts"],
+    "cases.Case": ["purpose", "broker", "facts"],
     "cases.RecordedEdit": ["before"],
     "cases.Event": ["text"],
     "cases.PolicyVersion": ["reason"],

@@ -4,11 +4,12 @@ from django import forms
 from django.http import QueryDict
 
 from core.access.roles import Can, users_who
+from core.errors import InputError
 from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField, cleaned
 from lending.cases.comparisons import PEER_GROUPS, PeerGroup
 from lending.cases.models import Adjustment, Case, Decision, ProtectedAttribute
-from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS
+from lending.cases.workflow import REQUEST_FIELDS, TRANSITIONS, check_reference
 from lending.cashflow.debt_positions import PositionKind
 from lending.policy.models import PolicyVersion
 from transactions.imports.forms import CustomerField
@@ -48,6 +49,14 @@ class CaseForm(forms.ModelForm[Case]):
         else:
             del self.fields["product"]
             instance.product = ""
+
+    def clean_application_id(self) -> str:
+        reference: str = self.cleaned_data["application_id"]
+        try:
+            check_reference(self.instance, reference)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+        return reference
 
 
 class CustomerChoiceForm(forms.Form):

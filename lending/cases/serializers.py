@@ -23,10 +23,11 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
     class Meta:
         model = Case
         read_only_fields = [
-            *("application_id", "status", "assignee", "decision", "outcome", "outcome_on", "created_at"),
+            *("due_at", "status", "assignee", "decision", "outcome", "outcome_on", "created_at"),
             *("recommendation", "score", "grade", "cover"),
         ]
         fields = ["id", "customer", *REQUEST_FIELDS, "accounts_left_out", *read_only_fields]
+        extra_kwargs = {"application_id": {"validators": [], "required": False}}  # `store_case` checks it.
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if isinstance(self.instance, Case) and attrs.get("customer", self.instance.customer) != self.instance.customer:

@@ -72,7 +72,7 @@ def cases_waiting_for(user: User) -> CaseQuerySet:
     this = OuterRef("pk")
     last_decider = Subquery(Decision.objects.filter(case=this).order_by("-pk").values("by")[:1])
     changed_policy = Exists(PolicyVersion.objects.filter(created_by=user, created_at__gte=OuterRef("created_at")))
-    cases = Case.objects.visible_to(user).open().alias(last_decider=last_decider)
+    cases = Case.objects.visible_to(user).open().exclude(status=Case.Status.WAITING).alias(last_decider=last_decider)
     cases = cases.exclude(Exists(Appeal.objects.filter(case=this, decision__by=user)))
     cases = cases.exclude(Q(last_decider=user.pk) | Q(changed_policy), status=Case.Status.AWAITING)
     return cases.filter(

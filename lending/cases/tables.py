@@ -1,12 +1,14 @@
 import django_tables2 as tables
+from django.db.models import F, OrderBy, QuerySet
 from django.utils.html import format_html
+from django.utils.timesince import timesince
 
 from core.web.exports import Export
 from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn
 from core.web.templatetags.web import badge
 from lending.cases.models import Case
 from lending.cases.models.cases import APPROVED_TERMS
-from lending.cases.templatetags.cases import state_badge
+from lending.cases.templatetags.cases import due, state_badge
 
 CASE_EXPORT = Export(
     "cases",
@@ -27,17 +29,30 @@ class CaseTable(tables.Table):
     cover = tables.Column(attrs=NUMBER)
     score = tables.Column(attrs=NUMBER)
     applied_on = DateColumn(verbose_name="Applied")
+    age = tables.Column(empty_values=(), order_by="-created_at", attrs={"td": {"class": "text-nowrap"}})
+    due_at = tables.Column("Due", empty_values=(), attrs={"td": {"class": "text-nowrap"}})
     assignee = tables.Column("Assigned to", order_by="assignee__username")
 
     class Meta:
-        order_by = "-applied_on"
-        empty_text = "No cases here. Open one from a customer's page, or post an application to the API."
+        order_by = "due_at"
+        empty_text = "No cases here. Start with a new application."
 
     def render_id(self, record: Case) -> str:
         return str(record)
 
     def render_customer(self, record: Case) -> str:
         return format_html("{} {}", record.customer, badge("Sample", "info") if record.customer.is_sample else "")
+
+    def render_age(self, record: Case) -> str:
+        return timesince(record.created_at, depth=1) if record.status in Case.OPEN else ""
+
+    def render_due_at(self, record: Case) -> str:
+        return due(record)
+
+    def order_due_at(self, queryset: QuerySet[Case], is_descending: bool) -> tuple[QuerySet[Case], bool]:
+        """The cases that can be acted on, then those that wait on their applicants, then the closed ones."""
+        running = OrderBy(F("due_at"), descending=is_descending, nulls_last=True)
+        return queryset.order_by(running, F("waiting_since").asc(nulls_last=True), "-applied_on"), True
 
     def render_cover(self, value: float) -> str:
         return f"{value:.2f}"

@@ -9,7 +9,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
+from core.db.locks import advisory_lock
 from core.errors import ConflictError, InputError
+from core.notifications.inbox import notify
 from core.web.templatetags.web import money
 from lending.cases.assessments import assess_case
 from lending.cases.clock import STATUS_FIELDS, due_time, set_status
@@ -23,6 +25,7 @@ from transactions.ledger.models import Account
 MAX_DOCUMENT_BYTES = 25 * 2**20
 PERIOD_FIELDS = ["period_start", "period_end"]
 REQUEST_FIELDS = ["applied_on", "product", "amount", "term_months", "rate", "purpose", *PERIOD_FIELDS]
+REQUEST_FIELDS += ["application_id", "broker"]
 # Besides the terms, which a decision states for itself, these can change a recommendation.
 JUDGED_FIELDS = ["applied_on", "product", "purpose", *PERIOD_FIELDS]
 Status = Case.Status
@@ -35,9 +38,17 @@ TRANSITIONS = {
 
 
 def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Account] | None = None) -> Case:
-    """Open `case`, or change the request of one that is still being worked on."""
+    """Open `case`, or change the request of one that is still being worked on. Then assess it."""
+    store_case(case, by=by, accounts_left_out=accounts_left_out)
+    assess_case(case)
+    return case
+
+
+def store_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Account] | None = None) -> None:
     _check_request(case)
+    case.broker = _usual_spelling(case)
     with transaction.atomic():
+        check_reference(case, case.application_id)
         if case.pk is None:
             case.created_by, case.due_at = by, due_time(case.created_at)
             case.save()
@@ -51,8 +62,21 @@ def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accoun
             log_event(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
         if accounts_left_out is not None:
             _leave_out(case, {account for account in accounts_left_out if account.customer == case.customer}, by=by)
-    assess_case(case)
-    return case
+
+
+def check_reference(case: Case, reference: str) -> None:
+    """Refuse a reference that another case has. In a transaction, nobody else can take it until that ends."""
+    if reference:
+        advisory_lock(f"reference {reference}")
+        if Case.objects.exclude(application_id="").filter(application_id=reference).exclude(pk=case.pk).exists():
+            raise ConflictError("Another case has this reference.")
+
+
+def _usual_spelling(case: Case) -> str:
+    """Reports group by broker, so one that other cases name is spelt as they spell it."""
+    typed = " ".join(case.broker.split())
+    others = Case.objects.exclude(pk=case.pk).filter(broker__iexact=typed).values_list("broker", flat=True)
+    return typed and (others.first() or typed)
 
 
 def _record_choices(case: Case, *, by: User | None) -> None:
@@ -114,6 +138,8 @@ def assign(case: Case, assignee: User | None, *, by: User) -> None:
     case.assignee = assignee
     case.save(update_fields=["assignee"])
     log_event(case, "assign", f"Assigned it to {assignee or 'nobody'}", by=by, assignee=case.assignee_id)
+    text = f"{by} gave you {case}, for {case.customer}."
+    notify([assignee], text, case.get_absolute_url(), about=case, by=by, mail=f"{case} is yours")
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from email.message import EmailMessage
 from pathlib import PurePosixPath
@@ -64,6 +64,18 @@ def open_pack(file: IO[bytes], passwords: Sequence[str] = ()) -> list[PackMember
     return members
 
 
+def open_files(files: Sequence[PackMember], passwords: Sequence[str] = ()) -> list[PackMember]:
+    """Files that were sent together, with any packs among them opened. Together they have one pack's limits."""
+    opener = _Opener(passwords)
+    opener.count([len(file.data) for file in files])
+    return list(opener.opened(files, depth=0))
+
+
+def split_mail(data: bytes) -> list[PackMember]:
+    """A mail's text, and then its attachments, which are not opened."""
+    return list(_Opener(()).detach(data))
+
+
 def is_document(name: str, error: Exception) -> bool:
     """Whether a file that `error` refused is a letter or the like, and not a statement with a fault."""
     is_prose = PurePosixPath(name).suffix.lower() in _PROSE and isinstance(error, ReadError) and error.line is None
@@ -93,7 +105,10 @@ class _Opener:
 
     def members_of(self, data: bytes, *, depth: int) -> Iterator[PackMember]:
         limits.at_most(depth, limits.PACK_NESTING, "levels of zips and mails inside one another")
-        for member in self._unzip(data) if data.startswith(_ZIP_MAGICS) else self._detach(data):
+        return self.opened(self._unzip(data) if data.startswith(_ZIP_MAGICS) else self.detach(data), depth=depth)
+
+    def opened(self, members: Iterable[PackMember], *, depth: int) -> Iterator[PackMember]:
+        for member in members:
             name = standard_text(member.name.encode(errors="replace").decode()) or "Unnamed"
             if member.error or not is_pack(io.BytesIO(member.data)):
                 yield member._replace(name=name)
@@ -105,7 +120,7 @@ class _Opener:
             else:
                 yield from (one._replace(name=f"{name}/{one.name}") for one in inner)
 
-    def _count(self, sizes: list[int]) -> None:
+    def count(self, sizes: list[int]) -> None:
         limits.at_most(self.files + len(sizes), limits.PACK_FILES, "files in a zip or a mail")
         limits.at_most_bytes(self.size + sum(sizes), limits.PACK_BYTES, "once unpacked")
         self.files, self.size = self.files + len(sizes), self.size + sum(sizes)
@@ -114,7 +129,7 @@ class _Opener:
         archive = _open_zip(data)
         named = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
         wanted = [(name, entry) for name, entry in named if not (name.endswith("/") or _LITTER.search(name))]
-        self._count([entry.file_size for _, entry in wanted])
+        self.count([entry.file_size for _, entry in wanted])
         for name, entry in sorted(wanted, key=lambda pair: pair[0]):
             try:
                 yield PackMember(name, self._extract(archive, entry))
@@ -139,7 +154,7 @@ class _Opener:
             raise PasswordNeeded(f"The zip is locked, and {cause}.")
         raise ReadError("It is damaged in the zip.")
 
-    def _detach(self, data: bytes) -> Iterator[PackMember]:
+    def detach(self, data: bytes) -> Iterator[PackMember]:
         limits.at_most_bytes(len(data), limits.DOCUMENT_BYTES, "for a mail")
         limits.at_most(data.count(b"\n"), limits.MAIL_LINES, "lines in a mail")
         limits.at_most(data.lower().count(b"\ncontent-type:"), 2 * limits.PACK_FILES, "parts in a mail")
@@ -149,7 +164,7 @@ class _Opener:
             members = [_text_of(mail), *_attachments(mail)]
         except (RecursionError, ValueError, LookupError):
             raise ReadError("The mail is damaged.") from None
-        self._count([len(member.data) for member in members])
+        self.count([len(member.data) for member in members])
         yield from members
 
 

@@ -12,7 +12,7 @@ from django.db.models import prefetch_related_objects
 from core.audit.trail import record
 from core.db import bulk
 from core.db.locks import advisory_lock
-from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Reading
+from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, ReadError, Reading
 from transactions.imports import account_details, match_accounts, match_customers
 from transactions.imports.conflicts import repeats_account
 from transactions.imports.models import Part
@@ -64,6 +64,8 @@ def _group_by_customer(
     names = dict.fromkeys(summary.customer for summary in summaries if summary.customer)
     if statement.customer and len(names) <= 1:
         return {statement.customer: summaries}
+    if statement.packs.exists():  # Packs come from outside, and must not reach other customers' ledgers.
+        raise ReadError("It holds the rows of several customers, but everything in a pack must be one customer's.")
     named = match_customers.customers_named(names, by=statement.uploaded_by)
     customers = [named[summary.customer] if summary.customer else statement.customer for summary in summaries]
     new: dict[str, Customer] = {}

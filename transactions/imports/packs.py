@@ -1,5 +1,6 @@
 """Receiving a pack. Each of its files becomes a statement or a kept file, and the zip or mail itself is not stored."""
 
+import hashlib
 import io
 from collections.abc import Sequence
 from contextlib import suppress
@@ -37,14 +38,46 @@ def receive_pack(
     """
     members = open_pack(file, passwords)
     pack, is_new = start_pack(file, filename, customer=account.customer if account else customer, by=by)
+    _fill(pack, members, is_new=is_new, by=by, account=account, passwords=passwords, **options)
+    return pack, is_new
+
+
+def receive_files(
+    members: Sequence[PackMember],
+    title: str,
+    *,
+    by: User | None,
+    customer: Customer,
+    passwords: Sequence[str] = (),
+    **options: Any,
+) -> Pack:
+    """Receive what `open_files` gave as one pack."""
+    pack, is_new = start_pack(io.BytesIO(digest_of(members)), title, customer=customer, by=by)
+    _fill(pack, members, is_new=is_new, by=by, passwords=passwords, **options)
+    return pack
+
+
+def digest_of(members: Sequence[PackMember]) -> bytes:
+    """It is the same for the same files, whatever their names and order."""
+    return hashlib.sha256(b"".join(sorted(hashlib.sha256(member.data).digest() for member in members))).digest()
+
+
+def _fill(
+    pack: Pack,
+    members: Sequence[PackMember],
+    *,
+    is_new: bool,
+    by: User | None,
+    passwords: Sequence[str],
+    **options: Any,
+) -> None:
     settled = set(pack.kept_files.exclude(kind=KeptFile.Kind.LOCKED).values_list("filename", flat=True))
     for member in members:
         if member.name[-255:] not in settled:
-            _receive_member(pack, member, by=by, account=account, passwords=passwords, **options)
+            _receive_member(pack, member, by=by, passwords=passwords, **options)
     if passwords and not is_new:
         with suppress(InputError):  # A locked zip inside it has been opened above, and is no longer waited for.
             unlock_files(pack, *passwords, by=by)
-    return pack, is_new
 
 
 @transaction.atomic

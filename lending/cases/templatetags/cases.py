@@ -8,7 +8,9 @@ from urllib.parse import urlencode, urlsplit
 
 from django import template
 from django.urls import resolve, reverse
+from django.utils import dateformat, timezone
 from django.utils.html import format_html
+from django.utils.timesince import timesince
 
 from core.money import to_cents
 from core.web.templatetags.web import badge, money, percent
@@ -44,6 +46,16 @@ def state_badge(state: str) -> str:
     """A status, recommendation, verdict or outcome."""
     label = Case.Status(state).label if state in Case.Status.values else state.capitalize()
     return badge(label, tone(state)) if state else ""
+
+
+@register.filter
+def due(case: Case) -> str:
+    """When a decision is due. It is empty for a closed case."""
+    if case.due_at is None:
+        return "Clock stopped" if case.waiting_since else ""
+    if case.due_at < timezone.now():
+        return badge(f"{timesince(case.due_at, depth=1)} overdue", "bad")
+    return dateformat.format(timezone.localtime(case.due_at), "D j M, H:i")
 
 
 @register.filter

@@ -33,9 +33,7 @@ def case_list(request: UserRequest) -> HttpResponseBase:
 
 @Requires(read=Can.VIEW_CASES)
 def home_panel(request: UserRequest) -> HttpResponse:
-    cases = (
-        cases_waiting_for(request.user).with_approved_terms().select_related("customer").order_by("applied_on", "pk")
-    )
+    cases = cases_waiting_for(request.user).with_approved_terms().select_related("customer").order_by("due_at", "pk")
     return render(request, "cases/panels/home.html", {"cases": cases[:SHOWN_AT_HOME]})
 
 

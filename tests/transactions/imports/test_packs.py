@@ -16,12 +16,13 @@ from casemanager.commands.read import command as read_command
 from casemanager.privacy import erase_customer
 from core.audit.models import Entry
 from core.jobs.models import Job
-from tests.factories import run_jobs
+from tests.factories import make_customer, run_jobs
 from tests.transactions.formats.pdfs import monthly_pdf, pdf
 from transactions.formats import limits
-from transactions.formats.packs import is_pack, open_pack
+from transactions.formats.packs import PackMember, is_pack, open_pack
 from transactions.formats.reading import ReadError
 from transactions.imports.models import KeptFile, Pack
+from transactions.imports.packs import receive_files
 from transactions.ledger.models import Statement
 
 PASSWORD = "wombat-2830"
@@ -164,3 +165,12 @@ def test_deep_nesting_is_refused_and_spares_the_other_files():
 @pytest.mark.parametrize("data", [zipped({"xl/workbook.xml": b""}), b"From: 1/3/2026\nTo: 31/3/2026\n\nDate,Amount\n"])
 def test_a_workbook_or_a_table_with_a_heading_is_no_pack(data):
     assert not is_pack(io.BytesIO(data))
+
+
+def test_a_file_in_a_pack_cannot_add_rows_to_another_customer(customer):
+    other = make_customer("Quill Joinery")
+    rows = f"Customer,Date,Amount,Description\n{other},2026-05-13,90.00,SALE\n{customer},2026-05-14,5.00,SALE\n"
+    pack = receive_files([PackMember("both.csv", rows.encode())], "Files", by=None, customer=customer)
+    run_jobs()
+    assert not other.transactions.exists()
+    assert "several customers" in pack.kept_files.get().reason
