@@ -1,11 +1,12 @@
 """Form rendering, shared fields, and helpers for views that handle forms."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.db.models import Model
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -67,6 +68,14 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
         for message in messages
     )
     raise InputError(" ".join(problems))
+
+
+def check_fields(instance: Model, names: Collection[str]) -> None:
+    """Raise `InputError` if one of these fields is invalid. For values that have not come through a model form."""
+    try:
+        instance.clean_fields(exclude=[field.name for field in instance._meta.fields if field.name not in names])
+    except forms.ValidationError as error:
+        raise InputError(" ".join(f"{name}: {said[0]}" for name, said in error.message_dict.items())) from None
 
 
 def posted(request: HttpRequest) -> QueryDict | None:

@@ -2,20 +2,18 @@
 
 import hashlib
 import io
-from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 from stdnum.au import abn
 
-from core.errors import ConflictError, InputError
+from core.errors import ConflictError
+from core.web.forms import check_fields
 from lending.cases.models import Case
-from lending.cases.workflow import save_case
-from lending.policy.models import PolicyVersion
+from lending.cases.workflow import REQUEST_FIELDS, save_case, usual_case
 from transactions.formats.application import read_application
 from transactions.formats.reading import Application, ReadError, Reading
 from transactions.imports.match_customers import customer_of
@@ -40,7 +38,8 @@ def receive_application(document: bytes, *, by: User) -> tuple[Case, bool]:
 
 @transaction.atomic
 def _store(document: bytes, reading: Reading, application: Application, by: User) -> tuple[Case, bool]:
-    case = Case.objects.filter(application_id=application.id).first() or _new_case(application, by)
+    case = Case.objects.filter(application_id=application.id).first()
+    case = case or usual_case(customer_of(application, by=by), application_id=application.id)
     is_new = case.pk is None
     if application.abn and case.customer.abn not in ("", abn.compact(application.abn)):
         raise ConflictError(f"{case} already has this ApplicationId, for a business with another ABN.")
@@ -48,24 +47,11 @@ def _store(document: bytes, reading: Reading, application: Application, by: User
         return case, False
     for name, value in _terms(application).items():
         setattr(case, name, value)
-    try:
-        case.clean_fields(exclude=["decision", "created_by", "score", "cover", "features", "facts"])
-    except ValidationError as error:
-        raise InputError(" ".join(f"{name}: {said[0]}" for name, said in error.message_dict.items())) from None
+    check_fields(case, REQUEST_FIELDS)
     save_case(case, by=by)
     filename = f"application-{slugify(application.id)}.json"
     receive(io.BytesIO(document), filename, by=by, customer=case.customer, reading=reading, confirmed=True)
     return case, is_new
-
-
-def _new_case(application: Application, by: User) -> Case:
-    policy = PolicyVersion.objects.in_force().policy
-    return Case(
-        customer=customer_of(application, by=by),
-        application_id=application.id,
-        term_months=policy.usual_term_months,
-        rate=Decimal(f"{policy.usual_rate:.3f}"),
-    )
 
 
 def _terms(application: Application) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from datetime import date
+from decimal import Decimal
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
@@ -20,7 +21,7 @@ from lending.cases.models import Case, Document, Event, RecordedEdit
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
 from lending.policy.models import PolicyVersion
-from transactions.ledger.models import Account
+from transactions.ledger.models import Account, Customer
 
 MAX_DOCUMENT_BYTES = 25 * 2**20
 PERIOD_FIELDS = ["period_start", "period_end"]
@@ -35,6 +36,13 @@ TRANSITIONS = {
     Status.READY: (Status.NEW, Status.IN_REVIEW, Status.WAITING),
     Status.WITHDRAWN: (Status.NEW, Status.IN_REVIEW, Status.WAITING, Status.READY),
 }
+
+
+def usual_case(customer: Customer, **details: object) -> Case:
+    """An unsaved case on the policy's usual terms."""
+    policy = PolicyVersion.objects.in_force().policy
+    rate = Decimal(f"{policy.usual_rate:.3f}")
+    return Case(customer=customer, term_months=policy.usual_term_months, rate=rate, **details)
 
 
 def save_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Account] | None = None) -> Case:

@@ -17,7 +17,6 @@ from lending.cases.models import Case, Document
 from lending.cases.signatories import cases_waiting_for
 from lending.cases.tables import CASE_EXPORT, CaseTable
 from lending.cases.views.common import case_page, page_of, redirect_back, visible_case
-from lending.policy.models import PolicyVersion
 from transactions.ledger.views import visible_customer
 from transactions.review.outcomes import LabelOutcome
 
@@ -58,9 +57,7 @@ def choose_customer(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
 def open_case(request: UserRequest, pk: int) -> HttpResponse:
-    policy = PolicyVersion.objects.in_force().policy
-    case = Case(customer=visible_customer(request, pk), assignee=request.user)
-    case.term_months, case.rate = policy.usual_term_months, policy.usual_rate
+    case = workflow.usual_case(visible_customer(request, pk), assignee=request.user)
     return _request_form(request, case, title=f"New case for {case.customer}", submit="Open case")
 
 
