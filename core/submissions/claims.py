@@ -19,8 +19,12 @@ from core.submissions.models import Submission
 
 TOKEN_FIELD = "csrfmiddlewaretoken"  # noqa: S105
 MAX_WAIT_S, POLL_S = 30, 0.05
-# What `forget_responses` leaves in place of a response.
-FORGOTTEN = b""
+# What `forget_responses` and `Claim.fail` leave in place of a response, with what a repeat is told.
+FORGOTTEN, FAILED = b"", b"failed"
+REFUSALS = {
+    FORGOTTEN: "This has already been done.",
+    FAILED: "This was sent before, and failed part of the way. Reload the page to see whether it was done.",
+}
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,10 @@ class Claim:
         encrypted = self._cipher().encrypt(zlib.compress(head + b"\n" + response.content))
         Submission.objects.filter(pk=self.digest).update(response=encrypted)
 
+    def fail(self) -> None:
+        """Refuse repeats of a request that broke after it had begun to write, since it may have acted."""
+        Submission.objects.filter(pk=self.digest).update(response=FAILED)
+
     def release(self) -> None:
         """Let the same request be tried again."""
         Submission.objects.filter(pk=self.digest).delete()
@@ -79,8 +87,8 @@ class Claim:
         return True
 
     def _stored_response(self, encrypted: bytes) -> HttpResponse:
-        if encrypted == FORGOTTEN:
-            raise ConflictError("This has already been done.")
+        if encrypted in REFUSALS:
+            raise ConflictError(REFUSALS[encrypted])
         head, _, content = zlib.decompress(self._cipher().decrypt(encrypted)).partition(b"\n")
         status, headers = json.loads(head)
         return HttpResponse(content, status=status, headers=headers)
@@ -91,7 +99,7 @@ class Claim:
 
 def forget_responses() -> None:
     """Drop the stored responses, which may name a customer. Their requests still cannot act again."""
-    Submission.objects.filter(response__isnull=False).update(response=FORGOTTEN)
+    Submission.objects.filter(response__isnull=False).exclude(response=FAILED).update(response=FORGOTTEN)
 
 
 def _hash(value: object) -> bytes:

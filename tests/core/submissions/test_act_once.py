@@ -91,6 +91,20 @@ def test_a_refused_request_may_be_sent_again(send):
     assert send().text == "secret 1"
 
 
+@pytest.mark.parametrize(("writes", "status"), [(True, 409), (False, 200)])
+def test_a_request_that_broke_may_be_sent_again_only_if_it_had_written_nothing(writes, status, send):
+    def break_down():
+        if not Customer.objects.exists() and writes:
+            Customer.objects.create(name="Wren")
+        raise RuntimeError
+
+    counter.before = break_down
+    with pytest.raises(RuntimeError):
+        send()
+    counter.before = None
+    assert send().status_code == status
+
+
 def test_a_repeat_of_a_request_whose_process_died_is_refused(send, monkeypatch):
     send()
     Submission.objects.update(response=None)
