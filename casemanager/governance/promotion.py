@@ -13,6 +13,7 @@ from core.audit.trail import record
 from core.errors import ConflictError, InputError
 from transactions.learning.events import MODEL_PROMOTED
 from transactions.learning.models import ModelVersion
+from transactions.learning.pools.imports import refuse_withdrawn_pools
 from transactions.learning.versions import lock_versions, read_version
 
 Action, Status = Promotion.Action, Promotion.Status
@@ -100,11 +101,14 @@ def _change(action: Promotion.Action, like: ModelVersion, **fields: object) -> P
 
 def _check_usable(version: ModelVersion | None) -> None:
     if version:
+        refuse_withdrawn_pools(version)
         read_version(version)  # This process may have the model in memory, but others will need its file.
         MODEL_ADAPTERS[version.kind](version, sample=version.is_sample)
 
 
 def _switch(change: Promotion, *, by: User) -> None:
+    if change.version:
+        refuse_withdrawn_pools(change.version)  # Checking a change takes long enough for one to be withdrawn meanwhile.
     for version, status in ((change.previous, ModelVersion.Status.RETIRED), (change.version, ModelVersion.Status.LIVE)):
         if version:
             version.status, version.in_shadow = status, False

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from casemanager.cli import main
-from casemanager.governance.promotion import promote
+from casemanager.governance.promotion import promote, roll_back
 from core.errors import InputError
 from ml.pools.entries import DELTA, write_pool
 from tests import factories
@@ -130,6 +130,11 @@ def test_a_lender_without_labels_learns_from_a_pool_that_evidence_names_until_it
     client.post(pool.get_absolute_url())
     assert pools_for(sample=False) == []
     assert "The live classifier still holds this pool" in client.get(pool.get_absolute_url()).text
+
+    roll_back(holder := ModelVersion.objects.latest("pk"), by=admin)
+    holder.refresh_from_db()
+    with pytest.raises(InputError, match="which is withdrawn"):
+        promote(holder, by=admin, reason="It did well.", override=True)
 
 
 def test_a_customer_that_a_dataset_also_names_counts_once(admin, bookkeeper):

@@ -15,6 +15,7 @@ from core.errors import ConflictError, InputError
 from ml.pools.entries import MAX_BYTES, read_pool
 from ml.pools.patterns import pooled_rows
 from transactions.learning.models import ImportedPool, ModelVersion
+from transactions.learning.versions import lock_versions
 from transactions.ledger.categories import retired_categories
 from transactions.ledger.models import Category
 
@@ -39,6 +40,7 @@ def import_pool(file: IO[bytes], *, name: str, by: User | None) -> tuple[Importe
 
 @transaction.atomic
 def withdraw_pool(pool: ImportedPool, *, by: User) -> None:
+    lock_versions()  # A promotion looks for withdrawn pools under the same lock.
     if not ImportedPool.objects.in_use().filter(pk=pool.pk).update(withdrawn_at=timezone.now()):
         raise ConflictError(f"{pool} has already been withdrawn.")
     record("pool.withdraw", pool, by=by)
@@ -47,6 +49,13 @@ def withdraw_pool(pool: ImportedPool, *, by: User) -> None:
 def versions_using(pool: ImportedPool) -> list[ModelVersion]:
     versions = ModelVersion.objects.classifiers().filter(settings__has_key="pools").order_by("-pk")
     return [version for version in versions if pool.pk in version.settings["pools"]]
+
+
+def refuse_withdrawn_pools(version: ModelVersion) -> None:
+    if pool := ImportedPool.objects.filter(
+        pk__in=version.settings.get("pools", []), withdrawn_at__isnull=False
+    ).first():
+        raise InputError(f"{version} learned from {pool}, which is withdrawn, so it cannot go live. Train another.")
 
 
 def pools_for(*, sample: bool) -> list[ImportedPool]:

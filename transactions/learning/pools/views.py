@@ -82,7 +82,7 @@ def pool_detail(request: UserRequest, pk: int) -> HttpResponse:
     pool = get_object_or_404(ImportedPool.objects.visible_to(request.user), pk=pk)
     if request.method == "POST":
         imports.withdraw_pool(pool, by=request.user)
-        messages.success(request, f"{pool} is withdrawn. No new classifier will learn from it.")
+        messages.success(request, f"{pool} is withdrawn. No classifier that holds it can go live from now on.")
         return redirect(pool)
     versions = imports.versions_using(pool)
     context = {
