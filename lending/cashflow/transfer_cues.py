@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from core.account_numbers import visible_digits
-from transactions.formats.phrases import CARD_PAYMENT
 
 _BSB = r"(?:\d{3}[- ]?\d{3}[ /-]+)?"
 _NAMED = (
@@ -18,6 +17,12 @@ _NAMED = (
 _CARD = re.compile(r"\b(?:card|visa|master ?card|amex|cc)\b|\b[3-5]\d{14,15}\b")
 _CARD_ISSUER = re.compile(r"\bcards\b|\bamerican express\b|\bdiners\b")
 _CARD_USED = re.compile(r"\bcard (?:no\.? )?[\dx*]+")
+# The readers' own list may grow at any time. This one changes only with the arithmetic's version.
+_CARD_REPAID = re.compile(
+    r"(payment|pymt|autopay|debit received|paiement).{0,20}(thank|merci)|thank you.{0,12}payment"
+    r"|^payment received\b.{0,3}$|^pagamento recebido|^ihre zahlung|^directpay ",
+    re.IGNORECASE,
+)
 _YEAR = re.compile(r"20\d\d")
 _DATE = re.compile(
     r"\b\d{1,2}[/-]\d{1,2}(?:[/-]\d{2,4})?\b|\b\d{1,2}(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*"
@@ -56,7 +61,7 @@ def read_cues(description: str) -> TransferCues:
         named_account=next((number for number in found if not _YEAR.fullmatch(number) or f"x{number}" in plain), ""),
         is_card=bool(_CARD.search(text)),
         pays_card=bool(_CARD.search(plain) or _CARD_ISSUER.search(plain)),
-        repays_card=bool(re.search(CARD_PAYMENT, text)),
+        repays_card=bool(_CARD_REPAID.search(text)),
         references=frozenset(_REFERENCE.findall(plain)),
         words=tuple(word for word in _WORD.findall(plain) if word not in _COMMON and word.strip("x")),
     )

@@ -1,7 +1,10 @@
+import hashlib
+
 import pytest
 
 from lending.cashflow.analysis import analyse
 from lending.cashflow.books import CaseAccount, PairRuling
+from ml.behaviour.business_days import bank_holidays
 from tests.lending.cashflow.sketches import books, guess, row
 
 OWN = {"tag": "own_transfer"}
@@ -140,3 +143,7 @@ def test_a_cards_repayment_pairs_with_no_wording_from_version_2():
 def test_the_holders_name_alone_does_not_take_a_sale_out_of_revenue():
     sale = guess(0, 500, "INCOME_INVOICE", "MILK SUPPLY WATTLE JOINERY", kind="own_business", **OWN)
     assert analyse(books([sale, guess(1, -5, "SUPPLIERS")])).value("true_revenue") == 500_00
+
+
+def test_the_holidays_are_those_that_stored_decisions_were_made_with():
+    assert hashlib.sha256(" ".join(map(str, bank_holidays())).encode()).hexdigest()[:16] == "762836b6c8ed8b53"
