@@ -9,6 +9,7 @@ import polars as pl
 
 from lending.cashflow.books import CREDIT, Books
 from lending.cashflow.commitments import find_unseen_commitments
+from lending.cashflow.cover import debt_cover, rounded_down
 from lending.cashflow.coverage import AccountCoverage, find_coverage
 from lending.cashflow.debt_positions import Position, find_positions
 from lending.cashflow.dishonours import Return
@@ -283,14 +284,14 @@ def _affordability(
     )
     debts = sum(cost for key, cost in yearly_costs.items() if key not in request.adjustments.refinanced)
     terms = request.loan or Loan(0, standards.usual_term_months, standards.usual_rate)
-    cost = debts + terms.yearly_cost
+    covers = debt_cover([yearly_surplus, surpluses.after_drawings], debts=debts, repayments=terms.yearly_cost)
+    cover, cover_after_drawings = rounded_down(covers).tolist()
     return {
         "living_allowance": allowance,
         "yearly_surplus": yearly_surplus,
         "yearly_debt_cost": debts,
-        # Rounded down, so that cover just under the floor is never shown as meeting it.
-        "debt_service_cover": yearly_surplus * 100 // cost / 100 if cost else None,
-        "cover_after_drawings": surpluses.after_drawings * 100 // cost / 100 if cost else None,
+        "debt_service_cover": cover,
+        "cover_after_drawings": cover_after_drawings,
         "largest_affordable_loan": largest_affordable(
             yearly_surplus=yearly_surplus, yearly_debt_cost=debts, floor=standards.cover_floor, terms=terms
         ),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lending.cashflow.missing_data import DAYS_A_MONTH, DAYS_OF_GRACE
 from lending.cashflow.trends import Floats, ratio
-from lending.scoring.facts import Facts, table_of, under_standards
+from lending.scoring.facts import Facts, cover_from, table_of, under_standards
 from lending.scoring.features import FEATURES
 from lending.scoring.policy import Policy, Recommendation
 from lending.scoring.rules import MET, UNKNOWN, RuleAction
@@ -76,8 +76,7 @@ def _backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecar
         return table[name].to_numpy()
 
     features = {name: np.array([one.features.get(name) for one in records], dtype=float) for name in FEATURES}
-    cost = column("yearly_debt_cost") + 12 * np.nan_to_num(column("monthly_repayment"))
-    cover, lenders = ratio(column("yearly_surplus"), cost), column("stacked_lenders")
+    cover, lenders = cover_from(table, pl.col("yearly_surplus")), column("stacked_lenders")
     unscored = np.array([not record.features for record in records], dtype=bool)
     unscored |= column("months_of_statements") + DAYS_OF_GRACE / DAYS_A_MONTH < policy.least_months
     unscored |= column("days_old") > policy.most_days_old

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lending.cashflow.analysis import Analysis
+from lending.cashflow.cover import debt_cover, rounded_down
 from lending.cashflow.figures import DEFINITIONS, Unit
 from lending.cashflow.flags import FLAGS
 from lending.cashflow.loans import Loan, Standards
@@ -67,6 +68,7 @@ NUMBERS = [name for name in FACTS if name not in TEXTS]
 # What `under_standards` works from, so that stored facts can be read under any policy.
 _PARTS = ("surplus_before_allowance", "surplus_after_drawings", "owed_lenders", "owed_short_lenders", "unit_cost")
 SCHEMA = pl.Schema({**dict.fromkeys([*NUMBERS, *_PARTS], pl.Float64()), **dict.fromkeys(TEXTS, pl.String())})
+_REPAYMENTS = pl.col("monthly_repayment").fill_null(0) * 12
 
 
 def find_facts(analysis: Analysis, details: Facts) -> dict[str, float | str | None]:
@@ -104,19 +106,24 @@ def table_of(cases: Sequence[Facts]) -> pl.DataFrame:
     return pl.DataFrame({name: [facts.get(name) for facts in cases] for name in SCHEMA}, schema=SCHEMA, strict=False)
 
 
+def cover_from(table: pl.DataFrame, surplus: pl.Expr) -> Floats:
+    """Each case's cover, not rounded, if `surplus` is what it has left for lenders."""
+    left, debts, repayments = table.select(surplus, "yearly_debt_cost", _REPAYMENTS).to_numpy().T
+    return debt_cover(left, debts=debts, repayments=repayments)
+
+
 def under_standards(table: pl.DataFrame, standards: Standards) -> pl.DataFrame:
     """Work out again the facts that depend on the policy."""
     allowance = pl.col("owners_without_wages") * standards.living_allowance / 100
     after_allowance, after_drawings = pl.col("surplus_before_allowance") - allowance, pl.col("surplus_after_drawings")
     surplus = after_drawings if standards.deduct_all_drawings else after_allowance
     debts = pl.col("yearly_debt_cost")
-    cost = debts + 12 * pl.col("monthly_repayment").fill_null(0)
 
-    def cover(left: pl.Expr) -> pl.Expr:
-        return pl.when(cost > 0).then((100 * left / cost + 1e-9).floor() / 100)
+    def cover(left: pl.Expr) -> pl.Series:
+        return pl.Series(rounded_down(cover_from(table, left)), nan_to_null=True)
 
     def meets_floor(left: pl.Expr) -> pl.Expr:
-        return left >= standards.cover_floor * cost
+        return left >= standards.cover_floor * (debts + _REPAYMENTS)
 
     room = (surplus / standards.cover_floor - debts) / 12
     return table.with_columns(

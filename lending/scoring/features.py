@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from lending.cashflow.analysis import Analysis
+from lending.cashflow.cover import debt_cover
 from lending.cashflow.figures import Unit
 from lending.cashflow.months import PARTS
 from lending.cashflow.trends import Floats, ratio, trend_and_volatility
@@ -159,7 +160,7 @@ def compute_features(history: History) -> dict[str, Floats]:
     average_balance = ratio(total["balance_sum"], total["balance_days"])
     trend, volatility = trend_and_volatility(months["revenue"], months["days"])
     values = {
-        "cover": ratio(ratio(total["surplus"], years), history.debt_cost + 12 * history.repayment),
+        "cover": debt_cover(ratio(total["surplus"], years), debts=history.debt_cost, repayments=12 * history.repayment),
         "margin": ratio(total["revenue"] - total["operating"], total["revenue"]),
         "trend": trend,
         "volatility": volatility,
