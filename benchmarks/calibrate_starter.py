@@ -18,7 +18,7 @@ from ml.pnn.kernel import SCORE_TERMS, Widths, logits
 from ml.pnn.kernel_inputs import kernel_inputs
 from ml.pnn.lbfgs import minimise
 from ml.pnn.profiles import CounterpartyCounts
-from ml.pnn.starter_widths import shifted
+from ml.pnn.starter_widths import widths_from
 from ml.starter.model import train_starter_model
 
 PULL, ROWS_A_BUSINESS, LABELLED_PAYERS, CUT_WIDTH = 0.15, 250, 10, 24
@@ -55,7 +55,7 @@ def fit_shifts(batches: list[tuple]) -> torch.Tensor:
         shifts = point.detach().requires_grad_()
         loss = PULL * (shifts**2).sum()
         for batch, truth, weights in batches:
-            losses = torch.nn.functional.cross_entropy(logits(batch, shifted(usual, shifts)), truth, reduction="none")
+            losses = torch.nn.functional.cross_entropy(logits(batch, widths_from(shifts)), truth, reduction="none")
             loss = loss + losses.clamp(max=LARGEST_LOSS) @ weights
         return float(loss.detach()), torch.autograd.grad(loss, shifts)[0]
 

@@ -5,6 +5,7 @@ kernel between the row's scores and the category's one-hot target. Closeness is 
 distances, and is zero for the one background pattern of each category.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,13 +40,14 @@ class Widths:
     margin: torch.Tensor
 
     @classmethod
-    def usual(cls, device: torch.device) -> Self:
+    def usual(cls, device: torch.device, *, new_customer_weights: Mapping[str, float] | None = None) -> Self:
         """Widths that suit most data. A fit starts here, and is pulled back here where it has few rows."""
         sharpness = torch.zeros(2, len(CONTEXT))
         sharpness[:, 0] = torch.tensor(1.6).log()
         term_sharpness = torch.zeros(2, len(SCORE_TERMS), len(CONTEXT))
-        for name, weight in USUAL_TERM_WEIGHTS.items():
-            term_sharpness[:, SCORE_TERMS.index(name), 0] = torch.tensor(weight).log()
+        for known, weights in enumerate([{**USUAL_TERM_WEIGHTS, **(new_customer_weights or {})}, USUAL_TERM_WEIGHTS]):
+            for name, weight in weights.items():
+                term_sharpness[known, SCORE_TERMS.index(name), 0] = torch.tensor(weight).log()
         own = torch.cat([torch.tensor([3, 0.3, 0.5, 1]).log(), torch.tensor([2.0, 0.4, -0.2, -0.5, -0.2, -0.25, 0, 0])])
         shared = torch.cat(
             [

@@ -10,7 +10,8 @@ import torch
 from ml.pnn.kernel import SCORE_TERMS, VOTER_TERMS, Widths
 from ml.pnn.kernel_inputs import CONTEXT
 
-SWITCHED_OFF = -20.0
+# A new customer's few labels are no habit, and one for the rent must not move its other payees.
+NEW_CUSTOMER_WEIGHTS = {"habits": 1e-9}
 # Each is added to the usual width, so for a sharpness or a distance it is the log of a factor.
 SHARPNESS = 0.3
 TERM_SHARPNESS = {
@@ -28,7 +29,6 @@ TERM_SHARPNESS = {
     "calendar": 0.4,
     "industry": -0.26,
     "industry_counterparty": -0.01,
-    "habits": -0.23,
     "rhythm": -0.39,
     "share": 0.08,
     "both_ways": 0.2,
@@ -43,14 +43,15 @@ SHARED_BIAS = 0.04
 
 def starter_widths(device: torch.device) -> Widths:
     terms = [TERM_SHARPNESS.get(name, 0.0) for name in SCORE_TERMS]
-    widths = shifted(Widths.usual(device), torch.tensor([SHARPNESS, SHARED_BIAS, *terms, *OWN], device=device))
-    # A new customer's few labels are no habit, and one for the rent must not move its other payees.
-    widths.term_sharpness[0, SCORE_TERMS.index("habits"), 0] = SWITCHED_OFF
-    return widths
+    return widths_from(torch.tensor([SHARPNESS, SHARED_BIAS, *terms, *OWN], device=device))
 
 
-def shifted(widths: Widths, shifts: torch.Tensor) -> Widths:
-    """`shifts` has the sharpness, the shared patterns' bias, each of `SCORE_TERMS`, then the own patterns' terms."""
+def widths_from(shifts: torch.Tensor) -> Widths:
+    """The family of widths that the starter's are fitted within.
+
+    `shifts` has the sharpness, the shared patterns' bias, each of `SCORE_TERMS`, then the own patterns' terms.
+    """
+    widths = Widths.usual(shifts.device, new_customer_weights=NEW_CUSTOMER_WEIGHTS)
     overall, bias, terms, own = shifts.split_with_sizes([1, 1, len(SCORE_TERMS), len(widths.own)])
     always = torch.eye(len(CONTEXT), device=shifts.device)[CONTEXT.index("always")]
     of_bias = torch.eye(len(VOTER_TERMS), device=shifts.device)[VOTER_TERMS.index("bias")]
