@@ -1,4 +1,4 @@
-"""Appeals against a decline. No analyst who has declined the case may decide one."""
+"""Appeals against a decline. Nobody who made or agreed to a decline of the case may decide one."""
 
 import polars as pl
 from django.contrib.auth.models import User
@@ -17,7 +17,7 @@ from lending.cashflow.flows import trace_flows
 
 @transaction.atomic
 def lodge(case: Case, *, grounds: str, by: User) -> Appeal:
-    """Open an appeal. If the case is assigned to an analyst who declined it, it becomes unassigned."""
+    """Open an appeal. If the case is assigned to an analyst who signed its decline, it becomes unassigned."""
     lock_case(case, expecting=[Case.Status.DECLINED])
     declined = case.decisions.in_force().only("pk").get()
     lodged = Appeal.objects.create(case=case, decision=declined, grounds=grounds, by=by)

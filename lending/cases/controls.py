@@ -99,6 +99,10 @@ def check_decision(decision: Decision, *, seconder: User | None = None) -> Decis
             reasons.append(f"It departs from the price of {price}.")
         elif without and (price := _price_missed(loan, without)):
             reasons.append(f"Without {decision.by}'s own changes, it departs from the price of {price}.")
+        elif not _fits_a_product(loan, calculation):
+            reasons.append("It names no product, and none would lend on these terms at this price.")
+        elif without and not _fits_a_product(loan, without.for_loan(loan)):
+            reasons.append(f"Without {decision.by}'s own changes, no product would lend on these terms at this price.")
         own_reasons += [f"{decision.by} {act}." for act in own_acts.find_irreversible_acts(case, decision.by)]
     reasons += own_reasons
     is_alone = not any(user != decision.by for user in signatories.analysts_of(case))
@@ -139,6 +143,15 @@ def _price_missed(loan: Loan, calculation: CaseCalculation) -> str:
     if due is None or (loan.rate >= due.rate and loan.fees >= due.fees and loan.frequency == due.frequency):
         return ""
     return f"{calculation.request.product}: {due.rate:g}% with fees of {money(due.fees)}, repaid {due.frequency}"
+
+
+def _fits_a_product(loan: Loan, calculation: CaseCalculation) -> bool:
+    """Where the lender has products, a loan that names none must still be within the limits and price of one."""
+    if calculation.request.product or not calculation.policy.products:
+        return True
+    standing = CaseStanding.of(calculation)
+    under_each = (calculation.for_product(product.name) for product in calculation.policy.products)
+    return any(not (_price_missed(loan, one) or any(CaseStanding.of(one).worse_than(standing))) for one in under_each)
 
 
 def _changes_since(decision: Decision, standing: CaseStanding, unaided: CaseStanding) -> list[str]:

@@ -67,6 +67,22 @@ REVERSALS = (
 )
 
 
+class StatementAct(NamedTuple):
+    """An audited `action` on a statement. With a `detail`, only entries in which that is set count."""
+
+    action: str
+    detail: str
+    words: str
+
+
+STATEMENT_ACTS = (
+    StatementAct("statement.confirm", "chose", "chose how to read the columns or dates of a statement"),
+    StatementAct("statement.release", "keep", "chose which rows to keep where two statements disagreed"),
+    StatementAct("statement.release", "account", "moved a held statement to another account"),
+    StatementAct("statement.correct", "", "corrected the rows of a statement"),
+)
+
+
 def calculate_without(
     user: User, case: Case, policy: PolicyVersion, scorecard: ModelVersion | None
 ) -> tuple[CaseCalculation | None, list[str]]:
@@ -115,11 +131,11 @@ def find_irreversible_acts(case: Case, user: User) -> Iterator[str]:
     if edits_of(case, Statement, RecordedEdit.Kind.DELETED).filter(by=user, at__gte=since).exists():
         yield "removed one of the customer's statements"
     subjects = [subject_key(statement) for statement in statements_of(case.customer).only("pk")]
-    releases = Entry.objects.filter(user=user, action="statement.release", subject__in=subjects, at__gte=since)
-    if any(details.get("keep") for details in releases.values_list("details", flat=True)):
-        yield "chose which rows to keep where two statements disagreed"
-    if Entry.objects.filter(user=user, action="statement.correct", subject__in=subjects, at__gte=since).exists():
-        yield "corrected the rows of a statement"
+    entries = Entry.objects.filter(user=user, subject__in=subjects, at__gte=since)
+    done = list(entries.values_list("action", "details"))
+    for act in STATEMENT_ACTS:
+        if any(action == act.action and (not act.detail or details.get(act.detail)) for action, details in done):
+            yield act.words
     renames = Entry.objects.filter(user=user, action="counterparty.rename", details__changed_lists=True, at__gte=since)
     renamed = set(map(subject_id, renames.values_list("subject", flat=True)))
     if renamed and renamed & reversals.counterparties_of(case):

@@ -12,8 +12,9 @@ from lending.policy.models import PolicyVersion
 
 
 def appealed_deciders(case: Case) -> set[int]:
-    """The ids of those whose decisions on this case have been appealed. They take no further part in deciding it."""
-    return set(case.appeals.values_list("decision__by", flat=True))
+    """The ids of those who made or agreed to a decision that has been appealed. They take no further part."""
+    signatures = case.appeals.values_list("decision__by", "decision__second_opinion__by")
+    return {user for pair in signatures for user in pair if user}
 
 
 def policy_authors(case: Case) -> set[int]:
@@ -26,7 +27,7 @@ def why_not_decide(case: Case, user: User) -> str:
     if not _may(user, Can.WORK_CASES, case):
         return "Only an analyst can decide this case."
     if user.pk in appealed_deciders(case):
-        return "You made a decision that has been appealed, so another analyst must decide the appeal."
+        return "You signed a decision that has been appealed, so another analyst must decide the appeal."
     return ""
 
 
@@ -34,7 +35,7 @@ def why_not_send_back(decision: Decision, user: User) -> str:
     if not _may(user, Can.SECOND, decision.case):
         return "Only an analyst or an admin can give a second opinion on this case."
     if user.pk in appealed_deciders(decision.case):
-        return "You made a decision that has been appealed, so another analyst or an admin must look at this one."
+        return "You signed a decision that has been appealed, so another analyst or an admin must look at this one."
     return ""
 
 
@@ -73,7 +74,8 @@ def cases_waiting_for(user: User) -> CaseQuerySet:
     last_decider = Subquery(Decision.objects.filter(case=this).order_by("-pk").values("by")[:1])
     changed_policy = Exists(PolicyVersion.objects.filter(created_by=user, created_at__gte=OuterRef("created_at")))
     cases = Case.objects.visible_to(user).open().exclude(status=Case.Status.WAITING).alias(last_decider=last_decider)
-    cases = cases.exclude(Exists(Appeal.objects.filter(case=this, decision__by=user)))
+    signed = Q(decision__by=user) | Q(decision__second_opinion__by=user)
+    cases = cases.exclude(Exists(Appeal.objects.filter(signed, case=this)))
     cases = cases.exclude(Q(last_decider=user.pk) | Q(changed_policy), status=Case.Status.AWAITING)
     return cases.filter(
         Q(status__in=[Case.Status.AWAITING, Case.Status.APPEALED]) | Q(assignee=user) | Q(assignee=None)

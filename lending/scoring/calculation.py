@@ -76,6 +76,9 @@ class CaseCalculation:
     def for_loan(self, loan: Loan) -> Self:
         return self if loan == self.request.loan else replace(self, request=replace(self.request, loan=loan))
 
+    def for_product(self, name: str) -> Self:
+        return replace(self, request=replace(self.request, product=name))
+
     def price(self, amount: int, term_months: int) -> Loan | None:
         """That loan at the price of the request's product, or None if there is no product."""
         product = self.policy.product(self.request.product)

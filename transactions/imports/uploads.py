@@ -126,7 +126,7 @@ def confirm(
     Where the file names another account than the chosen one, it goes by the file unless `account` is given.
     """
     answers = {name: value for name, value in answers.items() if value}
-    reading = None
+    chosen, reading = sorted(answers), None
     with suppress(NotReadYetError):
         reading = preview(statement, **answers)
     with transaction.atomic():
@@ -147,7 +147,7 @@ def confirm(
         if "other_account" in questions and statement.options.get("insist"):
             raise InputError("The file holds several accounts, so it cannot all go into one.")
         match_customers.save_if_new(statement.customer, statement.account, by=by)
-        record("statement.confirm", statement, by=by)
+        record("statement.confirm", statement, by=by, chose=chosen)
         _start(statement, by=by)
 
 

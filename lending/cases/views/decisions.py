@@ -100,7 +100,7 @@ def lodge_appeal(request: UserRequest, pk: int) -> HttpResponse:
         with showing_errors(form):
             appeals.lodge(case, grounds=form.cleaned_data["grounds"], by=request.user)
             return redirect("cases:appeal", pk)
-    intro = "The decision stays on record as it was made. An analyst who has not declined this case decides the appeal."
+    intro = "The decision stays on record as it was made. An analyst who had no part in it decides the appeal."
     return form_page(request, form, title=f"Appeal for {case.customer}", submit="Lodge appeal", intro=intro)
 
 

@@ -134,6 +134,26 @@ def releasing_a_held_statement(case, by, other):
     uploads.release(statement, by=by, keep="stored")
 
 
+@act("moved a held statement")
+def moving_a_held_statement(case, by, other):
+    rows = statement_file([(days_ago(days), -days, "SOMETHING ELSE") for days in (30, 20, 10)])
+    statement, _ = uploads.receive(rows, "again.csv", by=other, account=case.customer.accounts.get(), confirmed=True)
+    elsewhere = save_account(Account(customer=case.customer, name="Old", currency="AUD"), by=other)
+    workflow.save_case(case, by=other, accounts_left_out=[elsewhere])
+    yield
+    uploads.release(statement, by=by, account=elsewhere)
+
+
+@act("chose how to read the columns")
+def choosing_columns(case, by, other):
+    rows = statement_file([(days_ago(364), -1, "ACCOUNT FEE", 49_999), (days_ago(1), -1, "ACCOUNT FEE", 49_998)])
+    account = save_account(Account(customer=case.customer, name="Cheque", currency="AUD"), by=other)
+    statement, _ = uploads.receive(rows, "cheque.csv", by=other, account=account, check_first=True)
+    yield
+    columns = {"date": 0, "amount": 1, "description": 2, "balance": 3}
+    uploads.confirm(statement, by=by, customer=None, account=account, mapping=columns)
+
+
 @act("rules")
 def rule_for_all(case, by, other):
     second_account(case, other, (100, -30_000, "BPAY ORIGIN ENERGY", None))

@@ -41,6 +41,22 @@ def test_an_approval_under_the_products_price_waits(products, make_case, analyst
     assert (decision.needs_second, "price of Flex" in decision.second_reasons[0]) == (True, True)
 
 
+@pytest.mark.parametrize(
+    ("dollars", "months", "rate", "outcome"),
+    [
+        (20_000, 12, 20, "approved"),
+        (20_000, 12, 19, "awaiting"),
+        (20_000, 48, 20, "awaiting"),
+        (900, 12, 20, "awaiting"),
+    ],
+)
+def test_a_loan_with_no_product_waits_unless_one_would_make_it(
+    dollars, months, rate, outcome, products, make_case, analyst
+):
+    decision = approve(make_case(dollars, term_months=months, rate=Decimal(rate)), analyst)
+    assert (decision.recommendation, status(decision.case)) == ("approve", outcome)
+
+
 def test_taking_the_product_off_a_case_does_not_lift_its_price(products, make_case, analyst, colleague):
     case = make_case(20_000, term_months=12)
     for product, by in (("Flex", colleague), ("", analyst)):

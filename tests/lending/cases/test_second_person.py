@@ -8,7 +8,7 @@ from casemanager.users.manage_users import reset_password
 from core.audit.models import Entry
 from core.errors import ConflictError, InputError
 from core.notifications.models import Notice
-from lending.cases import appeals
+from lending.cases import appeals, signatories
 from lending.cases.models import Decision
 from lending.cases.signatories import cases_waiting_for
 from lending.policy.versions import set_policy
@@ -199,3 +199,14 @@ def test_own_changes_are_not_said_to_pass_a_case_that_still_fails(make_case, ana
     clear_holds(case, analyst)
     page = client_of(analyst).get(approve(case, analyst).get_absolute_url()).text
     assert "It does not pass with or without analyst" in page
+
+
+def test_whoever_agreed_to_a_decline_has_no_part_in_its_appeal(case, analyst, colleague, make_user):
+    agree(decide(case, "decline", analyst, reason="The lease ends."), colleague)
+    appeals.lodge(case, grounds="Please.", by=analyst)
+    with pytest.raises(InputError, match="has been appealed"):
+        approve(case, colleague)
+    outsider = make_user("analyst", "outsider")
+    assert [list(signatories.cases_waiting_for(user)) for user in (colleague, outsider)] == [[], [case]]
+    with pytest.raises(InputError, match="has been appealed"):
+        agree(approve(case, outsider, amount=140_000_00), colleague)
