@@ -17,6 +17,7 @@ from core.web.forms import MoneyField, cleaned
 from explanations.models import ExternalPredictions
 from explanations.reviewed_rows import AMOUNT_BAND_EDGES, reviewed_rows, with_external_predictions
 from ml.enrichment import vocabulary
+from ml.validation import WEIGHT
 from transactions.learning.models import ModelVersion
 from transactions.ledger.customers import application_ids
 from transactions.ledger.filters import category_choices
@@ -172,4 +173,4 @@ def select(form: SelectionForm) -> Selection:
         rows = with_external_predictions(system, rows)
     if active:
         rows = rows.filter(CONDITIONS[name](value) for name, value in active.items())
-    return Selection(rows.with_columns(weight=1 / pl.len().over("judgement")), sample, system)
+    return Selection(rows.with_columns(WEIGHT), sample, system)

@@ -50,15 +50,13 @@ def run_attribution_methods(comparison: AttributionComparison) -> dict[str, Any]
 def study_features(study: Study, progress: Progress) -> dict[str, Any]:
     labelled = labelled_rows(sample=study.is_sample)
     training, test_rows = validation.split(labelled) if len(labelled) else (labelled, labelled)
+    test_rows = validation.sample_judgements(test_rows, MAX_TEST_ROWS, rows_each=1)
     if len(test_rows) < validation.MIN_TEST_SIZE:
         raise InputError(
             f"Only {len(test_rows):,} labels can be held out for testing, and this needs {validation.MIN_TEST_SIZE}. "
             "Review more transactions first."
         )
-    training, test_rows = (
-        rows.sample(min(len(rows), limit), seed=0)
-        for rows, limit in ((training, MAX_TRAINING_ROWS), (test_rows, MAX_TEST_ROWS))
-    )
+    training = training.sample(min(len(training), MAX_TRAINING_ROWS), seed=0)
     directions = dict(Category.objects.active().values_list("code", "direction"))
     fitted_on = with_starter_rows(training)
     if study.is_sample:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+BINS = 10
 
 
 class Interval(NamedTuple):
@@ -39,7 +40,7 @@ class Confusion:
 
     @property
     def accuracy(self) -> float:
-        return float(_ratio(self.counts.trace(), self.rows))
+        return float(_ratio(self.counts.trace(), self.counts.sum()))
 
     @property
     def kappa(self) -> float:
@@ -78,9 +79,10 @@ class CoverageCurve(NamedTuple):
     precision: Floats
 
 
-def accuracy(truth: ArrayLike, predicted: ArrayLike) -> float:
+def accuracy(truth: ArrayLike, predicted: ArrayLike, *, weights: ArrayLike = 1.0) -> float:
     right = np.asarray(truth) == np.asarray(predicted)
-    return float(_ratio(right.sum(), len(right)))
+    weights = np.broadcast_to(weights, right.shape)
+    return float(_ratio(weights[right].sum(), weights.sum()))
 
 
 def confusion(
@@ -97,7 +99,7 @@ def confusion(
 
 
 def calibration(
-    right: ArrayLike, confidence: ArrayLike, *, bins: int = 10, weights: ArrayLike = 1.0
+    right: ArrayLike, confidence: ArrayLike, *, bins: int = BINS, weights: ArrayLike = 1.0
 ) -> list[CalibrationBin]:
     """The reliability curve: the weighted mean confidence and accuracy in each non-empty confidence bin."""
     band = _confidence_bins(confidence, bins)
@@ -111,7 +113,7 @@ def calibration(
     ]
 
 
-def calibration_error(right: ArrayLike, confidence: ArrayLike, *, bins: int = 10, weights: ArrayLike = 1.0) -> float:
+def calibration_error(right: ArrayLike, confidence: ArrayLike, *, bins: int = BINS, weights: ArrayLike = 1.0) -> float:
     """The expected calibration error: the gap between confidence and accuracy, averaged over rows."""
     band = _confidence_bins(confidence, bins)
     totals, score_sums, hits = (_weighted_sums(band, values, weights) for values in (1.0, confidence, right))
@@ -131,31 +133,40 @@ def auto95(right: ArrayLike, confidence: ArrayLike, *, precision: float = 0.95, 
     return float(curve.coverage[curve.precision >= precision].max(initial=0))
 
 
-def wilson_interval(successes: float, trials: int, *, level: float = 0.95) -> Interval:
+def wilson_interval(successes: float, trials: float, *, level: float = 0.95) -> Interval:
     """The Wilson score interval for a proportion, which remains accurate with few trials."""
     if not trials:
         return Interval(0.0, 1.0)
+    successes = min(successes, trials)  # Sums of weights are not exact.
     z = NormalDist().inv_cdf((1 + level) / 2)
     centre = (successes + z**2 / 2) / (trials + z**2)
     half_width = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5 / (trials + z**2)
     return Interval(max(centre - half_width, 0.0), min(centre + half_width, 1.0))
 
 
-def summary(truth: ArrayLike, predicted: ArrayLike, confidence: ArrayLike) -> dict[str, Any]:
-    """Every figure above, ready for JSON."""
-    table = confusion(truth, predicted)
+def summary(
+    truth: ArrayLike, predicted: ArrayLike, confidence: ArrayLike, *, weights: ArrayLike = 1.0
+) -> dict[str, Any]:
+    """Every figure above, ready for JSON. Counts are sums of `weights`, to the nearest whole number."""
     right = np.asarray(truth) == np.asarray(predicted)
+    weights = np.broadcast_to(weights, right.shape)
+    table = confusion(truth, predicted, counts=weights)
+    in_band = _weighted_sums(_confidence_bins(confidence, BINS), 1.0, weights)
+    bands = zip(calibration(right, confidence, weights=weights), in_band[in_band > 0], strict=True)
     return {
         "rows": table.rows,
         "accuracy": table.accuracy,
-        "accuracy_interval": list(wilson_interval(int(right.sum()), table.rows)),
+        "accuracy_interval": list(wilson_interval(float(table.counts.trace()), table.rows)),
         "macro_f1": table.macro_f1,
         "kappa": table.kappa,
-        "auto95": auto95(right, confidence),
-        "ece": calibration_error(right, confidence),
-        "per_category": [asdict(figures) for figures in table.per_category],
-        "confusion": {"categories": list(table.categories), "counts": table.counts.tolist()},
-        "calibration": [asdict(band) for band in calibration(right, confidence)],
+        "auto95": auto95(right, confidence, weights=weights),
+        "ece": calibration_error(right, confidence, weights=weights),
+        "per_category": [
+            asdict(one) | {"support": round(one.support), "predicted": round(one.predicted)}
+            for one in table.per_category
+        ],
+        "confusion": {"categories": list(table.categories), "counts": table.counts.round().astype(int).tolist()},
+        "calibration": [asdict(band) | {"rows": max(round(weight), 1)} for band, weight in bands],
     }
 
 

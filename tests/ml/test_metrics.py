@@ -58,3 +58,8 @@ def test_a_weight_counts_as_that_many_rows():
     repeated = np.repeat(right, weights), np.repeat(confidence, weights)
     for measure in (metrics.calibration_error, metrics.auto95, metrics.coverage):
         assert np.allclose(measure(right, confidence, weights=weights / 8), measure(*repeated))
+
+
+def test_a_summary_counts_rows_by_their_weights():
+    figures = metrics.summary(["A"] * 5, ["A", "A", "B", "B", "B"], [0.9] * 5, weights=[1, 0.25, 0.25, 0.25, 0.25])
+    assert (figures["rows"], figures["accuracy"], figures["calibration"][0]["rows"]) == (2, 0.625, 2)

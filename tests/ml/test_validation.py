@@ -18,7 +18,7 @@ def frame(labels):
 def test_nothing_that_is_tested_has_reached_training(labels):
     training, tested = split(frame(labels))
     assert len(training)
-    assert tested["judgement"].is_unique().all()
+    assert len(tested) == len(frame(labels).join(tested, on="judgement", how="semi"))
     assert not {*tested["judgement"]} & {*training["judgement"]}
     assert not {*tested.filter("new_customer")["customer"]} & {*training["customer"]}
     assert (tested.filter(~pl.col("new_customer"))["date"] > training["date"].max()).all()

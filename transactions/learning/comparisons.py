@@ -1,20 +1,21 @@
 """Comparing classifiers on labelled rows that none of them was trained on."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from core.errors import InputError
 from ml import metrics
-from ml.validation import MIN_TEST_SIZE, earliest_per_judgement
+from ml.validation import MIN_TEST_SIZE, WEIGHT, count_judgements, one_per_judgement, sample_judgements
 from transactions.learning.datasets import dataset_rows, with_imported_rows
 from transactions.learning.held_out import held_out_predictions
 from transactions.learning.labelled_rows import labelled_rows
 from transactions.learning.live import classifier_of
 from transactions.learning.models import Comparison, ModelVersion
 
-MAX_ROWS, MAX_LISTED = 20_000, 300
+MAX_JUDGEMENTS, MAX_LISTED = 20_000, 300
 KEY = ["customer_id", "fingerprint"]
 
 
@@ -26,7 +27,7 @@ class HeldOutPredictions(NamedTuple):
 
 
 def predict_held_out(*versions: ModelVersion, sample: bool, among: Sequence[ModelVersion] = ()) -> HeldOutPredictions:
-    """Predict with each version on a shared test set, which has one row for each judgement.
+    """Predict with each version on a shared test set, in which each judgement's rows share a `weight` of one.
 
     A row qualifies if, for every version, it is outside the training dataset or was held out during validation. For a
     held-out row, the stored prediction of the validation model is used. The versions in `among` restrict the test set
@@ -35,7 +36,7 @@ def predict_held_out(*versions: ModelVersion, sample: bool, among: Sequence[Mode
     all_versions = [*versions, *(other for other in among if other not in versions)]
     datasets = {version.dataset for version in all_versions if version.dataset and version.dataset.is_sample == sample}
     labelled = with_imported_rows(datasets, labelled_rows(sample=sample))
-    rows, validations = earliest_per_judgement(labelled), []
+    rows, validations = labelled, []
     for version in all_versions:
         validations.append(held_out_predictions(version).unique(KEY, keep="first"))
         if version.dataset:
@@ -46,7 +47,7 @@ def predict_held_out(*versions: ModelVersion, sample: bool, among: Sequence[Mode
                 [unseen, rows.filter(in_training).join(validations[-1], on=KEY, how="semi", nulls_equal=True)]
             )
     own = _usable_own_labels(labelled, rows, pl.concat(validations))
-    rows = rows.sort("judgement").sample(min(len(rows), MAX_ROWS), seed=0)
+    rows = sample_judgements(rows, MAX_JUDGEMENTS).with_columns(WEIGHT)
     history = labelled.join(rows, on="customer", how="semi")
     pairs = zip(versions, validations, strict=False)
     return HeldOutPredictions(
@@ -86,28 +87,36 @@ def compare(old: ModelVersion, new: ModelVersion) -> Comparison:
     check_comparable(old, new)
     sample = old.is_sample or new.is_sample
     rows, (before, after) = predict_held_out(old, new, sample=sample)
-    both = rows.select("id", "category").with_columns(old=before["predicted"], new=after["predicted"])
+    both = rows.select("id", "category", "judgement", "weight").with_columns(
+        old=before["predicted"], new=after["predicted"]
+    )
     was_right, is_right = pl.col("old") == pl.col("category"), pl.col("new") == pl.col("category")
     fixed, broken = both.filter(is_right & ~was_right), both.filter(was_right & ~is_right)
+    gain, loss = (round(float(changed["weight"].sum()), 6) for changed in (fixed, broken))
     figures = {
-        "rows": len(rows),
+        "rows": count_judgements(rows),
         "sample": sample,
-        "rehearsed": int((before["from_validation"] | after["from_validation"]).sum()),
-        "fixed": len(fixed),
-        "broken": len(broken),
-        "verdict": _verdict(len(rows), len(fixed), len(broken)),
+        "rehearsed": count_judgements(rows.filter(before["from_validation"] | after["from_validation"])),
+        "fixed": ceil(gain),
+        "broken": ceil(loss),
+        "verdict": _verdict(count_judgements(rows), gain, loss),
         "old": _summary(rows, before),
         "new": _summary(rows, after),
     }
-    listed = {"fixed": fixed.head(MAX_LISTED).rows(), "broken": broken.head(MAX_LISTED).rows()}
-    return Comparison(old=old, new=new, figures=figures, **listed)
+    return Comparison(old=old, new=new, figures=figures, fixed=_listed(fixed), broken=_listed(broken))
+
+
+def _listed(changed: pl.DataFrame) -> list[tuple[Any, ...]]:
+    return one_per_judgement(changed).select("id", "category", "old", "new").head(MAX_LISTED).rows()
 
 
 def _summary(rows: pl.DataFrame, predictions: pl.DataFrame) -> dict[str, Any]:
-    return metrics.summary(rows["category"], predictions["predicted"], predictions["confidence"])
+    return metrics.summary(
+        rows["category"], predictions["predicted"], predictions["confidence"], weights=rows["weight"]
+    )
 
 
-def _verdict(rows: int, fixed: int, broken: int) -> str:
+def _verdict(rows: int, fixed: float, broken: float) -> str:
     """Any net loss is worse. A gain is better only if chance is unlikely to explain it."""
     if broken > fixed:
         return "worse"

@@ -20,6 +20,7 @@ COLUMNS = (
 
 
 def held_out_predictions(version: ModelVersion) -> pl.DataFrame:
-    """One row for each judgement, with the true label as `category`. It is empty for the starter model."""
-    rows = in_current_categories(bulk.load(version.held_out.order_by("pk"), *COLUMNS))
+    """The tested rows of each `judgement`, with the true label as `category`. It is empty for the starter model."""
+    rows = in_current_categories(bulk.load(version.held_out.order_by("pk"), "id", "judgement", *COLUMNS))
+    rows = rows.with_columns(pl.col("judgement").fill_null(pl.col("id"))).drop("id")
     return rows.with_columns(pl.col("predicted").replace(category_merges()))

@@ -28,8 +28,8 @@ from transactions.learning.versions import store_version
 from transactions.ledger.models import Category
 
 Progress = Callable[[float, str], object]
-MAX_TEST_ROWS = 20_000
-MIN_TEST_ROWS = 10
+MAX_TEST_JUDGEMENTS = 20_000
+MIN_TEST_JUDGEMENTS = 10
 
 
 def with_starter_rows(rows: pl.DataFrame) -> pl.DataFrame:
@@ -59,13 +59,13 @@ def train(
 
     training, test_rows = validation.split(rows) if len(rows) else (rows, rows)
     held_out = None
-    if len(test_rows) >= MIN_TEST_ROWS:
+    if validation.count_judgements(test_rows) >= MIN_TEST_JUDGEMENTS:
         validation_model = fit(
             with_starter_rows(with_pooled_rows(training, pools)),
             progress=lambda done, _: progress(done / 2, "Validating"),
         )
         held_out = _predict_test_rows(
-            validation_model, test_rows.sample(min(len(test_rows), MAX_TEST_ROWS), seed=seed), training, rows
+            validation_model, validation.sample_judgements(test_rows, MAX_TEST_JUDGEMENTS), training, rows
         )
         del validation_model
     classifier = fit(
@@ -94,16 +94,21 @@ def _predict_test_rows(
     validation_model: Classifier, test_rows: pl.DataFrame, own: pl.DataFrame, history: pl.DataFrame
 ) -> pl.DataFrame:
     prediction = validation_model.predict(test_rows, own=own, history=history)
-    return test_rows.select("customer_id", "fingerprint", "new_customer", "category", transaction_id="id").with_columns(
+    tested = test_rows.select(
+        "customer_id", "fingerprint", "judgement", "new_customer", "category", transaction_id="id"
+    )
+    return tested.with_columns(
         predicted=prediction.category, confidence=prediction.confidence, unfamiliar=prediction.unfamiliar
     )
 
 
 def _test_metrics(held_out: pl.DataFrame) -> dict[str, Any]:
     def of(rows: pl.DataFrame) -> dict[str, Any]:
-        return {"rows": len(rows), "accuracy": metrics.accuracy(rows["category"], rows["predicted"])}
+        accuracy = metrics.accuracy(rows["category"], rows["predicted"], weights=rows["weight"])
+        return {"rows": validation.count_judgements(rows), "accuracy": accuracy}
 
-    return metrics.summary(held_out["category"], held_out["predicted"], held_out["confidence"]) | {
+    held_out = held_out.with_columns(validation.WEIGHT)
+    return metrics.summary(*held_out.select("category", "predicted", "confidence"), weights=held_out["weight"]) | {
         "new_customers": of(held_out.filter("new_customer")),
         "later_rows": of(held_out.filter(~pl.col("new_customer"))),
     }

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from core.audit.trail import record
 from core.db import bulk
 from ml import metrics
-from ml.validation import one_per_judgement
+from ml.validation import WEIGHT, count_judgements
 from transactions.learning.held_out import held_out_predictions
 from transactions.learning.models import ModelVersion
 from transactions.ledger.categories import category_merges
@@ -23,7 +23,10 @@ THRESHOLDS_TRIED = 100
 
 
 class ThresholdEstimate(NamedTuple):
-    """Of `labels` held-out labels, `accepted` had a confidence of at least `threshold`, and `right` were correct."""
+    """Of `labels` held-out judgements, `accepted` had a confidence of at least `threshold`, and `right` were correct.
+
+    A judgement counts in part where only some of its rows did.
+    """
 
     labels: int
     threshold: float | None = None
@@ -52,19 +55,19 @@ def find_threshold(labels: pl.DataFrame, precision: float) -> ThresholdEstimate:
 
     The observed precision would be optimistic, because the threshold is selected on the same labels.
     """
-    familiar = labels.filter(~pl.col("unfamiliar"))
-    curve = metrics.coverage(familiar["category"] == familiar["predicted"], familiar["confidence"])
+    judgements, familiar = count_judgements(labels), labels.with_columns(WEIGHT).filter(~pl.col("unfamiliar"))
+    weights = familiar["weight"]
+    curve = metrics.coverage(familiar["category"] == familiar["predicted"], familiar["confidence"], weights=weights)
     points = [*zip(*curve, strict=True)][::-1]
     for threshold, share, observed in points[:: len(points) // THRESHOLDS_TRIED + 1]:
-        accepted = round(share * len(familiar))
-        estimate = ThresholdEstimate(len(labels), float(threshold), accepted, round(observed * accepted))
-        if estimate.interval.low >= precision:
-            return estimate
-    return ThresholdEstimate(len(labels))
+        accepted = share * weights.sum()
+        if metrics.wilson_interval(observed * accepted, accepted).low >= precision:
+            return ThresholdEstimate(judgements, float(threshold), round(accepted), round(observed * accepted))
+    return ThresholdEstimate(judgements)
 
 
 def held_out_labels(version: ModelVersion) -> pl.DataFrame:
-    """Labels that `version` was not trained on, one for each judgement, with its predictions.
+    """Labels that `version` was not trained on, each with its `judgement` and the version's prediction.
 
     The starter model has no test split, so its predictions on real rows at their first review are used.
     """
@@ -98,4 +101,4 @@ def _first_reviews(version: ModelVersion) -> pl.DataFrame:
     )
     # Otherwise one wording, repeated in a file, could prove a threshold for every row.
     judgement = judgement_column(Transaction.objects.filter(pk__in=reviews.values("pk")), merge_imported_repeats=True)
-    return one_per_judgement(rows.with_columns(judgement, pl.col("predicted").replace(category_merges())))
+    return rows.with_columns(judgement, pl.col("predicted").replace(category_merges()))

@@ -7,7 +7,7 @@ from casemanager.governance.model_kinds.interface import ComparisonFinding, Meas
 from core.errors import InputError
 from lending.scoring.calculation import CaseCalculation
 from ml import metrics
-from ml.validation import MIN_TEST_SIZE
+from ml.validation import MIN_TEST_SIZE, sample_judgements
 from transactions.learning.classify import classify, load_customer_context
 from transactions.learning.comparisons import compare, predict_held_out
 from transactions.learning.live import classifier_of
@@ -51,7 +51,10 @@ class ClassifierAdapter(ModelAdapter):
 
     def measure(self, among: Sequence[ModelVersion]) -> Measurement:
         rows, (answers,) = predict_held_out(self.version, sample=self.sample, among=among)
-        rows, credit, revenue = rows.hstack(answers), pl.col("amount") > 0, revenue_codes()
+        accuracy = metrics.accuracy(rows["category"], answers["predicted"], weights=rows["weight"])
+        # Fairness needs independent rows for its intervals, so it takes one of each judgement, at random.
+        rows = sample_judgements(rows.hstack(answers), len(rows), rows_each=1)
+        credit, revenue = pl.col("amount") > 0, revenue_codes()
         counted = pl.when(credit).then(pl.col("predicted").is_in(revenue))
         outcomes = rows.select(
             *("customer_id", "customer", "industry", "bank", "confidence"),
@@ -61,8 +64,7 @@ class ClassifierAdapter(ModelAdapter):
             came_true=pl.col("predicted") == pl.col("category"),
         )
         features = rows.select("industry", "bank", "channel", pl.col("amount").abs(), counterparty_kind="kind")
-        accuracy = metrics.accuracy(rows["category"], rows["predicted"]) if len(rows) >= MIN_TEST_SIZE else None
-        return Measurement(outcomes, features, CUTOFFS, accuracy)
+        return Measurement(outcomes, features, CUTOFFS, accuracy if len(rows) >= MIN_TEST_SIZE else None)
 
     def compare_with(self, live: Self) -> ComparisonFinding:
         comparison = compare(live.version, self.version)

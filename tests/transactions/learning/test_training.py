@@ -4,6 +4,7 @@ from django.urls import reverse
 from core.errors import InputError
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
+from ml.starter import starter_rows
 from tests.factories import import_rows, import_simulated, run_jobs
 from tests.labelling import give, pays_odd_payee, teach_odd_payee
 from transactions.learning import datasets, shadow, tasks
@@ -75,3 +76,13 @@ def test_training_with_no_labels_fails_in_words(installed, analyst):
     run_in_process(Job.objects.all())
     job.refresh_from_db()
     assert (job.status, job.message.split(".")[0]) == ("failed", "There are no labels to freeze")
+
+
+def test_a_held_out_group_is_measured_on_all_its_rows_and_weighs_one(installed, analyst, monkeypatch):
+    monkeypatch.setattr("transactions.learning.training.starter_rows", lambda: starter_rows(customers=10))
+    monkeypatch.setattr("transactions.learning.training.MIN_TEST_JUDGEMENTS", 1)
+    for number in range(5):
+        give(pays_odd_payee(f"Firm {number} Pty Ltd", times=4), "RENT", by=analyst, kind="group")
+    candidate = train(datasets.freeze(by=analyst, sample=False), by=analyst)
+    assert (len(held_out_predictions(candidate)), candidate.metrics["rows"]) == (4, 1)
+    assert compare(installed, candidate).figures["rows"] == 1

@@ -16,7 +16,7 @@ def calibrated(count, random):
     confidence = random.beta(5, 1, count)
     right = random.random(count) < confidence
     rows = pl.DataFrame({"confidence": confidence, "category": np.where(right, "A", "B")})
-    return rows.with_columns(predicted=pl.lit("A"), unfamiliar=False)
+    return rows.with_columns(predicted=pl.lit("A"), unfamiliar=False).with_row_index("judgement")
 
 
 def test_a_proved_threshold_keeps_its_promise_on_new_rows():
@@ -30,13 +30,22 @@ def test_a_proved_threshold_keeps_its_promise_on_new_rows():
 
 def test_a_few_lucky_labels_prove_nothing():
     lucky = pl.DataFrame({"confidence": [0.99] * 20, "category": "A", "predicted": "A", "unfamiliar": False})
+    lucky = lucky.with_row_index("judgement")
     assert find_threshold(lucky, 0.95).threshold is None
     assert find_threshold(lucky.clear(), 0.95).threshold is None
 
 
 def test_a_group_counts_once_as_evidence(payments, installed, bookkeeper):
     correct(among(*payments), category("RENT"), by=bookkeeper)
-    assert len(held_out_labels(installed)) == 1
+    labels = held_out_labels(installed)
+    assert (len(labels), find_threshold(labels, 0.95).labels) == (len(payments), 1)
+
+
+def test_a_group_is_judged_by_all_its_rows():
+    groups = pl.DataFrame({"judgement": np.arange(1000) // 5, "predicted": ["A", "A", "A", "A", "B"] * 200})
+    groups = groups.with_columns(category=pl.lit("A"), confidence=0.99, unfamiliar=False)
+    assert find_threshold(groups, 0.95).threshold is None
+    assert find_threshold(groups, 0.7) == (200, 0.99, 200, 160)
 
 
 def test_sure_rows_are_accepted_and_checked_at_random_until_it_is_turned_off(customer, bookkeeper, admin, client_of):

@@ -87,6 +87,7 @@ class HeldOut(models.Model):
     customer = models.ForeignKey(Customer, null=True, on_delete=models.CASCADE, related_name="+")
     transaction_id = models.BigIntegerField(null=True, help_text="An imported row has none.")
     fingerprint = models.BigIntegerField(help_text="Of the row's date, amount and description.")
+    judgement = models.BigIntegerField(null=True, help_text="Null where a version kept one row of each.")
     new_customer = models.BooleanField(help_text="The rehearsal had none of this customer's labels.")
     category = models.CharField(max_length=40)
     predicted = models.CharField(max_length=40)

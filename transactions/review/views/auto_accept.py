@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import posted, showing_errors
+from ml.validation import count_judgements
 from transactions.review import accept_policy, accept_thresholds, spot_checks, tasks
 from transactions.review.forms import AcceptPolicyForm
 
@@ -25,7 +26,11 @@ def auto_accept(request: UserRequest) -> HttpResponse:
     for version in accept_thresholds.live_classifiers().order_by("is_sample"):
         labels = accept_thresholds.held_out_labels(version)
         versions.append(
-            (version, len(labels), [(each, accept_thresholds.find_threshold(labels, each)) for each in precisions])
+            (
+                version,
+                count_judgements(labels),
+                [(each, accept_thresholds.find_threshold(labels, each)) for each in precisions],
+            )
         )
     context = {
         "form": form,
