@@ -13,6 +13,7 @@ MENU = {
     "": [("My work", "home", "home")],
     "Lending": [
         ("Cases", "briefcase", "cases:list"),
+        ("Offers", "file-text", "offers:list"),
         ("Alerts", "alert-triangle", "alerts:list"),
     ],
     "Bookkeeping": [

@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "casemanager.challengers",
     "casemanager.governance",
     "casemanager.users",
+    "lending.offers",
     "lending.cases",
     "lending.policy",
     "explanations",

@@ -16,6 +16,7 @@ APPS = [
     "explanations",
     "casemanager.users",
     "lending.cases",
+    "lending.offers",
     "casemanager.governance",
     "casemanager.challengers",
     "casemanager.privacy",

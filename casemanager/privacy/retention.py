@@ -50,7 +50,7 @@ def due_for_erasure(periods: Retention) -> QuerySet[Customer]:
         return Customer.objects.none()
     now, them = timezone.now(), OuterRef("pk")
     since = now - _years(periods.idle_years)
-    going_on = Q(status__in=Case.OPEN) | Q(status=Case.Status.APPROVED, outcome="")
+    going_on = Q(status__in=Case.OPEN) | (Q(status=Case.Status.APPROVED, outcome="") & ~Q(offer_status="lapsed"))
     reasons_to_keep = [
         Statement.objects.filter(customer=them, uploaded_at__gt=since),
         Coverage.objects.filter(account__customer=them, statement__uploaded_at__gt=since),

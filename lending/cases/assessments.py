@@ -85,8 +85,9 @@ def _loan_in_question(case: Case) -> Loan | None:
 
 
 def _commitments(case: Case) -> Iterator[Commitment]:
-    """The customer's other approved loans, until each is recorded as repaid or its term has run out."""
+    """The customer's other approved loans, until each has lapsed, is recorded as repaid or has run its term."""
     others = case.customer.cases.exclude(pk=case.pk).exclude(outcome=Case.Outcome.REPAID)
+    others = others.exclude(offer_status=Case.OfferStatus.LAPSED)
     for approval in Decision.objects.in_force().filter(case__in=others, verdict="approve").without_snapshots():
         approved_on = timezone.localdate(approval.at)
         ends_by = approved_on + timedelta(days=approval.term_months * DAYS_A_MONTH + DAYS_TO_FIRST_REPAYMENT)

@@ -129,6 +129,19 @@ def _put_in_force(decision: Decision) -> None:
         queue_assessment([case.customer_id])  # The customer's other cases now have this loan among their debts.
 
 
+def take_back(decision: Decision, *, reason: str, by: User) -> None:
+    """Put a locked case back as it was before this approval. The caller has ended any offer."""
+    case, appeal = decision.case, decision.appeal
+    case.decision, case.offer_status = appeal.decision if appeal else None, ""
+    case.save(update_fields=["offer_status"])
+    _set_status(case, Status.APPEALED if appeal else Status.IN_REVIEW)
+    log_event(case, "move", "Took back the approval", by=by, text=reason, status=case.status, decision=decision.pk)
+    text = f"{by} took back the approval of {case}, for {case.customer}. {reason}"
+    mail = f"{by} took back the approval of {case}"
+    notify([decision.by, case.assignee], text, case.get_absolute_url(), about=case, by=by, mail=mail)
+    queue_assessment([case.customer_id])
+
+
 def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: User) -> SecondOpinion:
     """Agree, which puts the decision in force, or send the case back. Its decider may only send it back."""
     case = decision.case

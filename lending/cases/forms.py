@@ -141,7 +141,7 @@ class DecisionForm(forms.ModelForm[Decision]):
     amount = MoneyField(required=False)
     fees = MoneyField(required=False, help_text="Added to the balance.")
     frequency = forms.ChoiceField(label="Repayments", choices=Decision.Frequency.choices, required=False)
-    conditions = textarea_field("Conditions", required=False)
+    conditions = textarea_field("Conditions", required=False, help_text="One to a line. Each goes in the offer.")
     seen = forms.CharField(widget=forms.HiddenInput)
 
     class Meta:

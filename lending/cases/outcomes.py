@@ -90,6 +90,8 @@ class _CaseFinder:
         case = self.by_application.get(loan["application_id"]) or self._requested(loan)
         if case.status != Case.Status.APPROVED:
             raise InputError(f"Line {loan['line']}: {case} is {case.get_status_display().lower()}, so it has no loan.")
+        if case.is_unsettled:
+            raise InputError(f"Line {loan['line']}: the offer in {case} has not been settled, so it has no loan.")
         identity = case.pk or case.application_id or (case.customer_id, case.applied_on, case.amount)
         if identity in self.found:
             raise InputError(f"Line {loan['line']}: this loan is also on an earlier line.")

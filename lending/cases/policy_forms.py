@@ -130,6 +130,10 @@ class ProductForm(forms.Form):
     rate_a, rate_b, rate_c, rate_d, rate_e = map(_rate, "ABCDE")
     cover_floor = forms.FloatField(label="Its own least cover", required=False, min_value=0.1, max_value=10)
     most_lenders = forms.IntegerField(label="Its own most lenders", required=False, min_value=0, max_value=99)
+    conditions = textarea_field("Conditions of every offer, one to a line", required=False)
+
+    def clean_conditions(self) -> str:
+        return "\n".join(self.cleaned_data["conditions"].splitlines())
 
     def clean(self) -> dict[str, Any]:
         """Whatever is left empty takes its default."""

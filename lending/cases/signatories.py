@@ -24,7 +24,7 @@ def policy_authors(case: Case) -> set[int]:
 
 def why_not_decide(case: Case, user: User) -> str:
     """Why `user` may not decide the case, or "" if they may."""
-    if not _may(user, Can.WORK_CASES, case):
+    if not may(user, Can.WORK_CASES, case):
         return "Only an analyst can decide this case."
     if user.pk in appealed_deciders(case):
         return "You signed a decision that has been appealed, so another analyst must decide the appeal."
@@ -32,7 +32,7 @@ def why_not_decide(case: Case, user: User) -> str:
 
 
 def why_not_send_back(decision: Decision, user: User) -> str:
-    if not _may(user, Can.SECOND, decision.case):
+    if not may(user, Can.SECOND, decision.case):
         return "Only an analyst or an admin can give a second opinion on this case."
     if user.pk in appealed_deciders(decision.case):
         return "You signed a decision that has been appealed, so another analyst or an admin must look at this one."
@@ -44,20 +44,20 @@ def why_not_agree(decision: Decision, user: User) -> str:
         return "A different analyst, or an admin, must agree to your decision."
     if user.pk in policy_authors(decision.case):
         return "You changed the policy while this case was open, so somebody else must agree."
-    if _issued_deciders_password(decision, user):
+    if gave_password(user, to=decision.by, case=decision.case):
         return f"You gave {decision.by} a password while this case was open, so somebody else must agree."
     return why_not_send_back(decision, user)
 
 
-def _issued_deciders_password(decision: Decision, user: User) -> bool:
-    """Whoever has known the decider's password could have made the decision themselves."""
-    issued = Entry.objects.filter(action__in=["user.add", "user.reset_password"], subject=subject_key(decision.by))
-    return issued.filter(user=user, at__gte=decision.case.created_at).exists()
+def gave_password(user: User, *, to: User, case: Case) -> bool:
+    """Whoever has known a colleague's password since the case was opened could have acted as them."""
+    issued = Entry.objects.filter(action__in=["user.add", "user.reset_password"], subject=subject_key(to))
+    return issued.filter(user=user, at__gte=case.created_at).exists()
 
 
 def analysts_of(case: Case) -> list[User]:
     """Everybody who works on cases such as this one, whether or not they may decide it."""
-    return _users_who(Can.WORK_CASES, case)
+    return users_who_may(Can.WORK_CASES, case)
 
 
 def eligible_deciders(case: Case) -> list[User]:
@@ -65,7 +65,7 @@ def eligible_deciders(case: Case) -> list[User]:
 
 
 def eligible_seconders(decision: Decision) -> list[User]:
-    return [user for user in _users_who(Can.SECOND, decision.case) if not why_not_agree(decision, user)]
+    return [user for user in users_who_may(Can.SECOND, decision.case) if not why_not_agree(decision, user)]
 
 
 def cases_waiting_for(user: User) -> CaseQuerySet:
@@ -82,9 +82,9 @@ def cases_waiting_for(user: User) -> CaseQuerySet:
     )
 
 
-def _users_who(permission: Can, case: Case) -> list[User]:
-    return [user for user in users_who(permission).prefetch_related("groups") if _may(user, permission, case)]
+def users_who_may(permission: Can, case: Case) -> list[User]:
+    return [user for user in users_who(permission).prefetch_related("groups") if may(user, permission, case)]
 
 
-def _may(user: User, permission: Can, case: Case) -> bool:
+def may(user: User, permission: Can, case: Case) -> bool:
     return user.has_perm(permission) and (case.customer.is_sample or user.has_perm(Can.VIEW_ALL))

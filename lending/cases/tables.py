@@ -64,4 +64,4 @@ class CaseTable(tables.Table):
         return state_badge(record.recommendation)
 
     def render_status(self, record: Case) -> str:
-        return state_badge(record.outcome or record.status)
+        return state_badge(record.outcome or record.offer_status or record.status)

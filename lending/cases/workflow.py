@@ -170,6 +170,8 @@ def attach(case: Case, upload: "UploadedFile[bytes]", *, by: User | None) -> Doc
 @transaction.atomic
 def record_outcome(case: Case, outcome: Case.Outcome, *, on: date | None, by: User) -> None:
     lock_case(case, expecting=[Status.APPROVED])
+    if case.is_unsettled:
+        raise ConflictError("This offer has not been settled, so there is no loan to have an outcome.")
     if on and not case.applied_on <= on <= timezone.localdate():
         raise InputError("An outcome's date lies between the application and today.")
     case.outcome, case.outcome_on = outcome, on

@@ -31,6 +31,7 @@ class Product:
     fee_percent: float = 0.0
     cover_floor: float | None = None
     most_lenders: int | None = None
+    conditions: str = ""  # Of every offer, one to a line.
 
     @property
     def rates(self) -> dict[str, float]:

@@ -131,6 +131,11 @@ class Case(models.Model):
     def is_workable(self) -> bool:
         return self.status in self.WORKABLE
 
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether it has an offer that was never paid out. An approval with no offer is taken to have been."""
+        return self.offer_status not in ("", self.OfferStatus.SETTLED)
+
     @cached_property
     def is_summary(self) -> bool:
         """Whether the case has stored features but no statements. Only the samples' past loans are like this."""

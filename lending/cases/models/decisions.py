@@ -52,6 +52,7 @@ class Decision(models.Model):
         UNDER_APPEAL = "under_appeal", "In force, under appeal"
         WAITING = "waiting", "Not in force: it waits for a second person"
         SENT_BACK = "sent_back", "Not in force: it was sent back"
+        TAKEN_BACK = "taken_back", "Not in force: it was taken back before the loan was paid out"
         OVERTURNED = "overturned", "Not in force: it was overturned on appeal"
         REPLACED = "replaced", "Not in force: the decision on its appeal replaced it"
 
@@ -144,6 +145,8 @@ class Decision(models.Model):
             return self.State.UNDER_APPEAL if self.case.status in Case.OPEN else self.State.IN_FORCE
         if self.needs_second and not (opinion and opinion.agrees):
             return self.State.SENT_BACK if opinion else self.State.WAITING
+        if self.is_approval:
+            return self.State.TAKEN_BACK
         return self.State.OVERTURNED if self.case.status == Case.Status.APPROVED else self.State.REPLACED
 
     @property

@@ -29,10 +29,10 @@ from transactions.ledger.models import Statement, Transaction
 register = template.Library()
 
 TONES = {
-    "good": ("approve", "approved", "repaid", "pass"),
-    "warn": ("refer", "awaiting", "appealed", "waiting"),
+    "good": ("approve", "approved", "repaid", "pass", "settled", "met"),
+    "warn": ("refer", "awaiting", "appealed", "waiting", "open", "waived"),
     "bad": ("decline", "declined", "defaulted"),
-    "info": ("new", "in_review", "ready", "flag"),
+    "info": ("new", "in_review", "ready", "flag", "offered", "accepted"),
 }
 
 

@@ -38,7 +38,7 @@ def visible_case(request: UserRequest, pk: int) -> Case:
 
 
 def case_page(
-    request: UserRequest, case: Case, tab: str, context: dict[str, Any], *, status: int = 200
+    request: UserRequest, case: Case, tab: str, context: dict[str, Any], *, status: int = 200, template: str = ""
 ) -> HttpResponse:
     tabs = [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in TABS.items()]
     if case.is_summary:
@@ -47,6 +47,8 @@ def case_page(
         tabs.append(("decision", "Decision", decision.get_absolute_url()))
     if case.appeals.exists():
         tabs.append(("appeal", "Appeal", reverse("cases:appeal", args=[case.pk])))
+    if (case.status == Case.Status.APPROVED and case.decision_id) or (decision and case.offers.exists()):
+        tabs.append(("loan_offer", "Offer", reverse("offers:case", args=[case.pk])))
     shared = {
         "case": case,
         "tab": tab,
@@ -62,7 +64,7 @@ def case_page(
             "is_own_appeal": shared["may_work"] and request.user not in appeal_analysts,
         }
         shared["admins"] = users_who(Can.ADMINISTER)
-    return render(request, f"cases/{tab}.html", shared | context, status=status)
+    return render(request, template or f"cases/{tab}.html", shared | context, status=status)
 
 
 def headlines(calculation: CaseCalculation) -> list[tuple[Figure, Range | None]]:

@@ -1,11 +1,6 @@
 """Two acts at once, in threads. SQLite has one writer, so the locks are put to the test on PostgreSQL."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
-
 import pytest
-from django.db import connection
 
 from core.errors import ConflictError, InputError
 from lending.cases import decisions
@@ -20,39 +15,6 @@ from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.models import Account
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-@pytest.fixture
-def race(monkeypatch):
-    """Start `second` while `first` is paused, uncommitted, at the function `at`. Return the future of `second`.
-
-    It fails unless `second` has to wait for `first`.
-    """
-
-    def in_thread(act):
-        with closing(connection):
-            return act()
-
-    def run(first, second, *, at):
-        is_paused, may_go_on, function = threading.Event(), threading.Event(), getattr(*at)
-
-        def pause(*args, **kwargs):
-            if not is_paused.is_set():
-                is_paused.set()
-                may_go_on.wait(30)
-            return function(*args, **kwargs)
-
-        monkeypatch.setattr(*at, pause)
-        with ThreadPoolExecutor() as pool:
-            earlier = pool.submit(in_thread, first)
-            assert is_paused.wait(30), earlier.result()
-            overtook, _ = wait([later := pool.submit(in_thread, second)], timeout=1)
-            may_go_on.set()
-        earlier.result()
-        assert not overtook, later.result()
-        return later
-
-    return run
 
 
 def fresh(row):

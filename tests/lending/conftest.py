@@ -1,8 +1,12 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import asdict
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from lending.cases.models import Case
@@ -53,3 +57,36 @@ def case(make_case):
 @pytest.fixture
 def colleague(make_user):
     return make_user("analyst", "colleague")
+
+
+@pytest.fixture
+def race(monkeypatch):
+    """Start `second` while `first` is paused, uncommitted, at the function `at`. Return the future of `second`.
+
+    It fails unless `second` has to wait for `first`.
+    """
+
+    def in_thread(act):
+        with closing(connection):
+            return act()
+
+    def run(first, second, *, at):
+        is_paused, may_go_on, function = threading.Event(), threading.Event(), getattr(*at)
+
+        def pause(*args, **kwargs):
+            if not is_paused.is_set():
+                is_paused.set()
+                may_go_on.wait(30)
+            return function(*args, **kwargs)
+
+        monkeypatch.setattr(*at, pause)
+        with ThreadPoolExecutor() as pool:
+            earlier = pool.submit(in_thread, first)
+            assert is_paused.wait(30), earlier.result()
+            overtook, _ = wait([later := pool.submit(in_thread, second)], timeout=1)
+            may_go_on.set()
+        earlier.result()
+        assert not overtook, later.result()
+        return later
+
+    return run

@@ -1,0 +1,1 @@
+"""What follows an approval: the offer letter, its conditions, acceptance and settlement."""
