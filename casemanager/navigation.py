@@ -32,6 +32,7 @@ MENU = {
     ],
     "System": [
         ("Users", "users", "users:list"),
+        ("Webhooks", "arrows-split", "webhooks:list"),
         ("Audit trail", "history", "privacy:audit"),
         ("Retention", "shield-check", "privacy:retention"),
         ("Jobs", "clock", "jobs:list"),

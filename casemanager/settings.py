@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "casemanager.governance",
     "casemanager.users",
     "lending.offers",
+    "lending.webhooks",
     "lending.cases",
     "lending.policy",
     "explanations",
@@ -199,6 +200,10 @@ if mail_url := env_var("CASEMANAGER_EMAIL_URL"):
     sender = f"casemanager@{urlsplit(SITE_URL).hostname or 'localhost'}"
     DEFAULT_FROM_EMAIL = env_var("CASEMANAGER_EMAIL_FROM", sender)
 EMAIL_TIMEOUT = 10
+
+# The names, addresses and networks that a webhook may reach although they are not public.
+
+WEBHOOK_HOSTS = env_var("CASEMANAGER_WEBHOOK_HOSTS").lower().replace(",", " ").split()
 
 # Logins
 

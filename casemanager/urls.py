@@ -17,6 +17,7 @@ APPS = [
     "casemanager.users",
     "lending.cases",
     "lending.offers",
+    "lending.webhooks",
     "casemanager.governance",
     "casemanager.challengers",
     "casemanager.privacy",

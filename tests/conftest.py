@@ -14,6 +14,7 @@ import ml
 from casemanager.users.tokens import create_token
 from core.access.roles import Role, set_role
 from tests import factories
+from tests.webhook_receiver import receiver  # noqa: F401
 from transactions.learning.starter import store_starter, train_starter
 from transactions.ledger.categories import install_default_categories
 

@@ -11,7 +11,7 @@ from core.jobs.scheduler import sweep_until
 @click.command()
 @health_file_option
 def command(health_file: Path | None) -> None:
-    """Start routine jobs, and recover those whose worker or message was lost. An install needs one scheduler."""
+    """Start routine jobs, recover those whose worker or message was lost, and send webhooks. An install needs one."""
     if health_file:
         report_health(health_file)
     sweep_until(stop_signal())

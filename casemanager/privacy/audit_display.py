@@ -81,6 +81,8 @@ ACTIONS = {
     "user.login_fail": "Login refused",
     "user.logout": "Logged out",
     "user.reset_password": "Password reset",
+    "webhook.new_secret": "Webhook's secret replaced",
+    "webhook.resend": "Webhook's messages resent",
 }
 # Models that are displayed by `str()` instead of by id.
 NAMED: dict[str, type[Model]] = {"user": User, "modelversion": ModelVersion, "customer": Customer, "category": Category}

@@ -24,6 +24,7 @@ from core.db.batched_writes import Atomic
 from core.errors import InputError
 from core.jobs.models import Job
 from core.notifications.inbox import notify
+from lending.cases.changes import erase_cases, update_cases
 from lending.cases.models import Case, Document
 from transactions.imports.removal import delete_statement
 from transactions.learning.datasets import parts_of
@@ -48,7 +49,8 @@ def begin(customer: Customer, *, by: User | None, reason: Erasure.Reason = Erasu
     if begun := Erasure.objects.filter(customer_id=customer.pk).first():
         return begun
     # This comes before the check, so that a decision being made at this moment is either seen or refused.
-    customer.cases.filter(status__in=Case.OPEN).update(status=Case.Status.WITHDRAWN, due_at=None, waiting_since=None)
+    still_open = list(customer.cases.open().select_for_update().values_list("pk", flat=True))
+    update_cases(still_open, "move", status=Case.Status.WITHDRAWN, due_at=None, waiting_since=None)
     if obstacle := why_not_erasable(customer):
         raise InputError(obstacle)
     customer.statements.update(status=Statement.Status.REMOVING)
@@ -119,7 +121,7 @@ def delete_customer(
             default_storage.delete(name)
     with atomic():
         erase_from_models.mark_scorecard_for_refit(erasure, customer)
-        customer.cases.all().delete()
+        erase_cases(customer)
     erase_from_uploads.erase_from_shared_files(
         erasure, customer, rewritten=set() if rewritten is None else rewritten, atomic=atomic
     )

@@ -14,11 +14,16 @@ from casemanager.privacy.name_matcher import BLANK, NameMatcher
 from core.db import bulk
 from core.notifications.models import Notice
 from core.submissions.claims import forget_responses
+from lending.cases.changes import update_cases
+from lending.cases.models import Case, SecondOpinion
 from ml.enrichment.text import normalise_names
 from transactions.enrichment.models import ListEntry
 from transactions.ledger.models import Counterparty, Customer, Transaction
 from transactions.ledger.search import containing
 from transactions.review.models import Rule, SavedView
+
+# Tables whose text is in the lists of cases and decisions, each with the lookup of its case.
+SHOWN_WITH_CASE: dict[Table, str] = {Case: "pk", SecondOpinion: "decision__case"}
 
 
 def names_of(customer: Customer) -> list[str]:
@@ -100,6 +105,8 @@ def _blank(table: Table, name: str, names: NameMatcher) -> int:
         try:
             with transaction.atomic():
                 row.update(**{name: blanked[: field.max_length] if isinstance(blanked, str) else blanked})
+                if case := SHOWN_WITH_CASE.get(table):
+                    update_cases(list(row.values_list(case, flat=True)), "blank")
         except IntegrityError:  # The field is unique, and another row has been blanked to the same words.
             row.update(**{name: f"{BLANK} {pk}"})
     return len(changes)

@@ -55,6 +55,7 @@ PUBLISHED = {
 IMPERSONAL = {
     *("account", "audit", "auth", "contenttypes", "knox", "mfa", "socialaccount", "users"),
     "alerts.RuleSearch",
+    "cases.ErasedCase",
     "enrichment.ServiceKey",
     "explanations.Study",
     "governance.ChangeCheck",
@@ -67,6 +68,7 @@ IMPERSONAL = {
     "review.AcceptPolicy",
     "review.Merge",
     "trials.Trial",
+    "webhooks.Webhook",
 }
 
 

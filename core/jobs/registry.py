@@ -63,6 +63,7 @@ class Task:
 
 
 _tasks: dict[str, Task] = {}
+_sweep_steps: list[Callable[[], object]] = []
 
 
 def task(
@@ -93,6 +94,16 @@ def task(
 def registered_tasks() -> dict[str, Task]:
     autodiscover_modules("tasks")
     return _tasks
+
+
+def each_sweep(step: Callable[[], object]) -> None:
+    """Have the scheduler call `step` every few seconds, in its own process. It must return at once."""
+    _sweep_steps.append(step)
+
+
+def sweep_steps() -> list[Callable[[], object]]:
+    registered_tasks()
+    return _sweep_steps
 
 
 def schedule() -> dict[str, timedelta]:

@@ -1,6 +1,6 @@
 """The scheduler: ends overdue jobs, requeues those whose worker died, resends messages and queues periodic tasks.
 
-It runs outside the workers, so a long job cannot delay it.
+It runs outside the workers, so a long job cannot delay it, or the steps that apps add with `each_sweep`.
 """
 
 import logging
@@ -13,7 +13,7 @@ from django.utils import timezone
 from core.jobs import leases
 from core.jobs.models import Job, Queue
 from core.jobs.notify_workers import resend_notifications
-from core.jobs.registry import registered_tasks, schedule
+from core.jobs.registry import registered_tasks, schedule, sweep_steps
 from core.jobs.runner import MAX_ATTEMPTS
 from core.jobs.time_limits import fail_overdue_jobs
 
@@ -48,6 +48,8 @@ def sweep() -> None:
             logger.warning("The broker cannot be reached, and jobs are waiting in the %s queue.", queue)
             unflagged.update(message=NO_BROKER)
     enqueue_scheduled()
+    for step in sweep_steps():
+        step()
 
 
 def requeue_lost_jobs(*, stopped_on_purpose: bool = False) -> None:

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.db import bulk
 from lending.cases.catch_up import catch_up
+from lending.cases.changes import mark_changed
 from lending.cases.details import find_details
+from lending.cases.events import cases_updated
 from lending.cases.holds import find_holds
 from lending.cases.json_reports import Json, balances_report
 from lending.cases.models import Adjustment, Case, Decision
@@ -170,9 +173,19 @@ def save_summary(case: Case, calculation: CaseCalculation) -> None:
     """Store the calculation's summary on the case, if it has changed."""
     summary = summary_of(calculation)
     if any(getattr(case, name) != value for name, value in summary.items()):
-        Case.objects.filter(pk=case.pk, status=case.status).update(**summary)
+        _store_summary(case, summary)
         for name, value in summary.items():
             setattr(case, name, value)
+
+
+@transaction.atomic(savepoint=False)
+def _store_summary(case: Case, summary: dict[str, Any]) -> None:
+    stored = Case.objects.filter(pk=case.pk, status=case.status)
+    verdict = {name: summary[name] for name in ("recommendation", "grade")}
+    has_new_verdict = stored.exclude(**verdict).update(**verdict)
+    mark_changed(stored, **summary)
+    if has_new_verdict:
+        cases_updated.send(Case, cases=stored, action="assess")
 
 
 def stored_features(case: Case) -> dict[str, Floats]:
@@ -187,5 +200,5 @@ def assess_case(case: Case) -> CaseCalculation:
     save_summary(case, calculation := calculate_case(case))
     if case.product and case.is_workable and (loan := calculation.request.loan) and loan.rate != float(case.rate):
         case.rate = Decimal(f"{loan.rate:.3f}")
-        Case.objects.filter(pk=case.pk, product=case.product).update(rate=case.rate)
+        mark_changed(Case.objects.filter(pk=case.pk, product=case.product).exclude(rate=case.rate), rate=case.rate)
     return calculation

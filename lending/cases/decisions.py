@@ -52,7 +52,6 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
 
         _freeze(decision, check)
         save_summary(case, check.calculation)
-        _log_decision(decision)
         mark_read(Notice.objects.filter(url=reverse("cases:appeal", args=[case.pk])))  # It has now been heard.
         if check.may_come_into_force:
             _put_in_force(decision)
@@ -61,6 +60,7 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
             text = f"{by}'s decision to {decision.verdict} {case}, for {case.customer}, waits for a second person."
             mail = f"{case} waits for your second opinion"
             notify(signatories.eligible_seconders(decision), text, decision.get_absolute_url(), about=case, mail=mail)
+        _log_decision(decision)
     return decision
 
 

@@ -4,3 +4,5 @@ from django.dispatch import Signal
 
 # Sent inside the act's own transaction, with `case`, `event` and `details`. The details hold no customer's text.
 case_changed = Signal()
+# The same for a change that no timeline shows, such as a new recommendation, with `cases` and `action`.
+cases_updated = Signal()

@@ -1,11 +1,30 @@
+from datetime import datetime
+from typing import Any
+
 import django_filters as filters
+from django import forms
 from django.db.models import Q, QuerySet
 
 from core.access.roles import Can, users_who
+from core.errors import InputError
 from core.web.filters import IdFilter, IdListFilter, MoneyFilter, YesNoFilter
 from lending.cases.models import Case, Decision
 from lending.cases.models.cases import RECOMMENDATIONS
 from transactions.ledger.models import Customer
+
+
+class ChangedSinceFilter(filters.IsoDateTimeFilter):
+    """`field_name` leads to a case's id. A decision counts as changed with its case, on which its state depends."""
+
+    def __init__(self, field_name: str) -> None:
+        super().__init__(field_name, label="Changed since", widget=forms.HiddenInput)
+
+    def filter(self, rows: QuerySet[Any], moment: datetime | None) -> QuerySet[Any]:
+        if moment is None:
+            return rows
+        if not 1 < moment.year < 9999:  # It could not be converted to UTC.
+            raise InputError("Changed since: Enter a time such as 2026-05-03T09:30:00Z.")
+        return rows.filter(**{f"{self.field_name}__in": Case.objects.changed_since(moment)})
 
 
 class CaseFilter(filters.FilterSet):
@@ -26,6 +45,7 @@ class CaseFilter(filters.FilterSet):
     sample = YesNoFilter("customer__is_sample", label="Sample")
     customer = IdFilter()
     ids = IdListFilter("pk")
+    changed_since = ChangedSinceFilter("pk")
 
     class Meta:
         model = Case
@@ -42,6 +62,7 @@ class CaseFilter(filters.FilterSet):
 
 class DecisionFilter(filters.FilterSet):
     case = IdFilter()
+    changed_since = ChangedSinceFilter("case")
 
     class Meta:
         model = Decision

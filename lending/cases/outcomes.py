@@ -14,6 +14,7 @@ from core.audit.trail import record
 from core.db.locks import advisory_lock
 from core.errors import InputError
 from core.text import fold
+from lending.cases.changes import update_cases
 from lending.cases.loan_tables import raise_where, read_columns
 from lending.cases.models import Case, Event, ProtectedAttribute
 from lending.cases.tasks import assess_past_loans
@@ -57,6 +58,7 @@ def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> OutcomeCounts
             Event(case=case, action="outcome", summary=f"Imported the outcome: {case.outcome}", by=by)
             for case in updated + Case.objects.bulk_create(added)
         )
+        update_cases([case.pk for case in updated + added], "outcome")
         record_attributes(attributes, by=by)
         record("case.import_outcomes", by=by, added=len(added), updated=len(updated))
         assess_past_loans.enqueue(by=by)

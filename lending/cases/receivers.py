@@ -2,9 +2,10 @@
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.db.models.signals import post_save
+from django.db.models.signals import post_save, pre_delete
 
 from core.errors import InputError
+from lending.cases.changes import update_cases
 from lending.cases.edits import record_change, record_edit
 from lending.cases.models import Case, DecisionStatement, RecordedEdit
 from lending.cases.tasks import queue_assessment
@@ -28,6 +29,7 @@ def connect() -> None:
     events.findings_changed.connect(assess_again)
     post_save.connect(assess_after_check, Check)
     post_save.connect(assess_after_stopped_import, Statement)
+    pre_delete.connect(mark_cases_that_left_it_out, Account)
 
 
 def protect_decided_statement(*, statement: Statement, **_: object) -> None:
@@ -78,6 +80,10 @@ def assess_after_stopped_import(*, instance: Statement, **_: object) -> None:
     """An import that finishes is followed by a job of its own."""
     if instance.status in (Statement.Status.WAITING, Statement.Status.HELD):
         queue_assessment(_customers_of(instance))
+
+
+def mark_cases_that_left_it_out(*, instance: Account, **_: object) -> None:
+    update_cases(list(Case.objects.filter(accounts_left_out=instance).values_list("pk", flat=True)), "accounts")
 
 
 def _customers_of(statement: Statement) -> set[int]:

@@ -24,7 +24,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         model = Case
         read_only_fields = [
             *("due_at", "status", "assignee", "decision", "outcome", "outcome_on", "created_at"),
-            *("recommendation", "score", "grade", "cover"),
+            *("recommendation", "score", "grade", "cover", "changed_at"),
         ]
         fields = ["id", "customer", *REQUEST_FIELDS, "accounts_left_out", *read_only_fields]
         extra_kwargs = {"application_id": {"validators": [], "required": False}}  # `store_case` checks it.
@@ -115,6 +115,7 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
     second_opinion = SecondOpinionSerializer(read_only=True, allow_null=True)
     state = serializers.ChoiceField(Decision.State.choices, read_only=True)
     is_override = serializers.BooleanField(read_only=True)
+    changed_at = serializers.DateTimeField(source="case.changed_at", read_only=True, help_text="That of its case.")
 
     class Meta:
         model = Decision
@@ -126,7 +127,7 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
         ]
         fields = [
             *("id", "verdict", "reason", "amount", "term_months", "rate", "fees", "frequency", "conditions", "seen"),
-            *("state", "is_override", "second_opinion", *read_only_fields),
+            *("state", "is_override", "second_opinion", "changed_at", *read_only_fields),
         ]
         extra_kwargs = {
             **{name: {"required": False} for name in ("term_months", "rate")},

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 
 from core.audit.trail import record
 from core.errors import ConflictError
+from lending.cases.changes import mark_changed
 from lending.cases.events import case_changed
 from lending.cases.models import Case, Event
 from transactions.ledger.models import Customer
@@ -15,8 +16,7 @@ def log_event(case: Case, action: str, summary: str, *, by: User | None, text: s
     """Add a timeline event and an audit entry. Only the event holds text, because it is erased with the customer."""
     record(f"case.{action}", case, by=by, **details)
     event = Event.objects.create(case=case, action=action, summary=summary[:300], text=text, by=by)
-    case.changed_at = event.at
-    Case.objects.filter(pk=case.pk).update(changed_at=event.at)
+    case.changed_at = mark_changed(Case.objects.filter(pk=case.pk))
     case_changed.send(Case, case=case, event=event, details=details)
     return event
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from lending.cases.models import Case
 from lending.cases.workflow import save_case
 from lending.policy.models import PolicyVersion
-from tests.factories import import_rows
+from tests.factories import import_rows, make_customer
 from tests.lending.cases.bakery import bakery_policy, bakery_rows
 from transactions.ledger.labels import label
 from transactions.ledger.models import Category
@@ -52,6 +52,12 @@ def make_case(bakery, analyst):
 @pytest.fixture
 def case(make_case):
     return make_case()
+
+
+@pytest.fixture
+def bare_case(db):
+    """One with no statements, which is quicker to make."""
+    return Case.objects.create(customer=make_customer(), amount=5000_00, term_months=12, rate=10)
 
 
 @pytest.fixture

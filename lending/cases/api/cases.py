@@ -31,6 +31,7 @@ from lending.cases import (
     workflow,
 )
 from lending.cases import serializers as case_serializers
+from lending.cases.api.changes import AsOfPagination
 from lending.cases.api.schema import OBJECT, Serializer, create_schema, created, list_schema, report_schema
 from lending.cases.applications import receive_application
 from lending.cases.assessments import assess_case, balance_checks
@@ -59,6 +60,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     queryset = Case.objects.with_approved_terms().prefetch_related("accounts_left_out")
     serializer_class = case_serializers.CaseSerializer
     filterset_class = CaseFilter
+    pagination_class = AsOfPagination
 
     def check_permissions(self, request: Request) -> None:
         if self.action == "create":  # It adds a real customer.

@@ -9,6 +9,7 @@ from core.access.roles import Can
 from core.web.api import VisibleViewSet, validated
 from lending.cases import decisions, decline_letters, replays
 from lending.cases import serializers as case_serializers
+from lending.cases.api.changes import AsOfPagination
 from lending.cases.api.schema import create_schema, created, report_schema
 from lending.cases.filters import DecisionFilter
 from lending.cases.models import Decision
@@ -19,6 +20,7 @@ class DecisionViewSet(VisibleViewSet[Decision]):
     queryset = Decision.objects.select_related("case", "second_opinion").defer("rows", "inputs")
     serializer_class = case_serializers.DecisionSerializer
     filterset_class = DecisionFilter
+    pagination_class = AsOfPagination
 
     @report_schema
     @action(detail=True)

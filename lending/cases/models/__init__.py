@@ -1,4 +1,4 @@
-from lending.cases.models.cases import Adjustment, Case, Document, Event
+from lending.cases.models.cases import Adjustment, Case, Document, ErasedCase, Event
 from lending.cases.models.customers import ProtectedAttribute, RecordedEdit, TransferRuling
 from lending.cases.models.decisions import Appeal, Decision, DecisionStatement, SecondOpinion
 
@@ -9,6 +9,7 @@ __all__ = [
     "Decision",
     "DecisionStatement",
     "Document",
+    "ErasedCase",
     "Event",
     "ProtectedAttribute",
     "RecordedEdit",

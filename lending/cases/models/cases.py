@@ -1,5 +1,5 @@
 import uuid
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
+from core.access.querysets import ViewAllQuerySet
 from core.access.roles import Can
 from lending.scoring.policy import Recommendation
 from transactions.ledger.models import Account, Action, Customer
@@ -44,6 +45,9 @@ class CaseQuerySet(models.QuerySet["Case"]):
 
     def with_outcome(self) -> Self:
         return self.exclude(outcome="")
+
+    def changed_since(self, moment: datetime) -> Self:
+        return self.filter(models.Q(changed_at__gte=moment) | models.Q(has_unstamped_change=True))
 
 
 class Case(models.Model):
@@ -97,6 +101,7 @@ class Case(models.Model):
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now, db_index=True)
+    has_unstamped_change = models.BooleanField(default=False, help_text="See `lending.cases.changes`.")
 
     # The clock, which `lending.cases.clock` keeps.
     due_at = models.DateTimeField(null=True, db_index=True, help_text="Null unless the clock is running.")
@@ -120,6 +125,7 @@ class Case(models.Model):
                 fields=["application_id"], condition=~models.Q(application_id=""), name="one_case_an_application"
             )
         ]
+        indexes = [models.Index(fields=["id"], condition=models.Q(has_unstamped_change=True), name="unstamped_cases")]
 
     def __str__(self) -> str:
         return f"Case {self.pk}"
@@ -154,6 +160,18 @@ class Case(models.Model):
         """Describe each adjustment. An excluded account counts as one, since it takes its debts and holds with it."""
         left_out = [f"Account left out: {account}" for account in self.accounts_left_out.order_by("pk")]
         return left_out + [f"{one} ({one.by}: {one.reason})" for one in self.adjustments.select_related("by")]
+
+
+class ErasedCase(models.Model):
+    """The id of a real case that was erased with its customer."""
+
+    case_id = models.BigIntegerField(unique=True)
+    erased_at = models.DateTimeField(default=timezone.now)
+
+    objects = ViewAllQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Case {self.case_id}"
 
 
 class Event(models.Model):

@@ -1,0 +1,1 @@
+"""Webhooks: a signed message to the lender's other systems for each change of a case."""

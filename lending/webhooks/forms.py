@@ -1,0 +1,13 @@
+from django import forms
+
+from lending.webhooks.event_types import EVENT_CHOICES
+from lending.webhooks.models import Webhook
+
+
+class WebhookForm(forms.ModelForm[Webhook]):
+    events = forms.MultipleChoiceField(choices=EVENT_CHOICES, widget=forms.CheckboxSelectMultiple)
+
+    class Meta:
+        model = Webhook
+        fields = ["url", "events", "is_active"]
+        widgets = {"url": forms.URLInput(attrs={"placeholder": "https://example.com/hooks"})}
