@@ -60,16 +60,24 @@ def is_idle():
     return not Job.objects.unfinished().exists()
 
 
-def a_years_statement():
+@contextmanager
+def served_site(role):
+    """Start `casemanager serve`, and yield a client of its API."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    headers = {"Authorization": f"Token {create_token(install.user('bookkeeper'), by=None)}"}
+    headers = {"Authorization": f"Token {create_token(install.user(role), by=None)}"}
     site = httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60, trust_env=False)
 
     def is_up():
         with suppress(httpx.TransportError):
             return site.get("/accounts/login/").is_success
 
+    with running(["casemanager", "serve", "--port", str(port)]):
+        print(f"A second start serves in {seconds_until(is_up):.1f} s (target 10)")
+        yield site
+
+
+def a_years_statement():
     def upload(seed):
         simulation = simulate(customers=1, months=24, seed=seed, end=install.END, industry="Cafe", simple=True)
         account = simulation.businesses[0].accounts[0]
@@ -82,8 +90,7 @@ def a_years_statement():
         assert Statement.objects.get(pk=sent["id"]).added == YEAR_ROWS
         return time.perf_counter() - began
 
-    with running(["casemanager", "serve", "--port", str(port)]):
-        print(f"A second start serves in {seconds_until(is_up):.1f} s (target 10)")
+    with served_site("bookkeeper") as site:
         _, *warm = (upload(seed) for seed in range(8))
     print(f"{YEAR_ROWS:,} rows from upload: median {statistics.median(warm):.2f} s, worst {max(warm):.2f} s (target 2)")
 

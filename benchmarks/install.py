@@ -30,27 +30,39 @@ from casemanager.install import prepare
 from casemanager.users.manage_users import add_user, random_password
 from core.access.roles import Role
 from core.money import text_column
-from ml.simulator.bulk import many_rows
+from ml.simulator.simulate import simulate
 from transactions.imports.ingest import ingest
 from transactions.ledger.models import Customer, Transaction
 
 END = date(2026, 12, 31)
-ROWS_AT_ONCE = 1_000_000
+CUSTOMERS_AT_ONCE = 100
+SYLLABLES = ["BA", "DE", "FI", "GO", "KU", "LA", "ME", "NI", "PO", "RU"]
 ASSIGNED_CUSTOMERS = 30
 
 
-def write_extract(path, rows, *, seed=1):
-    """A lender's extract of many customers, in which each row has its own reference number."""
+def write_extract(path, rows, *, seed=1, distinct=False):
+    """A lender's extract, in which no business is a copy of another. If `distinct`, no two rows share a wording."""
     with Path(path).open("wb") as file:
-        for done in range(0, rows, ROWS_AT_ONCE):
-            batch = many_rows(min(ROWS_AT_ONCE, rows - done), seed=seed + done, end=END)
+        done = 0
+        while done < rows:
+            customers = min(CUSTOMERS_AT_ONCE, (rows - done) // 1500 + 1)
+            batch = simulate(customers=customers, seed=seed + done, end=END).rows.head(rows - done)
             batch.select(
-                pl.format("{} {}-{}", "customer", pl.lit(seed), pl.lit(done // ROWS_AT_ONCE)),
+                pl.format("{} {}-{}", "customer", pl.lit(seed), pl.lit(done)),
                 *("industry", "bank", "account", "date"),
                 text_column(pl.col("amount")),
-                "description",
+                with_word_of_its_own(seed + done) if distinct else "description",
                 text_column(pl.col("balance")),
             ).write_csv(file, include_header=not done)
+            done += len(batch)
+
+
+def with_word_of_its_own(first):
+    """The description, with a made-up word in place of the other party's first one, or else at its end."""
+    word = (pl.int_range(pl.len()) + first).cast(pl.String).str.replace_many(list("0123456789"), SYLLABLES)
+    text, name = pl.col("description").str.to_uppercase(), pl.col("party").str.to_uppercase().str.extract(r"^(\w{3,})")
+    renamed = pl.when(text.str.contains(name, literal=True)).then(text.str.split(name).list.join(word))
+    return pl.coalesce(renamed, text + " " + word).alias("description")
 
 
 def build(rows):

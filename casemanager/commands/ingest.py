@@ -1,7 +1,9 @@
 import json
+from datetime import timedelta
 from pathlib import Path
 
 import click
+from django.utils import timezone
 
 from casemanager.commands.files import (
     confirmed_option,
@@ -14,14 +16,20 @@ from casemanager.commands.files import (
 from casemanager.commands.sources import InputFile, for_each_statement
 from casemanager.install import prepare
 from core.errors import InputError
+from core.jobs.runner import MAX_JOINED
 from transactions.formats.reading import ReadError
+from transactions.formats.reading_effort import reading_effort
 from transactions.imports import match_accounts, match_customers
 from transactions.imports.conflicts import Keep
-from transactions.imports.ingest import ingest
+from transactions.imports.ingest import IngestResult, StartedIngest, finish_ingest, start_ingest
 from transactions.imports.kept_files import keep_file
 from transactions.imports.models import Pack
 from transactions.imports.packs import start_pack
 from transactions.imports.questions import QuestionsOpenError
+from transactions.imports.uploads import QUICK_QUEUE_S
+
+# Small files wait for others for this long, and workers leave them for longer, so that they are imported in order.
+LONGEST_WAIT, DELAY = timedelta(seconds=15), timedelta(minutes=1)
 
 
 @click.command()
@@ -48,6 +56,7 @@ def command(
         raise InputError("--account needs --customer.")
     prepare()
     packs: dict[Path, Pack] = {}
+    waiting = WaitingFiles()
 
     def import_file(source: InputFile) -> None:
         owner = match_customers.customer_named(customer, by=None) if customer else None
@@ -59,27 +68,63 @@ def command(
         pack = packs.get(outer.path) if outer else None
         owner = pack.customer if pack else owner
         place = match_accounts.account_named(owner, account) if owner and account else None
-        answers = {"date_order": date_order, "confirmed": confirmed, "passwords": passwords}
+        answers = {"date_order": date_order, "confirmed": confirmed, "passwords": passwords, "delay": DELAY}
         try:
             source.check()
-            done = ingest(source.file, name, customer=owner, account=place, keep=keep, pack=pack, **answers)
+            if reading_effort(source.file).seconds > QUICK_QUEUE_S:
+                waiting.finish()  # Workers may start a slow file at once, and it must not overtake the others.
+            started = start_ingest(source.file, name, customer=owner, account=place, pack=pack, keep=keep, **answers)
+            if started.can_wait:
+                waiting.add(source.path, started)
+            else:
+                waiting.finish()
+                _report(source.path, finish_ingest(started))
         except QuestionsOpenError as asked:
             raise InputError(_how_to_answer(asked)) from None
         except ReadError as error:
             if pack:
                 keep_file(source.file, name, error, customer=pack.customer, pack=pack, by=None)
             raise
-        for warning in done.statement.warnings:
-            click.echo(f"{source.path}: {warning}", err=True)
-        click.echo(json.dumps({"file": str(source.path), "added": done.added, "already_there": done.already_there}))
 
-    failed = False
     for path, error in for_each_statement(files, passwords, import_file):
-        failed = True
+        waiting.finish()
+        waiting.report_error(path, error)
+    waiting.finish()
+    if waiting.has_failed:
+        raise SystemExit(1)
+
+
+class WaitingFiles:
+    """Small files that have been received, and are imported together, which costs far less than one by one."""
+
+    def __init__(self) -> None:
+        self.files: list[tuple[Path, StartedIngest]] = []
+        self.has_failed = False
+
+    def add(self, path: Path, started: StartedIngest) -> None:
+        self.files.append((path, started))
+        if len(self.files) > MAX_JOINED or timezone.now() - self.files[0][1].statement.uploaded_at > LONGEST_WAIT:
+            self.finish()
+
+    def finish(self) -> None:
+        files, self.files = self.files, []
+        for path, started in files:
+            try:
+                _report(path, finish_ingest(started))
+            except InputError as error:
+                reason = _how_to_answer(error) if isinstance(error, QuestionsOpenError) else error
+                self.report_error(path, InputError(f"{path}: {reason}"))
+
+    def report_error(self, path: Path, error: InputError) -> None:
+        self.has_failed = True
         click.echo(f"Error: {error}", err=True)
         click.echo(json.dumps({"file": str(path), "error": str(error).removeprefix(f"{path}: ")}))
-    if failed:
-        raise SystemExit(1)
+
+
+def _report(path: Path, done: IngestResult) -> None:
+    for warning in done.statement.warnings:
+        click.echo(f"{path}: {warning}", err=True)
+    click.echo(json.dumps({"file": str(path), "added": done.added, "already_there": done.already_there}))
 
 
 def _how_to_answer(asked: QuestionsOpenError) -> str:

@@ -54,11 +54,12 @@ def id_list(ids: pl.Series | Sequence[int]) -> RawSQL:
 
 
 def load_where_in(
-    queryset: models.QuerySet[Any, Any], field: str, values: Sequence[Any], /, *fields: str, **renamed: str
+    queryset: models.QuerySet[Any, Any], field: str, values: pl.Series | Sequence[Any], /, *fields: str, **renamed: str
 ) -> pl.DataFrame:
-    """Like `load` with a `field__in` filter, split into several queries to stay under the parameter limit."""
-    parts = list(chunks(values)) or [[]]
-    return pl.concat(load(queryset.filter(**{f"{field}__in": part}), *fields, **renamed) for part in parts)
+    """Like `load` with a `field__in` filter, for any number of `values`, which are whole numbers or texts."""
+    values = pl.Series(values)
+    among = _text_list(values) if values.dtype == pl.String else id_list(values)
+    return load(queryset.filter(**{f"{field}__in": among}), *fields, **renamed)
 
 
 def chunks(values: Sequence[Any], size: int = MAX_PARAMETERS) -> Iterator[Sequence[Any]]:
@@ -75,7 +76,7 @@ def insert(model: type[models.Model], rows: pl.DataFrame, *, skip_existing: bool
     conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor == "postgresql" and not skip_existing:
-            _write_rows(cursor, table, rows)
+            _copy_in(cursor, table, rows)
             return
         # Use a single statement on SQLite too, because the full-text index is flushed after each one.
         with _staging_table(cursor, table, rows) as staged:
@@ -108,6 +109,13 @@ def delete(model: type[models.Model], ids: pl.Series) -> None:
     among = id_list(ids)
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {_quote_names([model._meta.db_table])} WHERE id IN ({among.sql})", among.params)
+
+
+def _text_list(texts: pl.Series) -> RawSQL:
+    packed = [json.dumps(texts.to_list(), ensure_ascii=False)]
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", packed)
+    return RawSQL("SELECT json_array_elements_text(%s::json)", packed)
 
 
 def _compile(
@@ -152,13 +160,17 @@ def _to_frame(batch: list[tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
     return pl.DataFrame([pl.Series(name, values, strict=False).cast(dtype) for (name, dtype), values in columns])
 
 
-def _write_rows(cursor: Any, table: str, rows: pl.DataFrame) -> None:
+def _fill_sqlite_table(cursor: Any, table: str, rows: pl.DataFrame) -> None:
+    """Python is several times slower to bind a None or a bool than a number, so empty columns are left out."""
+    rows = rows.drop(column.name for column in rows.iter_columns() if column.null_count() == len(rows)).with_columns(
+        pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f"), pl.col(pl.Boolean).cast(pl.Int8)
+    )
+    statement = f"INSERT INTO {table} ({_quote_names(rows.columns)}) VALUES ({', '.join(['%s'] * rows.width)})"
+    cursor.executemany(statement, zip(*(column.to_list() for column in rows.iter_columns()), strict=True))
+
+
+def _copy_in(cursor: Any, table: str, rows: pl.DataFrame) -> None:
     into = f"{table} ({_quote_names(rows.columns)})"
-    if connection.vendor == "sqlite":
-        as_stored = pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f")
-        marks = ", ".join(["%s"] * rows.width)
-        cursor.executemany(f"INSERT INTO {into} VALUES ({marks})", rows.with_columns(as_stored).rows())
-        return
     text = io.BytesIO()
     rows.write_csv(text, include_header=False, quote_style="non_numeric")
     with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN (FORMAT csv)") as copy:
@@ -182,7 +194,7 @@ def _staging_table(cursor: Any, table: str, rows: pl.DataFrame) -> Iterator[str]
     columns = _quote_names(rows.columns)
     if connection.vendor == "postgresql":
         cursor.execute(f"CREATE TEMPORARY TABLE staged AS SELECT {columns} FROM {table} WITH NO DATA")
-        _write_rows(cursor, "staged", rows)
+        _copy_in(cursor, "staged", rows)
         cursor.execute("ANALYZE staged")
         yield "staged"
         cursor.execute("DROP TABLE staged")
@@ -190,6 +202,6 @@ def _staging_table(cursor: Any, table: str, rows: pl.DataFrame) -> Iterator[str]
     # SQLite cannot drop a table while any query is being read, so each shape of table is kept, and emptied.
     name = f"staged_{hashlib.blake2b(columns.encode(), digest_size=8).hexdigest()}"
     cursor.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS {name} ({columns})")
-    _write_rows(cursor, name, rows)
+    _fill_sqlite_table(cursor, name, rows)
     yield name
     cursor.execute(f"DELETE FROM {name}")

@@ -31,9 +31,12 @@ class JobEvent:
 
     def send(self, *, by: User | None, queue: Queue | None = None, **arguments: Any) -> list[Job]:
         """Queue a job with `arguments` for each task that follows this event, those of lower apps first."""
+        return self.send_each([arguments], by=by, queue=queue)
+
+    def send_each(self, arguments: list[dict[str, Any]], *, by: User | None, queue: Queue | None = None) -> list[Job]:
         followers = [task for task in registered_tasks().values() if self in task.after]
         followers.sort(key=_app_position, reverse=True)
-        return [task.enqueue(by=by, queue=queue, **arguments) for task in followers]
+        return _store([task.new_job(each, by=by, queue=queue) for each in arguments for task in followers])
 
 
 @dataclass(frozen=True)
@@ -45,18 +48,16 @@ class Task:
     after: Sequence[JobEvent]
     every: timedelta | None
 
-    def enqueue(self, *, by: User | None, queue: Queue | None = None, **arguments: Any) -> Job:
-        """Store a job, and notify the workers once the caller's transaction commits."""
-        job = Job.objects.create(
-            name=self.name,
-            title=self.title,
-            arguments=arguments,
-            queue=queue or self.queue,
-            created_by=by,
-        )
-        logger.info("Queued job %s, %s.", job.pk, self.name)
-        transaction.on_commit(partial(notify_workers, job.queue))
-        return job
+    def enqueue(
+        self, *, by: User | None, queue: Queue | None = None, delay: timedelta | None = None, **arguments: Any
+    ) -> Job:
+        """Store a job, and notify the workers once the caller's transaction commits. They leave it for any `delay`."""
+        job = self.new_job(arguments, by=by, queue=queue)
+        job.due_at += delay or timedelta()
+        return _store([job])[0]
+
+    def new_job(self, arguments: dict[str, Any], *, by: User | None, queue: Queue | None) -> Job:
+        return Job(name=self.name, title=self.title, arguments=arguments, queue=queue or self.queue, created_by=by)
 
     def jobs(self) -> JobQuerySet:
         return Job.objects.filter(name=self.name)
@@ -129,6 +130,15 @@ def retry(job: Job, *, by: User | None) -> None:
         raise InputError("Only a job that has failed can be retried.")
     record("job.retry", job, by=by)
     transaction.on_commit(partial(notify_workers, job.queue))
+
+
+def _store(jobs: list[Job]) -> list[Job]:
+    """One message for each queue is enough, since a worker that finishes a job sends more for those that wait."""
+    for job in Job.objects.bulk_create(jobs):
+        logger.info("Queued job %s, %s.", job.pk, job.name)
+    for queue in dict.fromkeys(job.queue for job in jobs):
+        transaction.on_commit(partial(notify_workers, queue))
+    return jobs
 
 
 def _app_position(task: Task) -> int:

@@ -24,6 +24,7 @@ from core.jobs.time_limits import is_overdue, overdue_message, restart_if_stuck
 from core.storage_errors import STORAGE_ERRORS, describe_storage_error
 
 MAX_ATTEMPTS = 5
+MAX_JOINED = 100
 logger = logging.getLogger(__name__)
 
 
@@ -32,13 +33,42 @@ class LeaseLostError(Exception):
 
 
 class Run:
-    """One attempt at a job. A task reports progress through it, and commits inside its `atomic`."""
+    """One attempt at a job. A task reports progress through it, and commits inside its `atomic`.
+
+    A task may `join` waiting jobs of its own kind, to do their work along with its own. They then share its lease and
+    end with it. If anything goes wrong, they are queued again and each runs alone.
+    """
 
     def __init__(self, job: Job, lease: uuid.UUID, lock: IO[bytes] | None) -> None:
         self.job = job
         self.user = job.created_by
         self._lease, self._lock = lease, lock
         self._reported = self._renewed = 0.0
+        self._held, self._may_join = {job.pk}, job.attempts == 1
+
+    def joinable(self, **conditions: Any) -> list[Job]:
+        """The later jobs of this task, user and queue that meet `conditions` and have never been tried."""
+        alike = Job.objects.filter(name=self.job.name, queue=self.job.queue, created_by=self.user, pk__gt=self.job.pk)
+        untried = alike.filter(status=Job.Status.QUEUED, attempts=0, **conditions)
+        return list(untried.order_by("pk")[:MAX_JOINED]) if self._may_join else []
+
+    def join(self, jobs: list[Job]) -> list[Job]:
+        """Take the lease on these `joinable` jobs, and return those that no other worker took first."""
+        if not jobs:
+            return []
+        wanted = Job.objects.filter(pk__in=[job.pk for job in jobs])
+        wanted.filter(status=Job.Status.QUEUED, attempts=0).update(**_started(self._lease))
+        taken = set(wanted.filter(lease=self._lease).values_list("pk", flat=True))
+        self._held = self._held | taken  # Other threads read the set, so it is never changed in place.
+        return [job for job in jobs if job.pk in taken]
+
+    def give_back(self, job: Job) -> None:
+        """Queue a joined job again, as if it had never been tried."""
+        self._let_go(job, status=Job.Status.QUEUED, attempts=0, due_at=timezone.now(), progress=0, message="")
+
+    def finish(self, job: Job, result: dict[str, Any]) -> None:
+        """End a joined job with a result of its own."""
+        self._let_go(job, status=Job.Status.DONE, finished_at=timezone.now(), **_result_fields(result))
 
     def progress(self, share: float, message: str = "") -> None:
         if time.monotonic() - self._reported > 0.3:
@@ -68,10 +98,9 @@ class Run:
         job = self.job
         logger.info("Attempt %s at %s began.", job.attempts, job.name)
         try:
-            with self._heartbeat(), restart_if_stuck(job):
-                result = registered_tasks()[job.name].function(self, **job.arguments) or {}
-            message, url = result.pop("message", ""), result.pop("url", "")
-            self._end(Job.Status.DONE, message, progress=1, result=result, result_url=url)
+            with self._heartbeat(), restart_if_stuck(job, lambda: self._held):
+                result = self._call()
+            self._end(Job.Status.DONE, **_result_fields(result))
         except LeaseLostError:
             logger.info("Job %s was cancelled, or taken over by another worker.", job.pk)
         except InputError as error:
@@ -87,13 +116,31 @@ class Run:
             logger.exception("Job %s failed.", job.pk)
             self._end(Job.Status.FAILED, f"An unexpected {type(error).__name__} stopped it. The log has the details.")
 
+    def _call(self) -> dict[str, Any]:
+        try:
+            return registered_tasks()[self.job.name].function(self, **self.job.arguments) or {}
+        except (Exception, PanicException):
+            if not (joined := self._held - {self.job.pk}):
+                raise
+            logger.warning("Jobs %s and %s stopped, so each runs alone.", self.job.pk, sorted(joined), exc_info=True)
+        self._held, self._may_join = {self.job.pk}, False
+        still_held = Job.objects.filter(pk__in=joined, lease=self._lease)
+        still_held.update(status=Job.Status.QUEUED, lease=None, due_at=timezone.now())
+        self._update()
+        return self._call()
+
+    def _let_go(self, job: Job, **fields: Any) -> None:
+        self._held = self._held - {job.pk}
+        Job.objects.filter(pk=job.pk, lease=self._lease).update(lease=None, **fields)
+
     def _check_time(self) -> None:
         if is_overdue(self.job):
             raise InputError(overdue_message(self.job.queue))
 
     def _update(self, **fields: Any) -> None:
-        held = Job.objects.filter(pk=self.job.pk, lease=self._lease)
-        if not held.update(**{"due_at": timezone.now() + LEASE} | fields):
+        ids = self._held
+        held = Job.objects.filter(pk__in=ids, lease=self._lease)
+        if held.update(**{"due_at": timezone.now() + LEASE} | fields) < len(ids):
             raise LeaseLostError
         self._renewed = time.monotonic()
 
@@ -132,12 +179,11 @@ def claim(job_id: int, *, take_over: bool = False) -> Run | None:
     """
     jobs = Job.objects.filter(pk=job_id)
     free = jobs.exclude(status=Job.Status.DONE) if take_over else jobs.filter(status=Job.Status.QUEUED)
-    lease, now = uuid.uuid4(), timezone.now()
+    lease = uuid.uuid4()
     lock = leases.acquire_lock(lease)
-    running = {"status": Job.Status.RUNNING, "lease": lease, "due_at": now + LEASE, "started_at": now, "message": ""}
     job = None
     try:
-        free.update(**running, attempts=F("attempts") + 1)
+        free.update(**_started(lease))
         job = jobs.filter(lease=lease).select_related("created_by").first()
     finally:
         if lock and not job:
@@ -165,3 +211,14 @@ def run_in_process(jobs: QuerySet[Job], *, take_over: bool = False) -> None:
         last = job.pk
         if run := claim(job.pk, take_over=take_over):
             run.execute()
+
+
+def _started(lease: uuid.UUID) -> dict[str, Any]:
+    now = timezone.now()
+    times = {"due_at": now + LEASE, "started_at": now}
+    return {"status": Job.Status.RUNNING, "lease": lease, "message": "", "attempts": F("attempts") + 1, **times}
+
+
+def _result_fields(result: dict[str, Any]) -> dict[str, Any]:
+    message, url = result.pop("message", ""), result.pop("url", "")
+    return {"message": message, "result_url": url, "result": result, "progress": 1}

@@ -8,7 +8,7 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -42,12 +42,16 @@ def overdue_message(queue: str) -> str:
 
 
 @contextmanager
-def restart_if_stuck(job: Job) -> Iterator[None]:
+def restart_if_stuck(job: Job, held: Callable[[], set[int]]) -> Iterator[None]:
+    """`held` gives the ids of `job` and of the jobs that it has joined."""
     finished = threading.Event()
+
+    def must_stop() -> bool:
+        return is_overdue(job) or _is_any_unwanted(held())
 
     def watch() -> None:
         while not finished.wait(WATCH_EVERY_S):
-            if (is_overdue(job) or _is_unwanted(job)) and not finished.wait(GRACE_S):
+            if must_stop() and not finished.wait(GRACE_S) and must_stop():
                 logger.warning("Job %s must stop, and has not. Its worker is restarting.", job.pk)
                 os.execv(sys.executable, sys.orig_argv)  # noqa: S606
         connection.close()
@@ -60,9 +64,9 @@ def restart_if_stuck(job: Job) -> Iterator[None]:
         finished.set()
 
 
-def _is_unwanted(job: Job) -> bool:
+def _is_any_unwanted(ids: set[int]) -> bool:
     try:
-        return not Job.objects.unfinished().filter(pk=job.pk).exists()
+        return Job.objects.unfinished().filter(pk__in=ids).count() < len(ids)
     except (DatabaseError, InterfaceError):
         connection.close()
         return False

@@ -52,5 +52,6 @@ def _classify_with_live_model(customer: Customer) -> None:
 def _check_new_statements_for_fraud(customer: Customer) -> None:
     """A statement's rows are visible before the job that checks them has run. That job skips the alerts raised here."""
     if unchecked := {arguments["statement"] for arguments in _outstanding(check_statement.jobs())}:
-        for statement in unchecked.intersection(statements_of(customer).values_list("pk", flat=True)):
-            run_live_rules(Customer.objects.filter(pk=customer.pk), statement=statement, atomic=transaction.atomic)
+        theirs = list(unchecked.intersection(statements_of(customer).values_list("pk", flat=True)))
+        if theirs:
+            run_live_rules(Customer.objects.filter(pk=customer.pk), statements=theirs, atomic=transaction.atomic)

@@ -20,6 +20,7 @@ from transactions.learning.models import ModelVersion
 from transactions.learning.reclassify import reclassify
 from transactions.learning.versions import store_version
 from transactions.ledger.events import CUSTOMERS_CHANGED, ROWS_ENRICHED, STATEMENT_IMPORTED, STATEMENT_UNDONE
+from transactions.ledger.follow_ups import join_follow_ups
 from transactions.ledger.models import Transaction
 
 
@@ -34,7 +35,7 @@ def assess_open_cases(run: Run, statement: int | None = None, customers: list[in
     """Reassess the open cases of a statement's customers, or of `customers`, or else all open cases."""
     cases = Case.objects.open().select_related("customer")
     if statement is not None:
-        cases = cases.filter(customer__accounts__coverages__statement=statement).distinct()
+        cases = cases.filter(customer__accounts__coverages__statement__in=join_follow_ups(run, statement)).distinct()
     if customers is not None:
         cases = cases.filter(customer__in=customers)
     for done, case in enumerate(chosen := list(cases)):

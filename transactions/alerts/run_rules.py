@@ -25,20 +25,19 @@ def open_alerts(customer: Customer) -> QuerySet[Alert]:
 def run_live_rules(
     customers: QuerySet[Customer],
     *,
-    statement: int | None = None,
+    statements: list[int] | None = None,
     atomic: Atomic,
     progress: Callable[[float], None] = lambda done: None,
 ) -> int:
-    """Check the customers' rows, or those from one statement, and count the alerts raised."""
+    """Check the customers' rows, or those from some `statements`, and count the alerts raised."""
     raised = 0
     for sample in (False, True):
         ids = list(customers.filter(is_sample=sample).values_list("pk", flat=True))
         if not ids or (version := rulesets.live_rules(sample=sample)) is None:
             continue
         for batch, rows in enumerate(rule_features.features(ids)):
-            raised += raise_alerts(
-                rows if statement is None else rows.filter(statement_id=statement), version, atomic=atomic
-            )
+            chosen = rows if statements is None else rows.filter(pl.col("statement_id").is_in(statements))
+            raised += raise_alerts(chosen, version, atomic=atomic)
             progress(batch * rule_features.CUSTOMERS_PER_BATCH / len(ids))
     return raised
 

@@ -19,15 +19,17 @@ from transactions.alerts.run_rules import run_live_rules
 from transactions.learning.events import MODEL_PROMOTED
 from transactions.learning.models import ModelVersion
 from transactions.ledger.events import STATEMENT_IMPORTED
+from transactions.ledger.follow_ups import join_follow_ups
 from transactions.ledger.models import Customer, Transaction
 
 
 @task("alerts.check_statement", "Check new transactions", after=[STATEMENT_IMPORTED])
 def check_statement(run: Run, *, statement: int) -> None:
     """Return no result, because the bookkeeper who uploaded the statement can see this job but may not see alerts."""
-    customers = Transaction.objects.filter(statement=statement).values("customer")
-    run_live_rules(Customer.objects.filter(pk__in=customers), statement=statement, atomic=run.atomic)
-    score_alerts(Alert.objects.filter(transaction__statement=statement), atomic=run.atomic)
+    statements = join_follow_ups(run, statement)
+    customers = Transaction.objects.filter(statement__in=statements).values("customer")
+    run_live_rules(Customer.objects.filter(pk__in=customers), statements=statements, atomic=run.atomic)
+    score_alerts(Alert.objects.filter(transaction__statement__in=statements), atomic=run.atomic)
 
 
 @task("alerts.follow_promotion", "Order the open alerts", queue=Queue.BULK, after=[MODEL_PROMOTED])

@@ -25,6 +25,10 @@ MAX_BREAKS_KEPT = 200
 BATCH = 1000
 
 
+class AccountsWouldChangeError(Exception):
+    """The file brings a new account, or new details of one."""
+
+
 class UnassignedPart(NamedTuple):
     """A part that is written to disk but has no accounts yet. To save memory, `reading` keeps no rows."""
 
@@ -37,8 +41,11 @@ class UnassignedPart(NamedTuple):
         return cls(part, replace(reading, rows=reading.rows.clear()), outline_accounts(reading.rows))
 
 
-def assign_accounts(statement: Statement, parts: list[UnassignedPart]) -> None:
-    """Save the parts, with any new customers and accounts. An extract has thousands, so they are saved in bulk."""
+def assign_accounts(statement: Statement, parts: list[UnassignedPart], *, may_change: bool = True) -> None:
+    """Save the parts, with any new customers and accounts. An extract has thousands, so they are saved in bulk.
+
+    Call it in a transaction. Unless it `may_change` or add an account, the need to raises `AccountsWouldChangeError`.
+    """
     advisory_lock(match_customers.MATCHING_LOCK)
     summaries = [summary for part in parts for summary in part.reading.accounts]
     outlines = {key: outline for part in parts for key, outline in part.outlines.items()}
@@ -47,7 +54,9 @@ def assign_accounts(statement: Statement, parts: list[UnassignedPart]) -> None:
         statement.options["named"] = True
     statement.coverages.all().delete()
     account_details.restore(statement, by=statement.uploaded_by)  # It may have been held, and be going elsewhere now.
-    accounts = _save_accounts(statement, _group_by_customer(statement, summaries, outlines), parts)
+    accounts = _save_accounts(
+        statement, _group_by_customer(statement, summaries, outlines), parts, may_change=may_change
+    )
     for part, reading, _ in parts:
         coverages = {accounts[summary]: coverage for summary, coverage in _coverages(reading, outlines)}
         for account_id, coverage in coverages.items():
@@ -87,7 +96,11 @@ def _group_by_customer(
 
 
 def _save_accounts(
-    statement: Statement, grouped: dict[Customer, list[AccountSummary]], parts: list[UnassignedPart]
+    statement: Statement,
+    grouped: dict[Customer, list[AccountSummary]],
+    parts: list[UnassignedPart],
+    *,
+    may_change: bool,
 ) -> dict[AccountSummary, int]:
     """Create or update the accounts, and return the id of each summary's."""
     prefetch_related_objects(list(grouped), "accounts")
@@ -113,6 +126,8 @@ def _save_accounts(
                 setattr(account, field, getattr(account, field) or value)
             new.append(account)
     filled_in = account_details.fill_in(statement, stated)
+    if (new or filled_in) and not may_change:
+        raise AccountsWouldChangeError
     Account.objects.bulk_create(new, batch_size=BATCH)
     # Stored rows that name one of these numbers can only now be seen to be own transfers.
     with_rows = {customer.pk for customer in grouped if any(account.revision for account in customer.accounts.all())}

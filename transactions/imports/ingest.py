@@ -15,7 +15,7 @@ from core.jobs.scheduler import requeue_lost_jobs
 from transactions.formats.reading import NoStatementFound
 from transactions.imports import uploads
 from transactions.imports.conflicts import Keep
-from transactions.imports.models import KeptFile
+from transactions.imports.models import KeptFile, Pack
 from transactions.imports.questions import check_answered
 from transactions.imports.removal import delete_statement
 from transactions.imports.tasks import jobs_of
@@ -28,16 +28,36 @@ class IngestResult(NamedTuple):
     already_there: int
 
 
-def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> IngestResult:
-    """`details` are those of `uploads.receive`. An import of the same file that was interrupted is taken over.
+class StartedIngest(NamedTuple):
+    statement: Statement
+    is_new: bool
+    pack: Pack | None
 
-    Unless `confirmed` is False, a file in doubt is imported as it was read.
-    """
+    @property
+    def can_wait(self) -> bool:
+        """Whether it is a small file that later ones may be imported together with."""
+        is_quick = self.statement.status == Statement.Status.IMPORTING and not self.statement.options.get("is_slow")
+        return self.is_new and is_quick
+
+
+def ingest(file: IO[bytes], filename: str, **details: Any) -> IngestResult:
+    return finish_ingest(start_ingest(file, filename, **details))
+
+
+def start_ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **details: Any) -> StartedIngest:
+    """`details` are those of `uploads.receive`. Unless `confirmed` is False, a file in doubt is taken as read."""
     details = {"by": None, "confirmed": True} | details
     statement, is_new = uploads.receive(file, filename, unattended=True, default_account=True, keep=keep, **details)
     if statement.status == Statement.Status.HELD and keep:
         uploads.release(statement, by=details["by"], keep=keep, answers_all=True)
-    was_ready, jobs = statement.status == Statement.Status.READY, jobs_of(statement.pk)
+    return StartedIngest(statement, is_new, details.get("pack"))
+
+
+def finish_ingest(started: StartedIngest) -> IngestResult:
+    """Run the import and the jobs that follow it. An import of the same file that was interrupted is taken over."""
+    statement, is_new, pack = started
+    was_ready = not is_new and Statement.objects.ready().filter(pk=statement.pk).exists()
+    jobs = jobs_of(statement.pk)
     with _second_worker(jobs) if is_new else nullcontext():
         run_in_process(jobs, take_over=not is_new)
         while jobs.unfinished().exists():  # Other workers have taken some.
@@ -45,7 +65,7 @@ def ingest(file: IO[bytes], filename: str, *, keep: Keep | None = None, **detail
             requeue_lost_jobs()
             run_in_process(jobs)
     ended = Statement.objects.filter(pk=statement.pk).first()
-    if ended is None and (pack := details.get("pack")):
+    if ended is None and pack:
         for kept in pack.kept_files.filter(filename=statement.filename)[:1]:
             raise (NoStatementFound if kept.kind == KeptFile.Kind.DOCUMENT else InputError)(kept.reason)
     if ended is None or ended.status == Statement.Status.IMPORTING:

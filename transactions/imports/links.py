@@ -7,11 +7,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
-from functools import reduce
-from operator import or_
+from functools import cache, reduce
+from itertools import groupby
+from operator import attrgetter, or_
 
+import numpy as np
 import polars as pl
-from django.db.models import Count, Q, QuerySet, Value
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Replace
 
 from core.db import bulk
@@ -22,6 +24,7 @@ from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Account, Coverage, Customer, Statement, Transaction
 
 # The rows of a run have the same dates and amounts. Descriptions are left out, since a forger would change the names.
+CONTENT = ["date", "amount"]
 SHORTEST_RUN = 20
 # Two businesses may well pay the same fees on the same days.
 FEWEST_AMOUNTS = 10
@@ -77,16 +80,19 @@ def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
     return dict(links)
 
 
-def find_shared_runs(statement: Statement) -> list[SharedRun]:
-    return [run for coverage in statement.coverages.exclude(start=None) for run in _runs_in(coverage, statement)]
+def find_shared_runs(statements: list[Statement]) -> list[SharedRun]:
+    """`statements` are of one customer."""
+    coverages = Coverage.objects.filter(statement__in=statements).exclude(start=None).order_by("account", "pk")
+    by_account = groupby(coverages.select_related("account"), attrgetter("account"))
+    return [run for account, own in by_account for run in _runs_in(account, list(own))]
 
 
-def store_shared_runs(statement: Statement, runs: list[SharedRun]) -> None:
+def store_shared_runs(statements: list[Statement], runs: list[SharedRun]) -> None:
     """Call it in a transaction. The open cases on both sides of each link are assessed again."""
-    SharedRun.objects.filter(coverage__statement=statement).delete()
+    SharedRun.objects.filter(coverage__statement__in=statements).delete()
     SharedRun.objects.bulk_create(runs)
-    if statement.customer and (others := shared_records(statement.customer)):
-        findings_changed.send(SharedRun, customers=[statement.customer.pk, *others])
+    if (customer := statements[0].customer) and (others := shared_records(customer)):
+        findings_changed.send(SharedRun, customers=[customer.pk, *others])
 
 
 def _with_same_account(customer: Customer) -> list[int]:
@@ -103,33 +109,48 @@ def _full_number(number: str) -> tuple[str, str] | None:
     return (found[1], found[2].lstrip("0")) if found and found[2].strip("0") else None
 
 
-def _runs_in(coverage: Coverage, statement: Statement) -> Iterator[SharedRun]:
-    """The account's rows just outside the statement count too, so that a run may span several short statements."""
+def _runs_in(account: Account, coverages: list[Coverage]) -> Iterator[SharedRun]:
+    """The account's rows just outside a statement count too, so that a run may span several short statements."""
     margin = timedelta(days=RUN_DAYS_OUTSIDE)
-    assert coverage.start and coverage.end  # noqa: S101, PT018  # A coverage has both or neither.
-    period = Transaction.objects.ready().filter(date__range=(coverage.start - margin, coverage.end + margin))
-    own = _numbered(period.filter(account=coverage.account_id))
-    if len(own) < SHORTEST_RUN:
+    periods = {one: (one.start - margin, one.end + margin) for one in coverages if one.start and one.end}
+    days = [day for period in periods.values() for day in period]
+    ledger = Transaction.objects.ready().filter(date__range=(min(days), max(days)))
+    rows_of = cache(lambda pk: _numbered(ledger.filter(account=pk)))
+    windows = {one: rows_of(account.pk).filter(pl.col("date").is_between(*period)) for one, period in periods.items()}
+    probes = {coverage: _probes(own) for coverage, own in windows.items() if len(own) >= SHORTEST_RUN}
+    if not probes:
         return
-    # Any run holds a whole block of half its length, so the largest row of each block finds every candidate.
-    block = pl.int_range(pl.len()) // max(SHORTEST_RUN // 2, len(own) // MOST_PROBES + 1)
-    probes = own.filter(pl.col("amount").abs().rank("ordinal", descending=True).over(block) == 1)
-    days = probes.group_by("date").agg("amount").iter_rows()
-    same = reduce(or_, (Q(date=day) & amount_in(amounts) for day, amounts in days))
-    hits = Transaction.objects.ready().filter(same, customer__is_sample=False).exclude(customer=statement.customer_id)
-    candidates = hits.values("account").annotate(count=Count("pk")).order_by("-count")[:MOST_CANDIDATES]
-    for account in [candidate["account"] for candidate in candidates]:
-        theirs = _numbered(period.filter(account=account))
-        both = own.join(theirs, on=["date", "amount", "repeat"], how="left", maintain_order="left")
-        is_shared = pl.col("statement_id_right").is_not_null()
-        runs = both.group_by(is_shared.rle_id().alias("run")).agg(
-            other=pl.col("statement_id_right").first(), rows=is_shared.sum(), amounts=pl.col("amount").n_unique()
-        )
-        long = runs.filter(pl.col("rows") >= SHORTEST_RUN, pl.col("amounts") >= FEWEST_AMOUNTS)
-        for other, rows in long.top_k(1, by="rows").select("other", "rows").iter_rows():
-            yield SharedRun(coverage=coverage, other_account_id=account, other_statement_id=other, rows=rows)
+    wanted = pl.concat(probes.values())
+    alike = ledger.filter(amount_in(wanted["amount"].unique().to_list()), date__in=wanted["date"].unique().to_list())
+    others = alike.filter(customer__is_sample=False).exclude(customer=account.customer_id)
+    hits = bulk.load(others, "account_id", "date", "amount").join(wanted, on=CONTENT, how="semi")
+    for coverage, own_probes in probes.items() if len(hits) else ():
+        counts = hits.join(own_probes, on=CONTENT, how="semi").group_by("account_id").len()
+        for other in counts.sort("len", "account_id", descending=True)["account_id"].head(MOST_CANDIDATES):
+            for statement, rows in _longest_run(windows[coverage], rows_of(other)):
+                yield SharedRun(coverage=coverage, other_account_id=other, other_statement_id=statement, rows=rows)
+
+
+def _probes(own: pl.DataFrame) -> pl.DataFrame:
+    """Any run holds a whole block of half its length, so the largest row of each block finds every candidate."""
+    size = max(SHORTEST_RUN // 2, len(own) // MOST_PROBES + 1)
+    amounts = np.pad(np.abs(own["amount"].to_numpy()), (0, -len(own) % size))
+    return own[pl.Series(amounts.reshape(-1, size).argmax(axis=1) + np.arange(0, len(own), size))]
+
+
+def _longest_run(own: pl.DataFrame, theirs: pl.DataFrame) -> list[tuple[int, int]]:
+    """The other statement and the number of rows, if there is a run."""
+    both = own.join(theirs, on=[*CONTENT, "repeat"], how="left", maintain_order="left")
+    if both["statement_id_right"].count() < SHORTEST_RUN:
+        return []
+    is_shared = pl.col("statement_id_right").is_not_null()
+    runs = both.group_by(is_shared.rle_id().alias("run")).agg(
+        other=pl.col("statement_id_right").first(), rows=is_shared.sum(), amounts=pl.col("amount").n_unique()
+    )
+    long = runs.filter(pl.col("rows") >= SHORTEST_RUN, pl.col("amounts") >= FEWEST_AMOUNTS)
+    return long.top_k(1, by="rows").select("other", "rows").rows()
 
 
 def _numbered(rows: QuerySet[Transaction]) -> pl.DataFrame:
-    frame = bulk.load(rows, "date", "amount", "statement_id").sort("date", "amount")
-    return frame.with_columns(repeat=pl.int_range(pl.len()).over("date", "amount"))
+    frame = bulk.load(rows, *CONTENT, "statement_id").sort(CONTENT)
+    return frame.with_columns(repeat=pl.int_range(pl.len()).over(CONTENT))

@@ -2,7 +2,8 @@
 
 The file is read once, and written out as parts that each hold whole customers. The steps from dedupe to store run for
 each part, on any worker. Stored rows stay invisible until the last part publishes the statement. A job may be killed or
-delivered twice at any point, so every step can safely run again.
+delivered twice at any point, so every step can safely run again. `file_groups` takes several small files through these
+steps together.
 """
 
 import io
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 import polars as pl
+from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models import F, Sum
@@ -25,10 +27,11 @@ from transactions.alerts.models import FraudLabel
 from transactions.enrichment.enrich import enrich_rows
 from transactions.formats.reading import ACCOUNT_KEY, ColumnsInDoubt, ReadError, Reading
 from transactions.imports import conflicts, dedupe, kept_work, remembered_layouts, twins
-from transactions.imports.assign_accounts import UnassignedPart, assign_accounts
+from transactions.imports.assign_accounts import AccountsWouldChangeError, UnassignedPart, assign_accounts
+from transactions.imports.date_matching import STATEMENT
 from transactions.imports.kept_files import keep_file
 from transactions.imports.match_customers import check_abn
-from transactions.imports.models import DisplacedRow, Pack, Part
+from transactions.imports.models import DisplacedRow, Pack, Part, SavedReading
 from transactions.imports.pages import save_pages
 from transactions.imports.questions import QuestionsOpenError, check_answered, wait_for_answer
 from transactions.imports.read_uploads import UploadReader
@@ -56,21 +59,16 @@ FILE_COLUMNS = (
 MAX_SKIPS_KEPT = 1000
 
 
-def import_statement(run: Run, statement_id: int, *, queue_parts: QueueParts) -> None:
-    """A file of one part is imported here. For a larger one, `queue_parts` gives each part a job of its own."""
-    importing = Statement.objects.filter(pk=statement_id, status=Statement.Status.IMPORTING)
-    if (statement := importing.first()) and not statement.parts.exists():
+def read_statement(run: Run, statement: Statement) -> list[Part]:
+    """Read the file unless an earlier attempt did, and return the parts that have no job of their own."""
+    if not statement.parts.exists():
         delete_rows(statement.transactions.all(), atomic=run.atomic)
         try:
             read_file(run, statement)
         except ReadError as error:
             _refuse(run, statement, error)
-    parts = list(Part.objects.filter(statement__in=importing, job=None))
-    if len(parts) > 1:
-        with run.atomic():
-            queue_parts(parts)
-    else:
-        import_and_publish(run, statement_id, parts, queue_parts=queue_parts)
+            return []
+    return list(Part.objects.filter(statement=statement, statement__status=Statement.Status.IMPORTING, job=None))
 
 
 def import_and_publish(run: Run, statement_id: int, parts: list[Part], *, queue_parts: QueueParts) -> None:
@@ -79,7 +77,7 @@ def import_and_publish(run: Run, statement_id: int, parts: list[Part], *, queue_
         for part in parts:
             import_part(run, part)
         with run.atomic():
-            stale = publish(run, statement_id)
+            stale = publish(run, [statement_id])
             if not stale or stale != parts:
                 queue_parts(stale)
                 break
@@ -90,7 +88,7 @@ def import_and_publish(run: Run, statement_id: int, parts: list[Part], *, queue_
 # Read, and assign accounts
 
 
-def read_file(run: Run, statement: Statement) -> None:
+def read_file(run: Run, statement: Statement, *, may_change_accounts: bool = True) -> list[Part]:
     """Nothing is stored until the whole file has been read, so an error on its last line leaves nothing behind.
 
     If the file raises a question, the statement is left waiting for the answer.
@@ -116,20 +114,29 @@ def read_file(run: Run, statement: Statement) -> None:
                 statement.save()
                 reader.save()
                 _tell_uploader(statement)
-            return
-    first = parts[0].reading
-    with run.atomic():
-        _set_report(statement, [part.reading for part in parts])
-        assign_accounts(statement, parts)
-        save_pages(statement, first)
-        if first.layout and statement.options.get("remember") and (first.in_doubt or "mapping" in statement.options):
-            remembered_layouts.remember(statement, first.layout)
-        if statement.customer:
-            reader.save()  # It may yet be held.
-        else:  # An erasure rewrites a shared file, so it needs the columns, and no copy of the rows may be left.
-            statement.options["columns"] = first.layout and first.layout.mapping
-            statement.saved_readings.all().delete()
-        statement.save()
+            return []
+    try:
+        with run.atomic():
+            _set_report(statement, [part.reading for part in parts])
+            assign_accounts(statement, parts, may_change=may_change_accounts)
+            _save_reading(statement, reader, parts[0].reading)
+    except AccountsWouldChangeError:
+        with run.atomic():
+            reader.save()
+        raise
+    return [part.part for part in parts]
+
+
+def _save_reading(statement: Statement, reader: UploadReader, first: Reading) -> None:
+    save_pages(statement, first)
+    if first.layout and statement.options.get("remember") and (first.in_doubt or "mapping" in statement.options):
+        remembered_layouts.remember(statement, first.layout)
+    if statement.customer:
+        reader.save()  # It may yet be held.
+    else:  # An erasure rewrites a shared file, so it needs the columns, and no copy of the rows may be left.
+        statement.options["columns"] = first.layout and first.layout.mapping
+        statement.saved_readings.all().delete()
+    statement.save()
 
 
 def _refuse(run: Run, statement: Statement, error: ReadError) -> None:
@@ -180,7 +187,7 @@ def import_part(run: Run, part: Part) -> None:
     statement = part.statement
     delete_rows(statement.transactions.filter(account__in=part.account_ids), atomic=run.atomic)
     accounts, stored = load_ledger(part.account_ids)
-    incoming = _load_part(part).join(accounts, on="account_id", maintain_order="left")
+    incoming = load_part(part).join(accounts, on="account_id", maintain_order="left")
     periods = _periods(part)
 
     run.progress(0.2, "Looking for rows that are already there…")
@@ -191,12 +198,12 @@ def import_part(run: Run, part: Part) -> None:
     new = found.new.join(left_out, on="row", how="anti").sort("account_id", "row").select(*incoming.columns, "place")
     if not part.holds and len(new):
         run.progress(0.3, f"Enriching and classifying {len(new):,} rows…")
-        _store_rows(run, enrich_and_classify(new.drop("row"), stored), statement.pk)
+        store_rows(run, enrich_and_classify(new.drop("row"), stored).with_columns(statement_id=statement.pk))
 
     duplicates = found.pairs.join(incoming, on="row").select("line", "account_id", transaction_id="id")
     with run.atomic():
         _store_omissions(part, duplicates, left_out)
-        _store_counts(part, accounts, added=new, already_there=duplicates)
+        store_counts([part], accounts, added=new, already_there=duplicates)
         part.is_done = True
         part.save(update_fields=["is_done", "holds", "replaces"])
 
@@ -219,7 +226,7 @@ def load_ledger(account_ids: list[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
     return accounts, stored.sort("date", "order")
 
 
-def _load_part(part: Part) -> pl.DataFrame:
+def load_part(part: Part) -> pl.DataFrame:
     rows = part.rows().with_columns(format=pl.lit(part.statement.format))
     schema = {**dict.fromkeys(ACCOUNT_KEY, pl.String), "account_id": pl.Int64}
     accounts = pl.DataFrame(part.accounts, schema=schema, orient="row")
@@ -309,7 +316,7 @@ def enrich_and_classify(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame
 # Store
 
 
-def _store_rows(run: Run, rows: pl.DataFrame, statement_id: int) -> None:
+def store_rows(run: Run, rows: pl.DataFrame) -> None:
     done = 0
 
     def insert(batch: pl.DataFrame) -> None:
@@ -318,7 +325,7 @@ def _store_rows(run: Run, rows: pl.DataFrame, statement_id: int) -> None:
         done += len(batch)
         run.progress(0.5 + 0.5 * done / len(rows), f"Stored {done:,} of {len(rows):,} rows…")
 
-    write_in_batches(rows.with_columns(statement_id=statement_id), insert, atomic=run.atomic)
+    write_in_batches(rows, insert, atomic=run.atomic)
 
 
 def _store_omissions(part: Part, duplicates: pl.DataFrame, left_out: pl.DataFrame) -> None:
@@ -331,57 +338,66 @@ def _store_omissions(part: Part, duplicates: pl.DataFrame, left_out: pl.DataFram
     bulk.insert(DisplacedRow, displaced.with_columns(statement_id=statement.pk, was_stored=False))
 
 
-def _store_counts(part: Part, accounts: pl.DataFrame, **rows: pl.DataFrame) -> None:
-    """Give each coverage its account's count of each frame in `rows`, and the revision that it was compared with."""
-    counts = bulk.load(part.statement.coverages.filter(account__in=part.account_ids), "id", "account_id")
+def store_counts(parts: list[Part], accounts: pl.DataFrame, **rows: pl.DataFrame) -> None:
+    """Give each coverage its count of each frame in `rows`, and the revision that its account was compared at."""
+    coverages = Coverage.objects.filter(statement__in=[part.statement_id for part in parts])
+    counts = bulk.load(coverages.filter(account__in=bulk.id_list(accounts["account_id"])), "id", *STATEMENT)
     counts = counts.join(accounts.select("account_id", account_revision="revision"), on="account_id")
     for name, counted in rows.items():
-        counts = counts.join(counted.group_by("account_id").len(name), on="account_id", how="left")
-    bulk.update(Coverage, counts.drop("account_id").fill_null(0))
+        keys = [key for key in STATEMENT if key in counted.columns]
+        counts = counts.join(counted.group_by(keys).len(name), on=keys, how="left")
+    bulk.update(Coverage, counts.drop(STATEMENT).fill_null(0))
 
 
 # Publish
 
 
-def publish(run: Run, statement_id: int) -> list[Part]:
+def publish(run: Run, statement_ids: list[int]) -> list[Part]:
     """Once every part is done, make all the rows visible at once, or hold the statement. Call it inside `run.atomic`.
 
     The accounts are locked here. If another import changed one after a part was compared with it, nothing is published
-    and the stale parts are returned, to be done again.
+    and the stale parts are returned, to be done again. Several statements must have been compared with each other.
     """
-    statement = Statement.objects.select_for_update().filter(pk=statement_id, status=Statement.Status.IMPORTING).first()
-    if statement is None or statement.parts.filter(is_done=False).exists():
+    importing = Statement.objects.filter(pk__in=statement_ids, status=Statement.Status.IMPORTING)
+    statements = list(importing.select_for_update().order_by("pk"))
+    parts = list(Part.objects.filter(statement__in=statements))
+    if not statements or not all(part.is_done for part in parts):
         return []
-    parts = list(statement.parts.all())
-    accounts = Account.objects.filter(pk__in=statement.coverages.values("account"))
+    coverages = Coverage.objects.filter(statement__in=statements)
+    accounts = Account.objects.filter(pk__in=coverages.values("account"))
     list(accounts.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-    changed = set(
-        statement.coverages.exclude(account_revision=F("account__revision")).values_list("account", flat=True)
-    )
+    changed = set(coverages.exclude(account_revision=F("account__revision")).values_list("account", flat=True))
     if stale := [part for part in parts if changed.intersection(part.account_ids)]:
         Part.objects.filter(pk__in=[part.pk for part in stale]).update(is_done=False)
         return stale
 
-    statement.holds = conflicts.first_kind([hold for part in parts for hold in part.holds])
-    if statement.holds:
-        statement.status = Statement.Status.HELD
-        _tell_uploader(statement)
-    else:
-        replaced = [row for part in parts for row in part.replaces]
-        replace_rows(replaced, statement)
-        accounts.update(revision=F("revision") + 1)
-        totals = statement.coverages.aggregate(new=Sum("added", default=0), old=Sum("already_there", default=0))
-        statement.added, statement.already_there = totals["new"], totals["old"]
-        statement.status = Statement.Status.READY
-        statement.saved_readings.all().delete()
-        delete_unused_accounts(map(int, statement.options.get("moved", ())))
-        record("statement.import", statement, by=run.user, added=statement.added, already_there=statement.already_there)
-        if statement.added or replaced:
-            STATEMENT_IMPORTED.send(by=run.user, queue=Queue.BULK if len(parts) > 1 else None, statement=statement.pk)
-    statement.save()
-    statement.parts.all().delete()
-    transaction.on_commit(partial(delete_part_files, statement.pk))
+    sums = coverages.values_list("statement").annotate(new=Sum("added"), old=Sum("already_there"))
+    totals, followed = {pk: (added, already_there) for pk, added, already_there in sums}, []
+    for statement in statements:
+        own = [part for part in parts if part.statement_id == statement.pk]
+        statement.holds = conflicts.first_kind([hold for part in own for hold in part.holds])
+        if statement.holds:
+            statement.status = Statement.Status.HELD
+            _tell_uploader(statement)
+        else:
+            replace_rows(replaced := [row for part in own for row in part.replaces], statement)
+            _make_ready(statement, *totals.get(statement.pk, (0, 0)), by=run.user)
+            followed += [{"statement": statement.pk}] if statement.added or replaced else []
+        statement.save(update_fields=["holds", "status", "added", "already_there"])
+        transaction.on_commit(partial(delete_part_files, statement.pk))
+    ready = [statement for statement in statements if not statement.holds]
+    accounts.filter(coverages__statement__in=ready).update(revision=F("revision") + 1)
+    SavedReading.objects.filter(statement__in=ready).delete()
+    Part.objects.filter(statement__in=statements).delete()
+    STATEMENT_IMPORTED.send_each(followed, by=run.user, queue=Queue.BULK if len(parts) > len(statements) else None)
     return []
+
+
+def _make_ready(statement: Statement, added: int, already_there: int, *, by: User | None) -> None:
+    statement.status, statement.added, statement.already_there = Statement.Status.READY, added, already_there
+    if moved := statement.options.get("moved"):
+        delete_unused_accounts(map(int, moved))
+    record("statement.import", statement, by=by, added=added, already_there=already_there)
 
 
 def replace_rows(row_ids: list[int], winner: Statement) -> None:

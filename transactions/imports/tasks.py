@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -7,10 +8,11 @@ from core.errors import FinalError
 from core.jobs.models import Job, JobQuerySet, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
-from transactions.imports import links, pipeline, restore_rows
+from transactions.imports import file_groups, links, pipeline, restore_rows
 from transactions.imports.models import Part
 from transactions.imports.removal import delete_statement
 from transactions.ledger.events import STATEMENT_IMPORTED, STATEMENT_UNDONE
+from transactions.ledger.follow_ups import join_follow_ups
 from transactions.ledger.models import Statement
 
 
@@ -26,9 +28,25 @@ def refusal_of(statement_id: int, user: User) -> Job | None:
 
 @task("imports.import_statement", "Importing a statement")
 def import_statement(run: Run, statement: int) -> dict[str, Any]:
-    if not Statement.objects.filter(pk=statement).exists():
+    """Files of one part are imported here, with others that wait. A larger one's parts each get a job of their own."""
+    if (own := Statement.objects.filter(pk=statement).first()) is None:
         raise FinalError("The file is no longer here. Upload it again.")
-    pipeline.import_statement(run, statement, queue_parts=partial(_queue_parts, run))
+    queue_parts, chosen_customer = partial(_queue_parts, run), own.customer_id
+    parts = pipeline.read_statement(run, own) if own.status == Statement.Status.IMPORTING else []
+
+    def import_alone(part: Part) -> None:
+        pipeline.import_and_publish(run, part.statement_id, [part], queue_parts=queue_parts)
+
+    if len(parts) > 1:
+        with run.atomic():
+            queue_parts(parts)
+    elif parts and not parts[0].is_done and run.job.queue == Queue.QUICK:
+        joined = dict(file_groups.read_waiting_files(run, chosen_customer))
+        file_groups.import_in_turn(run, list(chain(parts, *joined.values())), import_alone=import_alone)
+        for job in joined:
+            run.finish(job, _outcome(job.arguments["statement"]))
+    else:
+        pipeline.import_and_publish(run, statement, parts, queue_parts=queue_parts)
     return _outcome(statement)
 
 
@@ -54,7 +72,8 @@ def remove_statement(run: Run, statement: int) -> dict[str, Any]:
 @task("imports.find_links", "Comparing a statement with other customers'", after=[STATEMENT_IMPORTED])
 def find_links(run: Run, statement: int) -> None:
     """An extract of many customers is not compared, though later statements are compared with its rows."""
-    for imported in Statement.objects.ready().filter(pk=statement, customer__is_sample=False):
+    real = Statement.objects.ready().filter(customer__is_sample=False).select_related("customer")
+    if imported := list(real.filter(pk__in=join_follow_ups(run, statement))):
         runs = links.find_shared_runs(imported)
         with run.atomic():
             links.store_shared_runs(imported, runs)

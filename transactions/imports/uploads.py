@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import IO, Any
 
 from django.conf import settings
@@ -46,6 +47,7 @@ def receive(
     reading: Reading | None = None,
     passwords: Sequence[str] = (),
     pack: Pack | None = None,
+    delay: timedelta | None = None,
     **options: Any,
 ) -> tuple[Statement, bool]:
     """Store a file and start its import. Returns its statement, and whether that is new: a repeat stores nothing.
@@ -56,6 +58,7 @@ def receive(
     A caller that has read the file already passes its `reading`.
     A locked PDF that one of `passwords` opens is stored with an unlocked copy. The passwords are not stored.
     A file of a `pack` is left to a worker unless it is `unattended`, since a pack may have hundreds.
+    Workers leave a quick file alone for any `delay`, so that the caller can import several in order.
     `options` are `date_order`, `mapping`, `check_first` (show a preview), `confirmed` (never show one),
     `default_account` and `keep`.
     """
@@ -90,7 +93,7 @@ def receive(
         statement.unlocked.save("statement", File(file), save=False)
     try:
         with transaction.atomic():  # A worker must know a file's pack before it starts.
-            earlier = _store(statement, reader, effort)
+            earlier = _store(statement, reader, effort, delay)
             _list_in_pack(earlier or statement, pack)
     except InputError:
         statement.delete_files()
@@ -234,7 +237,7 @@ def _read_at_once(statement: Statement, reader: UploadReader, *, unattended: boo
 
 
 @transaction.atomic
-def _store(statement: Statement, reader: UploadReader, effort: Effort) -> Statement | None:
+def _store(statement: Statement, reader: UploadReader, effort: Effort, delay: timedelta | None) -> Statement | None:
     """Save and start the statement, or else return a copy of it that another request has stored meanwhile."""
     by = statement.uploaded_by
     advisory_lock(f"upload {statement.sha256}")
@@ -253,7 +256,7 @@ def _store(statement: Statement, reader: UploadReader, effort: Effort) -> Statem
     reader.save()
     record("statement.upload", statement, by=by, sha256=statement.sha256)
     if not statement.warnings:
-        _start(statement, by=by)
+        _start(statement, by=by, delay=None if statement.options["is_slow"] else delay)
     return None
 
 
@@ -281,8 +284,8 @@ def _locked(statement: Statement, status: Statement.Status) -> Statement:
     return locked
 
 
-def _start(statement: Statement, *, by: User | None) -> None:
+def _start(statement: Statement, *, by: User | None, delay: timedelta | None = None) -> None:
     queue = Queue.QUICK if statement.options.get("is_slow") is False else Queue.BULK
     statement.status, statement.holds, statement.warnings = Statement.Status.IMPORTING, [], []
-    statement.job = tasks.import_statement.enqueue(by=by, queue=queue, statement=statement.pk)
+    statement.job = tasks.import_statement.enqueue(by=by, queue=queue, delay=delay, statement=statement.pk)
     statement.save()

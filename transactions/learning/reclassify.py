@@ -49,13 +49,14 @@ def reclassify(
     return moved
 
 
-def customers_with_other_statements(statement: int, *, unless_in: list[int]) -> list[int]:
-    """The statement's customers that also have rows from another, less those of the statements `unless_in`."""
+def customers_with_several_statements(statements: list[int], *, unless_in: list[int]) -> list[int]:
+    """The customers of `statements` that have rows from more than one, less those of the statements `unless_in`."""
     coverages = Coverage.objects.ready()
-    theirs = coverages.filter(statement=statement).values("account__customer")
+    theirs = coverages.filter(statement__in=statements).values("account__customer")
     left_out = coverages.filter(statement__in=bulk.id_list(unless_in)).values("account__customer")
-    others = coverages.filter(account__customer__in=theirs).exclude(statement=statement)
-    return sorted(set(others.exclude(account__customer__in=left_out).values_list("account__customer", flat=True)))
+    chosen = coverages.filter(account__customer__in=theirs).exclude(account__customer__in=left_out)
+    counts = chosen.values("account__customer").annotate(statements=Count("statement", distinct=True))
+    return sorted(counts.filter(statements__gt=1).values_list("account__customer", flat=True))
 
 
 def customer_batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -33,11 +33,10 @@ def set_shadow(version: ModelVersion, *, on: bool, by: User) -> None:
     record("model.shadow", version, by=by, on=on)
 
 
-def run_shadows(statement: int, *, atomic: Atomic) -> None:
+def run_shadows(statements: list[int], *, atomic: Atomic) -> None:
     for version in ModelVersion.objects.filter(in_shadow=True):
-        new = (
-            Transaction.objects.ready().unreviewed().filter(statement=statement, customer__is_sample=version.is_sample)
-        )
+        new = Transaction.objects.ready().unreviewed().filter(statement__in=statements)
+        new = new.filter(customer__is_sample=version.is_sample)
         for batch in customer_batches(bulk.load(new, "id", "customer_id", is_sample="customer__is_sample")):
             own, history = load_customer_context(batch["customer_id"].unique().to_list(), "predicted_id")
             rows = history.join(batch, on="id", how="semi").filter(pl.col("label_id").is_null())

@@ -18,9 +18,10 @@ from transactions.learning.models import Dataset, ModelVersion, PoolDraw
 from transactions.learning.pools.budget import check_affordable
 from transactions.learning.pools.draws import draw_pool
 from transactions.learning.pools.imports import pools_for
-from transactions.learning.reclassify import customers_with_other_statements, reclassify
+from transactions.learning.reclassify import customers_with_several_statements, reclassify
 from transactions.learning.shadow import run_shadows
 from transactions.ledger.events import CUSTOMERS_CHANGED, ROWS_ENRICHED, STATEMENT_IMPORTED, STATEMENT_UNDONE
+from transactions.ledger.follow_ups import join_follow_ups
 from transactions.ledger.models import Transaction
 
 
@@ -38,9 +39,10 @@ def reclassify_customers(run: Run, customers: list[int]) -> dict[str, Any]:
 def follow_history(run: Run, statement: int | None = None, customers: list[int] | None = None) -> None:
     """A row's behaviour depends on its customer's other rows and accounts, so a change to those may change it."""
     if statement is not None:
+        statements = join_follow_ups(run, statement)
         queued = follow_history.jobs().filter(status=Job.Status.QUEUED).values_list("arguments", flat=True)
         later = [arguments["statement"] for arguments in queued if "statement" in arguments]
-        customers = customers_with_other_statements(statement, unless_in=later)
+        customers = customers_with_several_statements(statements, unless_in=later)
     for some in bulk.chunks(customers or []):
         if reclassify(Transaction.objects.filter(customer__in=some), atomic=run.atomic, progress=run.progress):
             with run.atomic():
@@ -139,4 +141,4 @@ def start_comparison(old: ModelVersion, new: ModelVersion, *, by: User) -> Job:
 
 @task("learning.classify_in_shadow", "Running the model in shadow", after=[STATEMENT_IMPORTED])
 def classify_in_shadow(run: Run, statement: int) -> None:
-    run_shadows(statement, atomic=run.atomic)
+    run_shadows(join_follow_ups(run, statement), atomic=run.atomic)

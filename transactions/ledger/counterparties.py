@@ -26,4 +26,4 @@ def store_counterparties(keys: pl.Series) -> pl.Series:
 
 
 def _stored(wanted: pl.DataFrame) -> pl.DataFrame:
-    return bulk.load_where_in(Counterparty.objects.all(), "key", wanted["key"].to_list(), "key", "id")
+    return bulk.load_where_in(Counterparty.objects.all(), "key", wanted["key"], "key", "id")

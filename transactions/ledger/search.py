@@ -35,7 +35,7 @@ def store_wordings(descriptions: pl.Series) -> pl.Series:
     texts = wording_of(descriptions)
     distinct = texts.unique().rename("text")
     wordings = distinct.to_frame().with_columns(id=pl.Series(map(_hash, distinct), dtype=pl.Int64))
-    stored = bulk.load_where_in(Wording.objects.all(), "pk", wordings["id"].to_list(), "id")
+    stored = bulk.load_where_in(Wording.objects.all(), "pk", wordings["id"], "id")
     new = wordings.join(stored, on="id", how="anti").sort("id")
     write_in_batches(new, lambda batch: bulk.insert(Wording, batch, skip_existing=True))
     return texts.replace_strict(wordings["text"], wordings["id"], return_dtype=pl.Int64)

@@ -12,6 +12,7 @@ from core.jobs.runner import Run
 from transactions.learning.events import MODEL_PROMOTED, ROWS_RECLASSIFIED
 from transactions.learning.reclassify import reclassify
 from transactions.ledger.events import ROWS_ENRICHED, STATEMENT_IMPORTED
+from transactions.ledger.follow_ups import join_follow_ups
 from transactions.ledger.models import Action, Category, Customer, Transaction
 from transactions.review import accept_thresholds, propagate_labels, spot_checks
 from transactions.review.backlog import refresh_backlogs
@@ -41,9 +42,10 @@ def reclassify_customer(run: Run, customer: int) -> None:
 @task("review.after_import", "Preparing a statement for review", after=[STATEMENT_IMPORTED])
 def after_import(run: Run, statement: int) -> None:
     """Apply any rule or threshold that was set during the import, while the statement's rows were hidden."""
+    statements = join_follow_ups(run, statement)
     if Rule.objects.exists() or AcceptPolicy.objects.exists():
-        recategorise(Transaction.objects.ready().filter(statement=statement), atomic=run.atomic)
-    _refresh_backlogs(run, Customer.objects.filter(accounts__coverages__statement=statement).distinct())
+        recategorise(Transaction.objects.ready().filter(statement__in=statements), atomic=run.atomic)
+    _refresh_backlogs(run, Customer.objects.filter(accounts__coverages__statement__in=statements).distinct())
 
 
 @task("review.after_enrichment", "Applying rules again", queue=Queue.BULK, after=[ROWS_ENRICHED])

@@ -208,3 +208,32 @@ def test_one_users_many_jobs_do_not_keep_anothers_waiting(analyst, bookkeeper):
     for _ in range(2):
         worker.run_next("quick")
     assert set(Customer.objects.values_list("name", flat=True)) == {"analyst", "bookkeeper"}
+
+
+@registry.task("tests.add_customers", "Adding customers together")
+def add_customers(run, name):
+    joined = run.join(run.joinable())
+    names = [name, *(job.arguments["name"] for job in joined)]
+    if "Undone" in names:
+        Job.objects.filter(arguments__name="Undone").update(status=Job.Status.DONE, lease=None)
+    with run.atomic():
+        if "Bad" in names:
+            raise InputError("That name is bad.")
+        Customer.objects.bulk_create(Customer(name=each, industry=name) for each in names)
+
+
+def test_a_job_does_the_work_of_its_own_users_waiting_jobs(analyst):
+    for name, user in [("A", None), ("Another's", analyst), ("B", None)]:
+        add_customers.enqueue(by=user, name=name)
+    worker.run_next("quick")
+    assert dict(Customer.objects.values_list("name", "industry")) == {"A": "A", "B": "A"}
+    assert list(Job.objects.order_by("pk").values_list("status", flat=True)) == ["done", "queued", "done"]
+
+
+@pytest.mark.parametrize("names", [("A", "Bad", "B"), ("Bad", "A", "B"), ("A", "Undone", "B"), ("Undone", "A", "B")])
+def test_joined_jobs_run_alone_if_one_fails_or_is_undone(names):
+    for name in names:
+        add_customers.enqueue(by=None, name=name)
+    runner.run_in_process(Job.objects.all())
+    assert dict(Customer.objects.values_list("name", "industry")) == {"A": "A", "B": "B"}
+    assert {job.arguments["name"] for job in Job.objects.exclude(status="done")} == {"Bad"}.intersection(names)

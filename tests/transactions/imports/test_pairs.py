@@ -90,3 +90,10 @@ def test_a_feed_that_was_stored_a_day_early_does_not_double(run, settings):
     assert json.loads(run("ingest feed-basiq-utc.json --customer Ash").stdout)["already_there"] == 67
     run_jobs()
     assert Transaction.objects.count() == 67
+
+
+def test_files_that_are_imported_together_are_each_reported_in_order(run):
+    done = run("ingest first.csv first.csv missing.csv second.csv --customer Ash")
+    first, again, missing, second = map(json.loads, done.stdout.splitlines())
+    assert (again["added"], again["already_there"]) == (0, first["added"])
+    assert (done.exit_code, missing["file"], first["added"] + second["added"]) == (1, "missing.csv", 7)
