@@ -14,6 +14,8 @@ MENU = {
     "Lending": [
         ("Cases", "briefcase", "cases:list"),
         ("Offers", "file-text", "offers:list"),
+        ("New application", "plus", "intake:new"),
+        ("Mail", "mail", "intake:inbox"),
         ("Alerts", "alert-triangle", "alerts:list"),
     ],
     "Bookkeeping": [

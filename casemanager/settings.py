@@ -1,5 +1,6 @@
 """Settings. Each one that an operator may change is read from the environment, and has a safe default."""
 
+import re
 import ssl
 from datetime import timedelta
 from pathlib import Path
@@ -66,6 +67,7 @@ INSTALLED_APPS = [
     "casemanager.users",
     "lending.offers",
     "lending.webhooks",
+    "lending.intake",
     "lending.cases",
     "lending.policy",
     "explanations",
@@ -200,6 +202,9 @@ if mail_url := env_var("CASEMANAGER_EMAIL_URL"):
     sender = f"casemanager@{urlsplit(SITE_URL).hostname or 'localhost'}"
     DEFAULT_FROM_EMAIL = env_var("CASEMANAGER_EMAIL_FROM", sender)
 EMAIL_TIMEOUT = 10
+IMAP_URL = env_var("CASEMANAGER_IMAP_URL")
+if IMAP_URL and not re.fullmatch(r"imaps://[^/?#:]+:[^/?#]+@[^/?#:@]+(:\d{1,5})?(/[^?#]*)?", IMAP_URL):
+    raise InputError("CASEMANAGER_IMAP_URL must be like imaps://user:password@host/INBOX, with any / ? # : encoded.")
 
 # The names, addresses and networks that a webhook may reach although they are not public.
 

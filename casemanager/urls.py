@@ -18,6 +18,7 @@ APPS = [
     "lending.cases",
     "lending.offers",
     "lending.webhooks",
+    "lending.intake",
     "casemanager.governance",
     "casemanager.challengers",
     "casemanager.privacy",

@@ -107,4 +107,8 @@ document.addEventListener("click", (event) => {
   if (event.target.closest("[data-print]")) print();
   if (event.target.closest("[data-dismiss]")) event.target.closest(".alert").remove();
   if (event.target.closest("[data-back]")) history.back();
+  const copied = document.getElementById(event.target.closest("[data-copy]")?.dataset.copy);
+  copied?.select();
+  // Only a page that came over TLS has a clipboard. On any other, the text is left selected.
+  if (copied) navigator.clipboard?.writeText(copied.value).then(() => notify("Copied.", "good"));
 });

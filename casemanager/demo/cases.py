@@ -7,6 +7,7 @@ import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from casemanager.demo import applicants
 from casemanager.demo.customers import SampleCustomer, import_business
 from casemanager.demo.past_loans import add_past_loans
 from casemanager.demo.users import sample_user
@@ -46,7 +47,7 @@ def open_cases(samples: list[SampleCustomer]) -> None:
     by_scenario = {sample.business.scenario.value: sample for sample in samples}
     _open(by_scenario["stacked"].customer, "Working capital", amount=by_scenario["stacked"].business.loan_amount)
     if inflated := by_scenario.get("fraud"):
-        _open(inflated.customer, "Expansion", share=0.7)
+        applicants.add_claim(_open(inflated.customer, "Expansion", share=0.7))
     _open(import_business(forger, _forged(forger, simulation.rows)).customer, "A vehicle", amount=30_000_00)
     first_in_line = end + timedelta(days=1)
     _open(import_business(healthy, simulation.rows).customer, "A second site", share=0.6, applied_on=first_in_line)
@@ -54,7 +55,7 @@ def open_cases(samples: list[SampleCustomer]) -> None:
 
 def open_short_history(sample: SampleCustomer) -> None:
     """A case with too few months of statements to be scored, which lists what to ask the customer for."""
-    _open(sample.customer, "Opening stock", amount=sample.business.loan_amount)
+    applicants.wait_on_applicant(_open(sample.customer, "Opening stock", amount=sample.business.loan_amount))
 
 
 def _has_every_statement(business: Business) -> bool:

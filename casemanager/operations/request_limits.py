@@ -30,8 +30,8 @@ NOT_TEXT_MESSAGE = "The request holds a NUL or another character that is not tex
 class RequestLimitsMiddleware(MiddlewareMixin):
     """Rejects an oversized body before it is read, and characters that PostgreSQL does not accept."""
 
-    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
-        if refused := _refuse_by_size(request):
+    def process_view(self, request: HttpRequest, view: object, *_: object) -> HttpResponse | None:
+        if refused := _refuse_by_size(request, _max_body_bytes(request, view)):
             return refused
         forms = [request.GET]
         if request.content_type == "application/x-www-form-urlencoded" and not is_for_api(request):
@@ -42,8 +42,8 @@ class RequestLimitsMiddleware(MiddlewareMixin):
         return None
 
 
-def _refuse_by_size(request: HttpRequest) -> HttpResponse | None:
-    stated, limit = str(request.META.get("CONTENT_LENGTH") or ""), _max_body_bytes(request)
+def _refuse_by_size(request: HttpRequest, limit: int) -> HttpResponse | None:
+    stated = str(request.META.get("CONTENT_LENGTH") or "")
     if not stated.isdecimal():
         # Django reads such a body as empty, so a change would be answered as done.
         is_chunked = "chunked" in request.headers.get("Transfer-Encoding", "").lower()
@@ -66,11 +66,14 @@ def _refuse_by_size(request: HttpRequest) -> HttpResponse | None:
     return None
 
 
-def _max_body_bytes(request: HttpRequest) -> int:
+def _max_body_bytes(request: HttpRequest, view: object) -> int:
+    is_upload = request.content_type == "multipart/form-data"
+    # A public view that takes files states its own limit, and checks its caller before it reads the body.
+    if own_limit := getattr(view, "max_upload_bytes", 0):
+        return own_limit if is_upload else 0
     # The API knows who is calling before it reads the body.
     if not is_for_api(request) and not request.user.is_authenticated:
         return 0
-    is_upload = request.content_type == "multipart/form-data"
     return int(settings.LARGEST_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
 
 

@@ -20,6 +20,7 @@ from core.audit.trail import record, subject_key
 from core.notifications.models import Notice
 from core.web.exports import Export
 from lending.cases.models import Document
+from lending.intake.models import AccessCode, ApplicantLink
 from transactions.alerts.models import Alert
 from transactions.enrichment.models import CheckDocument
 from transactions.learning.datasets import parts_of
@@ -28,7 +29,11 @@ from transactions.ledger.models import Counterparty, Customer
 
 AMOUNTS = {"amount", "amount_min", "amount_max", "balance", "opening", "closing", "fees", "doubt"}
 # The export may go to the customer, who learns that an alert was raised but not how to avoid the next.
-WITHHELD: dict[type[models.Model], set[str]] = {Alert: {"rule_names", "rules", "features"}}
+WITHHELD: dict[type[models.Model], set[str]] = {
+    ApplicantLink: {"token_hash"},
+    AccessCode: {"code_hash"},
+    Alert: {"rule_names", "rules", "features"},
+}
 NAMED_BY = {User: "username", Counterparty: "name"}
 
 

@@ -26,6 +26,7 @@ from core.jobs.models import Job
 from core.notifications.inbox import notify
 from lending.cases.changes import erase_cases, update_cases
 from lending.cases.models import Case, Document
+from lending.intake.models import Attachment
 from transactions.imports.removal import delete_statement
 from transactions.learning.datasets import parts_of
 from transactions.ledger.models import Customer, Statement
@@ -116,7 +117,8 @@ def delete_customer(
     if not erasure.journal:
         _open_journal(erasure, customer, atomic=atomic)
 
-    for files in (Document.objects.filter(case__customer=customer), customer.kept_files.all()):
+    attachments = Attachment.objects.filter(mail__case__customer=customer)
+    for files in (Document.objects.filter(case__customer=customer), customer.kept_files.all(), attachments):
         for name in files.values_list("file", flat=True):
             default_storage.delete(name)
     with atomic():
@@ -161,9 +163,11 @@ def _clear_mentions(erasure: Erasure, *, atomic: Atomic) -> None:
     own, every = NameMatcher(journal["names"]), NameMatcher(journal["names"] + journal["payer_names"])
     discarded, unclear = unread_uploads.discard_unread_uploads(own, atomic=atomic)
     unread_uploads.delete_orphan_uploads(every, atomic=atomic)
+    with atomic():
+        mails = erase_mentions.delete_mail_about(own)
     blanked = erase_mentions.blank_mentions(every)
     with atomic():
         deleted = erase_mentions.delete_matching_views_and_rules(every, journal["payers"])
         erasure.near_matches = [*find_near_matches(journal["names"]), *(f"upload:{pk}" for pk in unclear)]
         erasure.save(update_fields=["near_matches"])
-        erasure.save_progress(statements=discarded, mentions=blanked, rules_and_views=deleted)
+        erasure.save_progress(statements=discarded, mentions=blanked + mails, rules_and_views=deleted)

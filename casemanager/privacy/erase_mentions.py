@@ -16,6 +16,10 @@ from core.notifications.models import Notice
 from core.submissions.claims import forget_responses
 from lending.cases.changes import update_cases
 from lending.cases.models import Case, SecondOpinion
+from lending.intake.applications import UNNAMED
+from lending.intake.contacts import applicants_of
+from lending.intake.inbox import delete_mails
+from lending.intake.models import Contact, Mail
 from ml.enrichment.text import normalise_names
 from transactions.enrichment.models import ListEntry
 from transactions.ledger.models import Counterparty, Customer, Transaction
@@ -28,15 +32,31 @@ SHOWN_WITH_CASE: dict[Table, str] = {Case: "pk", SecondOpinion: "decision__case"
 
 def names_of(customer: Customer) -> list[str]:
     """The customer's names and numbers, except any that another customer shares."""
-    written = [name for name in (customer.name, customer.trading_name, *customer.owner_names) if name]
+    written = [
+        name for name in (customer.name, customer.trading_name, *customer.owner_names) if name not in ("", UNNAMED)
+    ]
     numbers = [customer.abn, *customer.accounts.values_list("number", flat=True)]
     others = Customer.objects.exclude(pk=customer.pk)
     fields = ("name", "trading_name", "owners", "abn")
+    contacts = {text for details in applicants_of(customer).values_list("name", "email", "phone") for text in details}
+    other_contacts = Contact.objects.exclude(case__customer=customer)
     return [
         name
-        for name in {*written, *normalise_names(written), *numbers} - {""}
+        for name in {*written, *normalise_names(written), *numbers, *contacts} - {""}
         if not others.filter(Q(*((f"{field}__icontains", name) for field in fields), _connector=Q.OR)).exists()
+        and not other_contacts.filter(Q(name__iexact=name) | Q(email=name) | Q(phone=name)).exists()
     ]
+
+
+def delete_mail_about(names: NameMatcher) -> int:
+    """Delete the mails that name the customer and have joined no case, with their files. Return their number."""
+    unjoined = Mail.objects.filter(case=None).prefetch_related("attachments")
+    naming = [
+        mail.pk
+        for mail in unjoined.iterator(chunk_size=100)
+        if names.found_in("|".join(map(str, [mail.sender, mail, mail.text, mail.holder, *mail.attachments.all()])))
+    ]
+    return delete_mails(Mail.objects.filter(case=None, pk__in=bulk.id_list(naming)))
 
 
 def unshared_counterparties(customer: Customer) -> dict[int, tuple[str, str]]:

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from lending.cases.models import Case
+from lending.intake.contacts import matching_contact
 from transactions.ledger.models import Customer
 
 SHOWN = 20
@@ -35,7 +36,7 @@ def _names_customer(text: str) -> Q:
         Q(name__icontains=word) | Q(trading_name__icontains=word) | Q(owners__icontains=word)
         for word in text.replace(",", " ").split() or [text]
     ]
-    return Q(*words) | Q(abn=text.replace(" ", ""))
+    return Q(*words) | Q(abn=text.replace(" ", "")) | matching_contact(text)
 
 
 def _exactly(cases: QuerySet[Case], text: str) -> list[Case]:

@@ -44,13 +44,15 @@ class AccountQuestion(NamedTuple):
 def payer_prompts(questions: list[PayerQuestion]) -> list[PayerPrompt]:
     examples, choices = transactions_by_id([question.example for question in questions]), categories_by_direction()
     return [
-        PayerPrompt(question, example, _answers(example, choices[question.money_in]), choices[question.money_in])
+        PayerPrompt(
+            question, example, answer_categories(example, choices[question.money_in]), choices[question.money_in]
+        )
         for question in questions
         if (example := examples.get(question.example))
     ]
 
 
-def _answers(example: Transaction, categories: list[Category]) -> dict[str, Category]:
+def answer_categories(example: Transaction, categories: list[Category]) -> dict[str, Category]:
     """Each answer stands for the category of its role that the model finds likeliest."""
     chances = example.probabilities
     ranked = sorted(categories, key=lambda one: (-chances.get(one.code, 0), one.code not in USUAL_CATEGORIES))

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
@@ -67,7 +68,8 @@ def store_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accou
             lock_case(stored)
             record_change(case, by=by, fields=JUDGED_FIELDS, customer_id=case.customer_id, case=case)
             case.save(update_fields=REQUEST_FIELDS)
-            log_event(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
+            changes = describe_changes(stored, {name: getattr(case, name) for name in REQUEST_FIELDS})
+            log_event(case, "change", "Changed the request", by=by, text=changes, amount=case.amount)
         if accounts_left_out is not None:
             _leave_out(case, {account for account in accounts_left_out if account.customer == case.customer}, by=by)
 
@@ -104,15 +106,16 @@ def _leave_out(case: Case, accounts: set[Account], *, by: User | None) -> None:
         log_event(case, "accounts", summary, by=by, left_out=sorted(account.pk for account in accounts))
 
 
-def _changes(before: Case, after: Case) -> str:
-    def shown(case: Case, name: str) -> object:
-        value = getattr(case, name)
+def describe_changes(case: Case, values: dict[str, Any]) -> str:
+    """A line for each of `values` that differs from the case's."""
+
+    def shown(name: str, value: Any) -> object:
         return "none" if value in (None, "") else money(value) if name == "amount" else value
 
     return "\n".join(
-        f"{name.replace('_', ' ').capitalize()}: from {shown(before, name)} to {shown(after, name)}"
-        for name in REQUEST_FIELDS
-        if getattr(before, name) != getattr(after, name)
+        f"{name.replace('_', ' ').capitalize()}: from {shown(name, getattr(case, name))} to {shown(name, value)}"
+        for name, value in values.items()
+        if getattr(case, name) != value
     )
 
 
@@ -128,7 +131,7 @@ def _check_request(case: Case) -> None:
 
 
 @transaction.atomic
-def move(case: Case, status: Case.Status, *, by: User) -> None:
+def move(case: Case, status: Case.Status, *, by: User | None, summary: str = "", text: str = "") -> None:
     """Change the case's status. Moving an unassigned case into review assigns it to `by`."""
     if status not in TRANSITIONS:
         raise InputError(f"Only a decision or an appeal makes a case {status.label.lower()}.")
@@ -137,7 +140,7 @@ def move(case: Case, status: Case.Status, *, by: User) -> None:
     if status == Status.IN_REVIEW and case.assignee is None:
         case.assignee = by
     case.save(update_fields=[*STATUS_FIELDS, "assignee"])
-    log_event(case, "move", f"Marked it {status.label.lower()}", by=by, status=status)
+    log_event(case, "move", summary or f"Marked it {status.label.lower()}", by=by, text=text, status=status)
     queue_assessment([case.customer_id])  # A case that is reopened may have a summary from long ago.
 
 

@@ -76,6 +76,10 @@ def split_mail(data: bytes) -> list[PackMember]:
     return list(_Opener(()).detach(data))
 
 
+def mail_text(text: bytes) -> PackMember:
+    return PackMember(MAIL_TEXT_NAME, text, NoStatementFound("It is the text of the mail."))
+
+
 def is_document(name: str, error: Exception) -> bool:
     """Whether a file that `error` refused is a letter or the like, and not a statement with a fault."""
     is_prose = PurePosixPath(name).suffix.lower() in _PROSE and isinstance(error, ReadError) and error.line is None
@@ -177,7 +181,7 @@ def _text_of(mail: EmailMessage) -> PackMember:
         with suppress(LookupError):
             content = content.decode(body.get_content_charset("utf-8"), errors="replace").encode(errors="replace")
         text += content
-    return PackMember(MAIL_TEXT_NAME, text, NoStatementFound("It is the text of the mail."))
+    return mail_text(text)
 
 
 def _attachments(mail: EmailMessage) -> Iterator[PackMember]:

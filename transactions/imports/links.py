@@ -1,4 +1,4 @@
-"""What ties a customer to others: an account, a file or a run of rows, or else an owner, an ABN or an address.
+"""What ties a customer to others: an account, a file or a run of rows, or else an owner, ABN, address or contact.
 
 Samples are nobody, so they are tied to no one.
 """
@@ -20,7 +20,7 @@ from core.db import bulk
 from core.text import fold_words
 from transactions.imports.models import SharedRun
 from transactions.ledger.amount_index import amount_in
-from transactions.ledger.events import findings_changed
+from transactions.ledger.events import find_same_contact, findings_changed
 from transactions.ledger.models import Account, Coverage, Customer, Statement, Transaction
 
 # The rows of a run have the same dates and amounts. Descriptions are left out, since a forger would change the names.
@@ -62,7 +62,7 @@ def shared_records(customer: Customer) -> Links:
 
 
 def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
-    """The ids of those of `others` who have this customer's "owner", "ABN" or "address"."""
+    """The ids of those of `others` who have this customer's "owner", "ABN", "address" or "contact"."""
     others, links = others.exclude(pk=customer.pk).filter(is_sample=False), defaultdict(list)
     if customer.is_sample:
         return {}
@@ -77,6 +77,9 @@ def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
     alike = Statement.objects.ready().filter(address__in=addresses)
     for pk in others.filter(pk__in=alike.values("customer")).values_list("pk", flat=True):
         links[pk].append("address")
+    for _, same in find_same_contact.send(Customer, customer=customer):
+        for pk in others.filter(pk__in=same).values_list("pk", flat=True):
+            links[pk].append("contact")
     return dict(links)
 
 

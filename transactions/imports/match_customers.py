@@ -36,18 +36,23 @@ def customer_named(name: str, *, by: User | None) -> Customer:
 
 @transaction.atomic
 def customer_of(application: Application, *, by: User | None) -> Customer:
-    """The application's customer, matched by ABN and then by name. The same name with another ABN is a new customer."""
+    """The application's customer, who is stored if they are new."""
     advisory_lock(MATCHING_LOCK)
     number = _abn_of(application)
     name = (application.business_name or f"Application {application.id}")[:200]
-    customers = _real_customers(by)
-    named = customers.filter(name__iexact=name)
-    known = (customers.filter(abn=number).first() or named.filter(abn="").first()) if number else named.first()
+    known = customer_known_as(name, number, by=by)
     customer = known or Customer(name=name, industry=(application.industry or "")[:100])
     if not known or (number and not known.abn):
         customer.abn = number
         save_customer(customer, by=by)
     return customer
+
+
+def customer_known_as(name: str, number: str, *, by: User | None) -> Customer | None:
+    """Matched by ABN and then by name. The same name with another ABN is somebody else."""
+    customers = _real_customers(by)
+    named = customers.filter(name__iexact=name)
+    return (customers.filter(abn=number).first() or named.filter(abn="").first()) if number else named.first()
 
 
 def check_abn(application: Application | None, customer: Customer | None) -> None:

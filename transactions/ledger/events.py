@@ -25,3 +25,5 @@ findings_changed = Signal()
 check_statement_upload = Signal()
 # A receiver returns a queryset of a model that has the fields `customer` and `application_id`.
 find_applications = Signal()
+# Sent with `customer`. A receiver returns a query for the ids of those with the same email address or phone number.
+find_same_contact = Signal()

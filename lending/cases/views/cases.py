@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.audit.trail import record
+from core.web.downloads import download_response
 from core.web.forms import cleaned, form_page, posted, showing_errors
 from core.web.lists import list_page
 from lending.cases import forms, outcomes, workflow
@@ -126,11 +127,8 @@ def document(request: UserRequest, pk: int) -> FileResponse:
 
 
 def download(stored: Document, *, by: User) -> FileResponse:
-    """Always serve the document as an attachment, so that uploaded HTML cannot run as this site."""
     record("case.download", stored.case, by=by, document=stored.pk)
-    return FileResponse(
-        stored.file, as_attachment=True, filename=stored.filename, content_type="application/octet-stream"
-    )
+    return download_response(stored.file, stored.filename)
 
 
 @Requires(read=Can.DECIDE, write=Can.DECIDE)

@@ -41,6 +41,7 @@ def case_page(
     request: UserRequest, case: Case, tab: str, context: dict[str, Any], *, status: int = 200, template: str = ""
 ) -> HttpResponse:
     tabs = [(name, title, reverse(f"cases:{name}", args=[case.pk])) for name, title in TABS.items()]
+    tabs.insert(-2, ("applicant", "Applicant", reverse("intake:applicant", args=[case.pk])))
     if case.is_summary:
         tabs = [one for one in tabs if one[0] in ("detail", "timeline")]
     if decision := case.latest_decision():

@@ -1,0 +1,1 @@
+"""How applications arrive, and what the lender asks of applicants and brokers."""

@@ -1,0 +1,224 @@
+"""An application in one step: its customer, its case, its contacts and its files."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from stdnum.au import abn
+
+from core.access.roles import Can
+from core.db.locks import advisory_lock
+from core.errors import ConflictError, InputError
+from core.notifications.inbox import notify
+from core.text import fold_words
+from core.web.forms import check_fields
+from lending.cases import workflow
+from lending.cases.models import Case
+from lending.cases.signatories import analysts_of
+from lending.cases.tasks import queue_assessment
+from lending.cases.timeline import lock_case, log_event
+from lending.intake.contacts import add_contact
+from lending.intake.files import first_holder, title_of
+from lending.intake.models import ApplicationReceipt, Contact
+from transactions.formats.packs import MAIL_TEXT_NAME, PackMember
+from transactions.imports import match_customers
+from transactions.imports.holders import names_customer
+from transactions.imports.models import Pack
+from transactions.imports.packs import digest_of, receive_files
+from transactions.ledger.customers import save_customer
+from transactions.ledger.models import Customer, Statement
+
+# A customer's name until a statement that had to be scanned gives its holder.
+UNNAMED = "Unnamed applicant"
+# The same application after this, once its case is closed, is a new one.
+REPEAT_WITHIN = timedelta(days=1)
+CUSTOMER_FIELDS = ("abn", "industry", "owners")
+TERM_FIELDS = ("amount", "application_id", "broker", "product", "term_months", "rate", "purpose", "applied_on")
+
+
+@dataclass
+class NewApplication:
+    """What was stated. `customer` and `terms` hold only the fields that were given."""
+
+    name: str
+    customer: dict[str, str]
+    terms: dict[str, Any]
+    contacts: list[Contact] = field(default_factory=list)
+    files: Sequence[PackMember] = ()
+    passwords: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, given: dict[str, Any], files: Sequence[PackMember], passwords: Sequence[str]) -> "NewApplication":
+        """From a form's or a serializer's values. With no name, it takes the statements' holder."""
+        stated = {name: value for name, value in given.items() if value not in (None, "")}
+        if not (files or "name" in stated):
+            raise InputError("Give the business's name, or its statements.")
+        contacts = [
+            Contact(role=role, **{name: stated.get(f"{prefix}_{name}", "") for name in ("name", "email", "phone")})
+            for role, prefix in ((Contact.Role.APPLICANT, "contact"), (Contact.Role.BROKER, "broker"))
+        ]
+        return cls(
+            name=" ".join(stated.get("name", "").split()) or first_holder(files, passwords),
+            customer={name: stated[name] for name in CUSTOMER_FIELDS if name in stated},
+            terms={name: stated[name] for name in TERM_FIELDS if name in stated},
+            contacts=[contact for contact in contacts if str(contact)],
+            files=files,
+            passwords=passwords,
+        )
+
+    @property
+    def reference(self) -> str:
+        return str(self.terms.get("application_id", ""))
+
+    @property
+    def abn(self) -> str:
+        return str(abn.compact(self.customer.get("abn", "")))
+
+    def digest(self) -> str:
+        """A mail's own text is left out, since a pack that is sent again comes with other words."""
+        files = digest_of([member for member in self.files if not member.name.endswith(MAIL_TEXT_NAME)])
+        stated = [fold_words(self.name), self.abn, self.reference, self.terms["amount"], self.terms.get("product")]
+        return hashlib.sha256(repr(stated).encode() + files).hexdigest()
+
+
+def submit_application(
+    application: NewApplication, *, by: User, default_account: bool = False
+) -> tuple[ApplicationReceipt, bool]:
+    """Returns the receipt, and whether its case is new. Sending it again adds only what the case lacks."""
+    receipt, is_new = store_application(application, by=by)
+    if application.files:
+        receipt.pack = add_files(
+            receipt.case, application.files, application.passwords, by=by, default_account=default_account
+        )
+        receipt.save(update_fields=["pack"])
+    return receipt, is_new
+
+
+def add_files(
+    case: Case,
+    files: Sequence[PackMember],
+    passwords: Sequence[str],
+    *,
+    by: User | None,
+    source: str = "with an application",
+    default_account: bool = False,
+) -> Pack:
+    """Unless `default_account`, a file that names no account waits for a person if it could belong to another."""
+    is_only_account = len(files) == 1 and not case.customer.statements.exists()
+    options: dict[str, Any] = {"default_account": default_account or is_only_account}
+    return receive_files(files, title_of(files, source), by=by, customer=case.customer, passwords=passwords, **options)
+
+
+@transaction.atomic
+def store_application(application: NewApplication, *, by: User) -> tuple[ApplicationReceipt, bool]:
+    """Everything but the files."""
+    check_fields(Customer(name=application.name or UNNAMED, **application.customer), ["name", *CUSTOMER_FIELDS])
+    digest = application.digest()
+    advisory_lock(match_customers.MATCHING_LOCK)
+    earlier = _earlier_case(application, digest, by=by)
+    if earlier:
+        is_repeat = earlier.receipts.filter(digest=digest).exists()
+        case = _revise(earlier, application, is_repeat=is_repeat, by=by)
+    else:
+        case = _open(application, by=by)
+    known_roles = set(case.contacts.values_list("role", flat=True))
+    for contact in application.contacts:
+        if contact.role not in known_roles:
+            contact.case = case
+            add_contact(contact, by=by)
+    given = {"application_id": application.reference, "amount": application.terms["amount"]}
+    receipt, _ = ApplicationReceipt.objects.get_or_create(
+        case=case, by=by, digest=digest, defaults=given | {"files": len(application.files)}
+    )
+    queue_assessment([case.customer_id])
+    return receipt, earlier is None
+
+
+def _earlier_case(application: NewApplication, digest: str, *, by: User) -> Case | None:
+    """Only among the customers that `by` may see, so that an answer tells them nothing of any other."""
+    cases = Case.objects.filter(customer__in=Customer.objects.visible_to(by).filter(is_sample=False)).order_by("-pk")
+    if reference := application.reference:
+        sent = ApplicationReceipt.objects.filter(application_id=reference, by=by, case__application_id="")
+        return cases.filter(application_id=reference).first() or cases.filter(pk__in=sent.values("case")).first()
+    is_live = Q(case__status__in=Case.OPEN) | Q(at__gt=timezone.now() - REPEAT_WITHIN)
+    return cases.filter(pk__in=ApplicationReceipt.objects.filter(is_live, digest=digest).values("case")).first()
+
+
+def _open(application: NewApplication, *, by: User) -> Case:
+    known = match_customers.customer_known_as(application.name, application.abn, by=by)
+    customer = known or Customer(name=UNNAMED)
+    _fill_blanks(customer, application, by=by)
+    case = workflow.usual_case(customer)
+    _set_terms(case, application)
+    taken = Case.objects.exclude(application_id="").filter(application_id=application.reference).first()
+    if taken:  # By a customer whom the sender may not see.
+        case.application_id = ""
+    workflow.store_case(case, by=by)
+    if taken:
+        log_event(case, "note", f"It came with the reference of {taken}, which is another customer's", by=None)
+    notify(
+        analysts_of(case), f"A new application from {customer} has arrived.", case.get_absolute_url(), about=case, by=by
+    )
+    return case
+
+
+def _revise(case: Case, application: NewApplication, *, is_repeat: bool, by: User) -> Case:
+    """A repeat changes no terms, since an analyst may have changed them after the first sending."""
+    lock_case(case, expecting=Case.Status.values)
+    customer = case.customer
+    if application.abn and customer.abn:
+        is_same = application.abn == customer.abn
+    else:
+        is_same = customer.name == UNNAMED or names_customer([application.name] if application.name else [], customer)
+    if is_repeat:
+        return case
+    if not is_same:
+        raise ConflictError("That reference belongs to the application of another business.")
+    _fill_blanks(customer, application, by=by)
+    terms = {name: value for name, value in application.terms.items() if name != "application_id"}
+    changes = {name: value for name, value in terms.items() if value != getattr(case, name)}
+    if changes and case.is_workable and by.has_perm(Can.WORK_CASES):
+        _set_terms(case, application)
+        workflow.store_case(case, by=by)
+        changes = {}
+    unused = f"These were not changed on the case:\n{workflow.describe_changes(case, changes)}" if changes else ""
+    log_event(case, "resend", "Sent the application again, with changes", by=by, text=unused)
+    notify(
+        [case.assignee],
+        f"The application of {customer} was sent again, with changes.",
+        case.get_absolute_url(),
+        about=case,
+        by=by,
+    )
+    return case
+
+
+def _set_terms(case: Case, application: NewApplication) -> None:
+    for name, value in application.terms.items():
+        setattr(case, name, value)
+    check_fields(case, application.terms)
+
+
+def _fill_blanks(customer: Customer, application: NewApplication, *, by: User) -> None:
+    """What is already known of a returning customer stands."""
+    blanks = {name: value for name, value in application.customer.items() if not getattr(customer, name)}
+    if application.name and customer.name == UNNAMED:
+        blanks["name"] = application.name
+    for name, value in blanks.items():
+        setattr(customer, name, value)
+    if blanks or customer.pk is None:
+        save_customer(customer, by=by)
+
+
+@transaction.atomic
+def name_after_holder(statement: Statement) -> None:
+    unnamed = Customer.objects.select_for_update(no_key=True).filter(pk=statement.customer_id or 0, name=UNNAMED)
+    if statement.holder_names and (customer := unnamed.first()):
+        customer.name = statement.holder_names[0][:200]
+        save_customer(customer, by=None)

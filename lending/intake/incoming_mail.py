@@ -1,0 +1,94 @@
+"""Storing a mail in the inbox. Nothing here answers it, so no mail can start a loop."""
+
+import email.policy
+import hashlib
+import re
+from contextlib import suppress
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
+from email.message import Message
+from email.parser import BytesHeaderParser
+from email.utils import parseaddr
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from core.access.roles import Can, users_who
+from core.db.locks import advisory_lock
+from core.notifications.inbox import notify
+from lending.intake.files import first_holder
+from lending.intake.links import take_out_links
+from lending.intake.models import Attachment, Mail
+from transactions.formats import limits
+from transactions.formats.finalise import standard_text
+from transactions.formats.packs import PackMember, open_files, split_mail
+from transactions.formats.reading import ReadError
+from transactions.imports.packs import digest_of
+
+MAX_TEXT_LENGTH = 100_000
+MAX_HEADER_LENGTH = 2000
+_FAILED_CHECK = re.compile(r"\b(dmarc|spf|dkim)=(fail|softfail)\b", re.IGNORECASE)
+
+
+def store_mail(data: bytes, *, size: int) -> Mail | None:
+    """Returns None for a mail that is here already. Of one whose `size` is past the limit, `data` is its headers."""
+    headers = BytesHeaderParser(policy=email.policy.compat32).parsebytes(data[: limits.MB])
+    mail, files = _from_headers(headers), []
+    try:
+        limits.at_most_bytes(size, limits.DOCUMENT_BYTES, "for a mail")
+        text, *files = split_mail(data)
+        mail.text, mail.quoted_link = take_out_links(text.data.decode(errors="replace")[:MAX_TEXT_LENGTH])
+        mail.text = mail.text.replace("\0", "").replace("\r\n", "\n")
+    except ReadError as error:
+        mail.problem = f"{error} It is still in the mailbox."
+    mail.digest = _digest(mail, headers, files)
+    if Mail.objects.filter(digest=mail.digest).exists():
+        return None
+    if mail.is_automatic:
+        mail.status, mail.settled_at, files = Mail.Status.DISMISSED, timezone.now(), []
+    with suppress(ReadError):
+        mail.holder = first_holder(open_files(files))
+    attachments = [_saved(mail, file) for file in files]
+    with transaction.atomic():
+        advisory_lock(f"mail {mail.digest}")
+        if Mail.objects.filter(digest=mail.digest).exists():
+            return None
+        mail.save()
+        Attachment.objects.bulk_create(attachments)
+        if not mail.is_automatic:
+            notify(users_who(Can.DECIDE), "There is new mail in the inbox.", reverse("intake:inbox"), about=None)
+    return mail
+
+
+def _from_headers(headers: Message) -> Mail:
+    name, address = parseaddr(str(headers.get("From", ""))[:MAX_HEADER_LENGTH])
+    checks = str(headers.get("Authentication-Results", "")).lower()  # The first is our own server's.
+    is_reply = str(headers.get("Auto-Submitted", "")).lower().startswith("auto-replied") or "X-Autoreply" in headers
+    return Mail(
+        sender=_decoded(address).lower()[:254],
+        sender_name=_decoded(name)[:200],
+        subject=take_out_links(_decoded(headers.get("Subject", "")))[0][:300],
+        failed_checks=bool(_FAILED_CHECK.search(checks)) and "dmarc=pass" not in checks,
+        is_automatic=is_reply or headers.get_content_type() == "multipart/report",
+    )
+
+
+def _decoded(header: object) -> str:
+    text = str(header)[:MAX_HEADER_LENGTH]
+    with suppress(HeaderParseError, LookupError, ValueError):
+        text = str(make_header(decode_header(text)))
+    return standard_text(text.encode(errors="replace").decode())
+
+
+def _digest(mail: Mail, headers: Message, files: list[PackMember]) -> str:
+    """By content and not by Message-ID, which a sender may repeat, or take from somebody else's mail."""
+    stated = [mail.sender, mail.subject, mail.text, mail.problem, str(headers.get("Date"))]
+    return hashlib.sha256(repr(stated).encode() + digest_of(files)).hexdigest()
+
+
+def _saved(mail: Mail, file: PackMember) -> Attachment:
+    attachment = Attachment(mail=mail, filename=_decoded(file.name)[-255:] or "Unnamed", size=len(file.data))
+    attachment.file.save("attachment", ContentFile(file.data), save=False)
+    return attachment

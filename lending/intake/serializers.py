@@ -1,0 +1,137 @@
+import re
+from typing import Any
+
+from rest_framework import serializers
+
+from core.web.api import MoneyApiField, VisibleIdField
+from lending.cases.forms import MAX_TEXT_LENGTH
+from lending.cases.models import Case
+from lending.intake.models import ApplicantLink, ApplicationReceipt, Contact, Mail, Question
+from transactions.ledger.models import Category
+
+
+def optional_text(max_length: int, **options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=max_length, required=False, allow_blank=True, **options)
+
+
+def passwords_field() -> serializers.ListField:
+    password = serializers.CharField(max_length=200, trim_whitespace=False, allow_blank=True)
+    return serializers.ListField(
+        child=password, default=list, max_length=20, help_text="For locked files. Never stored."
+    )
+
+
+class ApplicationDetailsSerializer(serializers.Serializer[Any]):
+    name = optional_text(200, help_text="The business's legal name. Left out, it is read from a PDF.")
+    amount = MoneyApiField()
+    application_id = optional_text(100, help_text="Your own reference. The same one again gives the same case.")
+    abn = optional_text(14)
+    industry = optional_text(100)
+    owners = serializers.ListField(
+        child=serializers.CharField(max_length=2000, allow_blank=True),
+        required=False,
+        help_text="Repeated, or with new lines or semicolons between the names.",
+    )
+    product = optional_text(60)
+    term_months = serializers.IntegerField(required=False, allow_null=True)
+    rate = serializers.DecimalField(6, 3, required=False, allow_null=True)
+    purpose = optional_text(300)
+    applied_on = serializers.DateField(required=False, allow_null=True)
+    contact_name = optional_text(200)
+    contact_email = serializers.EmailField(required=False, allow_blank=True, help_text="The applicant's own.")
+    contact_phone = optional_text(30)
+    broker = optional_text(200, help_text="The firm.")
+    broker_name = optional_text(200)
+    broker_email = serializers.EmailField(required=False, allow_blank=True)
+    broker_phone = optional_text(30)
+    password = passwords_field()
+
+    def validate_owners(self, given: list[str]) -> str:
+        """A comma parts two names only if each has two words, since "Okafor, Ada" is one."""
+        names: list[str] = []
+        for part in re.split(r"[;\n]", "\n".join(given)):
+            pieces = part.split(",")
+            names += pieces if all(len(piece.split()) > 1 for piece in pieces) else [part]
+        return "\n".join(filter(None, map(str.strip, names)))
+
+
+class ApplicationSerializer(ApplicationDetailsSerializer):
+    file = serializers.ListField(child=serializers.FileField(allow_empty_file=True), default=list)
+
+
+class ReceiptSerializer(serializers.ModelSerializer[ApplicationReceipt]):
+    receipt = serializers.CharField(source="number")
+    amount = MoneyApiField()
+
+    class Meta:
+        model = ApplicationReceipt
+        fields = ["receipt", "application_id", "amount", "files", "at"]
+
+
+class OfCaseSerializer(serializers.Serializer[Any]):
+    case = VisibleIdField(queryset=Case.objects.all())
+
+
+class ContactSerializer(serializers.ModelSerializer[Contact]):
+    case = VisibleIdField(queryset=Case.objects.all())
+
+    class Meta:
+        model = Contact
+        fields = ["id", "case", "role", "name", "email", "phone"]
+
+
+class SendLinkSerializer(OfCaseSerializer):
+    contact = VisibleIdField(queryset=Contact.objects.all(), default=None, allow_null=True, help_text="Who is emailed.")
+    wait = serializers.BooleanField(default=True, help_text="Stop the case's clock.")
+
+
+class ApplicantLinkSerializer(serializers.ModelSerializer[ApplicantLink]):
+    class Meta:
+        model = ApplicantLink
+        fields = [
+            *("id", "case", "contact", "is_reminder", "by"),
+            *("created_at", "mailed_at", "opened_at", "expires_at", "revoked_at"),
+        ]
+
+
+class AskSerializer(OfCaseSerializer):
+    keys = serializers.ListField(child=serializers.CharField(), default=list, help_text="Of suggested questions.")
+    text = optional_text(500, help_text="A question, or a document to send, in your own words.")
+    kind = serializers.ChoiceField([Question.Kind.OTHER, Question.Kind.DOCUMENT], default=Question.Kind.OTHER)
+
+
+class QuestionSerializer(serializers.ModelSerializer[Question]):
+    class Meta:
+        model = Question
+        fields = [
+            *("id", "case", "kind", "text", "wording", "row", "account", "status", "asked_by", "asked_at"),
+            *("choice", "answer", "proof", "answered_at", "settled_by", "reason"),
+        ]
+
+
+class AcceptClaimSerializer(serializers.Serializer[Any]):
+    category = serializers.PrimaryKeyRelatedField(
+        queryset=Category.objects.active(),
+        required=False,
+        allow_null=True,
+        help_text="Left out, it is the one that the answer stands for. With null, no row is labelled.",
+    )
+
+
+class RejectClaimSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=MAX_TEXT_LENGTH)
+
+
+class MailSerializer(serializers.ModelSerializer[Mail]):
+    attachments: Any = serializers.StringRelatedField(many=True)
+
+    class Meta:
+        model = Mail
+        fields = [
+            *("id", "sender", "sender_name", "subject", "text", "attachments", "holder", "received_at"),
+            *("failed_checks", "is_automatic", "problem", "status", "case"),
+        ]
+
+
+class JoinCaseSerializer(OfCaseSerializer):
+    password = passwords_field()

@@ -1,0 +1,123 @@
+"""An application in one step, through the page and the API."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from lending.cases.models import Case
+from lending.intake.applications import UNNAMED
+from tests.factories import make_customer, run_jobs, statement_file
+from tests.transactions.formats.pdfs import monthly_pdf
+from tests.transactions.imports.test_packs import zipped
+from transactions.imports.links import shared_details
+from transactions.ledger.models import Customer
+
+NAME, ABN = "Wren Street Bakery Pty Ltd", "51 824 753 556"
+MONTHS = {month: monthly_pdf(month) for month in (1, 2, 4)}
+pytestmark = pytest.mark.usefixtures("installed")
+
+
+def uploads(*months):
+    return [SimpleUploadedFile(f"{month}.pdf", MONTHS[month]) for month in months]
+
+
+@pytest.fixture
+def post(api_of):
+    def send(user, **fields):
+        return api_of(user).post("/api/v1/applications/", {"name": NAME, "amount": "50000"} | fields)
+
+    return send
+
+
+def test_an_analyst_gets_the_case_with_everything_that_was_stated(post, analyst):
+    files = [*uploads(1), SimpleUploadedFile("more.zip", zipped({"2.pdf": MONTHS[2], "empty.csv": b""}))]
+    stated = {"application_id": "L-1", "abn": ABN, "owners": "Ada Okafor, Ben Okafor; Li, Wei", "term_months": 18}
+    answer = post(analyst, file=files, broker="Quay", contact_email="Ada@Wren.example", **stated)
+    run_jobs()
+    case = Case.objects.get(pk=answer.json()["id"])
+    assert (answer.status_code, case.application_id, case.amount, case.term_months) == (201, "L-1", 50_000_00, 18)
+    assert case.customer.owner_names == ["Ada Okafor", "Ben Okafor", "Li, Wei"]
+    assert list(case.contacts.values_list("role", "email")) == [("applicant", "ada@wren.example")]
+    assert (case.customer.transactions.count(), case.customer.kept_files.count()) == (2, 1)
+    assert case.recommendation == "refer"
+
+
+@pytest.mark.parametrize("reference", ["", "L-1"])
+def test_the_same_request_twice_opens_one_case_and_keeps_an_analysts_changes(post, analyst, reference):
+    first = post(analyst, application_id=reference, file=uploads(1, 2))
+    Case.objects.update(amount=30_000_00)
+    again = post(analyst, application_id=reference, file=uploads(2, 1))
+    assert (again.status_code, again.json()["id"], again.json()["amount"]) == (200, first.json()["id"], "30000.00")
+    assert Customer.objects.get().statements.count() == 2
+
+
+def test_a_revised_application_adds_its_files_and_terms_but_not_to_another_business(post, analyst):
+    first = post(analyst, application_id="L-1", file=uploads(1)).json()
+    revised = post(analyst, application_id="L-1", amount="60000", name="Wren Street Bakery", file=uploads(1, 2)).json()
+    assert (revised["id"], revised["amount"]) == (first["id"], "60000.00")
+    assert post(analyst, application_id="L-1", name="Quill Joinery", file=uploads(4)).status_code == 409
+    assert Customer.objects.get().statements.count() == 2
+
+
+def test_a_bookkeeper_cannot_change_the_terms_by_sending_it_again(post, bookkeeper):
+    post(bookkeeper, application_id="L-1")
+    post(bookkeeper, application_id="L-1", amount="90000")
+    assert Case.objects.get().amount == 50_000_00
+    assert "to 90,000.00" in Case.objects.get().events.get(action="resend").text
+
+
+def test_a_bookkeepers_receipt_is_the_same_whoever_else_is_a_customer(post, bookkeeper, analyst, client_of):
+    alone = post(bookkeeper, name="Quill Joinery", application_id="L-0")
+    theirs = Case.objects.get(pk=post(analyst, application_id="L-1", abn=ABN).json()["id"])
+    clashing, again = (post(bookkeeper, application_id="L-1", abn=ABN, file=uploads(1)) for _ in range(2))
+    assert (alone.status_code, clashing.status_code, again.json()) == (202, 202, clashing.json())
+    assert set(clashing.json()) == {"receipt", "application_id", "amount", "files", "at"}
+    assert (Case.objects.count(), theirs.customer.statements.count()) == (3, 0)
+    assert str(theirs) in Case.objects.last().events.get(action="note").summary
+    assert client_of(bookkeeper).get(theirs.receipts.get().get_absolute_url()).status_code == 404
+    assert analyst.notices.filter(text__contains="Quill Joinery").exists()
+
+
+def test_the_page_takes_the_name_from_the_statements_and_says_what_is_missing(bookkeeper, client_of):
+    returning, client = make_customer(NAME.upper(), by=bookkeeper, industry="bakery"), client_of(bookkeeper)
+    answer = client.post("/applications/new/", {"amount": "$50,000", "industry": "mining", "files": uploads(1, 2, 4)})
+    run_jobs()
+    assert (Case.objects.get().customer, Customer.objects.get().industry) == (returning, "bakery")
+    receipt = client.get(answer.url).text
+    assert "1 Jan 2026 to 30 Apr 2026" in receipt
+    assert "March 2026 is missing for the account ending 5678." in receipt
+    assert "/cases/" not in receipt
+
+
+def test_a_name_that_was_too_slow_to_read_is_filled_in_after_the_import(post, analyst, monkeypatch):
+    monkeypatch.setattr("lending.intake.files.READ_AT_ONCE_S", 0)
+    post(analyst, name="", file=uploads(1))
+    post(analyst, name="", file=[SimpleUploadedFile("a.csv", statement_file([("2026-01-15", "9.00", "Sale")]).read())])
+    assert [customer.name for customer in Customer.objects.all()] == [UNNAMED, UNNAMED]
+    run_jobs()
+    assert [customer.name for customer in Customer.objects.order_by("pk")] == [NAME, UNNAMED]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"abn": "123"},
+        {"amount": "-5"},
+        {"term_months": 0},
+        {"product": "None such"},
+        {"contact_phone": "soon"},
+        {"name": ""},
+        {"nmae": "x"},
+    ],
+)
+def test_bad_input_is_refused_and_stores_nothing(post, analyst, fault):
+    assert post(analyst, **fault).status_code == 400
+    assert not Customer.objects.exists()
+
+
+def test_customers_who_share_an_applicants_contact_are_related_and_found(post, analyst, api_of):
+    for name, phone in (("One", "0412 345 678"), ("Two", "+61 412 345 678"), ("Three", "0400 000 000")):
+        post(analyst, name=name, contact_phone=phone, broker_email="deals@quay.example")
+    one, two, _ = Customer.objects.order_by("pk")
+    assert shared_details(one, Customer.objects.all()) == {two.pk: ["contact"]}
+    found = api_of(analyst).get("/api/v1/search/", {"q": "0412345678"}).json()["customers"]
+    assert [customer["name"] for customer in found] == ["One", "Two"]
