@@ -2,168 +2,345 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import lending.intake.models.applications
-import lending.intake.models.mail
 from django.conf import settings
 from django.db import migrations, models
 
+import lending.intake.models.applications
+import lending.intake.models.mail
+
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('cases', '0010_start_clocks'),
-        ('ledger', '0008_holders_and_unlocked_copies'),
-        ('statements', '0006_packs_pages_and_links'),
+        ("cases", "0010_start_clocks"),
+        ("ledger", "0008_holders_and_unlocked_copies"),
+        ("statements", "0006_packs_pages_and_links"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Mailbox',
+            name="Mailbox",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('address', models.CharField(help_text='A digest of its server, user and folder.', max_length=64, unique=True)),
-                ('uid_validity', models.BigIntegerField(default=0)),
-                ('last_uid', models.BigIntegerField(default=0)),
-                ('checked_at', models.DateTimeField(null=True)),
-                ('problem', models.CharField(blank=True, help_text='Why the last check failed.', max_length=300)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "address",
+                    models.CharField(help_text="A digest of its server, user and folder.", max_length=64, unique=True),
+                ),
+                ("uid_validity", models.BigIntegerField(default=0)),
+                ("last_uid", models.BigIntegerField(default=0)),
+                ("checked_at", models.DateTimeField(null=True)),
+                ("problem", models.CharField(blank=True, help_text="Why the last check failed.", max_length=300)),
             ],
         ),
         migrations.CreateModel(
-            name='ApplicantLink',
+            name="ApplicantLink",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('token_hash', models.CharField(blank=True, db_index=True, help_text='Empty until it is mailed.', max_length=64)),
-                ('is_reminder', models.BooleanField(default=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('mailed_at', models.DateTimeField(null=True)),
-                ('opened_at', models.DateTimeField(null=True)),
-                ('expires_at', models.DateTimeField()),
-                ('revoked_at', models.DateTimeField(null=True)),
-                ('by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='links', to='cases.case')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "token_hash",
+                    models.CharField(blank=True, db_index=True, help_text="Empty until it is mailed.", max_length=64),
+                ),
+                ("is_reminder", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("mailed_at", models.DateTimeField(null=True)),
+                ("opened_at", models.DateTimeField(null=True)),
+                ("expires_at", models.DateTimeField()),
+                ("revoked_at", models.DateTimeField(null=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="links", to="cases.case"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ApplicantUpload',
+            name="ApplicantUpload",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('files', models.PositiveIntegerField()),
-                ('size', models.BigIntegerField()),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('link', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='intake.applicantlink')),
-                ('pack', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='statements.pack')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("files", models.PositiveIntegerField()),
+                ("size", models.BigIntegerField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "link",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="uploads", to="intake.applicantlink"
+                    ),
+                ),
+                (
+                    "pack",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="statements.pack"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ApplicationReceipt',
+            name="ApplicationReceipt",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.CharField(default=lending.intake.models.applications.receipt_number, max_length=16, unique=True)),
-                ('application_id', models.CharField(blank=True, db_index=True, max_length=100, verbose_name='reference')),
-                ('amount', models.BigIntegerField()),
-                ('digest', models.CharField(db_index=True, help_text='Of the name, the amount and the files.', max_length=64)),
-                ('files', models.PositiveIntegerField()),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='receipts', to='cases.case')),
-                ('pack', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='statements.pack')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "number",
+                    models.CharField(
+                        default=lending.intake.models.applications.receipt_number, max_length=16, unique=True
+                    ),
+                ),
+                (
+                    "application_id",
+                    models.CharField(blank=True, db_index=True, max_length=100, verbose_name="reference"),
+                ),
+                ("amount", models.BigIntegerField()),
+                (
+                    "digest",
+                    models.CharField(db_index=True, help_text="Of the name, the amount and the files.", max_length=64),
+                ),
+                ("files", models.PositiveIntegerField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="receipts", to="cases.case"
+                    ),
+                ),
+                (
+                    "pack",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="statements.pack"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Contact',
+            name="Contact",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(choices=[('applicant', 'Applicant'), ('broker', 'Broker')], max_length=10)),
-                ('name', models.CharField(blank=True, max_length=200)),
-                ('email', models.EmailField(blank=True, db_index=True, max_length=254)),
-                ('phone', models.CharField(blank=True, max_length=30)),
-                ('phone_key', models.CharField(blank=True, db_index=True, editable=False, max_length=9)),
-                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='contacts', to='cases.case')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("role", models.CharField(choices=[("applicant", "Applicant"), ("broker", "Broker")], max_length=10)),
+                ("name", models.CharField(blank=True, max_length=200)),
+                ("email", models.EmailField(blank=True, db_index=True, max_length=254)),
+                ("phone", models.CharField(blank=True, max_length=30)),
+                ("phone_key", models.CharField(blank=True, db_index=True, editable=False, max_length=9)),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="contacts", to="cases.case"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.AddField(
-            model_name='applicantlink',
-            name='contact',
-            field=models.ForeignKey(help_text='Null if a person copied it.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='links', to='intake.contact'),
+            model_name="applicantlink",
+            name="contact",
+            field=models.ForeignKey(
+                help_text="Null if a person copied it.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="links",
+                to="intake.contact",
+            ),
         ),
         migrations.CreateModel(
-            name='AccessCode',
+            name="AccessCode",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('code_hash', models.CharField(blank=True, help_text='Empty until its mail is written.', max_length=64)),
-                ('tries', models.PositiveSmallIntegerField(default=0)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('used_at', models.DateTimeField(null=True)),
-                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='access_codes', to='cases.case')),
-                ('contact', models.ForeignKey(help_text='Null if it is read out.', null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='intake.contact')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "code_hash",
+                    models.CharField(blank=True, help_text="Empty until its mail is written.", max_length=64),
+                ),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("used_at", models.DateTimeField(null=True)),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="access_codes", to="cases.case"
+                    ),
+                ),
+                (
+                    "contact",
+                    models.ForeignKey(
+                        help_text="Null if it is read out.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="intake.contact",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Mail',
+            name="Mail",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.CharField(max_length=64, unique=True)),
-                ('sender', models.CharField(blank=True, max_length=254)),
-                ('sender_name', models.CharField(blank=True, max_length=200)),
-                ('subject', models.CharField(blank=True, max_length=300)),
-                ('text', models.TextField(blank=True)),
-                ('holder', models.CharField(blank=True, help_text='Whose its first statement says it is.', max_length=200)),
-                ('failed_checks', models.BooleanField(default=False, help_text='The mail server doubted its sender.')),
-                ('is_automatic', models.BooleanField(default=False, help_text='A bounce or an automatic reply.')),
-                ('problem', models.TextField(blank=True, help_text='Why its text and files are not here.')),
-                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('status', models.CharField(choices=[('waiting', 'Waiting'), ('accepted', 'Accepted'), ('dismissed', 'Dismissed')], db_index=True, default='waiting', max_length=10)),
-                ('settled_at', models.DateTimeField(null=True)),
-                ('case', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='mails', to='cases.case')),
-                ('quoted_link', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='intake.applicantlink')),
-                ('settled_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("sender", models.CharField(blank=True, max_length=254)),
+                ("sender_name", models.CharField(blank=True, max_length=200)),
+                ("subject", models.CharField(blank=True, max_length=300)),
+                ("text", models.TextField(blank=True)),
+                (
+                    "holder",
+                    models.CharField(blank=True, help_text="Whose its first statement says it is.", max_length=200),
+                ),
+                ("failed_checks", models.BooleanField(default=False, help_text="The mail server doubted its sender.")),
+                ("is_automatic", models.BooleanField(default=False, help_text="A bounce or an automatic reply.")),
+                ("problem", models.TextField(blank=True, help_text="Why its text and files are not here.")),
+                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("accepted", "Accepted"), ("dismissed", "Dismissed")],
+                        db_index=True,
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("settled_at", models.DateTimeField(null=True)),
+                (
+                    "case",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="mails", to="cases.case"
+                    ),
+                ),
+                (
+                    "quoted_link",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="intake.applicantlink",
+                    ),
+                ),
+                (
+                    "settled_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Attachment',
+            name="Attachment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('file', models.FileField(upload_to=lending.intake.models.mail.attachment_path)),
-                ('filename', models.CharField(max_length=255)),
-                ('size', models.BigIntegerField()),
-                ('mail', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='attachments', to='intake.mail')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("file", models.FileField(upload_to=lending.intake.models.mail.attachment_path)),
+                ("filename", models.CharField(max_length=255)),
+                ("size", models.BigIntegerField()),
+                (
+                    "mail",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attachments", to="intake.mail"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='Question',
+            name="Question",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('payer', 'Who a payer or payee is'), ('payment', 'Who made one payment'), ('account', 'Whether an account is private'), ('other', 'A question'), ('document', 'A document to send')], max_length=10)),
-                ('key', models.CharField(help_text='A digest of what it is about.', max_length=64)),
-                ('text', models.TextField()),
-                ('wording', models.TextField(blank=True, help_text='How the statement describes the payment.')),
-                ('payer', models.TextField(blank=True)),
-                ('money_in', models.BooleanField(null=True)),
-                ('row', models.BigIntegerField(help_text="The id of the payment, or of one of the payer's.", null=True)),
-                ('status', models.CharField(choices=[('open', 'Asked'), ('answered', 'Answered'), ('accepted', 'Accepted'), ('rejected', 'Rejected'), ('withdrawn', 'Withdrawn')], default='open', max_length=10)),
-                ('asked_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('choice', models.CharField(blank=True, max_length=30)),
-                ('answer', models.TextField(blank=True)),
-                ('answered_at', models.DateTimeField(null=True)),
-                ('reason', models.TextField(blank=True)),
-                ('account', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='ledger.account')),
-                ('asked_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='questions', to='cases.case')),
-                ('proof', models.ManyToManyField(related_name='+', to='cases.document')),
-                ('settled_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("payer", "Who a payer or payee is"),
+                            ("payment", "Who made one payment"),
+                            ("account", "Whether an account is private"),
+                            ("other", "A question"),
+                            ("document", "A document to send"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("key", models.CharField(help_text="A digest of what it is about.", max_length=64)),
+                ("text", models.TextField()),
+                ("wording", models.TextField(blank=True, help_text="How the statement describes the payment.")),
+                ("payer", models.TextField(blank=True)),
+                ("money_in", models.BooleanField(null=True)),
+                (
+                    "row",
+                    models.BigIntegerField(help_text="The id of the payment, or of one of the payer's.", null=True),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("open", "Asked"),
+                            ("answered", "Answered"),
+                            ("accepted", "Accepted"),
+                            ("rejected", "Rejected"),
+                            ("withdrawn", "Withdrawn"),
+                        ],
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+                ("asked_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("choice", models.CharField(blank=True, max_length=30)),
+                ("answer", models.TextField(blank=True)),
+                ("answered_at", models.DateTimeField(null=True)),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="ledger.account"
+                    ),
+                ),
+                (
+                    "asked_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="questions", to="cases.case"
+                    ),
+                ),
+                ("proof", models.ManyToManyField(related_name="+", to="cases.document")),
+                (
+                    "settled_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
-                'constraints': [models.UniqueConstraint(condition=models.Q(('status__in', ['open', 'answered'])), fields=('case', 'key'), name='asked_once')],
+                "ordering": ["pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ["open", "answered"])),
+                        fields=("case", "key"),
+                        name="asked_once",
+                    )
+                ],
             },
         ),
     ]
