@@ -13,9 +13,9 @@ MENU = {
     "": [("My work", "home", "home")],
     "Lending": [
         ("Cases", "briefcase", "cases:list"),
-        ("Offers", "file-text", "offers:list"),
         ("New application", "plus", "intake:new"),
         ("Mail", "mail", "intake:inbox"),
+        ("Offers", "file-text", "offers:list"),
         ("Alerts", "alert-triangle", "alerts:list"),
     ],
     "Bookkeeping": [

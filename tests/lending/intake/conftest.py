@@ -1,14 +1,11 @@
 import pytest
 from django.core.cache import caches
 from django.test import Client
-from tests.lending.cases.conftest import bakery, case, colleague, make_case, relabel
 
 from lending.intake import send_links
 from lending.intake.contacts import add_contact
 from lending.intake.models import Contact
 from tests.mail_servers import smtp_server
-
-__all__ = ["bakery", "case", "colleague", "make_case", "relabel"]
 
 
 @pytest.fixture
