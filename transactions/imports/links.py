@@ -10,6 +10,7 @@ from datetime import timedelta
 from functools import cache, reduce
 from itertools import groupby
 from operator import attrgetter, or_
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -77,7 +78,8 @@ def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
     alike = Statement.objects.ready().filter(address__in=addresses)
     for pk in others.filter(pk__in=alike.values("customer")).values_list("pk", flat=True):
         links[pk].append("address")
-    for _, same in find_same_contact.send(Customer, customer=customer):
+    answers: list[tuple[object, Any]] = find_same_contact.send(Customer, customer=customer)
+    for _, same in answers:
         for pk in others.filter(pk__in=same).values_list("pk", flat=True):
             links[pk].append("contact")
     return dict(links)

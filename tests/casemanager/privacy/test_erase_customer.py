@@ -74,7 +74,13 @@ def test_erasure_knows_every_kind_of_stored_file():
         for table in inventory.owned_tables()
         if any(field.get_internal_type() == "FileField" for field in table._meta.fields)
     }
-    assert with_files == {"ledger.Statement", "statements.Part", "statements.KeptFile", "cases.Document"}
+    assert with_files == {
+        "ledger.Statement",
+        "statements.Part",
+        "statements.KeptFile",
+        "cases.Document",
+        "intake.Attachment",
+    }
 
 
 def live_model_of_their_labels(analyst):
