@@ -16,6 +16,7 @@ from lending.intake.mailbox import check_mailbox
 from lending.intake.models import AccessCode, ApplicantLink
 from lending.intake.outgoing_mail import mail_contact
 from transactions.ledger.events import STATEMENT_IMPORTED
+from transactions.ledger.follow_ups import join_follow_ups
 from transactions.ledger.models import Statement
 
 
@@ -41,9 +42,10 @@ def mail_code(run: Run, code: int) -> None:
 
 @task("intake.follow_import", "Following up an application's statement", after=[STATEMENT_IMPORTED])
 def follow_import(run: Run, statement: int) -> None:
-    for imported in Statement.objects.filter(pk=statement, customer__name=UNNAMED):
+    statements = Statement.objects.filter(pk__in=join_follow_ups(run, statement))
+    for imported in statements.filter(customer__name=UNNAMED):
         name_after_holder(imported)
-    for case in Case.objects.filter(customer__statements=statement, status=Case.Status.WAITING):
+    for case in Case.objects.filter(customer__in=statements.values("customer"), status=Case.Status.WAITING):
         replies.resume_if_complete(case)
 
 
