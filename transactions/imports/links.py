@@ -78,7 +78,7 @@ def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
     alike = Statement.objects.ready().filter(address__in=addresses)
     for pk in others.filter(pk__in=alike.values("customer")).values_list("pk", flat=True):
         links[pk].append("address")
-    answers: list[tuple[object, Any]] = find_same_contact.send(Customer, customer=customer)
+    answers: list[Any] = find_same_contact.send(Customer, customer=customer)
     for _, same in answers:
         for pk in others.filter(pk__in=same).values_list("pk", flat=True):
             links[pk].append("contact")
