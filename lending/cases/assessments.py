@@ -1,6 +1,7 @@
 """Builds a case's `CaseCalculation` from the database, and keeps the summary stored on the case up to date."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from math import isnan
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from core.db import bulk
+from core.memo import Memo
+from lending.cases.case_rows import CaseRows, in_period
 from lending.cases.catch_up import catch_up
 from lending.cases.changes import mark_changed
 from lending.cases.details import find_details
@@ -21,7 +23,7 @@ from lending.cases.holds import find_holds
 from lending.cases.json_reports import Json, balances_report
 from lending.cases.models import Adjustment, Case, Decision
 from lending.cashflow.analysis import DAYS_TO_FIRST_REPAYMENT
-from lending.cashflow.books import ROW_SCHEMA, Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
+from lending.cashflow.books import Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
 from lending.cashflow.loans import Adjustments, Commitment, Loan, Request
 from lending.cashflow.missing_data import DAYS_A_MONTH
 from lending.cashflow.trends import Floats
@@ -32,10 +34,43 @@ from lending.scoring.calculation import CaseCalculation
 from lending.scoring.features import FEATURES, compute_features
 from lending.scoring.policy import Policy
 from transactions.learning.models import ModelVersion
-from transactions.ledger.models import Category, Coverage, Split, Transaction
+from transactions.ledger.models import Category, Coverage, Split
 from transactions.ledger.models.transactions import TransactionQuerySet
 
 COMMITMENT_PREFIX = "case:"
+
+
+_calculations: Memo[CaseCalculation] = Memo(latest=3)
+
+
+@dataclass(frozen=True)
+class CaseInputs:
+    """All that a case is calculated from, with its rows named but not loaded. Equal inputs share one calculation."""
+
+    rows: CaseRows
+    accounts: tuple[CaseAccount, ...]
+    spans: tuple[CoveredSpan, ...]
+    roles: tuple[tuple[str, str], ...]
+    rulings: tuple[PairRuling, ...]
+    parts: tuple[SplitPart, ...]
+    request: Request
+    needs_price: bool
+    policy: Policy
+    scorecard: ModelVersion | None
+    holds: tuple[Hold, ...]
+    cleared: tuple[str, ...]
+    details: tuple[tuple[str, float | str | None], ...]
+
+    def calculate(self) -> CaseCalculation:
+        return _calculations.get(self, lambda: self.calculate_on(self.rows.load().frame))
+
+    def calculate_on(self, rows: pl.DataFrame) -> CaseCalculation:
+        books = Books(rows, self.accounts, self.spans, dict(self.roles), self.rulings, self.parts)
+        scorecard, details = scorecard_of(self.scorecard), dict(self.details)
+        calculation = CaseCalculation(books, self.request, self.policy, scorecard, self.holds, self.cleared, details)
+        asked = self.request.loan if self.needs_price else None
+        priced = asked and calculation.price(asked.amount, asked.term_months)
+        return calculation.for_loan(priced) if priced else calculation
 
 
 def calculate_case(case: Case) -> CaseCalculation:
@@ -44,6 +79,10 @@ def calculate_case(case: Case) -> CaseCalculation:
 
 
 def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVersion | None) -> CaseCalculation:
+    return read_inputs(case, policy, scorecard).calculate()
+
+
+def read_inputs(case: Case, policy: PolicyVersion, scorecard: ModelVersion | None) -> CaseInputs:
     targets: dict[str, list[str]] = {kind: [] for kind in Adjustment.Kind}
     for adjustment in case.adjustments.all():
         targets[adjustment.kind].append(adjustment.target)
@@ -54,20 +93,27 @@ def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVers
         position_kinds=tuple(map(stated_kind, targets[Adjustment.Kind.POSITION])),
     )
     coverages, owners = list(coverages_of(case)), tuple(case.customer.owner_names)
-    calculation = CaseCalculation(
-        books=_books(case, coverages),
+    rows = CaseRows.of(case)
+    accounts = case.customer.accounts.exclude(pk__in=rows.accounts_left_out).order_by("pk")
+    rulings = case.customer.transfer_rulings.order_by("-pk").values_list("debit", "credit", "is_transfer")
+    parts = Split.in_force().filter(transaction__in=case.customer.transactions.reviewed().values("pk")).order_by("pk")
+    return CaseInputs(
+        rows=rows,
+        accounts=tuple(CaseAccount(str(one.pk), str(one), one.number, one.currency) for one in accounts),
+        spans=tuple(_span(case, coverage) for coverage in coverages),
+        roles=tuple(category_roles().items()),
+        rulings=tuple(map(PairRuling._make, rulings)),
+        parts=tuple(map(SplitPart._make, parts.values_list("transaction", "category", "amount"))),
         request=Request(
             _loan_in_question(case), case.applied_on, adjustments, tuple(_commitments(case)), owners, case.product
         ),
+        needs_price=bool(case.product and not case.approval()),
         policy=policy.policy,
-        scorecard=scorecard_of(scorecard),
+        scorecard=scorecard,
         holds=(*find_holds(case, coverages), *_withdrawn_product(case, policy.policy)),
         cleared=tuple(targets[Adjustment.Kind.HOLD]),
-        details=find_details(case, coverages),
+        details=tuple(find_details(case, coverages).items()),
     )
-    if case.product and case.amount and not case.approval():
-        return calculation.for_loan(loan) if (loan := calculation.price(case.amount, case.term_months)) else calculation
-    return calculation
 
 
 def _withdrawn_product(case: Case, policy: Policy) -> Iterator[Hold]:
@@ -104,12 +150,12 @@ def case_of(commitment: Commitment) -> Case:
 
 
 def rows_of(case: Case) -> TransactionQuerySet:
-    rows = Transaction.objects.ready().filter(_in_period(case, "date", "date"), customer=case.customer_id)
-    return rows.exclude(account__in=case.accounts_left_out.all())
+    return CaseRows.of(case).stored()
 
 
 def coverages_of(case: Case) -> QuerySet[Coverage]:
-    coverages = Coverage.objects.ready().filter(_in_period(case, "start", "end"), account__customer=case.customer_id)
+    period = in_period(case.period_start, case.period_end, first="start", last="end")
+    coverages = Coverage.objects.ready().filter(period, account__customer=case.customer_id)
     coverages = coverages.exclude(account__in=case.accounts_left_out.all()).exclude(start=None).exclude(end=None)
     return coverages.select_related("statement", "account").order_by("account", "start", "pk")
 
@@ -118,29 +164,6 @@ def balance_checks(case: Case) -> Json:
     coverages = coverages_of(case)
     breaks = ((str(coverage.statement), place["line"]) for coverage in coverages for place in coverage.breaks)
     return balances_report((coverage.reconciled for coverage in coverages), breaks)
-
-
-def _in_period(case: Case, start: str, end: str) -> Q:
-    limits = {f"{end}__gte": case.period_start, f"{start}__lte": case.period_end}
-    return Q(**{lookup: day for lookup, day in limits.items() if day})
-
-
-def _books(case: Case, coverages: list[Coverage]) -> Books:
-    stored = rows_of(case).in_order()
-    plain = [name for name in ROW_SCHEMA if name not in ("account", "counterparty", "category")]
-    rows = bulk.load(stored, *plain, account="account_id", counterparty="counterparty__key", category="category_id")
-    rows = rows.with_columns(pl.col("counterparty").fill_null("")).select(list(ROW_SCHEMA)).cast(ROW_SCHEMA)
-    accounts = case.customer.accounts.exclude(pk__in=case.accounts_left_out.all()).order_by("pk")
-    rulings = case.customer.transfer_rulings.order_by("-pk").values_list("debit", "credit", "is_transfer")
-    parts = Split.in_force().filter(transaction__customer=case.customer_id).order_by("pk")
-    return Books(
-        rows=rows,
-        accounts=tuple(CaseAccount(str(one.pk), str(one), one.number, one.currency) for one in accounts),
-        spans=tuple(_span(case, coverage) for coverage in coverages),
-        roles=category_roles(),
-        rulings=tuple(map(PairRuling._make, rulings)),
-        parts=tuple(map(SplitPart._make, parts.values_list("transaction", "category", "amount"))),
-    )
 
 
 def category_roles() -> dict[str, str]:

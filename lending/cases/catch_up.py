@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.cache import caches
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -12,27 +13,14 @@ from transactions.alerts.tasks import check_statement
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
 from transactions.learning.reclassify import reclassify
-from transactions.learning.tasks import follow_history
 from transactions.ledger.models import Customer, Transaction
+from transactions.ledger.row_versions import rows_version
 from transactions.review.backlog import refresh_backlogs
 
 
 def catch_up(customer: Customer) -> None:
     _classify_with_live_model(customer)
     _check_new_statements_for_fraud(customer)
-
-
-def classify_if_history_changed(customer: Customer) -> None:
-    """An import, an undo or an account's new type can change the categories of the customer's other rows.
-
-    Only a decision calls this, because a page would repeat the work each time until the job had run.
-    """
-    waiting = _outstanding(follow_history.jobs())
-    statements = {arguments.get("statement") for arguments in waiting}
-    is_named = any(customer.pk in arguments.get("customers", ()) for arguments in waiting)
-    if is_named or statements.intersection(statements_of(customer).values_list("pk", flat=True)):
-        reclassify(Transaction.objects.ready().filter(customer=customer))
-        refresh_backlogs([customer.pk])
 
 
 def _outstanding(jobs: QuerySet[Job]) -> list[dict[str, Any]]:
@@ -43,10 +31,15 @@ def _outstanding(jobs: QuerySet[Job]) -> list[dict[str, Any]]:
 def _classify_with_live_model(customer: Customer) -> None:
     """A promotion or rollback reclassifies only the customers who have an open case at the time."""
     live = live_version(ModelVersion.Kind.CLASSIFIER, sample=customer.is_sample)
+    key, state = f"classified:{customer.pk}", (live and live.pk, rows_version(customer.pk))
+    if live is None or caches["process"].get(key) == state:
+        return
     rows = Transaction.objects.ready().unreviewed().filter(customer=customer)
-    if live and rows.exclude(model_version_id=live.pk).exists():
+    if rows.exclude(model_version_id=live.pk).exists():
         reclassify(rows)
         refresh_backlogs([customer.pk])
+    else:
+        caches["process"].set(key, state, timeout=None)
 
 
 def _check_new_statements_for_fraud(customer: Customer) -> None:

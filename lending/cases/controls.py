@@ -1,31 +1,20 @@
 """Whether a decision may come into force. Deciding, agreeing and their pages all ask `check_decision`."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import QuerySet
 
-from core.audit.trail import pause_actions_of
 from core.web.templatetags.web import money
 from lending.cases import own_acts, signatories
-from lending.cases.assessments import calculate_case_under
-from lending.cases.catch_up import catch_up, classify_if_history_changed
-from lending.cases.holds import statements_of
+from lending.cases.locking import CaseFigures, work_out
 from lending.cases.models import Case, Decision
 from lending.cases.standings import CaseStanding
-from lending.cases.timeline import lock_case
 from lending.cashflow.loans import Loan
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard_for
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.policy import Recommendation
-from transactions.alerts.models import Alert
 from transactions.learning.models import ModelVersion
-from transactions.ledger.models import Statement
 
 
 @dataclass(frozen=True)
@@ -34,6 +23,7 @@ class DecisionCheck:
 
     policy: PolicyVersion
     scorecard: ModelVersion | None
+    classifiers: list[int]
     as_shown: CaseCalculation  # On the terms that the case's pages show.
     calculation: CaseCalculation  # On the decision's terms.
     standings: tuple[CaseStanding, CaseStanding]  # As the case is, and without the decider's own acts.
@@ -51,49 +41,22 @@ class DecisionCheck:
         return self.is_seconded or self.is_waived or not self.second_reasons
 
 
-@contextmanager
-def locked_for_decision(case: Case, *, decider: User, by: User, expecting: Collection[str]) -> Iterator[None]:
-    """A transaction in which nothing that the case rests on can change, and `by` can do nothing else.
-
-    Rows are locked in the order in which imports, undos and erasures lock them.
-    """
-    catch_up(case.customer)
-    own_acts.load_classifier_if_needed(case, decider)
-    with transaction.atomic():
-        lock_case(case, expecting=expecting)
-        customer = case.customer
-        _lock(statements_of(customer).filter(status=Statement.Status.READY))
-        _lock(customer.accounts.all())
-        _lock(customer.transactions.all())
-        _lock(Alert.objects.filter(transaction__customer=customer))
-        pause_actions_of(by)
-        catch_up(customer)
-        classify_if_history_changed(customer)
-        yield
-
-
-def _lock(rows: QuerySet[Any]) -> None:
-    list(rows.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
-
-
-def check_decision(decision: Decision, *, seconder: User | None = None) -> DecisionCheck:
+def check_decision(decision: Decision, figures: CaseFigures, *, seconder: User | None = None) -> DecisionCheck:
     """Check a decision that is being made, or a stored one that `seconder` would agree to. It changes nothing.
 
-    Call it inside `locked_for_decision`.
+    To act on the answer, call it inside `locked_with_figures`.
     """
     case, loan = decision.case, decision.loan if decision.is_approval else None
-    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard_for(case.customer)
-    as_shown = calculate_case_under(case, policy, scorecard)
+    policy, as_shown, without = figures.state.policy, figures.as_shown, figures.without
     calculation = as_shown.for_loan(loan) if loan else as_shown
     standing = unaided = CaseStanding.of(calculation)
 
     reasons, own_reasons = list(_policy_reasons(decision, calculation)), []
     if loan:
-        without, titles = own_acts.calculate_without(decision.by, case, policy, scorecard)
         unaided = CaseStanding.of(without.for_loan(loan)) if without else standing
         if unaided != standing and not unaided.passes:
             verdict = "does not pass without" if standing.passes else "does not pass with or without"
-            changes = f"It {verdict} {decision.by}'s own changes: {', '.join(titles)}."
+            changes = f"It {verdict} {decision.by}'s own changes: {', '.join(figures.own_acts)}."
             own_reasons.append(" ".join([changes, "Without them:", *unaided.obstacles]))
         if price := _price_missed(loan, calculation):
             reasons.append(f"It departs from the price of {price}.")
@@ -109,7 +72,8 @@ def check_decision(decision: Decision, *, seconder: User | None = None) -> Decis
 
     return DecisionCheck(
         policy=policy,
-        scorecard=scorecard,
+        scorecard=figures.state.inputs.scorecard,
+        classifiers=figures.classifiers,
         as_shown=as_shown,
         calculation=calculation,
         standings=(standing, unaided),
@@ -166,5 +130,10 @@ def _changes_since(decision: Decision, standing: CaseStanding, unaided: CaseStan
 
 def preview(decision: Decision, *, viewer: User) -> DecisionCheck:
     """What `check_decision` would find if `viewer` made `decision` now, or agreed to it if it is stored."""
-    with locked_for_decision(decision.case, decider=decision.by, by=viewer, expecting=Case.Status.values):
-        return check_decision(decision, seconder=viewer if decision.pk else None)
+    figures = work_out(decision.case, decider=approver_of(decision), by=viewer, expecting=Case.Status.values)
+    return check_decision(decision, figures, seconder=viewer if decision.pk else None)
+
+
+def approver_of(decision: Decision) -> User | None:
+    """The person whose own acts must not carry the decision. A decline lends nothing, so it has none."""
+    return decision.by if decision.is_approval else None

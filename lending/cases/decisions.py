@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from copy import copy
 from dataclasses import asdict
 from decimal import Decimal
+from functools import partial
 
 from django.contrib.auth.models import User
 from django.urls import reverse
@@ -13,10 +15,11 @@ from core.notifications.inbox import mark_read, notify
 from core.notifications.models import Notice
 from lending.cases import signatories
 from lending.cases.appeals import open_appeal_of
-from lending.cases.assessments import calculate_case, coverages_of, rows_of, save_summary
+from lending.cases.assessments import coverages_of, save_summary
 from lending.cases.clock import STATUS_FIELDS, set_status
-from lending.cases.controls import DecisionCheck, check_decision, locked_for_decision
+from lending.cases.controls import DecisionCheck, approver_of, check_decision
 from lending.cases.json_reports import cash_flow_report, full_report
+from lending.cases.locking import CaseFigures, locked_for_decision, locked_with_figures
 from lending.cases.models import Case, Decision, DecisionStatement, SecondOpinion
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import log_event
@@ -37,11 +40,19 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     The caller sets the decision's case, verdict and reason, and the terms of an approval. An approval is assessed on
     those terms. `seen` is the `fingerprint` that the analyst was shown.
     """
-    case = decision.case
-    with locked_for_decision(case, decider=by, by=by, expecting=Case.WORKABLE):
-        decision.by, decision.appeal = by, open_appeal_of(case)
-        _complete_terms(decision)
-        check = check_decision(decision)
+    case, decision.by = decision.case, by
+
+    def rehearse(figures: CaseFigures) -> None:
+        _complete_terms(draft := copy(decision), figures.as_shown)
+        calculation = check_decision(draft, figures).calculation
+        calculation.serialize()
+        full_report(calculation)
+
+    approver = approver_of(decision)
+    with locked_with_figures(case, decider=approver, by=by, expecting=Case.WORKABLE, rehearse=rehearse) as figures:
+        decision.appeal = open_appeal_of(case)
+        _complete_terms(decision, figures.as_shown)
+        check = check_decision(decision, figures)
         if check.refusal:
             raise InputError(check.refusal)
         if seen and seen != fingerprint(check.as_shown):
@@ -64,7 +75,7 @@ def decide(decision: Decision, *, by: User, seen: str = "") -> Decision:
     return decision
 
 
-def _complete_terms(decision: Decision) -> None:
+def _complete_terms(decision: Decision, calculation: CaseCalculation) -> None:
     case = decision.case
     if not decision.is_approval:
         decision.amount, decision.term_months, decision.rate = case.amount, case.term_months, case.rate
@@ -74,7 +85,7 @@ def _complete_terms(decision: Decision) -> None:
     for term in left_out:
         setattr(decision, term, getattr(case, term))
     amount = max(decision.amount or 0, 0)
-    if case.product and amount and (priced := calculate_case(case).price(amount, decision.term_months)):
+    if case.product and amount and (priced := calculation.price(amount, decision.term_months)):
         decision.frequency = decision.frequency or priced.frequency
         if "rate" in left_out:
             decision.rate, decision.fees = Decimal(f"{priced.rate:.3f}"), decision.fees or priced.fees
@@ -90,7 +101,7 @@ def _freeze(decision: Decision, check: DecisionCheck) -> None:
     decision.second_waived, decision.rests_on_own_acts = check.is_waived, check.rests_on_own_acts
     decision.standings = [asdict(standing) for standing in check.standings]
     decision.policy, decision.scorecard = check.policy if check.policy.pk else None, check.scorecard
-    decision.classifiers = sorted(rows_of(case).unreviewed().values_list("model_version_id", flat=True).distinct())
+    decision.classifiers = check.classifiers
     decision.statements = sorted({coverage.statement_id for coverage in coverages_of(case)})
     decision.adjustments = case.adjustments_in_words()
     decision.inputs, decision.rows = calculation.serialize()
@@ -144,12 +155,17 @@ def take_back(decision: Decision, *, reason: str, by: User) -> None:
 
 def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: User) -> SecondOpinion:
     """Agree, which puts the decision in force, or send the case back. Its decider may only send it back."""
-    case = decision.case
-    with locked_for_decision(case, decider=decision.by, by=by, expecting=[Status.AWAITING]):
+    case, expecting = decision.case, [Status.AWAITING]
+    check = partial(check_decision, decision, seconder=by)
+    with (
+        locked_with_figures(case, decider=approver_of(decision), by=by, expecting=expecting, rehearse=check)
+        if agrees
+        else locked_for_decision(case, by=by, expecting=expecting)
+    ) as figures:
         if case.decisions.filter(pk__gt=decision.pk).exists():
             raise ConflictError("A later decision has taken the place of this one.")
-        if agrees:
-            _agree(decision, by)
+        if figures:
+            _agree(decision, check(figures))
         else:
             _send_back(decision, reason, by)
         opinion = SecondOpinion.objects.create(decision=decision, agrees=agrees, reason=reason, by=by)
@@ -159,8 +175,7 @@ def give_second_opinion(decision: Decision, *, agrees: bool, reason: str, by: Us
     return opinion
 
 
-def _agree(decision: Decision, by: User) -> None:
-    check = check_decision(decision, seconder=by)
+def _agree(decision: Decision, check: DecisionCheck) -> None:
     if check.refusal:
         raise InputError(check.refusal)
     if not check.may_come_into_force:

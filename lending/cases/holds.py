@@ -82,7 +82,8 @@ def _open_alerts(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
 
 
 def _fraud_labels(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
-    labels = FraudLabel.objects.in_force().filter(transaction__customer=case.customer, verdict=FraudLabel.Verdict.FRAUD)
+    theirs = FraudLabel.objects.filter(transaction__customer=case.customer).values("pk")  # This reads only indexes.
+    labels = FraudLabel.objects.in_force().filter(pk__in=theirs, verdict=FraudLabel.Verdict.FRAUD)
     causes = {f"label:{pk}" for pk in labels.values_list("pk", flat=True)}
     return _hold_for(case, "fraud", causes, "transaction is marked as fraud", "transactions are marked as fraud")
 

@@ -1,12 +1,14 @@
 """A case as it would be without one person's own acts.
 
-The acts are taken out of the database inside a savepoint, the case is calculated as usual, and the savepoint is rolled
-back. So whatever an act led to, such as the rows that a label taught the model to move, goes with it. Every way in
-which a person can change a case needs a line in `REVERSALS`, or else in `find_irreversible_acts`.
+The acts are taken out of the database inside a savepoint, the case's inputs are read as usual, and the savepoint is
+rolled back. The rows are then worked through again in memory, with no lock held. So whatever an act led to, such as the
+rows that a label taught the model to move, goes with it.
+
+Every way in which a person can change a case needs a line in `REVERSALS`, or else in `find_irreversible_acts`.
 """
 
 from collections.abc import Callable, Iterator
-from enum import IntEnum
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -15,32 +17,16 @@ from django.db.models import Max
 
 from core.audit.models import Entry
 from core.audit.trail import subject_id, subject_key
-from core.db import bulk
 from lending.cases import reversals
-from lending.cases.assessments import calculate_case_under
+from lending.cases.assessments import CaseInputs, read_inputs
 from lending.cases.edits import edits_of
 from lending.cases.holds import statements_of
 from lending.cases.models import Case, RecordedEdit, SecondOpinion
+from lending.cases.reworked_rows import Rework, RowContext, rework_rows, split_parts
 from lending.cases.signatories import policy_authors
 from lending.policy.models import PolicyVersion
 from lending.scoring.calculation import CaseCalculation
-from transactions.enrichment.enrich import enrich_rows
-from transactions.learning.live import classifier_of, live_classifier_version
-from transactions.learning.models import ModelVersion
-from transactions.learning.reclassify import reclassify
-from transactions.ledger.counterparties import store_counterparties
-from transactions.ledger.frames import ENRICHMENT_COLUMNS, load_rows
-from transactions.ledger.models import Label, Statement, Transaction
-from transactions.review.categorise import recategorise
-
-
-class Rework(IntEnum):
-    """What must be done to the customer's rows once an act is reversed. Each step includes those before it."""
-
-    NOTHING = 0
-    APPLY_RULES = 1
-    CLASSIFY = 2
-    ENRICH = 3
+from transactions.ledger.models import Statement
 
 
 class Reversal(NamedTuple):
@@ -61,8 +47,6 @@ REVERSALS = (
     Reversal("the customer's details", reversals.customer_details, Rework.ENRICH),
     Reversal("the accounts' details", reversals.accounts, Rework.ENRICH),
     Reversal("merged counterparties", reversals.counterparty_merges, Rework.ENRICH),
-    Reversal("labels", reversals.labels, Rework.CLASSIFY),
-    Reversal("labels kept from teaching", reversals.stopped_teaching, Rework.CLASSIFY),
     Reversal("rules", reversals.rules, Rework.APPLY_RULES),
 )
 
@@ -83,42 +67,39 @@ STATEMENT_ACTS = (
 )
 
 
-def calculate_without(
-    user: User, case: Case, policy: PolicyVersion, scorecard: ModelVersion | None
-) -> tuple[CaseCalculation | None, list[str]]:
-    """The case without `user`'s acts, or None if they have made none, and the titles of those acts.
+class Reversed(NamedTuple):
+    """A case's inputs, and what shapes its rows, once the `found` reversals have been applied."""
 
-    The caller must hold the locks of `controls.locked_for_decision`.
-    """
+    found: list[Reversal]
+    inputs: CaseInputs
+    context: RowContext | None = None
+
+
+def reverse_acts(user: User, case: Case, inputs: CaseInputs) -> Reversed:
+    """It changes nothing. The caller must have locked the case, and read its `inputs` under that lock."""
     with transaction.atomic():
         copy = Case.objects.get(pk=case.pk)
-        found = [reversal for reversal in REVERSALS if reversal.apply(copy, user)]
-        calculation = None
-        if found:
-            copy = Case.objects.get(pk=case.pk)
-            _rework_rows(copy, max(reversal.rework for reversal in found))
-            calculation = calculate_case_under(copy, policy, scorecard)
+        result = Reversed([reversal for reversal in REVERSALS if reversal.apply(copy, user)], inputs)
+        if result.found:
+            without = read_inputs(Case.objects.get(pk=case.pk), PolicyVersion.draft(inputs.policy), inputs.scorecard)
+            needs_context = any(reversal.rework for reversal in result.found)
+            result = Reversed(result.found, without, RowContext.read(case.customer_id) if needs_context else None)
         transaction.set_rollback(True)
-    return calculation, [reversal.title for reversal in found]
+    return result
 
 
-def _rework_rows(case: Case, rework: Rework) -> None:
-    rows = Transaction.objects.ready().filter(customer=case.customer_id)
-    if rework >= Rework.ENRICH and len(stored := load_rows(rows)):
-        fresh = enrich_rows(stored, [case.customer])
-        counterparties = store_counterparties(fresh["counterparty"])
-        bulk.update(Transaction, fresh.select("id", *ENRICHMENT_COLUMNS, counterparty_id=counterparties))
-    if rework >= Rework.CLASSIFY:
-        reclassify(rows)
-    if rework >= Rework.APPLY_RULES:
-        recategorise(rows)
-
-
-def load_classifier_if_needed(case: Case, user: User) -> None:
-    """The first use of a classifier in a process takes seconds, which should not be spent holding locks."""
-    labels = Label.objects.filter(transaction__customer=case.customer_id, action__by=user)
-    if labels.exists() or RecordedEdit.objects.filter(customer=case.customer_id, case=None, by=user).exists():
-        classifier_of(live_classifier_version(sample=case.customer.is_sample))
+def calculate_without(user: User, case: Case, reversed_acts: Reversed) -> tuple[CaseCalculation | None, list[str]]:
+    """The case without `user`'s acts, or None if they have made none, and the titles of those acts."""
+    found, inputs, context = reversed_acts
+    labels, teaching = reversals.labels_without(case, user), reversals.kept_from_teaching(case, user)
+    on_labels = [title for title, acts in (("labels", labels), ("labels kept from teaching", teaching)) if len(acts)]
+    titles = [reversal.title for reversal in found] + on_labels
+    rework = max([Rework.CLASSIFY if on_labels else Rework.NOTHING, *(reversal.rework for reversal in found)])
+    if not rework:
+        return inputs.calculate() if titles else None, titles
+    reworked = rework_rows(context or RowContext.read(case.customer_id), rework, labels=labels, teaching=teaching)
+    rows = inputs.rows.load().frame.update(reworked.drop("label_id"), on="id", maintain_order="left")
+    return replace(inputs, parts=split_parts(reworked, case.customer_id)).calculate_on(rows), titles
 
 
 def find_irreversible_acts(case: Case, user: User) -> Iterator[str]:
@@ -138,7 +119,7 @@ def find_irreversible_acts(case: Case, user: User) -> Iterator[str]:
             yield act.words
     renames = Entry.objects.filter(user=user, action="counterparty.rename", details__changed_lists=True, at__gte=since)
     renamed = set(map(subject_id, renames.values_list("subject", flat=True)))
-    if renamed and renamed & reversals.counterparties_of(case):
+    if renamed and reversals.counterparties_of(case, among=renamed):
         yield "renamed one of the customer's counterparties onto or off a list"
     if user.pk in policy_authors(case):
         yield "changed the policy while the case was open"

@@ -1,16 +1,20 @@
 """Takes each kind of act by one person out of the stored data, for `own_acts` to calculate the case without them.
 
-Each function returns whether it found anything. They write to the database, inside a savepoint that is rolled back.
+Each function returns whether it found anything. They write to the database, inside a savepoint that is rolled back, so
+they must be quick however many rows the customer has. The functions about labels only read, and say what would change.
 """
+
+from functools import partial
 
 import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 
 from core.audit.models import Entry
 from core.audit.trail import subject_id, subject_key
 from core.db import bulk
+from core.memo import Memo
 from lending.cases.edits import edits_of, revert_changes, revert_deletions
 from lending.cases.models import Adjustment, Case, Event, RecordedEdit, TransferRuling
 from transactions.alerts import rule_features, rulesets
@@ -19,8 +23,11 @@ from transactions.alerts.models import Alert, FraudLabel
 from transactions.alerts.run_rules import raise_alerts
 from transactions.enrichment.models import RECORDED_SOURCES, Check
 from transactions.ledger.categories import category_merges
-from transactions.ledger.models import Account, Action, Counterparty, Customer, Label, Transaction
+from transactions.ledger.models import Account, Action, Counterparty, Customer, Label
+from transactions.ledger.row_versions import rows_version
 from transactions.review.models import Rule
+
+_rule_features: Memo[pl.DataFrame] = Memo(latest=0)
 
 
 def clearances(case: Case, user: User) -> bool:
@@ -64,6 +71,14 @@ def outcomes(case: Case, user: User) -> bool:
     return bool(Case.objects.filter(pk__in=theirs).update(outcome=""))
 
 
+def rule_features_if_needed(case: Case, user: User) -> pl.DataFrame | None:
+    """What `fraud_labels` reads of every row. It is slow, so it is found before any lock is taken, and then kept."""
+    if not FraudLabel.objects.filter(transaction__customer=case.customer_id, by=user).exists():
+        return None
+    features = partial(rule_features.features, [case.customer_id])
+    return _rule_features.get(rows_version(case.customer_id), lambda: pl.concat(features()))
+
+
 def fraud_labels(case: Case, user: User) -> bool:
     """Dismissed alerts, withdrawn marks, and rows that were marked as genuine before any rule could flag them."""
     labels = FraudLabel.objects.filter(transaction__customer=case.customer_id)
@@ -71,7 +86,7 @@ def fraud_labels(case: Case, user: User) -> bool:
         ~Exists(FraudLabel.objects.filter(transaction=OuterRef("transaction"), pk__gt=OuterRef("pk")))
     )
     rows = bulk.load(latest.filter(by=user).exclude(verdict=FraudLabel.Verdict.FRAUD), "transaction_id").to_series()
-    if rows.is_empty():
+    if rows.is_empty() or (features := rule_features_if_needed(case, user)) is None:
         return False
     labels.filter(by=user, transaction__in=bulk.id_list(rows)).delete()
     alerts = Alert.objects.filter(transaction__in=bulk.id_list(rows))
@@ -79,8 +94,8 @@ def fraud_labels(case: Case, user: User) -> bool:
     for verdict, status in ALERT_STATUS.items():
         alerts.filter(transaction__in=latest.filter(verdict=verdict).values("transaction")).update(status=status)
     if rules := rulesets.live_rules(sample=case.customer.is_sample):
-        for features in rule_features.features([case.customer_id]):
-            raise_alerts(features.filter(pl.col("id").is_in(rows.implode())), rules, atomic=transaction.atomic)
+        chosen = features.filter(pl.col("id").is_in(rows.implode())).drop("verdict", "alert")
+        raise_alerts(rule_features.with_findings(chosen, [case.customer_id]), rules, atomic=transaction.atomic)
     return True
 
 
@@ -111,46 +126,47 @@ def accounts(case: Case, user: User) -> bool:
 
 def counterparty_merges(case: Case, user: User) -> bool:
     """Either side of a merge counts, because stored rows follow a merge or its undoing only once a job has run."""
-    in_use = counterparties_of(case)
     entries = Entry.objects.filter(user=user, action__in=["counterparty.merge", "counterparty.separate"])
+    merges = list(entries.order_by("-pk").values_list("subject", "details"))
+    named = [{subject_id(subject), details.get("into"), details.get("was_in")} - {None} for subject, details in merges]
+    in_use = counterparties_of(case, among=set().union(*named))
     reverted = 0
-    for subject, details in entries.order_by("-pk").values_list("subject", "details"):
-        if in_use & {subject_id(subject), details.get("into"), details.get("was_in")}:
+    for (subject, details), sides in zip(merges, named, strict=True):
+        if in_use & sides:
             was_in = Counterparty.objects.filter(pk=details.get("was_in")).first()
             reverted += Counterparty.objects.filter(pk=subject_id(subject)).update(merged_into=was_in)
     return reverted > 0
 
 
-def counterparties_of(case: Case) -> set[int]:
-    """The ids of the customer's counterparties, and of those that are merged into them."""
-    theirs = case.customer.transactions.values("counterparty")
-    return set(Counterparty.objects.filter(Q(pk__in=theirs) | Q(merged_into__in=theirs)).values_list("pk", flat=True))
+def counterparties_of(case: Case, *, among: set[int]) -> set[int]:
+    """The ids, of those given, of the customer's counterparties and of those that are merged into them."""
+    dealt_with, merged_into = (
+        Exists(case.customer.transactions.filter(counterparty=OuterRef(name))) for name in ("pk", "merged_into")
+    )
+    return set(Counterparty.objects.filter(dealt_with | merged_into, pk__in=among).values_list("pk", flat=True))
 
 
-def labels(case: Case, user: User) -> bool:
-    """Each row takes the last label from somebody else that nobody else has undone, or goes back to the model."""
+def labels_without(case: Case, user: User) -> pl.DataFrame:
+    """The `id` of each row that `user` labelled, with the `label_id` and `category` that it would have, if any.
+
+    That is the last label from somebody else that nobody else has undone.
+    """
     given = Label.objects.filter(transaction__customer=case.customer_id)
-    touched = bulk.load(given.filter(action__by=user), "transaction_id")["transaction_id"].unique()
-    if touched.is_empty():
-        return False
+    touched = bulk.load(given.filter(action__by=user), id="transaction_id").unique()
     # The ids are given as a list, since PostgreSQL can plan the nested query very badly on stale statistics.
-    rows = Transaction.objects.filter(pk__in=bulk.id_list(touched))
-    rows.update(label=None, source=Transaction.Source.MODEL, category=F("predicted"))
-    others = Label.objects.filter(transaction__in=bulk.id_list(touched))
+    others = Label.objects.filter(transaction__in=bulk.id_list(touched["id"]))
     others = others.filter(Q(action__undone_by=None) | Q(action__undone_by__by=user))
-    others = others.exclude(action__by=user).exclude(action__kind=Action.Kind.UNDO)
-    kept = bulk.load(others.order_by("pk"), "category_id", label_id="id", id="transaction_id").unique("id", keep="last")
-    person = pl.lit(Transaction.Source.PERSON.value)
-    bulk.update(Transaction, kept.with_columns(pl.col("category_id").replace(category_merges()), source=person))
-    return True
+    others = others.exclude(action__by=user).exclude(action__kind=Action.Kind.UNDO).order_by("pk")
+    kept = bulk.load(others, category="category_id", label_id="id", id="transaction_id").unique("id", keep="last")
+    return touched.join(kept.with_columns(pl.col("category").replace(category_merges())), on="id", how="left")
 
 
-def stopped_teaching(case: Case, user: User) -> bool:
-    """Keeping a colleague's labels to their own rows sends the rows that followed them back to the model's answer."""
+def kept_from_teaching(case: Case, user: User) -> list[int]:
+    """The ids of the actions whose labels `user` kept to their own rows, so that those that followed went back."""
     entries = Entry.objects.filter(user=user, action="action.stop_teaching")
     stopped = [subject_id(subject) for subject in entries.values_list("subject", flat=True)]
     here = Label.objects.filter(action__in=bulk.id_list(stopped), transaction__customer=case.customer_id)
-    return bool(Action.objects.filter(pk__in=here.values("action")).update(teaches=True))
+    return list(here.values_list("action", flat=True).distinct())
 
 
 def rules(case: Case, user: User) -> bool:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from core.errors import ConflictError, InputError
 from lending.cases import decisions
-from lending.cases.controls import locked_for_decision
+from lending.cases.locking import locked_for_decision
 from lending.cases.models import Case, Decision, Document
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
@@ -51,7 +51,7 @@ def issue_offer(
 
     `seen` is the checksum of the draft that the analyst read.
     """
-    with locked_for_decision(case, decider=approval_of(case).by, by=by, expecting=APPROVED):
+    with locked_for_decision(case, by=by, expecting=APPROVED):
         earlier = case.offers.exclude(status__in=[Status.LAPSED, Status.REPLACED]).first()
         if earlier and earlier.status != Status.OFFERED:
             raise ConflictError(f"{earlier} is {earlier.status}, so it cannot be replaced.")
@@ -152,7 +152,7 @@ def settle_offer(
     offer: LoanOffer, *, by: User, on: date | None = None, first_repayment_on: date | None = None, seen: str = ""
 ) -> None:
     """Record that the loan is paid out. `seen` is the `controls.fingerprint` that the person was shown."""
-    with locked_for_decision(offer.case, decider=offer.decision.by, by=by, expecting=APPROVED):
+    with locked_for_decision(offer.case, by=by, expecting=APPROVED):
         _lock(offer, expecting=[Status.ACCEPTED])
         if refusal := controls.why_not_settle(offer, by):
             raise InputError(refusal)

@@ -9,6 +9,7 @@ from typing import Self
 
 import polars as pl
 
+from core.memo import Memo
 from lending.cashflow.analysis import Analysis, analyse
 from lending.cashflow.books import Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
 from lending.cashflow.loans import Adjustments, Commitment, Loan, Request
@@ -74,10 +75,17 @@ class CaseCalculation:
         return find_remedies(self.analysis, self.assessment)
 
     def for_loan(self, loan: Loan) -> Self:
-        return self if loan == self.request.loan else replace(self, request=replace(self.request, loan=loan))
+        return self._for_request(replace(self.request, loan=loan))
 
     def for_product(self, name: str) -> Self:
-        return replace(self, request=replace(self.request, product=name))
+        return self._for_request(replace(self.request, product=name))
+
+    def _for_request(self, request: Request) -> Self:
+        return self if request == self.request else self._variants.get(request, lambda: replace(self, request=request))
+
+    @cached_property
+    def _variants(self) -> Memo[Self]:
+        return Memo(latest=len(self.policy.products) + 2)
 
     def price(self, amount: int, term_months: int) -> Loan | None:
         """That loan at the price of the request's product, or None if there is no product."""
@@ -94,8 +102,7 @@ class CaseCalculation:
 
     def serialize(self) -> tuple[str, bytes]:
         """The inputs as JSON, and the rows as Parquet."""
-        books, rows = self.books, io.BytesIO()
-        books.rows.write_parquet(rows)
+        books = self.books
         # Every kind is frozen, since the lists of lenders that they are guessed from change between releases.
         kinds = tuple((position.lender, position.kind.value) for position in self.analysis.positions)
         request = replace(self.request, adjustments=replace(self.request.adjustments, position_kinds=kinds))
@@ -113,7 +120,12 @@ class CaseCalculation:
             "cleared": self.cleared,
             "details": self.details,
         }
-        return json.dumps(inputs, default=date.isoformat), rows.getvalue()
+        return json.dumps(inputs, default=date.isoformat), self._parquet
+
+    @cached_property
+    def _parquet(self) -> bytes:
+        self.books.rows.write_parquet(file := io.BytesIO())
+        return file.getvalue()
 
     @classmethod
     def deserialize(cls, inputs: str, rows: bytes) -> Self:

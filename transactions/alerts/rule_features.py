@@ -32,14 +32,18 @@ def features(customers: Sequence[int]) -> Iterator[pl.DataFrame]:
     for batch in bulk.chunks(customers, CUSTOMERS_PER_BATCH):
         stored = Transaction.objects.ready().filter(customer__in=batch).in_order()
         rows = bulk.load(stored, *SOURCE_COLUMNS, "statement_id")
-        labels = bulk.load(
-            FraudLabel.objects.in_force().filter(transaction__customer__in=batch), "verdict", id="transaction_id"
-        )
-        alerts = bulk.load(Alert.objects.of_customers(batch), id="transaction_id", alert="status")
-        table = signals_of(rows)
-        for more in (rows.select("id", *ROW_COLUMNS), labels, alerts):
-            table = table.join(more, on="id", how="left", maintain_order="left")
-        yield table
+        table = signals_of(rows).join(rows.select("id", *ROW_COLUMNS), on="id", how="left", maintain_order="left")
+        yield with_findings(table, batch)
+
+
+def with_findings(table: pl.DataFrame, customers: Sequence[int]) -> pl.DataFrame:
+    """Add any `verdict` and `alert` to these customers' rows."""
+    in_force = FraudLabel.objects.in_force().filter(transaction__customer__in=customers)
+    labels = bulk.load(in_force, "verdict", id="transaction_id")
+    alerts = bulk.load(Alert.objects.of_customers(customers), id="transaction_id", alert="status")
+    for more in (labels, alerts):
+        table = table.join(more, on="id", how="left", maintain_order="left")
+    return table
 
 
 def labelled_features(*, sample: bool, max_rows: int) -> pl.DataFrame:

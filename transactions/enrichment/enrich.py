@@ -7,6 +7,7 @@ import polars as pl
 from core.db import bulk
 from ml.enrichment.enrich import enrich
 from ml.enrichment.listed_names import FLAGGED_KINDS, listed_kinds
+from ml.enrichment.lists import Lists
 from ml.enrichment.vocabulary import OWN_KINDS, Kind, Tag
 from transactions.enrichment.lists import current_lists
 from transactions.enrichment.models import Register
@@ -18,12 +19,17 @@ OWN_COLUMNS = ("own_names", "owners", "own_accounts")
 
 
 def enrich_rows(
-    rows: pl.DataFrame, customers: Sequence[Customer] = (), *, history: pl.DataFrame | None = None
+    rows: pl.DataFrame,
+    customers: Sequence[Customer] = (),
+    *,
+    history: pl.DataFrame | None = None,
+    lists: Lists | None = None,
+    merges: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
     """Add the enrichment columns to `rows`.
 
     Where a row's `customer` is the id (as text) of one of `customers`, that customer's names and accounts are used to
-    recognise internal transfers.
+    recognise internal transfers. `lists` and `merges` stand in for the install's current ones.
     """
     if customers:
         own = pl.DataFrame(
@@ -40,9 +46,9 @@ def enrich_rows(
             orient="row",
         )
         rows = rows.join(own, on="customer", how="left", maintain_order="left")
-    lists = current_lists()
+    lists = current_lists() if lists is None else lists
     enriched = enrich(rows, lists=lists, history=history).drop(OWN_COLUMNS, strict=False)
-    merged = follow_merges(enriched)
+    merged = follow_merges(enriched, merges)
     listed = listed_kinds(lists)
     moved = pl.when(merged["counterparty"] != enriched["counterparty"]).then("counterparty")
     kind = moved.replace_strict(listed["listed"], listed["listed_kind"], default=pl.col("kind"))

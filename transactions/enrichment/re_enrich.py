@@ -1,10 +1,12 @@
 """Enriching stored rows again. Categories and labels are left as they are."""
 
 import polars as pl
+from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Count, QuerySet
 
 from core.db import bulk
-from core.db.batched_writes import write_in_batches
+from core.db.batched_writes import Atomic, write_in_batches
 from core.jobs.runner import Run
 from transactions.enrichment.enrich import enrich_rows
 from transactions.enrichment.lists import current_lists
@@ -31,21 +33,24 @@ def re_enrich_customers(run: Run, customers: QuerySet[Customer]) -> int:
         # Repeat if the lists, merges or registers changed meanwhile. Otherwise this job could overwrite a newer job's
         # results with stale ones.
         used = None
-        while (current := _reference_data()) != used:
-            changed += _re_enrich_batch(run, batch["customer_id"].to_list())
+        while (current := reference_data()) != used:
+            changed += re_enrich_batch(batch["customer_id"].to_list(), by=run.user, atomic=run.atomic)
             used = current
         done += int(batch["rows"].sum())
     return changed
 
 
-def _reference_data() -> tuple[object, ...]:
+def reference_data() -> tuple[object, ...]:
+    """A value that changes whenever the lists, merges or registers do."""
     merges = Counterparty.objects.filter(merged_into__isnull=False).values_list("pk", "merged_into")
     registers = Register.objects.filter(status=Register.Status.READY).values_list("pk")
-    return current_lists(), set(merges), set(registers)
+    return hash(current_lists().entries), set(merges), set(registers)
 
 
-def _re_enrich_batch(run: Run, ids: list[int]) -> int:
+def re_enrich_batch(ids: list[int], *, by: User | None, atomic: Atomic = transaction.atomic) -> int:
     stored = load_rows(Transaction.objects.filter(customer__in=ids))
+    if stored.is_empty():
+        return 0
     fresh = enrich_rows(stored, list(Customer.objects.filter(pk__in=ids).prefetch_related("accounts")))
     changed = fresh.filter(pl.any_horizontal(pl.col(name) != stored[name] for name in COMPARED_COLUMNS))
     if changed.is_empty():
@@ -60,7 +65,7 @@ def _re_enrich_batch(run: Run, ids: list[int]) -> int:
         # Send the event in the last batch's transaction, so that a retry either finds rows left to change or finds the
         # follow-up jobs already queued.
         if not remaining:
-            ROWS_ENRICHED.send(by=run.user, customers=changed["customer_id"].unique().sort().to_list())
+            ROWS_ENRICHED.send(by=by, customers=changed["customer_id"].unique().sort().to_list())
 
-    write_in_batches(columns, write, atomic=run.atomic)
+    write_in_batches(columns, write, atomic=atomic)
     return len(changed)

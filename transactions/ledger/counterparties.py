@@ -8,9 +8,14 @@ from ml.enrichment.lists import main_names
 from transactions.ledger.models import Counterparty
 
 
-def follow_merges(rows: pl.DataFrame) -> pl.DataFrame:
+def current_merges() -> pl.DataFrame:
+    """Each merged counterparty's `key`, and the key that it was merged `into`."""
+    return bulk.load(Counterparty.objects.filter(merged_into__isnull=False), "key", into="merged_into__key")
+
+
+def follow_merges(rows: pl.DataFrame, merges: pl.DataFrame | None = None) -> pl.DataFrame:
     """Replace each merged `counterparty` key with the key that it was merged into."""
-    merges = bulk.load(Counterparty.objects.filter(merged_into__isnull=False), "key", into="merged_into__key")
+    merges = current_merges() if merges is None else merges
     return rows.with_columns(pl.col("counterparty").replace(merges["key"], merges["into"])) if len(merges) else rows
 
 

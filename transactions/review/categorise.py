@@ -13,14 +13,15 @@ from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Transaction
 from transactions.review.backlog import refresh_backlogs
 from transactions.review.match_rules import MATCH_FIELDS, active_rules, first_match
+from transactions.review.models import Rule
 
 CUSTOMERS_PER_BATCH = 100
 MODEL, RULE = Transaction.Source.MODEL.value, Transaction.Source.RULE.value
 
 
-def categorise_new(rows: pl.DataFrame) -> pl.DataFrame:
+def categorise_new(rows: pl.DataFrame, rules: list[Rule] | None = None) -> pl.DataFrame:
     """Add `rule_id`, `category_id` and `source` to classified rows, whose columns are named as in `Transaction`."""
-    rules = active_rules(rows["customer_id"].unique().to_list())
+    rules = active_rules(rows["customer_id"].unique().to_list()) if rules is None else rules
     place = first_match(rows, rules)
     ruled = pl.lit(place.is_not_null())
     return rows.with_columns(

@@ -109,7 +109,7 @@ class Case(models.Model):
     time_left = models.DurationField(null=True, help_text="To the due time, while the clock is stopped.")
     waited = models.DurationField(default=timedelta, help_text="On the applicant, in the waits that have ended.")
 
-    # A cache of the last assessment, for lists and comparisons. The case's own pages always recalculate it.
+    # A cache of the last assessment, for lists and comparisons. The case's own pages do not read it.
     recommendation = models.CharField(max_length=8, blank=True, choices=RECOMMENDATIONS)
     score = models.FloatField(null=True)
     grade = models.CharField(max_length=1, blank=True)

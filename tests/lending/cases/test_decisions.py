@@ -1,22 +1,27 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from core.errors import ConflictError, InputError
-from lending.cases import appeals, decisions, decline_letters, replays
+from lending.cases import appeals, decisions, decline_letters, locking, replays, reworked_rows
 from lending.cases.adjustments import adjust, correct_row
 from lending.cases.assessments import calculate_case
 from lending.cases.models import Case, Decision
 from lending.cases.signatories import cases_waiting_for
 from lending.cases.workflow import record_outcome, save_case
 from lending.policy.versions import set_policy
+from lending.scoring import calculation
 from lending.scoring.fit_scorecard import fit_scorecard
 from tests.factories import import_rows, run_jobs
 from tests.lending.cases.bakery import bakery_policy, bakery_rows
-from tests.lending.cases.deciding import decide, status
+from tests.lending.cases.deciding import decide, second_account, status
 from transactions.alerts.models import FraudLabel
+from transactions.enrichment.list_entries import save_entry
+from transactions.enrichment.models import ListEntry
 from transactions.imports.undo_imports import undo_import
 from transactions.learning.models import ModelVersion
 from transactions.learning.starter import store_starter
@@ -112,6 +117,50 @@ def test_an_edited_recommendation_or_score_breaks_the_replay(make_case, analyst,
         stored.update(**{name: getattr(decision, name)})
 
 
+def after_the_rehearsal(monkeypatch, *acts):
+    """Do the next of `acts` each time that a decision has worked out its figures, and is about to lock."""
+    lock, left = locking.locked_for_decision, list(acts)
+
+    def act_then_lock(*arguments, **options):
+        if left:
+            left.pop(0)()
+        return lock(*arguments, **options)
+
+    monkeypatch.setattr(locking, "locked_for_decision", act_then_lock)
+
+
+@pytest.mark.parametrize("changes", [1, locking.ATTEMPTS + 1])
+def test_a_label_that_arrives_while_the_figures_are_worked_out_counts(changes, case, analyst, relabel, monkeypatch):
+    codes = ["OTHER"] * (changes - 1) + ["FUNDING"]
+    after_the_rehearsal(monkeypatch, *(partial(relabel, case.customer, "HARBOUR", code) for code in codes))
+    rows = decide(case, "decline", analyst, reason="No.").stored_calculation().books.rows
+    assert "FUNDING" in rows["category"]
+
+
+def test_no_row_is_loaded_or_analysed_while_a_case_is_locked(case, analyst, relabel, monkeypatch):
+    relabel(case.customer, "HARBOUR", "INCOME_INVOICE", by=analyst)
+    depths, outside = [], len(connection.atomic_blocks)
+
+    def noting(function, *arguments):
+        depths.append(len(connection.atomic_blocks))
+        return function(*arguments)
+
+    for module, name in ((calculation, "analyse"), (calculation, "estimate_uncertainty"), (reworked_rows, "load_rows")):
+        monkeypatch.setattr(module, name, partial(noting, getattr(module, name)))
+    decide(case, "approve", analyst, amount=90_000_00)
+    assert set(depths) == {outside}
+
+
+def test_a_decision_rests_on_the_rows_as_a_queued_enrichment_will_leave_them(case, analyst, bookkeeper):
+    [row] = second_account(case, bookkeeper, (200, -101, "DIRECT DEBIT KESTREL JOINERY", None))
+    run_jobs()
+    save_entry(ListEntry(name="Kestrel Joinery", kind="bookmaker"), by=None)
+    rows = decide(case, "decline", analyst, reason="No.").stored_calculation().books.rows
+    run_jobs()
+    after = calculate_case(case).books.rows
+    assert (rows.filter(id=row.pk)["kind"].item(), rows.equals(after)) == ("bookmaker", True)
+
+
 def test_a_case_that_is_opened_after_a_rollback_uses_the_live_models_categories(
     customer, analyst, installed, starter_bytes, monkeypatch
 ):
@@ -125,10 +174,7 @@ def test_a_case_that_is_opened_after_a_rollback_uses_the_live_models_categories(
     case = save_case(Case(customer=customer, amount=1000_00, term_months=12, rate=0), by=analyst)
     assert list(customer.transactions.order_by("pk").values_list("category")) == expected
 
-    def roll_back_just_before_the_lock(*_):
-        customer.transactions.update(model_version_id=retired.pk)
-
-    monkeypatch.setattr("lending.cases.own_acts.load_classifier_if_needed", roll_back_just_before_the_lock)
+    after_the_rehearsal(monkeypatch, lambda: customer.transactions.update(model_version_id=retired.pk))
     assert decide(case, "decline", analyst, reason="Too short.").classifiers == [installed.pk]
 
 

@@ -298,12 +298,12 @@ def test_a_case_opened_with_an_early_date_to_make_old_statements_recent_waits(cu
     assert "the request's details" in decision.second_reasons[0]
 
 
-def test_a_merge_counts_while_rows_still_show_it_after_it_was_undone(case, analyst, colleague):
+def test_a_merge_that_was_undone_carries_no_approval_while_its_job_waits(case, analyst, colleague):
     for _ in merging_two_lenders(case, analyst, colleague):
         pass
     run_jobs()
     counterparties.separate(Counterparty.objects.exclude(merged_into=None).get(), by=analyst)
-    assert (approve(case, analyst).recommendation, status(case)) == ("approve", "awaiting")
+    assert (approve(case, analyst).recommendation, status(case)) == ("decline", "awaiting")
 
 
 @pytest.mark.parametrize(("name", "is_listed"), [("Kestrel", False), ("Zed Money Group", True)])
