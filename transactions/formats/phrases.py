@@ -13,14 +13,16 @@ _OPENING = (
     r"(opening|beginning|starting|start|previous|initial|prior|old|last month s|last statement)( statement| ledger)? "
     r"balance|bal(ance)? (b f|bf|b fwd|bfwd|(brought )?forward|brought fwd"
     r"|at (the )?(start|beginning)( of( the)? period)?"
-    r"|(from )?(last|previous) statement)|brought forward|anfangs(saldo|bestand)|alter (kontostand|saldo)|startsaldo"
+    r"|(from )?(last|previous) statement)|brought (forward|fwd)|b fwd"
+    r"|anfangs(saldo|bestand)|alter (kontostand|saldo)|startsaldo"
     r"|saldo ?vortrag|(begin|vorig |oud )saldo|solde (initial|precedent|d ouverture|(de |en )?debut( de periode)?)"
     r"|ancien solde|saldo (anterior|inicial|iniziale|precedente|poczatkowe)|ingaende saldo|pocatecni zustatek"
     r"|ero(e)?ffnungssaldo|letzter kontostand|algsaldo|likutis pradziai|sakuma atlikums"
 )
 _CLOSING = (
     r"(closing|ending|end|new|final)( statement| ledger)? balance|bal(ance)? (c f|cf|c fwd|cfwd|carried (forward|fwd)"
-    r"|at (the )?end( of( the)? period)?)|carried forward|(end|schluss)(saldo|bestand)|neuer (kontostand|saldo)"
+    r"|at (the )?end( of( the)? period)?)|carried (forward|fwd)|c fwd"
+    r"|(end|schluss)(saldo|bestand)|neuer (kontostand|saldo)"
     r"|(eind|nieuw )saldo|solde (final|de cloture|(de |en )?fin( de periode)?)|nouveau solde"
     r"|saldo (finale?|koncowe)|utgaende saldo|konecny zustatek|loppsaldo|likutis pabaigai|beigu atlikums"
     r"|new balance (total|this statement)|total outstanding balance"
@@ -42,8 +44,8 @@ _SUMMARIES: dict[Summary, re.Pattern[str]] = {
 }
 # A cheap prefilter for whole columns: every summary label and pending description contains one of these.
 SUMMARY_OR_PENDING_HINT = (
-    r"(?i)balance|bal [bc]|forward|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o|liku|käive|apyv|apgro"
-    r"|pending|authori[sz]ation"
+    r"(?i)balance|bal [bc]|forward|fwd|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o|liku|käive"
+    r"|apyv|apgro|pending|authori[sz]ation"
 )
 _LOOSE_TOTAL = re.compile(
     r"\b((sub|grand)?total\w*|totaal|sum|summe|suma|somme|gesamt\w*|turnover|\w*saldo|balance|solde|kontostand|razem"
@@ -99,7 +101,7 @@ def summary_kind(text: str) -> Summary | None:
 
 def is_carried(label: str) -> bool:
     """Whether the label is that of a balance carried from one page to the next."""
-    return re.search(r"(?i)forward|fwd|c/f", label) is not None
+    return re.search(r"(?i)forward|fwd|[bc]/f", label) is not None
 
 
 def may_be_merchant(text: str) -> bool:

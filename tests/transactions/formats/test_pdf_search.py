@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.transactions.formats.pdfs import EVERYDAY, THREE_COLUMNS, pdf
+from tests.transactions.formats.pdfs import EVERYDAY, FIVE_COLUMNS, THREE_COLUMNS, pdf
 from tests.transactions.formats.statements import amounts, dated_amounts
 from transactions.formats.readers import read
 
@@ -168,3 +168,64 @@ def test_a_first_page_alone_says_that_later_pages_are_missing():
 
     assert (len(reading.rows), reading.in_doubt) == (2, True)
     assert "later pages" in reading.warnings[-1]
+
+
+def test_a_last_page_alone_says_that_earlier_pages_are_missing():
+    reading = read(pdf(f"{PERIOD}Page 2 of 2{EVERYDAY.split('---')[1].replace('Jan', 'Mar')}"))
+
+    assert (reading.reconciled, reading.in_doubt) == (True, True)
+    assert "earlier pages" in reading.warnings[-1]
+
+
+def listing(days):
+    rows = [f"{day:02} Mar|KELP|1.00||{100 - day}.00" for day in days]
+    return PERIOD + "Date|Details|Debit|Credit|Balance\n" + "\n".join(rows)
+
+
+@pytest.mark.parametrize(("days", "cause"), [(range(1, 15), "later pages"), (range(18, 32), "earlier pages")])
+def test_a_listing_that_leaves_out_much_of_its_period_lacks_pages(days, cause):
+    assert cause in read(pdf(listing(days))).warnings[-1]
+
+
+def test_a_listing_keeps_a_first_and_a_last_row_that_are_named_like_balances():
+    first, *middle, last = listing(range(1, 31)).split("KELP")
+    reading = proved(f"{first}NEW BALANCE{'KELP'.join(middle)}Final balance{last}", FIVE_COLUMNS)
+
+    assert len(reading.rows) == 30
+
+
+def test_with_no_headings_money_in_may_come_before_money_out():
+    pages = ["03 Mar|KELP|5.00||15.00\n04 Mar|TERN||2.00|13.00", "05 Mar|KELP|9.00||22.00\n06 Mar|TERN||1.00|21.00"]
+    text = f"{PERIOD}Opening balance||||10.00\n{'---'.join(pages)}\nClosing balance||||21.00"
+
+    assert amounts(proved(text, FIVE_COLUMNS)) == ["5.00", "-2.00", "9.00", "-1.00"]
+
+
+@pytest.mark.parametrize("header", ["Details||Foreign spending|Amount\n", ""])
+def test_a_column_of_foreign_amounts_is_no_column_of_money_though_dates_have_no_heading(header):
+    pages = [f"{header}1{day} Mar|KELP||-4.00\n1{day} Mar|CLOUD|3.00|-5.00\n1{day} Mar|TERN||-1.00" for day in range(4)]
+    reading = proved(balances("50.00", "10.00") + "---".join(pages), (40, 120, -450, -550))
+
+    assert amounts(reading) == ["-4.00", "-5.00", "-1.00"] * 4
+
+
+def test_a_balance_brought_forward_after_a_closing_balance_starts_the_account_in_its_title():
+    section = "Business {}\nDate|Details|Amount\n|Brought forward|{}\n13 Mar|Tea|-4.00\n|Closing balance|{}\n"
+    text = (
+        PERIOD + section.format("Everyday 03781164", "9.00", "5.00") + section.format("eSaver 03781209", "7.00", "3.00")
+    )
+
+    assert [account.account for account in proved(text).accounts] == ["03781164", "03781209"]
+
+
+def test_a_year_that_nothing_states_is_put_to_a_person():
+    text = "© 2019\nOpening balance||9.00\nClosing balance||5.00\nDate|Details|Amount\n13 Mar|Tea|-4.00"
+
+    assert "year" in read(pdf(text, THREE_COLUMNS)).warnings[-1]
+
+
+@pytest.mark.parametrize(("top", "holders"), [("Moss Barbers", ["Moss Barbers"]), ("Wattle Payments Pty Ltd", [])])
+def test_a_name_over_an_abn_is_the_holder_unless_it_is_the_bank(top, holders):
+    rows = "Date|Details|Amount\n13 Mar|Tea|-4.00"
+
+    assert proved(f"wattle\n{top}\nABN 61 204 881 337\n{balances('9.00', '5.00')}{rows}").holders == holders

@@ -10,6 +10,7 @@ from transactions.formats.pdf.stated import StatedBalance
 from transactions.formats.pdf.tables import PdfTable
 
 _MOST_JOINED = 3
+_MOST_OVERPAID = 5000_00
 
 
 @dataclass
@@ -25,7 +26,7 @@ class AccountPart:
 
 
 def read_accounts(tables: list[PdfTable], facts: PdfFacts) -> list[AccountPart]:
-    """A part starts at a new opening balance, account number or currency, unless it ties only with the part before."""
+    """A part starts at a new opening or running balance, number or currency, unless it ties only with the last."""
     groups = _groups(tables, facts)
     parts: list[AccountPart] = []
     at = 0
@@ -46,7 +47,7 @@ def read_accounts(tables: list[PdfTable], facts: PdfFacts) -> list[AccountPart]:
 def _groups(tables: list[PdfTable], facts: PdfFacts) -> list[list[PdfTable]]:
     groups: list[list[PdfTable]] = [[]]
     opened: set[int] = set()
-    last_row = 0
+    last_row, previous = 0, None
     identity: tuple[str | None, str | None] = (None, None)
     for table in tables:
         if table.has_rows and not table.is_aside:
@@ -57,13 +58,34 @@ def _groups(tables: list[PdfTable], facts: PdfFacts) -> list[list[PdfTable]]:
             is_other = (number and identity[0] and not same_number(number, identity[0])) or currency != identity[1]
             # A summary of the statement before may repeat its opening balance.
             is_reopened = any(not b.is_carried and b.figure.cents not in opened for b in openings)
-            if last_row and (is_other or is_reopened):
+            is_reopened |= any(b.is_carried and _follows_end(b, last_row, facts) for b in openings[-1:])
+            if previous and (is_other or is_reopened or _balance_jumps(previous, table)):
                 groups.append([])
                 opened = set()
             opened = opened or {balance.figure.cents for balance in openings if balance.line == openings[-1].line}
-            identity, last_row = (number, currency), _last_row([table])
+            identity, last_row, previous = (number, currency), _last_row([table]), table
         groups[-1].append(table)
     return groups
+
+
+def _follows_end(brought: StatedBalance, last_row: int, facts: PdfFacts) -> bool:
+    """Whether a balance that is brought forward comes after the end of an account, and not just of a page."""
+    ends = [b for b in facts.closings if last_row <= b.line < brought.line and b.is_sure]
+    seen = [cell.cents for cell in facts.lines[last_row - 1].figures] + [b.figure.cents for b in ends if b.is_carried]
+    return bool(ends) and brought.figure.cents not in seen
+
+
+def _balance_jumps(above: PdfTable, table: PdfTable) -> bool:
+    """Whether neither of the rows where two tables meet leads from one's running balance to the other's."""
+    ends = [(own, [r for r in own.lines if r.figures and not r.summary]) for own in (above, table)]
+    if len(ends[1][1]) < 2 or any(
+        own.fields[-1] != "balance" or any(len(own.fields) - 1 not in r.figures for r in rows) for own, rows in ends
+    ):
+        return False
+    (*earlier, before), (*later, after) = (
+        [cell.cents for _, cell in sorted(row.figures.items())] for row in (ends[0][1][-1], ends[1][1][0])
+    )
+    return bool(earlier and later) and {*earlier, *later}.isdisjoint({abs(after - before), after + before})
 
 
 def _currency(facts: PdfFacts, after: int, before: int, openings: list[StatedBalance]) -> str | None:
@@ -120,6 +142,9 @@ def _read(groups: list[list[PdfTable]], at: int, end: int, facts: PdfFacts, used
     in_tables = {row.line for table in tables if table.has_rows for row in table.lines}
     loose = [line for line in facts.outside if start <= line.number < stop and line.figures and line not in in_tables]
     owed_cost = facts.owed_cost(start, stop if end == len(groups) else last_row)
+    ends = [b.figure for b in (*openings[:1], *closings[:1])]
+    if ends and all(end.marker in ("-", "()") for end in ends):  # A debt is seldom overpaid, and never by much.
+        owed_cost = max(owed_cost, 2 if min(end.cents for end in ends) > _MOST_OVERPAID else -1)
     carried_over = [balance for balance in stated if balance.is_carried]
     reading = best_reading(StatementClues(tables, openings[:8], closings[:12], carried_over, loose, owed_cost))
 
@@ -135,18 +160,17 @@ def name_accounts(parts: list[AccountPart], spans: list[tuple[int, int]], facts:
     Two parts that cover the same days, and do not lead into each other, are two accounts even if the file hides their
     numbers or prints only one. They are then told apart by their titles.
     """
+    heads = list(range(len(parts)))  # The part that each goes on from, where pages between them may be missing.
+    clashing = set()
+    for (one, first), (two, second) in pairwise(enumerate(parts)):
+        if (first.number, first.currency) != (second.number, second.currency):
+            continue
+        overlap = spans[two][0] < spans[one][1] and spans[one][0] < spans[two][1]
+        if overlap and _are_apart(first.reading, second.reading):
+            clashing |= {heads[one], two}
+        elif not (first.reading.has_closing or second.reading.has_opening):
+            heads[two] = heads[one]
     names = [part.number for part in parts]
-    clashing = {
-        index
-        for (one, first), (two, second) in pairwise(enumerate(parts))
-        if (first.number, first.currency) == (second.number, second.currency)
-        and first.reading.ties
-        and second.reading.ties
-        and spans[two][0] < spans[one][1]
-        and spans[one][0] < spans[two][1]
-        and not _leads_into(first.reading, second.reading)
-        for index in (one, two)
-    }
     taken: list[tuple[str, int]] = []
     for index in sorted(clashing):
         part = parts[index]
@@ -154,7 +178,13 @@ def name_accounts(parts: list[AccountPart], spans: list[tuple[int, int]], facts:
         count = sum(name == title and spans[other][1] > spans[index][0] for name, other in taken)
         taken.append((title, index))
         names[index] = f"{title} ({count + 1})" if count else title
-    return names
+    return [names[head] for head in heads]
+
+
+def _are_apart(first: AccountReading, second: AccountReading) -> bool:
+    """Whether each is proved by itself, and neither starts on the other's closing balance."""
+    is_proved = all(reading.ties or reading.is_chained for reading in (first, second))
+    return is_proved and not _leads_into(first, second) and not _leads_into(second, first)
 
 
 def _leads_into(first: AccountReading, second: AccountReading) -> bool:

@@ -1,5 +1,7 @@
 """Sorting a table's figures into columns, and guessing what each column holds."""
 
+from itertools import pairwise
+
 from transactions.formats.pdf.headers import FIGURE_FIELDS
 from transactions.formats.pdf.lines import Cell
 from transactions.formats.pdf.tables import PdfTable, TableLine
@@ -32,8 +34,23 @@ def find_columns(table: PdfTable) -> bool:
                 overlaps = [min(right, cell.right) - max(left, cell.left) for left, right in spans]
                 if overlaps and max(overlaps) > 0:
                     row.figures[overlaps.index(max(overlaps))] = cell
-    _name_columns(table, spans)
+    if not _unstack_balances(table, len(spans)):
+        _name_columns(table, spans)
     return bool(spans) or any(row.dates for row in table.lines)
+
+
+def _unstack_balances(table: PdfTable, count: int) -> bool:
+    """Where each row's balance is printed under its amount, give the balances a column of their own."""
+    last = count - 1
+    rows = [row for row in table.lines if last in row.figures and (not row.summary or row.summary.may_be_row)]
+    pairs = [(a.figures[last].cents, b.figures[last].signed()) for a, b in zip(rows[::2], rows[1::2], strict=False)]
+    steps = [abs(after - before) in (one, other) for (one, before), (other, after) in pairwise(pairs)]
+    if not steps or sum(steps) < 0.8 * len(steps) or any(row.dates for row in rows[1::2]):
+        return False
+    for row in rows[1::2]:
+        row.figures[count], row.summary = row.figures.pop(last), None
+    table.fields = [*["other"] * last, "amount", "balance"]
+    return True
 
 
 def _may_be_money(cell: Cell, row: TableLine) -> bool:
@@ -76,6 +93,9 @@ def _name_columns(table: PdfTable, spans: list[tuple[float, float]]) -> None:
         )
     used = used[-3:]
     if len(used) == 3 and len({row.figures[used[1]].signed() < 0 for row in rows if used[1] in row.figures}) > 1:
+        used = used[1:]
+    counts = [sum(at in row.figures for row in rows) for at in used]
+    if len(used) == 2 and counts[1] == len(rows) > 2 * counts[0]:  # No balance stands without an amount.
         used = used[1:]
     share_lines = any(len(row.figures.keys() & used) > 1 for row in rows)
     names: tuple[list[str], ...] = (

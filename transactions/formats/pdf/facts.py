@@ -21,31 +21,39 @@ T = TypeVar("T")
 
 _DATE = (
     rf"\d{{4}}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|{DAY}[ -]?{MONTH},?[ -]?\d\d(?:\d\d|(?!,? \d{{4}}\b))"
-    rf"|{MONTH} ?{DAY}(?:, ?| )\d{{4}}"
+    rf"|{MONTH} ?{DAY}(?:(?:, ?| )\d{{4}}|/\d\d)"
 )
 _TWO_DIGITS = re.compile(r"\d\d")
 _DATES = re.compile(rf"\b(?=\d|[A-Za-z]{{3,12}}\.? ?\d)(?:{_DATE})\b")
+_MONTHS = re.compile(rf"\b{MONTH},? \d{{4}}\b")
 _PERIOD = re.compile(
-    rf"\b(?=\d|[a-z]{{3,12}}\.? ?\d)({_DATE}|{DAY} {MONTH}|{MONTH} {DAY}) ?(?:(?:to|through|thru|until|bis|au|t/m|al):?"
-    rf"|[-\u2013\u2014])? ?({_DATE})\b",
+    rf"\b(?=\d|[a-z]{{3,12}}\.? ?\d)({_DATE}|{DAY} {MONTH}|{MONTH} {DAY})(?: [\[(]\S{{3,12}}[\])])?"
+    rf" ?(?:(?:to|through|thru|until|bis|au|t/m|al):?|[-\u2013\u2014])? ?({_DATE})\b",
     re.I,
 )
-_STARTS = re.compile(r"(?i)\b(statement|period) (starts?|begins|start date|from)|^(start|opening) date|^from:?$")
-_ENDS = re.compile(r"(?i)\b(statement|period) (ends?|ending|end date|to|date)\b|^(end|closing) date|^to:?$")
+_STARTS = re.compile(
+    r"(?i)\b(statement|period|listing) (starts?|begins|start date|from)|^(start|opening) date|^from:?$"
+)
+_ENDS = re.compile(r"(?i)\b(statement|period|listing) (ends?|ending|end date|to|date)\b|^(end|closing) date|^to:?$")
 
 _LABEL_HINT = re.compile(
-    r"number|no\b|nr\b|acc|a/c|konto|iban|bsb|name|statement|period|date|card|for\b|holder|borrower|from|to:?$"
+    r"number|no\b|nr\b|acc|a/c|konto|iban|bsb|name|statement|period|listing|date|card|for\b|holder|borrower|from|to:?$"
 )
 _ACCOUNT_LABEL = re.compile(
     r"(?i)(?<!to )(?<!from )(?<!linked )\b(?:(?:account|acct?|a/c|konto|loan|contract|saver|(?:opt"
     r"|max)imiser) ?(?:number|no\b\.?|nr\b\.?|#|nummer)"
-    r"|iban|(?:primary )?account(?=:| \d| ending)|^account$)(?: ending(?: in)?)?:?"
+    r"|iban|(?:(?:primary )?account|acct|a/c)(?=:| \d| ending)"
+    r"|^(?:loan |card |bsb ?[/&] ?)?(?:account|acct?|a/c)$)(?: ending(?: in)?)?:?"
 )
 _CARD_LABEL = re.compile(r"(?i)^(?:card|membership) (?:number|no\b\.?|ending(?: in)?):?")
 _BSB_LABEL = re.compile(r"(?i)\b(?:bsb|branch (?:number|no\b))(?: (?:number|no\b\.?))?(?: \(bsb\))?:?")
-_NUMBER = re.compile(r"(?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?)?[\dxX*•][\dxX*• -]{2,28}\d\b(?![.,/]\d)")
+_NUMBER = re.compile(r"(?:[A-Z]{2}\d\d ?[A-Z]{0,4} ?|[A-Z]{1,3}-?(?=\d{6}))?[\dxX*•][\dxX*• -]{2,28}\d\b(?![.,/]\d)")
 _BSB = re.compile(r"\d{3}[- ]?\d{3}\b")
 _MASKED = re.compile(r"(?<!\w)[xX*•]{3,}[- ]?\d{4,}\b|(?:(?<=ing - )|(?<=ings - )|(?<=ount - ))\d{6,}\b")
+_NUMBERED_TITLE = re.compile(
+    r"(?i)(?!.*\b(?:to|from|linked|call)\b)[^:]{0,40}"
+    r"(?:saver|savings|everyday|checking|loan|overdraft)[ #-]+(\d{6,12})$"
+)
 _PRODUCT = re.compile(
     r"(?i)\b(sav(er|ings?)|checking|chequing|cheque|everyday|transaction account|offset|money market|loan)\b"
 )
@@ -64,7 +72,7 @@ _DEBT = re.compile(
 # An overdraft has these too, but prints a debt with a minus sign.
 _LIMIT = re.compile(r"credit limit|available credit")
 _DEPOSIT_ACCOUNT = re.compile(r"overdraft|everyday|transaction account|checking|offset account|\bsaver\b")
-_PAGE_OF = re.compile(r"(?i)\bpage (\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
+_PAGE_OF = re.compile(r"(?i)\b(?<!on )(?<!see )(?<!to )page (\d{1,3})(?: ?(?:of|/) ?(\d{1,3}))?\b")
 
 
 class PdfFacts:
@@ -132,10 +140,20 @@ class PdfFacts:
         return found[0][0] if found else None
 
     @cached_property
-    def last_page(self) -> int:
-        """Where the file should end, by lines such as "Page 2 of 3", or 0 if it has none."""
+    def _page_numbers(self) -> list[tuple[int, int, int]]:
+        """The page in the file, the printed number and the printed count, of lines such as "Page 2 of 3"."""
         numbered = ((line.page, _PAGE_OF.search(line.text)) for line in self.outside)
-        return max((page + int(found[2]) - int(found[1]) for page, found in numbered if found), default=0)
+        return [(page, int(found[1]), int(found[2] or 0)) for page, found in numbered if found]
+
+    @property
+    def first_page(self) -> int:
+        """Where the file should start, by its page numbers. It is below 1 if pages are missing."""
+        return next((page - number + 1 for page, number, _ in self._page_numbers), 1)
+
+    @property
+    def last_page(self) -> int:
+        """Where the file should end, by its page numbers, or 0 if they do not say."""
+        return max((page + count - number for page, number, count in self._page_numbers if count), default=0)
 
     def period(self, line: int, order: Order) -> tuple[date, date] | None:
         """The period of the statement that a line is in. One file may hold several statements."""
@@ -158,6 +176,10 @@ class PdfFacts:
         # A statement is dated at its period's end.
         return (self.statement_date(line, order) or self._middles[order]) - timedelta(120)
 
+    def states_year(self) -> bool:
+        """Whether a year is printed with a month anywhere. A year alone may be a copyright's."""
+        return bool(self.dates) or any(_DATES.search(line.text) or _MONTHS.search(line.text) for line in self.lines)
+
     def _median_date(self, order: Order) -> date:
         text = "\n".join(line.text for line in self.lines)
         texts = self.dates or [found for found in _DATES.findall(text) if is_date(found)]
@@ -165,7 +187,7 @@ class PdfFacts:
         texts = [found for found in texts if re.search(r"\d{4}", found)] or texts
         if days := sorted(day for found in texts if (day := date_candidates(found).under(order))):
             return days[len(days) // 2]
-        months = (date_candidates(f"28 {found}").dmy for found in re.findall(rf"\b{MONTH},? \d{{4}}\b", text))
+        months = (date_candidates(f"28 {found}").dmy for found in _MONTHS.findall(text))
         years = (date(int(year), 10, 30) for year in re.findall(r"(?<![\d/.,$-])20[0-4]\d(?![\d/.,-])", text))
         if not (days := sorted(filter(None, months)) or sorted(years)):
             raise ReadError("The statement's dates have no year, and it states no period.")
@@ -187,7 +209,11 @@ class PdfFacts:
             for line, start in starts
             if (end := next((e for at, e in self._ends if at >= line), None))
         ]
-        return labelled or periods
+        # A file may join several banks' statements, so a page with no labelled dates may still name its period.
+        pages = {self.lines[line - 1].page for line, _ in labelled}
+        lines = ((self.lines[found[0] - 1], found) for found in periods)
+        named = [found for line, found in lines if "period" in line.text.lower() and line.page not in pages]
+        return sorted(labelled + named) if labelled else periods
 
     @cached_property
     def _ends(self) -> list[tuple[int, str]]:
@@ -203,7 +229,9 @@ class PdfFacts:
             (line, found[0]) for line, values in self.labelled(_BSB_LABEL) for v in values if (found := _BSB.match(v))
         ]
         accounts = []
-        for line, number in self._numbers(_ACCOUNT_LABEL) or self._numbers(_CARD_LABEL)[:1]:
+        titled = [(line.number, found[1]) for line in self._numbered if (found := _NUMBERED_TITLE.match(line.text))]
+        numbers = sorted(self._numbers(_ACCOUNT_LABEL) + titled, key=itemgetter(0))
+        for line, number in numbers or self._numbers(_CARD_LABEL)[:1]:
             branch = min(branches, key=lambda found: abs(found[0] - line), default=(0, ""))
             bsb = branch[1].replace(" ", "") if abs(branch[0] - line) <= 4 else ""
             has_bsb = re.sub(r"\D", "", number).startswith(re.sub(r"\D", "", bsb))

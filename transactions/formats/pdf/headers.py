@@ -168,7 +168,10 @@ def _header(lines: list[PdfLine]) -> Header | None:
         paid = [left for text, left, _ in headings if "payment" in text.lower()]
         columns = [c._replace(field="credit") if c.field == "debit" and c.left in paid else c for c in columns]
     figures = sum(field in FIGURE_FIELDS for field in fields)
-    if not (figures and "date" in fields) and not (figures > 1 and "description" in fields):
+    # A column of dates may have no heading, and then one of amounts is enough if all the headings are brief.
+    is_brief = all(len(text.split()) <= 3 for text, _, _ in headings)
+    is_undated = "description" in fields and (figures > 1 or (is_brief and "amount" in fields))
+    if not (figures and "date" in fields) and not is_undated:
         return None
     is_summary = "description" not in fields and any(_SUMMARY_BOX.search(line.text) for line in lines)
     return Header(columns, lines, is_summary or ("description" not in fields and not {*fields} & {*MONEY_FIELDS}))

@@ -34,6 +34,7 @@ _COMPANY = re.compile(r"(?i)\b(?:pty|trust|llc)\b")
 _RUNS_ON = re.compile(r"(?i)^(?:atf|a\.t\.f|as trustee|itf|t/as?|trading as|pty|ltd|limited|trust$|&|and)\b")
 _RUNS_OFF = re.compile(r"(?i)(?:\b(?:atf|for|t/as?|trading as|pty|the|and)|&)$")
 _JOINT = re.compile(r"(?i)(?: (?:&|and)|,) (?=(?:mr|mrs|ms|miss|dr) )")
+_ABN = re.compile(r"ABN:? ?(?:\d ?){11}")
 _FIRST_LINES = 70
 
 
@@ -45,8 +46,19 @@ def find_holders(facts: PdfFacts) -> tuple[list[str], str | None]:
     labelled = []
     for number, _ in facts.labelled(_LABEL):
         labelled += _labelled_names(facts.lines[number - 1], facts.lines[number : number + 3])
-    names = [part for name in _joined(labelled) + _joined(addressed) for part in _JOINT.split(name)]
+    names = [part for name in _joined(labelled) + _joined(addressed) or _above_abn(top) for part in _JOINT.split(name)]
     return list({compact(name): name for name in reversed(names)}.values())[::-1], address
+
+
+def _above_abn(top: list[PdfLine]) -> list[str]:
+    """The name over an ABN, unless it is the bank's own: that comes with a licence, or is printed elsewhere too."""
+    for at, line in enumerate(top):
+        if _ABN.fullmatch(_run(line, 0)):
+            for name in filter(_is_name, _column(line.cells[0].left, line, top[max(at - 3, 0) : at][::-1])[:1]):
+                brand = name.split()[0].lower()
+                if sum(brand in other.text.lower().split() for other in top) == 1 and name not in top[0].text:
+                    return [name]
+    return []
 
 
 def _is_name(text: str) -> bool:

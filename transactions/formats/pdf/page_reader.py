@@ -8,22 +8,21 @@ import polars as pl
 from transactions.formats.dates import Order
 from transactions.formats.finalise import StatedPeriod, finalise_reading
 from transactions.formats.pdf.accounts import AccountPart, name_accounts, read_accounts
+from transactions.formats.pdf.doubts import page_number_doubts, period_doubts, reading_doubts, unread_account_doubts
 from transactions.formats.pdf.entries import PdfEntry, find_entries
 from transactions.formats.pdf.entry_dates import choose_order, count_outside_period, entry_days
 from transactions.formats.pdf.facts import PdfFacts
 from transactions.formats.pdf.holders import find_holders
-from transactions.formats.pdf.lines import PdfLine, read_lines
+from transactions.formats.pdf.lines import PdfLine, lacks_year, read_lines
 from transactions.formats.pdf.page import Page
 from transactions.formats.pdf.search import AccountReading
 from transactions.formats.pdf.table_finder import find_tables
 from transactions.formats.pdf.tables import PdfTable
-from transactions.formats.pdf.totals import meets_totals, stated_totals, total_doubts
 from transactions.formats.reading import ROW_SCHEMA, AccountSummary, NoStatementFound, Options, Reading, Skip
 from transactions.formats.source import Place, SourceDocument
 
 _COLUMNS = ("line", "date", "other_date", "description", "amount", "balance", "account", "currency")
-_GREAT_SURPRISE = 8
-_MANY_ROWS = 5
+_DAYS_OUT_OF_ORDER = 3
 
 
 @dataclass
@@ -57,11 +56,7 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     order = choose_order(everything, facts, options, reading)
     days, other_days = zip(*(entry_days(own, facts, order) for own in entries), strict=True)
     periods = [_period(part, facts, order) for part in parts]
-    spans = [
-        period or (min(own, default=date.min), max(own, default=date.min))
-        for period, own in zip(periods, days, strict=True)
-    ]
-    names = name_accounts(parts, [(start.toordinal(), end.toordinal()) for start, end in spans], facts)
+    names = name_accounts(parts, list(map(_own_days, parts, periods, days)), facts)
 
     rows = [
         (
@@ -83,16 +78,17 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     finalise_reading(reading, statements, options)
 
     for part, own, own_days, own_unread in zip(parts, entries, days, unread, strict=True):
-        reading.doubt(
-            *_doubts(
-                part,
-                facts,
-                is_broken=bool(reading.breaks) or any(not part.first_row < line < part.end for line in own_unread),
-                is_last=part is parts[-1],
-            )
-        )
+        is_broken = bool(reading.breaks) or any(not part.first_row < line < part.end for line in own_unread)
+        reading.doubt(*reading_doubts(part, facts, is_broken=is_broken, is_last=part is parts[-1]))
         if count := count_outside_period(own, own_days, facts, order):
             reading.doubt(f"{count:,} of the rows are dated outside the statement's period. Check their dates.")
+    if not facts.states_year() and any(lacks_year(text) for entry in everything for _, text in entry.dates):
+        reading.doubt("The statement states no period, so the year of its rows is a guess. Check their dates.")
+    if all(periods) and (every_day := sorted(day for own in days for day in own)):
+        whole = sorted(day for period in filter(None, periods) for day in period)
+        reading.doubt(*period_doubts(parts[0].reading, parts[-1].reading, [whole[0], *every_day, whole[-1]]))
+    reading.doubt(*page_number_doubts(parts[0].reading, parts[-1].reading, facts))
+    reading.doubt(*unread_account_doubts([part.reading for part in parts], facts))
     reading.warnings = list(dict.fromkeys(reading.warnings))
     reading.holders, reading.address = find_holders(facts)
     stated = [line for statement in statements for line in (statement.opening_line, statement.closing_line)]
@@ -104,6 +100,16 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
 def _period(part: AccountPart, facts: PdfFacts, order: Order) -> tuple[date, date] | None:
     periods = [period for line in (part.first_row, part.end) if (period := facts.period(line, order))]
     return (min(start for start, _ in periods), max(end for _, end in periods)) if periods else None
+
+
+def _own_days(part: AccountPart, period: tuple[date, date] | None, days: list[date]) -> tuple[int, int]:
+    """The first and last day, as ordinals, that no other part of the same account could also cover.
+
+    A part with no opening or closing balance of its own may be only some of a statement's pages."""
+    is_whole = part.reading.has_opening and part.reading.has_closing
+    first, last = period if period and is_whole else (min(days, default=date.min), max(days, default=date.min))
+    margin = 0 if is_whole else _DAYS_OUT_OF_ORDER
+    return first.toordinal() + margin, last.toordinal() - margin
 
 
 def _statement(part: AccountPart, name: str | None, period: tuple[date, date] | None) -> StatedPeriod:
@@ -119,70 +125,6 @@ def _statement(part: AccountPart, name: str | None, period: tuple[date, date] | 
     )
     total = sum(row.amount or 0 for row in found.rows)
     return StatedPeriod(summary, total, opening.line if opening else 1, closing.line if closing else 1)
-
-
-def _doubts(part: AccountPart, facts: PdfFacts, *, is_broken: bool, is_last: bool) -> list[str]:
-    found = part.reading
-    own = [line for line in facts.outside if part.start <= line.number and (is_last or line.number <= part.end)]
-    totals = stated_totals(own, facts.lines)
-    doubts = total_doubts(found, totals, own) if found.ties else []
-    doubts += _proof_doubts(found, facts, is_broken=is_broken, meets_totals=meets_totals(found, totals))
-    if found.may_be_mirrored:
-        doubts.append("The statement does not show whether its balance is held or owed. Check the signs of the rows.")
-    if found.surprise > _GREAT_SURPRISE:
-        doubts.append("The balances tie only if the page's own headings are set aside. Check the rows against it.")
-    if missed := _missed_tables(found):
-        doubts.append(f"The rows from line {missed[0].first} do not fit the balances, and were not read.")
-    return doubts
-
-
-def _missed_tables(found: AccountReading) -> list[PdfTable]:
-    """The tables left out that may be another account's. A short list of fees or cheques, or one that only repeats
-    rows that were read, is not."""
-    read = {abs(row.amount or 0) for row in found.rows} | {0}
-    headers = [reading.table.header for reading in found.tables if reading.money]
-    shapes = [header.fields for header in headers if header]
-    new = {
-        table: sum(
-            read.isdisjoint(cell.cents for cell in row.figures.values() if cell.cents)
-            for row in table.lines
-            if row.figures and not row.summary
-        )
-        for table in found.left_out
-    }
-    return [
-        table
-        for table, count in new.items()
-        if count
-        and (
-            sum(new.values()) >= _MANY_ROWS
-            or "balance" in table.fields
-            or (table.header and table.header.fields in shapes)
-        )
-    ]
-
-
-def _proof_doubts(found: AccountReading, facts: PdfFacts, *, is_broken: bool, meets_totals: bool) -> list[str]:
-    """Where the rows do not tie, say why the running balances or the totals are not proof enough either."""
-    if found.ties:
-        return []
-    rows = found.rows
-    balances = {rows[0].balance, rows[-1].balance} - {None}
-    is_chained = bool(balances) and not found.breaks and all(t.matches or len(t.rows) < 2 for t in found.tables)
-    is_chained &= any(t.matches for t in found.tables) and all(t.balance is not None for t in found.tables if t.money)
-    is_chained &= not any(row.other for row in rows)
-    ends_early = found.closing is not None and found.closing.figure.signed(owed=found.owed) not in balances
-    if (
-        is_chained and ends_early and found.closing and found.closing.line < rows[-1].source.line.number
-    ) or facts.last_page > facts.page_count:
-        return ["The rows stop before the statement does, so later pages seem to be missing."]
-    if found.opening and found.closing:
-        return ["The rows read do not lead from the opening to the closing balance. Check them against the pages."]
-    if (meets_totals and not is_broken) or (
-        is_chained and not ends_early and not is_broken and rows[-1].balance is not None
-    ):
-        return []
-    return ["The balances do not prove that every row was read. Check the rows against the pages."]
 
 
 def _skipped(

@@ -54,6 +54,25 @@ class AccountReading:
     def breaks(self) -> int:
         return sum(table.breaks for table in self.tables)
 
+    @property
+    def has_opening(self) -> bool:
+        """Whether it starts on the account's own opening balance, and not one from the page before."""
+        return self.opening is not None and not self.opening.is_carried
+
+    @property
+    def has_closing(self) -> bool:
+        return self.closing is not None and not self.closing.is_carried
+
+    @property
+    def is_chained(self) -> bool:
+        """Whether running balances lead from each row to the next, and leave no row in doubt."""
+        read = [table for table in self.tables if table.money]
+        return (
+            any(table.matches for table in read)
+            and all(t.balance is not None and not t.breaks and (t.matches or len(t.rows) < 2) for t in read)
+            and not any(row.other for row in self.rows)
+        )
+
 
 class StatementClues(NamedTuple):
     """What the pages say about one account. `owed_cost` is what it costs to read it as a card or loan, and is negative

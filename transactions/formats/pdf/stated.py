@@ -37,6 +37,7 @@ _MAYBE_CLOSING = re.compile(
     r"|(balance|amount) (owing|outstanding|due)|totals? (at end of|for( the)?) period"
 )
 _DATED_BALANCE = re.compile(rf"(your |account )?balance (as )?(at|of|on)( (\d|{MONTH} \d).*)?")
+_RUN_TOGETHER = re.compile(r"(?i)(opening|closing|balance|brought|carried)(?=[a-z]{7})")
 _WRAPPED = re.compile(r"(?i)opening|beginning|starting|previous|closing|ending|new")
 _WORD = re.compile(r"[^\W\d]{4}")
 
@@ -114,6 +115,7 @@ def find_balances(lines: list[PdfLine]) -> tuple[list[StatedBalance], list[State
 @lru_cache(maxsize=4096)
 def _kind(label: str) -> Summary | None:
     label = re.sub(r" ?\(?[A-Z]{0,2}[$£€]\)?$", "", label)
+    label = _RUN_TOGETHER.sub(r"\1 ", label)
     if kind := summary_kind(label):
         return kind
     words = fold_words(label)

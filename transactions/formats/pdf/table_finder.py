@@ -4,7 +4,7 @@ Nothing here decides what a figure means. Tables that hold no transactions are k
 """
 
 import re
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from transactions.formats.dates import date_candidates
 from transactions.formats.pdf.columns import find_columns
@@ -26,8 +26,8 @@ def find_tables(page_lines: list[PdfLine]) -> tuple[list[PdfLine], list[PdfTable
     lines: list[PdfLine] = []
     for at, whole in enumerate(page_lines):
         header = headers.get(whole)
-        if builder.header and not builder.header.named("date") and not header:
-            _take_date_from_below(whole, page_lines[at + 1 : at + 4])
+        if not header and not (builder.header and builder.header.named("date")):
+            _take_date_from_below(whole, page_lines[at + 1 : at + 4], has_header=builder.header is not None)
         if not whole.cells:
             continue
         parts = [whole] if header else _side_by_side(whole, builder.header)
@@ -62,16 +62,21 @@ def _has_columns_of(table: PdfTable, previous: PdfTable) -> bool:
     return table.is_named or all(any(abs(cell.right - edge) < 20 for edge in edges) for cell in lasts)
 
 
-def _take_date_from_below(line: PdfLine, below: list[PdfLine]) -> None:
-    """A table with no column of dates prints each under its row's description."""
-    if not any(not cell.loose for cell in line.figures) or line.cells[0].kind != "text":
+def _take_date_from_below(line: PdfLine, below: list[PdfLine], *, has_header: bool) -> None:
+    """A table with no column of dates prints each under its row's description, perhaps beside the balance."""
+    if all(cell.loose for cell in line.figures) or line.cells[0].kind != "text":
         return
-    for other in below:
-        if any(not cell.loose for cell in other.figures) or other.gap_below(line) > 4.5:
-            return
-        if other.cells[0].kind == "date" and abs(other.cells[0].left - line.cells[0].left) < line.size:
+    for other, following in zip_longest(below, below[1:]):
+        first, gap = other.cells[0], other.gap_below(line)
+        has_figure = not all(cell.loose for cell in other.figures)
+        is_under = first.kind == "date" and abs(first.left - line.cells[0].left) < line.size
+        is_bare = all(cell.kind != "text" or cell.text.lower().startswith("bal") for cell in other.cells)
+        is_close = gap < 1.7 and (not following or 1.2 * gap < following.gap_below(other)) and not summary_of(line)
+        if is_under and gap <= 4.5 and ((has_header and not has_figure) or (is_bare and is_close and other.figures)):
             line.cells.insert(0, other.cells.pop(0))
-            other.text = other.text.removeprefix(line.cells[0].text).lstrip()
+            other.text = other.text.removeprefix(first.text).lstrip()
+            return
+        if has_figure:
             return
 
 
@@ -104,8 +109,10 @@ class _TableBuilder:
         self.section, self.section_line = Section(), 0
         self.last: PdfLine | None = None  # The line above, if it is a table's or a header's.
         self.margin: float | None = None  # Where descriptions start.
+        self.text_lefts: list[float] = []  # Where each phrase of the last dated line starts.
         self.dates_left: float | None = None
         self.dated_page = 0  # The page of the last row, while its date may still carry down.
+        self.headings_page = 0  # The page on which other headings have come since that row.
 
     def start(self, header: Header, line: PdfLine) -> None:
         self.last = line
@@ -126,17 +133,20 @@ class _TableBuilder:
         if self.last and self.last.page != line.page:
             self.table = self.last = None
         summary = summary_of(line)
-        if summary and summary.is_start and not self.table:
+        if summary and (summary.is_start or summary.is_final) and not self.table:
             self.section = Section()
+            if summary.is_start and not self.last and not self.dated_page:  # Another statement may be set otherwise.
+                self.margin = self.dates_left = None
         if dates := self._dates(line, is_part):
             # A date in a letterhead, with words but no figure, says nothing of a table's columns.
             if not is_part and (self.last or (not summary and (line.figures or self.header or len(line.cells) == 1))):
                 texts = [cell for cell in line.cells if cell.kind == "text" and _WORD.search(cell.text)]
                 self.dates_left = dates[0].left
+                self.text_lefts = [cell.left for cell in line.cells if cell.kind == "text" and not summary]
                 is_kept = self.table and any(abs(cell.left - (self.margin or 0)) < 1 for cell in line.cells[1:3])
                 self.margin = texts[0].left if texts and not summary and not is_kept else self.margin
             self._add(line, dates, summary).is_side_by_side |= is_part
-            self.dated_page = line.page
+            self.dated_page, self.headings_page = line.page, 0
         elif self._continues(line, summary):
             first = line.cells[0]
             first.loose |= first.kind == "figure" and abs(first.left - (self.margin or 0)) < line.size
@@ -198,10 +208,17 @@ class _TableBuilder:
                 return False
             self.margin = None if summary else next((cell.left for cell in texts if _WORD.search(cell.text)), None)
             return True
+        is_under_text = gap < 1.8 and not is_title and any(abs(line.cells[0].left - x) < 1 for x in self.text_lefts)
+        if self.last and is_under_text and line.cells[0].left > (self.dates_left or 0) + line.size:
+            return True
         if texts and texts[0].left < self.margin - line.size:
             section = None if has_figure else section_of(texts[0].text)
             if len(texts[0].words) > 2 or (section and section.sign and gap > 1.5):
                 return False
+        if self.last and not line.figures and len(texts) > 2 and gap > 1.7 and not any(c.kind == "date" for c in texts):
+            self.headings_page = line.page
+        if self.headings_page == self.dated_page == line.page:  # The headings of a table with no dates, such as fees.
+            return False
         is_aligned = any(-line.size < cell.left - self.margin < 2 * line.size for cell in line.cells[:2])
         is_within = self.last is not None and gap < 2.2 and line.cells[0].left > self.margin
         if has_figure:
@@ -218,8 +235,11 @@ class _TableBuilder:
         if summary and (summary.is_start or (summary.is_final and self.last and line.gap_below(self.last) < 4)):
             self.dated_page = 0
         self.table = self.last = None
-        titles = [section_of(cell.text) for cell in line.cells[:2] if cell.kind == "text"]
-        for section in [title for title in titles if title is not None][:1]:
+        titles = [section_of(cell.text) if cell.kind == "text" else None for cell in line.cells]
+        if {1, -1} <= {title.sign for title in titles if title}:  # The labels of a summary, side by side.
+            self.section = Section()
+            return
+        for section in [title for title in titles[:2] if title is not None][:1]:
             # A title may come with its section's count and total, but a total that follows a section is no title.
             if not summary or not mentions_total(line.cells[0].text):
                 self.section, self.section_line = section, line.number

@@ -91,7 +91,8 @@ class TableReader:
         table = self.table
         if table.is_aside or not table.has_rows or table.is_side_by_side or {*table.fields}.isdisjoint(MONEY_FIELDS):
             return False
-        described = sum(any(cell.kind == "text" for cell in line.line.cells) for line in table.lines if line.dates)
+        rows = (line for line in table.lines if line.dates or (self.dated > 1 and line.figures and not line.summary))
+        described = sum(any(cell.kind == "text" for cell in line.line.cells) for line in rows)
         has_own_header = table.is_named and table.header and 0 < table.first - table.header.lines[-1].number <= 3
         return bool(has_own_header or (table.section.sign and self.dated) or described >= 3)
 
@@ -104,6 +105,7 @@ class TableReader:
         balance = next((at for at in reversed(range(len(fields))) if fields[at] == "balance"), None)
         found = list(self._read(money, balance, owed, every=False)) if money else []
         is_proved = found and found[0].matches >= max(3, 3 * found[0].breaks)
+        is_proved = is_proved and (self.table.is_named or not found[0].breaks)
         if every and not is_proved:
             found += (reading for roles in self._roles(money) for reading in self._read(*roles, owed, every=True))
         is_wanted = self.table.has_rows and not self.table.is_aside
@@ -142,7 +144,8 @@ class TableReader:
         written = {line: cell.signed() for line, cell in cells.items()}
         negative = sum(amount < 0 for amount in written.values())
         if name in ("debit", "credit"):
-            side, weight = (-1 if name == "debit" else 1), 6 if self.table.is_named else 1
+            # With no headings, either column may come first, so only the balances can say which is money in.
+            side, weight = (-1 if name == "debit" else 1), 6 if self.table.is_named else 0 if has_balance else 1
             rules = [_Signs(0, {line: side * cell.cents for line, cell in cells.items()})]
             if 0 < negative < len(cells):  # The odd ones out are reversals.
                 turn = side if 2 * negative <= len(cells) else -side
@@ -214,16 +217,26 @@ class TableReader:
             turned = (-amount,) if any(rule.by_balance and line in rule.amounts for rule in signs) else ()
             is_expected = awaits_amount and not line.dates
             is_row = awaits_amount or (with_undated and self.table.carries_dates and not self._is_note(line))
-            if not is_row or (line.summary and not is_expected):
+            # A shop may be named like a summary, but no summary has a date, an amount and a balance that differ.
+            has_own_balance = (
+                bool(line.dates) and stated is not None and abs(stated) != abs(amount) and len(amounts) == 1
+            )
+            if not has_own_balance and (not is_row or (line.summary and not is_expected)):
                 rows.append(Row(line, None, stated, (amount, *turned)))
             else:
-                is_sure = awaits_amount and not line.summary
+                is_sure = has_own_balance or (awaits_amount and not line.summary)
                 rows.append(Row(line, amount, stated, turned if is_sure else (*turned, None)))
                 awaits_amount = False
         return rows
 
     def _is_note(self, line: TableLine) -> bool:
-        """Whether an undated line seems to say more about the row above, as a foreign amount or a rate does."""
+        """Whether an undated line seems to say more about the row above, as a foreign amount or a rate does, or
+        to total the columns."""
+        if len(line.figures) == len(line.line.cells) and {self.table.fields[at] for at in line.figures} == {
+            "debit",
+            "credit",
+        }:
+            return True
         currencies = {cell.currency for cell in line.figures.values()}
         return bool(_NOTE.search(line.line.text)) or not currencies <= self._currencies
 
