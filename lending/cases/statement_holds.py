@@ -10,10 +10,10 @@ from core.text import fold_words
 from lending.cases.models import Case
 from lending.scoring.assessment import Hold
 from ml.explainers.reasons import listed
+from transactions.imports.compare_statements import find_unlike_statements
 from transactions.imports.holders import names_customer
-from transactions.imports.links import shared_records
+from transactions.imports.linked_customers import shared_records
 from transactions.imports.models import KeptFile
-from transactions.imports.unlike_statements import find_unlike_statements
 from transactions.ledger.models import Coverage
 
 SHARED = {"account": "the same bank account", "file": "the same statement file", "rows": "a long run of the same rows"}

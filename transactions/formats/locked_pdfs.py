@@ -8,7 +8,7 @@ from transactions.formats import limits
 from transactions.formats.encoding import HEAD_BYTES
 from transactions.formats.readers import recognise
 from transactions.formats.reading import Reading
-from transactions.formats.source import ForgerySign
+from transactions.formats.source_document import ForgerySign
 
 
 class UnlockedPdf(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from core.errors import InputError
-from transactions.formats.source import SourceDocument
+from transactions.formats.source_document import SourceDocument
 
 DateOrder = Literal["dmy", "mdy"]
 Progress = Callable[[int, int], None]

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.jobs.models import Job
-from transactions.formats.source import SourceDocument
+from transactions.formats.source_document import SourceDocument
 from transactions.ledger.models import Account, Coverage, Customer, Statement
 from transactions.ledger.models.customers import of_visible_customers
 

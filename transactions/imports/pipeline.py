@@ -32,11 +32,11 @@ from transactions.imports.date_matching import STATEMENT
 from transactions.imports.kept_files import keep_file
 from transactions.imports.match_customers import check_abn
 from transactions.imports.models import DisplacedRow, Pack, Part, SavedReading
-from transactions.imports.pages import save_pages
 from transactions.imports.questions import QuestionsOpenError, check_answered, wait_for_answer
 from transactions.imports.read_uploads import UploadReader
 from transactions.imports.removal import delete_part_files, delete_statement, delete_unused_accounts
 from transactions.imports.row_order import with_places
+from transactions.imports.statement_pages import save_pages
 from transactions.learning.classify import classify
 from transactions.learning.live import live_classifier_version
 from transactions.ledger import statistics

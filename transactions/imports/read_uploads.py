@@ -12,7 +12,7 @@ from transactions.formats.corrections import RowCorrection, apply_corrections
 from transactions.formats.locked_pdfs import take_signs_of_original
 from transactions.formats.parts import read_in_parts
 from transactions.formats.reading import ROW_SCHEMA, ColumnsInDoubt, Progress, ReadError, Reading, ignore_progress
-from transactions.formats.source import ForgerySign
+from transactions.formats.source_document import ForgerySign
 from transactions.imports import remembered_layouts, saved_readings
 from transactions.imports.models import SavedReading
 from transactions.ledger.models import Statement

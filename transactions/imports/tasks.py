@@ -8,7 +8,7 @@ from core.errors import FinalError
 from core.jobs.models import Job, JobQuerySet, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
-from transactions.imports import file_groups, links, pipeline, restore_rows
+from transactions.imports import file_groups, linked_customers, pipeline, restore_rows
 from transactions.imports.models import Part
 from transactions.imports.removal import delete_statement
 from transactions.ledger.events import STATEMENT_IMPORTED, STATEMENT_UNDONE
@@ -74,9 +74,9 @@ def find_links(run: Run, statement: int) -> None:
     """An extract of many customers is not compared, though later statements are compared with its rows."""
     real = Statement.objects.ready().filter(customer__is_sample=False).select_related("customer")
     if imported := list(real.filter(pk__in=join_follow_ups(run, statement))):
-        runs = links.find_shared_runs(imported)
+        runs = linked_customers.find_shared_runs(imported)
         with run.atomic():
-            links.store_shared_runs(imported, runs)
+            linked_customers.store_shared_runs(imported, runs)
 
 
 def _queue_parts(run: Run, parts: list[Part]) -> None:

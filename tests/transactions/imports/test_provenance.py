@@ -7,11 +7,11 @@ import pytest
 
 from tests.factories import import_rows, make_customer
 from tests.transactions.formats.pdfs import monthly_pdf
+from transactions.imports.compare_statements import find_unlike_statements, siblings_of
 from transactions.imports.holders import names_customer
 from transactions.imports.ingest import ingest
-from transactions.imports.links import shared_records
+from transactions.imports.linked_customers import shared_records
 from transactions.imports.undo_imports import undo_import
-from transactions.imports.unlike_statements import find_unlike_statements, siblings_of
 from transactions.ledger.models import Account, Customer
 
 ROWS = [(str(date(2026, 3, 1) + timedelta(day)), f"-{10 + 7 * day}.15", f"SUPPLIER {day}") for day in range(40)]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from core.account_numbers import same_number
-from transactions.formats.pdf.facts import PdfFacts, nearest_above
 from transactions.formats.pdf.search import AccountReading, StatementClues, best_reading
-from transactions.formats.pdf.stated import StatedBalance
+from transactions.formats.pdf.stated_balances import StatedBalance
+from transactions.formats.pdf.statement_details import StatementDetails, nearest_above
 from transactions.formats.pdf.tables import PdfTable
 
 _MOST_JOINED = 3
@@ -25,17 +25,17 @@ class AccountPart:
     currency: str | None
 
 
-def read_accounts(tables: list[PdfTable], facts: PdfFacts) -> list[AccountPart]:
+def read_accounts(tables: list[PdfTable], details: StatementDetails) -> list[AccountPart]:
     """A part starts at a new opening or running balance, number or currency, unless it ties only with the last."""
-    groups = _groups(tables, facts)
+    groups = _groups(tables, details)
     parts: list[AccountPart] = []
     at = 0
     while at < len(groups):
         used = parts[-1].reading.closing if parts else None
-        part, end = _read(groups, at, at + 1, facts, used), at + 1
+        part, end = _read(groups, at, at + 1, details, used), at + 1
         if not part.reading.ties:
             for further in sorted({*range(at + 2, min(at + _MOST_JOINED, len(groups)) + 1), len(groups)} - {at + 1}):
-                joined = _read(groups, at, further, facts, used)
+                joined = _read(groups, at, further, details, used)
                 if joined.reading.ties and not joined.reading.left_out:
                     part, end = joined, further
                     break
@@ -44,7 +44,7 @@ def read_accounts(tables: list[PdfTable], facts: PdfFacts) -> list[AccountPart]:
     return parts
 
 
-def _groups(tables: list[PdfTable], facts: PdfFacts) -> list[list[PdfTable]]:
+def _groups(tables: list[PdfTable], details: StatementDetails) -> list[list[PdfTable]]:
     groups: list[list[PdfTable]] = [[]]
     opened: set[int] = set()
     last_row, previous = 0, None
@@ -52,13 +52,13 @@ def _groups(tables: list[PdfTable], facts: PdfFacts) -> list[list[PdfTable]]:
     for table in tables:
         if table.has_rows and not table.is_aside:
             first_row = _first_row([table])
-            openings = [b for b in facts.openings if last_row < b.line <= first_row and b.is_sure]
-            number = nearest_above(facts.accounts, first_row)
-            currency = _currency(facts, last_row, first_row, openings) or identity[1]
+            openings = [b for b in details.openings if last_row < b.line <= first_row and b.is_sure]
+            number = nearest_above(details.accounts, first_row)
+            currency = _currency(details, last_row, first_row, openings) or identity[1]
             is_other = (number and identity[0] and not same_number(number, identity[0])) or currency != identity[1]
             # A summary of the statement before may repeat its opening balance.
             is_reopened = any(not b.is_carried and b.figure.cents not in opened for b in openings)
-            is_reopened |= any(b.is_carried and _follows_end(b, last_row, facts) for b in openings[-1:])
+            is_reopened |= any(b.is_carried and _follows_end(b, last_row, details) for b in openings[-1:])
             if previous and (is_other or is_reopened or _balance_jumps(previous, table)):
                 groups.append([])
                 opened = set()
@@ -68,10 +68,10 @@ def _groups(tables: list[PdfTable], facts: PdfFacts) -> list[list[PdfTable]]:
     return groups
 
 
-def _follows_end(brought: StatedBalance, last_row: int, facts: PdfFacts) -> bool:
+def _follows_end(brought: StatedBalance, last_row: int, details: StatementDetails) -> bool:
     """Whether a balance that is brought forward comes after the end of an account, and not just of a page."""
-    ends = [b for b in facts.closings if last_row <= b.line < brought.line and b.is_sure]
-    seen = [cell.cents for cell in facts.lines[last_row - 1].figures] + [b.figure.cents for b in ends if b.is_carried]
+    ends = [b for b in details.closings if last_row <= b.line < brought.line and b.is_sure]
+    seen = [cell.cents for cell in details.lines[last_row - 1].figures] + [b.figure.cents for b in ends if b.is_carried]
     return bool(ends) and brought.figure.cents not in seen
 
 
@@ -88,8 +88,8 @@ def _balance_jumps(above: PdfTable, table: PdfTable) -> bool:
     return bool(earlier and later) and {*earlier, *later}.isdisjoint({abs(after - before), after + before})
 
 
-def _currency(facts: PdfFacts, after: int, before: int, openings: list[StatedBalance]) -> str | None:
-    named = [code for line, code in facts.currencies if after < line <= before]
+def _currency(details: StatementDetails, after: int, before: int, openings: list[StatedBalance]) -> str | None:
+    named = [code for line, code in details.currencies if after < line <= before]
     return next((b.figure.currency for b in reversed(openings) if b.figure.currency), named[-1] if named else None)
 
 
@@ -106,14 +106,16 @@ def _last_row(tables: list[PdfTable]) -> int:
     return max(_row_lines(tables), default=0)
 
 
-def _read(groups: list[list[PdfTable]], at: int, end: int, facts: PdfFacts, used: StatedBalance | None) -> AccountPart:
+def _read(
+    groups: list[list[PdfTable]], at: int, end: int, details: StatementDetails, used: StatedBalance | None
+) -> AccountPart:
     """Read some groups as one part. The lines between two parts' rows may state the balances of either."""
     tables = [table for group in groups[at:end] for table in group]
     start = _last_row(groups[at - 1]) + 1 if at else 1
-    stop = _first_row(groups[end]) if end < len(groups) else len(facts.lines) + 1
+    stop = _first_row(groups[end]) if end < len(groups) else len(details.lines) + 1
     first_row, last_row = _first_row(tables), _last_row(tables) or stop
 
-    stated = [balance for balance in facts.openings if start <= balance.line < stop]
+    stated = [balance for balance in details.openings if start <= balance.line < stop]
     above = [balance for balance in stated if balance.line <= first_row]
     # Where rows run newest first, or the summary comes last, the opening balance is below them.
     below = [
@@ -124,7 +126,7 @@ def _read(groups: list[list[PdfTable]], at: int, end: int, facts: PdfFacts, used
     fresh = [balance for balance in above if not balance.is_carried]
     openings = (fresh or above)[::-1] + (below if end == len(groups) or not above else [])
 
-    stated_closings = [balance for balance in facts.closings if start <= balance.line < stop]
+    stated_closings = [balance for balance in details.closings if start <= balance.line < stop]
     spent = used.figure.cents if used else None
     finals = [balance for balance in stated_closings if not balance.is_carried]
     # A balance that is carried forward ends the account only if the statement has named no other end.
@@ -135,13 +137,13 @@ def _read(groups: list[list[PdfTable]], at: int, end: int, facts: PdfFacts, used
         summary_end = _first_row(groups[0])
         openings, more = (
             [b._replace(is_sure=False) for b in found if b.line < summary_end]
-            for found in (facts.openings, facts.closings)
+            for found in (details.openings, details.closings)
         )
         closings += more
 
     in_tables = {row.line for table in tables if table.has_rows for row in table.lines}
-    loose = [line for line in facts.outside if start <= line.number < stop and line.figures and line not in in_tables]
-    owed_cost = facts.owed_cost(start, stop if end == len(groups) else last_row)
+    loose = [line for line in details.outside if start <= line.number < stop and line.figures and line not in in_tables]
+    owed_cost = details.owed_cost(start, stop if end == len(groups) else last_row)
     ends = [b.figure for b in (*openings[:1], *closings[:1])]
     if ends and all(end.marker in ("-", "()") for end in ends):  # A debt is seldom overpaid, and never by much.
         owed_cost = max(owed_cost, 2 if min(end.cents for end in ends) > _MOST_OVERPAID else -1)
@@ -149,12 +151,14 @@ def _read(groups: list[list[PdfTable]], at: int, end: int, facts: PdfFacts, used
     reading = best_reading(StatementClues(tables, openings[:8], closings[:12], carried_over, loose, owed_cost))
 
     rows = [row.source.line.number for row in reading.rows] or [first_row]
-    currency = _currency(facts, start - 1, rows[0], [reading.opening] if reading.opening else [])
-    number = nearest_above(facts.accounts, rows[0])
-    return AccountPart(reading, start, min(rows), max(rows), number, currency or facts.currency(1, rows[0]))
+    currency = _currency(details, start - 1, rows[0], [reading.opening] if reading.opening else [])
+    number = nearest_above(details.accounts, rows[0])
+    return AccountPart(reading, start, min(rows), max(rows), number, currency or details.currency(1, rows[0]))
 
 
-def name_accounts(parts: list[AccountPart], spans: list[tuple[int, int]], facts: PdfFacts) -> list[str | None]:
+def name_accounts(
+    parts: list[AccountPart], spans: list[tuple[int, int]], details: StatementDetails
+) -> list[str | None]:
     """What tells each part's account from the others'. `spans` has each part's first and last day, as ordinals.
 
     Two parts that cover the same days, and do not lead into each other, are two accounts even if the file hides their
@@ -174,7 +178,7 @@ def name_accounts(parts: list[AccountPart], spans: list[tuple[int, int]], facts:
     taken: list[tuple[str, int]] = []
     for index in sorted(clashing):
         part = parts[index]
-        title = facts.title(part.start, part.first_row) or "Account"
+        title = details.title(part.start, part.first_row) or "Account"
         count = sum(name == title and spans[other][1] > spans[index][0] for name, other in taken)
         taken.append((title, index))
         names[index] = f"{title} ({count + 1})" if count else title

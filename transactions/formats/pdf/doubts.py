@@ -4,8 +4,8 @@ from datetime import date
 from itertools import pairwise
 
 from transactions.formats.pdf.accounts import AccountPart
-from transactions.formats.pdf.facts import PdfFacts
 from transactions.formats.pdf.search import AccountReading
+from transactions.formats.pdf.statement_details import StatementDetails
 from transactions.formats.pdf.tables import PdfTable
 from transactions.formats.pdf.totals import meets_totals, stated_totals, total_doubts
 
@@ -16,14 +16,14 @@ _LATER_PAGES = "The rows stop before the statement does, so later pages seem to 
 _EARLIER_PAGES = "The rows start after the statement does, so earlier pages seem to be missing."
 
 
-def reading_doubts(part: AccountPart, facts: PdfFacts, *, is_broken: bool, is_last: bool) -> list[str]:
+def reading_doubts(part: AccountPart, details: StatementDetails, *, is_broken: bool, is_last: bool) -> list[str]:
     found = part.reading
-    own = [line for line in facts.outside if part.start <= line.number and (is_last or line.number <= part.end)]
-    totals = stated_totals(own, facts.lines)
+    own = [line for line in details.outside if part.start <= line.number and (is_last or line.number <= part.end)]
+    totals = stated_totals(own, details.lines)
     if found.ties:
         doubts = total_doubts(found, totals, own)
     else:
-        doubts = _proof_doubts(found, facts, is_broken=is_broken, meets_totals=meets_totals(found, totals))
+        doubts = _proof_doubts(found, details, is_broken=is_broken, meets_totals=meets_totals(found, totals))
     if found.may_be_mirrored:
         doubts.append("The statement does not show whether its balance is held or owed. Check the signs of the rows.")
     if found.surprise > _GREAT_SURPRISE:
@@ -35,25 +35,25 @@ def reading_doubts(part: AccountPart, facts: PdfFacts, *, is_broken: bool, is_la
     return doubts
 
 
-def unread_account_doubts(accounts: list[AccountReading], facts: PdfFacts) -> list[str]:
+def unread_account_doubts(accounts: list[AccountReading], details: StatementDetails) -> list[str]:
     """An opening balance that no account starts on, with many amounts below it that are in no table."""
     known = {balance.figure.cents for one in accounts for balance in (one.opening, one.closing) if balance}
     known |= {abs(row.balance or 0) for one in accounts for row in one.rows}
     last_row = max((row.source.line.number for one in accounts for row in one.rows), default=0)
-    for opening in facts.openings:
+    for opening in details.openings:
         if opening.is_sure and opening.line > last_row and opening.figure.cents not in known:
-            below = [line for line in facts.outside if line.number > opening.line]
+            below = [line for line in details.outside if line.number > opening.line]
             amounts = sum(any(cell.has_cents and not cell.loose for cell in line.figures) for line in below)
             if min(amounts, sum(line.cells[0].kind == "date" for line in below)) > _MANY_ROWS:
                 return [f"Another account seems to start on line {opening.line}, and its rows were not read."]
     return []
 
 
-def page_number_doubts(first: AccountReading, last: AccountReading, facts: PdfFacts) -> list[str]:
+def page_number_doubts(first: AccountReading, last: AccountReading, details: StatementDetails) -> list[str]:
     """Some pages may tie by themselves. But between an opening and a closing balance, a missing page held no rows."""
     if first.has_opening and last.has_closing:
         return []
-    return [_EARLIER_PAGES] * (facts.first_page < 1) + [_LATER_PAGES] * (facts.last_page > facts.page_count)
+    return [_EARLIER_PAGES] * (details.first_page < 1) + [_LATER_PAGES] * (details.last_page > details.page_count)
 
 
 def period_doubts(first: AccountReading, last: AccountReading, days: list[date]) -> list[str]:
@@ -105,12 +105,14 @@ def _missed_tables(found: AccountReading) -> list[PdfTable]:
     ]
 
 
-def _proof_doubts(found: AccountReading, facts: PdfFacts, *, is_broken: bool, meets_totals: bool) -> list[str]:
+def _proof_doubts(
+    found: AccountReading, details: StatementDetails, *, is_broken: bool, meets_totals: bool
+) -> list[str]:
     """Where the rows do not tie, say why the running balances or the totals are not proof enough either."""
     rows, closing = found.rows, found.closing
     ends_early = closing and closing.figure.signed(owed=found.owed) not in (rows[0].balance, rows[-1].balance)
     is_promised = closing and closing.line < rows[-1].source.line.number
-    if (found.is_chained and ends_early and is_promised) or facts.last_page > facts.page_count:
+    if (found.is_chained and ends_early and is_promised) or details.last_page > details.page_count:
         return [_LATER_PAGES]
     if found.opening and closing:
         return ["The rows read do not lead from the opening to the closing balance. Check them against the pages."]

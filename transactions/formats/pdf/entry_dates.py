@@ -6,19 +6,19 @@ from functools import lru_cache
 from transactions.formats.balances import POSTING_DAYS
 from transactions.formats.dates import Order, date_candidates, order_doubt, possible_orders, unreadable_date
 from transactions.formats.pdf.entries import PdfEntry
-from transactions.formats.pdf.facts import PdfFacts
 from transactions.formats.pdf.lines import lacks_year, spelt_in_full, with_year
+from transactions.formats.pdf.statement_details import StatementDetails
 from transactions.formats.reading import Options, Reading
 
 
-def choose_order(entries: list[PdfEntry], facts: PdfFacts, options: Options, reading: Reading) -> Order:
+def choose_order(entries: list[PdfEntry], details: StatementDetails, options: Options, reading: Reading) -> Order:
     """The order of day and month in the file. Sets the reading's, and doubts it where both orders fit."""
     texts = dict.fromkeys(entry.dates[0].text for entry in entries if entry.dates)
-    orders = possible_orders([date_candidates(spelt_in_full(text)) for text in texts], options, facts.dates)
+    orders = possible_orders([date_candidates(spelt_in_full(text)) for text in texts], options, details.dates)
     if not orders:
-        return next(iter(possible_orders(list(map(date_candidates, facts.dates)), options)), options.usual_order)
+        return next(iter(possible_orders(list(map(date_candidates, details.dates)), options)), options.usual_order)
     if len(orders) > 1:
-        if len(fitting := [order for order in orders if _fits_period(entries, facts, order)]) == 1:
+        if len(fitting := [order for order in orders if _fits_period(entries, details, order)]) == 1:
             orders = fitting
         else:
             reading.doubt(order_doubt(*orders[:2]))
@@ -26,18 +26,20 @@ def choose_order(entries: list[PdfEntry], facts: PdfFacts, options: Options, rea
     return orders[0]
 
 
-def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> tuple[list[date], list[date | None]]:
+def entry_days(
+    entries: list[PdfEntry], details: StatementDetails, order: Order
+) -> tuple[list[date], list[date | None]]:
     """Each entry's day, and any second one. A date with no year takes the year nearest to its statement's period.
 
     Unless headings tell, the earlier of two is the transaction's. An undated charge falls on the statement's last day.
     """
     days: list[date] = []
     other_days: list[date | None] = []
-    period = facts.period(entries[0].line, order) if entries else None
+    period = details.period(entries[0].line, order) if entries else None
     is_long = period is not None and (period[1] - period[0]).days > 366
     for entry in entries:
         if not entry.dates:
-            end = period[1] if period else facts.statement_date(entry.line, order) or max(days, default=None)
+            end = period[1] if period else details.statement_date(entry.line, order) or max(days, default=None)
             if end is None:
                 raise unreadable_date(None, order, entry.line)
             days.append(end)
@@ -49,7 +51,7 @@ def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> tuple[
             near = (
                 (days[-1] if days else period[0]) + timedelta(150)
                 if period and is_long
-                else facts.middle(entry.line, order)
+                else details.middle(entry.line, order)
             )
         first, *others = (_nearest(text, near, order) for _, text in entry.dates)
         if first is None:
@@ -62,19 +64,19 @@ def entry_days(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> tuple[
     return days, other_days
 
 
-def count_outside_period(entries: list[PdfEntry], days: list[date], facts: PdfFacts, order: Order) -> int:
+def count_outside_period(entries: list[PdfEntry], days: list[date], details: StatementDetails, order: Order) -> int:
     """How many rows are dated well outside the stated period. A card's purchases may be some weeks before it."""
-    periods = {facts.period(entry.line, order) for entry in entries[:1] + entries[-1:]}
+    periods = {details.period(entry.line, order) for entry in entries[:1] + entries[-1:]}
     if None in periods or not periods:
         return 0
     ends = [day for period in periods if period for day in period]
     return sum(not min(ends) - timedelta(45) <= day <= max(ends) + timedelta(POSTING_DAYS) for day in days)
 
 
-def _fits_period(entries: list[PdfEntry], facts: PdfFacts, order: Order) -> bool:
+def _fits_period(entries: list[PdfEntry], details: StatementDetails, order: Order) -> bool:
     """Whether the stated period is, in this order, a usual one that holds every row."""
     for entry in entries:
-        period = facts.period(entry.line, order)
+        period = details.period(entry.line, order)
         day = period and entry.dates and _nearest(entry.dates[0].text, period[0] + (period[1] - period[0]) / 2, order)
         if not period or (entry.dates and not (day and period[0] - timedelta(5) <= day <= period[1] + timedelta(5))):
             return False

@@ -11,8 +11,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from transactions.formats.pdf import unchecked_calls as calls
-from transactions.formats.pdf.drawing import Box, annotation_boxes, read_drawing
 from transactions.formats.pdf.page import Matrix, Page, Word, word_from
+from transactions.formats.pdf.page_objects import Box, annotation_boxes, read_drawing
 
 # Leaders and rules, such as "......" and "______", part words as spaces do.
 _LEADER = re.compile(r"(?=[-._=…·])(?:\.{3,}|_{2,}|-{4,}|={4,}|[…·]{2,}|(?<!\S)(?:[_…]|\.(?: \.)+)(?!\S))")

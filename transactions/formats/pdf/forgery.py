@@ -10,7 +10,7 @@ from transactions.formats.pdf.page import Page
 from transactions.formats.pdf.page_reader import PageReading
 from transactions.formats.pdf.pdfium_calls import PdfContent
 from transactions.formats.pdf.typography import odd_type
-from transactions.formats.source import ForgerySign
+from transactions.formats.source_document import ForgerySign
 
 _EDITORS = re.compile(
     r"(?i)sejda|ilovepdf|smallpdf|pdfescape|pdffiller|photoshop|illustrator|inkscape|canva\b|phantompdf|nitro"

@@ -3,8 +3,8 @@
 import re
 
 from core.text import compact
-from transactions.formats.pdf.facts import PdfFacts
 from transactions.formats.pdf.lines import PdfLine
+from transactions.formats.pdf.statement_details import StatementDetails
 
 _LABEL = re.compile(
     r"(?i)^(?:(?:account|customer|client|business|borrower|card ?holder) ?(?:name|holder|title|owner)(?:s|\(s\))?"
@@ -38,14 +38,14 @@ _ABN = re.compile(r"ABN:? ?(?:\d ?){11}")
 _FIRST_LINES = 70
 
 
-def find_holders(facts: PdfFacts) -> tuple[list[str], str | None]:
+def find_holders(details: StatementDetails) -> tuple[list[str], str | None]:
     """The holders' names as they are printed, and their postal address."""
-    top = [line for line in facts.outside if line.number <= _FIRST_LINES]
-    blocks = (_address_block(line, at, facts.lines) for line in top for at in range(len(line.cells)))
+    top = [line for line in details.outside if line.number <= _FIRST_LINES]
+    blocks = (_address_block(line, at, details.lines) for line in top for at in range(len(line.cells)))
     addressed, address = next((block for block in blocks if block and block[0]), ([], None))
     labelled = []
-    for number, _ in facts.labelled(_LABEL):
-        labelled += _labelled_names(facts.lines[number - 1], facts.lines[number : number + 3])
+    for number, _ in details.labelled(_LABEL):
+        labelled += _labelled_names(details.lines[number - 1], details.lines[number : number + 3])
     names = [part for name in _joined(labelled) + _joined(addressed) or _above_abn(top) for part in _JOINT.split(name)]
     return list({compact(name): name for name in reversed(names)}.values())[::-1], address
 

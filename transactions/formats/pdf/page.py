@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from transactions.formats.source import Place
+from transactions.formats.source_document import Place
 
 Matrix = tuple[float, ...]
 ASCENT, DESCENT = 0.85, 0.25

@@ -11,15 +11,15 @@ from transactions.formats.pdf.accounts import AccountPart, name_accounts, read_a
 from transactions.formats.pdf.doubts import page_number_doubts, period_doubts, reading_doubts, unread_account_doubts
 from transactions.formats.pdf.entries import PdfEntry, find_entries
 from transactions.formats.pdf.entry_dates import choose_order, count_outside_period, entry_days
-from transactions.formats.pdf.facts import PdfFacts
 from transactions.formats.pdf.holders import find_holders
 from transactions.formats.pdf.lines import PdfLine, lacks_year, read_lines
 from transactions.formats.pdf.page import Page
 from transactions.formats.pdf.search import AccountReading
+from transactions.formats.pdf.statement_details import StatementDetails
 from transactions.formats.pdf.table_finder import find_tables
 from transactions.formats.pdf.tables import PdfTable
 from transactions.formats.reading import ROW_SCHEMA, AccountSummary, NoStatementFound, Options, Reading, Skip
-from transactions.formats.source import Place, SourceDocument
+from transactions.formats.source_document import Place, SourceDocument
 
 _COLUMNS = ("line", "date", "other_date", "description", "amount", "balance", "account", "currency")
 _DAYS_OUT_OF_ORDER = 3
@@ -32,7 +32,7 @@ class PageReading:
     reading: Reading
     lines: list[PdfLine]
     accounts: list[AccountReading]
-    facts: PdfFacts
+    details: StatementDetails
 
     @property
     def faults(self) -> int:
@@ -44,8 +44,8 @@ class PageReading:
 
 def read_pages(pages: list[Page], format_name: str, options: Options) -> PageReading:
     lines, tables = find_tables(read_lines(pages))
-    facts = PdfFacts(lines, tables, len(pages))
-    parts = read_accounts(tables, facts)
+    details = StatementDetails(lines, tables, len(pages))
+    parts = read_accounts(tables, details)
     parts = [part for part in parts if part.reading.rows] or [part for part in parts if part.reading.ties][:1]
     if not parts:
         raise NoStatementFound("No table of transactions was found. Ask the customer for a CSV or OFX file.")
@@ -53,10 +53,10 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     reading = Reading(format_name, pl.DataFrame())
     entries, unread = zip(*(find_entries(part.reading, lines) for part in parts), strict=True)
     everything = [entry for own in entries for entry in own]
-    order = choose_order(everything, facts, options, reading)
-    days, other_days = zip(*(entry_days(own, facts, order) for own in entries), strict=True)
-    periods = [_period(part, facts, order) for part in parts]
-    names = name_accounts(parts, list(map(_own_days, parts, periods, days)), facts)
+    order = choose_order(everything, details, options, reading)
+    days, other_days = zip(*(entry_days(own, details, order) for own in entries), strict=True)
+    periods = [_period(part, details, order) for part in parts]
+    names = name_accounts(parts, list(map(_own_days, parts, periods, days)), details)
 
     rows = [
         (
@@ -79,26 +79,26 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
 
     for part, own, own_days, own_unread in zip(parts, entries, days, unread, strict=True):
         is_broken = bool(reading.breaks) or any(not part.first_row < line < part.end for line in own_unread)
-        reading.doubt(*reading_doubts(part, facts, is_broken=is_broken, is_last=part is parts[-1]))
-        if count := count_outside_period(own, own_days, facts, order):
+        reading.doubt(*reading_doubts(part, details, is_broken=is_broken, is_last=part is parts[-1]))
+        if count := count_outside_period(own, own_days, details, order):
             reading.doubt(f"{count:,} of the rows are dated outside the statement's period. Check their dates.")
-    if not facts.states_year() and any(lacks_year(text) for entry in everything for _, text in entry.dates):
+    if not details.states_year() and any(lacks_year(text) for entry in everything for _, text in entry.dates):
         reading.doubt("The statement states no period, so the year of its rows is a guess. Check their dates.")
     if all(periods) and (every_day := sorted(day for own in days for day in own)):
         whole = sorted(day for period in filter(None, periods) for day in period)
         reading.doubt(*period_doubts(parts[0].reading, parts[-1].reading, [whole[0], *every_day, whole[-1]]))
-    reading.doubt(*page_number_doubts(parts[0].reading, parts[-1].reading, facts))
-    reading.doubt(*unread_account_doubts([part.reading for part in parts], facts))
+    reading.doubt(*page_number_doubts(parts[0].reading, parts[-1].reading, details))
+    reading.doubt(*unread_account_doubts([part.reading for part in parts], details))
     reading.warnings = list(dict.fromkeys(reading.warnings))
-    reading.holders, reading.address = find_holders(facts)
+    reading.holders, reading.address = find_holders(details)
     stated = [line for statement in statements for line in (statement.opening_line, statement.closing_line)]
     places = _places(pages, lines, everything, [*stated, *(skip.line for skip in reading.skipped)])
     reading.source = SourceDocument(len(pages), places)
-    return PageReading(reading, lines, [part.reading for part in parts], facts)
+    return PageReading(reading, lines, [part.reading for part in parts], details)
 
 
-def _period(part: AccountPart, facts: PdfFacts, order: Order) -> tuple[date, date] | None:
-    periods = [period for line in (part.first_row, part.end) if (period := facts.period(line, order))]
+def _period(part: AccountPart, details: StatementDetails, order: Order) -> tuple[date, date] | None:
+    periods = [period for line in (part.first_row, part.end) if (period := details.period(line, order))]
     return (min(start for start, _ in periods), max(end for _, end in periods)) if periods else None
 
 

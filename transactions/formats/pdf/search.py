@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from transactions.formats.pdf.headers import Section
 from transactions.formats.pdf.lines import Cell, PdfLine
-from transactions.formats.pdf.stated import StatedBalance
+from transactions.formats.pdf.stated_balances import StatedBalance
 from transactions.formats.pdf.table_readings import Row, TableReader, TableReading
 from transactions.formats.pdf.tables import PdfTable, TableLine
 
@@ -99,14 +99,14 @@ class _Path(NamedTuple):
         return found[::-1]
 
 
-def best_reading(evidence: StatementClues) -> AccountReading:
+def best_reading(clues: StatementClues) -> AccountReading:
     """The cheapest reading that ties, or else the cheapest."""
-    readers = [TableReader(table, _neighbours(evidence, at)) for at, table in enumerate(evidence.tables)]
-    likely = evidence.owed_cost < 0
-    best = _search(readers, evidence, likely, every=False)
-    if not best.ties or best.breaks or best.cost + _CLOSE_CALL > abs(evidence.owed_cost):
-        found = [_search(readers, evidence, owed, every=True) for owed in (likely, not likely)]
-        found[1].cost += abs(evidence.owed_cost)
+    readers = [TableReader(table, _neighbours(clues, at)) for at, table in enumerate(clues.tables)]
+    likely = clues.owed_cost < 0
+    best = _search(readers, clues, likely, every=False)
+    if not best.ties or best.breaks or best.cost + _CLOSE_CALL > abs(clues.owed_cost):
+        found = [_search(readers, clues, owed, every=True) for owed in (likely, not likely)]
+        found[1].cost += abs(clues.owed_cost)
         best, other = sorted(found, key=lambda reading: (not reading.ties, reading.cost))
         is_mirror = [row.amount for row in best.rows] == [-(row.amount or 0) for row in other.rows]
         # Only tables that read cleanly may overrule what the statement's labels say it is.
@@ -120,24 +120,24 @@ def best_reading(evidence: StatementClues) -> AccountReading:
     return best
 
 
-def _neighbours(evidence: StatementClues, at: int) -> list[Cell]:
+def _neighbours(clues: StatementClues, at: int) -> list[Cell]:
     """The balances that a table may carry on from: those stated, and the nearest in the tables on either side."""
-    table = evidence.tables[at]
-    carried = [balance for balance in evidence.carried if table.first - 30 < balance.line < table.last + 5]
-    cells = [balance.figure for balance in (*evidence.openings, *carried)]
-    before = [line for other in evidence.tables[max(at - 2, 0) : at] for line in other.lines if len(line.figures) > 1]
-    after = [line for other in evidence.tables[at + 1 : at + 2] for line in other.lines if len(line.figures) > 1]
+    table = clues.tables[at]
+    carried = [balance for balance in clues.carried if table.first - 30 < balance.line < table.last + 5]
+    cells = [balance.figure for balance in (*clues.openings, *carried)]
+    before = [line for other in clues.tables[max(at - 2, 0) : at] for line in other.lines if len(line.figures) > 1]
+    after = [line for other in clues.tables[at + 1 : at + 2] for line in other.lines if len(line.figures) > 1]
     own = [line for line in table.lines[:1] if len(line.figures) == 1]
     return cells + [line.figures[max(line.figures)] for line in (*before[-1:], *after[:1], *own)]
 
 
-def _search(readers: list[TableReader], evidence: StatementClues, owed: bool, *, every: bool) -> AccountReading:
+def _search(readers: list[TableReader], clues: StatementClues, owed: bool, *, every: bool) -> AccountReading:
     options = [reader.readings(owed=owed, every=every) for reader in readers]
     likeliest = [min(readings, key=lambda reading: reading.cost) for readings in options]
     least = sum(reading.cost for reading in likeliest)
     targets: dict[int, tuple[float, StatedBalance, StatedBalance]] = {}
-    for opening in evidence.openings:
-        for closing in evidence.closings:
+    for opening in clues.openings:
+        for closing in clues.closings:
             net = closing.figure.signed(owed=owed) - opening.figure.signed(owed=owed)
             cost = 0.25 * (2 - opening.is_sure - closing.is_sure)
             if opening.figure is not closing.figure and (net not in targets or cost < targets[net][0]):
@@ -149,7 +149,7 @@ def _search(readers: list[TableReader], evidence: StatementClues, owed: bool, *,
         paths = _paths(options)
         tied = [(paths[net].cost, paths[net].readings(), net) for net in targets if net in paths]
         for net, path in heapq.nsmallest(_MENDED_PATHS, paths.items(), key=lambda item: item[1].cost):
-            tied += _mended(path, net, set(targets), evidence.loose_lines)
+            tied += _mended(path, net, set(targets), clues.loose_lines)
     has_rows = any(reader.is_convincing for reader in readers)
     tied = [
         (cost + targets[net][0], readings, net)
@@ -162,7 +162,7 @@ def _search(readers: list[TableReader], evidence: StatementClues, owed: bool, *,
             chosen.cost - usual.cost for chosen, usual in zip(readings, likeliest, strict=False) if chosen.money
         )
         return AccountReading(readings, cost, owed, *targets[net][1:], ties=True, surprise=surprise)
-    openings, closings = ([b for b in balances if b.is_sure] for balances in (evidence.openings, evidence.closings))
+    openings, closings = ([b for b in balances if b.is_sure] for balances in (clues.openings, clues.closings))
     if any(reading.matches >= _PROVING_MATCHES for reading in likeliest):
         # Running balances take in every row, so a table without them lists some of those rows again.
         likeliest = [r if r.balance is not None or r.table.continues else TableReading(r.table, 0) for r in likeliest]

@@ -42,11 +42,11 @@ def _read_text_or_pictures(data: bytes, pages: list[Page], options: Options) -> 
     with suppress(ReadError):
         from_text = read_pages(pages, "pdf", options)
         is_whole = not from_text.faults and all(account.ties for account in from_text.accounts)
-        if is_whole and all(len(p.words) >= _FEWEST_WORDS or p.number <= from_text.facts.last_page for p in pictures):
+        if is_whole and all(len(p.words) >= _FEWEST_WORDS or p.number <= from_text.details.last_page for p in pictures):
             return from_text
 
     # The networks take a while to import, and most PDFs never need them.
-    from transactions.formats.scans.second_look import read_scanned
+    from transactions.formats.scans.read_scans import read_scanned
 
     def render(number: int, longest_side: int) -> Image.Image:
         return render_pdf_page(data, number, longest_side=longest_side, grey=True, passwords=options.passwords)

@@ -10,7 +10,7 @@ from transactions.formats.dates import date_candidates
 from transactions.formats.pdf.columns import find_columns
 from transactions.formats.pdf.headers import Header, Section, find_headers, section_of
 from transactions.formats.pdf.lines import Cell, PdfLine, spelt_in_full
-from transactions.formats.pdf.stated import LineSummary, summary_of
+from transactions.formats.pdf.stated_balances import LineSummary, summary_of
 from transactions.formats.pdf.tables import PdfTable, TableLine
 from transactions.formats.phrases import mentions_total
 

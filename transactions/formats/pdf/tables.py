@@ -5,7 +5,7 @@ from functools import cached_property
 
 from transactions.formats.pdf.headers import Header, Section
 from transactions.formats.pdf.lines import Cell, PdfLine
-from transactions.formats.pdf.stated import LineSummary
+from transactions.formats.pdf.stated_balances import LineSummary
 from transactions.formats.tabular.headings import MONEY_FIELDS
 
 

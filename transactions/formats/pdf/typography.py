@@ -15,7 +15,7 @@ from core.text import fold_words
 from transactions.formats.pdf.lines import Cell, PdfLine
 from transactions.formats.pdf.page import Page, Word
 from transactions.formats.pdf.page_reader import PageReading
-from transactions.formats.source import ForgerySign
+from transactions.formats.source_document import ForgerySign
 
 _BASELINE_POINTS = 0.35  # Printers' own formats round to 0.3.
 # Text that was recognised from a scan has a size of its own for nearly every line.

@@ -7,8 +7,8 @@ from PIL import Image
 from transactions.formats.pdf.page import Page
 from transactions.formats.reading import Options, Reading
 from transactions.formats.scans.pictures import count_pages, render_picture
+from transactions.formats.scans.read_scans import read_scanned
 from transactions.formats.scans.scanned_page import Render
-from transactions.formats.scans.second_look import read_scanned
 
 
 def read(data: bytes, options: Options) -> Reading:

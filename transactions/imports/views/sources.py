@@ -10,11 +10,11 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import id_in_query
 from transactions.formats.reading import ReadError, Reading
-from transactions.formats.source import Place, SourceDocument
+from transactions.formats.source_document import Place, SourceDocument
 from transactions.imports import uploads
-from transactions.imports.links import shared_details, shared_records
-from transactions.imports.pages import page_as_jpeg, pages_of
+from transactions.imports.linked_customers import shared_details, shared_records
 from transactions.imports.read_uploads import NotReadYetError, corrections_of
+from transactions.imports.statement_pages import page_as_jpeg, pages_of
 from transactions.imports.views.statements import visible_statement
 from transactions.ledger.models import Customer, Statement, Transaction
 from transactions.ledger.views import visible_customer

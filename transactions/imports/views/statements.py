@@ -17,16 +17,16 @@ from core.jobs.models import Job
 from core.web.forms import cleaned, id_in_query
 from core.web.lists import list_page
 from transactions.imports import undo_imports, uploads
+from transactions.imports.compare_statements import find_unlike_statements, siblings_of
 from transactions.imports.coverage_chart import coverage_chart
 from transactions.imports.file_totals import file_totals
 from transactions.imports.filters import StatementFilter
 from transactions.imports.forms import ReleaseForm
 from transactions.imports.holders import names_customer
-from transactions.imports.pages import pages_of, signs_by_text
 from transactions.imports.read_uploads import corrections_of
+from transactions.imports.statement_pages import pages_of, signs_by_text
 from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
 from transactions.imports.tasks import refusal_of
-from transactions.imports.unlike_statements import find_unlike_statements, siblings_of
 from transactions.ledger.models import Account, Coverage, Statement
 from transactions.ledger.views import visible_customer
 

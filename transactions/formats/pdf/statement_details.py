@@ -13,7 +13,7 @@ from core.account_numbers import MIN_DIGITS, visible_digits
 from transactions.formats.currencies import currency_code
 from transactions.formats.dates import Order, date_candidates, is_date
 from transactions.formats.pdf.lines import DAY, MONTH, PdfLine, with_year
-from transactions.formats.pdf.stated import find_balances
+from transactions.formats.pdf.stated_balances import find_balances
 from transactions.formats.pdf.tables import PdfTable
 from transactions.formats.reading import ReadError
 
@@ -75,7 +75,7 @@ _DEPOSIT_ACCOUNT = re.compile(r"overdraft|everyday|transaction account|checking|
 _PAGE_OF = re.compile(r"(?i)\b(?<!on )(?<!see )(?<!to )page (\d{1,3})(?: ?(?:of|/) ?(\d{1,3}))?\b")
 
 
-class PdfFacts:
+class StatementDetails:
     """Lists of findings hold each one's line number first, and are in the order of their lines."""
 
     def __init__(self, lines: list[PdfLine], tables: list[PdfTable], page_count: int) -> None:

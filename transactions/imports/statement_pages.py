@@ -7,7 +7,7 @@ import re
 import msgspec
 
 from transactions.formats.reading import Reading
-from transactions.formats.source import ForgerySign, SourceDocument
+from transactions.formats.source_document import ForgerySign, SourceDocument
 from transactions.imports.models import StatementPages
 from transactions.ledger.models import Statement
 
