@@ -25,6 +25,7 @@ SWITCHES = {
     "one_person_lender": {False: "Required", True: "Switched off while there is only one analyst"},
     "deduct_all_drawings": {False: "Allowance, bills, cash and bets", True: "All that they drew"},
     "every_lender_stacks": {False: "Short unsecured loans and advances", True: "Every lender"},
+    "ask_protected_attributes": {False: "Not asked for", True: "Asked for"},
 }
 
 
@@ -61,6 +62,11 @@ class PolicyForm(forms.Form):
         "Only for a lender with one analyst. Each decision that goes without a second signature says so.",
     )
     days_to_decide = forms.IntegerField(label="Business days to decide a case", min_value=1, max_value=60)
+    ask_protected_attributes = _switch(
+        "ask_protected_attributes",
+        "Protected attributes",
+        "Such as sex and age. They measure fairness, and never reach a score. Check that you may collect them.",
+    )
     lender_name = forms.CharField(label="Lender's name", required=False, max_length=200, help_text="It heads letters.")
     lender_contact = textarea_field(
         "Lender's contact details", required=False, help_text="The address, phone or email for questions and appeals."

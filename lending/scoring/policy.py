@@ -43,6 +43,7 @@ class Policy(Standards):
     second_analyst_above: int = 150_000_00
     one_person_lender: bool = False
     days_to_decide: int = 2
+    ask_protected_attributes: bool = False
     lender_name: str = ""
     lender_contact: str = ""
     rules: tuple[PolicyRule, ...] = ()

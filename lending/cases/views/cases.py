@@ -18,6 +18,7 @@ from lending.cases.models import Case, Document
 from lending.cases.signatories import cases_waiting_for
 from lending.cases.tables import CASE_EXPORT, CaseTable
 from lending.cases.views.common import case_page, page_of, redirect_back, visible_case
+from lending.policy.models import PolicyVersion
 from transactions.ledger.views import visible_customer
 from transactions.review.outcomes import LabelOutcome
 
@@ -152,6 +153,9 @@ def remove_outcome(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.DECIDE, write=Can.DECIDE)
 def attributes(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
+    if not PolicyVersion.objects.in_force().policy.ask_protected_attributes:
+        messages.warning(request, "Protected attributes are not asked for. An admin can turn that on in the policy.")
+        return redirect(case)
     form = forms.AttributesForm(posted(request))
     if form.is_valid():
         outcomes.record_attributes({case.customer_id: form.cleaned_data}, by=request.user)

@@ -18,6 +18,7 @@ from lending.cases.signatories import eligible_deciders
 from lending.cashflow.analysis import Analysis
 from lending.cashflow.figures import Figure
 from lending.cashflow.uncertainty import Range
+from lending.policy.models import PolicyVersion
 from lending.scoring.calculation import CaseCalculation
 
 HEADLINES = ("true_revenue", "profit", "debt_service_cover", "largest_affordable_loan")
@@ -55,6 +56,7 @@ def case_page(
         "tab": tab,
         "latest_decision": decision,
         "may_work": case.is_workable and request.user.has_perm(Can.WORK_CASES),
+        "asks_attributes": PolicyVersion.objects.in_force().policy.ask_protected_attributes,
         "tabs": tabs,
         "current_tab": PARENT_TAB.get(tab, tab),
     }

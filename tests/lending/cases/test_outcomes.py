@@ -89,3 +89,13 @@ def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, anal
 def test_a_rate_may_be_a_percentage_or_a_fraction(rate, customer, analyst):
     imported(f"customer,date,amount,term_months,rate,defaulted\n{customer.name},2021-02-23,900,12,{rate},no\n", analyst)
     assert Case.objects.get().rate == 12.5
+
+
+def test_protected_attributes_are_asked_for_only_once_an_admin_turns_that_on(case, analyst, admin, client_of, api_of):
+    client, url = client_of(analyst), f"/cases/{case.pk}/attributes/"
+    assert url not in client.post(url, {"sex": "female"}, follow=True).text
+    assert not ProtectedAttribute.objects.exists()
+    change = {"settings": {"ask_protected_attributes": True}, "reason": "The board asked."}
+    api_of(admin).post("/api/v1/policies/", change, format="json")
+    assert url in client.post(url, {"sex": "female"}, follow=True).text
+    assert ProtectedAttribute.objects.get().value == "female"
