@@ -17,6 +17,7 @@ MENU = {
         ("Mail", "mail", "intake:inbox"),
         ("Offers", "file-text", "offers:list"),
         ("Alerts", "alert-triangle", "alerts:list"),
+        ("Reports", "activity", "reports:first"),
     ],
     "Bookkeeping": [
         ("Customers", "building-store", "ledger:customers"),

@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "casemanager.challengers",
     "casemanager.governance",
     "casemanager.users",
+    "lending.reports",
     "lending.offers",
     "lending.webhooks",
     "lending.intake",

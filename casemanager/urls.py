@@ -19,6 +19,7 @@ APPS = [
     "lending.offers",
     "lending.webhooks",
     "lending.intake",
+    "lending.reports",
     "casemanager.governance",
     "casemanager.challengers",
     "casemanager.privacy",

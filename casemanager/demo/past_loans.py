@@ -26,6 +26,7 @@ LOANS = 100
 # Riskier than a real portfolio, so that so few loans include enough defaults to fit a scorecard.
 MIX = ("healthy", "stacked", "struggling", "healthy", "gambler")
 TERM_MONTHS, RATE = 12, 15
+BROKERS = ("", "Sample Finance Brokers", "Sample Lending Partners")
 
 
 def add_past_loans(count: int = LOANS) -> None:
@@ -37,6 +38,7 @@ def add_past_loans(count: int = LOANS) -> None:
         case = Case(
             customer=Customer(name=name, industry=business.industry, state=business.state, is_sample=True),
             applied_on=applied_on,
+            broker=BROKERS[number % len(BROKERS)],
             amount=business.loan_amount,
             term_months=TERM_MONTHS,
             rate=Decimal(RATE),

@@ -3,7 +3,7 @@
 import csv
 import io
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -26,22 +26,27 @@ Rows = Iterable[Sequence[Any]]
 
 @dataclass(frozen=True)
 class Export:
-    """An export's definition. `columns` maps headings to lookups, and the headings in `amounts` hold cents."""
+    """An export's definition. `columns` maps headings to lookups, and the headings in `amounts` hold cents.
+
+    `formats` gives a function for each other heading whose values are not written as they are stored.
+    """
 
     name: str
     columns: dict[str, str]
     amounts: set[str] = field(default_factory=set)
+    formats: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
 
     @property
     def headings(self) -> list[str]:
         return list(self.columns)
 
     def rows(self, queryset: QuerySet[Any]) -> Iterator[Sequence[Any]]:
-        in_cents = [position for position, heading in enumerate(self.columns) if heading in self.amounts]
+        formats = dict.fromkeys(self.amounts, money.to_decimal) | self.formats
+        formatted = [(position, formats[name]) for position, name in enumerate(self.columns) if name in formats]
         for values in queryset.prefetch_related(None).values_list(*self.columns.values()).iterator(chunk_size=5000):
             row = list(values)
-            for position in in_cents:
-                row[position] = None if row[position] is None else money.to_decimal(row[position])
+            for position, written in formatted:
+                row[position] = None if row[position] is None else written(row[position])
             yield row
 
     def csv_lines(self, queryset: QuerySet[Any]) -> Iterator[str]:

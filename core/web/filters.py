@@ -67,7 +67,10 @@ class StrictFilterBackend(DjangoFilterBackend):
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> Any:
         if getattr(view, "action", None) == "list":
             filters = self.get_filterset_class(view, queryset)
-            known = sorted({*(filters.base_filters if filters else ()), *PAGING})
-            if unknown := request.query_params.keys() - {*known, "format"}:
-                raise InputError(f"There is no filter called {min(unknown)}. This list takes: {', '.join(known)}.")
+            refuse_unknown_filters(request, {*(filters.base_filters if filters else ()), *PAGING})
         return super().filter_queryset(request, queryset, view)
+
+
+def refuse_unknown_filters(request: Request, known: set[str]) -> None:
+    if unknown := request.query_params.keys() - {*known, "format"}:
+        raise InputError(f"There is no filter called {min(unknown)}. This list takes: {', '.join(sorted(known))}.")

@@ -183,6 +183,7 @@ def summary_of(calculation: CaseCalculation) -> dict[str, Any]:
     assessment = calculation.assessment
     features = compute_features(assessment.history) if assessment.score is not None else {}
     return {
+        "currency": calculation.analysis.currency,
         "recommendation": assessment.recommendation.value,
         "score": assessment.score,
         "grade": assessment.grade,

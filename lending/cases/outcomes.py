@@ -21,7 +21,7 @@ from lending.cases.tasks import assess_past_loans
 from lending.cashflow.coverage import DAY
 from lending.cashflow.loans import implied_rate
 from lending.policy.models import PolicyVersion
-from transactions.ledger.models import Customer
+from transactions.ledger.models import Account, Customer
 
 MAX_FILE_BYTES = 20 * 2**20
 Loan = dict[str, Any]
@@ -76,6 +76,7 @@ class _CaseFinder:
         for pk, *names in Customer.objects.values_list("pk", "name", "abn"):
             for name in filter(None, names):
                 self.customers[_name_key(name)].add(pk)
+        self.currencies = dict(Account.objects.order_by("-pk").values_list("customer", "currency"))
         cases = list(
             Case.objects.select_related("decision").defer(
                 "features", "facts", "decision__rows", "decision__inputs", "decision__result", "decision__standings"
@@ -116,6 +117,7 @@ class _CaseFinder:
             applied_on=loan["date"],
             period_end=loan["date"] - DAY,
             amount=loan["amount"],
+            currency=self.currencies.get(customer, ""),
             term_months=loan["term_months"],
             rate=Decimal(f"{self._rate(loan):.3f}"),
             status=Case.Status.APPROVED,

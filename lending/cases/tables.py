@@ -1,5 +1,7 @@
 import django_tables2 as tables
+from django.conf import settings
 from django.db.models import F, OrderBy, QuerySet
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
@@ -15,8 +17,12 @@ CASE_EXPORT = Export(
     {"id": "id", "application_id": "application_id", "customer": "customer__name", "assignee": "assignee__username"}
     | {name: name for name in ("applied_on", "amount", "term_months", "rate", "status", "recommendation")}
     | {name: name for name in ("score", "grade", "cover", "outcome")}
-    | {f"approved_{name}": f"approved_{name}" for name in APPROVED_TERMS},
+    | {f"approved_{name}": f"approved_{name}" for name in APPROVED_TERMS}
+    | {"decided_on": "decision__at", "decided_by": "decision__by__username", "decider_reason": "decision__reason"}
+    | {"reasons": "decision__result__assessment__reasons", "industry": "customer__industry"}
+    | {name: name for name in ("product", "broker", "currency", "offer_status")},
     amounts={"amount", "approved_amount", "approved_fees"},
+    formats={"decided_on": timezone.localdate, "reasons": " ".join, "currency": lambda code: code or settings.CURRENCY},
 )
 
 

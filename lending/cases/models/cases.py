@@ -110,6 +110,7 @@ class Case(models.Model):
     waited = models.DurationField(default=timedelta, help_text="On the applicant, in the waits that have ended.")
 
     # A cache of the last assessment, for lists and comparisons. The case's own pages do not read it.
+    currency = models.CharField(max_length=3, blank=True, help_text="Of its statements. Empty means the install's.")
     recommendation = models.CharField(max_length=8, blank=True, choices=RECOMMENDATIONS)
     score = models.FloatField(null=True)
     grade = models.CharField(max_length=1, blank=True)
@@ -125,7 +126,17 @@ class Case(models.Model):
                 fields=["application_id"], condition=~models.Q(application_id=""), name="one_case_an_application"
             )
         ]
-        indexes = [models.Index(fields=["id"], condition=models.Q(has_unstamped_change=True), name="unstamped_cases")]
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(has_unstamped_change=True), name="unstamped_cases"),
+            # All that reports and the search box read, which is a small part of each row.
+            models.Index(
+                fields=[
+                    *("id", "customer", "application_id", "applied_on", "status", "offer_status", "outcome"),
+                    *("assignee", "product", "broker", "currency", "amount", "term_months", "rate"),
+                ],
+                name="case_summaries",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"Case {self.pk}"

@@ -1,0 +1,1 @@
+"""Management reports on cases, in which every figure opens the cases behind it."""

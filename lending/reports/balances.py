@@ -1,0 +1,28 @@
+"""What loans' schedules leave owing, for many loans at once."""
+
+from datetime import date
+
+import polars as pl
+from django.db.models import CharField, FloatField, Value
+from django.db.models.functions import Cast, Coalesce
+
+from lending.cashflow.loans import INSTALMENTS_A_YEAR
+
+# An imported loan has no decision, and so has the terms of its request.
+LOAN_TERMS = {
+    "opening": Coalesce("digest__amount", "amount", 0) + Coalesce("digest__fees", 0),
+    "months": Coalesce("digest__term_months", "term_months"),
+    "percent": Coalesce("digest__rate", Cast("rate", FloatField())),
+    "repaid": Coalesce("digest__frequency", Value("")),
+    "start": Cast(Coalesce("digest__starts_on", "applied_on"), CharField()),
+}
+
+
+def scheduled_balance(today: date) -> pl.Expr:
+    """In cents, from the columns of `LOAN_TERMS`. It is `Loan.schedule` in closed form, with even periods."""
+    a_year = pl.col("repaid").replace_strict(INSTALMENTS_A_YEAR, default=INSTALMENTS_A_YEAR["monthly"])
+    count = pl.col("months") * a_year // 12
+    made = ((today - pl.col("start").str.to_date("%Y-%m-%d")).dt.total_days() * a_year // 365).clip(0, count)
+    growth = 1 + pl.col("percent") / (100 * a_year)
+    share = pl.when(growth > 1).then((growth**count - growth**made) / (growth**count - 1)).otherwise(1 - made / count)
+    return (pl.col("opening") * share).round().cast(pl.Int64)
