@@ -26,7 +26,7 @@ def find_matches(text: str, *, user: User) -> SearchMatches:
     named = Customer.objects.visible_to(user).filter(_names_customer(text))
     customers = list(named.order_by("is_sample", "name", "pk")[: SHOWN + 1])
     visible = Case.objects.visible_to(user).with_approved_terms().select_related("customer").order_by("-pk")
-    cases = list(dict.fromkeys([*_exactly(visible, text), *_mentioning(visible, text, named)[: SHOWN + 1]]))
+    cases = list(dict.fromkeys([*_exactly(visible, text), *_mentioning(visible, text, named)]))
     return SearchMatches(customers[:SHOWN], cases[:SHOWN], has_more=max(len(customers), len(cases)) > SHOWN)
 
 
@@ -46,4 +46,6 @@ def _exactly(cases: QuerySet[Case], text: str) -> list[Case]:
 
 
 def _mentioning(cases: QuerySet[Case], text: str, customers: QuerySet[Customer]) -> QuerySet[Case]:
-    return cases.filter(Q(application_id__icontains=text) | Q(customer__in=customers))
+    found = cases.filter(Q(application_id__icontains=text) | Q(customer__in=customers))
+    # In order of id, SQLite would read whole rows, and not the index of their summaries.
+    return cases.filter(pk__in=list(found.order_by("-created_at", "-pk").values_list("pk", flat=True)[: SHOWN + 1]))

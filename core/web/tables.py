@@ -5,6 +5,7 @@ from typing import Any
 
 import django_tables2 as tables
 from django.utils import dateformat, timezone
+from django_tables2.data import TableQuerysetData
 
 from core.web.templatetags.web import badge, money
 
@@ -44,3 +45,12 @@ class BadgeColumn(tables.Column):
 
     def render(self, value: str) -> str:
         return badge(value, self.tones.get(value, "plain"))
+
+
+class IdsFirstData(TableQuerysetData):
+    """For large rows: a page is sorted and cut by ids alone, which an index can give, and then its rows are read."""
+
+    def __getitem__(self, page: slice) -> list[Any]:
+        ids = list(self.data.values_list("pk", flat=True)[page])
+        rows = self.data.order_by().in_bulk(ids)
+        return [rows[pk] for pk in ids if pk in rows]

@@ -6,7 +6,7 @@ from django.utils.html import format_html
 from django.utils.timesince import timesince
 
 from core.web.exports import Export
-from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, MoneyColumn
+from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, IdsFirstData, MoneyColumn
 from core.web.templatetags.web import badge
 from lending.cases.models import Case
 from lending.cases.models.cases import APPROVED_TERMS
@@ -42,6 +42,9 @@ class CaseTable(tables.Table):
     class Meta:
         order_by = "due_at"
         empty_text = "No cases here. Start with a new application."
+
+    def __init__(self, cases: QuerySet[Case], **options: object) -> None:
+        super().__init__(IdsFirstData(cases), **options)
 
     def render_id(self, record: Case) -> str:
         return str(record)

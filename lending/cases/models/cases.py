@@ -90,7 +90,7 @@ class Case(models.Model):
     period_end = models.DateField("use statements up to", null=True, blank=True)
     accounts_left_out = models.ManyToManyField(Account, blank=True, related_name="+")
 
-    status = models.CharField(max_length=10, choices=Status, default=Status.NEW, db_index=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.NEW)
     assignee = models.ForeignKey(User, null=True, blank=True, on_delete=models.PROTECT, related_name="assigned_cases")
     decision = models.OneToOneField(
         "Decision", null=True, on_delete=models.SET_NULL, related_name="standing_for", help_text="The one in force."
@@ -128,11 +128,12 @@ class Case(models.Model):
         ]
         indexes = [
             models.Index(fields=["id"], condition=models.Q(has_unstamped_change=True), name="unstamped_cases"),
-            # All that reports and the search box read, which is a small part of each row.
+            # What lists, reports and the search box scan. Features and facts make the rows themselves ten times larger.
             models.Index(
                 fields=[
-                    *("id", "customer", "application_id", "applied_on", "status", "offer_status", "outcome"),
-                    *("assignee", "product", "broker", "currency", "amount", "term_months", "rate"),
+                    *("status", "id", "customer", "decision", "assignee", "application_id", "offer_status", "outcome"),
+                    *("applied_on", "created_at", "due_at", "waiting_since", "recommendation", "score", "cover"),
+                    *("grade", "product", "broker", "currency", "amount", "term_months", "rate"),
                 ],
                 name="case_summaries",
             ),

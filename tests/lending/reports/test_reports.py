@@ -69,8 +69,14 @@ def test_volumes_and_rates_count_each_case_once(add, figures):
     add("approve", broker="Acme"), add("approve", broker="ACME", recommendation="refer"), add("decline", broker="Acme")
     add("decline", recommendation="approve"), add(status="withdrawn"), add(), add(status="approved", outcome="repaid")
     assert figures("volumes")["All"] == {
-        "all": 7, "approved": 2, "declined": 2, "open": 1, "withdrawn": 1, "imported": 1,
-        "asked_for_AUD": "7000.00", "amount_approved_AUD": "2000.00",
+        "all": 7,
+        "approved": 2,
+        "declined": 2,
+        "open": 1,
+        "withdrawn": 1,
+        "imported": 1,
+        "asked_for_AUD": "7000.00",
+        "amount_approved_AUD": "2000.00",
     }
     rates = {group.lower(): row["approval_rate"] for group, row in figures("approvals", by="broker").items()}
     assert rates == {"all": 0.5, "acme": 0.6667, "no broker": 0}
@@ -89,8 +95,14 @@ def test_exposure_and_outcomes_count_only_what_was_paid_out_and_never_add_curren
     add("approve", currency="AUD", outcome="repaid"), add("approve", outcome="defaulted")
     add(status="approved", currency="NZD", amount=70_00, applied_on=timezone.localdate() - timedelta(days=400))
     assert figures("exposure")["All"] == {
-        "balance_AUD": "2000.00", "lent_AUD": "2000.00", "on_offer_AUD": "2000.00", "running": 3, "offered": 2,
-        "balance_NZD": "0.00", "lent_NZD": "70.00", "on_offer_NZD": "0.00",
+        "balance_AUD": "2000.00",
+        "lent_AUD": "2000.00",
+        "on_offer_AUD": "2000.00",
+        "running": 3,
+        "offered": 2,
+        "balance_NZD": "0.00",
+        "lent_NZD": "70.00",
+        "on_offer_NZD": "0.00",
     }
     outcomes = figures("outcomes")["All"]
     assert [outcomes[key] for key in ("loans", "default_rate", "lent_defaulted_AUD")] == [5, 0.5, "1000.00"]
