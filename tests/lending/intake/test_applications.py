@@ -2,13 +2,13 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from transactions.imports.links import shared_details
 
 from lending.cases.models import Case
 from lending.intake.applications import UNNAMED
 from tests.factories import make_customer, run_jobs, statement_file
 from tests.transactions.formats.pdfs import monthly_pdf
 from tests.transactions.imports.test_packs import zipped
-from transactions.imports.links import shared_details
 from transactions.ledger.models import Customer
 
 NAME, ABN = "Wren Street Bakery Pty Ltd", "51 824 753 556"
