@@ -1,3 +1,5 @@
+from datetime import date
+
 import django_tables2 as tables
 from django.conf import settings
 from django.db.models import F, OrderBy, QuerySet
@@ -35,7 +37,6 @@ class CaseTable(tables.Table):
     cover = tables.Column(attrs=NUMBER)
     score = tables.Column(attrs=NUMBER)
     applied_on = DateColumn(verbose_name="Applied")
-    age = tables.Column(empty_values=(), order_by="-created_at", attrs={"td": {"class": "text-nowrap"}})
     due_at = tables.Column("Due", empty_values=(), attrs={"td": {"class": "text-nowrap"}})
     assignee = tables.Column("Assigned to", order_by="assignee__username")
 
@@ -52,8 +53,11 @@ class CaseTable(tables.Table):
     def render_customer(self, record: Case) -> str:
         return format_html("{} {}", record.customer, badge("Sample", "info") if record.customer.is_sample else "")
 
-    def render_age(self, record: Case) -> str:
-        return timesince(record.created_at, depth=1) if record.status in Case.OPEN else ""
+    def render_applied_on(self, record: Case, value: date, column: DateColumn) -> str:
+        """An open case shows its age."""
+        if record.status not in Case.OPEN:
+            return column.render(value)
+        return "Today" if value == timezone.localdate() else f"{timesince(value, timezone.localdate(), depth=1)} ago"
 
     def render_due_at(self, record: Case) -> str:
         return due(record)

@@ -1,14 +1,8 @@
 """Storing a mail in the inbox. Nothing here answers it, so no mail can start a loop."""
 
-import email.policy
 import hashlib
+import logging
 import re
-from contextlib import suppress
-from email.errors import HeaderParseError
-from email.header import decode_header, make_header
-from email.message import Message
-from email.parser import BytesHeaderParser
-from email.utils import parseaddr
 
 from django.core.files.base import ContentFile
 from django.db import transaction
@@ -22,19 +16,19 @@ from lending.intake.files import first_holder
 from lending.intake.links import take_out_links
 from lending.intake.models import Attachment, Mail
 from transactions.formats import limits
-from transactions.formats.finalise import standard_text
+from transactions.formats.mail_text import headers_of, storable
 from transactions.formats.packs import PackMember, open_files, split_mail
 from transactions.formats.reading import ReadError
 from transactions.imports.packs import digest_of
 
+logger = logging.getLogger(__name__)
 MAX_TEXT_LENGTH = 100_000
-MAX_HEADER_LENGTH = 2000
 _FAILED_CHECK = re.compile(r"\b(dmarc|spf|dkim)=(fail|softfail)\b", re.IGNORECASE)
 
 
 def store_mail(data: bytes, *, size: int) -> Mail | None:
     """Returns None for a mail that is here already. Of one whose `size` is past the limit, `data` is its headers."""
-    headers = BytesHeaderParser(policy=email.policy.compat32).parsebytes(data[: limits.MB])
+    headers = headers_of(data[: limits.MB])
     mail, files = _from_headers(headers), []
     try:
         limits.at_most_bytes(size, limits.DOCUMENT_BYTES, "for a mail")
@@ -48,8 +42,7 @@ def store_mail(data: bytes, *, size: int) -> Mail | None:
         return None
     if mail.is_automatic:
         mail.status, mail.settled_at, files = Mail.Status.DISMISSED, timezone.now(), []
-    with suppress(ReadError):
-        mail.holder = first_holder(open_files(files))
+    mail.holder = _holder(files)
     attachments = [_saved(mail, file) for file in files]
     with transaction.atomic():
         advisory_lock(f"mail {mail.digest}")
@@ -62,33 +55,36 @@ def store_mail(data: bytes, *, size: int) -> Mail | None:
     return mail
 
 
-def _from_headers(headers: Message) -> Mail:
-    name, address = parseaddr(str(headers.get("From", ""))[:MAX_HEADER_LENGTH])
-    checks = str(headers.get("Authentication-Results", "")).lower()  # The first is our own server's.
-    is_reply = str(headers.get("Auto-Submitted", "")).lower().startswith("auto-replied") or "X-Autoreply" in headers
+def _from_headers(headers: dict[str, str]) -> Mail:
+    name, _, address = headers.get("from", "").rpartition("<")
+    checks = headers.get("authentication-results", "").lower()
+    is_reply = headers.get("auto-submitted", "").lower().startswith("auto-replied") or "x-autoreply" in headers
     return Mail(
-        sender=_decoded(address).lower()[:254],
-        sender_name=_decoded(name)[:200],
-        subject=take_out_links(_decoded(headers.get("Subject", "")))[0][:300],
+        sender=address.partition(">")[0].strip().lower()[:254],
+        sender_name=name.strip(' "')[:200],
+        subject=take_out_links(headers.get("subject", ""))[0][:300],
         failed_checks=bool(_FAILED_CHECK.search(checks)) and "dmarc=pass" not in checks,
-        is_automatic=is_reply or headers.get_content_type() == "multipart/report",
+        is_automatic=is_reply or headers.get("content-type", "").lower().startswith("multipart/report"),
     )
 
 
-def _decoded(header: object) -> str:
-    text = str(header)[:MAX_HEADER_LENGTH]
-    with suppress(HeaderParseError, LookupError, ValueError):
-        text = str(make_header(decode_header(text)))
-    return standard_text(text.encode(errors="replace").decode())
+def _holder(files: list[PackMember]) -> str:
+    try:
+        return first_holder(open_files(files))
+    except ReadError:
+        return ""
+    except Exception:  # A fault in a reader would otherwise stop the mailbox at this mail for good.
+        logger.exception("A mail's files could not be read for their holder.")
+        return ""
 
 
-def _digest(mail: Mail, headers: Message, files: list[PackMember]) -> str:
+def _digest(mail: Mail, headers: dict[str, str], files: list[PackMember]) -> str:
     """By content and not by Message-ID, which a sender may repeat, or take from somebody else's mail."""
-    stated = [mail.sender, mail.subject, mail.text, mail.problem, str(headers.get("Date"))]
+    stated = [mail.sender, mail.subject, mail.text, mail.problem, headers.get("date")]
     return hashlib.sha256(repr(stated).encode() + digest_of(files)).hexdigest()
 
 
 def _saved(mail: Mail, file: PackMember) -> Attachment:
-    attachment = Attachment(mail=mail, filename=_decoded(file.name)[-255:] or "Unnamed", size=len(file.data))
+    attachment = Attachment(mail=mail, filename=storable(file.name)[-255:] or "Unnamed", size=len(file.data))
     attachment.file.save("attachment", ContentFile(file.data), save=False)
     return attachment

@@ -76,7 +76,7 @@ def _payments(case: Case, calculation: CaseCalculation) -> Iterator[Question]:
 def _payers(case: Case, calculation: CaseCalculation) -> Iterator[Question]:
     """Each is asked about through the payer's largest payment, which the applicant is likeliest to remember."""
     doubtful = [one for one in calculation.questions[:MAX_UNSETTLED] if one.payer]
-    sizes = calculation.analysis.rows.sort(pl.col("amount").abs(), "id").with_columns(money_in=pl.col("amount") > 0)
+    sizes = calculation.analysis.rows.sort(pl.col("amount").abs(), "date").with_columns(money_in=pl.col("amount") > 0)
     largest = sizes.group_by("payer", "money_in").agg(pl.col("id").last())
     example = {(payer, money_in): pk for payer, money_in, pk in largest.iter_rows()}
     rows = transactions_by_id([example.get(one[:2], one.example) for one in doubtful])

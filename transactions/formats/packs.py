@@ -1,7 +1,6 @@
 """Opening a pack, which is a zip or a mail. Nothing is written to disk, so a member's path is just a name."""
 
 import email
-import email.policy
 import io
 import re
 import zipfile
@@ -13,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import IO, NamedTuple, cast
 
 from transactions.formats import limits
-from transactions.formats.finalise import standard_text
+from transactions.formats.mail_text import MAIL_POLICY, storable, text_of
 from transactions.formats.reading import NoStatementFound, PasswordNeeded, ReadError
 
 MAIL_TEXT_NAME = "Mail.txt"
@@ -113,7 +112,7 @@ class _Opener:
 
     def opened(self, members: Iterable[PackMember], *, depth: int) -> Iterator[PackMember]:
         for member in members:
-            name = standard_text(member.name.encode(errors="replace").decode()) or "Unnamed"
+            name = storable(member.name) or "Unnamed"
             if member.error or not is_pack(io.BytesIO(member.data)):
                 yield member._replace(name=name)
                 continue
@@ -164,24 +163,12 @@ class _Opener:
         limits.at_most(data.lower().count(b"\ncontent-type:"), 2 * limits.PACK_FILES, "parts in a mail")
         limits.at_most(data.lower().count(b"boundary="), limits.NESTING, "groups of parts in a mail")
         try:
-            mail = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
-            members = [_text_of(mail), *_attachments(mail)]
-        except (RecursionError, ValueError, LookupError):
+            mail = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=MAIL_POLICY)
+            members = [mail_text(text_of(mail)), *_attachments(mail)]
+        except (RecursionError, ValueError, LookupError, AttributeError):
             raise ReadError("The mail is damaged.") from None
         self.count([len(member.data) for member in members])
         yield from members
-
-
-def _text_of(mail: EmailMessage) -> PackMember:
-    headers = "".join(f"{name}: {mail[name]}\n" for name in ("From", "To", "Date", "Subject") if mail[name])
-    body = mail.get_body(("plain", "html"))
-    text = f"{headers}\n".encode(errors="replace")
-    if body is not None and not body.get_filename():
-        content = cast(bytes, body.get_payload(decode=True))
-        with suppress(LookupError):
-            content = content.decode(body.get_content_charset("utf-8"), errors="replace").encode(errors="replace")
-        text += content
-    return mail_text(text)
 
 
 def _attachments(mail: EmailMessage) -> Iterator[PackMember]:

@@ -167,3 +167,16 @@ def test_erasure_reaches_mail_that_has_joined_nothing(case, contact_for, admin, 
         erase_customer.clear([erasure], atomic=transaction.atomic, progress=lambda *_: None)
     assert [one.subject for one in Mail.objects.all()] == ["Quill Joinery"]
     assert [path.exists() for path in paths] == [False, False]
+
+
+@pytest.mark.parametrize(
+    "sender", ["Müller, Jörg <j@quay.example>", ".Quay <j@quay.example>", "Quay:<j@quay.example>;["]
+)
+def test_a_malformed_sender_or_a_mail_of_html_loses_nothing(sender):
+    message = mail("Für Café", sender="x", files={"a.csv": b"1"})
+    message.get_body().set_content("<style>p {}</style><p>Tom &amp; <b>Co</b></p>", subtype="html")
+    data = bytes(message).replace(b"From: x", f"From: {sender}".encode())
+    found = store_mail(data, size=len(data))
+    assert (found.sender, found.subject, found.attachments.count()) == ("j@quay.example", "Für Café", 1)
+    assert found.text.endswith("\n\nTom & Co\n")
+    assert "\ufffd" not in found.sender_name
