@@ -16,6 +16,7 @@ MENU = {
         ("New application", "plus", "intake:new"),
         ("Mail", "mail", "intake:inbox"),
         ("Offers", "file-text", "offers:list"),
+        ("Monitoring", "activity", "monitoring:reviews"),
         ("Alerts", "alert-triangle", "alerts:list"),
         ("Reports", "activity", "reports:first"),
     ],

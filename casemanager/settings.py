@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "casemanager.governance",
     "casemanager.users",
     "lending.reports",
+    "lending.monitoring",
     "lending.offers",
     "lending.webhooks",
     "lending.intake",

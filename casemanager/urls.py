@@ -17,6 +17,7 @@ APPS = [
     "casemanager.users",
     "lending.cases",
     "lending.offers",
+    "lending.monitoring",
     "lending.webhooks",
     "lending.intake",
     "lending.reports",

@@ -53,10 +53,10 @@ def add_samples() -> None:
 @task("demo.add_later_samples", "Adding the rest of the samples", queue=Queue.BULK)
 def add_later_samples(run: Run, sample: bool) -> None:
     """The slower samples, which are added once the site is up."""
-    from casemanager.demo import cases, governance, studies
+    from casemanager.demo import borrowers, cases, governance, studies
 
     _erase(Customer.objects.filter(is_sample=sample, created_at__gte=run.job.created_at), by=None)  # On a retry.
-    steps = [cases.add_loan_book, governance.add_reviewed_customers, studies.add_studies]
+    steps = [borrowers.add_borrowers, cases.add_loan_book, governance.add_reviewed_customers, studies.add_studies]
     for done, step in enumerate(steps):
         run.progress(done / len(steps))
         step()

@@ -27,7 +27,7 @@ from transactions.learning.datasets import parts_of
 from transactions.learning.models import DatasetPart
 from transactions.ledger.models import Counterparty, Customer
 
-AMOUNTS = {"amount", "amount_min", "amount_max", "balance", "opening", "closing", "fees", "doubt"}
+AMOUNTS = {"amount", "amount_min", "amount_max", "balance", "opening", "closing", "fees", "further_amount", "doubt"}
 # The export may go to the customer, who learns that an alert was raised but not how to avoid the next.
 WITHHELD: dict[type[models.Model], set[str]] = {
     ApplicantLink: {"token_hash"},

@@ -1,6 +1,6 @@
 """The forms of the credit policy, which the API also validates with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -14,11 +14,11 @@ from lending.cases.details import POSSIBLE_TEXTS
 from lending.cases.forms import textarea_field
 from lending.cases.models import Decision
 from lending.cases.models.cases import RATE_LIMITS, TERM_LIMITS
-from lending.scoring.facts import FACTS
+from lending.scoring.facts import FACTS, Fact
 from lending.scoring.policy import Policy
 from lending.scoring.products import Product
 from lending.scoring.rules import PolicyRule, RuleAction, parse_condition
-from ml.symbolic.tree import clauses
+from ml.symbolic.tree import Node, clauses
 
 MAX_RULES, MAX_PRODUCTS = 100, 20
 SWITCHES = {
@@ -102,20 +102,25 @@ class PolicyRuleForm(forms.Form):
     product = forms.CharField(label="Only for the product", required=False, max_length=60)
 
     def clean_when(self) -> str:
-        try:
-            condition = parse_condition(text := str(self.cleaned_data["when"]))
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
-        for _, clause in clauses(condition):
-            possible = POSSIBLE_TEXTS.get(clause.name)
-            if possible and clause.op in ("is", "is not") and clause.text not in map(str.lower, possible):
-                message = f"{clause.name} is never “{clause.text}”. Use one of {', '.join(possible)}."
-                raise forms.ValidationError(message)
-            shares = [side.name for side in clause.args if side.name in FACTS and FACTS[side.name].unit == "share"]
-            limits = [side.value for side in clause.args if abs(side.value) >= LARGEST_SHARE]
-            if shares and limits:
-                raise forms.ValidationError(f"{shares[0]} is a share, so write {limits[0]:g}% as {limits[0] / 100:g}.")
+        check_condition(text := str(self.cleaned_data["when"]), parse=parse_condition, facts=FACTS)
         return text
+
+
+def check_condition(text: str, *, parse: Callable[[str], Node], facts: Mapping[str, Fact]) -> None:
+    """Raise `ValidationError` if it cannot be read, or compares a fact with a value that it could never have."""
+    try:
+        condition = parse(text)
+    except InputError as error:
+        raise forms.ValidationError(str(error)) from None
+    for _, clause in clauses(condition):
+        possible = POSSIBLE_TEXTS.get(clause.name)
+        if possible and clause.op in ("is", "is not") and clause.text not in map(str.lower, possible):
+            message = f"{clause.name} is never “{clause.text}”. Use one of {', '.join(possible)}."
+            raise forms.ValidationError(message)
+        shares = [side.name for side in clause.args if side.name in facts and facts[side.name].unit == "share"]
+        limits = [side.value for side in clause.args if abs(side.value) >= LARGEST_SHARE]
+        if shares and limits:
+            raise forms.ValidationError(f"{shares[0]} is a share, so write {limits[0]:g}% as {limits[0] / 100:g}.")
 
 
 def _rate(grade: str) -> forms.FloatField:

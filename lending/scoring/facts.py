@@ -96,10 +96,14 @@ def find_facts(analysis: Analysis, details: Facts) -> dict[str, float | str | No
     facts |= {"owners": len(request.owners) or None, "owners_without_wages": analysis.surpluses.owners_without_wages}
     facts |= {"unit_cost": terms.monthly_cost_of_a_cent, "fees": terms.fees / 100}
     stated: dict[str, float | str | None] = {**facts, **details, "product": request.product}
-    if loan := request.loan:
-        stated |= {"amount": loan.amount / 100, "term_months": loan.term_months, "rate": loan.rate}
-        stated |= {"monthly_repayment": loan.yearly_cost / 1200, "frequency": loan.frequency}
+    if request.loan:
+        stated |= loan_facts(request.loan)
     return {name: value for name, value in stated.items() if value not in (None, "")}
+
+
+def loan_facts(loan: Loan) -> dict[str, float | str | None]:
+    terms = {"amount": loan.amount / 100, "fees": loan.fees / 100, "term_months": loan.term_months, "rate": loan.rate}
+    return {**terms, "monthly_repayment": loan.yearly_cost / 1200, "frequency": loan.frequency}
 
 
 def table_of(cases: Sequence[Facts]) -> pl.DataFrame:

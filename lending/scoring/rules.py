@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lending.scoring.facts import FACTS, NUMBERS, TEXTS
+from lending.scoring.facts import FACTS, NUMBERS, TEXTS, Fact
 from ml.symbolic.evaluator import Evaluator
 from ml.symbolic.parser import parse
 from ml.symbolic.tree import CONNECTIVES, Node, columns_of
@@ -51,7 +51,7 @@ class PolicyRule:
 
     def test(self, table: pl.DataFrame) -> Truths:
         """`MET`, `NOT_MET` or `UNKNOWN` for each row of facts. An unknown fact matters only if the rest leave it to."""
-        return _truths(parse_condition(self.when), Evaluator(table))
+        return truths_of(parse_condition(self.when), Evaluator(table))
 
 
 class PolicyRuleResult(NamedTuple):
@@ -70,7 +70,7 @@ class PolicyRuleResult(NamedTuple):
 
     @property
     def words(self) -> str:
-        read = ", ".join(f"{name} is {_written(name, value)}" for name, value in self.values.items())
+        read = ", ".join(f"{name} is {written_value(FACTS[name], value)}" for name, value in self.values.items())
         state = {NOT_MET: "does not apply", UNKNOWN: "cannot be tested", MET: "applies"}[self.truth]
         return f"“{self.rule}” {state}: {read}."
 
@@ -80,9 +80,11 @@ def apply_rule(rule: PolicyRule, table: pl.DataFrame) -> PolicyRuleResult:
     return PolicyRuleResult(rule, int(rule.test(table)[0]), table.select(rule.names).row(0, named=True))
 
 
-def _truths(node: Node, evaluator: Evaluator) -> Truths:
+def truths_of(node: Node, evaluator: Evaluator) -> Truths:
     if node.op in CONNECTIVES:
-        return reduce(np.minimum if node.op == "and" else np.maximum, (_truths(part, evaluator) for part in node.args))
+        return reduce(
+            np.minimum if node.op == "and" else np.maximum, (truths_of(part, evaluator) for part in node.args)
+        )
     unknown = np.zeros(evaluator.table.height, dtype=bool)
     if node.op in ("is", "is not"):
         unknown = evaluator.table[node.name].is_null().to_numpy()
@@ -91,9 +93,9 @@ def _truths(node: Node, evaluator: Evaluator) -> Truths:
     return np.where(unknown, UNKNOWN, np.where(evaluator.truth(node), MET, NOT_MET))
 
 
-def _written(name: str, value: float | str | None) -> str:
+def written_value(fact: Fact, value: float | str | None) -> str:
     if value is None:
         return "not known"
     if isinstance(value, str):
         return f"“{value}”"
-    return f"{value:,.{4 if FACTS[name].unit == 'share' else 2}f}".rstrip("0").rstrip(".")
+    return f"{value:,.{4 if fact.unit == 'share' else 2}f}".rstrip("0").rstrip(".")

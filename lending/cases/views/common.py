@@ -51,6 +51,8 @@ def case_page(
         tabs.append(("appeal", "Appeal", reverse("cases:appeal", args=[case.pk])))
     if (case.status == Case.Status.APPROVED and case.decision_id) or (decision and case.offers.exists()):
         tabs.append(("loan_offer", "Offer", reverse("offers:case", args=[case.pk])))
+    if (case.status == Case.Status.APPROVED and case.decision_id) or (decision and case.loan_reviews.exists()):
+        tabs.append(("monitoring", "Monitoring", reverse("monitoring:case", args=[case.pk])))
     shared = {
         "case": case,
         "tab": tab,
