@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from core.db.batched_writes import Atomic
 from lending.cases.assessments import COMMITMENT_PREFIX, calculate_case
-from lending.cases.catch_up import classify_if_history_changed
 from lending.cases.models import Case, Decision
+from lending.cases.queued_work import do_queued_work
 from lending.cases.timeline import lock_case
 from lending.cashflow.loans import Adjustments, Commitment
 from lending.cashflow.missing_data import DAYS_A_MONTH
@@ -34,11 +34,15 @@ YEAR = timedelta(days=365)
 def check_loan(loan: MonitoredLoan, *, atomic: Atomic) -> None:
     """The work is done outside any lock. If something changes meanwhile, it is dropped, since another check follows."""
     running = Case.objects.filter(RUNNING, pk=loan.case_id).select_related("customer", "decision")
-    unchanged = MonitoredLoan.objects.filter(pk=loan.pk, changes=loan.changes).select_for_update()
-    policy, case = MonitoringPolicy.objects.in_force(), running.first()
+    if case := running.first():
+        do_queued_work(case.customer)  # It may count as a change itself, so it comes first.
+    stored = MonitoredLoan.objects.filter(pk=loan.pk)
+    changes = stored.values_list("changes", flat=True).first() or 0
+    policy, unchanged = MonitoringPolicy.objects.in_force(), stored.filter(changes=changes).select_for_update()
+    case = running.first()
     found = _examine(case, case.decision, policy) if case and case.decision else None
     with atomic():
-        if not MonitoredLoan.objects.filter(pk=loan.pk).exists():
+        if not stored.exists():
             return
         lock_case(loan.case, expecting=Case.Status.values)
         if not unchanged.first() or running.exists() != bool(found):
@@ -46,14 +50,13 @@ def check_loan(loan: MonitoredLoan, *, atomic: Atomic) -> None:
         if found:
             seen, fields = found
             reviews.follow_rules(loan.case, policy.review_rules, seen)
-            unchanged.update(**fields, changes_checked=loan.changes)
+            unchanged.update(**fields, changes_checked=changes)
         else:
             reviews.clear_reviews(loan.case, "The loan is no longer running.")
             loan.delete()
 
 
 def _examine(case: Case, decision: Decision, policy: MonitoringPolicy) -> tuple[Observation, dict[str, object]]:
-    classify_if_history_changed(case.customer)
     today, loans = timezone.localdate(), dict(_paid_out_loans(case))
     own = loans.pop(case.pk, None)
     whole = _calculate(case, decision, start=case.period_start, today=today)

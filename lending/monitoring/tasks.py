@@ -39,7 +39,7 @@ def queue_checks(cases: QuerySet[Case]) -> None:
         MonitoredLoan.objects.bulk_create((MonitoredLoan(case_id=pk) for pk in ids), 500, ignore_conflicts=True)
         MonitoredLoan.objects.filter(case__in=bulk.id_list(ids)).update(changes=F("changes") + 1)
         if not check_loans.jobs().filter(status=Job.Status.QUEUED).select_for_update(skip_locked=True).first():
-            Job.objects.filter(pk=check_loans.enqueue(by=None).pk).update(due_at=timezone.now() + DELAY)
+            check_loans.enqueue(by=None, delay=DELAY)
 
 
 def queue_checks_of(customers: Collection[int]) -> None:

@@ -46,10 +46,10 @@ class LoanOfferViewSet(VisibleViewSet[LoanOffer]):
         workflow.lapse_offer(self.get_object(), **asked, by=api_user(request))
         return self.retrieve(request)
 
-    @extend_schema(request=serializers.SettlementSerializer)
+    @extend_schema(request=serializers.PayoutSerializer)
     @action(detail=True, methods=["post"], requires=Requires(write=Can.SECOND))
     def settle(self, request: Request, pk: str) -> Response:
-        asked = validated(serializers.SettlementSerializer, request)
+        asked = validated(serializers.PayoutSerializer, request)
         workflow.settle_offer(self.get_object(), **asked, by=api_user(request))
         return self.retrieve(request)
 

@@ -11,6 +11,8 @@ from lending.offers.models import Condition, LoanOffer, OfferTemplate
 
 
 class CaseDocumentField(serializers.PrimaryKeyRelatedField[Document]):
+    queryset = Document.objects.all()
+
     def get_queryset(self) -> Any:
         return Document.objects.filter(case__in=Case.objects.visible_to(self.context["request"].user))
 
@@ -51,7 +53,7 @@ class AcceptanceSerializer(serializers.Serializer[Any]):
     signed_copy = CaseDocumentField(default=None, allow_null=True, help_text="One of the case's documents.")
 
 
-class SettlementSerializer(serializers.Serializer[Any]):
+class PayoutSerializer(serializers.Serializer[Any]):
     on = serializers.DateField(default=None)
     first_repayment_on = serializers.DateField(default=None)
     seen = serializers.CharField(default="", help_text="The offer's `fingerprint`, as read.")

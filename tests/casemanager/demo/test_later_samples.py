@@ -14,6 +14,7 @@ from transactions.ledger.models import Customer, Transaction
 
 def test_a_second_attempt_starts_afresh_and_leaves_nothing_to_review(installed, monkeypatch):
     monkeypatch.setattr("casemanager.demo.cases.add_loan_book", lambda: None)
+    monkeypatch.setattr("casemanager.demo.borrowers.add_borrowers", lambda: None)
     for name, fewer in {"CUSTOMERS_PER_GROUP": 1, "MONTHS": 2, "INDUSTRIES": ["Grocer"]}.items():
         monkeypatch.setattr(governance, name, fewer)
     first = make_customer("Quokka Cycles", is_sample=True)
