@@ -11,7 +11,7 @@ import click
 import polars as pl
 
 from core.errors import InputError
-from transactions.formats.dates import SET_DATE_ORDER
+from transactions.formats.dates import EITHER_ORDER
 from transactions.formats.reading import PasswordNeeded, Reading
 
 # Paths are not checked here, so that one missing file does not stop the others.
@@ -38,7 +38,7 @@ keep_option = click.option(
 
 def describe_doubt(reading: Reading) -> str:
     """What is in doubt, and the options that settle it."""
-    is_of_dates = any(SET_DATE_ORDER in warning for warning in reading.warnings)
+    is_of_dates = any(EITHER_ORDER in warning for warning in reading.warnings)
     advice = "Give --date-order, or check it" if is_of_dates else "Check it"
     return (
         f"{' '.join(reading.warnings)} {advice} with `casemanager read` and give --confirmed to go on as it was read."

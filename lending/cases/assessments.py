@@ -33,6 +33,7 @@ from lending.scoring.assessment import Hold
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.features import FEATURES, compute_features
 from lending.scoring.policy import Policy
+from ml.enrichment.vocabulary import AccountType
 from transactions.learning.models import ModelVersion
 from transactions.ledger.models import Category, Coverage, Split
 from transactions.ledger.models.transactions import TransactionQuerySet
@@ -99,7 +100,10 @@ def read_inputs(case: Case, policy: PolicyVersion, scorecard: ModelVersion | Non
     parts = Split.in_force().filter(transaction__in=case.customer.transactions.reviewed().values("pk")).order_by("pk")
     return CaseInputs(
         rows=rows,
-        accounts=tuple(CaseAccount(str(one.pk), str(one), one.number, one.currency) for one in accounts),
+        accounts=tuple(
+            CaseAccount(str(one.pk), str(one), one.number, one.currency, one.type == AccountType.HOUSEHOLD)
+            for one in accounts
+        ),
         spans=tuple(_span(case, coverage) for coverage in coverages),
         roles=tuple(category_roles().items()),
         rulings=tuple(map(PairRuling._make, rulings)),

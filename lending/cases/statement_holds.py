@@ -14,6 +14,7 @@ from transactions.imports.compare_statements import find_unlike_statements
 from transactions.imports.holders import names_customer
 from transactions.imports.linked_customers import shared_records
 from transactions.imports.models import KeptFile
+from transactions.imports.read_uploads import corrected_balances, corrections_of
 from transactions.ledger.models import Coverage
 
 SHARED = {"account": "the same bank account", "file": "the same statement file", "rows": "a long run of the same rows"}
@@ -53,7 +54,8 @@ def unread_files(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
 
 def corrected_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     for statement in dict.fromkeys(coverage.statement for coverage in coverages):
-        if count := len(statement.options.get("corrections", ())):
-            yield Hold(
-                f"corrected:{statement.pk}", f"A person corrected, added or removed {count} of the rows in {statement}."
-            )
+        rows, balances = len(corrections_of(statement)), corrected_balances(statement)
+        changes = [f"corrected, added or removed {rows} of the rows"] if rows else []
+        changes += dict.fromkeys(f"changed the {balance.end} balance" for balance in balances)
+        if changes:
+            yield Hold(f"corrected:{statement.pk}", f"A person {listed(changes)} in {statement}.")

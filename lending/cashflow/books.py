@@ -36,12 +36,16 @@ UNREVIEWED = pl.col("source") == "model"
 
 
 class CaseAccount(NamedTuple):
-    """`key` is what the rows' `account` holds. `number` is any text with the account's number, or its end, in it."""
+    """`key` is what the rows' `account` holds. `number` is any text with the account's number, or its end, in it.
+
+    It `is_private` only if a person has said so.
+    """
 
     key: str
     name: str
     number: str = ""
     currency: str = "AUD"
+    is_private: bool = False
 
 
 class CoveredSpan(NamedTuple):

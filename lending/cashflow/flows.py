@@ -74,7 +74,7 @@ def trace_flows(books: Books) -> Flows:
     paired = among([leg for pair in transfers.pairs for leg in pair[:2]])
     # Money that goes to an owner, or comes from one, keeps its role even where it is worded as a transfer.
     moved = paired | (among(transfers.unpaired) & ~_ROLE.is_in(["drawings", "debt_service", "funding"]))
-    moved |= among([row for account in transfers.numbered_accounts for row in account.rows]) & CREDIT
+    moved |= among(transfers.numbered_rows) & CREDIT
     dishonours = [event for event in returns if event.is_dishonour]
     if books.parts:
         rows = _split(rows, books.parts, unless=returned | paired).with_columns(role=role)

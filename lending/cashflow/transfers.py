@@ -45,10 +45,16 @@ class Transfers:
     pairs: list[Pair]
     missing_accounts: list[MissingAccount]
     unpaired: list[int]
+    private_accounts: list[MissingAccount]  # Missing too, but only a private account deals with them.
 
     @property
     def numbered_accounts(self) -> list[MissingAccount]:
         return [account for account in self.missing_accounts if account.number]
+
+    @property
+    def numbered_rows(self) -> list[int]:
+        """The transfers that name a missing account by its number, whether or not it is the business's."""
+        return [row for one in (*self.missing_accounts, *self.private_accounts) if one.number for row in one.rows]
 
 
 class _Leg(NamedTuple):
@@ -84,7 +90,10 @@ def find_transfers(books: Books, rows: pl.DataFrame) -> Transfers:
         for leg in legs.values()
         if leg.id not in paired and leg.id not in overruled and (leg.worded_as_own or (leg.neutral and leg.amount < 0))
     ]
-    return Transfers(pairs, _missing_accounts(books, unpaired, numbers), [leg.id for leg in unpaired])
+    missing = _missing_accounts(books, unpaired, numbers)
+    household = {account.key for account in books.accounts if account.is_private}
+    private = [one for one in missing if all(legs[row].account in household for row in one.rows)]
+    return Transfers(pairs, [one for one in missing if one not in private], [leg.id for leg in unpaired], private)
 
 
 def unexplained_matches(rows: pl.DataFrame) -> list[Pair]:

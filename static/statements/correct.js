@@ -4,16 +4,17 @@ const rows = [...form.querySelectorAll("tr[data-saved]")];
 const field = (row, name) => row.querySelector(`[name$="-${name}"]`);
 const format = new Intl.NumberFormat("en-AU", { minimumFractionDigits: 2 });
 
-function typedCents(row) {
-  const amount = Number(field(row, "amount").value.replace(/[$,\s]/g, ""));
-  return field(row, "remove").checked || Number.isNaN(amount) ? 0 : Math.round(amount * 100);
-}
+const centsIn = (input) => Math.round(100 * parseFloat(input.value.replace(/[$,\s]/g, "")));
+const typedCents = (row) => (field(row, "remove").checked ? 0 : centsIn(field(row, "amount")) || 0);
 
 function showDifferences() {
-  for (const output of form.querySelectorAll("output")) {
-    const own = rows.filter((row) => (field(row, "account")?.value ?? row.dataset.account) === output.dataset.account);
-    const cents = own.reduce((left, row) => left - typedCents(row) + Number(row.dataset.saved), Number(output.dataset.cents));
-    output.value = cents ? format.format(cents / 100) : "0.00, so it ties";
+  for (const account of form.querySelectorAll("fieldset[data-total]")) {
+    const own = rows.filter((row) => (field(row, "account")?.value ?? row.dataset.account) === account.dataset.account);
+    const total = own.reduce((sum, row) => sum + typedCents(row) - row.dataset.saved, Number(account.dataset.total));
+    const [opening, closing] = [...account.querySelectorAll("input")].map(centsIn);
+    const cents = closing - opening - total;
+    const known = cents ? format.format(cents / 100) : "0.00, so it ties";
+    account.querySelector("output").value = Number.isNaN(cents) ? "Needs both balances" : known;
   }
 }
 
@@ -31,4 +32,4 @@ form.addEventListener("keydown", (event) => {
 });
 
 showDifferences();
-field(form.querySelector("tr:has(.is-invalid)") ?? form.querySelector("[data-doubtful]") ?? rows[0], "amount").focus();
+(form.querySelector(".is-invalid") ?? field(form.querySelector("[data-doubtful]") ?? rows[0], "amount")).focus();

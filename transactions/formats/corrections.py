@@ -2,7 +2,7 @@
 
 import datetime
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -27,12 +27,21 @@ class RowCorrection(NamedTuple):
     now: RowValues | None
 
 
+class BalanceCorrection(NamedTuple):
+    """An account's opening or closing balance, which is None where none was read."""
+
+    account: int
+    end: Literal["opening", "closing"]
+    was: int | None
+    now: int | None
+
+
 def is_of(summary: AccountSummary) -> pl.Expr:
     return pl.col("account").eq_missing(summary.account) & pl.col("currency").eq_missing(summary.currency)
 
 
-def apply_corrections(reading: Reading, corrections: list[RowCorrection]) -> Reading:
-    """The reading with those rows, and with its balances checked again. It stays in doubt if it was."""
+def apply_corrections(reading: Reading, corrections: list[RowCorrection], balances: list[BalanceCorrection]) -> Reading:
+    """The reading with those rows and balances, checked again. It stays in doubt if it was."""
     rows = {row["line"]: row for row in reading.rows.to_dicts()}
     for correction in corrections:
         owner = reading.accounts[correction.account]
@@ -44,9 +53,13 @@ def apply_corrections(reading: Reading, corrections: list[RowCorrection]) -> Rea
     frame = pl.DataFrame(list(rows.values()), schema=ROW_SCHEMA).sort("date", maintain_order=True)
     stale = describe_breaks(reading.breaks) if reading.breaks else ""
     periods = []
-    for summary in reading.accounts:
+    for at, as_read in enumerate(reading.accounts):
+        ends = {one.end: one.now for one in balances if one.account == at}
+        summary = replace(
+            as_read, opening=ends.get("opening", as_read.opening), closing=ends.get("closing", as_read.closing)
+        )
         own = frame.filter(is_of(summary))
-        closing_line = next((one.line for one in reading.breaks if one.found == summary.closing), None)
+        closing_line = next((one.line for one in reading.breaks if one.found == as_read.closing), None)
         periods.append(
             StatedPeriod(summary, int(own["amount"].sum()), closing_line=closing_line or max(rows, default=1))
         )
@@ -56,8 +69,5 @@ def apply_corrections(reading: Reading, corrections: list[RowCorrection]) -> Rea
     return corrected
 
 
-def difference(reading: Reading, summary: AccountSummary) -> int | None:
-    """What the account's rows lack to lead from its opening to its closing balance, if it states both."""
-    if summary.opening is None or summary.closing is None:
-        return None
-    return summary.closing - summary.opening - int(reading.rows.filter(is_of(summary))["amount"].sum())
+def total_of(reading: Reading, summary: AccountSummary) -> int:
+    return int(reading.rows.filter(is_of(summary))["amount"].sum())

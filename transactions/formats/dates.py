@@ -16,7 +16,7 @@ from transactions.formats.text import quote
 
 Order = DateOrder | Literal["ymd"]
 ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-SET_DATE_ORDER = "set the date order if that is wrong."
+EITHER_ORDER = "Every date also makes sense"
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, the Nordic languages and Polish.
 _MONTH_NAMES = (
@@ -176,8 +176,8 @@ def possible_orders(candidates: list[DateCandidates], options: Options, other_da
 
 
 def order_doubt(chosen: Order, alternative: Order) -> str:
-    read, other = ORDER_NAMES[chosen], ORDER_NAMES[alternative]
-    return f"Every date also makes sense {other}. They were read {read}; {SET_DATE_ORDER}"
+    """It gives no advice, since a page, a command and the API each have their own way to set the order."""
+    return f"{EITHER_ORDER} {ORDER_NAMES[alternative]}. They were read {ORDER_NAMES[chosen]}."
 
 
 def _best_orders(candidates: list[DateCandidates], usual: DateOrder) -> list[Order]:

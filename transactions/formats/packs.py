@@ -11,8 +11,10 @@ from email.message import EmailMessage
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple, cast
 
-from transactions.formats import limits
+from transactions.formats import aes_zip, limits
 from transactions.formats.mail_text import MAIL_POLICY, storable, text_of
+from transactions.formats.photo_sets import join_photos
+from transactions.formats.readers import is_photo
 from transactions.formats.reading import NoStatementFound, PasswordNeeded, ReadError
 
 MAIL_TEXT_NAME = "Mail.txt"
@@ -22,10 +24,12 @@ _OFFICE_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
 # For a zip whose list of files cannot be read. The first one's name follows a header of 30 bytes.
 _OFFICE_START = re.compile(rb"(?s).{30}(\[Content_Types]|_rels/|docProps/|xl/|mimetype)")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+_DAMAGED = "It is damaged in the zip."
 _IS_ENCRYPTED = 0x1
 _HEAD_BYTES = 2**16
 _MAIL_HEADERS = re.compile(rb"(?:From .*\n)?(?:[\w.-]+:.*\n(?:[ \t]+\S.*\n)*)+")
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|~\$|(\.DS_Store|Thumbs\.db|desktop\.ini|smime\.p7s)$)", re.IGNORECASE)
+_NUMBERING = re.compile(r"[\W\d_]+")
 # A logo in a mail's signature is smaller than any legible picture of a page.
 _LOGO_BYTES = 30_000
 _PROSE = {".txt", ".md", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".htm", ".html", ".vcf", ".ics"}
@@ -60,14 +64,14 @@ def open_pack(file: IO[bytes], passwords: Sequence[str] = ()) -> list[PackMember
     members = list(_Opener(passwords).members_of(file.read(), depth=1))
     if not members:
         raise ReadError("The zip holds no files.")
-    return members
+    return with_photos_joined(members)
 
 
 def open_files(files: Sequence[PackMember], passwords: Sequence[str] = ()) -> list[PackMember]:
     """Files that were sent together, with any packs among them opened. Together they have one pack's limits."""
     opener = _Opener(passwords)
     opener.count([len(file.data) for file in files])
-    return list(opener.opened(files, depth=0))
+    return with_photos_joined(list(opener.opened(files, depth=0)))
 
 
 def split_mail(data: bytes) -> list[PackMember]:
@@ -77,6 +81,27 @@ def split_mail(data: bytes) -> list[PackMember]:
 
 def mail_text(text: bytes) -> PackMember:
     return PackMember(MAIL_TEXT_NAME, text, NoStatementFound("It is the text of the mail."))
+
+
+def with_photos_joined(members: list[PackMember]) -> list[PackMember]:
+    """Photos in one folder whose names differ only in their numbers become one file, as its pages in that order."""
+    series: dict[str | int, list[PackMember]] = {}
+    for at, member in enumerate(members):
+        key = _NUMBERING.sub("", PurePosixPath(member.name).stem.lower())
+        is_page = not member.error and is_photo(member.data)
+        series.setdefault(f"{PurePosixPath(member.name).parent}/{key}" if is_page else at, []).append(member)
+    return [member for photos in series.values() for member in _joined(photos)]
+
+
+def _joined(photos: list[PackMember]) -> list[PackMember]:
+    is_too_large = sum(len(photo.data) for photo in photos) > limits.DOCUMENT_BYTES - limits.MB
+    if not 1 < len(photos) <= limits.SCANNED_PAGES or is_too_large:
+        return photos
+    ordered = sorted(photos, key=lambda photo: [int(number) for number in re.findall(r"\d{1,30}", photo.name)])
+    data = join_photos(
+        (f"{at:03} {PurePosixPath(one.name).name[-200:]}", one.data) for at, one in enumerate(ordered, 1)
+    )
+    return [PackMember(f"{ordered[0].name} and {len(photos) - 1} more.zip", data)]
 
 
 def is_document(name: str, error: Exception) -> bool:
@@ -135,27 +160,34 @@ class _Opener:
         self.count([entry.file_size for _, entry in wanted])
         for name, entry in sorted(wanted, key=lambda pair: pair[0]):
             try:
-                yield PackMember(name, self._extract(archive, entry))
+                yield PackMember(name, self._extract(data, archive, entry))
             except PasswordNeeded:
                 raise
             except ReadError as error:
                 yield PackMember(name, b"", error)
 
-    def _extract(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-        # Python bounds the output of no other method, and cannot decrypt AES.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise ReadError("It is packed with AES or another rare method. Unzip it, and send the file itself.")
-        is_encrypted = entry.flag_bits & _IS_ENCRYPTED
-        self.encrypted_size += entry.compress_size if is_encrypted else 0
-        if is_encrypted:
+    def _extract(self, data: bytes, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+        # Python bounds the output of no other method.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, aes_zip.METHOD):
+            raise ReadError("It is packed with a rare method. Unzip it, and send the file itself.")
+        is_aes, is_encrypted = entry.compress_type == aes_zip.METHOD, entry.flag_bits & _IS_ENCRYPTED
+        if is_encrypted and not is_aes:  # Python decrypts the older scheme a byte at a time.
+            self.encrypted_size += entry.compress_size
             limits.at_most_bytes(self.encrypted_size, limits.LOCKED_ZIP_BYTES, "for a locked zip")
-        for password in self.passwords if is_encrypted else [""]:
-            with suppress(RuntimeError, *_ZIP_ERRORS), archive.open(entry, pwd=password.encode()) as file:
-                return file.read(entry.file_size + 1)  # With no size, a lying entry would be inflated whole.
+        for password in map(str.encode, self.passwords if is_encrypted else [""]):
+            if not is_aes:
+                with suppress(RuntimeError, *_ZIP_ERRORS), archive.open(entry, pwd=password) as file:
+                    return file.read(entry.file_size + 1)  # With no size, a lying entry would be inflated whole.
+                continue
+            try:
+                if (content := aes_zip.read_entry(data, entry, password)) is not None:
+                    return content
+            except _ZIP_ERRORS:
+                raise ReadError(_DAMAGED) from None
         if is_encrypted:
             cause = "no password that was given opens it" if self.passwords else "needs its password"
             raise PasswordNeeded(f"The zip is locked, and {cause}.")
-        raise ReadError("It is damaged in the zip.")
+        raise ReadError(_DAMAGED)
 
     def detach(self, data: bytes) -> Iterator[PackMember]:
         limits.at_most_bytes(len(data), limits.DOCUMENT_BYTES, "for a mail")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from importlib import import_module
 
+from transactions.formats import photo_sets
 from transactions.formats.compression import unpack
 from transactions.formats.encoding import HEAD_BYTES, ascii_head
 from transactions.formats.reading import DateOrder, Options, Progress, Reading, ignore_progress
@@ -14,9 +15,10 @@ from transactions.formats.reading import DateOrder, Options, Progress, Reading, 
 TABLE_READER = "tabular.statement"
 PICTURE_READER = "scans.statement"
 
+_PHOTO = rb"(?s)\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|\x00...ftyp"
 _BY_MAGIC = {
+    _PHOTO + rb"|II\*\x00|MM\x00\*|" + photo_sets.MAGIC: PICTURE_READER,
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "tabular.workbook",
-    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8|II\*\x00|MM\x00\*|RIFF....WEBP|\x00...ftyp": PICTURE_READER,
     rb"(?s).{0,1024}%PDF-\d": "pdf.statement",
 }
 _BY_TEXT = {
@@ -65,3 +67,8 @@ def recognise(data: bytes) -> str:
             return reader
     text = ascii_head(head)
     return next((reader for sign, reader in _BY_TEXT.items() if re.search(sign, text, re.I | re.M)), TABLE_READER)
+
+
+def is_photo(data: bytes) -> bool:
+    """Whether the file is a picture of a kind that holds one page."""
+    return re.match(_PHOTO, data) is not None

@@ -14,13 +14,12 @@ from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.jobs.api import JobSerializer, accepted
 from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, validated
-from transactions.formats.packs import is_pack
 from transactions.formats.reading import FIELDS
 from transactions.imports import undo_imports, uploads
 from transactions.imports.filters import StatementFilter
 from transactions.imports.labelled.api import LabelsViewSet
 from transactions.imports.models import KeptFile, Pack
-from transactions.imports.packs import receive_pack, unlock_files
+from transactions.imports.packs import receive_upload, unlock_files
 from transactions.imports.tasks import refusal_of
 from transactions.ledger.models import Account, Coverage, Customer, Statement
 
@@ -175,11 +174,9 @@ class StatementViewSet(VisibleViewSet[Statement]):
         """
         body = validated(UploadSerializer, request)
         file = body.pop("file")
-        if is_pack(file):
-            pack, is_new = receive_pack(file, file.name, by=api_user(request), default_account=True, **body)
-            return Response(PackSerializer(pack).data, status=201 if is_new else 200)
-        statement, is_new = uploads.receive(file, file.name, by=api_user(request), default_account=True, **body)
-        return Response(StatementSerializer(statement).data, status=201 if is_new else 200)
+        received, is_new = receive_upload(file, file.name, by=api_user(request), default_account=True, **body)
+        serializer = PackSerializer(received) if isinstance(received, Pack) else StatementSerializer(received)
+        return Response(serializer.data, status=201 if is_new else 200)
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """A file that a worker could not read is no longer a statement. It answers 404, with the reason."""

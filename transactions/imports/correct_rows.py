@@ -1,4 +1,4 @@
-"""Correcting, adding and removing the rows of a PDF or a picture while it waits to be imported."""
+"""Correcting the rows and balances of a PDF or a picture while it waits to be imported."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,9 @@ from django.db import transaction
 
 from core.audit.trail import record
 from core.errors import ConflictError
-from transactions.formats.corrections import RowCorrection, RowValues
+from transactions.formats.corrections import BalanceCorrection, RowCorrection, RowValues
 from transactions.formats.reading import Reading
-from transactions.imports.read_uploads import corrections_of
+from transactions.imports.read_uploads import corrected_balances, corrections_of
 from transactions.ledger.models import Statement
 
 
@@ -45,11 +45,32 @@ def rows_on_page(statement: Statement, reading: Reading, page: int) -> list[RowC
     return [rows[line] for line in sorted(rows)]
 
 
+def stated_balances(statement: Statement, reading: Reading) -> list[BalanceCorrection]:
+    """Each account's opening and closing balance, as it was read and as it now stands."""
+    corrected = {one[:2]: one for one in corrected_balances(statement)}
+    stated = (
+        one
+        for at, summary in enumerate(reading.accounts)
+        for one in (
+            BalanceCorrection(at, "opening", summary.opening, summary.opening),
+            BalanceCorrection(at, "closing", summary.closing, summary.closing),
+        )
+    )
+    return [corrected.get(one[:2], one) for one in stated]
+
+
 @transaction.atomic
 def correct_page(
-    statement: Statement, reading: Reading, page: int, rows: list[PageRow], *, revision: int, by: User
+    statement: Statement,
+    reading: Reading,
+    page: int,
+    rows: list[PageRow],
+    balances: list[BalanceCorrection],
+    *,
+    revision: int,
+    by: User,
 ) -> None:
-    """Store how `rows` differ from what was read. `revision` is the one that the person's form was drawn from."""
+    """Store how `rows` and `balances` differ from what was read. `revision` is that of the person's form."""
     locked = Statement.objects.select_for_update().filter(pk=statement.pk, status=Statement.Status.WAITING).first()
     if locked is None:
         raise ConflictError("Somebody has imported this statement since you opened it.")
@@ -67,7 +88,11 @@ def correct_page(
             last_line += 1
             corrections[last_line] = RowCorrection(last_line, page, account, None, values)
     after = [corrections[line] for line in sorted(corrections) if corrections[line].was != corrections[line].now]
-    if changed := sorted({one.line for one in set(after) ^ set(before)}):
-        locked.options |= {"corrections": msgspec.to_builtins(after), "corrections_revision": revision + 1}
+    changed = sorted({one.line for one in set(after) ^ set(before)})
+    balances = [one for one in balances if one.was != one.now]
+    ends = sorted({one.end for one in set(balances) ^ set(corrected_balances(locked))})
+    if changed or ends:
+        stored = {"corrections": after, "corrected_balances": balances, "corrections_revision": revision + 1}
+        locked.options |= msgspec.to_builtins(stored)
         locked.save(update_fields=["options"])
-        record("statement.correct", locked, by=by, page=page, lines=changed)
+        record("statement.correct", locked, by=by, page=page, lines=changed, balances=ends)

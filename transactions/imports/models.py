@@ -118,6 +118,7 @@ class StatementPages(models.Model):
     maker = models.CharField(
         max_length=64, blank=True, help_text="A digest of its producer and layout. Scans have none."
     )
+    layout = models.CharField(max_length=16, blank=True, db_index=True, help_text="Its source's `fingerprint`.")
 
     def __str__(self) -> str:
         return f"Pages of {self.statement}"

@@ -12,13 +12,25 @@ from django.db import transaction
 
 from core.audit.trail import record
 from core.errors import ConflictError, InputError
+from transactions.formats import limits
 from transactions.formats.packs import PackMember, is_pack, open_pack
-from transactions.formats.reading import ReadError
+from transactions.formats.reading import ColumnsInDoubt, ReadError
 from transactions.imports import match_customers, uploads
 from transactions.imports.kept_files import checksum, forget, keep_file
 from transactions.imports.models import KeptFile, Pack
 from transactions.ledger.events import check_statement_upload
 from transactions.ledger.models import Account, Customer, Statement
+
+
+def receive_upload(file: IO[bytes], filename: str, *, by: User | None, **details: Any) -> tuple[Pack | Statement, bool]:
+    """Receive a pack or a statement. A customer's file that is refused is kept with the reason, unless it is large."""
+    try:
+        return (receive_pack if is_pack(file) else uploads.receive)(file, filename, by=by, **details)
+    except ReadError as error:
+        customer = account.customer if (account := details.get("account")) else details.get("customer")
+        if customer and not isinstance(error, ColumnsInDoubt) and 0 < File(file).size <= limits.DOCUMENT_BYTES:
+            keep_file(file, filename, error, customer=customer, pack=None, by=by)
+        raise
 
 
 def receive_pack(
@@ -94,6 +106,7 @@ def start_pack(file: IO[bytes], filename: str, *, customer: Customer | None, by:
     pack, is_new = Pack.objects.get_or_create(customer=customer, sha256=checksum(File(file)), defaults=details)
     if is_new:
         record("pack.upload", pack, by=by, customer=customer.pk)
+        forget(customer.kept_files.filter(pack=None, sha256=pack.sha256))  # It was refused for want of its password.
     return pack, is_new
 
 

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 from django.conf import settings
 
-from transactions.formats.corrections import RowCorrection, apply_corrections
+from transactions.formats.corrections import BalanceCorrection, RowCorrection, apply_corrections
 from transactions.formats.locked_pdfs import take_signs_of_original
 from transactions.formats.parts import read_in_parts
 from transactions.formats.reading import ROW_SCHEMA, ColumnsInDoubt, Progress, ReadError, Reading, ignore_progress
@@ -40,6 +40,10 @@ def reader_settings() -> dict[str, Any]:
 
 def corrections_of(statement: Statement) -> list[RowCorrection]:
     return msgspec.convert(statement.options.get("corrections", []), list[RowCorrection])
+
+
+def corrected_balances(statement: Statement) -> list[BalanceCorrection]:
+    return msgspec.convert(statement.options.get("corrected_balances", []), list[BalanceCorrection])
 
 
 class UploadReader:
@@ -79,8 +83,9 @@ class UploadReader:
             parsed = self._with_remembered_columns(parsed, choices, whole=whole)
         if parsed.problem and parsed.first.layout:
             raise ColumnsInDoubt(parsed.problem, parsed.first.layout)
-        if corrections := corrections_of(self.statement):
-            parsed = parsed._replace(first=apply_corrections(parsed.first, corrections))
+        rows, balances = corrections_of(self.statement), corrected_balances(self.statement)
+        if rows or balances:
+            parsed = parsed._replace(first=apply_corrections(parsed.first, rows, balances))
         return parsed
 
     def _with_remembered_columns(self, own: _Parsed, choices: dict[str, Any], *, whole: bool) -> _Parsed:

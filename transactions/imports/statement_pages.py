@@ -17,7 +17,7 @@ def save_pages(statement: Statement, reading: Reading) -> None:
         # A bank's software gets new versions, which say nothing of who made a file.
         made_by = f"{re.sub(r'[^a-z]', '', source.producer.lower())} {source.fingerprint}"
         maker = hashlib.sha256(made_by.encode()).hexdigest() if source.fingerprint else ""
-        details = {"source": msgspec.to_builtins(source, str_keys=True), "maker": maker}
+        details = {"source": msgspec.to_builtins(source, str_keys=True), "maker": maker, "layout": source.fingerprint}
         StatementPages.objects.update_or_create(statement=statement, defaults=details)
 
 

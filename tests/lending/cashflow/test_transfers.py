@@ -96,6 +96,18 @@ def test_account_numbers_are_learnt_where_files_give_none():
     assert [account.number for account in transfers.missing_accounts] == ["7007"]
 
 
+@pytest.mark.parametrize(("other", "is_missing"), [("saver", False), ("trading", True)])
+def test_an_account_that_only_a_private_one_deals_with_is_not_the_business_s(other, is_missing):
+    rows = [
+        guess(0, -300, "TRANSFER_OUT", "Transfer to xx7007", account="saver", **OWN),
+        guess(9, 900, "INCOME_INVOICE", "Transfer from xx7007", account=other, **OWN),
+    ]
+    analysis = analyse(
+        books(rows, accounts=(CaseAccount("trading", "Trading"), CaseAccount("saver", "Home", is_private=True)))
+    )
+    assert (bool(analysis.transfers.missing_accounts), analysis.value("true_revenue")) == (is_missing, 0)
+
+
 def test_credits_from_a_missing_account_are_not_revenue_and_cards_are_not_missing():
     analysis = analyse(
         books(

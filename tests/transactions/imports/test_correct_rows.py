@@ -7,9 +7,11 @@ import pytest
 from core.audit.models import Entry
 from lending.cases.models import Case
 from lending.cases.own_acts import find_irreversible_acts
+from lending.cases.statement_holds import corrected_statements
 from tests.factories import run_jobs
 from tests.transactions.formats.pdfs import pdf
 from transactions.imports import uploads
+from transactions.ledger.models import Coverage
 
 MISREAD = """
     Account number: 06 2000 12345678
@@ -32,9 +34,11 @@ def waiting(customer, bookkeeper):
 
 def form_of(client, statement):
     page = client.get(f"/statements/{statement.pk}/correct/").context
-    fields = [field for form in (page["formset"].management_form, *page["formset"]) for field in form]
+    [account] = page["accounts"]
+    fields = [field for form in (page["formset"].management_form, *page["formset"], account["ends"]) for field in form]
     values = {field.html_name: field.value() for field in fields if field.value() not in (None, False)}
-    return {"form-INITIAL_FORMS": 0, "revision": page["revision"], **values}, page["differences"][0][2]
+    opening, closing = (field.initial for field in account["ends"])
+    return {"form-INITIAL_FORMS": 0, "revision": page["revision"], **values}, closing - opening - account["total"]
 
 
 def test_corrected_rows_are_imported_audited_and_shown(waiting, bookkeeper, client_of):
@@ -52,7 +56,7 @@ def test_corrected_rows_are_imported_audited_and_shown(waiting, bookkeeper, clie
     assert list(waiting.transactions.in_order().values_list("amount", flat=True)) == [-450, -3000, -1000, 5000]
     assert waiting.coverages.get().reconciled
     assert Entry.objects.get(action="statement.correct").user == bookkeeper
-    assert "80.00" in client.get(address).text.partition("Rows that a person corrected")[2]
+    assert "80.00" in client.get(address).text.partition("What a person corrected")[2]
 
 
 def test_a_removed_row_can_be_put_back(waiting, bookkeeper, client_of):
@@ -72,3 +76,23 @@ def test_whoever_corrects_rows_cannot_approve_the_loan_alone(waiting, analyst, a
     case = Case.objects.create(customer=waiting.customer, created_by=analyst, amount=900_00, term_months=12, rate=9)
     acts = [list(find_irreversible_acts(case, user)) for user in (analyst, admin)]
     assert acts == [["corrected the rows of a statement"], []]
+
+
+def test_a_misread_opening_balance_is_corrected_and_holds_the_case(customer, bookkeeper, client_of):
+    text = MISREAD.replace("$100.00", "$700.00").replace("80.00", "30.00").replace("50.00|", "40.00|")
+    statement, _ = uploads.receive(io.BytesIO(pdf(text)), "a.pdf", by=bookkeeper, customer=customer)
+    run_jobs()
+    client, address = client_of(bookkeeper), f"/statements/{statement.pk}/"
+    form, left = form_of(client, statement)
+    assert "required" in client.post(f"{address}correct/", form | {"opening-0": ""}).text
+    client.post(f"{address}correct/", form | {"opening-0": "100"})
+    assert (left, form_of(client, statement)[1]) == (-60000, 0)
+
+    client.post(f"{address}confirm/")
+    run_jobs()
+    coverage = statement.coverages.get()
+    assert (coverage.opening, coverage.reconciled) == (10000, True)
+    assert "700.00" in client.get(address).text.partition("What a person corrected")[2]
+    assert Entry.objects.get(action="statement.correct").details["balances"] == ["opening"]
+    [hold] = corrected_statements(None, [Coverage.objects.get()])
+    assert "A person changed the opening balance in a.pdf." in hold

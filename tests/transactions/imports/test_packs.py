@@ -1,5 +1,6 @@
 """Zips, mails and locked PDFs, from the upload to erasure."""
 
+import base64
 import io
 import json
 import zipfile
@@ -17,10 +18,12 @@ from casemanager.privacy import erase_customer
 from core.audit.models import Entry
 from core.jobs.models import Job
 from tests.factories import make_customer, run_jobs
-from tests.transactions.formats.pdfs import monthly_pdf, pdf
+from tests.transactions.formats.pdfs import EVERYDAY, monthly_pdf, pdf
+from tests.transactions.formats.scanned import saved, scan
 from transactions.formats import limits
 from transactions.formats.packs import PackMember, is_pack, open_pack
-from transactions.formats.reading import ReadError
+from transactions.formats.photo_sets import photo_in
+from transactions.formats.reading import PasswordNeeded, ReadError
 from transactions.imports.models import KeptFile, Pack
 from transactions.imports.packs import receive_files
 from transactions.ledger.models import Statement
@@ -174,3 +177,59 @@ def test_a_file_in_a_pack_cannot_add_rows_to_another_customer(customer):
     run_jobs()
     assert not other.transactions.exists()
     assert "several customers" in pack.kept_files.get().reason
+
+
+# Written by pyzipper, with AES-256.
+AES_ZIP = base64.b64decode(
+    "UEsDBBQAAQBjAFUnJF4AAAAATAAAAC4AAAAFAAsAYS5jc3YBmQcAAgBBRQMIAL/kNm8qfgJuKqnmBbqZFqUg4SRWJN0c9pvERyBI01TYZsjXGu1C"
+    "55NrD9yMgMZnzcxSD6qOg79DGZMdX7x7YGI6toADLM5LrDXMV/FQSwECFAMUAAEAYwBVJyReAAAAAEwAAAAuAAAABQALAAAAAAAAAAAAgAEAAAAA"
+    "YS5jc3YBmQcAAgBBRQMIAFBLBQYAAAAAAQABAD4AAAB6AAAAAAA="
+)
+
+
+def test_a_zip_that_is_locked_with_aes_opens_with_its_password_unless_it_is_damaged():
+    [member] = open_pack(io.BytesIO(AES_ZIP), ["other", PASSWORD])
+    assert member.data.endswith(b"Kelp,-4.50\n")
+    with pytest.raises(PasswordNeeded):
+        open_pack(io.BytesIO(AES_ZIP), ["other"])
+    [member] = open_pack(io.BytesIO(AES_ZIP[:80] + b"?" + AES_ZIP[81:]), [PASSWORD])
+    assert "damaged" in str(member.error)
+
+
+def test_a_single_refused_file_is_kept_once_with_its_reason_and_is_erased(customer, bookkeeper, client_of, api_of):
+    def file():
+        return SimpleUploadedFile("cut.pdf", b"%PDF-1.4 \n/Encrypt and no more")
+
+    client_of(bookkeeper).post(f"/statements/upload/?customer={customer.pk}", {"files": file()})
+    answer = api_of(bookkeeper).post("/api/v1/statements/", {"customer": customer.pk, "file": file()}, "multipart")
+    kept = KeptFile.objects.get()
+    assert (answer.status_code, kept.kind, kept.reason) == (400, "unreadable", "The PDF is damaged or cut short.")
+    assert default_storage.exists(kept.file.name)
+    erase_customer.delete_customer(erase_customer.begin(customer, by=None))
+    assert not default_storage.exists(kept.file.name)
+
+
+@pytest.mark.parametrize("data", [AES_ZIP, LOCKED], ids=["zip", "PDF"])
+def test_a_single_locked_file_is_kept_only_until_it_comes_with_its_password(data, customer, bookkeeper, api_of):
+    for password, kinds in (("", ["locked"]), (PASSWORD, [])):
+        body = {"customer": customer.pk, "file": SimpleUploadedFile("a", data), "password": password}
+        api_of(bookkeeper).post("/api/v1/statements/", body, format="multipart")
+        assert [kept.kind for kept in KeptFile.objects.all()] == kinds
+
+
+def test_photos_that_differ_only_in_their_numbers_are_joined_in_that_order():
+    names = ["IMG_10.jpg", "IMG_9.jpg", "licence.jpg", "June/IMG_11.jpg"]
+    members = open_pack(io.BytesIO(zipped({name: b"\xff\xd8\xff" + name.encode() for name in names})))
+    assert [member.name for member in members] == ["IMG_9.jpg and 1 more.zip", "June/IMG_11.jpg", "licence.jpg"]
+    assert [photo_in(members[0].data, page)[3:] for page in (1, 2)] == [b"IMG_9.jpg", b"IMG_10.jpg"]
+
+
+def test_photos_that_are_uploaded_together_tie_as_one_statement(customer, bookkeeper, client_of):
+    photos = [
+        SimpleUploadedFile(f"page {at}.jpg", saved([page], "JPEG")) for at, page in enumerate(scan(pdf(EVERYDAY)), 1)
+    ]
+    client_of(bookkeeper).post(f"/statements/upload/?customer={customer.pk}", {"files": photos[::-1]})
+    run_jobs()
+    statement = Statement.objects.get()
+    assert (statement.status, statement.added, statement.coverages.get().reconciled) == ("ready", 3, True)
+    assert client_of(bookkeeper).get(f"/statements/{statement.pk}/pages/2/")["Content-Type"] == "image/jpeg"

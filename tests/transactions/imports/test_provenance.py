@@ -89,6 +89,18 @@ def test_a_month_with_another_opening_or_producer_is_unlike_the_rest(customer):
     assert "opens on 800.00" in found[may]
 
 
+def test_a_bank_s_layout_from_another_producer_is_unlike_other_customers_statements(customer):
+    def unlike():
+        return [found for found, _ in find_unlike_statements(siblings_of(march))]
+
+    march, _ = (import_pdf(customer, month, before=lambda canvas: canvas.setProducer("Writer")) for month in (3, 5))
+    for name in "ABCD":
+        import_pdf(make_customer(name), 4)
+    assert unlike() == []
+    import_pdf(make_customer("E"), 4)
+    assert unlike() == [march]  # By May, the bank may have changed its software.
+
+
 def test_a_row_opens_its_page_with_its_line_marked(customer, bookkeeper, client_of):
     client, statement = client_of(bookkeeper), import_pdf(customer, 3, holder="Oak Joinery Pty Ltd")
     row = statement.transactions.get()

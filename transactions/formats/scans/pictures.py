@@ -9,6 +9,7 @@ import pi_heif
 from PIL import Image, ImageOps
 
 from transactions.formats import limits
+from transactions.formats.photo_sets import count_photos, is_photo_set, photo_in
 from transactions.formats.reading import ReadError
 
 pi_heif.register_heif_opener()
@@ -18,6 +19,8 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "HEIF")
 
 def count_pages(data: bytes) -> int:
     """Only a TIFF's frames are pages. A phone's second frame is a thumbnail or a depth map."""
+    if is_photo_set(data):
+        return count_photos(data)
     with _opened(data) as picture:
         if picture.format != "TIFF":
             return 1
@@ -33,6 +36,7 @@ def render_picture(data: bytes, number: int, *, longest_side: int, grey: bool = 
     """Page `number`, turned as the camera says, on white, and with square pixels."""
     if not 1 <= number <= count_pages(data):
         raise IndexError(number)
+    data, number = (photo_in(data, number), 1) if is_photo_set(data) else (data, number)
     mode = "L" if grey else "RGB"
     with _opened(data) as picture:
         picture.seek(number - 1)

@@ -12,7 +12,7 @@ from core.db import bulk
 from core.errors import InputError
 from core.text import compact, compact_column
 from transactions.formats.compression import unpack
-from transactions.formats.dates import SET_DATE_ORDER
+from transactions.formats.dates import EITHER_ORDER
 from transactions.formats.readers import TABLE_READER, read, recognise
 from transactions.formats.reading import DateOrder, ReadError
 from transactions.formats.text import quote
@@ -89,7 +89,7 @@ def read_labels(file: IO[bytes], date_order: DateOrder | None) -> pl.DataFrame:
     if recognise(data) not in READERS:
         raise ReadError("A file of labels is a table with a Category column, a QIF file or an application document.")
     reading = read(data, date_order=date_order, **reader_settings())
-    if any(SET_DATE_ORDER in warning for warning in reading.warnings):
+    if any(EITHER_ORDER in warning for warning in reading.warnings):
         raise ReadError("Every date in the file could be day first or month first. Choose its date order.")
     rows = reading.rows.sort("line", maintain_order=True)
     if len(rows) > MOST_ROWS:

@@ -10,9 +10,16 @@ from django.shortcuts import redirect, render
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import MoneyField, cleaned, id_in_query, posted
-from transactions.formats.corrections import RowCorrection, RowValues, difference
+from transactions.formats.corrections import BalanceCorrection, RowCorrection, RowValues, total_of
 from transactions.formats.finalise import standard_text
-from transactions.imports.correct_rows import PageRow, check_revision, correct_page, revision_of, rows_on_page
+from transactions.imports.correct_rows import (
+    PageRow,
+    check_revision,
+    correct_page,
+    revision_of,
+    rows_on_page,
+    stated_balances,
+)
 from transactions.imports.views.sources import box, waiting_reading
 from transactions.imports.views.statements import visible_statement
 from transactions.ledger.models import Statement
@@ -22,6 +29,20 @@ BLANK_ROWS = 3
 
 class RevisionForm(forms.Form):
     revision = forms.IntegerField()
+
+
+class BalancesForm(forms.Form):
+    """A balance that was read may be changed but not cleared, since the rows would then be checked against nothing."""
+
+    def __init__(self, *args: Any, stated: list[BalanceCorrection]) -> None:
+        super().__init__(*args)
+        self.stated = {f"{one.end}-{one.account}": one for one in stated}
+        for name, one in self.stated.items():
+            label = f"{one.end.capitalize()} balance"
+            self.fields[name] = MoneyField(label=label, initial=one.now, required=one.was is not None)
+
+    def balances(self) -> list[BalanceCorrection]:
+        return [one._replace(now=self.cleaned_data[name]) for name, one in self.stated.items()]
 
 
 class RowForm(forms.Form):
@@ -64,12 +85,20 @@ def correct(request: UserRequest, pk: int) -> HttpResponse:
     formset = RowFormSet(posted(request), initial=list(map(_initial, rows)), form_kwargs={"accounts": names})
     revision = cleaned(RevisionForm(request.POST))["revision"] if formset.is_bound else revision_of(statement)
     check_revision(statement, revision)
-    if formset.is_valid():
+    ends = BalancesForm(posted(request), stated=stated_balances(statement, reading))
+    if formset.is_valid() and ends.is_valid():
         given = [form.row() for form in formset if form.cleaned_data]
-        correct_page(statement, reading, page, given, revision=revision, by=request.user)
+        correct_page(statement, reading, page, given, ends.balances(), revision=revision, by=request.user)
         turn = {"previous": max(page - 1, 1), "next": page + 1}.get(request.POST.get("then", ""), page)
         return redirect(statement if request.POST.get("then") == "preview" else f"{request.path}?page={turn}")
-    differences = [difference(reading, summary) for summary in reading.accounts]
+    accounts = [
+        {
+            "name": names[at],
+            "ends": [ends[f"opening-{at}"], ends[f"closing-{at}"]],
+            "total": total_of(reading, summary),
+        }
+        for at, summary in enumerate(reading.accounts)
+    ]
     lines = [
         {
             "form": form,
@@ -86,7 +115,7 @@ def correct(request: UserRequest, pk: int) -> HttpResponse:
         "formset": formset,
         "revision": revision,
         "lines": lines,
-        "differences": [(at, names[at], cents) for at, cents in enumerate(differences) if cents is not None],
+        "accounts": accounts,
         "breaks": len(breaks),
     }
     return render(request, "statements/correct.html", context)

@@ -16,6 +16,7 @@ from core.audit.trail import record
 from core.jobs.models import Job
 from core.web.forms import cleaned, id_in_query
 from core.web.lists import list_page
+from transactions.formats.dates import EITHER_ORDER
 from transactions.imports import undo_imports, uploads
 from transactions.imports.compare_statements import find_unlike_statements, siblings_of
 from transactions.imports.coverage_chart import coverage_chart
@@ -23,7 +24,7 @@ from transactions.imports.file_totals import file_totals
 from transactions.imports.filters import StatementFilter
 from transactions.imports.forms import ReleaseForm
 from transactions.imports.holders import names_customer
-from transactions.imports.read_uploads import corrections_of
+from transactions.imports.read_uploads import corrected_balances, corrections_of
 from transactions.imports.statement_pages import pages_of, signs_by_text
 from transactions.imports.tables import STATEMENT_EXPORT, StatementTable
 from transactions.imports.tasks import refusal_of
@@ -65,10 +66,14 @@ def statement_detail(request: UserRequest, pk: int) -> HttpResponse:
         "statement": statement,
         "totals": by_currency,
         "corrections": corrections_of(statement),
+        "corrected_balances": corrected_balances(statement),
+        "has_guessed_dates": any(EITHER_ORDER in warning for warning in statement.warnings),
         "pages": (pages := pages_of(statement)),
         "signs": pages and signs_by_text(pages),
         "is_strangers": statement.customer and not names_customer(statement.holder_names, statement.customer),
-        "unlike": [text for found, text in find_unlike_statements(siblings_of(statement)) if found == statement],
+        "unlike": sorted(
+            {text for found, text in find_unlike_statements(siblings_of(statement)) if found == statement}
+        ),
         "stopped": stopped.exclude(pk=pk).select_related("customer").order_by("pk")[:STATEMENTS_SHOWN],
         "coverages": [(coverage, by_account[coverage.account_id]) for coverage in coverages[:ACCOUNTS_SHOWN]],
         "only_adds": not any(hold.get("lacking") for hold in statement.holds),

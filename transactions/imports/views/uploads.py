@@ -1,9 +1,9 @@
 """The upload page, and the page that asks about a file before it is imported."""
 
-from typing import Any, NamedTuple
+import io
+from typing import IO, Any, NamedTuple
 
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -12,11 +12,15 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.errors import InputError
 from core.web.forms import id_in_query, posted, showing_errors
-from transactions.formats.packs import is_pack
+from transactions.formats import limits
+from transactions.formats.encoding import HEAD_BYTES
+from transactions.formats.packs import PackMember, with_photos_joined
+from transactions.formats.readers import is_photo
 from transactions.formats.reading import ColumnsInDoubt, Layout, ReadError, Reading
 from transactions.imports import match_customers, uploads
 from transactions.imports.forms import ConfirmForm, ReadingForm, UploadForm
-from transactions.imports.packs import receive_pack
+from transactions.imports.models import Pack
+from transactions.imports.packs import receive_upload
 from transactions.imports.questions import open_questions
 from transactions.imports.read_uploads import NotReadYetError
 from transactions.imports.saved_readings import MAX_ROWS
@@ -47,7 +51,7 @@ def upload(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         details = form.destination() | {"check_first": form.cleaned_data["check_first"]}
         details["passwords"] = list(filter(None, [form.cleaned_data["password"]]))
-        outcomes = [_receive(request, file, details) for file in request.FILES.getlist("files")]
+        outcomes = [_receive(request, name, file, details) for name, file in _uploaded_files(request)]
         if not outcomes:
             form.add_error(None, "Choose at least one file.")
         elif len(outcomes) == 1 and "statement" in outcomes[0]:
@@ -63,15 +67,25 @@ def upload(request: UserRequest) -> HttpResponse:
     return render(request, "statements/upload.html", {"form": form, "customer": customer, "outcomes": outcomes})
 
 
-def _receive(request: UserRequest, file: UploadedFile[bytes], details: dict[str, Any]) -> dict[str, Any]:
+def _uploaded_files(request: UserRequest) -> list[tuple[str, IO[bytes]]]:
+    """Each file with its name. Numbered photos are the pages of one statement."""
+    files = request.FILES.getlist("files")
+    photos = [file for file in files if is_photo(file.open().read(HEAD_BYTES))]
+    if len(photos) < 2 or sum(file.size or 0 for file in photos) > limits.PACK_BYTES:
+        return [(str(file.name), file) for file in files]
+    joined = with_photos_joined([PackMember(str(file.name), file.open().read()) for file in photos])
+    others = [(str(file.name), file) for file in files if file not in photos]
+    return [*others, *((member.name, io.BytesIO(member.data)) for member in joined)]
+
+
+def _receive(request: UserRequest, name: str, file: IO[bytes], details: dict[str, Any]) -> dict[str, Any]:
     try:
-        if is_pack(file):
-            pack, _ = receive_pack(file, str(file.name), by=request.user, **details)
-            return {"filename": file.name, "pack": pack.pk}
-        statement, is_new = uploads.receive(file, str(file.name), by=request.user, **details)
+        received, is_new = receive_upload(file, name, by=request.user, **details)
     except InputError as error:
-        return {"filename": file.name, "error": str(error)}
-    return {"filename": file.name, "statement": statement, "is_new": is_new}
+        return {"filename": name, "error": str(error)}
+    if isinstance(received, Pack):
+        return {"filename": name, "pack": received.pk}
+    return {"filename": name, "statement": received, "is_new": is_new}
 
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
