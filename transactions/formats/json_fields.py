@@ -40,6 +40,11 @@ class Fields:
             raise self.fault(key, f"must be text or a number, not {quote(value)}")
         return None if value is None else standard_text(str(value).encode(errors="replace").decode()) or None
 
+    def id(self, key: str) -> str | None:
+        """Without the ".0" that an id gains in a program that takes it for a number."""
+        value = self.get(key)
+        return str(int(value)) if isinstance(value, float) and value.is_integer() else self.text(key)
+
     def required(self, key: str) -> str:
         if (text := self.text(key)) is None:
             raise self.fault(key, "is missing")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from core.text import compact
 from transactions.formats.json_fields import Fields, objects_in
 from transactions.formats.reading import Options, Reading
 from transactions.formats.records import Records
@@ -18,9 +19,10 @@ def is_yodlee(document: Any) -> bool:
 def from_yodlee(document: Any, options: Options) -> Reading:
     """One reply, or a list of them. `line` counts the rows."""
     records, seen = Records("yodlee", options), set()
-    for line, value in enumerate(filter(_is_row, objects_in(document)), start=1):
-        row = Fields(value, f"Transaction {line}")
-        container, key = (row.text("container") or "").lower(), row.text("id")
+    rows = [Fields(value, f"Transaction {at}") for at, value in enumerate(filter(_is_row, objects_in(document)), 1)]
+    bank_accounts = {row.id("accountId") for row in rows if _container(row) == "bank"}
+    for line, row in enumerate(rows, start=1):
+        container, key = _container(row), row.id("id")
         if reason := _why_skipped(row, container):
             records.skip(line, reason)
         elif key and (container, key) in seen:
@@ -36,9 +38,9 @@ def from_yodlee(document: Any, options: Options) -> Reading:
                 other_date=row.text("transactionDate"),
                 amount=sign + money.required("amount").removeprefix("-"),
                 # Nothing says whether a card's or a loan's balance is held or owed.
-                balance=balance.text("amount") if container == "bank" else None,
+                balance=balance.text("amount") if row.id("accountId") in bank_accounts else None,
                 description=words.text("original") or words.text("simple") or words.text("consumer"),
-                account=row.text("accountId"),
+                account=row.id("accountId"),
                 currency=money.currency("currency"),
                 bank_id=key,
             )
@@ -50,6 +52,10 @@ def from_yodlee(document: Any, options: Options) -> Reading:
 def _is_row(value: dict[str, Any]) -> bool:
     """A row that lacks a field still counts, so that it is refused and not lost."""
     return "baseType" in value or {"amount", "accountId"} <= value.keys()
+
+
+def _container(row: Fields) -> str:
+    return compact(row.text("container") or "")
 
 
 def _part(row: Fields, name: str) -> Fields:

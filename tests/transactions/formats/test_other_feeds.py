@@ -46,6 +46,12 @@ def test_yodlees_direction_gives_the_sign_and_only_the_banks_posted_rows_count()
     assert (reading.format, reading.rows["amount"].to_list(), reading.reconciled) == ("yodlee", [10000, -450], True)
 
 
+def test_yodlees_rows_are_one_account_s_though_a_program_wrote_an_id_as_a_float_and_lost_a_container():
+    first = yodlee(1, 100, "CREDIT", runningBalance={"amount": 100})
+    second = yodlee(2, 4.5, "DEBIT", runningBalance={"amount": 95.5}, accountId=7.0, CONTAINER=None)
+    assert read_json([first, second]).rows.select("account", "balance").rows() == [("7", 10000), ("7", 9550)]
+
+
 @pytest.mark.parametrize(("key", "whole"), [("iso_currency_code", plaid("a", 1)), ("baseType", yodlee(1, 9, "DEBIT"))])
 def test_a_row_that_lacks_a_field_is_refused_and_not_lost(key, whole):
     with pytest.raises(ReadError, match=r"Transaction 1: \w+ is missing"):
