@@ -163,8 +163,7 @@ def _clear_mentions(erasure: Erasure, *, atomic: Atomic) -> None:
     own, every = NameMatcher(journal["names"]), NameMatcher(journal["names"] + journal["payer_names"])
     discarded, unclear = unread_uploads.discard_unread_uploads(own, atomic=atomic)
     unread_uploads.delete_orphan_uploads(every, atomic=atomic)
-    with atomic():
-        mails = erase_mentions.delete_mail_about(own)
+    mails = unread_uploads.discard_mail(own, atomic=atomic)
     blanked = erase_mentions.blank_mentions(every)
     with atomic():
         deleted = erase_mentions.delete_matching_views_and_rules(every, journal["payers"])

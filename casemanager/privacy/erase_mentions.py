@@ -18,8 +18,7 @@ from lending.cases.changes import update_cases
 from lending.cases.models import Case, SecondOpinion
 from lending.intake.applications import UNNAMED
 from lending.intake.contacts import applicants_of
-from lending.intake.inbox import delete_mails
-from lending.intake.models import Contact, Mail
+from lending.intake.models import Contact
 from ml.enrichment.text import normalise_names
 from transactions.enrichment.models import ListEntry
 from transactions.ledger.models import Counterparty, Customer, Transaction
@@ -46,17 +45,6 @@ def names_of(customer: Customer) -> list[str]:
         if not others.filter(Q(*((f"{field}__icontains", name) for field in fields), _connector=Q.OR)).exists()
         and not other_contacts.filter(Q(name__iexact=name) | Q(email=name) | Q(phone=name)).exists()
     ]
-
-
-def delete_mail_about(names: NameMatcher) -> int:
-    """Delete the mails that name the customer and have joined no case, with their files. Return their number."""
-    unjoined = Mail.objects.filter(case=None).prefetch_related("attachments")
-    naming = [
-        mail.pk
-        for mail in unjoined.iterator(chunk_size=100)
-        if names.found_in("|".join(map(str, [mail.sender, mail, mail.text, mail.holder, *mail.attachments.all()])))
-    ]
-    return delete_mails(Mail.objects.filter(case=None, pk__in=bulk.id_list(naming)))
 
 
 def unshared_counterparties(customer: Customer) -> dict[int, tuple[str, str]]:

@@ -1,5 +1,6 @@
 """Uploads that were never imported, and so have no owner yet. An erasure works out whose each one is."""
 
+import io
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
@@ -12,7 +13,11 @@ from django.db.models import Q, QuerySet
 
 from casemanager.privacy.name_matcher import NameMatcher
 from casemanager.privacy.orphan_files import delete_orphans
+from core.db import bulk
 from core.db.batched_writes import Atomic
+from core.errors import InputError
+from lending.intake.inbox import delete_mails, files_of
+from lending.intake.models import Mail
 from transactions.formats.parts import grids_in_parts
 from transactions.formats.reading import ReadError, Reading
 from transactions.imports.read_uploads import UploadReader
@@ -41,6 +46,24 @@ def discard_unread_uploads(names: NameMatcher, *, atomic: Atomic) -> tuple[int, 
     return len(theirs), unclear
 
 
+def discard_mail(names: NameMatcher, *, atomic: Atomic) -> int:
+    """Delete the mails that have joined no case, and that name the customer or may hold their statements."""
+    unjoined = Mail.objects.filter(case=None)
+    theirs = [mail.pk for mail in unjoined.iterator(chunk_size=100) if _is_about(mail, names)]
+    with atomic():
+        return delete_mails(unjoined.filter(pk__in=bulk.id_list(theirs)))
+
+
+def _is_about(mail: Mail, names: NameMatcher) -> bool:
+    if names.found_in("|".join([mail.sender, mail.subject, mail.text, mail.holder])):
+        return True
+    with suppress(InputError):  # It has just been accepted, or is past a limit and cannot be.
+        for name, data, _ in files_of(mail, passwords=()):
+            if _ownership_of(io.BytesIO(data), Statement(filename=name), names) != Ownership.SOMEBODY_ELSES:
+                return True
+    return False
+
+
 def delete_orphan_uploads(names: NameMatcher, *, atomic: Atomic) -> None:
     """Delete orphan files. An interrupted upload that mentions the customer is deleted however recent it is."""
 
@@ -54,15 +77,21 @@ def delete_orphan_uploads(names: NameMatcher, *, atomic: Atomic) -> None:
 
 
 def _ownership(statement: Statement, names: NameMatcher) -> Ownership:
+    try:
+        with default_storage.open(str(statement.readable_file.name)) as file:
+            return _ownership_of(file, statement, names)
+    except FileNotFoundError:
+        return Ownership.THEIRS if names.found_in(statement.filename) else Ownership.SOMEBODY_ELSES
+
+
+def _ownership_of(file: IO[bytes], statement: Statement, names: NameMatcher) -> Ownership:
     """A file that names the customer only in its rows' descriptions is somebody else's, who deals with them."""
     if names.found_in(statement.filename):
         return Ownership.THEIRS
-    with suppress(FileNotFoundError), default_storage.open(str(statement.readable_file.name)) as file:
-        try:
-            return _ownership_by_contents(file, statement, names)
-        except ReadError:
-            return Ownership.UNCLEAR if _is_named_in(file, names) else Ownership.SOMEBODY_ELSES
-    return Ownership.SOMEBODY_ELSES
+    try:
+        return _ownership_by_contents(file, statement, names)
+    except ReadError:
+        return Ownership.UNCLEAR if _is_named_in(file, names) else Ownership.SOMEBODY_ELSES
 
 
 def _ownership_by_contents(file: IO[bytes], statement: Statement, names: NameMatcher) -> Ownership:

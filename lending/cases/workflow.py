@@ -1,10 +1,8 @@
 """A case's workflow up to its decision: opening, editing, status, assignment, notes and documents. Also outcomes."""
 
-import hashlib
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
@@ -22,6 +20,7 @@ from lending.cases.models import Case, Document, Event, RecordedEdit
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
 from lending.policy.models import PolicyVersion
+from transactions.imports.kept_files import checksum
 from transactions.ledger.models import Account, Customer
 
 MAX_DOCUMENT_BYTES = 25 * 2**20
@@ -57,8 +56,8 @@ def store_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accou
     _check_request(case)
     case.broker = _usual_spelling(case)
     with transaction.atomic():
-        check_reference(case, case.application_id)
         if case.pk is None:
+            check_reference(case, case.application_id)
             case.created_by, case.due_at = by, due_time(case.created_at)
             case.save()
             _record_choices(case, by=by)
@@ -66,10 +65,10 @@ def store_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accou
         else:
             stored = Case(pk=case.pk)
             lock_case(stored)
+            check_reference(case, case.application_id)
             record_change(case, by=by, fields=JUDGED_FIELDS, customer_id=case.customer_id, case=case)
             case.save(update_fields=REQUEST_FIELDS)
-            changes = describe_changes(stored, {name: getattr(case, name) for name in REQUEST_FIELDS})
-            log_event(case, "change", "Changed the request", by=by, text=changes, amount=case.amount)
+            log_event(case, "change", "Changed the request", by=by, text=_changes(stored, case), amount=case.amount)
         if accounts_left_out is not None:
             _leave_out(case, {account for account in accounts_left_out if account.customer == case.customer}, by=by)
 
@@ -106,16 +105,15 @@ def _leave_out(case: Case, accounts: set[Account], *, by: User | None) -> None:
         log_event(case, "accounts", summary, by=by, left_out=sorted(account.pk for account in accounts))
 
 
-def describe_changes(case: Case, values: dict[str, Any]) -> str:
-    """A line for each of `values` that differs from the case's."""
-
-    def shown(name: str, value: Any) -> object:
+def _changes(before: Case, after: Case) -> str:
+    def shown(case: Case, name: str) -> object:
+        value = getattr(case, name)
         return "none" if value in (None, "") else money(value) if name == "amount" else value
 
     return "\n".join(
-        f"{name.replace('_', ' ').capitalize()}: from {shown(name, getattr(case, name))} to {shown(name, value)}"
-        for name, value in values.items()
-        if getattr(case, name) != value
+        f"{name.replace('_', ' ').capitalize()}: from {shown(before, name)} to {shown(after, name)}"
+        for name in REQUEST_FIELDS
+        if getattr(before, name) != getattr(after, name)
     )
 
 
@@ -131,7 +129,7 @@ def _check_request(case: Case) -> None:
 
 
 @transaction.atomic
-def move(case: Case, status: Case.Status, *, by: User | None, summary: str = "", text: str = "") -> None:
+def move(case: Case, status: Case.Status, *, by: User | None, summary: str = "") -> None:
     """Change the case's status. Moving an unassigned case into review assigns it to `by`."""
     if status not in TRANSITIONS:
         raise InputError(f"Only a decision or an appeal makes a case {status.label.lower()}.")
@@ -140,7 +138,7 @@ def move(case: Case, status: Case.Status, *, by: User | None, summary: str = "",
     if status == Status.IN_REVIEW and case.assignee is None:
         case.assignee = by
     case.save(update_fields=[*STATUS_FIELDS, "assignee"])
-    log_event(case, "move", summary or f"Marked it {status.label.lower()}", by=by, text=text, status=status)
+    log_event(case, "move", summary or f"Marked it {status.label.lower()}", by=by, status=status)
     queue_assessment([case.customer_id])  # A case that is reopened may have a summary from long ago.
 
 
@@ -161,7 +159,7 @@ def add_note(case: Case, text: str, *, by: User) -> Event:
 def attach(case: Case, upload: "UploadedFile[bytes]", *, by: User | None) -> Document:
     if (upload.size or 0) > MAX_DOCUMENT_BYTES:
         raise InputError(f"A document may be up to {MAX_DOCUMENT_BYTES // 2**20} MB.")
-    digest = hashlib.sha256(upload.read()).hexdigest()
+    digest = checksum(upload)
     document = Document(case=case, filename=str(upload.name), sha256=digest, size=upload.size or 0, by=by)
     document.file.save("document", upload, save=False)
     with transaction.atomic():

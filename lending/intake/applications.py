@@ -9,6 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 from stdnum.au import abn
 
@@ -18,6 +19,7 @@ from core.errors import ConflictError, InputError
 from core.notifications.inbox import notify
 from core.text import fold_words
 from core.web.forms import check_fields
+from core.web.templatetags.web import money
 from lending.cases import workflow
 from lending.cases.models import Case
 from lending.cases.signatories import analysts_of
@@ -26,7 +28,7 @@ from lending.cases.timeline import lock_case, log_event
 from lending.intake.contacts import add_contact
 from lending.intake.files import first_holder, title_of
 from lending.intake.models import ApplicationReceipt, Contact
-from transactions.formats.packs import MAIL_TEXT_NAME, PackMember
+from transactions.formats.packs import PackMember
 from transactions.imports import match_customers
 from transactions.imports.holders import names_customer
 from transactions.imports.models import Pack
@@ -81,10 +83,15 @@ class NewApplication:
         return str(abn.compact(self.customer.get("abn", "")))
 
     def digest(self) -> str:
-        """A mail's own text is left out, since a pack that is sent again comes with other words."""
-        files = digest_of([member for member in self.files if not member.name.endswith(MAIL_TEXT_NAME)])
-        stated = [fold_words(self.name), self.abn, self.reference, self.terms["amount"], self.terms.get("product")]
-        return hashlib.sha256(repr(stated).encode() + files).hexdigest()
+        """What makes it the same application as another."""
+        identity = [fold_words(self.name), self.abn, self.reference, self.terms["amount"]]
+        return hashlib.sha256(repr(identity).encode() + digest_of(self.files)).hexdigest()
+
+    def stated(self) -> dict[str, str]:
+        contacts = {one.role: " ".join(filter(None, [one.name, one.email, one.phone])) for one in self.contacts}
+        return {name: str(value) for name, value in (self.terms | self.customer).items()} | {
+            f"{role}'s contact": details for role, details in contacts.items()
+        }
 
 
 def submit_application(
@@ -119,35 +126,29 @@ def add_files(
 def store_application(application: NewApplication, *, by: User) -> tuple[ApplicationReceipt, bool]:
     """Everything but the files."""
     check_fields(Customer(name=application.name or UNNAMED, **application.customer), ["name", *CUSTOMER_FIELDS])
-    digest = application.digest()
+    sending = {"digest": application.digest(), "stated": application.stated()}
     advisory_lock(match_customers.MATCHING_LOCK)
-    earlier = _earlier_case(application, digest, by=by)
-    if earlier:
-        is_repeat = earlier.receipts.filter(digest=digest).exists()
-        case = _revise(earlier, application, is_repeat=is_repeat, by=by)
-    else:
-        case = _open(application, by=by)
-    known_roles = set(case.contacts.values_list("role", flat=True))
-    for contact in application.contacts:
-        if contact.role not in known_roles:
-            contact.case = case
-            add_contact(contact, by=by)
+    earlier = _earlier_case(application, by=by)
+    case = earlier or _open(application, by=by)
+    same = [one for one in case.receipts.filter(digest=sending["digest"]) if one.stated == sending["stated"]]
+    if earlier and not same:
+        _revise(case, application, by=by)
     given = {"application_id": application.reference, "amount": application.terms["amount"]}
-    receipt, _ = ApplicationReceipt.objects.get_or_create(
-        case=case, by=by, digest=digest, defaults=given | {"files": len(application.files)}
-    )
+    receipt = next((one for one in same if one.by == by), None)
+    receipt = receipt or case.receipts.create(by=by, files=len(application.files), **sending, **given)
     queue_assessment([case.customer_id])
     return receipt, earlier is None
 
 
-def _earlier_case(application: NewApplication, digest: str, *, by: User) -> Case | None:
+def _earlier_case(application: NewApplication, *, by: User) -> Case | None:
     """Only among the customers that `by` may see, so that an answer tells them nothing of any other."""
     cases = Case.objects.filter(customer__in=Customer.objects.visible_to(by).filter(is_sample=False)).order_by("-pk")
     if reference := application.reference:
         sent = ApplicationReceipt.objects.filter(application_id=reference, by=by, case__application_id="")
         return cases.filter(application_id=reference).first() or cases.filter(pk__in=sent.values("case")).first()
     is_live = Q(case__status__in=Case.OPEN) | Q(at__gt=timezone.now() - REPEAT_WITHIN)
-    return cases.filter(pk__in=ApplicationReceipt.objects.filter(is_live, digest=digest).values("case")).first()
+    same = ApplicationReceipt.objects.filter(is_live, digest=application.digest())
+    return cases.filter(pk__in=same.values("case")).first()
 
 
 def _open(application: NewApplication, *, by: User) -> Case:
@@ -155,54 +156,61 @@ def _open(application: NewApplication, *, by: User) -> Case:
     customer = known or Customer(name=UNNAMED)
     _fill_blanks(customer, application, by=by)
     case = workflow.usual_case(customer)
-    _set_terms(case, application)
+    _set_terms(case, application.terms)
     taken = Case.objects.exclude(application_id="").filter(application_id=application.reference).first()
     if taken:  # By a customer whom the sender may not see.
         case.application_id = ""
     workflow.store_case(case, by=by)
     if taken:
         log_event(case, "note", f"It came with the reference of {taken}, which is another customer's", by=None)
-    notify(
-        analysts_of(case), f"A new application from {customer} has arrived.", case.get_absolute_url(), about=case, by=by
-    )
+    if known:
+        log_event(case, "note", "It joined a customer who was already here", by=None, text=application.name)
+    _add_contacts(case, application.contacts, by=by)
+    text = f"A new application from {customer} has arrived."
+    notify(analysts_of(case), text, case.get_absolute_url(), about=case, by=by)
     return case
 
 
-def _revise(case: Case, application: NewApplication, *, is_repeat: bool, by: User) -> Case:
-    """A repeat changes no terms, since an analyst may have changed them after the first sending."""
+def _revise(case: Case, application: NewApplication, *, by: User) -> None:
+    """Only what differs from the last sending counts, since an analyst may have changed the rest meanwhile."""
     lock_case(case, expecting=Case.Status.values)
-    customer = case.customer
-    if application.abn and customer.abn:
-        is_same = application.abn == customer.abn
-    else:
-        is_same = customer.name == UNNAMED or names_customer([application.name] if application.name else [], customer)
-    if is_repeat:
-        return case
-    if not is_same:
+    if not _is_same_business(application, case.customer):
         raise ConflictError("That reference belongs to the application of another business.")
-    _fill_blanks(customer, application, by=by)
-    terms = {name: value for name, value in application.terms.items() if name != "application_id"}
-    changes = {name: value for name, value in terms.items() if value != getattr(case, name)}
-    if changes and case.is_workable and by.has_perm(Can.WORK_CASES):
-        _set_terms(case, application)
-        workflow.store_case(case, by=by)
-        changes = {}
-    unused = f"These were not changed on the case:\n{workflow.describe_changes(case, changes)}" if changes else ""
-    log_event(case, "resend", "Sent the application again, with changes", by=by, text=unused)
-    notify(
-        [case.assignee],
-        f"The application of {customer} was sent again, with changes.",
-        case.get_absolute_url(),
-        about=case,
-        by=by,
-    )
-    return case
+    last = case.receipts.order_by("pk").values_list("stated", flat=True).last() or {}
+    changed = {name: value for name, value in application.stated().items() if last.get(name) != value}
+    _fill_blanks(case.customer, application, by=by)
+    is_applied = case.is_workable and by.has_perm(Can.WORK_CASES)
+    if is_applied:
+        terms = {name: value for name, value in application.terms.items() if name in changed}
+        if any(value != getattr(case, name) for name, value in terms.items()):
+            _set_terms(case, terms)
+            workflow.store_case(case, by=by)
+        _add_contacts(case, [one for one in application.contacts if f"{one.role}'s contact" in changed], by=by)
+    if "amount" in changed:
+        changed["amount"] = money(application.terms["amount"])
+    summary = "Sent the application again" + ("" if is_applied or not changed else ", which changed no term or contact")
+    lines = (f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in changed.items())
+    log_event(case, "resend", summary, by=by, text="\n".join(lines))
+    text = f"The application of {case.customer} was sent again, with changes."
+    notify([case.assignee], text, reverse("cases:timeline", args=[case.pk]), about=case, by=by)
 
 
-def _set_terms(case: Case, application: NewApplication) -> None:
-    for name, value in application.terms.items():
+def _is_same_business(application: NewApplication, customer: Customer) -> bool:
+    if application.abn and customer.abn:
+        return application.abn == customer.abn
+    return not application.name or customer.name == UNNAMED or names_customer([application.name], customer)
+
+
+def _add_contacts(case: Case, contacts: list[Contact], *, by: User) -> None:
+    for contact in contacts:
+        contact.case = case
+        add_contact(contact, by=by)
+
+
+def _set_terms(case: Case, terms: dict[str, Any]) -> None:
+    for name, value in terms.items():
         setattr(case, name, value)
-    check_fields(case, application.terms)
+    check_fields(case, terms)
 
 
 def _fill_blanks(customer: Customer, application: NewApplication, *, by: User) -> None:

@@ -5,7 +5,6 @@ class IntakeConfig(AppConfig):
     name = "lending.intake"
 
     def ready(self) -> None:
-        from lending.intake.contacts import customers_with_same_contact
-        from transactions.ledger.events import find_same_contact
+        from lending.intake import receivers
 
-        find_same_contact.connect(customers_with_same_contact)
+        receivers.connect()

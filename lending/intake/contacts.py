@@ -57,9 +57,9 @@ def remove_contact(contact: Contact, *, by: User) -> None:
 
 
 def own_contact(case: Case) -> Contact | None:
-    """The applicant's first email contact that no case knows as a broker's."""
+    """The applicant's latest email contact that no case knows as a broker's."""
     brokers = Contact.objects.filter(role=Contact.Role.BROKER).values("email")
-    return case.contacts.filter(role=Contact.Role.APPLICANT).exclude(email="").exclude(email__in=brokers).first()
+    return case.contacts.filter(role=Contact.Role.APPLICANT).exclude(email="").exclude(email__in=brokers).last()
 
 
 def applicants_of(customer: Customer) -> QuerySet[Contact]:

@@ -19,7 +19,7 @@ from lending.intake.applications import NewApplication, add_files, store_applica
 from lending.intake.models import ApplicationReceipt, Attachment, Mail
 from lending.intake.models.links import OPEN_TO_APPLICANT
 from lending.intake.replies import tell_analysts
-from transactions.formats.packs import PackMember, mail_text, open_files
+from transactions.formats.packs import PackMember, open_files
 from transactions.imports.match_customers import refuse_sample
 from transactions.imports.models import Pack
 
@@ -28,6 +28,7 @@ KEEP_DISMISSED = timedelta(days=90)
 
 
 def files_of(mail: Mail, passwords: Sequence[str]) -> list[PackMember]:
+    """The mail's text is not among them. It may speak of other people, and a bookkeeper can open a customer's files."""
     attached = []
     for attachment in mail.attachments.all():
         try:
@@ -35,7 +36,7 @@ def files_of(mail: Mail, passwords: Sequence[str]) -> list[PackMember]:
                 attached.append(PackMember(attachment.filename, file.read()))
         except FileNotFoundError:
             raise ConflictError("Somebody has just accepted this mail.") from None
-    return open_files([*attached, *([mail_text(mail.text.encode())] if mail.text else [])], passwords)
+    return open_files(attached, passwords)
 
 
 def accept_as_application(

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from contextlib import suppress
 
 from django.core.files.base import ContentFile
 from django.db import transaction
@@ -33,16 +34,20 @@ def store_mail(data: bytes, *, size: int) -> Mail | None:
     try:
         limits.at_most_bytes(size, limits.DOCUMENT_BYTES, "for a mail")
         text, *files = split_mail(data)
-        mail.text, mail.quoted_link = take_out_links(text.data.decode(errors="replace")[:MAX_TEXT_LENGTH])
-        mail.text = mail.text.replace("\0", "").replace("\r\n", "\n")
+        words = text.data.decode(errors="replace")[:MAX_TEXT_LENGTH].replace("\0", "").replace("\r\n", "\n")
+        mail.text, mail.quoted_link = take_out_links(words)
+        with suppress(ReadError):
+            mail.holder = first_holder(open_files(files))
     except ReadError as error:
         mail.problem = f"{error} It is still in the mailbox."
+    except Exception:  # A fault in a parser would otherwise stop the mailbox at this mail for good.
+        logger.exception("A mail could not be read in full.")
+        mail.problem = "It could not be read in full. It is still in the mailbox."
     mail.digest = _digest(mail, headers, files)
     if Mail.objects.filter(digest=mail.digest).exists():
         return None
     if mail.is_automatic:
-        mail.status, mail.settled_at, files = Mail.Status.DISMISSED, timezone.now(), []
-    mail.holder = _holder(files)
+        mail.status, mail.settled_at = Mail.Status.DISMISSED, timezone.now()
     attachments = [_saved(mail, file) for file in files]
     with transaction.atomic():
         advisory_lock(f"mail {mail.digest}")
@@ -66,16 +71,6 @@ def _from_headers(headers: dict[str, str]) -> Mail:
         failed_checks=bool(_FAILED_CHECK.search(checks)) and "dmarc=pass" not in checks,
         is_automatic=is_reply or headers.get("content-type", "").lower().startswith("multipart/report"),
     )
-
-
-def _holder(files: list[PackMember]) -> str:
-    try:
-        return first_holder(open_files(files))
-    except ReadError:
-        return ""
-    except Exception:  # A fault in a reader would otherwise stop the mailbox at this mail for good.
-        logger.exception("A mail's files could not be read for their holder.")
-        return ""
 
 
 def _digest(mail: Mail, headers: dict[str, str], files: list[PackMember]) -> str:

@@ -44,6 +44,8 @@ def check_mailbox(progress: Callable[[float], object]) -> None:
         problem = ""
     except LoginError:
         problem = "The mail server refused the user name or password."
+    except UnicodeError:
+        problem = "IMAP takes only ASCII in a user name or password."
     except ssl.SSLCertVerificationError as error:
         problem = f"The mail server's certificate cannot be trusted: {error.verify_message}."
     except (IMAPClientError, OSError) as error:
@@ -64,7 +66,7 @@ def _fetch_new(mailbox: Mailbox, progress: Callable[[float], object]) -> None:
         if mailbox.uid_validity != folder[b"UIDVALIDITY"]:  # The server has numbered its mail afresh.
             recent = server.search(["SINCE", timezone.localdate() - FIRST_LOOKS_BACK])
             mailbox.uid_validity = folder[b"UIDVALIDITY"]
-            mailbox.last_uid = min(recent, default=folder[b"UIDNEXT"]) - 1
+            mailbox.last_uid = min(recent) - 1 if recent else max(server.search("ALL"), default=0)
             mailbox.save(update_fields=["uid_validity", "last_uid"])
         # The range holds the last mail even when that comes before its start.
         new = sorted(uid for uid in server.search(["UID", f"{mailbox.last_uid + 1}:*"]) if uid > mailbox.last_uid)

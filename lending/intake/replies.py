@@ -26,6 +26,7 @@ from lending.intake.models.links import OPEN_TO_APPLICANT
 from lending.intake.needs import missing_statements
 from lending.intake.questions import choices_of, lock_question
 from transactions.formats.limits import MB
+from transactions.imports.kept_files import checksum
 from transactions.imports.models import KeptFile, Pack
 from transactions.imports.packs import unlock_files
 from transactions.ledger.models import Statement
@@ -91,22 +92,30 @@ def sent_files(link: ApplicantLink) -> list[SentFile]:
 
 
 def answer_question(link: ApplicantLink, question: Question, *, choice: str, answer: str, proof: Uploads) -> None:
-    """An answer is final. The same one again, as from a second tap, changes nothing."""
+    """An answer is final. The same one again, as from a second tap, adds only the files that are new."""
     _check_answer(question, choice, answer, proof)
-    if question.answered_at and (question.choice, question.answer) == (choice, answer):
-        return
+    case, statuses = question.case, Question.Status
     with transaction.atomic():
-        lock_question(question, expecting=[Question.Status.OPEN])
+        lock_question(question, expecting=statuses.values)
+        had = set(question.proof.values_list("sha256", flat=True))
+        proof = [upload for upload in proof if checksum(upload) not in had]
+        is_same = question.status != statuses.OPEN and (question.choice, question.answer) == (choice, answer)
+        if is_same and not proof:
+            return
+        if question.status != (statuses.ANSWERED if is_same else statuses.OPEN):
+            raise ConflictError(
+                "That question is no longer open, so this was not saved. Please contact us to add to it."
+            )
         if proof:
             _count_upload(link, [upload.size or 0 for upload in proof])
         question.choice, question.answer = choice, answer
-        question.status, question.answered_at = Question.Status.ANSWERED, timezone.now()
+        question.status, question.answered_at = statuses.ANSWERED, timezone.now()
         question.save(update_fields=["choice", "answer", "status", "answered_at"])
-        question.proof.set([workflow.attach(question.case, upload, by=None) for upload in proof])
+        question.proof.add(*(workflow.attach(case, upload, by=None) for upload in proof))
         text = f"{question}\n{answer_in_words(question)}".strip()
-        log_event(question.case, "applicant_answer", "The applicant answered", by=None, text=text, question=question.pk)
-        tell_analysts(question.case, f"{question.case.customer} has answered a question.")
-    resume_if_complete(question.case)
+        log_event(case, "applicant_answer", "The applicant answered", by=None, text=text, question=question.pk)
+        tell_analysts(case, f"{case.customer} has answered a question.")
+    resume_if_complete(case)
 
 
 def _check_answer(question: Question, choice: str, answer: str, proof: Uploads) -> None:
@@ -125,18 +134,33 @@ def resume_if_complete(case: Case) -> None:
     """Start the clock again once nothing is left for the applicant to do."""
     if case.status != Case.Status.WAITING or case.questions.filter(status=Question.Status.OPEN).exists():
         return
-    if not being_read(case.customer.statements.all()).exists() and not missing_statements(case):
+    statements = case.customer.statements.all()
+    if being_read(statements).exists():
+        return
+    if statements.stopped().filter(uploaded_at__gte=case.waiting_since).exists():
+        resume(case, "A file that arrived needs a person's answer")
+    elif not missing_statements(case):
         resume(case, "The applicant has sent everything that was asked for")
 
 
 @transaction.atomic
-def resume(case: Case, summary: str, *, text: str = "") -> None:
+def finish(link: ApplicantLink, note: str) -> None:
+    """Its holder has sent all that they can."""
+    lock_case(case := link.case, expecting=OPEN_TO_APPLICANT)
+    if note and not case.events.filter(action="applicant_answer", text=note).exists():
+        _count_upload(link, [len(note)])
+        log_event(case, "applicant_answer", "A note came through the link", by=None, text=note, link=link.pk)
+        tell_analysts(case, f"A note has arrived for {case.customer}.", url=reverse("cases:timeline", args=[case.pk]))
+    resume(case, "The link's holder has sent all that they can")
+
+
+@transaction.atomic
+def resume(case: Case, summary: str) -> None:
     lock_case(case, expecting=Case.Status.values)
     if case.status == Case.Status.WAITING:
-        workflow.move(case, Case.Status.IN_REVIEW, by=None, summary=summary, text=text)
-        tell_analysts(
-            case, f"{case.customer} has replied, and {case} is ready for you.", mail=f"{case} is ready for you"
-        )
+        workflow.move(case, Case.Status.IN_REVIEW, by=None, summary=summary)
+        text = f"{case.customer} has replied, and {case} is ready for you."
+        tell_analysts(case, text, mail=f"{case} is ready for you")
 
 
 def tell_analysts(case: Case, text: str, *, url: str = "", mail: str = "") -> None:

@@ -79,10 +79,6 @@ def split_mail(data: bytes) -> list[PackMember]:
     return list(_Opener(()).detach(data))
 
 
-def mail_text(text: bytes) -> PackMember:
-    return PackMember(MAIL_TEXT_NAME, text, NoStatementFound("It is the text of the mail."))
-
-
 def with_photos_joined(members: list[PackMember]) -> list[PackMember]:
     """Photos in one folder whose names differ only in their numbers become one file, as its pages in that order."""
     series: dict[str | int, list[PackMember]] = {}
@@ -196,7 +192,10 @@ class _Opener:
         limits.at_most(data.lower().count(b"boundary="), limits.NESTING, "groups of parts in a mail")
         try:
             mail = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=MAIL_POLICY)
-            members = [mail_text(text_of(mail)), *_attachments(mail)]
+            members = [
+                PackMember(MAIL_TEXT_NAME, text_of(mail), NoStatementFound("It is the text of the mail.")),
+                *_attachments(mail),
+            ]
         except (RecursionError, ValueError, LookupError, AttributeError):
             raise ReadError("The mail is damaged.") from None
         self.count([len(member.data) for member in members])

@@ -63,6 +63,7 @@ class ApplicationReceipt(models.Model):
     application_id = models.CharField("reference", max_length=100, blank=True, db_index=True)
     amount = models.BigIntegerField()
     digest = models.CharField(max_length=64, db_index=True, help_text="Of the name, the amount and the files.")
+    stated = models.JSONField(default=dict, help_text="The terms, details and contacts that were given.")
     pack = models.ForeignKey(Pack, null=True, on_delete=models.SET_NULL, related_name="+")
     files = models.PositiveIntegerField()
     by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")

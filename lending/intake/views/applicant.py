@@ -135,8 +135,7 @@ def answer(request: HttpRequest, link: ApplicantLink, pk: int) -> HttpResponse:
 @require_POST
 @link_view
 def finish(request: HttpRequest, link: ApplicantLink) -> HttpResponse:
-    note = cleaned(forms.ApplicantAnswerForm(request.POST))["answer"]
-    replies.resume(link.case, "The link's holder has sent all that they can", text=note)
+    replies.finish(link, cleaned(forms.ApplicantAnswerForm(request.POST))["answer"])
     return _back(request, "finished")
 
 
@@ -151,6 +150,7 @@ def _page(request: HttpRequest, link: ApplicantLink, **context: object) -> HttpR
         "expires_at": link.expires_at,
         "is_waiting": case.status == Case.Status.WAITING,
         "needs": [] if is_reading else missing_statements(case),
+        "is_checking": case.customer.statements.stopped().exists(),
         "files": files,
         "is_reading": is_reading,
         "has_faulty_files": any(file.state in ("locked", "unreadable") for file in files),

@@ -1,5 +1,7 @@
 """The New application page, and its receipt."""
 
+from datetime import timedelta
+
 from django.db.models import Max, Min
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,6 +18,8 @@ from lending.intake.needs import missing_statements
 from lending.intake.replies import being_read
 from transactions.imports.models import KeptFile
 from transactions.ledger.models import Account, Statement
+
+JUST_NOW = timedelta(minutes=1)
 
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
@@ -39,6 +43,7 @@ def receipt(request: UserRequest, number: str) -> HttpResponse:
     reading = being_read(statements).count()
     context = {
         "receipt": found,
+        "is_returning": found.case.customer.created_at < found.case.created_at - JUST_NOW,
         "reading": reading,
         "holders": sorted({name for statement in statements for name in statement.holder_names}),
         "accounts": accounts.annotate(start=Min("coverages__start"), end=Max("coverages__end")).order_by("pk"),

@@ -49,6 +49,7 @@ def _tab(request: UserRequest, case: Case, **secret: str) -> HttpResponse:
         "can_mail": can_mail(case),
         "code_recipient": send_links.code_recipient(case),
         "packs": case.customer.packs.order_by("-pk")[:10],
+        "mails": case.mails.visible_to(request.user).defer("text").order_by("-pk")[:10],
         "secret": secret,
     }
     return case_page(request, case, "applicant", context)

@@ -21,6 +21,7 @@ from lending.intake.mailbox import watched_mailbox
 from lending.intake.models import Attachment, Contact, Mail
 from lending.intake.suggested_cases import suggest_cases
 from lending.intake.tables import MailTable
+from transactions.imports.match_customers import customer_known_as
 
 
 def visible_mail(request: UserRequest, pk: int) -> Mail:
@@ -68,7 +69,8 @@ def accept_as_application(request: UserRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with showing_errors(form):
             return redirect(inbox.accept_as_application(mail, form.cleaned_data, form.passwords(), by=request.user))
-    return render(request, "intake/new.html", {"form": form, "mail": mail}, status=400 if form.errors else 200)
+    context = {"form": form, "mail": mail, "returning": customer_known_as(mail.holder, "", by=request.user)}
+    return render(request, "intake/new.html", context, status=400 if form.errors else 200)
 
 
 @Requires(write=Can.DECIDE)

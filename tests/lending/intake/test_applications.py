@@ -2,13 +2,14 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from transactions.imports.links import shared_details
 
 from lending.cases.models import Case
 from lending.intake.applications import UNNAMED
+from lending.intake.models import Contact
 from tests.factories import make_customer, run_jobs, statement_file
 from tests.transactions.formats.pdfs import monthly_pdf
 from tests.transactions.imports.test_packs import zipped
+from transactions.imports.linked_customers import shared_details
 from transactions.ledger.models import Customer
 
 NAME, ABN = "Wren Street Bakery Pty Ltd", "51 824 753 556"
@@ -60,9 +61,20 @@ def test_a_revised_application_adds_its_files_and_terms_but_not_to_another_busin
 
 def test_a_bookkeeper_cannot_change_the_terms_by_sending_it_again(post, bookkeeper):
     post(bookkeeper, application_id="L-1")
-    post(bookkeeper, application_id="L-1", amount="90000")
-    assert Case.objects.get().amount == 50_000_00
-    assert "to 90,000.00" in Case.objects.get().events.get(action="resend").text
+    post(bookkeeper, application_id="L-1", amount="90000", contact_email="me@wren.example")
+    assert (Case.objects.get().amount, Contact.objects.count()) == (50_000_00, 0)
+    assert "Amount: 90,000.00" in Case.objects.get().events.get(action="resend").text
+
+
+def test_only_what_differs_from_the_last_sending_is_applied(post, analyst):
+    stated = {"application_id": "L-1", "term_months": 12, "contact_email": "wrong@wren.example"}
+    post(analyst, **stated)
+    Case.objects.update(amount=30_000_00)
+    Contact.objects.all().delete()
+    revised = post(analyst, **stated | {"term_months": 36}).json()
+    assert (revised["amount"], revised["term_months"], Contact.objects.count()) == ("30000.00", 36, 0)
+    post(analyst, **stated | {"term_months": 36, "contact_email": "ada@wren.example"})
+    assert Contact.objects.get().email == "ada@wren.example"
 
 
 def test_a_bookkeepers_receipt_is_the_same_whoever_else_is_a_customer(post, bookkeeper, analyst, client_of):

@@ -108,9 +108,9 @@ def test_an_untrusted_certificate_or_a_wrong_password_reads_nothing(server, fold
 
 
 def test_an_automatic_reply_is_dismissed_and_a_forged_sender_is_flagged(analyst, outbox):
-    (reply := mail("Out of office"))["Auto-Submitted"] = "auto-replied"
+    (reply := mail("Out of office", files={"a.csv": b"1"}))["Auto-Submitted"] = "auto-replied"
     (forged := mail())["Authentication-Results"] = "mx.lender.example; spf=fail; dmarc=fail"
-    assert (stored(reply).status, analyst.notices.count()) == ("dismissed", 0)
+    assert (stored(reply).status, analyst.notices.count(), Attachment.objects.count()) == ("dismissed", 0, 1)
     assert stored(forged).failed_checks
     run_jobs()
     assert not outbox
@@ -125,7 +125,7 @@ def test_a_mail_is_accepted_as_one_application_however_often_it_is_sent(analyst,
     case = Case.objects.get()
     assert (answers, case.customer.name, case.customer.transactions.count()) == ([302, 400, 302], first.holder, 2)
     assert list(case.contacts.values_list("role", "email")) == [("broker", "deals@quay.example")]
-    assert (Attachment.objects.count(), case.links.count()) == (0, 0)
+    assert (Attachment.objects.count(), case.links.count(), case.customer.kept_files.count()) == (0, 0, 0)
 
 
 def test_a_case_is_suggested_by_what_the_mail_says_and_a_quoted_link_is_not_kept(case, link_to, contact_for):
@@ -159,7 +159,8 @@ def test_a_mail_joins_one_case_and_a_dismissed_one_none(case, analyst, api_of):
 
 def test_erasure_reaches_mail_that_has_joined_nothing(case, contact_for, admin, django_capture_on_commit_callbacks):
     contact_for(case, "applicant", "ada@wren.example")
-    for message in (mail(files=FILES), mail(sender="ada@wren.example"), mail("Quill Joinery")):
+    second = {"other.pdf": monthly_pdf(3, holder="Quill Joinery"), "Jan.pdf": FILES["Jan.pdf"]}
+    for message in (mail(files=second), mail(sender="ada@wren.example"), mail("Quill Joinery")):
         stored(message)
     paths = [Path(default_storage.path(one.file.name)) for one in Attachment.objects.all()]
     with django_capture_on_commit_callbacks(execute=True):
@@ -180,3 +181,9 @@ def test_a_malformed_sender_or_a_mail_of_html_loses_nothing(sender):
     assert (found.sender, found.subject, found.attachments.count()) == ("j@quay.example", "Für Café", 1)
     assert found.text.endswith("\n\nTom & Co\n")
     assert "\ufffd" not in found.sender_name
+
+
+def test_a_fault_in_a_reader_does_not_stop_the_mailbox(monkeypatch):
+    monkeypatch.setattr("lending.intake.incoming_mail.first_holder", lambda files: 1 / 0)
+    found = stored(mail(files=FILES))
+    assert ("could not be read in full" in found.problem, found.attachments.count()) == (True, 2)

@@ -22,7 +22,7 @@ from lending.intake.contacts import remove_contact
 from lending.intake.links import revoke_link
 from lending.intake.models import ApplicantLink
 from lending.intake.send_links import send_request
-from tests.factories import run_jobs
+from tests.factories import run_jobs, statement_file
 from tests.transactions.formats.pdfs import monthly_pdf
 
 
@@ -66,11 +66,19 @@ def test_the_clock_starts_again_once_nothing_is_missing(case, link_to, phone, an
     assert analyst.notices.filter(text__contains="ready for you").exists()
 
 
+def test_a_file_that_needs_the_lenders_answer_starts_the_clock(case, link_to, phone):
+    in_doubt = statement_file([("01/02/2026", "-1.00", "Fee")]).read()
+    phone.post(f"{link_to(case)}files/", {"files": SimpleUploadedFile("a.csv", in_doubt)})
+    run_jobs()
+    assert (case.customer.statements.get().status, Case.objects.get().status) == ("waiting", "in_review")
+
+
 def test_saying_that_this_is_all_starts_the_clock(case, link_to, phone):
     url = link_to(case)
+    phone.post(f"{url}finish/")
+    assert Case.objects.get().due_at
     for _ in range(2):
         phone.post(f"{url}finish/", {"answer": "We opened in May."})
-    assert Case.objects.get().due_at
     assert Event.objects.filter(text="We opened in May.").count() == 1
 
 

@@ -117,7 +117,9 @@ def test_a_document_needs_no_code_and_the_last_one_starts_the_clock(case, link_t
         assert wanted.text in phone.get(url).text
         phone.post(f"{url}answers/{wanted.pk}/", {"proof": SimpleUploadedFile("photo.jpg", b"A photo")})
         assert Case.objects.get().status == status
-    assert case.documents.count() == 2
+    for data in (b"A photo", b"Its other side"):
+        phone.post(f"{url}answers/{wanted.pk}/", {"proof": SimpleUploadedFile("photo.jpg", data)})
+    assert [document.file.read() for document in wanted.proof.order_by("pk")] == [b"A photo", b"Its other side"]
 
 
 def test_a_link_cannot_answer_another_cases_question(question, answer, make_case, link_to, phone, analyst):
