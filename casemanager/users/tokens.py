@@ -1,18 +1,12 @@
-"""API tokens. Only their hashes are stored.
+"""API tokens. Only their hashes are stored."""
 
-Revoked tokens' hashes are also written to a file, so that restoring an older backup does not revive them.
-"""
-
-import os
-from pathlib import Path
-
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from knox.models import AuthToken
 
+from core.access.revocations import remember_revoked
 from core.audit.trail import record
 from core.errors import InputError
 
@@ -42,21 +36,6 @@ def revoke_token(user: User, key: str, *, by: User) -> None:
 def revoke_tokens(tokens: QuerySet[AuthToken]) -> int:
     """Delete `tokens` and return how many there were."""
     digests = list(tokens.values_list("digest", flat=True))
-    # Write the file after the commit, so that a disk error cannot stop the tokens from being revoked.
-    transaction.on_commit(lambda: _write_revoked(digests), robust=True)
+    remember_revoked(digests)
     AuthToken.objects.filter(digest__in=digests).delete()
     return len(digests)
-
-
-def revoked_digests() -> list[str]:
-    return _revoked_path().read_text(errors="replace").split() if _revoked_path().exists() else []
-
-
-def _write_revoked(digests: list[str]) -> None:
-    with _revoked_path().open("a") as file:
-        print(*(f"\n{digest}" for digest in digests), sep="", end="", file=file, flush=True)
-        os.fsync(file)
-
-
-def _revoked_path() -> Path:
-    return Path(settings.DATA_DIR) / "revoked-tokens"

@@ -15,6 +15,8 @@ from lending.cases.models import Case
 from lending.cases.policy_drafts import calculate_as_it_stood
 from lending.policy.events import POLICY_CHANGED
 from lending.policy.models import PolicyVersion
+from transactions.imports.linked_customers import in_extracts
+from transactions.imports.tasks import find_links_in_extracts
 from transactions.learning.events import MODEL_PROMOTED, ROWS_RECLASSIFIED
 from transactions.learning.models import ModelVersion
 from transactions.learning.reclassify import reclassify
@@ -40,7 +42,15 @@ def assess_open_cases(run: Run, statement: int | None = None, customers: list[in
         cases = cases.filter(customer__in=customers)
     for done, case in enumerate(chosen := list(cases)):
         run.progress(done / len(chosen))
+        if statement is not None:
+            queue_comparison(case, statement=statement)
         assess_case(case)
+
+
+def queue_comparison(case: Case, **only: int) -> None:
+    """Rows that came in an extract have not been compared with other customers'."""
+    if in_extracts(case.customer_id).filter(**only).exists():
+        find_links_in_extracts.enqueue(by=None, customer=case.customer_id)
 
 
 @transaction.atomic

@@ -17,7 +17,7 @@ from lending.cases.assessments import assess_case
 from lending.cases.clock import STATUS_FIELDS, due_time, set_status
 from lending.cases.edits import record_change, record_edit
 from lending.cases.models import Case, Document, Event, RecordedEdit
-from lending.cases.tasks import queue_assessment
+from lending.cases.tasks import queue_assessment, queue_comparison
 from lending.cases.timeline import lock_case, log_event
 from lending.policy.models import PolicyVersion
 from transactions.imports.kept_files import checksum
@@ -62,6 +62,7 @@ def store_case(case: Case, *, by: User | None, accounts_left_out: Iterable[Accou
             case.save()
             _record_choices(case, by=by)
             log_event(case, "open", "Opened the case", by=by)
+            queue_comparison(case)
         else:
             stored = Case(pk=case.pk)
             lock_case(stored)

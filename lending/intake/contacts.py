@@ -6,12 +6,12 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from core.errors import InputError
 from core.web.forms import check_fields
 from lending.cases.models import Case
 from lending.cases.timeline import lock_case, log_event
+from lending.intake.links import revoke_links
 from lending.intake.models import Contact
 from transactions.ledger.models import Customer
 
@@ -51,7 +51,7 @@ def add_contact(contact: Contact, *, by: User) -> Contact:
 def remove_contact(contact: Contact, *, by: User) -> None:
     """The links and codes that were sent to them stop working, since the address may have been somebody else's."""
     lock_case(contact.case, expecting=Case.Status.values)
-    contact.links.filter(revoked_at=None).update(revoked_at=timezone.now())
+    revoke_links(contact.links.all())
     if Contact.objects.filter(pk=contact.pk).delete()[0]:
         log_event(contact.case, "remove_contact", f"Removed the contact {contact}", by=by, contact=contact.pk)
 

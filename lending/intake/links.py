@@ -7,9 +7,11 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from core.access.revocations import remember_revoked
 from core.errors import InputError
 from lending.cases.models import Case
 from lending.cases.timeline import lock_case, log_event
@@ -59,8 +61,14 @@ def take_out_links(text: str) -> tuple[str, ApplicantLink | None]:
 def revoke_link(link: ApplicantLink, *, by: User) -> None:
     """Each reminder has an address of its own, so all that went to the same contact are revoked together."""
     lock_case(link.case, expecting=Case.Status.values)
-    if same_holder(link).filter(revoked_at=None).update(revoked_at=timezone.now()):
+    if revoke_links(same_holder(link)):
         log_event(link.case, "revoke_link", "Revoked a link", by=by, link=link.pk)
+
+
+def revoke_links(links: QuerySet[ApplicantLink]) -> int:
+    unrevoked = links.filter(revoked_at=None)
+    remember_revoked(list(unrevoked.values_list("token_hash", flat=True)))
+    return unrevoked.update(revoked_at=timezone.now())
 
 
 def same_holder(link: ApplicantLink) -> LinkQuerySet:

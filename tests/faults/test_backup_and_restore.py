@@ -130,3 +130,29 @@ def test_a_restore_gives_nobody_their_access_back(lost, tmp_path, small_model):
         assert "analyst" in site.command("restore", "--yes", tmp_path / "backup.zip").stderr
         assert site.python(ACCESS) == expected
     assert site.command("verify").returncode == 0
+
+
+MAKE_A_LINK = """
+from django.contrib.auth.models import User
+from lending.cases import workflow
+from lending.intake.send_links import send_request
+from tests.factories import make_customer
+workflow.store_case(case := workflow.usual_case(make_customer()), by=(analyst := User.objects.get(username="analyst")))
+for _ in range(2):
+    print(send_request(case, contact=None, wait=False, by=analyst)[1].split("/")[-2])
+"""
+REVOKE_THE_FIRST = """
+from lending.intake.links import revoke_link
+from lending.intake.models import ApplicantLink
+revoke_link(link := ApplicantLink.objects.earliest("pk"), by=link.by)
+"""
+
+
+def test_a_restore_does_not_revive_an_applicants_revoked_link(tmp_path, small_model):
+    site = Site(tmp_path, small_model, {})
+    tokens = site.python(MAKE_A_LINK).split()
+    assert site.command("backup", tmp_path / "backup.zip").returncode == 0
+    site.python(REVOKE_THE_FIRST)
+    assert site.command("restore", tmp_path / "backup.zip", "--yes").returncode == 0
+    works = "import sys; from lending.intake.links import find_link; print(*(bool(find_link(t)) for t in sys.argv[1:]))"
+    assert site.python(works, *tokens).split() == ["False", "True"]

@@ -85,18 +85,21 @@ def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
     return dict(links)
 
 
-def find_shared_runs(statements: list[Statement]) -> list[SharedRun]:
-    """`statements` are of one customer."""
-    coverages = Coverage.objects.filter(statement__in=statements).exclude(start=None).order_by("account", "pk")
-    by_account = groupby(coverages.select_related("account"), attrgetter("account"))
-    return [run for account, own in by_account for run in _runs_in(account, list(own))]
+def in_extracts(customer: int) -> QuerySet[Coverage]:
+    """The customer's part of each file that holds many customers."""
+    return Coverage.objects.ready().filter(account__customer=customer, statement__customer=None)
 
 
-def store_shared_runs(statements: list[Statement], runs: list[SharedRun]) -> None:
-    """Call it in a transaction. The open cases on both sides of each link are assessed again."""
-    SharedRun.objects.filter(coverage__statement__in=statements).delete()
+def find_shared_runs(coverages: list[Coverage]) -> list[SharedRun]:
+    """`coverages` are in order of account."""
+    return [run for account, own in groupby(coverages, attrgetter("account")) for run in _runs_in(account, list(own))]
+
+
+def store_shared_runs(coverages: list[Coverage], runs: list[SharedRun]) -> None:
+    """Call it in a transaction, with one customer's `coverages`. The open cases on both sides are assessed again."""
+    SharedRun.objects.filter(coverage__in=coverages).delete()
     SharedRun.objects.bulk_create(runs)
-    if (customer := statements[0].customer) and (others := shared_records(customer)):
+    if others := shared_records(customer := coverages[0].account.customer):
         findings_changed.send(SharedRun, customers=[customer.pk, *others])
 
 

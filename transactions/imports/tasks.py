@@ -3,6 +3,7 @@ from itertools import chain
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from core.errors import FinalError
 from core.jobs.models import Job, JobQuerySet, Queue
@@ -13,7 +14,7 @@ from transactions.imports.models import Part
 from transactions.imports.removal import delete_statement
 from transactions.ledger.events import STATEMENT_IMPORTED, STATEMENT_UNDONE
 from transactions.ledger.follow_ups import join_follow_ups
-from transactions.ledger.models import Statement
+from transactions.ledger.models import Coverage, Statement
 
 
 def jobs_of(statement_id: int) -> JobQuerySet:
@@ -71,12 +72,23 @@ def remove_statement(run: Run, statement: int) -> dict[str, Any]:
 
 @task("imports.find_links", "Comparing a statement with other customers'", after=[STATEMENT_IMPORTED])
 def find_links(run: Run, statement: int) -> None:
-    """An extract of many customers is not compared, though later statements are compared with its rows."""
-    real = Statement.objects.ready().filter(customer__is_sample=False).select_related("customer")
-    if imported := list(real.filter(pk__in=join_follow_ups(run, statement))):
-        runs = linked_customers.find_shared_runs(imported)
+    """An extract has too many customers to compare them all, so each waits until it has a case."""
+    _compare(
+        run, Coverage.objects.filter(statement__in=join_follow_ups(run, statement)).exclude(statement__customer=None)
+    )
+
+
+@task("imports.find_links_in_extracts", "Comparing an applicant's rows with other customers'")
+def find_links_in_extracts(run: Run, customer: int) -> None:
+    _compare(run, linked_customers.in_extracts(customer))
+
+
+def _compare(run: Run, coverages: QuerySet[Coverage]) -> None:
+    real = coverages.filter(statement__status=Statement.Status.READY, account__customer__is_sample=False)
+    if dated := list(real.exclude(start=None).select_related("account__customer").order_by("account", "pk")):
+        runs = linked_customers.find_shared_runs(dated)
         with run.atomic():
-            linked_customers.store_shared_runs(imported, runs)
+            linked_customers.store_shared_runs(dated, runs)
 
 
 def _queue_parts(run: Run, parts: list[Part]) -> None:

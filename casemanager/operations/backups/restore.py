@@ -13,14 +13,15 @@ from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 
 from casemanager.operations import database
 from casemanager.operations.backups import FORMAT, MANIFEST
 from casemanager.operations.backups.tables import read_table, tables_at
 from casemanager.privacy.orphan_files import stored_files
 from casemanager.users import access_records
-from casemanager.users.tokens import revoked_digests
 from core.access.encryption import decrypt
+from core.access.revocations import revoked_digests
 from core.db import bulk
 from core.errors import InputError
 from transactions.enrichment.models import ServiceKey
@@ -91,6 +92,8 @@ def _load(archive: ZipFile, manifest: dict[str, Any]) -> None:
     tables["jobs.job"]._base_manager.filter(status="running").update(status="queued", lease=None)
     for digests in bulk.chunks(revoked_digests()):
         tables["knox.authtoken"]._base_manager.filter(digest__in=digests).delete()
+        if links := tables.get("intake.applicantlink"):
+            links._base_manager.filter(token_hash__in=digests, revoked_at=None).update(revoked_at=timezone.now())
     # These users stay out until the schema is migrated, and `apply_newer_records` gives them today's access.
     changed = set(access_records.users_changed_since(datetime.fromisoformat(manifest["taken_at"])))
     users = tables["auth.user"]._base_manager

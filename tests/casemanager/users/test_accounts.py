@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from knox.crypto import hash_token
 
-from casemanager.users.tokens import revoked_digests
+from core.access.revocations import revoked_digests
 from tests.factories import PASSWORD
 
 

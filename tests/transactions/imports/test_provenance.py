@@ -5,7 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from tests.factories import import_rows, make_customer
+from lending.cases.workflow import store_case, usual_case
+from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.formats.pdfs import monthly_pdf
 from transactions.imports.compare_statements import find_unlike_statements, siblings_of
 from transactions.imports.holders import names_customer
@@ -110,3 +111,19 @@ def test_a_row_opens_its_page_with_its_line_marked(customer, bookkeeper, client_
     assert top < 1 - (800 - 13 * 5 + 3) / 842 < top + height < top + 0.02
     assert client.get(f"/statements/{statement.pk}/pages/2/").status_code == 404
     assert "Neither the business nor an owner" in client.get(statement.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("opens_first", [True, False])
+def test_an_applicants_part_of_an_extract_is_compared_too(customer, opens_first):
+    def open_case():
+        store_case(usual_case(customer), by=None)
+
+    if opens_first:
+        open_case()
+    lines = [",".join((name, *row)) for name in (customer.name, "Oak") for row in ROWS]
+    ingest(io.BytesIO("\n".join(["Customer,Date,Amount,Description", *lines]).encode()), "extract.csv")
+    if not opens_first:
+        assert shared_records(customer) == {}
+        open_case()
+    run_jobs()
+    assert shared_records(customer) == {Customer.objects.get(name="Oak").pk: ["rows"]}
