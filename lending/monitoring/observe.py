@@ -156,8 +156,9 @@ def _revenue_changes(analysis: Analysis, since: date, end: date) -> Iterator[tup
     if (latest := days.filter(date=end)["period"].item()) is None:
         return
     behind = tuple(revenue.filter(_DATE.is_between(end - REVENUE_DAYS * DAY, end, closed="right"))["id"])
-    took = f"Revenue was {latest / 100:,.0f} in the {REVENUE_DAYS} days to {spoken(end)}"
-    for name, earlier, words in (("revenue_change", usual, "usual"), ("revenue_against_worst", worst, "worst")):
+    words = f"Revenue was {latest / 100:,.0f} in the {REVENUE_DAYS} days to {spoken(end)}."
+    if usual and worst:
+        words += f" Before the decision, the usual was {usual / 100:,.0f} and the worst was {worst / 100:,.0f}."
+    for name, earlier in {"revenue_change": usual, "revenue_against_worst": worst}.items():
         if earlier:
-            sign = Sign(f"{took}. Before the decision, the {words} was {earlier / 100:,.0f}.", behind)
-            yield name, round(latest / earlier - 1, 4), sign
+            yield name, round(latest / earlier - 1, 4), Sign(words, behind)

@@ -78,7 +78,9 @@ class ReviewRule:
         }
         facts = {**seen.levels, **{name: len(unreviewed[name]) for name in seen.counts}}
         condition = parse_rule(self.when)
-        signs = [sign for name in dict.fromkeys(_names_met(condition, facts)) for sign in unreviewed.get(name, ())]
+        names = dict.fromkeys(_names_met(condition, facts))
+        counted = [sign for name in names if name in seen.counts for sign in unreviewed[name]]
+        signs = [*counted, *dict.fromkeys(sign for name in names if name in seen.signs for sign in unreviewed[name])]
         values = {name: facts.get(name) for name in columns_of(condition)}
         return RuleFinding(int(evaluate(condition, [facts])[0]), signs, values)
 
