@@ -160,6 +160,7 @@ def main() -> None:
     options = parser.parse_args()
     model = Classifier.from_bytes(options.model.read_bytes()) if options.model else train_starter_model()
     borrowers = [Borrower(one, lists=options.source != "validation") for one in load_businesses(options.source)]
+    borrowers = [one for one in borrowers if one.end - one.trouble_on >= 60 * DAY]  # The rest are too short to play.
     tally = sum((play(borrower, model, each=options.each) for borrower in borrowers), Counter())
     print(f"{len(borrowers)} businesses, {tally['months']} months of statements")
     print(f"{'':24}{'Planted and caught':>20}{'False alarms':>14}{'True alarms':>13}")

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from casemanager.demo.users import sample_user
 from core.access.roles import Role
+from core.db import bulk
 from core.money import text_column
 from lending.cases import decisions
 from lending.cases.models import Case, Decision
@@ -25,7 +26,9 @@ from lending.offers.letters import write_letter
 from lending.offers.models import Condition, LoanOffer, OfferTemplate, checksum_of
 from transactions.imports.ingest import ingest
 from transactions.ledger.customers import save_customer
-from transactions.ledger.models import Account, Customer
+from transactions.ledger.labels import label_locked, lock
+from transactions.ledger.models import Account, Action, Customer
+from transactions.review.backlog import refresh_backlogs
 
 DAY, HALF_YEAR = timedelta(days=1), timedelta(weeks=28)
 LOAN = Loan(40_000_00, 24, 14.5)
@@ -38,15 +41,24 @@ WEEK = (
     (3, 4600_00, "TYRO EFTPOS SETTLEMENT"),
     (4, -3900_00, "PAYROLL WAGES"),
 )
+# Rows are labelled by these words, so that none waits in the review queue.
+CATEGORIES = {
+    "TYRO": "INCOME_CASH",
+    "BIDFOOD": "SUPPLIERS",
+    "PAYROLL": "WAGES",
+    "DIRECT CREDIT": "FUNDING",
+    "DIRECT DEBIT": "LOAN_REPAYMENT",
+    "CREDIT CORP": "LOAN_REPAYMENT",
+}
 Row = tuple[date, int, str]
 
 
 def add_borrowers() -> None:
     """Offered, ready to settle and lapsed, and two that were settled half a year ago: one sound, and one in trouble."""
-    analyst, now = sample_user(Role.ANALYST), timezone.now()
+    analyst = sample_user(Role.ANALYST)
     names = {"Kettle Lane Cafe": "A coffee machine", "Quince Deli": "A cool room", "Saltbush Kitchen": "A shopfront"}
     offered, accepted, lapsed = (
-        workflow.issue_offer(_approve(name, purpose, at=now), by=analyst) for name, purpose in names.items()
+        workflow.issue_offer(_approve(name, purpose), by=analyst) for name, purpose in names.items()
     )
     for condition in [*offered.conditions.all()[:1], *accepted.conditions.all()]:
         workflow.mark_condition(condition, Condition.Status.MET, evidence="The original was sighted.", by=analyst)
@@ -59,15 +71,16 @@ def add_borrowers() -> None:
         *((today - days * DAY, -1450_00, "DIRECT DEBIT PROSPA") for days in range(43, 2, -7)),
         (today - 12 * DAY, -400_00, "BPAY CREDIT CORP"),
     ]
-    _add_borrower("Figtree Bakehouse", "A deck oven", at=now - HALF_YEAR, more=[])
-    _add_borrower("Ironstone Grill", "A kitchen refit", at=now - HALF_YEAR, more=trouble)
+    _add_borrower("Figtree Bakehouse", "A deck oven", more=[])
+    _add_borrower("Ironstone Grill", "A kitchen refit", more=trouble)
 
 
-def _approve(name: str, purpose: str, *, at: datetime) -> Case:
-    day, analyst = timezone.localdate(at), sample_user(Role.ANALYST)
+def _approve(name: str, purpose: str, *, ago: timedelta = timedelta()) -> Case:
+    day, analyst = timezone.localdate(timezone.now() - ago), sample_user(Role.ANALYST)
     customer = save_customer(Customer(name=f"{name} Pty Ltd", industry="cafe", state="NSW", is_sample=True), by=None)
     account = Account.objects.create(customer=customer, name="Business account", currency="AUD")
     _import(account, _trading(name, day - HALF_YEAR), opening=OPENING_BALANCE)
+    at = timezone.now() - ago
     terms = {"amount": LOAN.amount, "term_months": LOAN.term_months, "rate": Decimal(str(LOAN.rate))}
     case = save_case(Case(customer=customer, purpose=purpose, applied_on=day, created_at=at, **terms), by=analyst)
     decision = Decision(
@@ -92,11 +105,17 @@ def _import(account: Account, rows: list[Row], *, opening: int) -> None:
     amount = pl.col("Amount")
     table = table.with_columns(Amount=text_column(amount), Balance=text_column(opening + amount.cum_sum()))
     ingest(io.BytesIO(table.write_csv().encode()), f"{max(rows)[0]:%Y-%m}.csv", account=account, simulated=True)
+    new = account.transactions.unreviewed()
+    code = pl.col("description").str.extract(f"({'|'.join(CATEGORIES)})").replace_strict(CATEGORIES)
+    given = bulk.load(new, "id", "description").select("id", given=code)
+    with transaction.atomic():
+        label_locked(lock(new).join(given, on="id"), by=sample_user(Role.BOOKKEEPER), kind=Action.Kind.IMPORT)
+        refresh_backlogs([account.customer_id])
 
 
-def _add_borrower(name: str, purpose: str, *, at: datetime, more: list[Row]) -> None:
-    case, day = _approve(name, purpose, at=at), timezone.localdate(at)
-    first = _settle_in_the_past(case, at)
+def _add_borrower(name: str, purpose: str, *, more: list[Row]) -> None:
+    case = _approve(name, purpose, ago=HALF_YEAR)
+    day, first = case.applied_on, _settle_in_the_past(case, case.created_at)
     rows = [*_trading(name, day), (day, LOAN.amount, "DIRECT CREDIT SAMPLE LENDER"), *more]
     last = max(rows)[0]
     rows += [(due, -LOAN.instalment, "DIRECT DEBIT SAMPLE LENDER") for due in due_dates(LOAN, first) if due <= last]

@@ -56,7 +56,7 @@ def add_later_samples(run: Run, sample: bool) -> None:
     from casemanager.demo import borrowers, cases, governance, studies
 
     _erase(Customer.objects.filter(is_sample=sample, created_at__gte=run.job.created_at), by=None)  # On a retry.
-    steps = [borrowers.add_borrowers, cases.add_loan_book, governance.add_reviewed_customers, studies.add_studies]
+    steps = [cases.add_loan_book, governance.add_reviewed_customers, studies.add_studies, borrowers.add_borrowers]
     for done, step in enumerate(steps):
         run.progress(done / len(steps))
         step()

@@ -12,7 +12,7 @@ def validate_condition(text: str) -> None:
 
 
 def _condition_field(label: str) -> forms.CharField:
-    widget = forms.TextInput(attrs={"spellcheck": "false"})
+    widget = forms.Textarea(attrs={"rows": 2, "spellcheck": "false"})
     return forms.CharField(label=label, max_length=MAX_CONDITION_LENGTH, validators=[validate_condition], widget=widget)
 
 

@@ -46,7 +46,8 @@ def observe(
     """
     since = max(known_to.values(), default=loan.approved_on if loan else today)
     is_new = _DATE.gt(pl.col("account").replace_strict(dict(known_to), default=since, return_dtype=pl.Date))
-    rows, end = analysis.rows.with_columns(is_new=is_new), _statements_to(analysis)
+    rows = analysis.rows.with_columns(is_new=is_new)
+    end = _statements_to(analysis) if len(rows) else since
     own = find_own_rows(rows, [*other_loans, loan] if loan else other_loans, names)
     others = rows.filter(~among(own.ids))
     lenders, advances = _new_borrowing(analysis, others)
@@ -60,7 +61,7 @@ def observe(
     levels, signs = {}, {}
     if case_facts and rows["is_new"].any():
         levels, signs = dict(case_facts), _behind_case_facts(rows)
-    if (end - since).days >= LEAST_NEW_DAYS:
+    if (end - since).days >= LEAST_NEW_DAYS and analysis.value("true_revenue") is not None:
         for name, change, sign in _revenue_changes(analysis, since, end):
             levels[name], signs[name] = change, [sign]
     if loan:

@@ -42,7 +42,7 @@ class MonitoredLoanTable(tables.Table):
     customer = tables.Column(
         "Customer", accessor="case__customer__name", linkify=lambda record: record.get_absolute_url()
     )
-    amount = MoneyColumn(verbose_name="Lent")
+    amount = MoneyColumn(verbose_name="Approved")
     could_offer = MoneyColumn(verbose_name="Could be offered")
     open_reviews = NumberColumn(verbose_name="Open reviews")
     revenue = tables.Column("Revenue's change", accessor="facts__revenue_change", orderable=False, attrs=NUMBER)

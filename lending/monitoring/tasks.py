@@ -59,8 +59,9 @@ def check_loans(run: Run) -> None:
         except LeaseLostError:
             raise
         except Exception as error:
-            logger.exception("Monitored loan %s could not be checked.", pk)
-            failures.append(error)
+            if MonitoredLoan.objects.filter(pk=pk).exists():  # Or its customer was erased meanwhile.
+                logger.exception("Monitored loan %s could not be checked.", pk)
+                failures.append(error)
     if failures:
         raise failures[0]
 

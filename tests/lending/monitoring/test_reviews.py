@@ -1,20 +1,26 @@
+import io
 from datetime import timedelta
+from zipfile import ZipFile
 
 import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from casemanager.privacy import erase_customer
+from casemanager.privacy.customer_export import export_customer
 from core.errors import ConflictError
 from core.jobs.models import Job
 from lending.cases.models import Case
-from lending.cases.workflow import record_outcome
-from lending.monitoring import checks, tasks
+from lending.cases.workflow import record_outcome, save_case
+from lending.monitoring import checks, reviews, tasks
 from lending.monitoring.models import LoanReview, MonitoredLoan
 from lending.monitoring.reviews import close_review, rows_behind
 from lending.offers import workflow
+from lending.offers.models import LoanOffer
+from tests.casemanager.privacy.install import keep_decisions
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.lending.cases.bakery import WEEK
-from tests.lending.cases.deciding import approve
+from tests.lending.cases.deciding import agree, approve
 from tests.lending.offers.steps import make_ready
 from transactions.imports.undo_imports import undo_import
 from transactions.ledger.models import Category
@@ -193,3 +199,45 @@ def test_a_check_that_is_overtaken_stores_nothing_and_leaves_another_to_come(set
     assert MonitoredLoan.objects.waiting().get().further_terms == ""
     run_jobs()
     assert not MonitoredLoan.objects.waiting()
+
+
+def test_offers_and_reviews_are_exported_hidden_from_sample_analysts_and_erased(
+    settled, weeks_pass, analyst, admin, make_user, api_of
+):
+    weeks_pass(1, COLLECTOR)
+    url, stranger = f"/api/v1/monitoring/reviews/{LoanReview.objects.get().pk}/", api_of(make_user("sample_analyst"))
+    assert stranger.post(f"{url}close/", {"note": "Mine."}).status_code == 404
+    assert stranger.get("/api/v1/monitoring/loans/").json()["results"] == []
+    closed = api_of(analyst).post(f"{url}close/", {"note": "Wren Street Bakery rang.", "revision": 1}).json()
+    assert (closed["status"], len(closed["rows"])) == ("closed", 1)
+
+    archive = ZipFile(io.BytesIO(export_customer(settled.customer, by=admin).getvalue()))
+    assert b"Ada Wren" in archive.read("tables/offers_loanoffer.csv")
+    assert b"Credit Corp" in archive.read("tables/monitoring_loanreview.csv")
+    keep_decisions(0)
+    erase_customer.delete_customer(erase_customer.begin(settled.customer, by=admin))
+    assert not any(table.objects.exists() for table in (LoanOffer, LoanReview, MonitoredLoan))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_review_that_is_closed_during_a_check_is_not_opened_by_it(loan, weeks_pass, analyst, race):
+    weeks_pass(1, COLLECTOR)
+    review = LoanReview.objects.get()
+    closing = race(
+        lambda: checks.check_loan(MonitoredLoan.objects.get(), atomic=transaction.atomic),
+        lambda: close_review(review, note="Known.", by=analyst),
+        at=(reviews, "_raise_or_update"),
+    )
+    closing.result()
+    assert LoanReview.objects.get().status == "closed"
+
+
+def test_a_loan_that_was_made_with_no_statements_is_offered_and_monitored(customer, analyst, colleague):
+    case = save_case(Case(customer=customer, amount=5000_00, term_months=12, rate=10), by=analyst)
+    agree(approve(case, analyst), colleague)
+    workflow.settle_offer(make_ready(workflow.issue_offer(case, by=analyst), analyst), by=colleague)
+    run_jobs()
+    assert MonitoredLoan.objects.get().facts["days_since_statements"] == 0
+    import_rows(customer, [(str(timezone.localdate() + timedelta(days=1)), *COLLECTOR[1:])])
+    run_jobs()
+    assert list(open_reviews()) == ["A debt collector"]
