@@ -180,12 +180,30 @@ def _copy_in(cursor: Any, table: str, rows: pl.DataFrame) -> None:
 def _copy_out(cursor: Any, sql: str, parameters: Sequence[Any], schema: Schema) -> pl.DataFrame:
     # With DEBUG on, Django's wrapper of `copy` takes no parameters.
     with cursor.cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", parameters) as copy:
-        text = b"".join(copy)
+        text = _read_all(copy)
     flags = [name for name, dtype in schema.items() if dtype == pl.Boolean]
     rows = pl.read_csv(
         text, has_header=False, skip_rows=1, raise_if_empty=False, schema=schema | dict.fromkeys(flags, pl.String())
     )
     return rows.with_columns(pl.col(name) == "t" for name in flags)
+
+
+def _read_all(copy: Any) -> bytes:
+    """As `b"".join(copy)`, which waits on the socket for each row. This takes all that have arrived, far sooner."""
+    from psycopg import errors, pq
+
+    libpq, text = copy.connection.pgconn, bytearray()
+    while row := copy.read():
+        size = len(row)
+        while size > 0:
+            text += row
+            size, row = libpq.get_copy_data(1)
+        if size < 0:  # The end of the rows, after which the server says whether they were all.
+            for result in list(iter(libpq.get_result, None)):
+                if result.status != pq.ExecStatus.COMMAND_OK:
+                    raise errors.error_from_result(result)
+            break
+    return bytes(text)
 
 
 @contextmanager

@@ -62,12 +62,13 @@ def with_behaviour(rows: pl.DataFrame, history: pl.DataFrame | None = None) -> p
     It is null for a row that is not in the history, or where the history is too thin to tell. Rows may have `account`,
     `account_name`, `balance` and a stated `account_type`.
     """
-    known = _prepared(rows if history is None else history)
+    asked = _prepared(rows)
+    known = asked if history is None or history is rows else _prepared(history)
     known = known.join(_whole_customers(known), on="customer", maintain_order="left")
     if known.is_empty():
         return rows.with_columns(behaviour=pl.lit(None, FACTS))
     facts = _facts(known.sort("day", *_ROW).with_row_index("id")).unique(_ROW, keep="first")
-    found = _prepared(rows).select(_ROW).join(facts, on=_ROW, how="left", maintain_order="left")
+    found = asked.select(_ROW).join(facts, on=_ROW, how="left", maintain_order="left")
     return rows.with_columns(found["behaviour"])
 
 

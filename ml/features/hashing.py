@@ -1,6 +1,6 @@
 """64-bit keys for text that are the same on every machine and library version, so that a model can store them."""
 
-from collections.abc import Iterable
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +15,9 @@ Whole = TypeVar("Whole", bound=np.integer)
 # The key of the empty string, and of anything combined with it.
 NOTHING = 0
 
+# Few enough for their running sums to stay in the processor's cache.
+STRINGS_AT_ONCE = 2048
+_KEPT_POWERS = 2**18
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
 
@@ -22,11 +25,10 @@ _INVERSE = pow(_BASE, -1, 2**64)
 class Strings:
     """Strings laid end to end with a running polynomial sum, which gives the key of any slice in constant time."""
 
-    def __init__(self, strings: Iterable[str]) -> None:
-        encoded = [string.encode() for string in strings]
-        self.lengths: Indices = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    def __init__(self, strings: pl.Series) -> None:
+        self.lengths: Indices = strings.str.len_bytes().cast(pl.Int64).to_numpy()
         self.starts: Indices = starts_of(self.lengths)
-        data = np.frombuffer(b"".join(encoded), np.uint8)
+        data = np.frombuffer(strings.str.join("").item().encode(), np.uint8)
         self._sums = np.zeros(len(data) + 1, np.uint64)
         np.cumsum(data * _powers(_BASE, len(data)), out=self._sums[1:])
         self._shifts = _powers(_INVERSE, len(data) + 1)
@@ -37,8 +39,9 @@ class Strings:
 
 def keys_of(strings: pl.Series) -> Keys:
     distinct = Distinct(strings.hash().to_numpy())  # Polars' hash is quick, but may change between its versions.
-    laid = Strings(strings.gather(distinct.place).to_list())
-    return laid.keys(laid.starts, laid.lengths)[distinct.number]
+    strings = strings.gather(distinct.place)
+    laid = (Strings(strings.slice(start, STRINGS_AT_ONCE)) for start in range(0, len(strings) + 1, STRINGS_AT_ONCE))
+    return np.concatenate([some.keys(some.starts, some.lengths) for some in laid])[distinct.number]
 
 
 def combine(first: Keys, second: NDArray[np.integer] | int) -> Keys:
@@ -129,4 +132,9 @@ class Distinct:
 
 
 def _powers(base: int, count: int) -> Keys:
-    return np.full(count, base, np.uint64).cumprod()
+    return _first_powers(base)[:count] if count <= _KEPT_POWERS else np.full(count, base, np.uint64).cumprod()
+
+
+@cache
+def _first_powers(base: int) -> Keys:
+    return np.full(_KEPT_POWERS, base, np.uint64).cumprod()

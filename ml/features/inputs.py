@@ -65,6 +65,14 @@ class Inputs:
             behaviour=behaviour_keys(rows) if has_behaviour else np.empty((len(rows), 0), np.uint64),
         )
 
+    @classmethod
+    def of_parties(cls, rows: pl.DataFrame, groups: Collection[str]) -> Self:
+        """Only each row's customer, party and sign are kept, so that there are far fewer subjects."""
+        rows = rows.select(name for name in ("customer", "text", "counterparty", "amount", "date") if name in rows)
+        if "enrichment" in groups and "counterparty" in rows and "text" in rows:
+            rows = rows.with_columns(pl.when(pl.col("counterparty").cast(pl.String).fill_null("") == "").then("text"))
+        return cls.of(rows, groups)
+
     def __len__(self) -> int:
         return len(self.subject)
 

@@ -39,9 +39,10 @@ class Words:
         keys = keys_of(flat)
         distinct = Distinct(keys)
         self.word: Indices = distinct.number
-        self.spellings: list[str] = flat.gather(distinct.place).to_list()
+        spellings = flat.gather(distinct.place)
+        self.spellings: list[str] = spellings.to_list()
 
-        padded = Strings(f" {spelling} " for spelling in self.spellings)
+        padded = Strings(" " + spellings + " ")
         self.grams = _grams(padded, distinct.keys)
         self.stems: Keys = padded.keys(padded.starts, (padded.lengths - 1).clip(max=STEM_LENGTH + 1))
         self.telling = np.fromiter((TELLING.search(word) is not None for word in self.spellings), bool)

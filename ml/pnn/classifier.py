@@ -152,7 +152,7 @@ class Classifier:
             return kernel_inputs(self.model, Inputs.of(rows, self.groups), own, None)
         is_needed = self.model.knows_behaviour and "behaviour" not in rows.columns
         inputs = Inputs.of(with_behaviour(rows, history) if is_needed else rows, self.groups)
-        past = inputs if history is rows else Inputs.of(history.drop("behaviour", strict=False), self.groups)
+        past = inputs if history is rows else Inputs.of_parties(history, self.groups)
         return kernel_inputs(self.model, inputs, own, CounterpartyCounts.of_rows(past))
 
 

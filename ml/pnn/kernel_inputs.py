@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ml.features.behaviour import TOKENS
 from ml.features.encoding import Encoded, Feature, encode
 from ml.features.hashing import Distinct, Floats, Indices, combine, positions, spread, starts_of
 from ml.features.inputs import Inputs
@@ -143,7 +144,9 @@ def _scores(
     """For each term, every row's unit and every unit's score per category."""
     customer = customers.number[subject]
     features = encoded.features | {"profile": Feature(customer, (profiles.vectors,))}
-    scores = {name: (features[name].unit, unit_scores(features[name], w)) for name, w in model.weights.items()}
+    # The behaviour terms of a model that never met any are zero, and would still be added to every row.
+    weights = {name: w for name, w in model.weights.items() if len(w) > 1 or name not in TOKENS}
+    scores = {name: (features[name].unit, unit_scores(features[name], w)) for name, w in weights.items()}
     if "customer" in model.config.groups:
         lifts = {"mix": np.log((profiles.mix + 0.01) / (model.shares + 0.01)), "habits": own.habits(customers.keys)}
         scores |= {name: (customer, torch.as_tensor(lift, device=model.config.device)) for name, lift in lifts.items()}

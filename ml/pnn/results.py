@@ -1,6 +1,7 @@
 """Predictions and explanations. This module does not import PyTorch."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -22,22 +23,21 @@ class Prediction:
 
     @property
     def category(self) -> pl.Series:
-        return self._named("category", self.probabilities.argmax(axis=1))
+        return self._named("category", self._first)
 
     @property
     def confidence(self) -> NDArray[np.float64]:
-        return self._probability_of(self.probabilities.argmax(axis=1))
+        return self._probability_of(self._first)
 
     @property
     def runner_up(self) -> pl.Series:
         """The second most probable category, or null where no other is possible."""
-        second = self._second()
         impossible = np.flatnonzero(self.runner_up_confidence == 0)
-        return self._named("runner_up", second).scatter(impossible, None)
+        return self._named("runner_up", self._second).scatter(impossible, None)
 
     @property
     def runner_up_confidence(self) -> NDArray[np.float64]:
-        return self._probability_of(self._second()) * (len(self.categories) > 1)
+        return self._probability_of(self._second) * (len(self.categories) > 1)
 
     def likeliest_as_json(self) -> pl.Series:
         """Each row's few likeliest categories, such as `{"RENT":0.97,"SERVICES":0.02}`."""
@@ -52,9 +52,15 @@ class Prediction:
         joined = pl.concat_str(entries, separator=",", ignore_nulls=True)
         return pl.select(pl.lit("{") + joined + pl.lit("}")).to_series()
 
+    @cached_property
+    def _first(self) -> NDArray[np.intp]:
+        first: NDArray[np.intp] = self.probabilities.argmax(axis=1)
+        return first
+
+    @cached_property
     def _second(self) -> NDArray[np.intp]:
         others = self.probabilities.copy()
-        others[np.arange(len(others)), others.argmax(axis=1)] = -1
+        others[np.arange(len(others)), self._first] = -1
         second: NDArray[np.intp] = others.argmax(axis=1)
         return second
 

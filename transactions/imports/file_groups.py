@@ -83,10 +83,7 @@ def _import_separate_files(run: Run, parts: list[Part]) -> int:
     )
     delete_rows(Transaction.objects.filter(statement__in=ids), atomic=run.atomic)
     if len(new):
-        run.progress(0.3, f"Enriching and classifying {len(new):,} rows…")
-        pipeline.store_rows(
-            run, pipeline.enrich_and_classify(new.drop("row"), stored).with_columns(new["statement_id"])
-        )
+        pipeline.classify_and_store(run, new.drop("row"), stored)
     with run.atomic():
         for omitted in (DuplicateRow, DisplacedRow):
             omitted.objects.filter(statement__in=ids).delete()

@@ -9,6 +9,7 @@ steps together.
 import io
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import polars as pl
 from django.contrib.auth.models import User
@@ -19,6 +20,7 @@ from django.db.models import F, Sum
 from core.audit.trail import record
 from core.db import bulk
 from core.db.batched_writes import write_in_batches
+from core.db.work_ahead import work_ahead
 from core.errors import FinalError
 from core.jobs.models import Queue
 from core.jobs.runner import Run
@@ -57,6 +59,7 @@ FILE_COLUMNS = (
     *("external_id", "bank_id", "other_date", "place"),
 )
 MAX_SKIPS_KEPT = 1000
+BATCH_ROWS = 70_000
 
 
 def read_statement(run: Run, statement: Statement) -> list[Part]:
@@ -197,8 +200,7 @@ def import_part(run: Run, part: Part) -> None:
     left_out = _resolve_conflicts(part, found, undecided, periods, stored)
     new = found.new.join(left_out, on="row", how="anti").sort("account_id", "row").select(*incoming.columns, "place")
     if not part.holds and len(new):
-        run.progress(0.3, f"Enriching and classifying {len(new):,} rows…")
-        store_rows(run, enrich_and_classify(new.drop("row"), stored).with_columns(statement_id=statement.pk))
+        classify_and_store(run, new.drop("row").with_columns(statement_id=statement.pk), stored)
 
     duplicates = found.pairs.join(incoming, on="row").select("line", "account_id", transaction_id="id")
     with run.atomic():
@@ -294,8 +296,38 @@ def _resolve_conflicts(
 # Enrich and classify
 
 
+def classify_and_store(run: Run, new: pl.DataFrame, stored: pl.DataFrame) -> None:
+    """Customers are taken in batches, so that one is classified while the database stores another."""
+    run.progress(0.3, f"Enriching and classifying {len(new):,} rows…")
+    done = 0
+
+    def classify_batch(batch: pl.DataFrame) -> pl.DataFrame:
+        theirs = pl.col("customer_id").is_in(batch["customer_id"].unique().implode())
+        return enrich_and_classify(batch, stored.filter(theirs))
+
+    def insert(batch: pl.DataFrame) -> None:
+        nonlocal done
+        bulk.insert(Transaction, batch)
+        done += len(batch)
+        run.progress(0.3 + 0.7 * done / len(new), f"Stored {done:,} of {len(new):,} rows…")
+
+    with work_ahead(classify_batch, _customer_batches(new)) as batches:
+        wordings = store_wordings(new["description"])
+        for rows in batches:
+            write_in_batches(as_stored(rows, wordings.slice(done, len(rows))), insert, atomic=run.atomic)
+
+
+def _customer_batches(rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """Consecutive slices of about `BATCH_ROWS`, each with all the rows of its customers."""
+    position = pl.col("position")
+    may_end = position.max().over("customer_id").cum_max() == position
+    lasts = rows.select("customer_id").with_row_index("position").filter(may_end)["position"]
+    ends = {last // BATCH_ROWS: last + 1 for last in lasts}
+    return [rows[start:end] for start, end in pairwise([0, *ends.values()])]
+
+
 def enrich_and_classify(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """`new` rows, already joined to their accounts, with every column of the transactions table but the statement."""
+    """`new` rows, already joined to their accounts, with their enrichment and predictions. It writes nothing."""
     customers = list(Customer.objects.filter(pk__in=new["customer_id"].unique().to_list()).prefetch_related("accounts"))
     rows = enrich_rows(new.with_columns(customer=pl.col("customer_id").cast(pl.String)), customers, history=stored)
     rows = with_account_details(rows)
@@ -303,29 +335,20 @@ def enrich_and_classify(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame
     history = pl.concat([stored, rows], how="diagonal_relaxed")
     # A file cannot name a sample customer, so its rows are either all samples or all real.
     predictions = classify(rows, live_classifier_version(sample=rows["is_sample"][0]), own=labelled, history=history)
-    columns = rows.with_columns(pl.col("external_id").fill_null("")).select(
-        *("customer_id", *FILE_COLUMNS, *ENRICHMENT_COLUMNS),
-        wording_id=store_wordings(rows["description"]),
+    return rows.select(
+        *("customer_id", "statement_id", "counterparty", *FILE_COLUMNS, *ENRICHMENT_COLUMNS),
         numbers=numbers_in(rows["description"]),
         rough_amount=rough_amounts(rows["amount"]),
-        counterparty_id=store_counterparties(rows["counterparty"]),
-    )
-    return categorise_new(columns.hstack(predictions))
+    ).hstack(predictions)
 
 
 # Store
 
 
-def store_rows(run: Run, rows: pl.DataFrame) -> None:
-    done = 0
-
-    def insert(batch: pl.DataFrame) -> None:
-        nonlocal done
-        bulk.insert(Transaction, batch)
-        done += len(batch)
-        run.progress(0.5 + 0.5 * done / len(rows), f"Stored {done:,} of {len(rows):,} rows…")
-
-    write_in_batches(rows, insert, atomic=run.atomic)
+def as_stored(rows: pl.DataFrame, wordings: pl.Series) -> pl.DataFrame:
+    """Rows from `enrich_and_classify`, with the columns of the transactions table. New counterparties are stored."""
+    ids = {"wording_id": wordings, "counterparty_id": store_counterparties(rows["counterparty"])}
+    return categorise_new(rows.drop("counterparty").with_columns(pl.col("external_id").fill_null(""), **ids))
 
 
 def _store_omissions(part: Part, duplicates: pl.DataFrame, left_out: pl.DataFrame) -> None:

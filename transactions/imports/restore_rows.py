@@ -13,10 +13,11 @@ from core.jobs.runner import Run
 from transactions.imports import dedupe, kept_work
 from transactions.imports.dedupe import DAY
 from transactions.imports.models import DisplacedRow
-from transactions.imports.pipeline import FILE_COLUMNS, enrich_and_classify, load_ledger
+from transactions.imports.pipeline import FILE_COLUMNS, as_stored, enrich_and_classify, load_ledger
 from transactions.imports.row_order import with_places
 from transactions.ledger.events import STATEMENT_IMPORTED
 from transactions.ledger.models import Account, Coverage, DuplicateRow, Statement, Transaction
+from transactions.ledger.search import store_wordings
 
 
 def next_winners(winner: Statement) -> pl.DataFrame:
@@ -65,7 +66,10 @@ def _restore(run: Run, first: DisplacedRow, displaced: QuerySet[DisplacedRow]) -
     rows = rows.join(accounts, on="account_id", maintain_order="left").with_columns(utc_date=pl.lit(None, pl.Date))
     found = dedupe.compare(rows, unclaimed.join(seen, on="id", how="anti", maintain_order="left"))
     returning = _with_fresh_places(found, rows, stored)
-    new = enrich_and_classify(returning.drop("row"), stored) if len(returning) else None
+    new = None
+    if len(returning):
+        classified = enrich_and_classify(returning.drop("row").with_columns(statement_id=statement.pk), stored)
+        new = as_stored(classified, store_wordings(classified["description"]))
     work = bulk.load(displaced.exclude(work=None), "work", row="id").drop_nulls()
     with run.atomic():
         unchanged = Account.objects.filter(pk=first.account_id, revision=accounts["revision"][0])
@@ -79,7 +83,7 @@ def _restore(run: Run, first: DisplacedRow, displaced: QuerySet[DisplacedRow]) -
         bulk.update(DisplacedRow, rivals.select("id", winner_id=pl.lit(statement.pk)))
         ids = found.pairs.select("row", "id")
         if new is not None:
-            bulk.insert(Transaction, new.with_columns(statement_id=statement.pk))
+            bulk.insert(Transaction, new)
             ids = pl.concat([ids, _inserted_ids(returning, statement, stored)])
         for row_id, saved in work.join(ids, on="row").select("id", "work").iter_rows():
             kept_work.restore_work(json.loads(saved), row_id)

@@ -78,17 +78,17 @@ def test_an_unreadable_file_among_others_is_kept_with_its_reason(customer):
 @pytest.mark.parametrize("meanwhile", ["undo", "import"])
 def test_a_change_while_files_are_classified_is_respected(customer, monkeypatch, meanwhile):
     statements = [send(customer, file) for file in MONTHS[:3]]
-    store_rows = pipeline.store_rows
+    classify_and_store = pipeline.classify_and_store
 
-    def interrupted(run, rows):
-        monkeypatch.setattr(pipeline, "store_rows", store_rows)
-        store_rows(run, rows)
+    def interrupted(*arguments):
+        monkeypatch.setattr(pipeline, "classify_and_store", classify_and_store)
+        classify_and_store(*arguments)
         if meanwhile == "undo":
             undo_imports.undo_import(statements[1], by=None)
         else:
             import_rows(customer, [(row.day, f"{row.dollars}.00", row.payee) for row in month(2)])
 
-    monkeypatch.setattr(pipeline, "store_rows", interrupted)
+    monkeypatch.setattr(pipeline, "classify_and_store", interrupted)
     run_jobs()
     months = [day.month for day in customer.transactions.order_by("date").values_list("date", flat=True)]
     assert months == [1] * 5 + [2] * 5 * (meanwhile == "import") + [3] * 5
