@@ -129,10 +129,14 @@ def an_extract_by_command(rows):
     return Statement.objects.latest("pk")
 
 
+def finished_rows(statement):
+    fields = [field.attname for field in Transaction._meta.concrete_fields if not field.primary_key]
+    return bulk.load(statement.transactions.order_by("pk"), *fields)
+
+
 def bare_inserts(statement):
     """The same finished rows into the same table, with nothing else done. Each is rolled back."""
-    fields = [field.attname for field in Transaction._meta.concrete_fields if not field.primary_key]
-    rows = bulk.load(statement.transactions.order_by("pk"), *fields)
+    rows = finished_rows(statement)
 
     def bulk_create(batch):
         values = (row | {"probabilities": json.loads(row["probabilities"])} for row in batch.iter_rows(named=True))

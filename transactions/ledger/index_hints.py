@@ -19,7 +19,7 @@ from core.db import bulk
 from core.web.lists import PAGE_ROWS
 from transactions.ledger import amount_index
 from transactions.ledger.models import Account, Category, Counterparty, Customer, Split, Transaction
-from transactions.ledger.models.transactions import INDEXED_ENRICHMENT_FIELDS
+from transactions.ledger.models.transactions import FEW_VALUED_FIELDS, INDEXED_ENRICHMENT_FIELDS, LOW_CONFIDENCE
 from transactions.ledger.statistics import estimated_row_count
 
 Ids: TypeAlias = "RawSQL | QuerySet[Any, Any]"
@@ -106,6 +106,14 @@ def _indexed_conditions(values: dict[str, Any]) -> Iterator[tuple[str | None, Q]
         yield "unfamiliar", Q(unfamiliar=True)
     if in_range := amount_index.rough_amount_between(values.get("amount_min"), values.get("amount_max")):
         yield "rough_amount", in_range
+    if (highest := values.get("confidence_max")) is not None and highest < LOW_CONFIDENCE:
+        yield "confidence", Q(confidence__lt=LOW_CONFIDENCE, confidence__lte=highest)
+    asked = values | {
+        "model_version_id": values.get("model_version"),
+        "currency": (values.get("currency") or "").upper(),
+    }
+    if few_valued := {name: asked[name] for name in FEW_VALUED_FIELDS if asked.get(name)}:
+        yield "category", Q(**few_valued)
     for name in filter(values.get, INDEXED_ENRICHMENT_FIELDS):
         yield None, Q(Exact(Lower(name), Lower(Value(values[name])))) & ~Q(**{name: ""})
 

@@ -1,6 +1,7 @@
 import io
 from datetime import date
 
+import pytest
 from django.core.files.storage import default_storage
 
 from core.jobs.models import Job
@@ -70,3 +71,16 @@ def test_every_file_that_held_a_replaced_row_can_bring_it_back(customer):
     [replacement] = import_rows(customer, [*ROWS[:2], ("2026-03-03", "-30.00", "SHOP C"), *ROWS[3:]], keep="file")
     undo_imports.undo_import(replacement.statement, by=None)
     assert [row.amount for row in import_rows(customer, ROWS, keep="file")] == [-300]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_customers_classified_in_batches_by_a_thread_get_the_same_rows(installed, monkeypatch):
+    def imported(firm):
+        lines = [f"{firm} {n % 3},2026-03-{n // 3 + 1:02},-{n}.00,PAYMENT TO SHOP {chr(65 + n % 7)}" for n in range(60)]
+        done = ingest(io.BytesIO("\n".join(["Customer,Date,Amount,Description", *lines]).encode()), "extract.csv")
+        compared = ("line", "wording__text", "counterparty__key", "recurrence", "predicted")
+        return list(done.statement.transactions.order_by("pk").values_list(*compared))
+
+    whole = imported("Firm")
+    monkeypatch.setattr(pipeline, "BATCH_ROWS", 25)
+    assert imported("Shop") == whole

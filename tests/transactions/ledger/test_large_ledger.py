@@ -51,7 +51,14 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
     Transaction.objects.filter(pk__in=[rows[0].pk, rows[1].pk]).update(
         category="INCOME_INVOICE", auto_accepted=True, suburb="McLaren Vale", tag="dishonour_fee"
     )
+    Transaction.objects.update(confidence=0.9, recurrence="", predicted="GAMBLING")
+    Transaction.objects.filter(pk__in=[row.pk for row in rows[:3]]).update(confidence=0.2, recurrence="yearly")
     expected = {
+        "confidence_max=0.2": 3,
+        "confidence_max=0": 0,
+        "confidence_max=0.9": 20,
+        "recurrence=yearly&predicted=GAMBLING&currency=aud": 3,
+        f"model_version={rows[0].model_version_id}": 20,
         "status=person": 1,
         "industry=Bakery": 20,
         "industry=mining": 0,

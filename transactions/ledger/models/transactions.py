@@ -14,6 +14,9 @@ from transactions.ledger.models.statements import Statement
 UNCONSTRAINED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
 # Each is blank on most rows and has few values, so its index costs little.
 INDEXED_ENRICHMENT_FIELDS = ("tag", "suburb", "state", "country", "abn")
+# An index of its own for each would slow every import. They share the category's, which is small enough to read whole.
+FEW_VALUED_FIELDS = ("predicted", "model_version_id", "currency", "recurrence", "channel", "kind")
+LOW_CONFIDENCE = 0.5
 
 
 class Wording(models.Model):
@@ -134,7 +137,10 @@ class Transaction(models.Model):
             models.Index(
                 fields=["counterparty", "customer", "date", "currency", "amount"], name="transaction_counterparty"
             ),
-            models.Index(fields=["category"], name="transaction_category"),
+            models.Index(fields=["category", *FEW_VALUED_FIELDS], name="transaction_answer"),
+            models.Index(
+                fields=["confidence"], condition=models.Q(confidence__lt=LOW_CONFIDENCE), name="transaction_unsure"
+            ),
             models.Index(fields=["rough_amount"], name="transaction_rough_amount"),
             models.Index(fields=["date", "id"], name="transaction_date"),
             models.Index(fields=["customer"], condition=models.Q(source="person"), name="transaction_reviewed"),

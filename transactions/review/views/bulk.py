@@ -50,7 +50,8 @@ def bulk_edit(request: UserRequest) -> HttpResponse:
         "keep_reviewed": 0 < counted.reviewed < counted.rows,
         "change": request.GET.get("change", "category"),
     }
-    examples = rows.select_related("category").order_by("-date", "-pk")[:EXAMPLES]
+    latest = list(rows.order_by("-date", "-pk").values_list("pk", flat=True)[:EXAMPLES])
+    examples = Transaction.objects.filter(pk__in=latest).select_related("category").order_by("-date", "-pk")
     context = {"form": form, "tally": counted, "totals": totals_of(rows), "examples": examples, **way_back}
     return render(request, "review/bulk.html", context, status=400 if form.errors else 200)
 
