@@ -59,7 +59,7 @@ def load_where_in(
     """Like `load` with a `field__in` filter, for any number of `values`, which are whole numbers or texts."""
     values = pl.Series(values)
     among = _text_list(values) if values.dtype == pl.String else id_list(values)
-    return load(queryset.filter(**{f"{field}__in": among}), *fields, **renamed)
+    return load(queryset.filter(**{f"{field}__in": among if len(values) else []}), *fields, **renamed)
 
 
 def chunks(values: Sequence[Any], size: int = MAX_PARAMETERS) -> Iterator[Sequence[Any]]:

@@ -100,7 +100,8 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
 
     earlier = size.shift()
     usual = earlier.rolling_median(ROLLING_WINDOW, min_samples=MIN_WINDOW_ROWS).over(flow)
-    usual_with_party = (earlier.cum_sum() / earlier.cum_count()).over(*party, "account_id", "out")
+    # Polars is many times slower to divide within each of very many groups than to divide the results.
+    usual_with_party = earlier.cum_sum().over(*party, *flow) / pl.int_range(pl.len()).over(*party, *flow)
     balance_before = (pl.col("balance") - pl.col("amount")) / 100
     deposit = pl.when(out).then(0.0).otherwise(size).rolling_max_by("date", "3d").over(account)
     count_week = pl.col("one").rolling_sum_by("date", "7d").over(flow)
@@ -163,7 +164,8 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
 def _repeats(pattern: pl.Expr, window: str, within: list[str]) -> pl.Expr:
     """On a row that fits `pattern`, the count of such rows in the `window` that ends on its date. Elsewhere 0."""
     fits = pattern.fill_null(False).cast(pl.Int32)
-    return fits * fits.rolling_sum_by("date", window).over(within)
+    groups = [pl.when(pattern).then(name) for name in within]  # Rows that do not fit make one group, and not many.
+    return fits * fits.rolling_sum_by("date", window).over(groups)
 
 
 def _ratio(amount: pl.Expr, base: pl.Expr) -> pl.Expr:

@@ -97,7 +97,30 @@ def _redated(found: DedupeResult, both: pl.DataFrame) -> pl.DataFrame:
         in_stored_period = pl.col("date").is_between("start_stored", "end_stored", closed=closed)
         return in_stored_period | pl.col("date_stored").is_between("start", "end", closed=closed)
 
-    return pairs.filter(is_expected("both"), is_expected("none").any().over("account_id"))
+    pairs = pairs.filter(is_expected("both"), is_expected("none").any().over("account_id"))
+    return pl.concat([pairs, _redated_series(found, pairs)], how="diagonal") if len(pairs) else pairs
+
+
+def _redated_series(found: DedupeResult, redated: pl.DataFrame) -> pl.DataFrame:
+    """The true pairs of daily payments of one amount, each of which was paired with its neighbour of the same date.
+
+    That leaves a row over at each end of the series. Debits and transfers have one date in both exports, so nothing is
+    assumed of a statement that has a row whose date cannot have moved.
+    """
+    day, lag = pl.col("date"), pl.col("lag")
+    lags = redated.group_by(STATEMENT).agg(
+        pl.col("start_stored", "end_stored").first(), lag=(day - pl.col("date_stored")).mode().min()
+    )
+    stored = found.stored.join(redated, on="id", how="anti").join(lags, on=STATEMENT).sort("date", "order")
+    same_day = found.pairs.join(stored, on="id")
+    series = stored.join(same_day, on=[*STATEMENT, "amount", "wording"], how="semi", maintain_order="left")
+    incoming = found.incoming.join(redated, on="row", how="anti", maintain_order="left")
+    moved = pair(incoming, series.with_columns(day + lag), CONTENT).filter(IS_CUT | FORMATS_DIFFER)
+    has_no_partner = (day - lag).is_between("start_stored", "end_stored") & ~pl.col("row").is_in(moved["row"].implode())
+    unmoved = same_day.filter(pl.col("is_proven") | has_no_partner)
+    return (
+        moved.select("row", "id").join(stored.select("id", *STATEMENT), on="id").join(unmoved, on=STATEMENT, how="anti")
+    )
 
 
 def describe_conflicts(conflicts: Conflicts, *, fraud_labelled: pl.Series) -> list[dict[str, Any]]:

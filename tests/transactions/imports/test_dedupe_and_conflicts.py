@@ -188,6 +188,20 @@ def test_rows_that_only_the_days_of_posting_tell_apart_are_held_and_add_nothing(
     assert import_rows(customer, export([16, 18, 23, 25]), keep="stored") == []
 
 
+@pytest.mark.parametrize("keep", ["stored", "file"])
+@pytest.mark.parametrize("is_debited", [False, True], ids=["by card", "by direct debit"])
+def test_a_daily_payment_is_counted_once_where_exports_differ_by_the_day_of_posting(customer, keep, is_debited):
+    def export(days, *, lag):
+        shops = [(day + lag, f"-{day}.00", f"SHOP {chr(64 + day)}") for day in days]
+        others = [(8, "-900.00", "RENT")] if is_debited else []
+        daily = [(day + lag * (not is_debited), "-4.50", "DAILY") for day in days]
+        return [(f"2026-03-{day:02}", *rest) for day, *rest in sorted(shops + others + daily)]
+
+    import_rows(customer, export(range(1, 11), lag=0))
+    import_rows(customer, export(range(5, 15), lag=1), keep=keep)
+    assert [amount for _, amount in ledger(customer)].count(-450) == 14
+
+
 def test_a_weekly_payment_in_the_next_export_is_new(customer):
     import_rows(customer, [MARCH[0], ("2026-03-29", "-80.00", "TELSTRA"), MARCH[-1]])
     assert len(import_rows(customer, APRIL)) == 2
