@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from django.db import connection, connections
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @contextmanager

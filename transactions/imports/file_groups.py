@@ -18,6 +18,7 @@ from transactions.imports import pipeline
 from transactions.imports.assign_accounts import AccountsWouldChangeError
 from transactions.imports.conflicts import MIN_MATCHES
 from transactions.imports.models import DisplacedRow, Part
+from transactions.ledger import statistics
 from transactions.ledger.models import Coverage, DuplicateRow, Statement, Transaction
 from transactions.ledger.removal import delete_rows
 
@@ -90,10 +91,12 @@ def _import_separate_files(run: Run, parts: list[Part]) -> int:
         pipeline.store_counts(parts, accounts, added=new, already_there=new.clear())
         own = Part.objects.filter(statement__in=ids)
         own.update(is_done=True, holds=[], replaces=[])
-        if not pipeline.publish(run, ids):
-            return len(parts)
-        own.update(is_done=False)  # Another import came in between, and each of these relies on those before it.
-    return 0
+        if pipeline.publish(run, ids):
+            own.update(is_done=False)  # Another import came in between, and each of these relies on those before it.
+            return 0
+    if len(new) >= statistics.LARGE_LEDGER_ROWS:
+        statistics.refresh_statistics()
+    return len(parts)
 
 
 def _periods(parts: list[Part]) -> pl.DataFrame:

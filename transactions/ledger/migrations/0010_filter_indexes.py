@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("ledger", "0008_holders_and_unlocked_copies"),
+        ("ledger", "0009_row_versions"),
     ]
 
     operations = [
