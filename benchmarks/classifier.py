@@ -10,6 +10,7 @@ DATA holds a folder for each set, with train.csv.gz and test.csv.gz.
 """
 
 import argparse
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -19,6 +20,8 @@ import polars as pl
 
 from benchmarks.peers import PEERS, Answers, Labeller
 from benchmarks.timing import run_command, timed
+from casemanager.commands.evaluate import answers_for, read_rows
+from casemanager.commands.files import write_predictions
 from core.money import text_column
 from ml import metrics
 from ml.enrichment.enrich import enrich
@@ -109,12 +112,17 @@ def copies(rows: pl.DataFrame, count: int) -> pl.DataFrame:
     return rows[number % len(rows)].with_columns(description=reference, copy=number // len(rows))
 
 
+def write_table(rows: pl.DataFrame, path):
+    rows.with_columns(amount=text_column(pl.col("amount"))).write_csv(path)
+    return path
+
+
 def evaluate(train: pl.DataFrame, test: pl.DataFrame) -> tuple[float, float]:
     """The seconds and the peak gigabytes that `casemanager evaluate` takes, from start-up to its predictions file."""
     with tempfile.TemporaryDirectory() as folder:
         files = {name: f"{folder}/{name}.csv" for name in ("train", "test", "predictions")}
         for name, rows in (("train", train.select(COLUMNS)), ("test", test.select(COLUMNS[:-1]))):
-            rows.with_columns(amount=text_column(pl.col("amount"))).write_csv(files[name])
+            write_table(rows, files[name])
         run = run_command("evaluate", *(f"--{name}={path}" for name, path in files.items()))
     if run.status:
         sys.exit(f"evaluate failed: {run.message}")
@@ -125,13 +133,19 @@ def million(options: argparse.Namespace) -> None:
     count = options.rows or 1_000_000
     train, test = load(options.data, options.sets[0])
     train, test = copies(thinned(train, count), min(len(train), count)), copies(test, count)
-    # The best of two runs each, since the time of fitting varies by as much as is being measured.
-    fitting, total = (min(evaluate(train, rows)[0] for _ in range(2)) for rows in (test.head(10), test))
-    _, peer = timed(PEERS["fastText"](train), test)
-    print(f"evaluate: {total:.1f} s for {count:,} rows, of which {fitting:.1f} s are start-up and fitting")
-    print(f"casemanager, files included: {count / (total - fitting):,.0f} rows a second")
-    print(f"fastText, rows in memory: {count / peer:,.0f} rows a second")
-    print(f"{peer / (total - fitting):.1f} times fastText's speed (target: 2)")
+    # The command's own steps after fitting. As the difference of two runs, their time is lost in the noise of fitting.
+    classifier, peer = Classifier.fit(enrich(train, extras=False)), PEERS["fastText"](train)
+    with tempfile.TemporaryDirectory() as folder:
+        file = write_table(test.select(COLUMNS[:-1]), Path(folder, "test.csv"))
+
+        def from_file_to_file():
+            write_predictions(Path(folder, "out.csv"), answers_for(read_rows(file), classifier), float_precision=7)
+
+        runs = [(timed(from_file_to_file)[1], timed(peer, test)[1]) for _ in range(3)]
+    ours, theirs = map(statistics.median, zip(*runs, strict=True))
+    print(f"casemanager, files included: {count / ours:,.0f} rows a second")
+    print(f"fastText, rows in memory: {count / theirs:,.0f} rows a second")
+    print(f"{theirs / ours:.1f} times fastText's speed (target: 2)")
 
 
 def labels(options: argparse.Namespace) -> None:

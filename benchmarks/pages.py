@@ -60,7 +60,7 @@ def daily_pages(case):
 
 def unlinked_pages(case):
     """Pages and pairs of filters that a crawl does not reach."""
-    queries = ["q=100004321", "q=inv+3334", "amount_min=-73.15&amount_max=-73.15", "page=200", "q=paypal&sort=amount"]
+    queries = ["q=552817", "q=inv+3334", "amount_min=-73.15&amount_max=-73.15", "page=200", "q=paypal&sort=amount"]
     queries += [f"customer={case.customer_id}&{query}" for query in ("q=transfer", "q=100", "sort=amount")]
     calls = ["page_size=1000", "q=transfer", "q=paypal", f"customer={case.customer_id}"]
     commonest = Transaction.objects.exclude(counterparty=None).values("counterparty").annotate(rows=Count("*"))

@@ -1,6 +1,6 @@
 """Many small files, as brokers and bookkeepers send them. Each round has a new business, with wordings of its own.
 
-python -m benchmarks.small_files months    Processor time of 60 monthly CSV files, beside the same rows in one
+python -m benchmarks.small_files months    Processor time of 60 monthly CSV files, beside about as many rows in one
 python -m benchmarks.small_files pack      A zip of 24 text PDFs, from upload to an assessed case on a real `serve`
 """
 
@@ -9,15 +9,22 @@ from benchmarks import install  # isort: skip
 import argparse
 import io
 import statistics
+import tempfile
 import time
 import zipfile
 from decimal import Decimal
 from itertools import count
+from pathlib import Path
 
 import polars as pl
+from click.testing import CliRunner
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from benchmarks.importing import is_idle, seconds_until, served_site
+from casemanager.commands.ingest import command as ingest_command
 from casemanager.install import prepare
+from casemanager.users.tokens import create_token
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
 from lending.cases.models import Case
@@ -25,9 +32,9 @@ from lending.cases.workflow import save_case
 from ml.simulator.exports import bank_csv
 from ml.simulator.simulate import simulate
 from tests.transactions.formats.drawn_statements import Money, Sheet
-from transactions.imports import uploads
-from transactions.ledger.customers import save_customer
-from transactions.ledger.models import Customer
+from transactions.formats.readers import read
+from transactions.ledger.customers import save_account, save_customer
+from transactions.ledger.models import Account, Customer
 
 MONTHS, PACK_MONTHS = 60, 12
 ROWS_A_MONTH = range(100, 150)
@@ -65,32 +72,71 @@ def applicant(name):
     return save_case(case, by=None)
 
 
-def processor_seconds(files, *, waiting):
-    """To receive `files`, and run every job that follows. If `waiting`, each is sent once the last one is done with."""
+def through_page(client, account, paths):
+    files = [SimpleUploadedFile(path.name, path.read_bytes()) for path in paths]
+    client.post(
+        reverse("statements:upload", query={"customer": account.customer_id}), {"account": account.pk, "files": files}
+    )
+
+
+def through_api(client, account, paths):
+    for path in paths:
+        file = SimpleUploadedFile(path.name, path.read_bytes())
+        client.post("/api/v1/statements/", {"account": account.pk, "file": file})
+
+
+def through_ingest(client, account, paths):
+    place = ["--customer", account.customer.name, "--account", account.name]
+    CliRunner().invoke(ingest_command, [*map(str, paths), *place], catch_exceptions=False)
+
+
+def singly_through_api(client, account, paths):
+    for path in paths:
+        through_api(client, account, [path])
+        run_in_process(Job.objects.all())
+
+
+WAYS = {
+    "The upload page": through_page,
+    "The API": through_api,
+    "ingest, once started": through_ingest,
+    "The API, with each file done before the next is sent": singly_through_api,
+}
+
+
+def processor_seconds(send, client, files):
+    """To receive `files`, and run every job that follows."""
     customer = save_customer(Customer(name=f"Business {Customer.objects.count()}"), by=None)
-    began = time.process_time()
-    for number, file in enumerate(files, 1):
-        uploads.receive(io.BytesIO(file), "a.csv", by=None, customer=customer, confirmed=True, default_account=True)
-        if waiting or number == len(files):
-            run_in_process(Job.objects.all())
-    taken = time.process_time() - began
-    assert customer.statements.ready().count() == len(files), list(customer.statements.values_list("status", "holds"))
+    account = save_account(Account(customer=customer, name="Trading", currency="AUD"), by=None)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number}.csv") for number in range(len(files))]
+        for path, file in zip(paths, files, strict=True):
+            path.write_bytes(file)
+        began = time.process_time()
+        send(client, account, paths)
+        run_in_process(Job.objects.all())
+        taken = time.process_time() - began
+    assert customer.statements.ready().count() == len(files), set(customer.statements.values_list("status"))
     return taken
 
 
+def monthly_files():
+    """Yield each business's one file and its monthly files, where none of them would ask a question."""
+    for _, [(account, rows)] in businesses(months=MONTHS, accounts=1):
+        files = [bank_csv(month, account) for month in by_month(rows)]
+        if not any(read(file).in_doubt for file in files):
+            yield [bank_csv(rows, account)], files
+
+
 def months(rounds):
-    taken = []
-    for _, (_, [(account, rows)]) in zip(range(rounds + 1), businesses(months=MONTHS, accounts=1), strict=False):
-        # Other dates for each way, or the later ways would be linked to the first, as customers who share rows.
-        whole, together, singly = (rows.with_columns(pl.col("date").dt.offset_by(f"-{6 * n}y")) for n in range(3))
-        times = [processor_seconds([bank_csv(whole, account)], waiting=False)]
-        for sent, waiting in ((together, False), (singly, True)) if taken else ():  # The first round only warms up.
-            times.append(processor_seconds([bank_csv(month, account) for month in by_month(sent)], waiting=waiting))
-        taken.append(times)
-    whole, together, singly = map(statistics.median, zip(*taken[1:], strict=True))
-    print(f"About {MONTHS * statistics.mean(ROWS_A_MONTH):,.0f} rows in one file: {whole:.2f} s of processor time")
-    print(f"In {MONTHS} files sent together: {together:.2f} s, {together / whole:.1f} times as much (target 4)")
-    print(f"In {MONTHS} files, each sent after the last is done: {singly:.2f} s, {singly / whole:.1f} times as much")
+    client, sets = install.client("analyst"), monthly_files()
+    client.defaults["HTTP_AUTHORIZATION"] = f"Token {create_token(install.user('analyst'), by=None)}"
+    processor_seconds(through_page, client, next(sets)[1][:3])  # To warm up.
+    for name, send in WAYS.items():
+        # Each is of another business, since customers who share rows are linked, which is work of its own.
+        taken = [[processor_seconds(send, client, next(sets)[size]) for size in (0, 1)] for _ in range(rounds)]
+        one, many = map(statistics.median, zip(*taken, strict=True))
+        print(f"{name}: {many:.2f} s in {MONTHS} files, {many / one:.1f} times the {one:.2f} s in one (target 4)")
 
 
 def pdf_statement(business, account, rows):

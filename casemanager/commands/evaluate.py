@@ -27,10 +27,9 @@ def command(train: Path | None, test: Path, predictions: Path | None, device: st
     """
     check_output(predictions, inputs=[train, test])
     # Recurrence costs work for every row and adds no accuracy to a model of real labels, but the live model reads it.
-    rows = _read(test, extras=train is None)
+    rows = read_rows(test, extras=train is None)
     classifier = _live() if train is None else _fit(train, device)
-    prediction = classifier.predict(rows, history=rows)
-    answers = pl.DataFrame({"category": prediction.category, "confidence": prediction.confidence})
+    answers = answers_for(rows, classifier)
     if predictions:
         write_predictions(predictions, answers, float_precision=7)
     judged = answers.with_columns(truth=rows["category"]).filter(pl.col("truth") != "")
@@ -40,13 +39,18 @@ def command(train: Path | None, test: Path, predictions: Path | None, device: st
         raise InputError(f"{test}: no row has a category to measure against. Give --predictions to keep the answers.")
 
 
-def _read(path: Path, *, extras: bool = False) -> pl.DataFrame:
+def read_rows(path: Path, *, extras: bool = False) -> pl.DataFrame:
     with errors_prefixed_with(path):
         return enrich(read_labelled(path.read_bytes(), usual_order=default_date_order()), extras=extras)
 
 
+def answers_for(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+    prediction = classifier.predict(rows, history=rows)
+    return pl.DataFrame({"category": prediction.category, "confidence": prediction.confidence})
+
+
 def _fit(path: Path, device: str) -> Classifier:
-    rows = _read(path)
+    rows = read_rows(path)
     with errors_prefixed_with(path):
         return Classifier.fit(rows, device=device)
 
