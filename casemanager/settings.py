@@ -192,6 +192,7 @@ if bucket := env_var("CASEMANAGER_S3_BUCKET"):
     }
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FILES = 300  # As many as a pack may hold.
 LARGEST_UPLOAD_BYTES = env_var("CASEMANAGER_UPLOAD_MB", 4096, POSITIVE_INT) * 2**20
 
 # Mail. Without a server, none is sent.

@@ -16,6 +16,7 @@ from core.notifications.inbox import notify
 from lending.intake.files import first_holder
 from lending.intake.links import take_out_links
 from lending.intake.models import Attachment, Mail
+from lending.intake.suggested_cases import suggest_cases
 from transactions.formats import limits
 from transactions.formats.mail_text import headers_of, storable
 from transactions.formats.packs import PackMember, open_files, split_mail
@@ -48,6 +49,7 @@ def store_mail(data: bytes, *, size: int) -> Mail | None:
         return None
     if mail.is_automatic:
         mail.status, mail.settled_at = Mail.Status.DISMISSED, timezone.now()
+    mail.suggested_case = next((case for case, _ in suggest_cases(mail)), None)
     attachments = [_saved(mail, file) for file in files]
     with transaction.atomic():
         advisory_lock(f"mail {mail.digest}")

@@ -5,7 +5,6 @@ from django.utils.html import format_html
 from core.web.tables import ON_WIDE_SCREENS, BadgeColumn, DateColumn
 from core.web.templatetags.web import badge
 from lending.intake.models import Mail
-from lending.intake.suggested_cases import suggest_cases
 
 
 class MailTable(tables.Table):
@@ -28,8 +27,7 @@ class MailTable(tables.Table):
             return format_html('<a href="{}">{}</a>', record.case.get_absolute_url(), record.case.customer)
         if record.status != Mail.Status.WAITING:
             return ""
-        suggested = suggest_cases(record)
-        return f"Perhaps {suggested[0].case.customer}" if suggested else "Perhaps a new application"
+        return f"Perhaps {record.suggested_case.customer}" if record.suggested_case else "Perhaps a new application"
 
     def order_status(self, queryset: QuerySet[Mail], is_descending: bool) -> tuple[QuerySet[Mail], bool]:
         """Those that wait come first."""

@@ -38,6 +38,9 @@ class Mail(models.Model):
     text = models.TextField(blank=True)
     holder = models.CharField(max_length=200, blank=True, help_text="Whose its first statement says it is.")
     quoted_link = models.ForeignKey(ApplicantLink, null=True, on_delete=models.SET_NULL, related_name="+")
+    suggested_case = models.ForeignKey(
+        Case, null=True, on_delete=models.SET_NULL, related_name="+", help_text="On arrival, for the list."
+    )
     failed_checks = models.BooleanField(default=False, help_text="The mail server doubted its sender.")
     is_automatic = models.BooleanField(default=False, help_text="A bounce or an automatic reply.")
     problem = models.TextField(blank=True, help_text="Why its text and files are not here.")

@@ -30,7 +30,9 @@ def visible_mail(request: UserRequest, pk: int) -> Mail:
 
 @Requires(read=Can.VIEW_ALL)
 def mail_list(request: UserRequest) -> HttpResponseBase:
-    mails = Mail.objects.visible_to(request.user).select_related("case__customer").defer("text")
+    mails = (
+        Mail.objects.visible_to(request.user).select_related("case__customer", "suggested_case__customer").defer("text")
+    )
     context = {"mailbox": watched_mailbox(), "is_checking": tasks.fetch_mail.jobs().unfinished().exists()}
     filters = MailFilter(request.GET, mails)
     return list_page(request, "intake/inbox.html", filters=filters, table=MailTable, context=context)

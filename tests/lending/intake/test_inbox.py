@@ -143,7 +143,8 @@ def test_a_case_is_suggested_by_what_the_mail_says_and_a_quoted_link_is_not_kept
     for clue, message in clues.items():
         ((suggested, [reason]),) = suggest_cases(stored(message))
         assert (suggested, clue in reason) == (case, True)
-    assert suggest_cases(stored(mail())) == []
+    assert stored(mail()).suggested_case is None
+    assert Mail.objects.filter(suggested_case=case).count() == len(clues)
     assert url[10:30] not in Mail.objects.order_by("pk").first().text
 
 
