@@ -18,7 +18,7 @@ MENU = {
         ("Offers", "file-text", "offers:list"),
         ("Monitoring", "activity", "monitoring:reviews"),
         ("Alerts", "alert-triangle", "alerts:list"),
-        ("Reports", "activity", "reports:first"),
+        ("Reports", "chart-dots", "reports:first"),
     ],
     "Bookkeeping": [
         ("Customers", "building-store", "ledger:customers"),

@@ -1,6 +1,7 @@
 """What a search finds, among the customers and cases that its user may see."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -26,7 +27,8 @@ def find_matches(text: str, *, user: User) -> SearchMatches:
     named = Customer.objects.visible_to(user).filter(_names_customer(text))
     customers = list(named.order_by("is_sample", "name", "pk")[: SHOWN + 1])
     visible = Case.objects.visible_to(user).with_approved_terms().select_related("customer").order_by("-pk")
-    cases = list(dict.fromkeys([*_exactly(visible, text), *_mentioning(visible, text, named)]))
+    theirs = customers if len(customers) <= SHOWN else named  # If those are all, they need not be searched again.
+    cases = list(dict.fromkeys([*_exactly(visible, text), *_mentioning(visible, text, theirs)]))
     return SearchMatches(customers[:SHOWN], cases[:SHOWN], has_more=max(len(customers), len(cases)) > SHOWN)
 
 
@@ -45,7 +47,7 @@ def _exactly(cases: QuerySet[Case], text: str) -> list[Case]:
     return [*referenced, *(cases.filter(pk=number[1]) if number else ())]
 
 
-def _mentioning(cases: QuerySet[Case], text: str, customers: QuerySet[Customer]) -> QuerySet[Case]:
+def _mentioning(cases: QuerySet[Case], text: str, customers: Iterable[Customer]) -> QuerySet[Case]:
     found = cases.filter(Q(application_id__icontains=text) | Q(customer__in=customers))
     # In order of id, SQLite would read whole rows, and not the index of their summaries.
     return cases.filter(pk__in=list(found.order_by("-created_at", "-pk").values_list("pk", flat=True)[: SHOWN + 1]))

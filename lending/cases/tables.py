@@ -9,7 +9,7 @@ from django.utils.timesince import timesince
 
 from core.web.exports import Export
 from core.web.tables import NUMBER, ON_WIDE_SCREENS, DateColumn, IdsFirstData, MoneyColumn
-from core.web.templatetags.web import badge
+from core.web.templatetags.web import badge, money
 from lending.cases.models import Case
 from lending.cases.models.cases import APPROVED_TERMS
 from lending.cases.templatetags.cases import due, state_badge
@@ -66,6 +66,9 @@ class CaseTable(tables.Table):
         """The cases that can be acted on, then those that wait on their applicants, then the closed ones."""
         running = OrderBy(F("due_at"), descending=is_descending, nulls_last=True)
         return queryset.order_by(running, F("waiting_since").asc(nulls_last=True), "-applied_on"), True
+
+    def render_amount(self, value: int, record: Case) -> str:
+        return money(value) if record.currency in ("", settings.CURRENCY) else f"{record.currency} {money(value)}"
 
     def render_cover(self, value: float) -> str:
         return f"{value:.2f}"

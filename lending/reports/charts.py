@@ -3,11 +3,11 @@
 from django.template.defaultfilters import pluralize
 
 from core.web.charts import BLUE, GREEN, GREY, NAMED, ORANGE, RED, Link, Option, axis
-from lending.reports.figures import CaseReport, ReportFigure, ReportRow
+from lending.reports.figures import CaseReport, ReportColumn, ReportFigure, ReportRow
 from lending.reports.groupings import group_labels
 from lending.reports.templatetags.reports import written
 
-MOST_MONTHS, MOST_GROUPS = 36, 12
+MOST_MONTHS, MOST_GROUPS, MOST_REASONS = 36, 12, 8
 COLOURS = {
     **dict.fromkeys(["approved", "repaid"], GREEN),
     **dict.fromkeys(["declined", "defaulted", "approved_against"], RED),
@@ -19,23 +19,36 @@ COLOURS = {
 def report_charts(report: CaseReport, link: Link) -> list[Option]:
     """One chart, or one for each currency if it is of money."""
     if report.definition.has_reasons:
-        reasons = report.total.reasons(MOST_GROUPS)
+        reasons = report.total.reasons(MOST_REASONS)
         bars = [{"value": one.cases, "name": _cases(one.cases), "url": link(**one.query)} for one in reasons]
         return [_bar_chart([one.text for one in reasons], [{"data": bars}], report.definition.axis, is_upright=False)]
-    is_by_month = report.grouping == "month"
-    rows = _every_month(report.rows) if is_by_month else report.rows[:MOST_GROUPS]
-    series: dict[str, list[Option]] = {}
+    stacks: dict[str, list[ReportColumn]] = {}
     for key in report.definition.plotted:
         for column in (column for column in report.columns if column.measure.key == key):
-            bars = [_bar(row.figure(column), link) for row in rows]
-            series.setdefault(column.currency, []).append(
-                {"name": column.measure.title, "color": COLOURS.get(key, BLUE), "data": bars}
-            )
-    labels = [row.label for row in rows]
-    return [
-        _bar_chart(labels, stack, ", ".join(filter(None, [report.definition.axis, currency])), is_upright=is_by_month)
-        for currency, stack in series.items()
+            stacks.setdefault(column.currency, []).append(column)
+    return [_stacked_chart(report, columns, link) for columns in stacks.values()]
+
+
+def _stacked_chart(report: CaseReport, columns: list[ReportColumn], link: Link) -> Option:
+    rows = _every_month(report.rows) if report.grouping == "month" else _largest_groups(report.rows, columns)
+    series = [
+        {
+            "name": column.measure.title,
+            "color": COLOURS.get(column.measure.key, BLUE),
+            "data": [_bar(row.figure(column), link) for row in rows],
+        }
+        for column in columns
     ]
+    unit = ", ".join(filter(None, [report.definition.axis, columns[0].currency]))
+    return _bar_chart([row.label for row in rows], series, unit, is_upright=report.grouping == "month")
+
+
+def _largest_groups(rows: list[ReportRow], columns: list[ReportColumn]) -> list[ReportRow]:
+    """Those with the longest bars. Rates and times go by their number of cases, or tiny groups would lead."""
+    if columns[0].measure.kind in ("share", "hours"):
+        return rows[:MOST_GROUPS]
+    lengths = [(sum(row.figure(column).value or 0 for column in columns), row) for row in rows]
+    return [row for length, row in sorted(lengths, key=lambda pair: -pair[0])[:MOST_GROUPS] if length]
 
 
 def _every_month(rows: list[ReportRow]) -> list[ReportRow]:

@@ -142,18 +142,23 @@ class CaseReport:
 
     def _add_balances(self, measure: ReportMeasure) -> None:
         running = self._cases.filter(SEGMENTS[measure.segment].condition).annotate(**LOAN_TERMS)
-        loans = bulk.load(running, "key", "currency", *LOAN_TERMS)
+        loans = self._frame(running, "key", "currency", *LOAN_TERMS)
         owing = loans.group_by("key", "currency").agg(scheduled_balance(timezone.localdate()).sum().alias("balance"))
         for key, currency, balance in owing.iter_rows():
             for row in (self._rows[key], self.total):
                 row.values[measure.key, currency or settings.CURRENCY] += balance
 
     def _add_times(self, measures: list[ReportMeasure]) -> None:
-        times = bulk.load(self._cases, "key", hours="digest__hours_to_decide")
+        times = self._frame(self._cases.annotate(hours=F("digest__hours_to_decide")), "key", "hours")
         quantiles = [pl.col("hours").quantile(one.of, "linear").alias(one.key) for one in measures]
         found = [(self._rows[key], hours) for key, *hours in times.group_by("key").agg(quantiles).iter_rows()]
         for row, hours in [*found, (self.total, times.select(quantiles).row(0))]:
             row.values.update({(one.key, ""): value for one, value in zip(measures, hours, strict=True)})
+
+    @staticmethod
+    def _frame(cases: QuerySet[Case], *columns: str) -> pl.DataFrame:
+        """For rows this narrow, a plain fetch is several times faster than the COPY that `bulk.load` uses."""
+        return pl.concat([bulk.load(cases.none(), *columns), *bulk.stream(cases, *columns)])
 
     def _add_reasons(self) -> None:
         given = self._cases.values("key", text=F("digest__reasons__text")).annotate(cases=Count("pk"))

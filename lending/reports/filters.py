@@ -5,13 +5,14 @@ from typing import Any
 import django_filters as filters
 from django import forms
 from django.conf import settings
-from django.db.models import QuerySet, Value
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Lower
 
 from core.web.filters import IdFilter
 from lending.cases.models import Case
 from lending.reports.groupings import TYPED, group_key, group_labels
 from lending.reports.segments import SEGMENTS
+from transactions.ledger.models import Customer
 
 Cases = QuerySet[Case]
 
@@ -47,7 +48,8 @@ class ReportFilter(filters.FilterSet):
     def __init__(self, data: Any = None, queryset: Any = None, **options: Any) -> None:
         self.is_sample = uses_samples((data or {}).get("sample"))
         cases = Case.objects.all() if queryset is None else queryset
-        super().__init__(data, cases.filter(customer__is_sample=self.is_sample), **options)
+        of_samples = Q(customer__in=Customer.objects.filter(is_sample=True))  # They are few, so it beats a join.
+        super().__init__(data, cases.filter(of_samples if self.is_sample else ~of_samples), **options)
 
     def leave(self, cases: Cases, *_: object) -> Cases:
         return cases

@@ -44,6 +44,8 @@ rows = client.get("/api/v1/transactions/", {"q": "zorblat"}).json()["results"]
 assert len(rows) == 8 and [row["category"] for row in rows if row["source"] == "person"] == ["RENT", "RENT"]
 for page in ("/", "/review/", "/cases/1/", "/models/", f"/transactions/{rows[-1]['id']}/why/"):
     assert client.get(page).status_code == 200, page
+decided = client.get("/api/v1/reports/approvals/").json()["total"]["figures"]["decided"]["value"]
+assert decided == Decision.objects.in_force().count()
 upload = client.get("/statements/1/file/").getvalue()
 assert hashlib.sha256(upload).hexdigest() == Statement.objects.get(pk=1).sha256
 (row,) = factories.import_rows(Customer.objects.get(pk=1), [("2026-12-15", "-81.00", labelling.ODD_PAYEE)])

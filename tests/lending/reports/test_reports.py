@@ -18,6 +18,7 @@ from lending.cases import appeals, workflow
 from lending.cases.models import Case, Decision
 from lending.cases.timeline import log_event
 from lending.cashflow.loans import INSTALMENTS_A_YEAR, Loan
+from lending.offers import workflow as offers
 from lending.reports.balances import scheduled_balance
 from lending.reports.decline_reasons import HELD, JUDGEMENT, NOT_SCORED, decline_reasons
 from lending.reports.definitions import REPORTS
@@ -181,6 +182,19 @@ def test_time_to_decision_ends_when_the_first_is_in_force_and_leaves_out_the_app
     agree(ruling, make_user("analyst", "third"))
     assert figures("approvals", by="analyst")["colleague"]["approved"] == 1
     assert figures("decision-times")["All"]["median_hours"] == pytest.approx(10, abs=0.1)
+
+
+def test_an_approval_that_is_taken_back_stops_counting_and_a_loan_runs_from_its_settlement(
+    case, analyst, colleague, figures
+):
+    offers.take_back_approval(approve(case, analyst), reason="The lease fell through.", by=analyst)
+    assert [figures("volumes")["All"][key] for key in ("approved", "open")] == [0, 1]
+    approve(case, analyst)
+    DecisionDigest.objects.update(starts_on=timezone.localdate() - timedelta(days=80))
+    offers.accept_offer(offer := offers.issue_offer(case, by=analyst), signatory="Ada Wren", by=analyst)
+    assert [figures("exposure")["All"][key] for key in ("balance_AUD", "on_offer_AUD")] == ["0.00", "100000.00"]
+    offers.settle_offer(offer, by=colleague)
+    assert [figures("exposure")["All"][key] for key in ("balance_AUD", "on_offer_AUD")] == ["100000.00", "0.00"]
 
 
 def test_the_case_export_has_the_decision_and_the_currency_of_the_statements(make_case, analyst, client_of):
