@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from datetime import timedelta
 from zipfile import ZipFile
 
@@ -191,12 +192,12 @@ def test_a_check_that_is_overtaken_stores_nothing_and_leaves_another_to_come(set
         monkeypatch.setattr(checks, "_examine", examine)
         tasks.queue_checks_of([settled.customer_id])
         seen, fields = examine(*args)
-        return seen, fields | {"further_terms": "stale"}
+        return replace(seen, levels={"days_since_statements": 99}), fields
 
     monkeypatch.setattr(checks, "_examine", overtaken)
     tasks.queue_checks_of([settled.customer_id])
     checks.check_loan(MonitoredLoan.objects.get(), atomic=transaction.atomic)
-    assert MonitoredLoan.objects.waiting().get().further_terms == ""
+    assert (MonitoredLoan.objects.waiting().count(), open_reviews()) == (1, {})
     run_jobs()
     assert not MonitoredLoan.objects.waiting()
 
