@@ -24,7 +24,7 @@ class SearchMatches(NamedTuple):
 
 def find_matches(text: str, *, user: User) -> SearchMatches:
     """A case with just this number or reference comes first. The rest are the latest that mention every word."""
-    named = Customer.objects.visible_to(user).filter(_names_customer(text))
+    named = Customer.objects.visible_to(user).filter(_names_customer(text) | matching_contact(text, user=user))
     customers = list(named.order_by("is_sample", "name", "pk")[: SHOWN + 1])
     visible = Case.objects.visible_to(user).with_approved_terms().select_related("customer").order_by("-pk")
     theirs = customers if len(customers) <= SHOWN else named  # If those are all, they need not be searched again.
@@ -38,7 +38,7 @@ def _names_customer(text: str) -> Q:
         Q(name__icontains=word) | Q(trading_name__icontains=word) | Q(owners__icontains=word)
         for word in text.replace(",", " ").split() or [text]
     ]
-    return Q(*words) | Q(abn=text.replace(" ", "")) | matching_contact(text)
+    return Q(*words) | Q(abn=text.replace(" ", ""))
 
 
 def _exactly(cases: QuerySet[Case], text: str) -> list[Case]:

@@ -31,6 +31,10 @@ class JobQuerySet(models.QuerySet["Job"]):
     def retriable_by(self, user: User) -> Self:
         return self if user.has_perm(Can.ASSIGN) else self.filter(created_by=user)
 
+    def not_done(self) -> Self:
+        """Failed ones too, since their work is still owed."""
+        return self.filter(status__in=set(Job.Status) - {Job.Status.DONE})
+
     def unfinished(self) -> Self:
         return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
 

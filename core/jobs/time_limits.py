@@ -14,6 +14,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection
+from django.db.models import Count
 from django.utils import timezone
 
 from core.jobs.models import Job
@@ -34,6 +35,9 @@ def fail_overdue_jobs() -> None:
     for queue, minutes in settings.JOB_MINUTES.items():
         overdue = Job.objects.filter(status=Job.Status.RUNNING, queue=queue)
         if (overdue := overdue.filter(started_at__lt=now - timedelta(minutes=minutes))).exists():
+            # Nobody knows which of several joined jobs is at fault, so each is tried again alone.
+            shared = overdue.values("lease").annotate(jobs=Count("pk")).filter(jobs__gt=1).values("lease")
+            overdue.filter(lease__in=shared).update(status=Job.Status.QUEUED, lease=None, due_at=now)
             overdue.update(status=Job.Status.FAILED, lease=None, finished_at=now, message=overdue_message(queue))
 
 

@@ -1,12 +1,9 @@
 """Background work that a case cannot be assessed without. If it is still outstanding, it is done at once."""
 
-from typing import Any
 
 from django.core.cache import caches
 from django.db import transaction
-from django.db.models import QuerySet
 
-from core.jobs.models import Job
 from lending.cases.holds import statements_of
 from transactions.alerts.run_rules import run_live_rules
 from transactions.alerts.tasks import check_statement
@@ -21,11 +18,6 @@ from transactions.review.backlog import refresh_backlogs
 def catch_up(customer: Customer) -> None:
     _classify_with_live_model(customer)
     _check_new_statements_for_fraud(customer)
-
-
-def _outstanding(jobs: QuerySet[Job]) -> list[dict[str, Any]]:
-    """The arguments of those that are not done."""
-    return list(jobs.filter(status__in=set(Job.Status) - {Job.Status.DONE}).values_list("arguments", flat=True))
 
 
 def _classify_with_live_model(customer: Customer) -> None:
@@ -44,7 +36,8 @@ def _classify_with_live_model(customer: Customer) -> None:
 
 def _check_new_statements_for_fraud(customer: Customer) -> None:
     """A statement's rows are visible before the job that checks them has run. That job skips the alerts raised here."""
-    if unchecked := {arguments["statement"] for arguments in _outstanding(check_statement.jobs())}:
+    waiting = check_statement.jobs().not_done().values_list("arguments", flat=True)
+    if unchecked := {arguments["statement"] for arguments in waiting}:
         theirs = list(unchecked.intersection(statements_of(customer).values_list("pk", flat=True)))
         if theirs:
             run_live_rules(Customer.objects.filter(pk=customer.pk), statements=theirs, atomic=transaction.atomic)

@@ -58,7 +58,8 @@ class CaseFigures:
 
 def work_out(case: Case, *, decider: User | None, by: User, expecting: Collection[str]) -> CaseFigures:
     """The case is locked only while its inputs are read. With no `decider`, nobody's acts are taken out."""
-    _catch_up(case.customer)
+    bring_up_to_date(case.customer)
+    # Holding these keeps them in a weak cache, so that they are not worked out under the lock.
     _kept = decider and reversals.rule_features_if_needed(case, decider)
     with transaction.atomic():
         _lock_all(case, by=by, expecting=expecting, rows=False)
@@ -92,14 +93,14 @@ def locked_with_figures(
 @contextmanager
 def locked_for_decision(case: Case, *, by: User, expecting: Collection[str]) -> Iterator[None]:
     """A transaction in which nothing that the case rests on can change, and `by` can do nothing else."""
-    _catch_up(case.customer)
+    bring_up_to_date(case.customer)
     with transaction.atomic():
         _lock_all(case, by=by, expecting=expecting, rows=True)
-        _catch_up(case.customer)
+        bring_up_to_date(case.customer)
         yield
 
 
-def _catch_up(customer: Customer) -> None:
+def bring_up_to_date(customer: Customer) -> None:
     do_queued_work(customer)
     catch_up(customer)
 

@@ -27,6 +27,6 @@ def lock_case(case: Case, *, expecting: Collection[str] = Case.WORKABLE) -> None
     Its customer is locked too, since one customer's cases share transfer rulings and count each other's loans.
     """
     list(Customer.objects.filter(cases=case.pk).select_for_update(no_key=True, of=["self"]).values("pk"))
-    case.refresh_from_db(from_queryset=Case.objects.select_for_update())
+    case.refresh_from_db(from_queryset=Case.objects.select_for_update(no_key=True))
     if case.status not in expecting:
         raise ConflictError(f"That cannot be done to a case that is {case.get_status_display().lower()}.")

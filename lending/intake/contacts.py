@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from core.access.roles import Can
 from core.errors import InputError
 from core.web.forms import check_fields
 from lending.cases.models import Case
@@ -74,8 +75,10 @@ def customers_with_same_contact(*, customer: Customer, **_: object) -> QuerySet[
     return _customers_of(same)
 
 
-def matching_contact(text: str) -> Q:
+def matching_contact(text: str, *, user: User) -> Q:
     """The condition that a customer has an applicant's contact with this name, email address or phone number."""
+    if not user.has_perm(Can.VIEW_CASES):
+        return Q(pk__in=[])
     found = Q(name__icontains=text) | Q(email=text.lower())
     return Q(pk__in=_customers_of(found | Q(phone_key=key) if (key := phone_key(text)) else found))
 

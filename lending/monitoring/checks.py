@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from core.db.batched_writes import Atomic
 from lending.cases.assessments import COMMITMENT_PREFIX, calculate_case
+from lending.cases.locking import bring_up_to_date
 from lending.cases.models import Case, Decision
-from lending.cases.queued_work import do_queued_work
 from lending.cases.timeline import lock_case
 from lending.cashflow.loans import Adjustments, Commitment
 from lending.cashflow.missing_data import DAYS_A_MONTH
@@ -35,7 +35,7 @@ def check_loan(loan: MonitoredLoan, *, atomic: Atomic) -> None:
     """The work is done outside any lock. If something changes meanwhile, it is dropped, since another check follows."""
     running = Case.objects.filter(RUNNING, pk=loan.case_id).select_related("customer", "decision")
     if case := running.first():
-        do_queued_work(case.customer)  # It may count as a change itself, so it comes first.
+        bring_up_to_date(case.customer)  # It may count as a change itself, so it comes first.
     stored = MonitoredLoan.objects.filter(pk=loan.pk)
     changes = stored.values_list("changes", flat=True).first() or 0
     policy, unchanged = MonitoringPolicy.objects.in_force(), stored.filter(changes=changes).select_for_update()

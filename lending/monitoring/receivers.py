@@ -5,6 +5,7 @@ from django.db.models.signals import post_save
 from lending.cases.events import case_changed
 from lending.cases.models import Case, Event
 from lending.monitoring.tasks import queue_checks, queue_checks_of
+from transactions.enrichment.models import Check
 from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Statement
 
@@ -16,6 +17,7 @@ DECISION_ACTIONS = {"decide", "second", "offer", "move"}
 
 def connect() -> None:
     post_save.connect(check_after_import, Statement)
+    post_save.connect(check_after_lookup, Check)
     findings_changed.connect(check_after_corrections)
     case_changed.connect(check_after_act)
 
@@ -23,6 +25,10 @@ def connect() -> None:
 def check_after_import(*, instance: Statement, **_: object) -> None:
     if instance.status == Statement.Status.READY:
         queue_checks(Case.objects.filter(customer__in=instance.coverages.values("account__customer")))
+
+
+def check_after_lookup(*, instance: Check, **_: object) -> None:
+    queue_checks_of([instance.customer_id])
 
 
 def check_after_corrections(*, customers: list[int], **_: object) -> None:

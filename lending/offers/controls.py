@@ -1,6 +1,7 @@
 """Whether an approval still stands, and who may settle its offer. The acts and their pages both ask here."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 from core.access.roles import Can
 from lending.cases import signatories
 from lending.cases.assessments import calculate_case_under
+from lending.cases.locking import CaseFigures, locked_with_figures
 from lending.cases.models import Case, Decision
 from lending.cases.standings import CaseStanding
 from lending.cashflow.missing_data import spoken
@@ -21,7 +23,21 @@ def last_day_to_settle(decision: Decision) -> date:
     return timezone.localdate(decision.at) + timedelta(days=OfferTemplate.objects.in_force().days_to_settle)
 
 
-def changes_since_approval(case: Case) -> list[str]:
+@contextmanager
+def locked_with_changes(case: Case, *, by: User) -> Iterator[list[str]]:
+    """Lock an approved case, and give its `changes_since_approval`. Its figures are worked out before the lock."""
+    rehearsed: list[tuple[CaseFigures, list[str]]] = []
+
+    def rehearse(figures: CaseFigures) -> None:
+        rehearsed[:] = (
+            [(figures, list(_weakened(case, case.decision)))] if case.decision and case.decision.is_intact() else []
+        )
+
+    with locked_with_figures(case, decider=None, by=by, expecting=[Case.Status.APPROVED], rehearse=rehearse) as figures:
+        yield changes_since_approval(case, next((found for seen, found in rehearsed if seen is figures), None))
+
+
+def changes_since_approval(case: Case, weakened: list[str] | None = None) -> list[str]:
     """Each reason why the case's approval no longer stands. With none, it may be offered and settled."""
     decision = case.decision
     if case.status != Case.Status.APPROVED or decision is None:
@@ -32,7 +48,7 @@ def changes_since_approval(case: Case) -> list[str]:
         return ["The decision does not match its checksum."]
     if (last := last_day_to_settle(decision)) < timezone.localdate():
         return [f"The approval ran out on {spoken(last)}."]
-    return [*_approvals_since_lapse(case), *_weakened(case, decision)]
+    return [*_approvals_since_lapse(case), *(_weakened(case, decision) if weakened is None else weakened)]
 
 
 def _approvals_since_lapse(case: Case) -> Iterator[str]:

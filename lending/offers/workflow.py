@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from core.errors import ConflictError, InputError
 from lending.cases import decisions
-from lending.cases.locking import locked_for_decision
 from lending.cases.models import Case, Decision, Document
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
@@ -51,13 +50,13 @@ def issue_offer(
 
     `seen` is the checksum of the draft that the analyst read.
     """
-    with locked_for_decision(case, by=by, expecting=APPROVED):
+    with controls.locked_with_changes(case, by=by) as changes:
         earlier = case.offers.exclude(status__in=[Status.LAPSED, Status.REPLACED]).first()
         if earlier and earlier.status != Status.OFFERED:
             raise ConflictError(f"{earlier} is {earlier.status}, so it cannot be replaced.")
         if replaces != (earlier and earlier.pk):
             raise ConflictError(f"{earlier} is already open." if earlier else "The offer to replace has ended.")
-        _require_standing(case)
+        _require_standing(changes)
         offer = draft_offer(case, by=by, expires_on=expires_on)
         if seen and seen != offer.checksum:
             raise ConflictError("The letter changed after this page was loaded. Read it again, then issue it.")
@@ -152,7 +151,7 @@ def settle_offer(
     offer: LoanOffer, *, by: User, on: date | None = None, first_repayment_on: date | None = None, seen: str = ""
 ) -> None:
     """Record that the loan is paid out. `seen` is the `controls.fingerprint` that the person was shown."""
-    with locked_for_decision(offer.case, by=by, expecting=APPROVED):
+    with controls.locked_with_changes(offer.case, by=by) as changes:
         _lock(offer, expecting=[Status.ACCEPTED])
         if refusal := controls.why_not_settle(offer, by):
             raise InputError(refusal)
@@ -162,7 +161,7 @@ def settle_offer(
             raise ConflictError("The evidence changed after this page was loaded. Look at it again, then settle.")
         if not offer.is_intact():
             raise ConflictError("The letter does not match its checksum.")
-        _require_standing(offer.case)
+        _require_standing(changes)
         offer.settled_on, offer.first_repayment_on = _settlement_dates(offer, on, first_repayment_on)
         _end(offer, Status.SETTLED, by=by, also_save=["settled_on", "first_repayment_on"])
         is_waived = controls.is_second_waived(offer, by)
@@ -205,8 +204,8 @@ def _lock(offer: LoanOffer, *, expecting: Collection[str]) -> None:
         raise ConflictError(f"That cannot be done to an offer that is {offer.status}.")
 
 
-def _require_standing(case: Case) -> None:
-    if changes := controls.changes_since_approval(case):
+def _require_standing(changes: list[str]) -> None:
+    if changes:
         raise ConflictError(f"The approval no longer stands. {' '.join(changes)}")
 
 

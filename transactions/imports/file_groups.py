@@ -23,7 +23,7 @@ from transactions.ledger.models import Coverage, DuplicateRow, Statement, Transa
 from transactions.ledger.removal import delete_rows
 
 # No more files are joined after this much reading, so that other users' jobs get their turn.
-READING_S, PART_BYTES = 5, 4 * 2**20
+READING_S, GROUP_BYTES = 5, 4 * 2**20
 TURN, STORED = pl.col("turn"), -1
 
 
@@ -37,7 +37,7 @@ def read_waiting_files(run: Run, customer: int | None) -> Iterator[tuple[Job, li
     while jobs := run.joinable(pk__in=waiting.filter(job__gt=last).values("job")):
         statements = {statement.job_id: statement for statement in waiting.filter(job__in=jobs)}
         for job in filter(lambda job: job.pk in statements, jobs):
-            if time.monotonic() - began > READING_S or size > PART_BYTES or not run.join([job]):
+            if time.monotonic() - began > READING_S or size > GROUP_BYTES or not run.join([job]):
                 return
             try:
                 parts = pipeline.read_file(run, statements[job.pk], may_change_accounts=False)

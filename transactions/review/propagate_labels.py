@@ -14,7 +14,7 @@ from core.db import bulk
 from core.db.batched_writes import Atomic
 from transactions.learning.reclassify import reclassify
 from transactions.ledger.events import findings_changed
-from transactions.ledger.models import Action, MovedRow, Transaction
+from transactions.ledger.models import Action, Customer, MovedRow, Transaction
 from transactions.review.backlog import refresh_backlogs
 
 MAX_IMMEDIATE_ROWS, MAX_RELATED_KEYS = 10_000, 2000
@@ -27,9 +27,10 @@ class PropagationResult(NamedTuple):
     deferred: list[int]
 
 
-def reclassify_after_labels(action: Action, *, atomic: Atomic) -> PropagationResult:
+def reclassify_after_labels(action: Action, *, atomic: Atomic, only: Customer | None = None) -> PropagationResult:
     """Reclassify the rows of each customer whom `action` labelled. After an undo, this removes the label's effect."""
     labelled = Transaction.objects.filter(pk__in=action.labels.values("transaction"))
+    labelled = labelled.filter(customer=only) if only else labelled
     keys = bulk.load(labelled.distinct(), "customer_id", "counterparty_id", "wording_id")
     deferred = []
     for (customer,), customer_keys in keys.partition_by("customer_id", as_dict=True).items():

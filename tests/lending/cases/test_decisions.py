@@ -28,6 +28,7 @@ from transactions.learning.starter import store_starter
 from transactions.learning.versions import store_version
 from transactions.ledger.customers import save_account
 from transactions.ledger.models import Category, Transaction
+from transactions.review.corrections import correct
 from transactions.review.disagreements import disagreements
 
 
@@ -283,3 +284,12 @@ def test_overruling_a_label_within_a_case_opens_no_disagreement(case, colleague)
     correct_row(case, row.pk, Category.objects.get(pk="FUNDING"), revision=row.revision, with_alike=True, by=colleague)
     assert case.customer.transactions.filter(category="FUNDING").count() == 52
     assert not disagreements(colleague).exists()
+
+
+def test_a_decision_rests_on_the_rows_that_a_queued_correction_will_move(case, analyst, bookkeeper):
+    alike = [(300 - 20 * n, 4000 + n, "DIRECT CREDIT KESTREL JOINERY INV", None) for n in range(10)]
+    first, *_ = second_account(case, bookkeeper, *alike)
+    run_jobs()
+    label = correct(Transaction.objects.filter(pk=first.pk), Category.objects.get(pk="FUNDING"), by=bookkeeper).action
+    frozen = decide(case, "decline", analyst, reason="No.").stored_calculation()
+    assert (len(frozen.books.rows.filter(category="FUNDING")), label.moved_rows.count()) == (10, 9)

@@ -126,10 +126,12 @@ def test_bad_input_is_refused_and_stores_nothing(post, analyst, fault):
     assert not Customer.objects.exists()
 
 
-def test_customers_who_share_an_applicants_contact_are_related_and_found(post, analyst, api_of):
+def test_customers_who_share_an_applicants_contact_are_related_and_found(post, analyst, bookkeeper, api_of):
     for name, phone in (("One", "0412 345 678"), ("Two", "+61 412 345 678"), ("Three", "0400 000 000")):
         post(analyst, name=name, contact_phone=phone, broker_email="deals@quay.example")
     one, two, _ = Customer.objects.order_by("pk")
     assert shared_details(one, Customer.objects.all()) == {two.pk: ["contact"]}
     found = api_of(analyst).get("/api/v1/search/", {"q": "0412345678"}).json()["customers"]
     assert [customer["name"] for customer in found] == ["One", "Two"]
+    one.assignees.add(bookkeeper)
+    assert api_of(bookkeeper).get("/api/v1/search/", {"q": "0412345678"}).json()["customers"] == []

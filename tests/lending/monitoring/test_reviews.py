@@ -21,7 +21,7 @@ from lending.offers.models import LoanOffer
 from tests.casemanager.privacy.install import keep_decisions
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.lending.cases.bakery import WEEK
-from tests.lending.cases.deciding import agree, approve
+from tests.lending.cases.deciding import agree, approve, record_concern
 from tests.lending.offers.steps import make_ready
 from transactions.imports.undo_imports import undo_import
 from transactions.ledger.models import Category
@@ -242,3 +242,12 @@ def test_a_loan_that_was_made_with_no_statements_is_offered_and_monitored(custom
     import_rows(customer, [(str(timezone.localdate() + timedelta(days=1)), *COLLECTOR[1:])])
     run_jobs()
     assert list(open_reviews()) == ["A debt collector"]
+
+
+def test_a_recorded_check_reaches_the_loan(make_case, analyst):
+    approve(case := make_case(24_000), analyst)
+    import_rows(case.customer, [(str(timezone.localdate()), -7, "FLOUR CO")])
+    run_jobs()
+    record_concern(case.customer)
+    run_jobs()
+    assert MonitoredLoan.objects.get().facts["check_illion"] == "concern"

@@ -1,11 +1,13 @@
 import io
-from datetime import date
+from datetime import date, timedelta
 from unittest import mock
 
 import pytest
+from django.utils import timezone
 
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
+from core.jobs.time_limits import fail_overdue_jobs
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.imports.exports import TrueRow, csv_with_ids, ofx, plain_csv
 from transactions.imports import pipeline, undo_imports, uploads
@@ -92,3 +94,18 @@ def test_a_change_while_files_are_classified_is_respected(customer, monkeypatch,
     run_jobs()
     months = [day.month for day in customer.transactions.order_by("date").values_list("date", flat=True)]
     assert months == [1] * 5 + [2] * 5 * (meanwhile == "import") + [3] * 5
+
+
+def test_files_whose_group_ran_out_of_time_are_each_tried_alone(customer):
+    first, _, _ = (send(customer, text) for text in MONTHS[:3])
+
+    def get_stuck(*_):
+        Job.objects.update(started_at=timezone.now() - timedelta(days=1))
+        fail_overdue_jobs()
+        raise SystemExit
+
+    with mock.patch.object(pipeline, "classify_and_store", get_stuck), pytest.raises(SystemExit):
+        run_in_process(Job.objects.filter(pk=first.job_id))
+    assert list(Job.objects.values_list("status", flat=True)) == ["queued"] * 3
+    run_jobs()
+    assert customer.statements.ready().count() == 3
