@@ -1,6 +1,5 @@
 """Background work that a case cannot be assessed without. If it is still outstanding, it is done at once."""
 
-
 from django.core.cache import caches
 from django.db import transaction
 
