@@ -15,7 +15,8 @@ from tests.crawls.crawler import filled_in, name_of
 WRITE = re.compile(r'(?:INSERT(?: OR \w+)? INTO|UPDATE|DELETE FROM) "?(\w+)', re.IGNORECASE)
 BOOKKEEPING = {"submissions_submission", "django_session"}
 # A password or a token is shown once and never stored, so no other address could show it.
-SHOW_A_SECRET = {"users:new", "users:reset_password", "users:tokens", "intake:send_request", "intake:make_code"}
+SHOW_A_SECRET = {"users:new", "users:reset_password", "users:tokens", "webhooks:add", "webhooks:replace_secret"}
+SHOW_A_SECRET |= {"intake:send_request", "intake:make_code"}
 FILE = b"Date,Amount,Description,Category\n2026-01-15,-1.00,Account fee,Rent\n"
 
 
