@@ -12,15 +12,21 @@ from django.db.models import QuerySet
 
 from core.db import bulk
 from core.errors import InputError
+from core.memo import Memo
+from ml.behaviour.facts import with_behaviour
 from ml.explainers.inputs import ModelQuery
-from transactions.learning.classify import CustomerContext, load_customer_context
+from transactions.learning.classify import CustomerContext, own_rows
 from transactions.learning.live import classifier_of, live_classifier_version
 from transactions.learning.models import ModelVersion
+from transactions.ledger.frames import load_rows
 from transactions.ledger.judgements import judgement_column
-from transactions.ledger.models import Customer, Transaction
+from transactions.ledger.models import Account, Customer, Transaction
+from transactions.ledger.row_versions import rows_version
 
 if TYPE_CHECKING:
     from ml.pnn.classifier import Classifier
+
+_histories: Memo[pl.DataFrame] = Memo(latest=3)
 
 
 class VersionedInputs(NamedTuple):
@@ -62,9 +68,19 @@ def _leave_judgement_out(classifier: "Classifier", rows: pl.DataFrame, context: 
 
 def _context_with_judgements(customers: list[int]) -> CustomerContext:
     """The customers' context with a `judgement` column, which is null for unlabelled rows."""
-    judgement = judgement_column(Transaction.objects.filter(customer__in=customers), merge_imported_repeats=True)
-    if_labelled = pl.when(pl.col("label_id").is_not_null()).then(judgement)
-    return CustomerContext(*(rows.with_columns(if_labelled) for rows in load_customer_context(customers)))
+    stored = Transaction.objects.ready().filter(customer__in=customers)
+    history = _history_with_behaviour(sorted(set(customers)))
+    judgement = judgement_column(stored, merge_imported_repeats=True)
+    history = history.with_columns(pl.when(pl.col("label_id").is_not_null()).then(judgement))
+    return CustomerContext(own_rows(history, stored).drop("behaviour"), history)
+
+
+def _history_with_behaviour(customers: list[int]) -> pl.DataFrame:
+    """A reviewer opens one customer's rows in turn, and each needs the others, so all are kept until one changes."""
+    accounts = Account.objects.filter(customer__in=customers).order_by("pk")
+    details = tuple(accounts.values_list("pk", "name", "type", "bank", "customer__industry"))
+    stored = Transaction.objects.ready().filter(customer__in=customers)
+    return _histories.get((*map(rows_version, customers), details), lambda: with_behaviour(load_rows(stored)))
 
 
 def _version(pk: int, customer: int) -> ModelVersion:

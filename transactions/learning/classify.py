@@ -12,6 +12,7 @@ from transactions.learning.merged_categories import in_current_categories
 from transactions.learning.models import ModelVersion
 from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Transaction
+from transactions.ledger.models.transactions import TransactionQuerySet
 
 
 def own_labels(customers: Sequence[int]) -> pl.DataFrame:
@@ -30,8 +31,13 @@ def load_customer_context(customers: Sequence[int], *fields: str) -> CustomerCon
     """Load the customers' current context, with any extra transaction `fields`."""
     rows = Transaction.objects.ready().filter(customer__in=customers)
     history = load_rows(rows, *fields)
-    own = history.join(bulk.load(rows.teaching(), "label_id"), on="label_id", how="semi", maintain_order="left")
-    return CustomerContext(in_current_categories(own), history)
+    return CustomerContext(own_rows(history, rows), history)
+
+
+def own_rows(history: pl.DataFrame, stored: TransactionQuerySet) -> pl.DataFrame:
+    """Those of `history`, which was loaded from `stored`, whose labels teach the model."""
+    own = history.join(bulk.load(stored.teaching(), "label_id"), on="label_id", how="semi", maintain_order="left")
+    return in_current_categories(own)
 
 
 def classify(
