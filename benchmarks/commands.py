@@ -65,6 +65,7 @@ def main():
     options = parser.parse_args()
     install.build(options.rows)
     print(f"An install of {options.rows:,} rows on {connection.vendor}. The target for --help is 0.3 s.")
+    print(f"The target for classify and analyse on {YEAR_ROWS:,} rows is 2 s.")
     with tempfile.TemporaryDirectory() as folder:
         for title, arguments in commands(Path(folder)):
             if arguments[0] not in options.skip:

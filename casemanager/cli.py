@@ -1,5 +1,7 @@
 """The `casemanager` command line. Each command's module is imported only when it runs, to keep startup fast."""
 
+import atexit
+import gc
 import os
 from difflib import get_close_matches
 from importlib import import_module
@@ -33,16 +35,21 @@ COMMANDS = {
     "backup": CommandSpec("Write the database, uploads and models to one file."),
     "restore": CommandSpec("Replace the database, uploads and models with a backup."),
     "setup": CommandSpec("Create or upgrade the database, and build a first model."),
+    "samples": CommandSpec("Add the simulated customers."),
     "web": CommandSpec("Run the web server alone.", needs_django=False),
     "worker": CommandSpec("Run one worker alone."),
     "scheduler": CommandSpec("Run the scheduler alone."),
 }
+# The others may run long over large frames, and need their garbage collected promptly.
+MOSTLY_START_UP = {"analyse", "classify", "read", "serve", "setup"}
 
 
 class Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
             return django_command
+        if cmd_name in MOSTLY_START_UP:
+            _collect_garbage_less_often()
         if COMMANDS[cmd_name].needs_django:
             import django
 
@@ -75,6 +82,12 @@ class Program(click.Group):
                 place = f"{error.filename}: " if error.filename else ""
                 raise click.ClickException(f"{place}{error.strerror}.") from None
             raise click.ClickException(describe_storage_error(error)) from None
+
+
+def _collect_garbage_less_often() -> None:
+    """Importing torch and Django makes a million lasting objects, which Python would search many times, and at exit."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 @click.command(add_help_option=False, context_settings={"ignore_unknown_options": True})

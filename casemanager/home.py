@@ -4,6 +4,7 @@ from django.db.models import Case, Q, When
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from casemanager.demo.tasks import add_first_samples
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.jobs.models import Job
@@ -32,5 +33,6 @@ def my_work(request: UserRequest) -> HttpResponse:
         "failed_jobs": Job.objects.retriable_by(user).filter(status=Job.Status.FAILED).order_by("-pk")[:SHOWN],
         "model": live_version(ModelVersion.Kind.CLASSIFIER),
         "samples": visible.filter(is_sample=True).count(),
+        "is_adding_samples": add_first_samples.jobs().unfinished().exists(),
     }
     return render(request, "home.html", context)

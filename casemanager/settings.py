@@ -120,6 +120,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "casemanager.operations.middleware.StorageErrorMiddleware",
     "casemanager.users.middleware.LoginRulesMiddleware",
+    "casemanager.operations.starting.WaitForInstallMiddleware",
     # These two come before the CSRF check, which reads the whole body, so that an anonymous user cannot fill the disk.
     "core.access.guards.DenyByDefaultMiddleware",
     "casemanager.operations.request_limits.RequestLimitsMiddleware",

@@ -4,6 +4,7 @@ import csv
 import io
 from datetime import date
 
+from casemanager.demo import tasks as demo
 from casemanager.demo.customers import import_business
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
@@ -45,3 +46,10 @@ def run_jobs():
     """Run every queued job here, and fail if any of them does."""
     run_in_process(Job.objects.all())
     assert not list(Job.objects.exclude(status=Job.Status.DONE).values_list("name", "message"))
+
+
+def add_first_samples():
+    """The later samples are slow, and few tests need them."""
+    demo.queue_samples()
+    run_in_process(demo.add_first_samples.jobs())
+    assert demo.add_later_samples.jobs().delete()[0], demo.add_first_samples.jobs().get().message

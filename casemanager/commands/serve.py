@@ -1,6 +1,7 @@
 import os
 import socket
 from contextlib import closing, suppress
+from functools import partial
 from http.client import HTTPConnection, HTTPException
 
 import click
@@ -10,10 +11,12 @@ from django.db import connection, transaction
 from filelock import FileLock, Timeout
 
 from casemanager.commands.web import bracketed, check_port_free, host_option, port_option
-from casemanager.demo.tasks import add_samples
+from casemanager.demo.jobs import reserve_sample_jobs, sample_jobs
+from casemanager.demo.tasks import queue_samples
 from casemanager.demo.users import SECOND_ANALYST, add_second_analyst
-from casemanager.install import prepare
-from casemanager.operations.supervisor import supervise
+from casemanager.install import prepare, prepare_database
+from casemanager.operations.starting import starting_lock
+from casemanager.operations.supervisor import Child, supervise
 from casemanager.users.manage_users import add_user, random_password
 from core.access.roles import Role
 from core.errors import InputError
@@ -33,16 +36,25 @@ def command(host: str, port: int, samples: bool) -> None:
         only_one = FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False)
     except Timeout:
         raise InputError(f"casemanager is already serving {settings.DATA_DIR}. Stop that one first.") from None
-    with only_one:
-        click.echo("Preparing the database and the model…", err=True)
-        prepare()
+    with only_one, (starting := starting_lock()):
+        click.echo("Preparing the database…", err=True)
+        prepare_database()
         _add_first_users()
         if samples:
-            add_samples()
+            queue_samples()
             _add_second_analyst()
         connection.close()
         _allow_host(host)
-        supervise(host=host, port=port, announce_if_up=lambda: _announce_if_up(LOOPBACK_OF.get(host, host), port))
+
+        def finish_install() -> list[Child]:
+            prepare()
+            has_samples_to_add = reserve_sample_jobs().exists()
+            connection.close()
+            starting.release()
+            return [Child("samples")] if has_samples_to_add else []
+
+        announce = partial(_announce_if_up, LOOPBACK_OF.get(host, host), port)
+        supervise(host=host, port=port, announce_if_up=announce, finish_install=finish_install)
 
 
 @transaction.atomic
@@ -57,7 +69,7 @@ def _add_first_users() -> None:
 
 
 def _add_second_analyst() -> None:
-    if samples_exist() and (password := add_second_analyst()):
+    if (samples_exist() or sample_jobs().exists()) and (password := add_second_analyst()):
         click.echo("A second analyst, who can see and act on the samples alone:")
         click.echo(f"  {SECOND_ANALYST}  {password}")
 

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from casemanager.demo import applicants
 from casemanager.demo.customers import SampleCustomer, import_business
+from casemanager.demo.jobs import reserving
 from casemanager.demo.past_loans import add_past_loans
 from casemanager.demo.users import sample_user
 from core.access.roles import Role
@@ -31,7 +32,8 @@ HEALTHY_GROWTH = 0.15
 
 def add_loan_book() -> None:
     add_past_loans()
-    tasks.fit_scorecard.enqueue(by=sample_user(Role.ANALYST), sample=True)
+    with reserving():
+        tasks.fit_scorecard.enqueue(by=sample_user(Role.ANALYST), sample=True)
 
 
 def open_cases(samples: list[SampleCustomer]) -> None:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from casemanager.demo.cases import open_short_history
 from casemanager.demo.customers import SampleCustomer
+from casemanager.demo.jobs import reserving
 from casemanager.demo.users import sample_user
 from casemanager.governance import tasks
 from casemanager.governance.drift import RECENT
@@ -39,8 +40,9 @@ def add_reviewed_customers() -> None:
     open_short_history(panel[0])
     analyst = sample_user(Role.ANALYST)
     dataset = freeze(by=analyst, sample=True, note="The sample customers' simulated labels")
-    tasks.start_monitoring(sample=True)
-    tasks.train_and_measure.enqueue(by=analyst, dataset=dataset.pk, sample=True)
+    with reserving():
+        tasks.start_monitoring(sample=True)
+        tasks.train_and_measure.enqueue(by=analyst, dataset=dataset.pk, sample=True)
 
 
 def _import_customers(*, end: date) -> list[SampleCustomer]:

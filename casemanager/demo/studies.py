@@ -3,6 +3,7 @@
 import polars as pl
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from casemanager.demo.jobs import reserving
 from casemanager.demo.users import sample_user
 from core.access.roles import Role
 from core.db import bulk
@@ -23,8 +24,9 @@ def add_studies() -> None:
     answers = _by_keywords(rows.drop_nulls("label_id")).write_csv().encode()
     ExternalPredictions.objects.filter(is_sample=True).delete()  # An interrupted attempt may have left one.
     import_predictions("Sample keyword table", SimpleUploadedFile("keywords.csv", answers), by=analyst, sample=True)
-    for kind in (Study.Kind.METHODS, Study.Kind.FEATURES):
-        start_study(kind, sample=True, by=analyst)
+    with reserving():
+        for kind in (Study.Kind.METHODS, Study.Kind.FEATURES):
+            start_study(kind, sample=True, by=analyst)
 
 
 def _by_keywords(rows: pl.DataFrame) -> pl.DataFrame:

@@ -7,15 +7,16 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from casemanager.demo.jobs import BY_SAMPLE_USERS, reserving
 from casemanager.demo.users import deactivate_sample_analysts
 from casemanager.privacy import erase_customer
 from casemanager.privacy.database_cleanup import delete_jobs
 from casemanager.privacy.models import Erasure
 from casemanager.privacy.tasks import queue_erasures
-from casemanager.users.manage_users import SAMPLE_USER_PREFIX
 from core.access.roles import Can, users_who
 from core.audit.models import Entry
 from core.audit.trail import record
+from core.db.locks import advisory_lock
 from core.jobs.models import Job, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
@@ -26,33 +27,42 @@ from transactions.ledger.models import Customer
 SCENARIOS = ("healthy", "stacked", "gambler", "fraud", "fraud", "fraud")
 
 
-def add_samples() -> None:
-    """Install the samples. This happens only once per install, so removed samples do not come back."""
+def queue_samples() -> None:
+    """This happens only once per install, so removed samples do not come back."""
+    with reserving():
+        advisory_lock("samples")
+        if not Entry.objects.filter(action="samples.add").exists():
+            record("samples.add", by=None)
+            add_first_samples.enqueue(by=None, sample=True)
+
+
+@task("demo.add_first_samples", "Adding the samples", queue=Queue.BULK)
+def add_first_samples(run: Run, sample: bool) -> None:
+    """The samples that have something to review or decide."""
     from casemanager.demo import alerts, cases, governance, register_checks, review
     from casemanager.demo.customers import import_business
     from ml.simulator.simulate import simulate
 
-    if Entry.objects.filter(action="samples.add").exists():
-        return
-    _erase_samples(by=None)  # Whatever an interrupted attempt left.
+    _erase(Customer.objects.filter(is_sample=sample), by=None)  # Whatever an interrupted attempt left.
     end = timezone.localdate() - timedelta(days=3)
     simulation = simulate(customers=len(SCENARIOS), seed=2718, end=end, scenarios=SCENARIOS, simple=True)
-    samples = [import_business(business, simulation.rows) for business in simulation.businesses]
-    register_checks.add_samples(samples)
-    review.add_samples(samples)
-    alerts.add_samples(samples)
-    cases.open_cases(samples)
-    governance.promote_rules(samples)
-    for reviewer in users_who(Can.REVIEW):
-        reviewer.assigned_customers.add(*(sample.customer for sample in samples))
-    with transaction.atomic():
-        record("samples.add", by=None)
-        add_later_samples.enqueue(by=None, sample=True)
+    samples = []
+    for done, business in enumerate(simulation.businesses):
+        run.progress(done / len(SCENARIOS) / 2)
+        samples.append(import_business(business, simulation.rows))
+    steps = [register_checks.add_samples, review.add_samples, alerts.add_samples, cases.open_cases]
+    for done, step in enumerate([*steps, governance.promote_rules]):
+        run.progress(0.5 + done / len(steps) / 2)
+        step(samples)
+    with run.atomic(), reserving():
+        for reviewer in users_who(Can.REVIEW):
+            reviewer.assigned_customers.add(*(one.customer for one in samples))
+        add_later_samples.enqueue(by=None, sample=sample)
 
 
 @task("demo.add_later_samples", "Adding the rest of the samples", queue=Queue.BULK)
 def add_later_samples(run: Run, sample: bool) -> None:
-    """The slower samples, which are added once the site is up."""
+    """The slower samples, which fill out the statistics."""
     from casemanager.demo import borrowers, cases, governance, studies
 
     _erase(Customer.objects.filter(is_sample=sample, created_at__gte=run.job.created_at), by=None)  # On a retry.
@@ -73,8 +83,7 @@ def _erase_samples(*, by: User | None) -> None:
     # The jobs go first, since one of them may still be adding customers.
     searches, studies = RuleSearch.objects.filter(is_sample=True), Study.objects.filter(is_sample=True)
     on_samples = Q(arguments__sample=True) | Q(pk__in=searches.values("job")) | Q(pk__in=studies.values("job"))
-    by_sample_users = Q(created_by__username__startswith=SAMPLE_USER_PREFIX, created_by__is_active=False)
-    delete_jobs(Job.objects.filter(on_samples | by_sample_users), atomic=transaction.atomic)
+    delete_jobs(Job.objects.filter(on_samples | BY_SAMPLE_USERS), atomic=transaction.atomic)
     _erase(Customer.objects.filter(is_sample=True), by=by)
 
 

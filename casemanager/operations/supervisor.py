@@ -60,21 +60,32 @@ def reset_broker() -> None:
         shutil.rmtree(settings.BROKER_DIR / queue, ignore_errors=True)
 
 
-def supervise(*, host: str, port: int, announce_if_up: Callable[[], bool]) -> None:
-    """Run until SIGINT or SIGTERM."""
+def supervise(
+    *, host: str, port: int, announce_if_up: Callable[[], bool], finish_install: Callable[[], list[Child]]
+) -> None:
+    """Run until SIGINT or SIGTERM. The web server starts first, so that nothing delays its first page.
+
+    `finish_install` is called once it answers, before the workers start. Any children that it returns run only once.
+    """
     stopping = stop_signal()
     reset_broker()
-    children = [Child("web", "--host", host, "--port", str(port))]
-    children += [Child("worker", queue) for queue in Queue.values]
-    threading.Thread(target=sweep_until, args=[stopping], daemon=True).start()
-    is_up = False
+    children, one_offs = [web := Child("web", "--host", host, "--port", str(port))], []
     try:
-        while not stopping.wait(0.5 if is_up else 0.1):
-            is_up = is_up or announce_if_up()
+        while not announce_if_up():
+            if stopping.wait(0.1):
+                return
+            web.restart_if_dead()
+        one_offs = finish_install()
+        children += [Child("worker", queue) for queue in Queue.values]
+        threading.Thread(target=sweep_until, args=[stopping], daemon=True).start()
+        while not stopping.wait(0.5):
             for child in children:
                 child.restart_if_dead()
+            for ended in [child for child in one_offs if child.process.poll() is not None]:
+                ended.kill()
+                one_offs.remove(ended)
     finally:
-        _stop(children)
+        _stop(children + one_offs)
 
 
 def _stop(children: list[Child]) -> None:

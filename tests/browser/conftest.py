@@ -11,13 +11,7 @@ from tests.factories import PASSWORD
 from tests.site import Site, own_database
 
 expect.set_options(timeout=60_000)
-# The later samples would hold up the journeys' own jobs, and no journey needs them.
-FIRST_SAMPLES = """
-from casemanager.demo.tasks import add_later_samples, add_samples
-from core.jobs.models import Job
-add_samples()
-add_later_samples.jobs().delete()
-"""
+FIRST_SAMPLES = "from tests.factories import add_first_samples; add_first_samples()"
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -25,6 +19,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.xdist_group("browser"))
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="package")

@@ -7,11 +7,10 @@ from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.db import transaction
 
-from casemanager.demo.tasks import add_later_samples, add_samples
 from casemanager.governance.models import Incident
 from core.access.roles import Role, set_role
 from tests.crawls.crawler import browser_of, crawl
-from tests.factories import PASSWORD, import_rows, make_customer, run_jobs, statement_file
+from tests.factories import PASSWORD, add_first_samples, import_rows, make_customer, run_jobs, statement_file
 from tests.transactions.review.rows import among, category, weekly
 from transactions.imports.uploads import receive
 from transactions.learning.datasets import freeze
@@ -28,6 +27,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.xdist_group("crawls"))
+            item.add_marker(pytest.mark.slow)
             item.add_marker(pytest.mark.django_db)
 
 
@@ -65,8 +65,7 @@ def crawled(django_db_setup, django_db_blocker, starter_bytes):
         users = {role: User.objects.create_user(role.value, password=PASSWORD) for role in PAGES_OF_EACH_VIEW}
         for role, user in users.items():
             set_role(user, role)
-        add_samples()
-        add_later_samples.jobs().delete()
+        add_first_samples()
         starts = ["/", *add_real_customer(by=users[Role.ANALYST])]
         browsers = [(browser_of(users[role]), each) for role, each in PAGES_OF_EACH_VIEW.items()]
         yield [(browser, crawl(browser, *starts, each=each)) for browser, each in browsers]

@@ -16,9 +16,9 @@ from tests.site import Site
 # One user who may do everything.
 SET_UP = """
 from django.contrib.auth.models import Group, User
-from casemanager.demo.tasks import add_samples
+from tests.factories import add_first_samples
 from casemanager.users.tokens import create_token
-add_samples()
+add_first_samples()
 user = User.objects.create(username="fuzzer")
 user.groups.set(Group.objects.all())
 print(create_token(user, by=None))

@@ -10,10 +10,10 @@ from tests.faults import work
 from tests.site import Site
 
 ADD_SAMPLES = """
-from casemanager.demo.tasks import add_samples
+from tests.factories import add_first_samples
 from tests.factories import import_rows, make_customer, run_jobs
 from transactions.ledger.models import Customer
-add_samples()
+add_first_samples()
 awkward = ('"a", b', "\\\\.", "\\\\N", "NULL", "")
 import_rows(make_customer("Café 'N'"), [("2026-01-05", "1.00", text) for text in awkward])
 run_jobs()
