@@ -7,14 +7,20 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 # On macOS, tests need what casemanager/openmp.py does for the program. Other systems ignore it.
 OPENMP = DYLD_LIBRARY_PATH=$(wildcard $(CURDIR)/.venv/lib/python*/site-packages/torch/lib)
 
-.PHONY: run test test-faults fuzz-api lint install
+.PHONY: run test test-slow test-faults fuzz-api lint install
 
 run: .venv/installed
 	$(BIN)/casemanager serve --samples $(ARGS)
 
 # The two test processes have a core each, so torch keeps to one thread.
+PYTEST = $(OPENMP) OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
 test: .venv/installed-dev
-	$(OPENMP) OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# Journeys in Chromium, crawls, races, stateful tests, and whatever else takes seconds.
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow $(ARGS)
 
 # Faults and deployment, on servers that the tests start for themselves. docs/reference/monitoring.md lists what they need.
 test-faults: .venv/installed-faults

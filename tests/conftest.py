@@ -14,12 +14,20 @@ import ml
 from casemanager.users.tokens import create_token
 from core.access.roles import Role, set_role
 from tests import factories
+from tests.recorded_set_up import can_record, recorded
 from tests.webhook_receiver import receiver  # noqa: F401
+from transactions.learning.models import ModelVersion
 from transactions.learning.starter import store_starter, train_starter
 from transactions.ledger.categories import install_default_categories
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    with mock.patch("os.fsync"):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -39,13 +47,18 @@ def starter_bytes(pytestconfig):
 @pytest.fixture
 def installed(db, starter_bytes):
     """The default categories and the starter model, which is returned."""
+
+    def install():
+        install_default_categories()
+        store_starter(starter_bytes)
+
     cache.clear()
-    install_default_categories()
-    with mock.patch("os.fsync"):  # Hundreds of tests each store it, and none needs it to reach the disk.
-        version = store_starter(starter_bytes)
-    path = Path(version.file.path)
+    recorded(install, hash(starter_bytes))
+    path = Path((version := ModelVersion.objects.latest("pk")).file.path)
+    is_shared = can_record()
     yield version
-    path.unlink(missing_ok=True)
+    if not is_shared:
+        path.unlink(missing_ok=True)
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from lending.cases.workflow import save_case
 from lending.policy.models import PolicyVersion
 from tests.factories import import_rows, make_customer
 from tests.lending.cases.bakery import bakery_policy, bakery_rows
+from tests.recorded_set_up import recorded
 from transactions.ledger.labels import label
 from transactions.ledger.models import Category
 
@@ -29,12 +30,16 @@ def relabel(bookkeeper):
 
 
 @pytest.fixture
-def bakery(customer, relabel):
+def bakery(customer, relabel, installed, bookkeeper):
     """52 weeks to yesterday, with 1,500 a week left over, of which 500 comes from one wholesale customer."""
     PolicyVersion.objects.create(settings=asdict(bakery_policy()), reason="No allowance")
-    import_rows(customer, bakery_rows(timezone.localdate() - timedelta(days=1)))
-    for words, code in (("SETTLEMENT", "INCOME_CASH"), ("HARBOUR", "INCOME_INVOICE"), ("FLOUR", "SUPPLIERS")):
-        relabel(customer, words, code)
+
+    def import_and_label():
+        import_rows(customer, bakery_rows(timezone.localdate() - timedelta(days=1)))
+        for words, code in (("SETTLEMENT", "INCOME_CASH"), ("HARBOUR", "INCOME_INVOICE"), ("FLOUR", "SUPPLIERS")):
+            relabel(customer, words, code)
+
+    recorded(import_and_label, customer.pk, bookkeeper.pk, installed.file.name)
     return customer
 
 

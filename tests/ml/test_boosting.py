@@ -90,6 +90,7 @@ def applicants(seed, rows):
     return table, labels, pl.Series(np.where(group, "a", "b"))
 
 
+@pytest.mark.slow
 def test_a_fair_fit_narrows_the_gap_on_new_rows_and_stays_useful():
     table, labels, groups = applicants(0, 1500)
     plain = fit_boosted(table, labels, threshold=0)
@@ -107,6 +108,7 @@ def test_groups_too_small_for_an_error_rate_are_exempt():
         measurable_groups(groups[10:], labels[10:])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads the Linux loader's table.")
 def test_lightgbm_uses_the_openmp_of_torch_and_not_the_systems():
     script = "import ml.boosting.library; print(open('/proc/self/maps').read())"

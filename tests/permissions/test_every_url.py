@@ -45,6 +45,7 @@ def test_the_table_lists_every_url_and_no_other():
     assert set(URLS) == set(TABLE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", [*Role.values, "anonymous"])
 def test_each_role_reaches_what_the_table_says(role, installed, make_user):
     user = None if role == "anonymous" else make_user(role)

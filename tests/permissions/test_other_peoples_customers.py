@@ -48,6 +48,7 @@ def all_that_happens(client, named):
     return seen
 
 
+@pytest.mark.slow
 def test_every_url_filter_export_and_count_answers_as_if_it_did_not_exist(
     own_row, bookkeeper, other, client_of, api_of
 ):
@@ -72,6 +73,7 @@ def test_its_labels_vote_without_showing_its_text(own_row, bookkeeper, other, an
         assert MARK not in read(client, url, {"every_vote": 1}).body.lower(), url
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["analyst", "admin"])
 def test_users_text_stays_text_in_every_page_and_export(installed, role, make_user, client_of, api_of):
     client, theirs, shown = client_of(make_user(role)), api_of(make_user("analyst", "opener")), 0

@@ -93,6 +93,7 @@ def test_too_few_labels_or_groups_are_refused_with_the_cause(labelled, analyst, 
     assert "needs 20 rows marked as fraud" in train(client_of(analyst), beside="fraud_rules").message
 
 
+@pytest.mark.slow
 def test_a_fair_credit_challenger_gives_a_second_score_and_changes_no_decision(
     decision, analyst, admin, client_of, monkeypatch
 ):

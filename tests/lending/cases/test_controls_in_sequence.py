@@ -160,6 +160,7 @@ class Lender:
             self.status = "open"
 
 
+@pytest.mark.slow
 def test_no_decision_is_ever_in_force_against_the_rules(make_user, make_case, relabel):
     lender = Lender(SEED, make_user, make_case, relabel)
     for step in lender.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):

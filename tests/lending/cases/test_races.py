@@ -14,7 +14,7 @@ from transactions.imports import undo_imports
 from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.models import Account
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow]
 
 
 def fresh(row):

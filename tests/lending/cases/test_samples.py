@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 
 from casemanager.demo.cases import open_cases
@@ -9,6 +10,7 @@ from lending.cases.scorecard_training import measure_past_loans
 from tests.factories import import_simulated
 
 
+@pytest.mark.slow
 def test_the_samples_are_upheld_appealed_stacked_tampered_and_healthy(installed, analyst, client_of):
     options = {"scenarios": ["stacked"], "bank": "CommBank", "seed": 2718, "is_sample": True}
     open_cases(import_simulated(1, months=7, end=timezone.localdate(), **options))

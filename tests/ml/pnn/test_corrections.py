@@ -51,6 +51,7 @@ def test_labels_given_now_replace_those_that_the_model_was_trained_on(model, lab
     assert not [found for found in model.explain(asked, own=asked.clear())[0].evidence if found.bank == "own"]
 
 
+@pytest.mark.slow
 def test_a_few_corrections_teach_other_customers_and_cost_the_starter_nothing(starter):
     taught = [(f"OSKO PAYMENT FROM KESTREL BAY PTY LTD {n}", 120_000 + n, "FUNDING") for n in range(3)]
     training = pl.concat([starter_rows(), rows(*taught, CORRECTION)], how="diagonal_relaxed")

@@ -18,6 +18,7 @@ TINY = Budget(batches=1, breeding=5_000_000)
 VOCABULARY = RuleVocabulary([feature(name) for name in "abcd"], [Node("is", name="kind", text=text) for text in "xy"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["seasonal", "two ways"])
 def test_a_planted_rule_is_recovered_from_noisy_rare_labels(name):
     train, test = plant(PLANTED[name], rows=25_000, seed=1), plant(PLANTED[name], rows=25_000, seed=2)

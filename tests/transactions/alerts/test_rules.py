@@ -54,6 +54,7 @@ def test_too_few_labels_are_met_with_the_number_needed(rows, analyst, client_of)
     assert not RuleSearch.objects.exists()
 
 
+@pytest.mark.slow
 def test_the_samples_give_alerts_and_a_search_that_learns_from_decisions(installed, analyst, api_of):
     customers = factories.import_simulated(3, months=6, is_sample=True, scenarios=["fraud"])
     alerts.add_samples(customers)

@@ -32,6 +32,7 @@ def test_a_scanned_page_among_pages_of_text_is_read_with_progress():
     assert steps == [(0, 1), (1, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("turn", "kind"), [(90, "JPEG"), (180, "WEBP")])
 def test_a_turned_photo_is_read_and_its_rows_are_marked_where_they_show(turn, kind):
     def photo(text):
@@ -48,6 +49,7 @@ def test_a_turned_photo_is_read_and_its_rows_are_marked_where_they_show(turn, ki
     assert reading.source.places[reading.rows["line"][1]][1:] == pytest.approx(ink, abs=0.012)
 
 
+@pytest.mark.slow
 def test_a_forged_fax_is_not_mended_to_tie():
     (page,) = scan(pdf(ONE_PAGE.replace("1,200.00", "7,200.00")))
 
@@ -56,6 +58,7 @@ def test_a_forged_fax_is_not_mended_to_tie():
     assert (amounts(reading)[1], reading.reconciled, reading.in_doubt) == ("7200.00", False, True)
 
 
+@pytest.mark.slow
 def test_a_figure_that_breaks_the_balance_is_read_again(monkeypatch):
     """No picture is misread the same way on every processor, so the first look at one figure is spoilt here."""
     read_line, spoilt = scanned_page.read_line, []

@@ -3,6 +3,7 @@
 import random
 from datetime import date, timedelta
 
+import pytest
 from django.db import transaction
 from hypothesis import HealthCheck, Phase, event, note, settings
 from hypothesis import strategies as st
@@ -149,6 +150,7 @@ class Imports(RuleBasedStateMachine):
             assert sorted(found) == sorted(map(payment, self.held_by_statements(account)))
 
 
+@pytest.mark.slow
 def test_each_accounts_rows_equal_the_truth_or_a_question_is_open(installed, analyst):
     quick = settings(max_examples=8, stateful_step_count=6, phases=[Phase.generate], suppress_health_check=HealthCheck)
     run_state_machine_as_test(lambda: Imports(analyst), settings=quick)

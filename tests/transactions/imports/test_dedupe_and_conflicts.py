@@ -132,6 +132,7 @@ def overlapping_exports(draw):
     return rows, [rows[start:end] for start, end in draw(st.permutations(spans))]
 
 
+@pytest.mark.slow
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(overlapping_exports())
 def test_any_order_of_overlapping_imports_gives_the_true_ledger(customer, case):

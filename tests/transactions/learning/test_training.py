@@ -17,6 +17,7 @@ from transactions.learning.training import train
 from transactions.ledger.models import Category
 
 
+@pytest.mark.slow
 def test_a_candidate_learns_the_corrections_and_is_measured_honestly(installed, analyst, api_of, client_of):
     code, api = teach_odd_payee(by=analyst), api_of(analyst)
     assert api.post("/api/v1/models/", {}, format="json").status_code == 202
