@@ -168,6 +168,7 @@ def test_a_first_page_alone_says_that_later_pages_are_missing():
 
     assert (len(reading.rows), reading.in_doubt) == (2, True)
     assert "later pages" in reading.warnings[-1]
+    assert str(reading.accounts[0].end) == "2026-01-02"
 
 
 def test_a_last_page_alone_says_that_earlier_pages_are_missing():

@@ -93,6 +93,7 @@ def test_a_password_opens_a_locked_file_and_is_not_stored(pack, bookkeeper, clie
     assert not pack.kept_files.filter(kind="locked").exists()
     stored = [row for table in (Statement, Job, Entry, Pack, KeptFile) for row in table.objects.all()]
     assert PASSWORD not in serializers.serialize("json", stored)
+    assert [one.start.month for one in client.get(address).context["statements"]] == [3, 5]
     [(_, months)] = client.get(address).context["grid"].accounts
     assert [month.state for month in months] == ["whole", "missing", "whole"]
 

@@ -1,7 +1,8 @@
 """The reasons for a person to confirm what was read of an account."""
 
+from collections.abc import Iterable
 from datetime import date
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from transactions.formats.pdf.accounts import AccountPart
 from transactions.formats.pdf.search import AccountReading
@@ -12,8 +13,8 @@ from transactions.formats.pdf.totals import meets_totals, stated_totals, total_d
 _GREAT_SURPRISE = 8
 _MANY_ROWS = 5
 _QUIET_DAYS = 5
-_LATER_PAGES = "The rows stop before the statement does, so later pages seem to be missing."
-_EARLIER_PAGES = "The rows start after the statement does, so earlier pages seem to be missing."
+LATER_PAGES = "The rows stop before the statement does, so later pages seem to be missing."
+EARLIER_PAGES = "The rows start after the statement does, so earlier pages seem to be missing."
 
 
 def reading_doubts(part: AccountPart, details: StatementDetails, *, is_broken: bool, is_last: bool) -> list[str]:
@@ -49,24 +50,26 @@ def unread_account_doubts(accounts: list[AccountReading], details: StatementDeta
     return []
 
 
-def page_number_doubts(first: AccountReading, last: AccountReading, details: StatementDetails) -> list[str]:
-    """Some pages may tie by themselves. But between an opening and a closing balance, a missing page held no rows."""
-    if first.has_opening and last.has_closing:
-        return []
-    return [_EARLIER_PAGES] * (details.first_page < 1) + [_LATER_PAGES] * (details.last_page > details.page_count)
+def missing_page_doubts(
+    accounts: list[AccountReading],
+    details: StatementDetails,
+    periods: list[tuple[date, date] | None],
+    days: Iterable[list[date]],
+) -> list[str]:
+    """Some pages may tie by themselves, so only an opening and a closing balance show that none with rows is missing.
 
-
-def period_doubts(first: AccountReading, last: AccountReading, days: list[date]) -> list[str]:
-    """Pages seem to be missing where no balance marks an end of the period, and the rows stop well short of it.
-
-    `days` are the period's first, the rows' in order, and the period's last.
+    Without them, pages are missing if their numbers say so, or if the rows stop well short of the stated period.
     """
-    before, *between, after = ((later - day).days for day, later in pairwise(days))
-    if len(between) < _MANY_ROWS:
+    has_opening, has_closing = accounts[0].has_opening, accounts[-1].has_closing
+    if has_opening and has_closing:
         return []
-    usual = max(_QUIET_DAYS, 2 * max(between))
-    starts_late, ends_early = before > usual and not first.has_opening, after > usual and not last.has_closing
-    return [_EARLIER_PAGES] * starts_late + [_LATER_PAGES] * ends_early
+    lacks_start, lacks_end = details.first_page < 1, details.last_page > details.page_count
+    ordered, ends = sorted(chain(*days)), sorted(chain(*filter(None, periods)))
+    if all(periods) and len(ordered) > _MANY_ROWS:
+        usual = max(_QUIET_DAYS, *(2 * (later - day).days for day, later in pairwise(ordered)))
+        lacks_start |= not has_opening and (ordered[0] - ends[0]).days > usual
+        lacks_end |= not has_closing and (ends[-1] - ordered[-1]).days > usual
+    return [EARLIER_PAGES] * lacks_start + [LATER_PAGES] * lacks_end
 
 
 def _adds_unnamed_columns(found: AccountReading) -> bool:
@@ -113,7 +116,7 @@ def _proof_doubts(
     ends_early = closing and closing.figure.signed(owed=found.owed) not in (rows[0].balance, rows[-1].balance)
     is_promised = closing and closing.line < rows[-1].source.line.number
     if (found.is_chained and ends_early and is_promised) or details.last_page > details.page_count:
-        return [_LATER_PAGES]
+        return [LATER_PAGES]
     if found.opening and closing:
         return ["The rows read do not lead from the opening to the closing balance. Check them against the pages."]
     if not is_broken and (meets_totals or (found.is_chained and not ends_early and rows[-1].balance is not None)):

@@ -1,14 +1,21 @@
 """Reading a statement from its pages' words. Unless its own figures prove the rows, a person must confirm them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
 
+from transactions.formats.corrections import is_of
 from transactions.formats.dates import Order
 from transactions.formats.finalise import StatedPeriod, finalise_reading
 from transactions.formats.pdf.accounts import AccountPart, name_accounts, read_accounts
-from transactions.formats.pdf.doubts import page_number_doubts, period_doubts, reading_doubts, unread_account_doubts
+from transactions.formats.pdf.doubts import (
+    EARLIER_PAGES,
+    LATER_PAGES,
+    missing_page_doubts,
+    reading_doubts,
+    unread_account_doubts,
+)
 from transactions.formats.pdf.entries import PdfEntry, find_entries
 from transactions.formats.pdf.entry_dates import choose_order, count_outside_period, entry_days
 from transactions.formats.pdf.holders import find_holders
@@ -58,18 +65,10 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     periods = [_period(part, details, order) for part in parts]
     names = name_accounts(parts, list(map(_own_days, parts, periods, days)), details)
 
+    currencies = [part.currency or options.currency for part in parts]
     rows = [
-        (
-            entry.line,
-            day,
-            other_day,
-            entry.description,
-            entry.amount,
-            entry.balance,
-            name,
-            part.currency or options.currency,
-        )
-        for part, name, *own in zip(parts, names, entries, days, other_days, strict=True)
+        (entry.line, day, other_day, entry.description, entry.amount, entry.balance, name, currency)
+        for name, currency, *own in zip(names, currencies, entries, days, other_days, strict=True)
         for entry, day, other_day in zip(*own, strict=True)
     ]
     reading.rows = pl.DataFrame(rows, schema={name: ROW_SCHEMA[name] for name in _COLUMNS}, orient="row")
@@ -84,17 +83,24 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
             reading.doubt(f"{count:,} of the rows are dated outside the statement's period. Check their dates.")
     if not details.states_year() and any(lacks_year(text) for entry in everything for _, text in entry.dates):
         reading.doubt("The statement states no period, so the year of its rows is a guess. Check their dates.")
-    if all(periods) and (every_day := sorted(day for own in days for day in own)):
-        whole = sorted(day for period in filter(None, periods) for day in period)
-        reading.doubt(*period_doubts(parts[0].reading, parts[-1].reading, [whole[0], *every_day, whole[-1]]))
-    reading.doubt(*page_number_doubts(parts[0].reading, parts[-1].reading, details))
-    reading.doubt(*unread_account_doubts([part.reading for part in parts], details))
+    accounts = [part.reading for part in parts]
+    reading.doubt(*missing_page_doubts(accounts, details, periods, days), *unread_account_doubts(accounts, details))
+    _leave_out_missing_days(reading)
     reading.warnings = list(dict.fromkeys(reading.warnings))
     reading.holders, reading.address = find_holders(details)
     stated = [line for statement in statements for line in (statement.opening_line, statement.closing_line)]
     places = _places(pages, lines, everything, [*stated, *(skip.line for skip in reading.skipped)])
     reading.source = SourceDocument(len(pages), places)
-    return PageReading(reading, lines, [part.reading for part in parts], details)
+    return PageReading(reading, lines, accounts, details)
+
+
+def _leave_out_missing_days(reading: Reading) -> None:
+    """The days of missing pages are not covered, so that they show as a gap and not as days with no trade."""
+    lacks_start, lacks_end = EARLIER_PAGES in reading.warnings, LATER_PAGES in reading.warnings
+    for at, summary in enumerate(reading.accounts if lacks_start or lacks_end else ()):
+        if days := sorted(reading.rows.filter(is_of(summary))["date"]):
+            start, end = days[0] if lacks_start else summary.start, days[-1] if lacks_end else summary.end
+            reading.accounts[at] = replace(summary, start=start, end=end)
 
 
 def _period(part: AccountPart, details: StatementDetails, order: Order) -> tuple[date, date] | None:

@@ -1,6 +1,7 @@
 """What became of each file in a zip or a mail, and the files that were kept without being imported."""
 
 from django.contrib import messages
+from django.db.models import F, Max, Min, QuerySet
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -35,7 +36,7 @@ def pack_detail(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "pack": pack,
         "form": form,
-        "statements": statements.select_related("job").order_by("filename"),
+        "statements": _in_order(statements),
         "importing": importing.count(),
         "broken": set(
             Coverage.objects.filter(statement__in=statements, reconciled=False).values_list("statement", flat=True)
@@ -45,6 +46,17 @@ def pack_detail(request: UserRequest, pk: int) -> HttpResponse:
         "grid": month_grid(pack.customer),
     }
     return render(request, "statements/pack.html", context)
+
+
+def _in_order(statements: QuerySet[Statement]) -> QuerySet[Statement]:
+    """Those that are not imported come first, and then each account's from its oldest."""
+    covered = {
+        "first_account": Min("coverages__account"),
+        "start": Min("coverages__start"),
+        "end": Max("coverages__end"),
+    }
+    order = (F("first_account").asc(nulls_first=True), "start", "filename")
+    return statements.select_related("job").annotate(**covered).order_by(*order)
 
 
 @Requires(read=Can.USE)
