@@ -49,6 +49,7 @@ _TIME = (
 )
 # A time with dots looks like part of a date, so it is taken off only after a whole one.
 _DOTTED_TIME = re.compile(r"(\d+[-/.]\d\d?[-/.]\d+)[ T-]\d\d?\.\d\d(?:\.\d\d(?:\.\d+)?)?$")
+_PLAIN_DATE = re.compile(r"([0-9]{1,2}) ([A-Za-z]{3,9}) ([0-9]{4})")
 _SHAPE = re.compile(r"[\w\s.,/\\'\"=*\u2010-\u2015-]{3,48}")
 _DAY_NUMBER_WITH_TIME = r"^(\d{5})[.,]\d+$"
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -79,6 +80,8 @@ def date_candidates(text: str) -> DateCandidates:
     """Parse the calendar date as it is written. Any time of day or time zone is ignored."""
     text = (re.sub(_TIME, " ", text[:100]) if ":" in text else text[:100]).strip()
     text = _DOTTED_TIME.sub(r"\1", text) if "." in text else text
+    if (plain := _PLAIN_DATE.fullmatch(text)) and (month := MONTHS.get(plain[2].lower())):  # The usual kind, quickly.
+        return _unambiguous(make_date(int(plain[3]), month, int(plain[1])))
     if not _SHAPE.fullmatch(text):
         return DateCandidates()
     words = [word for word in re.findall(r"[0-9]+|[^0-9 ]+", fold_words(text)) if not _FILLER.fullmatch(word)]

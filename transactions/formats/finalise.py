@@ -20,7 +20,7 @@ from transactions.formats.reading import ACCOUNT_KEY, ROW_SCHEMA, AccountSummary
 
 _INVISIBLE = r"\x00-\x1f\x7f\xa0"
 _NEEDS_NORMALISING = rf"[{_INVISIBLE}\u0300-\u036f]"
-_EMPTY_COLUMNS = {name: pl.lit(None, kind).alias(name) for name, kind in ROW_SCHEMA.items()}
+_NULLS = {name: pl.Series(name, [None], kind) for name, kind in ROW_SCHEMA.items()}
 _SHORT_COLUMN = 500  # Python searches so few texts in less time than Polars takes to plan a query.
 
 
@@ -58,15 +58,25 @@ def standard_ids(texts: pl.Series) -> pl.Series:
 
 def standard_rows(rows: pl.DataFrame, options: Options) -> pl.DataFrame:
     """`rows` with every column of `ROW_SCHEMA`, and with normalised text."""
-    given = [column.cast(ROW_SCHEMA[column.name]) for column in rows if column.name in ROW_SCHEMA]
-    rows = pl.DataFrame([standard_texts(column) if column.dtype == pl.String else column for column in given])
-    rows = rows.with_columns(empty for name, empty in _EMPTY_COLUMNS.items() if name not in rows)[ROW_SCHEMA.names()]
+    given = {column.name: column for column in rows.get_columns()}
+    rows = pl.DataFrame(
+        [
+            _standard(given[name]) if name in given else null.new_from_index(0, rows.height)
+            for name, null in _NULLS.items()
+        ]
+    )
     for name, default in (("currency", options.currency), ("description", "")):
         rows = rows.with_columns(pl.col(name).fill_null(default)) if rows[name].has_nulls() else rows
     if rows["other_date"].null_count() == rows.height:
         return rows
     days_apart = (pl.col("other_date") - pl.col("date")).dt.total_days().abs()
     return rows.with_columns(other_date=pl.when(days_apart <= POSTING_DAYS).then("other_date"))
+
+
+def _standard(column: pl.Series) -> pl.Series:
+    kind = ROW_SCHEMA[column.name]
+    column = column if column.dtype == kind else column.cast(kind)
+    return standard_texts(column) if kind == pl.String else column
 
 
 def finalise_reading(reading: Reading, statements: list[StatedPeriod], options: Options) -> Reading:

@@ -3,7 +3,7 @@
 import ctypes
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ _LEADER = re.compile(r"(?=[-._=…·])(?:\.{3,}|_{2,}|-{4,}|={4,}|[…·]{2,}|(?
 _WORD = re.compile(r"[^\s\x00]+")
 _HYPHENS = re.compile("[\x02\ufffe\xad]")
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
-_DIGIT = re.compile(r"\d")
+_DIGITS = frozenset("0123456789")
 # The direction of text that is turned by each number of quarter turns.
 _DIRECTIONS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _FEW_WORDS = 25
@@ -43,9 +43,9 @@ def extract_page(pdf_page: pdfium.PdfPage, number: int) -> Page:
     with closing(pdf_page.get_textpage()) as text_page:
         text = _text(text_page)
         pieces = _PieceReader(text_page.raw, text).read()
-    turns = Counter([style.turns for _, _, style in pieces])
-    turn = max(range(4), key=turns.__getitem__)
-    pieces = pieces if turns[turn] == len(pieces) else [piece for piece in pieces if piece[2].turns == turn]
+    turns = [style.turns for _, _, style in pieces]
+    turn = 0 if 2 * turns.count(0) >= len(turns) else max(range(4), key=turns.count)
+    pieces = [piece for piece in pieces if piece[2].turns == turn]
     page = Page(number, [], _to_image(pdf_page, turn))
 
     drawing = read_drawing(pdf_page)
@@ -90,7 +90,7 @@ class _PieceReader:
                 continue
             word, address, style = piece
             text, left, right, _, size, _ = word
-            is_plain = 0 < right - left < 1.1 * size * (end - start) and (text.isalpha() or not _DIGIT.search(text))
+            is_plain = 0 < right - left < 1.1 * size * (end - start) and (text.isalpha() or _DIGITS.isdisjoint(text))
             if not is_plain and end - start > 1 and calls.char_object(self.handle, end - 1) != address:
                 pieces += filter(None, [self._piece(at, at + 1) for at in range(start, end)])
                 right = pieces[-1][0].right
@@ -182,7 +182,8 @@ def _less_replaced(words: list[Word], covered: list[Word]) -> list[Word]:
 def _turned(box: Any, turns: int) -> Box:
     """A box in the PDF's own coordinates, as the left, top, right and bottom that a reader of the text would see."""
     across, up = _DIRECTIONS[turns]
-    xs, ys = zip(*((x * across + y * up, x * up - y * across) for x, y in (box[:2], box[2:])), strict=True)
+    a, b, c, d = box
+    xs, ys = (a * across + b * up, c * across + d * up), (a * up - b * across, c * up - d * across)
     return min(xs), min(ys), max(xs), max(ys)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from core.text import fold_words
@@ -59,6 +59,10 @@ class Header:
     def fields(self) -> list[str]:
         return [column.field for column in self.columns]
 
+    @cached_property
+    def dates(self) -> list[Column]:
+        return self.named("date")
+
     def named(self, *fields: str) -> list[Column]:
         return [column for column in self.columns if column.field in fields]
 
@@ -99,6 +103,7 @@ def find_headers(lines: list[PdfLine]) -> dict[PdfLine, Header]:
     return headers
 
 
+@lru_cache(maxsize=256)  # Each page repeats its titles.
 def section_of(title: str) -> Section | None:
     """What a line says of the rows below it, or None if it is no section's title."""
     if len(title) > 90 or not _SECTION_HINT.search(title.lower()):

@@ -47,9 +47,10 @@ _FIGURE = (
 # A match takes in the gap before its token. Looking ahead for what one can start with passes over most words at once.
 _TOKEN = re.compile(
     r"[ \t\v](?=[^A-Za-z]|[A-Za-z]{1,12}+[^\w\t]{0,4}+\d|N[Ii]|(?i:mon|tue|wed|thu|fri|sat|sun))"
-    rf"(?:(?![$(-]|\d++,\d|\d++\.\d\d\s)(?P<date>{_DATE}),?|(?P<figure>{_FIGURE}))[*#^†‡⧫♦]{{0,2}}(?!\S| %)"
+    rf"(?:(?![$(-]|\d{{3}}(?!\d)|\d++,\d|\d++\.\d\d\s)(?P<date>{_DATE}),?|(?P<figure>{_FIGURE}))[*#^†‡⧫♦]{{0,2}}(?!\S| %)"
 )
 _PLAIN_AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(?:,\d{3}){0,2}|0)\.(\d\d)(?: (CR|DR))?")
+_DIGIT_OR_NIL = re.compile(r"[0-9N](?:(?<=\d)|il|IL)")
 _TEXT = attrgetter("text")
 _LETTERS = re.compile(r"[^\W\d]{3}")
 # What banks print, often unseen, to fill an empty cell.
@@ -230,7 +231,8 @@ def _cells(words: list[Word], years: set[str], groups_with_points: bool) -> list
     gaps.append("\t")
     cells: list[Cell] = []
     done = passed = position = 0
-    for found in _TOKEN.finditer(text if text.isascii() else text.translate(_ACCENTS)):
+    searched = "" if not _DIGIT_OR_NIL.search(text) else text if text.isascii() else text.translate(_ACCENTS)
+    for found in _TOKEN.finditer(searched):
         start = passed + len(text[position : found.start()].split())
         end = passed = start + len(found[0].split())
         position = found.end()
@@ -260,7 +262,7 @@ def _phrases(words: list[Word], gaps: list[str], start: int, end: int) -> list[C
         if at == end or gaps[at] != " ":
             own = words[start:at]
             text = " ".join(map(_TEXT, own))
-            if not _FILLER.fullmatch(text) or (text in _MINUS and gaps[start] == gaps[at] != "\t"):
+            if len(text) > 5 or not _FILLER.fullmatch(text) or (text in _MINUS and gaps[start] == gaps[at] != "\t"):
                 cells.append(Cell("text", text, own[0].left, own[-1].right, own))
             start = at
     return cells

@@ -26,7 +26,7 @@ def find_tables(page_lines: list[PdfLine]) -> tuple[list[PdfLine], list[PdfTable
     lines: list[PdfLine] = []
     for at, whole in enumerate(page_lines):
         header = headers.get(whole)
-        if not header and not (builder.header and builder.header.named("date")):
+        if not header and not (builder.header and builder.header.dates):
             _take_date_from_below(whole, page_lines[at + 1 : at + 4], has_header=builder.header is not None)
         if not whole.cells:
             continue
@@ -50,7 +50,7 @@ def find_tables(page_lines: list[PdfLine]) -> tuple[list[PdfLine], list[PdfTable
 def _drop_dates_of_descriptions(table: PdfTable) -> None:
     """A second date starts a description, unless it has a heading or most rows have one."""
     dated = [line for line in table.lines if line.dates and not line.summary]
-    has_headings = table.header is not None and len(table.header.named("date")) > 1
+    has_headings = table.header is not None and len(table.header.dates) > 1
     if not has_headings and sum(len(line.dates) > 1 for line in dated) < 0.7 * len(dated):
         for line in dated:
             del line.dates[1:]
@@ -92,7 +92,7 @@ def _side_by_side(line: PdfLine, header: Header | None) -> list[PdfLine]:
     if len(parts) > 1 and not _is_whole_row(parts[-1]):
         parts[-2:] = [parts[-2] + parts[-1]]
     is_bare = not any(cell.kind == "text" and _WORD.search(cell.text) for cell in parts[0])
-    has_value_date = header and len(header.named("date")) > 1 and not header.repeats
+    has_value_date = header and len(header.dates) > 1 and not header.repeats
     is_split = len(parts) > 1 and ((header and header.repeats) or (is_bare and not has_value_date))
     return [PdfLine.of(line.page, cells) for cells in parts] if is_split else [line]
 
@@ -178,8 +178,8 @@ class _TableBuilder:
         has_figure = any(not cell.loose for cell in line.figures)
         if not has_figure and after and _RANGE.fullmatch(after[0].words[0].text):
             return []
-        columns = self.header.named("date") if self.header else []
-        if headed := [cell for cell in found if any(cell.overlaps(c.left - 4, c.right) for c in columns)]:
+        columns = self.header.dates if self.header else []
+        if headed := [cell for cell in found if [c for c in columns if cell.overlaps(c.left - 4, c.right)]]:
             return headed if len(headed) > 1 or headed[0] is not date else [date, *(c for c in after if c in found)]
         if not is_part and (self.dates_left is None or abs(date.left - self.dates_left) > 2 * line.size):
             follows_number = any(cell.kind == "figure" and cell.loose for cell in before)  # Such as a cheque's.

@@ -6,9 +6,11 @@ its baseline to a fraction of a point.
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from core.text import fold_words
@@ -42,9 +44,10 @@ def odd_type(pages: list[Page], found: PageReading) -> list[ForgerySign]:
     columns: dict[str, list[_Figure]] = defaultdict(list)
     for name, line, cell in _cells(found):
         if line.page in drawn:
-            middle = round(cell.words[0].baseline)
-            near = [word for at in range(middle - 2, middle + 3) for word in drawn[line.page].get(at, ())]
-            if pieces := [word for word in near if cell.left <= (word.left + word.right) / 2 <= cell.right]:
+            heights, digits = drawn[line.page]
+            middle, left, right = round(cell.words[0].baseline), 2 * cell.left, 2 * cell.right
+            near = digits[bisect_left(heights, middle - 2.5) : bisect_left(heights, middle + 2.5)]
+            if pieces := [word for word in near if left <= word.left + word.right <= right]:
                 columns[name].append(_Figure(line, cell, pieces))
     stated = columns.pop("stated", [])
     words = [figure.line.cells[0].words[0] for column in columns.values() for figure in column]
@@ -98,12 +101,11 @@ def _is_uneven(column: list[_Figure]) -> bool:
     return len(styles) > 1
 
 
-def _digits_by_baseline(page: Page) -> dict[int, list[Word]]:
-    words: dict[int, list[Word]] = {}
-    for word in page.words:
-        if not word.text.isalpha() and word.text.strip("$£€()+-.,"):
-            words.setdefault(round(word.baseline), []).append(word)
-    return words
+def _digits_by_baseline(page: Page) -> tuple[list[float], list[Word]]:
+    """The baselines of the words that may be figures, in order, and those words."""
+    words = [word for word in page.words if not word.text.isalpha() and word.text.strip("$£€()+-.,")]
+    words.sort(key=attrgetter("baseline"))
+    return [word.baseline for word in words], words
 
 
 def _family(word: Word) -> str:
