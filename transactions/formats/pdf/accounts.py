@@ -144,9 +144,9 @@ def _read(
     in_tables = {row.line for table in tables if table.has_rows for row in table.lines}
     loose = [line for line in details.outside if start <= line.number < stop and line.figures and line not in in_tables]
     owed_cost = details.owed_cost(start, stop if end == len(groups) else last_row)
-    ends = [b.figure for b in (*openings[:1], *closings[:1])]
-    if ends and all(end.marker in ("-", "()") for end in ends):  # A debt is seldom overpaid, and never by much.
-        owed_cost = max(owed_cost, 2 if min(end.cents for end in ends) > _MOST_OVERPAID else -1)
+    ends = [b.figure for b in (*openings[:1], *closings[:1]) if b.is_sure]
+    if any(end.marker in ("-", "()") and end.cents > _MOST_OVERPAID for end in ends):
+        owed_cost = max(owed_cost, 2)  # No debt is overpaid by so much, so this statement prints a debt as negative.
     carried_over = [balance for balance in stated if balance.is_carried]
     reading = best_reading(StatementClues(tables, openings[:8], closings[:12], carried_over, loose, owed_cost))
 
