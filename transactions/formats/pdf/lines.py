@@ -47,7 +47,8 @@ _FIGURE = (
 # A match takes in the gap before its token. Looking ahead for what one can start with passes over most words at once.
 _TOKEN = re.compile(
     r"[ \t\v](?=[^A-Za-z]|[A-Za-z]{1,12}+[^\w\t]{0,4}+\d|N[Ii]|(?i:mon|tue|wed|thu|fri|sat|sun))"
-    rf"(?:(?![$(-]|\d{{3}}(?!\d)|\d++,\d|\d++\.\d\d\s)(?P<date>{_DATE}),?|(?P<figure>{_FIGURE}))[*#^†‡⧫♦]{{0,2}}(?!\S| %)"
+    r"(?:(?![$(-]|\d{3}(?!\d)|\d++,\d|\d++\.\d\d\s)"  # No date starts as most amounts do.
+    rf"(?P<date>{_DATE}),?|(?P<figure>{_FIGURE}))[*#^†‡⧫♦]{{0,2}}(?!\S| %)"
 )
 _PLAIN_AMOUNT = re.compile(r"\$?([1-9]\d{0,2}(?:,\d{3}){0,2}|0)\.(\d\d)(?: (CR|DR))?")
 _DIGIT_OR_NIL = re.compile(r"[0-9N](?:(?<=\d)|il|IL)")
