@@ -7,7 +7,7 @@ from core.web.tables import ON_WIDE_SCREENS, DateColumn, MoneyColumn, NumberColu
 from transactions.ledger.models import Action, Customer, MovedRow
 from transactions.ledger.tables import name_with_sample_badge
 from transactions.review.history import describe
-from transactions.review.outcomes import moved_rows_url
+from transactions.review.label_outcomes import moved_rows_url
 
 
 def subject_url(record: Action) -> str | None:

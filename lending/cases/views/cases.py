@@ -20,7 +20,7 @@ from lending.cases.tables import CASE_EXPORT, CaseTable
 from lending.cases.views.common import case_page, page_of, redirect_back, visible_case
 from lending.policy.models import PolicyVersion
 from transactions.ledger.views import visible_customer
-from transactions.review.outcomes import LabelOutcome
+from transactions.review.label_outcomes import LabelOutcome
 
 SHOWN_AT_HOME = 8
 

@@ -41,7 +41,7 @@ from lending.cashflow.transfers import Pair, unexplained_matches
 from lending.policy.models import PolicyVersion
 from lending.policy.scorecards import live_scorecard_for
 from transactions.ledger.categories import category_names
-from transactions.review.outcomes import announce
+from transactions.review.label_outcomes import announce
 
 QUESTIONS_SHOWN = 20
 MATCHES_SHOWN = 10

@@ -20,7 +20,7 @@ from lending.intake.needs import missing_statements
 from lending.intake.outgoing_mail import can_mail
 from lending.intake.replies import resume_if_complete
 from transactions.ledger.models import Category, Transaction
-from transactions.review.outcomes import announce
+from transactions.review.label_outcomes import announce
 
 
 class ShownQuestion(NamedTuple):

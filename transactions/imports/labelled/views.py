@@ -13,7 +13,7 @@ from transactions.imports.labelled.export_documents import documents_response
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
 from transactions.ledger.views import visible_customer
-from transactions.review.outcomes import announce
+from transactions.review.label_outcomes import announce
 
 INTRO = (
     "Bring in categories that were given elsewhere. The file is like any statement, with a Category column that holds "

@@ -13,7 +13,7 @@ from transactions.ledger.models import Action
 from transactions.review import undo_actions
 from transactions.review.filters import ActionFilter
 from transactions.review.history import SINGLE_NOTES
-from transactions.review.outcomes import LabelOutcome, announce
+from transactions.review.label_outcomes import LabelOutcome, announce
 from transactions.review.tables import ActionTable
 
 

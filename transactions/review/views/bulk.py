@@ -14,8 +14,8 @@ from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
 from transactions.review.bulk_edit import count_selection, edit_in_bulk, pin_rows
 from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
+from transactions.review.label_outcomes import announce
 from transactions.review.models import SavedView
-from transactions.review.outcomes import announce
 from transactions.review.saved_views import save_view
 from transactions.review.totals import Totals, totals_of
 

@@ -15,8 +15,8 @@ from transactions.review import corrections, spot_checks, undo_actions
 from transactions.review.backlog import customers_to_review
 from transactions.review.displays import with_displays
 from transactions.review.forms import GroupForm, RowsForm, UndoForm
+from transactions.review.label_outcomes import LabelOutcome
 from transactions.review.models import SpotCheck
-from transactions.review.outcomes import LabelOutcome
 from transactions.review.queue import PAGE_SIZE, build_queue, next_customer, single_row_groups
 from transactions.trials.assignment import record_decision, running_trial
 from transactions.trials.forms import TicketForm

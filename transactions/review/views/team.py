@@ -17,8 +17,8 @@ from transactions.review.backlog import customers_to_review
 from transactions.review.disagreements import disagreements
 from transactions.review.filters import DisagreementFilter, ProgressFilter
 from transactions.review.forms import SettleForm
+from transactions.review.label_outcomes import announce
 from transactions.review.models import Note, SavedView, SpotCheck
-from transactions.review.outcomes import announce
 from transactions.review.settle_disagreements import settle
 from transactions.review.tables import DisagreementTable, ProgressTable
 

@@ -17,8 +17,8 @@ from transactions.review import corrections, notes, undo_actions
 from transactions.review.corrections import ActionResult, SplitLine
 from transactions.review.forms import NoteForm, PartFormSet, RowLabelForm, TagForm
 from transactions.review.history import history_of
+from transactions.review.label_outcomes import LabelOutcome
 from transactions.review.models import Rule
-from transactions.review.outcomes import LabelOutcome
 
 PANEL = "review-panel"
 
