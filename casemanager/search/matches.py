@@ -36,7 +36,7 @@ def _names_customer(text: str) -> Q:
     """The words may come in any order, so "Okafor, Ada" finds the owner Ada Okafor."""
     words = [
         Q(name__icontains=word) | Q(trading_name__icontains=word) | Q(owners__icontains=word)
-        for word in text.replace(",", " ").split() or [text]
+        for word in re.sub("[,'\u2019]", " ", text).split() or [text]
     ]
     return Q(*words) | Q(abn=text.replace(" ", ""))
 
@@ -44,10 +44,11 @@ def _names_customer(text: str) -> Q:
 def _exactly(cases: QuerySet[Case], text: str) -> list[Case]:
     number = CASE_NUMBER.fullmatch(text)
     referenced = cases.exclude(application_id="").filter(application_id=text)
-    return [*referenced, *(cases.filter(pk=number[1]) if number else ())]
+    receipted = cases.filter(receipts__number=text.upper())
+    return [*referenced, *receipted, *(cases.filter(pk=number[1]) if number else ())]
 
 
 def _mentioning(cases: QuerySet[Case], text: str, customers: Iterable[Customer]) -> QuerySet[Case]:
-    found = cases.filter(Q(application_id__icontains=text) | Q(customer__in=customers))
+    found = cases.filter(Q(application_id__icontains=text) | Q(broker__icontains=text) | Q(customer__in=customers))
     # In order of id, SQLite would read whole rows, and not the index of their summaries.
     return cases.filter(pk__in=list(found.order_by("-created_at", "-pk").values_list("pk", flat=True)[: SHOWN + 1]))

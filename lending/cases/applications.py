@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
@@ -54,10 +55,15 @@ def _store(document: bytes, reading: Reading, application: Application, by: User
     return case, is_new
 
 
+def as_percent(rate: Decimal) -> Decimal:
+    """A rate below 1 is read as a fraction, so 0.12 means 12%."""
+    return rate * 100 if 0 < rate < 1 else rate
+
+
 def _terms(application: Application) -> dict[str, Any]:
-    """The loan terms that the application states. A rate below 1 is read as a fraction, so 0.12 means 12%."""
+    """The loan terms that the application states."""
     rate = application.rate
     if rate is not None and 0 < rate < 1000:
-        rate = round(rate * 100 if rate < 1 else rate, 3)
+        rate = round(as_percent(rate), 3)
     stated = {"amount": application.loan_amount, "term_months": application.term_months, "rate": rate}
     return {name: value for name, value in stated.items() if value is not None}

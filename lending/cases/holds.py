@@ -53,7 +53,8 @@ def _edited_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
 
 def _unready_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     for statement in statements_of(case.customer).exclude(status=Statement.Status.READY).order_by("pk"):
-        yield Hold(f"unready:{statement.pk}", f"{statement} is not in the figures: its import has not finished.")
+        work = "removal" if statement.status == Statement.Status.REMOVING else "import"
+        yield Hold(f"unready:{statement.pk}", f"{statement} is not in the figures: its {work} has not finished.")
 
 
 def _cancelled_abn(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:

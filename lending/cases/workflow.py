@@ -20,6 +20,7 @@ from lending.cases.models import Case, Document, Event, RecordedEdit
 from lending.cases.tasks import queue_assessment, queue_comparison
 from lending.cases.timeline import lock_case, log_event
 from lending.policy.models import PolicyVersion
+from transactions.imports.holders import firm_key
 from transactions.imports.kept_files import checksum
 from transactions.ledger.models import Account, Customer
 
@@ -85,8 +86,11 @@ def check_reference(case: Case, reference: str) -> None:
 def _usual_spelling(case: Case) -> str:
     """Reports group by broker, so one that other cases name is spelt as they spell it."""
     typed = " ".join(case.broker.split())
-    others = Case.objects.exclude(pk=case.pk).filter(broker__iexact=typed).values_list("broker", flat=True)
-    return typed and (others.first() or typed)
+    if not (key := firm_key(typed)):
+        return typed
+    others = Case.objects.exclude(pk=case.pk)
+    spellings = others.order_by("broker").values_list("broker", flat=True).distinct()
+    return next((spelling for spelling in spellings if firm_key(spelling) == key), typed)
 
 
 def _record_choices(case: Case, *, by: User | None) -> None:

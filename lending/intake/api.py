@@ -88,7 +88,7 @@ class ApplicantLinkViewSet(VisibleViewSet[ApplicantLink]):
 class QuestionViewSet(VisibleViewSet[Question]):
     requires = OF_A_CASE
     queryset = Question.objects.prefetch_related("proof")
-    serializer_class = serializers.QuestionSerializer
+    serializer_class = serializers.ApplicantQuestionSerializer
     filterset_class = filters.QuestionFilter
 
     @extend_schema(parameters=[serializers.OfCaseSerializer], responses=OBJECT)
@@ -115,7 +115,7 @@ class QuestionViewSet(VisibleViewSet[Question]):
         chosen = questions.choose_questions(case, assess_case(case), keys) if keys else []
         chosen += [questions.own_question(case, given["kind"], text)] if text else []
         asked = questions.ask(case, chosen, by=api_user(request))
-        return Response({"questions": serializers.QuestionSerializer(asked, many=True).data}, status=201)
+        return Response({"questions": serializers.ApplicantQuestionSerializer(asked, many=True).data}, status=201)
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Withdraw a question that has not been answered."""

@@ -30,7 +30,7 @@ from lending.intake.files import first_holder, title_of
 from lending.intake.models import ApplicationReceipt, Contact
 from transactions.formats.packs import PackMember
 from transactions.imports import match_customers
-from transactions.imports.holders import names_customer
+from transactions.imports.holders import names_customer, resembles_customer
 from transactions.imports.models import Pack
 from transactions.imports.packs import digest_of, receive_files
 from transactions.ledger.customers import save_customer
@@ -116,7 +116,7 @@ def add_files(
     source: str = "with an application",
     default_account: bool = False,
 ) -> Pack:
-    """Unless `default_account`, a file that names no account waits for a person if it could belong to another."""
+    """Unless `default_account`, a file whose account cannot be told waits for a person."""
     is_only_account = len(files) == 1 and not case.customer.statements.exists()
     options: dict[str, Any] = {"default_account": default_account or is_only_account}
     return receive_files(files, title_of(files, source), by=by, customer=case.customer, passwords=passwords, **options)
@@ -153,6 +153,10 @@ def _earlier_case(application: NewApplication, *, by: User) -> Case | None:
 
 def _open(application: NewApplication, *, by: User) -> Case:
     known = match_customers.customer_known_as(application.name, application.abn, by=by)
+    if known and application.name and known.name != UNNAMED and not resembles_customer(application.name, known):
+        raise ConflictError(
+            f"That ABN belongs to {known}. Correct it, or add this name to that customer as its trading name."
+        )
     customer = known or Customer(name=UNNAMED)
     _fill_blanks(customer, application, by=by)
     case = workflow.usual_case(customer)

@@ -10,7 +10,7 @@ from lending.cases.models import Case
 from lending.cases.questions import answer_categories
 from lending.cases.timeline import log_event
 from lending.intake.models import Question
-from lending.intake.questions import PAYER_CHOICES, choices_of, lock_question
+from lending.intake.questions import PAYER_CHOICES, ask, choices_of, lock_question, own_question
 from transactions.ledger.models import Action, Category, Transaction
 
 Kind, Status = Question.Kind, Question.Status
@@ -49,6 +49,8 @@ def reject_claim(question: Question, *, reason: str, by: User) -> None:
         raise InputError("Say why the answer is rejected. The applicant does not see it.")
     lock_question(question, expecting=[Status.ANSWERED])
     _settle(question, Status.REJECTED, reason, by=by)
+    if question.kind == Kind.DOCUMENT:  # It is still wanted.
+        ask(question.case, [own_question(question.case, question.kind, question.text)], by=by)
 
 
 def _apply(question: Question, case: Case, category: Category | None, *, by: User) -> Action | None:

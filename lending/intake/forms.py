@@ -9,6 +9,7 @@ from lending.intake.models import Contact, Question
 from lending.policy.models import PolicyVersion
 from transactions.imports.forms import PasswordField
 from transactions.ledger.models import Category, Customer
+from transactions.ledger.models.customers import validate_abn
 
 
 def model_field(model: Any, name: str, **options: Any) -> forms.Field:
@@ -29,7 +30,7 @@ class ApplicationForm(LockedFilesForm):
     name = model_field(Customer, "name", label="Business's legal name", help_text="Left empty, it is read from a PDF.")
     application_id = model_field(Case, "application_id")
 
-    abn = model_field(Customer, "abn")
+    abn = model_field(Customer, "abn", validators=[validate_abn])
     industry = model_field(Customer, "industry")
     owners = model_field(Customer, "owners", widget=forms.Textarea(attrs={"rows": 2}))
 

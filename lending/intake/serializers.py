@@ -1,9 +1,12 @@
 import re
+from decimal import Decimal
 from typing import Any
 
 from rest_framework import serializers
 
 from core.web.api import MoneyApiField, VisibleIdField
+from core.web.forms import MoneyField
+from lending.cases.applications import as_percent
 from lending.cases.forms import MAX_TEXT_LENGTH
 from lending.cases.models import Case
 from lending.intake.models import ApplicantLink, ApplicationReceipt, Contact, Mail, Question
@@ -11,7 +14,7 @@ from transactions.ledger.models import Category
 
 
 def optional_text(max_length: int, **options: Any) -> serializers.CharField:
-    return serializers.CharField(max_length=max_length, required=False, allow_blank=True, **options)
+    return serializers.CharField(max_length=max_length, required=False, allow_blank=True, allow_null=True, **options)
 
 
 def passwords_field() -> serializers.ListField:
@@ -21,35 +24,55 @@ def passwords_field() -> serializers.ListField:
     )
 
 
+class TypedMoneyField(MoneyApiField):
+    """A broker's system may pass on what somebody typed, such as $75,000."""
+
+    def to_internal_value(self, data: str) -> int:
+        cents: int = MoneyField().clean(str(data))
+        return cents
+
+
+class PercentField(serializers.DecimalField):
+    """It takes a per cent sign, after which a rate under 1 is no fraction."""
+
+    def to_internal_value(self, data: Any) -> Decimal:
+        text = str(data).strip()
+        rate = super().to_internal_value(text.removesuffix("%"))
+        return round(rate if text.endswith("%") else as_percent(rate), 3)
+
+
 class ApplicationDetailsSerializer(serializers.Serializer[Any]):
     name = optional_text(200, help_text="The business's legal name. Left out, it is read from a PDF.")
-    amount = MoneyApiField()
+    amount = TypedMoneyField()
     application_id = optional_text(100, help_text="Your own reference. The same one again gives the same case.")
     abn = optional_text(14)
     industry = optional_text(100)
     owners = serializers.ListField(
         child=serializers.CharField(max_length=2000, allow_blank=True),
         required=False,
+        allow_null=True,
         help_text="Repeated, or with new lines or semicolons between the names.",
     )
     product = optional_text(60)
     term_months = serializers.IntegerField(required=False, allow_null=True)
-    rate = serializers.DecimalField(6, 3, required=False, allow_null=True)
+    rate = PercentField(8, 5, required=False, allow_null=True, help_text="Per cent a year. Under 1, it is a fraction.")
     purpose = optional_text(300)
     applied_on = serializers.DateField(required=False, allow_null=True)
     contact_name = optional_text(200)
-    contact_email = serializers.EmailField(required=False, allow_blank=True, help_text="The applicant's own.")
+    contact_email = serializers.EmailField(
+        required=False, allow_blank=True, allow_null=True, help_text="The applicant's own."
+    )
     contact_phone = optional_text(30)
     broker = optional_text(200, help_text="The firm.")
     broker_name = optional_text(200)
-    broker_email = serializers.EmailField(required=False, allow_blank=True)
+    broker_email = serializers.EmailField(required=False, allow_blank=True, allow_null=True)
     broker_phone = optional_text(30)
     password = passwords_field()
 
-    def validate_owners(self, given: list[str]) -> str:
+    def validate_owners(self, given: list[str] | None) -> str:
         """A comma parts two names only if each has two words, since "Okafor, Ada" is one."""
         names: list[str] = []
-        for part in re.split(r"[;\n]", "\n".join(given)):
+        for part in re.split(r"[;\n]", "\n".join(given or [])):
             pieces = part.split(",")
             names += pieces if all(len(piece.split()) > 1 for piece in pieces) else [part]
         return "\n".join(filter(None, map(str.strip, names)))
@@ -100,7 +123,7 @@ class AskSerializer(OfCaseSerializer):
     kind = serializers.ChoiceField([Question.Kind.OTHER, Question.Kind.DOCUMENT], default=Question.Kind.OTHER)
 
 
-class QuestionSerializer(serializers.ModelSerializer[Question]):
+class ApplicantQuestionSerializer(serializers.ModelSerializer[Question]):
     class Meta:
         model = Question
         fields = [

@@ -98,14 +98,14 @@ def test_from_a_brokers_mail_to_an_accepted_offer_a_signed_webhook_and_a_review(
         phone = context.new_page()
         phone.goto(mailed(site, "deals@quay.example", r"http\S+"))
         expect(phone.get_by_text("is missing")).to_be_visible()
-        phone.get_by_label("Send statements").set_input_files(upload("missing.csv", missing))
-        press(phone, "Send files")
-        expect(phone.get_by_text("We need no more statements")).to_be_visible()
         press(phone, "Email the applicant a code")
         phone.get_by_label("Code").fill(mailed(site, "ada@wren.example", r"\d{4} \d{4}"))
         press(phone, "Continue")
         phone.get_by_label("A customer, for goods or work").check()
         phone.get_by_label("The invoice").set_input_files(upload("invoice.jpg", b"An invoice"))
+        phone.get_by_label("Send statements").set_input_files(upload("missing.csv", missing))
+        press(phone, "Send files")  # The answer that is half made stays as it is.
+        expect(phone.get_by_text("We need no more statements")).to_be_visible()
         assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         assert not serious_faults(phone)
         press(phone, "Send answer")

@@ -32,6 +32,8 @@ _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|~\$|(\.DS_Store|Thumbs\.db|desktop\.i
 _NUMBERING = re.compile(r"[\W\d_]+")
 # A logo in a mail's signature is smaller than any legible picture of a page.
 _LOGO_BYTES = 30_000
+_MONTH = rb"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE_OR_CENTS = re.compile(rb"(?i)\d[-/']\d|\d[.,]\d\d?\b|\d{6}|\d[-/ ]?%b|%b\w*[-/ ]\d\d?\b" % (_MONTH, _MONTH))
 _PROSE = {".txt", ".md", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".htm", ".html", ".vcf", ".ics"}
 
 
@@ -106,6 +108,12 @@ def is_document(name: str, error: Exception) -> bool:
     return isinstance(error, NoStatementFound) or (is_prose and not isinstance(error, PasswordNeeded))
 
 
+def _is_note(member: PackMember) -> bool:
+    """A line of prose with a comma in it would otherwise pass for a table, and wait for its columns."""
+    is_plain = len(member.data) < _HEAD_BYTES and b"\0" not in member.data
+    return not member.error and is_plain and not _DATE_OR_CENTS.search(member.data) and not _is_mail(member.data)
+
+
 def _open_zip(data: bytes) -> zipfile.ZipFile:
     limits.at_most(data.count(b"PK\x01\x02"), 20 * limits.PACK_FILES, "entries in a zip")
     try:
@@ -134,6 +142,9 @@ class _Opener:
     def opened(self, members: Iterable[PackMember], *, depth: int) -> Iterator[PackMember]:
         for member in members:
             name = storable(member.name) or "Unnamed"
+            if name.lower().endswith((".txt", ".md")) and _is_note(member):
+                yield PackMember(name, member.data, NoStatementFound("It is a note, with no dates in it."))
+                continue
             if member.error or not is_pack(io.BytesIO(member.data)):
                 yield member._replace(name=name)
                 continue

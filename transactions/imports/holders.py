@@ -27,6 +27,18 @@ def names_customer(holders: list[str], customer: Customer) -> bool:
     )
 
 
+def resembles_customer(name: str, customer: Customer) -> bool:
+    """A looser test for a name that a person typed, such as "Wren Bakery": the first word is enough."""
+    own = [fold_words(text).split() for text in (customer.name, customer.trading_name)]
+    first = _FILLER.sub("", fold_words(name)).split()[:1]
+    return names_customer([name], customer) or any(word in words for word in first for words in own)
+
+
+def firm_key(name: str) -> str:
+    """The same for "Tern Capital" and "TERN CAPITAL PTY LTD"."""
+    return _letters(fold_words(name))
+
+
 def _names_in(text: str) -> list[str]:
     """There are two in "Ash Pty Ltd T/A Ash & Oak"."""
     names = _BETWEEN_NAMES.split(fold_words(text.replace("&", " and ")))

@@ -18,6 +18,7 @@ from transactions.formats.reading import ColumnsInDoubt, ReadError
 from transactions.imports import match_customers, uploads
 from transactions.imports.kept_files import checksum, forget, keep_file
 from transactions.imports.models import KeptFile, Pack
+from transactions.imports.sort_files import sort_into_accounts
 from transactions.ledger.events import check_statement_upload
 from transactions.ledger.models import Account, Customer, Statement
 
@@ -50,7 +51,8 @@ def receive_pack(
     """
     members = open_pack(file, passwords)
     pack, is_new = start_pack(file, filename, customer=account.customer if account else customer, by=by)
-    _fill(pack, members, is_new=is_new, by=by, account=account, passwords=passwords, **options)
+    accounts = dict.fromkeys(range(len(members)), account) if account else {}
+    _fill(pack, members, is_new=is_new, by=by, passwords=passwords, accounts=accounts, **options)
     return pack, is_new
 
 
@@ -63,9 +65,10 @@ def receive_files(
     passwords: Sequence[str] = (),
     **options: Any,
 ) -> Pack:
-    """Receive what `open_files` gave as one pack."""
+    """Receive what `open_files` gave as one pack, and sort the files that name no account."""
     pack, is_new = start_pack(io.BytesIO(digest_of(members)), title, customer=customer, by=by)
-    _fill(pack, members, is_new=is_new, by=by, passwords=passwords, **options)
+    accounts = sort_into_accounts(members, customer, guess=options.get("default_account", False))
+    _fill(pack, members, is_new=is_new, by=by, passwords=passwords, accounts=accounts, **options)
     return pack
 
 
@@ -81,12 +84,13 @@ def _fill(
     is_new: bool,
     by: User | None,
     passwords: Sequence[str],
+    accounts: dict[int, Account],
     **options: Any,
 ) -> None:
     settled = set(pack.kept_files.exclude(kind=KeptFile.Kind.LOCKED).values_list("filename", flat=True))
-    for member in members:
+    for place, member in enumerate(members):
         if member.name[-255:] not in settled:
-            _receive_member(pack, member, by=by, passwords=passwords, **options)
+            _receive_member(pack, member, by=by, account=accounts.get(place), passwords=passwords, **options)
     if passwords and not is_new:
         with suppress(InputError):  # A locked zip inside it has been opened above, and is no longer waited for.
             unlock_files(pack, *passwords, by=by)

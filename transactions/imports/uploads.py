@@ -82,7 +82,7 @@ def receive(
     if unlocked := unlock(file, passwords):
         file, statement.options["signs_of_original"] = io.BytesIO(unlocked.data), unlocked.signs
     effort = reading_effort(file)
-    may_parse = math.isfinite(effort.seconds) if unattended else _is_light(effort) and not pack
+    may_parse = math.isfinite(effort.seconds) if unattended else is_light(effort) and not pack
     reader = UploadReader(statement, file, may_parse=may_parse)
     if reading:
         reader.keep(reading)
@@ -106,7 +106,7 @@ def receive(
 def preview(statement: Statement, **answers: Any) -> Reading:
     """The start of a waiting file, as `answers` would read it. Raises `NotReadYetError` if that is a worker's job."""
     with statement.readable_file.open("rb") as file:
-        reader = UploadReader(statement, file, may_parse=_is_light(reading_effort(file)))
+        reader = UploadReader(statement, file, may_parse=is_light(reading_effort(file)))
         try:
             return reader.first_part(**answers)
         finally:
@@ -218,7 +218,7 @@ def _list_in_pack(statement: Statement, pack: Pack | None) -> None:
         forget_locked_copies(statement)
 
 
-def _is_light(effort: Effort) -> bool:
+def is_light(effort: Effort) -> bool:
     return effort.is_bounded and effort.seconds <= READ_AT_ONCE_S
 
 

@@ -66,14 +66,16 @@ def link_view(view: LinkView) -> LinkView:
     @wraps(view)
     def with_link(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
         if (link := find_link(token)) is None:
-            response = render(request, "intake/apply/closed.html", _lender(), status=404)
+            response = _refusal(request, "This link no longer works. Check its address, or ask us for a new one.", 404)
         elif not LinkThrottle(link, WRITES if request.method == "POST" else READS).allow_request(request, view):  # type: ignore[arg-type]
-            response = render(request, "intake/apply/closed.html", _lender() | {"is_busy": True}, status=429)
+            response = _refusal(request, "This link has been used very often just now. Please wait a minute.", 429)
             response["Retry-After"] = "60"
         else:
             try:
                 response = view(request, link, **arguments)
             except InputError as error:
+                if "HX-Request" in request.headers:  # The page stays as it is, with all that was typed.
+                    raise
                 response = _page(request, link, error=str(error), failed=arguments.get("pk"))
                 response.status_code = status_of(error)
         response["X-Robots-Tag"] = "noindex, nofollow"
@@ -139,6 +141,12 @@ def finish(request: HttpRequest, link: ApplicantLink) -> HttpResponse:
     return _back(request, "finished")
 
 
+def _refusal(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
+    return render(request, "intake/apply/closed.html", _lender() | {"message": message}, status=status)
+
+
 def _page(request: HttpRequest, link: ApplicantLink, **context: object) -> HttpResponse:
     case, files = link.case, replies.sent_files(link)
     is_reading = any(file.state == "reading" for file in files)
@@ -156,7 +164,7 @@ def _page(request: HttpRequest, link: ApplicantLink, **context: object) -> HttpR
         "has_faulty_files": any(file.state in ("locked", "unreadable") for file in files),
         "is_locked": any(file.state == "locked" for file in files),
         "questions": [(one, choices_of(one)) for one in visible.filter(status=Question.Status.OPEN)],
-        "answered": visible.exclude(answered_at=None),
+        "answered": visible.exclude(answered_at=None).exclude(key__in=unanswered.values("key")),
         "behind_code": unanswered.exclude(pk__in=visible).count(),
         "can_mail_code": send_links.code_recipient(case) is not None,
     }

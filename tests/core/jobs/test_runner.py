@@ -179,6 +179,7 @@ def test_an_event_queues_its_followers_from_the_lowest_app_up():
         "review.after_import",
         "imports.find_links",
         "cases.assess_open_cases",
+        "intake.follow_import",
     ]
 
 

@@ -61,7 +61,7 @@ def test_the_api_keeps_a_reference_and_refuses_one_that_is_taken(open_case, cust
 
 def test_a_broker_keeps_one_spelling(open_case):
     open_case(broker="Quay Finance")
-    assert open_case(broker=" quay  FINANCE").broker == "Quay Finance"
+    assert open_case(broker=" quay  FINANCE Pty Ltd").broker == "Quay Finance"
 
 
 def test_an_assignment_reaches_the_inbox(open_case, colleague, analyst):

@@ -135,3 +135,50 @@ def test_customers_who_share_an_applicants_contact_are_related_and_found(post, a
     assert [customer["name"] for customer in found] == ["One", "Two"]
     one.assignees.add(bookkeeper)
     assert api_of(bookkeeper).get("/api/v1/search/", {"q": "0412345678"}).json()["customers"] == []
+
+
+def test_terms_are_read_as_a_brokers_system_sends_them(api_of, analyst):
+    for rate, read_as in (("0.145", "14.500"), ("14.5%", "14.500"), ("0.5%", "0.500")):
+        body = {"name": f"Wren {rate}", "amount": "$75,000.00", "rate": rate, "purpose": None, "owners": None}
+        case = api_of(analyst).post("/api/v1/applications/", body, format="json").json()
+        assert (case["amount"], case["rate"]) == ("75000.00", read_as)
+
+
+def test_a_known_abn_joins_its_customer_only_under_a_like_name(post, analyst):
+    customer = make_customer(abn=ABN)
+    assert post(analyst, name="Quill Joinery", abn=ABN).status_code == 409
+    assert post(analyst, name="The Wren Bakery", abn=ABN).json()["customer"] == customer.pk
+
+
+def exports(opening, step, months):
+    """A CSV file for each month of one account, which names no account."""
+    for month in months:
+        rows = []
+        for day in (1, 10, 19, 28):
+            opening += (amount := step * day + month)
+            rows.append((f"2026-{month:02}-{day:02}", amount, "SALE", opening))
+        yield statement_file(rows).read()
+
+
+def test_files_that_name_no_account_are_sorted_by_their_rows_and_balances(post, analyst):
+    (a1, a2, a3), (b1, b2, b3) = exports(1000, 7, (1, 2, 3)), exports(50, 101, (1, 2, 3))
+    note = b"Hi, the client wants 75,000 over 24 months"
+    for sent in ([a1, b1, b2, a2], [b3, a3]):
+        files = [SimpleUploadedFile(f"export {number}.csv", data) for number, data in enumerate(sent)]
+        post(analyst, application_id="L-1", file=[*files, SimpleUploadedFile("notes.txt", note)])
+        run_jobs()
+    customer = Customer.objects.get()
+    firsts = customer.transactions.ready().filter(date__day=1).order_by("account", "date")
+    assert [(row.account.name, row.amount // 100) for row in firsts] == [
+        *(("Export", 7 + month) for month in (1, 2, 3)),
+        *(("Export 2", 101 + month) for month in (1, 2, 3)),
+    ]
+    assert set(customer.kept_files.values_list("kind", flat=True)) == {"document"}
+
+
+def test_another_export_of_the_same_rows_makes_no_second_account(post, analyst):
+    january, february = exports(1000, 7, (1, 2))
+    both = january + february.partition(b"\n")[2]
+    post(analyst, file=[SimpleUploadedFile("one.csv", january), SimpleUploadedFile("other.csv", both)])
+    run_jobs()
+    assert (Customer.objects.get().accounts.count(), Customer.objects.get().transactions.count()) == (1, 8)

@@ -120,6 +120,8 @@ def test_a_document_needs_no_code_and_the_last_one_starts_the_clock(case, link_t
     for data in (b"A photo", b"Its other side"):
         phone.post(f"{url}answers/{wanted.pk}/", {"proof": SimpleUploadedFile("photo.jpg", data)})
     assert [document.file.read() for document in wanted.proof.order_by("pk")] == [b"A photo", b"Its other side"]
+    client_of(analyst).post(f"/cases/questions/{wanted.pk}/", {"verdict": "reject", "reason": "Blurred"})
+    assert [question.text for question, _ in phone.get(url).context["questions"]] == [wanted.text]
 
 
 def test_a_link_cannot_answer_another_cases_question(question, answer, make_case, link_to, phone, analyst):

@@ -1,0 +1,138 @@
+"""Sorting files that name no account, such as most banks' CSV exports, into accounts.
+
+Two files are of one account if they share rows, or if one closes on the balance that the other opens on. They are of
+two if they cover the same days with other rows. Failing both, their names decide.
+"""
+
+import hashlib
+import io
+import re
+from calendar import month_abbr, month_name
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import count
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import polars as pl
+from django.conf import settings
+
+from core.db import bulk
+from core.text import fold_words
+from transactions.formats.packs import PackMember
+from transactions.formats.readers import read
+from transactions.formats.reading import ReadError
+from transactions.formats.reading_effort import reading_effort
+from transactions.imports.assign_accounts import outline_accounts
+from transactions.imports.conflicts import repeats_account
+from transactions.imports.read_uploads import reader_settings
+from transactions.imports.uploads import is_light
+from transactions.ledger.models import Account, Customer
+
+# Fewer days or rows in common say nothing, since exports may meet partway through a day.
+LEAST_DAYS, LEAST_ROWS = 7, 3
+_DATE_WORD = re.compile(r"\d{1,2}|(19|20)\d\d(\d\d){0,2}|" + "|".join([*month_name[1:], *month_abbr[1:]]), re.I)
+
+
+class FilePeriod(NamedTuple):
+    start: date
+    end: date
+    opening: int | None
+    closing: int | None
+
+
+class UnsortedFile(NamedTuple):
+    place: int
+    name: str
+    period: FilePeriod
+    rows: pl.DataFrame
+
+
+@dataclass
+class AccountSoFar:
+    account: Account
+    rows: pl.DataFrame
+    periods: list[FilePeriod] = field(default_factory=list)
+
+    def has_rows_of(self, file: UnsortedFile) -> bool | None:
+        """None if they have too little in common to tell. Dates and signs may differ between two kinds of export."""
+        common = [(max(one.start, file.period.start), min(one.end, file.period.end)) for one in self.periods]
+        inside = pl.any_horizontal(False, *(pl.col("date").is_between(*days) for days in common))
+        theirs, own = (rows.filter(inside)["amount"].abs() for rows in (file.rows, self.rows))
+        fewer, more = sorted([theirs, own], key=len)
+        if repeats_account(int(theirs.is_in(own.implode()).sum()), len(theirs)):
+            return True
+        is_long = any((end - start).days >= LEAST_DAYS for start, end in common)
+        is_other = len(more) >= LEAST_ROWS and 2 * int(more.is_in(fewer.implode()).sum()) < len(more)
+        return False if is_long and is_other else None
+
+    def ties_to(self, period: FilePeriod) -> bool:
+        pairs = [sorted([one, period], key=lambda either: either.start) for one in self.periods]
+        return any(first.closing and first.closing == second.opening for first, second in pairs)
+
+
+def sort_into_accounts(members: Sequence[PackMember], customer: Customer, *, guess: bool) -> dict[int, Account]:
+    """An account, which may be unsaved, by each member's place. A file that leaves it in doubt is left out.
+
+    With `guess`, such a file goes to the only account that it could be of.
+    """
+    files = sorted(_unsorted(members, customer), key=lambda file: (file.period.start, file.name))
+    known, placed = list(_stored(customer)) if files else [], {}
+    for file in files:
+        verdicts = [(one, one.has_rows_of(file)) for one in known]
+        possible = [one for one, verdict in verdicts if verdict is not False]
+        best = (
+            [one for one, verdict in verdicts if verdict]
+            or [one for one in possible if one.ties_to(file.period)]
+            or [one for one in possible if one.account.name == file.name]
+            or (possible if guess else [])
+        )
+        if not possible:
+            known.append(new := AccountSoFar(_new_account(customer, file.name, known), file.rows.clear()))
+            best = [new]
+        if len(best) == 1:
+            best[0].periods.append(file.period)
+            best[0].rows = pl.concat([best[0].rows, file.rows])
+            placed[file.place] = best[0].account
+    return placed
+
+
+def _unsorted(members: Sequence[PackMember], customer: Customer) -> Iterator[UnsortedFile]:
+    """Those that are new, quick to read, and plainly of one account in the install's currency."""
+    received = set(customer.statements.values_list("sha256", flat=True))
+    for place, member in enumerate(members):
+        if member.error or hashlib.sha256(member.data).hexdigest() in received:
+            continue
+        try:
+            reading = (
+                read(member.data, **reader_settings()) if is_light(reading_effort(io.BytesIO(member.data))) else None
+            )
+        except ReadError:
+            continue
+        if reading is None or reading.in_doubt or reading.rows.is_empty() or len(reading.accounts) != 1:
+            continue
+        summary, [outline] = reading.accounts[0], outline_accounts(reading.rows).values()
+        if not (summary.account or summary.customer) and summary.currency in (None, settings.CURRENCY):
+            period = FilePeriod(*(outline[name] for name in FilePeriod._fields))
+            yield UnsortedFile(place, _name_of(member), period, reading.rows.select("date", "amount"))
+
+
+def _name_of(member: PackMember) -> str:
+    """ "ANZ trading March 2026.csv" and "anz-trading-04.csv" are both "Anz trading"."""
+    words = fold_words(PurePosixPath(member.name).stem).split()
+    return " ".join(word for word in words if not _DATE_WORD.fullmatch(word)).capitalize()[:90] or "Account"
+
+
+def _stored(customer: Customer) -> Iterator[AccountSoFar]:
+    for account in customer.accounts.filter(currency=settings.CURRENCY).order_by("pk"):
+        rows = bulk.load(customer.transactions.ready().filter(account=account), "date", "amount")
+        periods = account.coverages.ready().exclude(start=None).values_list(*FilePeriod._fields)
+        yield AccountSoFar(account, rows, list(map(FilePeriod._make, periods)))
+
+
+def _new_account(customer: Customer, name: str, known: list[AccountSoFar]) -> Account:
+    taken = {one.account.name.casefold() for one in known}
+    names = (f"{name} {number}" if number > 1 else name for number in count(1))
+    free = next(one for one in names if one.casefold() not in taken)
+    return Account(customer=customer, name=free, currency=settings.CURRENCY)
