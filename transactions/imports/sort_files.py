@@ -59,13 +59,12 @@ class AccountSoFar:
         """None if they have too little in common to tell. Dates and signs may differ between two kinds of export."""
         common = [(max(one.start, file.period.start), min(one.end, file.period.end)) for one in self.periods]
         inside = pl.any_horizontal(False, *(pl.col("date").is_between(*days) for days in common))
-        theirs, own = (rows.filter(inside)["amount"].abs() for rows in (file.rows, self.rows))
-        fewer, more = sorted([theirs, own], key=len)
-        if repeats_account(int(theirs.is_in(own.implode()).sum()), len(theirs)):
+        fewer, more = sorted((rows.filter(inside)["amount"].abs() for rows in (file.rows, self.rows)), key=len)
+        # A saver's rows may all be transfers from the busier account, so it is the busier one's that are counted.
+        if repeats_account(int(more.is_in(fewer.implode()).sum()), len(more)) and 2 * len(fewer) > len(more):
             return True
         is_long = any((end - start).days >= LEAST_DAYS for start, end in common)
-        is_other = len(more) >= LEAST_ROWS and 2 * int(more.is_in(fewer.implode()).sum()) < len(more)
-        return False if is_long and is_other else None
+        return False if is_long and len(more) >= LEAST_ROWS else None
 
     def ties_to(self, period: FilePeriod) -> bool:
         pairs = [sorted([one, period], key=lambda either: either.start) for one in self.periods]

@@ -182,3 +182,12 @@ def test_another_export_of_the_same_rows_makes_no_second_account(post, analyst):
     post(analyst, file=[SimpleUploadedFile("one.csv", january), SimpleUploadedFile("other.csv", both)])
     run_jobs()
     assert (Customer.objects.get().accounts.count(), Customer.objects.get().transactions.count()) == (1, 8)
+
+
+def test_a_saver_whose_rows_are_all_transfers_is_an_account_of_its_own(post, analyst):
+    days = [f"2026-01-{day:02}" for day in range(13, 29)]
+    trading = [(day, -500 if at % 4 == 0 else -70 - at, "PAYMENT") for at, day in enumerate(days)]
+    files = {"a.csv": trading, "b.csv": [(day, 500, "TRANSFER", 500 * at) for at, day in enumerate(days[::4], 1)]}
+    post(analyst, file=[SimpleUploadedFile(name, statement_file(rows).read()) for name, rows in files.items()])
+    run_jobs()
+    assert (Customer.objects.get().accounts.count(), Customer.objects.get().transactions.ready().count()) == (2, 20)
