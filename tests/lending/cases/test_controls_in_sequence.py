@@ -115,7 +115,8 @@ class Lender:
             self.seen["in force at once"] += 1
             self._put_in_force(decision)
 
-    def _put_in_force(self, decision):
+    def _put_in_force(self, decision, *seconders):
+        self.signatories = {decision.by, *seconders}
         self.in_force, self.waiting, self.status = decision, None, f"{decision.verdict.removesuffix('e')}ed"
 
     def _has_turned(self):
@@ -139,7 +140,7 @@ class Lender:
             }
             if self._attempt(next((name for name in refusals if refusals[name]), None), lambda: agree(decision, by)):
                 self.seen["agreed"] += 1
-                self._put_in_force(decision)
+                self._put_in_force(decision, by)
 
     def send_back(self):
         if self.waiting:
@@ -152,11 +153,11 @@ class Lender:
         if self.status == "approved":
             workflow.record_outcome(self.case, Case.Outcome.REPAID, on=None, by=self.clerk)
             self._open_case()
-        elif self.status == "declined" and (len(self.barred) == 2 or self.random.random() < 0.4):
+        elif self.status == "declined" and (len(self.barred | self.signatories) > 2 or self.random.random() < 0.4):
             self._open_case()
         elif self.status == "declined":
             appeals.lodge(self.case, grounds="Please.", by=self.clerk)
-            self.barred.add(self.in_force.by)
+            self.barred |= self.signatories
             self.status = "open"
 
 
