@@ -1,10 +1,12 @@
 """Handing back a file that somebody uploaded."""
 
-from django.db.models.fields.files import FieldFile
+import io
+
+from django.core.files import File
 from django.http import FileResponse
 
 
-def download_response(file: FieldFile, filename: str) -> FileResponse:
+def download_response(file: "File[bytes] | io.BytesIO", filename: str) -> FileResponse:
     """Always an attachment, so that uploaded HTML cannot run as this site."""
     name = filename.rpartition("/")[2]
-    return FileResponse(file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream")
+    return FileResponse(file, as_attachment=True, filename=name, content_type="application/octet-stream")

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.audit.trail import record
+from core.web.downloads import download_response
 from core.web.forms import form_page, posted, showing_errors
 from core.web.lists import list_page
 from transactions.enrichment import checks, tasks
@@ -40,9 +41,7 @@ def check_document(request: UserRequest, pk: int) -> FileResponse:
     check = get_object_or_404(Check.objects.visible_to(request.user), pk=pk)
     content = io.BytesIO(get_object_or_404(CheckDocument, of_check=check).content)
     record("check.download", check, by=request.user)
-    return FileResponse(
-        content, as_attachment=True, filename=check.document_name, content_type="application/octet-stream"
-    )
+    return download_response(content, check.document_name)
 
 
 @Requires(write=Can.DECIDE)

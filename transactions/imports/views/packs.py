@@ -10,6 +10,7 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.audit.trail import record
 from core.jobs.models import Job
+from core.web.downloads import download_response
 from core.web.forms import posted, showing_errors
 from transactions.imports.forms import UnlockForm
 from transactions.imports.models import KeptFile, Pack
@@ -63,10 +64,7 @@ def _in_order(statements: QuerySet[Statement]) -> QuerySet[Statement]:
 def download(request: UserRequest, pk: int) -> FileResponse:
     kept = get_object_or_404(KeptFile.objects.visible_to(request.user), pk=pk)
     record("file.download", kept, by=request.user)
-    name = kept.filename.rpartition("/")[2]
-    return FileResponse(
-        kept.file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
-    )
+    return download_response(kept.file, kept.filename)
 
 
 @Requires(read=Can.USE)

@@ -14,6 +14,7 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.audit.trail import record
 from core.jobs.models import Job
+from core.web.downloads import download_response
 from core.web.forms import cleaned, id_in_query
 from core.web.lists import list_page
 from transactions.formats.dates import EITHER_ORDER
@@ -137,8 +138,7 @@ def undo(request: UserRequest, pk: int) -> HttpResponse:
 def download(request: UserRequest, pk: int) -> FileResponse:
     statement = visible_statement(request, pk)
     record("statement.download", statement, by=request.user)
-    file = statement.file.open("rb")
-    return FileResponse(file, as_attachment=True, filename=statement.filename, content_type="application/octet-stream")
+    return download_response(statement.file, statement.filename)
 
 
 @Requires(read=Can.USE)
