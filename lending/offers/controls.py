@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, timedelta
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -15,12 +14,8 @@ from lending.cases.locking import CaseFigures, locked_with_figures
 from lending.cases.models import Case, Decision
 from lending.cases.standings import CaseStanding
 from lending.cashflow.missing_data import spoken
-from lending.offers.models import LoanOffer, OfferTemplate, checksum_of
+from lending.offers.models import LoanOffer, checksum_of, last_day_to_settle
 from lending.policy.models import PolicyVersion
-
-
-def last_day_to_settle(decision: Decision) -> date:
-    return timezone.localdate(decision.at) + timedelta(days=OfferTemplate.objects.in_force().days_to_settle)
 
 
 @contextmanager

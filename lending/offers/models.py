@@ -1,5 +1,6 @@
 import hashlib
 import json
+from datetime import date, timedelta
 from typing import Any, Self
 
 from django.contrib.auth.models import User
@@ -44,6 +45,13 @@ class OfferTemplate(models.Model):
 
     def __str__(self) -> str:
         return f"Offer template {self.pk}" if self.pk else "The default offer template"
+
+
+def last_day_to_settle(decision: Decision) -> date:
+    """An admin's later edit may give an approval more time, but takes none away."""
+    templates = OfferTemplate.objects.all()
+    days = max(some.in_force().days_to_settle for some in (templates, templates.filter(created_at__lte=decision.at)))
+    return timezone.localdate(decision.at) + timedelta(days=days)
 
 
 class LoanOfferQuerySet(models.QuerySet["LoanOffer"]):
@@ -113,8 +121,17 @@ class LoanOffer(models.Model):
         return self.status in self.LIVE
 
     @property
+    def last_day(self) -> date:
+        """For its next step: to be accepted, or else to be settled."""
+        return self.expires_on if self.status == self.Status.OFFERED else last_day_to_settle(self.decision)
+
+    @property
+    def next_status(self) -> str:
+        return self.Status.ACCEPTED if self.status == self.Status.OFFERED else self.Status.SETTLED
+
+    @property
     def has_expired(self) -> bool:
-        return self.status == self.Status.OFFERED and self.expires_on < timezone.localdate()
+        return self.is_live and self.last_day < timezone.localdate()
 
     def is_intact(self) -> bool:
         return self.checksum == checksum_of(self.letter)

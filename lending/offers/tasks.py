@@ -15,12 +15,14 @@ REMIND_BEFORE = timedelta(days=3)
 @task("offers.follow_expiry", "Lapsing expired offers", every=timedelta(hours=1))
 def follow_expiry(run: Run) -> None:
     """Lapse each offer whose last day has passed, and warn once of each that is about to."""
-    today, waiting = timezone.localdate(), LoanOffer.objects.filter(status=LoanOffer.Status.OFFERED).defer("letter")
-    for offer in waiting.filter(expires_on__lt=today):
-        with run.atomic():
-            lapse_if_expired(offer)
-    unreminded = waiting.filter(expires_on__lte=today + REMIND_BEFORE, is_reminded=False)
-    for offer in unreminded:
-        with run.atomic():
-            if unreminded.filter(pk=offer.pk).update(is_reminded=True):
-                notices.tell_of(offer, f"lapses after {spoken(offer.expires_on)} unless it is accepted", by=None)
+    snapshots = (f"decision__{name}" for name in ("rows", "inputs", "result", "standings"))
+    for offer in LoanOffer.objects.live().select_related("decision").defer("letter", *snapshots):
+        if offer.has_expired:
+            with run.atomic():
+                lapse_if_expired(offer)
+        elif not offer.is_reminded and offer.last_day <= timezone.localdate() + REMIND_BEFORE:
+            unreminded = LoanOffer.objects.filter(pk=offer.pk, status=offer.status, is_reminded=False)
+            with run.atomic():
+                if unreminded.update(is_reminded=True):
+                    news = f"lapses after {spoken(offer.last_day)} unless it is {offer.next_status}"
+                    notices.tell_of(offer, news, by=None)

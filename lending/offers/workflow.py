@@ -16,7 +16,7 @@ from lending.cashflow.missing_data import spoken
 from lending.cashflow.repayment_dates import usual_first_repayment
 from lending.offers import controls, notices
 from lending.offers.letters import write_letter
-from lending.offers.models import Condition, LoanOffer, OfferTemplate, checksum_of
+from lending.offers.models import Condition, LoanOffer, OfferTemplate, checksum_of, last_day_to_settle
 
 Status = LoanOffer.Status
 APPROVED = [Case.Status.APPROVED]
@@ -34,7 +34,7 @@ def draft_offer(case: Case, *, by: User, expires_on: date | None = None) -> Loan
     decision, template, today = approval_of(case), OfferTemplate.objects.in_force(), timezone.localdate()
     if (loan := decision.loan) is None:
         raise InputError("The approval has no amount.")
-    last = controls.last_day_to_settle(decision)
+    last = last_day_to_settle(decision)
     if expires_on and not today <= expires_on <= last:
         raise InputError(f"The last day to accept must lie between today and {spoken(last)}, when the approval ends.")
     expires_on = expires_on or min(today + timedelta(days=template.days_to_accept), last)
@@ -122,8 +122,8 @@ def accept_offer(
         raise InputError("The day of acceptance lies between the offer's date and today.")
     _check_document(offer, signed_copy)
     offer.status, offer.accepted_on, offer.acceptance_by = Status.ACCEPTED, on, by
-    offer.signatory, offer.signed_copy = signatory, signed_copy
-    offer.save(update_fields=["status", "accepted_on", "acceptance_by", "signatory", "signed_copy"])
+    offer.signatory, offer.signed_copy, offer.is_reminded = signatory, signed_copy, False
+    offer.save(update_fields=["status", "accepted_on", "acceptance_by", "signatory", "signed_copy", "is_reminded"])
     _log(offer, "offer_accepted", f"Recorded that {offer} was accepted", by=by, text=f"Accepted by {signatory}.")
     notices.tell_of(offer, "was accepted", by=by)
     notices.ask_to_settle(offer, by=by)
@@ -144,7 +144,7 @@ def lapse_if_expired(offer: LoanOffer) -> None:
     lock_case(offer.case, expecting=Case.Status.values)
     offer.refresh_from_db()
     if offer.has_expired:
-        lapse_offer(offer, reason=f"It was not accepted by {spoken(offer.expires_on)}.", by=None)
+        lapse_offer(offer, reason=f"It was not {offer.next_status} by {spoken(offer.last_day)}.", by=None)
 
 
 def settle_offer(

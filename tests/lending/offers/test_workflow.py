@@ -14,7 +14,7 @@ from lending.cases.workflow import attach, record_outcome
 from lending.cashflow.loans import Loan
 from lending.cashflow.repayment_dates import due_dates
 from lending.offers import controls, workflow
-from lending.offers.models import LoanOffer
+from lending.offers.models import LoanOffer, OfferTemplate
 from lending.offers.tasks import follow_expiry
 from lending.policy.versions import set_policy
 from tests.factories import run_jobs
@@ -123,11 +123,20 @@ def test_an_offer_warns_once_then_lapses_by_itself_and_stops_being_a_debt(offer,
         record_outcome(offer.case, Case.Outcome.REPAID, on=None, by=analyst)
 
 
-def test_an_accepted_offer_does_not_expire(offer, analyst):
+def test_an_accepted_offer_lapses_with_a_warning_once_its_days_to_settle_run_out(offer, analyst, monkeypatch):
+    def status_after(days):
+        monkeypatch.setattr(timezone, "now", lambda: start + timedelta(days=days))
+        run_expiry()
+        return offer_status(offer.case)
+
+    start = timezone.now()
+    LoanOffer.objects.update(is_reminded=True)
     make_ready(offer, analyst)
-    expire_in(-1)
-    run_expiry()
-    assert offer_status(offer.case) == "accepted"
+    OfferTemplate.objects.create(days_to_settle=10)
+    assert (status_after(30), unread(analyst)) == ("accepted", [])
+    assert (status_after(88), "unless it is settled" in unread(analyst)[0]) == ("accepted", True)
+    assert status_after(92) == "lapsed"
+    assert "not settled by" in LoanOffer.objects.get().lapse_reason
 
 
 def test_a_reissue_keeps_evidence_unless_the_offer_had_lapsed(offer, analyst):
