@@ -1,13 +1,14 @@
 """Holds: problems that send a case to an analyst regardless of its score.
 
-These come from statements, register checks and fraud alerts. Holds that come from the transactions themselves are in
-`lending.scoring.assessment`. A hold's key names its cause, so that clearing one hides no later problem.
+These come from statements, register checks, earlier loans and fraud alerts. Those from the transactions themselves
+are in `lending.scoring.assessment`. A hold's key names its cause, so that clearing one hides no later problem.
 """
 
 import hashlib
 from collections.abc import Iterator
 
 from django.db.models import Max, Q, QuerySet
+from django.template.defaultfilters import pluralize
 
 from lending.cases.models import Adjustment, Case
 from lending.cases.statement_holds import (
@@ -75,6 +76,21 @@ def _concerns(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
             yield Hold(f"check:{check.pk}", f"{check} raised a concern: {check.summary}")
 
 
+def _unpaid_loans(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
+    """What became of the customer's other loans from us, which the statements that they chose to send may not show."""
+    if case.outcome or case.offer_status == Case.OfferStatus.SETTLED:
+        return
+    unpaid = Q(outcome=Case.Outcome.DEFAULTED) | Q(outcome="", missed_repayments__gt=0)
+    loans = case.customer.cases.filter(unpaid, status=Case.Status.APPROVED, offer_status__in=Case.PAID_OUT)
+    for loan in loans.exclude(pk=case.pk).only("customer", "outcome", "missed_repayments").order_by("pk"):
+        if loan.outcome:
+            yield Hold(f"default:{loan.pk}", f"The customer defaulted on our loan in {loan}.")
+        else:
+            missed = loan.missed_repayments
+            behind = f"{missed:,} instalment{pluralize(missed)} behind"
+            yield Hold(f"arrears:{loan.pk}:{missed}", f"The customer is {behind} on our loan in {loan}.")
+
+
 def _open_alerts(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
     """An alert is reopened by a new fraud label, which makes it a new cause."""
     alerts = open_alerts(case.customer).values_list("pk").annotate(label=Max("transaction__fraud_marks", default=0))
@@ -109,6 +125,7 @@ HOLD_SOURCES = (
     corrected_statements,
     _cancelled_abn,
     _concerns,
+    _unpaid_loans,
     _open_alerts,
     _fraud_labels,
 )

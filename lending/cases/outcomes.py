@@ -17,7 +17,7 @@ from core.text import fold
 from lending.cases.changes import update_cases
 from lending.cases.loan_tables import raise_where, read_columns
 from lending.cases.models import Case, Event, ProtectedAttribute
-from lending.cases.tasks import assess_past_loans
+from lending.cases.tasks import assess_past_loans, queue_assessment
 from lending.cashflow.coverage import DAY
 from lending.cashflow.loans import implied_rate
 from lending.policy.models import PolicyVersion
@@ -59,6 +59,7 @@ def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> OutcomeCounts
             for case in updated + Case.objects.bulk_create(added)
         )
         update_cases([case.pk for case in updated + added], "outcome")
+        queue_assessment({case.customer_id for case in updated + added})
         record_attributes(attributes, by=by)
         record("case.import_outcomes", by=by, added=len(added), updated=len(updated))
         assess_past_loans.enqueue(by=by)

@@ -41,7 +41,7 @@ REVERSALS = (
     Reversal("transfer rulings", reversals.transfer_rulings),
     Reversal("the request's details", reversals.request_details),
     Reversal("accounts left out", reversals.accounts_left_out),
-    Reversal("loans recorded as repaid", reversals.outcomes),
+    Reversal("other loans' outcomes", reversals.outcomes),
     Reversal("recorded checks", reversals.recorded_checks),
     Reversal("dismissed alerts and fraud marks", reversals.fraud_labels),
     Reversal("the customer's details", reversals.customer_details, Rework.ENRICH),

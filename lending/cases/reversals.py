@@ -63,12 +63,20 @@ def accounts_left_out(case: Case, user: User) -> bool:
 
 
 def outcomes(case: Case, user: User) -> bool:
-    """Recording one of the customer's other loans as repaid takes it out of their debts."""
-    repaid = case.customer.cases.filter(outcome=Case.Outcome.REPAID, decision__isnull=False)
-    events = Event.objects.filter(case__in=list(repaid.values_list("pk", flat=True)), action="outcome")
-    last_author = dict(events.order_by("pk").values_list("case", "by"))
-    theirs = [pk for pk, author in last_author.items() if author == user.pk]
-    return bool(Case.objects.filter(pk__in=theirs).update(outcome=""))
+    """Recording another loan as repaid takes it out of the debts and arrears, and changing a default ends its hold."""
+    loans = case.customer.cases.exclude(pk=case.pk).exclude(outcome=Case.Outcome.DEFAULTED)
+    events = Event.objects.filter(case__in=loans, action__in=["outcome", "remove_outcome"])
+    last_author: dict[int, int | None] = {}
+    defaults: set[int] = set()
+    for event in events.order_by("pk"):
+        last_author[event.case_id] = event.by_id
+        if event.action == "outcome" and event.summary.endswith(Case.Outcome.DEFAULTED):
+            defaults.add(event.case_id)
+        elif event.by_id != user.pk:
+            defaults.discard(event.case_id)
+    theirs = loans.filter(pk__in=[pk for pk, author in last_author.items() if author == user.pk])
+    defaulted = theirs.filter(pk__in=defaults).update(outcome=Case.Outcome.DEFAULTED)
+    return bool(defaulted + theirs.filter(outcome=Case.Outcome.REPAID, decision__isnull=False).update(outcome=""))
 
 
 def rule_features_if_needed(case: Case, user: User) -> pl.DataFrame | None:

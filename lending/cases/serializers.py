@@ -24,7 +24,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         model = Case
         read_only_fields = [
             *("due_at", "status", "assignee", "decision", "outcome", "outcome_on", "created_at"),
-            *("recommendation", "score", "grade", "cover", "changed_at"),
+            *("recommendation", "score", "grade", "cover", "changed_at", "missed_repayments"),
         ]
         fields = ["id", "customer", *REQUEST_FIELDS, "accounts_left_out", *read_only_fields]
         extra_kwargs = {"application_id": {"validators": [], "required": False}}  # `store_case` checks it.

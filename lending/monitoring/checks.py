@@ -10,8 +10,10 @@ from django.utils import timezone
 
 from core.db.batched_writes import Atomic
 from lending.cases.assessments import COMMITMENT_PREFIX, calculate_case
+from lending.cases.changes import update_cases
 from lending.cases.locking import bring_up_to_date
 from lending.cases.models import Case, Decision
+from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case
 from lending.cashflow.loans import Adjustments, Commitment
 from lending.cashflow.missing_data import DAYS_A_MONTH
@@ -51,9 +53,17 @@ def check_loan(loan: MonitoredLoan, *, atomic: Atomic) -> None:
             seen, fields = found
             reviews.follow_rules(loan.case, policy.review_rules, seen)
             unchanged.update(**fields, changes_checked=changes)
+            _record_arrears(loan.case, len(seen.counts.get("missed_repayments", ())))
         else:
             reviews.clear_reviews(loan.case, "The loan is no longer running.")
             loan.delete()
+
+
+def _record_arrears(case: Case, missed: int) -> None:
+    """They hold the customer's other cases, and add to the exposure."""
+    if missed != case.missed_repayments:
+        update_cases([case.pk], "arrears", missed_repayments=missed)
+        queue_assessment([case.customer_id])
 
 
 def _examine(case: Case, decision: Decision, policy: MonitoringPolicy) -> tuple[Observation, dict[str, object]]:
@@ -90,7 +100,7 @@ def _examine(case: Case, decision: Decision, policy: MonitoringPolicy) -> tuple[
 
 def _paid_out_loans(case: Case) -> Iterator[tuple[int, OwnLoan]]:
     """Each of the customer's loans from us, by its case's id. One that has ended still explains its old rows."""
-    cases = case.customer.cases.filter(offer_status__in=["", Case.OfferStatus.SETTLED])
+    cases = case.customer.cases.filter(offer_status__in=Case.PAID_OUT)
     settled = LoanOffer.objects.filter(case__in=cases, status=LoanOffer.Status.SETTLED)
     dates = {pk: days for pk, *days in settled.values_list("case", "settled_on", "first_repayment_on")}
     approvals = Decision.objects.in_force().filter(case__in=cases, verdict=Decision.Verdict.APPROVE)

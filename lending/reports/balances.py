@@ -1,9 +1,9 @@
-"""What loans' schedules leave owing, for many loans at once."""
+"""What loans leave owing, for many at once."""
 
 from datetime import date
 
 import polars as pl
-from django.db.models import CharField, FloatField, Value
+from django.db.models import CharField, F, FloatField, Value
 from django.db.models.functions import Cast, Coalesce
 
 from lending.cashflow.loans import INSTALMENTS_A_YEAR
@@ -15,14 +15,17 @@ LOAN_TERMS = {
     "percent": Coalesce("digest__rate", Cast("rate", FloatField())),
     "repaid": Coalesce("digest__frequency", Value("")),
     "start": Cast(Coalesce("digest__starts_on", "applied_on"), CharField()),
+    "missed": F("missed_repayments"),
 }
 
 
-def scheduled_balance(today: date) -> pl.Expr:
-    """In cents, from the columns of `LOAN_TERMS`. It is `Loan.schedule` in closed form, with even periods."""
+def balance_owing(today: date) -> pl.Expr:
+    """In cents, from the columns of `LOAN_TERMS`. It is `Loan.schedule` in closed form, with even periods, plus each
+    instalment that was missed."""
     a_year = pl.col("repaid").replace_strict(INSTALMENTS_A_YEAR, default=INSTALMENTS_A_YEAR["monthly"])
     count = pl.col("months") * a_year // 12
     made = ((today - pl.col("start").str.to_date("%Y-%m-%d")).dt.total_days() * a_year // 365).clip(0, count)
     growth = 1 + pl.col("percent") / (100 * a_year)
     share = pl.when(growth > 1).then((growth**count - growth**made) / (growth**count - 1)).otherwise(1 - made / count)
-    return (pl.col("opening") * share).round().cast(pl.Int64)
+    instalment = pl.when(growth > 1).then((growth - 1) / (1 - 1 / growth**count)).otherwise(1 / count)
+    return (pl.col("opening") * (share + pl.col("missed") * instalment)).round().cast(pl.Int64)

@@ -16,7 +16,7 @@ class ReportMeasure:
     """A column. It opens the cases of its `segment`.
 
     A `share` is of the segment named in `of`. A `sum` adds up `of`. `hours` is the quantile `of` of the time to decide.
-    A `balance` is what the loans' schedules leave owing today.
+    A `balance` is what the loans leave owing today.
     """
 
     key: str
@@ -110,12 +110,13 @@ REPORTS = {
     "exposure": ReportDefinition(
         "Exposure",
         "Running loans have been paid out and have no outcome yet, and an approval with no offer counts as paid out. "
-        "The balance assumes that every repayment was made on time.",
+        "The balance is what the schedules leave owing, plus each instalment that a borrower's statements show unpaid.",
         covers=("running", "offered"),
         measures=(
-            ReportMeasure("balance", "Scheduled balance", "balance", "running"),
+            ReportMeasure("balance", "Balance", "balance", "running"),
             ReportMeasure("lent", "Lent", "sum", "running", LENT),
-            *_counts("running"),
+            *_counts("running", "in_arrears"),
+            ReportMeasure("balance_in_arrears", "Balance of those in arrears", "balance", "in_arrears"),
             ReportMeasure("on_offer", "On offer", "sum", "offered", LENT),
             *_counts("offered"),
         ),

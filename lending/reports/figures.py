@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from core.db import bulk
 from lending.cases.models import Case
-from lending.reports.balances import LOAN_TERMS, scheduled_balance
+from lending.reports.balances import LOAN_TERMS, balance_owing
 from lending.reports.definitions import ReportDefinition, ReportMeasure
 from lending.reports.groupings import TYPED, group_key, group_labels, group_query
 from lending.reports.segments import SEGMENTS
@@ -143,7 +143,7 @@ class CaseReport:
     def _add_balances(self, measure: ReportMeasure) -> None:
         running = self._cases.filter(SEGMENTS[measure.segment].condition).annotate(**LOAN_TERMS)
         loans = self._frame(running, "key", "currency", *LOAN_TERMS)
-        owing = loans.group_by("key", "currency").agg(scheduled_balance(timezone.localdate()).sum().alias("balance"))
+        owing = loans.group_by("key", "currency").agg(balance_owing(timezone.localdate()).sum().alias("balance"))
         for key, currency, balance in owing.iter_rows():
             for row in (self._rows[key], self.total):
                 row.values[measure.key, currency or settings.CURRENCY] += balance

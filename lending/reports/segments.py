@@ -17,8 +17,7 @@ APPROVED, DECLINED = Q(digest__verdict="approve"), Q(digest__verdict="decline")
 FOLLOWED = Q(digest__verdict=F("digest__recommendation"))
 OVERRIDDEN = DECIDED & (~FOLLOWED | Q(digest__rests_on_own_acts=True))
 IS_LOAN = Q(status=Case.Status.APPROVED)
-# An approval with no offer is taken to have been paid out.
-PAID_OUT = IS_LOAN & Q(offer_status__in=["", Case.OfferStatus.SETTLED])
+PAID_OUT = IS_LOAN & Q(offer_status__in=Case.PAID_OUT)
 DEFAULTED = Q(outcome=Case.Outcome.DEFAULTED)
 
 SEGMENTS = {
@@ -40,6 +39,7 @@ SEGMENTS = {
     ),
     "loans": CaseSegment("Loans", PAID_OUT),
     "running": CaseSegment("Running", PAID_OUT & Q(outcome="")),
+    "in_arrears": CaseSegment("In arrears", PAID_OUT & Q(outcome="", missed_repayments__gt=0)),
     "ended": CaseSegment("Ended", PAID_OUT & ~Q(outcome="")),
     "repaid": CaseSegment("Repaid", PAID_OUT & Q(outcome=Case.Outcome.REPAID)),
     "defaulted": CaseSegment("Defaulted", PAID_OUT & DEFAULTED),

@@ -76,6 +76,7 @@ class Case(models.Model):
 
     WORKABLE = (Status.NEW, Status.IN_REVIEW, Status.WAITING, Status.READY, Status.APPEALED)
     OPEN = (*WORKABLE, Status.AWAITING)
+    PAID_OUT = ("", OfferStatus.SETTLED)  # An approval with no offer is taken to have been paid out.
 
     customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="cases")
     application_id = models.CharField("reference", max_length=100, blank=True, help_text="Your own, if you have one.")
@@ -98,6 +99,9 @@ class Case(models.Model):
     offer_status = models.CharField(max_length=10, blank=True, choices=OfferStatus, help_text="Follows an approval.")
     outcome = models.CharField(max_length=10, blank=True, choices=Outcome)
     outcome_on = models.DateField("outcome known on", null=True, blank=True)
+    missed_repayments = models.PositiveSmallIntegerField(
+        default=0, editable=False, help_text="The instalments that were unpaid when its loan was last monitored."
+    )
     created_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -151,8 +155,8 @@ class Case(models.Model):
 
     @property
     def is_unsettled(self) -> bool:
-        """Whether it has an offer that was never paid out. An approval with no offer is taken to have been."""
-        return self.offer_status not in ("", self.OfferStatus.SETTLED)
+        """Whether it has an offer that was never paid out."""
+        return self.offer_status not in self.PAID_OUT
 
     @cached_property
     def is_summary(self) -> bool:

@@ -139,6 +139,10 @@ def _hold_url(case: Case, hold: Hold) -> str:
             return reverse("ledger:customer", args=[target.partition(":")[0]])
         case "edited" | "unready" | "holder" | "unlike" | "corrected":
             return Statement(pk=int(target)).get_absolute_url()
+        case "default":
+            return Case(pk=int(target)).get_absolute_url()
+        case "arrears":
+            return reverse("monitoring:case", args=[target.partition(":")[0]])
         case "check":
             return reverse("enrichment:check", args=[target])
         case "alerts":

@@ -55,7 +55,13 @@ def locked_file_in_a_pack(case):
     keep_file(io.BytesIO(), "May.pdf", PasswordNeeded("It is locked."), customer=case.customer, pack=pack, by=None)
 
 
+def earlier_loan(case, **fields):
+    Case.objects.create(customer=case.customer, status="approved", amount=5000_00, term_months=6, rate=10, **fields)
+
+
 CAUSES = {
+    "default": lambda case: earlier_loan(case, outcome="defaulted"),
+    "arrears": lambda case: earlier_loan(case, missed_repayments=2),
     "holder": lambda _: Statement.objects.update(holders="Oak Joinery Pty Ltd"),
     "corrected": lambda _: Statement.objects.update(options={"corrections": [[9, 1, 0, None, None]]}),
     "linked": same_account_as_another_customer,

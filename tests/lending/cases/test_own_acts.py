@@ -207,7 +207,24 @@ def period_left_out(case, by, other):
     workflow.save_case(case, by=by)
 
 
-@act("loans recorded as repaid")
+@act("other loans' outcomes")
+def default_removed(case, by, other):
+    earlier = Case.objects.create(customer=case.customer, status="approved", amount=5000_00, term_months=6, rate=10)
+    workflow.record_outcome(earlier, Case.Outcome.DEFAULTED, on=None, by=other)
+    yield
+    workflow.remove_outcome(earlier, by=by)
+
+
+@act("other loans' outcomes")
+def arrears_recorded_as_repaid(case, by, other):
+    earlier = Case(customer=case.customer, amount=1000_00, term_months=24, rate=case.rate)
+    approve(workflow.save_case(earlier, by=other), other)
+    Case.objects.filter(pk=earlier.pk).update(missed_repayments=2)
+    yield
+    workflow.record_outcome(earlier, Case.Outcome.REPAID, on=None, by=by)
+
+
+@act("other loans' outcomes")
 def outcome(case, by, other):
     earlier = Case(customer=case.customer, amount=case.amount, term_months=24, rate=case.rate)
     approve(workflow.save_case(earlier, by=other), other)

@@ -21,7 +21,7 @@ from lending.offers.models import LoanOffer
 from tests.casemanager.privacy.install import keep_decisions
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.lending.cases.bakery import WEEK
-from tests.lending.cases.deciding import agree, approve, record_concern
+from tests.lending.cases.deciding import agree, approve, holds, record_concern
 from tests.lending.offers.steps import make_ready
 from transactions.imports.undo_imports import undo_import
 from transactions.ledger.models import Category
@@ -140,6 +140,15 @@ def test_statements_fall_overdue_by_the_calendar_and_then_show_a_missed_repaymen
     import_rows(settled.customer, [row[:3] for row in rows])
     run_jobs()
     assert list(open_reviews()) == ["Our repayment missed"]
+
+
+def test_arrears_hold_the_borrowers_next_case_until_they_are_made_up(settled, weeks_pass, make_case, analyst):
+    weeks_pass(7)
+    close_review(open_reviews()["Our repayment missed"], note="Chasing.", by=analyst)
+    second = make_case(5_000)
+    assert [hold.reason for hold in holds(second)] == [f"The customer is 1 instalment behind on our loan in {settled}."]
+    weeks_pass(1, (1, -1000, "DIRECT DEBIT FERNLEAF LOAN"))
+    assert holds(second) == []
 
 
 def test_a_sound_borrower_could_be_offered_what_a_new_case_would_pass(settled, weeks_pass, make_case, analyst, api_of):

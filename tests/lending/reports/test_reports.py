@@ -19,7 +19,7 @@ from lending.cases.models import Case, Decision
 from lending.cases.timeline import log_event
 from lending.cashflow.loans import INSTALMENTS_A_YEAR, Loan
 from lending.offers import workflow as offers
-from lending.reports.balances import scheduled_balance
+from lending.reports.balances import balance_owing
 from lending.reports.decline_reasons import HELD, JUDGEMENT, NOT_SCORED, decline_reasons
 from lending.reports.definitions import REPORTS
 from lending.reports.groupings import GROUPINGS
@@ -101,6 +101,9 @@ def test_exposure_and_outcomes_count_only_what_was_paid_out_and_never_add_curren
         "on_offer_AUD": "2000.00",
         "running": 3,
         "offered": 2,
+        "in_arrears": 0,
+        "balance_in_arrears_AUD": "0.00",
+        "balance_in_arrears_NZD": "0.00",
         "balance_NZD": "0.00",
         "lent_NZD": "70.00",
         "on_offer_NZD": "0.00",
@@ -109,11 +112,21 @@ def test_exposure_and_outcomes_count_only_what_was_paid_out_and_never_add_curren
     assert [outcomes[key] for key in ("loans", "default_rate", "lent_defaulted_AUD")] == [5, 0.5, "1000.00"]
 
 
+def test_a_loan_that_has_run_its_term_is_still_exposure_while_instalments_are_unpaid(add, figures):
+    add(status="approved", missed_repayments=2, applied_on=timezone.localdate() - timedelta(days=400))
+    add("approve"), add("approve", missed_repayments=1, outcome="repaid")
+    found = figures("exposure")["All"]
+    assert [found[key] for key in ("balance_AUD", "in_arrears", "balance_in_arrears_AUD")] == ["1177.70", 1, "177.70"]
+
+
 @pytest.mark.parametrize(("frequency", "rate"), [*product(INSTALMENTS_A_YEAR, [19.5]), ("monthly", 0)])
 def test_the_balance_is_that_of_the_loans_schedule(frequency, rate):
     loan = Loan(50_000_00, 24, rate, 900_00, frequency)
     terms = {"opening": 50_900_00, "months": 24, "percent": float(rate), "repaid": frequency, "start": "2025-01-01"}
-    balance = pl.DataFrame([terms]).select(scheduled_balance(date(2026, 1, 1))).item()
+    balance, behind = pl.DataFrame([terms | {"missed": n} for n in (0, 3)]).select(balance_owing(date(2026, 1, 1)))[
+        :, 0
+    ]
+    assert behind - balance == pytest.approx(3 * loan.instalment, abs=5)
     assert balance == pytest.approx(list(loan.schedule())[loan.instalments_a_year - 1].balance, abs=200)
 
 
