@@ -6,3 +6,5 @@ from django.dispatch import Signal
 case_changed = Signal()
 # The same for a change that no timeline shows, such as a new recommendation, with `cases` and `action`.
 cases_updated = Signal()
+# Sent with `document`, while its case is locked. A receiver that depends on it refuses by raising `InputError`.
+check_document_removal = Signal()

@@ -133,6 +133,10 @@ class AccountAnswerForm(forms.Form):
     is_private = forms.BooleanField(required=False)
 
 
+class DocumentRemovalForm(forms.Form):
+    reason = textarea_field("Reason", help_text="It goes on the timeline.")
+
+
 class DecisionForm(forms.ModelForm[Decision]):
     verdict = forms.ChoiceField(label="Decision", choices=Decision.Verdict.choices, widget=forms.RadioSelect)
     reason = textarea_field(

@@ -35,6 +35,10 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         return attrs
 
 
+class DocumentRemovalSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=5000)
+
+
 class CaseMoveSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField([status.value for status in TRANSITIONS])
 

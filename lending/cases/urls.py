@@ -45,6 +45,7 @@ urlpatterns = [
     path("cases/<int:pk>/", include(one_case)),
     path("cases/decisions/<int:pk>/", include(one_decision)),
     path("cases/documents/<int:pk>/", cases.document, name="document"),
+    path("cases/documents/<int:pk>/remove/", cases.remove_document, name="remove_document"),
     path("cases/adjustments/<int:pk>/undo/", figures.undo_adjustment, name="undo_adjustment"),
     path("cases/portfolio/", scores.portfolio, name="portfolio"),
     path("cases/policy/", policies.policy, name="policy"),

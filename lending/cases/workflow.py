@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
@@ -16,6 +17,7 @@ from core.web.templatetags.web import money
 from lending.cases.assessments import assess_case
 from lending.cases.clock import STATUS_FIELDS, due_time, set_status
 from lending.cases.edits import record_change, record_edit
+from lending.cases.events import check_document_removal
 from lending.cases.models import Case, Document, Event, RecordedEdit
 from lending.cases.tasks import queue_assessment, queue_comparison
 from lending.cases.timeline import lock_case, log_event
@@ -171,6 +173,23 @@ def attach(case: Case, upload: "UploadedFile[bytes]", *, by: User | None) -> Doc
         document.save()
         log_event(case, "attach", f"Attached {document}", by=by, document=document.pk, sha256=digest)
     return document
+
+
+@transaction.atomic
+def remove_document(document: Document, *, reason: str, by: User) -> None:
+    """Delete a document for good. Its name goes too, since it may be somebody else's."""
+    case = document.case
+    lock_case(case, expecting=Status.values)
+    if not case.documents.filter(pk=document.pk).exists():
+        raise ConflictError("This document has been removed already.")
+    check_document_removal.send(Document, document=document)
+    attached = case.events.filter(action="attach", summary=f"Attached {document}", at__gte=document.at)
+    if event := attached.order_by("pk").first():
+        event.summary = f"Attached document {document.pk}, since removed"
+        event.save(update_fields=["summary"])
+    log_event(case, "remove_document", f"Removed document {document.pk}", by=by, text=reason, document=document.pk)
+    transaction.on_commit(partial(document.file.storage.delete, str(document.file.name)))
+    document.delete()
 
 
 @transaction.atomic

@@ -17,6 +17,7 @@ from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, validate
 from transactions.formats.reading import FIELDS
 from transactions.imports import undo_imports, uploads
 from transactions.imports.filters import StatementFilter
+from transactions.imports.kept_files import remove_kept_file
 from transactions.imports.labelled.api import LabelsViewSet
 from transactions.imports.models import KeptFile, Pack
 from transactions.imports.packs import receive_upload, unlock_files
@@ -96,7 +97,7 @@ class StatementSerializer(ListedStatementSerializer):
 class KeptFileSerializer(serializers.ModelSerializer[KeptFile]):
     class Meta:
         model = KeptFile
-        fields = ["id", "filename", "sha256", "size", "kind", "reason"]
+        fields = ["id", "customer", "filename", "sha256", "size", "kind", "reason"]
 
 
 class PackSerializer(serializers.ModelSerializer[Pack]):
@@ -222,7 +223,21 @@ class PackViewSet(VisibleViewSet[Pack]):
         return self.retrieve(request)
 
 
+class KeptFileViewSet(VisibleViewSet[KeptFile]):
+    """The files that were sent and not imported."""
+
+    requires = Requires(read=Can.USE, write=Can.ERASE)
+    queryset = KeptFile.objects.all()
+    serializer_class = KeptFileSerializer
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete the file for good."""
+        remove_kept_file(self.get_object(), by=api_user(request))
+        return Response(status=204)
+
+
 router = SimpleRouter()
+router.register("kept-files", KeptFileViewSet)
 router.register("packs", PackViewSet)
 router.register("statements", StatementViewSet)
 router.register("labels", LabelsViewSet, basename="labels")

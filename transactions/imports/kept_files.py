@@ -17,6 +17,8 @@ from transactions.imports.models import KeptFile, Pack
 from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Customer, Statement
 
+REMOVAL_WARNING = "The file is deleted for good, except from earlier backups. The audit trail records who removed it."
+
 
 @transaction.atomic
 def keep_file(
@@ -57,6 +59,16 @@ def forget_locked_copies(statement: Statement) -> None:
     locked = KeptFile.objects.filter(customer=statement.customer, sha256=statement.sha256, kind=KeptFile.Kind.LOCKED)
     statement.packs.add(*Pack.objects.filter(kept_files__in=locked))
     forget(locked)
+
+
+@transaction.atomic
+def remove_kept_file(kept: KeptFile, *, by: User) -> None:
+    """Delete a file that was sent by mistake. Any hold that it caused goes with it."""
+    match_customers.lock_destination(kept.customer, None)
+    if stored := KeptFile.objects.filter(pk=kept.pk):
+        record("file.remove", kept, by=by, customer=kept.customer_id, kind=kept.kind)
+        forget(stored)
+        findings_changed.send(KeptFile, customers=[kept.customer_id])
 
 
 @transaction.atomic

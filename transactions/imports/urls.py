@@ -19,6 +19,7 @@ urlpatterns = [
     path("statements/<int:pk>/pages/<int:page>/", sources.page_image, name="page_image"),
     path("packs/<int:pk>/", packs.pack_detail, name="pack"),
     path("kept-files/<int:pk>/", packs.download, name="kept_file"),
+    path("kept-files/<int:pk>/remove/", packs.remove_file, name="remove_kept_file"),
     path("customers/<int:pk>/kept-files/", packs.customer_panel, name="kept_files_panel"),
     path("customers/<int:pk>/related/", sources.related_panel, name="related_panel"),
     path("transactions/<int:pk>/source/", sources.transaction_panel, name="source_panel"),

@@ -250,6 +250,20 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     def document(self, request: Request, pk: str, document: int) -> HttpResponseBase:
         return download(get_object_or_404(self.get_object().documents, pk=document), by=api_user(request))
 
+    @extend_schema(request=case_serializers.DocumentRemovalSerializer, responses={204: None})
+    @action(
+        detail=True,
+        methods=["post"],
+        url_path=r"documents/(?P<document>\d{1,18})/remove",
+        requires=Requires(write=Can.ERASE),
+    )
+    def remove_document(self, request: Request, pk: str, document: int) -> Response:
+        """Delete a document for good."""
+        stored = get_object_or_404(self.get_object().documents, pk=document)
+        asked = validated(case_serializers.DocumentRemovalSerializer, request)
+        workflow.remove_document(stored, **asked, by=api_user(request))
+        return Response(status=204)
+
     @list_schema(case_serializers.AdjustmentSerializer)
     @action(detail=True)
     def adjustments(self, request: Request, pk: str) -> Response:

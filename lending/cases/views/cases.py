@@ -19,6 +19,7 @@ from lending.cases.signatories import cases_waiting_for
 from lending.cases.tables import CASE_EXPORT, CaseTable
 from lending.cases.views.common import case_page, page_of, redirect_back, visible_case
 from lending.policy.models import PolicyVersion
+from transactions.imports.kept_files import REMOVAL_WARNING
 from transactions.ledger.views import visible_customer
 from transactions.review.label_outcomes import LabelOutcome
 
@@ -125,6 +126,18 @@ def attach(request: UserRequest, pk: int) -> HttpResponse:
 @Requires(read=Can.VIEW_CASES)
 def document(request: UserRequest, pk: int) -> FileResponse:
     return download(get_object_or_404(Document, pk=pk, case__in=Case.objects.visible_to(request.user)), by=request.user)
+
+
+@Requires(read=Can.ERASE, write=Can.ERASE)
+def remove_document(request: UserRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(Document, pk=pk, case__in=Case.objects.visible_to(request.user))
+    form = forms.DocumentRemovalForm(posted(request))
+    if form.is_valid():
+        with showing_errors(form):
+            workflow.remove_document(stored, **form.cleaned_data, by=request.user)
+            messages.success(request, "The document is removed.")
+            return redirect("cases:timeline", stored.case_id)
+    return form_page(request, form, title=f"Remove {stored}?", submit="Remove", intro=REMOVAL_WARNING, danger=True)
 
 
 def download(stored: Document, *, by: User) -> FileResponse:

@@ -34,6 +34,8 @@ TABLE = {
     "cases:assign": (MANAGERS, MANAGERS),
     "cases:import_outcomes": (MANAGERS, MANAGERS),
     "cases:fit": (NOBODY, MANAGERS),
+    "cases:remove_document": (ADMIN, ADMIN),
+    "api:case-remove-document": (NOBODY, ADMIN),
     "cases:edit_policy": (ADMIN, ADMIN),
     **dict.fromkeys(["cases:preview_policy", "cases:try_policy", "api:policyversion-try"], (NOBODY, ADMIN)),
     "cases:second_opinion": (NOBODY, CASE_WORKERS | ADMIN),
