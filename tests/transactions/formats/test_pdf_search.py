@@ -183,6 +183,23 @@ def listing(days):
     return PERIOD + "Date|Details|Debit|Credit|Balance\n" + "\n".join(rows)
 
 
+@pytest.mark.parametrize(
+    ("summary", "covered"),
+    [("", (3, 27)), ("Opening balance||||98.00\n", (1, 27)), ("Total debits|25.00\nTotal credits|0.00\n", (1, 31))],
+)
+def test_a_listing_covers_no_days_beyond_its_rows_that_nothing_proves(summary, covered):
+    reading = proved(listing(range(3, 28)).replace(PERIOD, PERIOD + summary), FIVE_COLUMNS)
+
+    assert (reading.accounts[0].start.day, reading.accounts[0].end.day) == covered
+
+
+@pytest.mark.parametrize(("label", "in_doubt"), [("Total", True), ("Year to date total", False)])
+def test_totals_show_that_rows_were_cut_from_a_listing_whose_running_balances_tie(label, in_doubt):
+    totals = f"{label} debits|31.00\n{label} credits|0.00\n"
+
+    assert read(pdf(listing(range(1, 29)).replace(PERIOD, PERIOD + totals))).in_doubt == in_doubt
+
+
 @pytest.mark.parametrize(("days", "cause"), [(range(1, 15), "later pages"), (range(18, 32), "earlier pages")])
 def test_a_listing_that_leaves_out_much_of_its_period_lacks_pages(days, cause):
     assert cause in read(pdf(listing(days))).warnings[-1]

@@ -13,6 +13,7 @@ from transactions.formats.pdf.doubts import (
     EARLIER_PAGES,
     LATER_PAGES,
     missing_page_doubts,
+    proved_period,
     reading_doubts,
     unread_account_doubts,
 )
@@ -73,7 +74,10 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     ]
     reading.rows = pl.DataFrame(rows, schema={name: ROW_SCHEMA[name] for name in _COLUMNS}, orient="row")
     reading.skipped = _skipped(tables, parts, everything, [line for own in unread for line in own])
-    statements = list(map(_statement, parts, names, periods))
+    statements = [
+        _statement(part, name, proved_period(part, details, period, own_days, is_last=part is parts[-1]))
+        for part, name, period, own_days in zip(parts, names, periods, days, strict=True)
+    ]
     finalise_reading(reading, statements, options)
 
     for part, own, own_days, own_unread in zip(parts, entries, days, unread, strict=True):

@@ -12,6 +12,8 @@ _SIDES = {
     -1: re.compile(r"(?i)\b(debit|withdrawal|money out|paid out|subtraction)"),
 }
 _COUNT = re.compile(r"(?i)(?<![\d/.,-])(\d{1,4}) (?:item|credit|debit|deposit|withdrawal|check|cheque|transaction)")
+_TOTAL = re.compile(r"(?i)\btotal")
+_OTHER_PERIOD = re.compile(r"(?i)\b(year|ytd|to date|limit)")
 _REVERSAL = re.compile(r"(?i)revers|refund|return|dishono|correction|adjust|rebate|waive")
 
 
@@ -44,6 +46,19 @@ def meets_totals(reading: AccountReading, totals: set[StatedTotal]) -> bool:
     """Whether the statement states both the money in and the money out that were read."""
     money_in, money_out = sums(reading)
     return {StatedTotal(1, money_in), StatedTotal(-1, money_out)} <= totals
+
+
+def shortfall_doubts(reading: AccountReading, lines: list[PdfLine], everything: list[PdfLine]) -> list[str]:
+    """Running balances cannot show that rows are missing from either end, but totals above those of the rows do."""
+    labelled = [line for line in lines if _TOTAL.search(line.text) and not _OTHER_PERIOD.search(line.text)]
+    totals, (money_in, money_out) = stated_totals(labelled, everything), sums(reading)
+    stated_in, stated_out = (max((one.cents for one in totals if one.sign == sign), default=-1) for sign in (1, -1))
+    if meets_totals(reading, totals) or stated_in < money_in or stated_out < money_out:
+        return []
+    return [
+        f"The statement gives {to_decimal(stated_in):,} of money in and {to_decimal(stated_out):,} out, where the rows "
+        f"give {to_decimal(money_in):,} and {to_decimal(money_out):,}. Rows seem to be missing."
+    ]
 
 
 def total_doubts(reading: AccountReading, totals: set[StatedTotal], lines: list[PdfLine]) -> list[str]:
