@@ -1,10 +1,14 @@
 import pytest
+from django.utils import timezone
 
+from core.jobs.models import Job
 from ml.enrichment.lists import default_lists
 from tests.factories import import_rows, run_jobs
+from transactions.enrichment.enrich import enrich_rows
 from transactions.enrichment.lists import install_default_lists
 from transactions.enrichment.models import ListEntry
 from transactions.enrichment.tasks import enrich_stored
+from transactions.imports import pipeline
 from transactions.ledger.customers import save_customer
 from transactions.ledger.labels import label
 from transactions.ledger.models import Category, Transaction
@@ -25,6 +29,22 @@ def test_a_new_name_reaches_stored_rows_and_leaves_their_labels(customer, admin,
 
     row.refresh_from_db()
     assert (row.kind, row.counterparty.key, row.category_id) == ("lender", "zephyrline capital", "RENT")
+
+
+def test_a_name_that_is_listed_during_an_import_reaches_its_rows(customer, monkeypatch):
+    def list_it_meanwhile(*args, **options):
+        enriched = enrich_rows(*args, **options)
+        ListEntry.objects.create(name="Zephyrline Capital", kind="lender", changed_at=timezone.now())
+        job = enrich_stored.enqueue(by=None)
+        Job.objects.filter(pk=job.pk).update(status=Job.Status.DONE, finished_at=timezone.now())
+        return enriched
+
+    monkeypatch.setattr(pipeline, "enrich_rows", list_it_meanwhile)
+    (row,) = import_rows(customer, [("2026-03-02", "-90.00", "Direct Debit 1 ZEPHYRLINE CAPITAL 77")])
+    run_jobs()
+
+    row.refresh_from_db()
+    assert row.kind == "lender"
 
 
 def test_a_default_that_is_turned_off_stays_off_with_its_spellings(customer, admin, api_of):
