@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
@@ -84,13 +84,16 @@ def _fill(
     is_new: bool,
     by: User | None,
     passwords: Sequence[str],
-    accounts: dict[int, Account],
+    accounts: Mapping[int, Account | None],
     **options: Any,
 ) -> None:
     settled = set(pack.kept_files.exclude(kind=KeptFile.Kind.LOCKED).values_list("filename", flat=True))
     for place, member in enumerate(members):
         if member.name[-255:] not in settled:
-            _receive_member(pack, member, by=by, account=accounts.get(place), passwords=passwords, **options)
+            account = accounts.get(place)
+            # A file that could be of several accounts waits for a person, whoever sent it.
+            own = options | {"default_account": False} if place in accounts and account is None else options
+            _receive_member(pack, member, by=by, account=account, passwords=passwords, **own)
     if passwords and not is_new:
         with suppress(InputError):  # A locked zip inside it has been opened above, and is no longer waited for.
             unlock_files(pack, *passwords, by=by)

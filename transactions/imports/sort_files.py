@@ -71,13 +71,14 @@ class AccountSoFar:
         return any(first.closing and first.closing == second.opening for first, second in pairs)
 
 
-def sort_into_accounts(members: Sequence[PackMember], customer: Customer, *, guess: bool) -> dict[int, Account]:
-    """An account, which may be unsaved, by each member's place. A file that leaves it in doubt is left out.
+def sort_into_accounts(members: Sequence[PackMember], customer: Customer, *, guess: bool) -> dict[int, Account | None]:
+    """An account, which may be unsaved, by the place of each member that names none. It is None where in doubt.
 
-    With `guess`, such a file goes to the only account that it could be of.
+    With `guess`, a file in doubt goes to the only account that it could be of.
     """
     files = sorted(_unsorted(members, customer), key=lambda file: (file.period.start, file.name))
-    known, placed = list(_stored(customer)) if files else [], {}
+    known = list(_stored(customer)) if files else []
+    placed: dict[int, Account | None] = dict.fromkeys(file.place for file in files)
     for file in files:
         verdicts = [(one, one.has_rows_of(file)) for one in known]
         possible = [one for one, verdict in verdicts if verdict is not False]
