@@ -65,9 +65,8 @@ def observe(
         for name, change, sign in _revenue_changes(analysis, since, end):
             levels[name], signs[name] = change, [sign]
     if loan:
-        payments = own.payments[loan.key]
-        counts["bounced_repayments"] = bounced_repayments(payments, analysis)
-        if (missed := missed_repayments(loan, payments, analysis)) is not None:
+        counts["bounced_repayments"] = bounced_repayments(own.payments[loan.key], analysis)
+        if (missed := missed_repayments(loan, own, analysis)) is not None:
             counts["missed_repayments"] = missed
         levels["days_since_payout"] = (today - (loan.settled_on or loan.approved_on)).days
     if loan and loan.settled_on:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lending.cashflow.analysis import Analysis
+from lending.cashflow.analysis import DAYS_TO_FIRST_REPAYMENT, Analysis
 from lending.cashflow.books import CREDIT, DEBIT
 from lending.cashflow.commitments import TOLERANCE
 from lending.cashflow.flows import FLOW, Flow, among
@@ -36,9 +36,13 @@ class OwnLoan(NamedTuple):
 
 
 class OwnRows(NamedTuple):
-    """`payments` has each loan's debits by its key, bounced or not. `ids` are all the rows of our loans."""
+    """`payments` has each loan's debits by its key, bounced or not. `ids` are all the rows of our loans.
+
+    `payouts` has the day on which each loan arrived, where the statements show it.
+    """
 
     payments: dict[str, pl.DataFrame]
+    payouts: dict[str, date]
     ids: list[int]
 
 
@@ -53,9 +57,12 @@ def find_own_rows(rows: pl.DataFrame, loans: Sequence[OwnLoan], names: Sequence[
         others = [other.loan.instalment for other in loans if other.key != own.key]
         payments[own.key] = _payments(rows.filter(DEBIT, ~among(taken)), own, named, others)
         taken += payments[own.key]["id"].to_list()
+    payouts = {}
     for own in loans:
-        taken += _advance(rows.filter(~among(taken)), own, payments[own.key])
-    return OwnRows(payments, [*taken, *rows.filter(named)["id"]])
+        for row, day in _advance(rows.filter(~among(taken)), own, payments[own.key]).select("id", "date").rows():
+            taken.append(row)
+            payouts[own.key] = day
+    return OwnRows(payments, payouts, [*taken, *rows.filter(named)["id"]])
 
 
 def _near(instalment: int, tolerance: float) -> pl.Expr:
@@ -79,7 +86,7 @@ def _payments(debits: pl.DataFrame, own: OwnLoan, named: pl.Expr, other_instalme
     return debits.filter(payee, is_since, alike | is_only_ours).sort("date")
 
 
-def _advance(rows: pl.DataFrame, own: OwnLoan, payments: pl.DataFrame) -> list[int]:
+def _advance(rows: pl.DataFrame, own: OwnLoan, payments: pl.DataFrame) -> pl.DataFrame:
     """The credit that paid the loan out. It may be less the fees, or less a debt that the loan refinanced."""
     loan, day = own.loan, own.settled_on or own.approved_on
     received = rows.filter(CREDIT, FLOW.ne(Flow.RE_CREDIT), _DATE.ge(day - PAYOUT_WITHIN))
@@ -87,7 +94,7 @@ def _advance(rows: pl.DataFrame, own: OwnLoan, payments: pl.DataFrame) -> list[i
     from_us = _PAYER.is_in(payments["payer"].implode())
     paid_to = rows.filter(DEBIT, _DATE.ge(day), ~among(payments["id"].to_list()))["payer"]
     whole = pl.col("amount").is_in([loan.amount, loan.amount - loan.fees]) & ~_PAYER.is_in(paid_to.implode())
-    return received.filter(from_us | whole).sort(~from_us, ~whole, "date")["id"].head(1).to_list()
+    return received.filter(from_us | whole).sort(~from_us, ~whole, "date").head(1)
 
 
 def bounced_repayments(payments: pl.DataFrame, analysis: Analysis) -> list[Sign]:
@@ -99,12 +106,14 @@ def bounced_repayments(payments: pl.DataFrame, analysis: Analysis) -> list[Sign]
     ]
 
 
-def missed_repayments(own: OwnLoan, payments: pl.DataFrame, analysis: Analysis) -> list[Sign] | None:
+def missed_repayments(own: OwnLoan, found: OwnRows, analysis: Analysis) -> list[Sign] | None:
     """A sign for each instalment that fell due on a day that the statements cover, and is still not paid.
 
-    None if nobody knows when they fall due, because no settlement was recorded and no repayment has been seen.
+    None if nobody knows when they fall due, because no settlement was recorded, and no payout or repayment is seen.
     """
-    first = own.first_repayment_on or next(iter(payments["date"]), None)
+    payments, paid_out_on = found.payments[own.key], found.payouts.get(own.key)
+    at_latest = paid_out_on + timedelta(days=DAYS_TO_FIRST_REPAYMENT) if paid_out_on else None
+    first = own.first_repayment_on or next(iter(payments["date"]), at_latest)
     if first is None:
         return None
     unpaid = due_dates(own.loan, first)

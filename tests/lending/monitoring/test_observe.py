@@ -134,3 +134,9 @@ def test_evidence_comes_only_from_the_parts_of_a_rule_that_are_met():
     rows = [row(250, -90, "credit corp", "SUPPLIERS", kind="debt_collector"), row(251, -90, "tab", "GAMBLING")]
     finding = ReviewRule("Either", "new_collectors > 0 or new_gambling > 5").apply(see([*takings(), *rows]))
     assert [sign.words[:11] for sign in finding.signs] == ["Credit Corp"]
+
+
+@pytest.mark.parametrize(("paid_out_on", "rules"), [(185, ["Our repayment missed"]), (260, []), (None, [])])
+def test_a_loan_with_no_offer_is_missed_from_the_start_if_it_was_paid_out_and_never_repaid(paid_out_on, rules):
+    payout = [row(paid_out_on, 52_000, "fernleaf", "FUNDING", kind="lender")] if paid_out_on else []
+    assert met(see([*takings(), *payout], loan=OwnLoan("1", OURS.loan, day(182)))) == rules
