@@ -164,9 +164,9 @@ def read(data: bytes, options: Options) -> Reading:
             steps[last](record)
     reading = reader.records.finish(mark=".")
     if reader.unbalanced:
-        reading.warnings.append(
-            f"The control total on line {reader.unbalanced[0]} is not the sum of its account's amounts."
-        )
+        # Balances that can be checked either prove the rows or hold the case. Without them, this is the only check.
+        note = reading.doubt if reading.reconciled is None else reading.warnings.append
+        note(f"The control total on line {reader.unbalanced[0]} is not the sum of its account's amounts.")
     if last != "99":
         reading.doubt("The file has no trailer, so it may be cut short.")
     return reading

@@ -125,6 +125,10 @@ def test_a_wrong_bai2_control_total_is_reported():
     assert "control total on line 10" in read_text(BAI2.replace("49,3000", "49,3001")).warnings[0]
 
 
+def test_a_bai2_file_that_fails_its_only_check_is_put_to_a_person():
+    assert read_text(BAI2.replace("88,015,1300,,/", "88,040,1300,,/").replace("16,475,200", "16,475,20")).in_doubt
+
+
 def test_a_deleted_bai2_group_moves_no_money():
     assert amounts(read_text(BAI2.replace("B,A,1", "B,A,2"))) == []
 

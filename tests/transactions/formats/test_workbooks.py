@@ -107,3 +107,10 @@ def test_dates_that_a_spreadsheet_read_in_its_own_order_are_put_back(cells):
     reading = read(workbook(Rows=[HEADER, *([day, "Tea", -1] for day in days)]))
 
     assert dated_amounts(reading) == ["2026-01-11 -1.00", "2026-01-12 -1.00", "2026-01-13 -1.00"]
+
+
+@pytest.mark.parametrize(("count", "in_doubt"), [(1, False), (8, True)])
+def test_a_sheet_of_rows_without_headings_is_not_passed_over_unasked(count, in_doubt):
+    rows = [[f"2026-01-{13 + day}", "KELP", -4.5 - day] for day in range(10)]
+
+    assert read(workbook(January=[HEADER, *rows], More=rows[:count])).in_doubt == in_doubt

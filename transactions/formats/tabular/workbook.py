@@ -10,7 +10,9 @@ from transactions.formats.tabular.cells import FileConventions
 from transactions.formats.tabular.grid import is_empty_line
 from transactions.formats.tabular.sheets import read_sheets, workbook_format
 from transactions.formats.tabular.statement import read_statement
-from transactions.formats.tabular.table import Table, find_table
+from transactions.formats.tabular.table import Table, find_table, is_transaction
+
+_MOST_ON_A_COVER = 4
 
 
 def read(data: bytes, options: Options) -> Reading:
@@ -25,9 +27,13 @@ def read(data: bytes, options: Options) -> Reading:
     chosen = {name: table for name, table in tables.items() if table.layout({}).signature == shape}
     reading = _read_together(chosen, format_name, options)
     for name in (name for name in tables if name not in chosen):
-        note = reading.doubt if tables[name].has_known_header else reading.warnings.append
+        note = reading.doubt if _may_hold_transactions(tables[name]) else reading.warnings.append
         note(f"The sheet {name!r} has other columns, and was not read.")
     return reading
+
+
+def _may_hold_transactions(table: Table) -> bool:
+    return table.has_known_header or sum(map(is_transaction, table.sample)) > _MOST_ON_A_COVER
 
 
 def _read_together(tables: dict[str, Table], format_name: str, options: Options) -> Reading:
