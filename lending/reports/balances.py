@@ -3,13 +3,13 @@
 from datetime import date
 
 import polars as pl
-from django.db.models import CharField, F, FloatField, Value
+from django.db.models import CharField, Expression, F, FloatField, Value
 from django.db.models.functions import Cast, Coalesce
 
 from lending.cashflow.loans import INSTALMENTS_A_YEAR
 
 # An imported loan has no decision, and so has the terms of its request.
-LOAN_TERMS = {
+LOAN_TERMS: dict[str, Expression | F] = {
     "opening": Coalesce("digest__amount", "amount", 0) + Coalesce("digest__fees", 0),
     "months": Coalesce("digest__term_months", "term_months"),
     "percent": Coalesce("digest__rate", Cast("rate", FloatField())),
