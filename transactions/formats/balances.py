@@ -9,6 +9,18 @@ from transactions.formats.reading import ACCOUNT_KEY, Break
 POSTING_DAYS = 14
 
 
+def _count_agreeing(opening: pl.Expr) -> pl.Expr:
+    """How many stated balances give the same `opening` balance as the last one in their account."""
+    steps = (column.filter(pl.col("balance").is_not_null()).diff() for column in (opening, pl.col("account_index")))
+    return pl.all_horizontal(step == 0 for step in steps).sum()
+
+
+_RECONCILED = pl.max_horizontal(
+    _count_agreeing(pl.col("balance") - pl.col("amount").cum_sum()),
+    _count_agreeing(pl.col("balance") - pl.col("amount").cum_sum(reverse=True)),
+)
+
+
 def find_breaks(rows: pl.DataFrame) -> list[Break]:
     """Find where a balance does not follow from the previous one. Each account's rows must be in time order.
 
@@ -36,9 +48,7 @@ def count_mismatches(rows: pl.DataFrame) -> int:
 
 def count_reconciled(rows: pl.DataFrame) -> int:
     """How many balances follow from the one before them, with the rows read forwards or else backwards."""
-    return max(
-        int((steps["before"] == steps["previous"]).sum()) for steps in map(_balance_steps, (rows, rows.reverse()))
-    )
+    return int(_by_account(rows).select(_RECONCILED).item())
 
 
 def can_be_checked(rows: pl.DataFrame) -> bool:
@@ -72,22 +82,23 @@ def _account_indexes(rows: pl.DataFrame) -> pl.Series:
     return rows.select(keys).with_row_index("at").select(pl.col("at").min().over(keys).cast(pl.Int64)).to_series()
 
 
+def _by_account(rows: pl.DataFrame) -> pl.DataFrame:
+    """The dates, amounts and balances, with each account's together. `at` is a row's position in `rows`."""
+    columns = [rows[name] for name in ("date", "amount", "balance") if name in rows.columns]
+    slim = pl.DataFrame([*columns, _account_indexes(rows).alias("account_index")]).with_row_index("at")
+    return slim if slim["account_index"].is_sorted() else slim.sort("account_index", maintain_order=True)
+
+
 def _balance_steps(rows: pl.DataFrame) -> pl.DataFrame:
     """One row for each stated balance. `before` is that balance less the amounts since `previous`, the last one
     stated."""
     if rows["balance"].null_count() == rows.height:
         rows = rows.clear()
     account_index, total = pl.col("account_index"), pl.col("total")
-    slim = (
-        rows.select(pl.col("^(date|amount|balance)$"))
-        .with_columns(account_index=_account_indexes(rows))
-        .with_row_index("at")
-    )
-    if not slim["account_index"].is_sorted():
-        slim = slim.sort("account_index", maintain_order=True)
     follows = account_index == account_index.shift()
     return (
-        slim.with_columns(total=pl.col("amount").cum_sum())
+        _by_account(rows)
+        .with_columns(total=pl.col("amount").cum_sum())
         .drop_nulls("balance")
         .select(
             "at",

@@ -32,13 +32,22 @@ class ColumnSample:
     def share(self, test: Callable[[str], object]) -> float:
         return sum(bool(test(text)) for text in self.values) / max(len(self.values), 1)
 
+    def half_pass(self, test: Callable[[str], object]) -> bool:
+        """As `share(test) >= 0.5`, but it stops once that is settled."""
+        passed = 0
+        for tried, text in enumerate(self.values, 1):
+            passed += bool(test(text))
+            if 2 * passed >= len(self.values) or 2 * (tried - passed) > len(self.values):
+                break
+        return 2 * passed >= len(self.values) > 0
+
     @cached_property
     def holds_dates(self) -> bool:
-        return self.share(is_date) >= 0.5 and 2 * len(self.values) >= len(self.cells)
+        return 2 * len(self.values) >= len(self.cells) and self.half_pass(is_date)
 
     @cached_property
     def holds_numbers(self) -> bool:
-        return self.share(is_amount) >= 0.5
+        return self.half_pass(is_amount)
 
     @cached_property
     def holds_money(self) -> bool:
