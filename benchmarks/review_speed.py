@@ -12,7 +12,7 @@ from benchmarks.timing import milliseconds, seconds
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
 from transactions.ledger.models import Action, Customer, Transaction
-from transactions.review.bulk_edit import count_selection
+from transactions.review.bulk_edit import count_selection, load_selection
 from transactions.review.queue import build_queue
 from transactions.review.tasks import learn_from_labels
 from transactions.review.undo_actions import undo
@@ -67,7 +67,7 @@ def main():
 
     last = payments.order_by("date").values_list("date", flat=True)[asked.bulk - 1]
     url = f"/transactions/edit/?direction=out&status=pending&date_to={last}"
-    counted = count_selection(payments.filter(date__lte=last))
+    counted = count_selection(load_selection(payments.filter(date__lte=last)))
     edit = {"change": "category", "category": "RENT", "stamp": counted.stamp}
     report(f"Bulk edit of {counted.rows:,} rows", seconds(lambda: answered(client.post(url, edit))), 5, "s")
 

@@ -2,17 +2,20 @@
 
 from typing import NamedTuple
 
+import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import QuerySet
 
 from core.db import bulk
 from core.errors import ConflictError, InputError
 from transactions.ledger.models import Action, Category, Transaction
 from transactions.review import notes
 from transactions.review.corrections import ActionResult, correct
+from transactions.review.totals import TOTALLED_FIELDS
 
 MAX_ROWS = 200_000
+SELECTION_FIELDS = (*TOTALLED_FIELDS, "customer_id", "date", "revision")
 CHANGES = {
     "category": "Set the category",
     "confirm": "Confirm the categories that they have",
@@ -36,30 +39,27 @@ class SelectionCounts(NamedTuple):
         return self.rows - self.money_out
 
 
-def pin_rows(rows: QuerySet[Transaction]) -> QuerySet[Transaction]:
-    """Evaluate a filter once, and return a queryset of those ids. It may be slow, so call it before taking locks."""
-    ids = bulk.load(rows.order_by()[: MAX_ROWS + 1], "id")["id"]
-    if len(ids) > MAX_ROWS:
+def load_selection(rows: QuerySet[Transaction]) -> pl.DataFrame:
+    """Evaluate a filter once, for all that a preview shows. It may be slow, so call it before taking locks."""
+    selection = bulk.load(rows.order_by()[: MAX_ROWS + 1], *SELECTION_FIELDS)
+    if len(selection) > MAX_ROWS:
         raise InputError(f"One edit can change {MAX_ROWS:,} rows, and this filter finds more. Narrow it.")
-    return Transaction.objects.ready().filter(pk__in=bulk.id_list(ids))
+    return selection
 
 
-def count_selection(rows: QuerySet[Transaction]) -> SelectionCounts:
-    found = rows.aggregate(
-        rows=Count("pk"),
-        money_out=Count("pk", filter=Q(amount__lt=0)),
-        reviewed=Count("label"),
-        customers=Count("customer", distinct=True),
-        ids=Sum("pk", default=0),
-        revisions=Sum("revision", default=0),
+def count_selection(selection: pl.DataFrame) -> SelectionCounts:
+    return SelectionCounts(
+        rows=len(selection),
+        money_out=int((selection["amount"] < 0).sum()),
+        reviewed=selection["label_id"].count(),
+        customers=selection["customer_id"].n_unique(),
+        stamp=f"{len(selection)}-{selection['id'].sum()}-{selection['revision'].sum()}",
     )
-    stamp = f"{found['rows']}-{found.pop('ids')}-{found.pop('revisions')}"
-    return SelectionCounts(**found, stamp=stamp)
 
 
 @transaction.atomic
 def edit_in_bulk(
-    rows: QuerySet[Transaction],
+    selection: pl.DataFrame,
     *,
     by: User,
     stamp: str,
@@ -69,9 +69,10 @@ def edit_in_bulk(
     note: str = "",
     keep_reviewed: bool = False,
 ) -> ActionResult:
-    """Apply one of `CHANGES` to rows from `pin_rows`, provided that `stamp` still matches their `SelectionCounts`."""
-    bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), "id")  # Keeps the stamp valid.
-    if (now := count_selection(rows)).stamp != stamp:
+    """Apply one of `CHANGES` to rows from `load_selection`, if `stamp` still matches their `SelectionCounts`."""
+    rows = Transaction.objects.ready().filter(pk__in=bulk.id_list(selection["id"]))
+    locked = bulk.load(rows.select_for_update(of=["self"]).order_by("pk"), *SELECTION_FIELDS)
+    if (now := count_selection(locked)).stamp != stamp:
         raise ConflictError(f"These rows have changed since they were counted, and are now {now.rows:,}. Check again.")
     match change:
         case "tag":

@@ -1,12 +1,14 @@
 """Totals of a set of transactions by currency and category."""
 
-from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db.models import Case, Count, Q, QuerySet, Sum, When
+import polars as pl
 
-from transactions.ledger.models import Category, Split, Transaction
+from core.db import bulk
+from transactions.ledger.models import Category, Split
+
+TOTALLED_FIELDS = ("id", "currency", "category_id", "amount", "label_id")
 
 
 class CategoryTotal(NamedTuple):
@@ -23,31 +25,33 @@ class Totals(NamedTuple):
     lines: list[CategoryTotal]
 
 
-def totals_of(rows: QuerySet[Transaction], *, categories: Collection[str] | None = None) -> list[Totals]:
-    """One `Totals` for each currency, with money in first and then by size.
+def totals_of(rows: pl.DataFrame, *, categories: Collection[str] | None = None) -> list[Totals]:
+    """One `Totals` for each currency, with money in first and then by size. `rows` have the `TOTALLED_FIELDS`.
 
     A split row counts by its parts, and once in each of their categories. Parts outside `categories` are left out.
     """
-    received, paid = (Sum("amount", filter=side, default=0) for side in (Q(amount__gt=0), Q(amount__lt=0)))
-    is_split = Case(When(label=None, then=False), default=Q(pk__in=Split.in_force().values("transaction")))
-    by_category = rows.order_by().annotate(is_split=is_split).values_list("currency", "category", "is_split")
-    groups, row_counts, has_parts = [], Counter[str](), False
-    for currency, code, split, count, *sums in by_category.annotate(Count("pk"), ins=received, outs=paid):
-        row_counts[currency] += count
-        has_parts |= split
-        groups += [] if split else [(currency, code, count, *sums)]
-    if has_parts:
-        parts = Split.in_force().filter(transaction__in=rows.filter(label__isnull=False).values("pk"))
-        chosen = parts if categories is None else parts.filter(category__in=categories)
-        of_parts = chosen.values_list("transaction__currency", "category")
-        groups += of_parts.annotate(Count("transaction", distinct=True), ins=received, outs=paid)
+    labelled = rows["id"].filter(rows["label_id"].is_not_null())
+    parts = bulk.load_where_in(
+        Split.in_force(),
+        "transaction",
+        labelled,
+        *("category_id", "amount"),
+        id="transaction_id",
+        currency="transaction__currency",
+    )
+    whole = rows.select(parts.columns).join(parts, on="id", how="anti")
+    chosen = parts if categories is None else parts.filter(pl.col("category_id").is_in(list(categories)))
+    amount = pl.col("amount")
+    by_category = (
+        pl.concat([whole, chosen])
+        .group_by("currency", "category_id")
+        .agg(amount.sum(), rows=pl.col("id").n_unique(), money_in=amount.clip(lower_bound=0).sum())
+        .sort(amount < 0, -amount.abs(), "category_id")
+    )
     names, totals = Category.objects.in_bulk(), []
-    for currency, count in sorted(row_counts.items()):
-        counts, ins, outs = Counter[str](), Counter[str](), Counter[str]()
-        for _, code, *sums in (group for group in groups if group[0] == currency):
-            for counter, value in zip((counts, ins, outs), sums, strict=True):
-                counter[code] += value
-        lines = [CategoryTotal(names[code], counts[code], ins[code] + outs[code]) for code in counts]
-        lines.sort(key=lambda line: (line.amount < 0, -abs(line.amount)))
-        totals.append(Totals(currency, count, ins.total(), -outs.total(), lines))
+    for currency, count in sorted(rows["currency"].value_counts().rows()):
+        own = by_category.filter(currency=currency)
+        lines = [CategoryTotal(names[code], *sums) for code, *sums in own["category_id", "rows", "amount"].rows()]
+        money_in = int(own["money_in"].sum())
+        totals.append(Totals(currency, count, money_in, money_in - int(own["amount"].sum()), lines))
     return totals

@@ -7,6 +7,7 @@ from tests.transactions.review.rows import among, category, states, weekly
 from transactions.learning.labelled_rows import labelled_rows
 from transactions.ledger.models import FirstReview, Split, Transaction
 from transactions.review import propagate_labels
+from transactions.review.bulk_edit import load_selection
 from transactions.review.corrections import SplitLine, correct, split
 from transactions.review.tasks import reclassify_customer
 from transactions.review.totals import totals_of
@@ -160,7 +161,7 @@ def test_an_empty_part_takes_the_rest_and_totals_count_parts(customer, bookkeepe
     lines = {"form-0-category": "RENT", "form-0-amount": "30", "form-1-category": "TAX"}
     sent = {"form-TOTAL_FORMS": 2, "form-INITIAL_FORMS": 0, **lines}
     client_of(bookkeeper).post(f"/review/transactions/{row.pk}/split/", sent)
-    [total] = totals_of(among(row, other))
+    [total] = totals_of(load_selection(among(row, other)))
     assert (total.rows, total.money_in, total.money_out) == (2, 0, 20000)
     assert total.lines == [(category("RENT"), 2, -13000), (category("TAX"), 1, -7000)]
 

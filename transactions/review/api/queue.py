@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+import polars as pl
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.request import Request
@@ -115,7 +115,7 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
         params = validated(BulkEditSerializer, request)
         return created(bulk_edit.edit_in_bulk(self._chosen(request), by=api_user(request), **params))
 
-    def _chosen(self, request: Request) -> QuerySet[Transaction]:
+    def _chosen(self, request: Request) -> pl.DataFrame:
         if unknown := request.query_params.keys() - TransactionFilter.base_filters.keys():
             raise InputError(f"“{min(unknown)}” is not a filter. Ignoring it would edit more rows than you meant.")
-        return bulk_edit.pin_rows(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))
+        return bulk_edit.load_selection(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))

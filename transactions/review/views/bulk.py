@@ -8,16 +8,17 @@ from django.urls import reverse
 
 from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
+from core.db import bulk
 from core.web.forms import cleaned, posted, showing_errors
 from core.web.lists import filtered
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Transaction
-from transactions.review.bulk_edit import count_selection, edit_in_bulk, pin_rows
+from transactions.review.bulk_edit import count_selection, edit_in_bulk, load_selection
 from transactions.review.forms import BulkForm, RowsForm, SavedViewForm
 from transactions.review.label_outcomes import announce
 from transactions.review.models import SavedView
 from transactions.review.saved_views import save_view
-from transactions.review.totals import Totals, totals_of
+from transactions.review.totals import TOTALLED_FIELDS, Totals, totals_of
 
 EXAMPLES = 8
 
@@ -36,7 +37,7 @@ def list_toolbar(request: UserRequest) -> HttpResponse:
 
 @Requires(read=Can.REVIEW, write=Can.REVIEW)
 def bulk_edit(request: UserRequest) -> HttpResponse:
-    rows, form = pin_rows(_chosen(request)), BulkForm(posted(request))
+    rows, form = load_selection(_chosen(request)), BulkForm(posted(request))
     back = reverse("ledger:transactions", query=_list_query(request))
     if from_queue := request.GET.get("from") == "queue":
         back = reverse("review:queue", query={"customer": request.GET.get("customer", "")})
@@ -50,7 +51,7 @@ def bulk_edit(request: UserRequest) -> HttpResponse:
         "keep_reviewed": 0 < counted.reviewed < counted.rows,
         "change": request.GET.get("change", "category"),
     }
-    latest = list(rows.order_by("-date", "-pk").values_list("pk", flat=True)[:EXAMPLES])
+    latest = rows.top_k(EXAMPLES, by=["date", "id"])["id"].to_list()
     examples = Transaction.objects.filter(pk__in=latest).select_related("category").order_by("-date", "-pk")
     context = {"form": form, "tally": counted, "totals": totals_of(rows), "examples": examples, **way_back}
     return render(request, "review/bulk.html", context, status=400 if form.errors else 200)
@@ -83,7 +84,7 @@ def _totals(request: UserRequest) -> list[Totals]:
     """Totals are shown only when the list is filtered to one customer, which keeps them quick."""
     filters = TransactionFilter(request.GET, Transaction.objects.visible_to(request.user))
     is_of_customer = filters.is_valid() and filters.form.cleaned_data["customer"]
-    return totals_of(filters.qs, categories=filters.categories) if is_of_customer else []
+    return totals_of(bulk.load(filters.qs, *TOTALLED_FIELDS), categories=filters.categories) if is_of_customer else []
 
 
 def _list_query(request: UserRequest) -> QueryDict:
