@@ -76,6 +76,13 @@ document.addEventListener("htmx:sendError", ({ detail }) => {
   notify(`The server could not be reached. ${advice}`);
 });
 
+// This page stays alive until the next one arrives. If it went on polling, each answer would start the navigation over,
+// and a page that takes a few seconds would never arrive.
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
+  const isLeaving = xhr.getResponseHeader("HX-Refresh") || xhr.getResponseHeader("HX-Redirect");
+  if (isLeaving && elt.matches("[hx-trigger^=every]")) elt.addEventListener("htmx:beforeRequest", (poll) => poll.preventDefault());
+});
+
 // A form that came back with errors is the answer to a POST. Reloading it, or coming Back to it, should send nothing.
 if ("answersPost" in document.body.dataset) {
   history.replaceState(null, "", (document.querySelector("[data-refusal]") && document.referrer) || location.href);

@@ -119,7 +119,8 @@ def erase(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.VIEW_ADMIN, write=Can.ERASE)
 def erasure(request: UserRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Erasure, pk=pk)
+    # Read apart from its job, an unfinished erasure could be shown with a job that is done, and nothing would poll.
+    shown = get_object_or_404(Erasure.objects.select_related("job"), pk=pk)
     form = NearMatchesForm(posted(request), matches=list(describe_near_matches(shown)))
     if form.is_valid():
         tasks.decide_near_matches(shown, erase=form.keys_to_erase(), by=request.user)

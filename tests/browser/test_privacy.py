@@ -36,3 +36,22 @@ def test_a_customer_is_exported_then_erased_and_the_trail_still_verifies(site, p
     page.get_by_role("button", name="Check the trail").click()
     expect(page.get_by_text("The trail is whole.")).to_be_visible()
     assert serious_faults(page) == []
+
+
+def test_a_finished_job_leads_on_to_a_page_that_is_slower_than_its_polling(site, page_of):
+    customer = site.import_file(statement_file([("2026-03-02", "80.00", "TRANSFER FROM TALLOW")]), name="Quoll Tiles")
+    page = page_of("admin")
+    page.goto(f"/customers/{customer}/erase/")
+    page.get_by_label("Type the customer's name").fill("Quoll Tiles")
+    loads = []
+
+    def load_slowly(route):
+        loads.append(route)
+        page.wait_for_timeout(4000)
+        route.continue_()
+
+    page.get_by_role("button", name="Erase for good").click()
+    page.wait_for_url("**/erasures/*/")
+    page.route(page.url, load_slowly)
+    expect(page.get_by_text("The customer was erased on")).to_be_visible()
+    assert len(loads) <= 1
