@@ -22,6 +22,11 @@ OLDER_TRANSACTIONS = """
     SELECT 1 FROM pg_stat_activity
     WHERE datname = current_database() AND backend_type = 'client backend' AND xact_start < %s
 """
+HELD_BY_A_LONG_TRANSACTION = """
+    SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE datname = current_database() AND backend_type = 'client backend' AND relation = %s::regclass
+        AND pid <> pg_backend_pid() AND xact_start < clock_timestamp() - interval '1 second'
+"""
 
 
 def delete_jobs(jobs: JobQuerySet, *, atomic: Atomic) -> None:
@@ -87,20 +92,31 @@ def _compact_postgresql() -> None:
     for _ in _poll(LONG_READ):
         if not execute(OLDER_TRANSACTIONS, began):
             break
-    # Other queries queue behind a VACUUM that is waiting for a lock, so keep each wait short.
     execute("SET lock_timeout = '2s'")
     try:
         # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
         for table in [*connection.introspection.django_table_names(only_existing=True), "pg_statistic"]:
             for _ in _poll(LONG_READ):
-                try:
-                    execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
+                if _rewrite_table(connection.ops.quote_name(table)):
                     break
-                except OperationalError as error:
-                    if getattr(error.__cause__, "sqlstate", None) != "55P03":  # lock_not_available
-                        raise
     finally:
         execute("RESET lock_timeout")
+
+
+def _rewrite_table(table: str) -> bool:
+    """Return False if the table is in use.
+
+    Every other query queues behind a VACUUM that is waiting for its lock, so it does not ask while it would wait long.
+    """
+    if execute(HELD_BY_A_LONG_TRANSACTION, table):
+        return False
+    try:
+        execute(f"VACUUM (FULL, ANALYZE) {table}")
+    except OperationalError as error:
+        if getattr(error.__cause__, "sqlstate", None) != "55P03":  # lock_not_available
+            raise
+        return False
+    return True
 
 
 def _delete_unused_counterparties() -> None:

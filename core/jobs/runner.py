@@ -72,9 +72,13 @@ class Run:
 
     def progress(self, share: float, message: str = "") -> None:
         if time.monotonic() - self._reported > 0.3:
-            self._reported = time.monotonic()
-            self._check_time()
-            self._update(progress=share, message=message)
+            self.announce(share, message)
+
+    def announce(self, share: float, message: str) -> None:
+        """Like `progress`, but never skipped for coming too soon. For a long step that reports nothing itself."""
+        self._reported = time.monotonic()
+        self._check_time()
+        self._update(progress=share, message=message)
 
     @contextmanager
     def atomic(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -319,6 +320,35 @@ def test_an_erasure_does_not_finish_while_a_reader_can_still_see_the_customer(mo
         reader.execute("SELECT count(*) FROM ledger_customer")
         with pytest.raises(InputError, match="a long read"):
             database_cleanup.compact()
+
+
+@committing
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite's readers hold no lock on a table.")
+def test_a_long_read_that_begins_during_an_erasure_does_not_make_everybody_else_wait(monkeypatch):
+    asked = []
+
+    def note(execute, sql, *arguments):
+        asked.append(sql)
+        return execute(sql, *arguments)
+
+    monkeypatch.setattr(database_cleanup, "MAX_WAIT_S", 0)
+    monkeypatch.setattr(database_cleanup, "OLDER_TRANSACTIONS", "SELECT %s WHERE false")
+    monkeypatch.setattr(connection.introspection, "django_table_names", lambda **_: ["ledger_customer"])
+    with closing(connection.copy()) as other, other.cursor() as reader, connection.execute_wrapper(note):
+        reader.execute("BEGIN")
+        reader.execute("SELECT pg_sleep(1.1), count(*) FROM ledger_customer")
+        with pytest.raises(InputError, match="a long read"):
+            database_cleanup.compact()
+    monkeypatch.undo()
+    assert not [sql for sql in asked if sql.startswith("VACUUM")]
+
+
+def test_an_erasure_says_that_it_is_rewriting_the_files_however_soon_it_gets_there(customer, admin, monkeypatch):
+    said = []
+    monkeypatch.setattr("core.jobs.runner.time", SimpleNamespace(monotonic=lambda: 1.0))
+    monkeypatch.setattr(database_cleanup, "compact", lambda: said.append(tasks.erase_customers.jobs().get().message))
+    claim(start_erasure(customer, by=admin).job.pk).execute()
+    assert "Rewriting the database's files" in said[0]
 
 
 def test_the_command_asks_first_and_never_guesses_who_is_meant(installed, run):
