@@ -5,6 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 
 from casemanager.governance.models import Limits
 from core.access.roles import Can, users_who
+from core.web.edit_forms import EditForm
 
 MAX_REASON_LENGTH = 4000
 DATE_VALIDATORS = [MinValueValidator(date(1990, 1, 1)), MaxValueValidator(date(2199, 1, 1))]
@@ -34,7 +35,7 @@ class DayForm(forms.Form):
     date = forms.DateField(required=False, validators=DATE_VALIDATORS)
 
 
-class LimitsForm(forms.ModelForm):  # type: ignore[type-arg]
+class LimitsForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Limits
         fields = ["wording", "mix", "rate", "alerts", "fairness", "stress", "material", "train_after"]

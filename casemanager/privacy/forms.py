@@ -4,10 +4,11 @@ from django import forms
 
 from casemanager.privacy.models import Retention
 from casemanager.privacy.near_matches import NearMatch
+from core.web.edit_forms import EditForm
 from transactions.ledger.models import Customer
 
 
-class RetentionForm(forms.ModelForm[Retention]):
+class RetentionForm(EditForm, forms.ModelForm[Retention]):
     class Meta:
         model = Retention
         fields = ["decision_years", "idle_years", "is_automatic"]

@@ -1,6 +1,7 @@
 from django import forms
 
 from core.access.roles import Role
+from core.web.edit_forms import EditForm
 
 
 class RoleForm(forms.Form):
@@ -17,11 +18,11 @@ class NewUserForm(RoleForm):
     field_order = ["username"]
 
 
-class ChangeUserForm(RoleForm):
+class ChangeUserForm(EditForm, RoleForm):
     is_active = forms.BooleanField(
         label="Active", required=False, help_text="Unticking this ends their logins and API tokens."
     )
 
 
-class TwoStepForm(forms.Form):
+class TwoStepForm(EditForm, forms.Form):
     roles = forms.MultipleChoiceField(choices=Role.choices, required=False, widget=forms.CheckboxSelectMultiple)

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from core.web.edit_forms import EditForm
 from transactions.enrichment.models import RECORDED_SOURCES, Check, ListEntry, Register
 from transactions.ledger.models import Counterparty
 
@@ -10,7 +11,7 @@ SOURCE_CHOICES = [(source.value, source.label) for source in RECORDED_SOURCES]
 OUTCOME_CHOICES = [(outcome.value, outcome.label) for outcome in RECORDED_OUTCOMES]
 
 
-class EntryForm(forms.ModelForm[ListEntry]):
+class EntryForm(EditForm, forms.ModelForm[ListEntry]):
     class Meta:
         model = ListEntry
         fields = ["name", "kind", "same_as", "ordinary", "is_active"]

@@ -4,6 +4,7 @@ from django import forms
 
 from core.access.roles import Can, users_who
 from core.errors import InputError
+from core.web.edit_forms import EditForm
 from ml.features.groups import GROUPS
 from transactions.learning.feature_groups import GROUP_NAMES
 from transactions.learning.labelled_rows import LIMITS
@@ -75,6 +76,6 @@ class CompareForm(forms.Form):
     old = forms.ModelChoiceField(ModelVersion.objects.classifiers().order_by("-pk"), label="Against", empty_label=None)
 
 
-class DescribeForm(forms.Form):
+class DescribeForm(EditForm, forms.Form):
     owner = forms.ModelChoiceField(users_who(Can.TRAIN), required=False, help_text="Who answers for this model.")
     purpose = forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 4}))

@@ -5,11 +5,12 @@ from django.contrib.auth.models import User
 from django.utils.html import format_html, format_html_join
 
 from core.access.roles import Can, users_who
+from core.web.edit_forms import EditForm
 from transactions.ledger.customers import lookalikes
 from transactions.ledger.models import Account, Customer
 
 
-class CustomerForm(forms.ModelForm[Customer]):
+class CustomerForm(EditForm, forms.ModelForm[Customer]):
     class Meta:
         model = Customer
         fields = ["name", "trading_name", "abn", "industry", "state", "owners"]
@@ -39,7 +40,7 @@ class CustomerForm(forms.ModelForm[Customer]):
             self.add_error(None, format_html(warning, links))
 
 
-class AccountForm(forms.ModelForm[Account]):
+class AccountForm(EditForm, forms.ModelForm[Account]):
     class Meta:
         model = Account
         fields = ["bank", "name", "number", "type"]
@@ -49,7 +50,7 @@ class AccountForm(forms.ModelForm[Account]):
         }
 
 
-class CustomerAssignForm(forms.Form):
+class CustomerAssignForm(EditForm, forms.Form):
     assignees = forms.ModelMultipleChoiceField(
         users_who(Can.REVIEW), required=False, widget=forms.CheckboxSelectMultiple, label="Assigned to"
     )

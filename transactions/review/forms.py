@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count
 
 from core.access.roles import Can
+from core.web.edit_forms import EditForm
 from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField
 from transactions.ledger.models import Category, Counterparty, Customer, Transaction
@@ -187,7 +188,7 @@ class RuleForm(forms.ModelForm[Rule]):
         raise forms.ValidationError("No transaction has a counterparty of this name. Use the description instead.")
 
 
-class CategoryEditForm(forms.ModelForm[Category]):
+class CategoryEditForm(EditForm, forms.ModelForm[Category]):
     class Meta:
         model = Category
         fields = ["name", "code", "direction", "role", "description"]
@@ -213,7 +214,7 @@ class CategoryMergeForm(forms.Form):
         ]
 
 
-class AcceptPolicyForm(forms.Form):
+class AcceptPolicyForm(EditForm, forms.Form):
     precision = forms.FloatField(
         label="Precision wanted, in per cent",
         required=False,
