@@ -4,7 +4,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -22,7 +22,7 @@ from casemanager.privacy.tasks import decide_near_matches, start_erasure
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.audit.models import Entry
-from core.web.api import VisibleIdField, unsaved_instance, validated
+from core.web.api import VisibleIdField, unsaved_instance, validated, validated_query
 from transactions.ledger.models import Customer
 
 ID = r"\d{1,18}"
@@ -35,6 +35,10 @@ class AuditEntrySerializer(serializers.ModelSerializer[Entry]):
     class Meta:
         model = Entry
         fields = ["id", "at", "user", "username", "action", "subject", "details", "content", "position", "seal"]
+
+
+class KeptHeadSerializer(serializers.Serializer[Any]):
+    head = serializers.CharField(required=False, allow_blank=True, help_text="One kept earlier.")
 
 
 class TrailCheckSerializer(serializers.Serializer[Any]):
@@ -50,12 +54,11 @@ class EntryViewSet(viewsets.ReadOnlyModelViewSet[Entry]):
     serializer_class = AuditEntrySerializer
     filterset_class = AuditEntryFilter
 
-    @extend_schema(
-        parameters=[OpenApiParameter("head", description="One kept earlier.")], responses=TrailCheckSerializer
-    )
+    @extend_schema(parameters=[KeptHeadSerializer], responses=TrailCheckSerializer)
     @action(detail=False, filter_backends=[], pagination_class=None)
     def verify(self, request: Request) -> Response:
-        return Response(TrailCheckSerializer(check_trail(request.query_params.get("head"))).data)
+        head = validated_query(KeptHeadSerializer, request).get("head")
+        return Response(TrailCheckSerializer(check_trail(head)).data)
 
 
 class ErasureSerializer(serializers.ModelSerializer[Erasure]):

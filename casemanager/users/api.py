@@ -12,7 +12,7 @@ from casemanager.users import manage_users, two_step
 from casemanager.users.filters import UserFilter
 from core.access.guards import Requires, api_user
 from core.access.roles import Can, Role, role_of
-from core.web.api import validated
+from core.web.api import refuse_unknown_fields, validated
 
 
 class RoleField(serializers.ChoiceField):
@@ -59,6 +59,7 @@ class UserViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
         return Response({"id": user.pk, "password": password}, status=201)
 
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        refuse_unknown_fields(serializer)
         user: Any = serializer.instance
         current = {"role": role_of(user), "email": user.email, "is_active": user.is_active}
         manage_users.change_user(user, **current | serializer.validated_data, by=api_user(self.request))

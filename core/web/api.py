@@ -1,5 +1,6 @@
 """Pieces of the API that every resource shares."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
@@ -10,6 +11,7 @@ from rest_framework.request import Request
 from core import money
 from core.access.guards import Requires, api_user
 from core.errors import InputError
+from core.web.filters import refuse_unknown_filters
 
 M = TypeVar("M", bound=Model)
 
@@ -43,13 +45,17 @@ def validated(serializer: type[serializers.BaseSerializer[Any]], request: Reques
     """Validate the request body with `serializer` and return the values. Invalid input gives a 400 response."""
     body = serializer(data=request.data, context={"request": request})
     values = _validate(body)
-    _refuse_unknown_fields(body)
+    refuse_unknown_fields(body)
     return values
 
 
-def validated_query(serializer: type[serializers.BaseSerializer[Any]], request: Request) -> dict[str, Any]:
-    """Like `validated`, for the query string."""
-    return _validate(serializer(data=request.query_params, context={"request": request}))
+def validated_query(
+    serializer: type[serializers.Serializer[Any]], request: Request, *, filters: Iterable[str] = ()
+) -> dict[str, Any]:
+    """Like `validated`, for the query string. It may also hold the named `filters`, which the caller reads."""
+    query = serializer(data=request.query_params, context={"request": request})
+    refuse_unknown_filters(request, {*query.fields, *filters})
+    return _validate(query)
 
 
 def _validate(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
@@ -57,7 +63,7 @@ def _validate(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
     return dict(serializer.validated_data)
 
 
-def _refuse_unknown_fields(body: Any) -> None:
+def refuse_unknown_fields(body: Any) -> None:
     """Reject unknown fields. DRF would ignore a misspelt one, and the request would appear to succeed."""
     if unknown := body.initial_data.keys() - body.fields.keys() - {"csrfmiddlewaretoken"}:
         name, known = min(unknown), ", ".join(name for name, field in body.fields.items() if not field.read_only)
@@ -68,7 +74,7 @@ def _refuse_unknown_fields(body: Any) -> None:
 
 def unsaved_instance(serializer: serializers.BaseSerializer[M]) -> M:
     """The serializer's instance, or a new one, with the posted values set and not yet saved."""
-    _refuse_unknown_fields(serializer)
+    refuse_unknown_fields(serializer)
     instance: M = serializer.instance or serializer.Meta.model()  # type: ignore[attr-defined]
     for name, value in serializer.validated_data.items():
         setattr(instance, name, value)

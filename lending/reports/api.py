@@ -12,7 +12,6 @@ from rest_framework.response import Response
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.web.api import VisibleViewSet, validated_query
-from core.web.filters import refuse_unknown_filters
 from core.web.lists import filtered
 from lending.cases.api.cases import CaseViewSet
 from lending.cases.models import Case
@@ -42,8 +41,7 @@ class CaseReportView(GenericAPIView[Case]):
         """A `total`, and `rows` of groups. Each figure has its `value`, its number of `cases`, and their `url`."""
         if name not in REPORTS:
             raise Http404
-        refuse_unknown_filters(request, {*ReportFilter.base_filters, "by"})
-        by = validated_query(ReportGroupingSerializer, request)["by"]
+        by = validated_query(ReportGroupingSerializer, request, filters=ReportFilter.base_filters)["by"]
         filters = ReportFilter(request.query_params, Case.objects.visible_to(api_user(request)))
         report = CaseReport(REPORTS[name], filtered(filters), by)
         link = link_within(filters, request.build_absolute_uri(reverse("api:report-cases")))

@@ -13,7 +13,7 @@ from rest_framework.routers import SimpleRouter
 from core.access.guards import Requires, api_user
 from core.access.roles import Can, users_who
 from core.jobs.api import JobSerializer, accepted
-from core.web.api import VisibleViewSet, validated
+from core.web.api import VisibleViewSet, refuse_unknown_fields, validated
 from ml.features.groups import GROUPS
 from transactions.learning import dataset_files, datasets, tasks
 from transactions.learning.filters import DatasetFilter, VersionFilter
@@ -63,6 +63,7 @@ class VersionViewSet(mixins.UpdateModelMixin, VisibleViewSet[ModelVersion]):
         return accepted(tasks.start_training(by=api_user(request), **validated(TrainingSerializer, request)))
 
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        refuse_unknown_fields(serializer)
         version: Any = serializer.instance
         values = {"owner": version.owner, "purpose": version.purpose} | serializer.validated_data
         describe_version(version, by=api_user(self.request), **values)
