@@ -1,7 +1,7 @@
 """Records of who has access, kept outside the database, so that restoring a backup gives nobody's access back.
 
-Each audited change of access rewrites one file in the data folder: for a user, for a customer's assignees, or for the
-two-step rule. After a restore, each record that is newer than the restored audit trail is applied again.
+Each audited change of access rewrites one file in the data folder: for a user, a customer's assignees, a webhook, or
+the two-step rule. After a restore, each record that is newer than the restored audit trail is applied again.
 """
 
 import json
@@ -24,20 +24,24 @@ from casemanager.users.passwords import has_temporary_password
 from core.access.roles import Role, role_of, set_role
 from core.audit.models import Entry
 from core.audit.trail import record
+from lending.webhooks.manage_webhooks import remove_webhook
+from lending.webhooks.models import Webhook
 from transactions.ledger import customers
 from transactions.ledger.models import Customer
 
 ACCESS_ACTIONS = (
     *("user.change", "user.reset_password", "user.change_password", "user.link", "user.keep_access"),
     *("two_step.add", "two_step.remove", "two_step.new_codes", "two_step.use_recovery_code", "two_step.require"),
+    *("webhook.change", "webhook.pause", "webhook.new_secret", "webhook.remove", "webhook.keep_access"),
     "customer.assign",
 )
+WEBHOOK_FIELDS = ("url", "events", "is_active", "encrypted_secret", "encrypted_old_secret", "old_secret_expires_at")
 
 
 class AccessRecord(NamedTuple):
     """`subject` is as in the audit trail, and is empty for the two-step rule.
 
-    `created` tells a user or customer from one that took the same id after a restore.
+    `created` tells a user, customer or webhook from one that took the same id after a restore.
     """
 
     subject: str
@@ -49,14 +53,14 @@ class AccessRecord(NamedTuple):
 def write_record(subject: str) -> None:
     """Record the access that `subject` has now, unless a later change is already recorded."""
     changed, (holder, created) = _last_change(subject), _find(subject)
-    if not changed or (subject and not holder):
+    if not changed or (subject and not created):
         return
     path = _folder() / f"{subject.replace(':', '-') or 'two-step'}-{created:.0f}.json"
     if path.exists() and _read(path).changed > changed:
         return
     path.parent.mkdir(exist_ok=True)
     with NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-        json.dump(AccessRecord(subject, created, changed, _state_of(holder))._asdict(), draft)
+        json.dump(AccessRecord(subject, created, changed, _state_of(subject, holder))._asdict(), draft, default=str)
         draft.flush()
         os.fsync(draft)
     Path(draft.name).replace(path)
@@ -88,16 +92,21 @@ def apply_newer_records() -> list[User]:
         if isinstance(holder, User):
             _apply_to_user(holder, one.state)
             users.append(holder)
+        elif isinstance(holder, Webhook):
+            _apply_to_webhook(holder, one.state)
         elif holder:
             customers.assign(holder, holder.assignees.filter(pk__in=one.state["assignees"]), by=None)
-        else:
+        elif not one.subject:
             two_step.set_required_roles({*two_step.required_roles(), *one.state["roles"]}, by=None)
     return users
 
 
-def _state_of(holder: User | Customer | None) -> dict[str, Any]:
+def _state_of(subject: str, holder: User | Customer | Webhook | None) -> dict[str, Any]:
+    """It is empty for a webhook that has been removed."""
     if holder is None:
-        return {"roles": two_step.required_roles()}
+        return {} if subject else {"roles": two_step.required_roles()}
+    if isinstance(holder, Webhook):
+        return {name: getattr(holder, name) for name in WEBHOOK_FIELDS}
     if isinstance(holder, Customer):
         return {"assignees": list(holder.assignees.values_list("pk", flat=True))}
     return {
@@ -121,9 +130,19 @@ def _apply_to_user(user: User, state: dict[str, Any]) -> None:
     record("user.keep_access", user, by=None, **details)
 
 
-def _find(subject: str) -> tuple[User | Customer | None, float]:
-    """The user or customer that `subject` names, and when it was created."""
+def _apply_to_webhook(webhook: Webhook, state: dict[str, Any]) -> None:
+    if state:
+        Webhook.objects.filter(pk=webhook.pk).update(**state)
+        record("webhook.keep_access", webhook, by=None)
+    else:
+        remove_webhook(webhook, by=None)
+
+
+def _find(subject: str) -> tuple[User | Customer | Webhook | None, float]:
+    """What `subject` names, and when it was created. The trail still knows that of a webhook that has been removed."""
     kind, _, pk = subject.partition(":")
+    if kind == "webhook" and (added := Entry.objects.filter(action="webhook.add", subject=subject).last()):
+        return Webhook.objects.filter(pk=pk).first(), added.at.timestamp()
     if kind == "user" and (user := User.objects.filter(pk=pk).first()):
         return user, user.date_joined.timestamp()
     if kind == "customer" and (customer := Customer.objects.only("created_at").filter(pk=pk).first()):

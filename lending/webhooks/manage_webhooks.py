@@ -30,6 +30,9 @@ def add_webhook(webhook: Webhook, *, by: User) -> str:
         advisory_lock("adding a webhook")
         if Webhook.objects.count() >= MAX_WEBHOOKS:
             raise InputError(f"There may be up to {MAX_WEBHOOKS} webhooks.")
+        for other in Webhook.objects.filter(url=webhook.url):
+            if all(map(other.asks_for, webhook.events)):
+                raise ConflictError(f"{other} already sends these events to this address, so each would arrive twice.")
         webhook.save()
         _record_settings("webhook.add", webhook, by=by)
     return secret
@@ -60,7 +63,7 @@ def replace_secret(webhook: Webhook, *, by: User) -> str:
 
 
 @transaction.atomic
-def remove_webhook(webhook: Webhook, *, by: User) -> None:
+def remove_webhook(webhook: Webhook, *, by: User | None) -> None:
     advisory_lock(REMOVAL_LOCK)
     _update(webhook, is_active=False)  # It waits for a sender that is storing a result.
     _record_settings("webhook.remove", webhook, by=by)
@@ -93,5 +96,5 @@ def _update(webhook: Webhook, **values: object) -> None:
         raise ConflictError("Somebody has removed this webhook.")
 
 
-def _record_settings(action: str, webhook: Webhook, *, by: User) -> None:
+def _record_settings(action: str, webhook: Webhook, *, by: User | None) -> None:
     record(action, webhook, by=by, host=parse_url(webhook.url).host, events=webhook.events, active=webhook.is_active)

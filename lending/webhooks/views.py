@@ -1,3 +1,5 @@
+from http import HTTPStatus
+
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
@@ -12,7 +14,7 @@ from core.web.lists import list_page
 from lending.webhooks import manage_webhooks
 from lending.webhooks.filters import DeliveryFilter
 from lending.webhooks.forms import WebhookForm
-from lending.webhooks.models import Delivery, Webhook
+from lending.webhooks.models import Attempt, Delivery, Webhook
 from lending.webhooks.tables import DELIVERY_EXPORT, STATUS_TONES, DeliveryTable
 
 admin_form = Requires(read=Can.ADMINISTER, write=Can.ADMINISTER)
@@ -44,13 +46,15 @@ def add(request: UserRequest) -> HttpResponse:
 def detail(request: UserRequest, pk: int) -> HttpResponseBase:
     webhook = _visible_webhook(request, pk)
     undelivered = webhook.deliveries.exclude(status=Delivery.Status.DELIVERED).count()
+    last = Attempt.objects.filter(delivery__webhook=webhook).last()
+    was_gone = last is not None and last.status_code == HTTPStatus.GONE
     return list_page(
         request,
         "webhooks/detail.html",
         filters=DeliveryFilter(request.GET, webhook.deliveries.prefetch_related("attempts")),
         table=DeliveryTable,
         export=DELIVERY_EXPORT,
-        context={"webhook": webhook, "undelivered": undelivered},
+        context={"webhook": webhook, "undelivered": undelivered, "was_gone": was_gone},
     )
 
 

@@ -61,12 +61,13 @@ def test_it_backs_off_tells_admins_once_gives_up_and_can_be_resent(webhook, deli
     assert "1 message will be sent again." in client.post(f"/webhooks/{webhook.pk}/resend/", follow=True).text
 
 
-def test_a_receiver_can_ask_it_to_wait_or_to_stop(webhook, delivery, receiver, admin, api_of):
+def test_a_receiver_can_ask_it_to_wait_or_to_stop(webhook, delivery, receiver, admin, api_of, client_of):
     receiver.answers = [(429, {"Retry-After": "900"}), 410]
     assert attempt(delivery) >= timedelta(minutes=15)
     attempt(delivery)
     attempt(delivery)
     assert (len(receiver.received), Webhook.objects.get().is_active, admin.notices.count()) == (2, False, 1)
+    assert "paused because its receiver answered" in client_of(admin).get(webhook.get_absolute_url()).text
     api_of(admin).patch(f"/api/v1/webhooks/{webhook.pk}/", {"is_active": True}, format="json")
     attempt(delivery)
     assert delivery.status == "delivered"
@@ -136,3 +137,8 @@ def test_old_messages_are_forgotten(webhook, delivery, admin):
 def test_events_must_be_known(receiver, admin, api_of, events):
     answer = api_of(admin).post("/api/v1/webhooks/", {"url": receiver.url, "events": events}, format="json")
     assert (answer.status_code, list(answer.json())) == (400, ["events"])
+
+
+def test_a_webhook_that_is_added_twice_is_stored_once(receiver, admin, api_of):
+    sent = [{"url": receiver.url, "events": [event]} for event in ("case.opened", "case.opened", "case.decided")]
+    assert [api_of(admin).post("/api/v1/webhooks/", body).status_code for body in sent] == [201, 409, 201]
