@@ -43,7 +43,10 @@ def add_user(
     """A `temporary` password must be changed at the first login."""
     if User.objects.filter(username__iexact=username).exists():
         raise InputError(f"There is already a user called {username}.")
+    if username.lower().startswith(SAMPLE_USER_PREFIX) and role != Role.SAMPLE_ANALYST:
+        raise InputError(f"Names that start with {SAMPLE_USER_PREFIX} are kept for the samples. Choose another.")
     user = User(username=username, email=email)
+    _refuse_shared_email(user)
     user.set_password(password)
     try:
         user.full_clean()
@@ -60,9 +63,11 @@ def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User
     """Deactivating a user ends their logins and tokens for good."""
     Group.objects.select_for_update().filter(name=Role.ADMIN).first()  # Two admins may not remove each other at once.
     was_active = User.objects.get(pk=user.pk).is_active
-    if email.lower() != user.email.lower():
+    if has_new_email := email.lower() != user.email.lower():
         SocialAccount.objects.filter(user=user).delete()  # Single sign-on finds the new address's owner afresh.
     user.email, user.is_active = email, is_active
+    if is_active and (has_new_email or not was_active):
+        _refuse_shared_email(user)
     user.save(update_fields=["email", "is_active"])
     set_role(user, role)
     if not users_who(Can.ADMINISTER).exists():
@@ -70,6 +75,8 @@ def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User
     if not is_active:
         _end_access(user)
     record("user.change", user, by=by, role=role, is_active=is_active)
+    if has_new_email:
+        record("user.change_email", user, by=by)
     if is_active != was_active:
         record("user.reactivate" if is_active else "user.deactivate", user, by=by)
 
@@ -97,6 +104,13 @@ def end_access(user: User, *, by: User) -> None:
     """End the user's logins and API tokens. They can log in again."""
     _end_access(user)
     record("user.end_access", user, by=by)
+
+
+def _refuse_shared_email(user: User) -> None:
+    """Single sign-on would let neither of its holders in."""
+    others = User.objects.filter(is_active=True, email__iexact=user.email).exclude(pk=user.pk)
+    if user.email and (other := others.first()):
+        raise InputError(f"{other} already has that email address.")
 
 
 def _end_access(user: User) -> None:

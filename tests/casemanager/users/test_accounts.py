@@ -65,3 +65,24 @@ def test_a_token_works_until_it_is_revoked(bookkeeper, client_of, django_capture
 
 def test_nobody_can_sign_up(client, db):
     assert client.get("/accounts/signup/").status_code == 404
+
+
+def test_two_active_users_cannot_share_an_email_address(admin, analyst, api_of):
+    api, path = api_of(admin), f"/api/v1/users/{analyst.pk}/"
+    kit = {"username": "kit", "role": "auditor", "email": "KIT@example.com"}
+    api.patch(path, {"email": "kit@example.com"}, format="json")
+    assert "analyst already has that email" in api.post("/api/v1/users/", kit).text
+    api.patch(path, {"is_active": False}, format="json")
+    assert api.post("/api/v1/users/", kit).status_code == 201
+    assert "kit already has that email" in api.patch(path, {"is_active": True}, format="json").text
+
+
+def test_the_trail_shows_a_change_of_the_address_that_signs_a_user_on(admin, analyst, client_of):
+    client = client_of(admin)
+    client.post(f"/users/{analyst.pk}/", {"role": "analyst", "is_active": "on", "email": "kit@example.com"})
+    assert "Email address changed" in client.get("/audit/").text
+
+
+def test_a_person_cannot_be_given_a_samples_name(admin, client_of):
+    response = client_of(admin).post("/users/new/", {"username": "sample-analyst", "role": "analyst"})
+    assert "kept for the samples" in response.text
