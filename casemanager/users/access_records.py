@@ -32,7 +32,7 @@ from transactions.ledger.models import Customer
 ACCESS_ACTIONS = (
     *("user.change", "user.reset_password", "user.change_password", "user.link", "user.keep_access"),
     *("two_step.add", "two_step.remove", "two_step.new_codes", "two_step.use_recovery_code", "two_step.require"),
-    *("webhook.change", "webhook.pause", "webhook.new_secret", "webhook.remove", "webhook.keep_access"),
+    *("webhook.change", "webhook.pause", "webhook.new_secret", "webhook.remove"),
     "customer.assign",
 )
 WEBHOOK_FIELDS = ("url", "events", "is_active", "encrypted_secret", "encrypted_old_secret", "old_secret_expires_at")
@@ -133,7 +133,7 @@ def _apply_to_user(user: User, state: dict[str, Any]) -> None:
 def _apply_to_webhook(webhook: Webhook, state: dict[str, Any]) -> None:
     if state:
         Webhook.objects.filter(pk=webhook.pk).update(**state)
-        record("webhook.keep_access", webhook, by=None)
+        record("webhook.change", webhook, by=None, kept_through_restore=True)
     else:
         remove_webhook(webhook, by=None)
 

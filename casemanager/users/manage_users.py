@@ -74,9 +74,7 @@ def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User
         raise InputError("This is the last admin. Make somebody else an admin first.")
     if not is_active:
         _end_access(user)
-    record("user.change", user, by=by, role=role, is_active=is_active)
-    if has_new_email:
-        record("user.change_email", user, by=by)
+    record("user.change", user, by=by, role=role, is_active=is_active, email_changed=has_new_email)
     if is_active != was_active:
         record("user.reactivate" if is_active else "user.deactivate", user, by=by)
 

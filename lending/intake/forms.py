@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 
-from core.web.edit_forms import EditForm
 from core.web.forms import MoneyField
 from lending.cases.forms import MAX_TEXT_LENGTH, id_field, textarea_field
 from lending.cases.models import Case
@@ -61,7 +60,7 @@ class JoinCaseForm(LockedFilesForm):
     field_order = ["case"]
 
 
-class ContactForm(EditForm, forms.ModelForm[Contact]):
+class ContactForm(forms.ModelForm[Contact]):
     class Meta:
         model = Contact
         fields = ["role", "name", "email", "phone"]

@@ -4,6 +4,7 @@ import pytest
 
 from casemanager.privacy.models import Retention
 from core.web.edit_forms import CHANGED_SINCE
+from transactions.review.models import Rule
 
 LIMITS = {"wording": 5, "mix": 15, "rate": 10, "alerts": 2, "fairness": 10, "stress": 10, "material": 0}
 
@@ -54,3 +55,11 @@ def test_a_page_left_open_does_not_give_a_customer_back_to_a_bookkeeper(customer
     client.post(path, page)
     assert CHANGED_SINCE in client.post(path, page | {"assignees": [bookkeeper.pk]}).text
     assert not customer.assignees.exists()
+
+
+def test_a_stale_rule_is_refused(customer, analyst, client_of):
+    client, rule = client_of(analyst), {"customer": customer.pk, "text": "harbour", "category": "RENT"}
+    client.post("/rules/new/", rule)
+    page = opened(client, path := Rule.objects.get().get_absolute_url()) | rule
+    assert client.post(path, page | {"text": "harbour realty"}).status_code == 302
+    assert CHANGED_SINCE in client.post(path, page | {"category": "SUPPLIERS"}).text

@@ -133,7 +133,7 @@ class BulkForm(CategoryForm):
     field_order = ["change"]
 
 
-class RuleForm(forms.ModelForm[Rule]):
+class RuleForm(EditForm, forms.ModelForm[Rule]):
     amount_min = MoneyField(label="Amount at least", required=False, help_text="Without its sign.")
     amount_max = MoneyField(label="Amount at most", required=False)
     category = CategoryField(label="Give them the category")

@@ -80,7 +80,7 @@ def test_two_active_users_cannot_share_an_email_address(admin, analyst, api_of):
 def test_the_trail_shows_a_change_of_the_address_that_signs_a_user_on(admin, analyst, client_of):
     client = client_of(admin)
     client.post(f"/users/{analyst.pk}/", {"role": "analyst", "is_active": "on", "email": "kit@example.com"})
-    assert "Email address changed" in client.get("/audit/").text
+    assert "email changed: yes" in client.get("/audit/").text
 
 
 def test_a_person_cannot_be_given_a_samples_name(admin, client_of):
