@@ -11,6 +11,7 @@ from transactions.formats import photo_sets
 from transactions.formats.compression import unpack
 from transactions.formats.encoding import HEAD_BYTES, ascii_head
 from transactions.formats.reading import DateOrder, Options, Progress, Reading, ignore_progress
+from transactions.formats.stray_dates import check_stray_dates
 
 TABLE_READER = "tabular.statement"
 PICTURE_READER = "scans.statement"
@@ -56,6 +57,7 @@ def read(
     reader = import_module(f"transactions.formats.{recognise(data)}")
     options = Options(date_order, usual_order, currency, mapping, tuple(passwords), progress, time_zone)
     reading: Reading = reader.read(data, options)
+    check_stray_dates(reading)
     return reading
 
 
