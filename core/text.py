@@ -6,13 +6,18 @@ names, counterparty keys, row fingerprints) or hashed into model features, so a 
 
 import re
 import unicodedata
+from collections import defaultdict
+from functools import cache
 
 import polars as pl
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENTS = "[\u0300-\u036f]"
 # Unicode does not decompose these into a base letter and an accent.
-_BASE_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"})
+_UNDECOMPOSED = {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i"}
+_BASE_LETTERS = str.maketrans(_UNDECOMPOSED)
+_AS_TYPED = _UNDECOMPOSED | {"ß": "ss", "ς": "\u03c3", "\u2018": "'", "\u2019": "'", "\u2013": "-", "\u2014": "-"}
+_PLAIN_LETTERS = str.maketrans(_AS_TYPED)
 
 
 def fold(text: str) -> str:
@@ -46,6 +51,42 @@ def fold_words(text: str) -> str:
     """Ignore letter case, accents and punctuation, but keep words apart: "Libellé/Note" becomes "libelle note"."""
     folded = text.lower() if text.isascii() else strip_accents(text.casefold().translate(_BASE_LETTERS))
     return " ".join(_WORD.findall(folded))
+
+
+def plain(text: str) -> str:
+    """As it is typed in a hurry, with no capitals, accents or curly apostrophes: "Søn's Café" becomes "son's cafe"."""
+    return strip_accents(text).lower().translate(_PLAIN_LETTERS)
+
+
+def plain_column(text: pl.Expr) -> pl.Expr:
+    return strip_accents_column(text).str.to_lowercase().str.replace_many(_AS_TYPED)
+
+
+def name_key(name: str) -> str:
+    """The same for "Café Renée Pty. Ltd." and "CAFE RENEE PTY LTD", but not for "A+ Plumbing" and "A Plumbing"."""
+    return " ".join(re.sub("[.,]", " ", plain(name)).split())
+
+
+def spellings_pattern(text: str) -> str:
+    """A regular expression, for Python or PostgreSQL, that finds whatever is the same as `text` once it is `plain`."""
+    return "".join(map(_any_spelling, re.findall("(?s)ss|ae|oe|.", plain(text))))
+
+
+def _any_spelling(letters: str) -> str:
+    others = _spellings().get(letters, "")
+    if len(letters) > 1:
+        return f"(?:{''.join(map(_any_spelling, letters))}|[{others}])"
+    return f"[{re.escape(letters + others)}]{_ACCENTS}*"
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    """The characters that become each plain letter, or pair of letters."""
+    found: dict[str, str] = defaultdict(str)
+    for character in map(chr, range(0x10000)):
+        if (letters := plain(character)) != character:
+            found[letters] += character
+    return found
 
 
 def one_spelling(column: str) -> pl.Expr:

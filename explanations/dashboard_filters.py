@@ -133,7 +133,7 @@ CONDITIONS: dict[str, Callable[[Any], pl.Expr]] = {
     "exact": lambda text: pl.col("folded") == fold(text),
     "customer_name": lambda name: _id_in("customer", Customer.objects.named(name)),
     "application": _has_application,
-    "counterparty_name": lambda name: _id_in("counterparty", Counterparty.objects.filter(name__icontains=name)),
+    "counterparty_name": lambda name: _id_in("counterparty", Counterparty.objects.filter(name__mentions=name)),
     "statement": lambda pk: _id_in("id", Transaction.objects.filter(statement=pk)),
     "outcome": lambda outcome: pl.col("right") == (outcome == "right"),
     "model_version": _is_number("version"),

@@ -114,8 +114,8 @@ def action_in_words(action: str) -> str:
 def mentioning(word: str) -> Q:
     """The entries whose subject or details are displayed with a name that contains `word`."""
     found: dict[str, QuerySet[Any]] = {
-        "user": User.objects.filter(username__icontains=word),
-        "customer": Customer.objects.filter(name__icontains=word),
+        "user": User.objects.filter(username__mentions=word),
+        "customer": Customer.objects.filter(name__mentions=word),
     }
     for kind in NAMED.keys() - found.keys():
         few = NAMED[kind]._default_manager.all()

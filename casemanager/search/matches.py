@@ -35,7 +35,7 @@ def find_matches(text: str, *, user: User) -> SearchMatches:
 def _names_customer(text: str) -> Q:
     """The words may come in any order, so "Okafor, Ada" finds the owner Ada Okafor."""
     words = [
-        Q(name__icontains=word) | Q(trading_name__icontains=word) | Q(owners__icontains=word)
+        Q(name__mentions=word) | Q(trading_name__mentions=word) | Q(owners__mentions=word)
         for word in re.sub("[,'\u2019]", " ", text).split() or [text]
     ]
     return Q(*words) | Q(abn=text.replace(" ", ""))
@@ -49,6 +49,6 @@ def _exactly(cases: QuerySet[Case], text: str) -> list[Case]:
 
 
 def _mentioning(cases: QuerySet[Case], text: str, customers: Iterable[Customer]) -> QuerySet[Case]:
-    found = cases.filter(Q(application_id__icontains=text) | Q(broker__icontains=text) | Q(customer__in=customers))
+    found = cases.filter(Q(application_id__mentions=text) | Q(broker__mentions=text) | Q(customer__in=customers))
     # In order of id, SQLite would read whole rows, and not the index of their summaries.
     return cases.filter(pk__in=list(found.order_by("-created_at", "-pk").values_list("pk", flat=True)[: SHOWN + 1]))

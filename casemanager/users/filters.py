@@ -5,6 +5,6 @@ from core.web.filters import YesNoFilter
 
 
 class UserFilter(filters.FilterSet):
-    q = filters.CharFilter("username", "icontains", label="Search")
+    q = filters.CharFilter("username", "mentions", label="Search")
     role = filters.ChoiceFilter("groups__name", label="Role", choices=Role.choices)
     active = YesNoFilter("is_active", label="Active")

@@ -7,7 +7,7 @@ from core.web.filters import CheckboxFilter
 
 
 class JobFilter(filters.FilterSet):
-    q = filters.CharFilter("title", "icontains", label="Search")
+    q = filters.CharFilter("title", "mentions", label="Search")
     routine = CheckboxFilter(label="Routine jobs", method="include_routine")
 
     class Meta:

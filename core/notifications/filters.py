@@ -4,5 +4,5 @@ from core.web.filters import YesNoFilter
 
 
 class NoticeFilter(filters.FilterSet):
-    q = filters.CharFilter("text", "icontains", label="Search")
+    q = filters.CharFilter("text", "mentions", label="Search")
     unread = YesNoFilter("read_at", lookup_expr="isnull", label="Unread")

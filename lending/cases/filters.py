@@ -37,7 +37,7 @@ class CaseFilter(filters.FilterSet):
     prominent = ("q", "status", "recommendation", "assignee")
 
     grade = filters.ChoiceFilter(choices=[(grade, grade) for grade in "ABCDE"])
-    industry = filters.CharFilter("customer__industry", "icontains", label="Industry")
+    industry = filters.CharFilter("customer__industry", "mentions", label="Industry")
     applied_from = filters.DateFilter("applied_on", "gte", label="Applied from")
     applied_to = filters.DateFilter("applied_on", "lte", label="Applied up to")
     amount_min = MoneyFilter("amount_shown", "gte", label="Amount at least")
@@ -53,7 +53,7 @@ class CaseFilter(filters.FilterSet):
 
     def search(self, cases: QuerySet[Case], _: str, text: str) -> QuerySet[Case]:
         return cases.filter(
-            Q(customer__in=Customer.objects.named(text)) | Q(application_id=text) | Q(purpose__icontains=text)
+            Q(customer__in=Customer.objects.named(text)) | Q(application_id=text) | Q(purpose__mentions=text)
         )
 
     def with_status(self, cases: QuerySet[Case], _: str, status: str) -> QuerySet[Case]:

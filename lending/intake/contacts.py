@@ -79,7 +79,7 @@ def matching_contact(text: str, *, user: User) -> Q:
     """The condition that a customer has an applicant's contact with this name, email address or phone number."""
     if not user.has_perm(Can.VIEW_CASES):
         return Q(pk__in=[])
-    found = Q(name__icontains=text) | Q(email=text.lower())
+    found = Q(name__mentions=text) | Q(email=text.lower())
     return Q(pk__in=_customers_of(found | Q(phone_key=key) if (key := phone_key(text)) else found))
 
 

@@ -14,7 +14,7 @@ class MailFilter(filters.FilterSet):
         fields = ["q", "status"]
 
     def search(self, mails: QuerySet[Mail], _: str, text: str) -> QuerySet[Mail]:
-        return mails.filter(Q(sender__icontains=text) | Q(sender_name__icontains=text) | Q(subject__icontains=text))
+        return mails.filter(Q(sender__mentions=text) | Q(sender_name__mentions=text) | Q(subject__mentions=text))
 
 
 class ContactFilter(filters.FilterSet):

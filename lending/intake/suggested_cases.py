@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet, Value
 from lending.cases.models import Case
 from lending.intake.models import Mail
 from lending.intake.models.links import OPEN_TO_APPLICANT
+from transactions.ledger.models import Customer
 
 MAX_SUGGESTED = 5
 _CASE_NUMBER = re.compile(r"\bcase\s+#?([0-9]{1,18})\b", re.IGNORECASE)
@@ -38,7 +39,7 @@ def _clues(mail: Mail, cases: QuerySet[Case]) -> Iterator[tuple[str, QuerySet[Ca
     yield "Its subject has this case's reference", references
     yield "Its subject has this case's number", cases.filter(pk__in=_CASE_NUMBER.findall(mail.subject))
     if mail.holder:
-        named = Q(customer__name__iexact=mail.holder) | Q(customer__trading_name__iexact=mail.holder)
+        named = Q(customer__in=Customer.objects.called(mail.holder, or_trading_as=True))
         yield "Its statements are in this customer's name", cases.filter(named)
     if mail.sender:
         # A broker writes about many businesses, so their address alone points to no case.

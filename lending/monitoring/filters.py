@@ -19,7 +19,7 @@ class BorrowerFilter(filters.FilterSet):
 
 class LoanReviewFilter(BorrowerFilter):
     status = filters.ChoiceFilter(label="Status", choices=LoanReview.Status.choices)
-    name = filters.CharFilter(label="Rule", lookup_expr="icontains")
+    name = filters.CharFilter(label="Rule", lookup_expr="mentions")
     prominent = ("q", "status", "name")
 
 

@@ -44,7 +44,7 @@ def test_it_finds_customers_owners_references_and_numbers(case, analyst, api_of,
         assert found(api, text) == ([case.customer_id], [case.pk]), text
     for text in ("LN-2291", "ln-22", "7041", "#7041", "Case 7041"):
         assert found(api, text) == ([], [case.pk]), text
-    for text in ("%", ",", "9" * 30, "704", "²"):
+    for text in ("%", ",", "9" * 30, "704", "⁵"):
         assert found(api, text) == ([], []), text
     assert f'href="{case.get_absolute_url()}"' in client_of(analyst).get("/search/", {"q": "okafor"}).text
 

@@ -25,6 +25,7 @@ def test_the_forms_that_stored_keys_depend_on(function, expected):
         (text.fold, text.fold_column, SAMPLES),
         (text.compact, text.compact_column, SAMPLES[:3]),
         (text.strip_accents, text.strip_accents_column, SAMPLES),
+        (text.plain, text.plain_column, [*SAMPLES, "Großmann & SØN\u2019S"]),
     ],
 )
 def test_the_polars_form_agrees_with_the_str_form(of_str, of_column, samples):

@@ -11,7 +11,7 @@ class AlertFilter(filters.FilterSet):
         label="Status", method="with_status", choices=[*Alert.Status.choices, ("any", "Any")], empty_label=None
     )
     customer_name = filters.CharFilter(label="Customer", method="of_customers_named")
-    rule = filters.CharFilter("rule_names", "icontains", label="Rule")
+    rule = filters.CharFilter("rule_names", "mentions", label="Rule")
     prominent = ("status", "customer_name", "rule")
 
     date_from = filters.DateFilter("transaction__date", "gte", label="From")

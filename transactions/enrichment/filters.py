@@ -7,7 +7,7 @@ from transactions.enrichment.models import Check, ListEntry
 
 
 class CounterpartyFilter(filters.FilterSet):
-    q = filters.CharFilter("name", "icontains", label="Search")
+    q = filters.CharFilter("name", "mentions", label="Search")
     kind = filters.ChoiceFilter(label="Kind", choices=Kind.choices)
 
 
@@ -18,7 +18,7 @@ class ListEntryFilter(filters.FilterSet):
     active = YesNoFilter("is_active", label="In use")
 
     def search(self, entries: QuerySet[ListEntry], _: str, text: str) -> QuerySet[ListEntry]:
-        return entries.filter(Q(name__icontains=text) | Q(same_as__icontains=text))
+        return entries.filter(Q(name__mentions=text) | Q(same_as__mentions=text))
 
 
 class CheckFilter(filters.FilterSet):

@@ -5,8 +5,8 @@ from transactions.ledger.models import Statement
 
 
 class StatementFilter(filters.FilterSet):
-    q = filters.CharFilter("filename", "icontains", label="File name")
-    customer_name = filters.CharFilter("customer__name", "icontains", label="Customer")
+    q = filters.CharFilter("filename", "mentions", label="File name")
+    customer_name = filters.CharFilter("customer__name", "mentions", label="Customer")
     customer = IdFilter()
 
     class Meta:

@@ -68,7 +68,7 @@ def shared_details(customer: Customer, others: QuerySet[Customer]) -> Links:
     if customer.is_sample:
         return {}
     owners = set(map(fold_words, customer.owner_names))
-    surnames = [Q(owners__icontains=name.split()[-1]) for name in customer.owner_names]
+    surnames = [Q(owners__mentions=name.split()[-1]) for name in customer.owner_names]
     for other in others.filter(reduce(or_, surnames, Q(pk__in=[]))).only("owners"):
         if owners.intersection(map(fold_words, other.owner_names)):
             links[other.pk].append("owner")

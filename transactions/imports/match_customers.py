@@ -4,27 +4,31 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
 from stdnum.au import abn
 
 from core.db.locks import advisory_lock
 from core.errors import ConflictError, InputError
+from core.text import name_key
 from transactions.formats.reading import Application, ReadError
 from transactions.ledger.customers import save_account, save_customer
 from transactions.ledger.models import Account, Customer
+from transactions.ledger.models.customers import CustomerQuerySet
 
 # Without this lock, two files that name the same new customer or account at once would each create it.
 MATCHING_LOCK = "finding owners"
 
 
 def customers_named(names: Iterable[str], *, by: User | None) -> dict[str, Customer]:
-    """For each name, in any letter case, the customer that `by` may see, or else a new one that is not yet saved."""
-    ids = {name.casefold(): pk for pk, name in _real_customers(by).reverse().values_list("pk", "name")}
-    keys = {name: name.strip()[:200].casefold() for name in names}
-    known = Customer.objects.in_bulk({ids[key] for key in keys.values() if key in ids})
-    customers = {key: known[ids[key]] for key in keys.values() if key in ids}
+    """For each name, however it is written, the customer that `by` may see, or else a new one that is not yet saved."""
+    stored = list(_real_customers(by).reverse().values_list("pk", "name"))
+    exact, alike = ({key(name): pk for pk, name in stored} for key in (str.casefold, name_key))
+    written = {name: name.strip()[:200] for name in names}
+    ids = {name: exact.get(text.casefold()) or alike.get(name_key(text)) for name, text in written.items()}
+    known = Customer.objects.in_bulk(set(filter(None, ids.values())))
+    new: dict[str, Customer] = {}
     return {
-        name: customers.setdefault(key, Customer(name=name.strip()[:200], created_by=by)) for name, key in keys.items()
+        name: known[pk] if (pk := ids[name]) else new.setdefault(name_key(text), Customer(name=text, created_by=by))
+        for name, text in written.items()
     }
 
 
@@ -51,8 +55,10 @@ def customer_of(application: Application, *, by: User | None) -> Customer:
 def customer_known_as(name: str, number: str, *, by: User | None) -> Customer | None:
     """Matched by ABN and then by name. The same name with another ABN is somebody else."""
     customers = _real_customers(by)
-    named = customers.filter(name__iexact=name)
-    return (customers.filter(abn=number).first() or named.filter(abn="").first()) if number else named.first()
+    if number and (registered := customers.filter(abn=number).first()):
+        return registered
+    named = (customers.filter(abn="") if number else customers).called(name)
+    return min(named, key=lambda customer: customer.name.casefold() != name.casefold(), default=None)
 
 
 def check_abn(application: Application | None, customer: Customer | None) -> None:
@@ -92,6 +98,6 @@ def _abn_of(application: Application) -> str:
     return str(abn.compact(application.abn or ""))[:14]
 
 
-def _real_customers(by: User | None) -> QuerySet[Customer]:
+def _real_customers(by: User | None) -> CustomerQuerySet:
     customers = Customer.objects.filter(is_sample=False).order_by("pk")
     return customers.visible_to(by) if by else customers

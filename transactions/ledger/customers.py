@@ -32,10 +32,8 @@ def save_customer(customer: Customer, *, by: User | None) -> Customer:
 
 
 def lookalikes(customers: QuerySet[Customer], *, name: str = "", abn: str = "") -> list[Customer]:
-    """The first few real customers with this ABN, or with this as a name but for its case and spacing."""
-    same = Q(pk__in=[])
-    if name := " ".join(name.split()):
-        same |= Q(name__iexact=name) | Q(trading_name__iexact=name)
+    """The first few real customers with this ABN, or with this as their legal or trading name."""
+    same = Q(pk__in=Customer.objects.called(name, or_trading_as=True))
     if abn := compact_abn(abn):
         same |= Q(abn=abn)
     return list(customers.filter(same, is_sample=False).order_by("pk")[:MAX_LOOKALIKES])

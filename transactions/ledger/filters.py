@@ -28,7 +28,7 @@ Rows = QuerySet[Transaction]
 
 class CustomerFilter(filters.FilterSet):
     q = filters.CharFilter(label="Search", method="search")
-    industry = filters.CharFilter(lookup_expr="icontains", label="Industry")
+    industry = filters.CharFilter(lookup_expr="mentions", label="Industry")
     assignee = filters.ModelChoiceFilter("assignees", label="Assigned to", queryset=users_who(Can.REVIEW))
     sample = YesNoFilter("is_sample", label="Sample")
 
@@ -38,10 +38,8 @@ class CustomerFilter(filters.FilterSet):
 
     def search(self, customers: CustomerQuerySet, _: str, text: str) -> CustomerQuerySet:
         """By name, ABN or owner, or by a holder or an address on their statements."""
-        printed = Statement.objects.filter(Q(holders__icontains=text) | Q(address__icontains=text))
-        return customers.named(text) | customers.filter(
-            Q(owners__icontains=text) | Q(pk__in=printed.values("customer"))
-        )
+        printed = Statement.objects.filter(Q(holders__mentions=text) | Q(address__mentions=text))
+        return customers.named(text) | customers.filter(Q(owners__mentions=text) | Q(pk__in=printed.values("customer")))
 
 
 class AccountFilter(filters.FilterSet):
@@ -135,7 +133,7 @@ class TransactionFilter(filters.FilterSet):
 
     def with_reference(self, rows: Rows, _: str, text: str) -> Rows:
         """A reference is part of the description, so the description's index narrows the search first."""
-        return rows.filter(self.containing(text), reference__icontains=text)
+        return rows.filter(self.containing(text), reference__mentions=text)
 
     def by_related(self, rows: Rows, name: str, text: str) -> Rows:
         field, find_related = RELATED_FILTERS[name]

@@ -35,7 +35,7 @@ RELATED_FILTERS: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
     "customer_name": ("customer", lambda text: Customer.objects.named(text)),
     "industry": ("customer", lambda text: Customer.objects.filter(industry__iexact=text.removesuffix(NOT_RECORDED))),
     "bank": ("account", lambda text: Account.objects.filter(bank__iexact=text.removesuffix(NOT_RECORDED))),
-    "counterparty_name": ("counterparty", lambda text: Counterparty.objects.filter(name__icontains=text)),
+    "counterparty_name": ("counterparty", lambda text: Counterparty.objects.filter(name__mentions=text)),
     "category": ("category", lambda code: Category.objects.filter(code=code)),
     "role": ("category", lambda role: Category.objects.filter(role=role)),
 }

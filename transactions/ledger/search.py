@@ -14,6 +14,7 @@ from django.db.models.expressions import RawSQL
 
 from core.db import bulk
 from core.db.batched_writes import write_in_batches
+from core.text import plain_column
 from transactions.ledger import index_hints
 from transactions.ledger.models import Transaction, Wording
 
@@ -23,6 +24,10 @@ DIGITS = "[0-9]+"
 
 def wording_of(descriptions: pl.Series) -> pl.Series:
     return descriptions.str.to_lowercase().str.replace_all(DIGITS, "0").str.replace_all(r"\s+", " ")
+
+
+def _searchable(wordings: pl.Series) -> pl.Series:
+    return pl.select(plain_column(pl.lit(wordings))).to_series()
 
 
 def numbers_in(descriptions: pl.Series) -> pl.Series:
@@ -37,16 +42,17 @@ def store_wordings(descriptions: pl.Series) -> pl.Series:
     wordings = distinct.to_frame().with_columns(id=pl.Series(map(_hash, distinct), dtype=pl.Int64))
     stored = bulk.load_where_in(Wording.objects.all(), "pk", wordings["id"], "id")
     new = wordings.join(stored, on="id", how="anti").sort("id")
+    new = new.with_columns(text=_searchable(new["text"]))
     write_in_batches(new, lambda batch: bulk.insert(Wording, batch, skip_existing=True))
     return texts.replace_strict(wordings["text"], wordings["id"], return_dtype=pl.Int64)
 
 
 def containing(text: str, *, one_page: bool = False) -> Q:
-    """The condition that a transaction's description contains `text`, in any letter case.
+    """The condition that a transaction's description contains `text`, whatever its letter case and accents.
 
     With `one_page`, the same rows match, but the query is tuned for reading only the first few by date or id.
     """
-    wording, numbers = wording_of(pl.Series([text]))[0], numbers_in(pl.Series([text]))[0].split()
+    wording, numbers = _searchable(wording_of(pl.Series([text])))[0], numbers_in(pl.Series([text]))[0].split()
     digits_match = _digit_check(text)
     if numbers and (number_hint := index_hints.index_hint(partial(_rows_with, numbers), index="pk")):
         return number_hint & digits_match & _wording_scan(wording)
@@ -67,7 +73,7 @@ def _digit_check(text: str) -> Q:
     """Wordings have their digits masked, so a `text` with digits must also be checked against the description."""
     if not (runs := re.findall(DIGITS, text)):
         return Q()
-    words = (Q(description__icontains=word) for word in text.split() if word.isascii())
+    words = (Q(description__mentions=word) for word in text.split() if re.search(DIGITS, word))
     return Q(*(Q(description__contains=run) for run in runs), *words)
 
 

@@ -28,7 +28,7 @@ class ProgressFilter(CustomerFilter):
 
 class RuleFilter(filters.FilterSet):
     q = filters.CharFilter(label="Text or counterparty", method="search")
-    customer_name = filters.CharFilter("customer__name", "icontains", label="Customer")
+    customer_name = filters.CharFilter("customer__name", "mentions", label="Customer")
     category = filters.ChoiceFilter(label="Category", choices=category_choices)
     is_active = YesNoFilter(label="Switched on")
     customer = IdFilter(method="applying_to")
@@ -38,7 +38,7 @@ class RuleFilter(filters.FilterSet):
         fields = ["q", "customer_name", "category", "is_active"]
 
     def search(self, rules: QuerySet[Rule], _: str, text: str) -> QuerySet[Rule]:
-        return rules.filter(text__icontains=text) | rules.filter(counterparty__name__icontains=text)
+        return rules.filter(text__mentions=text) | rules.filter(counterparty__name__mentions=text)
 
     def applying_to(self, rules: QuerySet[Rule], _: str, customer: int) -> QuerySet[Rule]:
         return rules.filter(customer=customer) | rules.filter(customer=None)
@@ -55,7 +55,7 @@ class NoteFilter(filters.FilterSet):
 
 
 class DisagreementFilter(filters.FilterSet):
-    customer_name = filters.CharFilter("transaction__customer__name", "icontains", label="Customer")
+    customer_name = filters.CharFilter("transaction__customer__name", "mentions", label="Customer")
     by = filters.ModelChoiceFilter("action__by", label="Changed by", queryset=users_who(Can.REVIEW))
     customer = IdFilter("transaction__customer")
 

@@ -191,3 +191,10 @@ def test_a_saver_whose_rows_are_all_transfers_is_an_account_of_its_own(post, ana
     post(analyst, file=[SimpleUploadedFile(name, statement_file(rows).read()) for name, rows in files.items()])
     run_jobs()
     assert (Customer.objects.get().accounts.count(), Customer.objects.get().transactions.ready().count()) == (2, 20)
+
+
+@pytest.mark.parametrize("typed", ["CAFÉ RENÉE PTY LTD", "Cafe Renee Pty. Ltd.", "café  renée pty ltd"])
+def test_a_returning_customer_is_known_however_their_name_is_typed(post, analyst, typed):
+    make_customer("Café Renée Holdings Pty Ltd")
+    returning = make_customer("Café Renée Pty Ltd")
+    assert Case.objects.get(pk=post(analyst, name=typed).json()["id"]).customer == returning

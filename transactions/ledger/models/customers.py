@@ -8,6 +8,7 @@ from django.utils import timezone
 from stdnum.au import abn
 
 from core.access.roles import Can
+from core.text import name_key
 from ml.enrichment.vocabulary import AccountType
 
 
@@ -19,8 +20,18 @@ def validate_abn(number: str) -> None:
 class CustomerQuerySet(models.QuerySet["Customer"]):
     def named(self, text: str) -> Self:
         """Customers whose legal or trading name contains `text`, or whose ABN is `text`."""
-        named = models.Q(name__icontains=text) | models.Q(trading_name__icontains=text)
+        named = models.Q(name__mentions=text) | models.Q(trading_name__mentions=text)
         return self.filter(named | models.Q(abn=text.replace(" ", "")))
+
+    def called(self, name: str, *, or_trading_as: bool = False) -> Self:
+        """Customers whose whole name is `name`, but for letter case, accents, spacing, full stops and commas."""
+        if not (key := name_key(name)):
+            return self.none()
+        ids = []
+        for field in ("name", "trading_name") if or_trading_as else ("name",):
+            near = self.filter(*(models.Q((f"{field}__mentions", word)) for word in key.split()))
+            ids += [pk for pk, written in near.values_list("pk", field) if name_key(written) == key]
+        return self.filter(pk__in=ids)
 
     def visible_to(self, user: User) -> Self:
         return self.filter(of_visible_customers(user, "pk"))

@@ -20,7 +20,7 @@ LOW_CONFIDENCE = 0.5
 
 
 class Wording(models.Model):
-    """A description in lower case with its digits masked. Search indexes these, as there are far fewer than rows."""
+    """A description made `plain`, with its digits masked. Search indexes these, as there are far fewer than rows."""
 
     id = models.BigIntegerField(primary_key=True, help_text="A hash of the text.")
     text = models.TextField()
