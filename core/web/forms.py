@@ -14,7 +14,7 @@ from django.shortcuts import render
 from core import money
 from core.errors import InputError
 
-TYPED_AMOUNT = re.compile(r"([-+]?)\$?\s*(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+)")
+TYPED_AMOUNT = re.compile(r"([-+]?)\$?\s*(\d{1,3}(?:[,\s]\d{3})+(?:\.\d*)?|[\d.]+)")
 SEARCH_BOX = forms.TextInput(attrs={"placeholder": "Words, or 45.00"})
 
 
@@ -36,7 +36,7 @@ class MoneyField(forms.CharField):
         if not typed:
             raise forms.ValidationError("Enter an amount such as 1,250.50.")
         try:
-            return money.to_cents(typed[1] + typed[2].replace(",", ""))
+            return money.to_cents(typed[1] + re.sub(r"[,\s]", "", typed[2]))
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 
