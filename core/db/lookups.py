@@ -10,7 +10,7 @@ from core.text import plain, spellings_pattern
 _BYTES = {"sqlite": "length(CAST({} AS BLOB))", "postgresql": "octet_length({})"}
 
 
-class Mentions(Lookup):  # type: ignore[type-arg]
+class Mentions(Lookup):
     """Contains the text, whatever its letter case and accents. SQLite's `icontains` knows the cases of ASCII alone."""
 
     lookup_name = "mentions"

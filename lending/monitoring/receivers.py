@@ -12,7 +12,7 @@ from transactions.ledger.models import Statement
 # The acts that start or end a loan. Each also changes what the customer's other loans are checked against.
 LOAN_ACTIONS = {"offer_lapsed", "settled", "outcome", "remove_outcome"}
 # These do so only where a loan is already monitored.
-DECISION_ACTIONS = {"decide", "second", "offer", "move"}
+DECISION_ACTIONS = {"decide", "second", "offer", "offer_accepted", "move"}
 
 
 def connect() -> None:

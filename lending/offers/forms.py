@@ -6,15 +6,28 @@ from django.contrib.auth.models import User
 from lending.cases.forms import textarea_field
 from lending.cases.models import Case, Document
 from lending.cases.workflow import attach
-from lending.offers.letters import TEMPLATE_FIELDS
+from lending.offers.letters import MAX_BLANK, TEMPLATE_FIELDS, blank_names
 from lending.offers.models import Condition, OfferTemplate
 
 
-class ExpiryForm(forms.Form):
+class DraftForm(forms.Form):
+    """Also asks for each name in the template that the case has no value for."""
+
     expires_on = forms.DateField(label="Last day to accept", required=False)
 
+    def __init__(self, *args: Any, case: Case, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.blank_names = blank_names(case)
+        for name in self.blank_names:
+            self.fields[name] = forms.CharField(label=f"Words for {{{name}}}", required=False, max_length=MAX_BLANK)
+            # Once they are in the letter, an edit here would be shown but not issued.
+            self.fields[name].widget.attrs["readonly"] = all(map(self.initial.get, self.blank_names))
 
-class IssueForm(ExpiryForm):
+    def clean(self) -> None:
+        self.cleaned_data["blanks"] = {name: self.cleaned_data.pop(name, "") for name in self.blank_names}
+
+
+class IssueForm(DraftForm):
     replaces = forms.IntegerField(required=False)
     seen = forms.CharField()
 

@@ -14,7 +14,7 @@ from core.db.locks import advisory_lock
 from core.errors import ConflictError, InputError
 from core.money import to_text
 from core.web.templatetags.web import money
-from lending.cases.models import Decision
+from lending.cases.models import Case, Decision
 from lending.cashflow.loans import Loan
 from lending.offers.models import OfferTemplate
 from lending.policy.models import PolicyVersion
@@ -25,6 +25,7 @@ PLACEHOLDERS = (
     *("amount", "fees", "rate", "term_months", "frequency", "instalment", "instalments", "total_repaid", "total_cost"),
     *("date", "expiry"),
 )
+MAX_BLANK = 500
 TEMPLATE_FIELDS = ["opening", "closing", "days_to_accept", "days_to_settle"]
 
 
@@ -67,8 +68,34 @@ def conditions_of(decision: Decision) -> list[str]:
     return list(distinct.values())
 
 
-def write_letter(decision: Decision, loan: Loan, template: OfferTemplate, *, on: date, expires_on: date) -> Any:
-    """All that the letter says, as JSON in which every value is plain text."""
+def blank_names(case: Case) -> list[str]:
+    """The names that the template in force uses, and for which this case has no value."""
+    template = OfferTemplate.objects.in_force()
+    used = PLACEHOLDER.findall(f"{template.opening} {template.closing}")
+    return [name for name, value in _optional_values(case).items() if name in used and not value.strip()]
+
+
+def _optional_values(case: Case) -> dict[str, str]:
+    return {
+        "abn": case.customer.abn,
+        "owners": ", ".join(case.customer.owner_names),
+        "broker": case.broker,
+        "product": case.product,
+        "purpose": case.purpose,
+        "lender_contact": PolicyVersion.objects.in_force().policy.lender_contact,
+    }
+
+
+def write_letter(
+    decision: Decision,
+    loan: Loan,
+    template: OfferTemplate,
+    *,
+    on: date,
+    expires_on: date,
+    blanks: Mapping[str, str] | None = None,
+) -> Any:
+    """All that the letter says, as JSON in which every value is plain text. `blanks` stand in for missing values."""
     case, policy = decision.case, PolicyVersion.objects.in_force().policy
     schedule, currency = list(loan.schedule()), decision.result["figures"]["currency"]
     amounts = {
@@ -82,14 +109,9 @@ def write_letter(decision: Decision, loan: Loan, template: OfferTemplate, *, on:
     values = {
         **{name: f"{currency} {money(cents)}".strip() for name, cents in amounts.items()},
         "customer": case.customer.name,
-        "abn": case.customer.abn,
-        "owners": ", ".join(case.customer.owner_names),
-        "broker": case.broker,
+        **_optional_values(case),
         "reference": case.application_id or f"case {case.pk}",
-        "product": case.product,
-        "purpose": case.purpose,
         "lender": policy.lender_name or "Our credit team",
-        "lender_contact": policy.lender_contact,
         "rate": f"{loan.rate:g}%",
         "term_months": str(loan.term_months),
         "frequency": Decision.Frequency(loan.frequency).label.lower(),
@@ -97,11 +119,12 @@ def write_letter(decision: Decision, loan: Loan, template: OfferTemplate, *, on:
         "date": dateformat.format(on, "j F Y"),
         "expiry": dateformat.format(expires_on, "j F Y"),
     }
+    words = {name: value.strip() or (blanks or {}).get(name) or f"{{{name}}}" for name, value in values.items()}
     return {
         **values,
         "letterhead": policy.lender_name,
-        "opening": _filled(template.opening, values),
-        "closing": _filled(template.closing, values),
+        "opening": _filled(template.opening, words),
+        "closing": _filled(template.closing, words),
         "conditions": conditions_of(decision),
         "schedule": [[to_text(cents) for cents in line] for line in schedule],
     }

@@ -133,6 +133,14 @@ class LoanOffer(models.Model):
     def has_expired(self) -> bool:
         return self.is_live and self.last_day < timezone.localdate()
 
+    @property
+    def awaits_acceptance(self) -> bool:
+        """It is open, or it lapsed only because no acceptance had been recorded, and nothing has taken its place."""
+        if self.status != self.Status.LAPSED:
+            return self.status == self.Status.OFFERED
+        is_latest = self.case.decision_id == self.decision_id and not self.case.offers.filter(pk__gt=self.pk).exists()
+        return is_latest and self.ended_by_id is None and self.accepted_on is None
+
     def is_intact(self) -> bool:
         return self.checksum == checksum_of(self.letter)
 

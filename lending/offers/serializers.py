@@ -6,7 +6,7 @@ from core.web.api import MoneyApiField, VisibleIdField
 from lending.cases.forms import MAX_TEXT_LENGTH
 from lending.cases.models import Case, Decision, Document
 from lending.offers import controls
-from lending.offers.letters import TEMPLATE_FIELDS
+from lending.offers.letters import MAX_BLANK, TEMPLATE_FIELDS
 from lending.offers.models import Condition, LoanOffer, OfferTemplate
 
 
@@ -45,6 +45,11 @@ class IssueSerializer(serializers.Serializer[Any]):
     case = VisibleIdField(queryset=Case.objects.all())
     expires_on = serializers.DateField(default=None)
     replaces = serializers.IntegerField(default=None, help_text="The id of the open offer, to reissue it.")
+    blanks = serializers.DictField(
+        child=serializers.CharField(max_length=MAX_BLANK),
+        default=dict,
+        help_text="The words for each name in the template that the case has no value for, such as `broker`.",
+    )
 
 
 class AcceptanceSerializer(serializers.Serializer[Any]):

@@ -16,6 +16,7 @@ from core.web.lists import list_page
 from lending.cases.models import Case
 from lending.cases.views.common import case_page, visible_case
 from lending.cases.views.decisions import visible_decision
+from lending.cashflow.missing_data import spoken
 from lending.offers import controls, forms, letters, workflow
 from lending.offers.filters import LoanOfferFilter
 from lending.offers.models import Condition, LoanOffer, OfferTemplate
@@ -81,13 +82,16 @@ def case_offer(request: UserRequest, pk: int) -> HttpResponse:
 def issue(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     if request.method == "POST":
-        return redirect(workflow.issue_offer(case, **cleaned(forms.IssueForm(request.POST)), by=request.user))
-    draft, asked = workflow.draft_offer(case, by=request.user), forms.ExpiryForm(request.GET)
+        terms = cleaned(forms.IssueForm(request.POST, case=case))
+        return redirect(workflow.issue_offer(case, **terms, by=request.user))
+    draft, asked = workflow.draft_offer(case, by=request.user), forms.DraftForm(request.GET, case=case)
     if asked.is_valid():
         with showing_errors(asked):
             draft = workflow.draft_offer(case, by=request.user, **asked.cleaned_data)
-    form = asked if asked.errors else forms.ExpiryForm(initial={"expires_on": draft.expires_on})
-    return _offer_tab(request, case, "issue", {"draft": draft, "form": form, "replaces": case.offers.live().first()})
+    blanks = asked.cleaned_data["blanks"]
+    form = asked if asked.errors else forms.DraftForm(initial={"expires_on": draft.expires_on, **blanks}, case=case)
+    context = {"draft": draft, "form": form, "replaces": case.offers.live().first(), "blanks": blanks}
+    return _offer_tab(request, case, "issue", context | {"has_gaps": not all(blanks.values())})
 
 
 @Requires(read=Can.VIEW_CASES)
@@ -127,7 +131,9 @@ def reopen_condition(request: UserRequest, pk: int) -> HttpResponse:
 
 @Requires(read=Can.WORK_CASES, write=Can.WORK_CASES)
 def accept(request: UserRequest, pk: int) -> HttpResponse:
-    offer, initial = visible_offer(request, pk), {"on": timezone.localdate()}
+    offer, today = visible_offer(request, pk), timezone.localdate()
+    is_late = offer.expires_on < today
+    initial = {"on": None if is_late else today}
     form = forms.AcceptanceForm(posted(request), request.FILES or None, case=offer.case, initial=initial)
     if form.is_valid():
         with showing_errors(form):
@@ -135,7 +141,9 @@ def accept(request: UserRequest, pk: int) -> HttpResponse:
             signed_copy = form.chosen_document(by=request.user)
             workflow.accept_offer(offer, signatory=signatory, on=on, signed_copy=signed_copy, by=request.user)
             return redirect("offers:case", offer.case_id)
-    intro = f"{offer} to {offer.case.customer}, for {offer.letter['amount']}. Add the signed letter if you have it."
+    late = f"It expired on {spoken(offer.expires_on)}, so add the letter that was signed by then."
+    advice = late if is_late else "Add the signed letter if you have it."
+    intro = f"{offer} to {offer.case.customer}, for {offer.letter['amount']}. {advice}"
     return form_page(request, form, title="Record the acceptance", submit="Record acceptance", intro=intro)
 
 

@@ -1,6 +1,6 @@
 """An offer's life: issued, then accepted, then settled, unless it lapses or its approval is taken back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
@@ -15,7 +15,7 @@ from lending.cases.timeline import lock_case, log_event
 from lending.cashflow.missing_data import spoken
 from lending.cashflow.repayment_dates import usual_first_repayment
 from lending.offers import controls, notices
-from lending.offers.letters import write_letter
+from lending.offers.letters import blank_names, write_letter
 from lending.offers.models import Condition, LoanOffer, OfferTemplate, checksum_of, last_day_to_settle
 
 Status = LoanOffer.Status
@@ -29,7 +29,9 @@ def approval_of(case: Case) -> Decision:
     return case.decision
 
 
-def draft_offer(case: Case, *, by: User, expires_on: date | None = None) -> LoanOffer:
+def draft_offer(
+    case: Case, *, by: User, expires_on: date | None = None, blanks: Mapping[str, str] | None = None
+) -> LoanOffer:
     """The unsaved offer that `issue_offer` would make."""
     decision, template, today = approval_of(case), OfferTemplate.objects.in_force(), timezone.localdate()
     if (loan := decision.loan) is None:
@@ -38,17 +40,23 @@ def draft_offer(case: Case, *, by: User, expires_on: date | None = None) -> Loan
     if expires_on and not today <= expires_on <= last:
         raise InputError(f"The last day to accept must lie between today and {spoken(last)}, when the approval ends.")
     expires_on = expires_on or min(today + timedelta(days=template.days_to_accept), last)
-    letter = write_letter(decision, loan, template, on=today, expires_on=expires_on)
+    letter = write_letter(decision, loan, template, on=today, expires_on=expires_on, blanks=blanks)
     terms = {"amount": loan.amount, "expires_on": expires_on, "letter": letter, "checksum": checksum_of(letter)}
     return LoanOffer(case=case, decision=decision, issued_by=by, **terms)
 
 
 def issue_offer(
-    case: Case, *, by: User, expires_on: date | None = None, replaces: int | None = None, seen: str = ""
+    case: Case,
+    *,
+    by: User,
+    expires_on: date | None = None,
+    replaces: int | None = None,
+    seen: str = "",
+    blanks: Mapping[str, str] | None = None,
 ) -> LoanOffer:
     """Issue the approval's letter. `replaces` is the id of the offer that is still open, if there is one.
 
-    `seen` is the checksum of the draft that the analyst read.
+    `seen` is the checksum of the draft that the analyst read. `blanks` gives the words for each of `blank_names`.
     """
     with controls.locked_with_changes(case, by=by) as changes:
         earlier = case.offers.exclude(status__in=[Status.LAPSED, Status.REPLACED]).first()
@@ -57,7 +65,9 @@ def issue_offer(
         if replaces != (earlier and earlier.pk):
             raise ConflictError(f"{earlier} is already open." if earlier else "The offer to replace has ended.")
         _require_standing(changes)
-        offer = draft_offer(case, by=by, expires_on=expires_on)
+        offer = draft_offer(case, by=by, expires_on=expires_on, blanks=blanks)
+        if unfilled := [f"{{{name}}}" for name in blank_names(case) if not (blanks or {}).get(name)]:
+            raise InputError(f"The letter has no value for {', '.join(unfilled)}. Fill in its blanks, then issue it.")
         if seen and seen != offer.checksum:
             raise ConflictError("The letter changed after this page was loaded. Read it again, then issue it.")
         if earlier:
@@ -109,24 +119,37 @@ def mark_condition(
     notices.ask_to_settle(offer, by=by)
 
 
-@transaction.atomic
 def accept_offer(
     offer: LoanOffer, *, signatory: str, by: User, on: date | None = None, signed_copy: Document | None = None
 ) -> None:
-    """Record that the applicant accepted."""
-    _lock(offer, expecting=[Status.OFFERED])
+    """Record that the applicant accepted. A letter that was signed in time may be recorded after the offer expires."""
     on = on or timezone.localdate()
-    if offer.has_expired:
-        raise ConflictError(f"{offer} expired on {spoken(offer.expires_on)}. Issue a new one.")
+    is_late = offer.expires_on < timezone.localdate()
+    with controls.locked_with_changes(offer.case, by=by) if is_late else transaction.atomic() as changes:
+        _lock(offer, expecting=[Status.OFFERED, Status.LAPSED] if is_late else [Status.OFFERED])
+        if not offer.awaits_acceptance:
+            raise ConflictError(f"{offer} was ended, or another has taken its place, so it cannot be accepted.")
+        _check_acceptance(offer, on, signed_copy, is_late=is_late)
+        _require_standing(changes or [])
+        accepted = {"status": Status.ACCEPTED, "accepted_on": on, "acceptance_by": by, "signatory": signatory}
+        values = {**accepted, "signed_copy": signed_copy, "is_reminded": False, "ended_at": None, "lapse_reason": ""}
+        for name, value in values.items():
+            setattr(offer, name, value)
+        offer.save(update_fields=values)
+        summary = f"Recorded that {offer} was accepted" + (f" on {spoken(on)}, before it expired" if is_late else "")
+        _log(offer, "offer_accepted", summary, by=by, text=f"Accepted by {signatory}.")
+        notices.tell_of(offer, "was accepted", by=by)
+        notices.ask_to_settle(offer, by=by)
+
+
+def _check_acceptance(offer: LoanOffer, on: date, signed_copy: Document | None, *, is_late: bool) -> None:
     if not timezone.localdate(offer.issued_at) <= on <= timezone.localdate():
         raise InputError("The day of acceptance lies between the offer's date and today.")
+    if on > offer.expires_on:
+        raise ConflictError(f"{offer} expired on {spoken(offer.expires_on)}. If it was signed later, issue a new one.")
+    if is_late and not signed_copy:
+        raise InputError("The offer has expired, so add the signed letter to show that it was accepted in time.")
     _check_document(offer, signed_copy)
-    offer.status, offer.accepted_on, offer.acceptance_by = Status.ACCEPTED, on, by
-    offer.signatory, offer.signed_copy, offer.is_reminded = signatory, signed_copy, False
-    offer.save(update_fields=["status", "accepted_on", "acceptance_by", "signatory", "signed_copy", "is_reminded"])
-    _log(offer, "offer_accepted", f"Recorded that {offer} was accepted", by=by, text=f"Accepted by {signatory}.")
-    notices.tell_of(offer, "was accepted", by=by)
-    notices.ask_to_settle(offer, by=by)
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from django.urls import reverse
 
 from core.errors import ConflictError, InputError
 from lending.offers import workflow
@@ -69,3 +70,27 @@ def test_a_letter_that_changed_after_it_was_read_is_not_issued(approved, analyst
     set_template({"opening": "Other words"}, by=admin)
     with pytest.raises(ConflictError, match="letter changed"):
         workflow.issue_offer(approved, by=analyst, seen=seen)
+
+
+def test_a_name_with_no_value_is_filled_in_by_the_analyst_or_stops_the_letter(approved, analyst, admin, client_of):
+    set_template({"closing": "Ask {broker} about {amount}."}, by=admin)
+    with pytest.raises(InputError, match=r"no value for \{broker\}"):
+        workflow.issue_offer(approved, by=analyst)
+
+    client, url = client_of(analyst), reverse("offers:issue", args=[approved.pk])
+    page = client.get(url).text
+    assert "Ask {broker} about" in page
+    assert "Issue, to accept" not in page
+    typed = {"broker": "Quay Finance", "amount": "1"}
+    filled = client.get(url, typed)
+    assert "readonly" in str(filled.context["form"]["broker"])
+    draft = filled.context["draft"]
+    client.post(url, {**typed, "seen": draft.checksum})
+    assert LoanOffer.objects.get().letter["closing"] == "Ask Quay Finance about AUD 100,000.00."
+
+
+def test_blanks_sent_to_the_api_replace_no_known_value(approved, analyst, admin, api_of):
+    set_template({"closing": "Ask {broker} about {amount}."}, by=admin)
+    asked = {"case": approved.pk, "blanks": {"broker": "us", "amount": "1"}}
+    assert api_of(analyst).post("/api/v1/offers/", asked, format="json").status_code == 201
+    assert LoanOffer.objects.get().letter["closing"] == "Ask us about AUD 100,000.00."
