@@ -55,6 +55,8 @@ def category_choices() -> list[tuple[str, str]]:
 
 
 class TransactionFilter(filters.FilterSet):
+    one_page = False
+
     q = filters.CharFilter(label="Search", method="search", max_length=300, widget=SEARCH_BOX)
     customer_name = filters.CharFilter(label="Customer", method="by_related")
     category = filters.ChoiceFilter(label="Category", choices=category_choices, method="by_related")
@@ -116,24 +118,23 @@ class TransactionFilter(filters.FilterSet):
         fields = ["direction", "amount_min", "amount_max", "kind", "channel", "tag", "recurrence", "abn"]
 
     def filter_queryset(self, rows: Rows) -> Rows:
-        return super().filter_queryset(rows.filter(*hints_for_filters(self.form.cleaned_data)))  # type: ignore[no-any-return]
+        hints = hints_for_filters(self.form.cleaned_data, one_page=self.one_page)
+        return super().filter_queryset(rows.filter(*hints))  # type: ignore[no-any-return]
 
     def search(self, rows: Rows, _: str, text: str) -> Rows:
         if not (amounts := parse_amount_search(text)):
-            return rows.filter(self.containing(text))
+            return rows.filter(search.containing(text, one_page=self.one_page))
         same_amount = amount_index.amount_in(amounts)
         same_amount = index_hints.index_hint(same_amount, index="rough_amount") or index_hints.unindexed(same_amount)
-        return rows.filter(self.containing(text) | same_amount)
-
-    def containing(self, text: str) -> Q:
-        return search.containing(text)
+        return rows.filter(search.containing(text, one_page=self.one_page) | same_amount)
 
     def search_exactly(self, rows: Rows, _: str, text: str) -> Rows:
         return rows.filter(search.equal_to(text))
 
     def with_reference(self, rows: Rows, _: str, text: str) -> Rows:
         """A reference is part of the description, so the description's index narrows the search first."""
-        return rows.filter(self.containing(text), reference__mentions=text)
+        narrowed = search.containing(text, one_page=self.one_page) if len(text) >= index_hints.TRIGRAM else Q()
+        return rows.filter(narrowed, reference__mentions=text)
 
     def by_related(self, rows: Rows, name: str, text: str) -> Rows:
         field, find_related = RELATED_FILTERS[name]
@@ -187,8 +188,7 @@ class TransactionFilter(filters.FilterSet):
 class PagedTransactionFilter(TransactionFilter):
     """Selects the same rows, with queries tuned for reading one page in date or id order."""
 
-    def containing(self, text: str) -> Q:
-        return search.containing(text, one_page=True)
+    one_page = True
 
     def filter_related(self, rows: Rows, condition: Q) -> Rows:
         """Avoid the index: `hints_for_filters` has already used it if few rows match, and many would all be sorted."""

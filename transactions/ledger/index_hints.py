@@ -2,7 +2,7 @@
 
 If few rows match, it is quickest to fetch them through an index and sort them. If many match, it is quickest to scan in
 order until the page is full. The query planner often cannot tell which case it has, and the wrong choice reads the
-whole ledger, so `index_hint` counts the matches first.
+whole ledger, so `index_hint` looks for the matches first.
 """
 
 import math
@@ -26,6 +26,11 @@ Ids: TypeAlias = "RawSQL | QuerySet[Any, Any]"
 # Builds a subquery of ids, given a LIMIT or None.
 IdSearch: TypeAlias = Callable[[int | None], Ids]
 
+# The shortest text that a search index can find.
+TRIGRAM = 3
+# Where every match is wanted, and not one page, an index pays until this share of the rows match.
+ROWS_SCANNED_FOR_A_LOOKUP = 20
+MOST_IDS = 200_000
 # With any of these filters the planner already picks a good index.
 SELECTIVE_FILTERS = ("customer", "account", "ids")
 # What a filter on a bank or an industry takes to mean a blank one.
@@ -41,22 +46,20 @@ RELATED_FILTERS: dict[str, tuple[str, Callable[[str], QuerySet[Any]]]] = {
 }
 
 
-def index_hint(matches: Q | IdSearch, *, index: str | None) -> Q:
+def index_hint(matches: Q | IdSearch, *, index: str | None, limit: int | None = None) -> Q:
     """Return a condition that lists the ids of the matching rows if they are few, and an empty `Q` if they are many.
 
     `index` is the field whose index finds the rows, or None to leave that to the planner. `matches` is a condition, or
-    a search for values of that field, which can then be stopped early while counting.
+    a search for values of that field, which can then be stopped early while counting. `limit` rows are many.
     """
-    limit, field = selectivity_limit(), index or "pk"
-    if isinstance(matches, Q):
-        counted = condition = matches
-    else:
-        counted, condition = id_in(field, matches(limit)), id_in(field, matches(None))
+    limit, field = limit or selectivity_limit(), index or "pk"
     ordered = Transaction.objects.order_by(*filter(None, [index]))
-    if ordered.filter(counted).values(field)[:limit].count() == limit:
-        return Q()
+    if not isinstance(matches, Q):
+        if ordered.filter(id_in(field, matches(limit))).values(field)[:limit].count() == limit:
+            return Q()
+        matches = id_in(field, matches(None))
     # The ids are fetched now, because inside a larger query the planner might not use this index.
-    ids = bulk.load(ordered.filter(condition)[:limit], "id")["id"]
+    ids = bulk.load(ordered.filter(matches)[:limit], "id")["id"]
     return Q() if len(ids) == limit else id_in("pk", bulk.id_list(ids))
 
 
@@ -85,12 +88,16 @@ def has_part_in(categories: QuerySet[Category]) -> Q:
     return id_in("pk", Split.in_force().filter(category__in=categories).values("transaction"))
 
 
-def hints_for_filters(values: dict[str, Any]) -> list[Q]:
+def hints_for_filters(values: dict[str, Any], *, one_page: bool) -> list[Q]:
     """Index hints for a FilterSet's cleaned data. They change the query plan, but never which rows match."""
     if any(values.get(name) for name in SELECTIVE_FILTERS):
         return []
-    hints = [index_hint(condition, index=index) for index, condition in _indexed_conditions(values)]
-    return hints + [_related_hint(name, values[name]) for name in filter(values.get, RELATED_FILTERS)]
+    limit = None if one_page else min(estimated_row_count() // ROWS_SCANNED_FOR_A_LOOKUP + 1, MOST_IDS)
+    hints = [index_hint(condition, index=index, limit=limit) for index, condition in _indexed_conditions(values)]
+    hints += [_related_hint(name, values[name]) for name in filter(values.get, RELATED_FILTERS)]
+    if one_page and not any(hints) and (condition := _unindexed_condition(values)):
+        hints.append(index_hint(condition, index=None))
+    return hints
 
 
 def _indexed_conditions(values: dict[str, Any]) -> Iterator[tuple[str | None, Q]]:
@@ -116,6 +123,14 @@ def _indexed_conditions(values: dict[str, Any]) -> Iterator[tuple[str | None, Q]
         yield "category", Q(**few_valued)
     for name in filter(values.get, INDEXED_ENRICHMENT_FIELDS):
         yield None, Q(Exact(Lower(name), Lower(Value(values[name])))) & ~Q(**{name: ""})
+
+
+def _unindexed_condition(values: dict[str, Any]) -> Q:
+    """What no index serves. To find a few such rows, the table is read several times faster as stored than by date."""
+    lookups = {"confidence__gte": values.get("confidence_min"), "confidence__lte": values.get("confidence_max")}
+    if len(reference := values.get("reference") or "") in range(1, TRIGRAM):
+        lookups["reference__mentions"] = reference
+    return Q(**{lookup: value for lookup, value in lookups.items() if value is not None})
 
 
 def _related_hint(name: str, text: str) -> Q:

@@ -16,9 +16,9 @@ from core.db import bulk
 from core.db.batched_writes import write_in_batches
 from core.text import plain_column
 from transactions.ledger import index_hints
+from transactions.ledger.index_hints import TRIGRAM
 from transactions.ledger.models import Transaction, Wording
 
-TRIGRAM = 3
 DIGITS = "[0-9]+"
 
 

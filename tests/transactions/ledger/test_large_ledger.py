@@ -46,6 +46,7 @@ def test_a_search_for_one_page_finds_the_same_rows(rows, monkeypatch, page_rows)
 @pytest.mark.parametrize("page_rows", [0, 10**6], ids=["common", "rare"])
 def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
     monkeypatch.setattr(index_hints, "PAGE_ROWS", page_rows)
+    monkeypatch.setattr(index_hints, "ROWS_SCANNED_FOR_A_LOOKUP", 1 if page_rows else 10**9)
     Transaction.objects.filter(pk=rows[0].pk).update(source=Transaction.Source.PERSON)
     Transaction.objects.update(category="GAMBLING")
     Transaction.objects.filter(pk__in=[rows[0].pk, rows[1].pk]).update(
@@ -57,6 +58,8 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
         "confidence_max=0.2": 3,
         "confidence_max=0": 0,
         "confidence_max=0.9": 20,
+        "confidence_min=0.9&confidence_max=0.9": 17,
+        "confidence_min=0": 20,
         "recurrence=yearly&predicted=GAMBLING&currency=aud": 3,
         f"model_version={rows[0].model_version_id}": 20,
         "status=person": 1,
@@ -70,6 +73,8 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
         "tag=dishonour_fee": 2,
         "abn=1": 0,
         "reference=2204": 5,
+        "reference=04": 5,
+        "reference=04&confidence_min=0.95": 0,
         "amount_min=-10.99": 10,
         "amount_min=-11.00&amount_max=-11.00": 1,
         "amount_max=-19.01": 1,
