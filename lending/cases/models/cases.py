@@ -137,7 +137,7 @@ class Case(models.Model):
                 fields=[
                     *("status", "id", "customer", "decision", "assignee", "application_id", "offer_status", "outcome"),
                     *("applied_on", "created_at", "due_at", "waiting_since", "recommendation", "score", "cover"),
-                    *("grade", "product", "broker", "currency", "amount", "term_months", "rate"),
+                    *("grade", "product", "broker", "currency", "amount", "term_months", "rate", "missed_repayments"),
                 ],
                 name="case_summaries",
             ),
