@@ -5,6 +5,7 @@ from django.http import QueryDict
 
 from core.access.roles import Can, users_who
 from core.errors import InputError
+from core.web.edit_forms import EditForm
 from core.web.filters import LARGEST_ID
 from core.web.forms import MoneyField, cleaned
 from lending.cases.comparisons import PEER_GROUPS, PeerGroup
@@ -29,7 +30,7 @@ def id_field(label: str) -> forms.IntegerField:
     return forms.IntegerField(label=label, min_value=1, max_value=LARGEST_ID)
 
 
-class CaseForm(forms.ModelForm[Case]):
+class CaseForm(EditForm, forms.ModelForm[Case]):
     amount = MoneyField(label="Amount asked for")
 
     class Meta:
@@ -40,6 +41,8 @@ class CaseForm(forms.ModelForm[Case]):
 
     def __init__(self, data: QueryDict | None, *, instance: Case) -> None:
         super().__init__(data, instance=instance)
+        if instance.pk is None:
+            del self.fields["seen"]  # Its defaults, such as today's date, are nobody's change.
         accounts = instance.customer.accounts.order_by("pk")
         self.fields["accounts_left_out"].queryset = accounts  # type: ignore[attr-defined]
         if len(accounts) < 2:
@@ -71,7 +74,7 @@ class MoveForm(forms.Form):
     )
 
 
-class CaseAssignForm(forms.Form):
+class CaseAssignForm(EditForm, forms.Form):
     assignee = forms.ModelChoiceField(users_who(Can.DECIDE), required=False, empty_label="Nobody", label="Assigned to")
 
 

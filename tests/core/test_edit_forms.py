@@ -63,3 +63,12 @@ def test_a_stale_rule_is_refused(customer, analyst, client_of):
     page = opened(client, path := Rule.objects.get().get_absolute_url()) | rule
     assert client.post(path, page | {"text": "harbour realty"}).status_code == 302
     assert CHANGED_SINCE in client.post(path, page | {"category": "SUPPLIERS"}).text
+
+
+def test_a_page_left_open_does_not_put_back_the_amount_asked_for(customer, analyst, api_of, client_of):
+    request = {"customer": customer.pk, "amount": "50000", "term_months": 24, "rate": "15"}
+    opened_case = api_of(analyst).post("/api/v1/cases/open/", request, format="json").json()
+    client, path = client_of(analyst), f"/cases/{opened_case['id']}/edit/"
+    page = opened(client, path) | {name: opened_case[name] for name in ("applied_on", "amount", "term_months", "rate")}
+    assert client.post(path, page | {"amount": "30000"}).status_code == 302
+    assert CHANGED_SINCE in client.post(path, page | {"term_months": 36}).text
