@@ -41,13 +41,13 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1)
     arguments = parser.parse_args()
     verdicts: Counter[str] = Counter()
-    seconds, pages = 0.0, 0
+    seconds, on_the_clock, pages = 0.0, 0.0, 0
     for index, name in list(enumerate(LAYOUTS))[:: arguments.every]:
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
             drawn = draw(name, seed)
             camera = {"scans": scan, "photos": photograph}.get(arguments.kind)
             data = saved(camera(drawn.data, (seed, index)), "PDF", resolution=200, quality=60) if camera else drawn.data
-            start = processor_seconds()
+            start, began = processor_seconds(), time.perf_counter()
             try:
                 reading = read(data)
             except ReadError as error:
@@ -55,12 +55,14 @@ def main() -> None:
             else:
                 found, notes = verdict(reading, drawn), reading.warnings
                 seconds += processor_seconds() - start
+                on_the_clock += time.perf_counter() - began
                 pages += reading.source.page_count if reading.source else 0
             verdicts[found] += 1
             if found != "right":
                 print(f"{name}, seed {seed}: {found}. {' '.join(notes)}", flush=True)
     print(", ".join(f"{count} {found}" for found, count in verdicts.most_common()), f"of {verdicts.total()}")
-    print(f"{seconds / pages:.4f} s of processor time a page  (target: {TARGETS[arguments.kind]})")
+    print(f"{on_the_clock / pages:.3f} s a page, and {seconds / pages:.3f} s of processor time", end="  ")
+    print(f"(target: {TARGETS[arguments.kind]})")
 
 
 if __name__ == "__main__":
