@@ -53,7 +53,8 @@ def index_hint(matches: Q | IdSearch, *, index: str | None, limit: int | None = 
     a search for values of that field, which can then be stopped early while counting. `limit` rows are many.
     """
     limit, field = limit or selectivity_limit(), index or "pk"
-    ordered = Transaction.objects.order_by(*filter(None, [index]))
+    # By name, a foreign key would sort as its own model does, and not as its index.
+    ordered = Transaction.objects.order_by(*([F(index)] if index else []))
     if not isinstance(matches, Q):
         if ordered.filter(id_in(field, matches(limit))).values(field)[:limit].count() == limit:
             return Q()

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 from django.db import connection
-from django.db.models import CASCADE, ManyToOneRel
+from django.db.models import CASCADE, ManyToOneRel, Q
 from django.http import QueryDict
 
 from tests.factories import import_rows
@@ -82,6 +82,12 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
     }
     for filters in (TransactionFilter, PagedTransactionFilter):
         assert {query: filters(QueryDict(query)).qs.count() for query in expected} == expected
+
+
+def test_a_hint_reads_its_index_alone(rows, django_assert_num_queries):
+    with django_assert_num_queries(1) as queries:
+        index_hints.index_hint(Q(recurrence="monthly"), index="category", limit=5)
+    assert "JOIN" not in queries[0]["sql"]
 
 
 def test_rough_amounts_keep_the_order_of_exact_ones():
