@@ -27,6 +27,7 @@ def run(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_it_prints_the_front_and_flags_each_test_row(run, tmp_path):
     result = run(ROWS, ROWS.drop("Fraud").rename(str.upper).with_columns(pl.col("TYPE").str.to_uppercase()))
 

@@ -79,6 +79,7 @@ def test_a_feature_study_without_labels_says_what_it_needs(rows, analyst, api_of
     assert api_of(analyst).post(f"/api/v1/studies/{study['id']}/train/").status_code == 400
 
 
+@pytest.mark.slow
 def test_a_feature_study_proposes_a_set_that_one_click_trains_and_compares(installed, analyst, client_of, monkeypatch):
     monkeypatch.setattr("transactions.learning.training.starter_rows", lambda: starter_rows().head(100))
     monkeypatch.setattr("explanations.run_studies.groups_of", lambda _: ("description", "bank"))

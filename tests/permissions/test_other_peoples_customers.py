@@ -62,6 +62,7 @@ def test_every_url_filter_export_and_count_answers_as_if_it_did_not_exist(
     assert MARK in read(client_of(other), f"/transactions/{named}/").body
 
 
+@pytest.mark.slow
 def test_its_labels_vote_without_showing_its_text(own_row, bookkeeper, other, analyst, client_of, api_of):
     stranger.add_customer(api_of(other), HOSTILE)
     ModelVersion.objects.update(status=ModelVersion.Status.RETIRED)

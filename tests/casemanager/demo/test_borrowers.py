@@ -1,9 +1,12 @@
+import pytest
+
 from casemanager.demo.borrowers import add_borrowers
 from lending.cases.models import Case
 from lending.monitoring.models import LoanReview, MonitoredLoan
 from transactions.ledger.models import Transaction
 
 
+@pytest.mark.slow
 def test_the_samples_show_each_stage_after_approval(installed, analyst, client_of):
     add_borrowers()
     cases = Case.objects.order_by("pk")

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from casemanager.demo import governance
@@ -14,6 +15,7 @@ from transactions.ledger.models import Customer, Transaction
 from transactions.review.tasks import count_backlogs
 
 
+@pytest.mark.slow
 def test_a_second_attempt_starts_afresh_and_leaves_nothing_to_review(installed, monkeypatch):
     monkeypatch.setattr("casemanager.demo.cases.add_loan_book", lambda: None)
     monkeypatch.setattr("casemanager.demo.borrowers.add_borrowers", lambda: None)

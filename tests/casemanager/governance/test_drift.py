@@ -39,6 +39,7 @@ def watch():
     run_jobs()
 
 
+@pytest.mark.slow
 def test_a_quiet_year_raises_nothing_and_a_new_wording_one_incident(two_banks, admin, client_of, settings, mailoutbox):
     for months in range(12):
         run = find_drift(sample=False, today=CHANGED_ON - timedelta(days=1 + 30 * months))

@@ -54,6 +54,7 @@ def test_with_no_data_nothing_passes(installed, auditor, analyst, client_of):
     assert "Not enough to judge" in client.get(reverse("governance:report", args=[installed.pk])).text
 
 
+@pytest.mark.slow
 def test_the_schedule_validates_every_kind_of_live_model(installed, analyst, admin, client_of):
     (sample,) = import_simulated(months=2, scenarios=["fraud"])
     for (code,), rows in sample.rows.partition_by("category", as_dict=True).items():

@@ -101,6 +101,7 @@ def has_patterns_of(version, customer_id):
 
 
 @committing
+@pytest.mark.slow
 def test_nothing_is_left_of_the_customer_and_everything_is_of_the_others(installed, analyst, run):
     _, gone, stays = import_extract()
     Customer.objects.filter(pk=gone.pk).update(owners="Ondine Marsh")
@@ -214,6 +215,7 @@ class Killed(BaseException):
 
 
 @committing
+@pytest.mark.slow
 def test_an_erasure_that_is_cut_off_at_each_step_in_turn_still_finishes(installed, analyst, run, monkeypatch):
     _, gone, _ = import_extract()
     import_rows(gone, [("2026-04-01", "75.00", "Vexmoor Tandems refund")], account="Savings")
@@ -267,6 +269,7 @@ def test_a_large_database_is_rewritten_once_at_night_for_the_days_erasures(insta
 
 
 @committing
+@pytest.mark.slow
 def test_earlier_damage_neither_stops_an_erasure_nor_is_hidden_by_it(installed, analyst, run):
     statement, _, _ = import_extract()
     version = live_model_of_their_labels(analyst)

@@ -14,6 +14,7 @@ from transactions.ledger.models import Customer
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_removing_the_samples_leaves_nothing_of_them_whatever_was_decided(installed, analyst, admin, run):
     sample, real = make_customer("Quokka Cycles", is_sample=True), make_customer()
     import_rows(real, [("2026-04-01", "20.00", "TRANSFER FROM PELICAN EVENTS")])

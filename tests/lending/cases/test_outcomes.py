@@ -67,6 +67,7 @@ def test_a_loan_is_measured_on_rows_from_before_its_application(bakery, analyst)
     assert (loans.features["history"].round(1).tolist(), loans.left_out) == ([6.9], 1)
 
 
+@pytest.mark.slow
 def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, analyst, client_of):
     lines = [
         f"{case.customer},{case.applied_on},{n}0000,24,{n}000,{int(n > 6)},\n" for n in (*range(1, 10), 11, 12, 13)

@@ -115,6 +115,7 @@ def test_a_second_loan_does_not_raise_the_same_rows_again(loan, make_case, weeks
     assert (MonitoredLoan.objects.count(), LoanReview.objects.count()) == (2, 1)
 
 
+@pytest.mark.slow
 def test_falling_revenue_is_raised_again_only_for_new_rows(loan, weeks_pass, analyst):
     slow = ((0, 2000, "EFTPOS SETTLEMENT"), (6, -1500, "BPAY FLOUR MILL SUPPLIES"))
     weeks_pass(10, week=slow)
@@ -184,6 +185,7 @@ def test_an_admin_changes_the_rules_and_they_read_the_credit_policys_facts(loan,
     assert not open_reviews()
 
 
+@pytest.mark.slow
 def test_other_customers_imports_queue_no_job_and_a_borrowers_share_one(loan):
     def jobs_after_importing(customer):
         for number in range(1, 4):

@@ -137,6 +137,7 @@ def test_samples_show_until_there_is_a_real_case_and_never_beside_one(add, figur
     assert [figures("volumes", **query)["All"]["all"] for query in ({}, {"sample": 1})] == [1, 2]
 
 
+@pytest.mark.slow
 def test_every_figure_opens_exactly_its_cases(add, auditor, colleague, analyst, client_of):
     chance, client, opened = Random(0), client_of(auditor), {}
     for _ in range(14):

@@ -225,6 +225,7 @@ def test_photos_that_differ_only_in_their_numbers_are_joined_in_that_order():
     assert [photo_in(members[0].data, page)[3:] for page in (1, 2)] == [b"IMG_9.jpg", b"IMG_10.jpg"]
 
 
+@pytest.mark.slow
 def test_photos_that_are_uploaded_together_tie_as_one_statement(customer, bookkeeper, client_of):
     photos = [
         SimpleUploadedFile(f"page {at}.jpg", saved([page], "JPEG")) for at, page in enumerate(scan(pdf(EVERYDAY)), 1)

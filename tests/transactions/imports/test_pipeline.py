@@ -39,6 +39,7 @@ def test_of_two_imports_at_once_the_later_is_compared_again(customer):
     assert (slow.added, slow.already_there, Transaction.objects.count()) == (2, 2, 6)
 
 
+@pytest.mark.slow
 def test_a_large_file_is_shared_out_by_customer(installed, monkeypatch, django_capture_on_commit_callbacks):
     monkeypatch.setattr(read_uploads, "PART_BYTES", 1000)
     lines = [f"Firm {chr(65 + n % 6)},2026-03-{n // 6 + 1:02},-{n}.00,PAYMENT TO SHOP" for n in range(120)]
@@ -65,6 +66,7 @@ def test_a_finished_part_is_left_alone_when_its_job_runs_again(customer):
     assert set(statement.transactions.ready().values_list("pk", flat=True)) == stored
 
 
+@pytest.mark.slow
 def test_every_file_that_held_a_replaced_row_can_bring_it_back(customer):
     import_rows(customer, ROWS[:5])
     import_rows(customer, ROWS)

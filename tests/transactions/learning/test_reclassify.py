@@ -53,6 +53,7 @@ def test_the_context_reproduces_the_stored_answers(installed):
     assert again.confidence == pytest.approx(history["confidence"].to_numpy(), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_merged_and_retired_categories_are_never_given(installed):
     import_simulated(3, months=1)
     before = pl.DataFrame(list(Transaction.objects.order_by("pk").values("amount", "category")))

@@ -79,6 +79,7 @@ def test_training_with_no_labels_fails_in_words(installed, analyst):
     assert (job.status, job.message.split(".")[0]) == ("failed", "There are no labels to freeze")
 
 
+@pytest.mark.slow
 def test_a_held_out_group_is_measured_on_all_its_rows_and_weighs_one(installed, analyst, monkeypatch):
     monkeypatch.setattr("transactions.learning.training.starter_rows", lambda: starter_rows(customers=10))
     monkeypatch.setattr("transactions.learning.training.MIN_TEST_JUDGEMENTS", 1)

@@ -84,6 +84,7 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
         assert {query: filters(QueryDict(query)).qs.count() for query in expected} == expected
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Django does not log the COPY that PostgreSQL would use.")
 def test_a_hint_reads_its_index_alone(rows, django_assert_num_queries):
     with django_assert_num_queries(1) as queries:
         index_hints.index_hint(Q(recurrence="monthly"), index="category", limit=5)

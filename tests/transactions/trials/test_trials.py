@@ -66,6 +66,7 @@ def test_each_arm_shows_its_own_share_of_the_help_on_every_load(rows, customer, 
     assert "in general" not in examples
 
 
+@pytest.mark.slow
 def test_a_trial_takes_its_decisions_is_settled_blind_and_its_best_arm_becomes_the_default(
     rows, customer, start, bookkeeper, analyst, admin, client_of
 ):
@@ -129,6 +130,7 @@ def test_a_trial_is_refused_without_two_arms_two_people_or_a_free_queue(installe
             start(**options)
 
 
+@pytest.mark.slow
 def test_alerts_take_part_and_a_trial_whose_rows_are_gone_still_finishes(
     customer, start, analyst, make_user, client_of
 ):
