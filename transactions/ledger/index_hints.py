@@ -2,7 +2,7 @@
 
 If few rows match, it is quickest to fetch them through an index and sort them. If many match, it is quickest to scan in
 order until the page is full. The query planner often cannot tell which case it has, and the wrong choice reads the
-whole ledger, so `index_hint` looks for the matches first.
+whole ledger, so `index_hint` counts the matches first.
 """
 
 import math
@@ -55,12 +55,15 @@ def index_hint(matches: Q | IdSearch, *, index: str | None, limit: int | None = 
     limit, field = limit or selectivity_limit(), index or "pk"
     # By name, a foreign key would sort as its own model does, and not as its index.
     ordered = Transaction.objects.order_by(*([F(index)] if index else []))
-    if not isinstance(matches, Q):
-        if ordered.filter(id_in(field, matches(limit))).values(field)[:limit].count() == limit:
-            return Q()
-        matches = id_in(field, matches(None))
+    if isinstance(matches, Q):
+        counted = condition = matches
+    else:
+        counted, condition = id_in(field, matches(limit)), id_in(field, matches(None))
+    # Counting needs only the index. To fetch the ids of very many rows, PostgreSQL would first find and sort them all.
+    if index and ordered.filter(counted).values(field)[:limit].count() == limit:
+        return Q()
     # The ids are fetched now, because inside a larger query the planner might not use this index.
-    ids = bulk.load(ordered.filter(matches)[:limit], "id")["id"]
+    ids = bulk.load(ordered.filter(condition)[:limit], "id")["id"]
     return Q() if len(ids) == limit else id_in("pk", bulk.id_list(ids))
 
 

@@ -84,10 +84,10 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
         assert {query: filters(QueryDict(query)).qs.count() for query in expected} == expected
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="Django does not log the COPY that PostgreSQL would use.")
-def test_a_hint_reads_its_index_alone(rows, django_assert_num_queries):
+def test_many_matches_are_counted_from_the_index_alone(rows, django_assert_num_queries):
     with django_assert_num_queries(1) as queries:
-        index_hints.index_hint(Q(recurrence="monthly"), index="category", limit=5)
+        assert not index_hints.index_hint(Q(currency=rows[0].currency), index="category", limit=5)
+    assert "COUNT" in queries[0]["sql"]
     assert "JOIN" not in queries[0]["sql"]
 
 
