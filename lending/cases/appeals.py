@@ -8,6 +8,7 @@ from django.urls import reverse
 from core.notifications.inbox import notify
 from lending.cases.clock import STATUS_FIELDS, set_status
 from lending.cases.models import Appeal, Case, Decision
+from lending.cases.models.decisions import JOINED_SNAPSHOTS
 from lending.cases.signatories import appealed_deciders, eligible_deciders
 from lending.cases.tasks import queue_assessment
 from lending.cases.timeline import lock_case, log_event
@@ -34,7 +35,7 @@ def lodge(case: Case, *, grounds: str, by: User) -> Appeal:
 
 def open_appeal_of(case: Case) -> Appeal | None:
     appeals = case.appeals.filter(decision=case.decision_id).select_related("decision")
-    return appeals.defer("decision__rows", "decision__inputs", "decision__result", "decision__standings").first()
+    return appeals.defer(*JOINED_SNAPSHOTS).first()
 
 
 def relabelled_since(decision: Decision, analysis: Analysis) -> pl.DataFrame:

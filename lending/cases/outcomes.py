@@ -17,6 +17,7 @@ from core.text import fold
 from lending.cases.changes import update_cases
 from lending.cases.loan_tables import raise_where, read_columns
 from lending.cases.models import Case, Event, ProtectedAttribute
+from lending.cases.models.decisions import JOINED_SNAPSHOTS
 from lending.cases.tasks import assess_past_loans, queue_assessment
 from lending.cashflow.coverage import DAY
 from lending.cashflow.loans import implied_rate
@@ -78,11 +79,7 @@ class _CaseFinder:
             for name in filter(None, names):
                 self.customers[_name_key(name)].add(pk)
         self.currencies = dict(Account.objects.order_by("-pk").values_list("customer", "currency"))
-        cases = list(
-            Case.objects.select_related("decision").defer(
-                "features", "facts", "decision__rows", "decision__inputs", "decision__result", "decision__standings"
-            )
-        )
+        cases = list(Case.objects.select_related("decision").defer("features", "facts", *JOINED_SNAPSHOTS))
         self.by_application = {case.application_id: case for case in cases if case.application_id}
         self.by_request = {
             (case.customer_id, case.applied_on, terms.amount): case

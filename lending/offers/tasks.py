@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from core.jobs.registry import task
 from core.jobs.runner import Run
+from lending.cases.models.decisions import JOINED_SNAPSHOTS
 from lending.cashflow.missing_data import spoken
 from lending.offers import notices
 from lending.offers.models import LoanOffer
@@ -15,8 +16,7 @@ REMIND_BEFORE = timedelta(days=3)
 @task("offers.follow_expiry", "Lapsing expired offers", every=timedelta(hours=1))
 def follow_expiry(run: Run) -> None:
     """Lapse each offer whose last day has passed, and warn once of each that is about to."""
-    snapshots = (f"decision__{name}" for name in ("rows", "inputs", "result", "standings"))
-    for offer in LoanOffer.objects.live().select_related("decision").defer("letter", *snapshots):
+    for offer in LoanOffer.objects.live().select_related("decision").defer("letter", *JOINED_SNAPSHOTS):
         if offer.has_expired:
             with run.atomic():
                 lapse_if_expired(offer)

@@ -17,6 +17,9 @@ from transactions.ledger.models import Statement
 
 # A decision keeps the version that it was made under. Version 1 covers only its terms, adjustments and snapshot.
 CHECKSUM_VERSION = 2
+SNAPSHOTS = ("rows", "inputs", "result", "standings")
+# The same large fields, for a query that joins its `decision` to defer.
+JOINED_SNAPSHOTS = tuple(f"decision__{name}" for name in SNAPSHOTS)
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
@@ -31,7 +34,7 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(~models.Q(verdict=models.F("recommendation")) | models.Q(rests_on_own_acts=True))
 
     def without_snapshots(self) -> Self:
-        return self.defer("rows", "inputs", "result", "standings")
+        return self.defer(*SNAPSHOTS)
 
 
 class Decision(models.Model):
