@@ -1,4 +1,5 @@
 import hashlib
+from datetime import UTC, timedelta
 from pathlib import Path
 from unittest import mock
 
@@ -6,6 +7,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.test import Client
+from django.utils import timezone
 from filelock import FileLock
 from hypothesis import settings as hypothesis_settings
 from rest_framework.test import APIClient
@@ -59,6 +61,17 @@ def installed(db, starter_bytes):
     yield version
     if not is_shared:
         path.unlink(missing_ok=True)
+
+
+@pytest.fixture
+def move_clock(monkeypatch):
+    """Move the install's wall clock on, so that a day is one date later even where daylight saving starts or ends."""
+
+    def move(**span):
+        now = timezone.now
+        monkeypatch.setattr(timezone, "now", lambda: (timezone.localtime(now()) + timedelta(**span)).astimezone(UTC))
+
+    return move
 
 
 @pytest.fixture

@@ -31,12 +31,12 @@ ADVANCE, COLLECTOR = (3, 30_000, "DIRECT CREDIT PROSPA ADVANCE"), (4, -400, "BPA
 
 
 @pytest.fixture
-def weeks_pass(bakery, monkeypatch):
+def weeks_pass(bakery, move_clock):
     """Move the clock on, and import those weeks with `more` rows of (day, amount, description)."""
 
     def move(weeks, *more, week=WEEK, statement=True):
-        start, now = timezone.localdate(), timezone.now
-        monkeypatch.setattr(timezone, "now", lambda: now() + timedelta(weeks=weeks))
+        start = timezone.localdate()
+        move_clock(weeks=weeks)
         usual = [(7 * number + day, *rest) for number in range(weeks) for day, *rest in week]
         balance, rows = bakery.transactions.order_by("date", "pk").last().balance // 100, []
         for day, amount, text in sorted([*usual, *more]):

@@ -123,19 +123,18 @@ def test_an_offer_warns_once_then_lapses_by_itself_and_stops_being_a_debt(offer,
         record_outcome(offer.case, Case.Outcome.REPAID, on=None, by=analyst)
 
 
-def test_an_accepted_offer_lapses_with_a_warning_once_its_days_to_settle_run_out(offer, analyst, monkeypatch):
+def test_an_accepted_offer_lapses_with_a_warning_once_its_days_to_settle_run_out(offer, analyst, move_clock):
     def status_after(days):
-        monkeypatch.setattr(timezone, "now", lambda: start + timedelta(days=days))
+        move_clock(days=days)
         run_expiry()
         return offer_status(offer.case)
 
-    start = timezone.now()
     LoanOffer.objects.update(is_reminded=True)
     make_ready(offer, analyst)
     OfferTemplate.objects.create(days_to_settle=10)
     assert (status_after(30), unread(analyst)) == ("accepted", [])
-    assert (status_after(88), "unless it is settled" in unread(analyst)[0]) == ("accepted", True)
-    assert status_after(92) == "lapsed"
+    assert (status_after(58), "unless it is settled" in unread(analyst)[0]) == ("accepted", True)
+    assert status_after(4) == "lapsed"
     assert "not settled by" in LoanOffer.objects.get().lapse_reason
 
 
@@ -167,15 +166,14 @@ def test_a_later_loan_or_a_stricter_policy_leaves_an_approval_standing(offer, ma
 
 
 @pytest.mark.parametrize("cause", ["hold", "numbers", "age", "tampering"])
-def test_an_approval_that_no_longer_stands_is_not_settled(cause, offer, analyst, colleague, relabel, monkeypatch):
+def test_an_approval_that_no_longer_stands_is_not_settled(cause, offer, analyst, colleague, relabel, move_clock):
     make_ready(offer, analyst)
     if cause == "hold":
         record_concern(offer.case.customer)
     elif cause == "numbers":
         relabel(offer.case.customer, "HARBOUR", "FUNDING")
     elif cause == "age":
-        later = timezone.now() + timedelta(days=92)
-        monkeypatch.setattr(timezone, "now", lambda: later)
+        move_clock(days=92)
     else:
         Decision.objects.update(amount=120_000_00)
     with pytest.raises(ConflictError, match="no longer stands"):
