@@ -7,13 +7,12 @@ from ml.enrichment.describe import ACCOUNT, COLUMNS, STRATA_PLAN, describe
 from ml.enrichment.listed_names import search_tables
 from ml.enrichment.lists import Lists, default_lists
 from ml.enrichment.ownership import tag_own_rows
-from ml.enrichment.recurrence import recurrence_of
+from ml.enrichment.recurrence import CREDIT, recurrence_of
 from ml.enrichment.text import lower_and_mask, mask_digits, mask_digits_except, may_hold, part_at_case_changes
 
 NUMBERED_PARTIES = {ACCOUNT: references.account_digits, STRATA_PLAN: references.strata_plan_digits}
 EXTRAS = ("reference", "abn", "recurrence")
 DESCRIPTION = pl.col("description").fill_null("")
-CREDIT = (pl.col("amount") > 0).fill_null(False)
 
 
 def enrich(
@@ -23,8 +22,7 @@ def enrich(
 
     Rows need `customer`, `date`, `amount` and `description`, and may have each customer's `own_names`, `owners`
     and `own_accounts`. `history` is the customers' earlier rows (`customer`, `date`, `amount`, `counterparty`), and
-    only informs recurrence. Rows of several files may have their file's `turn`, and then no row's recurrence depends
-    on a later file. `extras=False` leaves out the columns that cost work for every row and no model reads.
+    only informs recurrence. `extras=False` leaves out the columns that cost work for every row and no model reads.
     """
     rows = rows.drop(*COLUMNS, *EXTRAS, strict=False)
     lists = lists or default_lists()
@@ -32,9 +30,9 @@ def enrich(
     if not extras:
         return rows
     abn = references.abns(rows["description"].fill_null(""))
-    rows = rows.with_columns(reference=references.reference(DESCRIPTION), abn=abn, credit=CREDIT)
-    earlier = None if history is None or history.is_empty() else history.with_columns(credit=CREDIT)
-    return rows.with_columns(recurrence_of(rows, earlier)).drop("credit")
+    return rows.with_columns(
+        reference=references.reference(DESCRIPTION), abn=abn, recurrence=recurrence_of(rows, history)
+    )
 
 
 def _describe_rows(rows: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from core.db import bulk
 from ml.enrichment.enrich import enrich
 from ml.enrichment.listed_names import FLAGGED_KINDS, listed_kinds
 from ml.enrichment.lists import Lists
+from ml.enrichment.recurrence import recurrence_of
 from ml.enrichment.vocabulary import OWN_KINDS, Kind, Tag
 from transactions.enrichment.lists import current_lists
 from transactions.enrichment.models import Register
@@ -49,8 +50,9 @@ def enrich_rows(
     lists = current_lists() if lists is None else lists
     enriched = enrich(rows, lists=lists, history=history).drop(OWN_COLUMNS, strict=False)
     merged = follow_merges(enriched, merges)
-    listed = listed_kinds(lists)
-    moved = pl.when(merged["counterparty"] != enriched["counterparty"]).then("counterparty")
+    if (is_moved := merged["counterparty"] != enriched["counterparty"]).any():
+        merged = merged.with_columns(recurrence_of(merged, history))
+    listed, moved = listed_kinds(lists), pl.when(is_moved).then("counterparty")
     kind = moved.replace_strict(listed["listed"], listed["listed_kind"], default=pl.col("kind"))
     return _add_register_details(merged.with_columns(kind=kind), known=listed["listed"])
 

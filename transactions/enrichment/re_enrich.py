@@ -1,5 +1,7 @@
 """Enriching stored rows again. Categories and labels are left as they are."""
 
+from functools import partial
+
 import polars as pl
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -8,6 +10,7 @@ from django.db.models import Count, QuerySet
 from core.db import bulk
 from core.db.batched_writes import Atomic, write_in_batches
 from core.jobs.runner import Run
+from ml.enrichment.recurrence import recurrence_of
 from transactions.enrichment.enrich import enrich_rows
 from transactions.enrichment.lists import current_lists
 from transactions.enrichment.models import Register
@@ -69,3 +72,11 @@ def re_enrich_batch(ids: list[int], *, by: User | None, atomic: Atomic = transac
 
     write_in_batches(columns, write, atomic=atomic)
     return len(changed)
+
+
+def revise_recurrence(history: pl.DataFrame, *, atomic: Atomic) -> pl.DataFrame:
+    """Store and return the recurrence that all of the customers' rows now give, after a file has come or gone."""
+    revised = history.with_columns(recurrence_of(history))
+    changed = revised.select("id", "recurrence").filter(revised["recurrence"] != history["recurrence"]).sort("id")
+    write_in_batches(changed, partial(bulk.update, Transaction), atomic=atomic)
+    return revised

@@ -14,7 +14,7 @@ from core.db import bulk
 from core.jobs.models import Job
 from core.jobs.runner import Run
 from transactions.formats.reading import ReadError
-from transactions.imports import pipeline
+from transactions.imports import compare_parts, publishing, read_parts, store_rows
 from transactions.imports.assign_accounts import AccountsWouldChangeError
 from transactions.imports.conflicts import MIN_MATCHES
 from transactions.imports.models import DisplacedRow, Part
@@ -40,7 +40,7 @@ def read_waiting_files(run: Run, customer: int | None) -> Iterator[tuple[Job, li
             if time.monotonic() - began > READING_S or size > GROUP_BYTES or not run.join([job]):
                 return
             try:
-                parts = pipeline.read_file(run, statements[job.pk], may_change_accounts=False)
+                parts = read_parts.read_file(run, statements[job.pk], may_change_accounts=False)
             except ReadError:
                 run.give_back(job)  # It fails by itself, with the reason.
             except AccountsWouldChangeError:
@@ -66,9 +66,9 @@ def _import_separate_files(run: Run, parts: list[Part]) -> int:
     parts = parts[: _count_separate_periods(_periods(parts), len(parts))]
     if not parts:
         return 0
-    accounts, stored = pipeline.load_ledger([account for part in parts for account in part.account_ids])
+    accounts, stored = compare_parts.load_ledger([account for part in parts for account in part.account_ids])
     files = (
-        pipeline.load_part(part).with_columns(turn=turn, statement_id=part.statement_id)
+        compare_parts.load_part(part).with_columns(turn=turn, statement_id=part.statement_id)
         for turn, part in enumerate(parts)
     )
     new = pl.concat(files).join(accounts, on="account_id")
@@ -84,14 +84,14 @@ def _import_separate_files(run: Run, parts: list[Part]) -> int:
     )
     delete_rows(Transaction.objects.filter(statement__in=ids), atomic=run.atomic)
     if len(new):
-        pipeline.classify_and_store(run, new.drop("row"), stored)
+        store_rows.classify_and_store(run, new.drop("row"), stored)
     with run.atomic():
         for omitted in (DuplicateRow, DisplacedRow):
             omitted.objects.filter(statement__in=ids).delete()
-        pipeline.store_counts(parts, accounts, added=new, already_there=new.clear())
+        store_rows.store_counts(parts, accounts, added=new, already_there=new.clear())
         own = Part.objects.filter(statement__in=ids)
         own.update(is_done=True, holds=[], replaces=[])
-        if pipeline.publish(run, ids):
+        if publishing.publish(run, ids):
             own.update(is_done=False)  # Another import came in between, and each of these relies on those before it.
             return 0
     if len(new) >= statistics.LARGE_LEDGER_ROWS:

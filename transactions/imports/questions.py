@@ -1,6 +1,7 @@
 """What a person must answer before a file can be imported: how to read it, and whose it is."""
 
 from core.errors import InputError
+from core.notifications.inbox import notify
 from transactions.formats.reading import Reading
 from transactions.imports import match_accounts
 from transactions.ledger.models import Statement
@@ -44,3 +45,10 @@ def open_questions(statement: Statement, reading: Reading) -> set[str]:
         "other_account": chosen and match_accounts.overrules(summaries, chosen, insist=options.get("insist", False)),
     }
     return {question for question, is_open in asked.items() if is_open}
+
+
+def tell_uploader(statement: Statement) -> None:
+    """Say that a file has stopped at a question, if it was so slow that they may have left its page."""
+    if statement.options.get("is_slow"):
+        text = f"{statement} needs your answer before it is imported."
+        notify([statement.uploaded_by], text, statement.get_absolute_url(), about=statement, by=None)

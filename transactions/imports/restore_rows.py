@@ -11,10 +11,11 @@ from django.db.models import F, QuerySet
 from core.db import bulk
 from core.jobs.runner import Run
 from transactions.imports import dedupe, kept_work
+from transactions.imports.compare_parts import load_ledger
 from transactions.imports.dedupe import DAY
 from transactions.imports.models import DisplacedRow
-from transactions.imports.pipeline import FILE_COLUMNS, as_stored, enrich_and_classify, load_ledger
 from transactions.imports.row_order import with_places
+from transactions.imports.store_rows import FILE_COLUMNS, as_stored, enrich_and_classify
 from transactions.ledger.events import STATEMENT_IMPORTED
 from transactions.ledger.models import Account, Coverage, DuplicateRow, Statement, Transaction
 from transactions.ledger.search import store_wordings

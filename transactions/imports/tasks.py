@@ -9,7 +9,13 @@ from core.errors import FinalError
 from core.jobs.models import Job, JobQuerySet, Queue
 from core.jobs.registry import task
 from core.jobs.runner import Run
-from transactions.imports import file_groups, linked_customers, pipeline, restore_rows
+from transactions.imports import (
+    file_groups,
+    linked_customers,
+    pipeline,
+    read_parts,
+    restore_rows,
+)
 from transactions.imports.models import Part
 from transactions.imports.removal import delete_statement
 from transactions.ledger.events import STATEMENT_IMPORTED, STATEMENT_UNDONE
@@ -33,7 +39,7 @@ def import_statement(run: Run, statement: int) -> dict[str, Any]:
     if (own := Statement.objects.filter(pk=statement).first()) is None:
         raise FinalError("The file is no longer here. Upload it again.")
     queue_parts, chosen_customer = partial(_queue_parts, run), own.customer_id
-    parts = pipeline.read_statement(run, own) if own.status == Statement.Status.IMPORTING else []
+    parts = read_parts.read_statement(run, own) if own.status == Statement.Status.IMPORTING else []
 
     def import_alone(part: Part) -> None:
         pipeline.import_and_publish(run, part.statement_id, [part], queue_parts=queue_parts)

@@ -8,9 +8,11 @@ from django.db.models import Count, QuerySet, Sum
 
 from core.db import bulk
 from core.db.batched_writes import Atomic, write_in_batches
-from transactions.learning.classify import classify, load_customer_context
+from transactions.enrichment.re_enrich import revise_recurrence
+from transactions.learning.classify import classify, own_rows
 from transactions.learning.live import live_classifier_version
 from transactions.ledger.customer_batches import batch_customers
+from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Account, Coverage, Transaction
 
 ROWS_PER_BATCH, CUSTOMERS_PER_BATCH = 100_000, 100
@@ -28,7 +30,7 @@ def reclassify(
     """Update the unreviewed `rows` with the live model's predictions, and return how many changed category.
 
     A person's label is never overwritten, even if it is added while this runs. A row that a rule set keeps the rule's
-    category.
+    category. The model reads recurrence, so the customers' rows have theirs revised first.
     """
     unreviewed = bulk.load(
         Transaction.objects.ready().unreviewed().filter(pk__in=rows.values("pk")),
@@ -75,9 +77,9 @@ def _input_state(batch: pl.DataFrame) -> tuple[object, ...]:
 
 
 def _reclassify(batch: pl.DataFrame, atomic: Atomic) -> int:
-    own, history = load_customer_context(
-        batch["customer_id"].unique().to_list(), "source", "confidence", *COMPARED_FIELDS
-    )
+    theirs = Transaction.objects.ready().filter(customer__in=batch["customer_id"].unique().to_list())
+    history = revise_recurrence(load_rows(theirs, "source", "confidence", *COMPARED_FIELDS), atomic=atomic)
+    own = own_rows(history, theirs)
     stored = history.join(batch, on="id", how="semi").filter(pl.col("source") != Transaction.Source.PERSON)
     if stored.is_empty():
         return 0

@@ -23,6 +23,8 @@ account_added = Signal()
 findings_changed = Signal()
 # Sent with `statement`, which is not yet saved, while its customer is locked. A receiver may raise `InputError`.
 check_statement_upload = Signal()
+# Sent with `statement`, in the transaction that makes its new rows visible.
+rows_published = Signal()
 # A receiver returns a queryset of a model that has the fields `customer` and `application_id`.
 find_applications = Signal()
 # Sent with `customer`. A receiver returns a query for the ids of those with the same email address or phone number.

@@ -14,7 +14,7 @@ from lending.cases.models import Case
 from lending.cases.tasks import fit_scorecard
 from tests.casemanager.privacy.install import import_extract
 from tests.factories import import_rows, make_customer
-from transactions.imports.pipeline import replace_rows
+from transactions.imports.publishing import replace_rows
 from transactions.learning.versions import store_version
 from transactions.ledger.models import Customer
 

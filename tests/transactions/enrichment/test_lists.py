@@ -8,7 +8,7 @@ from transactions.enrichment.enrich import enrich_rows
 from transactions.enrichment.lists import install_default_lists
 from transactions.enrichment.models import ListEntry
 from transactions.enrichment.tasks import enrich_stored
-from transactions.imports import pipeline
+from transactions.imports import store_rows
 from transactions.ledger.customers import save_customer
 from transactions.ledger.labels import label
 from transactions.ledger.models import Category, Transaction
@@ -39,7 +39,7 @@ def test_a_name_that_is_listed_during_an_import_reaches_its_rows(customer, monke
         Job.objects.filter(pk=job.pk).update(status=Job.Status.DONE, finished_at=timezone.now())
         return enriched
 
-    monkeypatch.setattr(pipeline, "enrich_rows", list_it_meanwhile)
+    monkeypatch.setattr(store_rows, "enrich_rows", list_it_meanwhile)
     (row,) = import_rows(customer, [("2026-03-02", "-90.00", "Direct Debit 1 ZEPHYRLINE CAPITAL 77")])
     run_jobs()
 

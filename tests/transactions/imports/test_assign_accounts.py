@@ -10,7 +10,7 @@ from django.db import connection
 from core.errors import InputError
 from core.jobs.runner import claim
 from tests.factories import import_rows, make_customer, run_jobs, statement_file
-from transactions.imports import match_accounts, pipeline, uploads
+from transactions.imports import match_accounts, read_parts, uploads
 from transactions.imports.ingest import ingest
 from transactions.imports.undo_imports import undo_import
 from transactions.ledger.models import Account, Customer, Statement
@@ -156,7 +156,7 @@ def test_two_files_that_name_a_new_account_at_once_share_it(customer, monkeypatc
 
     def split(statement):
         with closing(connection):
-            pipeline.read_file(claim(statement.job_id), statement)
+            read_parts.read_file(claim(statement.job_id), statement)
 
     monkeypatch.setattr(match_accounts, "accounts_for", wait_for_the_other)
     for row in ROWS[:2]:

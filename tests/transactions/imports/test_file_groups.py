@@ -10,7 +10,7 @@ from core.jobs.runner import run_in_process
 from core.jobs.time_limits import fail_overdue_jobs
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.transactions.imports.exports import TrueRow, csv_with_ids, ofx, plain_csv
-from transactions.imports import pipeline, undo_imports, uploads
+from transactions.imports import store_rows, undo_imports, uploads
 from transactions.imports.match_accounts import account_named
 from transactions.imports.packs import start_pack
 
@@ -56,9 +56,23 @@ def test_files_that_wait_together_give_what_they_would_one_by_one(installed, fil
     assert outcome(together) == outcome(singly)
 
 
+def test_monthly_files_give_the_recurrence_of_one_file_and_an_undo_takes_it_back(customer):
+    def rent():
+        return [row.recurrence for row in customer.transactions.ready().filter(description__contains="RENT")]
+
+    for file in MONTHS[:3]:
+        last = send(customer, file)
+        run_jobs()
+    assert rent() == ["monthly"] * 3
+    last.refresh_from_db()
+    undo_imports.undo_import(last, by=None)
+    run_jobs()
+    assert rent() == [""] * 2
+
+
 def test_separate_files_are_classified_once_and_each_job_has_its_own_result(customer):
     statements = [send(customer, file) for file in MONTHS]
-    with mock.patch.object(pipeline, "classify", wraps=pipeline.classify) as classify:
+    with mock.patch.object(store_rows, "classify", wraps=store_rows.classify) as classify:
         run_in_process(Job.objects.filter(pk=statements[0].job_id))
     assert classify.call_count == 1
     results = Job.objects.filter(name="imports.import_statement").order_by("pk").values_list("result_url", flat=True)
@@ -80,17 +94,17 @@ def test_an_unreadable_file_among_others_is_kept_with_its_reason(customer):
 @pytest.mark.parametrize("meanwhile", ["undo", "import"])
 def test_a_change_while_files_are_classified_is_respected(customer, monkeypatch, meanwhile):
     statements = [send(customer, file) for file in MONTHS[:3]]
-    classify_and_store = pipeline.classify_and_store
+    classify_and_store = store_rows.classify_and_store
 
     def interrupted(*arguments):
-        monkeypatch.setattr(pipeline, "classify_and_store", classify_and_store)
+        monkeypatch.setattr(store_rows, "classify_and_store", classify_and_store)
         classify_and_store(*arguments)
         if meanwhile == "undo":
             undo_imports.undo_import(statements[1], by=None)
         else:
             import_rows(customer, [(row.day, f"{row.dollars}.00", row.payee) for row in month(2)])
 
-    monkeypatch.setattr(pipeline, "classify_and_store", interrupted)
+    monkeypatch.setattr(store_rows, "classify_and_store", interrupted)
     run_jobs()
     months = [day.month for day in customer.transactions.order_by("date").values_list("date", flat=True)]
     assert months == [1] * 5 + [2] * 5 * (meanwhile == "import") + [3] * 5
@@ -104,7 +118,7 @@ def test_files_whose_group_ran_out_of_time_are_each_tried_alone(customer):
         fail_overdue_jobs()
         raise SystemExit
 
-    with mock.patch.object(pipeline, "classify_and_store", get_stuck), pytest.raises(SystemExit):
+    with mock.patch.object(store_rows, "classify_and_store", get_stuck), pytest.raises(SystemExit):
         run_in_process(Job.objects.filter(pk=first.job_id))
     assert list(Job.objects.values_list("status", flat=True)) == ["queued"] * 3
     run_jobs()

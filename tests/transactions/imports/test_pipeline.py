@@ -7,7 +7,14 @@ from django.core.files.storage import default_storage
 from core.jobs.models import Job
 from core.jobs.runner import claim
 from tests.factories import import_rows, statement_file
-from transactions.imports import pipeline, read_uploads, undo_imports, uploads
+from transactions.imports import (
+    pipeline,
+    read_parts,
+    read_uploads,
+    store_rows,
+    undo_imports,
+    uploads,
+)
 from transactions.imports.ingest import ingest
 from transactions.imports.periods import covered_periods, gaps_between
 from transactions.ledger.models import Account, Coverage, Transaction
@@ -19,7 +26,7 @@ def half_imported(customer, rows):
     """A statement whose rows are stored, but whose worker has yet to make it ready."""
     statement, _ = uploads.receive(statement_file(rows), "a.csv", by=None, customer=customer, default_account=True)
     run = claim(statement.job_id)
-    pipeline.read_file(run, statement)
+    read_parts.read_file(run, statement)
     pipeline.import_part(run, statement.parts.get())
     return statement, run
 
@@ -84,5 +91,5 @@ def test_customers_classified_in_batches_by_a_thread_get_the_same_rows(installed
         return list(done.statement.transactions.order_by("pk").values_list(*compared))
 
     whole = imported("Firm")
-    monkeypatch.setattr(pipeline, "BATCH_ROWS", 25)
+    monkeypatch.setattr(store_rows, "BATCH_ROWS", 25)
     assert imported("Shop") == whole
