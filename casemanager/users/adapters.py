@@ -11,15 +11,19 @@ from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
 from casemanager.users.login_limits import count_attempt
+from casemanager.users.passwords import has_expired_password
 from casemanager.users.receivers import LOGIN_TIME_KEY
 from core.access import encryption
 from core.audit.trail import record
 from core.errors import InputError
+
+EXPIRED = "This temporary password has expired. Ask an admin to reset it."
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -34,6 +38,13 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         self._login_failed_rl_usage = count_attempt(request, credentials.get("username", ""))
         if not self._login_failed_rl_usage:
             raise self.validation_error("too_many_login_attempts")
+
+    def authenticate(self, request: HttpRequest, **credentials: Any) -> User | None:
+        user: User | None = super().authenticate(request, **credentials)
+        if user and has_expired_password(user):
+            record("user.login_fail", user, by=None, address=self.get_client_ip(request), expired=True)
+            raise ValidationError(EXPIRED)
+        return user
 
     def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:
         record("user.login_fail", user, by=None, address=self.get_client_ip(request), deactivated=True)

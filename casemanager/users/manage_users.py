@@ -62,6 +62,7 @@ def add_user(
 def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User) -> None:
     """Deactivating a user ends their logins and tokens for good."""
     Group.objects.select_for_update().filter(name=Role.ADMIN).first()  # Two admins may not remove each other at once.
+    _refuse_simulated(user)
     was_active = User.objects.get(pk=user.pk).is_active
     if has_new_email := email.lower() != user.email.lower():
         SocialAccount.objects.filter(user=user).delete()  # Single sign-on finds the new address's owner afresh.
@@ -82,6 +83,7 @@ def change_user(user: User, *, role: Role, email: str, is_active: bool, by: User
 @transaction.atomic
 def reset_password(user: User, *, by: User | None) -> str:
     """Give the user a temporary password, which is returned. Their logins and tokens end."""
+    _refuse_simulated(user)
     password = random_password()
     user.set_password(password)
     user.save(update_fields=["password"])
@@ -102,6 +104,11 @@ def end_access(user: User, *, by: User) -> None:
     """End the user's logins and API tokens. They can log in again."""
     _end_access(user)
     record("user.end_access", user, by=by)
+
+
+def _refuse_simulated(user: User) -> None:
+    if user.username.startswith(SAMPLE_USER_PREFIX) and not user.has_usable_password():
+        raise InputError(f"{user} only puts a name to the samples' simulated work. Nobody can log in as them.")
 
 
 def _refuse_shared_email(user: User) -> None:

@@ -1,19 +1,32 @@
-"""Temporary passwords. One that somebody else has seen must be changed at the first login."""
+"""Temporary passwords. One that somebody else has seen must be changed at the first login, and soon expires."""
+
+from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from core.audit.models import Entry
 from core.audit.trail import subject_key
 
 # The audited actions that set a password. Each says in `temporary` whether its user must change it.
 PASSWORD_ACTIONS = ("user.add", "user.reset_password", "user.change_password", "user.keep_access")
+TEMPORARY_FOR = timedelta(days=7)
 
 
 def has_temporary_password(user: User) -> bool:
+    return _temporary_since(user) is not None
+
+
+def has_expired_password(user: User) -> bool:
+    since = _temporary_since(user)
+    return since is not None and timezone.now() - since > TEMPORARY_FOR
+
+
+def _temporary_since(user: User) -> datetime | None:
     entries = Entry.objects.filter(subject=subject_key(user), action__in=PASSWORD_ACTIONS)
     latest = entries.order_by("pk").last()
-    return bool(latest and latest.details.get("temporary"))
+    return latest.at if latest and latest.details.get("temporary") else None
 
 
 class DifferentPasswordValidator:

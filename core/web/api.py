@@ -1,11 +1,13 @@
 """Pieces of the API that every resource shares."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
 from core import money
@@ -64,12 +66,17 @@ def _validate(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
 
 
 def refuse_unknown_fields(body: Any) -> None:
-    """Reject unknown fields. DRF would ignore a misspelt one, and the request would appear to succeed."""
+    """Reject unknown fields, and changes to read-only ones. DRF would ignore them, and seem to succeed."""
     if unknown := body.initial_data.keys() - body.fields.keys() - {"csrfmiddlewaretoken"}:
         name, known = min(unknown), ", ".join(name for name, field in body.fields.items() if not field.read_only)
         if name.lstrip().startswith(("{", "[")):
             raise InputError("Send JSON with the header Content-Type: application/json.")
         raise InputError(f"There is no field called {name[:60]}. This takes: {known}.")
+    sent = [name for name, field in body.fields.items() if field.read_only and name in body.initial_data]
+    stored = json.loads(JSONRenderer().render(body.to_representation(body.instance))) if sent and body.instance else {}
+    for name in stored.keys() & sent:
+        if body.initial_data[name] != stored[name]:  # A program may send back what it was given.
+            raise InputError(f"The field {name} cannot be changed here. Leave it out.")
 
 
 def unsaved_instance(serializer: serializers.BaseSerializer[M]) -> M:

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -29,4 +30,22 @@ class InputErrorMiddleware(MiddlewareMixin):
 def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status=status_of(error))
+    if isinstance(error, ValidationError) and isinstance(error.detail, dict):
+        error = ValidationError({name: _messages(found) for name, found in error.detail.items()})
     return exception_handler(error, context)
+
+
+def _messages(detail: Any, place: str = "") -> list[str]:
+    """One field's errors as a list. DRF nests those of a list's items, so each is given its place instead."""
+    if isinstance(detail, str):
+        return [f"{place}{detail}"]
+    parts = detail.items() if isinstance(detail, dict) else enumerate(detail)
+    return [
+        message
+        for key, part in parts
+        for message in _messages(part, place if isinstance(part, str) else f"{place}{_name(key)}: ")
+    ]
+
+
+def _name(key: int | str) -> str:
+    return f"Item {key + 1}" if isinstance(key, int) else key

@@ -1,5 +1,6 @@
 """Filters that several apps' FilterSets use, and the API's filter backend."""
 
+from collections.abc import Collection
 from typing import Any
 
 import django_filters as filters
@@ -71,6 +72,6 @@ class StrictFilterBackend(DjangoFilterBackend):
         return super().filter_queryset(request, queryset, view)
 
 
-def refuse_unknown_filters(request: Request, known: set[str]) -> None:
+def refuse_unknown_filters(request: Request, known: Collection[str]) -> None:
     if unknown := request.query_params.keys() - {*known, "format"}:
-        raise InputError(f"There is no filter called {min(unknown)}. This list takes: {', '.join(sorted(known))}.")
+        raise InputError(f"There is no filter called {min(unknown)[:60]}. This takes: {', '.join(sorted(known))}.")

@@ -76,7 +76,11 @@ class CaseInputs:
 
 def calculate_case(case: Case) -> CaseCalculation:
     """Calculate the case from its current data, under the policy in force and the live scorecard."""
-    return calculate_case_under(case, PolicyVersion.objects.in_force(), live_scorecard_for(case.customer))
+    return calculate_case_under(case, PolicyVersion.objects.in_force(), case_scorecard(case))
+
+
+def case_scorecard(case: Case) -> ModelVersion | None:
+    return live_scorecard_for(case.customer, left_out=case.accounts_left_out.all())
 
 
 def calculate_case_under(case: Case, policy: PolicyVersion, scorecard: ModelVersion | None) -> CaseCalculation:

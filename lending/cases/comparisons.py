@@ -10,12 +10,12 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from core.errors import InputError
-from lending.cases.assessments import calculate_case_under, stored_features
+from lending.cases.assessments import calculate_case_under, case_scorecard, stored_features
 from lending.cases.models import Case
 from lending.cashflow.figures import Figure
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard_for, scorecard_of
+from lending.policy.scorecards import scorecard_of
 from lending.scoring.assessment import Assessment, ScoreLine, score_lines
 from lending.scoring.peers import nearest
 from lending.scoring.scorecard import Scorecard
@@ -128,7 +128,7 @@ def compared_case(case: Case, policy: PolicyVersion, version: ModelVersion | Non
 
 def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, list[PeerContrast]]:
     """Both cases as they stand, and their differences, largest first, which add up to the gap between the scores."""
-    policy, scorecard = PolicyVersion.objects.in_force(), live_scorecard_for(case.customer)
+    policy, scorecard = PolicyVersion.objects.in_force(), case_scorecard(case)
     mine, theirs = (compared_case(one, policy, scorecard) for one in (case, other))
     lines = zip(mine.lines, theirs.lines, strict=True)
     contrasts = [PeerContrast(line, other_line.value, other_line.points) for line, other_line in lines]

@@ -12,14 +12,13 @@ from django.db.models import QuerySet
 from core.audit.trail import pause_actions_of
 from core.db.sql import execute
 from lending.cases import own_acts, reversals
-from lending.cases.assessments import CaseInputs, read_inputs
+from lending.cases.assessments import CaseInputs, case_scorecard, read_inputs
 from lending.cases.catch_up import catch_up
 from lending.cases.holds import statements_of
 from lending.cases.models import Case
 from lending.cases.queued_work import do_queued_work
 from lending.cases.timeline import lock_case
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard_for
 from lending.scoring.calculation import CaseCalculation
 from transactions.alerts.models import Alert
 from transactions.ledger.models import Customer, Statement
@@ -39,7 +38,7 @@ class CaseState(NamedTuple):
     def of(cls, case: Case) -> Self:
         policy = PolicyVersion.objects.in_force()
         last_event = case.events.values_list("pk", flat=True).first()
-        return cls(policy, read_inputs(case, policy, live_scorecard_for(case.customer)), last_event)
+        return cls(policy, read_inputs(case, policy, case_scorecard(case)), last_event)
 
     def matches(self, other: Self) -> bool:
         return (self.policy.pk, self.inputs, self.last_event) == (other.policy.pk, other.inputs, other.last_event)

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from lending.cases.assessments import calculate_case_under, coverages_of, summary_of
+from lending.cases.assessments import calculate_case_under, case_scorecard, coverages_of, summary_of
 from lending.cases.customer_groups import BUSINESS_ATTRIBUTES, PROTECTED_ATTRIBUTES, with_group_columns
 from lending.cases.details import find_details
 from lending.cases.models import Case
 from lending.cases.scorecard_training import as_at_application
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard, live_scorecard_for, scorecard_of
+from lending.policy.scorecards import live_scorecard, scorecard_of
 from lending.policy.versions import check_policy
 from lending.scoring.backtest import CaseRecord, PolicyBacktest, at_cutoffs, backtest
 from lending.scoring.calculation import CaseCalculation
@@ -93,7 +93,7 @@ def try_draft(draft: Policy) -> DraftResult:
 def calculate_as_it_stood(case: Case, policy: Policy) -> CaseCalculation:
     """A case under `policy`: as it is if it is open, and otherwise as it was when it was decided or applied for."""
     if case.status in Case.OPEN or not (case.decision or case.outcome):
-        return calculate_case_under(case, PolicyVersion.draft(policy), live_scorecard_for(case.customer))
+        return calculate_case_under(case, PolicyVersion.draft(policy), case_scorecard(case))
     calculation = case.decision.stored_calculation() if case.decision else as_at_application(case)
     if not calculation.details:  # Release 0.1.0 did not freeze these.
         request = replace(calculation.request, owners=tuple(case.customer.owner_names))

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.conf import settings
 from django.db.models import QuerySet
 
 from lending.cases.assessments import calculate_case, stored_features
@@ -24,6 +25,7 @@ class PastLoans(NamedTuple):
     features: dict[str, Floats]
     defaulted: Outcomes
     left_out: int
+    currency: str
 
     def auc(self, scorecard: Scorecard) -> float:
         return auc(self.defaulted, scorecard.score(self.features))
@@ -45,28 +47,33 @@ def as_at_application(case: Case) -> CaseCalculation:
     return replace(calculation, request=replace(calculation.request, commitments=()))
 
 
-def _measure(case: Case) -> dict[str, Floats] | None:
+def _measure(case: Case) -> tuple[dict[str, Floats], str] | None:
+    """The loan's features and currency."""
+    if case.is_summary:
+        return stored_features(case), case.currency or settings.CURRENCY
     calculation = as_at_application(case)
-    lacks = {shortfall.lack for shortfall in calculation.analysis.shortfalls}
-    return (
-        None
-        if lacks & {MissingKind.NO_ROWS, MissingKind.CURRENCIES}
-        else compute_features(calculation.assessment.history)
-    )
+    if {shortfall.lack for shortfall in calculation.analysis.shortfalls} & {
+        MissingKind.NO_ROWS,
+        MissingKind.CURRENCIES,
+    }:
+        return None
+    return compute_features(calculation.assessment.history), calculation.analysis.currency or settings.CURRENCY
 
 
 def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lambda _: None) -> PastLoans:
-    """Loans with no earlier rows, or with rows in two currencies, cannot be measured and are left out."""
+    """Some features are amounts, so only loans in the commonest currency count, and only those with earlier rows."""
     cases = list(loans_with_outcomes(sample=sample).select_related("customer").order_by("pk"))
     total = len(cases)
-    measured: dict[int, tuple[Mapping[str, Floats], bool]] = {}
+    by_currency: dict[str, dict[int, tuple[Mapping[str, Floats], bool]]] = {settings.CURRENCY: {}}
     for done, case in enumerate(cases):
         progress(done / total)
-        if values := stored_features(case) if case.is_summary else _measure(case):
-            measured[case.pk] = values, case.outcome == Case.Outcome.DEFAULTED
+        if found := _measure(case):
+            values, currency = found
+            by_currency.setdefault(currency, {})[case.pk] = values, case.outcome == Case.Outcome.DEFAULTED
+    currency, measured = max(by_currency.items(), key=lambda item: len(item[1]))
     features = {name: np.array([values[name] for values, _ in measured.values()], dtype=float) for name in FEATURES}
     defaulted = np.array([bad for _, bad in measured.values()], dtype=bool)
-    return PastLoans(list(measured), features, defaulted, left_out=total - len(measured))
+    return PastLoans(list(measured), features, defaulted, left_out=total - len(measured), currency=currency)
 
 
 def train_scorecard(loans: PastLoans, *, sample: bool) -> tuple[Scorecard, dict[str, Any]]:
@@ -82,5 +89,10 @@ def train_scorecard(loans: PastLoans, *, sample: bool) -> tuple[Scorecard, dict[
         "defaults": int(loans.defaulted.sum()),
         "left_out": loans.left_out,
     }
-    settings = {"shrinkage": fit.shrinkage, "features": list(fit.scorecard.curves), "cases": loans.cases}
-    return fit.scorecard, {"metrics": metrics, "settings": settings, "is_sample": sample}
+    chosen = {
+        "shrinkage": fit.shrinkage,
+        "features": list(fit.scorecard.curves),
+        "cases": loans.cases,
+        "currency": loans.currency,
+    }
+    return fit.scorecard, {"metrics": metrics, "settings": chosen, "is_sample": sample}

@@ -1,5 +1,6 @@
 import re
 from decimal import Decimal
+from email.utils import getaddresses
 from typing import Any
 
 from rest_framework import serializers
@@ -41,6 +42,15 @@ class PercentField(serializers.DecimalField):
         return round(rate if text.endswith("%") else as_percent(rate), 3)
 
 
+class MailboxField(serializers.EmailField):
+    """An address, which may be written as a mail header has it: Ada Wren <ada@example.com>."""
+
+    def to_internal_value(self, data: str) -> str:
+        text = super().to_internal_value(data)
+        found = getaddresses([text]) if text.endswith(">") else []
+        return found[0][1] if len(found) == 1 else text
+
+
 class ApplicationDetailsSerializer(serializers.Serializer[Any]):
     name = optional_text(200, help_text="The business's legal name. Left out, it is read from a PDF.")
     amount = TypedMoneyField()
@@ -59,13 +69,11 @@ class ApplicationDetailsSerializer(serializers.Serializer[Any]):
     purpose = optional_text(300)
     applied_on = serializers.DateField(required=False, allow_null=True)
     contact_name = optional_text(200)
-    contact_email = serializers.EmailField(
-        required=False, allow_blank=True, allow_null=True, help_text="The applicant's own."
-    )
+    contact_email = MailboxField(required=False, allow_blank=True, allow_null=True, help_text="The applicant's own.")
     contact_phone = optional_text(30)
     broker = optional_text(200, help_text="The firm.")
     broker_name = optional_text(200)
-    broker_email = serializers.EmailField(required=False, allow_blank=True, allow_null=True)
+    broker_email = MailboxField(required=False, allow_blank=True, allow_null=True)
     broker_phone = optional_text(30)
     password = passwords_field()
 

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import django_tables2 as tables
 from django.urls import reverse
 
@@ -26,6 +28,9 @@ class DeliveryTable(tables.Table):
 
     def render_case_id(self, value: int) -> str:
         return f"Case {value}"
+
+    def render_next_attempt_at(self, record: Delivery, column: DateColumn, value: datetime) -> str:
+        return column.render(value) if record.webhook.is_active else "Paused"
 
     def render_last_attempt(self, record: Delivery) -> str:
         attempts = list(record.attempts.all())

@@ -17,6 +17,7 @@ from core.access.roles import Can
 from core.db import bulk
 from core.jobs.api import JobSerializer, accepted
 from core.web.api import VisibleViewSet, unsaved_instance, validated
+from core.web.filters import PAGING, refuse_unknown_filters
 from core.web.forms import cleaned
 from lending.cases import (
     adjustments,
@@ -72,6 +73,10 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
 
     def _page(self, items: QuerySet[Any], serializer: Serializer) -> Response:
         return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
+
+    def _page_of(self, relation: str, serializer: Serializer) -> Response:
+        refuse_unknown_filters(self.request, PAGING)
+        return self._page(getattr(self.get_object(), relation).all(), serializer)
 
     def _answer(self) -> Response:
         return Response(case_serializers.CaseSerializer(self.get_object()).data)
@@ -129,6 +134,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @action(detail=True)
     def explanation(self, request: Request, pk: str) -> Response:
         """The points against a peer group, the months and rows that moved the score, and similar cases."""
+        refuse_unknown_filters(request, forms.PeersForm.base_fields)
         calculation = assess_case(case := self.get_object())
         analysis, assessment = calculation.analysis, comparisons.require_score(case, calculation.assessment)
         group = forms.PeersForm(request.query_params).group()
@@ -151,6 +157,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @extend_schema(parameters=[OpenApiParameter("other", int, required=True)], responses=OBJECT)
     @action(detail=True)
     def compare(self, request: Request, pk: str) -> Response:
+        refuse_unknown_filters(request, forms.OtherCaseForm.base_fields)
         other = get_object_or_404(self.get_queryset(), pk=cleaned(forms.OtherCaseForm(request.query_params))["other"])
         mine, theirs, contrasts = comparisons.side_by_side(self.get_object(), other)
         scores = {"score": mine.score, "other_score": theirs.score}
@@ -164,6 +171,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @action(detail=True)
     def rows(self, request: Request, pk: str) -> Response:
         """The transactions behind a figure, flow, flag, month, day, lender or payer."""
+        refuse_unknown_filters(request, {*RowSelectionForm.base_fields, *PAGING})
         case = self.get_object()
         ids = select_rows(assess_case(case).analysis, request.query_params).rows["id"]
         chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=bulk.id_list(ids))
@@ -222,7 +230,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @list_schema(case_serializers.EventSerializer)
     @action(detail=True)
     def timeline(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().events.all(), case_serializers.EventSerializer)
+        return self._page_of("events", case_serializers.EventSerializer)
 
     @create_schema(case_serializers.EventSerializer)
     @action(detail=True, methods=["post"])
@@ -235,7 +243,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @list_schema(case_serializers.DocumentSerializer)
     @action(detail=True)
     def documents(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().documents.all(), case_serializers.DocumentSerializer)
+        return self._page_of("documents", case_serializers.DocumentSerializer)
 
     @create_schema(case_serializers.CaseFileSerializer, case_serializers.DocumentSerializer)
     @documents.mapping.post
@@ -267,7 +275,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @list_schema(case_serializers.AdjustmentSerializer)
     @action(detail=True)
     def adjustments(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().adjustments.all(), case_serializers.AdjustmentSerializer)
+        return self._page_of("adjustments", case_serializers.AdjustmentSerializer)
 
     @create_schema(case_serializers.AdjustmentSerializer)
     @adjustments.mapping.post
@@ -303,7 +311,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @list_schema(case_serializers.AppealSerializer)
     @action(detail=True)
     def appeals(self, request: Request, pk: str) -> Response:
-        return self._page(self.get_object().appeals.all(), case_serializers.AppealSerializer)
+        return self._page_of("appeals", case_serializers.AppealSerializer)
 
     @create_schema(case_serializers.AppealSerializer)
     @appeals.mapping.post
@@ -323,6 +331,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @action(detail=False, requires=Requires(read=Can.VIEW_ALL))
     def portfolio(self, request: Request) -> Response:
         """The cases, clustered by why they scored as they did."""
+        refuse_unknown_filters(request, [SAMPLE_PARAMETER.name])
         groups = group_portfolio(sample=request_uses_samples(request._request))
         return Response(
             {
@@ -347,6 +356,7 @@ class CaseViewSet(mixins.UpdateModelMixin, VisibleViewSet[Case]):
     @extend_schema(request=None, parameters=[SAMPLE_PARAMETER], responses={202: JobSerializer})
     @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=REQUIRES_TRAIN)
     def fit_scorecard(self, request: Request) -> Response:
+        refuse_unknown_filters(request, [SAMPLE_PARAMETER.name])
         return accepted(
             tasks.fit_scorecard.enqueue(by=api_user(request), sample=request_uses_samples(request._request))
         )

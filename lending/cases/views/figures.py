@@ -18,7 +18,7 @@ from core.money import to_decimal
 from core.web.exports import csv_response
 from core.web.forms import cleaned, form_page, posted, showing_errors
 from lending.cases import adjustments, charts, forms, questions
-from lending.cases.assessments import assess_case, case_of, coverages_of
+from lending.cases.assessments import assess_case, case_of, case_scorecard, coverages_of
 from lending.cases.comparisons import compared_case
 from lending.cases.figure_rows import select_rows, transactions_by_id
 from lending.cases.json_reports import cash_flow_report
@@ -39,7 +39,6 @@ from lending.cashflow.figures import FLOW_NAMES
 from lending.cashflow.flows import FLOW, Flow
 from lending.cashflow.transfers import Pair, unexplained_matches
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard_for
 from transactions.ledger.categories import category_names
 from transactions.review.label_outcomes import announce
 
@@ -57,7 +56,7 @@ class Step(NamedTuple):
 def overview(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     if case.is_summary:
-        side = compared_case(case, PolicyVersion.objects.in_force(), live_scorecard_for(case.customer))
+        side = compared_case(case, PolicyVersion.objects.in_force(), case_scorecard(case))
         return case_page(request, case, "summary", {"side": side})
     calculation = assess_case(case)
     analysis = calculation.analysis

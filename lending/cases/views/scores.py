@@ -9,11 +9,10 @@ from core.access.guards import Requires, UserRequest
 from core.access.roles import Can
 from core.web.forms import cleaned
 from lending.cases import charts, comparisons, forms
-from lending.cases.assessments import assess_case
+from lending.cases.assessments import assess_case, case_scorecard
 from lending.cases.figure_rows import transactions_by_id
 from lending.cases.portfolio import group_portfolio
 from lending.cases.views.common import case_page, visible_case
-from lending.policy.scorecards import live_scorecard_for
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.populations import population_context
 
@@ -34,7 +33,7 @@ def score(request: UserRequest, pk: int) -> HttpResponse:
     others = comparisons.comparable_cases(case).exclude(pk=pk).select_related("customer")
     context = {
         "calculation": calculation,
-        "version": live_scorecard_for(case.customer),
+        "version": case_scorecard(case),
         "peers_form": peers_form,
         "peers": peers,
         "lines": zip_longest(assessment.lines, contrasts),

@@ -105,7 +105,7 @@ def test_a_fair_credit_challenger_gives_a_second_score_and_changes_no_decision(
         cases.append(Case.objects.create(customer=borrower, **loan).pk)
     cover = random.uniform(0, 3, 120)
     features = dict.fromkeys(FEATURES, np.full(120, np.nan)) | {"cover": cover}
-    loans = PastLoans(cases, features, cover + random.normal(size=120) / 3 < 1.2, left_out=0)
+    loans = PastLoans(cases, features, cover + random.normal(size=120) / 3 < 1.2, left_out=0, currency="AUD")
     monkeypatch.setattr(training, "measure_past_loans", lambda **_: loans)
     monkeypatch.setattr("ml.boosting.training.MAX_TREES", 30)
 

@@ -11,8 +11,10 @@ from django.test import Client
 from django.utils import timezone
 from knox.models import AuthToken
 
+from casemanager.demo.users import sample_user
 from casemanager.users import tasks
 from casemanager.users.manage_users import reset_password
+from core.access.roles import Role
 from core.audit.models import Entry
 from tests.factories import PASSWORD, run_jobs
 
@@ -99,6 +101,23 @@ def test_a_password_that_an_admin_hands_out_must_be_changed(is_new, admin, analy
         client.post("/accounts/password/", {"oldpassword": given["password"], "password1": new, "password2": new})
         assert is_in(client) == lets_in
     assert "My work" in log_in(Client(), user.username, new).text
+
+
+def test_a_temporary_password_expires_after_a_week_and_a_chosen_one_does_not(analyst, auditor, later):
+    password = reset_password(analyst, by=None)
+    later(days=6)
+    assert "Your password is temporary" in log_in(Client(), "analyst", password).text
+    later(days=2)
+    assert "has expired" in log_in(client := Client(), "analyst", password).text
+    assert not is_in(client)
+    assert "has expired" not in log_in(Client(), "analyst", "a guess").text
+    assert "My work" in log_in(Client(), "auditor").text
+
+
+def test_nobody_can_become_a_user_that_simulated_work_is_credited_to(admin, api_of):
+    url = f"/api/v1/users/{sample_user(Role.ADMIN).pk}/"
+    assert "Nobody can log in" in api_of(admin).patch(url, {"is_active": True, "email": "kit@example.com"}).text
+    assert "Nobody can log in" in api_of(admin).post(f"{url}reset-password/").text
 
 
 def test_a_deactivated_user_is_recorded_as_refused_at_either_step(analyst, client_of):

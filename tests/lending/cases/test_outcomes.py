@@ -1,7 +1,8 @@
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from core.errors import InputError
 from lending.cases import decisions, tasks
@@ -9,7 +10,9 @@ from lending.cases.assessments import calculate_case
 from lending.cases.models import Case, Decision, ProtectedAttribute
 from lending.cases.outcomes import import_outcomes
 from lending.cases.scorecard_training import measure_past_loans
-from tests.factories import run_jobs
+from lending.scoring.scorecard import DEFAULT_SCORECARD
+from tests.factories import import_rows, make_customer, run_jobs
+from tests.lending.cases.bakery import bakery_rows
 from transactions.learning.models import ModelVersion
 
 HEADER = "Customer,Date,Amount,Term Months,Monthly Repayment,Defaulted,Sex\n"
@@ -84,6 +87,18 @@ def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, anal
     assert calculate_case(case).assessment.default_probability is not None
     for url in (f"/cases/scorecard/{version.pk}/", "/cases/portfolio/", f"/cases/{case.pk}/score/"):
         assert client_of(analyst).get(url).status_code == 200
+
+    case.customer.accounts.update(currency="JPY")
+    assert calculate_case(case).scorecard == DEFAULT_SCORECARD
+
+
+def test_only_loans_in_the_commonest_currency_are_learned_from(bakery, analyst):
+    import_rows(tokyo := make_customer("Tokyo Bakery"), bakery_rows(timezone.localdate() - timedelta(days=1), weeks=9))
+    tokyo.accounts.update(currency="JPY")
+    loans = [(bakery, 1000), (tokyo, 2000), (tokyo, 3000)]
+    imported(HEADER + "".join(f"{one},{timezone.localdate()},{n},24,200,no,\n" for one, n in loans), analyst)
+    found = measure_past_loans(sample=False)
+    assert (found.currency, len(found.cases), found.left_out) == ("JPY", 2, 1)
 
 
 @pytest.mark.parametrize("rate", ["12.5", "0.125"])

@@ -32,7 +32,7 @@ def post(api_of):
 def test_an_analyst_gets_the_case_with_everything_that_was_stated(post, analyst):
     files = [*uploads(1), SimpleUploadedFile("more.zip", zipped({"2.pdf": MONTHS[2], "empty.csv": b""}))]
     stated = {"application_id": "L-1", "abn": ABN, "owners": "Ada Okafor, Ben Okafor; Li, Wei", "term_months": 18}
-    answer = post(analyst, file=files, broker="Quay", contact_email="Ada@Wren.example", **stated)
+    answer = post(analyst, file=files, broker="Quay", contact_email="Ada <Ada@Wren.example>", **stated)
     run_jobs()
     case = Case.objects.get(pk=answer.json()["id"])
     assert (answer.status_code, case.application_id, case.amount, case.term_months) == (201, "L-1", 50_000_00, 18)

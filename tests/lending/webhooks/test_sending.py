@@ -67,7 +67,9 @@ def test_a_receiver_can_ask_it_to_wait_or_to_stop(webhook, delivery, receiver, a
     attempt(delivery)
     attempt(delivery)
     assert (len(receiver.received), Webhook.objects.get().is_active, admin.notices.count()) == (2, False, 1)
-    assert "paused because its receiver answered" in client_of(admin).get(webhook.get_absolute_url()).text
+    page = client_of(admin).get(webhook.get_absolute_url())
+    assert "paused because its receiver answered" in page.text
+    assert page.context["table"].rows[0].get_cell("next_attempt_at") == "Paused"
     api_of(admin).patch(f"/api/v1/webhooks/{webhook.pk}/", {"is_active": True}, format="json")
     attempt(delivery)
     assert delivery.status == "delivered"

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.audit.trail import record
-from core.web.api import VisibleIdField, validated
+from core.web.api import VisibleIdField, validated, validated_query
 from transactions.imports.labelled import label_import
 from transactions.imports.labelled.export_documents import documents_response
 from transactions.ledger.exports import TRANSACTION_EXPORT
@@ -59,9 +59,8 @@ class LabelsViewSet(viewsets.GenericViewSet[Transaction]):
     @action(detail=False, requires=Requires(read=Can.USE))
     def export(self, request: Request) -> HttpResponseBase:
         """The transactions that a filter finds, as a file."""
-        asked = ExportQuerySerializer(data=request.query_params)
-        asked.is_valid(raise_exception=True)
-        by, to = api_user(request), asked.validated_data["to"]
+        asked = validated_query(ExportQuerySerializer, request, filters=TransactionFilter.base_filters)
+        by, to = api_user(request), asked["to"]
         rows = self.filter_queryset(Transaction.objects.visible_to(by))
         if to == "application":
             return documents_response(rows, by=by)

@@ -9,9 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.access.guards import api_user
-from core.errors import InputError
-from core.web.api import MoneyApiField, VisibleIdField, validated
-from core.web.filters import LARGEST_ID
+from core.web.api import MoneyApiField, VisibleIdField, validated, validated_query
+from core.web.filters import LARGEST_ID, refuse_unknown_filters
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Customer, Transaction
 from transactions.review import bulk_edit, corrections
@@ -64,12 +63,11 @@ class GroupViewSet(viewsets.ViewSet):
     @extend_schema(parameters=[QueueQuerySerializer], responses=QueueSerializer)
     def list(self, request: Request) -> Response:
         """One customer's unreviewed rows in groups, with the most money in doubt first."""
-        params = QueueQuerySerializer(data=request.query_params, context={"request": request})
-        params.is_valid(raise_exception=True)
-        customer = params.validated_data.get("customer") or next_customer(api_user(request))
+        params = validated_query(QueueQuerySerializer, request)
+        customer = params.get("customer") or next_customer(api_user(request))
         if customer is None:
             return Response({"customer": None, "count": 0, "results": []})
-        queue = build_queue(customer, shown=params.validated_data["page_size"])
+        queue = build_queue(customer, shown=params["page_size"])
         return Response(
             QueueSerializer({"customer": customer.pk, "count": queue.group_count, "results": queue.groups}).data
         )
@@ -116,6 +114,5 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
         return created(bulk_edit.edit_in_bulk(self._chosen(request), by=api_user(request), **params))
 
     def _chosen(self, request: Request) -> pl.DataFrame:
-        if unknown := request.query_params.keys() - TransactionFilter.base_filters.keys():
-            raise InputError(f"“{min(unknown)}” is not a filter. Ignoring it would edit more rows than you meant.")
+        refuse_unknown_filters(request, TransactionFilter.base_filters)
         return bulk_edit.load_selection(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))
