@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from datetime import date
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 from transactions.formats.pdf.accounts import AccountPart
 from transactions.formats.pdf.lines import PdfLine
 from transactions.formats.pdf.search import AccountReading
 from transactions.formats.pdf.statement_details import StatementDetails
 from transactions.formats.pdf.tables import PdfTable
-from transactions.formats.pdf.totals import meets_totals, shortfall_doubts, stated_totals, total_doubts
+from transactions.formats.pdf.totals import StatedTotal, meets_totals, shortfall_doubts, stated_totals, total_doubts
 
 _GREAT_SURPRISE = 8
 _MANY_ROWS = 5
@@ -18,15 +19,26 @@ LATER_PAGES = "The rows stop before the statement does, so later pages seem to b
 EARLIER_PAGES = "The rows start after the statement does, so earlier pages seem to be missing."
 
 
-def reading_doubts(part: AccountPart, details: StatementDetails, *, is_broken: bool, is_last: bool) -> list[str]:
-    found = part.reading
-    own = _summary_lines(part, details, is_last=is_last)
-    totals = stated_totals(own, details.lines)
+class PartTotals(NamedTuple):
+    """An account's lines that are in no table, and the totals that they state."""
+
+    lines: list[PdfLine]
+    stated: set[StatedTotal]
+
+
+def find_totals(part: AccountPart, details: StatementDetails, *, is_last: bool) -> PartTotals:
+    lines = [line for line in details.outside if part.start <= line.number and (is_last or line.number <= part.end)]
+    return PartTotals(lines, stated_totals(lines, details.lines))
+
+
+def reading_doubts(
+    found: AccountReading, totals: PartTotals, details: StatementDetails, *, is_broken: bool
+) -> list[str]:
     if found.ties:
-        doubts = total_doubts(found, totals, own)
+        doubts = total_doubts(found, totals.stated, totals.lines)
     else:
-        doubts = _proof_doubts(found, details, is_broken=is_broken, meets_totals=meets_totals(found, totals))
-        doubts = doubts or shortfall_doubts(found, own, details.lines)
+        doubts = _proof_doubts(found, details, is_broken=is_broken, meets_totals=meets_totals(found, totals.stated))
+        doubts = doubts or shortfall_doubts(found, totals.lines, details.lines)
     if found.may_be_mirrored:
         doubts.append("The statement does not show whether its balance is held or owed. Check the signs of the rows.")
     if found.surprise > _GREAT_SURPRISE:
@@ -39,19 +51,12 @@ def reading_doubts(part: AccountPart, details: StatementDetails, *, is_broken: b
 
 
 def proved_period(
-    part: AccountPart, details: StatementDetails, period: tuple[date, date] | None, days: list[date], *, is_last: bool
+    found: AccountReading, totals: PartTotals, period: tuple[date, date] | None, days: list[date]
 ) -> tuple[date, date] | None:
     """Rows may have been cut from an end that no balance or total proves, so the period stops at the rows there."""
-    found = part.reading
-    if not (period and days) or (found.opening and found.closing):
-        return period
-    if meets_totals(found, stated_totals(_summary_lines(part, details, is_last=is_last), details.lines)):
+    if not (period and days) or (found.opening and found.closing) or meets_totals(found, totals.stated):
         return period
     return period[0] if found.opening else min(days), period[1] if found.closing else max(days)
-
-
-def _summary_lines(part: AccountPart, details: StatementDetails, *, is_last: bool) -> list[PdfLine]:
-    return [line for line in details.outside if part.start <= line.number and (is_last or line.number <= part.end)]
 
 
 def unread_account_doubts(accounts: list[AccountReading], details: StatementDetails) -> list[str]:

@@ -12,6 +12,7 @@ from transactions.formats.pdf.accounts import AccountPart, name_accounts, read_a
 from transactions.formats.pdf.doubts import (
     EARLIER_PAGES,
     LATER_PAGES,
+    find_totals,
     missing_page_doubts,
     proved_period,
     reading_doubts,
@@ -74,15 +75,16 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     ]
     reading.rows = pl.DataFrame(rows, schema={name: ROW_SCHEMA[name] for name in _COLUMNS}, orient="row")
     reading.skipped = _skipped(tables, parts, everything, [line for own in unread for line in own])
+    totals = [find_totals(part, details, is_last=part is parts[-1]) for part in parts]
     statements = [
-        _statement(part, name, proved_period(part, details, period, own_days, is_last=part is parts[-1]))
-        for part, name, period, own_days in zip(parts, names, periods, days, strict=True)
+        _statement(part, name, proved_period(part.reading, own_totals, period, own_days))
+        for part, name, own_totals, period, own_days in zip(parts, names, totals, periods, days, strict=True)
     ]
     finalise_reading(reading, statements, options)
 
-    for part, own, own_days, own_unread in zip(parts, entries, days, unread, strict=True):
+    for part, own, own_days, own_unread, own_totals in zip(parts, entries, days, unread, totals, strict=True):
         is_broken = bool(reading.breaks) or any(not part.first_row < line < part.end for line in own_unread)
-        reading.doubt(*reading_doubts(part, details, is_broken=is_broken, is_last=part is parts[-1]))
+        reading.doubt(*reading_doubts(part.reading, own_totals, details, is_broken=is_broken))
         if count := count_outside_period(own, own_days, details, order):
             reading.doubt(f"{count:,} of the rows are dated outside the statement's period. Check their dates.")
     if not details.states_year() and any(lacks_year(text) for entry in everything for _, text in entry.dates):
