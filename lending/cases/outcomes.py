@@ -19,6 +19,7 @@ from lending.cases.loan_tables import raise_where, read_columns
 from lending.cases.models import Case, Event, ProtectedAttribute
 from lending.cases.models.decisions import JOINED_SNAPSHOTS
 from lending.cases.tasks import assess_past_loans, queue_assessment
+from lending.cases.timeline import outcome_summary
 from lending.cashflow.coverage import DAY
 from lending.cashflow.loans import implied_rate
 from lending.policy.models import PolicyVersion
@@ -56,7 +57,7 @@ def import_outcomes(upload: "UploadedFile[bytes]", *, by: User) -> OutcomeCounts
             attributes[case.customer_id] = loan
         Case.objects.bulk_update(updated, ["outcome"], batch_size=500)
         Event.objects.bulk_create(
-            Event(case=case, action="outcome", summary=f"Imported the outcome: {case.outcome}", by=by)
+            Event(case=case, action="outcome", summary=outcome_summary(case.outcome, is_imported=True), by=by)
             for case in updated + Case.objects.bulk_create(added)
         )
         update_cases([case.pk for case in updated + added], "outcome")

@@ -17,6 +17,7 @@ from core.db import bulk
 from core.memo import Memo
 from lending.cases.edits import edits_of, revert_changes, revert_deletions
 from lending.cases.models import Adjustment, Case, Event, RecordedEdit, TransferRuling
+from lending.cases.timeline import records_default
 from transactions.alerts import rule_features, rulesets
 from transactions.alerts.fraud_labels import ALERT_STATUS
 from transactions.alerts.models import Alert, FraudLabel
@@ -70,7 +71,7 @@ def outcomes(case: Case, user: User) -> bool:
     defaults: set[int] = set()
     for event in events.order_by("pk"):
         last_author[event.case_id] = event.by_id
-        if event.action == "outcome" and event.summary.endswith(Case.Outcome.DEFAULTED):
+        if records_default(event):
             defaults.add(event.case_id)
         elif event.by_id != user.pk:
             defaults.discard(event.case_id)

@@ -21,6 +21,16 @@ def log_event(case: Case, action: str, summary: str, *, by: User | None, text: s
     return event
 
 
+def outcome_summary(outcome: str, *, is_imported: bool = False) -> str:
+    """The summary of an "outcome" event. Only this says which outcome it was, so stored events need these words."""
+    return f"{'Imported' if is_imported else 'Recorded'} the outcome: {outcome}"
+
+
+def records_default(event: Event) -> bool:
+    summaries = [outcome_summary(Case.Outcome.DEFAULTED, is_imported=is_imported) for is_imported in (False, True)]
+    return event.action == "outcome" and event.summary in summaries
+
+
 def lock_case(case: Case, *, expecting: Collection[str] = Case.WORKABLE) -> None:
     """Lock and reload `case` inside a transaction. Raise `ConflictError` unless its status is in `expecting`.
 

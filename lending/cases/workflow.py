@@ -20,7 +20,7 @@ from lending.cases.edits import record_change, record_edit
 from lending.cases.events import check_document_removal
 from lending.cases.models import Case, Document, Event, RecordedEdit
 from lending.cases.tasks import queue_assessment, queue_comparison
-from lending.cases.timeline import lock_case, log_event
+from lending.cases.timeline import lock_case, log_event, outcome_summary
 from lending.policy.models import PolicyVersion
 from transactions.imports.holders import firm_key
 from transactions.imports.kept_files import checksum
@@ -201,7 +201,7 @@ def record_outcome(case: Case, outcome: Case.Outcome, *, on: date | None, by: Us
         raise InputError("An outcome's date lies between the application and today.")
     case.outcome, case.outcome_on = outcome, on
     case.save(update_fields=["outcome", "outcome_on"])
-    log_event(case, "outcome", f"Recorded the outcome: {outcome.label.lower()}", by=by, outcome=outcome)
+    log_event(case, "outcome", outcome_summary(outcome), by=by, outcome=outcome)
     queue_assessment([case.customer_id])
 
 

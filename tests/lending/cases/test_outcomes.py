@@ -5,11 +5,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from core.errors import InputError
-from lending.cases import decisions, tasks
+from lending.cases import decisions, reversals, tasks, workflow
 from lending.cases.assessments import calculate_case
-from lending.cases.models import Case, Decision, ProtectedAttribute
+from lending.cases.models import Case, Decision, Event, ProtectedAttribute
 from lending.cases.outcomes import import_outcomes
 from lending.cases.scorecard_training import measure_past_loans
+from lending.cases.timeline import records_default
 from lending.scoring.scorecard import DEFAULT_SCORECARD
 from tests.factories import import_rows, make_customer, run_jobs
 from tests.lending.cases.bakery import bakery_rows
@@ -30,6 +31,25 @@ def test_outcomes_become_past_cases_once(bakery, analyst):
     case = Case.objects.get()
     assert (case.applied_on, float(case.rate), case.outcome) == (date(2021, 2, 3), 6, "defaulted")
     assert list(ProtectedAttribute.objects.values_list("name", "value")) == [("sex", "female")]
+
+
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_a_default_that_the_decider_removed_counts_among_their_own_acts(bare_case, analyst, colleague, is_imported):
+    terms = {"customer": bare_case.customer, "amount": 100_00, "term_months": 6, "rate": 10}
+    loan = Case.objects.create(**terms, status="approved", application_id="007")
+    if is_imported:
+        imported("application_id,defaulted\n007,1\n", colleague)
+    else:
+        workflow.record_outcome(loan, Case.Outcome.DEFAULTED, on=None, by=colleague)
+    workflow.remove_outcome(loan, by=analyst)
+    assert reversals.outcomes(bare_case, analyst)
+    assert Case.objects.get(pk=loan.pk).outcome == "defaulted"
+
+
+@pytest.mark.parametrize("verb", ["Recorded", "Imported"])
+def test_a_default_is_known_in_the_words_that_earlier_releases_stored(verb):
+    assert records_default(Event(action="outcome", summary=f"{verb} the outcome: defaulted"))
+    assert not records_default(Event(action="outcome", summary=f"{verb} the outcome: repaid"))
 
 
 def test_an_outcome_finds_its_case_by_application(make_case, analyst):
