@@ -20,7 +20,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from casemanager.users import two_step
-from casemanager.users.passwords import has_temporary_password
+from casemanager.users.passwords import has_temporary_password, temporary_since
 from core.access.roles import Role, role_of, set_role
 from core.audit.models import Entry
 from core.audit.trail import record
@@ -113,6 +113,7 @@ def _state_of(subject: str, holder: User | Customer | Webhook | None) -> dict[st
         "fields": {name: getattr(holder, name) for name in ("is_active", "password", "email")},
         "role": role_of(holder),
         "temporary": has_temporary_password(holder),
+        "temporary_since": temporary_since(holder),
         "authenticators": list(Authenticator.objects.filter(user=holder).values("type", "data")),
         "sign_on_ids": list(SocialAccount.objects.filter(user=holder).values_list("uid", flat=True)),
     }
@@ -127,6 +128,8 @@ def _apply_to_user(user: User, state: dict[str, Any]) -> None:
     Authenticator.objects.bulk_create(Authenticator(user=user, **fields) for fields in state["authenticators"])
     SocialAccount.objects.filter(user=user).exclude(uid__in=state["sign_on_ids"]).delete()
     details = {"role": state["role"], "is_active": state["fields"]["is_active"], "temporary": state["temporary"]}
+    if since := state.get("temporary_since"):
+        details["temporary_since"] = since
     record("user.keep_access", user, by=None, **details)
 
 

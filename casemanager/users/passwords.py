@@ -15,18 +15,21 @@ TEMPORARY_FOR = timedelta(days=7)
 
 
 def has_temporary_password(user: User) -> bool:
-    return _temporary_since(user) is not None
+    return temporary_since(user) is not None
 
 
 def has_expired_password(user: User) -> bool:
-    since = _temporary_since(user)
+    since = temporary_since(user)
     return since is not None and timezone.now() - since > TEMPORARY_FOR
 
 
-def _temporary_since(user: User) -> datetime | None:
+def temporary_since(user: User) -> datetime | None:
     entries = Entry.objects.filter(subject=subject_key(user), action__in=PASSWORD_ACTIONS)
     latest = entries.order_by("pk").last()
-    return latest.at if latest and latest.details.get("temporary") else None
+    if not (latest and latest.details.get("temporary")):
+        return None
+    since = latest.details.get("temporary_since")  # A restore keeps a password without giving it more time.
+    return datetime.fromisoformat(since) if since else latest.at
 
 
 class DifferentPasswordValidator:

@@ -14,9 +14,11 @@ from knox.models import AuthToken
 from casemanager.demo.users import sample_user
 from casemanager.users import tasks
 from casemanager.users.manage_users import reset_password
+from casemanager.users.passwords import temporary_since
 from core.access.roles import Role
 from core.audit.models import Entry
 from tests.factories import PASSWORD, run_jobs
+from tests.restores import undone_by_a_restore
 
 
 def log_in(client, name, password=PASSWORD):
@@ -112,6 +114,14 @@ def test_a_temporary_password_expires_after_a_week_and_a_chosen_one_does_not(ana
     assert not is_in(client)
     assert "has expired" not in log_in(Client(), "analyst", "a guess").text
     assert "My work" in log_in(Client(), "auditor").text
+
+
+def test_a_restore_gives_a_temporary_password_no_more_time(analyst, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    with undone_by_a_restore():
+        reset_password(analyst, by=None)
+        given_at = temporary_since(analyst)
+    assert temporary_since(analyst) == given_at is not None
 
 
 def test_nobody_can_become_a_user_that_simulated_work_is_credited_to(admin, api_of):

@@ -1,27 +1,14 @@
-"""A restore is stood in for by rolling the database back, which leaves the data folder as it is."""
-
-from contextlib import contextmanager
-
 import pytest
-from django.db import transaction
 
-from casemanager.users.access_records import apply_newer_records, write_every_record
+from casemanager.users.access_records import apply_newer_records
 from lending.webhooks import manage_webhooks
 from lending.webhooks.models import Webhook
+from tests.restores import undone_by_a_restore
 
 
 @pytest.fixture(autouse=True)
 def own_data_folder(settings, tmp_path):
     settings.DATA_DIR = tmp_path
-
-
-@contextmanager
-def undone_by_a_restore():
-    with transaction.atomic():
-        yield
-        write_every_record()
-        transaction.set_rollback(True)
-    apply_newer_records()
 
 
 def test_a_removed_webhook_does_not_come_back(admin, make_webhook):
