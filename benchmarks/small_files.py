@@ -116,6 +116,7 @@ def processor_seconds(send, client, files):
         send(client, account, paths)
         run_in_process(Job.objects.all())
         taken = time.process_time() - began
+    assert not Job.objects.not_done().exists(), Job.objects.not_done().values_list("name", "message")
     assert customer.statements.ready().count() == len(files), set(customer.statements.values_list("status"))
     return taken
 

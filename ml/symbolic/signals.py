@@ -1,5 +1,6 @@
 """The transaction features that fraud rules may use. None uses data from after the transaction's date."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import polars as pl
@@ -91,8 +92,8 @@ SOURCE_COLUMNS = (
 )
 
 
-def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
-    """Compute `id` and every signal, in time order. `rows` are whole customer histories, ordered within each day."""
+def signals_of(rows: pl.DataFrame, names: Iterable[str] = SIGNALS) -> pl.DataFrame:
+    """Compute `id` and these signals, in time order. `rows` are whole customer histories, ordered within each day."""
     size, day, out = pl.col("size"), pl.col("day"), pl.col("out")
     account, flow = "account_id", ["account_id", "out"]
     party = ["customer_id", "counterparty_id"]
@@ -152,12 +153,14 @@ def signals_of(rows: pl.DataFrame) -> pl.DataFrame:
         "is_tiny_and_new": out & is_trade & (size < TINY_CHARGE) & (party_days == 0),
     }
     return (
-        rows.sort("date", maintain_order=True)
+        rows.lazy()
+        .sort("date", maintain_order=True)
         .with_columns(
             size=pl.col("amount").abs() / 100, day=pl.col("date").dt.epoch("d"), out=pl.col("amount") < 0, one=1
         )
         .with_columns(**patterns)
-        .select("id", **signals)
+        .select("id", **{name: signals[name] for name in names})
+        .collect(engine="in-memory")
     )
 
 

@@ -1,6 +1,6 @@
 """Stored transactions as the features that rules run on, with their fraud labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from core.db import bulk
 from core.errors import InputError
-from ml.symbolic.signals import SOURCE_COLUMNS, signals_of
+from ml.symbolic.signals import SIGNALS, SOURCE_COLUMNS, signals_of
 from transactions.alerts.models import Alert, FraudLabel
 from transactions.ledger.models import Customer, Transaction
 
@@ -27,12 +27,14 @@ def label_counts(*, sample: bool) -> LabelCounts:
     return LabelCounts(counts.get(FraudLabel.Verdict.FRAUD, 0), counts.get(FraudLabel.Verdict.GENUINE, 0))
 
 
-def features(customers: Sequence[int]) -> Iterator[pl.DataFrame]:
+def features(customers: Sequence[int], names: Collection[str] = SIGNALS) -> Iterator[pl.DataFrame]:
     """Yield batches of the customers' rows, with their features, `ROW_COLUMNS`, and any `verdict` and `alert`."""
     for batch in bulk.chunks(customers, CUSTOMERS_PER_BATCH):
         stored = Transaction.objects.ready().filter(customer__in=batch).in_order()
         rows = bulk.load(stored, *SOURCE_COLUMNS, "statement_id")
-        table = signals_of(rows).join(rows.select("id", *ROW_COLUMNS), on="id", how="left", maintain_order="left")
+        table = signals_of(rows, names).join(
+            rows.select("id", *ROW_COLUMNS), on="id", how="left", maintain_order="left"
+        )
         yield with_findings(table, batch)
 
 

@@ -6,16 +6,20 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 from django.db.models import QuerySet
+from numpy.typing import NDArray
 
 from core.db import bulk
 from core.db.batched_writes import Atomic, write_in_batches
 from ml.symbolic.evaluator import Evaluator
 from ml.symbolic.signals import SIGNALS
+from ml.symbolic.tree import columns_of
 from transactions.alerts import rule_features, rulesets
 from transactions.alerts.models import Alert
 from transactions.learning.models import ModelVersion
 from transactions.ledger.events import findings_changed
 from transactions.ledger.models import Customer, Transaction
+
+UNJUDGED = pl.col("verdict").is_null() & pl.col("alert").is_null()
 
 
 def open_alerts(customer: Customer) -> QuerySet[Alert]:
@@ -30,14 +34,19 @@ def run_live_rules(
     progress: Callable[[float], None] = lambda done: None,
 ) -> int:
     """Check the customers' rows, or those from some `statements`, and count the alerts raised."""
-    raised = 0
+    raised, is_chosen = 0, pl.lit(True) if statements is None else pl.col("statement_id").is_in(statements)
     for sample in (False, True):
         ids = list(customers.filter(is_sample=sample).values_list("pk", flat=True))
         if not ids or (version := rulesets.live_rules(sample=sample)) is None:
             continue
-        for batch, rows in enumerate(rule_features.features(ids)):
-            chosen = rows if statements is None else rows.filter(pl.col("statement_id").is_in(statements))
-            raised += raise_alerts(chosen, version, atomic=atomic)
+        rules = rulesets.rules_of(version)
+        read = {name for rule in rules.values() for name in columns_of(rule.condition)}
+        # An alert stores every feature, but few customers have one, so the rest are computed only for those.
+        for batch, rows in enumerate(rule_features.features(ids, read) if rules else ()):
+            rows = rows.filter(is_chosen, UNJUDGED)
+            flagged = rows.filter(_met(rows, rules).any(axis=1))["customer_id"].unique().to_list()
+            for whole in rule_features.features(flagged):
+                raised += raise_alerts(whole.filter(is_chosen), version, atomic=atomic)
             progress(batch * rule_features.CUSTOMERS_PER_BATCH / len(ids))
     return raised
 
@@ -47,7 +56,7 @@ def raise_alerts(rows: pl.DataFrame, version: ModelVersion, *, atomic: Atomic) -
     rules = rulesets.rules_of(version)
     if not rules:
         return 0
-    alerts = _alerts(rows.filter(pl.col("verdict").is_null(), pl.col("alert").is_null()), rules, version)
+    alerts = _alerts(rows.filter(UNJUDGED), rules, version)
     write_in_batches(alerts, _store, atomic=atomic)
     return len(alerts)
 
@@ -58,9 +67,14 @@ def _store(alerts: pl.DataFrame) -> None:
     findings_changed.send(Alert, customers=list(flagged.values_list("customer", flat=True).distinct()))
 
 
-def _alerts(rows: pl.DataFrame, rules: rulesets.RuleSet, version: ModelVersion) -> pl.DataFrame:
+def _met(rows: pl.DataFrame, rules: rulesets.RuleSet) -> NDArray[np.bool_]:
+    """Shape (rows, rules)."""
     evaluator = Evaluator(rows)
-    met = np.column_stack([evaluator.flags(rule) for rule in rules.values()])
+    return np.column_stack([evaluator.flags(rule) for rule in rules.values()])
+
+
+def _alerts(rows: pl.DataFrame, rules: rulesets.RuleSet, version: ModelVersion) -> pl.DataFrame:
+    met = _met(rows, rules)
     flagged = np.flatnonzero(met.any(axis=1))
     patterns, which = np.unique(met[flagged], axis=0, return_inverse=True)
     subsets = [{name: rules[name] for name, is_met in zip(rules, each, strict=True) if is_met} for each in patterns]
