@@ -10,6 +10,7 @@ from django.db.models import Model
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from core import money
 from core.errors import InputError
@@ -95,6 +96,12 @@ def form_page(
     """A page that holds one form. With an empty form, it asks for confirmation."""
     context = {"form": form, "title": title, "submit": submit, "intro": intro, "danger": danger}
     return render(request, "form.html", context, status=400 if form.errors else 200)
+
+
+def referring_page(request: HttpRequest) -> str:
+    """The page that led here, or "" unless it is on this site. A form carries it past its own page as `back`."""
+    url = request.POST.get("back", request.headers.get("Referer", ""))
+    return url if "/" in url and url_has_allowed_host_and_scheme(url, {request.get_host()}) else ""
 
 
 @contextmanager

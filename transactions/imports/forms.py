@@ -66,6 +66,10 @@ class UnlockForm(forms.Form):
     password = PasswordField()
 
 
+class RemoveFileForm(forms.Form):
+    back = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
 class UploadForm(DestinationForm):
     password = PasswordField(label="Password, if a file is locked", required=False)
     check_first = forms.BooleanField(required=False, label="Let me check the dates and columns first")

@@ -7,10 +7,10 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from core.access.guards import UserRequest
 from core.access.roles import Can, users_who
+from core.web.forms import referring_page
 from core.web.lists import PAGE_ROWS
 from lending.cases.figure_rows import display_rows
 from lending.cases.models import Case
@@ -87,5 +87,4 @@ def page_of(request: UserRequest, items: Any) -> "Page[Any]":
 
 def redirect_back(request: UserRequest, case: Case) -> HttpResponse:
     """Redirect to the referring page, or else to the case."""
-    came_from = request.headers.get("Referer", "")
-    return redirect(came_from if url_has_allowed_host_and_scheme(came_from, {request.get_host()}) else case)
+    return redirect(referring_page(request) or case)

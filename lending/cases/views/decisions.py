@@ -39,6 +39,7 @@ def decide(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "form": form,
         "check": check,
+        "may_decide": case.is_workable and not check.refusal,
         "calculation": calculation,
         "seen": decisions.fingerprint(calculation),
         "headlines": headlines(calculation),

@@ -13,6 +13,7 @@ from lending.cases.assessments import assess_case, case_scorecard
 from lending.cases.figure_rows import transactions_by_id
 from lending.cases.portfolio import group_portfolio
 from lending.cases.views.common import case_page, visible_case
+from lending.policy.scorecards import live_scorecard
 from lending.scoring.score_attribution import month_effects, row_effects
 from transactions.ledger.populations import population_context
 
@@ -34,6 +35,7 @@ def score(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "calculation": calculation,
         "version": case_scorecard(case),
+        "live": live_scorecard(sample=case.customer.is_sample),
         "peers_form": peers_form,
         "peers": peers,
         "lines": zip_longest(assessment.lines, contrasts),

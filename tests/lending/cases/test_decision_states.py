@@ -35,6 +35,29 @@ def test_the_memo_and_letter_follow_a_decline_through_its_appeal(make_case, anal
     assert "overturned on appeal" in client.get(letter).text
 
 
+def test_the_decide_tab_says_what_stands_and_what_can_follow(make_case, analyst, colleague, admin, client_of):
+    case, client = make_case(140_000), client_of(colleague)
+    url = f"/cases/{case.pk}/decide/"
+    assert "would refer or decline it" in client.get(url).text
+    decide(case, "decline", analyst)
+    assert "To have it decided again, lodge an appeal" in client.get(url).text
+    appeals.lodge(case, grounds="Please.", by=analyst)
+    assert ["Record decision" in one.get(url).text for one in (client, client_of(analyst))] == [True, False]
+    approval = approve(case, colleague)
+    page = client.get(url).text
+    assert ("waits for a second person, who can agree" in page, "Recommendation" in page) == (True, False)
+    agree(approval, admin)
+    assert "The offer</a> has what follows" in client.get(url).text
+    assert "Still in doubt" not in client.get(case.get_absolute_url()).text
+
+
+def test_a_decision_that_comes_too_late_keeps_its_reason_and_has_no_button(case, analyst, colleague, client_of):
+    approve(case, analyst)
+    late = {"verdict": "decline", "reason": "The lease ends.", "frequency": "monthly", "seen": "x"}
+    page = client_of(colleague).post(f"/cases/{case.pk}/decide/", late).text
+    assert ["The lease ends." in page, "is in force" in page, "Record decision" in page] == [True, True, False]
+
+
 def test_an_approved_case_shows_the_terms_that_were_given(make_case, analyst, client_of):
     case, client = make_case(140_000), client_of(analyst)
     approve(case, analyst, amount=91_000_00, term_months=36)

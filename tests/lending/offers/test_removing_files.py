@@ -36,6 +36,18 @@ def test_an_admin_removes_files_with_their_names(
     assert (holds(case), list(find_checksum_faults())) == ([], [])
 
 
+@pytest.mark.parametrize("site", ["http://testserver", "https://elsewhere.example"])
+def test_removing_a_kept_file_returns_to_the_page_that_listed_it(site, case, admin, client_of):
+    locked_file_in_a_pack(case)
+    client, url = client_of(admin), f"/kept-files/{case.customer.kept_files.get().pk}/remove/"
+    timeline = f"{site}/cases/{case.pk}/timeline/"
+    expected = timeline if "testserver" in site else case.customer.get_absolute_url()
+    assert f'value="{expected}"' in client.get(url, headers={"Referer": timeline}).text
+    assert client.post(url, {"back": timeline}).url == expected
+    again = client.get(url).text
+    assert ("has been removed" in again, "not assigned to you" in again) == (True, False)
+
+
 def test_the_evidence_for_an_offer_stays(offer, document, analyst, colleague, admin):
     workflow.mark_condition(offer.conditions.first(), "met", document=document, by=analyst)
     with pytest.raises(InputError, match="rests on this document"):

@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.db.models import F, Max, Min, QuerySet
-from django.forms import Form
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -12,8 +11,8 @@ from core.access.roles import Can
 from core.audit.trail import record
 from core.jobs.models import Job
 from core.web.downloads import download_response
-from core.web.forms import form_page, posted, showing_errors
-from transactions.imports.forms import UnlockForm
+from core.web.forms import form_page, posted, referring_page, showing_errors
+from transactions.imports.forms import RemoveFileForm, UnlockForm
 from transactions.imports.kept_files import REMOVAL_WARNING, remove_kept_file
 from transactions.imports.models import KeptFile, Pack
 from transactions.imports.month_grid import month_grid
@@ -72,11 +71,12 @@ def download(request: UserRequest, pk: int) -> FileResponse:
 @Requires(read=Can.ERASE, write=Can.ERASE)
 def remove_file(request: UserRequest, pk: int) -> HttpResponse:
     kept = get_object_or_404(KeptFile.objects.visible_to(request.user), pk=pk)
-    form = Form(posted(request))
+    back = referring_page(request) or kept.customer.get_absolute_url()
+    form = RemoveFileForm(posted(request), initial={"back": back})
     if form.is_valid():
         remove_kept_file(kept, by=request.user)
         messages.success(request, "The file is removed.")
-        return redirect(kept.customer)
+        return redirect(back)
     return form_page(request, form, title=f"Remove {kept}?", submit="Remove", intro=REMOVAL_WARNING, danger=True)
 
 
