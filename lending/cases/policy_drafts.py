@@ -13,12 +13,13 @@ from lending.cases.models import Case
 from lending.cases.scorecard_training import as_at_application
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.policy.scorecards import is_foreign, live_scorecard, scorecard_of
 from lending.policy.versions import check_policy
 from lending.scoring.backtest import CaseRecord, PolicyBacktest, at_cutoffs, backtest
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.policy import Policy
 from ml.fairness import measure
+from transactions.learning.models import ModelVersion
 
 # Most cases are tried on their stored facts. This many of those whose facts depend on the draft are calculated afresh.
 MOST_RECALCULATED = 50
@@ -78,6 +79,7 @@ class _StoredCase(NamedTuple):
     name: str
     status: str
     outcome: str
+    currency: str
     facts: dict[str, Any]
     features: dict[str, float]
 
@@ -102,19 +104,20 @@ def calculate_as_it_stood(case: Case, policy: Policy) -> CaseCalculation:
 
 
 def _try_on(in_force: Policy, draft: Policy, *, sample: bool) -> DraftResult:
-    fields = ("pk", "customer", "customer__name", "status", "outcome", "facts", "features")
+    fields = ("pk", "customer", "customer__name", "status", "outcome", "currency", "facts", "features")
     stored = Case.objects.filter(customer__is_sample=sample).order_by("-pk").values_list(*fields)
     everything = sorted(map(_StoredCase._make, stored), key=lambda case: case.status not in Case.OPEN)
     stale = [case.pk for case in everything if _needs_calculating(case, in_force, draft)]
+    live = live_scorecard(sample=sample)
     fresh = {
-        case.pk: [_record(calculate_as_it_stood(case, policy)) for policy in (in_force, draft)]
+        case.pk: [_record(calculate_as_it_stood(case, policy), live) for policy in (in_force, draft)]
         for case in Case.objects.filter(pk__in=stale[:MOST_RECALCULATED]).select_related("customer")
         if not case.is_summary
     }
     cases = [case for case in everything if case.facts or case.pk in fresh]
-    scorecard = scorecard_of(live_scorecard(sample=sample))
+    scorecard = scorecard_of(live)
     was, now = (
-        [fresh[case.pk][side] if case.pk in fresh else CaseRecord(case.facts, case.features) for case in cases]
+        [fresh[case.pk][side] if case.pk in fresh else _stored_record(case, live) for case in cases]
         for side in range(2)
     )
     withdrawn = {product.name for product in in_force.products if not draft.product(product.name)}
@@ -151,13 +154,17 @@ def _needs_calculating(case: _StoredCase, in_force: Policy, draft: Policy) -> bo
     return case.status in Case.OPEN and bool(case.facts.get("revenue_to_verify"))
 
 
-def _record(calculation: CaseCalculation) -> CaseRecord:
+def _record(calculation: CaseCalculation, live: ModelVersion | None) -> CaseRecord:
     summary = summary_of(calculation)
-    return CaseRecord(summary["facts"], summary["features"])
+    return CaseRecord(summary["facts"], summary["features"], is_foreign(live, [summary["currency"]]))
+
+
+def _stored_record(case: _StoredCase, live: ModelVersion | None) -> CaseRecord:
+    return CaseRecord(case.facts, case.features, is_foreign(live, [case.currency]))
 
 
 def _held(record: CaseRecord) -> CaseRecord:
-    return CaseRecord({**record.facts, "held": True}, record.features)
+    return record._replace(facts={**record.facts, "held": True})
 
 
 def _change(case: _StoredCase, place: int, before: PolicyBacktest, after: PolicyBacktest) -> ChangedCase:

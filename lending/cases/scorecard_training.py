@@ -52,10 +52,8 @@ def _measure(case: Case) -> tuple[dict[str, Floats], str] | None:
     if case.is_summary:
         return stored_features(case), case.currency or settings.CURRENCY
     calculation = as_at_application(case)
-    if {shortfall.lack for shortfall in calculation.analysis.shortfalls} & {
-        MissingKind.NO_ROWS,
-        MissingKind.CURRENCIES,
-    }:
+    lacks = {shortfall.lack for shortfall in calculation.analysis.shortfalls}
+    if lacks & {MissingKind.NO_ROWS, MissingKind.CURRENCIES}:
         return None
     return compute_features(calculation.assessment.history), calculation.analysis.currency or settings.CURRENCY
 

@@ -16,12 +16,18 @@ def live_scorecard(*, sample: bool) -> ModelVersion | None:
 
 
 def live_scorecard_for(customer: Customer, *, left_out: Iterable[Account] = ()) -> ModelVersion | None:
-    """None, for the default points, if it was fitted in another currency. Some of its features are amounts."""
+    """None, for the default points, if it was fitted in another currency."""
     version = live_scorecard(sample=customer.is_sample)
-    if version and (currency := version.settings.get("currency")):
-        theirs = {account.currency or settings.CURRENCY for account in {*customer.accounts.all()} - {*left_out}}
-        return None if theirs and currency not in theirs else version
+    if version and is_foreign(version, (one.currency for one in {*customer.accounts.all()} - {*left_out})):
+        return None
     return version
+
+
+def is_foreign(version: ModelVersion | None, currencies: Iterable[str]) -> bool:
+    """Whether the scorecard was fitted in none of `currencies`. Some of its features are amounts."""
+    theirs = {currency or settings.CURRENCY for currency in currencies}
+    fitted_in = version and version.settings.get("currency")
+    return bool(fitted_in and theirs and fitted_in not in theirs)
 
 
 def scorecard_of(version: ModelVersion | None) -> Scorecard:

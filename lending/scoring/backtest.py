@@ -16,7 +16,7 @@ from lending.scoring.facts import Facts, cover_from, table_of, under_standards
 from lending.scoring.features import FEATURES
 from lending.scoring.policy import Policy, Recommendation
 from lending.scoring.rules import MET, UNKNOWN, RuleAction
-from lending.scoring.scorecard import Scorecard
+from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
 
 Flags = NDArray[np.bool_]
 
@@ -26,6 +26,7 @@ class CaseRecord(NamedTuple):
 
     facts: Facts
     features: Mapping[str, float]
+    gets_default_points: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,16 @@ class PolicyBacktest:
 
 def backtest(records: Sequence[CaseRecord], policy: Policy, scorecard: Scorecard) -> PolicyBacktest:
     """Each case is tried under the limits and rules of its product."""
-    places: dict[str, list[int]] = {"": []}
+    places: dict[tuple[str, bool], list[int]] = {("", False): []}
     for place, record in enumerate(records):
-        places.setdefault(str(record.facts.get("product", "")), []).append(place)
+        places.setdefault((str(record.facts.get("product", "")), record.gets_default_points), []).append(place)
     parts = [
-        _backtest([records[place] for place in theirs], policy.for_product(name), scorecard)
-        for name, theirs in places.items()
+        _backtest(
+            [records[place] for place in theirs],
+            policy.for_product(name),
+            DEFAULT_SCORECARD if is_default else scorecard,
+        )
+        for (name, is_default), theirs in places.items()
     ]
     obstacles: dict[str, Flags] = defaultdict(lambda: np.zeros(len(records), dtype=bool))
     for theirs, part in zip(places.values(), parts, strict=True):

@@ -6,9 +6,10 @@ from django.utils import timezone
 
 from core.errors import InputError
 from lending.cases import decisions, reversals, tasks, workflow
-from lending.cases.assessments import calculate_case
+from lending.cases.assessments import assess_case, calculate_case
 from lending.cases.models import Case, Decision, Event, ProtectedAttribute
 from lending.cases.outcomes import import_outcomes
+from lending.cases.policy_drafts import try_draft
 from lending.cases.scorecard_training import measure_past_loans
 from lending.cases.timeline import records_default
 from lending.scoring.scorecard import DEFAULT_SCORECARD
@@ -110,6 +111,10 @@ def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, anal
 
     case.customer.accounts.update(currency="JPY")
     assert calculate_case(case).scorecard == DEFAULT_SCORECARD
+    Case.objects.exclude(pk=case.pk).delete()
+    calculation = assess_case(case)
+    [tried] = try_draft(calculation.policy).cutoffs
+    assert tried["cutoff"] == int(calculation.assessment.score)
 
 
 def test_only_loans_in_the_commonest_currency_are_learned_from(bakery, analyst):
