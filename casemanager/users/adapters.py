@@ -20,10 +20,12 @@ from casemanager.users.login_limits import count_attempt
 from casemanager.users.passwords import has_expired_password
 from casemanager.users.receivers import LOGIN_TIME_KEY
 from core.access import encryption
+from core.access.roles import Can
 from core.audit.trail import record
 from core.errors import InputError
 
 EXPIRED = "This temporary password has expired. Ask an admin to reset it."
+ADMIN_EXPIRED = "This temporary password has expired. Ask another admin to reset it, or run casemanager resetlogin {}."
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -43,7 +45,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         user: User | None = super().authenticate(request, **credentials)
         if user and has_expired_password(user):
             record("user.login_fail", user, by=None, address=self.get_client_ip(request), expired=True)
-            raise ValidationError(EXPIRED)
+            raise ValidationError(ADMIN_EXPIRED.format(user) if user.has_perm(Can.ADMINISTER) else EXPIRED)
         return user
 
     def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:

@@ -30,6 +30,11 @@ def listed_users() -> QuerySet[User]:
     return User.objects.annotate(has_two_step=HAS_TWO_STEP).prefetch_related("groups")
 
 
+def is_simulated(user: User) -> bool:
+    """Whether the user only puts a name to the samples' work."""
+    return user.username.startswith(SAMPLE_USER_PREFIX) and not user.has_usable_password()
+
+
 def user_named(name: str) -> User:
     if user := User.objects.filter(username__iexact=name).first():
         return user
@@ -107,7 +112,7 @@ def end_access(user: User, *, by: User) -> None:
 
 
 def _refuse_simulated(user: User) -> None:
-    if user.username.startswith(SAMPLE_USER_PREFIX) and not user.has_usable_password():
+    if is_simulated(user):
         raise InputError(f"{user} only puts a name to the samples' simulated work. Nobody can log in as them.")
 
 

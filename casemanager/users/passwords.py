@@ -19,8 +19,14 @@ def has_temporary_password(user: User) -> bool:
 
 
 def has_expired_password(user: User) -> bool:
+    expiry = password_expiry(user)
+    return expiry is not None and timezone.now() > expiry
+
+
+def password_expiry(user: User) -> datetime | None:
+    """None for a password that the user chose."""
     since = temporary_since(user)
-    return since is not None and timezone.now() - since > TEMPORARY_FOR
+    return since + TEMPORARY_FOR if since else None
 
 
 def temporary_since(user: User) -> datetime | None:

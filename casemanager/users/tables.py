@@ -1,7 +1,7 @@
 import django_tables2 as tables
 from django.contrib.auth.models import User
 
-from casemanager.users.manage_users import SAMPLE_USER_PREFIX
+from casemanager.users.manage_users import is_simulated
 from core.access.roles import role_of
 from core.web.tables import DateColumn
 from core.web.templatetags.web import badge
@@ -27,6 +27,6 @@ class UserTable(tables.Table):
         return badge("On", "good") if value else badge("Off")
 
     def render_is_active(self, value: bool, record: User) -> str:
-        if not value and record.username.startswith(SAMPLE_USER_PREFIX):
+        if is_simulated(record):
             return badge("Sample", "info")
         return badge("Active", "good") if value else badge("Deactivated")

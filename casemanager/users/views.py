@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from casemanager.users import manage_users, tokens, two_step
+from casemanager.users import manage_users, passwords, tokens, two_step
 from casemanager.users.filters import UserFilter
 from casemanager.users.forms import ChangeUserForm, NewUserForm, TwoStepForm
 from casemanager.users.tables import UserTable
@@ -28,8 +28,13 @@ def user_new(request: UserRequest) -> HttpResponse:
         with showing_errors(form):
             password = manage_users.random_password()
             person = manage_users.add_user(**form.cleaned_data, password=password, temporary=True, by=request.user)
-            return render(request, "users/password.html", {"person": person, "password": password})
+            return _show_password(request, person, password)
     return form_page(request, form, title="New user", submit="Add user")
+
+
+def _show_password(request: UserRequest, person: User, password: str) -> HttpResponse:
+    context = {"person": person, "password": password, "expiry": passwords.password_expiry(person)}
+    return render(request, "users/password.html", context)
 
 
 @Requires(read=Can.VIEW_ADMIN, write=Can.ADMINISTER)
@@ -44,7 +49,12 @@ def user_detail(request: UserRequest, pk: int) -> HttpResponse:
             return redirect("home" if person == request.user else "users:list")
     customers = person.assigned_customers.order_by("name")[:200]
     context = {"person": person, "form": form, "customers": customers, "tokens": tokens.tokens_of(person)}
-    context["reviews"] = person.has_perm(Can.REVIEW)
+    context |= {
+        "reviews": person.has_perm(Can.REVIEW),
+        "is_simulated": manage_users.is_simulated(person),
+        "expiry": passwords.password_expiry(person),
+        "has_expired": passwords.has_expired_password(person),
+    }
     return render(request, "users/detail.html", context, status=400 if form.errors else 200)
 
 
@@ -54,7 +64,7 @@ def user_reset_password(request: UserRequest, pk: int) -> HttpResponse:
     if person == request.user:
         return redirect("account_change_password")
     password = manage_users.reset_password(person, by=request.user)
-    return render(request, "users/password.html", {"person": person, "password": password})
+    return _show_password(request, person, password)
 
 
 @Requires(write=Can.ADMINISTER)

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core.cache import cache
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 from knox.models import AuthToken
 
@@ -122,6 +123,27 @@ def test_a_restore_gives_a_temporary_password_no_more_time(analyst, settings, tm
         reset_password(analyst, by=None)
         given_at = temporary_since(analyst)
     assert temporary_since(analyst) == given_at is not None
+
+
+def test_an_admin_is_told_when_a_temporary_password_expires(admin, analyst, client_of, later):
+    page = f"/users/{analyst.pk}/"
+    assert "temporary" not in client_of(admin).get(page).text
+    assert "It works until" in client_of(admin).post(reverse("users:reset_password", args=[analyst.pk])).text
+    assert "is temporary, and works until" in client_of(admin).get(page).text
+    later(days=8)
+    assert "Their temporary password expired" in client_of(admin).get(page).text
+
+
+def test_an_admin_whose_password_expired_is_told_how_to_get_in_alone(admin, later):
+    password = reset_password(admin, by=None)
+    later(days=8)
+    assert "casemanager resetlogin admin" in log_in(Client(), "admin", password).text
+
+
+def test_a_simulated_user_has_no_buttons_that_would_be_refused(admin, client_of):
+    page = client_of(admin).get(f"/users/{sample_user(Role.ANALYST).pk}/").text
+    assert "Nobody can log in" in page
+    assert not [button for button in ("Reset password", "Save user", "End logins") if button in page]
 
 
 def test_nobody_can_become_a_user_that_simulated_work_is_credited_to(admin, api_of):

@@ -47,7 +47,7 @@ def test_the_decide_tab_says_what_stands_and_what_can_follow(make_case, analyst,
     page = client.get(url).text
     assert ("waits for a second person, who can agree" in page, "Recommendation" in page) == (True, False)
     agree(approval, admin)
-    assert "The offer</a> has what follows" in client.get(url).text
+    assert "is in force, so there is nothing to decide" in client.get(url).text
     assert "Still in doubt" not in client.get(case.get_absolute_url()).text
 
 

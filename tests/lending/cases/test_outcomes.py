@@ -111,6 +111,7 @@ def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, anal
 
     case.customer.accounts.update(currency="JPY")
     assert calculate_case(case).scorecard == DEFAULT_SCORECARD
+    assert "was fitted to loans in AUD and its" in client_of(analyst).get(f"/cases/{case.pk}/score/").text
     Case.objects.exclude(pk=case.pk).delete()
     calculation = assess_case(case)
     [tried] = try_draft(calculation.policy).cutoffs
