@@ -20,8 +20,8 @@ from transactions.review.undo_actions import undo
 HTMX = {"HX-Request": "true", "HX-Target": "review-panel"}
 
 
-def answered(response):
-    assert response.status_code == 200, response.text[:500]
+def answered(response, status=200):
+    assert response.status_code == status, response.text[:500]
     return response
 
 
@@ -69,7 +69,7 @@ def main():
     url = f"/transactions/edit/?direction=out&status=pending&date_to={last}"
     counted = count_selection(load_selection(payments.filter(date__lte=last)))
     edit = {"change": "category", "category": "RENT", "stamp": counted.stamp}
-    report(f"Bulk edit of {counted.rows:,} rows", seconds(lambda: answered(client.post(url, edit))), 5, "s")
+    report(f"Bulk edit of {counted.rows:,} rows", seconds(lambda: answered(client.post(url, edit), 302)), 5, "s")
 
     done = list(Action.objects.filter(pk__gt=earlier).order_by("-pk"))
     print(f"{'Undo it':52} {seconds(lambda: undo(done[0], by=analyst)):9,.1f} s")
