@@ -23,6 +23,7 @@ def connect() -> None:
 
 
 def check_after_import(*, instance: Statement, **_: object) -> None:
+    """Not only on `rows_published`: a statement that adds no rows can still cover more days, or replace rows."""
     if instance.status == Statement.Status.READY:
         queue_checks(Case.objects.filter(customer__in=instance.coverages.values("account__customer")))
 
