@@ -31,7 +31,7 @@ def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status=status_of(error))
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
-        error = ValidationError({name: _messages(found) for name, found in error.detail.items()})
+        error = ValidationError({str(name): _messages(found) for name, found in error.detail.items()})
     return exception_handler(error, context)
 
 
