@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from core.errors import InputError
@@ -85,8 +86,14 @@ def scored_cases(*, sample: bool) -> QuerySet[Case]:
 
 
 def comparable_cases(case: Case) -> QuerySet[Case]:
-    """The scored cases that `case` may be compared with. Sample and real customers are never mixed."""
-    return scored_cases(sample=case.customer.is_sample)
+    """The scored cases that `case` may be compared with. Samples and real customers never mix, nor do currencies."""
+    currency = _currency_of(case)
+    stored_as = [currency, ""] if currency == settings.CURRENCY else [currency]
+    return scored_cases(sample=case.customer.is_sample).filter(currency__in=stored_as)
+
+
+def _currency_of(case: Case) -> str:
+    return case.currency or settings.CURRENCY
 
 
 def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> RescoredCases:
@@ -128,6 +135,9 @@ def compared_case(case: Case, policy: PolicyVersion, version: ModelVersion | Non
 
 def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, list[PeerContrast]]:
     """Both cases as they stand, and their differences, largest first, which add up to the gap between the scores."""
+    if _currency_of(case) != _currency_of(other):
+        currencies = f"{case} is in {_currency_of(case)} and {other} is in {_currency_of(other)}"
+        raise InputError(f"{currencies}, so their figures cannot be compared.")
     policy, scorecard = PolicyVersion.objects.in_force(), case_scorecard(case)
     mine, theirs = (compared_case(one, policy, scorecard) for one in (case, other))
     lines = zip(mine.lines, theirs.lines, strict=True)

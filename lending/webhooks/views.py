@@ -87,10 +87,14 @@ def send_test(request: UserRequest, pk: int) -> HttpResponse:
     return redirect(manage_webhooks.send_test(_visible_webhook(request, pk), by=request.user))
 
 
+def _when_resent(webhook: Webhook) -> str:
+    return "will be sent again" if webhook.is_active else "will be sent once the webhook is resumed"
+
+
 @admin_act
 def resend_undelivered(request: UserRequest, pk: int) -> HttpResponse:
     count = manage_webhooks.resend_undelivered(webhook := _visible_webhook(request, pk), by=request.user)
-    messages.success(request, f"{count:,} message{pluralize(count)} will be sent again.")
+    messages.success(request, f"{count:,} message{pluralize(count)} {_when_resent(webhook)}.")
     return redirect(webhook)
 
 
@@ -101,7 +105,7 @@ def delivery(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(chosen.select_related("webhook"))
     if request.method == "POST":
         manage_webhooks.resend(found.webhook, chosen, by=request.user)
-        messages.success(request, "The message will be sent again.")
+        messages.success(request, f"The message {_when_resent(found.webhook)}.")
         return redirect(found)
     context = {"delivery": found, "tone": STATUS_TONES[found.get_status_display()]}
     return render(request, "webhooks/delivery.html", context)

@@ -117,6 +117,14 @@ def test_two_cases_side_by_side_split_their_scores_difference(case, make_case, c
     assert [contrast.line.feature for contrast in context["contrasts"] if contrast.difference] == ["cover"]
 
 
+def test_cases_in_different_currencies_are_not_compared(case, make_case, client):
+    unstated, yen = make_case(120_000), make_case(170_000)
+    Case.objects.filter(pk=unstated.pk).update(currency="")
+    Case.objects.filter(pk=yen.pk).update(currency="JPY")
+    assert list(client.get(f"/cases/{case.pk}/score/").context["others"]) == [unstated]
+    assert "is in JPY, so their figures cannot" in client.get(f"/cases/{case.pk}/compare/?other={yen.pk}").text
+
+
 def test_the_memo_exports_the_frozen_figures_with_text_as_text(make_case, client, relabel):
     case = make_case(purpose="=1+1")
     seen = client.get(f"/cases/{case.pk}/decide/").context["seen"]

@@ -70,6 +70,8 @@ def test_a_receiver_can_ask_it_to_wait_or_to_stop(webhook, delivery, receiver, a
     page = client_of(admin).get(webhook.get_absolute_url())
     assert "paused because its receiver answered" in page.text
     assert page.context["table"].rows[0].get_cell("next_attempt_at") == "Paused"
+    for url in (f"/webhooks/{webhook.pk}/resend/", delivery.get_absolute_url()):
+        assert "will be sent once the webhook is resumed" in client_of(admin).post(url, follow=True).text
     api_of(admin).patch(f"/api/v1/webhooks/{webhook.pk}/", {"is_active": True}, format="json")
     attempt(delivery)
     assert delivery.status == "delivered"
