@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 from django.utils import timezone
 
@@ -11,9 +13,10 @@ from tests.factories import import_simulated
 
 
 @pytest.mark.slow
-def test_the_samples_are_upheld_appealed_stacked_tampered_and_healthy(installed, analyst, client_of):
+def test_the_samples_are_upheld_appealed_stacked_tampered_and_healthy(installed, analyst, client_of, move_clock):
+    move_clock(days=(date(2027, 1, 8) - timezone.localdate()).days)  # Each day simulates different businesses.
     options = {"scenarios": ["stacked"], "bank": "CommBank", "seed": 2718, "is_sample": True}
-    open_cases(import_simulated(1, months=7, end=timezone.localdate(), **options))
+    open_cases(import_simulated(1, months=7, end=date(2027, 1, 5), **options))
     upheld, appealed, stacked, tampered, healthy = Case.objects.order_by("pk")
     assert (healthy.recommendation, healthy.features["trend"] > -0.1) == ("approve", True)
     assert "stacking" in [flag.key for flag in calculate_case(stacked).analysis.flags]
