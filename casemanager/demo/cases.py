@@ -28,6 +28,7 @@ SMALLEST_LOAN = 1000_00
 # What a business's year looks like depends on the date of the install, so a few are simulated to choose from.
 CANDIDATES = 16
 HEALTHY_GROWTH = 0.15
+HEALTHY_PROFIT_AN_OWNER = 100_000_00
 
 
 def add_loan_book() -> None:
@@ -41,7 +42,7 @@ def open_cases(samples: list[SampleCustomer]) -> None:
     end = max(sample.rows["date"][-1] for sample in samples)
     simulation = simulate(customers=CANDIDATES, seed=31, end=end, scenarios=["healthy"], bank="CommBank", simple=True)
     complete = [business for business in simulation.businesses if _has_every_statement(business)]
-    healthy, *others = sorted(complete, key=lambda business: -_steady_growth(business, simulation))
+    healthy, *others = sorted(complete, key=lambda one: (not _can_borrow(one), -_steady_growth(one, simulation)))
     upheld, appealed, forger, *_ = sorted(others, key=lambda business: -_largest_payer_share(business, simulation))
 
     _uphold(*_decline_wrongly(import_business(upheld, simulation.rows), "Stock for a new contract"))
@@ -63,6 +64,12 @@ def open_short_history(sample: SampleCustomer) -> None:
 def _has_every_statement(business: Business) -> bool:
     """Whether all the business's accounts have statements, and there are several, so that it has transfers."""
     return len(business.accounts) > 1 and all(account.supplied for account in business.accounts)
+
+
+def _can_borrow(business: Business) -> bool:
+    """Whether something is surely left after tax and the owners' living allowance."""
+    profit = business.figures.true_revenue - business.figures.operating_expenses
+    return profit >= HEALTHY_PROFIT_AN_OWNER * len(business.owners)
 
 
 def _revenue(business: Business, simulation: Simulation) -> pl.DataFrame:

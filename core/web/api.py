@@ -72,10 +72,13 @@ def refuse_unknown_fields(body: Any) -> None:
         if name.lstrip().startswith(("{", "[")):
             raise InputError("Send JSON with the header Content-Type: application/json.")
         raise InputError(f"There is no field called {name[:60]}. This takes: {known}.")
-    sent = [name for name, field in body.fields.items() if field.read_only and name in body.initial_data]
-    stored = json.loads(JSONRenderer().render(body.to_representation(body.instance))) if sent and body.instance else {}
-    for name in stored.keys() & sent:
-        if body.initial_data[name] != stored[name]:  # A program may send back what it was given.
+    read_only = {name for name, field in body.fields.items() if field.read_only}
+    sent = read_only & body.initial_data.keys()
+    if not body.instance or not sent or sent == read_only:  # A program may send back all that it read, however old.
+        return
+    stored = json.loads(JSONRenderer().render(body.to_representation(body.instance)))
+    for name in sorted(sent & stored.keys()):
+        if body.initial_data[name] != stored[name]:
             raise InputError(f"The field {name} cannot be changed here. Leave it out.")
 
 

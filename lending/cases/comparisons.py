@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from core.errors import InputError
 from lending.cases.assessments import calculate_case_under, case_scorecard, stored_features
 from lending.cases.models import Case
+from lending.cases.models.cases import CaseQuerySet
 from lending.cashflow.figures import Figure
 from lending.cashflow.trends import Floats
 from lending.policy.models import PolicyVersion
@@ -81,15 +82,13 @@ class RescoredCases(NamedTuple):
     points: Floats
 
 
-def scored_cases(*, sample: bool) -> QuerySet[Case]:
+def scored_cases(*, sample: bool) -> CaseQuerySet:
     return Case.objects.filter(score__isnull=False, customer__is_sample=sample)
 
 
 def comparable_cases(case: Case) -> QuerySet[Case]:
     """The scored cases that `case` may be compared with. Samples and real customers never mix, nor do currencies."""
-    currency = _currency_of(case)
-    stored_as = [currency, ""] if currency == settings.CURRENCY else [currency]
-    return scored_cases(sample=case.customer.is_sample).filter(currency__in=stored_as)
+    return scored_cases(sample=case.customer.is_sample).in_currency(_currency_of(case))
 
 
 def _currency_of(case: Case) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lending.cases.comparisons import rescore, scored_cases
 from lending.cases.models import Case
-from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.policy.scorecards import currency_of, live_scorecard, scorecard_of
 from lending.scoring.features import FEATURES
 from lending.scoring.peers import find_clusters, project_2d
 
@@ -39,8 +39,8 @@ class PortfolioGroup:
 
 
 def group_portfolio(*, sample: bool) -> list[PortfolioGroup]:
-    scorecard = scorecard_of(live_scorecard(sample=sample))
-    rescored = rescore(scored_cases(sample=sample), scorecard)
+    scorecard = scorecard_of(live := live_scorecard(sample=sample))
+    rescored = rescore(scored_cases(sample=sample).in_currency(currency_of(live)), scorecard)
     if not rescored.points.size:
         return []
     cases = Case.objects.select_related("customer").in_bulk(rescored.ids)

@@ -23,10 +23,15 @@ def live_scorecard_for(customer: Customer, *, left_out: Iterable[Account] = ()) 
     return version
 
 
+def currency_of(version: ModelVersion | None) -> str | None:
+    """None for the default points, which suit any."""
+    return version.settings.get("currency") if version else None
+
+
 def is_foreign(version: ModelVersion | None, currencies: Iterable[str]) -> bool:
     """Whether the scorecard was fitted in none of `currencies`. Some of its features are amounts."""
     theirs = {currency or settings.CURRENCY for currency in currencies}
-    fitted_in = version and version.settings.get("currency")
+    fitted_in = currency_of(version)
     return bool(fitted_in and theirs and fitted_in not in theirs)
 
 

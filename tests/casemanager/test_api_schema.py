@@ -25,7 +25,9 @@ def test_whatever_takes_a_query_refuses_a_misspelt_one(installed, admin, api_of)
 
 def test_a_read_only_field_may_be_sent_back_but_not_changed(customer, analyst, api_of):
     api, url = api_of(analyst), f"/api/v1/customers/{customer.pk}/"
-    assert api.patch(url, api.get(url).json() | {"industry": "Bakery"}, format="json").status_code == 200
+    read_earlier = api.get(url).json() | {"created_at": "2020-01-01T00:00:00Z"}
+    assert api.patch(url, read_earlier | {"industry": "Bakery"}, format="json").status_code == 200
+    assert api.patch(url, {"id": customer.pk, "industry": "Cafe"}, format="json").status_code == 200
     assert "is_sample cannot be changed" in api.patch(url, {"is_sample": True}, format="json").text
 
 

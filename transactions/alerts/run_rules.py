@@ -44,7 +44,7 @@ def run_live_rules(
         # An alert stores every feature, but few customers have one, so the rest are computed only for those.
         for batch, rows in enumerate(rule_features.features(ids, read) if rules else ()):
             rows = rows.filter(is_chosen, UNJUDGED)
-            flagged = rows.filter(_met(rows, rules).any(axis=1))["customer_id"].unique().to_list()
+            flagged = rows["customer_id"].gather(_met(rows, rules).nonzero()[0]).unique().to_list()
             for whole in rule_features.features(flagged):
                 raised += raise_alerts(whole.filter(is_chosen), version, atomic=atomic)
             progress(batch * rule_features.CUSTOMERS_PER_BATCH / len(ids))

@@ -1,6 +1,6 @@
 """Classifying stored rows again, after the model, a customer's labels or the rows' enrichment have changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 from django.db import transaction
@@ -49,6 +49,14 @@ def reclassify(
         done += len(batch)
         progress(done / len(unreviewed))
     return moved
+
+
+def revise_reviewed_customers(customers: Sequence[int], *, atomic: Atomic) -> None:
+    """Revise the recurrence of those whom `reclassify` passes over, since they have no unreviewed row."""
+    rows = Transaction.objects.ready()
+    for customer in customers:
+        if not rows.unreviewed().filter(customer=customer).exists():
+            revise_recurrence(load_rows(rows.filter(customer=customer)), atomic=atomic)
 
 
 def customers_with_several_statements(statements: list[int], *, unless_in: list[int]) -> list[int]:

@@ -12,7 +12,7 @@ from core.db import bulk
 from lending.cases.models import Case
 from lending.cashflow.loans import Loan
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import scorecard_of
+from lending.policy.scorecards import currency_of, scorecard_of
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.features import FEATURES, compute_features
 from lending.scoring.fit_scorecard import MIN_LOANS_PER_OUTCOME, auc
@@ -72,7 +72,8 @@ class ScorecardAdapter(ModelAdapter):
         return sum(len(curve.values) for curve in self.scorecard.curves.values())
 
     def _cases(self) -> pl.DataFrame:
-        return load_case_features(Case.objects.filter(customer__is_sample=self.sample), "outcome")
+        cases = Case.objects.filter(customer__is_sample=self.sample).in_currency(currency_of(self.version))
+        return load_case_features(cases, "outcome")
 
     def _scores(self, cases: pl.DataFrame) -> Floats:
         return self._score({name: cases[name].to_numpy() for name in FEATURES})

@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -42,6 +43,11 @@ class CaseQuerySet(models.QuerySet["Case"]):
             for name in APPROVED_TERMS
         }
         return self.annotate(**terms, amount_shown=Coalesce("approved_amount", "amount"))
+
+    def in_currency(self, currency: str | None) -> Self:
+        """All of them, for None."""
+        stored_as = [currency, ""] if currency == settings.CURRENCY else [currency]
+        return self.filter(currency__in=stored_as) if currency else self
 
     def with_outcome(self) -> Self:
         return self.exclude(outcome="")

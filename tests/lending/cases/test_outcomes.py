@@ -10,6 +10,7 @@ from lending.cases.assessments import assess_case, calculate_case
 from lending.cases.models import Case, Decision, Event, ProtectedAttribute
 from lending.cases.outcomes import import_outcomes
 from lending.cases.policy_drafts import try_draft
+from lending.cases.portfolio import group_portfolio
 from lending.cases.scorecard_training import measure_past_loans
 from lending.cases.timeline import records_default
 from lending.scoring.scorecard import DEFAULT_SCORECARD
@@ -109,7 +110,13 @@ def test_a_fitted_scorecard_is_only_a_candidate_until_it_is_made_live(case, anal
     for url in (f"/cases/scorecard/{version.pk}/", "/cases/portfolio/", f"/cases/{case.pk}/score/"):
         assert client_of(analyst).get(url).status_code == 200
 
+    def portfolio():
+        return {one for group in group_portfolio(sample=False) for one in group.cases}
+
+    assert case in portfolio()
     case.customer.accounts.update(currency="JPY")
+    assess_case(case)
+    assert case not in portfolio()
     assert calculate_case(case).scorecard == DEFAULT_SCORECARD
     assert "was fitted to loans in AUD and its" in client_of(analyst).get(f"/cases/{case.pk}/score/").text
     Case.objects.exclude(pk=case.pk).delete()

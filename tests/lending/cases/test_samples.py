@@ -31,6 +31,14 @@ def test_the_samples_are_upheld_appealed_stacked_tampered_and_healthy(installed,
     assert f'href="{decisions[-1].get_absolute_url()}">Decision</a>' in page
 
 
+@pytest.mark.slow
+def test_the_healthy_sample_is_approved_on_a_day_when_the_steadiest_business_cannot_borrow(installed, move_clock):
+    move_clock(days=(date(2027, 8, 16) - timezone.localdate()).days)
+    options = {"scenarios": ["stacked"], "bank": "CommBank", "seed": 2718, "is_sample": True}
+    open_cases(import_simulated(1, months=7, end=date(2027, 8, 13), **options))
+    assert Case.objects.get(purpose="A second site").recommendation == "approve"
+
+
 def test_past_sample_loans_can_be_fitted_to_and_compared_but_never_with_real_ones(installed, analyst, client_of):
     add_past_loans(3)
     first, second, _ = Case.objects.order_by("pk")

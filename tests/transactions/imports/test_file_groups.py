@@ -13,6 +13,8 @@ from tests.transactions.imports.exports import TrueRow, csv_with_ids, ofx, plain
 from transactions.imports import store_rows, undo_imports, uploads
 from transactions.imports.match_accounts import account_named
 from transactions.imports.packs import start_pack
+from transactions.ledger.labels import label
+from transactions.ledger.models import Category
 
 
 def month(number, days=(3, 10, 17, 24)):
@@ -56,7 +58,8 @@ def test_files_that_wait_together_give_what_they_would_one_by_one(installed, fil
     assert outcome(together) == outcome(singly)
 
 
-def test_monthly_files_give_the_recurrence_of_one_file_and_an_undo_takes_it_back(customer):
+@pytest.mark.parametrize("is_reviewed", [False, True])
+def test_monthly_files_give_the_recurrence_of_one_file_and_an_undo_takes_it_back(customer, bookkeeper, is_reviewed):
     def rent():
         return [row.recurrence for row in customer.transactions.ready().filter(description__contains="RENT")]
 
@@ -64,6 +67,8 @@ def test_monthly_files_give_the_recurrence_of_one_file_and_an_undo_takes_it_back
         last = send(customer, file)
         run_jobs()
     assert rent() == ["monthly"] * 3
+    if is_reviewed:
+        label(customer.transactions.all(), Category.objects.get(pk="RENT"), by=bookkeeper)
     last.refresh_from_db()
     undo_imports.undo_import(last, by=None)
     run_jobs()
