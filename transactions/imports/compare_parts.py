@@ -14,7 +14,7 @@ from transactions.ledger.frames import load_rows
 from transactions.ledger.models import Account, Coverage, Statement, Transaction
 
 
-class Comparison(NamedTuple):
+class ComparedRows(NamedTuple):
     """A part's rows: those to add, those that are stored already, and those that gave way to other stored rows."""
 
     new: pl.DataFrame
@@ -22,7 +22,7 @@ class Comparison(NamedTuple):
     left_out: pl.DataFrame
 
 
-def compare_part(part: Part, accounts: pl.DataFrame, stored: pl.DataFrame) -> Comparison:
+def compare_part(part: Part, accounts: pl.DataFrame, stored: pl.DataFrame) -> ComparedRows:
     """`accounts` and `stored` are from `load_ledger`. It sets the part's `holds` and `replaces`, and writes nothing."""
     incoming = load_part(part).join(accounts, on="account_id", maintain_order="left")
     periods = _periods(part)
@@ -32,7 +32,7 @@ def compare_part(part: Part, accounts: pl.DataFrame, stored: pl.DataFrame) -> Co
     left_out = _resolve_conflicts(part, found, undecided, periods, stored)
     new = found.new.join(left_out, on="row", how="anti").sort("account_id", "row").select(*incoming.columns, "place")
     duplicates = found.pairs.join(incoming, on="row").select("line", "account_id", transaction_id="id")
-    return Comparison(new, duplicates, left_out)
+    return ComparedRows(new, duplicates, left_out)
 
 
 def load_ledger(account_ids: list[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
