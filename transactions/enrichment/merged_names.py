@@ -5,8 +5,6 @@ Such a counterparty goes by several names. An entry for any of them is an entry 
 
 from collections import defaultdict
 
-from django.db.models import Q
-
 from ml.enrichment.listed_names import SHORTEST_CUT_AT_END
 from ml.enrichment.lists import ListedName
 from ml.enrichment.text import normalise_names
@@ -17,9 +15,11 @@ Curated = tuple[str, str, str | None]
 
 
 def curated_counterparties() -> tuple[Curated, ...]:
-    merged = Counterparty.objects.exclude(merged_into=None)
-    chosen = Q(merged_into__isnull=False) | Q(renamed_at__isnull=False) | Q(pk__in=merged.values("merged_into"))
-    return tuple(Counterparty.objects.filter(chosen).order_by("key").values_list("key", "name", "merged_into__key"))
+    merged = Counterparty.objects.filter(merged_into__isnull=False)
+    renamed = Counterparty.objects.filter(renamed_at__isnull=False)
+    # Every import asks. Given an OR, or an order, the database reads all the counterparties.
+    chosen = merged.values("pk").union(merged.values("merged_into"), renamed.values("pk"), all=True)
+    return tuple(sorted(Counterparty.objects.filter(pk__in=chosen).values_list("key", "name", "merged_into__key")))
 
 
 def with_merged_names(entries: list[ListedName], curated: tuple[Curated, ...]) -> list[ListedName]:

@@ -2,7 +2,7 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from core.access.roles import Can, users_who
 from core.web.filters import CheckboxFilter, IdFilter, IdListFilter, MoneyFilter, YesNoFilter
@@ -179,7 +179,7 @@ class TransactionFilter(filters.FilterSet):
         return rows.filter(pk__in=MovedRow.objects.filter(action=action).values("transaction"))
 
     def once_labelled_by(self, rows: Rows, _: str, user: int) -> Rows:
-        return rows.filter(Exists(Label.objects.filter(transaction=OuterRef("pk"), action__by=user)))
+        return rows.filter(index_hints.id_in("pk", Label.objects.filter(action__by=user).values("transaction")))
 
     def split_rows(self, rows: Rows, _: str, is_ticked: bool) -> Rows:
         return rows.filter(pk__in=Split.in_force().values("transaction")) if is_ticked else rows

@@ -9,6 +9,7 @@ from django.utils import timezone
 from core.access.querysets import ViewAllQuerySet
 from core.access.roles import Can
 from transactions.ledger.models import Statement, Transaction
+from transactions.ledger.models.customers import of_visible_customers
 from transactions.ledger.models.dependents import deleted_with_transaction
 
 
@@ -84,7 +85,7 @@ class TrialDecisionQuerySet(models.QuerySet["TrialDecision"]):
         if not user.has_perm(Can.SUPERVISE):
             return self.none()
         ready = self.unsettled().exclude(transaction__statement__in=Statement.objects.unready())
-        return ready.filter(transaction__in=Transaction.objects.visible_to(user)).exclude(reviewer=user)
+        return ready.filter(of_visible_customers(user, "transaction__customer")).exclude(reviewer=user)
 
 
 @deleted_with_transaction("transaction")

@@ -10,7 +10,8 @@ from tests.factories import import_rows
 from transactions.ledger import index_hints, search, statistics, views
 from transactions.ledger.amount_index import rough_amounts
 from transactions.ledger.filters import PagedTransactionFilter, TransactionFilter
-from transactions.ledger.models import Transaction
+from transactions.ledger.labels import label
+from transactions.ledger.models import Category, Transaction
 from transactions.ledger.removal import delete_rows
 
 WORDS = ["Bunnings 12", "BUNNINGS 34", "Café 100%", "Rent_a_car 002204"]
@@ -82,6 +83,12 @@ def test_filters_for_one_page_find_the_same_rows(rows, monkeypatch, page_rows):
     }
     for filters in (TransactionFilter, PagedTransactionFilter):
         assert {query: filters(QueryDict(query)).qs.count() for query in expected} == expected
+
+
+def test_rows_are_found_by_whoever_once_labelled_them(rows, analyst, bookkeeper):
+    for some, by in ((rows[:3], bookkeeper), (rows[2:4], analyst)):
+        label(Transaction.objects.filter(pk__in=[row.pk for row in some]), Category.objects.get(pk="RENT"), by=by)
+    assert set(TransactionFilter({"labelled_by": bookkeeper.pk}).qs) == set(rows[:3])
 
 
 def test_many_matches_are_counted_from_the_index_alone(rows, django_assert_num_queries):
