@@ -69,7 +69,7 @@ def splits(cards: pl.DataFrame, household: pl.DataFrame) -> Iterator[Split]:
         yield later("no customers named", some.with_columns(**anonymous))
         yield by_value("new descriptions", some.with_columns(**anonymous), "description")
         # Each department keeps its own chart of accounts, which makes a hundred or more categories.
-        fine = some.with_columns(category=pl.concat_str("industry", "category"))
+        fine = some.with_columns(category=pl.concat_str("industry", "category", ignore_nulls=True))
         yield at_random("very many categories", fine)
 
 
