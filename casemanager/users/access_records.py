@@ -20,7 +20,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from casemanager.users import two_step
-from casemanager.users.passwords import has_temporary_password, temporary_since
+from casemanager.users.passwords import temporary_since
 from core.access.roles import Role, role_of, set_role
 from core.audit.models import Entry
 from core.audit.trail import record
@@ -109,11 +109,12 @@ def _state_of(subject: str, holder: User | Customer | Webhook | None) -> dict[st
         return {name: getattr(holder, name) for name in WEBHOOK_FIELDS}
     if isinstance(holder, Customer):
         return {"assignees": list(holder.assignees.values_list("pk", flat=True))}
+    since = temporary_since(holder)
     return {
         "fields": {name: getattr(holder, name) for name in ("is_active", "password", "email")},
         "role": role_of(holder),
-        "temporary": has_temporary_password(holder),
-        "temporary_since": temporary_since(holder),
+        "temporary": since is not None,
+        "temporary_since": since,
         "authenticators": list(Authenticator.objects.filter(user=holder).values("type", "data")),
         "sign_on_ids": list(SocialAccount.objects.filter(user=holder).values_list("uid", flat=True)),
     }

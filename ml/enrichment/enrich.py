@@ -22,7 +22,7 @@ def enrich(
 
     Rows need `customer`, `date`, `amount` and `description`, and may have each customer's `own_names`, `owners`
     and `own_accounts`. `history` is the customers' earlier rows (`customer`, `date`, `amount`, `counterparty`), and
-    only informs recurrence. `extras=False` leaves out the columns that cost work for every row and no model reads.
+    only informs recurrence. `extras=False` leaves out `EXTRAS`, which cost work for every row.
     """
     rows = rows.drop(*COLUMNS, *EXTRAS, strict=False)
     lists = lists or default_lists()

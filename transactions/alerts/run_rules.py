@@ -1,7 +1,7 @@
 """Running the live rules, and raising an alert for each row that meets one."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
@@ -39,16 +39,24 @@ def run_live_rules(
         ids = list(customers.filter(is_sample=sample).values_list("pk", flat=True))
         if not ids or (version := rulesets.live_rules(sample=sample)) is None:
             continue
-        rules = rulesets.rules_of(version)
-        read = {name for rule in rules.values() for name in columns_of(rule.condition)}
-        # An alert stores every feature, but few customers have one, so the rest are computed only for those.
-        for batch, rows in enumerate(rule_features.features(ids, read) if rules else ()):
-            rows = rows.filter(is_chosen, UNJUDGED)
-            flagged = rows["customer_id"].gather(_met(rows, rules).nonzero()[0]).unique().to_list()
-            for whole in rule_features.features(flagged):
-                raised += raise_alerts(whole.filter(is_chosen), version, atomic=atomic)
+        for batch, flagged in enumerate(_flagged_customers(ids, rulesets.rules_of(version), is_chosen)):
+            wholes = rule_features.features(flagged)
+            raised += sum(raise_alerts(rows.filter(is_chosen), version, atomic=atomic) for rows in wholes)
             progress(batch * rule_features.CUSTOMERS_PER_BATCH / len(ids))
     return raised
+
+
+def _flagged_customers(customers: list[int], rules: rulesets.RuleSet, is_chosen: pl.Expr) -> Iterator[list[int]]:
+    """For each batch, those with a chosen row that would get an alert, found from only the features that `rules` read.
+
+    An alert stores every feature, but few customers have one, so the rest are computed only for these.
+    """
+    if not rules:
+        return
+    read = {name for rule in rules.values() for name in columns_of(rule.condition)}
+    for rows in rule_features.features(customers, read):
+        rows = rows.filter(is_chosen, UNJUDGED)
+        yield rows["customer_id"].gather(_met(rows, rules).nonzero()[0]).unique().to_list()
 
 
 def raise_alerts(rows: pl.DataFrame, version: ModelVersion, *, atomic: Atomic) -> int:
