@@ -5,16 +5,13 @@ import ssl
 import subprocess
 import sys
 import time
-import uuid
 from contextlib import contextmanager, suppress
-from urllib.parse import urlsplit
 
 import httpx
-import psycopg
 
 from core.access.roles import Role
 from tests.factories import PASSWORD
-from tests.servers import free_port
+from tests.servers import Postgres, free_port
 
 SET_UP = """
 import sys
@@ -103,14 +100,12 @@ class Site:
 
 @contextmanager
 def own_database():
-    """The environment for an empty database: a new one on the PostgreSQL server in DATABASE_URL, or else SQLite."""
-    server = os.environ.get("DATABASE_URL")
-    if not server:
+    """The environment for an empty database, of the kind that DATABASE_URL names.
+
+    PostgreSQL gets a server of its own, because an erasure would wait for every other test's transaction.
+    """
+    if not os.environ.get("DATABASE_URL"):
         yield {}
         return
-    name = f"site_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    yield {"DATABASE_URL": urlsplit(server)._replace(path=f"/{name}").geturl()}
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with Postgres("-c fsync=off") as server:
+        yield {"DATABASE_URL": server.url}

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from django.db import OperationalError, connection
+from django.db import InternalError, OperationalError, connection
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
@@ -17,12 +17,15 @@ from transactions.ledger.models import Counterparty, Transaction, Wording
 from transactions.review.models import Rule
 
 MAX_WAIT_S = 600
-LONG_READ = "a long read, such as a backup, is using the database"
+MAX_REWRITES = 3
+LONG_TRANSACTION = "a long transaction, such as a backup, is using the database or its server"
+# This query's own `backend_xmin` stands for the writers in the server's other databases, as that of VACUUM FULL will.
 OLDER_TRANSACTIONS = """
     SELECT 1 FROM pg_stat_activity
-    WHERE datname = current_database() AND backend_type = 'client backend' AND xact_start < %s
+    WHERE datname = current_database() AND age(backend_xmin) > age(%s::xid)
+        AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
 """
-HELD_BY_A_LONG_TRANSACTION = """
+HELD_FOR_LONG = """
     SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE datname = current_database() AND backend_type = 'client backend' AND relation = %s::regclass
         AND pid <> pg_backend_pid() AND xact_start < clock_timestamp() - interval '1 second'
@@ -78,7 +81,7 @@ def compact() -> None:
     ((usual_wait,),) = execute("PRAGMA busy_timeout")
     execute("PRAGMA busy_timeout = 50")
     try:
-        for _ in _poll(LONG_READ):
+        for _ in _poll(LONG_TRANSACTION):
             is_blocked, *_counts = execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
             if not is_blocked:
                 return
@@ -87,36 +90,48 @@ def compact() -> None:
 
 
 def _compact_postgresql() -> None:
-    # VACUUM copies any deleted row that an older transaction can still see.
-    ((began,),) = execute("SELECT clock_timestamp()")
-    for _ in _poll(LONG_READ):
-        if not execute(OLDER_TRANSACTIONS, began):
-            break
     execute("SET lock_timeout = '2s'")
     try:
         # The planner's statistics come last. They hold samples of each column, and the old ones stay as dead rows.
-        for table in [*connection.introspection.django_table_names(only_existing=True), "pg_statistic"]:
-            for _ in _poll(LONG_READ):
-                if _rewrite_table(connection.ops.quote_name(table)):
-                    break
+        for tables in (connection.introspection.django_table_names(only_existing=True), ["pg_statistic"]):
+            _wait_for_older_transactions()
+            for table in tables:
+                _rewrite_table(connection.ops.quote_name(table))
     finally:
         execute("RESET lock_timeout")
 
 
-def _rewrite_table(table: str) -> bool:
-    """Return False if the table is in use.
+def _wait_for_older_transactions() -> None:
+    """VACUUM FULL copies any deleted row that an older transaction might still see."""
+    ((next_id,),) = execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text")
+    for _ in _poll(LONG_TRANSACTION):
+        if not execute(OLDER_TRANSACTIONS, next_id):
+            return
 
-    Every other query queues behind a VACUUM that is waiting for its lock, so it does not ask while it would wait long.
-    """
-    if execute(HELD_BY_A_LONG_TRANSACTION, table):
-        return False
-    try:
-        execute(f"VACUUM (FULL, ANALYZE) {table}")
-    except OperationalError as error:
-        if getattr(error.__cause__, "sqlstate", None) != "55P03":  # lock_not_available
-            raise
-        return False
-    return True
+
+def _rewrite_table(table: str) -> None:
+    """Other queries queue behind a VACUUM that is waiting for its lock, so it does not ask while it would wait long."""
+    failures = 0
+    for _ in _poll(LONG_TRANSACTION):
+        if execute(HELD_FOR_LONG, table):
+            continue
+        try:
+            execute(f"VACUUM (FULL, ANALYZE) {table}")
+            return
+        except OperationalError as error:
+            if _sqlstate(error) != "55P03":  # lock_not_available
+                raise
+        except InternalError as error:
+            # PostgreSQL's bug 18351: it tries to copy a row that was deleted since we waited, finds that the row's
+            # long values have gone, and reports data_corrupted. Nothing is damaged, and waiting again cures it.
+            failures += 1
+            if _sqlstate(error) != "XX001" or failures == MAX_REWRITES:
+                raise
+            _wait_for_older_transactions()
+
+
+def _sqlstate(error: Exception) -> str | None:
+    return getattr(error.__cause__, "sqlstate", None)
 
 
 def _delete_unused_counterparties() -> None:

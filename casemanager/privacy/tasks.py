@@ -56,7 +56,7 @@ def erase_customers(run: Run, at_once: bool = False) -> dict[str, Any]:
             with run.atomic():
                 Erasure.objects.filter(job=run.job).update(job=_tonights_job())
             return {"message": TONIGHT, "url": reverse("privacy:retention")}
-        run.announce(0.9, "Deleted. Rewriting the database's files, once no backup or other long read is using them…")
+        run.announce(0.9, "Deleted. Rewriting the database's files, once no backup or long transaction is using them…")
         erase_customer.finish(erasures)
     if waiting := Erasure.objects.filter(job=run.job).awaiting_decision().first():
         return {"message": "It waits for an admin to decide on its near matches.", "url": waiting.get_absolute_url()}

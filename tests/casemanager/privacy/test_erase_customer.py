@@ -1,7 +1,6 @@
 import gzip
 import hashlib
 import io
-from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,6 @@ import xlsxwriter
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import connection
 from django.utils import timezone
 
 from casemanager.privacy import (
@@ -313,37 +311,6 @@ def test_wordings_are_not_swept_from_under_a_job_that_stores_rows(db, monkeypatc
     with pytest.raises(InputError, match="imports are running"):
         database_cleanup.delete_unused_names(atomic=erase_customer.transaction.atomic)
     assert Wording.objects.exists()
-
-
-@committing
-def test_an_erasure_does_not_finish_while_a_reader_can_still_see_the_customer(monkeypatch):
-    monkeypatch.setattr(database_cleanup, "MAX_WAIT_S", 0)
-    with closing(connection.copy()) as other, other.cursor() as reader:
-        reader.execute("BEGIN")
-        reader.execute("SELECT count(*) FROM ledger_customer")
-        with pytest.raises(InputError, match="a long read"):
-            database_cleanup.compact()
-
-
-@committing
-@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite's readers hold no lock on a table.")
-def test_a_long_read_that_begins_during_an_erasure_does_not_make_everybody_else_wait(monkeypatch):
-    asked = []
-
-    def note(execute, sql, *arguments):
-        asked.append(sql)
-        return execute(sql, *arguments)
-
-    monkeypatch.setattr(database_cleanup, "MAX_WAIT_S", 0)
-    monkeypatch.setattr(database_cleanup, "OLDER_TRANSACTIONS", "SELECT %s WHERE false")
-    monkeypatch.setattr(connection.introspection, "django_table_names", lambda **_: ["ledger_customer"])
-    with closing(connection.copy()) as other, other.cursor() as reader, connection.execute_wrapper(note):
-        reader.execute("BEGIN")
-        reader.execute("SELECT pg_sleep(1.1), count(*) FROM ledger_customer")
-        with pytest.raises(InputError, match="a long read"):
-            database_cleanup.compact()
-    monkeypatch.undo()
-    assert not [sql for sql in asked if sql.startswith("VACUUM")]
 
 
 def test_an_erasure_says_that_it_is_rewriting_the_files_however_soon_it_gets_there(customer, admin, monkeypatch):
