@@ -1,7 +1,6 @@
 """Pieces of the API that every resource shares."""
 
 import json
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
@@ -13,7 +12,6 @@ from rest_framework.request import Request
 from core import money
 from core.access.guards import Requires, api_user
 from core.errors import InputError
-from core.web.filters import refuse_unknown_filters
 
 M = TypeVar("M", bound=Model)
 
@@ -51,13 +49,9 @@ def validated(serializer: type[serializers.BaseSerializer[Any]], request: Reques
     return values
 
 
-def validated_query(
-    serializer: type[serializers.Serializer[Any]], request: Request, *, filters: Iterable[str] = ()
-) -> dict[str, Any]:
-    """Like `validated`, for the query string. It may also hold the named `filters`, which the caller reads."""
-    query = serializer(data=request.query_params, context={"request": request})
-    refuse_unknown_filters(request, {*query.fields, *filters})
-    return _validate(query)
+def validated_query(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    """Like `validated`, for the query string."""
+    return _validate(serializer(data=request.query_params, context={"request": request}))
 
 
 def _validate(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:

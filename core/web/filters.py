@@ -1,20 +1,15 @@
-"""Filters that several apps' FilterSets use, and the API's filter backend."""
+"""Filters that several apps' FilterSets use."""
 
-from collections.abc import Collection
 from typing import Any
 
 import django_filters as filters
 from django import forms
 from django.db.models import QuerySet
-from django_filters.rest_framework import DjangoFilterBackend
 from django_filters.widgets import BooleanWidget
-from rest_framework.request import Request
 
-from core.errors import InputError
 from core.web.forms import MoneyField
 
 LARGEST_ID = 2**63 - 1
-PAGING = {"cursor", "page_size"}
 
 
 class IdField(forms.IntegerField):
@@ -60,18 +55,3 @@ class CheckboxFilter(filters.BooleanFilter):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(widget=forms.CheckboxInput, **options)
-
-
-class StrictFilterBackend(DjangoFilterBackend):
-    """Rejects unknown query parameters in the API. A misspelt filter would otherwise match every row."""
-
-    def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> Any:
-        if getattr(view, "action", None) == "list":
-            filters = self.get_filterset_class(view, queryset)
-            refuse_unknown_filters(request, {*(filters.base_filters if filters else ()), *PAGING})
-        return super().filter_queryset(request, queryset, view)
-
-
-def refuse_unknown_filters(request: Request, known: Collection[str]) -> None:
-    if unknown := request.query_params.keys() - {*known, "format"}:
-        raise InputError(f"There is no filter called {min(unknown)[:60]}. This takes: {', '.join(sorted(known))}.")

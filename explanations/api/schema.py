@@ -2,18 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import wraps
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from core.access.guards import View
 from core.money import to_text
-from core.web.filters import refuse_unknown_filters
 from explanations.examples import Vote
 from ml.pnn.results import Explanation
 
@@ -28,23 +24,13 @@ TYPES: dict[type, Any] = {
 def query_schema(
     *query: type[forms.Form], responses: Any = OpenApiTypes.OBJECT, operation_id: str | None = None
 ) -> Callable[[View], View]:
-    """Document an action in OpenAPI, taking its query parameters from these forms, and refuse any others."""
+    """Document an action in OpenAPI, taking its query parameters from these forms."""
     parameters = [
         OpenApiParameter(name, TYPES.get(type(field), str), description=str(field.label or field.help_text))
         for form in query
         for name, field in form.base_fields.items()
     ]
-    documented = extend_schema(parameters=parameters, request=None, responses=responses, operation_id=operation_id)
-
-    def decorate(method: View) -> View:
-        @wraps(method)
-        def checked(view: APIView, request: Request, **path: str) -> Any:
-            refuse_unknown_filters(request, [parameter.name for parameter in parameters])
-            return method(view, request, **path)
-
-        return cast(View, documented(checked))
-
-    return decorate
+    return extend_schema(parameters=parameters, request=None, responses=responses, operation_id=operation_id)
 
 
 def explanation_json(explanation: Explanation) -> dict[str, Any]:

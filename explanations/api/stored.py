@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -36,6 +35,14 @@ class BulkSerializer(serializers.Serializer[Any]):
     case = serializers.IntegerField(required=False, min_value=0, max_value=LARGEST_ID)
 
 
+class StoredExplanationSerializer(serializers.Serializer[Any]):
+    """It also has the figures of `transactions/ID/explanation/`."""
+
+    id = serializers.IntegerField()
+    reason = serializers.CharField()
+    evidence = serializers.ListField(child=serializers.DictField())
+
+
 class StoredExplanationViewSet(VisibleViewSet[StoredExplanation]):
     """The exact explanations that a bulk job stored. Each has the id of its transaction."""
 
@@ -44,12 +51,12 @@ class StoredExplanationViewSet(VisibleViewSet[StoredExplanation]):
     serializer_class = BulkSerializer
     filterset_class = StoredExplanationFilter
 
-    @extend_schema(responses=OpenApiTypes.OBJECT, operation_id="explanations_list")
+    @extend_schema(responses=StoredExplanationSerializer(many=True))
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         page = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
         return self.get_paginated_response(self._shown(page or []))
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=StoredExplanationSerializer)
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return Response(self._shown([self.get_object()])[0])
 

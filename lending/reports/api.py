@@ -41,7 +41,7 @@ class CaseReportView(GenericAPIView[Case]):
         """A `total`, and `rows` of groups. Each figure has its `value`, its number of `cases`, and their `url`."""
         if name not in REPORTS:
             raise Http404
-        by = validated_query(ReportGroupingSerializer, request, filters=ReportFilter.base_filters)["by"]
+        by = validated_query(ReportGroupingSerializer, request)["by"]
         filters = ReportFilter(request.query_params, Case.objects.visible_to(api_user(request)))
         report = CaseReport(REPORTS[name], filtered(filters), by)
         link = link_within(filters, request.build_absolute_uri(reverse("api:report-cases")))

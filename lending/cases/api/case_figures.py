@@ -9,7 +9,6 @@ from rest_framework.response import Response
 from core.access.guards import api_user
 from core.db import bulk
 from core.web.api import validated
-from core.web.filters import PAGING, refuse_unknown_filters
 from core.web.forms import cleaned
 from lending.cases import (
     adjustments,
@@ -63,7 +62,6 @@ class CaseFigureActions(BaseCaseViewSet):
     @action(detail=True)
     def explanation(self, request: Request, pk: str) -> Response:
         """The points against a peer group, the months and rows that moved the score, and similar cases."""
-        refuse_unknown_filters(request, forms.PeersForm.base_fields)
         calculation = assess_case(case := self.get_object())
         analysis, assessment = calculation.analysis, comparisons.require_score(case, calculation.assessment)
         group = forms.PeersForm(request.query_params).group()
@@ -86,7 +84,6 @@ class CaseFigureActions(BaseCaseViewSet):
     @extend_schema(parameters=[OpenApiParameter("other", int, required=True)], responses=OBJECT)
     @action(detail=True)
     def compare(self, request: Request, pk: str) -> Response:
-        refuse_unknown_filters(request, forms.OtherCaseForm.base_fields)
         other = get_object_or_404(self.get_queryset(), pk=cleaned(forms.OtherCaseForm(request.query_params))["other"])
         mine, theirs, contrasts = comparisons.side_by_side(self.get_object(), other)
         scores = {"score": mine.score, "other_score": theirs.score}
@@ -100,7 +97,6 @@ class CaseFigureActions(BaseCaseViewSet):
     @action(detail=True)
     def rows(self, request: Request, pk: str) -> Response:
         """The transactions behind a figure, flow, flag, month, day, lender or payer."""
-        refuse_unknown_filters(request, {*RowSelectionForm.base_fields, *PAGING})
         case = self.get_object()
         ids = select_rows(assess_case(case).analysis, request.query_params).rows["id"]
         chosen = Transaction.objects.filter(customer=case.customer_id, pk__in=bulk.id_list(ids))

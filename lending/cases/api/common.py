@@ -8,7 +8,6 @@ from rest_framework.response import Response
 from core.access.guards import Requires
 from core.access.roles import Can
 from core.web.api import VisibleViewSet
-from core.web.filters import PAGING, refuse_unknown_filters
 from lending.cases import serializers as case_serializers
 from lending.cases.api.changes import AsOfPagination
 from lending.cases.api.schema import Serializer
@@ -32,5 +31,4 @@ class BaseCaseViewSet(VisibleViewSet[Case]):
         return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
 
     def _page_of(self, relation: str, serializer: Serializer) -> Response:
-        refuse_unknown_filters(self.request, PAGING)
         return self._page(getattr(self.get_object(), relation).all(), serializer)

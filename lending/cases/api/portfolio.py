@@ -9,7 +9,6 @@ from core.access.guards import Requires, api_user
 from core.access.roles import Can
 from core.jobs.api import JobSerializer, accepted
 from core.web.api import validated
-from core.web.filters import refuse_unknown_filters
 from lending.cases import (
     outcomes,
     tasks,
@@ -31,7 +30,6 @@ class PortfolioActions(BaseCaseViewSet):
     @action(detail=False, requires=Requires(read=Can.VIEW_ALL))
     def portfolio(self, request: Request) -> Response:
         """The cases, clustered by why they scored as they did."""
-        refuse_unknown_filters(request, [SAMPLE_PARAMETER.name])
         groups = group_portfolio(sample=request_uses_samples(request._request))
         return Response(
             {
@@ -56,7 +54,6 @@ class PortfolioActions(BaseCaseViewSet):
     @extend_schema(request=None, parameters=[SAMPLE_PARAMETER], responses={202: JobSerializer})
     @action(detail=False, methods=["post"], url_path="fit-scorecard", requires=REQUIRES_TRAIN)
     def fit_scorecard(self, request: Request) -> Response:
-        refuse_unknown_filters(request, [SAMPLE_PARAMETER.name])
         return accepted(
             tasks.fit_scorecard.enqueue(by=api_user(request), sample=request_uses_samples(request._request))
         )

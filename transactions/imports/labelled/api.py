@@ -59,7 +59,7 @@ class LabelsViewSet(viewsets.GenericViewSet[Transaction]):
     @action(detail=False, requires=Requires(read=Can.USE))
     def export(self, request: Request) -> HttpResponseBase:
         """The transactions that a filter finds, as a file."""
-        asked = validated_query(ExportQuerySerializer, request, filters=TransactionFilter.base_filters)
+        asked = validated_query(ExportQuerySerializer, request)
         by, to = api_user(request), asked["to"]
         rows = self.filter_queryset(Transaction.objects.visible_to(by))
         if to == "application":

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from core.access.guards import api_user
 from core.web.api import MoneyApiField, VisibleIdField, validated, validated_query
-from core.web.filters import LARGEST_ID, refuse_unknown_filters
+from core.web.filters import LARGEST_ID
 from transactions.ledger.filters import TransactionFilter
 from transactions.ledger.models import Customer, Transaction
 from transactions.review import bulk_edit, corrections
@@ -114,5 +114,4 @@ class BulkViewSet(viewsets.GenericViewSet[Transaction]):
         return created(bulk_edit.edit_in_bulk(self._chosen(request), by=api_user(request), **params))
 
     def _chosen(self, request: Request) -> pl.DataFrame:
-        refuse_unknown_filters(request, TransactionFilter.base_filters)
         return bulk_edit.load_selection(self.filter_queryset(Transaction.objects.visible_to(api_user(request))))
