@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from core.errors import InputError
@@ -88,11 +87,7 @@ def scored_cases(*, sample: bool) -> CaseQuerySet:
 
 def comparable_cases(case: Case) -> QuerySet[Case]:
     """The scored cases that `case` may be compared with. Samples and real customers never mix, nor do currencies."""
-    return scored_cases(sample=case.customer.is_sample).in_currency(_currency_of(case))
-
-
-def _currency_of(case: Case) -> str:
-    return case.currency or settings.CURRENCY
+    return scored_cases(sample=case.customer.is_sample).in_currency(case.effective_currency)
 
 
 def rescore(cases: QuerySet[Case], scorecard: Scorecard) -> RescoredCases:
@@ -134,8 +129,8 @@ def compared_case(case: Case, policy: PolicyVersion, version: ModelVersion | Non
 
 def side_by_side(case: Case, other: Case) -> tuple[ComparedCase, ComparedCase, list[PeerContrast]]:
     """Both cases as they stand, and their differences, largest first, which add up to the gap between the scores."""
-    if _currency_of(case) != _currency_of(other):
-        currencies = f"{case} is in {_currency_of(case)} and {other} is in {_currency_of(other)}"
+    if case.effective_currency != other.effective_currency:
+        currencies = f"{case} is in {case.effective_currency} and {other} is in {other.effective_currency}"
         raise InputError(f"{currencies}, so their figures cannot be compared.")
     policy, scorecard = PolicyVersion.objects.in_force(), case_scorecard(case)
     mine, theirs = (compared_case(one, policy, scorecard) for one in (case, other))

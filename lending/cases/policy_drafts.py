@@ -156,11 +156,13 @@ def _needs_calculating(case: _StoredCase, in_force: Policy, draft: Policy) -> bo
 
 def _record(calculation: CaseCalculation, live: ModelVersion | None) -> CaseRecord:
     summary = summary_of(calculation)
-    return CaseRecord(summary["facts"], summary["features"], is_foreign(live, [summary["currency"]]))
+    return CaseRecord(
+        summary["facts"], summary["features"], is_foreign(live, [Case.currency_meant_by(summary["currency"])])
+    )
 
 
 def _stored_record(case: _StoredCase, live: ModelVersion | None) -> CaseRecord:
-    return CaseRecord(case.facts, case.features, is_foreign(live, [case.currency]))
+    return CaseRecord(case.facts, case.features, is_foreign(live, [Case.currency_meant_by(case.currency)]))
 
 
 def _held(record: CaseRecord) -> CaseRecord:

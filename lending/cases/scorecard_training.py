@@ -50,12 +50,12 @@ def as_at_application(case: Case) -> CaseCalculation:
 def _measure(case: Case) -> tuple[dict[str, Floats], str] | None:
     """The loan's features and currency."""
     if case.is_summary:
-        return stored_features(case), case.currency or settings.CURRENCY
+        return stored_features(case), case.effective_currency
     calculation = as_at_application(case)
     lacks = {shortfall.lack for shortfall in calculation.analysis.shortfalls}
     if lacks & {MissingKind.NO_ROWS, MissingKind.CURRENCIES}:
         return None
-    return compute_features(calculation.assessment.history), calculation.analysis.currency or settings.CURRENCY
+    return compute_features(calculation.assessment.history), Case.currency_meant_by(calculation.analysis.currency)
 
 
 def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lambda _: None) -> PastLoans:

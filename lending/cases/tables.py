@@ -24,7 +24,7 @@ CASE_EXPORT = Export(
     | {"reasons": "decision__result__assessment__reasons", "industry": "customer__industry"}
     | {name: name for name in ("product", "broker", "currency", "offer_status")},
     amounts={"amount", "approved_amount", "approved_fees"},
-    formats={"decided_on": timezone.localdate, "reasons": " ".join, "currency": lambda code: code or settings.CURRENCY},
+    formats={"decided_on": timezone.localdate, "reasons": " ".join, "currency": Case.currency_meant_by},
 )
 
 
@@ -68,7 +68,7 @@ class CaseTable(tables.Table):
         return queryset.order_by(running, F("waiting_since").asc(nulls_last=True), "-applied_on"), True
 
     def render_amount(self, value: int, record: Case) -> str:
-        return money(value) if record.currency in ("", settings.CURRENCY) else f"{record.currency} {money(value)}"
+        return money(value) if record.effective_currency == settings.CURRENCY else f"{record.currency} {money(value)}"
 
     def render_cover(self, value: float) -> str:
         return f"{value:.2f}"

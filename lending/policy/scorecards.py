@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from django.conf import settings
-
 from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
 from transactions.learning.live import live_version
 from transactions.learning.models import ModelVersion
@@ -30,7 +28,7 @@ def currency_of(version: ModelVersion | None) -> str | None:
 
 def is_foreign(version: ModelVersion | None, currencies: Iterable[str]) -> bool:
     """Whether the scorecard was fitted in none of `currencies`. Some of its features are amounts."""
-    theirs = {currency or settings.CURRENCY for currency in currencies}
+    theirs = set(currencies)
     fitted_in = currency_of(version)
     return bool(fitted_in and theirs and fitted_in not in theirs)
 

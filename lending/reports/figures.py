@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import polars as pl
-from django.conf import settings
 from django.db.models import Count, F, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
@@ -126,7 +125,7 @@ class CaseReport:
         spellings: dict[Any, Any] = {}
         for group in groups.order_by("currency"):
             spellings.setdefault(group["key"], group.get("spelling", group["key"]))
-            currency = group["currency"] or settings.CURRENCY
+            currency = Case.currency_meant_by(group["currency"])
             for row in (self._rows[group["key"]], self.total):
                 for name in segments:
                     row.counts[name, ""] += group[f"count_{name}"]
@@ -146,7 +145,7 @@ class CaseReport:
         owing = loans.group_by("key", "currency").agg(balance_owing(timezone.localdate()).sum().alias("balance"))
         for key, currency, balance in owing.iter_rows():
             for row in (self._rows[key], self.total):
-                row.values[measure.key, currency or settings.CURRENCY] += balance
+                row.values[measure.key, Case.currency_meant_by(currency)] += balance
 
     def _add_times(self, measures: list[ReportMeasure]) -> None:
         times = self._frame(self._cases.annotate(hours=F("digest__hours_to_decide")), "key", "hours")

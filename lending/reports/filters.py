@@ -4,12 +4,12 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.conf import settings
 from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Lower
 
 from core.web.filters import IdFilter
 from lending.cases.models import Case
+from lending.cases.models.cases import CaseQuerySet
 from lending.reports.groupings import TYPED, group_key, group_labels
 from lending.reports.segments import SEGMENTS
 from transactions.ledger.models import Customer
@@ -92,8 +92,8 @@ class ReportCaseFilter(ReportFilter):
     def in_segment(self, cases: Cases, _: str, name: str) -> Cases:
         return cases.filter(SEGMENTS[name].condition)
 
-    def in_currency(self, cases: Cases, _: str, code: str) -> Cases:
-        return cases.filter(currency__in=[code, ""] if code == settings.CURRENCY else [code])
+    def in_currency(self, cases: CaseQuerySet, _: str, code: str) -> Cases:
+        return cases.in_currency(code)
 
     def declined_for(self, cases: Cases, _: str, text: str) -> Cases:
         return cases.filter(digest__reasons__text=text)

@@ -46,7 +46,7 @@ class CaseQuerySet(models.QuerySet["Case"]):
 
     def in_currency(self, currency: str | None) -> Self:
         """All of them, for None."""
-        stored_as = [currency, ""] if currency == settings.CURRENCY else [currency]
+        stored_as = [code for code in (currency, "") if Case.currency_meant_by(code) == currency]
         return self.filter(currency__in=stored_as) if currency else self
 
     def with_outcome(self) -> Self:
@@ -154,6 +154,15 @@ class Case(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("cases:detail", args=[self.pk])
+
+    @staticmethod
+    def currency_meant_by(stored: str | None) -> str:
+        """A case has no currency of its own until it has statements, and is in the install's until then."""
+        return stored or settings.CURRENCY
+
+    @property
+    def effective_currency(self) -> str:
+        return self.currency_meant_by(self.currency)
 
     @property
     def is_workable(self) -> bool:
