@@ -1,8 +1,10 @@
 import re
+from datetime import date
 from decimal import Decimal
 from email.utils import getaddresses
 from typing import Any
 
+from django.utils.datastructures import MultiValueDict
 from rest_framework import serializers
 
 from core.web.api import MoneyApiField, VisibleIdField
@@ -10,7 +12,11 @@ from core.web.forms import MoneyField
 from lending.cases.applications import as_percent
 from lending.cases.forms import MAX_TEXT_LENGTH
 from lending.cases.models import Case
+from lending.cashflow.missing_data import spoken
 from lending.intake.models import ApplicantLink, ApplicationReceipt, Contact, Mail, Question
+from transactions.formats.dates import ORDER_NAMES, Order, date_candidates, possible_orders
+from transactions.formats.reading import Options
+from transactions.formats.text import quote
 from transactions.ledger.models import Category
 
 
@@ -42,6 +48,23 @@ class PercentField(serializers.DecimalField):
         return round(rate if text.endswith("%") else as_percent(rate), 3)
 
 
+class TypedDateField(serializers.DateField):
+    """Any spelling that a statement may have, so long as it can mean only one day."""
+
+    def to_internal_value(self, value: date | str) -> date:
+        candidates = date_candidates(str(value))
+        orders: list[Order] = possible_orders([candidates], Options()) or ["dmy"]
+        days = [day for order in orders if (day := candidates.under(order))]
+        if not days:
+            raise serializers.ValidationError(f"{quote(value)} is not a date. Write it like 2026-05-03.")
+        if len(days) > 1:
+            meanings = " or ".join(
+                f"{spoken(day)} ({ORDER_NAMES[order]})" for order, day in zip(orders, days, strict=True)
+            )
+            raise serializers.ValidationError(f"{quote(value)} could be {meanings}. Write it like {days[0]}.")
+        return days[0]
+
+
 class MailboxField(serializers.EmailField):
     """An address, which may be written as a mail header has it: Ada Wren <ada@example.com>."""
 
@@ -67,7 +90,7 @@ class ApplicationDetailsSerializer(serializers.Serializer[Any]):
     term_months = serializers.IntegerField(required=False, allow_null=True)
     rate = PercentField(8, 5, required=False, allow_null=True, help_text="Per cent a year. Under 1, it is a fraction.")
     purpose = optional_text(300)
-    applied_on = serializers.DateField(required=False, allow_null=True)
+    applied_on = TypedDateField(required=False, allow_null=True)
     contact_name = optional_text(200)
     contact_email = MailboxField(required=False, allow_blank=True, allow_null=True, help_text="The applicant's own.")
     contact_phone = optional_text(30)
@@ -76,6 +99,21 @@ class ApplicationDetailsSerializer(serializers.Serializer[Any]):
     broker_email = MailboxField(required=False, allow_blank=True, allow_null=True)
     broker_phone = optional_text(30)
     password = passwords_field()
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if isinstance(form := options.get("data"), MultiValueDict):
+            self.initial_data = MultiValueDict[str, Any]()
+            for name, values in form.lists():
+                self.initial_data.setlistdefault(self._field_meant_by(name)).extend(values)
+
+    def _field_meant_by(self, name: str) -> str:
+        """Many form libraries send a list as `files[]` or `files[0]`, and name it in the plural."""
+        bare = re.sub(r"\[\d*\]$", "", name)
+        lists = (
+            one for one in (bare, bare.removesuffix("s")) if isinstance(self.fields.get(one), serializers.ListField)
+        )
+        return next(lists, name)
 
     def validate_owners(self, given: list[str] | None) -> str:
         """A comma parts two names only if each has two words, since "Okafor, Ada" is one."""

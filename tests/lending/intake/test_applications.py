@@ -42,6 +42,46 @@ def test_an_analyst_gets_the_case_with_everything_that_was_stated(post, analyst)
     assert case.recommendation == "refer"
 
 
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *(
+            (one, "2024-05-03")
+            for one in ("2024-05-03", "3 May 2024", "May 3rd, 2024", "2024/05/03", "2024-05-03T23:30Z")
+        ),
+        *((one, "2024-05-25") for one in ("25/05/2024", "05/25/2024", "25.05.24")),
+        ("05/05/2024", "2024-05-05"),
+    ],
+)
+def test_a_date_that_can_mean_only_one_day_is_read(post, analyst, written, meant):
+    assert post(analyst, applied_on=written).json()["applied_on"] == meant
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ("03/05/2024", "could be 3 May 2024 (day first) or 5 Mar 2024 (month first). Write it like 2024-05-03."),
+        ("31/02/2024", "is not a date. Write it like 2026-05-03."),
+        ("last week", "is not a date. Write it like 2026-05-03."),
+    ],
+)
+def test_any_other_date_is_refused_with_its_cause(post, analyst, written, cause):
+    assert post(analyst, applied_on=written).json() == {"applied_on": [f"'{written}' {cause}"]}
+
+
+@pytest.mark.parametrize("names", [["files[]"], ["file[]"], ["files"], ["files[0]", "files[1]"], ["file", "files[]"]])
+def test_lists_may_be_named_as_form_libraries_name_them(post, analyst, names):
+    files = dict(zip(names, uploads(1, 2) if len(names) > 1 else [uploads(1, 2)], strict=True))
+    assert post(analyst, **files, **{"owners[]": ["Ada Okafor", "Li Wei"]}).status_code == 201
+    customer = Customer.objects.get()
+    assert (customer.statements.count(), customer.owner_names) == (2, ["Ada Okafor", "Li Wei"])
+
+
+def test_files_under_any_other_name_are_refused_with_the_names_to_use(post, analyst):
+    refusal = post(analyst, **{"documents[]": uploads(1)}).json()["detail"]
+    assert (refusal.startswith("There is no field called documents[]."), refusal.endswith("file.")) == (True, True)
+
+
 @pytest.mark.parametrize("reference", ["", "L-1"])
 def test_the_same_request_twice_opens_one_case_and_keeps_an_analysts_changes(post, analyst, reference):
     first = post(analyst, application_id=reference, file=uploads(1, 2))
