@@ -92,7 +92,8 @@ def train_credit_challenger(*, sample: bool, fair_by: str, progress: Progress) -
     ]
     metrics = {"results": results, "auc": results[-1]["accuracy"], "loans": len(table)}
     metrics["defaults"] = metrics["tested"] = int(defaulted.sum())
-    return _trained(fit_to(np.ones_like(defaulted)), metrics, {"fair_by": fair_by, "cases": loans.cases})
+    chosen = {"fair_by": fair_by, "cases": loans.cases, "currency": loans.currency}
+    return _trained(fit_to(np.ones_like(defaulted)), metrics, chosen)
 
 
 def _groups(rows: pl.DataFrame, attribute: str, labels: Flags, *, sample: bool) -> pl.Series:

@@ -10,6 +10,7 @@ from core.web.forms import form_page, posted
 from lending.cases.assessments import calculate_case
 from lending.cases.templatetags.cases import shown
 from lending.cases.views.common import visible_case
+from lending.policy.scorecards import is_foreign
 from lending.scoring import challenger as credit
 from lending.scoring.features import FEATURES, compute_features
 from ml.boosting.concepts import by_concept
@@ -64,7 +65,11 @@ def version_panel(request: UserRequest, pk: int) -> HttpResponse:
 def case_panel(request: UserRequest, pk: int) -> HttpResponse:
     case = visible_case(request, pk)
     version = live_version(ModelVersion.Kind.CREDIT_CHALLENGER, sample=case.customer.is_sample)
-    if version is None or (assessment := calculate_case(case).assessment).score is None:
+    if version is None:
+        return HttpResponse()
+    calculation = calculate_case(case)
+    assessment = calculation.assessment
+    if assessment.score is None or is_foreign(version, [calculation.analysis.currency]):
         return HttpResponse()
     model = BoostedModel.from_bytes(read_version(version))
     row = credit.feature_table(compute_features(assessment.history))

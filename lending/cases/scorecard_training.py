@@ -13,7 +13,7 @@ from lending.cases.assessments import calculate_case, stored_features
 from lending.cases.models import Case
 from lending.cashflow.missing_data import MissingKind
 from lending.cashflow.trends import Floats
-from lending.policy.scorecards import live_scorecard, scorecard_of
+from lending.policy.scorecards import live_scorecard_in, scorecard_of
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.features import FEATURES, compute_features
 from lending.scoring.fit_scorecard import Outcomes, auc, fit_scorecard
@@ -77,7 +77,7 @@ def measure_past_loans(*, sample: bool, progress: Callable[[float], None] = lamb
 def train_scorecard(loans: PastLoans, *, sample: bool) -> tuple[Scorecard, dict[str, Any]]:
     """Return a fitted scorecard and the fields of its model version. The `auc` metric is cross-validated."""
     fit = fit_scorecard(loans.features, loans.defaulted)
-    live = live_scorecard(sample=sample)
+    live = live_scorecard_in([loans.currency], sample=sample)
     metrics = {
         "auc": auc(loans.defaulted, fit.held_out),
         "default_points_auc": loans.auc(DEFAULT_SCORECARD),

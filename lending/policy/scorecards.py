@@ -1,6 +1,6 @@
 """Which scorecard is in use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lending.scoring.scorecard import DEFAULT_SCORECARD, Scorecard
 from transactions.learning.live import live_version
@@ -13,12 +13,19 @@ def live_scorecard(*, sample: bool) -> ModelVersion | None:
     return live_version(ModelVersion.Kind.SCORECARD, sample=sample)
 
 
-def live_scorecard_for(customer: Customer, *, left_out: Iterable[Account] = ()) -> ModelVersion | None:
+def live_scorecard_in(currencies: Iterable[str], *, sample: bool) -> ModelVersion | None:
     """None, for the default points, if it was fitted in another currency."""
-    version = live_scorecard(sample=customer.is_sample)
-    if version and is_foreign(version, (one.currency for one in {*customer.accounts.all()} - {*left_out})):
-        return None
-    return version
+    version = live_scorecard(sample=sample)
+    return None if is_foreign(version, currencies) else version
+
+
+def live_scorecard_for(customer: Customer, *, left_out: Iterable[Account] = ()) -> ModelVersion | None:
+    return live_scorecard_in(_currencies_of(customer, left_out), sample=customer.is_sample)
+
+
+def _currencies_of(customer: Customer, left_out: Iterable[Account]) -> Iterator[str]:
+    """A generator, so that the accounts are read only if a fitted scorecard is live."""
+    yield from (one.currency for one in {*customer.accounts.all()} - {*left_out})
 
 
 def currency_of(version: ModelVersion | None) -> str | None:
@@ -28,9 +35,8 @@ def currency_of(version: ModelVersion | None) -> str | None:
 
 def is_foreign(version: ModelVersion | None, currencies: Iterable[str]) -> bool:
     """Whether the scorecard was fitted in none of `currencies`. Some of its features are amounts."""
-    theirs = set(currencies)
     fitted_in = currency_of(version)
-    return bool(fitted_in and theirs and fitted_in not in theirs)
+    return bool(fitted_in and (theirs := set(currencies)) and fitted_in not in theirs)
 
 
 def scorecard_of(version: ModelVersion | None) -> Scorecard:

@@ -12,7 +12,7 @@ from core.db import bulk
 from lending.cases.models import Case
 from lending.cashflow.loans import Loan
 from lending.policy.models import PolicyVersion
-from lending.policy.scorecards import currency_of, scorecard_of
+from lending.policy.scorecards import currency_of, is_foreign, scorecard_of
 from lending.scoring.calculation import CaseCalculation
 from lending.scoring.features import FEATURES, compute_features
 from lending.scoring.fit_scorecard import MIN_LOANS_PER_OUTCOME, auc
@@ -104,7 +104,12 @@ class ScorecardAdapter(ModelAdapter):
         return self._compare_with(live, "the live one's")
 
     def _compare_with(self, live: "ScorecardAdapter", whose: str) -> ComparisonFinding:
-        cases, seen = self._cases(), [*self.fitted_to, *live.fitted_to]
+        """Both are measured on loans in one currency, and neither on loans in a currency that it does not score."""
+        currency = currency_of(self.version)
+        if currency and is_foreign(live.version, [currency]):
+            whose = "the default points'"
+            live = ScorecardAdapter(None, sample=self.sample)
+        cases, seen = (self if currency else live)._cases(), [*self.fitted_to, *live.fitted_to]
         new, old, basis = (
             self._auc(cases, without=seen),
             live._auc(cases, without=seen),

@@ -118,6 +118,9 @@ def test_a_fair_credit_challenger_gives_a_second_score_and_changes_no_decision(
     make_live(version, admin)
     assert version.change_checks.get().changed == []
     assert "<strong>Room for the repayments</strong> lowers" in client.get(panel).text
+    ModelVersion.objects.filter(pk=version.pk).update(settings=version.settings | {"currency": "JPY"})
+    assert (version.settings["currency"], client.get(panel).text) == ("AUD", "")
+    ModelVersion.objects.filter(pk=version.pk).update(settings=version.settings)
     tasks.start_validation(version.kind, version, sample=False, by=analyst)
     factories.run_jobs()
     assert client.get(reverse("governance:report", args=[version.pk])).context["validation"].goals["complexity"] > 0
