@@ -21,6 +21,8 @@ def equal_and_opposite(
     Purchases and processors' payouts are passed over, unless they are `worded_as_own` transfers or among `also`.
     Returns the debit's `id`, the `id_credit`, and the business `days` from the first to the second.
     """
+    if rows.n_unique(["customer", "account"]) == rows["customer"].n_unique():
+        return rows.clear().select("id", id_credit="id", days=pl.lit(0, pl.Int64))
     is_trade = pl.col("channel").is_in([Channel.CARD, Channel.ATM, Channel.SETTLEMENT])
     is_trade |= pl.col("kind").is_in([Kind.PROCESSOR, Kind.PLATFORM])
     movable = rows.lazy().filter(~is_trade | worded_as_own | also)

@@ -36,6 +36,8 @@ class StatedPeriod:
 
 def standard_text(text: str) -> str:
     """`standard_texts` for one value."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
     return unicodedata.normalize("NFC", re.sub(f"[{_INVISIBLE}]+", " ", text).strip())
 
 

@@ -36,9 +36,11 @@ class Fields:
     def text(self, key: str) -> str | None:
         """A string or a number as text; None where it is absent, null or empty."""
         value = self.get(key)
-        if isinstance(value, bool | list | dict):
+        if value is None:
+            return None
+        if isinstance(value, (bool, list, dict)):
             raise self.fault(key, f"must be text or a number, not {quote(value)}")
-        return None if value is None else standard_text(str(value).encode(errors="replace").decode()) or None
+        return standard_text(str(value).encode(errors="replace").decode()) or None
 
     def id(self, key: str) -> str | None:
         """Without the ".0" that an id gains in a program that takes it for a number."""
@@ -79,6 +81,8 @@ def parse(data: bytes) -> tuple[Any, str]:
 
 def lines_of(key: str, text: str, count: int) -> Iterator[int]:
     """The line number of each of `count` rows, found by a key that each has once. If rows share lines: 1, 2, 3…"""
+    if text.count("\n") < count - 1:
+        return iter(range(1, count + 1))
     places = [found.start() for found in re.finditer(rf"""(?i)(?<=[{{,\s])["']?{key}["']?\s{{0,9}}:""", text)]
     gaps = [text.count("\n", start, end) for start, end in pairwise([0, *places])]
     if len(gaps) == count and all(gaps[1:]):
