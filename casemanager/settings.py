@@ -206,9 +206,19 @@ if mail_url := env_var("CASEMANAGER_EMAIL_URL"):
     sender = f"casemanager@{urlsplit(SITE_URL).hostname or 'localhost'}"
     DEFAULT_FROM_EMAIL = env_var("CASEMANAGER_EMAIL_FROM", sender)
 EMAIL_TIMEOUT = 10
+
+# The watched mailbox. It logs in with the password in its URL, or else with an OAuth client's token.
+
 IMAP_URL = env_var("CASEMANAGER_IMAP_URL")
-if IMAP_URL and not re.fullmatch(r"imaps://[^/?#:]+:[^/?#]+@[^/?#:@]+(:\d{1,5})?(/[^?#]*)?", IMAP_URL):
-    raise InputError("CASEMANAGER_IMAP_URL must be like imaps://user:password@host/INBOX, with any / ? # : encoded.")
+imap_client = ("CASEMANAGER_IMAP_TOKEN_URL", "CASEMANAGER_IMAP_CLIENT_ID", "CASEMANAGER_IMAP_CLIENT_SECRET")
+uses_oauth = any(map(env_var, imap_client))
+IMAP_TOKEN_URL, IMAP_CLIENT_ID, IMAP_CLIENT_SECRET = (env_var(name, None if uses_oauth else "") for name in imap_client)
+IMAP_SCOPE = env_var("CASEMANAGER_IMAP_SCOPE", "https://outlook.office365.com/.default")
+if uses_oauth and not re.fullmatch(r"https://[A-Za-z0-9.-]+(:\d{1,5})?(/[!-~]*)?", IMAP_TOKEN_URL):
+    raise InputError("CASEMANAGER_IMAP_TOKEN_URL must be like https://host/TENANT/oauth2/v2.0/token.")
+imap_login, example = ("[^/?#:]+", "user") if uses_oauth else ("[^/?#:]+:[^/?#]+", "user:password")
+if IMAP_URL and not re.fullmatch(rf"imaps://{imap_login}@[^/?#:@]+(:\d{{1,5}})?(/[^?#]*)?", IMAP_URL):
+    raise InputError(f"CASEMANAGER_IMAP_URL must be like imaps://{example}@host/INBOX, with any / ? # : encoded.")
 
 # The names, addresses and networks that a webhook may reach although they are not public.
 

@@ -16,6 +16,7 @@ from imapclient.exceptions import IMAPClientError, LoginError
 from core.access.roles import Can, users_who
 from core.notifications.inbox import notify
 from lending.intake.incoming_mail import store_mail
+from lending.intake.mailbox_tokens import TokenError, access_token, forget_token
 from lending.intake.models import Mailbox
 from transactions.formats import limits
 
@@ -23,6 +24,12 @@ TIMEOUT_S = 30
 # A mailbox that is new to us may hold years of mail.
 FIRST_LOOKS_BACK = timedelta(days=14)
 MAILS_AT_A_TIME = 200
+NO_ACCESS = (
+    "The mail server refused the access token. Check the mailbox's name, that IMAP is on for it, "
+    "and that the application has been given access to it."
+)
+# Exchange may accept a token that gives no access to the mailbox, and then answer every command with this.
+NOT_CONNECTED = "authenticated but not connected"
 
 
 def watched_mailbox() -> Mailbox | None:
@@ -42,14 +49,20 @@ def check_mailbox(progress: Callable[[float], object]) -> None:
     try:
         _fetch_new(mailbox, progress)
         problem = ""
+    except TokenError as error:
+        problem = str(error)
     except LoginError:
-        problem = "The mail server refused the user name or password."
+        problem = NO_ACCESS if settings.IMAP_TOKEN_URL else "The mail server refused the user name or password."
     except UnicodeError:
         problem = "IMAP takes only ASCII in a user name or password."
     except ssl.SSLCertVerificationError as error:
         problem = f"The mail server's certificate cannot be trusted: {error.verify_message}."
     except (IMAPClientError, OSError) as error:
         problem = f"The mailbox could not be read: {error}"
+        if NOT_CONNECTED in problem and settings.IMAP_TOKEN_URL:
+            problem = NO_ACCESS
+    if problem:
+        forget_token()
     with transaction.atomic():
         if problem and not mailbox.problem:
             text = "The applications mailbox cannot be read."
@@ -60,8 +73,12 @@ def check_mailbox(progress: Callable[[float], object]) -> None:
 
 def _fetch_new(mailbox: Mailbox, progress: Callable[[float], object]) -> None:
     url = urlsplit(settings.IMAP_URL)
+    token = access_token() if settings.IMAP_TOKEN_URL else None
     with IMAPClient(url.hostname, url.port, ssl_context=ssl.create_default_context(), timeout=TIMEOUT_S) as server:
-        server.login(unquote(url.username), unquote(url.password))
+        if token:
+            server.oauth2_login(unquote(url.username), token)
+        else:
+            server.login(unquote(url.username), unquote(url.password))
         folder = server.select_folder(unquote(url.path).strip("/") or "INBOX", readonly=True)
         if mailbox.uid_validity != folder[b"UIDVALIDITY"]:  # The server has numbered its mail afresh.
             recent = server.search(["SINCE", timezone.localdate() - FIRST_LOOKS_BACK])

@@ -1,12 +1,12 @@
 """One POST to a receiver, which nobody here controls."""
 
 import asyncio
-import ssl
 from typing import NamedTuple
 
 import httpx
 
 from core.errors import InputError
+from core.tls import is_distrust
 from lending.webhooks.address_guard import Address, checked_addresses, parse_url
 
 TIME_LIMIT_S, CONNECT_LIMIT_S = 15.0, 5.0
@@ -32,7 +32,7 @@ def post(address: str, body: bytes, headers: dict[str, str]) -> ReceiverAnswer:
     except (httpx.ProtocolError, httpx.InvalidURL):
         return ReceiverAnswer("Its answer was missing, too large or not HTTP.")
     except (httpx.HTTPError, OSError) as error:
-        return ReceiverAnswer("Its certificate is not valid." if _is_distrust(error) else "It could not be reached.")
+        return ReceiverAnswer("Its certificate is not valid." if is_distrust(error) else "It could not be reached.")
     problem = "" if response.is_success else f"It answered with HTTP {response.status_code}."
     if response.is_redirect:
         problem += " Redirects are not followed."
@@ -59,14 +59,8 @@ async def _post(url: httpx.URL, addresses: list[Address], body: bytes, headers: 
             try:
                 response = await transport.handle_async_request(request)
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-                failure = failure if _is_distrust(failure) else error
+                failure = failure if is_distrust(failure) else error
             else:
                 await response.aclose()
                 return response
     raise failure
-
-
-def _is_distrust(error: BaseException | None) -> bool:
-    while error and not isinstance(error, ssl.SSLCertVerificationError):
-        error = error.__cause__ or error.__context__
-    return error is not None

@@ -7,6 +7,8 @@ from typing import Any
 
 import httpx
 
+from core.tls import is_distrust
+
 TIMEOUT_S = 5.0
 RETRY_DELAYS_S = (0.5, 2.0)
 MAX_REPLY_BYTES = 2**20
@@ -35,7 +37,9 @@ def fetch(method: str, url: str, **options: Any) -> tuple[int, str]:
             status, text = _fetch_once(method, url, **options)
         except httpx.TimeoutException:
             problem = "It did not answer in time."
-        except httpx.HTTPError:
+        except httpx.HTTPError as error:
+            if is_distrust(error):
+                raise UnavailableError("Its certificate cannot be trusted.") from None
             problem = "It could not be reached."
         else:
             if status != httpx.codes.TOO_MANY_REQUESTS and not httpx.codes.is_server_error(status):
