@@ -1,6 +1,6 @@
 """Classifying stored rows again, after the model, a customer's labels or the rows' enrichment have changed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import polars as pl
 from django.db import transaction
@@ -32,13 +32,13 @@ def reclassify(
     A person's label is never overwritten, even if it is added while this runs. A row that a rule set keeps the rule's
     category. The model reads recurrence, so the customers' rows have theirs revised first.
     """
-    unreviewed = bulk.load(
-        Transaction.objects.ready().unreviewed().filter(pk__in=rows.values("pk")),
+    chosen = bulk.load(
+        Transaction.objects.ready().filter(pk__in=rows.values("pk")),
         *("id", "customer_id"),
         is_sample="customer__is_sample",
     )
     moved = done = 0
-    for batch in customer_batches(unreviewed):
+    for batch in customer_batches(chosen):
         # Repeat if the model or the labels changed meanwhile. Otherwise this could overwrite a newer job's predictions
         # with stale ones.
         for _ in range(MAX_PASSES):
@@ -47,16 +47,8 @@ def reclassify(
             if _input_state(batch) == before:
                 break
         done += len(batch)
-        progress(done / len(unreviewed))
+        progress(done / len(chosen))
     return moved
-
-
-def revise_reviewed_customers(customers: Sequence[int], *, atomic: Atomic) -> None:
-    """Revise the recurrence of those whom `reclassify` passes over, since they have no unreviewed row."""
-    rows = Transaction.objects.ready()
-    for customer in customers:
-        if not rows.unreviewed().filter(customer=customer).exists():
-            revise_recurrence(load_rows(rows.filter(customer=customer)), atomic=atomic)
 
 
 def customers_with_several_statements(statements: list[int], *, unless_in: list[int]) -> list[int]:
@@ -87,10 +79,10 @@ def _input_state(batch: pl.DataFrame) -> tuple[object, ...]:
 def _reclassify(batch: pl.DataFrame, atomic: Atomic) -> int:
     theirs = Transaction.objects.ready().filter(customer__in=batch["customer_id"].unique().to_list())
     history = revise_recurrence(load_rows(theirs, "source", "confidence", *COMPARED_FIELDS), atomic=atomic)
-    own = own_rows(history, theirs)
     stored = history.join(batch, on="id", how="semi").filter(pl.col("source") != Transaction.Source.PERSON)
     if stored.is_empty():
         return 0
+    own = own_rows(history, theirs)
     predictions = classify(stored, live_classifier_version(sample=batch["is_sample"][0]), own=own, history=history)
     by_model = stored["source"] == Transaction.Source.MODEL
     predictions = predictions.with_columns(

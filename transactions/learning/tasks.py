@@ -18,7 +18,7 @@ from transactions.learning.models import Dataset, ModelVersion, PoolDraw
 from transactions.learning.pools.budget import check_affordable
 from transactions.learning.pools.draws import draw_pool
 from transactions.learning.pools.imports import pools_for
-from transactions.learning.reclassify import customers_with_several_statements, reclassify, revise_reviewed_customers
+from transactions.learning.reclassify import customers_with_several_statements, reclassify
 from transactions.learning.shadow import run_shadows
 from transactions.ledger.events import CUSTOMERS_CHANGED, ROWS_ENRICHED, STATEMENT_IMPORTED, STATEMENT_UNDONE
 from transactions.ledger.follow_ups import join_follow_ups
@@ -44,8 +44,6 @@ def follow_history(run: Run, statement: int | None = None, customers: list[int] 
         later = [arguments["statement"] for arguments in queued if "statement" in arguments]
         customers = customers_with_several_statements(statements, unless_in=later)
     for some in bulk.chunks(customers or []):
-        if statement is None:
-            revise_reviewed_customers(some, atomic=run.atomic)
         if reclassify(Transaction.objects.filter(customer__in=some), atomic=run.atomic, progress=run.progress):
             with run.atomic():
                 ROWS_RECLASSIFIED.send(by=run.user, customers=list(some))
