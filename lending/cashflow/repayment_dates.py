@@ -1,5 +1,6 @@
 """The days on which a loan's instalments fall due."""
 
+from calendar import monthrange
 from datetime import date, timedelta
 
 import numpy as np
@@ -18,6 +19,21 @@ def usual_first_repayment(settled_on: date, frequency: str) -> date:
 
 def due_dates(loan: Loan, first: date) -> list[date]:
     return _periods_after(first, loan.frequency, list(range(loan.instalment_count)))
+
+
+def count_due(first: pl.Expr, frequency: pl.Expr, today: date) -> pl.Expr:
+    """For many loans at once, how many `due_dates` have come by `today`. It goes on counting after the last."""
+    months = (today.year - first.dt.year()) * 12 + (today.month - first.dt.month().cast(pl.Int32))
+    day_due = first.dt.day().clip(upper_bound=monthrange(today.year, today.month)[1])
+    days_apart = frequency.replace_strict(_DAYS_APART, default=None, return_dtype=pl.Int64)
+    return (
+        pl.when(frequency == "daily")
+        .then(pl.business_day_count(first, today + timedelta(days=1), holidays=bank_holidays()))
+        .when(days_apart.is_not_null())
+        .then((today - first).dt.total_days() // days_apart + 1)
+        .otherwise(months + (day_due <= today.day))
+        .clip(0)
+    )
 
 
 def _periods_after(start: date, frequency: str, periods: list[int]) -> list[date]:

@@ -35,7 +35,7 @@ def update_digest(*, event: Event, **_: object) -> None:
             _digest(in_force, hours_to_decide=taken if hours is None else hours)
     if event.action == "settled":
         settled = LoanOffer.objects.filter(case=event.case_id, status=LoanOffer.Status.SETTLED)
-        digests.update(starts_on=settled.values("settled_on"))
+        digests.update(starts_on=settled.values("settled_on"), first_repayment_on=settled.values("first_repayment_on"))
 
 
 def _digest(decision_id: int, *, hours_to_decide: float) -> None:

@@ -19,6 +19,7 @@ class DecisionDigest(models.Model):
     rate = models.FloatField()
     frequency = models.CharField(max_length=12, blank=True)
     starts_on = models.DateField(help_text="When the loan was settled, or until then when it was decided.")
+    first_repayment_on = models.DateField(null=True, help_text="Null until the loan is settled.")
     hours_to_decide = models.FloatField(help_text="Until its first decision was in force, less waits on the applicant.")
 
     def __str__(self) -> str:

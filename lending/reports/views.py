@@ -18,10 +18,11 @@ from lending.reports.figures import CaseReport, ReportRow
 from lending.reports.filters import ReportCaseFilter, ReportFilter
 from lending.reports.groupings import GROUPINGS
 from lending.reports.links import link_within
-from lending.reports.tables import ReportCaseTable
+from lending.reports.tables import ReportCaseTable, RunningLoanTable
 from transactions.ledger.populations import samples_exist
 
 SHOWN_ROWS, SHOWN_REASONS = 60, 3
+WITH_BALANCES = {one.segment for report in REPORTS.values() for one in report.measures if one.kind == "balance"}
 
 
 @Requires(read=Can.VIEW_ALL)
@@ -69,4 +70,5 @@ def case_list(request: UserRequest) -> HttpResponseBase:
     cases = Case.objects.visible_to(request.user).with_approved_terms().select_related("customer", "assignee")
     filters = ReportCaseFilter(request.GET, cases)
     filters.name_linked_filters()
-    return list_page(request, "reports/cases.html", filters=filters, table=ReportCaseTable, export=CASE_EXPORT)
+    table = RunningLoanTable if request.GET.get("segment") in WITH_BALANCES else ReportCaseTable
+    return list_page(request, "reports/cases.html", filters=filters, table=table, export=CASE_EXPORT)

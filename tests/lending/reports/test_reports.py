@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from datetime import date, timedelta
+from decimal import Decimal
 from importlib import import_module
 from itertools import product
 from random import Random
@@ -11,13 +12,16 @@ import pytest
 from bs4 import BeautifulSoup
 from django.apps import apps
 from django.db.models import F
+from django.urls import reverse
 from django.utils import timezone
 
 from core.audit.models import Entry
+from core.money import to_cents
 from lending.cases import appeals, workflow
 from lending.cases.models import Case, Decision
 from lending.cases.timeline import log_event
 from lending.cashflow.loans import INSTALMENTS_A_YEAR, Loan
+from lending.cashflow.repayment_dates import due_dates
 from lending.offers import workflow as offers
 from lending.reports.balances import balance_owing
 from lending.reports.decline_reasons import HELD, JUDGEMENT, NOT_SCORED, decline_reasons
@@ -119,15 +123,33 @@ def test_a_loan_that_has_run_its_term_is_still_exposure_while_instalments_are_un
     assert [found[key] for key in ("balance_AUD", "in_arrears", "balance_in_arrears_AUD")] == ["1177.70", 1, "177.70"]
 
 
+@pytest.mark.parametrize("first", [date(2025, 1, 31), date(2025, 4, 19)])
 @pytest.mark.parametrize(("frequency", "rate"), [*product(INSTALMENTS_A_YEAR, [19.5]), ("monthly", 0)])
-def test_the_balance_is_that_of_the_loans_schedule(frequency, rate):
+def test_the_balance_is_that_of_the_loans_schedule_on_its_own_dates(frequency, rate, first):
     loan = Loan(50_000_00, 24, rate, 900_00, frequency)
     terms = {"opening": 50_900_00, "months": 24, "percent": float(rate), "repaid": frequency, "start": "2025-01-01"}
-    balance, behind = pl.DataFrame([terms | {"missed": n} for n in (0, 3)]).select(balance_owing(date(2026, 1, 1)))[
-        :, 0
-    ]
-    assert behind - balance == pytest.approx(3 * loan.instalment, abs=5)
-    assert balance == pytest.approx(list(loan.schedule())[loan.instalments_a_year - 1].balance, abs=200)
+    loans = pl.DataFrame([terms | {"first": str(first), "missed": n} for n in (0, 3)])
+    owing, dates = [50_900_00, *(line.balance for line in loan.schedule())], due_dates(loan, first)
+    days = [date(2025, 1, 2), *(day - timedelta(days=n) for day in dates[:3] + dates[-2:] for n in (0, 1))]
+    for today in [*days, date(2026, 1, 1), date(2028, 1, 1)]:
+        balance, behind = loans.select(balance_owing(today)).to_series()
+        assert behind - balance == pytest.approx(3 * loan.instalment, abs=5)
+        assert balance == pytest.approx(owing[sum(day <= today for day in dates)], abs=500), today
+
+
+def test_a_loan_in_arrears_is_counted_from_its_first_repayment_and_listed_with_its_balance(
+    case, analyst, colleague, figures, client_of, monkeypatch
+):
+    loan, first = approve(case, analyst).loan, timezone.localdate() + timedelta(days=120)
+    offers.accept_offer(offer := offers.issue_offer(case, by=analyst), signatory="Ada Wren", by=analyst)
+    offers.settle_offer(offer, by=colleague, first_repayment_on=first)
+    Case.objects.update(missed_repayments=2)
+    monkeypatch.setattr(timezone, "localdate", lambda *_: due_dates(loan, first)[2])
+    reported = figures("exposure")["All"]["balance_in_arrears_AUD"]
+    assert to_cents(reported) == pytest.approx(list(loan.schedule())[2].balance + 2 * loan.instalment, abs=5)
+    page = client_of(analyst).get(reverse("reports:cases"), {"segment": "in_arrears"})
+    cells = [cell.get_text(strip=True) for cell in BeautifulSoup(page.text, "html.parser").select("tbody td")]
+    assert cells[2:4] == [f"{Decimal(reported):,}", "2"]
 
 
 def test_samples_show_until_there_is_a_real_case_and_never_beside_one(add, figures):
