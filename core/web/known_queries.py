@@ -39,7 +39,8 @@ def query_names(endpoint: Callable[..., Any], method: str) -> frozenset[str]:
     from drf_spectacular.generators import SchemaGenerator
     from drf_spectacular.plumbing import ComponentRegistry
 
-    generator = SchemaGenerator()  # It holds the only strong reference to an action's schema.
+    # It holds the only strong reference to an action's schema.
+    generator = SchemaGenerator()  # type: ignore[no-untyped-call]
     view = generator.create_view(endpoint, method)  # type: ignore[no-untyped-call]
     schema = view.schema.__class__()  # The view's own may be shared between threads.
     schema.view, schema.method, schema.registry = view, method, ComponentRegistry()
