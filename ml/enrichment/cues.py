@@ -34,9 +34,20 @@ def _cue_table() -> pl.DataFrame:
     return phrase_table(pl.concat([whole, cut]))
 
 
-def find_cues(texts: pl.DataFrame, *, words: pl.Series) -> pl.DataFrame:
-    """Add `cues`, with one bit for each cue that the text holds."""
+def find_cues(texts: pl.DataFrame, *, words: pl.Series, in_names: pl.DataFrame) -> pl.DataFrame:
+    """Add `cues`, with one bit for each cue that the text holds.
+
+    `in_names` has the `id` and `word` of each word that is in a name, and so is no cue: "Olive Branch Cafe".
+    """
     found = find_phrases(texts["spaced"], _cue_table(), words=words, overlapping=True)
+    # The same word may be there again as the bank's own: "Transfer to Coastal Transfer Services".
+    named = in_names.group_by("id", phrase="word").len("in_name")
+    found = (
+        found.group_by("id", "phrase")
+        .agg(pl.col("cues").first(), pl.len())
+        .join(named, on=["id", "phrase"], how="left")
+        .filter(pl.col("len") > pl.col("in_name").fill_null(0))
+    )
     cues = found.group_by("id").agg(pl.col("cues").bitwise_or())
     return texts.join(cues, on="id", how="left", maintain_order="left").with_columns(pl.col("cues").fill_null(0))
 

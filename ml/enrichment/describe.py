@@ -9,7 +9,7 @@ from ml.enrichment.cues import CREDIT, DEBIT, first_of, is_any
 from ml.enrichment.datafiles import read_data
 from ml.enrichment.listed_names import find_listed
 from ml.enrichment.lists import Lists
-from ml.enrichment.names import find_names
+from ml.enrichment.names import find_names, split_words
 from ml.enrichment.phrases import spaced
 from ml.enrichment.places import find_places, settle_places
 from ml.enrichment.references import STRATA_PLAN_WORDING
@@ -29,7 +29,9 @@ def describe(texts: pl.DataFrame, *, lists: Lists) -> pl.DataFrame:
     texts = texts.with_columns(spaced=spaced(pl.col("plain")))
     words = texts["plain"].str.split(" ").explode().unique()
 
-    texts = find_places(find_names(cues.find_cues(texts, words=words)), words=words)
+    lettered = split_words(texts)
+    texts = cues.find_cues(texts, words=words, in_names=lettered.filter("reclaimed"))
+    texts = find_places(find_names(texts, lettered), words=words)
     texts = texts.with_columns(channel=cues.channel())
     in_person = is_any("channel", Channel.CARD, Channel.ATM, Channel.CASH, Channel.CHEQUE)
     is_shop = is_any("channel", Channel.CARD) & (pl.col("form") == "person")

@@ -133,11 +133,13 @@ def _is_the_counterparty() -> pl.Expr:
 
 def _ordinary_matches(facts: pl.DataFrame, entries: pl.DataFrame) -> list[pl.DataFrame]:
     """An ordinary word is the whole name, a lender's name before a word for lending, a shop's before its place, or a
-    processor's beside its merchant's."""
+    processor's beside its merchant's. "Shift Payments" and "Target Online" are their first words' too."""
+    of_brand = f" (?:online|{'|'.join(read_data('wording')['in_names']['nouns'])})(?: .*)?$"
     shops, payouts = (facts.filter(direction, is_any("form", "other")) for direction in (DEBIT, CREDIT))
     processors = entries.filter(is_any("listed_kind", Kind.PROCESSOR))
     return [
         facts.join(entries, left_on=NAME, right_on="phrase"),
+        facts.join(entries, left_on=NAME.str.replace(of_brand, ""), right_on="phrase"),
         facts.join(entries.filter(FLAGGED), left_on=NAME.str.replace(LENDING_WORD, ""), right_on="phrase"),
         shops.join(entries.filter(~FLAGGED), left_on=FIRST_WORD, right_on="phrase"),
         *(payouts.join(processors, left_on=word, right_on="phrase") for word in (FIRST_WORD, LAST_WORD)),

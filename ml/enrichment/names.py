@@ -14,6 +14,7 @@ from ml.enrichment.phrases import cuts_of, spaced
 from ml.enrichment.vocabulary import Kind
 
 GIVEN, SURNAME, INITIAL, TRADE, WORD = "g", "n", "i", "t", "w"
+NAME_LETTERS = (GIVEN, SURNAME, INITIAL, TRADE, WORD)
 WORDING_CLASSES = {"channel": "c", "memo": "m", "date": "d", "legal": "l", "title": "h", "joining": "j"}
 STATE, COUNTRY, BREAK = "s", "y", "|"
 
@@ -69,7 +70,10 @@ def _boilerplate() -> dict[str, str]:
 
 
 def split_words(texts: pl.DataFrame) -> pl.DataFrame:
-    """Return one row for each word of each text, outside boilerplate, with its `letter` and `position`."""
+    """Return one row for each word of each text, outside boilerplate, with its `letter` and `position`.
+
+    `reclaimed` marks a word that is usually the bank's, but is here part of a name.
+    """
     words = pl.col("spaced").str.replace_many(_boilerplate(), leftmost=True).str.strip_chars(" ").str.split("  ")
     # After a given name, an initial or a title, a surname is not the bank's wording: "Liam Tran".
     is_surname = (
@@ -78,7 +82,7 @@ def split_words(texts: pl.DataFrame) -> pl.DataFrame:
         & pl.col("letter").shift().is_in([GIVEN, INITIAL, WORDING_CLASSES["title"]])
         & (pl.col("position") > 0)
     )
-    return (
+    lettered = (
         texts.select("id", word=words)
         .with_columns(position=pl.int_ranges(pl.col("word").list.len(), dtype=pl.UInt32))
         .explode("word", "position")
@@ -87,6 +91,47 @@ def split_words(texts: pl.DataFrame) -> pl.DataFrame:
             pl.col("letter").fill_null(pl.when(pl.col("word") == "").then(pl.lit(BREAK)).otherwise(pl.lit(WORD)))
         )
         .with_columns(letter=pl.when(is_surname).then(pl.lit(SURNAME)).otherwise("letter"))
+    )
+    return _reclaim_name_words(lettered)
+
+
+def _beside(column: str, places: int) -> pl.Expr:
+    """The value that many words later in the same text, or a `BREAK` beyond its ends."""
+    is_same_text = pl.col("id").shift(-places) == pl.col("id")
+    return pl.when(is_same_text).then(pl.col(column).shift(-places)).otherwise(pl.lit(BREAK))
+
+
+@cache
+def _is_in_name() -> pl.Expr:
+    """Whether a channel word's or a date's neighbours show it to be part of a name: "Tools Direct Pty Ltd"."""
+    listed = read_data("wording")["in_names"]
+    word, next_word, next_letter = pl.col("word"), _beside("word", 1), _beside("letter", 1)
+    is_date = pl.col("letter") == WORDING_CLASSES["date"]
+    after_name = _beside("letter", -1).is_in(NAME_LETTERS)
+    # What follows a person's name is the bank's wording or a message: "J Smith online plumbing".
+    after_person = _beside("letter", -2).is_in([GIVEN, INITIAL, WORDING_CLASSES["title"]])
+    after_business = after_name & ~(after_person & (_beside("letter", -1) != TRADE))
+    near_company = next_letter.is_in(NAME_LETTERS) & _beside("word", 2).is_in(listed["company"])
+    # An initial may be what a cut has left of "Direct Debit".
+    wording_follows = next_word.is_in(listed["wording"] + listed["links"]) | (next_letter == INITIAL)
+    follows_wording = _beside("word", -1).is_in(listed["wording"])
+    return pl.any_horizontal(
+        after_name & (word.is_in(listed["nouns"] + listed["inner"]) | is_date) & next_word.is_in(listed["company"]),
+        after_business & word.is_in(listed["nouns"]) & next_word.is_in(listed["firms"]),
+        after_business & word.is_in(listed["inner"]) & ((next_letter == TRADE) | near_company),
+        after_business & word.is_in(listed["last"]) & ~wording_follows,
+        ~after_name & ~follows_wording & word.is_in(listed["first"]) & (next_letter == TRADE),
+    )
+
+
+def _reclaim_name_words(words: pl.DataFrame) -> pl.DataFrame:
+    """Letter such a name as a word and then trade words, so that it does not run on into a suburb or a message."""
+    letter, reclaimed = pl.col("letter"), pl.col("reclaimed")
+    leads = reclaimed | (letter == TRADE) & reclaimed.shift(-1, fill_value=False)
+    starts = leads & ~_beside("letter", -1).is_in(NAME_LETTERS)
+    is_firm = reclaimed.shift(fill_value=False) & pl.col("word").is_in(read_data("wording")["in_names"]["firms"])
+    return words.with_columns(reclaimed=_is_in_name()).with_columns(
+        letter=pl.when(starts).then(pl.lit(WORD)).when(reclaimed | is_firm).then(pl.lit(TRADE)).otherwise(letter)
     )
 
 
@@ -128,9 +173,11 @@ def _spans(shapes: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def find_names(texts: pl.DataFrame) -> pl.DataFrame:
-    """Add each text's `name`, its `form`, `trade_kind` and any `full_name` in it, and the `memo` words."""
-    words = split_words(texts)
+def find_names(texts: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
+    """Add each text's `name`, its `form`, `trade_kind` and any `full_name` in it, and the `memo` words.
+
+    `words` are the texts' `split_words`.
+    """
     shapes = words.group_by("id", maintain_order=True).agg("letter").select(shape=pl.col("letter").list.join(""))
     starts_short = pl.col("plain").str.contains("^[a-z]{1,3} ")
     hints = texts.select(message_first=says("message_first"), to_or_from=says("to_or_from"), starts_short=starts_short)

@@ -52,6 +52,41 @@ def test_one_party_has_one_key_in_any_banks_wording(enriched, key):
     assert set(enriched(*SAME_PARTY[key])["counterparty"]) == {key}
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Tools Direct Pty Ltd", "Tools Direct", "Factory Direct Flooring", "Direct Timber Supplies", "Tiles Online"),
+        *("Harbour Card Company", "Coastal Transfer Services", "Easy Pay Solutions", "Metro Safe Deposit Pty Ltd"),
+        *("Olive Branch Cafe", "Swift Plumbing", "Kestrel Phone Repairs Pty Ltd", "Wattle Credit Union"),
+    ],
+)
+def test_a_name_keeps_its_words_that_banks_use_too_and_they_name_no_channel(enriched, name):
+    channels = {
+        f"+Direct Credit 123456 {name.upper()} INV 22": "direct_credit",
+        f"-Transfer to {name} NetBank stock": "transfer",
+        f"-VISA PURCHASE {name.upper()} NEWTOWN AU": "card",
+        f"-{name.upper()} DIRECT DEBIT 99812": "direct_debit",
+        f"+Osko Deposit Inv 9 {name}": "osko",
+    }
+    rows = enriched(*channels)
+    assert set(rows["counterparty"]) == set(normalise_names([name]))
+    assert rows["channel"].to_list() == list(channels.values())
+
+
+def test_the_banks_wording_and_a_message_beside_a_name_stay_out_of_it(enriched):
+    expected = {
+        "+ZORRO DIRECT DEPOSIT 12": "zorro",
+        "-ZORRO DIRECT D": "zorro",
+        "-ZORRO ONLINE PAYMENT 12": "zorro",
+        "+Transfer from Zorro deposit roofing": "zorro",
+        "-Transfer to J Smith online plumbing": "j smith",
+        "-Direct Debit 12 ZORRO EZIDEBIT PTY LTD": "zorro",
+        "-Direct Debit 12 SHIFT PAYMENTS PTY LTD": "shift",
+        "-Visa Purchase TMR ONLINE BRISBANE": "transport main roads",
+    }
+    assert dict(zip(expected, enriched(*expected)["counterparty"], strict=True)) == expected
+
+
 def test_different_parties_do_not_collide(enriched):
     rows = enriched(
         "-PAYPAL *BAG BOOKS",
