@@ -13,6 +13,7 @@ from typing import IO, NamedTuple, cast
 
 from transactions.formats import aes_zip, limits
 from transactions.formats.mail_text import MAIL_POLICY, storable, text_of
+from transactions.formats.notes import is_note
 from transactions.formats.photo_sets import join_photos
 from transactions.formats.readers import is_photo
 from transactions.formats.reading import NoStatementFound, PasswordNeeded, ReadError
@@ -32,9 +33,8 @@ _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|~\$|(\.DS_Store|Thumbs\.db|desktop\.i
 _NUMBERING = re.compile(r"[\W\d_]+")
 # A logo in a mail's signature is smaller than any legible picture of a page.
 _LOGO_BYTES = 30_000
-_MONTH = rb"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE_OR_CENTS = re.compile(rb"(?i)\d[-/']\d|\d[.,]\d\d?\b|\d{6}|\d[-/ ]?%b|%b\w*[-/ ]\d\d?\b" % (_MONTH, _MONTH))
-_PROSE = {".txt", ".md", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".htm", ".html", ".vcf", ".ics"}
+_NOTES = {".txt", ".md"}
+_PROSE = {*_NOTES, ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".htm", ".html", ".vcf", ".ics"}
 
 
 class PackMember(NamedTuple):
@@ -108,10 +108,10 @@ def is_document(name: str, error: Exception) -> bool:
     return isinstance(error, NoStatementFound) or (is_prose and not isinstance(error, PasswordNeeded))
 
 
-def _is_note(member: PackMember) -> bool:
-    """A line of prose with a comma in it would otherwise pass for a table, and wait for its columns."""
-    is_plain = len(member.data) < _HEAD_BYTES and b"\0" not in member.data
-    return not member.error and is_plain and not _DATE_OR_CENTS.search(member.data) and not _is_mail(member.data)
+def _refusal_as_note(name: str, data: bytes) -> NoStatementFound | None:
+    if PurePosixPath(name).suffix.lower() in _NOTES and is_note(data):
+        return NoStatementFound("It is a note, with no rows of dates and amounts.")
+    return None
 
 
 def _open_zip(data: bytes) -> zipfile.ZipFile:
@@ -142,11 +142,8 @@ class _Opener:
     def opened(self, members: Iterable[PackMember], *, depth: int) -> Iterator[PackMember]:
         for member in members:
             name = storable(member.name) or "Unnamed"
-            if name.lower().endswith((".txt", ".md")) and _is_note(member):
-                yield PackMember(name, member.data, NoStatementFound("It is a note, with no dates in it."))
-                continue
             if member.error or not is_pack(io.BytesIO(member.data)):
-                yield member._replace(name=name)
+                yield PackMember(name, member.data, member.error or _refusal_as_note(name, member.data))
                 continue
             try:
                 inner = list(self.members_of(member.data, depth=depth + 1))

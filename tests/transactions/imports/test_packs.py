@@ -180,6 +180,46 @@ def test_a_file_in_a_pack_cannot_add_rows_to_another_customer(customer):
     assert "several customers" in pack.kept_files.get().reason
 
 
+NOTES = {
+    "a phone number": b"Hi team,\n\nHere, as promised, are the statements.\n\nSam\n02 9555 0100 | 0491570156\n",
+    "amounts": b"Hi team,\n\nThe client, a joiner, wants $75,000.00 over 24 months, at 12.5%.\n",
+    "an address": b"Client: Wren Joinery, ABN 51824753556\nTerm: 24-36 months, secured\nUnit 3/14 High St, Newtown\n",
+    "dates": b"March 4, 2026\n\nDear lender,\n\nThe client, a joiner, needs $75,000.00 by 30/04/2026, if you can.\n",
+    "UTF-16": "Hi team,\r\n\r\nHere, as promised, are the statements.\r\n".encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("holding", NOTES)
+def test_a_cover_note_is_kept_as_a_document(holding, customer):
+    members = open_pack(io.BytesIO(zipped({"Cover note.txt": NOTES[holding]})))
+    pack = receive_files(members, "Files", by=None, customer=customer)
+    run_jobs()
+    assert (pack.statements.count(), [kept.kind for kept in pack.kept_files.all()]) == (0, ["document"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,z\n13/03/2026,Rent,100\n",
+        "Rent, 13 Mar, -1,200\n",
+        "Miete;13. März 2026;-100\n",
+        "13 Mar Rent 100.00\n",
+        "when,what,much\n2026.060,Rent,-100.00\n",
+        "13 Mar 2026\nRent\n-100.00\n14 Mar 2026\nSale\n20.00\n15 Mar 2026\nSale\n25.00\n",
+        "!Type:Bank\nD13/03/2026\nT-100\n^\n",
+    ],
+)
+def test_text_with_anything_like_a_row_is_no_note(text):
+    assert [member.error for member in open_pack(io.BytesIO(zipped({"a.txt": text})))] == [None]
+
+
+def test_a_text_statement_with_unclear_columns_waits_for_its_mapping(customer):
+    members = open_pack(io.BytesIO(zipped({"a.txt": "a,b,c\n260313,Rent,-100.00\n260314,Sale,20.00\n"})))
+    pack = receive_files(members, "Files", by=None, customer=customer)
+    run_jobs()
+    assert (pack.statements.get().status, pack.kept_files.count()) == ("waiting", 0)
+
+
 # Written by pyzipper, with AES-256.
 AES_ZIP = base64.b64decode(
     "UEsDBBQAAQBjAFUnJF4AAAAATAAAAC4AAAAFAAsAYS5jc3YBmQcAAgBBRQMIAL/kNm8qfgJuKqnmBbqZFqUg4SRWJN0c9pvERyBI01TYZsjXGu1C"
