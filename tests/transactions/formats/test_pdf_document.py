@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 import zlib
 
 import numpy as np
@@ -14,6 +15,7 @@ from tests.transactions.formats.pdfs import EVERYDAY, pdf
 from tests.transactions.formats.statements import amounts
 from transactions.formats import limits
 from transactions.formats.page_images import render_page
+from transactions.formats.pdf.capped_process import CapExceededError, call_capped
 from transactions.formats.pdf.document import unlocked_copy
 from transactions.formats.readers import read
 from transactions.formats.reading import PasswordNeeded, ReadError
@@ -73,6 +75,16 @@ def test_a_pdf_that_draws_without_end_is_refused_and_the_next_is_read(make):
         read(make())
 
     assert amounts(read(pdf(EVERYDAY))) == AMOUNTS
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux caps memory.")
+def test_a_call_cannot_take_500_mb_unless_it_asks_as_drawing_a_page_does():
+    asking = "from transactions.formats.pdf.capped_process import allow_all_memory; allow_all_memory()"
+    taking = f"bytes({470 * limits.MB})"  # Its pages are never touched, so this costs no time.
+
+    call_capped(exec, f"{asking}; {taking}", {})
+    with pytest.raises(CapExceededError):
+        call_capped(exec, taking, {})
 
 
 def test_too_many_pages_are_refused(monkeypatch):

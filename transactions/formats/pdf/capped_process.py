@@ -15,12 +15,14 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-MEMORY_BYTES = 2**30
+# What one call may add to the process's memory, and the most that the process may ever have.
+CALL_MEMORY_BYTES, MEMORY_BYTES = 384 * 2**20, 2**30
 CPU_SECONDS = 1.5
 
 _lock = threading.Lock()
@@ -59,6 +61,19 @@ def allow_more_time(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, left + seconds)
 
 
+def allow_all_memory() -> None:
+    """In the child, let the rest of the current call use up to `MEMORY_BYTES`."""
+    if signal.getitimer(signal.ITIMER_PROF)[0]:
+        _cap_memory(MEMORY_BYTES)
+
+
+def _cap_memory(more_bytes: int) -> None:
+    """It counts from what is in use, so that neither a large file nor an earlier call's leavings refuse a statement."""
+    if sys.platform == "linux":  # macOS has no such limit, so there the time limit alone bounds memory.
+        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (min(used + more_bytes, MEMORY_BYTES), MEMORY_BYTES))
+
+
 def _child() -> "subprocess.Popen[bytes]":
     child = _children.get(os.getpid())
     if child is None or child.poll() is not None:
@@ -82,11 +97,10 @@ def _stop() -> None:
 
 def _serve() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if sys.platform == "linux":  # macOS has no such limit, so there the time limit alone bounds memory.
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     gc.set_threshold(100_000)  # A page's words hold no cycles, and looking for some takes a tenth of its time.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         function, args, kwargs = pickle.load(sys.stdin.buffer)  # noqa: S301
+        _cap_memory(CALL_MEMORY_BYTES)
         # The timer counts processor time, so a busy machine refuses no more files. Its signal ends the process.
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         answer: tuple[Exception | None, Any]
@@ -95,6 +109,7 @@ def _serve() -> None:
         except Exception as error:
             answer = error, None
         signal.setitimer(signal.ITIMER_PROF, 0)
+        _cap_memory(MEMORY_BYTES)
         pickle.dump(answer, sys.stdout.buffer)
         sys.stdout.buffer.flush()
         del args, kwargs, answer

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from transactions.formats.pdf.capped_process import allow_more_time
+from transactions.formats.pdf.capped_process import allow_all_memory, allow_more_time
 from transactions.formats.pdf.extract import extract_page
 from transactions.formats.pdf.page import Page
 
@@ -55,6 +55,7 @@ def render(
         if not 1 <= number <= len(document):
             raise IndexError(number)
         page = _load(document, number - 1)
+        allow_all_memory()  # An A4 scan at 600 dots an inch takes 560 MB to decode, if it is in JPEG 2000.
         bitmap = page.render(
             scale=(longest_side - 0.01) / max(page.get_size()),
             force_bitmap_format=raw.FPDFBitmap_Gray if grey else raw.FPDFBitmap_BGR,
