@@ -22,7 +22,7 @@ from transactions.formats.reading_effort import reading_effort
 from transactions.imports import match_accounts, match_customers
 from transactions.imports.conflicts import Keep
 from transactions.imports.ingest import IngestResult, StartedIngest, finish_ingest, start_ingest
-from transactions.imports.kept_files import keep_file
+from transactions.imports.kept_files import keep_file, keep_lone_file
 from transactions.imports.models import Pack
 from transactions.imports.packs import start_pack
 from transactions.imports.questions import QuestionsOpenError
@@ -84,6 +84,8 @@ def command(
         except ReadError as error:
             if pack:
                 keep_file(source.file, name, error, customer=pack.customer, pack=pack, by=None)
+            else:
+                keep_lone_file(source.file, name, error, customer=owner, by=None)
             raise
 
     for path, error in for_each_statement(files, passwords, import_file):

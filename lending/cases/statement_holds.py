@@ -46,10 +46,10 @@ def unlike_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
 
 
 def unread_files(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:
-    """Nobody was told at once of a file that a pack's import left out."""
-    left_out = case.customer.kept_files.exclude(pack=None).exclude(kind=KeptFile.Kind.DOCUMENT)
+    """A file that is locked or unreadable may be a statement, whether it came in a pack or alone."""
+    left_out = case.customer.kept_files.exclude(kind=KeptFile.Kind.DOCUMENT)
     for kept in left_out.order_by("pk"):
-        yield Hold(f"unread:{kept.pack_id}:{kept.pk}", f"{kept} is not in the figures: it is {kept.kind}.")
+        yield Hold(f"unread:{kept.pack_id or ''}:{kept.pk}", f"{kept} is not in the figures: it is {kept.kind}.")
 
 
 def corrected_statements(case: Case, coverages: list[Coverage]) -> Iterator[Hold]:

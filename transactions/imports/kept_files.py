@@ -1,6 +1,7 @@
 """Keeping a customer's file that is not imported, with the reason."""
 
 import hashlib
+import io
 from functools import partial
 from typing import IO
 
@@ -10,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from core.audit.trail import record
+from transactions.formats import limits
 from transactions.formats.packs import is_document
 from transactions.formats.reading import PasswordNeeded
 from transactions.imports import match_customers
@@ -46,6 +48,19 @@ def keep_file(
     return kept
 
 
+def keep_lone_file(
+    file: IO[bytes], filename: str, error: Exception, *, customer: Customer | None, by: User | None
+) -> None:
+    """Keep a refused file that came in no pack, if its customer is stored and does not have it as a statement already.
+
+    Of a large file, only the name and the reason are kept.
+    """
+    content = File(file)
+    if customer and customer.pk and not customer.statements.filter(sha256=checksum(content)).exists():
+        kept = file if content.size <= limits.DOCUMENT_BYTES else io.BytesIO()
+        keep_file(kept, filename, error, customer=customer, pack=None, by=by)
+
+
 def checksum(content: "File[bytes]") -> str:
     digest = hashlib.sha256()
     for chunk in content.chunks():
@@ -59,6 +74,12 @@ def forget_locked_copies(statement: Statement) -> None:
     locked = KeptFile.objects.filter(customer=statement.customer, sha256=statement.sha256, kind=KeptFile.Kind.LOCKED)
     statement.packs.add(*Pack.objects.filter(kept_files__in=locked))
     forget(locked)
+
+
+def forget_refused_copies(statement: Statement) -> None:
+    """Delete what was kept when this file was sent alone and refused, as with the wrong order of dates."""
+    copies = KeptFile.objects.filter(customer=statement.customer, sha256=statement.sha256)
+    forget(copies.filter(pack=None, kind=KeptFile.Kind.UNREADABLE))
 
 
 @transaction.atomic

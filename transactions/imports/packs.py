@@ -12,11 +12,10 @@ from django.db import transaction
 
 from core.audit.trail import record
 from core.errors import ConflictError, InputError
-from transactions.formats import limits
 from transactions.formats.packs import PackMember, is_pack, open_pack
-from transactions.formats.reading import ColumnsInDoubt, ReadError
+from transactions.formats.reading import ReadError
 from transactions.imports import match_customers, uploads
-from transactions.imports.kept_files import checksum, forget, keep_file
+from transactions.imports.kept_files import checksum, forget, keep_file, keep_lone_file
 from transactions.imports.models import KeptFile, Pack
 from transactions.imports.sort_files import sort_into_accounts
 from transactions.ledger.events import check_statement_upload
@@ -24,13 +23,12 @@ from transactions.ledger.models import Account, Customer, Statement
 
 
 def receive_upload(file: IO[bytes], filename: str, *, by: User | None, **details: Any) -> tuple[Pack | Statement, bool]:
-    """Receive a pack or a statement. A customer's file that is refused is kept with the reason, unless it is large."""
+    """Receive a pack or a statement. A customer's file that is refused is kept with the reason."""
     try:
         return (receive_pack if is_pack(file) else uploads.receive)(file, filename, by=by, **details)
     except ReadError as error:
         customer = account.customer if (account := details.get("account")) else details.get("customer")
-        if customer and not isinstance(error, ColumnsInDoubt) and 0 < File(file).size <= limits.DOCUMENT_BYTES:
-            keep_file(file, filename, error, customer=customer, pack=None, by=by)
+        keep_lone_file(file, filename, error, customer=customer, by=by)
         raise
 
 

@@ -21,7 +21,7 @@ from transactions.formats.reading import ColumnsInDoubt, Reading
 from transactions.formats.reading_effort import Effort, reading_effort
 from transactions.imports import match_accounts, match_customers, tasks
 from transactions.imports.conflicts import Keep
-from transactions.imports.kept_files import checksum, forget_locked_copies
+from transactions.imports.kept_files import checksum, forget_locked_copies, forget_refused_copies
 from transactions.imports.models import Pack
 from transactions.imports.questions import QuestionsOpenError, check_answered, open_questions, wait_for_answer
 from transactions.imports.read_uploads import NotReadYetError, UploadReader
@@ -254,6 +254,7 @@ def _store(statement: Statement, reader: UploadReader, effort: Effort, delay: ti
     statement.options["is_slow"] = effort.seconds > QUICK_QUEUE_S
     statement.save()
     reader.save()
+    forget_refused_copies(statement)
     record("statement.upload", statement, by=by, sha256=statement.sha256)
     if not statement.warnings:
         _start(statement, by=by, delay=None if statement.options["is_slow"] else delay)

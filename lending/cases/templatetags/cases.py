@@ -134,7 +134,8 @@ def _hold_url(case: Case, hold: Hold) -> str:
         case "break":
             return Statement.objects.get(coverages=int(target)).get_absolute_url()
         case "unread":
-            return reverse("statements:pack", args=[target.partition(":")[0]])
+            pack = target.partition(":")[0]
+            return reverse("statements:pack", args=[pack]) if pack else reverse("cases:timeline", args=[case.pk])
         case "linked":
             return reverse("ledger:customer", args=[target.partition(":")[0]])
         case "edited" | "unready" | "holder" | "unlike" | "corrected":

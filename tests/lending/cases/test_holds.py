@@ -3,6 +3,7 @@ import re
 from html import escape, unescape
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.jobs.models import Job
 from core.jobs.runner import run_in_process
@@ -22,6 +23,7 @@ from tests.lending.cases.deciding import (
 )
 from transactions.alerts.fraud_labels import label_row
 from transactions.alerts.models import Alert
+from transactions.formats import limits
 from transactions.formats.reading import PasswordNeeded
 from transactions.imports import uploads
 from transactions.imports.kept_files import keep_file
@@ -91,6 +93,31 @@ def test_each_hold_refers_the_case_until_it_is_cleared(kind, case, analyst, clie
     clear_holds(case, analyst)
     assert assess_case(case).assessment.recommendation == "approve"
     assert escape(f"Hold cleared: {hold.reason}") in client.get(f"/cases/{case.pk}/decide/").text
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"%PDF-1.4 and no more", b"Date,Amount\n13/03/2026,1.00\n14/03/2026,1.001\n", b"", b"\0" * 2000],
+    ids=["refused by a worker", "refused at once", "empty", "too large to keep"],
+)
+def test_an_unreadable_file_sent_alone_holds_the_case_until_it_is_cleared(data, case, analyst, client_of, monkeypatch):
+    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 1000)
+    client = client_of(analyst)
+    client.post(f"/statements/upload/?customer={case.customer_id}", {"files": SimpleUploadedFile("May.dat", data)})
+    run_in_process(Job.objects.all())
+    assert [hold.reason for hold in holds(case)] == ["May.dat is not in the figures: it is unreadable."]
+    assert Case.objects.get().recommendation == "refer"
+    assert f'href="/cases/{case.pk}/timeline/">Look' in client.get(case.get_absolute_url()).text
+    clear_holds(case, analyst)
+    assert assess_case(case).assessment.recommendation == "approve"
+
+
+def test_a_refused_file_holds_the_case_only_while_it_is_not_imported(case, analyst, api_of):
+    for order, status, held in (("dmy", 400, True), ("mdy", 201, False), ("dmy", 400, False)):
+        file = SimpleUploadedFile("old.csv", b"Date,Amount,Description\n03/13/2020,1.00,SALE\n")
+        body = {"customer": case.customer_id, "file": file, "date_order": order, "confirmed": True}
+        assert api_of(analyst).post("/api/v1/statements/", body, format="multipart").status_code == status
+        assert any(hold.key.startswith("unread:") for hold in holds(case)) == held
 
 
 def test_a_recorded_concern_outlasts_a_later_all_clear_but_a_registers_does_not(case):
