@@ -247,3 +247,28 @@ def test_a_name_over_an_abn_is_the_holder_unless_it_is_the_bank(top, holders):
     rows = "Date|Details|Amount\n13 Mar|Tea|-4.00"
 
     assert proved(f"wattle\n{top}\nABN 61 204 881 337\n{balances('9.00', '5.00')}{rows}").holders == holders
+
+
+def test_an_odd_cheque_below_pairs_with_no_headings_has_its_own_date():
+    rows = "1001|-10.00|14 Mar|1002|-20.00|16 Mar\n1003|-30.00|18 Mar|1004|-40.00|20 Mar\n1005|-50.00|25 Mar"
+
+    reading = proved(f"{balances('500.00', '350.00')}\n{rows}", (40, -180, 200, 300, -440, 460))
+
+    assert reading.rows["date"].dt.day().to_list() == [14, 16, 18, 20, 25]
+
+
+def test_a_row_that_shows_another_date_than_the_one_carried_down_to_it_is_put_to_a_person():
+    rows = "14 Mar|KELP||-10.00\n16 Mar|WATTLE||-20.00\n|25 Mar|Cheque 1005|-50.00"
+
+    reading = read(pdf(f"{balances('500.00', '420.00')}\n{rows}", (40, 120, 200, -550)))
+
+    assert "shows another date" in " ".join(reading.warnings)
+
+
+def test_signed_amounts_with_no_headings_keep_their_signs_beside_a_column_of_cheques():
+    cheques = "1001|02 Mar|-10.00\n1002|03 Mar|-20.00\n"
+    rows = "14 Mar|KELP||300.00\n15 Mar|WATTLE||-40.00\n16 Mar|MOSS||-50.00\n17 Mar|FERN||-60.00"
+
+    reading = proved(f"{balances('500.00', '620.00')}\n{cheques}{rows}", (40, 110, -280, -550))
+
+    assert amounts(reading) == ["-10.00", "-20.00", "300.00", "-40.00", "-50.00", "-60.00"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from transactions.formats.pdf.lines import PdfLine
+from transactions.formats.pdf.lines import Cell, PdfLine
 from transactions.formats.pdf.search import AccountReading
 from transactions.formats.pdf.table_readings import TableReading
 from transactions.formats.pdf.tables import PdfTable, TableLine
@@ -36,6 +36,14 @@ class PdfEntry:
     @property
     def description(self) -> str:
         return " ".join(filter(None, self.texts))
+
+    @property
+    def shows_another_date(self) -> bool:
+        """Whether it took its date from elsewhere, though its own line has a different one that stands apart."""
+        line = next(line for line in self.lines if line.number == self.line)
+        printed = [cell for cell in line.cells if cell.kind == "date"]
+        is_carried = {date.text for date in self.dates}.isdisjoint(cell.text for cell in printed)
+        return is_carried and any(_stands_apart(cell, line) for cell in printed)
 
 
 def find_entries(reading: AccountReading, lines: list[PdfLine]) -> tuple[list[PdfEntry], list[int]]:
@@ -117,6 +125,11 @@ class _EntryBuilder:
         entry.lines += [line for line, _ in self.pending[:near]]
         entry.texts += [text for _, text in self.pending[:near]]
         self.pending = self.pending[count:]
+
+
+def _stands_apart(cell: Cell, line: PdfLine) -> bool:
+    """Whether it is in a column of its own, as a date that begins a description is not."""
+    return sum(other.overlaps(cell.left - line.size, cell.right + line.size) for other in line.cells) == 1
 
 
 def _dates(line: TableLine, table: PdfTable) -> list[RowDate]:

@@ -87,6 +87,8 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
         reading.doubt(*reading_doubts(part.reading, own_totals, details, is_broken=is_broken))
         if count := count_outside_period(own, own_days, details, order):
             reading.doubt(f"{count:,} of the rows are dated outside the statement's period. Check their dates.")
+    if misdated := next((entry for entry in everything if entry.shows_another_date), None):
+        reading.doubt(f"Line {misdated.line} shows another date than the one that it was given. Check the rows' dates.")
     if not details.states_year() and any(lacks_year(text) for entry in everything for _, text in entry.dates):
         reading.doubt("The statement states no period, so the year of its rows is a guess. Check their dates.")
     accounts = [part.reading for part in parts]

@@ -111,6 +111,7 @@ class _TableBuilder:
         self.margin: float | None = None  # Where descriptions start.
         self.text_lefts: list[float] = []  # Where each phrase of the last dated line starts.
         self.dates_left: float | None = None
+        self.part_dates_lefts: set[int] = set()  # Where the dates start, while rows stand side by side.
         self.dated_page = 0  # The page of the last row, while its date may still carry down.
         self.headings_page = 0  # The page on which other headings have come since that row.
 
@@ -137,7 +138,8 @@ class _TableBuilder:
             self.section = Section()
             if summary.is_start and not self.last and not self.dated_page:  # Another statement may be set otherwise.
                 self.margin = self.dates_left = None
-        if dates := self._dates(line, is_part):
+        if dates := self._dates(line, is_part or self._is_last_of_parts(line)):
+            self.part_dates_lefts = self.part_dates_lefts | {round(dates[0].left)} if is_part else set()
             # A date in a letterhead, with words but no figure, says nothing of a table's columns.
             if not is_part and (self.last or (not summary and (line.figures or self.header or len(line.cells) == 1))):
                 texts = [cell for cell in line.cells if cell.kind == "text" and _WORD.search(cell.text)]
@@ -157,6 +159,14 @@ class _TableBuilder:
             self.dated_page, self.table.continues = 0, False
         if summary and summary.is_final and self.table:
             self.table, self.last, self.dated_page = None, None, 0
+
+    def _is_last_of_parts(self, line: PdfLine) -> bool:
+        """Whether it is a row such as an odd cheque, alone on its line below those that stand side by side."""
+        if not (self.part_dates_lefts and self.last and _is_whole_row(line.cells)):
+            return False
+        lefts = (cell.left for cell in line.cells if cell.kind == "date")
+        is_alike = [cell.kind for cell in line.cells] == [cell.kind for cell in self.last.cells]
+        return is_alike and any(abs(left - above) < line.size for left in lefts for above in self.part_dates_lefts)
 
     def _add(self, line: PdfLine, dates: list[Cell], summary: LineSummary | None) -> PdfTable:
         if not self.table:

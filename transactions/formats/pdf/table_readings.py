@@ -150,6 +150,8 @@ class TableReader:
             if 0 < negative < len(cells):  # The odd ones out are reversals.
                 turn = side if 2 * negative <= len(cells) else -side
                 rules.append(_Signs(0.5, {line: turn * amount for line, amount in written.items()}))
+                if turn == -1 and not self.table.is_named:  # With no heading, it may be a column of signed amounts.
+                    rules.append(_Signs(0.5, written))
             elif negative and side == 1:
                 rules.append(_Signs(1, written))
             return [*rules, _Signs(weight, {line: -side * cell.cents for line, cell in cells.items()})]
