@@ -16,7 +16,7 @@ from transactions.formats.mail_text import MAIL_POLICY, storable, text_of
 from transactions.formats.notes import is_note
 from transactions.formats.photo_sets import join_photos
 from transactions.formats.readers import is_photo
-from transactions.formats.reading import NoStatementFound, PasswordNeeded, ReadError
+from transactions.formats.reading import NoStatementFound, PasswordNeeded, ReadError, RowsNotFound
 
 MAIL_TEXT_NAME = "Mail.txt"
 
@@ -104,8 +104,10 @@ def _joined(photos: list[PackMember]) -> list[PackMember]:
 
 def is_document(name: str, error: Exception) -> bool:
     """Whether a file that `error` refused is a letter or the like, and not a statement with a fault."""
+    if isinstance(error, RowsNotFound | PasswordNeeded):
+        return False
     is_prose = PurePosixPath(name).suffix.lower() in _PROSE and isinstance(error, ReadError) and error.line is None
-    return isinstance(error, NoStatementFound) or (is_prose and not isinstance(error, PasswordNeeded))
+    return isinstance(error, NoStatementFound) or is_prose
 
 
 def _refusal_as_note(name: str, data: bytes) -> NoStatementFound | None:

@@ -177,6 +177,10 @@ class NoStatementFound(ReadError):  # noqa: N818
     """The file's pages were read, but they hold no transactions. It may be a letter or a licence."""
 
 
+class RowsNotFound(NoStatementFound):
+    """The pages state an opening and a closing balance, so they are a statement's, but no transactions were found."""
+
+
 class ColumnsInDoubt(ReadError):  # noqa: N818
     """The table cannot be read until a person maps its columns."""
 

@@ -18,6 +18,7 @@ from casemanager.privacy import erase_customer
 from core.audit.models import Entry
 from core.jobs.models import Job
 from tests.factories import make_customer, run_jobs
+from tests.transactions.formats.drawn_statements import Sheet
 from tests.transactions.formats.pdfs import EVERYDAY, monthly_pdf, pdf
 from tests.transactions.formats.scanned import saved, scan
 from transactions.formats import limits
@@ -211,6 +212,23 @@ def test_a_cover_note_is_kept_as_a_document(holding, customer):
 )
 def test_text_with_anything_like_a_row_is_no_note(text):
     assert [member.error for member in open_pack(io.BytesIO(zipped({"a.txt": text})))] == [None]
+
+
+@pytest.mark.parametrize(
+    ("page", "kind"),
+    [
+        ("60 Opening Balance|>300 $1,200.00 CR\n60 Closing Balance|>300 $950.00 CR", "unreadable"),
+        ("60 We confirm that the account is in good order.\n60 Closing Balance|>300 $950.00 CR", "document"),
+    ],
+    ids=["a statement's first page", "a bank's letter"],
+)
+def test_a_statement_whose_rows_are_not_found_is_not_taken_for_a_letter(customer, page, kind):
+    sheet = Sheet({})
+    sheet.write(f"60* Business Everyday Account\n60 Account Number|>300 062-000 1234 5678\n{page}", {})
+    sheet.canvas.save()
+    pack = receive_files([PackMember("March.pdf", sheet.file.getvalue())], "Files", by=None, customer=customer)
+    run_jobs()
+    assert (pack.statements.count(), [kept.kind for kept in pack.kept_files.all()]) == (0, [kind])
 
 
 def test_a_text_statement_with_unclear_columns_waits_for_its_mapping(customer):

@@ -27,7 +27,15 @@ from transactions.formats.pdf.search import AccountReading
 from transactions.formats.pdf.statement_details import StatementDetails
 from transactions.formats.pdf.table_finder import find_tables
 from transactions.formats.pdf.tables import PdfTable
-from transactions.formats.reading import ROW_SCHEMA, AccountSummary, NoStatementFound, Options, Reading, Skip
+from transactions.formats.reading import (
+    ROW_SCHEMA,
+    AccountSummary,
+    NoStatementFound,
+    Options,
+    Reading,
+    RowsNotFound,
+    Skip,
+)
 from transactions.formats.source_document import Place, SourceDocument
 
 _COLUMNS = ("line", "date", "other_date", "description", "amount", "balance", "account", "currency")
@@ -57,7 +65,9 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
     parts = read_accounts(tables, details)
     parts = [part for part in parts if part.reading.rows] or [part for part in parts if part.reading.ties][:1]
     if not parts:
-        raise NoStatementFound("No table of transactions was found. Ask the customer for a CSV or OFX file.")
+        has_balances = all(any(one.is_sure for one in side) for side in (details.openings, details.closings))
+        refusal = RowsNotFound if has_balances else NoStatementFound
+        raise refusal("No table of transactions was found. Ask the customer for a CSV or OFX file.")
 
     reading = Reading(format_name, pl.DataFrame())
     entries, unread = zip(*(find_entries(part.reading, lines) for part in parts), strict=True)
