@@ -44,5 +44,5 @@ def equal_and_opposite(
         .join(credits_, on=["customer", "size", "day"], suffix="_credit")
         .filter(pl.col("account") != pl.col("account_credit"))
         .select("id", "id_credit", "days")
-        .collect()
+        .collect(engine="in-memory")
     )

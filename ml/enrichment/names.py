@@ -130,9 +130,10 @@ def _reclaim_name_words(words: pl.DataFrame) -> pl.DataFrame:
     leads = reclaimed | (letter == TRADE) & reclaimed.shift(-1, fill_value=False)
     starts = leads & ~_beside("letter", -1).is_in(NAME_LETTERS)
     is_firm = reclaimed.shift(fill_value=False) & pl.col("word").is_in(read_data("wording")["in_names"]["firms"])
-    return words.with_columns(reclaimed=_is_in_name()).with_columns(
-        letter=pl.when(starts).then(pl.lit(WORD)).when(reclaimed | is_firm).then(pl.lit(TRADE)).otherwise(letter)
-    )
+    new_letter = pl.when(starts).then(pl.lit(WORD)).when(reclaimed | is_firm).then(pl.lit(TRADE)).otherwise(letter)
+    # A lazy query works out each neighbour once, however many rules read it.
+    marked = words.lazy().with_columns(reclaimed=_is_in_name())
+    return marked.with_columns(letter=new_letter).collect(engine="in-memory")
 
 
 @cache
