@@ -17,7 +17,7 @@ def choose_datings(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame
 
     That `is_unclear` if another dating pairs other rows, and leaves no more of the statement's rows unexplained.
     """
-    same_format = pl.col("format") == incoming["format"].first()
+    same_format = pl.col("format").eq_missing(incoming["format"].first())
     # Exports that both give two dates in one format agree on which of them counts.
     two_dated = stored.filter(~same_format | pl.col("other_date").is_null())
     if not incoming["other_date"].count():
