@@ -47,6 +47,13 @@ SUMMARY_OR_PENDING_HINT = (
     r"(?i)balance|bal [bc]|forward|fwd|sald|solde|bestand|kontostand|total|turnover|statek|s a l d o|liku|käive"
     r"|apyv|apgro|pending|authori[sz]ation"
 )
+_PERIOD = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
+    r"|dec(ember)?|day|daily|week(ly)?|wk|fortnight(ly)?|month(ly)?|quarter(ly)?|qtr|year(ly)?|ytd|end(ing)?|of|for|the"
+    r"|(q|fy)?[0-9]{1,4})"
+)
+# What a person calls the sum of a period's rows. A payment's reference may read the same.
+SUBTOTAL = rf"(?i)^\W*({_PERIOD}\W+){{0,5}}(sub\W?)?totals?(\W+{_PERIOD}){{0,6}}\W*$"
 _LOOSE_TOTAL = re.compile(
     r"\b((sub|grand)?total\w*|totaal|sum|summe|suma|somme|gesamt\w*|turnover|\w*saldo|balance|solde|kontostand|razem"
     r"|celkem|osszesen|umsatze|net movement|count|limit)\b"

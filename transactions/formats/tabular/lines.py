@@ -17,6 +17,7 @@ from transactions.formats.phrases import (
     HOLD_TYPE,
     PENDING_DESCRIPTION,
     PENDING_HEADING,
+    SUBTOTAL,
     SUMMARY_OR_PENDING_HINT,
     Summary,
     may_be_merchant,
@@ -34,13 +35,15 @@ from transactions.formats.tabular.titles import account_in, balance_in, currency
 
 # Each line that may be a total costs a pass over the table, so only so many are tried.
 _FOOTER_LINES = 20
+_MOST_SUBTOTALS = 1000
 
 
 @dataclass
 class ClassifiedLines:
     """`deferred_errors` are raised unless the running balance shows that no money is missing.
 
-    `from_titles` has the accounts and currencies that title lines name, by line number.
+    `from_titles` has the accounts and currencies that title lines name, by line number. `headings` has the text of
+    each title and note.
     """
 
     rows: pl.DataFrame
@@ -48,6 +51,7 @@ class ClassifiedLines:
     stated: dict[Summary, list[tuple[int, int]]] = field(default_factory=dict)
     from_titles: dict[str, dict[int, str]] = field(default_factory=dict)
     deferred_errors: list[ReadError] = field(default_factory=list)
+    headings: list[tuple[int, str]] = field(default_factory=list)
 
 
 class LineClassifier:
@@ -60,7 +64,7 @@ class LineClassifier:
         self.previous = (-2, -1)  # The last line that continued a description, and the row that it continued.
         self.dropped: set[int] = set()
         self.last_dated: int = max(cells.frame["date"].is_not_null().arg_true().tail(1), default=-1)
-        self.headings: list[tuple[int, str]] = []
+        self.subtotals = [-1]  # Where each line that is labelled as one is.
         self.irregular: set[int] = set()
         self.in_footer = False
         self.currency: str | None = None
@@ -93,7 +97,7 @@ class LineClassifier:
 
     def _drop_pending_sections(self) -> None:
         """Rows under a heading such as "Pending transactions" are pending, up to the next heading."""
-        for (start, heading), (end, _) in pairwise([*self.headings, (limits.EXTRACT_LINES, "")]):
+        for (start, heading), (end, _) in pairwise([*self.lines.headings, (limits.EXTRACT_LINES, "")]):
             if PENDING_HEADING.fullmatch(heading):
                 is_pending = pl.col("line").is_between(start, end)
                 self.lines.skipped += map(Skip, self.lines.rows.filter(is_pending)["line"], repeat("pending"))
@@ -103,7 +107,7 @@ class LineClassifier:
         frame, money, description = self.cells.frame, self.cells.money, pl.col("description")
         suspects = frame["description"].filter(frame["description"].str.contains(SUMMARY_OR_PENDING_HINT)).unique()
         named = [text for text in suspects if len(text) < 80 and (summary_kind(text) or may_be_merchant(text))]
-        named.extend(suspects.filter(suspects.str.contains(f"{PENDING_DESCRIPTION}|{AUTHORISATION}")))
+        named.extend(suspects.filter(suspects.str.contains(f"{PENDING_DESCRIPTION}|{AUTHORISATION}|{SUBTOTAL}")))
         tests = [
             pl.col("date").is_null(),
             pl.all_horizontal(pl.col(money).is_null()),
@@ -129,6 +133,8 @@ class LineClassifier:
         line, date_text, description = row["line"], texts[self.mapping["date"]], row["description"] or ""
         if reason := unposted_reason(date_text) or (row.get("status") and self._unposted(row["status"])):
             return reason
+        if re.search(SUBTOTAL, description) and self._is_subtotal(at, row):
+            return "total"
         if row["date"] is None:
             return self._undated_reason(at, texts, row)
         if (
@@ -174,6 +180,17 @@ class LineClassifier:
             return "total"
         return "closing balance" if fold_words(description) == "new balance" and row["balance"] is None else None
 
+    def _is_subtotal(self, at: int, row: dict[str, Any]) -> bool:
+        """Whether a line that is labelled as a period's total is the sum of the rows since the last, or of them all."""
+        start = self.subtotals[-1] + 1
+        self.subtotals.append(at)
+        has_money = any(row[name] for name in self.cells.money)
+        if not has_money or "customer" in row or len(self.subtotals) > _MOST_SUBTOTALS or self._moves_balance(at, row):
+            return False
+        if self._sums_up(row, at, start=start):
+            return True
+        return start > 0 and self.last_dated - at < _FOOTER_LINES and self._sums_up(row, at)
+
     def _moves_balance(self, at: int, row: dict[str, Any]) -> bool:
         size = abs(next(row[name] for name in self.cells.money if row[name]))
         if row["balance"] is None or abs(row["balance"]) == size:
@@ -181,15 +198,15 @@ class LineClassifier:
         nearby = self.cells.frame["balance"][max(at - 1, 0) : at + 2].drop_nulls()
         return any(abs(row["balance"] - balance) == size for balance in nearby)
 
-    def _sums_up(self, row: dict[str, Any], at: int) -> bool:
+    def _sums_up(self, row: dict[str, Any], at: int, *, start: int = 0) -> bool:
         """Whether each figure is the sum of its column above, or of the debits or credits in that column."""
-        above = self.cells.frame[:at].filter(self._is_kept(), pl.col("date").is_not_null())
+        above = self.cells.frame[start:at].filter(self._is_kept(start), pl.col("date").is_not_null())
         if above.height < 2:
             return False
         return all(row[name] is None or abs(row[name]) in _sums(above, name) for name in self.cells.money)
 
-    def _is_kept(self) -> pl.Expr:
-        return ~pl.int_range(pl.len()).is_in(list(self.dropped))
+    def _is_kept(self, start: int = 0) -> pl.Expr:
+        return ~(pl.int_range(pl.len()) + start).is_in(list(self.dropped))
 
     def _undated_reason(self, at: int, texts: list[str], row: dict[str, Any]) -> str | None:
         line, date_text = row["line"], texts[self.mapping["date"]]
@@ -251,7 +268,7 @@ class LineClassifier:
         if balance and (cents := balance_in(texts, self.mapping.get("balance"), self.cells.mark)) is not None:
             self.lines.stated.setdefault(balance, []).append((line, cents))
         if reason in ("title", "note"):
-            self.headings.append((line, " ".join(texts)[:100]))
+            self.lines.headings.append((line, " ".join(texts)[:100]))
             if not kind and (account := account_in(texts)):
                 self.lines.from_titles.setdefault("account", {})[line] = account
             self.currency = currency_named_in(texts) or self.currency

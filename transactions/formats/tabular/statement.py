@@ -8,12 +8,15 @@ import polars as pl
 from transactions.formats.balances import count_mismatches, in_time_order
 from transactions.formats.dates import ParsedDates
 from transactions.formats.finalise import StatedPeriod, finalise_reading
-from transactions.formats.phrases import MAYBE_PENDING, Summary
+from transactions.formats.phrases import MAYBE_PENDING, SUBTOTAL, Summary
 from transactions.formats.reading import ACCOUNT_KEY, AccountSummary, Options, Reading
 from transactions.formats.tabular.cells import FileConventions, read_cells
 from transactions.formats.tabular.columns import choose_columns
 from transactions.formats.tabular.grid import read_grid
 from transactions.formats.tabular.lines import ClassifiedLines, LineClassifier
+from transactions.formats.tabular.other_documents import refusal_as_other_document
+from transactions.formats.tabular.repeats import without_repeated_runs
+from transactions.formats.tabular.sections import with_table_accounts
 from transactions.formats.tabular.signs import SAMPLE_ROWS, sign_amounts
 from transactions.formats.tabular.table import Table, find_table
 from transactions.formats.tabular.two_sided import one_sided
@@ -24,6 +27,8 @@ def read(data: bytes, options: Options) -> Reading:
 
 
 def read_statement(table: Table, format_name: str, options: Options, conventions: FileConventions) -> Reading:
+    if refusal := refusal_as_other_document(table):
+        raise refusal
     reading, table = Reading(format_name, pl.DataFrame()), one_sided(table) or table
     mapping, doubts = (conventions.mapping, []) if conventions.mapping else choose_columns(table, options.mapping)
     conventions.mapping = mapping
@@ -35,7 +40,8 @@ def read_statement(table: Table, format_name: str, options: Options, conventions
 
     opening = next((cents for _, cents in lines.stated.get("opening balance", [])), None)
     rows = sign_amounts(_with_titles(lines), opening, reading, conventions)
-    rows = _without_repeated_balances(rows)
+    rows = _without_repeated_balances(without_repeated_runs(rows, reading))
+    rows = with_table_accounts(rows, lines.headings, reading)
     reading.rows = _choose_date_order(rows, cells.frame["line"], cells.dates, reading, by_balance=not conventions.dates)
     finalise_reading(reading, _stated_balances(reading.rows, lines, conventions), options)
     if lines.deferred_errors and not reading.reconciled:
@@ -52,6 +58,8 @@ def _doubtful_rows(rows: pl.DataFrame) -> Iterator[str]:
     unchecked, description = pl.col("balance").is_null(), pl.col("description")
     for line in rows.filter(unchecked).filter(description.str.contains(MAYBE_PENDING))["line"].head(1):
         yield f"Line {line} may be pending, but was read as a transaction. Remove it if the bank has yet to post it."
+    for line in rows.filter(unchecked).filter(description.str.contains(SUBTOTAL))["line"].head(1):
+        yield f"Line {line} may be a total, but is not the sum of the rows above it, and was read as a transaction."
     if rows.height > 3 and not rows["description"][1:-1].has_nulls():
         for line in rows[[0, -1]].filter(unchecked, description.is_null())["line"]:
             yield f"Line {line} has no description, unlike the rows beside it. Remove it if it is a balance or a total."
