@@ -1,7 +1,8 @@
 """Sorting files that name no account, such as most banks' CSV exports, into accounts.
 
 Two files are of one account if they share rows, or if one closes on the balance that the other opens on. They are of
-two if they cover the same days with other rows. Failing both, their names decide.
+two if they cover the same days with other rows. Failing both, their names decide. A file that does name
+its account lends the number to those with which it shares rows or balances.
 """
 
 import hashlib
@@ -11,13 +12,14 @@ from calendar import month_abbr, month_name
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import polars as pl
 from django.conf import settings
 
+from core.account_numbers import same_number
 from core.db import bulk
 from core.text import fold_words
 from transactions.formats.packs import PackMember
@@ -47,6 +49,7 @@ class UnsortedFile(NamedTuple):
     name: str
     period: FilePeriod
     rows: pl.DataFrame
+    number: str | None
 
 
 @dataclass
@@ -54,6 +57,12 @@ class AccountSoFar:
     account: Account
     rows: pl.DataFrame
     periods: list[FilePeriod] = field(default_factory=list)
+
+    def add(self, file: UnsortedFile) -> None:
+        """Days that it has already keep their rows, since a second copy would make it seem twice as busy."""
+        covered = pl.any_horizontal(False, *(pl.col("date").is_between(one.start, one.end) for one in self.periods))
+        self.rows = pl.concat([self.rows, file.rows.filter(~covered)])
+        self.periods.append(file.period)
 
     def has_rows_of(self, file: UnsortedFile) -> bool | None:
         """None if they have too little in common to tell. Dates and signs may differ between two kinds of export."""
@@ -72,11 +81,12 @@ class AccountSoFar:
 
 
 def sort_into_accounts(members: Sequence[PackMember], customer: Customer, *, guess: bool) -> dict[int, Account | None]:
-    """An account, which may be unsaved, by the place of each member that names none. It is None where in doubt.
+    """An account, which may be unsaved, by the place of each member that needs one. It is None where in doubt.
 
     With `guess`, a file in doubt goes to the only account that it could be of.
     """
-    files = sorted(_unsorted(members, customer), key=lambda file: (file.period.start, file.name))
+    readable = sorted(_unsorted(members, customer), key=lambda file: (file.period.start, file.name))
+    files = [file for file in readable if not file.number]
     known = list(_stored(customer)) if files else []
     placed: dict[int, Account | None] = dict.fromkeys(file.place for file in files)
     for file in files:
@@ -92,9 +102,24 @@ def sort_into_accounts(members: Sequence[PackMember], customer: Customer, *, gue
             known.append(new := AccountSoFar(_new_account(customer, file.name, known), file.rows.clear()))
             best = [new]
         if len(best) == 1:
-            best[0].periods.append(file.period)
-            best[0].rows = pl.concat([best[0].rows, file.rows])
+            best[0].add(file)
             placed[file.place] = best[0].account
+    return placed | _place_numbered([file for file in readable if file.number], known)
+
+
+def _place_numbered(files: list[UnsortedFile], known: list[AccountSoFar]) -> dict[int, Account]:
+    """Files with a new number go to the one account without a number that they share rows or balances with."""
+    free = [one for one in known if not one.account.number]
+    placed: dict[int, Account] = {}
+    for file in files:
+        if file.place in placed or any(same_number(file.number or "", one.account.number) for one in known):
+            continue
+        verdicts = [(one, one.has_rows_of(file)) for one in free]
+        same = [one for one, verdict in verdicts if verdict or (verdict is None and one.ties_to(file.period))]
+        if len(same) == 1:
+            free = [one for one in free if one is not same[0]]
+            alike = (other for other in files if same_number(file.number or "", other.number or ""))
+            placed |= {other.place: same[0].account for other in alike}
     return placed
 
 
@@ -113,15 +138,17 @@ def _unsorted(members: Sequence[PackMember], customer: Customer) -> Iterator[Uns
         if reading is None or reading.in_doubt or reading.rows.is_empty() or len(reading.accounts) != 1:
             continue
         summary, [outline] = reading.accounts[0], outline_accounts(reading.rows).values()
-        if not (summary.account or summary.customer) and summary.currency in (None, settings.CURRENCY):
+        if not (summary.is_feed_id or summary.customer) and summary.currency in (None, settings.CURRENCY):
             period = FilePeriod(*(outline[name] for name in FilePeriod._fields))
-            yield UnsortedFile(place, _name_of(member), period, reading.rows.select("date", "amount"))
+            yield UnsortedFile(place, _name_of(member), period, reading.rows.select("date", "amount"), summary.account)
 
 
 def _name_of(member: PackMember) -> str:
-    """ "ANZ trading March 2026.csv" and "anz-trading-04.csv" are both "Anz trading"."""
-    words = fold_words(PurePosixPath(member.name).stem).split()
-    return " ".join(word for word in words if not _DATE_WORD.fullmatch(word)).capitalize()[:90] or "Account"
+    """ "ANZ trading March 2026.csv" and "anz-trading-04.csv" are both "Anz trading", as is "ANZ trading/May.csv"."""
+    path = PurePosixPath(member.name)
+    folders = [] if path.parent.suffix else [path.parent.name]  # A zip's or a mail's name is that of the whole pack.
+    names = (" ".join(filterfalse(_DATE_WORD.fullmatch, fold_words(text).split())) for text in (path.stem, *folders))
+    return next(filter(None, names), "Account").capitalize()[:90]
 
 
 def _stored(customer: Customer) -> Iterator[AccountSoFar]:
