@@ -45,17 +45,18 @@ def read(
     passwords: Sequence[str] = (),
     progress: Progress = ignore_progress,
     time_zone: str = Options.time_zone,
+    text_only: bool = False,
 ) -> Reading:
     """Read a file's transactions, or raise `ReadError`.
 
     `date_order` forces the order of day and month, and `usual_order` is assumed if the dates fit both. `currency` is
     for files that name none. `mapping` gives the index of the column that holds each field.
     `passwords` are tried in turn on a locked PDF. `progress` is told how many of a scan's pages are done, of how many.
-    A feed's instants in UTC are dated in `time_zone`.
+    A feed's instants in UTC are dated in `time_zone`. With `text_only`, a PDF's scanned pages are passed over.
     """
     data = unpack(data)
     reader = import_module(f"transactions.formats.{recognise(data)}")
-    options = Options(date_order, usual_order, currency, mapping, tuple(passwords), progress, time_zone)
+    options = Options(date_order, usual_order, currency, mapping, tuple(passwords), progress, time_zone, text_only)
     reading: Reading = reader.read(data, options)
     check_stray_dates(reading)
     return reading

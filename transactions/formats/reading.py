@@ -133,6 +133,7 @@ class Options:
     passwords: tuple[str, ...] = field(default=(), repr=False)
     progress: Progress = field(default=ignore_progress, repr=False)
     time_zone: str = "Australia/Sydney"
+    text_only: bool = False
 
 
 @dataclass

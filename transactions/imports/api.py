@@ -16,7 +16,7 @@ from core.jobs.api import JobSerializer, accepted
 from core.web.api import MoneyApiField, VisibleIdField, VisibleViewSet, validated
 from transactions.formats.reading import FIELDS
 from transactions.imports import undo_imports, uploads
-from transactions.imports.filters import StatementFilter
+from transactions.imports.filters import KeptFileFilter, StatementFilter
 from transactions.imports.kept_files import remove_kept_file
 from transactions.imports.labelled.api import LabelsViewSet
 from transactions.imports.models import KeptFile, Pack
@@ -229,6 +229,7 @@ class KeptFileViewSet(VisibleViewSet[KeptFile]):
     requires = Requires(read=Can.USE, write=Can.ERASE)
     queryset = KeptFile.objects.all()
     serializer_class = KeptFileSerializer
+    filterset_class = KeptFileFilter
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete the file for good."""

@@ -1,6 +1,7 @@
 import django_filters as filters
 
 from core.web.filters import IdFilter
+from transactions.imports.models import KeptFile
 from transactions.ledger.models import Statement
 
 
@@ -12,3 +13,12 @@ class StatementFilter(filters.FilterSet):
     class Meta:
         model = Statement
         fields = ["q", "customer_name", "status"]
+
+
+class KeptFileFilter(filters.FilterSet):
+    customer = IdFilter()
+    pack = IdFilter()
+
+    class Meta:
+        model = KeptFile
+        fields = ["customer", "pack", "kind"]

@@ -65,7 +65,7 @@ def receive_files(
 ) -> Pack:
     """Receive what `open_files` gave as one pack, and sort the files that name no account."""
     pack, is_new = start_pack(io.BytesIO(digest_of(members)), title, customer=customer, by=by)
-    accounts = sort_into_accounts(members, customer, guess=options.get("default_account", False))
+    accounts = sort_into_accounts(members, customer, guess=options.get("default_account", False), passwords=passwords)
     _fill(pack, members, is_new=is_new, by=by, passwords=passwords, accounts=accounts, **options)
     return pack
 
@@ -86,7 +86,8 @@ def _fill(
     **options: Any,
 ) -> None:
     settled = set(pack.kept_files.exclude(kind=KeptFile.Kind.LOCKED).values_list("filename", flat=True))
-    for place, member in enumerate(members):
+    # Files that have been given an account go first, since they may lend it the number by which the others find it.
+    for place, member in sorted(enumerate(members), key=lambda one: accounts.get(one[0]) is None):
         if member.name[-255:] not in settled:
             account = accounts.get(place)
             # A file that could be of several accounts waits for a person, whoever sent it.

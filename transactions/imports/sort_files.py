@@ -8,11 +8,13 @@ its account lends the number to those with which it shares rows or balances.
 import hashlib
 import io
 import re
+import time
 from calendar import month_abbr, month_name
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import count, filterfalse
+from itertools import count, filterfalse, takewhile
+from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -26,14 +28,16 @@ from transactions.formats.packs import PackMember
 from transactions.formats.readers import read
 from transactions.formats.reading import ReadError
 from transactions.formats.reading_effort import reading_effort
-from transactions.imports.assign_accounts import outline_accounts
+from transactions.imports.assign_accounts import coverage_of, outline_accounts
 from transactions.imports.conflicts import repeats_account
 from transactions.imports.read_uploads import reader_settings
-from transactions.imports.uploads import is_light
+from transactions.imports.uploads import READ_AT_ONCE_S, is_light
 from transactions.ledger.models import Account, Customer
 
 # Fewer days or rows in common say nothing, since exports may meet partway through a day.
 LEAST_DAYS, LEAST_ROWS = 7, 3
+# The sender is waiting, so no more PDFs are looked at after this long.
+PDF_READING_S = 10
 _DATE_WORD = re.compile(r"\d{1,2}|(19|20)\d\d(\d\d){0,2}|" + "|".join([*month_name[1:], *month_abbr[1:]]), re.I)
 
 
@@ -80,14 +84,22 @@ class AccountSoFar:
         return any(first.closing and first.closing == second.opening for first, second in pairs)
 
 
-def sort_into_accounts(members: Sequence[PackMember], customer: Customer, *, guess: bool) -> dict[int, Account | None]:
+def sort_into_accounts(
+    members: Sequence[PackMember], customer: Customer, *, guess: bool, passwords: Sequence[str]
+) -> dict[int, Account | None]:
     """An account, which may be unsaved, by the place of each member that needs one. It is None where in doubt.
 
     With `guess`, a file in doubt goes to the only account that it could be of.
     """
-    readable = sorted(_unsorted(members, customer), key=lambda file: (file.period.start, file.name))
+    received = set(customer.statements.values_list("sha256", flat=True))
+    efforts = {
+        place: reading_effort(io.BytesIO(member.data))
+        for place, member in enumerate(members)
+        if not member.error and hashlib.sha256(member.data).hexdigest() not in received
+    }
+    readable = sorted(_read_files(members, (at for at in efforts if is_light(efforts[at])), passwords), key=_order)
     files = [file for file in readable if not file.number]
-    known = list(_stored(customer)) if files else []
+    known = list(_stored(customer)) if files or customer.accounts.filter(number="").exists() else []
     placed: dict[int, Account | None] = dict.fromkeys(file.place for file in files)
     for file in files:
         verdicts = [(one, one.has_rows_of(file)) for one in known]
@@ -104,7 +116,15 @@ def sort_into_accounts(members: Sequence[PackMember], customer: Customer, *, gue
         if len(best) == 1:
             best[0].add(file)
             placed[file.place] = best[0].account
-    return placed | _place_numbered([file for file in readable if file.number], known)
+    if any(not one.account.number for one in known):
+        deadline = time.monotonic() + PDF_READING_S
+        pdfs = (at for at, effort in efforts.items() if not effort.is_bounded and effort.seconds <= READ_AT_ONCE_S)
+        readable += _read_files(members, takewhile(lambda _: time.monotonic() < deadline, pdfs), passwords)
+    return placed | _place_numbered(sorted((file for file in readable if file.number), key=_order), known)
+
+
+def _order(file: UnsortedFile) -> tuple[date, str]:
+    return file.period.start, file.name
 
 
 def _place_numbered(files: list[UnsortedFile], known: list[AccountSoFar]) -> dict[int, Account]:
@@ -123,23 +143,21 @@ def _place_numbered(files: list[UnsortedFile], known: list[AccountSoFar]) -> dic
     return placed
 
 
-def _unsorted(members: Sequence[PackMember], customer: Customer) -> Iterator[UnsortedFile]:
-    """Those that are new, quick to read, and plainly of one account in the install's currency."""
-    received = set(customer.statements.values_list("sha256", flat=True))
-    for place, member in enumerate(members):
-        if member.error or hashlib.sha256(member.data).hexdigest() in received:
-            continue
+def _read_files(
+    members: Sequence[PackMember], places: Iterable[int], passwords: Sequence[str]
+) -> Iterator[UnsortedFile]:
+    """Those at `places` that are plainly of one account in the install's currency."""
+    for place in places:
+        member = members[place]
         try:
-            reading = (
-                read(member.data, **reader_settings()) if is_light(reading_effort(io.BytesIO(member.data))) else None
-            )
+            reading = read(member.data, passwords=passwords, text_only=True, **reader_settings())
         except ReadError:
             continue
-        if reading is None or reading.in_doubt or reading.rows.is_empty() or len(reading.accounts) != 1:
+        if reading.in_doubt or reading.rows.is_empty() or len(reading.accounts) != 1:
             continue
         summary, [outline] = reading.accounts[0], outline_accounts(reading.rows).values()
         if not (summary.is_feed_id or summary.customer) and summary.currency in (None, settings.CURRENCY):
-            period = FilePeriod(*(outline[name] for name in FilePeriod._fields))
+            period = FilePeriod(*attrgetter(*FilePeriod._fields)(coverage_of(summary, outline)))
             yield UnsortedFile(place, _name_of(member), period, reading.rows.select("date", "amount"), summary.account)
 
 

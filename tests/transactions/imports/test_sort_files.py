@@ -1,8 +1,14 @@
 import pytest
 
-from tests.factories import run_jobs, statement_file
+from tests.factories import make_customer, run_jobs, statement_file
+from tests.transactions.formats.pdfs import monthly_pdf, pdf
 from transactions.formats.packs import PackMember
 from transactions.imports.packs import receive_files
+
+
+@pytest.fixture(autouse=True)
+def no_hurry(monkeypatch):
+    monkeypatch.setattr("transactions.imports.sort_files.PDF_READING_S", 600)
 
 
 def export(name, month, step):
@@ -65,3 +71,56 @@ def test_a_third_copy_of_a_period_is_of_the_same_account(customer):
     run_jobs()
 
     assert (customer.accounts.count(), customer.transactions.count()) == (1, 4)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("opening", "accounts"), [(400, 1), (950, 2)], ids=["balances follow on", "another account"])
+def test_an_export_since_the_last_pdf_joins_the_pdfs_account(customer, way, opening, accounts):
+    latest = f"Date,Amount,Description,Balance\n13/04/2026,-30,FUEL,{opening - 30}\n14/04/2026,9,SALE,{opening - 21}\n"
+    files = [PackMember(f"{month}.pdf", monthly_pdf(month, encrypt="wren")) for month in (1, 2, 3)]
+    files.append(PackMember("latest.csv", latest.encode()))
+    receive_files(files[::way], "Files", by=None, customer=customer, passwords=["wren"], default_account=True)
+    run_jobs()
+
+    assert {statement.status for statement in customer.statements.all()} == {"ready"}
+    assert (customer.accounts.count(), customer.transactions.count()) == (accounts, 5)
+
+
+def test_pdfs_that_come_later_join_the_export_that_follows_on_from_them(customer):
+    latest = PackMember(
+        "latest.csv", b"Date,Amount,Description,Balance\n13/04/2026,-30,FUEL,370\n14/04/2026,9,SALE,379\n"
+    )
+    for files in ([latest], [PackMember(f"{month}.pdf", monthly_pdf(month)) for month in (1, 2, 3)]):
+        receive_files(files, "Files", by=None, customer=customer, default_account=True)
+        run_jobs()
+
+    assert (customer.accounts.get().number[-8:], customer.transactions.ready().count()) == ("12345678", 5)
+
+
+@pytest.mark.parametrize(
+    ("title", "is_document"),
+    [
+        ("TAX INVOICE 4471", True),
+        ("Quote No. Q-88", True),
+        ("Payslip", True),
+        ("Tax Invoice\nCard statement", False),
+        ("Invoice Finance Account", False),
+    ],
+)
+def test_an_invoice_is_kept_as_a_document_but_a_statement_that_is_one_too_is_not(customer, title, is_document):
+    text = f"{title}\nDate|Item|Amount\n14/12/2026|Deck oven|42,000.00\n15/12/2026|Install|3,000.00"
+    pack = receive_files([PackMember("a.pdf", pdf(text))], "Files", by=None, customer=customer)
+    run_jobs()
+
+    kinds = [kept.kind for kept in pack.kept_files.all()]
+    assert (kinds, pack.statements.count()) == ((["document"], 0) if is_document else ([], 1))
+
+
+def test_kept_files_are_listed_by_customer_and_kind(customer, analyst, api_of):
+    for one in (customer, make_customer("Other Co")):
+        files = [PackMember("a.pdf", pdf("Dear Sir")), PackMember("b.pdf", b"%PDF-1.4 cut")]
+        receive_files(files, "Files", by=None, customer=one)
+    run_jobs()
+
+    listed = api_of(analyst).get(f"/api/v1/kept-files/?customer={customer.pk}&kind=unreadable").json()["results"]
+    assert [(kept["customer"], kept["filename"]) for kept in listed] == [(customer.pk, "b.pdf")]

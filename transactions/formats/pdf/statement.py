@@ -36,7 +36,7 @@ def _read_text_or_pictures(data: bytes, pages: list[Page], options: Options) -> 
     """Pictures are passed over if the text ties and accounts for their pages, as when a scanner left text behind
     them, or the back page is a picture of the bank's terms."""
     pictures = [page for page in pages if page.is_picture]
-    if not pictures:
+    if options.text_only or not pictures:
         return read_pages(pages, "pdf", options)
     from_text = None
     with suppress(ReadError):
