@@ -35,7 +35,9 @@ _RUNS_ON = re.compile(r"(?i)^(?:atf|a\.t\.f|as trustee|itf|t/as?|trading as|pty|
 _RUNS_OFF = re.compile(r"(?i)(?:\b(?:atf|for|t/as?|trading as|pty|the|and)|&)$")
 _JOINT = re.compile(r"(?i)(?: (?:&|and)|,) (?=(?:mr|mrs|ms|miss|dr) )")
 _ABN = re.compile(r"ABN:? ?(?:\d ?){11}")
-_FIRST_LINES = 70
+_PTY_LTD = re.compile(r"(?i)\w pty\.? (?:ltd|limited)\.?$")
+_ISSUERS_DETAILS = re.compile(r"(?i)\b(?:abn|acn|afsl?|licen[cs]e|issued|www)\b")
+_FIRST_LINES, _HEAD_LINES = 70, 6
 
 
 def find_holders(details: StatementDetails) -> tuple[list[str], str | None]:
@@ -46,19 +48,37 @@ def find_holders(details: StatementDetails) -> tuple[list[str], str | None]:
     labelled = []
     for number, _ in details.labelled(_LABEL):
         labelled += _labelled_names(details.lines[number - 1], details.lines[number : number + 3])
-    names = [part for name in _joined(labelled) + _joined(addressed) or _above_abn(top) for part in _JOINT.split(name)]
+    found = _joined(labelled) + _joined(addressed) or _above_abn(top) or _lone_company(top)
+    names = [part for name in found for part in _JOINT.split(name)]
     return list({compact(name): name for name in reversed(names)}.values())[::-1], address
 
 
 def _above_abn(top: list[PdfLine]) -> list[str]:
-    """The name over an ABN, unless it is the bank's own: that comes with a licence, or is printed elsewhere too."""
+    """The name over an ABN, unless it comes with a licence, as the bank's does."""
     for at, line in enumerate(top):
         if _ABN.fullmatch(_run(line, 0)):
             for name in filter(_is_name, _column(line.cells[0].left, line, top[max(at - 3, 0) : at][::-1])[:1]):
-                brand = name.split()[0].lower()
-                if sum(brand in other.text.lower().split() for other in top) == 1 and name not in top[0].text:
+                if not _may_be_banks(name, top):
                     return [name]
     return []
+
+
+def _lone_company(top: list[PdfLine]) -> list[str]:
+    """The only company that is named at the head of the page, where no label or address says whose it is."""
+    names = {
+        cell.text
+        for at, line in enumerate(top[:_HEAD_LINES])
+        for cell in line.cells
+        if _PTY_LTD.search(cell.text) and _is_name(cell.text) and not _may_be_banks(cell.text, top)
+        if not any(_ISSUERS_DETAILS.search(near.text) for near in top[at : at + 2])
+    }
+    return list(names) if len(names) == 1 else []
+
+
+def _may_be_banks(name: str, top: list[PdfLine]) -> bool:
+    """The bank's name heads the page, or is printed elsewhere too."""
+    brand = name.split()[0].lower()
+    return sum(brand in line.text.lower().split() for line in top) != 1 or name in top[0].text
 
 
 def _is_name(text: str) -> bool:
