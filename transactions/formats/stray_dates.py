@@ -14,15 +14,18 @@ PAUSE_INTO_FUTURE = timedelta(days=62)  # Longer than a bank dates any payment a
 
 
 def check_stray_dates(reading: Reading) -> None:
-    """Put the reading in doubt if its first or last few rows lie far from the rest.
+    """Put the reading in doubt if its first or last few rows lie far from the rest, or if it runs far into the future.
 
-    A table, which its sender can correct, is refused if they are also in the future.
+    A table, which its sender can correct, is refused if those few are in the future.
     """
-    dates = reading.rows["date"]
+    dates, today = reading.rows["date"], date.today()  # noqa: DTZ011
+    if (ahead := (dates > today + PAUSE_INTO_FUTURE).sum()) > MAX_STRAYS:
+        reading.doubt(f"{ahead:,} rows are dated months into the future. Check their year, and that it is no forecast.")
+        return
     first, last = dates.bottom_k(MAX_STRAYS + 1).sort(), dates.top_k(MAX_STRAYS + 1).sort(descending=True)
     for outermost in (last.to_list(), first.to_list()):
         for stray, neighbour in pairwise(outermost):
-            is_future = stray - max(neighbour, date.today()) > PAUSE_INTO_FUTURE  # noqa: DTZ011
+            is_future = stray - max(neighbour, today) > PAUSE_INTO_FUTURE
             if is_future or (abs(stray - neighbour) > LONG_PAUSE and len(dates) >= FEWEST_ROWS):
                 _report(reading, stray, is_future=is_future)
                 break

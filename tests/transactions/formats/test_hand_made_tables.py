@@ -144,6 +144,10 @@ def test_an_altered_row_under_a_rounded_number_is_still_a_break():
         "ContactName,InvoiceNumber,InvoiceDate,DueDate,Total\nOrr Homes,INV-1,14/11/2026,14/12/2026,400.00",
         "Wren Pty Ltd\nA/R Ageing Detail\nDate,Customer,Amount\n14/11/2026,Orr Homes,400.00",
         "Profit & Loss\nAccount,2026,2025\nSales,5000.10,4000.20",
+        "Asset,Purchase date,Cost,Written down value\nHilux,14/03/2024,58000,34800",
+        "Employee,Payment Date,Gross,Tax,Net Pay\nJ Smith,15/07/2026,5000.00,900.00,4100.00",
+        "Cash flow forecast FY27\nDate,Details,Amount,Balance\n28/01/2027,Trade,80,280\n28/02/2027,Trade,80,360",
+        "Tenant Ledger\nDate,Details,Debit,Credit,Balance\n13/07/2026,Rent,330.00,,330.00",
         "BEGIN:VCARD\nVERSION:3.0\nFN:Dee\nEND:VCARD",
     ],
 )
@@ -163,3 +167,12 @@ def test_a_cashbook_that_notes_its_invoices_is_still_read():
     rows = [[*row, "2026-02-01", "2026-02-28"] for row in TRADING]
 
     assert read(table([[*HEADER, "Invoice Date", "Due Date"], *rows], 6)).reconciled
+
+
+@pytest.mark.parametrize(("headings", "details", "asks"), [(["Month"], [], False), (["Month", "For"], ["Rent"], True)])
+def test_a_sheet_of_monthly_totals_is_passed_over_with_no_question(headings, details, asks):
+    months = [[f"2026-0{month}-01", *details, 500.5 + month, 300.25] for month in range(1, 8)]
+    reading = read(workbook(Summary=[[*headings, "In", "Out"], *months], Bank=[HEADER, *TRADING]))
+
+    assert (amounts(reading), reading.in_doubt) == (amounts_of(TRADING), asks)
+    assert "'Summary'" in reading.warnings[0]

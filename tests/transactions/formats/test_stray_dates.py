@@ -40,3 +40,9 @@ def test_rows_years_before_the_rest_are_previewed():
 )
 def test_ordinary_pauses_are_not_doubted(days):
     assert not read(table(*days)).in_doubt
+
+
+def test_rows_that_run_steadily_into_the_future_are_previewed():
+    reading = read(table(*(TODAY + timedelta(days=25 * step) for step in range(-3, 12))))
+    assert reading.in_doubt
+    assert "9 rows are dated months into the future" in reading.warnings[-1]

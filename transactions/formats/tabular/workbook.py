@@ -5,6 +5,8 @@ from itertools import combinations
 
 import polars as pl
 
+from core.text import fold_words
+from transactions.formats.amounts import is_amount
 from transactions.formats.finalise import finalise_reading
 from transactions.formats.reading import ColumnsInDoubt, Options, ReadError, Reading, Skip
 from transactions.formats.tabular.cells import FileConventions
@@ -43,7 +45,20 @@ def read(data: bytes, options: Options) -> Reading:
 
 
 def _may_hold_transactions(table: Table) -> bool:
-    return table.has_known_header or sum(map(is_transaction, table.sample)) > _MOST_ON_A_COVER
+    if table.has_known_header:
+        return True
+    rows = list(filter(is_transaction, table.sample))
+    return len(rows) > _MOST_ON_A_COVER and not _totals_by_month(table.headers, rows)
+
+
+def _totals_by_month(headers: list[str], rows: list[list[str]]) -> bool:
+    """Whether each row is a different month, with nothing else but figures."""
+    names = [fold_words(name[:80]) for name in headers]
+    if "month" not in names:
+        return False
+    at = names.index("month")
+    others = (text for row in rows for text in row[:at] + row[at + 1 :] if text)
+    return len({row[at] for row in rows}) == len(rows) and all(map(is_amount, others))
 
 
 def _read_together(tables: dict[str, Table], format_name: str, options: Options) -> Reading:
