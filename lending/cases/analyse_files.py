@@ -7,6 +7,7 @@ import polars as pl
 
 from lending.cases.assessments import category_roles
 from lending.cashflow.books import ROW_SCHEMA, Books, CaseAccount, CoveredSpan
+from lending.cashflow.loan_accounts import with_loan_accounts
 from transactions.formats.reading import Application, Reading
 from transactions.imports.conflicts import Keep
 from transactions.imports.enrich_files import enrich_readings
@@ -19,7 +20,7 @@ def books_from_files(readings: Mapping[Path, Reading], *, keep: Keep | None = No
     """Files of one account are merged as an import would merge them, so the rows that they share count once."""
     accounts = {str(key): account for key, account in enumerate(merge_files(readings, keep=keep))}
     application = next((reading.application for reading in readings.values() if reading.application), None)
-    return Books(
+    books = Books(
         rows=_classified_rows(accounts, application),
         accounts=tuple(CaseAccount(key, one.name, one.number, one.currency) for key, one in accounts.items()),
         spans=tuple(
@@ -30,6 +31,7 @@ def books_from_files(readings: Mapping[Path, Reading], *, keep: Keep | None = No
         ),
         roles=category_roles(),
     )
+    return with_loan_accounts(books, {})
 
 
 def _classified_rows(accounts: dict[str, MergedAccount], application: Application | None) -> pl.DataFrame:

@@ -24,6 +24,7 @@ from lending.cases.json_reports import Json, balances_report
 from lending.cases.models import Adjustment, Case, Decision
 from lending.cashflow.analysis import DAYS_TO_FIRST_REPAYMENT
 from lending.cashflow.books import Books, CaseAccount, CoveredSpan, PairRuling, SplitPart
+from lending.cashflow.loan_accounts import with_loan_accounts
 from lending.cashflow.loans import Adjustments, Commitment, Loan, Request
 from lending.cashflow.missing_data import DAYS_A_MONTH
 from lending.cashflow.trends import Floats
@@ -50,6 +51,7 @@ class CaseInputs:
 
     rows: CaseRows
     accounts: tuple[CaseAccount, ...]
+    account_types: tuple[tuple[str, str], ...]
     spans: tuple[CoveredSpan, ...]
     roles: tuple[tuple[str, str], ...]
     rulings: tuple[PairRuling, ...]
@@ -67,6 +69,7 @@ class CaseInputs:
 
     def calculate_on(self, rows: pl.DataFrame) -> CaseCalculation:
         books = Books(rows, self.accounts, self.spans, dict(self.roles), self.rulings, self.parts)
+        books = with_loan_accounts(books, dict(self.account_types))
         scorecard, details = scorecard_of(self.scorecard), dict(self.details)
         calculation = CaseCalculation(books, self.request, self.policy, scorecard, self.holds, self.cleared, details)
         asked = self.request.loan if self.needs_price else None
@@ -108,6 +111,7 @@ def read_inputs(case: Case, policy: PolicyVersion, scorecard: ModelVersion | Non
             CaseAccount(str(one.pk), str(one), one.number, one.currency, one.type == AccountType.HOUSEHOLD)
             for one in accounts
         ),
+        account_types=tuple((str(one.pk), one.type) for one in accounts),
         spans=tuple(_span(case, coverage) for coverage in coverages),
         roles=tuple(category_roles().items()),
         rulings=tuple(map(PairRuling._make, rulings)),

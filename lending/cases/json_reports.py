@@ -20,6 +20,7 @@ from lending.scoring.remedies import Remedy
 
 Json = dict[str, Any]
 
+LOAN_ACCOUNT_NOTE = "{} is taken to be a loan account, so the balance figures leave it out."
 GST_NOTE = "Revenue and expenses include GST, as the statements do."
 INVOICE_FINANCE_NOTE = (
     "{} finances this business's invoices. Customers may pay it directly, so revenue may be higher than the statements "
@@ -57,7 +58,8 @@ def cash_flow_report(analysis: Analysis, ranges: Mapping[str, Range]) -> Json:
         + [f"Statements of {account.name}" for account in analysis.transfers.missing_accounts]
         + [f"The contract for the loan from {position.lender.title()}" for position in analysis.unpriced_positions]
         + [f"The debtor ledger, since {lender} finances invoices" for lender in financiers],
-        "notes": [GST_NOTE, *(INVOICE_FINANCE_NOTE.format(lender) for lender in financiers)],
+        "notes": [GST_NOTE, *(INVOICE_FINANCE_NOTE.format(lender) for lender in financiers)]
+        + [LOAN_ACCOUNT_NOTE.format(names[key]) for key in analysis.books.loans],
         "gaps": [{"account": names[key], "start": str(start), "end": str(end)} for key, start, end in coverage.gaps],
         "bridge": [{"step": flow.value, "amount": to_text(amount)} for flow, amount in analysis.bridge],
         "to_verify": [

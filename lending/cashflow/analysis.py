@@ -122,7 +122,8 @@ class Analysis:
 
     @property
     def negative_days_by_account(self) -> dict[str, int]:
-        return {account.name: int((account < 0).sum()) for account in self.coverage.by_account}
+        accounts = self.coverage.by_account.drop(self.books.loans, strict=False)
+        return {account.name: int((account < 0).sum()) for account in accounts}
 
 
 def analyse(books: Books, request: Request | None = None, standards: Standards | None = None) -> Analysis:

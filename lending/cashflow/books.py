@@ -76,7 +76,10 @@ class SplitPart(NamedTuple):
 
 @dataclass(frozen=True)
 class Books:
-    """One customer's accounts. `roles` maps each category's code to its cash-flow role."""
+    """One customer's accounts. `roles` maps each category's code to its cash-flow role.
+
+    `loans` has the keys of the loan accounts, whose balances are left out of the combined balance.
+    """
 
     rows: pl.DataFrame
     accounts: tuple[CaseAccount, ...]
@@ -85,3 +88,4 @@ class Books:
     rulings: tuple[PairRuling, ...] = ()
     parts: tuple[SplitPart, ...] = ()
     version: int = ARITHMETIC_VERSION
+    loans: tuple[str, ...] = ()

@@ -26,7 +26,7 @@ class Gap(NamedTuple):
 class AccountCoverage:
     """`days` has each `date` of the period and its combined `balance`; `by_account` has a column for each account.
 
-    A balance is null on a day when it is not known.
+    A balance is null on a day when it is not known. The combined one leaves out loan accounts.
     """
 
     start: date
@@ -62,15 +62,16 @@ def find_coverage(books: Books, *, if_empty: date) -> AccountCoverage:
         own_gaps = [Gap(key, *gap) for gap in ledger.gaps(end)]
         gaps += own_gaps
         if ledger.closing is None:
-            if key in rows:
+            if key in rows and key not in books.loans:
                 without_balances.append(key)
             continue
         unknown = [day for gap in own_gaps for day in range((gap.start - start).days, (gap.end - start).days + 1)]
         columns[key] = pl.Series(ledger.closing).scatter(unknown, None)
 
     balances = pl.DataFrame(columns)
-    known = columns and not without_balances
-    combined = balances.sum_horizontal(ignore_nulls=False) if known else pl.Series([None] * len(calendar))
+    cash = balances.drop(books.loans, strict=False)
+    known = cash.width and not without_balances
+    combined = cash.sum_horizontal(ignore_nulls=False) if known else pl.Series([None] * len(calendar))
     days = pl.DataFrame({"date": calendar, "balance": combined.cast(pl.Int64)})
     return AccountCoverage(start, end, gaps, days, balances, without_balances)
 

@@ -113,6 +113,7 @@ class CaseCalculation:
             "roles": books.roles,
             "rulings": books.rulings,
             "parts": books.parts,
+            "loans": books.loans,
             "request": asdict(request),
             "policy": asdict(self.policy),
             "scorecard": self.scorecard.to_dict(),
@@ -143,6 +144,7 @@ class CaseCalculation:
                 rulings=tuple(PairRuling(*ruling) for ruling in stored["rulings"]),
                 parts=tuple(SplitPart(*part) for part in stored["parts"]),
                 version=stored.get("version", 1),
+                loans=tuple(stored.get("loans", ())),
             ),
             request=Request(
                 loan=loan and Loan(**loan),
