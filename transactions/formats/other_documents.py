@@ -14,6 +14,7 @@ _TITLES = {
     "a financial report": r"(profit (and )?loss|balance sheet)( (statement|report|summary|detail))?|trial balance",
     TAX_ACCOUNT: r"(activity statement|income tax) \d{3}|integrated client account",
     "a tenant's ledger": r"(tenant|tenancy|rental|rent) (trust )?ledger( report)?",
+    "a schedule of repayments": r"(loan )?(repayment|amorti[sz]ation) schedule",
     "a forecast": r"(cash ?flow (forecast|projections?|budget)|(forecast|projected) cash ?flow)( (fy ?)?\d+)*",
     ASSETS: r"(fixed )?assets? (register|list|schedule)|depreciation schedule",
     PAYROLL: r"payroll (activity|employee)( (details?|summary|report))*",

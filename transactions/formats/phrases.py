@@ -82,6 +82,7 @@ LEDGER_WORD = re.compile(
     r"|general ledger.*"
 )
 RECEIPT = r"(?i)deposit|credit|\bfrom\b|settle|salary|wages|\binv(oice)?\b|\bsales?\b|payout|takings"
+PAYOUT = r"(?i)^(\w+ )?payout$"
 CARD_HEADING = r"(?i)\bcard ?(member|holder|used)\b|purchased by|appears on your statement|foreign spend"
 # An everyday account's export may number its cards too, but it has balances.
 CARD_NUMBER_HEADING = r"(?i)\bcard ?(#|no\b|number)"

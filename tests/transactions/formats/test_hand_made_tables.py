@@ -148,6 +148,7 @@ def test_an_altered_row_under_a_rounded_number_is_still_a_break():
         "Employee,Payment Date,Gross,Tax,Net Pay\nJ Smith,15/07/2026,5000.00,900.00,4100.00",
         "Cash flow forecast FY27\nDate,Details,Amount,Balance\n28/01/2027,Trade,80,280\n28/02/2027,Trade,80,360",
         "Tenant Ledger\nDate,Details,Debit,Credit,Balance\n13/07/2026,Rent,330.00,,330.00",
+        "Loan amortisation schedule\nNo,Date,Payment,Interest,Balance\n1,15/01/2025,2200.00,200.00,46000.00",
         "BEGIN:VCARD\nVERSION:3.0\nFN:Dee\nEND:VCARD",
     ],
 )
@@ -176,3 +177,10 @@ def test_a_sheet_of_monthly_totals_is_passed_over_with_no_question(headings, det
 
     assert (amounts(reading), reading.in_doubt) == (amounts_of(TRADING), asks)
     assert "'Summary'" in reading.warnings[0]
+
+
+@pytest.mark.parametrize(("money_out", "asks"), [("STRIPE PAYOUT", False), ("Internet transfer", True)])
+def test_a_processors_sales_are_not_suspected_of_being_a_cards_spending(money_out, asks):
+    rows = [[f"2026-03-{day}", *((f"Order {day}", day) if day % 5 else (money_out, -50))] for day in range(11, 29)]
+
+    assert read(table([HEADER, *rows], 3)).in_doubt == asks

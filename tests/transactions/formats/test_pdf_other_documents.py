@@ -48,3 +48,9 @@ def test_a_row_may_name_such_a_ledger():
     reading = read(pdf(STATEMENT))
 
     assert (reading.rows.height, reading.in_doubt) == (3, False)
+
+
+@pytest.mark.parametrize("ages", ["Current|30 Days|60 Days|90+ Days", "90 Days|60 Days|30 Days|Current"])
+def test_a_suppliers_statement_is_known_by_its_ageing(ages):
+    with pytest.raises(NoStatementFound, match="a supplier's account"):
+        read(pdf(f"Plumbers Supply Co\nStatement{LEDGER}\n\n\n{ages}"))

@@ -18,6 +18,8 @@ _TITLE = re.compile(
     r"|pay ?(slip|advice)"
 )
 _ITS_NUMBER = re.compile(r"( (no|number))?( [a-z]{0,3} ?\d[\w ]*)?")
+# A supplier's statement is titled as a bank's is, but divides what is owed by its age.
+_AGEING = re.compile(r"(?i)\b(current\b.{1,12}30 days.{1,12}60\+? days|60\+? days.{1,12}30 days.{1,6}current)\b")
 _STATEMENT_WORD = re.compile(r"\b(statement|transactions?|activity)\b")
 
 
@@ -39,8 +41,10 @@ def check_other_ledgers(details: StatementDetails, parts: list[AccountPart]) -> 
     Where the file may hold a statement too, as when papers were joined, this returns doubts instead.
     """
     row_pages = [{row.source.line.page for row in part.reading.rows} for part in parts]
-    kinds = {page: kind for page in sorted(set().union(*row_pages)) if (kind := _kind_of_page(details, page))}
-    is_all_titled = all(pages and min(pages) in kinds for pages in row_pages)
+    aged = {line.page: "a supplier's account" for line in details.lines if _AGEING.search(line.text[:200])}
+    found = ((page, _kind_of_page(details, page) or aged.get(page)) for page in sorted(set().union(*row_pages)))
+    kinds = {page: kind for page, kind in found if kind}
+    is_all_titled = all(pages & kinds.keys() for pages in row_pages)
     is_all_read = all((p.reading.ties or p.reading.is_chained) and not p.reading.left_out for p in parts)
     if is_all_titled and is_all_read and not details.accounts:
         raise NoStatementFound(not_a_statement(kinds[min(kinds)]))

@@ -6,7 +6,7 @@ import re
 import polars as pl
 
 from transactions.formats.balances import count_reconciled
-from transactions.formats.phrases import CARD_HEADING, CARD_NUMBER_HEADING, CARD_PAYMENT, RECEIPT, directions_of
+from transactions.formats.phrases import CARD_HEADING, CARD_NUMBER_HEADING, CARD_PAYMENT, PAYOUT, RECEIPT, directions_of
 from transactions.formats.reading import ReadError, Reading
 from transactions.formats.tabular.cells import FileConventions
 from transactions.formats.tabular.headings import DEBIT_OR_CREDIT
@@ -150,6 +150,8 @@ def _repay_a_card(payments: pl.Series, amounts: pl.Series) -> bool:
 def _may_be_spending(rows: pl.DataFrame) -> bool:
     """Whether, as on a card, most amounts are positive though their descriptions do not say that money came in."""
     rows = rows.head(SAMPLE_ROWS)
+    if rows.filter(_AMOUNT < 0)["description"].str.contains(PAYOUT).sum() > 1:
+        return False  # A payment processor's account takes many sales, and pays them out in a few sums.
     unexplained = ((rows["amount"] > 0) & ~rows["description"].str.contains(RECEIPT).fill_null(False)).sum()
     return bool(unexplained >= 2 * max((rows["amount"] < 0).sum(), 1))
 
