@@ -9,7 +9,7 @@ import polars as pl
 
 # A decision is frozen with the version of the arithmetic that made it, and replays under that version. A change that
 # would alter a released version's results applies only from the next one. Release 0.1.0 has version 1.
-ARITHMETIC_VERSION = 2
+ARITHMETIC_VERSION = 3
 
 # Rows come oldest first within each account. `probabilities` is JSON, such as {"INCOME_CASH": 0.97, "OTHER": 0.02}.
 ROW_SCHEMA = pl.Schema(

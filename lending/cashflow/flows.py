@@ -1,5 +1,6 @@
 """Gives each row the one flow that it counts in."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from lending.cashflow.books import CREDIT, DEBIT, UNREVIEWED, Books, SplitPart
 from lending.cashflow.dishonours import Return, find_returns
-from lending.cashflow.transfers import Transfers, find_transfers
+from lending.cashflow.transfers import Pair, Transfers, find_transfers
 from ml.enrichment.vocabulary import Kind, Tag
 
 
@@ -78,6 +79,9 @@ def trace_flows(books: Books) -> Flows:
     dishonours = [event for event in returns if event.is_dishonour]
     if books.parts:
         rows = _split(rows, books.parts, unless=returned | paired).with_columns(role=role)
+    if books.loans and books.version >= 3:
+        rows, repays = _with_loan_repayments(books, rows, transfers.pairs)
+        moved &= ~repays
     rows = rows.with_columns(
         flow=flow_by_role(returned=returned, moved=moved),
         settled=returned | (paired if books.version >= 2 else moved),
@@ -85,6 +89,31 @@ def trace_flows(books: Books) -> Flows:
         payer=PAYER,
     )
     return Flows(rows, transfers, dishonours)
+
+
+def _with_loan_repayments(books: Books, rows: pl.DataFrame, pairs: list[Pair]) -> tuple[pl.DataFrame, pl.Expr]:
+    """A transfer into a loan account serves a debt. Also returns whether a row is one.
+
+    The interest that such a loan is charged is within its repayments, so it is not an expense too. A line of credit is
+    drawn again and again, so only the transfers into it that are classified as repayments count.
+    """
+    accounts = dict(rows.filter(among([leg for pair in pairs for leg in pair[:2]])).select("id", "account").iter_rows())
+    drawdowns = Counter(accounts[pair.debit] for pair in pairs)
+    classified = set(rows.filter(_ROLE == Flow.DEBT_SERVICE)["id"])
+    repaid = {
+        debit: loan
+        for debit, credit, _ in pairs
+        if (loan := accounts[credit]) in books.loans and accounts[debit] not in books.loans
+        if debit in classified or drawdowns[loan] <= 1
+    }
+    repays = among(list(repaid))
+    is_interest = DEBIT & pl.col("account").is_in(set(repaid.values())) & (pl.col("tag") == Tag.INTEREST)
+    role = pl.when(repays).then(pl.lit(Flow.DEBT_SERVICE.value)).when(is_interest).then(pl.lit("neutral"))
+    # "Transfer to xx4021" names no lender, and would be grouped with the transfers to every other account.
+    names = {account.key: account.name.lower() for account in books.accounts}
+    lenders = {debit: names[loan] for debit, loan in repaid.items() if debit not in classified}
+    lender = pl.col("id").replace_strict(lenders, default=pl.col("counterparty"), return_dtype=pl.String)
+    return rows.with_columns(role=role.otherwise(_ROLE), counterparty=lender), repays
 
 
 def _split(rows: pl.DataFrame, parts: tuple[SplitPart, ...], *, unless: pl.Expr) -> pl.DataFrame:

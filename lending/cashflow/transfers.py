@@ -9,12 +9,14 @@ import polars as pl
 
 from core.account_numbers import same_number, visible_digits
 from lending.cashflow.books import ARITHMETIC_VERSION, DEBIT, UNREVIEWED, Books
+from lending.cashflow.payouts import find_payouts
 from lending.cashflow.transfer_cues import TransferCues, holds_name, read_cues
 from ml.behaviour.business_days import bank_holidays
 from ml.behaviour.legs import equal_and_opposite
 from ml.enrichment.vocabulary import Kind, Tag
 
 CONFIRMED = "confirmed"
+PAYOUT = "a processor's payout"
 
 _NEUTRAL = pl.col("role") == "neutral"
 # A person's label on a debit says as much as the bank's own wording does.
@@ -202,9 +204,10 @@ def _choose_pairs(books: Books, rows: pl.DataFrame, candidates: list[_Candidate]
         for ruling in books.rulings
         if ruling.is_transfer and ruling.debit in rows["id"] and ruling.credit in rows["id"]
     ]
+    payouts = [Pair(*ids, PAYOUT) for ids in (find_payouts(rows) if books.version >= 3 else ()) if ids not in refused]
     pairs: list[Pair] = []
     taken: set[int] = set()
-    for pair in confirmed + [pair for _, pair in sorted(ranked)]:
+    for pair in confirmed + [pair for _, pair in sorted(ranked)] + payouts:
         if taken.isdisjoint(pair[:2]):
             taken.update(pair[:2])
             pairs.append(pair)

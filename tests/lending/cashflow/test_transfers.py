@@ -159,3 +159,71 @@ def test_the_holders_name_alone_does_not_take_a_sale_out_of_revenue():
 
 def test_the_holidays_are_those_that_stored_decisions_were_made_with():
     assert hashlib.sha256(" ".join(map(str, bank_holidays())).encode()).hexdigest()[:16] == "762836b6c8ed8b53"
+
+
+def paid_out(wording, sizes=(410, 520, 630), *, days=1):
+    """Sales in a processor's account, each paid out to the bank."""
+    processor = {"counterparty": "paypal", "kind": "processor"}
+    return [
+        one
+        for week, size in enumerate(sizes)
+        for one in (
+            guess(7 * week + 1, size, "INCOME_INVOICE", "Buyer", account="saver"),
+            guess(7 * week + 1, -size, "SUPPLIERS", wording, account="saver"),
+            guess(7 * week + 1 + days, size, "INCOME_CASH", "PAYPAL AUSTRALIA", **processor),
+        )
+    ]
+
+
+@pytest.mark.parametrize("wording", ["", "STRIPE PAYOUT", "General Withdrawal"])
+def test_a_sale_counts_once_where_the_processors_statement_is_beside_the_banks(wording):
+    rows = [*paid_out(wording), guess(9, -100, "SUPPLIERS")]
+    now, before = analyse(books(rows)), analyse(books(rows, version=2))
+
+    assert (now.value("true_revenue"), now.value("operating_expenses")) == (1560_00, 100_00)
+    assert before.value("true_revenue") == 3120_00
+
+
+@pytest.mark.parametrize("rows", [paid_out("Reece Plumbing"), paid_out("", (500, 500)), paid_out("", days=-1)])
+def test_a_payment_that_only_equals_a_payout_is_not_paired(rows):
+    assert not pairs(rows)
+
+
+def test_a_payout_can_be_unpaired():
+    assert pairs(paid_out(""), rulings=(PairRuling(1, 2, False),)) == [(4, 5), (7, 8)]
+
+
+def repaid_loan(category):
+    return [
+        one
+        for day in range(14, 364, 28)
+        for one in (
+            guess(day, -2100, category, "Transfer to xx8844", **OWN),
+            guess(day, 2100, "OTHER", "Transfer from xx2222", account="saver", **OWN),
+            guess(day + 9, -470, "BANK_FEES", "Interest charged", account="saver", tag="interest"),
+            guess(day + 2, -3000, "SUPPLIERS", "Stock"),
+        )
+    ]
+
+
+@pytest.mark.parametrize("category", ["LOAN_REPAYMENT", "TRANSFER_OUT"])
+def test_a_debt_still_counts_when_the_loans_own_statement_is_supplied(category):
+    analysis = analyse(books(repaid_loan(category), loans=("saver",)))
+
+    assert (analysis.value("loan_repayments"), analysis.value("operating_expenses")) == (13 * 2100_00, 13 * 3000_00)
+    assert analysis.value("yearly_debt_cost") >= 12 * 2100_00
+    assert analyse(books(repaid_loan(category), loans=("saver",), version=2)).value("loan_repayments") == 0
+
+
+def test_sweeps_into_a_line_of_credit_are_not_repayments():
+    drawn = [
+        one
+        for day in (30, 100)
+        for one in (
+            guess(day, -9000, "TRANSFER_OUT", "Transfer to xx2222", account="saver", **OWN),
+            guess(day, 9000, "OTHER", "Transfer from xx8844", **OWN),
+        )
+    ]
+    analysis = analyse(books(repaid_loan("TRANSFER_OUT") + drawn, loans=("saver",)))
+
+    assert (analysis.value("loan_repayments"), analysis.value("operating_expenses")) == (0, 13 * 3470_00)
