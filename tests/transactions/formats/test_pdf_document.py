@@ -70,6 +70,7 @@ def packed_twice():
 
 
 @pytest.mark.parametrize("make", [nested_forms, packed_twice])
+@pytest.mark.slow
 def test_a_pdf_that_draws_without_end_is_refused_and_the_next_is_read(make):
     with pytest.raises(ReadError, match="limit of time or memory"):
         read(make())

@@ -47,6 +47,7 @@ SEQUENCES = {
 
 
 @pytest.mark.parametrize("files", SEQUENCES.values(), ids=SEQUENCES)
+@pytest.mark.slow
 def test_files_that_wait_together_give_what_they_would_one_by_one(installed, files):
     singly, together = make_customer("Singly"), make_customer("Together")
     for customer in (singly, together):
