@@ -20,13 +20,15 @@ CAUSES = {
 
 def is_storage_error(error: BaseException) -> bool:
     """Also true for a corrupt database, which the drivers do not report as an `OperationalError`."""
-    return isinstance(error, STORAGE_ERRORS) or (isinstance(error, DatabaseError) and _code(error) in CAUSES)
+    return isinstance(error, STORAGE_ERRORS) or (
+        isinstance(error, DatabaseError) and database_error_code(error) in CAUSES
+    )
 
 
 def describe_storage_error(error: BaseException) -> str:
     """Describe the cause, leaving out the addresses, paths and values that the error's own text may contain."""
     if isinstance(error, DatabaseError | InterfaceError):
-        code = _code(error)
+        code = database_error_code(error)
         return (
             CAUSES.get(code, f"The database failed with error {code}.") if code else "The database cannot be reached."
         )
@@ -39,7 +41,8 @@ def describe_storage_error(error: BaseException) -> str:
     return f"A connection or a file failed: {type(error).__name__}."
 
 
-def _code(error: BaseException) -> str:
+def database_error_code(error: BaseException) -> str:
+    """SQLite's primary result code or PostgreSQL's SQLSTATE, or empty if the database gave none."""
     if name := getattr(error.__cause__, "sqlite_errorname", None):
         return "_".join(name.split("_")[:2])
     return getattr(error.__cause__, "sqlstate", None) or ""

@@ -11,6 +11,7 @@ from core.db.batched_writes import Atomic
 from core.db.sql import execute
 from core.errors import InputError
 from core.jobs.models import Job, JobQuerySet
+from core.storage_errors import database_error_code
 from transactions.enrichment.tasks import enrich_stored
 from transactions.imports.tasks import import_part, import_statement, remove_statement
 from transactions.ledger.models import Counterparty, Transaction, Wording
@@ -119,19 +120,15 @@ def _rewrite_table(table: str) -> None:
             execute(f"VACUUM (FULL, ANALYZE) {table}")
             return
         except OperationalError as error:
-            if _sqlstate(error) != "55P03":  # lock_not_available
+            if database_error_code(error) != "55P03":  # lock_not_available
                 raise
         except InternalError as error:
             # PostgreSQL's bug 18351: it tries to copy a row that was deleted since we waited, finds that the row's
             # long values have gone, and reports data_corrupted. Nothing is damaged, and waiting again cures it.
             failures += 1
-            if _sqlstate(error) != "XX001" or failures == MAX_REWRITES:
+            if database_error_code(error) != "XX001" or failures == MAX_REWRITES:
                 raise
             _wait_for_older_transactions()
-
-
-def _sqlstate(error: Exception) -> str | None:
-    return getattr(error.__cause__, "sqlstate", None)
 
 
 def _delete_unused_counterparties() -> None:

@@ -23,7 +23,14 @@ _AGEING = re.compile(r"(?i)\b(current\b.{1,12}30 days.{1,12}60\+? days|60\+? day
 _STATEMENT_WORD = re.compile(r"\b(statement|transactions?|activity)\b")
 
 
-def title_of_other_document(details: StatementDetails, accounts: list[AccountReading]) -> str | None:
+def check_other_documents(details: StatementDetails, parts: list[AccountPart]) -> list[str]:
+    """Refuse pages that are another kind of paper, or return the doubts about those that may be."""
+    if title := _title_of_paper(details, [part.reading for part in parts]):
+        raise NoStatementFound(f"It is headed “{title}”, and is not a bank statement.")
+    return _check_ledgers(details, parts)
+
+
+def _title_of_paper(details: StatementDetails, accounts: list[AccountReading]) -> str | None:
     """Its title, such as "tax invoice", unless anything suggests a statement, which may be a tax invoice too."""
     if details.openings or any(row.balance is not None for account in accounts for row in account.rows):
         return None
@@ -35,7 +42,7 @@ def title_of_other_document(details: StatementDetails, accounts: list[AccountRea
     return next((title[0] for title in found if _ITS_NUMBER.fullmatch(title.string, title.end())), None)
 
 
-def check_other_ledgers(details: StatementDetails, parts: list[AccountPart]) -> list[str]:
+def _check_ledgers(details: StatementDetails, parts: list[AccountPart]) -> list[str]:
     """Refuse a ledger that no bank keeps, such as the Tax Office's, whose balances tie as well as a statement's do.
 
     Where the file may hold a statement too, as when papers were joined, this returns doubts instead.

@@ -22,7 +22,7 @@ from transactions.formats.pdf.entries import PdfEntry, find_entries
 from transactions.formats.pdf.entry_dates import choose_order, count_outside_period, entry_days
 from transactions.formats.pdf.holders import find_holders
 from transactions.formats.pdf.lines import PdfLine, lacks_year, read_lines
-from transactions.formats.pdf.other_documents import check_other_ledgers, title_of_other_document
+from transactions.formats.pdf.other_documents import check_other_documents
 from transactions.formats.pdf.page import Page
 from transactions.formats.pdf.search import AccountReading
 from transactions.formats.pdf.statement_details import StatementDetails
@@ -69,11 +69,9 @@ def read_pages(pages: list[Page], format_name: str, options: Options) -> PageRea
         has_balances = all(any(one.is_sure for one in side) for side in (details.openings, details.closings))
         refusal = RowsNotFound if has_balances else NoStatementFound
         raise refusal("No table of transactions was found. Ask the customer for a CSV or OFX file.")
-    if title := title_of_other_document(details, [part.reading for part in parts]):
-        raise NoStatementFound(f"It is headed “{title}”, and is not a bank statement.")
 
     reading = Reading(format_name, pl.DataFrame())
-    reading.doubt(*check_other_ledgers(details, parts))
+    reading.doubt(*check_other_documents(details, parts))
     entries, unread = zip(*(find_entries(part.reading, lines) for part in parts), strict=True)
     everything = [entry for own in entries for entry in own]
     order = choose_order(everything, details, options, reading)
